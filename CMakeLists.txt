@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.22)
+project(gpusig VERSION 0.0.1 DESCRIPTION "GPU signal processing in C" LANGUAGES C)
+
+include(GNUInstallDirs)
+include(cmake/Options.cmake)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+
+# Each folder adds its sources and dependencies to these objects. Tests of internals link them directly.
+add_library(gpusig_objects OBJECT)
+target_include_directories(gpusig_objects PUBLIC include src .)
+target_link_libraries(gpusig_objects PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
+
+add_library(gpusig SHARED)
+add_library(gpusig::gpusig ALIAS gpusig)
+target_link_libraries(gpusig PRIVATE gpusig_objects)
+target_include_directories(gpusig PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_options(gpusig PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/gpusig.map" LINKER:--as-needed)
+set_target_properties(gpusig PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+                                        LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/gpusig.map)
+
+add_subdirectory(kernels)
+add_subdirectory(src/core)
+add_subdirectory(src/signal)
+add_subdirectory(src/pipeline)
+add_subdirectory(tools/gpusig)
+
+if(GPUSIG_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

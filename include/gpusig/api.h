@@ -1,0 +1,35 @@
+/* What every public header shares.
+ *
+ * A struct that starts with `struct_size` grows only at its end. Fill it from its macro, as in
+ * `&GSIG_CONTEXT_PARAMS(.threads = 4)`, or in C++ from `{ GSIG_CONTEXT_DEFAULTS }`; fields past the caller's size
+ * take their defaults. The macros override designated initialisers, so -Wextra wants -Wno-override-init.
+ * Params are borrowed only for the call. Structs that the library hands out by pointer grow in the same way.
+ * Every destroy and close function accepts NULL. */
+#ifndef GPUSIG_API_H
+#define GPUSIG_API_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define GSIG_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+#define GSIG_BEGIN_DECLS extern "C" {
+#define GSIG_END_DECLS   }
+#else
+#define GSIG_BEGIN_DECLS
+#define GSIG_END_DECLS
+#endif
+
+#define GSIG_AUTO    (-1) /* in a field that allows it: let the library choose */
+#define GSIG_UNKNOWN (-1) /* a length that is not known */
+
+GSIG_BEGIN_DECLS
+
+/* The library's version, such as "0.1.0". */
+GSIG_API const char *gsig_version(void);
+
+GSIG_END_DECLS
+
+#endif

@@ -1,0 +1,69 @@
+/* Devices, contexts and events. */
+#ifndef GPUSIG_CONTEXT_H
+#define GPUSIG_CONTEXT_H
+
+#include <gpusig/status.h>
+
+GSIG_BEGIN_DECLS
+
+typedef enum gsig_device_kind { GSIG_DEVICE_AUTO, GSIG_DEVICE_CPU, GSIG_DEVICE_GPU } gsig_device_kind;
+
+typedef struct gsig_device_info {
+    gsig_device_kind kind;
+    int index;        /* among the GPUs, from 0 */
+    const char *name; /* "NVIDIA H100 80GB HBM3" */
+    int64_t memory;   /* bytes */
+    int processors;   /* multiprocessors, or the CPU threads that this process may use */
+    int capability;   /* 90 for compute capability 9.0; 0 for the CPU */
+} gsig_device_info;
+
+/* Counts the GPUs, which starts the driver. With none, *count is 0 and the call fails with GSIG_ERROR_NO_DEVICE
+ * and the reason: no driver, too old a driver, no card, or a build without CUDA. */
+GSIG_API gsig_status gsig_gpu_count(int *count);
+
+/* Describes "cpu", "gpu" or "gpu:N". *info lives as long as the process. */
+GSIG_API gsig_status gsig_device_describe(const char *device, const gsig_device_info **info);
+
+/* One device, its memory pools, and one stream: work given to a context runs in order, and calls return before it
+ * is done unless they say otherwise. One thread at a time; different contexts are independent. A context must
+ * outlive all that was made from it. */
+typedef struct gsig_context gsig_context;
+
+typedef struct gsig_context_params {
+    size_t struct_size;
+    const char *device; /* "auto", "cpu", "gpu" or "gpu:N". A GPU that is asked for never falls back. */
+    double work;        /* for "auto": seconds of one CPU core that the job needs (gsig_op_work()); GSIG_UNKNOWN
+                           takes a GPU if there is one. Choosing the CPU leaves the driver alone. */
+    int64_t threads;    /* of the CPU backend; GSIG_AUTO is every core that the process may use */
+} gsig_context_params;
+
+#define GSIG_CONTEXT_DEFAULTS                                                                                          \
+    .struct_size = sizeof(gsig_context_params), .device = "auto", .work = GSIG_UNKNOWN, .threads = GSIG_AUTO
+#define GSIG_CONTEXT_PARAMS(...) ((gsig_context_params){ GSIG_CONTEXT_DEFAULTS, __VA_ARGS__ })
+
+/* `params` may be NULL for the defaults. */
+GSIG_API gsig_status gsig_context_create(const gsig_context_params *params, gsig_context **ctx);
+GSIG_API void gsig_context_destroy(gsig_context *ctx);
+GSIG_API const gsig_device_info *gsig_context_device(const gsig_context *ctx);
+
+/* Waits for all the work given to the context. */
+GSIG_API gsig_status gsig_context_sync(gsig_context *ctx);
+
+/* A point in a context's stream, with the time at which the device reached it. */
+typedef struct gsig_event gsig_event;
+
+GSIG_API gsig_status gsig_event_create(gsig_context *ctx, gsig_event **event);
+GSIG_API void gsig_event_destroy(gsig_event *event);
+
+/* Places the event after the work given so far, in place of its earlier position. */
+GSIG_API gsig_status gsig_event_record(gsig_event *event);
+
+/* Waits until the device reaches the event; returns at once if it was never recorded. */
+GSIG_API gsig_status gsig_event_sync(gsig_event *event);
+
+/* Waits for both events and gives the time between them. */
+GSIG_API gsig_status gsig_event_elapsed(gsig_event *start, gsig_event *end, double *seconds);
+
+GSIG_END_DECLS
+
+#endif

@@ -1,0 +1,73 @@
+/* Element types, and the formats and blocks that sources, operators and sinks exchange. */
+#ifndef GPUSIG_FORMAT_H
+#define GPUSIG_FORMAT_H
+
+#include <gpusig/status.h>
+
+GSIG_BEGIN_DECLS
+
+#define GSIG_MAX_CHANNELS 1048576
+
+/* As samples, integers are PCM: operators read them as value / 2^15 or value / 2^31.
+ * A complex element is its real part, then its imaginary part. */
+typedef enum gsig_dtype {
+    GSIG_FLOAT32,
+    GSIG_FLOAT64,
+    GSIG_COMPLEX64,
+    GSIG_COMPLEX128,
+    GSIG_INT16,
+    GSIG_INT32,
+} gsig_dtype;
+
+/* Bytes in an element, or 0 for no type. */
+GSIG_API size_t gsig_dtype_size(gsig_dtype dtype);
+
+/* NumPy's name, such as "float32". */
+GSIG_API const char *gsig_dtype_name(gsig_dtype dtype);
+
+typedef enum gsig_media {
+    GSIG_MEDIA_SAMPLES, /* a frame is one sample of each channel */
+    GSIG_MEDIA_SPECTRA, /* a frame is `bins` values of each channel; always interleaved */
+} gsig_media;
+
+typedef enum gsig_layout {
+    GSIG_INTERLEAVED, /* (frames, channels) */
+    GSIG_PLANAR,      /* (channels, frames) */
+} gsig_layout;
+
+typedef struct gsig_format {
+    size_t struct_size;
+    gsig_media media;
+    gsig_dtype dtype;
+    gsig_layout layout;
+    int channels;
+    double rate;    /* frames a second */
+    int64_t bins;   /* 1 for samples */
+    int64_t length; /* frames expected in the whole stream, or GSIG_UNKNOWN; only a hint */
+} gsig_format;
+
+#define GSIG_FORMAT_DEFAULTS                                                                                           \
+    .struct_size = sizeof(gsig_format), .media = GSIG_MEDIA_SAMPLES, .dtype = GSIG_FLOAT32,                            \
+    .layout = GSIG_INTERLEAVED, .channels = 1, .rate = 1, .bins = 1, .length = GSIG_UNKNOWN
+#define GSIG_FORMAT(...) ((gsig_format){ GSIG_FORMAT_DEFAULTS, __VA_ARGS__ })
+
+/* Bytes in one frame, all channels together. */
+GSIG_API size_t gsig_format_frame_size(const gsig_format *format);
+
+/* Consecutive frames in the caller's memory: on the context's device for an operator, on the host for a source or
+ * sink. A function that fills a block reads `data`, `capacity` and `pitch`, and sets `frames` and `time`. */
+typedef struct gsig_block {
+    size_t struct_size;
+    void *data;
+    int64_t frames;
+    int64_t capacity; /* frames that fit */
+    int64_t pitch;    /* planar only: elements from one channel to the next */
+    double time;      /* of the first frame, in seconds */
+} gsig_block;
+
+#define GSIG_BLOCK_DEFAULTS .struct_size = sizeof(gsig_block)
+#define GSIG_BLOCK(...)     ((gsig_block){ GSIG_BLOCK_DEFAULTS, __VA_ARGS__ })
+
+GSIG_END_DECLS
+
+#endif

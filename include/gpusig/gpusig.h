@@ -1,0 +1,20 @@
+/* All of gpusig's public API. */
+#ifndef GPUSIG_GPUSIG_H
+#define GPUSIG_GPUSIG_H
+
+#include <gpusig/api.h>
+#include <gpusig/array.h>
+#include <gpusig/colormap.h>
+#include <gpusig/context.h>
+#include <gpusig/format.h>
+#include <gpusig/op.h>
+#include <gpusig/output.h>
+#include <gpusig/pipeline.h>
+#include <gpusig/sink.h>
+#include <gpusig/sonogram.h>
+#include <gpusig/source.h>
+#include <gpusig/spectrogram.h>
+#include <gpusig/status.h>
+#include <gpusig/window.h>
+
+#endif

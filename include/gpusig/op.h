@@ -1,0 +1,91 @@
+/* Streaming operators and their descriptors. */
+#ifndef GPUSIG_OP_H
+#define GPUSIG_OP_H
+
+#include <gpusig/context.h>
+#include <gpusig/format.h>
+
+GSIG_BEGIN_DECLS
+
+typedef enum gsig_option_type {
+    GSIG_OPTION_INT,
+    GSIG_OPTION_REAL,
+    GSIG_OPTION_HZ,   /* a real number that takes k, M or G */
+    GSIG_OPTION_BOOL, /* true or false */
+    GSIG_OPTION_CHOICE,
+    GSIG_OPTION_TEXT,
+} gsig_option_type;
+
+typedef struct gsig_option_info {
+    const char *name;
+    const char *help;
+    gsig_option_type type;
+    bool allows_auto;           /* takes "auto" beside its range */
+    double min, max;            /* of a number */
+    const char *const *choices; /* ended by NULL */
+} gsig_option_info;
+
+typedef struct gsig_op_info {
+    const char *name;
+    const char *summary;
+    gsig_media input, output;
+} gsig_op_info;
+
+/* The operators in order of name, or one by name; NULL past the last, or with a message for an unknown name. */
+GSIG_API const gsig_op_info *gsig_op_info_at(int index);
+GSIG_API const gsig_op_info *gsig_op_info_find(const char *name);
+
+/* An operator's options; NULL past the last. */
+GSIG_API const gsig_option_info *gsig_op_option_at(const gsig_op_info *info, int index);
+
+/* Writes that option's default, as gsig_op_create() reads it. */
+GSIG_API void gsig_op_option_default(const gsig_op_info *info, int index, char *text, size_t size);
+
+/* Reads a frequency such as "50", "44.1k" or "2.4MHz", in any locale. */
+GSIG_API gsig_status gsig_parse_hz(const char *text, double *hz);
+
+/* An operator keeps its state between blocks: however the input is cut, the output has the same length and, to
+ * rounding, the same values. It is used by its context's thread.
+ *
+ * Every function that creates one accepts a NULL context. The operator is then checked and answers every question
+ * below with no device, and runs once gsig_op_start() has given it one. On failure *op is NULL. */
+typedef struct gsig_op gsig_op;
+
+typedef struct gsig_setting {
+    const char *key, *value;
+} gsig_setting;
+
+/* Creates an operator by name, with options as text. */
+GSIG_API gsig_status gsig_op_create(gsig_context *ctx, const char *name, const gsig_setting *settings, int n_settings,
+                                    const gsig_format *input, gsig_op **op);
+
+/* Allocates and plans all that the operator will need, for blocks of any size. */
+GSIG_API gsig_status gsig_op_start(gsig_op *op, gsig_context *ctx);
+GSIG_API void gsig_op_destroy(gsig_op *op);
+
+GSIG_API const gsig_format *gsig_op_input_format(const gsig_op *op);
+GSIG_API const gsig_format *gsig_op_output_format(const gsig_op *op);
+
+/* The most frames that a block of `frames` can give, whatever came before. */
+GSIG_API int64_t gsig_op_max_output(const gsig_op *op, int64_t frames);
+
+/* Seconds of input that the operator holds back; infinite if it gives nothing until it is drained. */
+GSIG_API double gsig_op_latency(const gsig_op *op);
+
+/* A rough cost of `frames` of input, in seconds of one CPU core: the `work` of gsig_context_params. */
+GSIG_API double gsig_op_work(const gsig_op *op, int64_t frames);
+
+/* Queues the work for all of `in`, and sets out->frames and out->time at once. `out` must have room for
+ * gsig_op_max_output(). Both blocks are in device memory and must stay valid until the work is done.
+ * Blocks are taken to be consecutive: only the first one's time is read. */
+GSIG_API gsig_status gsig_op_process(gsig_op *op, const gsig_block *in, gsig_block *out);
+
+/* Ends the input and gives as much of what was held back as fits in `out`; call it until it gives no frames. */
+GSIG_API gsig_status gsig_op_drain(gsig_op *op, gsig_block *out);
+
+/* Forgets the stream, so that another can follow. */
+GSIG_API gsig_status gsig_op_reset(gsig_op *op);
+
+GSIG_END_DECLS
+
+#endif

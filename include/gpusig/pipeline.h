@@ -1,0 +1,51 @@
+/* The streaming executor: a source, through an operator, into a sink. */
+#ifndef GPUSIG_PIPELINE_H
+#define GPUSIG_PIPELINE_H
+
+#include <gpusig/op.h>
+#include <gpusig/sink.h>
+#include <gpusig/source.h>
+
+GSIG_BEGIN_DECLS
+
+/* Reading, upload, compute, download and writing all overlap, in memory that does not grow with the input. */
+typedef struct gsig_pipeline gsig_pipeline;
+
+typedef struct gsig_pipeline_stats {
+    int64_t frames_in, frames_out;
+    double seconds;                                /* since the run began */
+    double read, upload, compute, download, write; /* seconds that each stage was busy; set when the run ends */
+} gsig_pipeline_stats;
+
+typedef struct gsig_pipeline_params {
+    size_t struct_size;
+    gsig_source *source;  /* read from where it stands; these three are borrowed until the pipeline is destroyed */
+    gsig_op *op;          /* started on the pipeline's context, if it is not yet */
+    gsig_sink *sink;      /* written on another thread, and finished when the run succeeds */
+    int64_t max_frames;   /* read no more than this; GSIG_UNKNOWN is to the end */
+    int64_t block_frames; /* GSIG_AUTO suits the device */
+    int64_t depth;        /* blocks in flight each way, 1 to 16 */
+    void (*progress)(void *user, const gsig_pipeline_stats *stats); /* after each block, on the running thread */
+    void *user;
+} gsig_pipeline_params;
+
+#define GSIG_PIPELINE_DEFAULTS                                                                                         \
+    .struct_size = sizeof(gsig_pipeline_params), .source = NULL, .op = NULL, .sink = NULL, .max_frames = GSIG_UNKNOWN, \
+    .block_frames = GSIG_AUTO, .depth = 3
+#define GSIG_PIPELINE_PARAMS(...) ((gsig_pipeline_params){ GSIG_PIPELINE_DEFAULTS, __VA_ARGS__ })
+
+GSIG_API gsig_status gsig_pipeline_create(gsig_context *ctx, const gsig_pipeline_params *params,
+                                          gsig_pipeline **pipeline);
+GSIG_API void gsig_pipeline_destroy(gsig_pipeline *pipeline);
+
+/* Runs to the end of the input, once. The first failure of any stage stops them all, and is the result. */
+GSIG_API gsig_status gsig_pipeline_run(gsig_pipeline *pipeline);
+
+/* From any thread: the run ends soon with GSIG_ERROR_CANCELLED. */
+GSIG_API void gsig_pipeline_cancel(gsig_pipeline *pipeline);
+
+GSIG_API const gsig_pipeline_stats *gsig_pipeline_get_stats(const gsig_pipeline *pipeline);
+
+GSIG_END_DECLS
+
+#endif

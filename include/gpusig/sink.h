@@ -1,0 +1,52 @@
+/* Sinks: samples and spectra to files, pipes and callbacks. */
+#ifndef GPUSIG_SINK_H
+#define GPUSIG_SINK_H
+
+#include <gpusig/format.h>
+#include <gpusig/output.h>
+
+GSIG_BEGIN_DECLS
+
+/* One thread at a time. */
+typedef struct gsig_sink gsig_sink;
+
+/* How an audio file stores its samples. */
+typedef enum gsig_sample_type {
+    GSIG_SAMPLE_AUTO, /* the format's type, or the nearest that the container has */
+    GSIG_SAMPLE_S16,
+    GSIG_SAMPLE_S24,
+    GSIG_SAMPLE_S32,
+    GSIG_SAMPLE_F32,
+    GSIG_SAMPLE_F64,
+} gsig_sample_type;
+
+typedef struct gsig_sink_params {
+    size_t struct_size;
+    gsig_sample_type sample_type;
+    const char *container; /* an extension such as "wav", "flac" or "npy"; NULL takes the output's, or else WAV */
+} gsig_sink_params;
+
+#define GSIG_SINK_DEFAULTS    .struct_size = sizeof(gsig_sink_params), .sample_type = GSIG_SAMPLE_AUTO, .container = NULL
+#define GSIG_SINK_PARAMS(...) ((gsig_sink_params){ GSIG_SINK_DEFAULTS, __VA_ARGS__ })
+
+/* Encodes interleaved blocks into `output`, which must outlive the sink. `params` may be NULL for the defaults.
+ * NPY takes samples as (frames, channels) and spectra as (frames, channels, bins). */
+GSIG_API gsig_status gsig_sink_open(gsig_output *output, const gsig_sink_params *params, const gsig_format *format,
+                                    gsig_sink **sink);
+
+/* Hands each block to `write`. The block is valid only during the call; fail with gsig_fail(). */
+typedef gsig_status (*gsig_sink_fn)(void *user, const gsig_block *block);
+GSIG_API gsig_status gsig_sink_from_callback(gsig_sink_fn write, void *user, gsig_sink **sink);
+
+GSIG_API gsig_status gsig_sink_write(gsig_sink *sink, const gsig_block *block);
+
+/* Completes the file and commits its output. */
+GSIG_API gsig_status gsig_sink_finish(gsig_sink *sink);
+GSIG_API void gsig_sink_close(gsig_sink *sink);
+
+/* Samples that were saturated on their way to an integer type. */
+GSIG_API int64_t gsig_sink_clipped(const gsig_sink *sink);
+
+GSIG_END_DECLS
+
+#endif

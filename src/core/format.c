@@ -1,0 +1,78 @@
+#include "core/format.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static const struct {
+    const char *name;
+    size_t size;
+} dtypes[] = {
+    [GSIG_FLOAT32] = { "float32", 4 },        [GSIG_FLOAT64] = { "float64", 8 }, [GSIG_COMPLEX64] = { "complex64", 8 },
+    [GSIG_COMPLEX128] = { "complex128", 16 }, [GSIG_INT16] = { "int16", 2 },     [GSIG_INT32] = { "int32", 4 },
+};
+
+size_t gsig_dtype_size(gsig_dtype dtype)
+{
+    return (unsigned)dtype < COUNT(dtypes) ? dtypes[dtype].size : 0;
+}
+
+const char *gsig_dtype_name(gsig_dtype dtype)
+{
+    return gsig_dtype_size(dtype) ? dtypes[dtype].name : "unknown";
+}
+
+size_t gsig_format_frame_size(const gsig_format *format)
+{
+    return gsig_dtype_size(format->dtype) * (size_t)format->channels * (size_t)format->bins;
+}
+
+gsig_status format_import(gsig_format *format, const gsig_format *from)
+{
+    if (!from)
+        return FAIL(GSIG_ERROR_INVALID, "the format is NULL");
+    *format = GSIG_FORMAT();
+    TRY(params_import(format, from, "gsig_format"));
+
+    if ((unsigned)format->media > GSIG_MEDIA_SPECTRA || (unsigned)format->layout > GSIG_PLANAR ||
+        !gsig_dtype_size(format->dtype))
+        return FAIL(GSIG_ERROR_INVALID, "format: unknown media (%d), dtype (%d) or layout (%d)", format->media,
+                    format->dtype, format->layout);
+    if (format->channels < 1 || format->channels > GSIG_MAX_CHANNELS)
+        return FAIL(GSIG_ERROR_INVALID, "format: %d channels; the range is 1 to %d", format->channels,
+                    GSIG_MAX_CHANNELS);
+    if (!(format->rate > 0) || !isfinite(format->rate))
+        return FAIL(GSIG_ERROR_INVALID, "format: the rate must be above 0, not %g", format->rate);
+    if (format->bins < 1 || format->bins > (format->media == GSIG_MEDIA_SAMPLES ? 1 : INT32_MAX))
+        return FAIL(GSIG_ERROR_INVALID, "format: a frame cannot have %" PRId64 " bins", format->bins);
+    if (format->length < GSIG_UNKNOWN)
+        return FAIL(GSIG_ERROR_INVALID, "format: the length is %" PRId64, format->length);
+    return GSIG_OK;
+}
+
+static gsig_status block_check(const gsig_block *block, const gsig_format *format, bool full)
+{
+    if (!block || block->struct_size < sizeof(*block))
+        return FAIL(GSIG_ERROR_INVALID, "a block is NULL, or was not filled from GSIG_BLOCK()");
+
+    const int64_t frames = full ? block->frames : block->capacity;
+    if (frames < 0 || frames > INT64_MAX / (int64_t)gsig_format_frame_size(format))
+        return FAIL(GSIG_ERROR_INVALID, "a block cannot have %" PRId64 " frames", frames);
+    if (frames &&
+        (!block->data || (uintptr_t)block->data % (gsig_dtype_size(format->dtype) >> dtype_is_complex(format->dtype))))
+        return FAIL(GSIG_ERROR_INVALID, "a block's data is NULL, or not aligned for %s",
+                    gsig_dtype_name(format->dtype));
+    if (format->layout == GSIG_PLANAR && format->channels > 1 && block->pitch < frames)
+        return FAIL(GSIG_ERROR_INVALID, "a planar block of %" PRId64 " frames has a pitch of only %" PRId64, frames,
+                    block->pitch);
+    return GSIG_OK;
+}
+
+gsig_status block_check_full(const gsig_block *block, const gsig_format *format)
+{
+    return block_check(block, format, true);
+}
+
+gsig_status block_check_empty(const gsig_block *block, const gsig_format *format)
+{
+    return block_check(block, format, false);
+}

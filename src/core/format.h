@@ -1,0 +1,26 @@
+/* Checks on the formats and blocks that callers pass in. */
+#ifndef CORE_FORMAT_H
+#define CORE_FORMAT_H
+
+#include "core/common.h"
+
+#include <gpusig/format.h>
+
+static inline bool dtype_is_complex(gsig_dtype dtype)
+{
+    return dtype == GSIG_COMPLEX64 || dtype == GSIG_COMPLEX128;
+}
+
+static inline bool dtype_is_double(gsig_dtype dtype)
+{
+    return dtype == GSIG_FLOAT64 || dtype == GSIG_COMPLEX128;
+}
+
+/* Copies the caller's format, and checks it. */
+gsig_status format_import(gsig_format *format, const gsig_format *from);
+
+/* Checks a block that holds frames, and one that is to receive them. */
+gsig_status block_check_full(const gsig_block *block, const gsig_format *format);
+gsig_status block_check_empty(const gsig_block *block, const gsig_format *format);
+
+#endif

@@ -1,0 +1,26 @@
+/* Numbers and names in text, the same in every locale. */
+#ifndef CORE_TEXT_H
+#define CORE_TEXT_H
+
+#include "core/common.h"
+
+/* Reads a finite number from the start of `text`. Returns what follows it, or NULL if there is none. */
+const char *text_to_real(const char *text, double *value);
+
+/* Writes up to 15 significant digits, with a decimal point. */
+void text_from_real(double value, char *text, size_t size);
+
+/* Finds the name nearest to a misspelt one: set `typed`, offer each candidate, then ask for the hint. */
+typedef struct suggestion {
+    const char *typed;
+    const char *best;
+    int distance;
+    char hint[96];
+} suggestion;
+
+void suggestion_offer(suggestion *s, const char *name);
+
+/* "; did you mean 'name'?", or "" if none was near. */
+const char *suggestion_hint(suggestion *s);
+
+#endif

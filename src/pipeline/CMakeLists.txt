@@ -1,0 +1,4 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+target_sources(gpusig_objects PRIVATE ${sources})
+
+add_subdirectory(io)

@@ -1,0 +1,13 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+
+# tests/LAYER/test_NAME.c is the test LAYER.NAME. It may use the library's internals.
+file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+foreach(source ${tests})
+  string(REGEX REPLACE "(.*)/test_(.*)\\.c" "\\1.\\2" name ${source})
+  add_executable(${name} ${source} ${support})
+  target_include_directories(${name} PRIVATE .)
+  target_link_libraries(${name} PRIVATE gpusig_objects PkgConfig::CMOCKA)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()

@@ -1,0 +1,49 @@
+"""Fixtures for the tests that drive the built command and library from outside.
+
+GPUSIG_BUILD names the build folder, and GPUSIG_DATA a folder of real recordings (tests that need it skip without it).
+With GPUSIG_REQUIRE_GPU=1, a missing GPU is a failure.
+"""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("GPUSIG_BUILD", ROOT / "build")).resolve()
+COMMAND = BUILD / "bin" / "gpusig"
+DATA = Path(os.environ.get("GPUSIG_DATA", ROOT.parent / "shared" / "data")).resolve()
+
+
+@pytest.fixture
+def gpusig(tmp_path):
+    """Runs the command in an empty folder and checks its exit code. Standard error comes back as text."""
+
+    def run(*args, code=0, **options):
+        if "input" not in options:
+            options.setdefault("stdin", subprocess.DEVNULL)
+        options = {"cwd": tmp_path, "stdout": subprocess.PIPE, "timeout": 120, **options}
+        result = subprocess.run([COMMAND, *map(str, args)], stderr=subprocess.PIPE, check=False, **options)
+        result.stderr = result.stderr.decode(errors="replace")
+        assert result.returncode == code, result.stderr
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session", params=["cpu", "gpu"])
+def device(request):
+    """Each backend in turn."""
+    if request.param == "gpu":
+        listing = subprocess.run([COMMAND, "devices"], capture_output=True, text=True, check=True).stdout
+        if "gpu:0" not in listing:
+            (pytest.fail if os.environ.get("GPUSIG_REQUIRE_GPU") == "1" else pytest.skip)("no GPU")
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA.is_dir():
+        pytest.skip("no recordings")
+    return DATA

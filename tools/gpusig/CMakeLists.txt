@@ -1,0 +1,5 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_executable(gpusig_command ${sources})
+set_target_properties(gpusig_command PROPERTIES OUTPUT_NAME gpusig)
+target_include_directories(gpusig_command PRIVATE .)
+target_link_libraries(gpusig_command PRIVATE gpusig Threads::Threads m)

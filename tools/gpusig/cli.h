@@ -1,0 +1,98 @@
+/* What the verbs share: flag tables, messages, exit codes and progress. */
+#ifndef TOOLS_CLI_H
+#define TOOLS_CLI_H
+
+#include <gpusig/gpusig.h>
+
+#define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+typedef enum cli_exit {
+    CLI_DONE = 0,
+    CLI_FAILED = 1, /* input or output */
+    CLI_USAGE = 2,
+    CLI_PARTLY_FAILED = 3,
+    CLI_NO_GPU = 4,
+    CLI_INTERRUPTED = 130,
+} cli_exit;
+
+typedef enum cli_type {
+    CLI_SWITCH, /* bool */
+    CLI_TEXT,   /* const char * */
+    CLI_INT,    /* int64_t, from min to max */
+    CLI_REAL,   /* double, from min to max */
+    CLI_HZ,     /* the same, with k, M or G */
+    CLI_TIME,   /* the same, in seconds, from 90, 1:30, 1:02:03.5 or 250ms */
+    CLI_CHOICE, /* int, the index into choices */
+} cli_type;
+
+typedef struct cli_flag {
+    const char *name; /* without the dashes */
+    char letter;      /* or 0 */
+    cli_type type;
+    size_t offset;     /* of the field in the verb's arguments */
+    const char *value; /* what --help calls it, such as "HZ"; a choice lists itself */
+    const char *help;
+    double min, max;
+    const char *const *choices; /* ended by NULL */
+} cli_flag;
+
+/* The flags of every verb, and what was not a flag. */
+typedef struct cli_common {
+    const char *device;
+    double rate; /* GSIG_AUTO unless given */
+    bool stats, quiet;
+    char **operands;
+    int n_operands;
+} cli_common;
+
+typedef struct cli_verb {
+    const char *name;
+    const char *operands; /* for the usage line, such as "IN... [-o OUT]" */
+    const char *summary;
+    const char *examples; /* lines for --help */
+    int min_operands, max_operands;
+    const cli_flag *flags;
+    int n_flags;
+    const void *defaults; /* the verb's arguments before any flag is read */
+    size_t size;
+    cli_exit (*run)(const cli_common *common, const void *arguments);
+} cli_verb;
+
+extern const cli_verb verb_devices, verb_generate, verb_info, verb_ops, verb_spectrogram;
+
+/* Reads the words after the verb's name, which end with NULL, and runs it. */
+cli_exit cli_run_verb(const cli_verb *verb, char **words);
+
+/* Reads a time as CLI_TIME does. */
+bool cli_parse_time(const char *text, double *seconds);
+
+/* These print a line on standard error. A warning is printed even with --quiet. */
+cli_exit cli_error(cli_exit code, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+static inline void cli_warn_about(const gsig_source *source)
+{
+    for (int i = 0; gsig_source_warning(source, i); i++)
+        cli_warn("%s", gsig_source_warning(source, i));
+}
+
+/* Prints the library's message if `status` is a failure, and gives its exit code. */
+cli_exit cli_report(gsig_status status);
+
+/* A line of progress on standard error, if that is a terminal and the job lasts. */
+typedef struct cli_progress {
+    const char *label;
+    int64_t total; /* frames, or GSIG_UNKNOWN */
+    double rate;
+    bool enabled, shown;
+    double began, due;
+} cli_progress;
+
+cli_progress cli_progress_begin(const cli_common *common, const char *label, int64_t total, double rate);
+void cli_progress_update(cli_progress *progress, int64_t frames);
+void cli_progress_end(cli_progress *progress);
+
+/* Seconds on a steady clock. */
+double cli_now(void);
+
+#endif

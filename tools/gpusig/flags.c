@@ -1,0 +1,230 @@
+/* A verb's command line: reading its flags, and its --help. */
+#include "cli.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define HELP_COLUMN 32
+
+static const cli_flag common_flags[] = {
+    { .name = "device",
+      .type = CLI_TEXT,
+      .offset = offsetof(cli_common, device),
+      .value = "auto|cpu|gpu[:N]",
+      .help = "Where to compute; auto chooses by the size of the work" },
+    { .name = "rate",
+      .type = CLI_HZ,
+      .offset = offsetof(cli_common, rate),
+      .value = "HZ",
+      .min = 1e-9,
+      .max = 1e15,
+      .help = "Sample rate, in place of the input's" },
+    { .name = "stats", .type = CLI_SWITCH, .offset = offsetof(cli_common, stats), .help = "Say where the time went" },
+    { .name = "quiet",
+      .type = CLI_SWITCH,
+      .offset = offsetof(cli_common, quiet),
+      .help = "Print no progress or paths" },
+};
+
+typedef struct parser {
+    const cli_verb *verb;
+    cli_common common;
+    void *arguments;
+    char **next; /* the words not yet read, ended by NULL */
+} parser;
+
+bool cli_parse_time(const char *text, double *seconds)
+{
+    static const struct {
+        const char *suffix;
+        double seconds;
+    } units[] = { { "", 1 }, { "s", 1 }, { "ms", 1e-3 }, { "us", 1e-6 }, { "min", 60 }, { "h", 3600 } };
+
+    *seconds = 0;
+    for (int field = 0; field < 3 && *text && strchr("0123456789.", *text); field++) {
+        char *end;
+        *seconds = *seconds * 60 + strtod(text, &end);
+        if (end == text)
+            break;
+        for (int i = 0; i < (field ? 1 : COUNT(units)); i++) {
+            if (!strcmp(end, units[i].suffix)) {
+                *seconds *= units[i].seconds;
+                return isfinite(*seconds);
+            }
+        }
+        if (*end != ':')
+            break;
+        text = end + 1;
+    }
+    return false;
+}
+
+static const char *value_name(const cli_flag *flag, char *text, size_t size)
+{
+    if (flag->type != CLI_CHOICE)
+        return flag->value ? flag->value : "";
+    size_t used = 0;
+    for (int i = 0; flag->choices[i] && used < size; i++)
+        used += (size_t)snprintf(text + used, size - used, "%s%s", i ? "|" : "", flag->choices[i]);
+    return text;
+}
+
+static bool parse_number(const cli_flag *flag, const char *text, double *number)
+{
+    if (flag->type == CLI_HZ)
+        return !gsig_parse_hz(text, number);
+    if (flag->type == CLI_TIME)
+        return cli_parse_time(text, number);
+    char *end;
+    *number = strtod(text, &end);
+    return end != text && !*end && (flag->type != CLI_INT || *number == floor(*number));
+}
+
+static cli_exit set_number(const cli_flag *flag, const char *spelt, const char *text, void *field)
+{
+    static const char *const kinds[] = {
+        [CLI_INT] = "a whole number",
+        [CLI_REAL] = "a number",
+        [CLI_HZ] = "a frequency such as 50 or 44.1k",
+        [CLI_TIME] = "a time such as 90, 1:30 or 250ms",
+    };
+    double number;
+    if (!parse_number(flag, text, &number))
+        return cli_error(CLI_USAGE, "%s takes %s, not '%s'", spelt, kinds[flag->type], text);
+    if (!(number >= flag->min && number <= flag->max))
+        return cli_error(CLI_USAGE, "%s is %s; the range is %.10g to %.10g", spelt, text, flag->min, flag->max);
+    if (flag->type == CLI_INT)
+        *(int64_t *)field = (int64_t)number;
+    else
+        *(double *)field = number;
+    return CLI_DONE;
+}
+
+static cli_exit set_choice(const cli_flag *flag, const char *spelt, const char *text, int *field)
+{
+    for (*field = 0; flag->choices[*field]; ++*field)
+        if (!strcmp(text, flag->choices[*field]))
+            return CLI_DONE;
+    char choices[160];
+    return cli_error(CLI_USAGE, "%s takes %s, not '%s'", spelt, value_name(flag, choices, sizeof(choices)), text);
+}
+
+/* Finds a flag by its spelling, "--name" or "-x", and the field that it sets. */
+static const cli_flag *find_flag(parser *p, const char *spelt, void **field)
+{
+    for (int i = 0; i < p->verb->n_flags + COUNT(common_flags); i++) {
+        const bool own = i < p->verb->n_flags;
+        const cli_flag *flag = own ? &p->verb->flags[i] : &common_flags[i - p->verb->n_flags];
+        if (spelt[1] == '-' ? !strcmp(spelt + 2, flag->name) : spelt[1] == flag->letter) {
+            *field = (char *)(own ? p->arguments : &p->common) + flag->offset;
+            return flag;
+        }
+    }
+    cli_error(CLI_USAGE, "%s has no flag %s; see 'gpusig %s --help'", p->verb->name, spelt, p->verb->name);
+    return NULL;
+}
+
+/* `text` is the value if it was in the same word as the flag. */
+static cli_exit set_flag(parser *p, const cli_flag *flag, void *field, const char *spelt, const char *text)
+{
+    if (flag->type == CLI_SWITCH) {
+        *(bool *)field = true;
+        return text ? cli_error(CLI_USAGE, "%s takes no value", spelt) : CLI_DONE;
+    }
+    if (!text && !*p->next)
+        return cli_error(CLI_USAGE, "%s needs a value", spelt);
+    text = text ? text : *p->next++;
+    if (flag->type == CLI_TEXT) {
+        *(const char **)field = text;
+        return CLI_DONE;
+    }
+    return flag->type == CLI_CHOICE ? set_choice(flag, spelt, text, field) : set_number(flag, spelt, text, field);
+}
+
+/* --name, --name VALUE or --name=VALUE */
+static cli_exit read_long(parser *p, const char *word)
+{
+    char spelt[64];
+    const int length = (int)strcspn(word, "=");
+    snprintf(spelt, sizeof(spelt), "%.*s", length, word);
+    void *field;
+    const cli_flag *flag = find_flag(p, spelt, &field);
+    return flag ? set_flag(p, flag, field, spelt, word[length] ? word + length + 1 : NULL) : CLI_USAGE;
+}
+
+/* -x VALUE, -xVALUE, or switches run together as in -lm */
+static cli_exit read_letters(parser *p, const char *word)
+{
+    for (const char *letter = word + 1; *letter; letter++) {
+        const char spelt[] = { '-', *letter, 0 };
+        void *field;
+        const cli_flag *flag = find_flag(p, spelt, &field);
+        if (!flag)
+            return CLI_USAGE;
+        if (flag->type != CLI_SWITCH)
+            return set_flag(p, flag, field, spelt, letter[1] ? letter + 1 : NULL);
+        *(bool *)field = true;
+    }
+    return CLI_DONE;
+}
+
+static void print_flags(const cli_flag *flags, int count)
+{
+    for (const cli_flag *flag = flags; flag < flags + count; flag++) {
+        char choices[160];
+        int column = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
+        column += printf("--%s %s", flag->name, value_name(flag, choices, sizeof(choices)));
+        if (column >= HELP_COLUMN) {
+            putchar('\n');
+            column = 0;
+        }
+        printf("%*s%s\n", HELP_COLUMN - column, "", flag->help);
+    }
+}
+
+static cli_exit print_help(const cli_verb *verb)
+{
+    printf("Usage: gpusig %s %s\n\n%s.\n\nFlags:\n", verb->name, verb->operands, verb->summary);
+    print_flags(verb->flags, verb->n_flags);
+    print_flags(common_flags, COUNT(common_flags));
+    printf("\nExamples:\n%s", verb->examples);
+    return CLI_DONE;
+}
+
+static cli_exit read_and_run(parser *p)
+{
+    const cli_verb *verb = p->verb;
+    bool flags_ended = false;
+    while (*p->next) {
+        char *word = *p->next++;
+        if (flags_ended || word[0] != '-' || !word[1])
+            p->common.operands[p->common.n_operands++] = word;
+        else if (!strcmp(word, "--"))
+            flags_ended = true;
+        else if (!strcmp(word, "--help"))
+            return print_help(verb);
+        else if (word[1] == '-' ? read_long(p, word) : read_letters(p, word))
+            return CLI_USAGE;
+    }
+    if (p->common.n_operands < verb->min_operands || p->common.n_operands > verb->max_operands)
+        return cli_error(CLI_USAGE, "usage: gpusig %s %s; see 'gpusig %s --help'", verb->name, verb->operands,
+                         verb->name);
+    return verb->run(&p->common, p->arguments);
+}
+
+cli_exit cli_run_verb(const cli_verb *verb, char **words)
+{
+    /* Operands are gathered at the front of `words`, behind the place being read. */
+    parser p = { .verb = verb, .common = { .device = "auto", .rate = GSIG_AUTO, .operands = words }, .next = words };
+    p.arguments = malloc(verb->size + 1);
+    if (!p.arguments)
+        return cli_error(CLI_FAILED, "%s", strerror(ENOMEM));
+    if (verb->defaults)
+        memcpy(p.arguments, verb->defaults, verb->size);
+    const cli_exit code = read_and_run(&p);
+    free(p.arguments);
+    return code;
+}

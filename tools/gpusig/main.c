@@ -1,0 +1,76 @@
+/* The gpusig command: choosing the verb, and leaving nothing behind on a signal. */
+#include "cli.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Until each verb has landed. */
+#pragma weak verb_spectrogram
+#pragma weak verb_info
+#pragma weak verb_generate
+#pragma weak verb_ops
+#pragma weak verb_devices
+#pragma weak gsig_output_discard_all
+
+static const cli_verb *const verbs[] = { &verb_spectrogram, &verb_info, &verb_generate, &verb_ops, &verb_devices };
+
+static void stop_on_signal(int number)
+{
+    gsig_output_discard_all();
+    _exit(128 + number);
+}
+
+static void catch_signals(void)
+{
+    static const int stops[] = { SIGINT, SIGTERM, SIGHUP };
+    for (int i = 0; i < COUNT(stops); i++) {
+        struct sigaction inherited; /* under nohup, an ignored signal stays ignored */
+        if (!sigaction(stops[i], NULL, &inherited) && inherited.sa_handler != SIG_IGN)
+            sigaction(stops[i], &(struct sigaction){ .sa_handler = stop_on_signal }, NULL);
+    }
+    signal(SIGXFSZ, SIG_IGN); /* past a file size limit, fail the write as a full disk does */
+}
+
+static void print_usage(FILE *to)
+{
+    fputs("Usage: gpusig VERB [FLAGS] ...\n\nSignal processing on the GPU, or on the CPU without one.\n\nVerbs:\n", to);
+    for (int i = 0; i < COUNT(verbs); i++)
+        if (verbs[i])
+            fprintf(to, "  %-13s%s\n", verbs[i]->name, verbs[i]->summary);
+    fputs("\nExamples:\n"
+          "  gpusig spectrogram in.wav\n"
+          "  gpusig spectrogram --help\n",
+          to);
+}
+
+static cli_exit run(char **words)
+{
+    if (!words[0]) {
+        print_usage(stderr);
+        return CLI_USAGE;
+    }
+    if (!strcmp(words[0], "--help") || !strcmp(words[0], "-h") || !strcmp(words[0], "help")) {
+        print_usage(stdout);
+        return CLI_DONE;
+    }
+    if (!strcmp(words[0], "--version")) {
+        printf("gpusig %s\n", gsig_version());
+        return CLI_DONE;
+    }
+    for (int i = 0; i < COUNT(verbs); i++)
+        if (verbs[i] && !strcmp(words[0], verbs[i]->name))
+            return cli_run_verb(verbs[i], words + 1);
+    return cli_error(CLI_USAGE, "there is no verb '%s'; see 'gpusig --help'", words[0]);
+}
+
+int main(int argc, char **argv)
+{
+    catch_signals();
+    cli_exit code = run(argv + (argc > 0));
+    if ((fflush(stdout) || ferror(stdout)) && !code)
+        code = cli_error(CLI_FAILED, "standard output: %s", strerror(errno));
+    return (int)code;
+}

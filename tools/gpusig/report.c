@@ -1,0 +1,99 @@
+/* Everything that goes to standard error: errors, warnings and progress. */
+#include "cli.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#define PROGRESS_PERIOD 0.2 /* seconds; a shorter job shows none */
+
+static void print_line(const char *kind, const char *format, va_list args)
+{
+    fprintf(stderr, "gpusig: %s", kind);
+    vfprintf(stderr, format, args);
+    fputc('\n', stderr);
+}
+
+cli_exit cli_error(cli_exit code, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    print_line("", format, args);
+    va_end(args);
+    return code;
+}
+
+void cli_warn(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    print_line("warning: ", format, args);
+    va_end(args);
+}
+
+cli_exit cli_report(gsig_status status)
+{
+    if (!status)
+        return CLI_DONE;
+    const cli_exit code = status == GSIG_ERROR_INVALID     ? CLI_USAGE
+                          : status == GSIG_ERROR_NO_DEVICE ? CLI_NO_GPU
+                          : status == GSIG_ERROR_CANCELLED ? CLI_INTERRUPTED
+                                                           : CLI_FAILED;
+    return cli_error(code, "%s", gsig_last_error());
+}
+
+double cli_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+cli_progress cli_progress_begin(const cli_common *common, const char *label, int64_t total, double rate)
+{
+    const double now = cli_now();
+    return (cli_progress){ .label = label,
+                           .total = total,
+                           .rate = rate,
+                           .enabled = !common->quiet && isatty(STDERR_FILENO),
+                           .began = now,
+                           .due = now + PROGRESS_PERIOD };
+}
+
+static void print_clock(double seconds)
+{
+    seconds = ceil(seconds);
+    fprintf(stderr, "%.0f:%02.0f", floor(seconds / 60), fmod(seconds, 60));
+}
+
+void cli_progress_update(cli_progress *progress, int64_t frames)
+{
+    const double now = cli_now(), spent = now - progress->began, done = (double)frames;
+    if (!progress->enabled || now < progress->due || !frames)
+        return;
+    progress->due = now + PROGRESS_PERIOD;
+    progress->shown = true;
+
+    const bool bounded = frames <= progress->total;
+    fprintf(stderr, "\r%.40s  ", progress->label);
+    if (bounded)
+        fprintf(stderr, "%3.0f%%", 100 * done / (double)progress->total);
+    else
+        print_clock(done / progress->rate);
+    fprintf(stderr, "  %.0fx real time", done / progress->rate / spent);
+    if (bounded) {
+        fputs("  ", stderr);
+        print_clock(spent * ((double)progress->total - done) / done);
+        fputs(" left", stderr);
+    }
+    fputs("\033[K", stderr);
+}
+
+void cli_progress_end(cli_progress *progress)
+{
+    if (progress->shown)
+        fputs("\r\033[K", stderr);
+    progress->shown = false;
+}
