@@ -12,7 +12,8 @@ typedef enum gsig_window_symmetry {
 } gsig_window_symmetry;
 
 /* scipy.signal.get_window: writes `n` values. `spec` is a name in any case, with its parameters in brackets or
- * after colons: "hann", "kaiser(8.6)", "general_gaussian:1.5:7". With `values` NULL it only checks. Thread-safe. */
+ * after colons: "hann", "kaiser(8.6)", "general_gaussian:1.5:7". An optional parameter may be "none", for its
+ * default. With `values` NULL it only checks. Thread-safe. */
 GSIG_API gsig_status gsig_get_window(const char *spec, int64_t n, gsig_window_symmetry symmetry, double *values);
 
 /* Each window with its parameters, such as "kaiser(beta)"; NULL past the last. */
