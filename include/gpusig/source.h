@@ -6,6 +6,8 @@
 
 GSIG_BEGIN_DECLS
 
+#define GSIG_MAX_FILE_CHANNELS 1024 /* in an audio file, read or written */
+
 /* One thread at a time, but for gsig_source_interrupt(). Every message names the file. */
 typedef struct gsig_source gsig_source;
 

@@ -1,0 +1,130 @@
+#include "pipeline/io/file.h"
+
+#include <gpusig/output.h>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+/* A signal handler walks this list, so it takes no lock, and its slots are reused but never freed.
+ * Whoever takes a path out of its slot owns it. */
+typedef struct temp_slot {
+    _Atomic(char *) path;
+    struct temp_slot *next;
+} temp_slot;
+
+static _Atomic(temp_slot *) slots;
+
+static bool write_all(int fd, int64_t offset, const char *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t n = offset < 0 ? write(fd, data + done, size - done)
+                                     : pwrite(fd, data + done, size - done, offset + (int64_t)done);
+        if (n >= 0)
+            done += (size_t)n;
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+bool file_write(int fd, int64_t offset, const void *data, size_t size)
+{
+    if (offset >= 0)
+        return write_all(fd, offset, data, size);
+
+    sigset_t broken_pipe, callers;
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &broken_pipe, &callers);
+    const bool written = write_all(fd, offset, data, size);
+    const int cause = errno;
+    if (!written && cause == EPIPE)
+        sigtimedwait(&broken_pipe, NULL, &(struct timespec){ 0 });
+    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    errno = cause;
+    return written;
+}
+
+static const char *spool_folder(void)
+{
+    const char *folder = secure_getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+gsig_status fail_spool(const char *name)
+{
+    return FAIL(GSIG_ERROR_IO, "%s: this format goes through a temporary file in %s: %s", name, spool_folder(),
+                strerror(errno));
+}
+
+gsig_status file_open_spool(const char *name, int *fd)
+{
+    temp_name temp;
+    TRY(temp_name_make(&temp, spool_folder()));
+    *fd = open(temp.path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    const gsig_status status = *fd < 0 ? fail_spool(name) : GSIG_OK;
+    temp_name_release(&temp);
+    return status;
+}
+
+static temp_slot *take_slot(char *path)
+{
+    for (temp_slot *slot = slots; slot; slot = slot->next)
+        if (atomic_compare_exchange_strong(&slot->path, &(char *){ NULL }, path))
+            return slot;
+
+    temp_slot *slot = malloc(sizeof(*slot));
+    if (!slot)
+        return NULL;
+    atomic_init(&slot->path, path);
+    slot->next = slots;
+    while (!atomic_compare_exchange_weak(&slots, &slot->next, slot))
+        continue;
+    return slot;
+}
+
+gsig_status temp_name_make(temp_name *temp, const char *folder)
+{
+    static atomic_uint made;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+
+    *temp = (temp_name){ 0 };
+    char *path;
+    if (asprintf(&path, "%s/.gpusig-%x-%x-%lx", folder, (unsigned)getpid(), made++, (unsigned long)now.tv_nsec) < 0)
+        return fail_memory();
+    temp->slot = take_slot(path);
+    if (!temp->slot) {
+        free(path);
+        return fail_memory();
+    }
+    temp->path = path;
+    return GSIG_OK;
+}
+
+void temp_name_release(temp_name *temp)
+{
+    if (!temp->path)
+        return;
+    unlink(temp->path);
+    if (atomic_compare_exchange_strong(&temp->slot->path, &(char *){ temp->path }, NULL))
+        free(temp->path);
+    temp->path = NULL;
+}
+
+void gsig_output_discard_all(void)
+{
+    for (temp_slot *slot = slots; slot; slot = slot->next) {
+        const char *path = atomic_exchange(&slot->path, NULL);
+        if (path)
+            unlink(path);
+    }
+}

@@ -1,0 +1,37 @@
+/* File descriptors: whole writes, and temporary files that never outlast the process. */
+#ifndef IO_FILE_H
+#define IO_FILE_H
+
+#include "core/common.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* Fails with GSIG_ERROR_IO as "name: what errno says". */
+static inline gsig_status fail_errno(const char *name)
+{
+    return FAIL(GSIG_ERROR_IO, "%s: %s", name, strerror(errno));
+}
+
+/* Writes everything at `offset`, or at the descriptor's position if that is negative. A closed pipe is EPIPE, and
+ * raises no signal. Sets errno if it fails. */
+bool file_write(int fd, int64_t offset, const void *data, size_t size);
+
+/* Opens a nameless file in $TMPDIR or /tmp, to hold the bytes of the pipe `name`. */
+gsig_status file_open_spool(const char *name, int *fd);
+
+/* Fails as fail_errno() does, for a write to that file. */
+gsig_status fail_spool(const char *name);
+
+/* An unused name that gsig_output_discard_all() knows of, until it is released. */
+typedef struct temp_name {
+    char *path; /* NULL if there is none */
+    struct temp_slot *slot;
+} temp_name;
+
+gsig_status temp_name_make(temp_name *temp, const char *folder);
+
+/* Removes the file, if there is one. */
+void temp_name_release(temp_name *temp);
+
+#endif

@@ -1,0 +1,57 @@
+/* The bytes under every reader: a file or a pipe, with one way to read, seek and interrupt both. */
+#ifndef IO_INPUT_H
+#define IO_INPUT_H
+
+#include "core/common.h"
+
+#include <stdatomic.h>
+
+typedef struct input {
+    char *name;       /* the path, or "standard input" */
+    int64_t size;     /* GSIG_UNKNOWN for a pipe */
+    int64_t position; /* of the next read; set it to seek */
+
+    /* The rest is private. */
+    int fd, wake;
+    atomic_bool interrupted;
+    int64_t origin; /* a file: the descriptor's offset of position 0 */
+
+    /* A pipe's first bytes are kept while readers try it, so that each can start from 0. */
+    int64_t taken; /* from the pipe so far */
+    uint8_t *head;
+    size_t kept;
+    bool keeping, ended;
+} input;
+
+/* Call input_close() even if this fails. */
+gsig_status input_open(input *in, const char *path);
+void input_close(input *in);
+
+static inline bool input_is_pipe(const input *in)
+{
+    return in->size == GSIG_UNKNOWN;
+}
+
+/* Reads `size` bytes, or fewer at the end. A pipe can be read from any position but those it has let go. */
+gsig_status input_read(input *in, void *data, size_t size, size_t *got);
+
+/* The same, but from a pipe it waits only for the first byte. */
+gsig_status input_read_some(input *in, void *data, size_t size, size_t *got);
+
+/* Reads from `offset` without moving; what is past the end reads as zeros. */
+gsig_status input_peek(input *in, int64_t offset, void *data, size_t size);
+
+/* Moves to the end. */
+gsig_status input_drain(input *in);
+
+/* Stops keeping a pipe's bytes, once a reader has taken it. */
+void input_settle(input *in);
+
+/* Makes a pipe a file, by reading all of it into a temporary one. */
+gsig_status input_spool(input *in);
+
+/* From any thread. From then on, input_check() and every read fail with GSIG_ERROR_CANCELLED. */
+void input_interrupt(input *in);
+gsig_status input_check(const input *in);
+
+#endif

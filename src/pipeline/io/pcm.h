@@ -1,0 +1,42 @@
+/* Samples between the types that blocks hold and those that files store. */
+#ifndef IO_PCM_H
+#define IO_PCM_H
+
+#include "core/common.h"
+
+#include <gpusig/sink.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "little-endian samples are read and written in place");
+
+typedef enum pcm_kind { PCM_INTEGER, PCM_FLOAT, PCM_ALAW, PCM_ULAW } pcm_kind;
+
+/* Integers fill their bytes from the top, and are unsigned if they have only one. */
+typedef struct pcm_encoding {
+    pcm_kind kind;
+    int width; /* bytes, from 1 to 8 */
+    bool big_endian;
+} pcm_encoding;
+
+/* The narrowest type that holds them; past 32 bits, float64 scaled to ±1. */
+gsig_dtype pcm_dtype(pcm_encoding encoding);
+
+/* Whether the stored bytes are already of that type. */
+bool pcm_is_native(pcm_encoding encoding);
+
+/* Converts to that type. May change `from`, and reads one byte past it. */
+void pcm_decode(pcm_encoding encoding, void *to, uint8_t *from, size_t count);
+
+/* What holds a sample type in memory: 24 bits are the top of an int32. */
+gsig_dtype pcm_holder(gsig_sample_type type);
+
+/* The sample type that is the same as a real dtype, or as the parts of a complex one. */
+gsig_sample_type pcm_sample_type(gsig_dtype dtype);
+
+/* Converts real samples to the holder of `type`. Integers are rounded to nearest, ties to even, and saturated.
+ * Returns how many were saturated or NaN, which becomes 0. */
+int64_t pcm_encode(gsig_sample_type type, void *to, gsig_dtype dtype, const void *from, size_t count);
+
+/* Packs the top 24 bits of each sample, and writes one byte past them. */
+void pcm_pack24(uint8_t *to, const int32_t *from, size_t count);
+
+#endif

@@ -1,0 +1,49 @@
+/* What a source asks of each format that it reads. A new one is a file, and a line in formats.c. */
+#ifndef IO_READER_H
+#define IO_READER_H
+
+#include "pipeline/io/input.h"
+
+#include <gpusig/source.h>
+
+#define MAX_WARNINGS 8
+
+typedef struct reader {
+    input input;
+    char *warnings[MAX_WARNINGS];
+
+    /* Zeroed before a class opens the input, and filled by it. */
+    void *state;           /* state_size bytes */
+    gsig_format format;    /* dtype, channels, rate and length; the source checks them */
+    bool length_exact;     /* else the length is a hint */
+    bool length_promised;  /* a hint that the file vouches for, so that falling short of it is truncation */
+    const char *container; /* left NULL if the input is not this class's to read */
+    char encoding[64];
+} reader;
+
+typedef struct reader_class {
+    const char *name; /* who decodes */
+    size_t state_size;
+
+    /* The input is at 0. A failure is final; to let the next class try, succeed and name no container. */
+    gsig_status (*open)(reader *r);
+
+    /* Gives up to `frames` interleaved frames; none means the end, and it is not asked again without a seek. */
+    gsig_status (*read)(reader *r, void *data, int64_t frames, int64_t *got);
+
+    /* Optional: moves `position`, the next frame to be read, toward `frame` faster than reading would. The source
+     * reads the rest of the way, and opens the input again if it is left past `frame`. */
+    gsig_status (*seek)(reader *r, int64_t frame, int64_t *position);
+
+    /* Optional. Follows every open, whatever came of it. */
+    void (*close)(reader *r);
+} reader_class;
+
+/* In the order that they are tried, ended by NULL. */
+extern const reader_class *const reader_classes[];
+
+/* Notes a fault that does not stop the reading, once. The input's name is put before it. */
+void reader_warn(reader *r, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void reader_warn_truncated(reader *r, int64_t declared, int64_t frames);
+
+#endif

@@ -1,0 +1,288 @@
+/* Outputs. A file is written with no name where the file system allows that, so that not even SIGKILL leaves a part
+ * of it behind, and elsewhere under a hidden name. */
+#include "pipeline/output.h"
+
+#include "pipeline/io/file.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#define MAX_LINKS 40 /* as the kernel follows */
+
+struct gsig_output {
+    char *name;
+    int fd;
+    int pipe;       /* while fd is a spool: where its bytes go in the end; else -1 */
+    int64_t origin; /* fd's offset of the first byte, or -1 if it cannot seek */
+    int64_t size;
+    bool overwrite, failed, committed;
+
+    /* For a file that is to be put in place; `target` is empty if the output is written directly. */
+    char folder[PATH_MAX], target[PATH_MAX];
+    char fd_path[32]; /* by which a nameless file is linked */
+    temp_name temp;
+};
+
+static gsig_status fail_exists(const gsig_output *o)
+{
+    return FAIL(GSIG_ERROR_IO, "%s: the file exists, and overwriting was not asked for", o->name);
+}
+
+/* A terminal, a socket or /dev/null can serve as both. */
+static bool is_input(const struct stat *output, const char *input)
+{
+    struct stat st;
+    if (!input || S_ISCHR(output->st_mode) || S_ISSOCK(output->st_mode))
+        return false;
+    return !(strcmp(input, "-") ? stat(input, &st) : fstat(STDIN_FILENO, &st)) && st.st_dev == output->st_dev &&
+           st.st_ino == output->st_ino;
+}
+
+static bool join(char path[PATH_MAX], const char *folder, const char *name)
+{
+    errno = ENAMETOOLONG;
+    return snprintf(path, PATH_MAX, "%s/%s", *name == '/' ? "" : folder, name) < PATH_MAX;
+}
+
+/* Follows links, even to a file that is not there yet, since it is the file that is replaced and not the link.
+ * Finds no target for /dev/stdout and its like, which stand for open descriptors. Sets errno if it fails. */
+static bool find_target(gsig_output *o)
+{
+    char path[PATH_MAX], text[PATH_MAX];
+    if (!join(path, ".", o->name))
+        return false;
+    for (int links = 0; links < MAX_LINKS; links++) {
+        char *slash = strrchr(path, '/');
+        *slash = 0;
+        struct statfs fs;
+        if (!realpath(path, o->folder) && !(slash == path && realpath("/", o->folder)))
+            return false;
+        if (!statfs(o->folder, &fs) && fs.f_type == PROC_SUPER_MAGIC) {
+            o->target[0] = 0;
+            return true;
+        }
+        if (!join(o->target, o->folder, slash + 1))
+            return false;
+        const ssize_t length = readlink(o->target, text, sizeof(text) - 1);
+        if (length < 0)
+            return errno == EINVAL || errno == ENOENT;
+        text[length] = 0;
+        if (!join(path, o->folder, text))
+            return false;
+    }
+    errno = ELOOP;
+    return false;
+}
+
+static gsig_status open_direct(gsig_output *o, bool standard, const struct stat *st)
+{
+    o->fd = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : open(o->name, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    if (o->fd < 0)
+        return fail_errno(o->name);
+    /* A descriptor opened again by name starts at 0, over what it has been sent. */
+    const int whence = !standard && S_ISREG(st->st_mode) ? SEEK_END : SEEK_CUR;
+    o->origin = fcntl(o->fd, F_GETFL) & O_APPEND ? -1 : lseek(o->fd, 0, whence);
+    return GSIG_OK;
+}
+
+static gsig_status open_temporary(gsig_output *o, mode_t mode)
+{
+    o->fd = open(o->folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    if (o->fd >= 0) {
+        snprintf(o->fd_path, sizeof(o->fd_path), "/proc/self/fd/%d", o->fd);
+        if (!access(o->fd_path, F_OK))
+            return GSIG_OK;
+        close(o->fd);
+        o->fd = -1;
+    }
+    TRY(temp_name_make(&o->temp, o->folder));
+    o->fd = open(o->temp.path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    return o->fd < 0 ? fail_errno(o->name) : GSIG_OK;
+}
+
+static gsig_status open_replacement(gsig_output *o, const struct stat *old)
+{
+    if (!o->overwrite)
+        return fail_exists(o);
+    if (faccessat(AT_FDCWD, o->target, W_OK, AT_EACCESS))
+        return fail_errno(o->name);
+    TRY(open_temporary(o, 0600));
+
+    /* The old group's rights must not pass to another group. Some file systems have neither owners nor modes. */
+    const bool same_group = !fchown(o->fd, old->st_uid, old->st_gid) || !fchown(o->fd, (uid_t)-1, old->st_gid);
+    fchmod(o->fd, old->st_mode & (same_group ? 0777 : 0707));
+    return GSIG_OK;
+}
+
+static gsig_status open_output(gsig_output *o, const gsig_output_params *params)
+{
+    const bool standard = !strcmp(params->path, "-");
+    o->name = strdup(standard ? "standard output" : params->path);
+    if (!o->name)
+        return fail_memory();
+
+    struct stat st;
+    const bool exists = !(standard ? fstat(STDOUT_FILENO, &st) : stat(o->name, &st));
+    if (!exists && (standard || errno != ENOENT))
+        return fail_errno(o->name);
+    if (exists && is_input(&st, params->input))
+        return FAIL(GSIG_ERROR_IO, "%s: the output is the same file as the input", o->name);
+    if (!standard && (!exists || S_ISREG(st.st_mode)) && !find_target(o))
+        return fail_errno(o->name);
+
+    if (!exists)
+        return o->target[0] ? open_temporary(o, 0666) : FAIL(GSIG_ERROR_IO, "%s: %s", o->name, strerror(ENOENT));
+    return o->target[0] ? open_replacement(o, &st) : open_direct(o, standard, &st);
+}
+
+gsig_status gsig_output_open(const gsig_output_params *params, gsig_output **output)
+{
+    *output = NULL;
+    gsig_output_params p = GSIG_OUTPUT_PARAMS();
+    TRY(params_import(&p, params, "gsig_output_params"));
+    if (!p.path || !*p.path)
+        return FAIL(GSIG_ERROR_INVALID, "the output has no name");
+
+    gsig_output *o = calloc(1, sizeof(*o));
+    if (!o)
+        return fail_memory();
+    o->fd = o->pipe = -1;
+    o->overwrite = p.overwrite;
+    const gsig_status status = open_output(o, &p);
+    if (status)
+        gsig_output_close(o);
+    else
+        *output = o;
+    return status;
+}
+
+static gsig_status check_open(const gsig_output *o)
+{
+    if (o->committed)
+        return FAIL(GSIG_ERROR_INVALID, "%s: the output is already committed", o->name);
+    return o->failed ? FAIL(GSIG_ERROR_IO, "%s: an earlier write failed", o->name) : GSIG_OK;
+}
+
+gsig_status output_write_at(gsig_output *o, int64_t offset, const void *data, size_t size)
+{
+    TRY(check_open(o));
+    o->failed = !file_write(o->fd, o->origin < 0 ? -1 : o->origin + offset, data, size);
+    if (o->failed)
+        return o->pipe < 0 ? fail_errno(o->name) : fail_spool(o->name);
+    o->size = MAX(o->size, offset + (int64_t)size);
+    return GSIG_OK;
+}
+
+gsig_status gsig_output_write(gsig_output *output, const void *data, size_t size)
+{
+    return output_write_at(output, output->size, data, size);
+}
+
+gsig_status output_make_seekable(gsig_output *o)
+{
+    if (output_is_seekable(o))
+        return GSIG_OK;
+    int spool;
+    TRY(file_open_spool(o->name, &spool));
+    o->pipe = o->fd;
+    o->fd = spool;
+    o->origin = o->size = 0;
+    return GSIG_OK;
+}
+
+static gsig_status send_spool(gsig_output *o)
+{
+    char buffer[1 << 16];
+    for (ssize_t n; (n = read(o->fd, buffer, sizeof(buffer)));) {
+        if (n < 0)
+            return fail_spool(o->name);
+        if (!file_write(o->pipe, -1, buffer, (size_t)n))
+            return fail_errno(o->name);
+    }
+    return GSIG_OK;
+}
+
+static int link_nameless(const gsig_output *o, const char *path)
+{
+    return linkat(AT_FDCWD, o->fd_path, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+}
+
+static gsig_status put_in_place(gsig_output *o)
+{
+    /* Network file systems report a failed write only on a close. */
+    if (close(fcntl(o->fd, F_DUPFD_CLOEXEC, 0)))
+        return fail_errno(o->name);
+
+    /* Unlike rename(), a link never replaces a file, even one that appeared a moment ago. */
+    if (!(o->temp.path ? link(o->temp.path, o->target) : link_nameless(o, o->target)))
+        return GSIG_OK;
+    if (!o->overwrite && !access(o->target, F_OK))
+        return fail_exists(o);
+    if (!o->temp.path) {
+        TRY(temp_name_make(&o->temp, o->folder));
+        if (link_nameless(o, o->temp.path))
+            return fail_errno(o->name);
+    }
+    return rename(o->temp.path, o->target) ? fail_errno(o->name) : GSIG_OK;
+}
+
+static void let_go(gsig_output *o)
+{
+    temp_name_release(&o->temp);
+    if (o->fd >= 0)
+        close(o->fd);
+    if (o->pipe >= 0)
+        close(o->pipe);
+    o->fd = o->pipe = -1;
+}
+
+gsig_status gsig_output_commit(gsig_output *o)
+{
+    TRY(check_open(o));
+    gsig_status status = GSIG_OK;
+    if (o->target[0])
+        status = put_in_place(o);
+    else if (o->pipe >= 0)
+        status = send_spool(o);
+    else if (o->origin >= 0)
+        lseek(o->fd, o->origin + o->size, SEEK_SET); /* for whoever writes to standard output next */
+    o->failed = status;
+    o->committed = !status;
+    let_go(o);
+    return status;
+}
+
+void gsig_output_close(gsig_output *output)
+{
+    if (!output)
+        return;
+    let_go(output);
+    free(output->name);
+    free(output);
+}
+
+const char *output_name(const gsig_output *output)
+{
+    return output->name;
+}
+
+bool output_is_terminal(const gsig_output *output)
+{
+    return isatty(output->fd);
+}
+
+bool output_is_seekable(const gsig_output *output)
+{
+    return output->origin >= 0;
+}
+
+int64_t output_size(const gsig_output *output)
+{
+    return output->size;
+}

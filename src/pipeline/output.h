@@ -1,0 +1,24 @@
+/* What writers need of an output beyond appending to it. */
+#ifndef PIPELINE_OUTPUT_H
+#define PIPELINE_OUTPUT_H
+
+#include "core/common.h"
+
+#include <gpusig/output.h>
+
+/* The path as it was given, or "standard output". */
+const char *output_name(const gsig_output *output);
+
+bool output_is_terminal(const gsig_output *output);
+bool output_is_seekable(const gsig_output *output);
+
+/* Before the first write: if the output cannot seek, holds its bytes in a temporary file until it is committed. */
+gsig_status output_make_seekable(gsig_output *output);
+
+/* Writes at most as far out as the present end. Anywhere before that end, the output must be seekable. */
+gsig_status output_write_at(gsig_output *output, int64_t offset, const void *data, size_t size);
+
+/* Bytes so far. */
+int64_t output_size(const gsig_output *output);
+
+#endif

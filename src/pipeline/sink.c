@@ -1,0 +1,178 @@
+/* Sinks: choosing a writer, and bringing samples to the type that it stores. */
+#include "core/format.h"
+#include "pipeline/io/pcm.h"
+#include "pipeline/io/writer.h"
+
+#include <gpusig/source.h>
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define STAGE_COUNT (1 << 16) /* samples converted at a time, within the L2 cache */
+
+struct gsig_sink {
+    gsig_sink_fn callback; /* or else a writer */
+    void *user;
+
+    const writer_class *cls;
+    writer writer;
+    void *stage; /* NULL if blocks are stored as they are */
+    int64_t clipped;
+    bool failed, finished;
+};
+
+static const char *extension_of(const char *path)
+{
+    const char *slash = strrchr(path, '/'), *dot = strrchr(slash ? slash : path, '.');
+    return dot ? dot + 1 : containers[0].extension;
+}
+
+static gsig_status choose_writer(gsig_sink *s, const char *extension)
+{
+    char known[160] = "";
+    for (const container *c = containers; c->extension; c++) {
+        if (!strcasecmp(extension, c->extension)) {
+            s->cls = c->writer;
+            s->writer.variant = c->variant;
+            return GSIG_OK;
+        }
+        snprintf(known + strlen(known), sizeof(known) - strlen(known), " .%s", c->extension);
+    }
+    return FAIL(GSIG_ERROR_INVALID, "%s: cannot write .%s; the choices are%s", s->writer.name, extension, known);
+}
+
+static gsig_status check_audio(const writer *w)
+{
+    const gsig_format *f = &w->format;
+    if (f->media != GSIG_MEDIA_SAMPLES || dtype_is_complex(f->dtype))
+        return FAIL(GSIG_ERROR_INVALID, "%s: an audio file holds only real samples; write .npy", w->name);
+    if (f->channels > GSIG_MAX_FILE_CHANNELS)
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: %d channels; an audio file has at most %d", w->name, f->channels,
+                    GSIG_MAX_FILE_CHANNELS);
+    if (f->rate != floor(f->rate) || f->rate > INT32_MAX)
+        return FAIL(GSIG_ERROR_UNSUPPORTED,
+                    "%s: an audio file's rate is a whole number of hertz up to %d, not %.12g; write .npy", w->name,
+                    INT32_MAX, f->rate);
+    return GSIG_OK;
+}
+
+static gsig_status open_writer(gsig_sink *s, const gsig_sink_params *params, const gsig_format *format)
+{
+    writer *w = &s->writer;
+    TRY(format_import(&w->format, format));
+    if (w->format.layout == GSIG_PLANAR && w->format.channels > 1)
+        return FAIL(GSIG_ERROR_INVALID, "%s: a sink takes interleaved blocks, not planar ones", w->name);
+    if ((unsigned)w->type > GSIG_SAMPLE_F64)
+        return FAIL(GSIG_ERROR_INVALID, "%s: unknown sample type (%d)", w->name, w->type);
+    if (output_is_terminal(w->output))
+        return FAIL(GSIG_ERROR_IO, "%s: this is a terminal, not a file or a pipe", w->name);
+    TRY(choose_writer(s, params->container ? params->container : extension_of(w->name)));
+    if (s->cls->audio)
+        TRY(check_audio(w));
+
+    w->state = calloc(1, MAX(s->cls->state_size, 1));
+    TRY(w->state ? s->cls->open(w) : fail_memory());
+    if (w->type == pcm_sample_type(w->format.dtype))
+        return GSIG_OK;
+    s->stage = malloc(STAGE_COUNT * sizeof(double));
+    return s->stage ? GSIG_OK : fail_memory();
+}
+
+gsig_status gsig_sink_open(gsig_output *output, const gsig_sink_params *params, const gsig_format *format,
+                           gsig_sink **sink)
+{
+    *sink = NULL;
+    gsig_sink_params p = GSIG_SINK_PARAMS();
+    TRY(params_import(&p, params, "gsig_sink_params"));
+    if (!output)
+        return FAIL(GSIG_ERROR_INVALID, "a sink's output is NULL");
+
+    gsig_sink *s = calloc(1, sizeof(*s));
+    if (!s)
+        return fail_memory();
+    s->writer = (writer){ .output = output, .name = output_name(output), .type = p.sample_type };
+    const gsig_status status = open_writer(s, &p, format);
+    if (status)
+        gsig_sink_close(s);
+    else
+        *sink = s;
+    return status;
+}
+
+gsig_status gsig_sink_from_callback(gsig_sink_fn write, void *user, gsig_sink **sink)
+{
+    *sink = NULL;
+    if (!write)
+        return FAIL(GSIG_ERROR_INVALID, "a sink's callback is NULL");
+    *sink = malloc(sizeof(**sink));
+    if (!*sink)
+        return fail_memory();
+    **sink = (gsig_sink){ .callback = write, .user = user, .writer.name = "callback" };
+    return GSIG_OK;
+}
+
+static gsig_status write_block(gsig_sink *s, const gsig_block *block)
+{
+    writer *w = &s->writer;
+    const gsig_dtype real = pcm_holder(pcm_sample_type(w->format.dtype));
+    const size_t size = gsig_dtype_size(real), per_frame = gsig_format_frame_size(&w->format) / size;
+    const size_t count = (size_t)block->frames * per_frame;
+    w->frames += block->frames;
+    if (!s->stage)
+        return count ? s->cls->write(w, block->data, count) : GSIG_OK;
+
+    const size_t step = per_frame > STAGE_COUNT ? STAGE_COUNT : STAGE_COUNT / per_frame * per_frame;
+    for (size_t i = 0; i < count; i += step) {
+        const size_t n = MIN(count - i, step);
+        s->clipped += pcm_encode(w->type, s->stage, real, (const char *)block->data + i * size, n);
+        TRY(s->cls->write(w, s->stage, n));
+    }
+    return GSIG_OK;
+}
+
+static gsig_status check_open(const gsig_sink *s)
+{
+    if (s->finished)
+        return FAIL(GSIG_ERROR_INVALID, "%s: the sink is already finished", s->writer.name);
+    return s->failed ? FAIL(GSIG_ERROR_IO, "%s: an earlier write failed", s->writer.name) : GSIG_OK;
+}
+
+gsig_status gsig_sink_write(gsig_sink *sink, const gsig_block *block)
+{
+    TRY(check_open(sink));
+    if (sink->callback)
+        return sink->callback(sink->user, block);
+    TRY(block_check_full(block, &sink->writer.format));
+    const gsig_status status = write_block(sink, block);
+    sink->failed = status;
+    return status;
+}
+
+gsig_status gsig_sink_finish(gsig_sink *sink)
+{
+    TRY(check_open(sink));
+    sink->finished = true;
+    if (sink->callback)
+        return GSIG_OK;
+    TRY(sink->cls->finish(&sink->writer));
+    return gsig_output_commit(sink->writer.output);
+}
+
+void gsig_sink_close(gsig_sink *sink)
+{
+    if (!sink)
+        return;
+    if (sink->writer.state && sink->cls->close)
+        sink->cls->close(&sink->writer);
+    free(sink->writer.state);
+    free(sink->stage);
+    free(sink);
+}
+
+int64_t gsig_sink_clipped(const gsig_sink *sink)
+{
+    return sink->clipped;
+}

@@ -1,0 +1,307 @@
+/* Sources: choosing a reader, and all that is the same for every format. */
+#include "core/format.h"
+#include "pipeline/io/reader.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SCRATCH_SIZE (1 << 17) /* bytes: within the L2 cache, and at least one frame */
+
+struct gsig_source {
+    reader reader;
+    const reader_class *cls;
+    gsig_format format;
+    gsig_source_info info;
+    int64_t channel;
+    int64_t position; /* of the caller's next frame */
+    int64_t decoded;  /* of the reader's; the frames between are the last of `ahead` */
+    bool ended;       /* the reader has no more */
+    char *ahead;
+    int64_t n_ahead;
+    char *scratch;
+
+    /* A reader is not asked to go on after it has failed. */
+    gsig_status failure;
+    char message[MESSAGE_SIZE];
+};
+
+static void close_reader(gsig_source *s)
+{
+    if (s->reader.state && s->cls->close)
+        s->cls->close(&s->reader);
+    free(s->reader.state);
+    s->reader.state = NULL;
+}
+
+static gsig_status open_reader(gsig_source *s, const reader_class *cls)
+{
+    reader *r = &s->reader;
+    close_reader(s);
+    s->cls = cls;
+    s->decoded = r->input.position = 0;
+    r->format = GSIG_FORMAT();
+    r->length_exact = r->length_promised = false;
+    r->container = NULL;
+    r->state = calloc(1, cls->state_size);
+    return r->state ? cls->open(r) : fail_memory();
+}
+
+static gsig_status choose_reader(gsig_source *s)
+{
+    input *in = &s->reader.input;
+    size_t got;
+    TRY(input_read(in, s->scratch, 1, &got));
+    if (!got)
+        return FAIL(GSIG_ERROR_DATA, "%s: the input is empty", in->name);
+
+    for (const reader_class *const *each = reader_classes; *each; each++) {
+        TRY(open_reader(s, *each));
+        if (s->reader.container) {
+            input_settle(in);
+            return GSIG_OK;
+        }
+    }
+    return FAIL(GSIG_ERROR_DATA, "%s: not a known audio format", in->name);
+}
+
+static gsig_status set_format(gsig_source *s, const gsig_source_params *params)
+{
+    const reader *r = &s->reader;
+    const int channels = r->format.channels;
+    if (channels < 1 || channels > GSIG_MAX_FILE_CHANNELS)
+        return FAIL(channels < 1 ? GSIG_ERROR_DATA : GSIG_ERROR_UNSUPPORTED, "%s: %d channels; the range is 1 to %d",
+                    r->input.name, channels, GSIG_MAX_FILE_CHANNELS);
+    if (params->channel >= channels)
+        return FAIL(GSIG_ERROR_INVALID, "%s: the channel asked for is not there; it has only %d", r->input.name,
+                    channels);
+
+    s->channel = params->channel;
+    s->format = r->format;
+    if (s->channel != GSIG_AUTO)
+        s->format.channels = 1;
+    if (params->rate != GSIG_AUTO)
+        s->format.rate = params->rate;
+    if (!(s->format.rate > 0))
+        return FAIL(GSIG_ERROR_DATA, "%s: the header gives a sample rate of %g; give the right one", r->input.name,
+                    s->format.rate);
+
+    s->info = (gsig_source_info){ .container = r->container,
+                                  .encoding = r->encoding,
+                                  .reader = s->cls->name,
+                                  .channels = channels,
+                                  .seekable = !input_is_pipe(&r->input),
+                                  .length_exact = r->length_exact };
+    return GSIG_OK;
+}
+
+static gsig_status open_source(gsig_source *s, const gsig_source_params *params)
+{
+    TRY(input_open(&s->reader.input, params->path));
+    s->scratch = malloc(SCRATCH_SIZE);
+    if (!s->scratch)
+        return fail_memory();
+    TRY(choose_reader(s));
+    return set_format(s, params);
+}
+
+gsig_status gsig_source_open(const gsig_source_params *params, gsig_source **source)
+{
+    *source = NULL;
+    gsig_source_params p = GSIG_SOURCE_PARAMS();
+    TRY(params_import(&p, params, "gsig_source_params"));
+    if (!p.path || !*p.path)
+        return FAIL(GSIG_ERROR_INVALID, "the input has no name");
+    if (p.rate != GSIG_AUTO && !(p.rate > 0 && isfinite(p.rate)))
+        return FAIL(GSIG_ERROR_INVALID, "%s: the rate must be above 0, not %g", p.path, p.rate);
+    if (p.channel < GSIG_AUTO)
+        return FAIL(GSIG_ERROR_INVALID, "%s: there is no channel %" PRId64, p.path, p.channel);
+
+    gsig_source *s = calloc(1, sizeof(*s));
+    if (!s)
+        return fail_memory();
+    const gsig_status status = open_source(s, &p);
+    if (status)
+        gsig_source_close(s);
+    else
+        *source = s;
+    return status;
+}
+
+void gsig_source_close(gsig_source *source)
+{
+    if (!source)
+        return;
+    close_reader(source);
+    input_close(&source->reader.input);
+    for (int i = 0; i < MAX_WARNINGS; i++)
+        free(source->reader.warnings[i]);
+    free(source->ahead);
+    free(source->scratch);
+    free(source);
+}
+
+static gsig_status remember(gsig_source *s, gsig_status status)
+{
+    s->failure = status;
+    if (status)
+        memcpy(s->message, gsig_last_error(), strlen(gsig_last_error()) + 1);
+    return status;
+}
+
+static gsig_status check_usable(const gsig_source *s)
+{
+    TRY(input_check(&s->reader.input));
+    return s->failure ? FAIL(s->failure, "%s", s->message) : GSIG_OK;
+}
+
+static void reach_end(gsig_source *s)
+{
+    if ((s->info.length_exact || s->reader.length_promised) && s->decoded < s->format.length)
+        reader_warn_truncated(&s->reader, s->format.length, s->decoded);
+    s->ended = s->info.length_exact = true;
+    s->format.length = s->decoded;
+}
+
+/* Copies of a constant size compile to plain moves. */
+static inline void gather(char *to, const char *from, int64_t frames, size_t size, size_t stride)
+{
+    for (size_t i = 0; i < (size_t)frames; i++)
+        memcpy(to + i * size, from + i * stride, size);
+}
+
+static void pick_channel(const gsig_source *s, char *to, int64_t frames)
+{
+    const size_t size = gsig_dtype_size(s->format.dtype), stride = gsig_format_frame_size(&s->reader.format);
+    const char *from = s->scratch + (size_t)s->channel * size;
+    if (size == 2)
+        gather(to, from, frames, 2, stride);
+    else if (size == 4)
+        gather(to, from, frames, 4, stride);
+    else
+        gather(to, from, frames, size, stride);
+}
+
+/* Decodes `frames` frames, or fewer at the end, in the source's format. With no `data`, drops them. */
+static gsig_status decode(gsig_source *s, char *data, int64_t frames)
+{
+    const bool direct = data && s->format.channels == s->info.channels;
+    const int64_t most = direct ? frames : SCRATCH_SIZE / (int64_t)gsig_format_frame_size(&s->reader.format);
+    while (frames && !s->ended) {
+        int64_t got = 0;
+        TRY(remember(s, s->cls->read(&s->reader, direct ? data : s->scratch, MIN(frames, most), &got)));
+        if (data && !direct)
+            pick_channel(s, data, got);
+        if (data)
+            data += (size_t)got * gsig_format_frame_size(&s->format);
+        s->decoded += got;
+        frames -= got;
+        if (!got)
+            reach_end(s);
+    }
+    return GSIG_OK;
+}
+
+static void drop_ahead(gsig_source *s)
+{
+    free(s->ahead);
+    s->ahead = NULL;
+    s->n_ahead = 0;
+}
+
+gsig_status gsig_source_read(gsig_source *s, gsig_block *block)
+{
+    TRY(block_check_empty(block, &s->format));
+    block->frames = 0;
+    block->time = (double)s->position / s->format.rate;
+    TRY(check_usable(s));
+
+    const size_t size = gsig_format_frame_size(&s->format);
+    const int64_t waiting = s->decoded - s->position, held = MIN(waiting, block->capacity);
+    if (held)
+        memcpy(block->data, s->ahead + (size_t)(s->n_ahead - waiting) * size, (size_t)held * size);
+    if (held < block->capacity) {
+        drop_ahead(s);
+        TRY(decode(s, (char *)block->data + (size_t)held * size, block->capacity - held));
+    }
+    block->frames = MIN(s->decoded - s->position, block->capacity);
+    s->position += block->frames;
+    return GSIG_OK;
+}
+
+gsig_status gsig_source_look_ahead(gsig_source *s, size_t bytes)
+{
+    TRY(check_usable(s));
+    const size_t size = gsig_format_frame_size(&s->format);
+    const int64_t wanted = (int64_t)(bytes / size);
+    while (!s->info.length_exact && s->decoded - s->position < wanted) {
+        const int64_t step = MAX(s->n_ahead, SCRATCH_SIZE / (int64_t)size);
+        const int64_t frames = MIN(step, wanted - (s->decoded - s->position)), before = s->decoded;
+        char *ahead = realloc(s->ahead, (size_t)(s->n_ahead + frames) * size);
+        if (!ahead)
+            return fail_memory();
+        s->ahead = ahead;
+        TRY(decode(s, ahead + (size_t)s->n_ahead * size, frames));
+        s->n_ahead += s->decoded - before;
+    }
+    return GSIG_OK;
+}
+
+static gsig_status start_again(gsig_source *s)
+{
+    const gsig_format *format = &s->reader.format, before = *format;
+    TRY(open_reader(s, s->cls));
+    if (!s->reader.container || format->dtype != before.dtype || format->channels != before.channels)
+        return FAIL(GSIG_ERROR_DATA, "%s: the file changed while it was being read", s->reader.input.name);
+    return GSIG_OK;
+}
+
+static gsig_status move_reader(gsig_source *s, int64_t frame)
+{
+    s->ended = false;
+    if (s->cls->seek)
+        TRY(s->cls->seek(&s->reader, frame, &s->decoded));
+    if (s->decoded > frame)
+        TRY(start_again(s));
+    return decode(s, NULL, frame - s->decoded);
+}
+
+gsig_status gsig_source_seek(gsig_source *s, int64_t frame)
+{
+    TRY(check_usable(s));
+    if (frame < 0)
+        return FAIL(GSIG_ERROR_INVALID, "%s: cannot seek to frame %" PRId64, s->reader.input.name, frame);
+    if (s->info.length_exact)
+        frame = MIN(frame, s->format.length);
+    if (frame < s->position && !s->info.seekable)
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: a pipe cannot go back from frame %" PRId64 " to %" PRId64,
+                    s->reader.input.name, s->position, frame);
+
+    if (frame < s->decoded - s->n_ahead || frame > s->decoded) {
+        drop_ahead(s);
+        TRY(remember(s, move_reader(s, frame)));
+    }
+    s->position = MIN(frame, s->decoded);
+    return GSIG_OK;
+}
+
+void gsig_source_interrupt(gsig_source *source)
+{
+    input_interrupt(&source->reader.input);
+}
+
+const gsig_format *gsig_source_format(const gsig_source *source)
+{
+    return &source->format;
+}
+
+const gsig_source_info *gsig_source_describe(const gsig_source *source)
+{
+    return &source->info;
+}
+
+const char *gsig_source_warning(const gsig_source *source, int index)
+{
+    return index >= 0 && index < MAX_WARNINGS ? source->reader.warnings[index] : NULL;
+}
