@@ -136,11 +136,16 @@ static gsig_status find_class(const char *text, size_t length, const window_clas
         *gap = '_';
 
     suggestion nearest = { .typed = name };
-    for (*class = windows; *class < windows + COUNT(windows); ++*class) {
-        for (int i = 0; i < MAX_NAMES && (*class)->names[i]; i++) {
-            if (!strcasecmp(name, (*class)->names[i]))
+    for (int rank = 0; rank < MAX_NAMES; rank++) { /* so that a hint prefers a name to an alias */
+        for (int i = 0; i < COUNT(windows); i++) {
+            const char *candidate = windows[i].names[rank];
+            if (!candidate)
+                continue;
+            if (!strcasecmp(name, candidate)) {
+                *class = &windows[i];
                 return GSIG_OK;
-            suggestion_offer(&nearest, (*class)->names[i]);
+            }
+            suggestion_offer(&nearest, candidate);
         }
     }
     return FAIL(GSIG_ERROR_INVALID, "unknown window '%.*s'%s", (int)length, text, suggestion_hint(&nearest));
