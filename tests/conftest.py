@@ -10,10 +10,19 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parent.parent
-BUILD = Path(os.environ.get("GPUSIG_BUILD", ROOT / "build")).resolve()
-COMMAND = BUILD / "bin" / "gpusig"
+from binding import BUILD, COMMAND, ROOT, Context
+
+__all__ = ["BUILD", "COMMAND", "DATA", "ROOT"]
+
 DATA = Path(os.environ.get("GPUSIG_DATA", ROOT.parent / "shared" / "data")).resolve()
+
+# To load a sanitized library, tools/test starts Python with ASan preloaded and no leak check. The programs that the
+# tests start get neither, and a sanitizer's report gets an exit code that no test expects.
+if "libasan" in os.environ.get("LD_PRELOAD", ""):
+    del os.environ["LD_PRELOAD"]
+    os.environ["ASAN_OPTIONS"] = "allocator_may_return_null=1"
+for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
+    os.environ[variable] = os.environ.get(variable, "") + ":exitcode=99"
 
 
 @pytest.fixture
@@ -40,6 +49,11 @@ def device(request):
         if "gpu:0" not in listing:
             (pytest.fail if os.environ.get("GPUSIG_REQUIRE_GPU") == "1" else pytest.skip)("no GPU")
     return request.param
+
+
+@pytest.fixture(scope="session")
+def context(device):
+    return Context(device)
 
 
 @pytest.fixture(scope="session")
