@@ -1,0 +1,142 @@
+# shellcheck shell=bash
+# What the scripts share: installing what is missing, building, and running the suites.
+# Messages go to standard error, and nothing here reads standard input.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+
+# Each entry is THING:PACKAGE[:PACKAGE...]. A thing is a program, a pkg-config module ending in .pc, or one of the
+# special names in missing_packages().
+build_needs=(
+    cc:gcc:libc6-dev c++:g++ cmake:cmake ninja:ninja-build pkg-config:pkg-config
+    fftw3.pc:libfftw3-dev fftw3f.pc:libfftw3-dev sndfile.pc:libsndfile1-dev
+    libavformat.pc:libavformat-dev libavcodec.pc:libavcodec-dev libavutil.pc:libavutil-dev
+    cairo.pc:libcairo2-dev fontconfig.pc:libfontconfig-dev libpng.pc:libpng-dev font:fontconfig:fonts-dejavu-core
+)
+test_needs=(
+    cmocka.pc:libcmocka-dev ffmpeg:ffmpeg sox:sox python-modules:python3-numpy:python3-scipy:python3-pytest:python3-pil
+)
+
+say() { echo "${0##*/}: $*" >&2; }
+die() { say "$@"; exit 1; }
+have() { command -v "$1" >/dev/null; }
+
+apt_install() {
+    local sudo=()
+    have apt-get || die "install your system's equivalents of these Debian packages, then try again: $*"
+    if ((EUID != 0)); then
+        have sudo || die "as root, run: apt-get update && apt-get install $*"
+        sudo=(sudo)
+    fi
+    say "installing with ${sudo[*]:+sudo }apt-get: $*"
+    local apt=("${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    "${apt[@]}" update </dev/null >&2 || say "apt-get update failed; trying the package lists as they are"
+    "${apt[@]}" install -y --no-install-recommends "$@" </dev/null >&2 || die "could not install: $*"
+}
+
+# Sets $python to an interpreter that has the tests' modules.
+find_python() {
+    for python in ${PYTHON:+"$PYTHON"} python3 /usr/bin/python3; do
+        "$python" -c 'import numpy, scipy, pytest, PIL' </dev/null 2>/dev/null && return
+    done
+    return 1
+}
+
+require_python() { find_python || die "no Python here has numpy, scipy, pytest and PIL; name one in \$PYTHON"; }
+
+# Prints the package of each entry that is missing.
+missing_packages() {
+    local entry thing
+    for entry; do
+        thing=${entry%%:*}
+        case $thing in
+        *.pc) have pkg-config && pkg-config --exists "${thing%.pc}" ;;
+        python-modules) find_python ;;
+        font) [[ -n $(fc-list 2>/dev/null) ]] ;;
+        *) have "$thing" ;;
+        esac || tr : '\n' <<<"${entry#*:}"
+    done | sort -u
+}
+
+# Installs what is missing of the entries given. With nothing missing it leaves apt and the network alone.
+need() {
+    local missing
+    mapfile -t missing < <(missing_packages "$@")
+    ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
+}
+
+need_for_tests() {
+    need "${build_needs[@]}" "${test_needs[@]}"
+    require_python
+}
+
+# The GPUs in this machine, or with none the oldest generation, whose PTX runs on all the later ones.
+cuda_architectures() {
+    local found
+    found=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
+        awk '/^[0-9]+\.[0-9]$/ && $1 >= 7.5 && !seen[$1]++ { printf "%s%.0f-real", n++ ? ";" : "", $1 * 10 }') || true
+    echo "${found:-75}"
+}
+
+# configure FOLDER [CMAKE_OPTION...]
+configure() {
+    local folder=$1 first_time=()
+    shift
+    if [[ ! -f $folder/CMakeCache.txt ]]; then
+        first_time=("-DCMAKE_CUDA_ARCHITECTURES=${CUDAARCHS:-$(cuda_architectures)}")
+        have ninja && first_time+=(-G Ninja)
+    fi
+    cmake -S "$root" -B "$folder" --no-warn-unused-cli "${first_time[@]}" "$@" </dev/null >&2
+}
+
+# build FOLDER [TARGET...]
+build() {
+    local folder=$1
+    shift
+    cmake --build "$folder" --parallel "$(nproc)" ${1:+--target "$@"} </dev/null >&2
+}
+
+# run_ctest FOLDER [OPTION...]
+run_ctest() {
+    ctest --test-dir "$1" --parallel "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
+}
+
+# run_pytest FOLDER [OPTION...]. Each worker starts CUDA for itself, so a few are best.
+run_pytest() {
+    local workers=()
+    if "$python" -c 'import xdist' 2>/dev/null; then
+        workers=(--numprocesses "$(($(nproc) < 8 ? $(nproc) : 8))")
+    fi
+    (cd "$root" && GPUSIG_BUILD=$1 "$python" -m pytest -q "${workers[@]}" "${@:2}")
+}
+
+# choose_steps "DEFAULT STEPS" [STEP...]: sets $steps. A step is a function step_NAME; any other word prints the
+# script's opening comment.
+choose_steps() {
+    local step
+    read -ra steps <<<"${*:2}"
+    ((${#steps[@]})) || read -ra steps <<<"$1"
+    for step in "${steps[@]}"; do
+        if ! declare -F "step_$step" >/dev/null; then
+            sed -n '2,/^[^#]/s/^# \?//p' "$0" >&2
+            [[ $step == -h || $step == --help ]] && exit 0
+            exit 2
+        fi
+    done
+}
+
+# Runs them all, even after one fails.
+run_steps() {
+    local step began failed=()
+    for step in "${steps[@]}"; do
+        say "== $step"
+        began=$SECONDS
+        set +e # so that errexit holds inside the step, which it would not under `if` or `||`
+        (set -e; "step_$step")
+        # shellcheck disable=SC2181
+        (($? == 0)) || failed+=("$step")
+        set -e
+        say "== $step took $((SECONDS - began)) s"
+    done
+    ((${#failed[@]} == 0)) || die "failed: ${failed[*]}"
+    say "passed: ${steps[*]}"
+}
