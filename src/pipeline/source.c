@@ -42,8 +42,9 @@ static gsig_status open_reader(gsig_source *s, const reader_class *cls)
     s->cls = cls;
     s->decoded = r->input.position = 0;
     r->format = GSIG_FORMAT();
-    r->length_exact = r->length_promised = false;
-    r->container = NULL;
+    r->length_exact = false;
+    r->promised = 0;
+    r->container[0] = 0;
     r->state = calloc(1, cls->state_size);
     return r->state ? cls->open(r) : fail_memory();
 }
@@ -58,7 +59,7 @@ static gsig_status choose_reader(gsig_source *s)
 
     for (const reader_class *const *each = reader_classes; *each; each++) {
         TRY(open_reader(s, *each));
-        if (s->reader.container) {
+        if (s->reader.container[0]) {
             input_settle(in);
             return GSIG_OK;
         }
@@ -158,7 +159,7 @@ static gsig_status check_usable(const gsig_source *s)
 
 static void reach_end(gsig_source *s)
 {
-    if ((s->info.length_exact || s->reader.length_promised) && s->decoded < s->format.length)
+    if (s->decoded < (s->info.length_exact ? s->format.length : s->reader.promised))
         reader_warn_truncated(&s->reader, s->format.length, s->decoded);
     s->ended = s->info.length_exact = true;
     s->format.length = s->decoded;
@@ -252,18 +253,24 @@ static gsig_status start_again(gsig_source *s)
 {
     const gsig_format *format = &s->reader.format, before = *format;
     TRY(open_reader(s, s->cls));
-    if (!s->reader.container || format->dtype != before.dtype || format->channels != before.channels)
+    if (!s->reader.container[0] || format->dtype != before.dtype || format->channels != before.channels)
         return FAIL(GSIG_ERROR_DATA, "%s: the file changed while it was being read", s->reader.input.name);
     return GSIG_OK;
+}
+
+static gsig_status seek_reader(gsig_source *s, int64_t frame)
+{
+    return s->cls->seek ? s->cls->seek(&s->reader, frame, &s->decoded) : GSIG_OK;
 }
 
 static gsig_status move_reader(gsig_source *s, int64_t frame)
 {
     s->ended = false;
-    if (s->cls->seek)
-        TRY(s->cls->seek(&s->reader, frame, &s->decoded));
-    if (s->decoded > frame)
+    TRY(seek_reader(s, frame));
+    if (s->decoded > frame) {
         TRY(start_again(s));
+        TRY(seek_reader(s, frame));
+    }
     return decode(s, NULL, frame - s->decoded);
 }
 

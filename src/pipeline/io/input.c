@@ -158,6 +158,15 @@ gsig_status input_peek(input *in, int64_t offset, void *data, size_t size)
     return status;
 }
 
+int64_t input_seek(input *in, int64_t offset, int whence)
+{
+    const int64_t base = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? in->position : in->size;
+    if (base < 0 || offset < -base || offset > INT64_MAX - base)
+        return -1;
+    in->position = base + offset;
+    return in->position;
+}
+
 gsig_status input_drain(input *in)
 {
     if (input_is_pipe(in))

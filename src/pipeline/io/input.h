@@ -41,6 +41,9 @@ gsig_status input_read_some(input *in, void *data, size_t size, size_t *got);
 /* Reads from `offset` without moving; what is past the end reads as zeros. */
 gsig_status input_peek(input *in, int64_t offset, void *data, size_t size);
 
+/* Sets the position as lseek() would, and returns it; or -1, if it is out of range or from the end of a pipe. */
+int64_t input_seek(input *in, int64_t offset, int whence);
+
 /* Moves to the end. */
 gsig_status input_drain(input *in);
 

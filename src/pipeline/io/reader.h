@@ -13,11 +13,11 @@ typedef struct reader {
     char *warnings[MAX_WARNINGS];
 
     /* Zeroed before a class opens the input, and filled by it. */
-    void *state;           /* state_size bytes */
-    gsig_format format;    /* dtype, channels, rate and length; the source checks them */
-    bool length_exact;     /* else the length is a hint */
-    bool length_promised;  /* a hint that the file vouches for, so that falling short of it is truncation */
-    const char *container; /* left NULL if the input is not this class's to read */
+    void *state;        /* state_size bytes */
+    gsig_format format; /* dtype, channels, rate and length; the source checks them */
+    bool length_exact;  /* else the length is a hint */
+    int64_t promised;   /* frames that the file vouches for: fewer is truncation */
+    char container[32]; /* left empty if the input is not this class's to read */
     char encoding[64];
 } reader;
 

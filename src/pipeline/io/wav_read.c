@@ -165,9 +165,11 @@ static gsig_status find_end_of_pipe(reader *r)
     if (!w->data_size && w->riff_end > w->begin && !is_placeholder(w, (uint64_t)w->riff_end - 8))
         TRY(chunk_follows(r, w->begin, &empty));
 
-    r->length_promised = empty || !is_placeholder(w, w->data_size);
-    w->end = r->length_promised ? w->begin + (int64_t)w->data_size : INT64_MAX;
-    r->format.length = r->length_promised ? (int64_t)w->data_size / w->frame_size : GSIG_UNKNOWN;
+    w->end = INT64_MAX;
+    if (empty || !is_placeholder(w, w->data_size)) {
+        w->end = w->begin + (int64_t)w->data_size;
+        r->format.length = r->promised = (int64_t)w->data_size / w->frame_size;
+    }
     return GSIG_OK;
 }
 
@@ -211,7 +213,7 @@ static gsig_status wav_open(reader *r)
     TRY(read_chunks(r));
     if (!w->begin)
         return GSIG_OK;
-    r->container = wide ? "RF64" : w->encoding.big_endian ? "RIFX" : "WAV";
+    snprintf(r->container, sizeof(r->container), wide ? "RF64" : w->encoding.big_endian ? "RIFX" : "WAV");
     return input_is_pipe(&r->input) ? find_end_of_pipe(r) : find_end_of_file(r);
 }
 

@@ -1,0 +1,176 @@
+/* gpusig info: what an input holds, and how each figure was decided. */
+#include "cli.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+
+typedef struct info_args {
+    bool json;
+} info_args;
+
+typedef struct facts {
+    const char *path;
+    const gsig_source *source;
+    const char *frames_from, *rate_from;
+    double first_value; /* of the first channel, scaled to ±1; NaN if there is none */
+} facts;
+
+static gsig_status read_first_value(gsig_source *source, double *value)
+{
+    union {
+        int16_t int16;
+        int32_t int32;
+        float float32;
+        double float64[2];
+    } first;
+    gsig_block block = GSIG_BLOCK(.data = &first, .capacity = 1);
+    const gsig_status status = gsig_source_read(source, &block);
+    const gsig_dtype dtype = gsig_source_format(source)->dtype;
+    *value = !block.frames                                      ? NAN
+             : dtype == GSIG_INT16                              ? first.int16 * 0x1p-15
+             : dtype == GSIG_INT32                              ? first.int32 * 0x1p-31
+             : dtype == GSIG_FLOAT32 || dtype == GSIG_COMPLEX64 ? first.float32
+                                                                : first.float64[0];
+    return status;
+}
+
+/* Reads, since a seek would believe the file about what it skips. */
+static gsig_status count_frames(const cli_common *common, gsig_source *source, const char *label)
+{
+    const gsig_format *format = gsig_source_format(source);
+    double buffer[8192];
+    gsig_block block =
+        GSIG_BLOCK(.data = buffer, .capacity = (int64_t)(sizeof(buffer) / gsig_format_frame_size(format)));
+    cli_progress progress = cli_progress_begin(common, label, format->length, format->rate);
+    gsig_status status = GSIG_OK;
+    for (int64_t frames = 0; !status && !gsig_source_describe(source)->length_exact; frames += block.frames) {
+        cli_progress_update(&progress, frames);
+        status = gsig_source_read(source, &block);
+    }
+    cli_progress_end(&progress);
+    return status;
+}
+
+static void print_text(const facts *f)
+{
+    const gsig_format *format = gsig_source_format(f->source);
+    const gsig_source_info *info = gsig_source_describe(f->source);
+    printf("%s\n", f->path);
+    printf("  container    %s, read by %s\n", info->container, info->reader);
+    printf("  encoding     %s\n", info->encoding);
+    printf("  channels     %-14d from the header\n", info->channels);
+    printf("  sample rate  %-14.12g from %s\n", format->rate, f->rate_from);
+    printf("  frames       %-14" PRId64 " from %s\n", format->length, f->frames_from);
+    printf("  duration     %.9g s\n", (double)format->length / format->rate);
+    if (format->length)
+        printf("  first value  %.9g\n", f->first_value);
+}
+
+/* Bytes in the character that starts `text`, or 0 if it is not UTF-8. */
+static int utf8_length(const unsigned char *text)
+{
+    static const int least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+    if (*text < 0xC0 || *text >= 0xF8)
+        return *text < 0x80;
+    const int length = *text < 0xE0 ? 2 : *text < 0xF0 ? 3 : 4;
+    int code = *text & 0x7F >> length;
+    for (int i = 1; i < length; i++) {
+        if ((text[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3F);
+    }
+    return code >= least[length] && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF) ? length : 0;
+}
+
+static void print_string(const char *before, const char *text)
+{
+    printf("%s\"", before);
+    for (const unsigned char *c = (const unsigned char *)text; *c;) {
+        const int length = utf8_length(c);
+        if (!length || *c < ' ')
+            printf("\\u%04x", length ? *c : 0xFFFD);
+        else
+            printf("%s%.*s", *c == '"' || *c == '\\' ? "\\" : "", length, (const char *)c);
+        c += length ? length : 1;
+    }
+    putchar('"');
+}
+
+static void print_json(const facts *f)
+{
+    const gsig_format *format = gsig_source_format(f->source);
+    const gsig_source_info *info = gsig_source_describe(f->source);
+    print_string("{\"path\": ", f->path);
+    printf(", \"frames\": %" PRId64 ", \"channels\": %d, \"sample_rate\": %.15g, \"duration\": %.15g", format->length,
+           info->channels, format->rate, (double)format->length / format->rate);
+    printf(isfinite(f->first_value) ? ", \"first_value\": %.17g" : ", \"first_value\": null", f->first_value);
+    print_string(", \"container\": ", info->container);
+    print_string(", \"encoding\": ", info->encoding);
+    print_string(", \"reader\": ", info->reader);
+    print_string(", \"frames_from\": ", f->frames_from);
+    print_string(", \"channels_from\": ", "the header");
+    print_string(", \"sample_rate_from\": ", f->rate_from);
+    printf(", \"warnings\": [");
+    for (int i = 0; gsig_source_warning(f->source, i); i++)
+        print_string(i ? ", " : "", gsig_source_warning(f->source, i));
+    printf("]}\n");
+}
+
+static gsig_status describe(const cli_common *common, const info_args *args, const char *path)
+{
+    gsig_source *source;
+    gsig_status status =
+        gsig_source_open(&GSIG_SOURCE_PARAMS(.path = path, .rate = common->rate, .channel = 0), &source);
+    if (status)
+        return status;
+
+    facts f = { .path = path,
+                .source = source,
+                .frames_from =
+                    gsig_source_describe(source)->length_exact ? "the header and the file's size" : "decoding",
+                .rate_from = common->rate == GSIG_AUTO ? "the header" : "--rate" };
+    status = read_first_value(source, &f.first_value);
+    if (!status)
+        status = count_frames(common, source, path);
+    cli_warn_about(source);
+    if (!status)
+        (args->json ? print_json : print_text)(&f);
+    gsig_source_close(source);
+    return status;
+}
+
+static cli_exit run_info(const cli_common *common, const void *arguments)
+{
+    cli_exit code = CLI_DONE;
+    bool any_done = false;
+    for (int i = 0; i < common->n_operands; i++) {
+        const cli_exit one = cli_report(describe(common, arguments, common->operands[i]));
+        code = one ? one : code;
+        any_done |= !one;
+    }
+    return code && any_done ? CLI_PARTLY_FAILED : code;
+}
+
+static const cli_flag info_flags[] = {
+    { .name = "json",
+      .type = CLI_SWITCH,
+      .offset = offsetof(info_args, json),
+      .help = "Print a JSON object for each input, one a line" },
+};
+
+const cli_verb verb_info = {
+    .name = "info",
+    .operands = "IN... [--json]",
+    .summary = "Say what a file holds: frames, channels, sample rate",
+    .examples = "  gpusig info take.wav talk.m4a\n"
+                "  sox in.flac -t wav - | gpusig info - --json\n",
+    .min_operands = 1,
+    .max_operands = INT_MAX,
+    .flags = info_flags,
+    .n_flags = COUNT(info_flags),
+    .defaults = &(const info_args){ 0 },
+    .size = sizeof(info_args),
+    .run = run_info,
+};
