@@ -124,7 +124,7 @@ static int quantise(int32_t *restrict to, const double *restrict from, int count
     for (int i = 0; i < count; i++) {
         const double rounded = from[i] * scale + rounder - rounder;
         const double number = isnan(rounded) ? 0 : rounded, held = MIN(MAX(number, -scale), top);
-        clipped += (int)(held != rounded ? 1.0 : 0.0);
+        clipped += (float)(held - rounded) != 0; /* as a float, the comparison is as wide as the count */
         to[i] = (int32_t)((uint32_t)(int32_t)held << (32 - bits));
     }
     return clipped;

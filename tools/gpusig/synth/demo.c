@@ -41,7 +41,7 @@ static double note(double t, double length, double freq, double rate)
     const double vibrato = 0.016 / (2 * M_PI * 5.5) * ease(t / 0.5) * sine(5.5 * t);
     const double cycles = freq * (t + vibrato), twice_cos = 2 * sine(cycles + 0.25), fall = decibels(-2.1 - 1.5 * t);
     double sum = 0, previous = 0, harmonic = sine(cycles), weight = 1;
-    for (int h = 1; h <= HARMONICS; h++) {
+    for (int h = 1; h <= HARMONICS && h * freq < TOP * rate; h++) {
         sum += harmonic * weight * (h % 2 ? 1 : 0.5) * below_top(h * freq, rate);
         const double next = twice_cos * harmonic - previous;
         previous = harmonic;
@@ -72,9 +72,10 @@ static double bell(double t, double freq, double rate)
 {
     double sum = 0;
     for (int k = 0; k < 7 && t > 0; k++) {
-        const double partial = freq * (2 * k + 3) * (2 * k + 3) / 9;
-        sum += (sine(partial * t) + 0.4 * sine((partial + 2 + k) * t)) * decibels(-4 * k - (22 + 7 * k) * t) *
-               below_top(partial, rate);
+        const double partial = freq * (2 * k + 3) * (2 * k + 3) / 9, level = -4 * k - (22 + 7 * k) * t;
+        if (level < -140)
+            break;
+        sum += (sine(partial * t) + 0.4 * sine((partial + 2 + k) * t)) * decibels(level) * below_top(partial, rate);
     }
     return sum * ease(t / 0.006);
 }
@@ -104,7 +105,7 @@ static double bounces(double t, double rate)
 {
     double at = 6.2, gap = 0.8, height = 1;
     for (int i = 0; i < 9; i++) {
-        if (t >= at && t < at + 1 / rate)
+        if (round(t * rate) == floor(at * rate))
             return height;
         at += gap;
         gap *= 0.78;
@@ -123,7 +124,7 @@ static double right(double t, double rate)
     const double bells = bell(t - 0.4, 523.25, rate) + bell(t - 2.2, 783.99, rate) + bell(t - 4.0, 659.26, rate);
     const double lines = decibels(-26) * (sweep(t, 500, 15000, rate) + sweep(t, 15000, 500, rate)) +
                          decibels(-36) * warble(t, 19000, 2400, rate);
-    return decibels(-10) * bells + lines * gate(t, PERIOD, 0.3, 0.3) + 0.8 * bounces(t, rate);
+    return decibels(-14) * bells + lines * gate(t, PERIOD, 0.3, 0.3) + 0.8 * bounces(t, rate);
 }
 
 void synth_demo(synth *s, double *out, int64_t first, int frames)
