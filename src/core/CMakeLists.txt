@@ -1,2 +1,15 @@
-target_sources(gpusig_objects PRIVATE format.c params.c status.c text.c)
+pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET GLOBAL fftw3 fftw3f)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c cpu/*.c)
+target_sources(gpusig_objects PRIVATE ${sources})
 target_compile_definitions(gpusig_objects PRIVATE GPUSIG_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gpusig_objects PUBLIC PkgConfig::FFTW)
+
+if(GPUSIG_HAVE_CUDA)
+  target_sources(gpusig_objects PRIVATE cuda/backend.c cuda/devices.c cuda/fft.c cuda/library.c)
+  target_include_directories(gpusig_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(gpusig_objects PRIVATE GPUSIG_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+  target_link_libraries(gpusig_objects PUBLIC CUDA::cudart_static)
+else()
+  target_sources(gpusig_objects PRIVATE cuda/absent.c)
+endif()

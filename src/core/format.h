@@ -3,18 +3,9 @@
 #define CORE_FORMAT_H
 
 #include "core/common.h"
+#include "kernels/queue.h"
 
 #include <gpusig/format.h>
-
-static inline bool dtype_is_complex(gsig_dtype dtype)
-{
-    return dtype == GSIG_COMPLEX64 || dtype == GSIG_COMPLEX128;
-}
-
-static inline bool dtype_is_double(gsig_dtype dtype)
-{
-    return dtype == GSIG_FLOAT64 || dtype == GSIG_COMPLEX128;
-}
 
 /* Copies the caller's format, and checks it. */
 gsig_status format_import(gsig_format *format, const gsig_format *from);

@@ -1,0 +1,50 @@
+/* Vectorised loops for the CPU kernels. They are plain C, compiled once for each instruction set. */
+#ifndef KERNELS_CPU_VECTOR_H
+#define KERNELS_CPU_VECTOR_H
+
+#include "kernels/queue.h"
+
+#include <float.h>
+#include <string.h>
+
+/* On a function whose loops, inlined ones included, are worth a copy for each instruction set; the loader picks one.
+ * ThreadSanitizer is not yet running when it does. */
+#if !defined(__x86_64__) || defined(__SANITIZE_THREAD__)
+#define CPU_DISPATCH
+#elif defined(__clang__) || __GNUC__ < 12
+#define CPU_DISPATCH __attribute__((target_clones("avx2", "default")))
+#else
+#define CPU_DISPATCH __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#endif
+
+#define CPU_ENQUEUE(queue, task, job, count, grain)                                                                    \
+    do {                                                                                                               \
+        _Static_assert(sizeof(*(job)) <= KERNEL_MAX_JOB, "the job does not fit in the queue");                         \
+        (queue)->enqueue(queue, task, job, sizeof(*(job)), count, grain);                                              \
+    } while (0)
+
+/* Items of `elements` each that make a share worth handing to a worker. */
+KERNEL_INLINE int64_t cpu_grain(int64_t elements)
+{
+    return 1 + 32768 / elements;
+}
+
+/* 10 log10(power), to float's rounding, with no call or branch. The mantissa m is brought into [sqrt(1/2), sqrt(2)),
+ * where ln m = 2 atanh(s) with s = (m - 1) / (m + 1), and four terms of the series are enough. */
+KERNEL_INLINE float decibels_float(float power)
+{
+    const float floored = power < FLT_MIN ? FLT_MIN : power;
+    uint32_t bits;
+    memcpy(&bits, &floored, sizeof(bits));
+    const int32_t exponent = (int32_t)(bits - 0x3f3504f3U) >> 23;
+    bits -= (uint32_t)exponent << 23;
+    float m;
+    memcpy(&m, &bits, sizeof(m));
+
+    const float s = (m - 1) / (m + 1), s2 = s * s;
+    const float atanh_s = s + s * s2 * (1 / 3.F + s2 * (1 / 5.F + s2 * (1 / 7.F)));
+    const float level = 3.01029995664F * (float)exponent + 8.68588963807F * atanh_s;
+    return power <= FLT_MAX ? level : power;
+}
+
+#endif

@@ -1,0 +1,51 @@
+/* Launching kernels, and arithmetic that several share. */
+#ifndef KERNELS_CUDA_LAUNCH_CUH
+#define KERNELS_CUDA_LAUNCH_CUH
+
+#include "kernels/cuda/warp.cuh"
+#include "kernels/pooling.h"
+
+#include <algorithm>
+
+constexpr int EACH_THREADS = 256;
+
+constexpr int64_t blocks_for(int64_t items, int64_t per_block)
+{
+    return (items + per_block - 1) / per_block;
+}
+
+/* Returns this launch's own error: cudaGetLastError() could give an earlier call's, which was already handled. */
+template <class... Params, class... Args>
+int launch(void (*kernel)(Params...), int64_t blocks, int threads, size_t shared, kernel_queue *queue, Args... args)
+{
+    cudaLaunchConfig_t config = {};
+    config.gridDim = dim3(unsigned(blocks));
+    config.blockDim = dim3(threads);
+    config.dynamicSmemBytes = shared;
+    config.stream = static_cast<cudaStream_t>(queue->stream);
+    return cudaLaunchKernelEx(&config, kernel, args...);
+}
+
+/* Launches a kernel that covers `count` elements with FOR_EACH. */
+template <class Kernel, class... Args>
+int launch_each(Kernel kernel, int64_t count, kernel_queue *queue, Args... args)
+{
+    const int64_t blocks = std::min<int64_t>(blocks_for(count, EACH_THREADS), 64 * queue->processors);
+    return launch(kernel, blocks, EACH_THREADS, 0, queue, args...);
+}
+
+#define FOR_EACH(i, count)                                                                                             \
+    for (int64_t i = int64_t(blockIdx.x) * blockDim.x + threadIdx.x; i < (count); i += int64_t(gridDim.x) * blockDim.x)
+
+/* The hardware's logarithm is good to 2 units in the last place, or 2^-22 near 1. */
+__device__ inline float decibels(float power)
+{
+    return 3.01029995664F * __log2f(power < FLT_MIN ? FLT_MIN : power);
+}
+
+__device__ inline double decibels(double power)
+{
+    return decibels_double(power);
+}
+
+#endif

@@ -1,0 +1,36 @@
+/* All that the kernels assume about warps. */
+#ifndef KERNELS_CUDA_WARP_CUH
+#define KERNELS_CUDA_WARP_CUH
+
+constexpr int WARP = 32;
+constexpr unsigned WHOLE_WARP = 0xffffffffU;
+
+/* Orders the warp's accesses to shared memory. */
+__device__ inline void warp_sync()
+{
+    __syncwarp();
+}
+
+__device__ inline bool warp_any(bool condition)
+{
+    return __any_sync(WHOLE_WARP, condition);
+}
+
+/* The value in lane `lane` of the caller's group of LANES. */
+template <int LANES = WARP, class T>
+__device__ inline T warp_read(T value, int lane)
+{
+    return __shfl_sync(WHOLE_WARP, value, lane, LANES);
+}
+
+/* The sum over the caller's group of LANES, with the same bits in each. */
+template <int LANES = WARP, class T>
+__device__ inline T warp_sum(T value)
+{
+#pragma unroll
+    for (int distance = LANES / 2; distance; distance /= 2)
+        value += __shfl_xor_sync(WHOLE_WARP, value, distance);
+    return value;
+}
+
+#endif

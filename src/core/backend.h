@@ -1,0 +1,63 @@
+/* The one table that hides CUDA and the CPU from everything above. A stream is its kernel_queue. */
+#ifndef CORE_BACKEND_H
+#define CORE_BACKEND_H
+
+#include "core/common.h"
+#include "kernels/queue.h"
+
+#include <gpusig/context.h>
+
+typedef enum memory_kind {
+    MEMORY_DEVICE,
+    MEMORY_PINNED, /* on the host, where the device can reach it without staging */
+} memory_kind;
+
+typedef struct backend_event backend_event;
+
+typedef struct fft_shape {
+    gsig_dtype dtype; /* of the input, floating point; real input gives size / 2 + 1 bins */
+    int64_t size, batch;
+} fft_shape;
+
+typedef struct backend {
+    gsig_status (*count)(int *count);
+    gsig_status (*describe)(int index, const gsig_device_info **info);
+
+    /* Points the calling thread at a device, before any call below. */
+    gsig_status (*enter)(int index);
+
+    /* The status and message for a kernel's error code. */
+    gsig_status (*explain)(int code);
+
+    /* Aligned to 256 bytes. Only memory that no queued work uses may be released. */
+    gsig_status (*allocate)(memory_kind kind, size_t size, void **memory);
+    void (*release)(memory_kind kind, void *memory);
+
+    gsig_status (*stream_create)(int index, int processors, kernel_queue **stream);
+    void (*stream_destroy)(kernel_queue *stream); /* after its work is done */
+    gsig_status (*stream_sync)(kernel_queue *stream);
+
+    /* Queued. Either end of a copy may be on the host or the device. */
+    gsig_status (*copy)(kernel_queue *stream, void *to, const void *from, size_t size);
+    gsig_status (*zero)(kernel_queue *stream, void *memory, size_t size);
+
+    /* An event is destroyed before the streams that it was recorded on. */
+    gsig_status (*event_create)(backend_event **event);
+    void (*event_destroy)(backend_event *event);
+    gsig_status (*event_record)(backend_event *event, kernel_queue *stream);
+    gsig_status (*event_wait)(backend_event *event, kernel_queue *stream); /* the stream waits, not the caller */
+    gsig_status (*event_sync)(backend_event *event);
+    gsig_status (*event_elapsed)(backend_event *start, backend_event *end, double *seconds); /* both were reached */
+
+    gsig_status (*fft_create)(kernel_queue *stream, const fft_shape *shape, kernel_fft **fft, size_t *size);
+    void (*fft_destroy)(kernel_fft *fft); /* once no queued work uses it */
+
+    /* A named range on the calling thread, for a profiler. */
+    void (*range_begin)(const char *name);
+    void (*range_end)(void);
+} backend;
+
+/* Without CUDA in the build, backend_cuda has only count() and describe(), which say so. */
+extern const backend backend_cpu, backend_cuda;
+
+#endif

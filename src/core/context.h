@@ -1,0 +1,60 @@
+/* A context, as the rest of the library sees it. */
+#ifndef CORE_CONTEXT_H
+#define CORE_CONTEXT_H
+
+#include "core/backend.h"
+
+typedef struct pool_block pool_block;
+typedef struct fft_entry fft_entry;
+
+typedef struct memory_pool {
+    pool_block *used, *idle; /* the latest first */
+    size_t used_size, idle_size, peak_size;
+} memory_pool;
+
+struct gsig_context {
+    const backend *backend;
+    const gsig_device_info *device;
+    kernel_queue *queue;
+    memory_pool pools[2]; /* by memory_kind */
+    fft_entry *plans;     /* the latest used first */
+};
+
+/* A kernel family's table for this context's backend. */
+#define CONTEXT_KERNELS(ctx, family) ((ctx)->backend == &backend_cuda ? &family##_kernels_cuda : &family##_kernels_cpu)
+
+/* Every public function that reaches the device, and every thread, begins with this. */
+static inline gsig_status context_enter(const gsig_context *ctx)
+{
+    return ctx->backend->enter(ctx->device->index);
+}
+
+/* Turns a kernel's result into a status. */
+static inline gsig_status context_check(const gsig_context *ctx, int code)
+{
+    return code ? ctx->backend->explain(code) : GSIG_OK;
+}
+
+/* Pooled memory. Device memory may be freed while work on the context's stream still uses it, since its next user
+ * queues behind that work. Pinned memory, and memory used on another stream, must be idle. */
+gsig_status memory_alloc(gsig_context *ctx, memory_kind kind, size_t size, void **memory);
+void memory_free(gsig_context *ctx, memory_kind kind, void *memory);
+
+/* Gives idle memory back until at most `keep` bytes of it remain. */
+void memory_trim(gsig_context *ctx, memory_kind kind, size_t keep);
+
+/* Copies host memory, which is free again on return, to the device. It waits for the stream. */
+gsig_status memory_upload(gsig_context *ctx, void *to, const void *host, size_t size);
+
+/* The same, into a new allocation, which is the caller's to free even if the copy fails. */
+gsig_status memory_from_host(gsig_context *ctx, const void *host, size_t size, void **memory);
+
+/* Plans are shared and cached; the idle ones are kept within FFT_CACHE_SIZE bytes. */
+#define FFT_CACHE_SIZE ((size_t)64 << 20)
+gsig_status fft_acquire(gsig_context *ctx, const fft_shape *shape, const kernel_fft **fft);
+void fft_release(gsig_context *ctx, const kernel_fft *fft);
+
+/* Destroys idle plans until at most `keep` bytes of them remain, and returns the bytes that do. */
+size_t fft_trim(gsig_context *ctx, size_t keep);
+
+#endif

@@ -1,0 +1,75 @@
+/* FFTW plans. They are made by estimate, so that the same sizes give the same bits in every run, and are
+ * single-threaded: the kernels' workers each run one on a different row. */
+#include "core/cpu/cpu.h"
+
+#include <fftw3.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+typedef struct cpu_fft {
+    kernel_fft base;
+    gsig_dtype dtype;
+    void *plan; /* an fftw_plan or an fftwf_plan */
+} cpu_fft;
+
+static pthread_mutex_t planner = PTHREAD_MUTEX_INITIALIZER; /* only running a plan is thread-safe in FFTW */
+
+static int run(const kernel_fft *base, void *in, void *out)
+{
+    const cpu_fft *fft = (const cpu_fft *)base;
+    if (fft->dtype == GSIG_FLOAT32)
+        fftwf_execute_dft_r2c(fft->plan, in, out);
+    else if (fft->dtype == GSIG_FLOAT64)
+        fftw_execute_dft_r2c(fft->plan, in, out);
+    else if (fft->dtype == GSIG_COMPLEX64)
+        fftwf_execute_dft(fft->plan, in, out);
+    else
+        fftw_execute_dft(fft->plan, in, out);
+    return 0;
+}
+
+/* An estimate looks only at the alignment of `in` and `out`, and at whether they are the same. */
+static void *plan(const fft_shape *shape, void *in, void *out)
+{
+    const int n = (int)shape->size, rows = (int)shape->batch, half = n / 2 + 1;
+    if (shape->dtype == GSIG_FLOAT32)
+        return fftwf_plan_many_dft_r2c(1, &n, rows, in, NULL, 1, n, out, NULL, 1, half, FFTW_ESTIMATE);
+    if (shape->dtype == GSIG_FLOAT64)
+        return fftw_plan_many_dft_r2c(1, &n, rows, in, NULL, 1, n, out, NULL, 1, half, FFTW_ESTIMATE);
+    if (shape->dtype == GSIG_COMPLEX64)
+        return fftwf_plan_many_dft(1, &n, rows, in, NULL, 1, n, out, NULL, 1, n, FFTW_FORWARD, FFTW_ESTIMATE);
+    return fftw_plan_many_dft(1, &n, rows, in, NULL, 1, n, out, NULL, 1, n, FFTW_FORWARD, FFTW_ESTIMATE);
+}
+
+gsig_status cpu_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_fft **out, size_t *size)
+{
+    (void)queue;
+    static _Alignas(64) char stand_ins[2][64];
+    cpu_fft *fft = malloc(sizeof(*fft));
+    if (!fft)
+        return fail_memory();
+
+    pthread_mutex_lock(&planner);
+    *fft = (cpu_fft){ { run, shape->batch }, shape->dtype, plan(shape, stand_ins[0], stand_ins[1]) };
+    pthread_mutex_unlock(&planner);
+    if (!fft->plan) {
+        free(fft);
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "FFTW has no plan for %" PRId64 " points", shape->size);
+    }
+    *out = &fft->base;
+    *size = 16384 + 4 * (size_t)shape->size * gsig_dtype_size(shape->dtype); /* FFTW does not say; a generous guess */
+    return GSIG_OK;
+}
+
+void cpu_fft_destroy(kernel_fft *base)
+{
+    cpu_fft *fft = (cpu_fft *)base;
+    pthread_mutex_lock(&planner);
+    if (dtype_is_double(fft->dtype))
+        fftw_destroy_plan(fft->plan);
+    else
+        fftwf_destroy_plan(fft->plan);
+    pthread_mutex_unlock(&planner);
+    free(fft);
+}

@@ -1,0 +1,139 @@
+/* Memory, streams and events on CUDA. Destructors ignore errors: at exit, the runtime may already be gone. */
+#include "core/cuda/cuda.h"
+
+#include <nvtx3/nvToolsExt.h>
+#include <stdlib.h>
+
+gsig_status cuda_check(cudaError_t error, const char *doing)
+{
+    if (!error)
+        return GSIG_OK;
+    return FAIL(error == cudaErrorMemoryAllocation ? GSIG_ERROR_MEMORY : GSIG_ERROR_DEVICE, "CUDA failed while %s: %s",
+                doing, cudaGetErrorString(error));
+}
+
+static gsig_status explain(int code)
+{
+    if (code >= CUFFT_ERROR_BASE)
+        return FAIL(GSIG_ERROR_DEVICE, "cuFFT failed with error %d", code - CUFFT_ERROR_BASE);
+    return cuda_check((cudaError_t)code, "launching a kernel");
+}
+
+static gsig_status allocate(memory_kind kind, size_t size, void **memory)
+{
+    const bool pinned = kind == MEMORY_PINNED;
+    const cudaError_t error = pinned ? cudaHostAlloc(memory, size, cudaHostAllocPortable) : cudaMalloc(memory, size);
+    if (error != cudaErrorMemoryAllocation)
+        return cuda_check(error, "allocating");
+    return FAIL(GSIG_ERROR_MEMORY, "out of %s memory: %zu bytes were asked for", pinned ? "pinned" : "GPU", size);
+}
+
+static void release(memory_kind kind, void *memory)
+{
+    (kind == MEMORY_PINNED ? cudaFreeHost : cudaFree)(memory);
+}
+
+static gsig_status stream_create(int index, int processors, kernel_queue **queue)
+{
+    cudaStream_t stream;
+    TRY(cuda_check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream"));
+    *queue = malloc(sizeof(**queue));
+    if (!*queue) {
+        cudaStreamDestroy(stream);
+        return fail_memory();
+    }
+    **queue = (kernel_queue){ .device = index, .stream = stream, .processors = processors };
+    return GSIG_OK;
+}
+
+static void stream_destroy(kernel_queue *queue)
+{
+    cudaStreamSynchronize(queue->stream);
+    cudaStreamDestroy(queue->stream);
+    free(queue);
+}
+
+static gsig_status stream_sync(kernel_queue *queue)
+{
+    return cuda_check(cudaStreamSynchronize(queue->stream), "running");
+}
+
+static gsig_status copy(kernel_queue *queue, void *to, const void *from, size_t size)
+{
+    return cuda_check(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, queue->stream), "copying");
+}
+
+static gsig_status zero(kernel_queue *queue, void *memory, size_t size)
+{
+    return cuda_check(cudaMemsetAsync(memory, 0, size, queue->stream), "clearing memory");
+}
+
+static gsig_status event_create(backend_event **event)
+{
+    cudaEvent_t created;
+    TRY(cuda_check(cudaEventCreate(&created), "creating an event"));
+    *event = (backend_event *)created;
+    return GSIG_OK;
+}
+
+static void event_destroy(backend_event *event)
+{
+    cudaEventDestroy((cudaEvent_t)event);
+}
+
+static gsig_status event_record(backend_event *event, kernel_queue *queue)
+{
+    return cuda_check(cudaEventRecord((cudaEvent_t)event, queue->stream), "recording an event");
+}
+
+static gsig_status event_wait(backend_event *event, kernel_queue *queue)
+{
+    return cuda_check(cudaStreamWaitEvent(queue->stream, (cudaEvent_t)event, 0), "ordering streams");
+}
+
+static gsig_status event_sync(backend_event *event)
+{
+    return cuda_check(cudaEventSynchronize((cudaEvent_t)event), "running");
+}
+
+static gsig_status event_elapsed(backend_event *start, backend_event *end, double *seconds)
+{
+    float ms;
+    TRY(cuda_check(cudaEventElapsedTime(&ms, (cudaEvent_t)start, (cudaEvent_t)end), "reading events"));
+    *seconds = 1e-3 * ms;
+    return GSIG_OK;
+}
+
+static void range_begin(const char *name)
+{
+    nvtxRangePushA(name);
+}
+
+static void range_end(void)
+{
+    nvtxRangePop();
+}
+
+const backend backend_cuda = {
+    .count = cuda_count,
+    .describe = cuda_describe,
+    .enter = cuda_enter,
+    .explain = explain,
+    .allocate = allocate,
+    .release = release,
+    .stream_create = stream_create,
+    .stream_destroy = stream_destroy,
+    .stream_sync = stream_sync,
+    .copy = copy,
+    .zero = zero,
+    .event_create = event_create,
+    .event_destroy = event_destroy,
+    .event_record = event_record,
+    .event_wait = event_wait,
+    .event_sync = event_sync,
+    .event_elapsed = event_elapsed,
+    .fft_create = cuda_fft_create,
+    .fft_destroy = cuda_fft_destroy,
+    .range_begin = range_begin,
+    .range_end = range_end,
+};

@@ -1,0 +1,69 @@
+/* A context's cache of FFT plans. All run on the context's stream, so its users can share one. */
+#include "core/context.h"
+
+#include <stdlib.h>
+
+struct fft_entry {
+    fft_entry *next;
+    fft_shape shape;
+    kernel_fft *fft;
+    size_t size;
+    int users;
+};
+
+static bool same_shape(const fft_shape *a, const fft_shape *b)
+{
+    return a->dtype == b->dtype && a->size == b->size && a->batch == b->batch;
+}
+
+gsig_status fft_acquire(gsig_context *ctx, const fft_shape *shape, const kernel_fft **fft)
+{
+    fft_entry **link = &ctx->plans;
+    while (*link && !same_shape(&(*link)->shape, shape))
+        link = &(*link)->next;
+
+    fft_entry *entry = *link;
+    if (entry) {
+        *link = entry->next;
+    } else {
+        entry = calloc(1, sizeof(*entry));
+        if (!entry)
+            return fail_memory();
+        entry->shape = *shape;
+        const gsig_status status = ctx->backend->fft_create(ctx->queue, shape, &entry->fft, &entry->size);
+        if (status) {
+            free(entry);
+            return status;
+        }
+    }
+    entry->users++;
+    entry->next = ctx->plans;
+    ctx->plans = entry;
+    *fft = entry->fft;
+    return GSIG_OK;
+}
+
+void fft_release(gsig_context *ctx, const kernel_fft *fft)
+{
+    for (fft_entry *entry = ctx->plans; entry; entry = entry->next)
+        entry->users -= entry->fft == fft;
+    fft_trim(ctx, FFT_CACHE_SIZE);
+}
+
+size_t fft_trim(gsig_context *ctx, size_t keep)
+{
+    size_t kept = 0;
+    for (fft_entry **link = &ctx->plans; *link;) {
+        fft_entry *entry = *link;
+        if (entry->users || kept + entry->size <= keep) {
+            kept += entry->users ? 0 : entry->size;
+            link = &entry->next;
+        } else {
+            *link = entry->next;
+            ctx->backend->stream_sync(ctx->queue);
+            ctx->backend->fft_destroy(entry->fft);
+            free(entry);
+        }
+    }
+    return kept;
+}

@@ -1,0 +1,122 @@
+/* Pools of device and pinned memory. The system's allocators synchronise the device, and pinning is slow, so freed
+ * blocks are kept for the next request of about their size. */
+#include "core/context.h"
+
+#include <stdlib.h>
+
+#define GRANULE       256
+#define MIN_IDLE_SIZE ((size_t)64 << 20) /* a pool keeps this much idle, or its peak use if that is more */
+
+struct pool_block {
+    pool_block *next;
+    void *memory;
+    size_t size;
+};
+
+static void push(pool_block **list, pool_block *block)
+{
+    block->next = *list;
+    *list = block;
+}
+
+static pool_block *unlink_block(pool_block **link)
+{
+    pool_block *block = *link;
+    *link = block->next;
+    return block;
+}
+
+/* The smallest idle block that fits, and wastes at most a fifth of itself. */
+static pool_block *take_idle(memory_pool *pool, size_t size)
+{
+    pool_block **best = NULL;
+    for (pool_block **link = &pool->idle; *link; link = &(*link)->next) {
+        const size_t has = (*link)->size;
+        if (has >= size && has - size <= size / 4 && (!best || has < (*best)->size))
+            best = link;
+    }
+    if (!best)
+        return NULL;
+    pool->idle_size -= (*best)->size;
+    return unlink_block(best);
+}
+
+void memory_trim(gsig_context *ctx, memory_kind kind, size_t keep)
+{
+    memory_pool *pool = &ctx->pools[kind];
+    if (pool->idle_size <= keep)
+        return;
+    ctx->backend->stream_sync(ctx->queue);
+    pool->idle_size = 0;
+    for (pool_block **link = &pool->idle; *link;) {
+        if (pool->idle_size + (*link)->size <= keep) {
+            pool->idle_size += (*link)->size;
+            link = &(*link)->next;
+        } else {
+            pool_block *block = unlink_block(link);
+            ctx->backend->release(kind, block->memory);
+            free(block);
+        }
+    }
+}
+
+static gsig_status new_block(gsig_context *ctx, memory_kind kind, size_t size, pool_block **block)
+{
+    void *memory;
+    memory_trim(ctx, kind, MAX(MIN_IDLE_SIZE, ctx->pools[kind].peak_size));
+    if (ctx->backend->allocate(kind, size, &memory)) {
+        memory_trim(ctx, kind, 0);
+        fft_trim(ctx, 0);
+        TRY(ctx->backend->allocate(kind, size, &memory));
+    }
+    *block = malloc(sizeof(**block));
+    if (!*block) {
+        ctx->backend->release(kind, memory);
+        return fail_memory();
+    }
+    **block = (pool_block){ .memory = memory, .size = size };
+    return GSIG_OK;
+}
+
+gsig_status memory_alloc(gsig_context *ctx, memory_kind kind, size_t size, void **memory)
+{
+    *memory = NULL;
+    if (size > (size_t)INT64_MAX)
+        return FAIL(GSIG_ERROR_MEMORY, "out of memory: %zu bytes were asked for", size);
+
+    memory_pool *pool = &ctx->pools[kind];
+    const size_t rounded = (MAX(size, 1) + GRANULE - 1) / GRANULE * GRANULE;
+    pool_block *block = take_idle(pool, rounded);
+    if (!block)
+        TRY(new_block(ctx, kind, rounded, &block));
+    push(&pool->used, block);
+    pool->used_size += block->size;
+    pool->peak_size = MAX(pool->peak_size, pool->used_size);
+    *memory = block->memory;
+    return GSIG_OK;
+}
+
+void memory_free(gsig_context *ctx, memory_kind kind, void *memory)
+{
+    if (!memory)
+        return;
+    memory_pool *pool = &ctx->pools[kind];
+    pool_block **link = &pool->used;
+    while ((*link)->memory != memory)
+        link = &(*link)->next;
+    pool->used_size -= (*link)->size;
+    pool->idle_size += (*link)->size;
+    push(&pool->idle, unlink_block(link));
+}
+
+gsig_status memory_upload(gsig_context *ctx, void *to, const void *host, size_t size)
+{
+    TRY(ctx->backend->copy(ctx->queue, to, host, size));
+    return ctx->backend->stream_sync(ctx->queue);
+}
+
+gsig_status memory_from_host(gsig_context *ctx, const void *host, size_t size, void **memory)
+{
+    TRY(memory_alloc(ctx, MEMORY_DEVICE, size, memory));
+    return memory_upload(ctx, *memory, host, size);
+}

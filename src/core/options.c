@@ -1,0 +1,131 @@
+#include "core/options.h"
+#include "core/text.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static double auto_value(const gsig_option_info *info)
+{
+    return info->min <= GSIG_AUTO ? (double)NAN : GSIG_AUTO;
+}
+
+static bool is_auto(const gsig_option_info *info, double value)
+{
+    return info->allows_auto && (isnan(auto_value(info)) ? isnan(value) : value == GSIG_AUTO);
+}
+
+static double read_number(const option *opt, const void *params)
+{
+    const void *field = (const char *)params + opt->offset;
+    return opt->info.type == GSIG_OPTION_INT ? (double)*(const int64_t *)field : *(const double *)field;
+}
+
+static gsig_status check_range(const gsig_option_info *info, double value)
+{
+    if (value >= info->min && value <= info->max)
+        return GSIG_OK;
+    return FAIL(GSIG_ERROR_INVALID, "%s is %.15g; the range is %.15g to %.15g", info->name, value, info->min,
+                info->max);
+}
+
+static gsig_status fail_choice(const gsig_option_info *info, const char *given)
+{
+    char list[256] = "";
+    size_t used = 0;
+    for (int i = 0; info->choices[i] && used < sizeof(list); i++) {
+        const char *before = !i ? "" : info->choices[i + 1] ? ", " : " or ";
+        used += (size_t)snprintf(list + used, sizeof(list) - used, "%s%s", before, info->choices[i]);
+    }
+    return FAIL(GSIG_ERROR_INVALID, "%s is %s, not '%s'", info->name, list, given);
+}
+
+static gsig_status parse_number(const gsig_option_info *info, const char *text, double *value)
+{
+    if (info->allows_auto && !strcmp(text, "auto")) {
+        *value = auto_value(info);
+        return GSIG_OK;
+    }
+    if (info->type == GSIG_OPTION_HZ) {
+        if (gsig_parse_hz(text, value))
+            return FAIL(GSIG_ERROR_INVALID, "%s: %s", info->name, gsig_last_error());
+    } else {
+        const bool whole = info->type == GSIG_OPTION_INT;
+        const char *rest = text_to_real(text, value);
+        if (!rest || *rest || (whole && *value != floor(*value)))
+            return FAIL(GSIG_ERROR_INVALID, "%s is a %snumber, not '%s'", info->name, whole ? "whole " : "", text);
+    }
+    return check_range(info, *value);
+}
+
+gsig_status option_parse(const option *opt, const char *text, void *params)
+{
+    const gsig_option_info *info = &opt->info;
+    void *field = (char *)params + opt->offset;
+    double number;
+    switch (info->type) {
+    case GSIG_OPTION_INT:
+        TRY(parse_number(info, text, &number));
+        *(int64_t *)field = (int64_t)number;
+        return GSIG_OK;
+    case GSIG_OPTION_REAL:
+    case GSIG_OPTION_HZ:
+        return parse_number(info, text, field);
+    case GSIG_OPTION_BOOL:
+        *(bool *)field = !strcmp(text, "true");
+        if (*(bool *)field || !strcmp(text, "false"))
+            return GSIG_OK;
+        return FAIL(GSIG_ERROR_INVALID, "%s is true or false, not '%s'", info->name, text);
+    case GSIG_OPTION_CHOICE:
+        for (int i = 0; info->choices[i]; i++) {
+            if (!strcmp(text, info->choices[i])) {
+                *(int *)field = i;
+                return GSIG_OK;
+            }
+        }
+        return fail_choice(info, text);
+    case GSIG_OPTION_TEXT:
+        *(const char **)field = text;
+        break;
+    }
+    return GSIG_OK;
+}
+
+static gsig_status check_choice(const gsig_option_info *info, int value)
+{
+    for (int i = 0; info->choices[i]; i++)
+        if (i == value)
+            return GSIG_OK;
+    char given[16];
+    snprintf(given, sizeof(given), "%d", value);
+    return fail_choice(info, given);
+}
+
+gsig_status option_check(const option *opt, const void *params)
+{
+    const gsig_option_info *info = &opt->info;
+    const void *field = (const char *)params + opt->offset;
+    if (info->type == GSIG_OPTION_BOOL)
+        return GSIG_OK;
+    if (info->type == GSIG_OPTION_CHOICE)
+        return check_choice(info, *(const int *)field);
+    if (info->type == GSIG_OPTION_TEXT)
+        return *(const char *const *)field ? GSIG_OK : FAIL(GSIG_ERROR_INVALID, "%s is not set", info->name);
+    return is_auto(info, read_number(opt, params)) ? GSIG_OK : check_range(info, read_number(opt, params));
+}
+
+void option_print(const option *opt, const void *params, char *text, size_t size)
+{
+    const gsig_option_info *info = &opt->info;
+    const void *field = (const char *)params + opt->offset;
+    if (info->type == GSIG_OPTION_BOOL)
+        snprintf(text, size, "%s", *(const bool *)field ? "true" : "false");
+    else if (info->type == GSIG_OPTION_CHOICE)
+        snprintf(text, size, "%s", info->choices[*(const int *)field]);
+    else if (info->type == GSIG_OPTION_TEXT)
+        snprintf(text, size, "%s", *(const char *const *)field ? *(const char *const *)field : "");
+    else if (is_auto(info, read_number(opt, params)))
+        snprintf(text, size, "auto");
+    else
+        text_from_real(read_number(opt, params), text, size);
+}

@@ -1,0 +1,27 @@
+/* Option tables: one row gives a params field its name, range and help, and reads and writes it as text. */
+#ifndef CORE_OPTIONS_H
+#define CORE_OPTIONS_H
+
+#include "core/common.h"
+
+#include <gpusig/op.h>
+
+/* The field is an int64_t (INT), a double (REAL, HZ), a bool, an enum (CHOICE) or a const char * (TEXT).
+ * "auto" is GSIG_AUTO, or NaN where that is a value in range. */
+typedef struct option {
+    gsig_option_info info;
+    size_t offset;
+} option;
+
+/* A row for the field of the same name: OPTION(gsig_x_params, size, .type = GSIG_OPTION_INT, ...). */
+#define OPTION(params_type, field, ...)                                                                                \
+    {                                                                                                                  \
+        .info = { .name = #field, __VA_ARGS__ }, .offset = offsetof(params_type, field)                                \
+    }
+
+/* A TEXT field borrows `text`. */
+gsig_status option_parse(const option *opt, const char *text, void *params);
+gsig_status option_check(const option *opt, const void *params);
+void option_print(const option *opt, const void *params, char *text, size_t size);
+
+#endif
