@@ -1,0 +1,69 @@
+/* Power spectra of overlapping windows: load, convert, detrend, window, transform, square, then scale or pool. */
+#ifndef KERNELS_STFT_H
+#define KERNELS_STFT_H
+
+#include "kernels/pooling.h"
+
+typedef struct stft_shape {
+    gsig_dtype dtype; /* of the input; double precision is computed and written as double, all else as float */
+    int64_t nperseg, hop, nfft;
+    int64_t bins;
+} stft_shape;
+
+/* What a backend wants for a shape. */
+typedef struct stft_needs {
+    int64_t fft_batch;  /* a plan for this many transforms, or 0 for none */
+    size_t scratch;     /* bytes, zeroed once */
+    double window_gain; /* to be multiplied into the window */
+    bool pools;         /* whether it takes a pooling other than POOLING_NONE */
+} stft_needs;
+
+typedef struct stft_job {
+    stft_shape shape;
+    kernel_signal in;   /* window j starts at sample j * hop; integers are read unscaled */
+    const void *window; /* nfft weights, zero past nperseg, which carry the whole scale */
+    double edge_gain;   /* on the power at 0 and at the Nyquist frequency, of real input */
+    int detrend;        /* terms of the polynomial to remove: 0, 1 or 2 */
+    bool decibels;
+    pooling pool;
+    run_grid grid; /* the windows that each row joins, when pooling */
+    int64_t rows;
+    void *out; /* (rows, channels, bins) */
+    const kernel_fft *fft;
+    void *scratch;
+} stft_job;
+
+typedef struct stft_kernels {
+    stft_needs (*needs)(const stft_shape *shape, const kernel_queue *queue);
+    int (*run)(const stft_job *job, kernel_queue *queue);
+} stft_kernels;
+
+GSIG_BEGIN_DECLS
+extern const stft_kernels stft_kernels_cpu;
+extern const stft_kernels stft_kernels_cuda KERNEL_OPTIONAL;
+GSIG_END_DECLS
+
+KERNEL_INLINE size_t stft_real_size(const stft_shape *shape)
+{
+    return dtype_is_double(shape->dtype) ? sizeof(double) : sizeof(float);
+}
+
+/* Bytes that `batch` windows take before the transform, and after it, each a multiple of 256. */
+KERNEL_INLINE size_t stft_windows_size(const stft_shape *shape, int64_t batch)
+{
+    return ((size_t)(batch * shape->nfft) * stft_real_size(shape) * (dtype_is_complex(shape->dtype) ? 2 : 1) + 255) &
+           ~(size_t)255;
+}
+
+KERNEL_INLINE size_t stft_spectra_size(const stft_shape *shape, int64_t batch)
+{
+    return ((size_t)(batch * shape->bins) * stft_real_size(shape) * 2 + 255) & ~(size_t)255;
+}
+
+/* The least-squares slope of n samples is this times the sum of x[i] * (i - (n - 1) / 2). */
+KERNEL_INLINE double stft_slope_weight(int64_t n)
+{
+    return n > 1 ? 12 / ((double)n * ((double)n * (double)n - 1)) : 0;
+}
+
+#endif

@@ -1,0 +1,51 @@
+/* Presenting an array to a streaming operator. */
+#include "signal/op.h"
+
+#include <inttypes.h>
+
+/* Describes `view`, whose last axis is time, if it is interleaved or planar as it stands. */
+static bool describe(const strided *view, array_block *as)
+{
+    const int last = view->ndim - 1;
+    const int64_t frames = view->shape[last], frame_stride = view->strides[last];
+    int64_t channels = 1, pitch = frames;
+    for (int d = last - 1; d >= 0; channels *= view->shape[d--]) {
+        if (channels == 1)
+            pitch = view->strides[d];
+        else if (view->shape[d] > 1 && view->strides[d] != pitch * channels)
+            return false;
+    }
+    const bool planar = (frame_stride == 1 || frames == 1) && (channels == 1 || pitch >= frames);
+    as->format.layout = planar ? GSIG_PLANAR : GSIG_INTERLEAVED;
+    as->block = GSIG_BLOCK(.data = view->data, .frames = frames, .capacity = frames, .pitch = pitch);
+    return planar || (pitch == 1 && frame_stride == channels);
+}
+
+gsig_status array_as_block(const gsig_array *x, int axis, double rate, array_block *as)
+{
+    const strided *view = &x->view;
+    int order[GSIG_MAX_DIMS];
+    int64_t channels = 1;
+    for (int d = 0; d < view->ndim; d++) {
+        order[d] = d == view->ndim - 1 ? axis : d + (d >= axis);
+        channels *= d == axis ? 1 : view->shape[d];
+    }
+    if (channels > GSIG_MAX_CHANNELS)
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "the other axes make %" PRId64 " channels; the most is %d", channels,
+                    GSIG_MAX_CHANNELS);
+
+    *as = (array_block){ .format = GSIG_FORMAT(.dtype = view->dtype, .channels = (int)MAX(channels, 1), .rate = rate,
+                                               .length = view->shape[axis]),
+                         .block = GSIG_BLOCK() };
+    TRY(context_enter(x->ctx));
+    TRY(gsig_array_transpose(x, order, &as->array));
+    if (!strided_size(view) || describe(&as->array->view, as))
+        return GSIG_OK;
+
+    gsig_array *scattered = as->array;
+    const gsig_status status = array_contiguous(scattered, &as->array);
+    gsig_array_destroy(scattered);
+    if (!status)
+        describe(&as->array->view, as);
+    return status;
+}

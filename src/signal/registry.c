@@ -1,0 +1,78 @@
+/* The list of operators, and creating one from text. */
+#include "core/text.h"
+#include "signal/op.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const op_class *const classes[] = { &op_sonogram, &op_spectrogram };
+
+/* An info is the first member of its class. */
+static const op_class *class_of(const gsig_op_info *info)
+{
+    return (const op_class *)info;
+}
+
+const gsig_op_info *gsig_op_info_at(int index)
+{
+    return index >= 0 && index < COUNT(classes) ? &classes[index]->info : NULL;
+}
+
+const gsig_op_info *gsig_op_info_find(const char *name)
+{
+    suggestion nearest = { .typed = name ? name : "" };
+    for (int i = 0; i < COUNT(classes); i++) {
+        if (!strcmp(nearest.typed, classes[i]->info.name))
+            return &classes[i]->info;
+        suggestion_offer(&nearest, classes[i]->info.name);
+    }
+    gsig_fail(GSIG_ERROR_INVALID, "there is no operator '%s'%s", nearest.typed, suggestion_hint(&nearest));
+    return NULL;
+}
+
+const gsig_option_info *gsig_op_option_at(const gsig_op_info *info, int index)
+{
+    return index >= 0 && index < class_of(info)->n_options ? &class_of(info)->options[index].info : NULL;
+}
+
+void gsig_op_option_default(const gsig_op_info *info, int index, char *text, size_t size)
+{
+    if (gsig_op_option_at(info, index))
+        option_print(&class_of(info)->options[index], class_of(info)->defaults, text, size);
+    else if (size)
+        *text = 0;
+}
+
+static gsig_status apply_setting(const op_class *class, const gsig_setting *setting, void *params)
+{
+    if (!setting->key || !setting->value)
+        return FAIL(GSIG_ERROR_INVALID, "a setting's key or value is NULL");
+    suggestion nearest = { .typed = setting->key };
+    for (const option *opt = class->options; opt < class->options + class->n_options; opt++) {
+        if (!strcmp(setting->key, opt->info.name))
+            return option_parse(opt, setting->value, params);
+        suggestion_offer(&nearest, opt->info.name);
+    }
+    return FAIL(GSIG_ERROR_INVALID, "there is no option '%s'%s", setting->key, suggestion_hint(&nearest));
+}
+
+gsig_status gsig_op_create(gsig_context *ctx, const char *name, const gsig_setting *settings, int n_settings,
+                           const gsig_format *input, gsig_op **op)
+{
+    *op = NULL;
+    const op_class *class = class_of(gsig_op_info_find(name));
+    if (!class)
+        return GSIG_ERROR_INVALID;
+    const size_t size = *(const size_t *)class->defaults;
+    void *params = malloc(size);
+    if (!params)
+        return fail_memory();
+    memcpy(params, class->defaults, size);
+
+    gsig_status status = GSIG_OK;
+    for (int i = 0; i < n_settings && !status; i++)
+        status = apply_setting(class, &settings[i], params);
+    status = status ? FAIL(status, "%s: %s", name, gsig_last_error()) : op_create(ctx, class, params, input, op);
+    free(params);
+    return status;
+}

@@ -1,0 +1,52 @@
+/* Windows in, power spectra out: the part that the spectrogram and the sonogram share. */
+#ifndef SIGNAL_STFT_H
+#define SIGNAL_STFT_H
+
+#include "core/options.h"
+#include "kernels/stft.h"
+#include "signal/framer.h"
+
+#include <gpusig/spectrogram.h>
+
+#define STFT_DEFAULT_SIZE 1024
+#define STFT_OVERLAP      4 /* by default, windows over each sample */
+
+extern const char *const stft_detrend_names[], *const stft_scaling_names[], *const stft_units_names[];
+
+/* The rows for the fields that every params struct of this kind has. */
+#define STFT_OPTIONS(params)                                                                                           \
+    OPTION(params, window, .type = GSIG_OPTION_TEXT, .help = "Window, by SciPy's name, such as hann or kaiser(8.6)"),  \
+        OPTION(params, nperseg, .type = GSIG_OPTION_INT, .allows_auto = true, .min = 1, .max = GSIG_MAX_NFFT,          \
+               .help = "Samples in a window"),                                                                         \
+        OPTION(params, hop, .type = GSIG_OPTION_INT, .allows_auto = true, .min = 1, .max = INT32_MAX,                  \
+               .help = "Samples from one window to the next"),                                                         \
+        OPTION(params, nfft, .type = GSIG_OPTION_INT, .allows_auto = true, .min = 1, .max = GSIG_MAX_NFFT,             \
+               .help = "Size of the transform; the window is padded with zeros to it"),                                \
+        OPTION(params, detrend, .type = GSIG_OPTION_CHOICE, .choices = stft_detrend_names,                             \
+               .help = "What to remove from each window first"),                                                       \
+        OPTION(params, scaling, .type = GSIG_OPTION_CHOICE, .choices = stft_scaling_names,                             \
+               .help = "Power per hertz, mean square, or amplitude squared"),                                          \
+        OPTION(params, units, .type = GSIG_OPTION_CHOICE, .choices = stft_units_names,                                 \
+               .help = "Power, or 10 log10 of it")
+
+typedef struct stft {
+    stft_job job; /* all but what changes from call to call */
+    stft_needs needs;
+    framer framer;
+    double *weights; /* nfft of them on the host, scaled, until they are uploaded */
+    void *window;
+    gsig_context *ctx;
+} stft;
+
+/* With no device. Fills in any size that is GSIG_AUTO; the results are in s->job.shape. */
+gsig_status stft_plan(stft *s, const gsig_spectrogram_params *params, const gsig_format *input);
+gsig_status stft_start(stft *s, gsig_context *ctx, const gsig_format *input);
+void stft_destroy(stft *s);
+
+/* Seconds of one CPU core for a frame of input. */
+double stft_work(const stft *s, const gsig_format *input);
+
+/* Queues s->job, with `rows` rows from `in` to `out`. */
+gsig_status stft_run(stft *s, const kernel_signal *in, int64_t rows, void *out);
+
+#endif
