@@ -31,7 +31,7 @@ typedef struct gsig_pipeline_params {
 
 #define GSIG_PIPELINE_DEFAULTS                                                                                         \
     .struct_size = sizeof(gsig_pipeline_params), .source = NULL, .op = NULL, .sink = NULL, .max_frames = GSIG_UNKNOWN, \
-    .block_frames = GSIG_AUTO, .depth = 3
+    .block_frames = GSIG_AUTO, .depth = 4
 #define GSIG_PIPELINE_PARAMS(...) ((gsig_pipeline_params){ GSIG_PIPELINE_DEFAULTS, __VA_ARGS__ })
 
 GSIG_API gsig_status gsig_pipeline_create(gsig_context *ctx, const gsig_pipeline_params *params,

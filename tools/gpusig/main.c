@@ -9,11 +9,6 @@
 
 /* Until each verb has landed. */
 #pragma weak verb_spectrogram
-#pragma weak verb_info
-#pragma weak verb_generate
-#pragma weak verb_ops
-#pragma weak verb_devices
-#pragma weak gsig_output_discard_all
 
 static const cli_verb *const verbs[] = { &verb_spectrogram, &verb_info, &verb_generate, &verb_ops, &verb_devices };
 
