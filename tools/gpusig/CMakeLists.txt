@@ -1,5 +1,14 @@
+pkg_check_modules(PLOT REQUIRED IMPORTED_TARGET cairo cairo-ft fontconfig libpng)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(gpusig_command ${sources})
-set_target_properties(gpusig_command PROPERTIES OUTPUT_NAME gpusig)
 target_include_directories(gpusig_command PRIVATE .)
-target_link_libraries(gpusig_command PRIVATE gpusig Threads::Threads m)
+target_link_libraries(gpusig_command PRIVATE gpusig PkgConfig::PLOT Threads::Threads m)
+target_link_options(gpusig_command PRIVATE LINKER:--as-needed)
+
+# The command finds the library in the build folder, and wherever its prefix is moved to. One path serves both,
+# since CMake pads a path that it will rewrite with an empty entry, which makes the loader search the current folder.
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(gpusig_command PROPERTIES OUTPUT_NAME gpusig BUILD_WITH_INSTALL_RPATH ON
+                                                INSTALL_RPATH "$ORIGIN/${bin_to_lib};$ORIGIN/../lib")
+install(TARGETS gpusig_command)

@@ -1,0 +1,32 @@
+/* The parts that every plot has: frames, ticks, titles and a footer. */
+#ifndef PLOT_AXES_H
+#define PLOT_AXES_H
+
+#include "plot/figure.h"
+#include "plot/ticks.h"
+
+#define PLOT_MARGIN 16 /* around the figure, in pixels */
+
+typedef enum plot_side { PLOT_LEFT, PLOT_RIGHT, PLOT_BOTTOM } plot_side;
+
+/* A line just outside `box`. */
+void plot_frame(plot_figure *figure, plot_box box);
+
+/* Marks along one side of `box`, outside its frame. */
+void plot_marks(plot_figure *figure, plot_box box, plot_side side, const plot_ticks *ticks);
+
+/* The labels beyond the marks. Those at the ends reach past `box` by half their size. */
+void plot_labels(plot_figure *figure, plot_box box, plot_side side, const plot_ticks *ticks);
+
+/* The axis's title beyond the labels, centred on `box`. */
+void plot_axis_title(plot_figure *figure, plot_box box, plot_side side, const plot_ticks *ticks);
+
+/* The pixels that marks, labels and title take beside a box. */
+int plot_axis_depth(const plot_ticks *ticks);
+
+/* These draw from `x` to the right margin, under `y`, and return the y under what they drew.
+ * An empty title takes no room; notes wrap. */
+int plot_title(plot_figure *figure, int x, int y, const char *title);
+int plot_footer(plot_figure *figure, int x, int y, const char *const *notes, int count);
+
+#endif

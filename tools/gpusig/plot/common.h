@@ -1,0 +1,13 @@
+/* What the plotting files share among themselves. */
+#ifndef PLOT_COMMON_H
+#define PLOT_COMMON_H
+
+#include "cli.h"
+
+static inline gsig_status plot_fail_memory(void)
+{
+    gsig_fail(GSIG_ERROR_MEMORY, "out of memory for the picture");
+    return GSIG_ERROR_MEMORY;
+}
+
+#endif

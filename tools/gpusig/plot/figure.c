@@ -1,0 +1,71 @@
+/* A figure's palette and its list of items. */
+#include "plot/figure.h"
+
+#include "plot/common.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct theme {
+    uint8_t paper[3], ink[3];
+} theme;
+
+static const theme dark_theme = { .paper = { 19, 20, 25 }, .ink = { 240, 241, 245 } };
+static const theme light_theme = { .paper = { 255, 255, 255 }, .ink = { 14, 15, 20 } };
+static const theme dark_grey_theme = { .paper = { 20, 20, 20 }, .ink = { 241, 241, 241 } };
+static const theme light_grey_theme = { .paper = { 255, 255, 255 }, .ink = { 15, 15, 15 } };
+
+gsig_status plot_palette_make(const char *colormap, bool light, plot_palette *palette)
+{
+    uint8_t map[PLOT_LEVELS][3];
+    const gsig_status status = gsig_colormap(colormap, PLOT_LEVELS, (uint8_t *)map);
+    if (status)
+        return status;
+    const bool turn = light && map[0][1] < map[PLOT_LEVELS - 1][1];
+    for (int i = 0; i < PLOT_LEVELS; i++)
+        memcpy(palette->rgb[i], map[turn ? PLOT_LEVELS - 1 - i : i], 3);
+
+    /* Missing values must not look like a level, so they are grey unless the map is. */
+    const uint8_t *middle = map[PLOT_LEVELS / 2];
+    const bool grey = middle[0] == middle[1] && middle[1] == middle[2];
+    memcpy(palette->rgb[PLOT_MISSING], grey ? (uint8_t[]){ 88, 128, 168 } : (uint8_t[]){ 128, 128, 128 }, 3);
+
+    const theme *t = grey ? (light ? &light_grey_theme : &dark_grey_theme) : (light ? &light_theme : &dark_theme);
+    for (int i = PLOT_PAPER; i <= PLOT_INK; i++)
+        for (int c = 0; c < 3; c++)
+            palette->rgb[i][c] =
+                (uint8_t)(t->paper[c] + (t->ink[c] - t->paper[c]) * (i - PLOT_PAPER) / (PLOT_INK - PLOT_PAPER));
+    return GSIG_OK;
+}
+
+static bool make_room(plot_figure *figure)
+{
+    if (figure->count < figure->capacity)
+        return true;
+    const int capacity = 2 * figure->capacity + 256;
+    plot_item *items = realloc(figure->items, (size_t)capacity * sizeof(*items));
+    if (!items)
+        return false;
+    figure->items = items;
+    figure->capacity = capacity;
+    return true;
+}
+
+void plot_add(plot_figure *figure, plot_item item)
+{
+    char *copy = item.text ? strdup(item.text) : NULL;
+    if ((item.text && !copy) || !make_room(figure)) {
+        free(copy);
+        figure->status = plot_fail_memory();
+        return;
+    }
+    item.text = copy;
+    figure->items[figure->count++] = item;
+}
+
+void plot_figure_free(plot_figure *figure)
+{
+    for (int i = 0; i < figure->count; i++)
+        free((char *)figure->items[i].text);
+    free(figure->items);
+}

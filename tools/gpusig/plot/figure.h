@@ -1,0 +1,65 @@
+/* A figure: a list of boxes, texts and images in one palette, which can be written as PNG or SVG. */
+#ifndef PLOT_FIGURE_H
+#define PLOT_FIGURE_H
+
+#include "plot/text.h"
+
+#include <gpusig/output.h>
+
+/* The palette: the colour map, a colour for missing values, and tones from the paper to the ink. With 256 colours
+ * in all, a PNG is a third of the bytes to compress. */
+enum {
+    PLOT_LEVELS = 224,
+    PLOT_MISSING = PLOT_LEVELS,
+    PLOT_PAPER,
+    PLOT_INK = 255,
+    PLOT_FRAME = PLOT_PAPER + 9,
+    PLOT_FAINT = PLOT_PAPER + 19,
+    PLOT_PLAIN = PLOT_PAPER + 26,
+};
+
+typedef struct plot_palette {
+    uint8_t rgb[256][3];
+} plot_palette;
+
+/* On light paper the map is turned, if need be, so that its lowest level is the light one. */
+gsig_status plot_palette_make(const char *colormap, bool light, plot_palette *palette);
+
+typedef struct plot_box {
+    int x, y, width, height; /* pixels from the top left */
+} plot_box;
+
+typedef enum plot_anchor { PLOT_START, PLOT_MIDDLE, PLOT_END } plot_anchor;
+
+typedef struct plot_item {
+    plot_box box;          /* of a text, only the point on its baseline where it is anchored */
+    uint8_t colour;        /* of a box or a text; a text takes a tone */
+    const uint8_t *pixels; /* an image: rows of palette indices from the top, borrowed until the figure is written */
+    const char *text;      /* a text: copied */
+    plot_style style;
+    plot_anchor anchor;
+    bool upward; /* reads from the bottom to the top */
+} plot_item;
+
+/* Start from zeros, with the palette and fonts set. */
+typedef struct plot_figure {
+    int width, height;
+    const plot_palette *palette;
+    plot_fonts *fonts; /* may be NULL if there is no text */
+    plot_item *items;
+    int count, capacity;
+    gsig_status status; /* the first failure to add an item, which the writers report */
+} plot_figure;
+
+/* Later items cover earlier ones. */
+void plot_add(plot_figure *figure, plot_item item);
+void plot_figure_free(plot_figure *figure);
+
+gsig_status plot_write_png(const plot_figure *figure, gsig_output *output);
+gsig_status plot_write_svg(const plot_figure *figure, gsig_output *output);
+
+/* Encodes an image item as a PNG, and hands its bytes to `write`. */
+typedef gsig_status (*plot_write_fn)(void *user, const void *data, size_t size);
+gsig_status plot_encode_png(const plot_item *image, const plot_palette *palette, plot_write_fn write, void *user);
+
+#endif

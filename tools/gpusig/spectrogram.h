@@ -1,0 +1,68 @@
+/* The parts of the verb `spectrogram`. */
+#ifndef TOOLS_SPECTROGRAM_H
+#define TOOLS_SPECTROGRAM_H
+
+#include "cli.h"
+#include "plot/figure.h"
+
+#define SPECTROGRAM_MAX_PANELS 64
+
+typedef enum spectrogram_type { SPECTROGRAM_PNG, SPECTROGRAM_SVG, SPECTROGRAM_NPY } spectrogram_type;
+
+/* Their extensions, ended by NULL. */
+extern const char *const spectrogram_types[];
+
+/* A time as SoX writes it. */
+typedef struct spectrogram_time {
+    double value;
+    bool in_samples; /* else seconds */
+    bool from_end;
+} spectrogram_time;
+
+/* What the flags ask of every input. A number that is left to the input is GSIG_AUTO. */
+typedef struct spectrogram_plan {
+    const char *output; /* or NULL, to name it after the input */
+    spectrogram_type type;
+    int64_t channel; /* from 0 */
+    spectrogram_time start, duration;
+    char window[128];
+    gsig_sonogram_params analysis; /* but for the window and the span; .npy takes the fields that it shares */
+    double range, top;             /* of the colours, in dB; the top is NaN if it is left to the input */
+    const char *title;             /* or NULL, for the input's name */
+    bool raw;
+    plot_palette palette;
+} spectrogram_plan;
+
+/* What the inputs of one command share. */
+typedef struct spectrogram_batch {
+    const cli_common *common;
+    const spectrogram_plan *plan;
+    gsig_context *ctx; /* made for the first input that needs it */
+    int remaining;     /* inputs, with the one in hand */
+    bool fonts_missed; /* has been said */
+} spectrogram_batch;
+
+/* Runs the plan on every operand, and reports. */
+cli_exit spectrogram_run_batch(const cli_common *common, const spectrogram_plan *plan);
+
+/* Makes one output. It prints warnings and --stats, but neither errors nor the path. */
+gsig_status spectrogram_convert(spectrogram_batch *batch, const char *input, const char *output);
+
+/* A sonogram's columns, and what is needed to label them. */
+typedef struct spectrogram_picture {
+    const spectrogram_plan *plan;
+    const gsig_op *op;
+    const char *input; /* as messages call it */
+    char title[PLOT_TEXT_SIZE];
+    plot_fonts *fonts; /* NULL for a raw picture */
+    float *levels;     /* (width, channels, height) */
+    int width;
+} spectrogram_picture;
+
+/* A gsig_sink_fn that keeps the columns. */
+gsig_status spectrogram_picture_append(void *picture, const gsig_block *block);
+
+/* Draws the columns, of which there is at least one, and commits the output. */
+gsig_status spectrogram_picture_write(const spectrogram_picture *picture, gsig_output *output);
+
+#endif
