@@ -1,0 +1,116 @@
+"""The installed tree, after it has been moved, and the samples built against it."""
+
+import os
+import re
+import shlex
+import subprocess
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from PIL import Image
+
+import reference
+from binding import BUILD, ROOT
+
+HEADERS = sorted(path.name for path in (ROOT / "include" / "gpusig").glob("*.h"))
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL, check=False, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def cached(variable):
+    return re.search(rf"^{variable}:\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE)[1]
+
+
+def dynamic_entries(binary, tags):
+    return re.findall(rf"\((?:{tags})\).*\[(.*)\]", run("readelf", "--dynamic", binary))
+
+
+def check_sample(program, device):
+    t = np.arange(16000) / 8000
+    chirp = 0.5 * np.sin(2 * np.pi * (500 * t + 500 * t**2))
+    power = reference.spectrogram(chirp, 8000, nperseg=256, hop=2000, scaling="fullscale")
+    times, peaks, levels = np.array([line.split()[::2] for line in run(program, device).splitlines()], float).T
+    assert_allclose(times, 0.016 + 0.25 * np.arange(8))
+    assert_allclose(peaks, power.argmax(0) * 8000 / 256, atol=0.5)
+    assert_allclose(levels, 10 * np.log10(power.max(0)), atol=0.006)
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    if cached("GPUSIG_SANITIZE"):
+        pytest.skip("a sanitized build is not for installing")
+    folder = tmp_path_factory.mktemp("install")
+    run("cmake", "--install", BUILD, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+@pytest.fixture(scope="module")
+def libdir(prefix):
+    return prefix / cached("CMAKE_INSTALL_LIBDIR")
+
+
+def test_sample(device):
+    check_sample(BUILD / "bin" / "sample_spectrogram", device)
+
+
+def test_sample_through_pkg_config(libdir, tmp_path):
+    env = {**os.environ, "PKG_CONFIG_PATH": str(libdir / "pkgconfig"), "PKG_CONFIG_SYSROOT_DIR": ""}
+    flags = shlex.split(run("pkg-config", "--cflags", "--libs", "gpusig", env=env))
+    run("cc", "-std=c11", ROOT / "samples" / "spectrogram.c", *flags, "-lm", f"-Wl,-rpath,{libdir}", cwd=tmp_path)
+    check_sample(tmp_path / "a.out", "cpu")
+
+
+def test_sample_through_find_package(prefix, tmp_path):
+    generator = cached("CMAKE_GENERATOR")
+    run("cmake", "-S", ROOT / "samples", "-B", tmp_path, "-G", generator, f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path)
+    check_sample(tmp_path / "sample_spectrogram", "cpu")
+
+
+@pytest.mark.parametrize("name", ["tone.wav", "tone.m4a"])
+def test_command_loads_nothing_from_the_build(prefix, tmp_path, name):
+    run("ffmpeg", "-f", "lavfi", "-i", "sine=440:duration=1", name, cwd=tmp_path)
+    env = {**os.environ, "LD_DEBUG": "files", "LD_DEBUG_OUTPUT": str(tmp_path / "loader")}
+    run(prefix / "bin" / "gpusig", "spectrogram", name, "-o", "out.png", "--device", "cpu", cwd=tmp_path, env=env)
+    Image.open(tmp_path / "out.png").verify()
+
+    log = "".join(path.read_text() for path in tmp_path.glob("loader.*"))
+    ours = [path for path in re.findall(r"calling init: (.*)", log) if re.search(r"/libgpusig|/gpusig/ffmpeg", path)]
+    assert len(ours) == (2 if name.endswith("m4a") else 1)
+    assert all(path.startswith(str(prefix)) for path in ours)
+
+
+def test_no_installed_file_points_outside_the_prefix(prefix):
+    files = [path for path in prefix.rglob("*") if path.is_file()]
+    binaries = [path for path in files if path.read_bytes().startswith(b"\x7fELF")]
+    assert prefix / "bin" / "gpusig" in binaries
+    for path in binaries:
+        for search_path in dynamic_entries(path, "RPATH|RUNPATH"):
+            assert all(folder.startswith("$ORIGIN") for folder in search_path.split(":")), path
+    for path in set(files) - set(binaries):
+        assert not any(f"{folder}/" in path.read_text() for folder in (ROOT, BUILD, prefix.parent)), path
+
+
+@pytest.mark.parametrize(("compiler", "language", "standard"), [("cc", "c", "c11"), ("c++", "c++", "c++11")])
+def test_each_header_compiles_alone(prefix, compiler, language, standard):
+    flags = ["-fsyntax-only", "-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-std={standard}", "-x", language]
+    run(compiler, *flags, "-I", prefix / "include", *HEADERS, cwd=prefix / "include" / "gpusig")
+
+
+def test_exports_are_exactly_the_public_functions(prefix, libdir):
+    text = "".join((prefix / "include" / "gpusig" / name).read_text() for name in HEADERS)
+    declared = set(re.findall(r"^GSIG_API [^(]*\b(gsig_\w+)\(", text, re.MULTILINE))
+    symbols = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", libdir / "libgpusig.so").split()
+    assert {symbol.partition("@")[0] for symbol in symbols} == declared | {"GPUSIG_0"}
+
+
+@pytest.mark.parametrize("binary", ["libgpusig.so", "gpusig"])
+def test_heavy_libraries_are_not_linked(prefix, libdir, binary):
+    needed = dynamic_entries((prefix / "bin" if binary == "gpusig" else libdir) / binary, "NEEDED")
+    assert "libc.so.6" in needed
+    assert not [name for name in needed if re.match("lib(cuda|cufft|cublas|nv|av|sw)", name)]
