@@ -1,0 +1,93 @@
+#!/usr/bin/env python3
+"""Times gpusig beside the floor that memory sets and each installed peer, and checks the results against SciPy.
+
+Exits with 1 if one of gpusig's results is wrong or a row cannot run. A missed target is only reported.
+"""
+
+import argparse
+import dataclasses
+import json
+import re
+import sys
+import tempfile
+import traceback
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parent.parent))
+
+import command_rows
+import kernel_rows
+from rows import Bench, Row
+
+COLUMNS = "{:<34} {:>10} {:>10} {:>22} {:>6} {:>6}  {:<7} {:>8}"
+
+
+def duration(seconds):
+    if not isinstance(seconds, float):
+        return seconds or "-"
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1e3:.{3 if seconds < 0.01 else 1}f} ms"
+
+
+def print_row(row):
+    if row.failure:
+        print(f"{row.name:<34} FAILED: {row.failure}", flush=True)
+        return
+    ratio, must, goal = "-", "-", "-"
+    if row.ratio:
+        against = row.target.against
+        ratio = f"{row.ratio:.2f} x floor" if against == "floor" else f"{row.ratio:.2f} x {against}'s speed"
+        must, goal = f"{row.target.must:.2g}", f"{row.target.goal:.2g}"
+    error = f"{row.error:.1e}"
+    print(COLUMNS.format(row.name, duration(row.seconds), duration(row.floor), ratio, must, goal, row.verdict, error))
+
+    for name, seconds in (row.also | row.peers).items():
+        times = f" ({seconds / row.seconds:.1f} x as long)" if isinstance(seconds, float) else ""
+        print(f"    {name}: {duration(seconds)}{times}")
+    if row.memory:
+        print("    memory:", ", ".join(f"{size / 1e6:.0f} MB {name}" for name, size in row.memory.items()))
+    sys.stdout.flush()
+
+
+def measure(name, case, bench):
+    row = Row(name)
+    try:
+        case(bench, row)
+    except Exception as error:
+        traceback.print_exc()
+        row.failure = str(error) or repr(error)
+    return row
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="auto", help="auto, cpu, gpu or gpu:N; cpu leaves out what needs a GPU")
+    parser.add_argument("--only", default="", metavar="PATTERN", help="the rows whose name has this regular expression")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the rows here")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies each input's length; targets hold at 1")
+    parser.add_argument("--no-peers", action="store_true", help="time gpusig alone")
+    args = parser.parse_args()
+
+    cases = kernel_rows.CASES | command_rows.CASES
+    chosen = [name for name in cases if re.search(args.only, name)]
+    if not chosen:
+        parser.error(f"--only matches none of: {'; '.join(cases)}")
+
+    rows = []
+    with tempfile.TemporaryDirectory(prefix="gpusig-bench-") as folder:
+        bench = Bench(args.device, args.scale, not args.no_peers, Path(folder))
+        machine = bench.describe()
+        print("; ".join(f"{key}: {value}" for key, value in machine.items()))
+        print(COLUMNS.format("", "gpusig", "floor", "ratio", "must", "goal", "meets", "error"))
+        for name in chosen:
+            row = measure(name, cases[name], bench)
+            if row.seconds or row.failure:
+                rows.append(row)
+                print_row(row)
+            if args.json:  # after each row, so that a peer that crashes loses none
+                table = [dataclasses.asdict(row) | {"ratio": row.ratio, "meets": row.verdict} for row in rows]
+                args.json.write_text(json.dumps(machine | {"rows": table}, indent=1) + "\n")
+    return any(row.failure for row in rows)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,28 @@
+"""The benchmark runs, at a small size, and its checks pass."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from binding import BUILD
+
+
+def test_benchmark_reports_checked_rows(tmp_path):
+    if any("libasan" in line for line in Path("/proc/self/maps").read_text().splitlines()):
+        pytest.skip("a sanitized build is not for timing")
+    options = ["--device", "cpu", "--scale", "0.004", "--no-peers", "--json", tmp_path / "rows.json"]
+    command = [sys.executable, Path(__file__).with_name("run.py"), *options]
+    env = {**os.environ, "GPUSIG_BUILD": str(BUILD)}
+    done = subprocess.run(command, capture_output=True, text=True, env=env, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+    rows = json.loads((tmp_path / "rows.json").read_text())["rows"]
+    assert {row["name"].split()[0] for row in rows} == {"kernel", "command"}
+    for row in rows:
+        assert row["name"] in done.stdout
+        assert 0 < row["error"] <= 1e-5
+        assert row["meets"] == "-"
