@@ -226,7 +226,7 @@ static gsig_status put_in_place(gsig_output *o)
         return fail_exists(o);
     if (!o->temp.path) {
         TRY(temp_name_make(&o->temp, o->folder));
-        if (link_nameless(o, o->temp.path))
+        if (!o->temp.path || link_nameless(o, o->temp.path))
             return fail_errno(o->name);
     }
     return rename(o->temp.path, o->target) ? fail_errno(o->name) : GSIG_OK;

@@ -15,7 +15,7 @@ bool output_is_seekable(const gsig_output *output);
 /* Before the first write: if the output cannot seek, holds its bytes in a temporary file until it is committed. */
 gsig_status output_make_seekable(gsig_output *output);
 
-/* Writes at most as far out as the present end. Anywhere before that end, the output must be seekable. */
+/* Anywhere but at the present end, the output must be seekable. */
 gsig_status output_write_at(gsig_output *output, int64_t offset, const void *data, size_t size);
 
 /* Bytes so far. */

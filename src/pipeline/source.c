@@ -27,6 +27,14 @@ struct gsig_source {
     char message[MESSAGE_SIZE];
 };
 
+static gsig_status remember(gsig_source *s, gsig_status status)
+{
+    s->failure = status;
+    if (status)
+        memcpy(s->message, gsig_last_error(), strlen(gsig_last_error()) + 1);
+    return status;
+}
+
 static void close_reader(gsig_source *s)
 {
     if (s->reader.state && s->cls->close)
@@ -58,13 +66,18 @@ static gsig_status choose_reader(gsig_source *s)
         return FAIL(GSIG_ERROR_DATA, "%s: the input is empty", in->name);
 
     for (const reader_class *const *each = reader_classes; *each; each++) {
-        TRY(open_reader(s, *each));
-        if (s->reader.container[0]) {
+        const gsig_status status = open_reader(s, *each);
+        if (!status && s->reader.container[0]) {
             input_settle(in);
-            return GSIG_OK;
+            return remember(s, GSIG_OK);
         }
+        if (status && !s->failure)
+            remember(s, status);
+        if (status && !(status == GSIG_ERROR_DATA && (*each)->may_be_wrong))
+            break;
     }
-    return FAIL(GSIG_ERROR_DATA, "%s: not a known audio format", in->name);
+    return s->failure ? FAIL(s->failure, "%s", s->message)
+                      : FAIL(GSIG_ERROR_DATA, "%s: not a known audio format", in->name);
 }
 
 static gsig_status set_format(gsig_source *s, const gsig_source_params *params)
@@ -141,14 +154,6 @@ void gsig_source_close(gsig_source *source)
     free(source->ahead);
     free(source->scratch);
     free(source);
-}
-
-static gsig_status remember(gsig_source *s, gsig_status status)
-{
-    s->failure = status;
-    if (status)
-        memcpy(s->message, gsig_last_error(), strlen(gsig_last_error()) + 1);
-    return status;
 }
 
 static gsig_status check_usable(const gsig_source *s)

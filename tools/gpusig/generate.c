@@ -25,8 +25,8 @@ typedef enum freq_use { NO_FREQ, FREQ_LIST, FREQ_RANGE } freq_use;
 typedef struct kind {
     const char *name;
     synth_fn *add; /* NULL adds nothing */
+    double level;  /* dBFS */
     freq_use freq;
-    double level; /* dBFS */
     bool stereo;
 } kind;
 

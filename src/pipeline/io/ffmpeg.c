@@ -68,6 +68,7 @@ static void ffmpeg_close(reader *r)
 const reader_class reader_ffmpeg = {
     .name = "FFmpeg",
     .state_size = FFMPEG_STATE_SIZE,
+    .may_be_wrong = true,
     .open = ffmpeg_open,
     .read = ffmpeg_read,
     .seek = ffmpeg_seek,

@@ -75,16 +75,16 @@ gsig_status file_open_spool(const char *name, int *fd)
     return status;
 }
 
-static temp_slot *take_slot(char *path)
+static temp_slot *take_slot(const temp_name *temp)
 {
     for (temp_slot *slot = slots; slot; slot = slot->next)
-        if (atomic_compare_exchange_strong(&slot->path, &(char *){ NULL }, path))
+        if (atomic_compare_exchange_strong(&slot->path, &(char *){ NULL }, temp->path))
             return slot;
 
     temp_slot *slot = malloc(sizeof(*slot));
     if (!slot)
         return NULL;
-    atomic_init(&slot->path, path);
+    atomic_init(&slot->path, temp->path);
     slot->next = slots;
     while (!atomic_compare_exchange_weak(&slots, &slot->next, slot))
         continue;
@@ -101,13 +101,13 @@ gsig_status temp_name_make(temp_name *temp, const char *folder)
     char *path;
     if (asprintf(&path, "%s/.gpusig-%x-%x-%lx", folder, (unsigned)getpid(), made++, (unsigned long)now.tv_nsec) < 0)
         return fail_memory();
-    temp->slot = take_slot(path);
-    if (!temp->slot) {
-        free(path);
-        return fail_memory();
-    }
     temp->path = path;
-    return GSIG_OK;
+    temp->slot = take_slot(temp);
+    if (temp->slot)
+        return GSIG_OK;
+    free(path);
+    temp->path = NULL;
+    return fail_memory();
 }
 
 void temp_name_release(temp_name *temp)

@@ -24,6 +24,7 @@ typedef struct reader {
 typedef struct reader_class {
     const char *name; /* who decodes */
     size_t state_size;
+    bool may_be_wrong; /* what it calls damaged, the classes after it still try */
 
     /* The input is at 0. A failure is final; to let the next class try, succeed and name no container. */
     gsig_status (*open)(reader *r);

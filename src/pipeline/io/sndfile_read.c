@@ -10,7 +10,7 @@
 #include <string.h>
 
 #define PIPE_SAMPLE (1 << 20)    /* bytes of a pipe that are shown to libsndfile to learn if it knows the format */
-#define MAX_HEADER  4096         /* bytes that a file with no samples may well have */
+#define MAX_HEADER  4096         /* bytes that headers and tags may well take */
 #define OGG_LEAD    (255 * 4096) /* frames: the most that a page of Vorbis holds */
 
 typedef struct sndfile_reader {
@@ -20,6 +20,7 @@ typedef struct sndfile_reader {
     input *input;
     int64_t size;
     gsig_status status; /* of the input: a callback cannot return it */
+    int64_t position;
     bool cut_short;
 } sndfile_reader;
 
@@ -181,7 +182,8 @@ static gsig_status sndfile_open_first(reader *r)
     TRY(is_chained_ogg(&r->input, &chained));
     if (!mpeg && !chained)
         TRY(open_file(r));
-    if (s->file && s->info.frames) /* "no frames" is also its answer to a size that was never filled in */
+    /* "No frames" is also its answer to a size that was never filled in. */
+    if (s->file && (s->info.frames || r->input.position >= r->input.size))
         describe(r);
     return GSIG_OK;
 }
@@ -228,9 +230,16 @@ static gsig_status sndfile_read(reader *r, void *data, int64_t frames, int64_t *
            : dtype == GSIG_FLOAT32 ? sf_readf_float(s->file, data, frames)
                                    : sf_readf_double(s->file, data, frames);
     TRY(s->status);
-    if (!sf_error(s->file)) /* the next call would clear it */
+    s->position += *got;
+
+    /* What follows a FLAC stream is an error to the decoder, though it may be only a tag. */
+    const int64_t unread = r->input.size - r->input.position;
+    const bool whole = r->promised && s->position == r->promised;
+    if (whole && unread > MAX_HEADER)
+        reader_warn(r, "more follows the samples that the header declares, and was not read");
+    if (whole || !sf_error(s->file)) /* the next call would clear it */
         return GSIG_OK;
-    if (r->input.position < r->input.size)
+    if (unread > 0)
         return FAIL(GSIG_ERROR_DATA, "%s: damaged near byte %" PRId64 ": %s", r->input.name, r->input.position,
                     sf_strerror(s->file));
     s->cut_short = true;
@@ -252,7 +261,7 @@ static gsig_status sndfile_seek(reader *r, int64_t frame, int64_t *position)
 
     const bool arrived = sf_seek(s->file, frame, SEEK_SET) == frame;
     TRY(s->status);
-    *position = arrived ? frame : 0;
+    *position = s->position = arrived ? frame : 0;
     if (!arrived) /* a failed seek leaves the decoder unusable */
         TRY(open_file(r));
     return s->file ? GSIG_OK : FAIL(GSIG_ERROR_DATA, "%s: %s", r->input.name, s->error.text);

@@ -129,6 +129,8 @@ static gsig_status sndfile_write(writer *w, const void *data, size_t count)
 static gsig_status sndfile_finish(writer *w)
 {
     sndfile_writer *s = w->state;
+    if (!w->frames && w->variant & SF_FORMAT_SUBMASK)
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: there are no frames, and a lossy file cannot be empty", w->name);
     const int code = sf_close(s->file);
     s->file = NULL;
     TRY(s->status);

@@ -9,6 +9,7 @@
 #define LEAD_PACKETS 64   /* decoded before a seek's target: MP3's bit reservoir can reach back about 30 */
 #define LOSSY_SLACK  0.5  /* seconds by which priming and padding may leave a stream short of its declared length */
 #define CLOCK_SLACK  0.01 /* the same for a container's coarse clock */
+#define PLACEHOLDER  2e9  /* bytes: from here up, a size in a pipe only means "long" */
 
 typedef struct audio {
     decoder decoder;
@@ -53,22 +54,18 @@ static void name_container(reader *r, const char *demuxer)
 
 static void set_length(reader *r, const decoder *d)
 {
-    /* On a pipe, the other containers' lengths are placeholders as often as not. */
-    const bool flac = !strcmp(r->container, "FLAC"), own = d->stream->duration > 0;
-    if (r->format.rate < 1 || (input_is_pipe(&r->input) && !flac))
+    const bool own = d->stream->duration > 0, flac = !strcmp(r->container, "FLAC");
+    const double seconds =
+        own ? (double)d->stream->duration * av_q2d(d->stream->time_base) : (double)d->demuxer->duration / AV_TIME_BASE;
+    const double length = seconds * r->format.rate + 0.5, bytes = seconds * (double)d->stream->codecpar->bit_rate / 8;
+    if (!(length >= 1 && length < 0x1p62) || (input_is_pipe(&r->input) && bytes >= PLACEHOLDER))
         return;
-
-    const AVRational sample = { 1, (int)r->format.rate };
-    const int64_t length = own ? av_rescale_q(d->stream->duration, d->stream->time_base, sample)
-                               : av_rescale_q(d->demuxer->duration, AV_TIME_BASE_Q, sample);
-    if (length <= 0 || (!own && d->demuxer->duration <= 0))
-        return;
-    r->format.length = length;
+    r->format.length = (int64_t)length;
 
     const AVCodecDescriptor *codec = d->codec->codec_descriptor;
     const double slack = flac ? 0 : codec && !(codec->props & AV_CODEC_PROP_LOSSY) ? CLOCK_SLACK : LOSSY_SLACK;
     if ((own || d->demuxer->nb_streams == 1) && d->demuxer->duration_estimation_method == AVFMT_DURATION_FROM_STREAM)
-        r->promised = length - (int64_t)(slack * r->format.rate);
+        r->promised = r->format.length - (int64_t)(slack * r->format.rate);
 }
 
 static gsig_status audio_open(reader *r)

@@ -40,11 +40,20 @@ static gsig_status fail_av(const decoder *d, int error, const char *what)
                      d->reader->input.name, what, av_err2str(error));
 }
 
+/* These may keep an index or tags after the samples, or their demuxers seek for other reasons. */
+static bool needs_file(const uint8_t head[8])
+{
+    static const char *const signatures[] = { "caff", "wvpk", "MAC ", "TTA1", "tBaK", "MPCK", "DSD " };
+    for (int i = 0; i < COUNT(signatures); i++)
+        if (!memcmp(head, signatures[i], 4))
+            return true;
+    return !memcmp(head + 4, "ftyp", 4);
+}
+
 static gsig_status open_io(decoder *d, const uint8_t head[8])
 {
-    /* MP4 and CAF may keep their index after the samples. */
     input *in = &d->reader->input;
-    if (!memcmp(head + 4, "ftyp", 4) || !memcmp(head, "caff", 4))
+    if (needs_file(head))
         TRY(host->spool(in));
 
     uint8_t *buffer = av_malloc(BUFFER_SIZE);
