@@ -1,4 +1,4 @@
-pkg_check_modules(PLOT REQUIRED IMPORTED_TARGET cairo cairo-ft fontconfig libpng)
+pkg_check_modules(PLOT REQUIRED IMPORTED_TARGET cairo cairo-ft fontconfig libpng zlib)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(gpusig_command ${sources})

@@ -59,6 +59,9 @@ typedef struct spectrogram_picture {
     int width;
 } spectrogram_picture;
 
+/* Makes room for the most columns that the sonogram can give; the caller frees `levels`. */
+gsig_status spectrogram_picture_reserve(spectrogram_picture *picture, int64_t columns);
+
 /* A gsig_sink_fn that keeps the columns. */
 gsig_status spectrogram_picture_append(void *picture, const gsig_block *block);
 

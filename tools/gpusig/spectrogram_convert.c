@@ -98,7 +98,10 @@ static gsig_status open_source(job *j)
     if (is_picture(j) && channels > SPECTROGRAM_MAX_PANELS)
         return gsig_fail(GSIG_ERROR_UNSUPPORTED, "%s: it has %d channels, and a picture holds %d; choose a --channel",
                          j->name, channels, SPECTROGRAM_MAX_PANELS);
-    if (is_picture(j) || j->plan->start.from_end)
+    /* A seek would throw away what was read ahead, and a file's declared length is near enough. */
+    const bool seeks = j->plan->start.value > 0 && gsig_source_describe(j->source)->seekable &&
+                       gsig_source_format(j->source)->length != GSIG_UNKNOWN;
+    if (j->plan->start.from_end || (is_picture(j) && !seeks))
         status = gsig_source_look_ahead(j->source, LOOK_AHEAD);
     j->format = gsig_source_format(j->source);
     return status ? status : place_span(j);
@@ -152,7 +155,8 @@ static gsig_status create_sonogram(job *j)
     j->frames = gsig_sonogram_describe(j->op)->frames;
     j->picture = (spectrogram_picture){ .plan = j->plan, .op = j->op, .input = j->name };
     plot_text_clean(j->plan->title ? j->plan->title : basename(j->name), j->picture.title);
-    return j->plan->raw ? GSIG_OK : plot_fonts_open(j->picture.title, &j->picture.fonts);
+    status = spectrogram_picture_reserve(&j->picture, params.width);
+    return status || j->plan->raw ? status : plot_fonts_open(j->picture.title, &j->picture.fonts);
 }
 
 static int64_t npy_window(const job *j)
@@ -188,8 +192,9 @@ static gsig_status create_spectrogram(job *j)
 static double work_for_a_gpu(const job *j)
 {
     const gsig_source_info *info = gsig_source_describe(j->source);
-    const bool plain = (strstr(info->encoding, "PCM") || strstr(info->encoding, "float")) &&
-                       !strstr(info->encoding, "ADPCM") && strcmp(info->container, "FLAC") != 0;
+    const bool plain =
+        strcmp(info->container, "FLAC") != 0 &&
+        (!strcmp(info->reader, "gpusig") || strstr(info->encoding, "-bit PCM") || strstr(info->encoding, "-bit float"));
     if (!plain || j->format->length == GSIG_UNKNOWN)
         return 0;
     return gsig_op_work(j->op, expected_frames(j)) * j->batch->remaining;

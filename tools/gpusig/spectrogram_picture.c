@@ -3,6 +3,7 @@
 
 #include "plot/common.h"
 #include "plot/heatmap.h"
+#include "plot/parallel.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -11,18 +12,27 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define MAX_NOTES 8
 #define HEADROOM  7      /* dB: full-scale input can read up to 6 dB high, as a square wave or a constant does */
 #define SILENCE   (-370) /* dB: zero power reads as the smallest float */
-#define STRIP     64     /* columns turned into rows at a time: a cache line of each row */
-#define MAX_LEVEL 1e30F
+#define TILE      64     /* pixels a side that are turned from columns into rows at a time: a cache line */
+#define LANES     256
+#define MIN_POWER 1e-30F /* below it a peak is no top for the colours */
+#define HUGE_PAGE ((size_t)2 << 20)
 
 typedef struct colour_range {
     double lo, hi; /* at the outer edges of the first colour and the last */
     float peak;    /* of the finite levels */
     int64_t missing;
 } colour_range;
+
+typedef struct colouring {
+    const spectrogram_picture *picture;
+    const colour_range *range;
+    uint8_t *pixels; /* (channels, rows from the top, columns) */
+} colouring;
 
 typedef struct footer {
     char texts[MAX_NOTES][192];
@@ -35,17 +45,21 @@ static size_t column_size(const spectrogram_picture *picture)
     return gsig_format_frame_size(gsig_op_output_format(picture->op)) / sizeof(float);
 }
 
+gsig_status spectrogram_picture_reserve(spectrogram_picture *picture, int64_t columns)
+{
+    /* Huge pages spare a thousand page faults, a twentieth of the time of a short job. */
+    const size_t size = ((size_t)columns * column_size(picture) * sizeof(float) / HUGE_PAGE + 1) * HUGE_PAGE;
+    picture->levels = aligned_alloc(HUGE_PAGE, size);
+    if (!picture->levels)
+        return plot_fail_memory();
+    madvise(picture->levels, size, MADV_HUGEPAGE);
+    return GSIG_OK;
+}
+
 gsig_status spectrogram_picture_append(void *picture, const gsig_block *block)
 {
     spectrogram_picture *p = picture;
-    if (!block->frames)
-        return GSIG_OK;
-    const size_t held = p->width * column_size(p), added = (size_t)block->frames * column_size(p);
-    float *levels = realloc(p->levels, (held + added) * sizeof(*levels));
-    if (!levels)
-        return plot_fail_memory();
-    memcpy(levels + held, block->data, added * sizeof(*levels));
-    p->levels = levels;
+    memcpy(p->levels + p->width * column_size(p), block->data, (size_t)block->frames * column_size(p) * sizeof(float));
     p->width += (int)block->frames;
     return GSIG_OK;
 }
@@ -60,17 +74,25 @@ static bool is_density(const spectrogram_plan *plan)
     return plan->analysis.scaling == GSIG_SCALING_DENSITY;
 }
 
+/* A peak for each of LANES columns of the data lets the loop vectorise. */
 static void survey(const float *levels, size_t count, colour_range *range)
 {
-    float peak = -FLT_MAX;
-    int64_t missing = 0;
-    for (size_t i = 0; i < count; i++) {
-        missing += isnan(levels[i]) != 0;
-        if (levels[i] > peak && levels[i] <= FLT_MAX)
-            peak = levels[i];
+    float peaks[LANES];
+    int missing = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        peaks[lane] = -FLT_MAX;
+    for (size_t i = 0; i < count; i += LANES) {
+        const size_t lanes = count - i < LANES ? count - i : LANES;
+        for (size_t lane = 0; lane < lanes; lane++) {
+            const float level = levels[i + lane], finite = level == INFINITY ? -FLT_MAX : level;
+            missing += isnan(level) ? 1 : 0;
+            peaks[lane] = finite > peaks[lane] ? finite : peaks[lane];
+        }
     }
-    range->peak = peak;
     range->missing = missing;
+    range->peak = -FLT_MAX;
+    for (int lane = 0; lane < LANES; lane++)
+        range->peak = fmaxf(range->peak, peaks[lane]);
 }
 
 /* dBFS keeps one scale, so that pictures compare. Other levels have no natural top, and take it from the peak. */
@@ -80,7 +102,7 @@ static colour_range choose_range(const spectrogram_picture *picture)
     colour_range range = { .hi = plan->top };
     survey(picture->levels, picture->width * column_size(picture), &range);
     if (is_linear(plan)) {
-        range.hi = !isnan(plan->top) ? pow(10, plan->top / 10) : range.peak > 1 / MAX_LEVEL ? range.peak : 1;
+        range.hi = !isnan(plan->top) ? pow(10, plan->top / 10) : range.peak > MIN_POWER ? range.peak : 1;
         return range;
     }
     if (isnan(plan->top))
@@ -89,36 +111,35 @@ static colour_range choose_range(const spectrogram_picture *picture)
     return range;
 }
 
-static void quantise(const float *levels, int count, const colour_range *range, uint8_t *colours)
+static void quantise(const float *restrict levels, size_t count, const colour_range *range, uint8_t *restrict colours)
 {
     const float lo = (float)range->lo, scale = (float)(PLOT_LEVELS / (range->hi - range->lo));
-    for (int i = 0; i < count; i++) {
-        float colour = (levels[i] - lo) * scale;
-        colour = colour < 0 ? 0 : colour;
-        colour = colour > PLOT_LEVELS - 1 ? PLOT_LEVELS - 1 : colour;
-        colours[i] = (uint8_t)(int)(isnan(colour) ? PLOT_MISSING : colour);
+    for (size_t i = 0; i < count; i++) {
+        const float exact = (levels[i] - lo) * scale, above = exact > 0 ? exact : 0;
+        const int colour = (int)(above < PLOT_LEVELS - 1 ? above : PLOT_LEVELS - 1);
+        colours[i] = (uint8_t)(isnan(exact) ? PLOT_MISSING : colour);
     }
 }
 
-/* Palette indices, as (channels, rows from the top, columns); NULL if memory ran out. */
-static uint8_t *colour_in(const spectrogram_picture *picture, const colour_range *range)
+/* Turns TILE columns of levels into rows of palette indices. */
+static void colour_strip(void *user, int index)
 {
-    const size_t rows = column_size(picture), width = (size_t)picture->width;
-    const size_t height = (size_t)gsig_op_output_format(picture->op)->bins;
-    uint8_t *pixels = malloc(rows * (width + STRIP));
-    if (!pixels)
-        return NULL;
-    uint8_t *strip = pixels + rows * width;
-    for (size_t left = 0; left < width; left += STRIP) {
-        const size_t columns = width - left < STRIP ? width - left : STRIP;
-        quantise(picture->levels + left * rows, (int)(columns * rows), range, strip);
-        for (size_t i = 0; i < rows; i++) {
-            uint8_t *row = pixels + (i / height * height + height - 1 - i % height) * width + left;
-            for (size_t x = 0; x < columns; x++)
-                row[x] = strip[x * rows + i];
+    const colouring *c = user;
+    const size_t rows = column_size(c->picture), width = (size_t)c->picture->width, left = (size_t)index * TILE;
+    const size_t height = (size_t)gsig_op_output_format(c->picture->op)->bins;
+    const size_t across = width - left < TILE ? width - left : TILE;
+    for (size_t bottom = 0; bottom < rows; bottom += TILE) {
+        const size_t up = rows - bottom < TILE ? rows - bottom : TILE;
+        uint8_t tile[TILE][TILE];
+        for (size_t x = 0; x < across; x++)
+            quantise(c->picture->levels + (left + x) * rows + bottom, up, c->range, tile[x]);
+        for (size_t y = 0; y < up; y++) {
+            const size_t channel = (bottom + y) / height, bin = (bottom + y) % height;
+            uint8_t *row = c->pixels + ((channel + 1) * height - 1 - bin) * width + left;
+            for (size_t x = 0; x < across; x++)
+                row[x] = tile[x][y];
         }
     }
-    return pixels;
 }
 
 __attribute__((format(printf, 2, 3))) static void add_note(footer *f, const char *format, ...)
@@ -199,9 +220,10 @@ gsig_status spectrogram_picture_write(const spectrogram_picture *picture, gsig_o
     if (range.missing)
         cli_warn("%s: NaN or infinite samples reach %" PRId64 " pixels, which are drawn in a colour off the scale",
                  picture->input, range.missing);
-    uint8_t *pixels = colour_in(picture, &range);
+    uint8_t *pixels = malloc(picture->width * column_size(picture));
     if (!pixels)
         return plot_fail_memory();
+    plot_parallel((picture->width + TILE - 1) / TILE, colour_strip, &(colouring){ picture, &range, pixels });
 
     footer f = { .count = 0 };
     write_footer(picture, &range, &f);

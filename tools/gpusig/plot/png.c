@@ -1,18 +1,75 @@
-/* A figure as a PNG: painting its items as palette indices, and encoding them. */
+/* Encoding palette indices as a PNG.
+ *
+ * Compression is most of the time that a picture takes, so bands of rows are deflated side by side. Each ends on a
+ * byte boundary, and together they make the one zlib stream that PNG asks for. libpng writes the chunks. */
 #include "plot/figure.h"
 
 #include "plot/common.h"
+#include "plot/parallel.h"
 
 #include <png.h>
 #include <stdlib.h>
-#include <string.h>
 #include <zlib.h>
 
+#define BAND_BYTES 65536
+#define FLUSH_ROOM 16 /* bytes for the empty block that ends a band, which deflateBound() leaves out */
+
+typedef struct band {
+    uint8_t *data; /* NULL if memory ran out */
+    size_t size;
+    uLong checksum; /* Adler-32 of the `raw_size` bytes that were compressed */
+    size_t raw_size;
+} band;
+
 typedef struct encoder {
+    const plot_item *image;
+    band *bands;
+    int n_bands, band_rows;
     plot_write_fn write;
     void *user;
     gsig_status status;
 } encoder;
+
+/* The palette is in order of level, so a pixel differs little from the one on its left. */
+static void filter_row(const uint8_t *restrict row, size_t width, uint8_t *restrict out)
+{
+    *out++ = PNG_FILTER_VALUE_SUB;
+    out[0] = row[0];
+    for (size_t x = 1; x < width; x++)
+        out[x] = (uint8_t)(row[x] - row[x - 1]);
+}
+
+/* Noise has no repeats worth a search: runs alone are faster than zlib's level 1, and give a smaller file. */
+static void deflate_band(const uint8_t *raw, bool last, band *b)
+{
+    z_stream z = { .next_in = (Bytef *)raw, .avail_in = (uInt)b->raw_size };
+    if (deflateInit2(&z, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, 8, Z_RLE) != Z_OK)
+        return;
+    z.avail_out = (uInt)deflateBound(&z, z.avail_in) + FLUSH_ROOM;
+    z.next_out = b->data = malloc(z.avail_out);
+    if (b->data)
+        deflate(&z, last ? Z_FINISH : Z_SYNC_FLUSH);
+    b->size = z.total_out;
+    b->checksum = adler32(1, raw, (uInt)b->raw_size);
+    deflateEnd(&z);
+}
+
+static void compress_band(void *user, int index)
+{
+    const encoder *e = user;
+    const bool last = index == e->n_bands - 1;
+    const size_t width = (size_t)e->image->box.width, top = (size_t)index * e->band_rows;
+    const size_t rows = last ? e->image->box.height - top : (size_t)e->band_rows;
+    band *b = &e->bands[index];
+    b->raw_size = rows * (width + 1);
+    uint8_t *raw = malloc(b->raw_size);
+    if (!raw)
+        return;
+    for (size_t y = 0; y < rows; y++)
+        filter_row(e->image->pixels + (top + y) * width, width, raw + y * (width + 1));
+    deflate_band(raw, last, b);
+    free(raw);
+}
 
 static void on_error(png_structp png, png_const_charp message)
 {
@@ -35,98 +92,60 @@ static void on_flush(png_structp png)
     (void)png;
 }
 
-static void encode(png_structp png, png_infop info, const plot_item *image, const plot_palette *palette)
+static void write_pixels(png_structp png, const encoder *e)
+{
+    static const png_byte zlib_header[] = { 0x78, 0x01 };
+    png_byte trailer[4];
+    size_t size = sizeof(zlib_header) + sizeof(trailer);
+    uLong checksum = 1;
+    for (const band *b = e->bands; b < e->bands + e->n_bands; b++) {
+        if (!b->data)
+            png_error(png, "out of memory");
+        size += b->size;
+        checksum = adler32_combine(checksum, b->checksum, (z_off_t)b->raw_size);
+    }
+    png_save_uint_32(trailer, (png_uint_32)checksum);
+
+    png_write_chunk_start(png, (png_const_bytep) "IDAT", (png_uint_32)size);
+    png_write_chunk_data(png, zlib_header, sizeof(zlib_header));
+    for (const band *b = e->bands; b < e->bands + e->n_bands; b++)
+        png_write_chunk_data(png, b->data, b->size);
+    png_write_chunk_data(png, trailer, sizeof(trailer));
+    png_write_chunk_end(png);
+}
+
+static void write_chunks(png_structp png, png_infop info, encoder *e, const plot_palette *palette)
 {
     if (setjmp(png_jmpbuf(png)))
         return;
-    png_set_IHDR(png, info, (png_uint_32)image->box.width, (png_uint_32)image->box.height, 8, PNG_COLOR_TYPE_PALETTE,
-                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_set_write_fn(png, e, on_write, on_flush);
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_IHDR(png, info, (png_uint_32)e->image->box.width, (png_uint_32)e->image->box.height, 8,
+                 PNG_COLOR_TYPE_PALETTE, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_set_PLTE(png, info, (png_const_colorp)palette->rgb, COUNT(palette->rgb));
-
-    /* The palette is in order of level, so differences are small. Noise has no repeats worth a search. */
-    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
-    png_set_compression_strategy(png, Z_RLE);
-    png_set_compression_buffer_size(png, 1 << 16);
-
     png_write_info(png, info);
-    for (int y = 0; y < image->box.height; y++)
-        png_write_row(png, image->pixels + (size_t)y * image->box.width);
-    png_write_end(png, NULL);
+    write_pixels(png, e);
+    png_write_chunk(png, (png_const_bytep) "IEND", NULL, 0);
 }
 
 gsig_status plot_encode_png(const plot_item *image, const plot_palette *palette, plot_write_fn write, void *user)
 {
-    encoder e = { .write = write, .user = user };
+    encoder e = { .image = image, .band_rows = BAND_BYTES / (image->box.width + 1) + 1, .write = write, .user = user };
+    e.n_bands = (image->box.height + e.band_rows - 1) / e.band_rows;
+    e.bands = calloc((size_t)e.n_bands, sizeof(*e.bands));
+    if (!e.bands)
+        return plot_fail_memory();
+    plot_parallel(e.n_bands, compress_band, &e);
+
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &e, on_error, NULL);
     png_infop info = png_create_info_struct(png);
-    if (info) {
-        png_set_write_fn(png, &e, on_write, on_flush);
-        encode(png, info, image, palette);
-    } else {
+    if (info)
+        write_chunks(png, info, &e, palette);
+    else
         e.status = plot_fail_memory();
-    }
     png_destroy_write_struct(&png, &info);
+    for (int i = 0; i < e.n_bands; i++)
+        free(e.bands[i].data);
+    free(e.bands);
     return e.status;
-}
-
-/* Boxes and images lie inside the figure. */
-static void paint_box(const plot_figure *figure, const plot_item *item, uint8_t *canvas)
-{
-    const size_t width = (size_t)item->box.width;
-    for (int y = 0; y < item->box.height; y++) {
-        uint8_t *row = canvas + (size_t)(item->box.y + y) * figure->width + item->box.x;
-        if (item->pixels)
-            memcpy(row, item->pixels + y * width, width);
-        else
-            memset(row, item->colour, width);
-    }
-}
-
-/* Text shows only on tones, so an unusually tall glyph cannot pass for data. */
-static gsig_status paint_text(const plot_figure *figure, const plot_item *item, uint8_t *canvas)
-{
-    plot_mask mask;
-    const gsig_status status = plot_text_render(figure->fonts, item->style, item->text, &mask);
-    const int lead = mask.x + plot_text_width(figure->fonts, item->style, item->text) * (int)item->anchor / PLOT_END;
-    for (int row = 0; !status && row < mask.height; row++) {
-        for (int column = 0; column < mask.width; column++) {
-            const int coverage = mask.coverage[row * mask.width + column];
-            const int along = column - lead, down = row - mask.y;
-            const int x = item->box.x + (item->upward ? down : along), y = item->box.y + (item->upward ? -along : down);
-            if (!coverage || x < 0 || x >= figure->width || y < 0 || y >= figure->height)
-                continue;
-            uint8_t *pixel = canvas + (size_t)y * figure->width + x;
-            if (*pixel >= PLOT_PAPER)
-                *pixel = (uint8_t)((item->colour * coverage + *pixel * (255 - coverage) + 127) / 255);
-        }
-    }
-    free(mask.coverage);
-    return status;
-}
-
-static gsig_status write_to_output(void *output, const void *data, size_t size)
-{
-    return gsig_output_write(output, data, size);
-}
-
-gsig_status plot_write_png(const plot_figure *figure, gsig_output *output)
-{
-    const size_t size = (size_t)figure->width * figure->height;
-    uint8_t *canvas = malloc(size);
-    if (!canvas)
-        return plot_fail_memory();
-    memset(canvas, PLOT_PAPER, size);
-
-    gsig_status status = figure->status;
-    for (int i = 0; !status && i < figure->count; i++) {
-        if (figure->items[i].text)
-            status = paint_text(figure, &figure->items[i], canvas);
-        else
-            paint_box(figure, &figure->items[i], canvas);
-    }
-    const plot_item page = { .box = { .width = figure->width, .height = figure->height }, .pixels = canvas };
-    if (!status)
-        status = plot_encode_png(&page, figure->palette, write_to_output, output);
-    free(canvas);
-    return status;
 }

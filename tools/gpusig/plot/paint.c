@@ -1,0 +1,69 @@
+/* A figure as a PNG: painting its items as palette indices. */
+#include "plot/figure.h"
+
+#include "plot/common.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Boxes and images lie inside the figure. */
+static void paint_box(const plot_figure *figure, const plot_item *item, uint8_t *canvas)
+{
+    const size_t width = (size_t)item->box.width;
+    for (int y = 0; y < item->box.height; y++) {
+        uint8_t *row = canvas + (size_t)(item->box.y + y) * figure->width + item->box.x;
+        if (item->pixels)
+            memcpy(row, item->pixels + y * width, width);
+        else
+            memset(row, item->colour, width);
+    }
+}
+
+/* Text shows only on tones, so an unusually tall glyph cannot pass for data. */
+static gsig_status paint_text(const plot_figure *figure, const plot_item *item, uint8_t *canvas)
+{
+    plot_mask mask;
+    const gsig_status status = plot_text_render(figure->fonts, item->style, item->text, &mask);
+    const int lead = mask.x + plot_text_width(figure->fonts, item->style, item->text) * (int)item->anchor / PLOT_END;
+    for (int row = 0; !status && row < mask.height; row++) {
+        for (int column = 0; column < mask.width; column++) {
+            const int coverage = mask.coverage[row * mask.width + column];
+            const int along = column - lead, down = row - mask.y;
+            const int x = item->box.x + (item->upward ? down : along), y = item->box.y + (item->upward ? -along : down);
+            if (!coverage || x < 0 || x >= figure->width || y < 0 || y >= figure->height)
+                continue;
+            uint8_t *pixel = canvas + (size_t)y * figure->width + x;
+            if (*pixel >= PLOT_PAPER)
+                *pixel = (uint8_t)((item->colour * coverage + *pixel * (255 - coverage) + 127) / 255);
+        }
+    }
+    free(mask.coverage);
+    return status;
+}
+
+static gsig_status write_to_output(void *output, const void *data, size_t size)
+{
+    return gsig_output_write(output, data, size);
+}
+
+gsig_status plot_write_png(const plot_figure *figure, gsig_output *output)
+{
+    const size_t size = (size_t)figure->width * figure->height;
+    uint8_t *canvas = malloc(size);
+    if (!canvas)
+        return plot_fail_memory();
+    memset(canvas, PLOT_PAPER, size);
+
+    gsig_status status = figure->status;
+    for (int i = 0; !status && i < figure->count; i++) {
+        if (figure->items[i].text)
+            status = paint_text(figure, &figure->items[i], canvas);
+        else
+            paint_box(figure, &figure->items[i], canvas);
+    }
+    const plot_item page = { .box = { .width = figure->width, .height = figure->height }, .pixels = canvas };
+    if (!status)
+        status = plot_encode_png(&page, figure->palette, write_to_output, output);
+    free(canvas);
+    return status;
+}
