@@ -7,6 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
+
 from conftest import COMMAND
 from spectrogram_support import Drawing, noise, open_png, wav_bytes
 
@@ -82,9 +83,10 @@ def test_an_interrupt_leaves_the_older_output(tmp_path, kind):
     output = tmp_path / f"out.{kind}"
     output.write_text("older")
     command = [COMMAND, "spectrogram", "-", "--device", "cpu", "--hop", "4096", "-o", output]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    ) as process:
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
+    process = subprocess.Popen(command, stdin=subprocess.PIPE)
+    signal.signal(signal.SIGINT, inherited)
+    with process:
         assert process.stdin
         # Once the pipe has taken more than is read ahead, the output is open and the pipeline is running.
         process.stdin.write(SOUND[:40] + b"\xff" * 4 + bytes(24 << 20))

@@ -6,6 +6,7 @@ import os
 import numpy as np
 import pytest
 from PIL import ImageFont
+
 from spectrogram_support import LEVELS, Drawing, noise, open_png, tone, wav_bytes
 
 SECONDS = 10

@@ -9,6 +9,7 @@ import subprocess
 import numpy as np
 import pytest
 from scipy import signal
+
 from spectrogram_support import LEVELS, Drawing, noise, open_png, to_decibels, tone, wav_bytes
 
 COLOUR = 120 / LEVELS  # dB
@@ -200,6 +201,6 @@ def test_a_long_pipe_of_unknown_length_is_drawn_to_its_end(gpusig, device):
     drawing = Drawing(gpusig("spectrogram", "-", "--type", "svg", "-o", "-", "--device", device, input=stream).stdout)
     assert "20:00" in drawing.words
     columns = to_decibels(drawing.panels[0].picture).max(axis=0)
-    assert len(columns) >= 600
+    assert len(columns) == 1200
     assert columns[-1] == pytest.approx(-6.02, abs=COLOUR)
     assert columns[:-3].max() < -119

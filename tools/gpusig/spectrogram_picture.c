@@ -114,9 +114,10 @@ static colour_range choose_range(const spectrogram_picture *picture)
 static void quantise(const float *restrict levels, size_t count, const colour_range *range, uint8_t *restrict colours)
 {
     const float lo = (float)range->lo, scale = (float)(PLOT_LEVELS / (range->hi - range->lo));
+    const float last = PLOT_LEVELS - 1;
     for (size_t i = 0; i < count; i++) {
         const float exact = (levels[i] - lo) * scale, above = exact > 0 ? exact : 0;
-        const int colour = (int)(above < PLOT_LEVELS - 1 ? above : PLOT_LEVELS - 1);
+        const int colour = (int)(above < last ? above : last);
         colours[i] = (uint8_t)(isnan(exact) ? PLOT_MISSING : colour);
     }
 }

@@ -92,7 +92,7 @@ int plot_title(plot_figure *figure, int x, int y, const char *title)
     snprintf(text, sizeof(text), "%s", title);
     plot_text_elide(figure->fonts, PLOT_TITLE, text, figure->width - PLOT_MARGIN - x);
     y += plot_style_size(PLOT_TITLE) - 2;
-    plot_add(figure, (plot_item){ .box = { x, y }, .text = text, .style = PLOT_TITLE, .colour = PLOT_INK });
+    plot_add(figure, (plot_item){ .box = { .x = x, .y = y }, .text = text, .style = PLOT_TITLE, .colour = PLOT_INK });
     return y + 6;
 }
 
@@ -111,7 +111,8 @@ int plot_footer(plot_figure *figure, int x, int y, const char *const *notes, int
         }
         if (at > x)
             add_box(figure, (plot_box){ at - NOTE_GAP / 2, y - DIGIT_HEIGHT, 1, DIGIT_HEIGHT + 2 }, PLOT_FRAME);
-        plot_add(figure, (plot_item){ .box = { at, y }, .text = text, .style = PLOT_NOTE, .colour = PLOT_FAINT });
+        plot_add(figure,
+                 (plot_item){ .box = { .x = at, .y = y }, .text = text, .style = PLOT_NOTE, .colour = PLOT_FAINT });
         at += width + NOTE_GAP;
     }
     return y;

@@ -36,7 +36,7 @@ static void draw_panels(plot_figure *figure, const plot_heatmap *map, const heat
         box.y = body.y + i * (box.height + CAPTION_HEIGHT);
         char caption[PLOT_LABEL_SIZE];
         snprintf(caption, sizeof(caption), "%s %d", map->panel_name, map->first_number + i);
-        plot_add(figure, (plot_item){ .box = { box.x, box.y - CAPTION_RISE },
+        plot_add(figure, (plot_item){ .box = { .x = box.x, .y = box.y - CAPTION_RISE },
                                       .text = caption,
                                       .style = PLOT_NOTE,
                                       .colour = PLOT_FAINT });
