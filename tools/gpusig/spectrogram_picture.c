@@ -15,9 +15,9 @@
 #include <sys/mman.h>
 
 #define MAX_NOTES 8
-#define HEADROOM  7      /* dB: full-scale input can read up to 6 dB high, as a square wave or a constant does */
-#define SILENCE   (-370) /* dB: zero power reads as the smallest float */
-#define TILE      64     /* pixels a side that are turned from columns into rows at a time: a cache line */
+#define HEADROOM  7.0F      /* dB: full-scale input can read up to 6 dB high, as a square wave or a constant does */
+#define SILENCE   (-370.0F) /* dB: zero power reads as the smallest float */
+#define TILE      64        /* pixels a side that are turned from columns into rows at a time: a cache line */
 #define LANES     256
 #define MIN_POWER 1e-30F /* below it a peak is no top for the colours */
 #define HUGE_PAGE ((size_t)2 << 20)
