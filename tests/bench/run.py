@@ -15,6 +15,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parent.parent))
 
+import binding
 import command_rows
 import kernel_rows
 from rows import Bench, Row
@@ -74,7 +75,10 @@ def main():
 
     rows = []
     with tempfile.TemporaryDirectory(prefix="gpusig-bench-") as folder:
-        bench = Bench(args.device, args.scale, not args.no_peers, Path(folder))
+        try:
+            bench = Bench(args.device, args.scale, not args.no_peers, Path(folder))
+        except binding.Error as error:
+            return str(error)
         machine = bench.describe()
         print("; ".join(f"{key}: {value}" for key, value in machine.items()))
         print(COLUMNS.format("", "gpusig", "floor", "ratio", "must", "goal", "meets", "error"))
