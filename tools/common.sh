@@ -100,10 +100,11 @@ run_ctest() {
     ctest --test-dir "$1" --parallel "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
 }
 
-# run_pytest FOLDER [OPTION...]. Each worker starts CUDA for itself, so a few are best.
+# run_pytest FOLDER [OPTION...]. Each worker starts CUDA for itself, so a few are best; none would inherit
+# a preloaded sanitizer.
 run_pytest() {
     local workers=()
-    if "$python" -c 'import xdist' 2>/dev/null; then
+    if [[ -z ${LD_PRELOAD:-} ]] && "$python" -c 'import xdist' 2>/dev/null; then
         workers=(--numprocesses "$(($(nproc) < 8 ? $(nproc) : 8))")
     fi
     (cd "$root" && GPUSIG_BUILD=$1 "$python" -m pytest -q "${workers[@]}" "${@:2}")
