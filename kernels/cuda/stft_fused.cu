@@ -287,7 +287,7 @@ __global__ void __launch_bounds__(geometry<N>::WARPS *WARP,
 {
     using G = geometry<N>;
     static_assert(G::POWER_PITCH <= 2 * G::GROUP_PITCH);
-    __shared__ alignas(16) float2 shared[G::WARPS][G::GROUPS * G::GROUP_PITCH];
+    alignas(16) __shared__ float2 shared[G::WARPS][G::GROUPS * G::GROUP_PITCH];
 
     const int warp = threadIdx.x / WARP, group = threadIdx.x % WARP / G::LANES, lane = threadIdx.x % G::LANES;
     const unsigned first_item = (blockIdx.x * G::WARPS + warp) * G::GROUPS;

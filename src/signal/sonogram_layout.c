@@ -68,7 +68,8 @@ static void choose_window(const gsig_sonogram_params *params, double rate, const
     const double frames = span->expected == GSIG_UNKNOWN ? rate * 1024 : (double)span->expected;
 
     const double balanced = 2 * sqrt(frames / NOMINAL_WIDTH * rate / row_hz);
-    const double resolving = fmin(MIN_BINS_ACROSS * rate / (info->freq_hi - info->freq_lo), frames / 2);
+    const double resolving =
+        fmin(exp2(ceil(log2(MIN_BINS_ACROSS * rate / (info->freq_hi - info->freq_lo)))), frames / 2);
     const double size = fmin(nearest_power_of_two(fmax(fmax(balanced, resolving), MIN_WINDOW)), full);
     info->nperseg = (int64_t)size;
     info->nfft = (int64_t)fmin(full, fmax(MAX_PADDING * size, STFT_DEFAULT_SIZE));

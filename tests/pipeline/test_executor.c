@@ -1,0 +1,219 @@
+/* The executor: every frame arrives, in order, and any failure stops it. These also run under ThreadSanitizer. */
+#include "signal/op.h"
+#include "support/support.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FRAMES = 5000, CHANNELS = 2, FRAME_SIZE = CHANNELS * sizeof(int16_t), TAIL = 3 };
+
+/* An operator that changes the rate and holds something back: each frame twice, then TAIL frames of silence. */
+
+static gsig_status double_plan(gsig_op *op, const void *params)
+{
+    (void)params;
+    op->out.rate *= 2;
+    return GSIG_OK;
+}
+
+static int64_t double_max_output(const gsig_op *op, int64_t frames)
+{
+    (void)op;
+    return 2 * frames;
+}
+
+static gsig_status double_process(gsig_op *op, const gsig_block *in, gsig_block *out)
+{
+    const strided to = { out->data, GSIG_INT16, 3, { in->frames, 2, CHANNELS }, { 2L * CHANNELS, CHANNELS, 1 } };
+    const strided from = { in->data, GSIG_INT16, 3, { in->frames, 2, CHANNELS }, { CHANNELS, 0, 1 } };
+    out->frames = 2 * in->frames;
+    return strided_copy(op->ctx, &to, &from);
+}
+
+static gsig_status double_drain(gsig_op *op, gsig_block *out)
+{
+    out->frames = op->frames_out < 2 * op->frames_in + TAIL;
+    return op->ctx->backend->zero(op->ctx->queue, out->data, FRAME_SIZE);
+}
+
+static gsig_status nothing(gsig_op *op)
+{
+    (void)op;
+    return GSIG_OK;
+}
+
+static void free_nothing(gsig_op *op)
+{
+    (void)op;
+}
+
+static const op_class op_double = {
+    .info = { .name = "double" },
+    .defaults = &(size_t){ sizeof(size_t) },
+    .size = sizeof(gsig_op),
+    .plan = double_plan,
+    .max_output = double_max_output,
+    .start = nothing,
+    .reset = nothing,
+    .process = double_process,
+    .drain = double_drain,
+    .destroy = free_nothing,
+};
+
+typedef struct rig {
+    int16_t input[FRAMES][CHANNELS], output[2 * FRAMES + TAIL][CHANNELS];
+    int64_t written, fail_at, progress;
+    bool times_follow;
+    int pipe[2];
+    gsig_source *source;
+    gsig_op *op;
+    gsig_sink *sink;
+    gsig_pipeline *pipeline;
+} rig;
+
+static gsig_status collect(void *user, const gsig_block *block)
+{
+    rig *r = user;
+    if (r->written + block->frames > r->fail_at)
+        return gsig_fail(GSIG_ERROR_IO, "the sink is full");
+    r->times_follow &= block->time == (double)r->written / 16000;
+    memcpy(r->output[r->written], block->data, (size_t)block->frames * FRAME_SIZE);
+    r->written += block->frames;
+    return GSIG_OK;
+}
+
+static void note_progress(void *user, const gsig_pipeline_stats *stats)
+{
+    ((rig *)user)->progress = stats->frames_in;
+}
+
+/* The input is a WAV of no stated length in a pipe, which stays open, and so stalls, unless `ends`. */
+static rig *rig_create(gsig_context *ctx, gsig_pipeline_params params, bool ends)
+{
+    static const char header[] = "RIFF\xff\xff\xff\xffWAVEfmt \x10\0\0\0\1\0\2\0\x40\x1f\0\0\0\x7d\0\0\4\0\x10\0"
+                                 "data\xff\xff\xff\xff";
+    rig *r = must_alloc(1, sizeof(*r));
+    for (int i = 0; i < FRAMES * CHANNELS; i++)
+        r->input[i / CHANNELS][i % CHANNELS] = (int16_t)(i + 1);
+    r->fail_at = COUNT(r->output);
+    r->times_follow = true;
+    assert_int_equal(pipe(r->pipe), 0);
+    assert_int_equal(write(r->pipe[1], header, sizeof(header) - 1), sizeof(header) - 1);
+    assert_int_equal(write(r->pipe[1], r->input, sizeof(r->input)), sizeof(r->input));
+
+    char path[32];
+    snprintf(path, sizeof(path), "/dev/fd/%d", r->pipe[0]);
+    assert_ok(gsig_source_open(&GSIG_SOURCE_PARAMS(.path = path), &r->source));
+    if (ends)
+        r->pipe[1] = close(r->pipe[1]) - 1;
+    assert_ok(op_create(NULL, &op_double, NULL, gsig_source_format(r->source), &r->op));
+    assert_ok(gsig_sink_from_callback(collect, r, &r->sink));
+    params.source = r->source;
+    params.op = r->op;
+    params.sink = r->sink;
+    params.progress = note_progress;
+    params.user = r;
+    assert_ok(gsig_pipeline_create(ctx, &params, &r->pipeline));
+    return r;
+}
+
+static void rig_destroy(rig *r)
+{
+    gsig_pipeline_destroy(r->pipeline);
+    gsig_sink_close(r->sink);
+    gsig_op_destroy(r->op);
+    gsig_source_close(r->source);
+    close(r->pipe[0]);
+    if (r->pipe[1] >= 0)
+        close(r->pipe[1]);
+    free(r);
+}
+
+static void every_frame_arrives_in_order(void **state)
+{
+    static const struct {
+        int64_t block, depth, limit;
+    } cases[] = {
+        { GSIG_AUTO, 4, GSIG_UNKNOWN }, { 7, 1, GSIG_UNKNOWN }, { 7, 2, GSIG_UNKNOWN }, { 1, 4, 300 },
+        { 100, 16, GSIG_UNKNOWN },      { 2500, 3, 2501 },      { 64, 4, 0 },
+    };
+    for (int c = 0; c < COUNT(cases); c++) {
+        const int64_t frames = cases[c].limit == GSIG_UNKNOWN ? FRAMES : cases[c].limit;
+        rig *r = rig_create(
+            *state,
+            GSIG_PIPELINE_PARAMS(.block_frames = cases[c].block, .depth = cases[c].depth, .max_frames = cases[c].limit),
+            true);
+        memset(r->output, 0xff, sizeof(r->output));
+        assert_ok(gsig_pipeline_run(r->pipeline));
+
+        const gsig_pipeline_stats *stats = gsig_pipeline_get_stats(r->pipeline);
+        assert_true(stats->frames_in == frames && stats->frames_out == 2 * frames + TAIL);
+        assert_true(r->written == stats->frames_out && r->progress == frames && r->times_follow);
+        for (int64_t i = 0; i < r->written; i++)
+            assert_memory_equal(r->output[i], i < 2 * frames ? r->input[i / 2] : (int16_t[CHANNELS]){ 0 }, FRAME_SIZE);
+        assert_fails(gsig_pipeline_run(r->pipeline), GSIG_ERROR_INVALID, "only once");
+        rig_destroy(r);
+    }
+}
+
+static void a_failing_sink_stops_a_stalled_reader(void **state)
+{
+    for (int64_t fail_at = 0; fail_at < 2L * FRAMES; fail_at += 1111) {
+        rig *r = rig_create(*state, GSIG_PIPELINE_PARAMS(.block_frames = 50), false);
+        r->fail_at = fail_at;
+        assert_fails(gsig_pipeline_run(r->pipeline), GSIG_ERROR_IO, "the sink is full");
+        assert_int_equal(r->written, fail_at / 100 * 100);
+        rig_destroy(r);
+    }
+}
+
+static void *cancel(void *pipeline)
+{
+    usleep(2000);
+    gsig_pipeline_cancel(pipeline);
+    return NULL;
+}
+
+static void another_thread_can_cancel(void **state)
+{
+    for (int64_t block = 1; block < 10000; block *= 7) {
+        pthread_t thread;
+        rig *r = rig_create(*state, GSIG_PIPELINE_PARAMS(.block_frames = block), false);
+        assert_int_equal(pthread_create(&thread, NULL, cancel, r->pipeline), 0);
+        assert_fails(gsig_pipeline_run(r->pipeline), GSIG_ERROR_CANCELLED, "cancelled");
+        pthread_join(thread, NULL);
+        rig_destroy(r);
+    }
+}
+
+static void parts_that_do_not_fit_are_refused(void **state)
+{
+    rig *r = rig_create(*state, GSIG_PIPELINE_PARAMS(), true);
+    gsig_pipeline *pipeline;
+    gsig_op *mono;
+    assert_ok(gsig_spectrogram_create(NULL, NULL, &GSIG_FORMAT(), &mono));
+    assert_fails(gsig_pipeline_create(*state, NULL, &pipeline), GSIG_ERROR_INVALID, "needs a source");
+    assert_fails(gsig_pipeline_create(*state, &GSIG_PIPELINE_PARAMS(.source = r->source, .op = mono, .sink = r->sink),
+                                      &pipeline),
+                 GSIG_ERROR_INVALID, "2 interleaved channels of int16");
+    assert_fails(
+        gsig_pipeline_create(
+            *state, &GSIG_PIPELINE_PARAMS(.source = r->source, .op = r->op, .sink = r->sink, .depth = 0), &pipeline),
+        GSIG_ERROR_INVALID, "depth is 0");
+    gsig_op_destroy(mono);
+    rig_destroy(r);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_frame_arrives_in_order),
+        cmocka_unit_test(a_failing_sink_stops_a_stalled_reader),
+        cmocka_unit_test(another_thread_can_cancel),
+        cmocka_unit_test(parts_that_do_not_fit_are_refused),
+    };
+    return run_on_backends(tests, COUNT(tests));
+}
