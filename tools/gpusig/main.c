@@ -7,9 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Until each verb has landed. */
-#pragma weak verb_spectrogram
-
 static const cli_verb *const verbs[] = { &verb_spectrogram, &verb_info, &verb_generate, &verb_ops, &verb_devices };
 
 static void stop_on_signal(int number)
@@ -33,8 +30,7 @@ static void print_usage(FILE *to)
 {
     fputs("Usage: gpusig VERB [FLAGS] ...\n\nSignal processing on the GPU, or on the CPU without one.\n\nVerbs:\n", to);
     for (int i = 0; i < COUNT(verbs); i++)
-        if (verbs[i])
-            fprintf(to, "  %-13s%s\n", verbs[i]->name, verbs[i]->summary);
+        fprintf(to, "  %-13s%s\n", verbs[i]->name, verbs[i]->summary);
     fputs("\nExamples:\n"
           "  gpusig spectrogram in.wav\n"
           "  gpusig spectrogram --help\n",
@@ -56,7 +52,7 @@ static cli_exit run(char **words)
         return CLI_DONE;
     }
     for (int i = 0; i < COUNT(verbs); i++)
-        if (verbs[i] && !strcmp(words[0], verbs[i]->name))
+        if (!strcmp(words[0], verbs[i]->name))
             return cli_run_verb(verbs[i], words + 1);
     return cli_error(CLI_USAGE, "there is no verb '%s'; see 'gpusig --help'", words[0]);
 }
