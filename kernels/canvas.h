@@ -72,7 +72,7 @@ KERNEL_INLINE float canvas_band(const canvas_add_job *job, int64_t spectrum, int
         const int64_t at = row + (bin < 0 ? bin + job->bins : bin);
         const float power =
             job->doubles ? (float)((const double *)job->spectra)[at] : ((const float *)job->spectra)[at];
-        value = POOL_JOIN(job->to.pool, value, power);
+        value = pool_join(job->to.pool, value, power);
     }
     return job->to.pool == POOLING_SUM ? value / (float)(end - begin) : value;
 }
@@ -82,7 +82,7 @@ KERNEL_INLINE void canvas_halve(const canvas_halve_job *job, int64_t column, int
 {
     const float a = canvas_column(&job->on, 2 * column, 0)[at];
     const float b = 2 * column + 1 < job->columns ? canvas_column(&job->on, 2 * column + 1, 0)[at] : 0;
-    canvas_column(&job->on, column, 0)[at] = POOL_JOIN(job->on.pool, a, b);
+    canvas_column(&job->on, column, 0)[at] = pool_join(job->on.pool, a, b);
 }
 
 /* Between two powers. A line in amplitude follows a window's main lobe more closely than one in power or decibels. */
@@ -97,7 +97,7 @@ KERNEL_INLINE float canvas_span(const canvas_draw_job *job, int32_t first, int32
     float value = 0, weight = 0;
     for (int32_t column = first; column < first + count; column++) {
         const float power = canvas_column(&job->from, column, channel)[band];
-        value = POOL_JOIN(job->from.pool, value, power);
+        value = pool_join(job->from.pool, value, power);
         weight += job->weights[column];
     }
     return job->from.pool == POOLING_SUM ? value / weight : value;

@@ -6,6 +6,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 #define GRID_ONE ((int64_t)1 << 32)
 
@@ -24,8 +25,23 @@ KERNEL_INLINE int64_t grid_edge(const run_grid *grid, int64_t run)
 
 typedef enum pooling { POOLING_NONE, POOLING_MAX, POOLING_SUM } pooling;
 
-/* Starts from 0. Unlike fmax(), it keeps a NaN, so that a gap shows. */
-#define POOL_JOIN(pool, a, b) ((pool) == POOLING_SUM ? (a) + (b) : (b) > (a) || (b) != (b) ? (b) : (a))
+/* Joins two powers; a run starts from 0. Unlike fmax(), the maximum keeps a NaN, so that a gap shows: powers order as
+ * their bits do, with NaN above infinity. */
+KERNEL_INLINE float pool_join(pooling pool, float a, float b)
+{
+    uint32_t a_bits, b_bits;
+    memcpy(&a_bits, &a, sizeof(a));
+    memcpy(&b_bits, &b, sizeof(b));
+    a_bits = a_bits > b_bits ? a_bits : b_bits;
+    float larger;
+    memcpy(&larger, &a_bits, sizeof(larger));
+    return pool == POOLING_SUM ? a + b : larger;
+}
+
+KERNEL_INLINE double pool_join_double(pooling pool, double a, double b)
+{
+    return pool == POOLING_SUM ? a + b : b > a || isnan(b) ? b : a;
+}
 
 KERNEL_INLINE double decibels_double(double power)
 {

@@ -1,32 +1,37 @@
 #include "kernels/canvas.h"
 #include "kernels/cpu/vector.h"
 
-/* An item is one channel of one column. */
-KERNEL_INLINE void add_items(const canvas_add_job *job, int64_t begin, int64_t end)
+#define STRETCH 16 /* bands; where that many in a row are one bin each, they are joined as a vector */
+
+KERNEL_INLINE void add_spectrum(const canvas_add_job *job, int64_t spectrum, int64_t channel, float *restrict values)
 {
-    for (int64_t item = begin; item < end; item++) {
-        const int64_t column = item / job->to.channels, channel = item % job->to.channels;
-        float *restrict values = canvas_column(&job->to, job->first + column, channel);
-        if (column || !job->resumes)
-            memset(values, 0, (size_t)job->to.bands * sizeof(float));
-        for (int64_t s = grid_edge(&job->grid, column); s < grid_edge(&job->grid, column + 1); s++) {
-            for (int64_t band = 0; band < job->to.bands; band++) {
-                const float power = canvas_band(job, s, channel, band);
-                values[band] = POOL_JOIN(job->to.pool, values[band], power);
-            }
+    const float *powers = (const float *)job->spectra + (spectrum * job->to.channels + channel) * job->bins;
+    for (int64_t first = 0; first < job->to.bands; first += STRETCH) {
+        const int64_t count = job->to.bands - first < STRETCH ? job->to.bands - first : STRETCH;
+        const int32_t bin = job->edges[first];
+        if (count == STRETCH && job->edges[first + STRETCH] - bin == STRETCH && bin >= 0 && !job->doubles) {
+            for (int i = 0; i < STRETCH; i++)
+                values[first + i] = pool_join(job->to.pool, values[first + i], powers[bin + i]);
+        } else {
+            for (int64_t band = first; band < first + count; band++)
+                values[band] = pool_join(job->to.pool, values[band], canvas_band(job, spectrum, channel, band));
         }
     }
 }
 
-static void add_task(const void *arguments, int64_t begin, int64_t end, int worker)
+/* An item is one channel of one column. */
+CPU_DISPATCH static void add_task(const void *arguments, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
     const canvas_add_job job = *(const canvas_add_job *)arguments;
-    /* The usual case, compiled apart so that its loops test neither field. */
-    if (job.to.pool == POOLING_MAX && !job.doubles) /* NOLINT(bugprone-branch-clone) */
-        add_items(&job, begin, end);
-    else
-        add_items(&job, begin, end);
+    for (int64_t item = begin; item < end; item++) {
+        const int64_t column = item / job.to.channels, channel = item % job.to.channels;
+        float *values = canvas_column(&job.to, job.first + column, channel);
+        if (column || !job.resumes)
+            memset(values, 0, (size_t)job.to.bands * sizeof(float));
+        for (int64_t s = grid_edge(&job.grid, column); s < grid_edge(&job.grid, column + 1); s++)
+            add_spectrum(&job, s, channel, values);
+    }
 }
 
 static int add(const canvas_add_job *job, kernel_queue *queue)
@@ -60,8 +65,10 @@ CPU_DISPATCH static void draw_task(const void *arguments, int64_t begin, int64_t
         const canvas_tap x = job.x[item / job.from.channels];
         const int64_t channel = item % job.from.channels;
         float *restrict pixels = job.pixels + item * job.height;
+        const float *as_is =
+            x.count == 1 && job.from.pool == POOLING_MAX ? canvas_column(&job.from, x.first, channel) : NULL;
         for (int64_t y = 0; y < job.height; y++)
-            pixels[y] = canvas_pixel(&job, x, channel, job.y[y]);
+            pixels[y] = as_is && job.y[y].count ? as_is[job.y[y].first] : canvas_pixel(&job, x, channel, job.y[y]);
         if (job.decibels)
             for (int64_t y = 0; y < job.height; y++)
                 pixels[y] = decibels_float(pixels[y]);

@@ -95,11 +95,11 @@ KERNEL_INLINE void square_typed(void *restrict row, const void *spectrum, int64_
         if (doubles) {
             const double *z = (const double *)spectrum + 2 * k, power = z[0] * z[0] + z[1] * z[1];
             double *out = (double *)row + k;
-            *out = pool ? POOL_JOIN(pool, *out, power) : power;
+            *out = pool ? pool_join_double(pool, *out, power) : power;
         } else {
             const float *z = (const float *)spectrum + 2 * k, power = z[0] * z[0] + z[1] * z[1];
             float *out = (float *)row + k;
-            *out = pool ? POOL_JOIN(pool, *out, power) : power;
+            *out = pool ? pool_join(pool, *out, power) : power;
         }
     }
 }

@@ -14,7 +14,7 @@ __global__ void add_kernel(const canvas_add_job job, int64_t count)
         float value = !column && job.resumes ? *out : 0;
         for (int64_t s = grid_edge(&job.grid, column); s < grid_edge(&job.grid, column + 1); s++) {
             const float power = canvas_band(&job, s, channel, band);
-            value = POOL_JOIN(job.to.pool, value, power);
+            value = pool_join(job.to.pool, value, power);
         }
         *out = value;
     }

@@ -215,7 +215,7 @@ __device__ __forceinline__ lane_bins<N> pooled_spectrum(const stft_job &job, int
 {
     using G = geometry<N>;
     const int64_t first = grid_edge(&job.grid, row), step = job.shape.hop * job.in.frame_stride;
-    const auto join = [&](float &into, float power) { into = POOL_JOIN(job.pool, into, power); };
+    const auto join = [&](float &into, float power) { into = pool_join(job.pool, into, power); };
     lane_bins<N> pooled = {};
     at += first * step;
     for (int left = int(grid_edge(&job.grid, row + 1) - first); warp_any(left > 0); at += --left > 0 ? step : 0) {

@@ -55,10 +55,11 @@ static gsig_status block_check(const gsig_block *block, const gsig_format *forma
         return FAIL(GSIG_ERROR_INVALID, "a block is NULL, or was not filled from GSIG_BLOCK()");
 
     const int64_t frames = full ? block->frames : block->capacity;
-    if (frames < 0 || frames > INT64_MAX / (int64_t)gsig_format_frame_size(format))
+    int64_t bytes;
+    if (frames < 0 || __builtin_mul_overflow(frames, gsig_format_frame_size(format), &bytes))
         return FAIL(GSIG_ERROR_INVALID, "a block cannot have %" PRId64 " frames", frames);
-    if (frames &&
-        (!block->data || (uintptr_t)block->data % (gsig_dtype_size(format->dtype) >> dtype_is_complex(format->dtype))))
+    const size_t alignment = gsig_dtype_size(format->dtype) >> dtype_is_complex(format->dtype);
+    if (frames && (!block->data || ((uintptr_t)block->data & (alignment - 1))))
         return FAIL(GSIG_ERROR_INVALID, "a block's data is NULL, or not aligned for %s",
                     gsig_dtype_name(format->dtype));
     if (format->layout == GSIG_PLANAR && format->channels > 1 && block->pitch < frames)

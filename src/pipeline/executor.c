@@ -14,12 +14,13 @@
 #include <stdlib.h>
 
 #define MAX_DEPTH 16
+#define PAGE      4096
 
 /* A block of input is large enough to hide the cost of handing it on, and small enough to stay in cache. */
-#define BLOCK_BYTES_PER_CORE ((int64_t)512 << 10)
+#define BLOCK_BYTES_PER_CORE ((int64_t)256 << 10)
 #define MAX_BLOCK_BYTES      ((int64_t)4 << 20)
 #define MAX_OUTPUT_BYTES     ((int64_t)8 << 20)
-#define MIN_OUTPUT_BYTES     ((int64_t)512 << 10) /* for draining */
+#define MIN_OUTPUT_BYTES     ((int64_t)256 << 10) /* for draining */
 
 enum { UPLOAD, COMPUTE, DOWNLOAD, STAGES };
 enum { IN, OUT };
@@ -36,6 +37,7 @@ struct gsig_pipeline {
     size_t frame_size[2];
     int64_t capacity[2];
     kernel_queue *streams[STAGES];
+    void *memory[2]; /* of every slot, by memory_kind; the CPU has no pinned copy, and works where the reader wrote */
     slot slots[MAX_DEPTH];
     gsig_pipeline_stats stats;
     double busy_reading, busy[STAGES], busy_writing; /* seconds; the two threads' own until they end */
@@ -159,11 +161,10 @@ static void *write_all(void *argument)
 static gsig_status queue_work(gsig_pipeline *p, slot *s, int stage)
 {
     if (stage != COMPUTE) {
-        const bool up = stage == UPLOAD;
-        const size_t size = up ? (size_t)s->in.frames * p->frame_size[IN] : (size_t)s->out.frames * p->frame_size[OUT];
-        return size ? p->ctx->backend->copy(p->streams[stage], up ? s->device[IN] : s->host[OUT],
-                                            up ? s->host[IN] : s->device[OUT], size)
-                    : GSIG_OK;
+        const int way = stage == UPLOAD ? IN : OUT;
+        const size_t size = (size_t)(way == IN ? s->in.frames : s->out.frames) * p->frame_size[way];
+        void *to = way == IN ? s->device[way] : s->host[way], *from = way == IN ? s->host[way] : s->device[way];
+        return size && to != from ? p->ctx->backend->copy(p->streams[stage], to, from, size) : GSIG_OK;
     }
     const gsig_block in = GSIG_BLOCK(.data = s->device[IN], .frames = s->in.frames, .time = s->in.time);
     s->out = GSIG_BLOCK(.data = s->device[OUT], .capacity = p->capacity[OUT]);
@@ -301,21 +302,38 @@ static void choose_capacities(gsig_pipeline *p)
     p->capacity[OUT] = MAX(gsig_op_max_output(op, p->capacity[IN]), div_up(MIN_OUTPUT_BYTES, out_size));
 }
 
+/* One allocation of each kind, since each pinning has a cost of its own. */
+static gsig_status allocate_slots(gsig_pipeline *p)
+{
+    size_t sizes[2], at = 0;
+    for (int way = IN; way <= OUT; way++)
+        sizes[way] = (size_t)div_up(p->capacity[way] * (int64_t)p->frame_size[way], PAGE) * PAGE;
+    const size_t total = (sizes[IN] + sizes[OUT]) * (size_t)p->params.depth;
+    const memory_kind host = p->ctx->device->kind == GSIG_DEVICE_CPU ? MEMORY_DEVICE : MEMORY_PINNED;
+    for (memory_kind kind = MEMORY_DEVICE; kind <= host; kind++)
+        TRY(memory_alloc(p->ctx, kind, total, &p->memory[kind]));
+
+    for (slot *s = p->slots; s < p->slots + p->params.depth; s++) {
+        for (int way = IN; way <= OUT; at += sizes[way++]) {
+            s->host[way] = (char *)p->memory[host] + at;
+            s->device[way] = (char *)p->memory[MEMORY_DEVICE] + at;
+        }
+    }
+    return GSIG_OK;
+}
+
 static gsig_status prepare(gsig_pipeline *p)
 {
     gsig_context *ctx = p->ctx;
     TRY(gsig_op_start(p->params.op, ctx));
     TRY(context_enter(ctx));
     choose_capacities(p);
+    TRY(allocate_slots(p));
 
     p->streams[COMPUTE] = ctx->queue;
     TRY(ctx->backend->stream_create(ctx->device->index, 1, &p->streams[UPLOAD]));
     TRY(ctx->backend->stream_create(ctx->device->index, 1, &p->streams[DOWNLOAD]));
     for (slot *s = p->slots; s < p->slots + p->params.depth; s++) {
-        for (int way = IN; way <= OUT; way++) {
-            TRY(memory_alloc(ctx, MEMORY_PINNED, (size_t)p->capacity[way] * p->frame_size[way], &s->host[way]));
-            TRY(memory_alloc(ctx, MEMORY_DEVICE, (size_t)p->capacity[way] * p->frame_size[way], &s->device[way]));
-        }
         for (int stage = 0; stage < STAGES; stage++) {
             TRY(ctx->backend->event_create(&s->began[stage]));
             TRY(ctx->backend->event_create(&s->ended[stage]));
@@ -358,11 +376,9 @@ void gsig_pipeline_destroy(gsig_pipeline *p)
             if (s->ended[stage])
                 p->ctx->backend->event_destroy(s->ended[stage]);
         }
-        for (int way = IN; way <= OUT; way++) {
-            memory_free(p->ctx, MEMORY_PINNED, s->host[way]);
-            memory_free(p->ctx, MEMORY_DEVICE, s->device[way]);
-        }
     }
+    for (memory_kind kind = MEMORY_DEVICE; kind <= MEMORY_PINNED; kind++)
+        memory_free(p->ctx, kind, p->memory[kind]);
     for (int stage = 0; stage < STAGES; stage++)
         if (stage != COMPUTE && p->streams[stage])
             p->ctx->backend->stream_destroy(p->streams[stage]);

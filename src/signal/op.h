@@ -46,9 +46,9 @@ struct gsig_op {
 
 extern const op_class op_sonogram, op_spectrogram;
 
-/* `params` is the class's params struct as the caller compiled it, or NULL. */
-gsig_status op_create(gsig_context *ctx, const op_class *class, const void *params, const gsig_format *input,
-                      gsig_op **op);
+/* `given` is the class's params struct as the caller compiled it, or NULL. */
+gsig_status op_create(gsig_context *ctx, const op_class *class, const void *given, const gsig_format *input,
+                      gsig_op **out);
 
 kernel_signal block_signal(const gsig_block *block, const gsig_format *format);
 

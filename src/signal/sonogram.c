@@ -199,16 +199,16 @@ static gsig_status add_windows(sonogram *s, const kernel_signal *in, int64_t cou
     s->stft.job.grid = grid_from(row_step, first_row, s->windows, count);
     TRY(stft_run(&s->stft, in, rows, s->spectra));
 
-    const int64_t first = run_holding(column_step(s), s->windows);
+    const int64_t column = run_holding(column_step(s), s->windows);
     const canvas_add_job job = {
         .to = s->canvas,
-        .first = first,
-        .columns = run_holding(column_step(s), last) - first + 1,
-        .resumes = first < columns_used(s),
+        .first = column,
+        .columns = run_holding(column_step(s), last) - column + 1,
+        .resumes = column < columns_used(s),
         .spectra = s->spectra,
         .doubles = dtype_is_double(in->dtype),
         .bins = s->stft.job.shape.bins,
-        .grid = grid_from(pools ? s->column_cells * GRID_ONE : column_step(s), first, first_row, rows),
+        .grid = grid_from(pools ? s->column_cells * GRID_ONE : column_step(s), column, first_row, rows),
         .edges = s->edges,
     };
     s->windows += count;

@@ -9,8 +9,8 @@
 #define MIN_WINDOW      32.0
 #define MAX_AUTO_NFFT   1048576.0
 #define MIN_BINS_ACROSS 64.0 /* in a zoom, while the clip is long enough: 50 and 60 Hz come apart in 0 to 200 Hz */
-#define MAX_PADDING     4.0
-#define MAX_OVERLAP     32 /* past this many windows over a sample, interpolating looks the same */
+#define MAX_PADDING     2.0
+#define MAX_OVERLAP     16 /* past this many windows over a sample, interpolating looks the same */
 
 static gsig_status choose_span(const gsig_sonogram_params *params, const gsig_format *input, sonogram_span *span)
 {
@@ -60,10 +60,10 @@ static double nearest_power_of_two(double x)
 static void choose_window(const gsig_sonogram_params *params, double rate, const sonogram_span *span,
                           gsig_sonogram_info *info)
 {
-    /* Rows of an uneven axis are finest at the bottom: serve those a quarter of the way up. */
+    /* Rows of an uneven axis are finest at the bottom: serve those a third of the way up. */
     const double row_hz =
-        gsig_freq_from_position(params->freq_scale, info->freq_lo, info->freq_hi, 0.25 + 1 / NOMINAL_HEIGHT) -
-        gsig_freq_from_position(params->freq_scale, info->freq_lo, info->freq_hi, 0.25);
+        gsig_freq_from_position(params->freq_scale, info->freq_lo, info->freq_hi, 1 / 3.0 + 1 / NOMINAL_HEIGHT) -
+        gsig_freq_from_position(params->freq_scale, info->freq_lo, info->freq_hi, 1 / 3.0);
     const double full = fmin(fmax(nearest_power_of_two(rate / row_hz), STFT_DEFAULT_SIZE), MAX_AUTO_NFFT);
     const double frames = span->expected == GSIG_UNKNOWN ? rate * 1024 : (double)span->expected;
 

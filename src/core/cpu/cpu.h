@@ -28,7 +28,7 @@ gsig_status cpu_event_wait(backend_event *event, kernel_queue *queue);
 gsig_status cpu_event_sync(backend_event *event);
 gsig_status cpu_event_elapsed(backend_event *start, backend_event *end, double *seconds);
 
-gsig_status cpu_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_fft **fft, size_t *size);
-void cpu_fft_destroy(kernel_fft *fft);
+gsig_status cpu_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_fft **out, size_t *size);
+void cpu_fft_destroy(kernel_fft *base);
 
 #endif

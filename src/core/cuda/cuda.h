@@ -32,7 +32,7 @@ typedef struct cuda_library {
 /* Loads it on the first call that succeeds. Thread-safe. */
 gsig_status cuda_library_load(cuda_library *library);
 
-gsig_status cuda_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_fft **fft, size_t *size);
+gsig_status cuda_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_fft **out, size_t *size);
 void cuda_fft_destroy(kernel_fft *fft);
 
 #endif
