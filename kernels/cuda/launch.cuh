@@ -37,6 +37,16 @@ int launch_each(Kernel kernel, int64_t count, kernel_queue *queue, Args... args)
 #define FOR_EACH(i, count)                                                                                             \
     for (int64_t i = int64_t(blockIdx.x) * blockDim.x + threadIdx.x; i < (count); i += int64_t(gridDim.x) * blockDim.x)
 
+constexpr int LINE_FLOATS = 32; /* in a line of the cache */
+
+/* Asks for the line that holds `address` to be brought into L2. */
+__device__ inline void prefetch(const void *address)
+{
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 /* The hardware's logarithm is good to 2 units in the last place, or 2^-22 near 1. */
 __device__ inline float decibels(float power)
 {

@@ -12,12 +12,8 @@
 #include "kernels/cuda/fft.cuh"
 #include "kernels/cuda/stft.cuh"
 
-#ifndef V_WARPS
-#define V_WARPS 4
-#endif
-#ifndef V_REGS
-#define V_REGS (POINTS == 16 ? 64 : POINTS == 32 ? 102 : 168)
-#endif
+/* Hopper is short of loads in flight here, not of bandwidth: asking L2 for the samples this far ahead saves 8%. */
+constexpr int PREFETCH_SAMPLES = 1 << 20;
 
 namespace
 {
@@ -37,8 +33,9 @@ struct geometry {
     static constexpr int GROUP_PITCH = ROWS * ROW_PITCH + (LANES == 8 ? 8 : 0); /* float2 */
     static constexpr int POWER_PITCH = M + LANES;                               /* float */
 
-    static constexpr int WARPS = V_WARPS;
-    static constexpr int REGISTERS = V_REGS;
+    /* On Hopper, 1 or 2 warps a block lose up to 7%, and a quarter more registers 3 to 10%. */
+    static constexpr int WARPS = 4;
+    static constexpr int REGISTERS = POINTS == 16 ? 64 : POINTS == 32 ? 102 : 168;
 };
 
 /* The twiddles that differ by lane, each kind adjacent so that a group loads it at once. */
@@ -264,11 +261,7 @@ __device__ __forceinline__ void store_row(const float *power, float *out)
     for (int line = 0; line <= M / WARP; line++) {
         const int k = first + line * WARP;
         if ((line > 0 || k >= 0) && (line < M / WARP || k <= M))
-#ifdef V_STCS
-            __stcs(out + k, DECIBELS ? decibels(power[k]) : power[k]);
-#else
             out[k] = DECIBELS ? decibels(power[k]) : power[k];
-#endif
     }
 }
 
@@ -298,14 +291,11 @@ __global__ void __launch_bounds__(geometry<N>::WARPS *WARP,
     const int64_t at = (item - row * channels) * job.in.channel_stride;
     float2 *rows = shared[warp] + group * G::GROUP_PITCH;
 
-#ifdef V_PREFETCH
     if constexpr (VARIANT == PLAIN) {
-        const unsigned ahead = first_item + V_PREFETCH * 1024 / (N / 4);
-        if (ahead + G::GROUPS < items && threadIdx.x % WARP < G::GROUPS * N / 4 / 32)
-            asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const float *>(job.in.data) +
-                                                          ahead * job.shape.hop + threadIdx.x % WARP * 32));
+        const int64_t ahead = row * job.shape.hop + PREFETCH_SAMPLES / channels + lane * LINE_FLOATS;
+        if (lane * LINE_FLOATS < job.shape.hop && ahead < (job.rows - 1) * job.shape.hop)
+            prefetch(static_cast<const float *>(job.in.data) + at + ahead);
     }
-#endif
     lane_bins<N> bins;
     if constexpr (VARIANT == POOLED)
         bins = pooled_spectrum<N>(job, row, at, lane, rows);
@@ -313,10 +303,6 @@ __global__ void __launch_bounds__(geometry<N>::WARPS *WARP,
         bins = power_spectrum<N, VARIANT == PLAIN>(job, at + row * job.shape.hop * job.in.frame_stride, lane, rows);
 
     float *out = static_cast<float *>(job.out) + int64_t(first_item) * (G::M + 1);
-#ifdef V_DIRECT
-    scatter<N>(bins, float(job.edge_gain), lane, out + (item - first_item) * (G::M + 1));
-    return;
-#endif
     float *power = reinterpret_cast<float *>(shared[warp]);
     scatter<N>(bins, float(job.edge_gain), lane, power + group * G::POWER_PITCH);
     warp_sync();
