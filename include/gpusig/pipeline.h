@@ -21,17 +21,18 @@ typedef struct gsig_pipeline_params {
     size_t struct_size;
     gsig_source *source;  /* read from where it stands; these three are borrowed until the pipeline is destroyed */
     gsig_op *op;          /* started on the pipeline's context, if it is not yet */
-    gsig_sink *sink;      /* written on another thread, and finished when the run succeeds */
+    gsig_sink *sink;      /* written on another thread */
     int64_t max_frames;   /* read no more than this; GSIG_UNKNOWN is to the end */
     int64_t block_frames; /* GSIG_AUTO suits the device */
     int64_t depth;        /* blocks in flight each way, 1 to 16 */
     void (*progress)(void *user, const gsig_pipeline_stats *stats); /* after each block, on the running thread */
     void *user;
+    bool finish; /* the sink, when the run succeeds */
 } gsig_pipeline_params;
 
 #define GSIG_PIPELINE_DEFAULTS                                                                                         \
     .struct_size = sizeof(gsig_pipeline_params), .source = NULL, .op = NULL, .sink = NULL, .max_frames = GSIG_UNKNOWN, \
-    .block_frames = GSIG_AUTO, .depth = 4
+    .block_frames = GSIG_AUTO, .depth = 4, .finish = true
 #define GSIG_PIPELINE_PARAMS(...) ((gsig_pipeline_params){ GSIG_PIPELINE_DEFAULTS, __VA_ARGS__ })
 
 GSIG_API gsig_status gsig_pipeline_create(gsig_context *ctx, const gsig_pipeline_params *params,

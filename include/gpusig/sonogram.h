@@ -41,7 +41,9 @@ typedef struct gsig_sonogram_params {
 #define GSIG_SONOGRAM_PARAMS(...) ((gsig_sonogram_params){ GSIG_SONOGRAM_DEFAULTS, __VA_ARGS__ })
 
 /* Samples in; nothing out until it is drained. Then each frame is a column of float32 pixels: `height` bins a
- * channel, lowest frequency first. Every sample counts, since windows run past both ends, where the signal is zero.
+ * channel, lowest frequency first. With a hop below the window's size every sample counts, since windows run past both
+ * ends, where the signal is zero. With a detrend, or a zoom in frequency whose window is over a fiftieth of the span,
+ * the nearest whole window stands in for those.
  * input->length sets the time scale; where it is unknown or too short, columns merge as the stream grows.
  * A pixel that a NaN reaches is NaN. A span with no samples gives no columns. Complex input is drawn two-sided. */
 GSIG_API gsig_status gsig_sonogram_create(gsig_context *ctx, const gsig_sonogram_params *params,

@@ -29,6 +29,7 @@ typedef struct gsig_source_info {
     int channels;          /* in the file, whichever were asked for */
     bool seekable;
     bool length_exact; /* the format's length was counted or checked, not just declared */
+    bool uncompressed; /* reading is little more than a copy */
 } gsig_source_info;
 
 GSIG_API gsig_status gsig_source_open(const gsig_source_params *params, gsig_source **source);

@@ -240,7 +240,8 @@ gsig_status gsig_pipeline_run(gsig_pipeline *p)
     pthread_mutex_lock(&p->lock);
     gsig_status status = p->status ? FAIL(p->status, "%s", p->message) : GSIG_OK;
     pthread_mutex_unlock(&p->lock);
-    status = status ? status : gsig_sink_finish(p->params.sink);
+    if (!status && p->params.finish)
+        status = gsig_sink_finish(p->params.sink);
 
     p->stats.read = p->busy_reading;
     p->stats.upload = p->busy[UPLOAD];

@@ -50,7 +50,7 @@ static gsig_status open_reader(gsig_source *s, const reader_class *cls)
     s->cls = cls;
     s->decoded = r->input.position = 0;
     r->format = GSIG_FORMAT();
-    r->length_exact = false;
+    r->length_exact = r->uncompressed = false;
     r->promised = 0;
     r->container[0] = 0;
     r->state = calloc(1, cls->state_size);
@@ -106,7 +106,8 @@ static gsig_status set_format(gsig_source *s, const gsig_source_params *params)
                                   .reader = s->cls->name,
                                   .channels = channels,
                                   .seekable = !input_is_pipe(&r->input),
-                                  .length_exact = r->length_exact };
+                                  .length_exact = r->length_exact,
+                                  .uncompressed = r->uncompressed };
     return GSIG_OK;
 }
 

@@ -103,7 +103,8 @@ gsig_status gsig_colormap(const char *name, int n, uint8_t *rgb)
         }
         suggestion_offer(&nearest, map->name);
     }
-    return FAIL(GSIG_ERROR_INVALID, "there is no colour map '%s'%s", name, suggestion_hint(&nearest));
+    return FAIL(GSIG_ERROR_INVALID, "there is no colour map '%s' (only ember, lagoon, ice, paper and grey)%s", name,
+                suggestion_hint(&nearest));
 }
 
 const char *gsig_colormap_name(int index)

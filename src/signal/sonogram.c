@@ -35,7 +35,9 @@ typedef struct sonogram {
     int64_t cell_step;    /* windows in a cell, times GRID_ONE */
     int64_t column_cells; /* cells in a column */
     int64_t position;     /* of the next input, in frames on the blocks' clock */
-    int64_t windows;      /* on the canvas */
+    int64_t windows;      /* on the canvas, and those left out before them */
+    int64_t left_out;     /* windows that start before the input does, if only whole ones are drawn */
+    bool whole_only;
     int64_t max_windows;
     int64_t width; /* of the picture, once drained */
 } sonogram;
@@ -168,7 +170,7 @@ static gsig_status reset(gsig_op *op)
     const double column = fmin(fmax(s->span.pixel / (double)s->info.hop, 1), MAX_COLUMN);
     s->column_cells = (int64_t)ceil(column / (double)cell_windows(s));
     s->cell_step = (int64_t)ceil(column / (double)s->column_cells * GRID_ONE);
-    s->windows = 0;
+    s->windows = s->left_out = 0;
     s->max_windows = s->span.limit == GSIG_UNKNOWN ? INT64_MAX : div_up(s->span.limit, s->info.hop);
     framer_reset(&s->stft.framer);
     return GSIG_OK;
@@ -218,10 +220,10 @@ static gsig_status add_windows(sonogram *s, const kernel_signal *in, int64_t cou
 static gsig_status take_windows(void *user, const kernel_signal *in, int64_t count)
 {
     sonogram *s = user;
-    const int64_t begin = s->windows, end = MIN(begin + count, s->max_windows);
+    const int64_t first = s->windows, end = MIN(first + count, s->max_windows);
     while (s->windows < end) {
         const int64_t room = run_start(column_step(s), s->capacity) - s->windows;
-        const kernel_signal rest = signal_from(*in, (s->windows - begin) * s->info.hop);
+        const kernel_signal rest = signal_from(*in, (s->windows - first) * s->info.hop);
         TRY(room ? add_windows(s, &rest, MIN(room, end - s->windows)) : merge_columns(s));
     }
     return GSIG_OK;
@@ -233,21 +235,35 @@ static gsig_status push(sonogram *s, const kernel_signal *in, int64_t frames)
                                                      : GSIG_OK;
 }
 
+/* Deals with the windows that start before the input: they are padded with zeros, or left out. */
+static gsig_status begin(sonogram *s)
+{
+    gsig_context *ctx = s->op.ctx;
+    s->position = llround(s->op.origin * s->op.in.rate);
+    const int64_t missing = s->position - first_window(s), partial = div_up(MAX(missing, 0), s->info.hop);
+    s->whole_only = s->span.whole_windows && partial < MIN(s->max_windows, run_start(column_step(s), s->capacity));
+    if (!s->whole_only) {
+        s->stft.framer.skip = MAX(-missing, 0);
+        return push(s, &s->stft.framer.zeros, missing);
+    }
+    s->windows = s->left_out = partial;
+    s->stft.framer.skip = partial * s->info.hop - missing;
+    const int64_t values = columns_used(s) * s->canvas.channels * s->canvas.bands;
+    return values ? ctx->backend->zero(ctx->queue, s->canvas.values, (size_t)values * sizeof(float)) : GSIG_OK;
+}
+
 static gsig_status process(gsig_op *op, const gsig_block *in, gsig_block *out)
 {
     (void)out;
     sonogram *s = (sonogram *)op;
-    if (!op->frames_in) {
-        s->position = llround(op->origin * op->in.rate);
-        s->stft.framer.skip = MAX(first_window(s) - s->position, 0);
-        TRY(push(s, &s->stft.framer.zeros, s->position - first_window(s)));
-    }
+    if (!op->frames_in)
+        TRY(begin(s));
     const kernel_signal signal = block_signal(in, &op->in);
     s->position += in->frames;
     return push(s, &signal, in->frames);
 }
 
-/* Completes the last windows with zeros, and lays the pixels over the columns. */
+/* Completes the last windows with zeros, or the only one, and lays the pixels over the columns. */
 static gsig_status finish(sonogram *s)
 {
     gsig_op *op = &s->op;
@@ -261,14 +277,15 @@ static gsig_status finish(sonogram *s)
         return GSIG_OK;
     op->out.rate = (double)s->width / s->info.duration;
 
-    s->max_windows = div_up(frames, s->info.hop);
-    TRY(push(s, &s->stft.framer.zeros, s->info.nperseg + s->info.hop));
+    s->max_windows = s->whole_only ? MAX(s->windows, s->left_out + 1) : div_up(frames, s->info.hop);
+    TRY(push(s, &s->stft.framer.zeros, s->info.nperseg + 2 * s->info.hop));
 
     const int64_t step = column_step(s), columns = columns_used(s);
     const double column_frames = (double)step / GRID_ONE * (double)s->info.hop;
-    sonogram_columns(s->width, (double)frames / (double)s->width / column_frames, columns, s->host_taps);
+    sonogram_columns(s->width, (double)frames / (double)s->width / column_frames, run_holding(step, s->left_out),
+                     columns, s->host_taps);
     for (int64_t c = 0; c < columns; c++)
-        s->host_weights[c] = (float)(MIN(run_start(step, c + 1), s->windows) - run_start(step, c));
+        s->host_weights[c] = (float)(MIN(run_start(step, c + 1), s->windows) - MAX(run_start(step, c), s->left_out));
     TRY(memory_upload(op->ctx, s->x_taps, s->host_taps, (size_t)s->width * sizeof(canvas_tap)));
     return memory_upload(op->ctx, s->weights, s->host_weights, (size_t)columns * sizeof(float));
 }

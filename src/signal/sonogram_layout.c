@@ -10,6 +10,7 @@
 #define MAX_AUTO_NFFT   1048576.0
 #define MIN_BINS_ACROSS 64.0 /* in a zoom, while the clip is long enough: 50 and 60 Hz come apart in 0 to 200 Hz */
 #define MAX_PADDING     2.0
+#define BROAD_SHARE     50 /* a window longer than this part of the span is broad */
 #define MAX_OVERLAP     16 /* past this many windows over a sample, interpolating looks the same */
 
 static gsig_status choose_span(const gsig_sonogram_params *params, const gsig_format *input, sonogram_span *span)
@@ -92,6 +93,13 @@ gsig_status sonogram_choose(const gsig_sonogram_params *params, const gsig_forma
     const bool short_clip = span->pixel > 0 && span->pixel < (double)usual;
     info->hop = params->hop != GSIG_AUTO ? params->hop : short_clip ? MAX((int64_t)span->pixel, least) : usual;
 
+    /* Zeros past the ends put a step in the signal, which is a thin line at most times. But it is a broad slab across a
+     * zoom in frequency, and it would bring back the offset that detrending removes. */
+    const bool zoomed = !isnan(params->freq_lo) || !isnan(params->freq_hi);
+    const bool broad = span->expected != GSIG_UNKNOWN && info->nperseg > span->expected / BROAD_SHARE;
+    span->whole_windows = (params->detrend || (zoomed && broad)) &&
+                          (input->length == GSIG_UNKNOWN || input->length >= info->nperseg + info->hop);
+
     const int64_t margin = info->nperseg / 2 + info->hop + 1;
     info->start = (double)span->first / input->rate;
     info->duration = (double)MAX(span->expected, 0) / input->rate;
@@ -113,12 +121,12 @@ static canvas_tap tap_between(double lo, double hi, int64_t first, int64_t last)
     return (canvas_tap){ (int32_t)floor(centre), 0, (float)(centre - floor(centre)) };
 }
 
-void sonogram_columns(int64_t width, double ratio, int64_t columns, canvas_tap *taps)
+void sonogram_columns(int64_t width, double ratio, int64_t first, int64_t columns, canvas_tap *taps)
 {
     for (int64_t x = 0; x < width; x++) {
         const double hi = (double)(x + 1) * ratio - 0.5; /* a column's centre is half a column in */
-        taps[x] =
-            tap_between((double)x * ratio - 0.5, x + 1 < width ? hi : fmax(hi, (double)columns - 0.5), 0, columns - 1);
+        taps[x] = tap_between((double)x * ratio - 0.5, x + 1 < width ? hi : fmax(hi, (double)columns - 0.5), first,
+                              columns - 1);
     }
 }
 

@@ -9,10 +9,11 @@
 
 /* Window j is centred (j + 1/2) hops after `first`, and belongs to the column that holds its centre. */
 typedef struct sonogram_span {
-    int64_t first;    /* the frame at the left edge */
-    int64_t limit;    /* the most frames that may be shown, or GSIG_UNKNOWN for no limit */
-    int64_t expected; /* the frames that probably will be, or GSIG_UNKNOWN */
-    double pixel;     /* frames in a pixel, if that is set or expected; else 0 */
+    int64_t first;      /* the frame at the left edge */
+    int64_t limit;      /* the most frames that may be shown, or GSIG_UNKNOWN for no limit */
+    int64_t expected;   /* the frames that probably will be, or GSIG_UNKNOWN */
+    double pixel;       /* frames in a pixel, if that is set or expected; else 0 */
+    bool whole_windows; /* leave out the windows that run past an end of the input */
 } sonogram_span;
 
 /* Checks the params against the input, and fills in everything that was left to choose. */
@@ -23,7 +24,7 @@ gsig_status sonogram_choose(const gsig_sonogram_params *params, const gsig_forma
 int64_t sonogram_rows(const gsig_sonogram_params *params, const gsig_format *input, const gsig_sonogram_info *info,
                       canvas_tap *taps, int32_t *edges);
 
-/* Fills the taps of `width` pixels, each `ratio` columns wide, on a canvas of `columns`. */
-void sonogram_columns(int64_t width, double ratio, int64_t columns, canvas_tap *taps);
+/* Fills the taps of `width` pixels, each `ratio` columns wide, on a canvas of `columns` drawn from `first` on. */
+void sonogram_columns(int64_t width, double ratio, int64_t first, int64_t columns, canvas_tap *taps);
 
 #endif

@@ -148,7 +148,8 @@ static gsig_status find_class(const char *text, size_t length, const window_clas
             suggestion_offer(&nearest, candidate);
         }
     }
-    return FAIL(GSIG_ERROR_INVALID, "unknown window '%.*s'%s", (int)length, text, suggestion_hint(&nearest));
+    return FAIL(GSIG_ERROR_INVALID, "unknown window '%.*s'%s", (int)length, text,
+                nearest.best ? suggestion_hint(&nearest) : "; the names are SciPy's, such as hann or kaiser(8.6)");
 }
 
 static gsig_status check_range(const window_param *param, double value)

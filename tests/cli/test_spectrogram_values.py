@@ -77,7 +77,8 @@ def decode_with_ffmpeg(path, rate, channels):
 @pytest.mark.parametrize("name", RECORDINGS)
 def test_recordings_are_drawn_and_match_scipy(gpusig, tmp_path, data, device, name):
     path = data / "audio" / name
-    samples, rate = decode_with_ffmpeg(path, 8000, 1) if name.endswith(".m4a") else decode_with_sndfile(path)
+    by_ffmpeg = {".m4a": (8000, 1), ".opus": (48000, 2)}.get(path.suffix)
+    samples, rate = decode_with_ffmpeg(path, *by_ffmpeg) if by_ffmpeg else decode_with_sndfile(path)
     gpusig("spectrogram", path, "--device", device, "--scale", "psd", "--linear", "-o", "out.npy")
     assert_matches_scipy(np.load(tmp_path / "out.npy"), samples, rate)
 
@@ -204,3 +205,32 @@ def test_a_long_pipe_of_unknown_length_is_drawn_to_its_end(gpusig, device):
     assert len(columns) == 1200
     assert columns[-1] == pytest.approx(-6.02, abs=COLOUR)
     assert columns[:-3].max() < -119
+
+
+@pytest.mark.parametrize("pool", ["max", "mean"])
+def test_a_zoom_has_no_false_events_at_its_ends(gpusig, device, pool):
+    hum = wav_bytes(tone(50.3, 20, 8000, 0.1) + tone(60.3, 20, 8000, 0.1))
+    flags = ["--freq", "40:70", "-r", "-y", 300, "--pool", pool, "--device", device]
+    levels = to_decibels(open_png(gpusig("spectrogram", "-", "-o", "-", *flags, input=hum).stdout))
+    assert levels[150].max() < -75  # 55 Hz
+    assert np.abs(levels.max(0) + 20).max() < 2
+
+
+def test_detrending_removes_an_offset_at_the_ends_too(gpusig, device):
+    sound = wav_bytes(0.5 + tone(1000, 5, 8000, 0.001))
+    flags = ["--detrend", "constant", "-r", "--device", device]
+    levels = to_decibels(open_png(gpusig("spectrogram", "-", "-o", "-", *flags, input=sound).stdout))
+    assert np.abs(levels.max(0) + 60).max() < 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"), [(["--nfft", 256, "--hop", 300], "leave samples out"), (["-d", "5s"], "counts samples")]
+)
+def test_likely_mistakes_draw_a_warning(gpusig, flags, words):
+    assert words in gpusig("spectrogram", "-", *flags, input=wav_bytes(noise(8000))).stderr
+
+
+def test_the_path_is_not_printed_into_the_output(gpusig):
+    sound = wav_bytes(noise(8000))
+    by_name, by_dash = (gpusig("spectrogram", "-", "-o", name, input=sound).stdout for name in ("/dev/stdout", "-"))
+    assert by_name == by_dash

@@ -308,3 +308,12 @@ def test_interrupt_ends_a_waiting_read():
         timer.join()
     os.close(reading)
     os.close(writing)
+
+
+@pytest.mark.parametrize("form", ["ogg", pytest.param("opus", marks=needs_module)])
+def test_lost_ogg_pages_are_reported(encoded, save, form):
+    content = bytearray(encoded(f"long.{form}", x=noise(600_000, 1)).read_bytes())
+    middle = len(content) // 2
+    content[middle : middle + 100] = bytes(100)
+    _, warnings = read(save(content, f"bad.{form}"))
+    assert "missing" in warnings

@@ -70,6 +70,9 @@ bool cli_parse_time(const char *text, double *seconds);
 cli_exit cli_error(cli_exit code, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Prints an output's path on standard output, unless that is the output. */
+void cli_announce(const cli_common *common, const char *path);
+
 static inline void cli_warn_about(const gsig_source *source)
 {
     for (int i = 0; gsig_source_warning(source, i); i++)

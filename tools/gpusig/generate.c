@@ -174,10 +174,8 @@ static cli_exit run_generate(const cli_common *common, const void *arguments)
     const cli_exit code = cli_report(write_signal(&s, k, common, args));
     if (!code && common->stats)
         fprintf(stderr, "%" PRId64 " frames in %.3f s\n", s.length, cli_now() - began);
-    /* /dev/stdout and its like carry the samples. */
-    if (!code && !common->quiet && strcmp(args->output, "-") != 0 && !strstr(args->output, "/fd/") &&
-        strcmp(args->output, "/dev/stdout") != 0)
-        puts(args->output);
+    if (!code)
+        cli_announce(common, args->output);
     return code;
 }
 

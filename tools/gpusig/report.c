@@ -1,9 +1,11 @@
-/* Everything that goes to standard error: errors, warnings and progress. */
+/* What the command says: errors, warnings, progress and the paths that it wrote. */
 #include "cli.h"
 
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -31,6 +33,17 @@ void cli_warn(const char *format, ...)
     va_start(args, format);
     print_line("warning: ", format, args);
     va_end(args);
+}
+
+void cli_announce(const cli_common *common, const char *path)
+{
+    struct stat named, standard;
+    const bool is_stdout = !strcmp(path, "-") || (!stat(path, &named) && !fstat(STDOUT_FILENO, &standard) &&
+                                                  named.st_dev == standard.st_dev && named.st_ino == standard.st_ino);
+    if (common->quiet || is_stdout)
+        return;
+    puts(path);
+    fflush(stdout);
 }
 
 cli_exit cli_report(gsig_status status)

@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #define DEFAULT_RANGE 120 /* dB */
+#define FEW_SAMPLES   100 /* below this, "5s" was more likely meant as seconds */
 
 /* A flag that was not given leaves NULL, false, GSIG_AUTO or NaN. */
 typedef struct arguments {
@@ -152,6 +153,12 @@ static bool parse_time(const char *text, bool position, spectrogram_time *time)
     return cli_parse_time(text, &time->value) && (!time->in_samples || time->value == floor(time->value));
 }
 
+static void warn_of_few_samples(const char *flag, spectrogram_time time)
+{
+    if (time.in_samples && time.value > 0 && time.value < FEW_SAMPLES)
+        cli_warn("%s %gs counts samples, as in SoX; for seconds, give %s %g", flag, time.value, flag, time.value);
+}
+
 static gsig_status read_span(const arguments *args, spectrogram_plan *plan)
 {
     static const char forms[] = "seconds (1.5, 1:30, 250ms) or a whole number of samples (8000s)";
@@ -162,6 +169,8 @@ static gsig_status read_span(const arguments *args, spectrogram_plan *plan)
         return gsig_fail(GSIG_ERROR_INVALID, "-d takes %s, not '%s'", forms, args->duration);
     if (plan->duration.value == 0)
         return gsig_fail(GSIG_ERROR_INVALID, "-d %s is an empty span of time", args->duration);
+    warn_of_few_samples("-S", plan->start);
+    warn_of_few_samples("-d", plan->duration);
     return GSIG_OK;
 }
 

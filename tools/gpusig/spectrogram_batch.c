@@ -48,10 +48,8 @@ static cli_exit run_tasks(const cli_common *common, const spectrogram_plan *plan
         batch.remaining = count - i;
         code = cli_report(spectrogram_convert(&batch, tasks[i].input, tasks[i].output));
         failed += code != CLI_DONE;
-        if (!code && !common->quiet && strcmp(tasks[i].output, "-") != 0) {
-            puts(tasks[i].output);
-            fflush(stdout);
-        }
+        if (!code)
+            cli_announce(common, tasks[i].output);
     }
     gsig_context_destroy(batch.ctx);
     plot_fonts_release_caches();

@@ -151,8 +151,12 @@ static gsig_status create_sonogram(job *j)
     if (status)
         return name_the_input(j, status);
 
-    j->first_frame = gsig_sonogram_describe(j->op)->first_frame;
-    j->frames = gsig_sonogram_describe(j->op)->frames;
+    const gsig_sonogram_info *chosen = gsig_sonogram_describe(j->op);
+    if (chosen->hop > chosen->nperseg)
+        cli_warn("%s: windows of %" PRId64 " samples, %" PRId64 " apart, leave samples out of the picture", j->name,
+                 chosen->nperseg, chosen->hop);
+    j->first_frame = chosen->first_frame;
+    j->frames = chosen->frames;
     j->picture = (spectrogram_picture){ .plan = j->plan, .op = j->op, .input = j->name };
     plot_text_clean(j->plan->title ? j->plan->title : basename(j->name), j->picture.title);
     status = spectrogram_picture_reserve(&j->picture, params.width);
@@ -191,11 +195,7 @@ static gsig_status create_spectrogram(job *j)
 /* A GPU cannot hurry a decoder or the far end of a pipe. */
 static double work_for_a_gpu(const job *j)
 {
-    const gsig_source_info *info = gsig_source_describe(j->source);
-    const bool plain =
-        strcmp(info->container, "FLAC") != 0 &&
-        (!strcmp(info->reader, "gpusig") || strstr(info->encoding, "-bit PCM") || strstr(info->encoding, "-bit float"));
-    if (!plain || j->format->length == GSIG_UNKNOWN)
+    if (!gsig_source_describe(j->source)->uncompressed || j->format->length == GSIG_UNKNOWN)
         return 0;
     return gsig_op_work(j->op, expected_frames(j)) * j->batch->remaining;
 }
@@ -216,26 +216,17 @@ static void show_progress(void *user, const gsig_pipeline_stats *stats)
     cli_progress_update(user, stats->frames_in);
 }
 
-/* The pipeline finishes its sink, which for a file would commit it before its length was checked. */
-static gsig_status append_spectra(void *sink, const gsig_block *block)
+static gsig_status run_pipeline(job *j)
 {
-    return gsig_sink_write(sink, block);
-}
-
-static gsig_status run_pipeline(job *j, gsig_sink_fn write, void *user)
-{
-    gsig_sink *sink = NULL;
     gsig_pipeline *pipeline = NULL;
     gsig_status status = start_device(j);
     if (!status && j->first_frame)
         status = gsig_source_seek(j->source, j->first_frame);
     if (!status)
-        status = gsig_sink_from_callback(write, user, &sink);
-    if (!status)
         status = gsig_pipeline_create(j->batch->ctx,
-                                      &GSIG_PIPELINE_PARAMS(.source = j->source, .op = j->op, .sink = sink,
-                                                            .max_frames = j->frames, .progress = show_progress,
-                                                            .user = &j->progress),
+                                      &GSIG_PIPELINE_PARAMS(.source = j->source, .op = j->op, .sink = j->sink,
+                                                            .finish = false, .max_frames = j->frames,
+                                                            .progress = show_progress, .user = &j->progress),
                                       &pipeline);
     if (!status) {
         j->progress = cli_progress_begin(j->batch->common, basename(j->name), expected_frames(j), j->format->rate);
@@ -244,7 +235,6 @@ static gsig_status run_pipeline(job *j, gsig_sink_fn write, void *user)
         j->stats = *gsig_pipeline_get_stats(pipeline);
     }
     gsig_pipeline_destroy(pipeline);
-    gsig_sink_close(sink);
     return status;
 }
 
@@ -253,7 +243,7 @@ static gsig_status make_npy(job *j)
     gsig_status status =
         gsig_sink_open(j->output, &GSIG_SINK_PARAMS(.container = "npy"), gsig_op_output_format(j->op), &j->sink);
     if (!status)
-        status = run_pipeline(j, append_spectra, j->sink);
+        status = run_pipeline(j);
     if (!status)
         status = check_npy_length(j, j->stats.frames_in);
     return status ? status : gsig_sink_finish(j->sink);
@@ -261,7 +251,9 @@ static gsig_status make_npy(job *j)
 
 static gsig_status make_picture(job *j)
 {
-    gsig_status status = run_pipeline(j, spectrogram_picture_append, &j->picture);
+    gsig_status status = gsig_sink_from_callback(spectrogram_picture_append, &j->picture, &j->sink);
+    if (!status)
+        status = run_pipeline(j);
     if (status || !j->picture.width)
         return status ? status : fail_no_samples(j);
     if (j->plan->analysis.width == GSIG_AUTO && j->duration == GSIG_AUTO && exact_length(j) == GSIG_UNKNOWN &&

@@ -16,6 +16,7 @@ typedef struct reader {
     void *state;        /* state_size bytes */
     gsig_format format; /* dtype, channels, rate and length; the source checks them */
     bool length_exact;  /* else the length is a hint */
+    bool uncompressed;
     int64_t promised;   /* frames that the file vouches for: fewer is truncation */
     char container[32]; /* left empty if the input is not this class's to read */
     char encoding[64];

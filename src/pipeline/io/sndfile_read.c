@@ -79,17 +79,22 @@ static gsig_status is_mpeg(input *in, bool *mpeg)
     return GSIG_OK;
 }
 
-/* Of Ogg streams that follow one another, libsndfile reads the first and ignores the rest. */
-static gsig_status is_chained_ogg(input *in, bool *chained)
+typedef struct ogg_survey {
+    bool opus;    /* which libsndfile decodes at a rate of its own, and 1.2.0 from a sample late */
+    bool chained; /* of streams that follow one another, it reads the first and ignores the rest */
+} ogg_survey;
+
+static gsig_status survey_ogg(input *in, ogg_survey *found)
 {
     enum { FLAGS = 5, N_SEGMENTS = 26, SEGMENTS = 27, FIRST_PAGE = 2 };
-    uint8_t page[SEGMENTS + 255];
-    *chained = false;
-    for (int64_t offset = 0; !*chained;) {
+    uint8_t page[SEGMENTS + 255 + 8];
+    *found = (ogg_survey){ 0 };
+    for (int64_t offset = 0; !found->chained;) {
         TRY(input_peek(in, offset, page, sizeof(page)));
         if (memcmp(page, "OggS", 4) != 0)
             break;
-        *chained = offset && page[FLAGS] & FIRST_PAGE;
+        found->opus |= !offset && !memcmp(page + SEGMENTS + page[N_SEGMENTS], "OpusHead", 8);
+        found->chained = offset && page[FLAGS] & FIRST_PAGE;
         offset += SEGMENTS;
         for (int i = 0; i < page[N_SEGMENTS]; i++)
             offset += 1 + page[SEGMENTS + i];
@@ -166,6 +171,7 @@ static void describe(reader *r)
     const bool declared = info->frames >= 0 && info->frames < SF_COUNT_MAX;
     r->format.length = declared ? info->frames : GSIG_UNKNOWN;
     r->length_exact &= declared && major != SF_FORMAT_FLAC && major != SF_FORMAT_SDS;
+    r->uncompressed = r->length_exact;
     r->promised = major == SF_FORMAT_FLAC && declared ? info->frames : 0;
     if (!declared && major == SF_FORMAT_OGG)
         reader_warn(r, "truncated: the last page is missing");
@@ -175,12 +181,13 @@ static void describe(reader *r)
 static gsig_status sndfile_open_first(reader *r)
 {
     const sndfile_reader *s = r->state;
-    bool mpeg, chained;
+    bool mpeg;
+    ogg_survey ogg;
     if (input_is_pipe(&r->input))
         return GSIG_OK;
     TRY(is_mpeg(&r->input, &mpeg));
-    TRY(is_chained_ogg(&r->input, &chained));
-    if (!mpeg && !chained)
+    TRY(survey_ogg(&r->input, &ogg));
+    if (!mpeg && !ogg.chained && !ogg.opus)
         TRY(open_file(r));
     /* "No frames" is also its answer to a size that was never filled in. */
     if (s->file && (s->info.frames || r->input.position >= r->input.size))
@@ -192,7 +199,8 @@ static gsig_status sndfile_open_last(reader *r)
 {
     const sndfile_reader *s = r->state;
     const char *no_ffmpeg = ffmpeg_missing();
-    bool mpeg, chained;
+    bool mpeg;
+    ogg_survey ogg;
     TRY(is_mpeg(&r->input, &mpeg));
     if (mpeg && !no_ffmpeg)
         return GSIG_OK;
@@ -209,8 +217,8 @@ static gsig_status sndfile_open_last(reader *r)
     }
     if (!s->file)
         return FAIL(GSIG_ERROR_DATA, "%s: damaged or unsupported: %s", r->input.name, s->error.text);
-    TRY(is_chained_ogg(&r->input, &chained));
-    if (chained)
+    TRY(survey_ogg(&r->input, &ogg));
+    if (ogg.chained)
         reader_warn(r, "without FFmpeg, only the first of its Ogg streams is read");
     if (!s->info.frames && r->input.size > MAX_HEADER)
         reader_warn(r, "the header declares no frames, in a file of %" PRId64 " bytes", r->input.size);
@@ -231,6 +239,11 @@ static gsig_status sndfile_read(reader *r, void *data, int64_t frames, int64_t *
                                    : sf_readf_double(s->file, data, frames);
     TRY(s->status);
     s->position += *got;
+
+    const bool ogg = (s->info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_OGG;
+    if (ogg && !*got && s->position < r->format.length)
+        reader_warn(r, "damaged: of %" PRId64 " frames, %" PRId64 " are missing", r->format.length,
+                    r->format.length - s->position);
 
     /* What follows a FLAC stream is an error to the decoder, though it may be only a tag. */
     const int64_t unread = r->input.size - r->input.position;

@@ -194,7 +194,7 @@ static gsig_status find_end_of_file(reader *r)
     }
     w->end = w->begin + size;
     r->format.length = size / w->frame_size;
-    r->length_exact = true;
+    r->length_exact = r->uncompressed = true;
     return GSIG_OK;
 }
 

@@ -9,6 +9,7 @@
 #define LEAD_PACKETS 64   /* decoded before a seek's target: MP3's bit reservoir can reach back about 30 */
 #define LOSSY_SLACK  0.5  /* seconds by which priming and padding may leave a stream short of its declared length */
 #define CLOCK_SLACK  0.01 /* the same for a container's coarse clock */
+#define MIN_GAP      0.05 /* seconds between two frames' timestamps that mean lost sound, not jitter */
 #define PLACEHOLDER  2e9  /* bytes: from here up, a size in a pipe only means "long" */
 
 typedef struct audio {
@@ -16,6 +17,7 @@ typedef struct audio {
     enum AVSampleFormat sample_format; /* packed */
     int used;                          /* samples of the decoder's frame that have been given out */
     int64_t position;
+    bool skipped; /* packets, since the decoder's frame */
     bool ended;
 } audio;
 
@@ -97,12 +99,20 @@ static gsig_status next_frame(reader *r)
 {
     audio *a = r->state;
     const AVFrame *frame = a->decoder.frame;
+    const int64_t before = a->skipped ? AV_NOPTS_VALUE : frame->pts;
+    const double lasted = frame->nb_samples / r->format.rate;
     a->used = 0;
+    a->skipped = false;
     TRY(decoder_next(&a->decoder, &a->ended));
     if (a->ended)
         return GSIG_OK;
 
     const double seconds = (double)a->position / r->format.rate;
+    if (before != AV_NOPTS_VALUE && frame->pts != AV_NOPTS_VALUE) {
+        const double gap = ((double)frame->pts - (double)before) * av_q2d(a->decoder.stream->time_base) - lasted;
+        if (gap > MIN_GAP)
+            host->warn(r, "%.3f s of sound are missing at %.3f s; what follows comes that much early", gap, seconds);
+    }
     if (frame->sample_rate != r->format.rate || frame->ch_layout.nb_channels != r->format.channels)
         return HOST_FAIL(GSIG_ERROR_UNSUPPORTED,
                          "%s: the format changes at %.3f s, from %d channel(s) at %.0f Hz to %d at %d Hz",
@@ -190,7 +200,8 @@ static gsig_status audio_seek(reader *r, int64_t frame, int64_t *position)
             break;
         decoder_drop_packet(d);
     }
-    if (a->position > next)
+    a->skipped |= a->position > next;
+    if (a->skipped)
         avcodec_flush_buffers(d->codec);
     *position = a->position;
     return GSIG_OK;
