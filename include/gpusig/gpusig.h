@@ -4,8 +4,10 @@
 
 #include <gpusig/api.h>
 #include <gpusig/array.h>
+#include <gpusig/chain.h>
 #include <gpusig/colormap.h>
 #include <gpusig/context.h>
+#include <gpusig/design.h>
 #include <gpusig/format.h>
 #include <gpusig/op.h>
 #include <gpusig/output.h>

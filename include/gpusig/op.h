@@ -23,6 +23,7 @@ typedef struct gsig_option_info {
     bool allows_auto;           /* takes "auto" beside its range */
     double min, max;            /* of a number */
     const char *const *choices; /* ended by NULL */
+    bool required;              /* it has no default */
 } gsig_option_info;
 
 typedef struct gsig_op_info {
@@ -35,7 +36,7 @@ typedef struct gsig_op_info {
 GSIG_API const gsig_op_info *gsig_op_info_at(int index);
 GSIG_API const gsig_op_info *gsig_op_info_find(const char *name);
 
-/* An operator's options; NULL past the last. */
+/* An operator's options, in the order in which a chain takes values with no key; NULL past the last. */
 GSIG_API const gsig_option_info *gsig_op_option_at(const gsig_op_info *info, int index);
 
 /* Writes that option's default, as gsig_op_create() reads it. */
@@ -82,6 +83,16 @@ GSIG_API gsig_status gsig_op_process(gsig_op *op, const gsig_block *in, gsig_blo
 
 /* Ends the input and gives as much of what was held back as fits in `out`; call it until it gives no frames. */
 GSIG_API gsig_status gsig_op_drain(gsig_op *op, gsig_block *out);
+
+/* The same two for blocks in any host memory; they return when the output is there. The operator keeps staging
+ * buffers for the largest block so far. This suits small blocks; a pipeline overlaps the copies of large ones. */
+GSIG_API gsig_status gsig_op_process_host(gsig_op *op, const gsig_block *in, gsig_block *out);
+GSIG_API gsig_status gsig_op_drain_host(gsig_op *op, gsig_block *out);
+
+/* What a filter, or a chain of them, does to a tone at each of `n` frequencies of its input: the complex gain (two
+ * doubles each) and the group delay in seconds, either of which may be NULL. A tone that a resampler folds to another
+ * frequency is followed there. With taps for each channel, this is the first's. It needs no device. */
+GSIG_API gsig_status gsig_op_response(const gsig_op *op, const double *hz, int64_t n, double *gain, double *delay);
 
 /* Forgets the stream, so that another can follow. */
 GSIG_API gsig_status gsig_op_reset(gsig_op *op);

@@ -50,13 +50,13 @@ static int64_t run_start(int64_t step, int64_t run)
 
 static int64_t run_holding(int64_t step, int64_t item)
 {
-    return (int64_t)((((int128)item << 32) + GRID_ONE / 2 - 1) / step);
+    return (int64_t)(((int128)item * GRID_ONE + GRID_ONE / 2 - 1) / step);
 }
 
 /* The grid of those runs from `run` on, over `items` from `first_item` on. */
 static run_grid grid_from(int64_t step, int64_t run, int64_t first_item, int64_t items)
 {
-    return (run_grid){ (int64_t)((int128)run * step + GRID_ONE / 2 - ((int128)first_item << 32)), step, items };
+    return (run_grid){ (int64_t)((int128)run * step + GRID_ONE / 2 - (int128)first_item * GRID_ONE), step, items };
 }
 
 static int64_t column_step(const sonogram *s)

@@ -33,7 +33,7 @@ static void check_view(gsig_context *ctx, gsig_dtype dtype, uint64_t seed)
     const int64_t *seen = gsig_array_shape(view);
     assert_int_equal(gsig_array_size(view), shape[0] * count * shape[2]);
     for (int64_t i = 0; i < gsig_array_size(view); i++) {
-        int64_t at[3];
+        int64_t at[3] = { 0 };
         at[order[0]] = i / seen[2] / seen[1];
         at[order[1]] = i / seen[2] % seen[1];
         at[order[2]] = i % seen[2];

@@ -1,0 +1,46 @@
+/* Chains: several operators from one string, such as "bandpass=0.5:40:order=4,notch=50,resample=250". */
+#ifndef GPUSIG_CHAIN_H
+#define GPUSIG_CHAIN_H
+
+#include <gpusig/array.h>
+#include <gpusig/op.h>
+
+GSIG_BEGIN_DECLS
+
+typedef struct gsig_chain_params {
+    size_t struct_size;
+    const char *text;     /* op[=value[:value...][:key=value...]][,op...]; a value in single quotes may hold : or , */
+    int dtype;            /* the gsig_dtype of the output; GSIG_AUTO leaves it as the last stage gives it */
+    bool wide;            /* work in double precision, whatever the input's type */
+    bool zero_phase;      /* each run of IIR stages is one sosfiltfilt; nothing comes out until the chain is drained */
+    int64_t memory_limit; /* bytes that zero phase holds on the device; the rest goes to an unlinked file in TMPDIR */
+} gsig_chain_params;
+
+#define GSIG_CHAIN_DEFAULTS                                                                                            \
+    .struct_size = sizeof(gsig_chain_params), .text = NULL, .dtype = GSIG_AUTO, .wide = false, .zero_phase = false,    \
+    .memory_limit = 64 << 20
+#define GSIG_CHAIN_PARAMS(...) ((gsig_chain_params){ GSIG_CHAIN_DEFAULTS, __VA_ARGS__ })
+
+/* Checks all that does not depend on the input: the syntax, the names and each value's range. Here and below, the
+ * message of a mistake has three lines: the cause, the text, and a caret under the place. */
+GSIG_API gsig_status gsig_chain_check(const char *text);
+
+/* A chain is an operator: process, drain, reset and ask it as any other. Each stage is checked against the format
+ * that reaches it. Filters read integers as PCM and give float32, or double precision for that input; "copy" keeps
+ * the type. Integer output is rounded to nearest and saturated. */
+GSIG_API gsig_status gsig_chain_create(gsig_context *ctx, const gsig_chain_params *params, const gsig_format *input,
+                                       gsig_op **chain);
+
+/* The chain's text with every default filled in, which means the same. It lives as long as the chain. */
+GSIG_API const char *gsig_chain_describe(const gsig_op *chain);
+
+/* Waits for the chain, and gives the samples saturated on their way to an integer type since the last reset. */
+GSIG_API gsig_status gsig_chain_clipped(gsig_op *chain, int64_t *count);
+
+/* Runs a chain of sample operators along `axis` of `x`, which is sampled at `rate` hertz. */
+GSIG_API gsig_status gsig_chain_apply(const gsig_array *x, double rate, int axis, const gsig_chain_params *params,
+                                      gsig_array **result);
+
+GSIG_END_DECLS
+
+#endif
