@@ -13,13 +13,15 @@ typedef struct gsig_source gsig_source;
 
 typedef struct gsig_source_params {
     size_t struct_size;
-    const char *path; /* always a file's name, never a URL or pattern; "-" is standard input */
-    double rate;      /* hertz, in place of the file's; GSIG_AUTO keeps that */
-    int64_t channel;  /* give only this one, from 0; GSIG_AUTO is all */
+    const char *path;   /* always a file's name, never a URL or pattern; "-" is standard input */
+    double rate;        /* hertz, in place of the file's; GSIG_AUTO keeps that */
+    int64_t channel;    /* give only this one, from 0; GSIG_AUTO is all */
+    bool rate_optional; /* with no rate from either, as for NPY, take 1 Hz rather than fail */
 } gsig_source_params;
 
 #define GSIG_SOURCE_DEFAULTS                                                                                           \
-    .struct_size = sizeof(gsig_source_params), .path = NULL, .rate = GSIG_AUTO, .channel = GSIG_AUTO
+    .struct_size = sizeof(gsig_source_params), .path = NULL, .rate = GSIG_AUTO, .channel = GSIG_AUTO,                  \
+    .rate_optional = false
 #define GSIG_SOURCE_PARAMS(...) ((gsig_source_params){ GSIG_SOURCE_DEFAULTS, __VA_ARGS__ })
 
 typedef struct gsig_source_info {
@@ -30,6 +32,7 @@ typedef struct gsig_source_info {
     bool seekable;
     bool length_exact; /* the format's length was counted or checked, not just declared */
     bool uncompressed; /* reading is little more than a copy */
+    bool has_rate;     /* else the format's 1 Hz stands in for one */
 } gsig_source_info;
 
 GSIG_API gsig_status gsig_source_open(const gsig_source_params *params, gsig_source **source);

@@ -1,4 +1,6 @@
 /* Sources: choosing a reader, and all that is the same for every format. */
+#include "pipeline/source.h"
+
 #include "core/format.h"
 #include "pipeline/io/reader.h"
 
@@ -7,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SCRATCH_SIZE (1 << 17) /* bytes: within the L2 cache, and at least one frame */
+#define SCRATCH_SIZE (1 << 17) /* bytes: within the L2 cache */
 
 struct gsig_source {
     reader reader;
@@ -21,6 +23,7 @@ struct gsig_source {
     char *ahead;
     int64_t n_ahead;
     char *scratch;
+    int64_t scratch_frames; /* of the reader's */
 
     /* A reader is not asked to go on after it has failed. */
     gsig_status failure;
@@ -51,7 +54,7 @@ static gsig_status open_reader(gsig_source *s, const reader_class *cls)
     s->decoded = r->input.position = 0;
     r->format = GSIG_FORMAT();
     r->length_exact = r->uncompressed = false;
-    r->promised = 0;
+    r->promised = r->bits = 0;
     r->container[0] = 0;
     r->state = calloc(1, cls->state_size);
     return r->state ? cls->open(r) : fail_memory();
@@ -61,7 +64,7 @@ static gsig_status choose_reader(gsig_source *s)
 {
     input *in = &s->reader.input;
     size_t got;
-    TRY(input_read(in, s->scratch, 1, &got));
+    TRY(input_read(in, &(char){ 0 }, 1, &got));
     if (!got)
         return FAIL(GSIG_ERROR_DATA, "%s: the input is empty", in->name);
 
@@ -80,13 +83,32 @@ static gsig_status choose_reader(gsig_source *s)
                       : FAIL(GSIG_ERROR_DATA, "%s: not a known audio format", in->name);
 }
 
+gsig_status source_require_rate(const gsig_source *s, const char *user)
+{
+    if (s->info.has_rate)
+        return GSIG_OK;
+    return FAIL(GSIG_ERROR_INVALID, "%s: %s holds no sample rate, and %s needs one; give the rate (--rate)",
+                s->reader.input.name, s->reader.container, user);
+}
+
+static gsig_status set_rate(gsig_source *s, const gsig_source_params *params)
+{
+    const double rate = params->rate == GSIG_AUTO ? s->reader.format.rate : params->rate;
+    s->info.has_rate = rate != GSIG_UNKNOWN;
+    s->format.rate = s->info.has_rate ? rate : 1;
+    if (!(s->format.rate > 0))
+        return FAIL(GSIG_ERROR_DATA, "%s: the header gives a sample rate of %g; give the right one",
+                    s->reader.input.name, rate);
+    return params->rate_optional ? GSIG_OK : source_require_rate(s, "this");
+}
+
 static gsig_status set_format(gsig_source *s, const gsig_source_params *params)
 {
     const reader *r = &s->reader;
-    const int channels = r->format.channels;
-    if (channels < 1 || channels > GSIG_MAX_FILE_CHANNELS)
+    const int channels = r->format.channels, most = s->cls->many_channels ? GSIG_MAX_CHANNELS : GSIG_MAX_FILE_CHANNELS;
+    if (channels < 1 || channels > most)
         return FAIL(channels < 1 ? GSIG_ERROR_DATA : GSIG_ERROR_UNSUPPORTED, "%s: %d channels; the range is 1 to %d",
-                    r->input.name, channels, GSIG_MAX_FILE_CHANNELS);
+                    r->input.name, channels, most);
     if (params->channel >= channels)
         return FAIL(GSIG_ERROR_INVALID, "%s: the channel asked for is not there; it has only %d", r->input.name,
                     channels);
@@ -95,12 +117,6 @@ static gsig_status set_format(gsig_source *s, const gsig_source_params *params)
     s->format = r->format;
     if (s->channel != GSIG_AUTO)
         s->format.channels = 1;
-    if (params->rate != GSIG_AUTO)
-        s->format.rate = params->rate;
-    if (!(s->format.rate > 0))
-        return FAIL(GSIG_ERROR_DATA, "%s: the header gives a sample rate of %g; give the right one", r->input.name,
-                    s->format.rate);
-
     s->info = (gsig_source_info){ .container = r->container,
                                   .encoding = r->encoding,
                                   .reader = s->cls->name,
@@ -108,17 +124,18 @@ static gsig_status set_format(gsig_source *s, const gsig_source_params *params)
                                   .seekable = !input_is_pipe(&r->input),
                                   .length_exact = r->length_exact,
                                   .uncompressed = r->uncompressed };
-    return GSIG_OK;
+    return set_rate(s, params);
 }
 
 static gsig_status open_source(gsig_source *s, const gsig_source_params *params)
 {
     TRY(input_open(&s->reader.input, params->path));
-    s->scratch = malloc(SCRATCH_SIZE);
-    if (!s->scratch)
-        return fail_memory();
     TRY(choose_reader(s));
-    return set_format(s, params);
+    TRY(set_format(s, params));
+    const size_t frame_size = gsig_format_frame_size(&s->reader.format);
+    s->scratch_frames = div_up(SCRATCH_SIZE, (int64_t)frame_size);
+    s->scratch = malloc((size_t)s->scratch_frames * frame_size);
+    return s->scratch ? GSIG_OK : fail_memory();
 }
 
 gsig_status gsig_source_open(const gsig_source_params *params, gsig_source **source)
@@ -194,7 +211,7 @@ static void pick_channel(const gsig_source *s, char *to, int64_t frames)
 static gsig_status decode(gsig_source *s, char *data, int64_t frames)
 {
     const bool direct = data && s->format.channels == s->info.channels;
-    const int64_t most = direct ? frames : SCRATCH_SIZE / (int64_t)gsig_format_frame_size(&s->reader.format);
+    const int64_t most = direct ? frames : s->scratch_frames;
     while (frames && !s->ended) {
         int64_t got = 0;
         TRY(remember(s, s->cls->read(&s->reader, direct ? data : s->scratch, MIN(frames, most), &got)));
@@ -243,7 +260,7 @@ gsig_status gsig_source_look_ahead(gsig_source *s, size_t bytes)
     const size_t size = gsig_format_frame_size(&s->format);
     const int64_t wanted = (int64_t)(bytes / size);
     while (!s->info.length_exact && s->decoded - s->position < wanted) {
-        const int64_t step = MAX(s->n_ahead, SCRATCH_SIZE / (int64_t)size);
+        const int64_t step = MAX(s->n_ahead, s->scratch_frames);
         const int64_t frames = MIN(step, wanted - (s->decoded - s->position)), before = s->decoded;
         char *ahead = realloc(s->ahead, (size_t)(s->n_ahead + frames) * size);
         if (!ahead)

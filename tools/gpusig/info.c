@@ -14,7 +14,7 @@ typedef struct facts {
     const char *path;
     const gsig_source *source;
     const char *frames_from, *rate_from;
-    double first_value; /* of the first channel, scaled to ±1; NaN if there is none */
+    double first_value; /* of the first channel, with PCM scaled to ±1; NaN if there is none */
 } facts;
 
 static gsig_status read_first_value(gsig_source *source, double *value)
@@ -61,9 +61,13 @@ static void print_text(const facts *f)
     printf("  container    %s, read by %s\n", info->container, info->reader);
     printf("  encoding     %s\n", info->encoding);
     printf("  channels     %-14d from the header\n", info->channels);
-    printf("  sample rate  %-14.12g from %s\n", format->rate, f->rate_from);
+    if (info->has_rate)
+        printf("  sample rate  %-14.12g from %s\n", format->rate, f->rate_from);
+    else
+        printf("  sample rate  unknown        not in the file; --rate gives it\n");
     printf("  frames       %-14" PRId64 " from %s\n", format->length, f->frames_from);
-    printf("  duration     %.9g s\n", (double)format->length / format->rate);
+    if (info->has_rate)
+        printf("  duration     %.9g s\n", (double)format->length / format->rate);
     if (format->length)
         printf("  first value  %.9g\n", f->first_value);
 }
@@ -103,8 +107,11 @@ static void print_json(const facts *f)
     const gsig_format *format = gsig_source_format(f->source);
     const gsig_source_info *info = gsig_source_describe(f->source);
     print_string("{\"path\": ", f->path);
-    printf(", \"frames\": %" PRId64 ", \"channels\": %d, \"sample_rate\": %.15g, \"duration\": %.15g", format->length,
-           info->channels, format->rate, (double)format->length / format->rate);
+    printf(", \"frames\": %" PRId64 ", \"channels\": %d", format->length, info->channels);
+    if (info->has_rate)
+        printf(", \"sample_rate\": %.15g, \"duration\": %.15g", format->rate, (double)format->length / format->rate);
+    else
+        printf(", \"sample_rate\": null, \"duration\": null");
     printf(isfinite(f->first_value) ? ", \"first_value\": %.17g" : ", \"first_value\": null", f->first_value);
     print_string(", \"container\": ", info->container);
     print_string(", \"encoding\": ", info->encoding);
@@ -121,8 +128,8 @@ static void print_json(const facts *f)
 static gsig_status describe(const cli_common *common, const info_args *args, const char *path)
 {
     gsig_source *source;
-    gsig_status status =
-        gsig_source_open(&GSIG_SOURCE_PARAMS(.path = path, .rate = common->rate, .channel = 0), &source);
+    gsig_status status = gsig_source_open(
+        &GSIG_SOURCE_PARAMS(.path = path, .rate = common->rate, .channel = 0, .rate_optional = true), &source);
     if (status)
         return status;
 
@@ -130,7 +137,9 @@ static gsig_status describe(const cli_common *common, const info_args *args, con
                 .source = source,
                 .frames_from =
                     gsig_source_describe(source)->length_exact ? "the header and the file's size" : "decoding",
-                .rate_from = common->rate == GSIG_AUTO ? "the header" : "--rate" };
+                .rate_from = common->rate != GSIG_AUTO                ? "--rate"
+                             : gsig_source_describe(source)->has_rate ? "the header"
+                                                                      : "nowhere" };
     status = read_first_value(source, &f.first_value);
     if (!status)
         status = count_frames(common, source, path);

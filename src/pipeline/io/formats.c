@@ -4,12 +4,12 @@
 
 #include <sndfile.h>
 
-extern const reader_class reader_ffmpeg, reader_sndfile, reader_sndfile_last, reader_wav;
+extern const reader_class reader_ffmpeg, reader_npy, reader_sndfile, reader_sndfile_last, reader_wav;
 extern const writer_class writer_npy, writer_sndfile, writer_wav;
 
 /* FFmpeg is slow to load, so it comes after every reader that can tell its own files. */
 const reader_class *const reader_classes[] = {
-    &reader_wav, &reader_sndfile, &reader_ffmpeg, &reader_sndfile_last, NULL,
+    &reader_wav, &reader_npy, &reader_sndfile, &reader_ffmpeg, &reader_sndfile_last, NULL,
 };
 
 const container containers[] = {

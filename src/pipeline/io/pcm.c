@@ -62,7 +62,7 @@ static void widen_long(double *restrict to, const uint8_t *restrict from, size_t
     }
 }
 
-static void reverse_bytes(uint8_t *data, size_t count, size_t width)
+void pcm_swap(uint8_t *data, size_t count, size_t width)
 {
     for (uint8_t *sample = data; sample < data + count * width; sample += width) {
         for (size_t low = 0, high = width - 1; low < high; low++, high--) {
@@ -77,7 +77,7 @@ void pcm_decode(pcm_encoding e, void *to, uint8_t *from, size_t count)
 {
     const size_t width = (size_t)e.width;
     if (e.big_endian)
-        reverse_bytes(from, count, width);
+        pcm_swap(from, count, width);
     e.big_endian = false;
 
     if (pcm_is_native(e))

@@ -23,6 +23,9 @@ gsig_dtype pcm_dtype(pcm_encoding encoding);
 /* Whether the stored bytes are already of that type. */
 bool pcm_is_native(pcm_encoding encoding);
 
+/* Reverses the bytes of each sample. */
+void pcm_swap(uint8_t *data, size_t count, size_t width);
+
 /* Converts to that type. May change `from`, and reads one byte past it. */
 void pcm_decode(pcm_encoding encoding, void *to, uint8_t *from, size_t count);
 

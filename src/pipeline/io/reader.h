@@ -14,9 +14,10 @@ typedef struct reader {
 
     /* Zeroed before a class opens the input, and filled by it. */
     void *state;        /* state_size bytes */
-    gsig_format format; /* dtype, channels, rate and length; the source checks them */
+    gsig_format format; /* dtype, channels, rate (or GSIG_UNKNOWN) and length; the source checks them */
     bool length_exact;  /* else the length is a hint */
     bool uncompressed;
+    int bits;           /* of an integer sample, if the file says */
     int64_t promised;   /* frames that the file vouches for: fewer is truncation */
     char container[32]; /* left empty if the input is not this class's to read */
     char encoding[64];
@@ -25,7 +26,8 @@ typedef struct reader {
 typedef struct reader_class {
     const char *name; /* who decodes */
     size_t state_size;
-    bool may_be_wrong; /* what it calls damaged, the classes after it still try */
+    bool may_be_wrong;  /* what it calls damaged, the classes after it still try */
+    bool many_channels; /* up to GSIG_MAX_CHANNELS, as it is not audio */
 
     /* The input is at 0. A failure is final; to let the next class try, succeed and name no container. */
     gsig_status (*open)(reader *r);

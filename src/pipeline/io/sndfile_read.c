@@ -155,6 +155,8 @@ static void describe_encoding(reader *r, int subtype)
         }
     }
     r->length_exact = name;
+    if (r->format.dtype == GSIG_INT32 && subtype != SF_FORMAT_DWVW_N)
+        r->bits = subtype == SF_FORMAT_PCM_32 || subtype == SF_FORMAT_ALAC_32 ? 32 : 24;
     snprintf(r->encoding, sizeof(r->encoding), "%s", name ? name : sndfile_format_name(subtype));
 }
 

@@ -71,6 +71,7 @@ static gsig_status set_width(reader *r, int bits, int frame_size)
     w->encoding.width = width;
     w->frame_size = (int64_t)width * channels;
     r->format.dtype = pcm_dtype(w->encoding);
+    r->bits = kind == PCM_INTEGER ? 8 * width : 0;
     return GSIG_OK;
 }
 

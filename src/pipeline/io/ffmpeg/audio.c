@@ -84,6 +84,7 @@ static gsig_status audio_open(reader *r)
         return HOST_FAIL(GSIG_ERROR_DATA, "%s: damaged: none of its audio can be decoded", r->input.name);
     a->sample_format = av_get_packed_sample_fmt(a->ended ? d->codec->sample_fmt : d->frame->format);
     r->format.dtype = dtype_of(a->sample_format);
+    r->bits = d->codec->bits_per_raw_sample;
     r->format.channels = (a->ended ? d->codec->ch_layout : d->frame->ch_layout).nb_channels;
     r->format.rate = a->ended ? d->codec->sample_rate : d->frame->sample_rate;
 
