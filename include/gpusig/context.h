@@ -49,6 +49,11 @@ GSIG_API const gsig_device_info *gsig_context_device(const gsig_context *ctx);
 /* Waits for all the work given to the context. */
 GSIG_API gsig_status gsig_context_sync(gsig_context *ctx);
 
+/* Pinned host memory from the context's pool, which a GPU copies to and from at the full speed of its bus, with no
+ * staging. No queued work may still use it when it is freed. */
+GSIG_API gsig_status gsig_host_alloc(gsig_context *ctx, size_t size, void **memory);
+GSIG_API void gsig_host_free(gsig_context *ctx, void *memory);
+
 /* A point in a context's stream, with the time at which the device reached it. */
 typedef struct gsig_event gsig_event;
 

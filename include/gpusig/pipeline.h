@@ -24,7 +24,7 @@ typedef struct gsig_pipeline_params {
     gsig_sink *sink;      /* written on another thread */
     int64_t max_frames;   /* read no more than this; GSIG_UNKNOWN is to the end */
     int64_t block_frames; /* GSIG_AUTO suits the device */
-    int64_t depth;        /* blocks in flight each way, 1 to 16 */
+    int64_t depth;        /* blocks in flight each way, 1 to 16; with 1, nothing overlaps */
     void (*progress)(void *user, const gsig_pipeline_stats *stats); /* after each block, on the running thread */
     void *user;
     bool finish; /* the sink, when the run succeeds */
@@ -35,8 +35,10 @@ typedef struct gsig_pipeline_params {
     .block_frames = GSIG_AUTO, .depth = 4, .finish = true
 #define GSIG_PIPELINE_PARAMS(...) ((gsig_pipeline_params){ GSIG_PIPELINE_DEFAULTS, __VA_ARGS__ })
 
+/* With a NULL context, all is checked and opened, and the pipeline runs once gsig_pipeline_start() has given it one. */
 GSIG_API gsig_status gsig_pipeline_create(gsig_context *ctx, const gsig_pipeline_params *params,
                                           gsig_pipeline **pipeline);
+GSIG_API gsig_status gsig_pipeline_start(gsig_pipeline *pipeline, gsig_context *ctx);
 GSIG_API void gsig_pipeline_destroy(gsig_pipeline *pipeline);
 
 /* Runs to the end of the input, once. The first failure of any stage stops them all, and is the result. */

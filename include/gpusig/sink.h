@@ -1,4 +1,4 @@
-/* Sinks: samples and spectra to files, pipes and callbacks. */
+/* Sinks: samples and spectra to files, pipes, memory and callbacks. */
 #ifndef GPUSIG_SINK_H
 #define GPUSIG_SINK_H
 
@@ -37,6 +37,10 @@ GSIG_API gsig_status gsig_sink_open(gsig_output *output, const gsig_sink_params 
 /* Hands each block to `write`. The block is valid only during the call; fail with gsig_fail(). */
 typedef gsig_status (*gsig_sink_fn)(void *user, const gsig_block *block);
 GSIG_API gsig_status gsig_sink_from_callback(gsig_sink_fn write, void *user, gsig_sink **sink);
+
+/* Appends interleaved blocks to `data`, which holds `capacity` frames; a block that does not fit is an error.
+ * A pipeline writes there directly if its device can: see gsig_host_alloc(). It may use all of the buffer. */
+GSIG_API gsig_status gsig_sink_to_memory(void *data, int64_t capacity, const gsig_format *format, gsig_sink **sink);
 
 GSIG_API gsig_status gsig_sink_write(gsig_sink *sink, const gsig_block *block);
 

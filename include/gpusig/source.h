@@ -1,4 +1,4 @@
-/* Sources: samples from files and pipes. */
+/* Sources: samples from files, pipes and memory. */
 #ifndef GPUSIG_SOURCE_H
 #define GPUSIG_SOURCE_H
 
@@ -36,6 +36,11 @@ typedef struct gsig_source_info {
 } gsig_source_info;
 
 GSIG_API gsig_status gsig_source_open(const gsig_source_params *params, gsig_source **source);
+
+/* The format's `length` interleaved frames at `data`, which is borrowed and never written. A pipeline reads them
+ * directly if its device can: see gsig_host_alloc(). */
+GSIG_API gsig_status gsig_source_from_memory(const void *data, const gsig_format *format, gsig_source **source);
+
 GSIG_API void gsig_source_close(gsig_source *source);
 
 /* Interleaved, in the narrowest type that holds the stored samples. The length becomes exact at the end of input. */

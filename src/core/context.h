@@ -40,6 +40,9 @@ static inline gsig_status context_check(const gsig_context *ctx, int code)
 gsig_status memory_alloc(gsig_context *ctx, memory_kind kind, size_t size, void **memory);
 void memory_free(gsig_context *ctx, memory_kind kind, void *memory);
 
+/* Whether `address` is inside an allocation of pinned memory that is in use. */
+bool memory_is_pinned(const gsig_context *ctx, const void *address);
+
 /* Gives idle memory back until at most `keep` bytes of it remain. */
 void memory_trim(gsig_context *ctx, memory_kind kind, size_t keep);
 

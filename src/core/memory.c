@@ -109,6 +109,26 @@ void memory_free(gsig_context *ctx, memory_kind kind, void *memory)
     push(&pool->idle, unlink_block(link));
 }
 
+bool memory_is_pinned(const gsig_context *ctx, const void *address)
+{
+    const pool_block *block = ctx->pools[MEMORY_PINNED].used;
+    while (block && (uintptr_t)address - (uintptr_t)block->memory >= block->size)
+        block = block->next;
+    return block;
+}
+
+gsig_status gsig_host_alloc(gsig_context *ctx, size_t size, void **memory)
+{
+    *memory = NULL;
+    TRY(context_enter(ctx));
+    return memory_alloc(ctx, MEMORY_PINNED, size, memory);
+}
+
+void gsig_host_free(gsig_context *ctx, void *memory)
+{
+    memory_free(ctx, MEMORY_PINNED, memory);
+}
+
 gsig_status memory_upload(gsig_context *ctx, void *to, const void *host, size_t size)
 {
     TRY(ctx->backend->copy(ctx->queue, to, host, size));

@@ -1,10 +1,13 @@
 /* Sinks: choosing a writer, and bringing samples to the type that it stores. */
+#include "pipeline/sink.h"
+
 #include "core/format.h"
 #include "pipeline/io/pcm.h"
 #include "pipeline/io/writer.h"
 
 #include <gpusig/source.h>
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,10 +17,11 @@
 #define STAGE_COUNT (1 << 16) /* samples converted at a time, within the L2 cache */
 
 struct gsig_sink {
-    gsig_sink_fn callback; /* or else a writer */
+    gsig_sink_fn callback;
     void *user;
+    gsig_block room; /* in memory */
 
-    const writer_class *cls;
+    const writer_class *cls; /* NULL for those two */
     writer writer;
     void *stage; /* NULL if blocks are stored as they are */
     int64_t clipped;
@@ -59,12 +63,18 @@ static gsig_status check_audio(const writer *w)
     return GSIG_OK;
 }
 
-static gsig_status open_writer(gsig_sink *s, const gsig_sink_params *params, const gsig_format *format)
+static gsig_status take_format(writer *w, const gsig_format *format)
 {
-    writer *w = &s->writer;
     TRY(format_import(&w->format, format));
     if (w->format.layout == GSIG_PLANAR && w->format.channels > 1)
         return FAIL(GSIG_ERROR_INVALID, "%s: a sink takes interleaved blocks, not planar ones", w->name);
+    return GSIG_OK;
+}
+
+static gsig_status open_writer(gsig_sink *s, const gsig_sink_params *params, const gsig_format *format)
+{
+    writer *w = &s->writer;
+    TRY(take_format(w, format));
     if ((unsigned)w->type > GSIG_SAMPLE_F64)
         return FAIL(GSIG_ERROR_INVALID, "%s: unknown sample type (%d)", w->name, w->type);
     if (output_is_terminal(w->output))
@@ -114,6 +124,51 @@ gsig_status gsig_sink_from_callback(gsig_sink_fn write, void *user, gsig_sink **
     return GSIG_OK;
 }
 
+gsig_status gsig_sink_to_memory(void *data, int64_t capacity, const gsig_format *format, gsig_sink **sink)
+{
+    *sink = NULL;
+    gsig_sink s = { .room = GSIG_BLOCK(.data = data, .capacity = capacity), .writer.name = "memory" };
+    TRY(take_format(&s.writer, format));
+    TRY(block_check_empty(&s.room, &s.writer.format));
+    *sink = malloc(sizeof(**sink));
+    if (!*sink)
+        return fail_memory();
+    **sink = s;
+    return GSIG_OK;
+}
+
+const gsig_format *sink_format(const gsig_sink *sink)
+{
+    return sink->callback ? NULL : &sink->writer.format;
+}
+
+gsig_block sink_room(const gsig_sink *sink)
+{
+    return sink->room;
+}
+
+gsig_status sink_take_room(gsig_block *room, int64_t frames, size_t frame_size)
+{
+    if (frames > room->capacity)
+        return FAIL(GSIG_ERROR_INVALID,
+                    "the sink's memory is full: a block of %" PRId64 " frames found room for %" PRId64, frames,
+                    room->capacity);
+    if (frames)
+        room->data = (char *)room->data + (size_t)frames * frame_size;
+    room->capacity -= frames;
+    return GSIG_OK;
+}
+
+static gsig_status keep_block(gsig_sink *s, const gsig_block *block)
+{
+    const size_t size = gsig_format_frame_size(&s->writer.format);
+    void *to = s->room.data;
+    TRY(sink_take_room(&s->room, block->frames, size));
+    if (block->frames && block->data != to)
+        memcpy(to, block->data, (size_t)block->frames * size);
+    return GSIG_OK;
+}
+
 static gsig_status write_block(gsig_sink *s, const gsig_block *block)
 {
     writer *w = &s->writer;
@@ -146,7 +201,7 @@ gsig_status gsig_sink_write(gsig_sink *sink, const gsig_block *block)
     if (sink->callback)
         return sink->callback(sink->user, block);
     TRY(block_check_full(block, &sink->writer.format));
-    const gsig_status status = write_block(sink, block);
+    const gsig_status status = (sink->cls ? write_block : keep_block)(sink, block);
     sink->failed = status;
     return status;
 }
@@ -155,7 +210,7 @@ gsig_status gsig_sink_finish(gsig_sink *sink)
 {
     TRY(check_open(sink));
     sink->finished = true;
-    if (sink->callback)
+    if (!sink->cls)
         return GSIG_OK;
     TRY(sink->cls->finish(&sink->writer));
     return gsig_output_commit(sink->writer.output);

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -127,15 +128,55 @@ static gsig_status set_format(gsig_source *s, const gsig_source_params *params)
     return set_rate(s, params);
 }
 
-static gsig_status open_source(gsig_source *s, const gsig_source_params *params)
+/* Once there is a reader. */
+static gsig_status prepare(gsig_source *s, const gsig_source_params *params)
 {
-    TRY(input_open(&s->reader.input, params->path));
-    TRY(choose_reader(s));
     TRY(set_format(s, params));
     const size_t frame_size = gsig_format_frame_size(&s->reader.format);
     s->scratch_frames = div_up(SCRATCH_SIZE, (int64_t)frame_size);
     s->scratch = malloc((size_t)s->scratch_frames * frame_size);
     return s->scratch ? GSIG_OK : fail_memory();
+}
+
+static gsig_status open_source(gsig_source *s, const gsig_source_params *params)
+{
+    TRY(input_open(&s->reader.input, params->path));
+    TRY(choose_reader(s));
+    return prepare(s, params);
+}
+
+static gsig_status open_memory(gsig_source *s, const void *data, const gsig_format *format)
+{
+    reader *r = &s->reader;
+    *r = (reader){ .input = { .name = strdup("memory"), .fd = -1, .wake = -1 },
+                   .memory = data,
+                   .length_exact = true,
+                   .uncompressed = true,
+                   .container = "memory" };
+    s->cls = &reader_memory;
+    TRY(r->input.name ? format_import(&r->format, format) : fail_memory());
+    if (r->format.length == GSIG_UNKNOWN || (r->format.layout == GSIG_PLANAR && r->format.channels > 1))
+        return FAIL(GSIG_ERROR_INVALID, "a source in memory is interleaved, and its format gives its length");
+    TRY(block_check_full(&GSIG_BLOCK(.data = (void *)data, .frames = r->format.length), &r->format));
+    r->input.size = r->format.length * (int64_t)gsig_format_frame_size(&r->format);
+    snprintf(r->encoding, sizeof(r->encoding), "%s", gsig_dtype_name(r->format.dtype));
+    return prepare(s, &GSIG_SOURCE_PARAMS());
+}
+
+static gsig_status hand_over(gsig_source *s, gsig_status status, gsig_source **source)
+{
+    if (status)
+        gsig_source_close(s);
+    else
+        *source = s;
+    return status;
+}
+
+gsig_status gsig_source_from_memory(const void *data, const gsig_format *format, gsig_source **source)
+{
+    *source = NULL;
+    gsig_source *s = calloc(1, sizeof(*s));
+    return s ? hand_over(s, open_memory(s, data, format), source) : fail_memory();
 }
 
 gsig_status gsig_source_open(const gsig_source_params *params, gsig_source **source)
@@ -151,14 +192,7 @@ gsig_status gsig_source_open(const gsig_source_params *params, gsig_source **sou
         return FAIL(GSIG_ERROR_INVALID, "%s: there is no channel %" PRId64, p.path, p.channel);
 
     gsig_source *s = calloc(1, sizeof(*s));
-    if (!s)
-        return fail_memory();
-    const gsig_status status = open_source(s, &p);
-    if (status)
-        gsig_source_close(s);
-    else
-        *source = s;
-    return status;
+    return s ? hand_over(s, open_source(s, &p), source) : fail_memory();
 }
 
 void gsig_source_close(gsig_source *source)
@@ -313,6 +347,21 @@ gsig_status gsig_source_seek(gsig_source *s, int64_t frame)
         TRY(remember(s, move_reader(s, frame)));
     }
     s->position = MIN(frame, s->decoded);
+    return GSIG_OK;
+}
+
+gsig_block source_memory(const gsig_source *s)
+{
+    return GSIG_BLOCK(.data = (void *)s->reader.memory, .frames = s->format.length);
+}
+
+gsig_status source_lend(gsig_source *s, gsig_block *block)
+{
+    const int64_t first = s->position;
+    TRY(gsig_source_seek(s, first + block->capacity));
+    block->data = (char *)s->reader.memory + (size_t)first * gsig_format_frame_size(&s->format);
+    block->frames = s->position - first;
+    block->time = (double)first / s->format.rate;
     return GSIG_OK;
 }
 

@@ -9,4 +9,10 @@
 /* Fails, saying that `user` needs it, if the source has no rate. */
 gsig_status source_require_rate(const gsig_source *source, const char *user);
 
+/* All of a memory source's frames; the data is NULL for any other source. */
+gsig_block source_memory(const gsig_source *source);
+
+/* gsig_source_read() for a memory source, which points the block at the frames and copies nothing. */
+gsig_status source_lend(gsig_source *source, gsig_block *block);
+
 #endif

@@ -207,12 +207,80 @@ static void parts_that_do_not_fit_are_refused(void **state)
     rig_destroy(r);
 }
 
+typedef struct memory_case {
+    bool pinned_in, pinned_out;
+    int64_t block, depth, first, spare; /* the frames that are skipped, and the room past the output */
+} memory_case;
+
+static void *get_memory(gsig_context *ctx, bool pinned, int64_t frames)
+{
+    void *memory;
+    if (!pinned)
+        return must_alloc(frames, FRAME_SIZE);
+    assert_ok(gsig_host_alloc(ctx, (size_t)frames * FRAME_SIZE, &memory));
+    return memory;
+}
+
+static void put_memory(gsig_context *ctx, bool pinned, void *memory)
+{
+    if (pinned)
+        gsig_host_free(ctx, memory);
+    else
+        free(memory);
+}
+
+static gsig_status double_in_memory(gsig_context *ctx, const memory_case *c, const void *in, void *out, int64_t room)
+{
+    const gsig_format format = GSIG_FORMAT(.dtype = GSIG_INT16, .channels = CHANNELS, .length = FRAMES);
+    gsig_pipeline_params params = GSIG_PIPELINE_PARAMS(.block_frames = c->block, .depth = c->depth);
+    assert_ok(gsig_source_from_memory(in, &format, &params.source));
+    assert_ok(gsig_source_seek(params.source, c->first));
+    assert_ok(op_create(NULL, &op_double, NULL, &format, &params.op));
+    assert_ok(gsig_sink_to_memory(out, room, gsig_op_output_format(params.op), &params.sink));
+
+    gsig_pipeline *pipeline;
+    const size_t before = ctx->pools[MEMORY_PINNED].used_size;
+    gsig_status status = gsig_pipeline_create(ctx, &params, &pipeline);
+    if (c->pinned_in && c->pinned_out)
+        assert_int_equal(ctx->pools[MEMORY_PINNED].used_size, before);
+    status = status ? status : gsig_pipeline_run(pipeline);
+    gsig_pipeline_destroy(pipeline);
+    gsig_sink_close(params.sink);
+    gsig_op_destroy(params.op);
+    gsig_source_close(params.source);
+    return status;
+}
+
+static void memory_serves_as_either_end(void **state)
+{
+    static const memory_case cases[] = {
+        { true, true, GSIG_AUTO, 4, 0, 0 }, { true, true, 7, 1, 0, 0 },        { true, true, 100, 4, 33, 70000 },
+        { true, false, 64, 2, 0, 0 },       { false, true, 64, 3, 1, 60000 },  { false, false, 999, 16, FRAMES, 0 },
+        { true, true, 64, 4, 0, -1 },       { false, false, 64, 4, 0, -1000 },
+    };
+    for (const memory_case *c = cases; c < cases + COUNT(cases); c++) {
+        const int64_t frames = 2 * (FRAMES - c->first), room = frames + TAIL + c->spare;
+        uint32_t *in = get_memory(*state, c->pinned_in, FRAMES), *out = get_memory(*state, c->pinned_out, room + 1);
+        for (int i = 0; i < FRAMES; i++)
+            in[i] = 65537U * (uint32_t)i + 1;
+        memset(out, 0xff, (size_t)(room + 1) * FRAME_SIZE);
+
+        assert_fails(double_in_memory(*state, c, in, out, room), c->spare < 0 ? GSIG_ERROR_INVALID : GSIG_OK,
+                     c->spare < 0 ? "memory is full" : "");
+        for (int64_t i = 0; c->spare >= 0 && i < frames + TAIL; i++)
+            assert_int_equal(out[i], i < frames ? in[c->first + i / 2] : 0);
+        assert_int_equal(out[room], UINT32_MAX);
+        assert_fails(double_in_memory(*state, c, in, in + FRAMES - 1, 1), GSIG_ERROR_INVALID, "overlap");
+        put_memory(*state, c->pinned_in, in);
+        put_memory(*state, c->pinned_out, out);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_frame_arrives_in_order),
-        cmocka_unit_test(a_failing_sink_stops_a_stalled_reader),
-        cmocka_unit_test(another_thread_can_cancel),
+        cmocka_unit_test(every_frame_arrives_in_order),      cmocka_unit_test(a_failing_sink_stops_a_stalled_reader),
+        cmocka_unit_test(another_thread_can_cancel),         cmocka_unit_test(memory_serves_as_either_end),
         cmocka_unit_test(parts_that_do_not_fit_are_refused),
     };
     return run_on_backends(tests, COUNT(tests));

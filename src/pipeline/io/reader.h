@@ -10,6 +10,7 @@
 
 typedef struct reader {
     input input;
+    const char *memory; /* for reader_memory, which uses only the input's name, size and position */
     char *warnings[MAX_WARNINGS];
 
     /* Zeroed before a class opens the input, and filled by it. */
@@ -45,6 +46,7 @@ typedef struct reader_class {
 
 /* In the order that they are tried, ended by NULL. */
 extern const reader_class *const reader_classes[];
+extern const reader_class reader_memory;
 
 /* Notes a fault that does not stop the reading, once. The input's name is put before it. */
 void reader_warn(reader *r, const char *format, ...) __attribute__((format(printf, 2, 3)));

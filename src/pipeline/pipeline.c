@@ -1,0 +1,119 @@
+/* The life of a pipeline, and the checks that its parts fit together. */
+#include "pipeline/executor.h"
+#include "pipeline/sink.h"
+#include "pipeline/source.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static gsig_status check_numbers(const gsig_pipeline_params *params)
+{
+    if (params->depth < 1 || params->depth > MAX_DEPTH)
+        return FAIL(GSIG_ERROR_INVALID, "depth is %" PRId64 "; the range is 1 to %d", params->depth, MAX_DEPTH);
+    if (params->block_frames != GSIG_AUTO && (params->block_frames < 1 || params->block_frames > INT32_MAX))
+        return FAIL(GSIG_ERROR_INVALID, "block_frames is %" PRId64 "; the range is 1 to %d", params->block_frames,
+                    INT32_MAX);
+    if (params->max_frames < GSIG_UNKNOWN)
+        return FAIL(GSIG_ERROR_INVALID, "max_frames is %" PRId64, params->max_frames);
+    return GSIG_OK;
+}
+
+static gsig_status check_format(const gsig_format *given, const gsig_format *taken, const char *mismatch)
+{
+    if (given->media == taken->media && given->dtype == taken->dtype && given->channels == taken->channels &&
+        given->bins == taken->bins && (given->layout == taken->layout || given->channels == 1) &&
+        given->rate == taken->rate)
+        return GSIG_OK;
+    return FAIL(GSIG_ERROR_INVALID, "%s (%d interleaved channels of %s at %g Hz)", mismatch, given->channels,
+                gsig_dtype_name(given->dtype), given->rate);
+}
+
+static gsig_status check_apart(const gsig_source *source, const gsig_sink *sink)
+{
+    const gsig_block in = source_memory(source), out = sink_room(sink);
+    const uintptr_t from = (uintptr_t)in.data, to = (uintptr_t)out.data;
+    if (from && to && to < from + (size_t)in.frames * gsig_format_frame_size(gsig_source_format(source)) &&
+        from < to + (size_t)out.capacity * gsig_format_frame_size(sink_format(sink)))
+        return FAIL(GSIG_ERROR_INVALID, "the source's memory and the sink's overlap");
+    return GSIG_OK;
+}
+
+static gsig_status assemble(gsig_pipeline *p)
+{
+    const gsig_pipeline_params *params = &p->params;
+    if (!params->source || !params->op || !params->sink)
+        return FAIL(GSIG_ERROR_INVALID, "a pipeline needs a source, an operator and a sink");
+    TRY(check_format(gsig_source_format(params->source), gsig_op_input_format(params->op),
+                     "the operator was made for another format than the source's"));
+    if (sink_format(params->sink))
+        TRY(check_format(gsig_op_output_format(params->op), sink_format(params->sink),
+                         "the sink was made for another format than the operator's"));
+    return check_apart(params->source, params->sink);
+}
+
+gsig_status gsig_pipeline_create(gsig_context *ctx, const gsig_pipeline_params *given, gsig_pipeline **pipeline)
+{
+    gsig_pipeline_params params = GSIG_PIPELINE_PARAMS();
+    *pipeline = NULL;
+    TRY(params_import(&params, given, "gsig_pipeline_params"));
+    TRY(check_numbers(&params));
+
+    gsig_pipeline *p = calloc(1, sizeof(*p));
+    if (!p)
+        return fail_memory();
+    p->params = params;
+    pthread_mutex_init(&p->lock, NULL);
+    pthread_cond_init(&p->changed, NULL);
+
+    gsig_status status = assemble(p);
+    if (!status && ctx)
+        status = gsig_pipeline_start(p, ctx);
+    if (status)
+        gsig_pipeline_destroy(p);
+    else
+        *pipeline = p;
+    return status;
+}
+
+gsig_status gsig_pipeline_start(gsig_pipeline *p, gsig_context *ctx)
+{
+    if (p->ctx)
+        return FAIL(GSIG_ERROR_INVALID, "a pipeline starts only once");
+    TRY(gsig_op_start(p->params.op, ctx));
+    p->ctx = ctx;
+    TRY(ring_create(p));
+    p->started = true;
+    return GSIG_OK;
+}
+
+gsig_status gsig_pipeline_run(gsig_pipeline *p)
+{
+    if (!p->started)
+        return FAIL(GSIG_ERROR_INVALID, "the pipeline has not been started on a context");
+    if (p->ran)
+        return FAIL(GSIG_ERROR_INVALID, "a pipeline runs only once");
+    p->ran = true;
+
+    const double began = clock_now();
+    gsig_status status = executor_run(p);
+    if (!status && p->params.finish)
+        status = gsig_sink_finish(p->params.sink);
+    p->stats.seconds = clock_now() - began;
+    return status;
+}
+
+const gsig_pipeline_stats *gsig_pipeline_get_stats(const gsig_pipeline *p)
+{
+    return &p->stats;
+}
+
+void gsig_pipeline_destroy(gsig_pipeline *p)
+{
+    if (!p)
+        return;
+    if (p->ctx)
+        ring_destroy(p);
+    pthread_cond_destroy(&p->changed);
+    pthread_mutex_destroy(&p->lock);
+    free(p);
+}

@@ -1,0 +1,19 @@
+/* What a pipeline needs of a sink beyond writing to it. */
+#ifndef PIPELINE_SINK_H
+#define PIPELINE_SINK_H
+
+#include "core/common.h"
+
+#include <gpusig/sink.h>
+
+/* Of the blocks that it takes; NULL for a callback, which takes any. */
+const gsig_format *sink_format(const gsig_sink *sink);
+
+/* What is left of a memory sink's buffer, as an empty block; its data is NULL for any other sink. Frames that are
+ * written from the place where they belong are not copied. */
+gsig_block sink_room(const gsig_sink *sink);
+
+/* Moves the start of that room past `frames`, or fails if they do not fit. */
+gsig_status sink_take_room(gsig_block *room, int64_t frames, size_t frame_size);
+
+#endif
