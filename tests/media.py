@@ -48,6 +48,21 @@ def scaled(x):
     return x / -float(np.iinfo(x.dtype).min) if x.dtype.kind == "i" else x.astype(np.float64)
 
 
+def gaps_filled(x):
+    """(frames, channels) in double precision, with lines across NaN and Inf."""
+    t = np.arange(len(x))
+    columns = [np.interp(t, t[ok], v[ok]) if ok.any() else 0.0 * t for v, ok in zip(x.T, np.isfinite(x.T))]
+    return np.stack(columns, 1)
+
+
+def gaps_kept(x, ratio):
+    """Where the output, at a Fraction of the rate, overlaps a sample that is NaN or Inf."""
+    up, down = ratio.numerator, ratio.denominator
+    j = np.arange(-(-len(x) * up // down))
+    before = np.cumsum(np.vstack([np.zeros(x.shape[1], int), ~np.isfinite(x)]), 0)
+    return before[np.minimum(-(-(j + 1) * down // up), len(x))] > before[j * down // up]
+
+
 def chunk(name, body):
     return name + struct.pack("<I", len(body)) + body + bytes(len(body) % 2)
 

@@ -9,6 +9,7 @@
 #include <gpusig/context.h>
 #include <gpusig/design.h>
 #include <gpusig/format.h>
+#include <gpusig/gaps.h>
 #include <gpusig/op.h>
 #include <gpusig/output.h>
 #include <gpusig/pipeline.h>

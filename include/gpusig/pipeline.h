@@ -2,6 +2,7 @@
 #ifndef GPUSIG_PIPELINE_H
 #define GPUSIG_PIPELINE_H
 
+#include <gpusig/gaps.h>
 #include <gpusig/op.h>
 #include <gpusig/sink.h>
 #include <gpusig/source.h>
@@ -13,8 +14,11 @@ typedef struct gsig_pipeline gsig_pipeline;
 
 typedef struct gsig_pipeline_stats {
     int64_t frames_in, frames_out;
-    double seconds;                                /* since the run began */
-    double read, upload, compute, download, write; /* seconds that each stage was busy; set when the run ends */
+    double seconds; /* since the run began */
+
+    /* Set when the run ends. */
+    double read, upload, compute, download, write; /* seconds that each stage was busy */
+    const gsig_gaps_info *gaps;                    /* NULL if they were not looked for */
 } gsig_pipeline_stats;
 
 typedef struct gsig_pipeline_params {
@@ -28,11 +32,12 @@ typedef struct gsig_pipeline_params {
     void (*progress)(void *user, const gsig_pipeline_stats *stats); /* after each block, on the running thread */
     void *user;
     bool finish; /* the sink, when the run succeeds */
+    int nan;     /* a gsig_nan_policy; KEEP becomes INTERP where the sink cannot hold NaN. GSIG_AUTO does not look. */
 } gsig_pipeline_params;
 
 #define GSIG_PIPELINE_DEFAULTS                                                                                         \
     .struct_size = sizeof(gsig_pipeline_params), .source = NULL, .op = NULL, .sink = NULL, .max_frames = GSIG_UNKNOWN, \
-    .block_frames = GSIG_AUTO, .depth = 4, .finish = true
+    .block_frames = GSIG_AUTO, .depth = 4, .finish = true, .nan = GSIG_AUTO
 #define GSIG_PIPELINE_PARAMS(...) ((gsig_pipeline_params){ GSIG_PIPELINE_DEFAULTS, __VA_ARGS__ })
 
 /* With a NULL context, all is checked and opened, and the pipeline runs once gsig_pipeline_start() has given it one. */

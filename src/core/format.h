@@ -7,6 +7,11 @@
 
 #include <gpusig/format.h>
 
+static inline bool dtype_is_pcm(gsig_dtype dtype)
+{
+    return dtype == GSIG_INT16 || dtype == GSIG_INT32;
+}
+
 /* Copies the caller's format, and checks it. */
 gsig_status format_import(gsig_format *format, const gsig_format *from);
 

@@ -59,26 +59,56 @@ static void leave(gsig_pipeline *p, gsig_status status, bool *ended)
     pthread_mutex_unlock(&p->lock);
 }
 
+static gsig_status read_source(gsig_pipeline *p, gsig_block *block)
+{
+    gsig_block limited = GSIG_BLOCK(.data = block->data, .capacity = MIN(block->capacity, p->unread));
+    if (limited.capacity)
+        TRY((p->ring.direct[IN] ? source_lend : gsig_source_read)(p->params.source, &limited));
+    p->unread = limited.frames ? p->unread - limited.frames : 0;
+    limited.capacity = block->capacity;
+    *block = limited;
+    return GSIG_OK;
+}
+
+/* Gives first the frames that were waiting for a gap to end. */
+static gsig_status read_across_gaps(gsig_pipeline *p, gsig_block *block)
+{
+    TRY(gsig_gaps_fill(p->gaps, block));
+    for (bool ended = false; !block->frames && !ended;) {
+        TRY(read_source(p, block));
+        ended = !block->frames;
+        if (ended)
+            TRY(gsig_gaps_end(p->gaps));
+        TRY(gsig_gaps_fill(p->gaps, block));
+    }
+    return GSIG_OK;
+}
+
 static void *read_all(void *argument)
 {
     gsig_pipeline *p = argument;
-    int64_t left = p->params.max_frames == GSIG_UNKNOWN ? INT64_MAX : p->params.max_frames;
     gsig_status status = GSIG_OK;
-    for (int64_t i = 0; left && await_free_slot(p, i); i++) {
+    for (int64_t i = 0; await_free_slot(p, i); i++) {
         slot *s = slot_at(p, i);
         const double began = clock_now();
-        s->in = GSIG_BLOCK(.data = s->host[IN], .capacity = MIN(p->ring.capacity[IN], left));
+        s->in = GSIG_BLOCK(.data = s->host[IN], .capacity = p->ring.capacity[IN]);
         p->ctx->backend->range_begin("gpusig read");
-        status = (p->ring.direct[IN] ? source_lend : gsig_source_read)(p->params.source, &s->in);
+        status = (p->gaps ? read_across_gaps : read_source)(p, &s->in);
         p->ctx->backend->range_end();
         p->busy_reading += clock_now() - began;
         if (status || !s->in.frames)
             break;
-        left -= s->in.frames;
         pass_on(p, &p->filled);
     }
     leave(p, status, &p->input_ended);
     return NULL;
+}
+
+static gsig_status write_block(gsig_pipeline *p, gsig_block *block)
+{
+    if (p->gaps)
+        TRY(gsig_gaps_restore(p->gaps, block));
+    return gsig_sink_write(p->params.sink, block);
 }
 
 static gsig_status write_slot(gsig_pipeline *p, slot *s)
@@ -92,7 +122,7 @@ static gsig_status write_slot(gsig_pipeline *p, slot *s)
     }
     const double began = clock_now();
     on->range_begin("gpusig write");
-    const gsig_status status = s->out.frames ? gsig_sink_write(p->params.sink, &s->out) : GSIG_OK;
+    const gsig_status status = s->out.frames ? write_block(p, &s->out) : GSIG_OK;
     on->range_end();
     p->busy_writing += clock_now() - began;
     return status;
@@ -206,9 +236,11 @@ static void run_threads(gsig_pipeline *p, double began)
 gsig_status executor_run(gsig_pipeline *p)
 {
     TRY(gsig_context_sync(p->ctx)); /* pooled buffers may still be in use on its stream, unknown to the other two */
+    p->unread = p->params.max_frames == GSIG_UNKNOWN ? INT64_MAX : p->params.max_frames;
     p->room = sink_room(p->params.sink);
     run_threads(p, clock_now());
 
+    p->stats.gaps = p->gaps ? gsig_gaps_describe(p->gaps) : NULL;
     p->stats.read = p->busy_reading;
     p->stats.upload = p->busy[UPLOAD];
     p->stats.compute = p->busy[COMPUTE];

@@ -34,7 +34,9 @@ typedef struct ring {
 struct gsig_pipeline {
     gsig_context *ctx; /* NULL until it is started */
     gsig_pipeline_params params;
+    gsig_gaps *gaps; /* NULL if the input is not searched */
     ring ring;
+    int64_t unread;  /* the most frames that are still to be read */
     gsig_block room; /* of a direct sink, past the output that has been queued */
     gsig_pipeline_stats stats;
     double busy_reading, busy[STAGES], busy_writing; /* seconds; the two threads' own until they end */

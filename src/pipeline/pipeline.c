@@ -1,4 +1,5 @@
 /* The life of a pipeline, and the checks that its parts fit together. */
+#include "core/format.h"
 #include "pipeline/executor.h"
 #include "pipeline/sink.h"
 #include "pipeline/source.h"
@@ -38,6 +39,21 @@ static gsig_status check_apart(const gsig_source *source, const gsig_sink *sink)
     return GSIG_OK;
 }
 
+static gsig_status create_gaps(gsig_pipeline *p)
+{
+    const gsig_pipeline_params *params = &p->params;
+    const gsig_format *input = gsig_op_input_format(params->op), *output = gsig_op_output_format(params->op);
+    gsig_nan_policy nan = (gsig_nan_policy)params->nan;
+    if (params->nan == GSIG_AUTO || dtype_is_pcm(input->dtype))
+        return GSIG_OK;
+    if (nan == GSIG_NAN_KEEP && output->media != GSIG_MEDIA_SAMPLES)
+        nan = GSIG_NAN_PASS; /* in spectra, a gap stays within its windows */
+    else if (nan == GSIG_NAN_KEEP && (dtype_is_pcm(output->dtype) || !sink_holds_nan(params->sink)))
+        nan = GSIG_NAN_INTERP;
+    return gsig_gaps_create(
+        &GSIG_GAPS_PARAMS(.nan = nan, .name = source_name(params->source), .input = input, .output = output), &p->gaps);
+}
+
 static gsig_status assemble(gsig_pipeline *p)
 {
     const gsig_pipeline_params *params = &p->params;
@@ -48,7 +64,8 @@ static gsig_status assemble(gsig_pipeline *p)
     if (sink_format(params->sink))
         TRY(check_format(gsig_op_output_format(params->op), sink_format(params->sink),
                          "the sink was made for another format than the operator's"));
-    return check_apart(params->source, params->sink);
+    TRY(check_apart(params->source, params->sink));
+    return create_gaps(p);
 }
 
 gsig_status gsig_pipeline_create(gsig_context *ctx, const gsig_pipeline_params *given, gsig_pipeline **pipeline)
@@ -113,6 +130,7 @@ void gsig_pipeline_destroy(gsig_pipeline *p)
         return;
     if (p->ctx)
         ring_destroy(p);
+    gsig_gaps_destroy(p->gaps);
     pthread_cond_destroy(&p->changed);
     pthread_mutex_destroy(&p->lock);
     free(p);

@@ -98,7 +98,7 @@ gsig_status ring_create(gsig_pipeline *p)
     ring *r = &p->ring;
     const backend *on = p->ctx->backend;
     TRY(context_enter(p->ctx));
-    r->direct[IN] = can_reach(p, source_memory(p->params.source).data);
+    r->direct[IN] = can_reach(p, source_memory(p->params.source).data) && !p->gaps; /* they are filled in place */
     r->direct[OUT] = can_reach(p, sink_room(p->params.sink).data);
     choose_capacities(p);
     TRY(allocate_slots(p));

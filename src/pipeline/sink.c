@@ -142,6 +142,11 @@ const gsig_format *sink_format(const gsig_sink *sink)
     return sink->callback ? NULL : &sink->writer.format;
 }
 
+bool sink_holds_nan(const gsig_sink *sink)
+{
+    return !sink->cls || (sink->writer.type >= GSIG_SAMPLE_F32 && !sink->writer.lossy);
+}
+
 gsig_block sink_room(const gsig_sink *sink)
 {
     return sink->room;

@@ -9,6 +9,9 @@
 /* Of the blocks that it takes; NULL for a callback, which takes any. */
 const gsig_format *sink_format(const gsig_sink *sink);
 
+/* False for a file of integers, and for a lossy one. */
+bool sink_holds_nan(const gsig_sink *sink);
+
 /* What is left of a memory sink's buffer, as an empty block; its data is NULL for any other sink. Frames that are
  * written from the place where they belong are not copied. */
 gsig_block sink_room(const gsig_sink *sink);

@@ -350,6 +350,11 @@ gsig_status gsig_source_seek(gsig_source *s, int64_t frame)
     return GSIG_OK;
 }
 
+const char *source_name(const gsig_source *s)
+{
+    return s->reader.input.name;
+}
+
 gsig_block source_memory(const gsig_source *s)
 {
     return GSIG_BLOCK(.data = (void *)s->reader.memory, .frames = s->format.length);

@@ -6,6 +6,9 @@
 
 #include <gpusig/source.h>
 
+/* What messages call it. */
+const char *source_name(const gsig_source *source);
+
 /* Fails, saying that `user` needs it, if the source has no rate. */
 gsig_status source_require_rate(const gsig_source *source, const char *user);
 

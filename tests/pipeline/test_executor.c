@@ -2,6 +2,7 @@
 #include "signal/op.h"
 #include "support/support.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -276,12 +277,41 @@ static void memory_serves_as_either_end(void **state)
     }
 }
 
+/* A float is as wide as a frame of the rig's, so the operator doubles those too. */
+static void gaps_are_filled_and_put_back(void **state)
+{
+    static float in[FRAMES], out[2 * FRAMES + TAIL];
+    for (int i = 0; i < FRAMES; i++)
+        in[i] = i % 7 == 3 || (i > 1000 && i < 3000) ? NAN : (float)i;
+    const gsig_format format = GSIG_FORMAT(.length = FRAMES);
+    for (int c = 0; c < 4; c++) {
+        gsig_pipeline *pipeline;
+        gsig_pipeline_params params =
+            GSIG_PIPELINE_PARAMS(.block_frames = c / 2 ? 11 : 800, .nan = c % 2 ? GSIG_NAN_KEEP : GSIG_NAN_INTERP);
+        assert_ok(gsig_source_from_memory(in, &format, &params.source));
+        assert_ok(op_create(NULL, &op_double, NULL, &format, &params.op));
+        assert_ok(gsig_sink_to_memory(out, COUNT(out), gsig_op_output_format(params.op), &params.sink));
+        assert_ok(gsig_pipeline_create(*state, &params, &pipeline));
+        assert_ok(gsig_pipeline_run(pipeline));
+
+        assert_int_equal(gsig_pipeline_get_stats(pipeline)->gaps->first_frame, 3);
+        for (int i = 0; i < FRAMES; i++)
+            for (int j = 2 * i; j < 2 * i + 2; j++)
+                assert_true(c % 2 && isnan(in[i]) ? isnan(out[j]) : out[j] == (float)i);
+        assert_true(isnan(in[3]));
+        gsig_pipeline_destroy(pipeline);
+        gsig_sink_close(params.sink);
+        gsig_op_destroy(params.op);
+        gsig_source_close(params.source);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_frame_arrives_in_order),      cmocka_unit_test(a_failing_sink_stops_a_stalled_reader),
-        cmocka_unit_test(another_thread_can_cancel),         cmocka_unit_test(memory_serves_as_either_end),
-        cmocka_unit_test(parts_that_do_not_fit_are_refused),
+        cmocka_unit_test(every_frame_arrives_in_order), cmocka_unit_test(a_failing_sink_stops_a_stalled_reader),
+        cmocka_unit_test(another_thread_can_cancel),    cmocka_unit_test(memory_serves_as_either_end),
+        cmocka_unit_test(gaps_are_filled_and_put_back), cmocka_unit_test(parts_that_do_not_fit_are_refused),
     };
     return run_on_backends(tests, COUNT(tests));
 }

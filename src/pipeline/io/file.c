@@ -61,7 +61,7 @@ static const char *spool_folder(void)
 
 gsig_status fail_spool(const char *name)
 {
-    return FAIL(GSIG_ERROR_IO, "%s: this format goes through a temporary file in %s: %s", name, spool_folder(),
+    return FAIL(GSIG_ERROR_IO, "%s: it must go through a temporary file in %s: %s", name, spool_folder(),
                 strerror(errno));
 }
 

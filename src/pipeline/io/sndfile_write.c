@@ -52,6 +52,7 @@ static gsig_status choose_format(writer *w, int *format)
     };
     const bool lossy = w->variant & SF_FORMAT_SUBMASK, flac = w->variant == SF_FORMAT_FLAC;
     const gsig_sample_type own = pcm_sample_type(w->format.dtype);
+    w->lossy = lossy;
     if (lossy)
         w->type = GSIG_SAMPLE_F32;
     else if (w->type == GSIG_SAMPLE_AUTO)

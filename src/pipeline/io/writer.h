@@ -12,6 +12,7 @@ typedef struct writer {
     int variant;           /* the container's */
     gsig_format format;    /* of the caller's blocks */
     gsig_sample_type type; /* as asked for; open settles it */
+    bool lossy;            /* open sets it */
     int64_t frames;        /* written so far */
     void *state;           /* state_size bytes, zeroed */
 } writer;

@@ -1,0 +1,58 @@
+/* Gaps: keeping NaN and infinite samples local, where a filter would spread them over all that follows. */
+#ifndef GPUSIG_GAPS_H
+#define GPUSIG_GAPS_H
+
+#include <gpusig/format.h>
+
+GSIG_BEGIN_DECLS
+
+/* What becomes of a gap, which is a run of such samples in one channel. */
+typedef enum gsig_nan_policy {
+    GSIG_NAN_KEEP,   /* as INTERP, and the output is NaN in every frame whose period overlaps the gap's */
+    GSIG_NAN_INTERP, /* a line between its neighbours; at an end the one neighbour's value, and with neither, 0 */
+    GSIG_NAN_ZERO,
+    GSIG_NAN_ERROR, /* GSIG_ERROR_DATA */
+    GSIG_NAN_PASS,  /* it is only counted */
+} gsig_nan_policy;
+
+/* Stands on both sides of an operator, and works on interleaved host blocks, in place. The result does not depend on
+ * how the input is cut. What it holds past a few megabytes goes to an unlinked file in TMPDIR.
+ * One thread at a time, but for gsig_gaps_restore(), which may have a second. */
+typedef struct gsig_gaps gsig_gaps;
+
+typedef struct gsig_gaps_params {
+    size_t struct_size;
+    gsig_nan_policy nan;
+    const char *name;                  /* of the input, for messages */
+    const gsig_format *input, *output; /* the operator's; only KEEP needs the output, as floating-point samples */
+} gsig_gaps_params;
+
+#define GSIG_GAPS_DEFAULTS                                                                                             \
+    .struct_size = sizeof(gsig_gaps_params), .nan = GSIG_NAN_KEEP, .name = "input", .input = NULL, .output = NULL
+#define GSIG_GAPS_PARAMS(...) ((gsig_gaps_params){ GSIG_GAPS_DEFAULTS, __VA_ARGS__ })
+
+typedef struct gsig_gaps_info {
+    gsig_nan_policy nan;
+    int64_t count, samples; /* so far, over all channels */
+    int64_t first_frame;    /* with first_channel, from 0: where the first gap begins, if there is one */
+    int first_channel;
+} gsig_gaps_info;
+
+GSIG_API gsig_status gsig_gaps_create(const gsig_gaps_params *params, gsig_gaps **gaps);
+GSIG_API void gsig_gaps_destroy(gsig_gaps *gaps);
+
+/* Takes the block's frames, and leaves in it, up to its capacity, the next ones that are ready for the operator.
+ * Frames wait until their gap has ended: collect those with empty blocks, until one stays empty. */
+GSIG_API gsig_status gsig_gaps_fill(gsig_gaps *gaps, gsig_block *block);
+
+/* Ends the input, which makes all frames ready. */
+GSIG_API gsig_status gsig_gaps_end(gsig_gaps *gaps);
+
+/* Puts the gaps back. Give it all of the operator's output, in order. */
+GSIG_API gsig_status gsig_gaps_restore(gsig_gaps *gaps, gsig_block *block);
+
+GSIG_API const gsig_gaps_info *gsig_gaps_describe(const gsig_gaps *gaps);
+
+GSIG_END_DECLS
+
+#endif
