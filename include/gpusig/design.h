@@ -59,6 +59,11 @@ GSIG_API gsig_status gsig_firwin(const gsig_firwin_params *params, int64_t n_tap
 
 /* The Kaiser window for `attenuation` decibels and a transition `width`, as a fraction of Nyquist. */
 GSIG_API gsig_status gsig_kaiserord(double attenuation, double width, int64_t *n_taps, double *beta);
+GSIG_API gsig_status gsig_kaiser_beta(double attenuation, double *beta);
+GSIG_API gsig_status gsig_kaiser_atten(int64_t n_taps, double width, double *attenuation);
+
+GSIG_API gsig_status gsig_zpk2sos(const double *zeros, int64_t n_zeros, const double *poles, int64_t n_poles,
+                                  double gain, double *sos, int64_t *n_sections);
 
 /* The `n` - 1 complex roots of c[0] x^(n-1) + ... + c[n-1], where c[0] is not 0, as numpy.roots. Each is exactly real,
  * or is followed by its exact conjugate. */

@@ -12,7 +12,6 @@
 #define MAX_NAMED       3 /* parameters that have a name and a range */
 #define MAX_DEFAULTS    5
 #define NAME_SIZE       48
-#define BESSEL_MAX      700  /* I0 overflows soon after */
 #define SIDELOBE_MAX    1000 /* dB */
 #define LARGE           1e100
 #define POSITIVE        .min = 0, .max = LARGE, .above_min = true
@@ -93,10 +92,10 @@ static const window_class windows[] = {
     { .names = { "hamming", "hamm", "ham" }, COSINES(2, 0.54, 0.46) },
     { .names = { "hann", "han" }, COSINES(2, 0.5, 0.5) },
     { .names = { "kaiser", "ksr" }, .usage = "kaiser(beta)", .half = window_kaiser,
-      .params = { { "beta", WITHIN(BESSEL_MAX) } }, .n_required = 1 },
+      .params = { { "beta", WITHIN(KAISER_MAX_BETA) } }, .n_required = 1 },
     { .names = { "kaiser_bessel_derived", "kbd" }, .usage = "kaiser_bessel_derived(beta)",
       .half = window_kaiser_bessel_derived, .check = check_kaiser_bessel_derived,
-      .params = { { "beta", WITHIN(BESSEL_MAX) } }, .n_required = 1 },
+      .params = { { "beta", WITHIN(KAISER_MAX_BETA) } }, .n_required = 1 },
     { .names = { "lanczos", "sinc" }, .point = window_lanczos },
     { .names = { "nuttall", "nutl", "nut" }, COSINES(4, 0.3635819, 0.4891775, 0.1365995, 0.0106411) },
     { .names = { "parzen", "parz", "par" }, .point = window_parzen },

@@ -6,6 +6,7 @@
 
 #define WINDOW_MAX_PARAMS 32
 #define TAYLOR_MAX_NBAR   64
+#define KAISER_MAX_BETA   700 /* I0 overflows soon after */
 
 typedef struct window_shape {
     int64_t length; /* of the symmetric window; at least 2 */

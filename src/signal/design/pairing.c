@@ -1,0 +1,145 @@
+/* From zeros and poles to real polynomials: second-order sections, or one transfer function. */
+#include "signal/design/checks.h"
+#include "signal/design/polynomial.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_ROOTS 65536               /* the searches take quadratic time */
+#define TOLERANCE (100 * DBL_EPSILON) /* relative: between conjugates, and of a real root from the axis */
+
+/* The real roots, and the upper one of each conjugate pair. */
+typedef struct root_pool {
+    double complex *roots;
+    int64_t n;
+} root_pool;
+
+static bool is_real(double complex z)
+{
+    return fabs(cimag(z)) <= TOLERANCE * cabs(z);
+}
+
+static double complex take(root_pool *pool, int64_t i)
+{
+    const double complex z = pool->roots[i];
+    memmove(pool->roots + i, pool->roots + i + 1, (--pool->n - i) * sizeof(z));
+    return z;
+}
+
+/* Pairs before real roots, each from left to right. This settles ties as SciPy does. */
+static int compare_roots(const void *first, const void *second)
+{
+    const double complex a = *(const double complex *)first, b = *(const double complex *)second;
+    if ((cimag(a) == 0) != (cimag(b) == 0))
+        return cimag(a) == 0 ? 1 : -1;
+    if (creal(a) != creal(b))
+        return creal(a) > creal(b) ? 1 : -1;
+    return (cimag(a) > cimag(b)) - (cimag(a) < cimag(b));
+}
+
+/* Makes root `i` exactly real, or merges it with its conjugate, which is further on. */
+static bool merge_conjugate(root_pool *pool, int64_t i)
+{
+    const double complex z = pool->roots[i];
+    if (is_real(z)) {
+        pool->roots[i] = creal(z);
+        return true;
+    }
+    for (int64_t j = i + 1; j < pool->n; j++) {
+        if (!is_real(pool->roots[j]) && cabs(conj(pool->roots[j]) - z) <= TOLERANCE * cabs(z)) {
+            const double complex mean = z + (conj(take(pool, j)) - z) / 2;
+            pool->roots[i] = CMPLX(creal(mean), fabs(cimag(mean)));
+            return true;
+        }
+    }
+    return false;
+}
+
+/* `pool` comes holding at least `n` roots at the origin; the first `n` are replaced. */
+static gsig_status fill_pool(root_pool *pool, const char *name, const double *roots, int64_t n)
+{
+    for (int64_t i = 0; i < n; i++)
+        pool->roots[i] = complex_at(roots, i);
+    for (int64_t i = 0; i < pool->n; i++)
+        if (!merge_conjugate(pool, i))
+            return FAIL(GSIG_ERROR_INVALID, "%s: %g%+gi has no conjugate", name, creal(pool->roots[i]),
+                        cimag(pool->roots[i]));
+    qsort(pool->roots, pool->n, sizeof(*pool->roots), compare_roots);
+    return GSIG_OK;
+}
+
+/* Takes the root nearest to `target` or, if that is NULL, to the unit circle. */
+static double complex take_nearest(root_pool *pool, const double complex *target, bool only_real)
+{
+    int64_t best = -1;
+    double least = 0;
+    for (int64_t i = 0; i < pool->n; i++) {
+        const double complex z = pool->roots[i];
+        if (only_real && cimag(z) != 0)
+            continue;
+        const double distance = target ? cabs(z - *target) : fabs(1 - cabs(z));
+        if (best < 0 || distance < least) {
+            best = i;
+            least = distance;
+        }
+    }
+    return take(pool, best);
+}
+
+/* Makes a quadratic of the nearest root and its conjugate, or of it and the next real one; their number is even.
+ * Returns the first. */
+static double complex take_quadratic(root_pool *pool, const double complex *target, double c[3])
+{
+    const double complex first = take_nearest(pool, target, false);
+    const double complex second = cimag(first) == 0 ? take_nearest(pool, target, true) : conj(first);
+    c[0] = 1;
+    c[1] = 0 - creal(first + second); /* never -0 */
+    c[2] = 0 + creal(first * second);
+    return first;
+}
+
+/* The sharpest poles choose their zeros first, and run last. */
+static void pair_up(root_pool *zeros, root_pool *poles, double *sos, int64_t n_sections)
+{
+    for (int64_t i = n_sections - 1; i >= 0; i--) {
+        const double complex pole = take_quadratic(poles, NULL, sos + 6 * i + 3);
+        take_quadratic(zeros, &pole, sos + 6 * i);
+    }
+}
+
+static gsig_status check_zpk(const double *zeros, int64_t n_zeros, const double *poles, int64_t n_poles, double gain)
+{
+    TRY(design_check_count("n_zeros", n_zeros, 0, MAX_ROOTS));
+    TRY(design_check_count("n_poles", n_poles, 0, MAX_ROOTS));
+    TRY(design_check_finite("zeros", zeros, 2 * n_zeros));
+    TRY(design_check_finite("poles", poles, 2 * n_poles));
+    return isfinite(gain) ? GSIG_OK : FAIL(GSIG_ERROR_INVALID, "gain must be finite, not %g", gain);
+}
+
+gsig_status gsig_zpk2sos(const double *zeros, int64_t n_zeros, const double *poles, int64_t n_poles, double gain,
+                         double *sos, int64_t *n_sections)
+{
+    TRY(check_zpk(zeros, n_zeros, poles, n_poles, gain));
+    REQUIRE(sos);
+    REQUIRE(n_sections);
+    const int64_t n = n_zeros || n_poles ? div_up(MAX(n_zeros, n_poles), 2) : 1;
+    double complex *roots = calloc(4 * n, sizeof(*roots));
+    if (!roots)
+        return fail_memory();
+
+    root_pool zero_pool = { roots, 2 * n }, pole_pool = { roots + 2 * n, 2 * n };
+    const bool failed =
+        fill_pool(&zero_pool, "zeros", zeros, n_zeros) || fill_pool(&pole_pool, "poles", poles, n_poles);
+    if (!failed)
+        pair_up(&zero_pool, &pole_pool, sos, n);
+    free(roots);
+    if (failed)
+        return GSIG_ERROR_INVALID;
+
+    for (int i = 0; i < 3; i++)
+        sos[i] *= gain;
+    *n_sections = n;
+    return design_check_result("sos", sos, 6 * n);
+}
