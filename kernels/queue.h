@@ -33,7 +33,7 @@ struct kernel_queue {
     void (*enqueue)(kernel_queue *queue, kernel_task task, const void *job, size_t size, int64_t count, int64_t grain);
 };
 
-/* A planned batch of forward transforms, from adjacent rows of `in` to adjacent rows of `out`, both aligned to 64
+/* A planned batch of transforms, from adjacent rows of `in` to adjacent rows of `out`, both aligned to 64
  * bytes. On CUDA, run() queues it; on the CPU, run() does it at once, and any worker may call it. */
 typedef struct kernel_fft kernel_fft;
 struct kernel_fft {

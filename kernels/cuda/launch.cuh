@@ -8,6 +8,7 @@
 #include <algorithm>
 
 constexpr int EACH_THREADS = 256;
+constexpr size_t PLAIN_SHARED = 48 << 10; /* bytes that a block may have without asking */
 
 constexpr int64_t blocks_for(int64_t items, int64_t per_block)
 {
@@ -18,6 +19,10 @@ constexpr int64_t blocks_for(int64_t items, int64_t per_block)
 template <class... Params, class... Args>
 int launch(void (*kernel)(Params...), int64_t blocks, int threads, size_t shared, kernel_queue *queue, Args... args)
 {
+    if (blocks > INT32_MAX)
+        return cudaErrorInvalidConfiguration;
+    if (shared > PLAIN_SHARED)
+        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(shared));
     cudaLaunchConfig_t config = {};
     config.gridDim = dim3(unsigned(blocks));
     config.blockDim = dim3(threads);

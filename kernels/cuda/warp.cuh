@@ -23,6 +23,13 @@ __device__ inline T warp_read(T value, int lane)
     return __shfl_sync(WHOLE_WARP, value, lane, LANES);
 }
 
+/* The value in the lane `distance` before the caller's, or its own if there is none. */
+template <class T>
+__device__ inline T warp_earlier(T value, int distance)
+{
+    return __shfl_up_sync(WHOLE_WARP, value, distance);
+}
+
 /* The sum over the caller's group of LANES, with the same bits in each. */
 template <int LANES = WARP, class T>
 __device__ inline T warp_sum(T value)

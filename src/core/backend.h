@@ -15,8 +15,9 @@ typedef enum memory_kind {
 typedef struct backend_event backend_event;
 
 typedef struct fft_shape {
-    gsig_dtype dtype; /* of the input, floating point; real input gives size / 2 + 1 bins */
+    gsig_dtype dtype; /* of the samples, floating point; real ones have size / 2 + 1 bins */
     int64_t size, batch;
+    bool inverse; /* unscaled, and free to overwrite its input */
 } fft_shape;
 
 typedef struct backend {

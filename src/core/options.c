@@ -101,16 +101,28 @@ static gsig_status check_choice(const gsig_option_info *info, int value)
     return fail_choice(info, given);
 }
 
+const char *option_text(const option *opt, const void *params)
+{
+    return *(const char *const *)((const char *)params + opt->offset);
+}
+
+static bool is_missing(const option *opt, const void *params)
+{
+    if (opt->info.type == GSIG_OPTION_TEXT)
+        return !option_text(opt, params);
+    return opt->info.required && isnan(read_number(opt, params));
+}
+
 gsig_status option_check(const option *opt, const void *params)
 {
     const gsig_option_info *info = &opt->info;
     const void *field = (const char *)params + opt->offset;
-    if (info->type == GSIG_OPTION_BOOL)
+    if (is_missing(opt, params))
+        return FAIL(GSIG_ERROR_INVALID, "%s is not set", info->name);
+    if (info->type == GSIG_OPTION_BOOL || info->type == GSIG_OPTION_TEXT)
         return GSIG_OK;
     if (info->type == GSIG_OPTION_CHOICE)
         return check_choice(info, *(const int *)field);
-    if (info->type == GSIG_OPTION_TEXT)
-        return *(const char *const *)field ? GSIG_OK : FAIL(GSIG_ERROR_INVALID, "%s is not set", info->name);
     return is_auto(info, read_number(opt, params)) ? GSIG_OK : check_range(info, read_number(opt, params));
 }
 
@@ -118,12 +130,14 @@ void option_print(const option *opt, const void *params, char *text, size_t size
 {
     const gsig_option_info *info = &opt->info;
     const void *field = (const char *)params + opt->offset;
-    if (info->type == GSIG_OPTION_BOOL)
+    if (is_missing(opt, params))
+        snprintf(text, size, "%s", "");
+    else if (info->type == GSIG_OPTION_BOOL)
         snprintf(text, size, "%s", *(const bool *)field ? "true" : "false");
     else if (info->type == GSIG_OPTION_CHOICE)
         snprintf(text, size, "%s", info->choices[*(const int *)field]);
     else if (info->type == GSIG_OPTION_TEXT)
-        snprintf(text, size, "%s", *(const char *const *)field ? *(const char *const *)field : "");
+        snprintf(text, size, "%s", option_text(opt, params));
     else if (is_auto(info, read_number(opt, params)))
         snprintf(text, size, "auto");
     else

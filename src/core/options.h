@@ -7,7 +7,7 @@
 #include <gpusig/op.h>
 
 /* The field is an int64_t (INT), a double (REAL, HZ), a bool, an enum (CHOICE) or a const char * (TEXT).
- * "auto" is GSIG_AUTO, or NaN where that is a value in range. */
+ * "auto" is GSIG_AUTO, or NaN where that is a value in range. A required one defaults to NaN or NULL. */
 typedef struct option {
     gsig_option_info info;
     size_t offset;
@@ -22,6 +22,7 @@ typedef struct option {
 /* A TEXT field borrows `text`. */
 gsig_status option_parse(const option *opt, const char *text, void *params);
 gsig_status option_check(const option *opt, const void *params);
+const char *option_text(const option *opt, const void *params); /* of a TEXT option */
 void option_print(const option *opt, const void *params, char *text, size_t size);
 
 #endif

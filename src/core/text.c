@@ -41,7 +41,20 @@ void text_from_real(double value, char *text, size_t size)
 {
     const locale_t callers = use_c_locale();
     snprintf(text, size, "%.15g", value);
+    if (size && strtod(text, NULL) != value)
+        snprintf(text, size, "%.17g", value);
     uselocale(callers);
+}
+
+/* The product that was meant, which for 1.1 x 1000 is not the one that multiplying gives. */
+static double times_unit(double value, double unit)
+{
+    char text[32];
+    const locale_t callers = use_c_locale();
+    snprintf(text, sizeof(text), "%.15g", value * unit);
+    const double product = strtod(text, NULL);
+    uselocale(callers);
+    return unit == 1 ? value : product;
 }
 
 gsig_status gsig_parse_hz(const char *text, double *hz)
@@ -50,7 +63,7 @@ gsig_status gsig_parse_hz(const char *text, double *hz)
     if (rest) {
         const double unit = *rest == 'k' || *rest == 'K' ? 1e3 : *rest == 'M' ? 1e6 : *rest == 'G' ? 1e9 : 1;
         rest += unit != 1;
-        *hz *= unit;
+        *hz = times_unit(*hz, unit);
         if (isfinite(*hz) && (!*rest || !strcasecmp(rest, "Hz")))
             return GSIG_OK;
     }

@@ -7,7 +7,7 @@
 /* Reads a finite number from the start of `text`. Returns what follows it, or NULL if there is none. */
 const char *text_to_real(const char *text, double *value);
 
-/* Writes up to 15 significant digits, with a decimal point. */
+/* Writes 15 significant digits, or 17 if it takes that to read back the same, with a decimal point. */
 void text_from_real(double value, char *text, size_t size);
 
 /* Finds the name nearest to a misspelt one: set `typed`, offer each candidate, then ask for the hint. */

@@ -4,6 +4,7 @@
 #define SIGNAL_FRAMER_H
 
 #include "core/context.h"
+#include "kernels/signal.h"
 
 /* Receives `count` whole windows, of which window j starts at sample j * hop of `in`. */
 typedef gsig_status (*framer_fn)(void *user, const kernel_signal *in, int64_t count);
@@ -29,13 +30,6 @@ gsig_status framer_push(framer *f, const kernel_signal *in, int64_t frames, fram
 static inline int64_t framer_windows(const framer *f, int64_t frames)
 {
     return frames < f->size ? 0 : (frames - f->size) / f->hop + 1;
-}
-
-/* The same signal, from sample `frame` on. */
-static inline kernel_signal signal_from(kernel_signal s, int64_t frame)
-{
-    s.data = (char *)s.data + frame * s.frame_stride * (int64_t)gsig_dtype_size(s.dtype);
-    return s;
 }
 
 #endif

@@ -10,6 +10,7 @@
 typedef struct cpu_fft {
     kernel_fft base;
     gsig_dtype dtype;
+    bool inverse;
     void *plan; /* an fftw_plan or an fftwf_plan */
 } cpu_fft;
 
@@ -18,7 +19,11 @@ static pthread_mutex_t planner = PTHREAD_MUTEX_INITIALIZER; /* only running a pl
 static int run(const kernel_fft *base, void *in, void *out)
 {
     const cpu_fft *fft = (const cpu_fft *)base;
-    if (fft->dtype == GSIG_FLOAT32)
+    if (fft->dtype == GSIG_FLOAT32 && fft->inverse)
+        fftwf_execute_dft_c2r(fft->plan, in, out);
+    else if (fft->dtype == GSIG_FLOAT64 && fft->inverse)
+        fftw_execute_dft_c2r(fft->plan, in, out);
+    else if (fft->dtype == GSIG_FLOAT32)
         fftwf_execute_dft_r2c(fft->plan, in, out);
     else if (fft->dtype == GSIG_FLOAT64)
         fftw_execute_dft_r2c(fft->plan, in, out);
@@ -33,25 +38,32 @@ static int run(const kernel_fft *base, void *in, void *out)
 static void *plan(const fft_shape *shape, void *in, void *out)
 {
     const int n = (int)shape->size, rows = (int)shape->batch, half = n / 2 + 1;
+    const int sign = shape->inverse ? FFTW_BACKWARD : FFTW_FORWARD;
+    if (shape->dtype == GSIG_FLOAT32 && shape->inverse)
+        return fftwf_plan_many_dft_c2r(1, &n, rows, in, NULL, 1, half, out, NULL, 1, n, FFTW_ESTIMATE);
+    if (shape->dtype == GSIG_FLOAT64 && shape->inverse)
+        return fftw_plan_many_dft_c2r(1, &n, rows, in, NULL, 1, half, out, NULL, 1, n, FFTW_ESTIMATE);
     if (shape->dtype == GSIG_FLOAT32)
         return fftwf_plan_many_dft_r2c(1, &n, rows, in, NULL, 1, n, out, NULL, 1, half, FFTW_ESTIMATE);
     if (shape->dtype == GSIG_FLOAT64)
         return fftw_plan_many_dft_r2c(1, &n, rows, in, NULL, 1, n, out, NULL, 1, half, FFTW_ESTIMATE);
     if (shape->dtype == GSIG_COMPLEX64)
-        return fftwf_plan_many_dft(1, &n, rows, in, NULL, 1, n, out, NULL, 1, n, FFTW_FORWARD, FFTW_ESTIMATE);
-    return fftw_plan_many_dft(1, &n, rows, in, NULL, 1, n, out, NULL, 1, n, FFTW_FORWARD, FFTW_ESTIMATE);
+        return fftwf_plan_many_dft(1, &n, rows, in, NULL, 1, n, out, NULL, 1, n, sign, FFTW_ESTIMATE);
+    return fftw_plan_many_dft(1, &n, rows, in, NULL, 1, n, out, NULL, 1, n, sign, FFTW_ESTIMATE);
 }
 
 gsig_status cpu_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_fft **out, size_t *size)
 {
     (void)queue;
+    if (shape->size > INT32_MAX)
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "a transform of %" PRId64 " points is too long for the CPU", shape->size);
     static _Alignas(64) char stand_ins[2][64];
     cpu_fft *fft = malloc(sizeof(*fft));
     if (!fft)
         return fail_memory();
 
     pthread_mutex_lock(&planner);
-    *fft = (cpu_fft){ { run, shape->batch }, shape->dtype, plan(shape, stand_ins[0], stand_ins[1]) };
+    *fft = (cpu_fft){ { run, shape->batch }, shape->dtype, shape->inverse, plan(shape, stand_ins[0], stand_ins[1]) };
     pthread_mutex_unlock(&planner);
     if (!fft->plan) {
         free(fft);

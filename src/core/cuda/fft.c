@@ -11,7 +11,8 @@
 #define PLAN_OVERHEAD ((size_t)2 << 20) /* twiddles and code, which cuFFT does not report */
 
 #define CUFFT_FUNCTIONS(X)                                                                                             \
-    X(Create) X(Destroy) X(MakePlanMany64) X(SetStream) X(ExecR2C) X(ExecD2Z) X(ExecC2C) X(ExecZ2Z)
+    X(Create)                                                                                                          \
+    X(Destroy) X(MakePlanMany64) X(SetStream) X(ExecR2C) X(ExecD2Z) X(ExecC2R) X(ExecZ2D) X(ExecC2C) X(ExecZ2Z)
 #define AS_FIELD(name)  __typeof__(cufft##name) *name; /* NOLINT(bugprone-macro-parentheses) */
 #define AS_SYMBOL(name) { "cufft" #name, &cufft.name },
 
@@ -27,16 +28,31 @@ static cuda_library library = { .file = "libcufft.so." TEXT(CUFFT_VER_MAJOR),
 typedef struct cuda_fft {
     kernel_fft base;
     cufftType type;
+    int direction;
     cufftHandle plan;
 } cuda_fft;
 
-static int run(const kernel_fft *base, void *in, void *out)
+static cufftResult execute(const cuda_fft *fft, void *in, void *out)
 {
-    const cuda_fft *fft = (const cuda_fft *)base;
-    const cufftResult result = fft->type == CUFFT_R2C   ? cufft.ExecR2C(fft->plan, in, out)
-                               : fft->type == CUFFT_D2Z ? cufft.ExecD2Z(fft->plan, in, out)
-                               : fft->type == CUFFT_C2C ? cufft.ExecC2C(fft->plan, in, out, CUFFT_FORWARD)
-                                                        : cufft.ExecZ2Z(fft->plan, in, out, CUFFT_FORWARD);
+    switch (fft->type) {
+    case CUFFT_R2C:
+        return cufft.ExecR2C(fft->plan, in, out);
+    case CUFFT_D2Z:
+        return cufft.ExecD2Z(fft->plan, in, out);
+    case CUFFT_C2R:
+        return cufft.ExecC2R(fft->plan, in, out);
+    case CUFFT_Z2D:
+        return cufft.ExecZ2D(fft->plan, in, out);
+    case CUFFT_C2C:
+        return cufft.ExecC2C(fft->plan, in, out, fft->direction);
+    default:
+        return cufft.ExecZ2Z(fft->plan, in, out, fft->direction);
+    }
+}
+
+static int run(const kernel_fft *fft, void *in, void *out)
+{
+    const cufftResult result = execute((const cuda_fft *)fft, in, out);
     return result ? CUFFT_ERROR_BASE + (int)result : 0;
 }
 
@@ -55,16 +71,18 @@ static cufftResult make_plan(cuda_fft *fft, const fft_shape *shape, cudaStream_t
 
 gsig_status cuda_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_fft **out, size_t *size)
 {
-    static const cufftType types[] = { [GSIG_FLOAT32] = CUFFT_R2C,
-                                       [GSIG_FLOAT64] = CUFFT_D2Z,
-                                       [GSIG_COMPLEX64] = CUFFT_C2C,
-                                       [GSIG_COMPLEX128] = CUFFT_Z2Z };
+    static const cufftType types[][2] = { [GSIG_FLOAT32] = { CUFFT_R2C, CUFFT_C2R },
+                                          [GSIG_FLOAT64] = { CUFFT_D2Z, CUFFT_Z2D },
+                                          [GSIG_COMPLEX64] = { CUFFT_C2C, CUFFT_C2C },
+                                          [GSIG_COMPLEX128] = { CUFFT_Z2Z, CUFFT_Z2Z } };
     TRY(cuda_library_load(&library));
     cuda_fft *fft = malloc(sizeof(*fft));
     if (!fft)
         return fail_memory();
 
-    *fft = (cuda_fft){ .base = { run, shape->batch }, .type = types[shape->dtype] };
+    *fft = (cuda_fft){ .base = { run, shape->batch },
+                       .type = types[shape->dtype][shape->inverse],
+                       .direction = shape->inverse ? CUFFT_INVERSE : CUFFT_FORWARD };
     const cufftResult result = make_plan(fft, shape, queue->stream, size);
     if (result) {
         free(fft);

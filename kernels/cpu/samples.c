@@ -1,0 +1,137 @@
+#include "kernels/samples.h"
+#include "kernels/cpu/lanes.h"
+
+#include <math.h>
+
+#define PIECE 1024 /* frames */
+
+static double padded_sample(const convert_job *job, int lane, int64_t frame)
+{
+    double value, pivot_value;
+    int64_t pivot;
+    lane_load((lane_buffer){ &value, true, 1 }, &job->in, lane, pad_source(&job->in, job->pad, frame, &pivot), 1);
+    if (job->pad != GSIG_PAD_ODD)
+        return value;
+    lane_load((lane_buffer){ &pivot_value, true, 1 }, &job->in, lane, pivot, 1);
+    return 2 * pivot_value - value;
+}
+
+static void load_padded(double *x, const convert_job *job, int lane, int64_t first, int64_t count)
+{
+    lane_load((lane_buffer){ x, true, 1 }, &job->in, lane, first, count);
+    for (int64_t i = 0; job->pad != GSIG_PAD_ZERO && i < count; i++)
+        if (first + i < job->in.begin || first + i >= job->in.end)
+            x[i] = padded_sample(job, lane, first + i);
+}
+
+KERNEL_INLINE int64_t store_integers(void *to, gsig_dtype type, int64_t stride, const double *x, int64_t count)
+{
+    const double limit = 1 / dtype_sample_scale(type);
+    int64_t clipped = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const double rounded = rint(x[i] == x[i] ? x[i] * limit : 0);
+        const double floored = rounded < -limit ? -limit : rounded, held = floored > limit - 1 ? limit - 1 : floored;
+        clipped += held != rounded;
+        if (type == GSIG_INT16)
+            ((int16_t *)to)[i * stride] = (int16_t)(int32_t)held;
+        else
+            ((int32_t *)to)[i * stride] = (int32_t)held;
+    }
+    return clipped;
+}
+
+/* Returns the samples that it saturated. */
+CPU_DISPATCH static int64_t convert_piece(const convert_job *job, int lane, int64_t first, int64_t count)
+{
+    double x[PIECE];
+    const int source = convert_source_lane(job, lane);
+    if (source < 0)
+        memset(x, 0, sizeof(x));
+    else
+        load_padded(x, job, source, job->first + first, count);
+    const double gain = convert_lane_gain(job, lane);
+    for (int64_t i = 0; gain != 1 && i < count; i++)
+        x[i] *= gain;
+
+    const kernel_signal *out = &job->out;
+    const int64_t at = lane_index(out, lane, first), stride = lane_stride(out);
+    if (out->dtype == GSIG_INT16 && stride == 1)
+        return store_integers((int16_t *)out->data + at, GSIG_INT16, 1, x, count);
+    if (out->dtype == GSIG_INT16)
+        return store_integers((int16_t *)out->data + at, GSIG_INT16, stride, x, count);
+    if (out->dtype == GSIG_INT32)
+        return store_integers((int32_t *)out->data + at, GSIG_INT32, stride, x, count);
+    lane_store(out, lane, first, count, (lane_buffer){ x, true, 1 });
+    return 0;
+}
+
+static void convert_task(const void *arguments, int64_t begin, int64_t end, int worker)
+{
+    (void)worker;
+    const convert_job *job = arguments;
+    const int lanes = signal_lanes(&job->out);
+    int64_t clipped = 0;
+    for (int64_t item = begin; item < end; item++) {
+        const int64_t first = item / lanes * PIECE;
+        clipped += convert_piece(job, (int)(item % lanes), first, least(job->count - first, PIECE));
+    }
+    if (clipped && job->clipped)
+        __atomic_fetch_add(job->clipped, (uint64_t)clipped, __ATOMIC_RELAXED);
+}
+
+static int convert(const convert_job *given, kernel_queue *queue)
+{
+    const convert_job job = convert_flattened(*given);
+    const int lanes = signal_lanes(&job.out);
+    CPU_ENQUEUE(queue, convert_task, &job, pieces_of(job.count, PIECE) * lanes,
+                lanes_grain(lanes, least(job.count, PIECE)));
+    return 0;
+}
+
+/* Each power comes from two with fewer bits set, so rounding grows only with the logarithm of the count. */
+static void make_phasors(double *re, double *im, uint64_t phase, uint64_t step, int64_t count)
+{
+    sincos(M_PI * 0x1p-63 * (double)(int64_t)phase, im, re);
+    for (int64_t known = 1; known < count; known *= 2) {
+        double c, s;
+        sincos(M_PI * 0x1p-63 * (double)(int64_t)(step * (uint64_t)known), &s, &c);
+        for (int64_t i = 0; i < known; i++) {
+            re[known + i] = re[i] * c - im[i] * s;
+            im[known + i] = re[i] * s + im[i] * c;
+        }
+    }
+}
+
+CPU_DISPATCH static void shift_piece(const shift_job *job, int64_t first, int64_t count)
+{
+    const kernel_stream in = signal_alone(job->in, job->count);
+    const int parts = dtype_parts(job->in.dtype);
+    double c[PIECE], s[PIECE], x[2][PIECE] = { 0 }, y[2][PIECE];
+    make_phasors(c, s, job->phase + (uint64_t)first * job->step, job->step, count);
+    for (int channel = 0; channel < job->out.channels; channel++) {
+        for (int part = 0; part < parts; part++)
+            lane_load((lane_buffer){ x[part], true, 1 }, &in, channel * parts + part, first, count);
+        for (int64_t i = 0; i < count; i++) {
+            y[0][i] = x[0][i] * c[i] - x[1][i] * s[i];
+            y[1][i] = x[0][i] * s[i] + x[1][i] * c[i];
+        }
+        for (int part = 0; part < 2; part++)
+            lane_store(&job->out, 2 * channel + part, first, count, (lane_buffer){ y[part], true, 1 });
+    }
+}
+
+static void shift_task(const void *arguments, int64_t begin, int64_t end, int worker)
+{
+    (void)worker;
+    const shift_job *job = arguments;
+    for (int64_t first = begin * PIECE; first < end * PIECE; first += PIECE)
+        shift_piece(job, first, least(job->count - first, PIECE));
+}
+
+static int shift(const shift_job *job, kernel_queue *queue)
+{
+    CPU_ENQUEUE(queue, shift_task, job, pieces_of(job->count, PIECE), cpu_grain((int64_t)PIECE * job->out.channels));
+    return 0;
+}
+
+const samples_kernels samples_kernels_cpu = { .convert = convert, .shift = shift };

@@ -1,0 +1,12 @@
+/* The overlap-save kernel's part of the FIR table. */
+#ifndef KERNELS_CUDA_FIR_CUH
+#define KERNELS_CUDA_FIR_CUH
+
+#include "kernels/cuda/lanes.cuh"
+#include "kernels/fir.h"
+
+int fir_fused_size(int64_t n_taps, int breadth, kernel_queue *queue, bool *planar);
+int fir_fused_prepare(const fir_job *job, kernel_queue *queue);
+int fir_fused(const fir_job *job, kernel_queue *queue);
+
+#endif

@@ -1,0 +1,91 @@
+/* Addressing signals. A filter with real coefficients works on lanes: a real channel is one lane, and a complex
+ * channel two, its real part and then its imaginary part. */
+#ifndef KERNELS_SIGNAL_H
+#define KERNELS_SIGNAL_H
+
+#include "kernels/queue.h"
+
+/* A block, and the frames before it. Frame n is in `now` for 0 <= n < end, and in `past`, at the same negative
+ * index, for begin <= n < 0. Every other frame is zero. The two have one type and as many channels. */
+typedef struct kernel_stream {
+    kernel_signal past, now;
+    int64_t begin, end;
+} kernel_stream;
+
+KERNEL_INLINE int dtype_parts(gsig_dtype dtype)
+{
+    return dtype_is_complex(dtype) ? 2 : 1;
+}
+
+/* The type of one part. */
+KERNEL_INLINE gsig_dtype dtype_real(gsig_dtype dtype)
+{
+    return dtype == GSIG_COMPLEX64 ? GSIG_FLOAT32 : dtype == GSIG_COMPLEX128 ? GSIG_FLOAT64 : dtype;
+}
+
+KERNEL_INLINE gsig_dtype dtype_floating(bool is_double, bool is_complex)
+{
+    if (is_complex)
+        return is_double ? GSIG_COMPLEX128 : GSIG_COMPLEX64;
+    return is_double ? GSIG_FLOAT64 : GSIG_FLOAT32;
+}
+
+/* What a filter gives for this input. */
+KERNEL_INLINE gsig_dtype dtype_of_results(gsig_dtype dtype)
+{
+    return dtype_floating(dtype_is_double(dtype), dtype_is_complex(dtype));
+}
+
+KERNEL_INLINE int signal_lanes(const kernel_signal *s)
+{
+    return s->channels * dtype_parts(s->dtype);
+}
+
+/* In parts: from one frame of a lane to the next, and from `data` to a sample. */
+KERNEL_INLINE int64_t lane_stride(const kernel_signal *s)
+{
+    return s->frame_stride * dtype_parts(s->dtype);
+}
+
+KERNEL_INLINE int64_t lane_index(const kernel_signal *s, int lane, int64_t frame)
+{
+    if (dtype_is_complex(s->dtype))
+        return 2 * (frame * s->frame_stride + (lane >> 1) * s->channel_stride) + (lane & 1);
+    return frame * s->frame_stride + lane * s->channel_stride;
+}
+
+/* How many lanes lie side by side in memory. */
+KERNEL_INLINE int signal_breadth(const kernel_signal *s)
+{
+    return s->channel_stride == 1 ? signal_lanes(s) : dtype_parts(s->dtype);
+}
+
+#ifndef __cplusplus
+/* The same signal, from sample `frame` on. */
+static inline kernel_signal signal_from(kernel_signal s, int64_t frame)
+{
+    s.data = (char *)s.data + frame * s.frame_stride * (int64_t)gsig_dtype_size(s.dtype);
+    return s;
+}
+
+/* Its first `frames`, last first. */
+static inline kernel_signal signal_reversed(kernel_signal s, int64_t frames)
+{
+    s = signal_from(s, frames - 1);
+    s.frame_stride = -s.frame_stride;
+    return s;
+}
+
+static inline kernel_signal signal_planar(void *data, gsig_dtype dtype, int channels, int64_t pitch)
+{
+    return (kernel_signal){ data, dtype, channels, .frame_stride = 1, .channel_stride = pitch };
+}
+
+/* A block with nothing before it. */
+static inline kernel_stream signal_alone(kernel_signal s, int64_t frames)
+{
+    return (kernel_stream){ .past = s, .now = s, .end = frames };
+}
+#endif
+
+#endif
