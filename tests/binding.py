@@ -88,6 +88,8 @@ RESULTS = {
     "gsig_array_data": c_void_p,
     "gsig_op_output_format": POINTER(Format),
     "gsig_op_max_output": c_int64,
+    "gsig_op_latency": c_double,
+    "gsig_chain_describe": c_char_p,
 }
 
 
@@ -215,7 +217,10 @@ class Op(Handle):
 
     def __init__(self, context, name, input_format, **options):
         settings = vector(c_char_p, [str(text).encode() for pair in options.items() for text in pair])
-        super().__init__(context, "op_create", context, name.encode(), settings, len(options), byref(input_format))
+        self.create(context, "op_create", input_format, name.encode(), settings, len(options))
+
+    def create(self, context, maker, input_format, *args):
+        Handle.__init__(self, context, maker, context, *args, byref(input_format))
         self.input = input_format
         self.output = Format.from_buffer_copy(call("op_output_format", self).contents)
 

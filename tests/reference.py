@@ -30,6 +30,15 @@ def tolerance(dtype):
     return {"float32": 1e-5, "float64": 1e-10}[np.finfo(dtype).dtype.name]
 
 
+def assert_filtered(actual, expected, x):
+    """`actual` has the type that a filter gives for `x`, and is right relative to the larger of input and output."""
+    assert actual.dtype == (x.dtype if x.dtype.kind != "i" else np.float32)
+    assert actual.shape == expected.shape
+    if actual.size:
+        level = max(np.mean(np.abs(values) ** 2) for values in (expected, in_double(x)))
+        assert np.sqrt(np.mean(np.abs(actual - expected) ** 2) / level) <= tolerance(actual.dtype)
+
+
 def spectrogram(x, rate=1, *, nperseg, hop, nfft=None, window="hann", detrend="none", scaling="density", axis=-1):
     """As linear power."""
     is_real = not np.iscomplexobj(x)

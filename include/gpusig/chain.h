@@ -13,12 +13,12 @@ typedef struct gsig_chain_params {
     int dtype;            /* the gsig_dtype of the output; GSIG_AUTO leaves it as the last stage gives it */
     bool wide;            /* work in double precision, whatever the input's type */
     bool zero_phase;      /* each run of IIR stages is one sosfiltfilt; nothing comes out until the chain is drained */
-    int64_t memory_limit; /* bytes that zero phase holds on the device; the rest goes to an unlinked file in TMPDIR */
+    int64_t memory_limit; /* bytes that zero phase may hold of a stream; the rest goes to an unlinked file in TMPDIR */
 } gsig_chain_params;
 
 #define GSIG_CHAIN_DEFAULTS                                                                                            \
     .struct_size = sizeof(gsig_chain_params), .text = NULL, .dtype = GSIG_AUTO, .wide = false, .zero_phase = false,    \
-    .memory_limit = 64 << 20
+    .memory_limit = 96 << 20
 #define GSIG_CHAIN_PARAMS(...) ((gsig_chain_params){ GSIG_CHAIN_DEFAULTS, __VA_ARGS__ })
 
 /* Checks all that does not depend on the input: the syntax, the names and each value's range. Here and below, the
@@ -31,7 +31,8 @@ GSIG_API gsig_status gsig_chain_check(const char *text);
 GSIG_API gsig_status gsig_chain_create(gsig_context *ctx, const gsig_chain_params *params, const gsig_format *input,
                                        gsig_op **chain);
 
-/* The chain's text with every default filled in, which means the same. It lives as long as the chain. */
+/* The chain's text with every default filled in, which means the same. It lives as long as the chain, and is NULL for
+ * any other operator. */
 GSIG_API const char *gsig_chain_describe(const gsig_op *chain);
 
 /* Waits for the chain, and gives the samples saturated on their way to an integer type since the last reset. */

@@ -8,11 +8,15 @@
 #include <gpusig/colormap.h>
 #include <gpusig/context.h>
 #include <gpusig/design.h>
+#include <gpusig/fir.h>
 #include <gpusig/format.h>
 #include <gpusig/gaps.h>
+#include <gpusig/iir.h>
 #include <gpusig/op.h>
 #include <gpusig/output.h>
+#include <gpusig/pad.h>
 #include <gpusig/pipeline.h>
+#include <gpusig/resample.h>
 #include <gpusig/sink.h>
 #include <gpusig/sonogram.h>
 #include <gpusig/source.h>

@@ -49,3 +49,26 @@ gsig_status array_as_block(const gsig_array *x, int axis, double rate, array_blo
         describe(&as->array->view, as);
     return status;
 }
+
+gsig_status array_block_like(const array_block *in, int axis, const gsig_format *format, array_block *out)
+{
+    const strided *x = &in->array->view; /* time is last */
+    const bool planar = format->layout == GSIG_PLANAR;
+    const int time = planar ? x->ndim - 1 : 0;
+    int64_t shape[GSIG_MAX_DIMS];
+    int order[GSIG_MAX_DIMS];
+    for (int d = 0; d < x->ndim - 1; d++) {
+        shape[d + !planar] = x->shape[d];
+        order[d + (d >= axis)] = d + !planar;
+    }
+    shape[time] = format->length;
+    order[axis] = time;
+
+    gsig_array *dense;
+    *out = (array_block){ .format = *format };
+    TRY(gsig_array_empty(in->array->ctx, format->dtype, x->ndim, shape, &dense));
+    out->block = GSIG_BLOCK(.data = dense->view.data, .capacity = format->length, .pitch = format->length);
+    const gsig_status status = gsig_array_transpose(dense, order, &out->array);
+    gsig_array_destroy(dense);
+    return status;
+}

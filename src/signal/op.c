@@ -9,44 +9,60 @@
 
 static const char *const media_names[] = { [GSIG_MEDIA_SAMPLES] = "samples", [GSIG_MEDIA_SPECTRA] = "spectra" };
 
-static gsig_status plan(gsig_op *op, void *params, const void *given, const gsig_format *input)
+static gsig_status plan(const op_class *class, void *params, const gsig_format *input, gsig_op **out)
 {
-    const op_class *class = op->class;
-    TRY(format_import(&op->in, input));
-    if (op->in.media != class->info.input)
-        return FAIL(GSIG_ERROR_INVALID, "takes %s, not %s", media_names[class->info.input], media_names[op->in.media]);
-
-    memcpy(params, class->defaults, *(const size_t *)class->defaults);
-    TRY(params_import(params, given, "params"));
+    gsig_format in;
+    TRY(format_import(&in, input));
+    if (in.media != class->info.input)
+        return FAIL(GSIG_ERROR_INVALID, "takes %s, not %s", media_names[class->info.input], media_names[in.media]);
     for (int i = 0; i < class->n_options; i++)
         TRY(option_check(&class->options[i], params));
+    if (class->build)
+        return class->build(params, &in, out);
 
-    op->out = op->in;
+    gsig_op *op = *out = calloc(1, class->size);
+    if (!op)
+        return fail_memory();
+    *op = (gsig_op){ .class = class, .in = in, .out = in };
     op->out.media = class->info.output;
     return class->plan(op, params);
+}
+
+/* Puts the class's name before the message, unless an operator that it was being built from has the same. */
+static gsig_status blame(const op_class *class, gsig_status status)
+{
+    const char *name = class->info.name, *message = gsig_last_error();
+    const size_t length = strlen(name);
+    return !strncmp(message, name, length) && message[length] == ':' ? status : FAIL(status, "%s: %s", name, message);
+}
+
+gsig_status op_plan(const op_class *class, void *params, const gsig_format *input, gsig_op **out)
+{
+    *out = NULL;
+    const gsig_status status = plan(class, params, input, out);
+    if (!status)
+        return GSIG_OK;
+    gsig_op_destroy(*out);
+    *out = NULL;
+    return blame(class, status);
 }
 
 gsig_status op_create(gsig_context *ctx, const op_class *class, const void *given, const gsig_format *input,
                       gsig_op **out)
 {
+    const size_t size = *(const size_t *)class->defaults;
+    void *params = malloc(size);
     *out = NULL;
-    gsig_op *op = calloc(1, class->size);
-    if (!op)
+    if (!params)
         return fail_memory();
-    op->class = class;
-
-    void *params = malloc(*(const size_t *)class->defaults);
-    gsig_status status = params ? plan(op, params, given, input) : fail_memory();
+    memcpy(params, class->defaults, size);
+    gsig_status status = params_import(params, given, class->info.name);
+    status = status ? status : op_plan(class, params, input, out);
     free(params);
-    if (status)
-        gsig_fail(status, "%s: %s", class->info.name, gsig_last_error());
-    else if (ctx)
-        status = gsig_op_start(op, ctx);
-
-    if (status)
-        gsig_op_destroy(op);
-    else
-        *out = op;
+    if (!status && ctx && (status = gsig_op_start(*out, ctx))) {
+        gsig_op_destroy(*out);
+        *out = NULL;
+    }
     return status;
 }
 
@@ -58,7 +74,8 @@ gsig_status gsig_op_start(gsig_op *op, gsig_context *ctx)
         return op->started ? GSIG_OK : FAIL(GSIG_ERROR_INVALID, "%s: it failed to start before", op->class->info.name);
     TRY(context_enter(ctx));
     op->ctx = ctx;
-    TRY(op->class->start(op));
+    if (op->class->start)
+        TRY(op->class->start(op));
     op->started = true;
     return gsig_op_reset(op);
 }
@@ -69,7 +86,11 @@ void gsig_op_destroy(gsig_op *op)
         return;
     if (op->ctx)
         context_enter(op->ctx);
-    op->class->destroy(op);
+    if (op->class->destroy)
+        op->class->destroy(op);
+    for (int i = 0; i < COUNT(op->staging); i++)
+        op_staging_free(op->ctx, &op->staging[i]);
+    free(op->description);
     free(op);
 }
 
@@ -85,7 +106,7 @@ const gsig_format *gsig_op_output_format(const gsig_op *op)
 
 int64_t gsig_op_max_output(const gsig_op *op, int64_t frames)
 {
-    return frames > 0 ? op->class->max_output(op, frames) : 0;
+    return frames <= 0 ? 0 : op->class->max_output ? op->class->max_output(op, frames) : frames;
 }
 
 double gsig_op_latency(const gsig_op *op)
@@ -98,7 +119,7 @@ double gsig_op_work(const gsig_op *op, int64_t frames)
     return frames < 0 ? GSIG_UNKNOWN : op->work * (double)frames;
 }
 
-static gsig_status enter(const gsig_op *op)
+gsig_status op_enter(const gsig_op *op)
 {
     if (!op->started)
         return FAIL(GSIG_ERROR_INVALID, "%s: it has not been started on a context", op->class->info.name);
@@ -109,7 +130,7 @@ static gsig_status begin_output(const gsig_op *op, gsig_block *out)
 {
     TRY(block_check_empty(out, &op->out));
     out->frames = 0;
-    TRY(enter(op));
+    TRY(op_enter(op));
     return op->broken ? FAIL(GSIG_ERROR_INVALID, "%s: it failed before, and needs a reset", op->class->info.name)
                       : GSIG_OK;
 }
@@ -135,7 +156,12 @@ gsig_status gsig_op_process(gsig_op *op, const gsig_block *in, gsig_block *out)
                     name, in->frames, gsig_op_max_output(op, in->frames), out->capacity);
     if (!op->frames_in && !(fabs(in->time * op->in.rate) < 0x1p62))
         return FAIL(GSIG_ERROR_INVALID, "%s: a block's time cannot be %g", name, in->time);
+    return op_feed(op, in, out);
+}
 
+gsig_status op_feed(gsig_op *op, const gsig_block *in, gsig_block *out)
+{
+    out->frames = 0;
     if (!op->frames_in)
         op->origin = in->time;
     const gsig_status status = in->frames ? op->class->process(op, in, out) : GSIG_OK;
@@ -155,21 +181,46 @@ gsig_status gsig_op_drain(gsig_op *op, gsig_block *out)
 
 gsig_status gsig_op_reset(gsig_op *op)
 {
-    TRY(enter(op));
+    TRY(op_enter(op));
     op->origin = 0;
     op->frames_in = op->frames_out = 0;
     op->draining = false;
-    const gsig_status status = op->class->reset(op);
+    const gsig_status status = op->class->reset ? op->class->reset(op) : GSIG_OK;
     op->broken = status != GSIG_OK;
     return status;
 }
 
-kernel_signal block_signal(const gsig_block *block, const gsig_format *format)
+void op_respond(const gsig_op *op, tone *t)
 {
-    const bool planar = format->layout == GSIG_PLANAR;
-    return (kernel_signal){ .data = block->data,
-                            .dtype = format->dtype,
-                            .channels = format->channels,
-                            .frame_stride = planar ? 1 : format->channels,
-                            .channel_stride = planar ? block->pitch : 1 };
+    if (op->class->respond)
+        op->class->respond(op, t);
+    else
+        t->barred = op->class->info.name;
+}
+
+gsig_status gsig_op_response(const gsig_op *op, const double *hz, int64_t n, double *gain, double *delay)
+{
+    if (n < 0 || (n && !hz))
+        return FAIL(GSIG_ERROR_INVALID, "the frequencies are NULL, or their count is negative");
+    for (int64_t i = 0; i < n; i++) {
+        tone t = { .hz = hz[i], .gain = 1 };
+        if (!isfinite(t.hz))
+            return FAIL(GSIG_ERROR_INVALID, "frequency %" PRId64 " is not finite", i);
+        op_respond(op, &t);
+        if (t.barred)
+            return FAIL(GSIG_ERROR_INVALID, "%s is not a linear filter, so it has no frequency response", t.barred);
+        if (gain)
+            memcpy(gain + 2 * i, &t.gain, sizeof(t.gain));
+        if (delay)
+            delay[i] = t.delay;
+    }
+    return GSIG_OK;
+}
+
+gsig_status op_check_frequency(double hz, double rate)
+{
+    if (hz >= rate / 2)
+        return FAIL(GSIG_ERROR_INVALID, "%.15g Hz is not below the Nyquist frequency, %.15g Hz at a rate of %.15g Hz",
+                    hz, rate / 2, rate);
+    return hz > 0 ? GSIG_OK : FAIL(GSIG_ERROR_INVALID, "the frequency must be above 0 Hz");
 }

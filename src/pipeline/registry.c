@@ -1,11 +1,14 @@
 /* The list of operators, and creating one from text. */
+#include "pipeline/registry.h"
 #include "core/text.h"
-#include "signal/op.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static const op_class *const classes[] = { &op_sonogram, &op_spectrogram };
+static const op_class *const classes[] = {
+    &op_bandpass, &op_bandstop, &op_copy,  &op_fir_file, &op_gain,     &op_highpass,    &op_lowpass,
+    &op_notch,    &op_resample, &op_shift, &op_sonogram, &op_sos_file, &op_spectrogram,
+};
 
 /* An info is the first member of its class. */
 static const op_class *class_of(const gsig_op_info *info)
@@ -43,31 +46,48 @@ void gsig_op_option_default(const gsig_op_info *info, int index, char *text, siz
         *text = 0;
 }
 
+const op_class *registry_find(const char *name)
+{
+    return class_of(gsig_op_info_find(name));
+}
+
+const option *registry_find_option(const op_class *class, const char *key)
+{
+    suggestion nearest = { .typed = key };
+    for (int i = 0; i < class->n_options; i++) {
+        if (!strcmp(key, class->options[i].info.name))
+            return &class->options[i];
+        suggestion_offer(&nearest, class->options[i].info.name);
+    }
+    gsig_fail(GSIG_ERROR_INVALID, "there is no option '%s'%s", key, suggestion_hint(&nearest));
+    return NULL;
+}
+
+gsig_status registry_params(const op_class *class, void **params)
+{
+    const size_t size = *(const size_t *)class->defaults;
+    *params = malloc(size);
+    if (!*params)
+        return fail_memory();
+    memcpy(*params, class->defaults, size);
+    return GSIG_OK;
+}
+
 static gsig_status apply_setting(const op_class *class, const gsig_setting *setting, void *params)
 {
     if (!setting->key || !setting->value)
         return FAIL(GSIG_ERROR_INVALID, "a setting's key or value is NULL");
-    suggestion nearest = { .typed = setting->key };
-    for (const option *opt = class->options; opt < class->options + class->n_options; opt++) {
-        if (!strcmp(setting->key, opt->info.name))
-            return option_parse(opt, setting->value, params);
-        suggestion_offer(&nearest, opt->info.name);
-    }
-    return FAIL(GSIG_ERROR_INVALID, "there is no option '%s'%s", setting->key, suggestion_hint(&nearest));
+    const option *opt = registry_find_option(class, setting->key);
+    return opt ? option_parse(opt, setting->value, params) : GSIG_ERROR_INVALID;
 }
 
 gsig_status gsig_op_create(gsig_context *ctx, const char *name, const gsig_setting *settings, int n_settings,
                            const gsig_format *input, gsig_op **op)
 {
     *op = NULL;
-    const op_class *class = class_of(gsig_op_info_find(name));
-    if (!class)
-        return GSIG_ERROR_INVALID;
-    const size_t size = *(const size_t *)class->defaults;
-    void *params = malloc(size);
-    if (!params)
-        return fail_memory();
-    memcpy(params, class->defaults, size);
+    const op_class *class = registry_find(name);
+    void *params;
+    TRY(class ? registry_params(class, &params) : GSIG_ERROR_INVALID);
 
     gsig_status status = GSIG_OK;
     for (int i = 0; i < n_settings && !status; i++)

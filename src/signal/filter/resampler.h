@@ -1,0 +1,19 @@
+/* The operator behind every polyphase resampler. */
+#ifndef SIGNAL_FILTER_RESAMPLER_H
+#define SIGNAL_FILTER_RESAMPLER_H
+
+#include "signal/filter/phases.h"
+#include "signal/op.h"
+
+#include <gpusig/pad.h>
+
+typedef struct resampler_setup {
+    size_t struct_size;
+    phase_filter filter;
+    gsig_pad pad;
+    bool full; /* goes on to the filter's end, as upfirdn does, not just to ceil(frames x ratio) */
+} resampler_setup;
+
+gsig_status resampler_create(gsig_context *ctx, resampler_setup setup, const gsig_format *input, gsig_op **op);
+
+#endif

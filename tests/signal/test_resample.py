@@ -1,0 +1,169 @@
+"""Resampling, against SciPy and against tones whose true values are known."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from scipy import signal
+
+from binding import DTYPES, Error
+from filter_binding import Filter, apply, format_of, resample_rate
+from reference import assert_filtered, in_double, noise
+
+RATIOS = [(160, 147), (147, 160), (1, 3), (2, 1), (400, 1333), (1, 200), (37, 1), (6, 4), (5, 5)]
+RATES = [(48000, 16000), (44100, 48000), (96000, 44102), (8000, 44100), (1000, 1000 * math.pi), (44100, 250)]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(("layout", "channels"), [("planar", 2), ("interleaved", 2), ("interleaved", 11)])
+@pytest.mark.parametrize(("up", "down"), RATIOS)
+def test_resample_poly_streams(context, up, down, layout, channels, dtype):
+    axis = int(layout == "planar")
+    x = np.moveaxis(noise((min(60000, 100000 * down // up) // channels * 2, channels), dtype), 0, axis)
+    op = Filter(context, "resample_poly", format_of(x, layout), up=up, down=down)
+    y = op.stream(x, [x.shape[axis] // 3, 1, 0, 17, x.shape[axis] // 2])
+    assert_filtered(y, signal.resample_poly(in_double(x), up, down, axis), x)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize(("shape", "axis"), [((20000,), 0), ((9000, 3), 0), ((2, 500, 3), 1), ((1,), 0), ((40, 2), 1)])
+def test_resample_poly_of_arrays(context, shape, axis, dtype):
+    x = noise(shape, dtype)
+    y = apply("resample_poly", context.array(x), up=3, down=2, axis=axis).numpy()
+    assert_filtered(y, signal.resample_poly(in_double(x), 3, 2, axis), x)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("edge", "edge"), ("even", "reflect")])
+@pytest.mark.parametrize("frames", [2, 9, 25, 26, 1000])
+@pytest.mark.parametrize("sizes", [[1], [1000]])
+def test_padding(context, ours, theirs, frames, sizes):
+    x = noise((frames, 2), "float32") + 3
+    y = Filter(context, "resample_poly", format_of(x, "interleaved"), up=2, down=5, padtype=ours).stream(x, sizes)
+    assert_filtered(y, signal.resample_poly(in_double(x), 2, 5, padtype=theirs), x)
+
+
+@pytest.mark.parametrize("count", [1, 10, 51])
+def test_resample_poly_with_given_taps_or_window(context, count):
+    x, h = noise(500, "float64"), signal.firwin(count, 0.2)
+    y = apply("resample_poly", context.array(x), up=4, down=3, taps=h).numpy()
+    assert_filtered(y, signal.resample_poly(x, 4, 3, window=h), x)
+    y = apply("resample_poly", context.array(x), up=count, down=3, window="hann").numpy()
+    assert_filtered(y, signal.resample_poly(x, count, 3, window="hann"), x)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+@pytest.mark.parametrize(("up", "down"), [(1, 1), (3, 1), (1, 4), (7, 5), (4, 6), (50, 49)])
+@pytest.mark.parametrize("count", [1, 3, 64])
+def test_upfirdn(context, count, up, down, dtype):
+    x, h = noise((2, 5001), dtype), noise(count, "float64") / count**0.5
+    expected = signal.upfirdn(h, in_double(x), up, down)
+    assert_filtered(apply("upfirdn", context.array(x), taps=h, up=up, down=down).numpy(), expected, x)
+    op = Filter(context, "upfirdn", format_of(x, "planar"), taps=h, up=up, down=down)
+    assert_filtered(op.stream(x, [1, 2, 3000, 5]), expected, x)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+@pytest.mark.parametrize("fir", [False, True])
+@pytest.mark.parametrize("zero_phase", [False, True])
+@pytest.mark.parametrize(("factor", "order"), [(2, None), (13, None), (4, 5)])
+def test_decimate(context, factor, order, fir, zero_phase, dtype):
+    x = noise((5003, 2), dtype)
+    fields = {"factor": factor, "order": order or -1, "fir": fir, "zero_phase": zero_phase}
+    expected = signal.decimate(in_double(x), factor, order, "fir" if fir else "iir", 0, zero_phase)
+    assert_filtered(apply("decimate", context.array(x), axis=0, **fields).numpy(), expected, x)
+    if fir or not zero_phase:
+        assert_filtered(Filter(context, "decimate", format_of(x, "interleaved"), **fields).stream(x, [99]), expected, x)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex64", "complex128", "int16"])
+@pytest.mark.parametrize(
+    ("frames", "num"), [(100, 64), (64, 100), (101, 50), (50, 101), (99, 33), (8, 8), (1, 5), (6, 1), (6, 2)]
+)
+@pytest.mark.parametrize("window", [None, "hann"])
+def test_resample_by_fft(context, frames, num, window, dtype):
+    x = noise((2, frames, 3), dtype)
+    y = apply("resample", context.array(x), num=num, window=window, axis=1).numpy()
+    assert_filtered(y, signal.resample(in_double(x), num, axis=1, window=window), x)
+
+
+def tones(hz, rate, frames):
+    return np.exp(2j * np.pi * np.outer(hz, np.arange(frames) / rate))
+
+
+def middle(y):
+    return y[:, 2 * y.shape[1] // 5 : 3 * y.shape[1] // 5]
+
+
+@pytest.mark.parametrize(("old", "new"), RATES)
+def test_high_quality_keeps_the_passband_and_nothing_else(context, old, new):
+    lower, frames = min(old, new) / 2, int(300 * max(1, old / new))
+    passed = np.linspace(0, 0.9 * lower, 7)
+    stopped = lower + (old / 2 - lower) * np.array([0, 0.001, 0.003, 0.01, 0.125, 0.9]) if new < old else np.empty(0)
+    x = tones(np.r_[passed, stopped], old, frames).astype("complex64")
+    y = resample_rate(context.array(x), old, rate=new).numpy()
+    assert y.shape[1] == math.ceil(frames * Fraction(new) / Fraction(old))
+
+    gains = middle(y[:7] / tones(passed, new, y.shape[1]))
+    mean = gains.mean(1, keepdims=True)
+    assert np.abs(mean - 1).max() <= 10 ** (0.01 / 20) - 1
+    assert np.abs(gains - mean).std(1).max() <= 1e-6
+    assert np.sqrt(np.mean(np.abs(middle(y[7:])) ** 2, 1)).max(initial=0) <= 1e-6
+
+
+@pytest.mark.parametrize(("old", "new"), RATES)
+def test_high_quality_response(old, new):
+    x = noise((1, 1), "float32")
+    op = Filter(None, "resample_rate", format_of(x, "planar", old), rate=new)
+    lower = min(old, new) / 2
+    gain, delay = op.response(np.linspace(0, 0.9 * lower, 500))
+    assert np.abs(20 * np.log10(np.abs(gain))).max() <= 0.01
+    assert np.abs(delay).max() <= 1e-6 / old
+    if new < old:
+        assert np.abs(op.response(np.geomspace(lower, old / 2, 2000))[0]).max() <= 1e-6
+
+
+@pytest.mark.parametrize(("old", "new"), RATES)
+@pytest.mark.parametrize("frames", [1, 2, 50, 3000])
+def test_high_quality_keeps_a_constant_to_its_ends(context, old, new, frames):
+    y = resample_rate(context.array(np.full(frames, 0.7, "float32")), old, rate=new).numpy()
+    np.testing.assert_allclose(y, np.full(math.ceil(frames * Fraction(new) / Fraction(old)), 0.7), rtol=2e-6)
+
+
+@pytest.mark.parametrize("quality", ["high", "scipy"])
+def test_an_awkward_ratio_a_sample_at_a_time(context, quality):
+    x = np.zeros((700, 1), "float32")
+    x[-1] = 1
+    op = Filter(context, "resample_rate", format_of(x, "interleaved", 96000), rate=44102, quality=quality)
+    y = op.stream(x, [1])
+    assert len(y) == 322
+    assert y.argmax() == 321
+    assert y.max() > 0.4
+    op.reset()
+    np.testing.assert_allclose(y, op.stream(x, [700]), atol=1e-7)
+
+
+def test_the_phase_holds_over_25_million_samples(context):
+    x = np.sin(2 * np.pi / 100 * np.arange(25_000_000)).astype("float32")
+    y = apply("resample_poly", context.array(x), up=400, down=1333)[-4000:].numpy()
+    first = 1333 * 18740
+    assert_filtered(y, signal.resample_poly(in_double(x[first:]), 400, 1333)[-4000:], y)
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "words"),
+    [
+        ("upfirdn", {"taps": [1], "up": 0}, "up and down are 0 and 1"),
+        ("upfirdn", {}, "taps is NULL"),
+        ("resample_poly", {"down": -2}, "up and down are 1 and -2"),
+        ("resample_poly", {"up": 2**31 - 1, "down": 2}, "too long"),
+        ("resample_poly", {"up": 2, "window": "nope"}, "nope"),
+        ("resample_poly", {"up": 2, "padtype": "odd"}, "padtype"),
+        ("decimate", {"factor": 0}, "factor is 0"),
+        ("decimate", {"factor": 2, "order": 100}, "order"),
+        ("resample", {"num": 0}, "0 frames from 100"),
+    ],
+)
+def test_bad_arguments(context, name, fields, words):
+    with pytest.raises(Error, match=words):
+        apply(name, context.array(noise(100, "float32")), **fields)
