@@ -8,6 +8,10 @@
 #include <gpusig/colormap.h>
 #include <gpusig/context.h>
 #include <gpusig/design.h>
+#include <gpusig/design_analysis.h>
+#include <gpusig/design_convert.h>
+#include <gpusig/design_fir.h>
+#include <gpusig/design_iir.h>
 #include <gpusig/format.h>
 #include <gpusig/op.h>
 #include <gpusig/output.h>

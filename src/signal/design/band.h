@@ -23,6 +23,11 @@ static inline double band_warp(double freq, double rate)
     return tan(M_PI * (freq / rate));
 }
 
+static inline double band_unwarp(double warped, double rate)
+{
+    return atan(warped) / M_PI * rate;
+}
+
 /* From warped edges; `second` is read only for two. */
 static inline band_map band_map_for(gsig_band band, double first, double second)
 {
@@ -30,6 +35,20 @@ static inline band_map band_map_for(gsig_band band, double first, double second)
     if (band_has_two_edges(band))
         return (band_map){ second - first, first * second, inverted, true };
     return (band_map){ first, 0, inverted, false };
+}
+
+/* The prototype's frequency for a warped one. */
+static inline double band_to_prototype(band_map map, double warped)
+{
+    const double direct = fabs(warped - map.centre_squared / warped) / map.width;
+    return map.inverted ? 1 / direct : direct;
+}
+
+/* The way back. Of two solutions this is the upper, and their product is centre_squared. */
+static inline double band_from_prototype(band_map map, double freq)
+{
+    const double half = (map.inverted ? map.width / freq : map.width * freq) / 2;
+    return half + hypot(half, sqrt(map.centre_squared));
 }
 
 static inline gsig_status band_check_edges(const gsig_iirfilter_params *params, const char *first_name, double first,

@@ -47,6 +47,42 @@ gsig_status design_check_edge(const char *name, double freq, double rate)
     return GSIG_OK;
 }
 
+gsig_status design_check_rising(const char *name, const double *freqs, int64_t n, double rate)
+{
+    TRY(design_check_positive("rate", rate));
+    TRY(design_check_finite(name, freqs, n));
+    for (int64_t i = 0; i < n; i++) {
+        if (freqs[i] < 0 || freqs[i] > rate / 2)
+            return FAIL(GSIG_ERROR_INVALID, "%s[%lld] is %.12g, and must be from 0 to the Nyquist frequency, %.12g",
+                        name, (long long)i, freqs[i], rate / 2);
+        if (i && freqs[i] < freqs[i - 1])
+            return FAIL(GSIG_ERROR_INVALID, "%s must rise, but %.12g follows %.12g", name, freqs[i], freqs[i - 1]);
+    }
+    return GSIG_OK;
+}
+
+gsig_status design_check_bands(const double *edges, const double *weights, int64_t n_bands, double rate)
+{
+    TRY(design_check_count("n_bands", n_bands, 1, DESIGN_MAX_COUNT));
+    TRY(design_check_rising("edges", edges, 2 * n_bands, rate));
+    for (int64_t i = 0; weights && i < n_bands; i++)
+        if (!isfinite(weights[i]) || weights[i] < 0)
+            return FAIL(GSIG_ERROR_INVALID, "weights[%lld] must be finite and not negative, not %g", (long long)i,
+                        weights[i]);
+    return GSIG_OK;
+}
+
+gsig_status design_check_symmetry(int64_t n_taps, bool antisymmetric, double gain_at_zero, double gain_at_nyquist)
+{
+    if (antisymmetric && gain_at_zero != 0)
+        return FAIL(GSIG_ERROR_INVALID, "gains: antisymmetric taps have none at frequency 0, so it cannot be %g",
+                    gain_at_zero);
+    if (n_taps % 2 == antisymmetric && gain_at_nyquist != 0)
+        return FAIL(GSIG_ERROR_INVALID, "n_taps must be %s to pass the Nyquist frequency, not %lld",
+                    antisymmetric ? "even" : "odd", (long long)n_taps);
+    return GSIG_OK;
+}
+
 gsig_status design_check_tf(const double *b, int64_t n_b, const double *a, int64_t n_a)
 {
     TRY(design_check_count("n_b", n_b, 1, DESIGN_MAX_COUNT));

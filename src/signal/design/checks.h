@@ -37,6 +37,15 @@ gsig_status design_check_finite(const char *name, const double *values, int64_t 
 /* `rate` is positive, and `freq` lies strictly between 0 and Nyquist. */
 gsig_status design_check_edge(const char *name, double freq, double rate);
 
+/* The same, but 0 and Nyquist are allowed, and no frequency is below the one before it. */
+gsig_status design_check_rising(const char *name, const double *freqs, int64_t n, double rate);
+
+/* Two `edges` a band; `weights`, if any, are not negative. */
+gsig_status design_check_bands(const double *edges, const double *weights, int64_t n_bands, double rate);
+
+/* Fails if taps of that number and symmetry must be silent at 0 or at Nyquist, and the gain there is not 0. */
+gsig_status design_check_symmetry(int64_t n_taps, bool antisymmetric, double gain_at_zero, double gain_at_nyquist);
+
 /* Finite coefficients, with a0 not 0. */
 gsig_status design_check_tf(const double *b, int64_t n_b, const double *a, int64_t n_a);
 gsig_status design_check_sos(const double *sos, int64_t n_sections);

@@ -17,10 +17,7 @@ static gsig_status check(const gsig_firwin_params *params, int64_t n_taps)
         if (i && cutoffs[i] <= cutoffs[i - 1])
             return FAIL(GSIG_ERROR_INVALID, "cutoffs must rise, but %.12g follows %.12g", cutoffs[i], cutoffs[i - 1]);
     }
-    if (n_taps % 2 == 0 && params->pass_zero != (params->n_cutoffs % 2 == 1))
-        return FAIL(GSIG_ERROR_INVALID, "n_taps must be odd to pass the Nyquist frequency, not %lld",
-                    (long long)n_taps);
-    return GSIG_OK;
+    return design_check_symmetry(n_taps, false, 0, params->pass_zero != (params->n_cutoffs % 2 == 1));
 }
 
 /* Writes at least the first half. */

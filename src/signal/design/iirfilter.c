@@ -22,9 +22,7 @@ typedef struct digital_filter {
 static void add_bilinear(root_list *list, double complex s, bool pair)
 {
     const double complex z = (1 + s) / (1 - s);
-    list->n = roots_append(list->values, list->n, pair ? z : creal(z));
-    if (pair && cimag(z) == 0)
-        list->n = roots_append(list->values, list->n, z);
+    list->n = pair ? roots_append_pair(list->values, list->n, z) : roots_append(list->values, list->n, creal(z));
 }
 
 /* Adds the solutions of s + centre_squared / s = root * width. */
@@ -128,4 +126,33 @@ gsig_status gsig_iirfilter(const gsig_iirfilter_params *params, double *sos, int
         if (!design_is_stable(sos + 6 * i))
             return fail_unstable(&filter.params, "ask for a gentler filter");
     return GSIG_OK;
+}
+
+gsig_status gsig_iirfilter_zpk(const gsig_iirfilter_params *params, double *zeros, double *poles, int64_t *n,
+                               double *gain)
+{
+    REQUIRE(zeros);
+    REQUIRE(poles);
+    REQUIRE(n);
+    REQUIRE(gain);
+    digital_filter filter;
+    TRY(design(params, &filter));
+    memcpy(zeros, filter.zeros.values, 2 * filter.zeros.n * sizeof(*zeros));
+    memcpy(poles, filter.poles.values, 2 * filter.poles.n * sizeof(*poles));
+    *n = filter.poles.n;
+    *gain = filter.gain;
+    return GSIG_OK;
+}
+
+gsig_status gsig_iirfilter_tf(const gsig_iirfilter_params *params, double *b, double *a, int64_t *n)
+{
+    REQUIRE(n);
+    digital_filter filter;
+    TRY(design(params, &filter));
+    TRY(gsig_zpk2tf(filter.zeros.values, filter.zeros.n, filter.poles.values, filter.poles.n, filter.gain, b, a));
+    *n = filter.poles.n + 1;
+
+    root_list rounded = { .n = filter.poles.n };
+    TRY(gsig_roots(a, *n, rounded.values));
+    return inside_unit_circle(&rounded) ? GSIG_OK : fail_unstable(&filter.params, "use sections, not polynomials");
 }

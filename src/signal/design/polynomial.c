@@ -1,5 +1,6 @@
-/* Horner's rule with its rounding errors carried beside it. */
 #include "signal/design/polynomial.h"
+
+#include "core/common.h"
 
 #include <math.h>
 
@@ -7,15 +8,38 @@ typedef struct compensated {
     double complex value, error;
 } compensated;
 
+double complex complex_half_turns(double x)
+{
+    int quarters;
+    const double angle = M_PI * remquo(x, 0.5, &quarters);
+    const double complex z = quarters & 1 ? CMPLX(-sin(angle), cos(angle)) : CMPLX(cos(angle), sin(angle));
+    return quarters & 2 ? -z : z;
+}
+
 int64_t roots_append(double *roots, int64_t n, double complex z)
 {
-    roots[2 * n] = creal(z);
-    roots[2 * n + 1] = fabs(cimag(z));
-    if (cimag(z) == 0)
-        return n + 1;
-    roots[2 * n + 2] = creal(z);
-    roots[2 * n + 3] = -fabs(cimag(z));
+    if (cimag(z) != 0)
+        return roots_append_pair(roots, n, z);
+    complex_set(roots, n, creal(z));
+    return n + 1;
+}
+
+int64_t roots_append_pair(double *roots, int64_t n, double complex z)
+{
+    complex_set(roots, n, CMPLX(creal(z), fabs(cimag(z))));
+    complex_set(roots, n + 1, CMPLX(creal(z), -fabs(cimag(z))));
     return n + 2;
+}
+
+int64_t poly_multiply(double *c, int64_t n, const double *factor, int64_t n_factor)
+{
+    for (int64_t i = n + n_factor - 2; i >= 0; i--) {
+        double sum = 0;
+        for (int64_t j = MAX(0, i - n + 1); j < n_factor && j <= i; j++)
+            sum += factor[j] * c[i - j];
+        c[i] = sum;
+    }
+    return n + n_factor - 1;
 }
 
 /* These two add what they round away to `error`. */
@@ -53,4 +77,14 @@ poly_value poly_evaluate(const double *c, int64_t n, int64_t step, double comple
         value = multiply_add(value, x, (compensated){ c[i * step], 0 });
     }
     return (poly_value){ value.value + value.error, slope.value + slope.error };
+}
+
+poly_value poly_evaluate_plain(const double *c, int64_t n, int64_t step, double complex x)
+{
+    poly_value p = { c[0], 0 };
+    for (int64_t i = 1; i < n; i++) {
+        p.slope = p.slope * x + p.value;
+        p.value = p.value * x + c[i * step];
+    }
+    return p;
 }

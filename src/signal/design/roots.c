@@ -42,8 +42,8 @@ static int64_t append_radicals(double *roots, int64_t n, double complex w, int64
         const double half_turns = (first + 2 * (double)k) / (double)m;
         if (real && half_turns > 1)
             break;
-        const double im = real && half_turns == 1 ? 0 : sin(M_PI * half_turns);
-        n = roots_append(roots, n, radius * CMPLX(cos(M_PI * half_turns), im));
+        const double complex root = radius * complex_half_turns(half_turns);
+        n = real ? roots_append(roots, n, root) : roots_append_pair(roots, n, root);
     }
     return n;
 }

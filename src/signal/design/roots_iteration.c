@@ -43,14 +43,11 @@ static void spread_on_circles(const double *c, int64_t degree, estimate *estimat
 static poly_value evaluate(const double *c, int64_t degree, int64_t step, double complex x, double *noise)
 {
     const double radius = cabs(x);
-    poly_value p = { c[0], 0 };
-    double size = fabs(c[0]);
-    for (int64_t i = 1; i <= degree; i++) {
-        p.slope = p.slope * x + p.value;
-        p.value = p.value * x + c[i * step];
+    double size = 0;
+    for (int64_t i = 0; i <= degree; i++)
         size = size * radius + fabs(c[i * step]);
-    }
     *noise = size * DBL_EPSILON / 2;
+    const poly_value p = poly_evaluate_plain(c, degree + 1, step, x);
     if (cabs(p.value) > 16 * (double)degree * *noise)
         return p;
     *noise *= DBL_EPSILON / 2;

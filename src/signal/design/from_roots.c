@@ -109,6 +109,42 @@ static void pair_up(root_pool *zeros, root_pool *poles, double *sos, int64_t n_s
     }
 }
 
+/* The next factor is the one farthest from those before it (Leja's order). In any other, the partial products of a
+ * long filter can be so much larger than the whole that it is lost in their rounding. */
+static void expand(root_pool *pool, double *remoteness, double *c)
+{
+    for (int64_t n = 1, next = 0; pool->n;) {
+        const double complex z = pool->roots[next];
+        pool->roots[next] = pool->roots[--pool->n];
+        remoteness[next] = remoteness[pool->n];
+        if (cimag(z) == 0)
+            n = poly_multiply(c, n, (double[]){ 1, -creal(z) }, 2);
+        else
+            n = poly_multiply(c, n, (double[]){ 1, -2 * creal(z), complex_norm(z) }, 3);
+
+        next = 0;
+        for (int64_t i = 0; i < pool->n; i++) {
+            const double complex x = pool->roots[i];
+            remoteness[i] += log(complex_norm(x - z) * (cimag(z) == 0 ? 1 : complex_norm(x - conj(z))) + DBL_MIN);
+            if (remoteness[i] > remoteness[next])
+                next = i;
+        }
+    }
+}
+
+static gsig_status make_polynomial(const char *name, const double *roots, int64_t n, double gain, double *c)
+{
+    root_pool pool = { calloc(n + 1, sizeof(*pool.roots)), n };
+    double *remoteness = calloc(n + 1, sizeof(*remoteness));
+    const gsig_status status = pool.roots && remoteness ? fill_pool(&pool, name, roots, n) : fail_memory();
+    c[0] = gain;
+    if (!status)
+        expand(&pool, remoteness, c);
+    free(pool.roots);
+    free(remoteness);
+    return status;
+}
+
 static gsig_status check_zpk(const double *zeros, int64_t n_zeros, const double *poles, int64_t n_poles, double gain)
 {
     TRY(design_check_count("n_zeros", n_zeros, 0, MAX_ROOTS));
@@ -142,4 +178,16 @@ gsig_status gsig_zpk2sos(const double *zeros, int64_t n_zeros, const double *pol
         sos[i] *= gain;
     *n_sections = n;
     return design_check_result("sos", sos, 6 * n);
+}
+
+gsig_status gsig_zpk2tf(const double *zeros, int64_t n_zeros, const double *poles, int64_t n_poles, double gain,
+                        double *b, double *a)
+{
+    TRY(check_zpk(zeros, n_zeros, poles, n_poles, gain));
+    REQUIRE(b);
+    REQUIRE(a);
+    TRY(make_polynomial("zeros", zeros, n_zeros, gain, b));
+    TRY(make_polynomial("poles", poles, n_poles, 1, a));
+    TRY(design_check_result("b", b, n_zeros + 1));
+    return design_check_result("a", a, n_poles + 1);
 }
