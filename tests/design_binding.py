@@ -1,8 +1,10 @@
 """The design functions through ctypes, with SciPy's shapes. Outputs start as NaN, and end at a guard."""
 
-from ctypes import byref, c_bool, c_double, c_int64, c_void_p
+from ctypes import byref, c_bool, c_char_p, c_double, c_int64, c_void_p
+from functools import partial
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 import binding
 from binding import AUTO, struct
@@ -27,10 +29,37 @@ FirwinParams = struct(
     cutoffs=(c_void_p, None),
     n_cutoffs=(c_int64, 1),
     rate=(c_double, 2),
-    window=(binding.c_char_p, "hamming"),
+    window=(c_char_p, "hamming"),
     width=(c_double, AUTO),
     pass_zero=(c_bool, True),
     scale=(c_bool, True),
+)
+IircombParams = struct(
+    "IircombParams",
+    freq=(c_double, 0),
+    q=(c_double, 30),
+    rate=(c_double, 2),
+    peak=(c_bool, False),
+    pass_zero=(c_bool, False),
+)
+Firwin2Params = struct(
+    "Firwin2Params",
+    freqs=(c_void_p, None),
+    gains=(c_void_p, None),
+    n_points=(c_int64, 0),
+    rate=(c_double, 2),
+    n_grid=(c_int64, AUTO),
+    window=(c_char_p, "hamming"),
+    antisymmetric=(c_bool, False),
+)
+BAND_FIELDS = {
+    **dict.fromkeys(("edges", "gains", "weights"), (c_void_p, None)),
+    "n_bands": (c_int64, 0),
+    "rate": (c_double, 2),
+}
+FirlsParams = struct("FirlsParams", **BAND_FIELDS)
+RemezParams = struct(
+    "RemezParams", **BAND_FIELDS, grid_density=(c_int64, 16), type=("bandpass", "differentiator", "hilbert")
 )
 
 
@@ -87,16 +116,78 @@ def iirfilter(order, freq, **params):
     return sos.values.reshape(n.value, 6)
 
 
-def iirnotch(freq, q, rate=2):
+def iirfilter_zpk(order, freq, **params):
+    params, n_poles = iir_params(order, freq, **params)
+    zeros, poles, n, gain = Output(n_poles, complex), Output(n_poles, complex), c_int64(), c_double()
+    call("iirfilter_zpk", params, zeros, poles, n, gain)
+    assert n.value == n_poles
+    return zeros.values, poles.values, gain.value
+
+
+def iirfilter_tf(order, freq, **params):
+    params, n_poles = iir_params(order, freq, **params)
+    b, a, n = Output(n_poles + 1), Output(n_poles + 1), c_int64()
+    call("iirfilter_tf", params, b, a, n)
+    assert n.value == n_poles + 1
+    return b.values, a.values
+
+
+def iirord(passes, stops, **params):
+    params, passes = IirfilterParams(**params), doubles(passes)
+    call("iirord", params, passes, doubles(stops))
+    return params.order, np.squeeze([params.freq, params.freq2][: len(passes)])
+
+
+def resonator(name, freq, q, rate=2):
     section = Output(6)
-    call("iirnotch", float(freq), float(q), float(rate), section)
+    call(name, float(freq), float(q), float(rate), section)
     return section.values.reshape(2, 3)
 
 
-def firwin(n_taps, cutoffs, **params):
-    cutoffs, taps = doubles(cutoffs), Output(n_taps)
-    call("firwin", FirwinParams(cutoffs=cutoffs.ctypes.data, n_cutoffs=len(cutoffs), **params), n_taps, taps)
+iirnotch = partial(resonator, "iirnotch")
+iirpeak = partial(resonator, "iirpeak")
+
+
+def iircomb(n, **params):
+    b, a = Output(n), Output(n)
+    call("iircomb", IircombParams(**params), n, b, a)
+    return b.values, a.values
+
+
+def fir(name, params_type, n_taps, arrays, **params):
+    arrays = {key: doubles(values) for key, values in arrays.items() if values is not None}
+    taps = Output(n_taps)
+    call(name, params_type(**{key: values.ctypes.data for key, values in arrays.items()}, **params), n_taps, taps)
     return taps.values
+
+
+def firwin(n_taps, cutoffs, **params):
+    return fir("firwin", FirwinParams, n_taps, {"cutoffs": cutoffs}, n_cutoffs=np.size(cutoffs), **params)
+
+
+def firwin2(n_taps, freqs, gains, **params):
+    return fir("firwin2", Firwin2Params, n_taps, {"freqs": freqs, "gains": gains}, n_points=len(freqs), **params)
+
+
+def optimal_fir(name, params_type, n_taps, edges, gains, weights=None, **params):
+    arrays = {"edges": edges, "gains": gains, "weights": weights}
+    return fir(name, params_type, n_taps, arrays, n_bands=len(edges) // 2, **params)
+
+
+firls = partial(optimal_fir, "firls", FirlsParams)
+remez = partial(optimal_fir, "remez", RemezParams)
+
+
+def kaiser_beta(attenuation):
+    beta = c_double()
+    call("kaiser_beta", float(attenuation), beta)
+    return beta.value
+
+
+def kaiser_atten(n_taps, width):
+    attenuation = c_double()
+    call("kaiser_atten", n_taps, float(width), attenuation)
+    return attenuation.value
 
 
 def kaiserord(attenuation, width):
@@ -111,6 +202,62 @@ def roots(c):
     return found.values
 
 
+def zpk2tf(zeros, poles, gain):
+    b, a = Output(len(zeros) + 1), Output(len(poles) + 1)
+    call("zpk2tf", *counted(zeros, complex), *counted(poles, complex), float(gain), b, a)
+    return b.values, a.values
+
+
+def zpk2sos(zeros, poles, gain):
+    sos, n = Output((max(len(zeros), len(poles), 1) + 1) // 2 * 6), c_int64()
+    call("zpk2sos", *counted(zeros, complex), *counted(poles, complex), float(gain), sos, n)
+    return sos.values.reshape(n.value, 6)
+
+
+def to_zpk(name, args, max_zeros, n_poles):
+    zeros, n_zeros, poles, gain = Output(max_zeros, complex), c_int64(), Output(n_poles, complex), c_double()
+    call(name, *args, zeros, n_zeros, poles, gain)
+    return zeros.values[: n_zeros.value], poles.values, gain.value
+
+
+def tf2zpk(b, a):
+    return to_zpk("tf2zpk", (*counted(b), *counted(a)), len(b) - 1, len(a) - 1)
+
+
+def sos2zpk(sos):
+    return to_zpk("sos2zpk", sections(sos), np.size(sos) // 3, np.size(sos) // 3)
+
+
+def tf2sos(b, a):
+    sos, n = Output(max(len(b), len(a), 2) // 2 * 6), c_int64()
+    call("tf2sos", *counted(b), *counted(a), sos, n)
+    return sos.values.reshape(n.value, 6)
+
+
+def sos2tf(sos):
+    b, a = Output(np.size(sos) // 3 + 1), Output(np.size(sos) // 3 + 1)
+    call("sos2tf", *sections(sos), b, a)
+    return b.values, a.values
+
+
+def at_freqs(name, args, freqs, rate, dtype):
+    result = Output(len(freqs), dtype)
+    call(name, *args, *counted(freqs), float(rate), result)
+    return result.values
+
+
+def freqz(b, a, freqs, rate=2):
+    return at_freqs("freqz", (*counted(b), *counted(a)), freqs, rate, complex)
+
+
+def sosfreqz(sos, freqs, rate=2):
+    return at_freqs("sosfreqz", sections(sos), freqs, rate, complex)
+
+
+def group_delay(b, a, freqs, rate=2):
+    return at_freqs("group_delay", (*counted(b), *counted(a)), freqs, rate, float)
+
+
 def sosfilt_zi(sos):
     zi = Output(np.size(sos) // 3)
     call("sosfilt_zi", *sections(sos), zi)
@@ -121,3 +268,10 @@ def lfilter_zi(b, a):
     zi = Output(max(len(b), len(a)) - 1)
     call("lfilter_zi", *counted(b), *counted(a), zi)
     return zi.values
+
+
+def assert_same_roots(ours, theirs, tolerance):
+    """In any order. The tolerance is relative outside the unit circle."""
+    assert len(ours) == len(theirs)
+    errors = np.abs(np.subtract.outer(ours, theirs)) / np.maximum(np.abs(theirs), 1)
+    assert errors[linear_sum_assignment(errors)].max(initial=0) <= tolerance
