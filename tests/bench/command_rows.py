@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import scipy.signal
 from PIL import Image
 
 import binding
@@ -137,6 +138,41 @@ def spectrogram(bench, row, *, seconds, device, needs_gpu=False, cores=0, target
         bench.time_peer(row, name, lambda command=command: time_command(bench, command, cores)[0])
 
 
+def check_filtered(path, x):
+    """Some seconds late in the file. The tones are far from the resampler's transition, where any steep filter agrees."""
+    y = np.memmap(path, "<i2", "r", offset=path.stat().st_size - len(x) // 3 * FRAME_BYTES).reshape(-1, CHANNELS)
+    first = max(len(x) - 10 * RATE, 0) // 3
+    sos = [*scipy.signal.butter(4, 20, "highpass", fs=RATE, output="sos"), np.r_[scipy.signal.iirnotch(50, 30, RATE)]]
+    steep = scipy.signal.firwin(2001, 7572, window=("kaiser", 14), fs=RATE)
+    filtered = scipy.signal.sosfilt(sos, reference.in_double(x[3 * first :]), 0)
+    expected = scipy.signal.resample_poly(filtered, 1, 3, window=steep)
+    part = slice(len(expected) // 2, -1000)
+    difference = scipy.signal.fftconvolve(
+        reference.in_double(y[first:]) - expected, scipy.signal.firwin(501, 7000, fs=RATE / 3)[:, None], "same"
+    )
+    error = float(np.std(difference[part]))
+    assert error <= 2**-16, f"the output is {error:.2g} of full scale from SciPy's, which is more than its rounding"
+    return error
+
+
+def filter_chain(bench, row, *, seconds, device, needs_gpu=False, cores=0, target=None, tenfold=False):
+    if needs_gpu and not bench.on_gpu:
+        return
+    frames = max(2, int(seconds * bench.scale)) * RATE
+    path, x = recording(bench, frames)
+    ours = (binding.COMMAND, "filter", "highpass=20,notch=50,resample=16k", "--overwrite")
+    ours += ("--device", bench.gpu_name if device == "gpu" else device)
+
+    row.seconds, row.memory["at peak"] = time_command(bench, (*ours, path, "-o", "ours.wav"), cores)
+    row.target, row.applies = target, bench.scale == 1
+    row.error = check_filtered(bench.folder / "ours.wav", x)
+    if tenfold:
+        row.memory["at ten times the length"] = run(bench, (*ours, silence(bench, 10 * frames), "-o", "-"), cores)[1]
+    effects = ("highpass", 20, "highpass", 20, "bandreject", 50, "30q", "rate", "16k")
+    bench.time_peer(row, "SoX", lambda: time_command(bench, ("sox", path, "sox.wav", *effects), cores)[0])
+
+
+FILTER_HOUR = functools.partial(filter_chain, seconds=3600, needs_gpu=True)
 HOUR = functools.partial(spectrogram, seconds=3600, needs_gpu=True)
 CASES = {
     "command spectrogram 10 s": functools.partial(
@@ -148,4 +184,10 @@ CASES = {
     "command spectrogram 1 h auto": functools.partial(HOUR, device="auto", target=Target("SoX", 7, 15)),
     "command spectrogram 1 h gpu": functools.partial(HOUR, device="gpu", tenfold=True),
     "command spectrogram 1 h cpu": functools.partial(HOUR, device="cpu"),
+    "command filter 10 min 2 cores": functools.partial(
+        filter_chain, seconds=600, device="cpu", cores=2, target=Target("SoX", 2, 5), tenfold=True
+    ),
+    "command filter 1 h auto": functools.partial(FILTER_HOUR, device="auto", target=Target("SoX", 15, 40)),
+    "command filter 1 h gpu": functools.partial(FILTER_HOUR, device="gpu", tenfold=True),
+    "command filter 1 h cpu": functools.partial(FILTER_HOUR, device="cpu"),
 }

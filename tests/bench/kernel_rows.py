@@ -62,22 +62,26 @@ def copy_rate(bench):
     return 2 * x.nbytes / seconds
 
 
-def time_operator(bench, row, name, x, **options):
-    """Streams the planar array `x` through an operator as one block. Fills in the time and the floor, and returns
-    the output."""
-    op = binding.Op(
-        bench.context, name, binding.Format(dtype=x.dtype.name, layout="planar", channels=len(x)), **options
-    )
+def time_operator(bench, row, op, x):
+    """Streams the array `x` through an operator as one block, and drains it. Fills in the time and the floor, and
+    returns the output."""
     array = bench.context.array(x)
-    out = op.empty_output(op.max_output(x.shape[1]))
+    out = op.empty_output(op.max_output(x.shape[op.input.layout]) // 32 * 32 + 64)
     source, target = binding.block(array, op.input), binding.block(out, op.output)
+
+    tail = binding.Block()
+    step = out.dtype.itemsize * (1 if op.output.layout else op.output.channels * op.output.bins)
 
     def work():
         op.reset()
         op.process(source, target)
+        tail.data, tail.pitch = target.data + target.frames * step, target.pitch
+        tail.capacity = target.capacity - target.frames
+        op.drain(tail)
 
     row.seconds = median_seconds(bench, work)
-    out = out[:, : target.frames] if op.output.layout else out[: target.frames]
+    frames = target.frames + tail.frames
+    out = out[:, :frames] if op.output.layout else out[:frames]
     row.floor = (x.nbytes + math.prod(out.shape) * out.dtype.itemsize) / copy_rate(bench)
     row.applies = bench.on_gpu and bench.scale == 1
     return out
@@ -99,7 +103,8 @@ def spectrogram(bench, row, *, nperseg, hop, must, goal):
             for part in spread(windows, 64)
         )
 
-    out = time_operator(bench, row, "spectrogram", x[None], **params)
+    op = binding.Op(bench.context, "spectrogram", binding.Format(layout="planar"), **params)
+    out = time_operator(bench, row, op, x[None])
     row.target = Target("floor", must, goal)
     one_shot = functools.partial(binding.spectrogram, bench.context.array(x), **params)
     row.also["gsig_spectrogram()"] = median_seconds(bench, one_shot)

@@ -13,7 +13,8 @@ PLACES = 9  # at which a huge result is checked
 
 @dataclass(frozen=True)
 class Target:
-    """Against "floor", the most that our time may be over it; against a peer, the least our speed may be over its."""
+    """Against "floor", the most that our time may be over it; against "us", the most microseconds; against a peer,
+    the least that our speed may be over its."""
 
     against: str
     must: float
@@ -39,6 +40,8 @@ class Row:
             return None
         if self.target.against == "floor":
             return self.seconds / self.floor
+        if self.target.against == "us":
+            return self.seconds * 1e6
         peer = self.peers.get(self.target.against)
         return peer / self.seconds if isinstance(peer, float) else None
 
@@ -46,7 +49,7 @@ class Row:
     def verdict(self):
         if not self.ratio or not self.applies:
             return "-"
-        sign = -1 if self.target.against == "floor" else 1
+        sign = -1 if self.target.against in ("floor", "us") else 1
         met = (name for name in ("goal", "must") if sign * self.ratio >= sign * getattr(self.target, name))
         return next(met, "NEITHER")
 

@@ -17,10 +17,12 @@ sys.path.append(str(Path(__file__).resolve().parent.parent))
 
 import binding
 import command_rows
+import filter_rows
 import kernel_rows
+import stream_rows
 from rows import Bench, Row
 
-COLUMNS = "{:<34} {:>10} {:>10} {:>22} {:>6} {:>6}  {:<7} {:>8}"
+COLUMNS = "{:<40} {:>10} {:>10} {:>22} {:>6} {:>6}  {:<7} {:>8}"
 
 
 def duration(seconds):
@@ -31,12 +33,13 @@ def duration(seconds):
 
 def print_row(row):
     if row.failure:
-        print(f"{row.name:<34} FAILED: {row.failure}", flush=True)
+        print(f"{row.name:<40} FAILED: {row.failure}", flush=True)
         return
     ratio, must, goal = "-", "-", "-"
     if row.ratio:
         against = row.target.against
-        ratio = f"{row.ratio:.2f} x floor" if against == "floor" else f"{row.ratio:.2f} x {against}'s speed"
+        ratio = {"floor": f"{row.ratio:.2f} x floor", "us": f"{row.ratio:.1f} us"}.get(against)
+        ratio = ratio or f"{row.ratio:.2f} x {against}'s speed"
         must, goal = f"{row.target.must:.2g}", f"{row.target.goal:.2g}"
     error = f"{row.error:.1e}"
     print(COLUMNS.format(row.name, duration(row.seconds), duration(row.floor), ratio, must, goal, row.verdict, error))
@@ -68,7 +71,7 @@ def main():
     parser.add_argument("--no-peers", action="store_true", help="time gpusig alone")
     args = parser.parse_args()
 
-    cases = kernel_rows.CASES | command_rows.CASES
+    cases = kernel_rows.CASES | filter_rows.CASES | stream_rows.CASES | command_rows.CASES
     chosen = [name for name in cases if re.search(args.only, name)]
     if not chosen:
         parser.error(f"--only matches none of: {'; '.join(cases)}")

@@ -21,7 +21,7 @@ def test_benchmark_reports_checked_rows(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
 
     rows = json.loads((tmp_path / "rows.json").read_text())["rows"]
-    assert {row["name"].split()[0] for row in rows} == {"kernel", "command"}
+    assert {row["name"].split()[0] for row in rows} == {"kernel", "stream", "command"}
     for row in rows:
         assert row["name"] in done.stdout
         assert 0 < row["error"] <= 1e-5

@@ -156,7 +156,7 @@ streamed stream_through(gsig_context *ctx, gsig_op *op, stream_plan plan)
     guarded x = guarded_create(ctx, plan.input, (size_t)plan.frames * gsig_format_frame_size(in_format));
     guarded y = guarded_create(ctx, NULL, (size_t)room * gsig_format_frame_size(out_format));
 
-    streamed result = { 0 };
+    streamed result = { .pitch = room };
     for (int64_t at = 0; at < plan.frames;) {
         const int64_t wanted = plan.max_block ? random_below(&plan.seed, plan.max_block + 1) : plan.frames;
         const gsig_block in =

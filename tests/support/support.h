@@ -51,8 +51,8 @@ guarded guarded_create(gsig_context *ctx, const void *host, size_t size);
 void *guarded_finish(guarded *g);
 
 typedef struct streamed {
-    void *data; /* interleaved */
-    int64_t frames;
+    void *data; /* in the operator's layout */
+    int64_t frames, pitch;
     double time; /* of the first */
 } streamed;
 
