@@ -15,9 +15,11 @@ typedef struct gsig_output_params {
     const char *path;  /* "-" is standard output */
     bool overwrite;    /* else an existing file is an error */
     const char *input; /* a path, "-" or NULL: the output is refused if it is this file, under any name */
+    const char *chain; /* a chain's text or NULL: it is refused too if it is a file that the chain reads */
 } gsig_output_params;
 
-#define GSIG_OUTPUT_DEFAULTS    .struct_size = sizeof(gsig_output_params), .path = NULL, .overwrite = false, .input = NULL
+#define GSIG_OUTPUT_DEFAULTS                                                                                           \
+    .struct_size = sizeof(gsig_output_params), .path = NULL, .overwrite = false, .input = NULL, .chain = NULL
 #define GSIG_OUTPUT_PARAMS(...) ((gsig_output_params){ GSIG_OUTPUT_DEFAULTS, __VA_ARGS__ })
 
 GSIG_API gsig_status gsig_output_open(const gsig_output_params *params, gsig_output **output);

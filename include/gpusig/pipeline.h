@@ -18,7 +18,8 @@ typedef struct gsig_pipeline_stats {
 
     /* Set when the run ends. */
     double read, upload, compute, download, write; /* seconds that each stage was busy */
-    const gsig_gaps_info *gaps;                    /* NULL if they were not looked for */
+    int64_t clipped; /* samples saturated on their way to an integer type, by the sink or by the pipeline's own chain */
+    const gsig_gaps_info *gaps; /* NULL if they were not looked for */
 } gsig_pipeline_stats;
 
 typedef struct gsig_pipeline_params {
@@ -31,13 +32,24 @@ typedef struct gsig_pipeline_params {
     int64_t depth;        /* blocks in flight each way, 1 to 16; with 1, nothing overlaps */
     void (*progress)(void *user, const gsig_pipeline_stats *stats); /* after each block, on the running thread */
     void *user;
-    bool finish; /* the sink, when the run succeeds */
-    int nan;     /* a gsig_nan_policy; KEEP becomes INTERP where the sink cannot hold NaN. GSIG_AUTO does not look. */
+    bool finish; /* the sink, when the run succeeds; an `output` always is */
+
+    /* A gsig_nan_policy. KEEP becomes INTERP where the sink cannot hold NaN.
+     * GSIG_AUTO is KEEP for an `input`, and does not look at a `source`. */
+    int nan;
+
+    /* In place of `source`, `op` or `sink`, the pipeline makes its own from one of these. */
+    const char *input, *chain, *output; /* two paths, and a chain's text */
+    bool zero_phase;                    /* for `chain` */
+    bool overwrite;                     /* for `output`, which is refused if the source or the chain reads it */
+    gsig_sample_type sample_type;       /* GSIG_SAMPLE_AUTO is the source's, or the nearest that the container has */
+    const char *container;              /* as in gsig_sink_params, but with no extension, NPY stays NPY */
 } gsig_pipeline_params;
 
 #define GSIG_PIPELINE_DEFAULTS                                                                                         \
     .struct_size = sizeof(gsig_pipeline_params), .source = NULL, .op = NULL, .sink = NULL, .max_frames = GSIG_UNKNOWN, \
-    .block_frames = GSIG_AUTO, .depth = 4, .finish = true, .nan = GSIG_AUTO
+    .block_frames = GSIG_AUTO, .depth = 4, .finish = true, .nan = GSIG_AUTO, .input = NULL, .chain = NULL,             \
+    .output = NULL, .zero_phase = false, .overwrite = false, .sample_type = GSIG_SAMPLE_AUTO, .container = NULL
 #define GSIG_PIPELINE_PARAMS(...) ((gsig_pipeline_params){ GSIG_PIPELINE_DEFAULTS, __VA_ARGS__ })
 
 /* With a NULL context, all is checked and opened, and the pipeline runs once gsig_pipeline_start() has given it one. */
@@ -52,6 +64,7 @@ GSIG_API gsig_status gsig_pipeline_run(gsig_pipeline *pipeline);
 /* From any thread: the run ends soon with GSIG_ERROR_CANCELLED. */
 GSIG_API void gsig_pipeline_cancel(gsig_pipeline *pipeline);
 
+GSIG_API const gsig_op *gsig_pipeline_get_op(const gsig_pipeline *pipeline);
 GSIG_API const gsig_pipeline_stats *gsig_pipeline_get_stats(const gsig_pipeline *pipeline);
 
 GSIG_END_DECLS

@@ -9,7 +9,7 @@
 #include "core/context.h"
 #include "core/thread.h"
 
-#include <gpusig/pipeline.h>
+#include "pipeline/parts.h"
 
 #define MAX_DEPTH 16
 
@@ -32,8 +32,9 @@ typedef struct ring {
 } ring;
 
 struct gsig_pipeline {
-    gsig_context *ctx; /* NULL until it is started */
-    gsig_pipeline_params params;
+    gsig_context *ctx;           /* NULL until it is started */
+    gsig_pipeline_params params; /* with all three parts set; its strings are not kept */
+    own_parts own;
     gsig_gaps *gaps; /* NULL if the input is not searched */
     ring ring;
     int64_t unread;  /* the most frames that are still to be read */

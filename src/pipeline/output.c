@@ -3,6 +3,7 @@
 #include "pipeline/output.h"
 
 #include "pipeline/io/file.h"
+#include "pipeline/survey.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -34,14 +35,18 @@ static gsig_status fail_exists(const gsig_output *o)
     return FAIL(GSIG_ERROR_IO, "%s: the file exists, and overwriting was not asked for", o->name);
 }
 
-/* A terminal, a socket or /dev/null can serve as both. */
-static bool is_input(const struct stat *output, const char *input)
+static gsig_status check_unread(const gsig_output *o, const struct stat *file, const gsig_output_params *params)
 {
-    struct stat st;
-    if (!input || S_ISCHR(output->st_mode) || S_ISSOCK(output->st_mode))
-        return false;
-    return !(strcmp(input, "-") ? stat(input, &st) : fstat(STDIN_FILENO, &st)) && st.st_dev == output->st_dev &&
-           st.st_ino == output->st_ino;
+    if (S_ISCHR(file->st_mode) || S_ISSOCK(file->st_mode))
+        return GSIG_OK; /* a terminal, a socket or /dev/null can serve as both */
+    if (params->input && file_is_at(file, params->input))
+        return FAIL(GSIG_ERROR_IO, "%s: the output is the same file as the input", o->name);
+    chain_survey survey = { 0 };
+    if (params->chain)
+        TRY(survey_chain(params->chain, file, &survey));
+    if (survey.reads_file)
+        return FAIL(GSIG_ERROR_IO, "%s: the output is the same file as one that the chain reads", o->name);
+    return GSIG_OK;
 }
 
 static bool join(char path[PATH_MAX], const char *folder, const char *name)
@@ -131,8 +136,8 @@ static gsig_status open_output(gsig_output *o, const gsig_output_params *params)
     const bool exists = !(standard ? fstat(STDOUT_FILENO, &st) : stat(o->name, &st));
     if (!exists && (standard || errno != ENOENT))
         return fail_errno(o->name);
-    if (exists && is_input(&st, params->input))
-        return FAIL(GSIG_ERROR_IO, "%s: the output is the same file as the input", o->name);
+    if (exists)
+        TRY(check_unread(o, &st, params));
     if (!standard && (!exists || S_ISREG(st.st_mode)) && !find_target(o))
         return fail_errno(o->name);
 

@@ -4,6 +4,8 @@
 #include "pipeline/sink.h"
 #include "pipeline/source.h"
 
+#include <gpusig/chain.h>
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -57,8 +59,7 @@ static gsig_status create_gaps(gsig_pipeline *p)
 static gsig_status assemble(gsig_pipeline *p)
 {
     const gsig_pipeline_params *params = &p->params;
-    if (!params->source || !params->op || !params->sink)
-        return FAIL(GSIG_ERROR_INVALID, "a pipeline needs a source, an operator and a sink");
+    TRY(parts_make(&p->params, &p->own));
     TRY(check_format(gsig_source_format(params->source), gsig_op_input_format(params->op),
                      "the operator was made for another format than the source's"));
     if (sink_format(params->sink))
@@ -113,10 +114,18 @@ gsig_status gsig_pipeline_run(gsig_pipeline *p)
 
     const double began = clock_now();
     gsig_status status = executor_run(p);
-    if (!status && p->params.finish)
+    if (!status && p->own.chain)
+        status = gsig_chain_clipped(p->own.chain, &p->stats.clipped);
+    p->stats.clipped += gsig_sink_clipped(p->params.sink);
+    if (!status && (p->params.finish || p->own.sink))
         status = gsig_sink_finish(p->params.sink);
     p->stats.seconds = clock_now() - began;
     return status;
+}
+
+const gsig_op *gsig_pipeline_get_op(const gsig_pipeline *p)
+{
+    return p->params.op;
 }
 
 const gsig_pipeline_stats *gsig_pipeline_get_stats(const gsig_pipeline *p)
@@ -131,6 +140,7 @@ void gsig_pipeline_destroy(gsig_pipeline *p)
     if (p->ctx)
         ring_destroy(p);
     gsig_gaps_destroy(p->gaps);
+    parts_free(&p->own);
     pthread_cond_destroy(&p->changed);
     pthread_mutex_destroy(&p->lock);
     free(p);

@@ -5,14 +5,9 @@
 #include "pipeline/io/pcm.h"
 #include "pipeline/io/writer.h"
 
-#include <gpusig/source.h>
-
 #include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define STAGE_COUNT (1 << 16) /* samples converted at a time, within the L2 cache */
 
@@ -25,43 +20,8 @@ struct gsig_sink {
     writer writer;
     void *stage; /* NULL if blocks are stored as they are */
     int64_t clipped;
-    bool failed, finished;
+    bool lossy, failed, finished;
 };
-
-static const char *extension_of(const char *path)
-{
-    const char *slash = strrchr(path, '/'), *dot = strrchr(slash ? slash : path, '.');
-    return dot ? dot + 1 : containers[0].extension;
-}
-
-static gsig_status choose_writer(gsig_sink *s, const char *extension)
-{
-    char known[160] = "";
-    for (const container *c = containers; c->extension; c++) {
-        if (!strcasecmp(extension, c->extension)) {
-            s->cls = c->writer;
-            s->writer.variant = c->variant;
-            return GSIG_OK;
-        }
-        snprintf(known + strlen(known), sizeof(known) - strlen(known), " .%s", c->extension);
-    }
-    return FAIL(GSIG_ERROR_INVALID, "%s: cannot write .%s; the choices are%s", s->writer.name, extension, known);
-}
-
-static gsig_status check_audio(const writer *w)
-{
-    const gsig_format *f = &w->format;
-    if (f->media != GSIG_MEDIA_SAMPLES || dtype_is_complex(f->dtype))
-        return FAIL(GSIG_ERROR_INVALID, "%s: an audio file holds only real samples; write .npy", w->name);
-    if (f->channels > GSIG_MAX_FILE_CHANNELS)
-        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: %d channels; an audio file has at most %d", w->name, f->channels,
-                    GSIG_MAX_FILE_CHANNELS);
-    if (f->rate != floor(f->rate) || f->rate > INT32_MAX)
-        return FAIL(GSIG_ERROR_UNSUPPORTED,
-                    "%s: an audio file's rate is a whole number of hertz up to %d, not %.12g; write .npy", w->name,
-                    INT32_MAX, f->rate);
-    return GSIG_OK;
-}
 
 static gsig_status take_format(writer *w, const gsig_format *format)
 {
@@ -79,9 +39,13 @@ static gsig_status open_writer(gsig_sink *s, const gsig_sink_params *params, con
         return FAIL(GSIG_ERROR_INVALID, "%s: unknown sample type (%d)", w->name, w->type);
     if (output_is_terminal(w->output))
         return FAIL(GSIG_ERROR_IO, "%s: this is a terminal, not a file or a pipe", w->name);
-    TRY(choose_writer(s, params->container ? params->container : extension_of(w->name)));
-    if (s->cls->audio)
-        TRY(check_audio(w));
+    const container *c;
+    TRY(container_find(w->name, params->container, &c));
+    TRY(container_check(c, w->name, &w->format));
+    s->cls = c->writer;
+    s->lossy = c->lossy;
+    w->variant = c->variant;
+    w->type = container_choose(c, w->type, pcm_sample_type(w->format.dtype));
 
     w->state = calloc(1, MAX(s->cls->state_size, 1));
     TRY(w->state ? s->cls->open(w) : fail_memory());
@@ -144,7 +108,7 @@ const gsig_format *sink_format(const gsig_sink *sink)
 
 bool sink_holds_nan(const gsig_sink *sink)
 {
-    return !sink->cls || (sink->writer.type >= GSIG_SAMPLE_F32 && !sink->writer.lossy);
+    return !sink->cls || (sink->writer.type >= GSIG_SAMPLE_F32 && !sink->lossy);
 }
 
 gsig_block sink_room(const gsig_sink *sink)

@@ -2,6 +2,7 @@
 #include "pipeline/source.h"
 
 #include "core/format.h"
+#include "pipeline/io/pcm.h"
 #include "pipeline/io/reader.h"
 
 #include <inttypes.h>
@@ -353,6 +354,17 @@ gsig_status gsig_source_seek(gsig_source *s, int64_t frame)
 const char *source_name(const gsig_source *s)
 {
     return s->reader.input.name;
+}
+
+const char *source_path(const gsig_source *s)
+{
+    return s->cls == &reader_memory ? NULL : s->reader.input.standard ? "-" : source_name(s);
+}
+
+gsig_sample_type source_sample_type(const gsig_source *s)
+{
+    const bool narrow = s->format.dtype == GSIG_INT32 && s->reader.bits && s->reader.bits <= 24;
+    return narrow ? GSIG_SAMPLE_S24 : pcm_sample_type(s->format.dtype);
 }
 
 gsig_block source_memory(const gsig_source *s)

@@ -4,10 +4,17 @@
 
 #include "core/common.h"
 
+#include <gpusig/sink.h>
 #include <gpusig/source.h>
 
 /* What messages call it. */
 const char *source_name(const gsig_source *source);
+
+/* As it was given; NULL for memory. */
+const char *source_path(const gsig_source *source);
+
+/* The type that holds its samples, or the parts of complex ones, as they are stored. */
+gsig_sample_type source_sample_type(const gsig_source *source);
 
 /* Fails, saying that `user` needs it, if the source has no rate. */
 gsig_status source_require_rate(const gsig_source *source, const char *user);

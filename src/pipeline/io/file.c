@@ -20,6 +20,13 @@ typedef struct temp_slot {
 
 static _Atomic(temp_slot *) slots;
 
+bool file_is_at(const struct stat *file, const char *path)
+{
+    struct stat st;
+    return !(strcmp(path, "-") ? stat(path, &st) : fstat(STDIN_FILENO, &st)) && st.st_dev == file->st_dev &&
+           st.st_ino == file->st_ino;
+}
+
 static bool write_all(int fd, int64_t offset, const char *data, size_t size)
 {
     for (size_t done = 0; done < size;) {

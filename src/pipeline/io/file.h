@@ -6,12 +6,16 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* Fails with GSIG_ERROR_IO as "name: what errno says". */
 static inline gsig_status fail_errno(const char *name)
 {
     return FAIL(GSIG_ERROR_IO, "%s: %s", name, strerror(errno));
 }
+
+/* Whether `path` leads to this file; "-" is standard input. */
+bool file_is_at(const struct stat *file, const char *path);
 
 /* Writes everything at `offset`, or at the descriptor's position if that is negative. A closed pipe is EPIPE, and
  * raises no signal. Sets errno if it fails. */

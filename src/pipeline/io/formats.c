@@ -14,15 +14,18 @@ const reader_class *const reader_classes[] = {
 
 const container containers[] = {
     { .extension = "wav", .writer = &writer_wav },
-    { .extension = "npy", .writer = &writer_npy },
-    { .extension = "flac", .writer = &writer_sndfile, .variant = SF_FORMAT_FLAC },
+    { .extension = "npy", .writer = &writer_npy, .floating = true },
+    { .extension = "flac", .writer = &writer_sndfile, .variant = SF_FORMAT_FLAC, .most = GSIG_SAMPLE_S24 },
     { .extension = "aiff", .writer = &writer_sndfile, .variant = SF_FORMAT_AIFF },
     { .extension = "aif", .writer = &writer_sndfile, .variant = SF_FORMAT_AIFF },
     { .extension = "au", .writer = &writer_sndfile, .variant = SF_FORMAT_AU },
     { .extension = "caf", .writer = &writer_sndfile, .variant = SF_FORMAT_CAF },
     { .extension = "w64", .writer = &writer_sndfile, .variant = SF_FORMAT_W64 },
-    { .extension = "ogg", .writer = &writer_sndfile, .variant = SF_FORMAT_OGG | SF_FORMAT_VORBIS },
-    { .extension = "opus", .writer = &writer_sndfile, .variant = SF_FORMAT_OGG | SF_FORMAT_OPUS },
-    { .extension = "mp3", .writer = &writer_sndfile, .variant = SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III },
+    { .extension = "ogg", .writer = &writer_sndfile, .variant = SF_FORMAT_OGG | SF_FORMAT_VORBIS, .lossy = true },
+    { .extension = "opus", .writer = &writer_sndfile, .variant = SF_FORMAT_OGG | SF_FORMAT_OPUS, .lossy = true },
+    { .extension = "mp3",
+      .writer = &writer_sndfile,
+      .variant = SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III,
+      .lossy = true },
     { 0 },
 };

@@ -15,7 +15,11 @@
 gsig_status input_open(input *in, const char *path)
 {
     const bool standard = !strcmp(path, "-");
-    *in = (input){ .name = strdup(standard ? "standard input" : path), .size = GSIG_UNKNOWN, .fd = -1, .wake = -1 };
+    *in = (input){ .name = strdup(standard ? "standard input" : path),
+                   .standard = standard,
+                   .size = GSIG_UNKNOWN,
+                   .fd = -1,
+                   .wake = -1 };
     if (!in->name)
         return fail_memory();
 

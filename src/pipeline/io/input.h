@@ -7,7 +7,8 @@
 #include <stdatomic.h>
 
 typedef struct input {
-    char *name;       /* the path, or "standard input" */
+    char *name; /* the path, or "standard input" */
+    bool standard;
     int64_t size;     /* GSIG_UNKNOWN for a pipe */
     int64_t position; /* of the next read; set it to seek */
 

@@ -30,9 +30,6 @@ static gsig_status write_header(writer *w)
 
 static gsig_status npy_open(writer *w)
 {
-    const gsig_dtype dtype = w->format.dtype;
-    if (w->type == GSIG_SAMPLE_AUTO)
-        w->type = dtype_is_double(dtype) || dtype == GSIG_INT32 ? GSIG_SAMPLE_F64 : GSIG_SAMPLE_F32;
     if (w->type != GSIG_SAMPLE_F32 && w->type != GSIG_SAMPLE_F64)
         return FAIL(GSIG_ERROR_INVALID, "%s: .npy is written as f32 or f64, not as integers", w->name);
     TRY(output_make_seekable(w->output));

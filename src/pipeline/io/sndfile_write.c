@@ -42,7 +42,7 @@ static sf_count_t io_write(const void *data, sf_count_t size, void *user)
     return size; /* not every encoder cleans up after a short write */
 }
 
-/* Settles the sample type, and gives libsndfile's code for the whole format. */
+/* Gives libsndfile's code for the whole format. */
 static gsig_status choose_format(writer *w, int *format)
 {
     static const int subtypes[] = {
@@ -51,12 +51,6 @@ static gsig_status choose_format(writer *w, int *format)
         [GSIG_SAMPLE_F64] = SF_FORMAT_DOUBLE,
     };
     const bool lossy = w->variant & SF_FORMAT_SUBMASK, flac = w->variant == SF_FORMAT_FLAC;
-    const gsig_sample_type own = pcm_sample_type(w->format.dtype);
-    w->lossy = lossy;
-    if (lossy)
-        w->type = GSIG_SAMPLE_F32;
-    else if (w->type == GSIG_SAMPLE_AUTO)
-        w->type = flac ? MIN(own, GSIG_SAMPLE_S24) : own;
     if (flac && w->type > GSIG_SAMPLE_S24)
         return FAIL(GSIG_ERROR_INVALID, "%s: FLAC is written as s16 or s24", w->name);
     *format = w->variant | (lossy ? 0 : subtypes[w->type]);

@@ -77,8 +77,6 @@ static gsig_status write_header(writer *w, bool whole)
 
 static gsig_status wav_open(writer *w)
 {
-    if (w->type == GSIG_SAMPLE_AUTO)
-        w->type = pcm_sample_type(w->format.dtype);
     return write_header(w, false);
 }
 

@@ -11,8 +11,7 @@ typedef struct writer {
     const char *name;      /* the output's */
     int variant;           /* the container's */
     gsig_format format;    /* of the caller's blocks */
-    gsig_sample_type type; /* as asked for; open settles it */
-    bool lossy;            /* open sets it */
+    gsig_sample_type type; /* never AUTO; open refuses one that it cannot store */
     int64_t frames;        /* written so far */
     void *state;           /* state_size bytes, zeroed */
 } writer;
@@ -36,10 +35,25 @@ typedef struct writer_class {
 typedef struct container {
     const char *extension;
     const writer_class *writer;
-    int variant; /* for a class that writes several */
+    int variant;           /* for a class that writes several */
+    gsig_sample_type most; /* the widest that it stores, if that is not F64 */
+    bool floating;         /* it stores no integers */
+    bool lossy;
 } container;
 
 /* The default first, and ended by a NULL extension. */
 extern const container containers[];
+
+/* By an extension, or else by that of `name`, the output's. */
+gsig_status container_find(const char *name, const char *extension, const container **found);
+
+/* Whether it can hold the format, as far as the writer's class tells. */
+gsig_status container_check(const container *c, const char *name, const gsig_format *format);
+
+/* The type to store: the one `asked` for, or for AUTO, the one that loses least of `own`. */
+gsig_sample_type container_choose(const container *c, gsig_sample_type asked, gsig_sample_type own);
+
+/* What follows the last dot of a path's last part, or NULL. */
+const char *extension_of(const char *path);
 
 #endif

@@ -1,0 +1,57 @@
+/* Choosing a container, and asking what it can hold. */
+#include "core/format.h"
+#include "pipeline/io/writer.h"
+
+#include <gpusig/source.h>
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+const char *extension_of(const char *path)
+{
+    const char *slash = strrchr(path, '/'), *dot = strrchr(slash ? slash : path, '.');
+    return dot ? dot + 1 : NULL;
+}
+
+gsig_status container_find(const char *name, const char *extension, const container **found)
+{
+    char known[160] = "";
+    extension = extension ? extension : extension_of(name);
+    for (const container *c = containers; c->extension; c++) {
+        if (!extension || !strcasecmp(extension, c->extension)) {
+            *found = c;
+            return GSIG_OK;
+        }
+        snprintf(known + strlen(known), sizeof(known) - strlen(known), " .%s", c->extension);
+    }
+    return FAIL(GSIG_ERROR_INVALID, "%s: cannot write .%s; the choices are%s", name, extension, known);
+}
+
+gsig_status container_check(const container *c, const char *name, const gsig_format *f)
+{
+    if (!c->writer->audio)
+        return GSIG_OK;
+    if (f->media != GSIG_MEDIA_SAMPLES || dtype_is_complex(f->dtype))
+        return FAIL(GSIG_ERROR_INVALID, "%s: an audio file holds only real samples; write .npy", name);
+    if (f->channels > GSIG_MAX_FILE_CHANNELS)
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: %d channels; an audio file has at most %d", name, f->channels,
+                    GSIG_MAX_FILE_CHANNELS);
+    if (f->rate != floor(f->rate) || f->rate > INT32_MAX)
+        return FAIL(GSIG_ERROR_UNSUPPORTED,
+                    "%s: an audio file's rate is a whole number of hertz up to %d, not %.12g; write .npy", name,
+                    INT32_MAX, f->rate);
+    return GSIG_OK;
+}
+
+gsig_sample_type container_choose(const container *c, gsig_sample_type asked, gsig_sample_type own)
+{
+    if (c->lossy)
+        return GSIG_SAMPLE_F32;
+    if (asked != GSIG_SAMPLE_AUTO)
+        return asked;
+    if (c->floating)
+        return own == GSIG_SAMPLE_S32 ? GSIG_SAMPLE_F64 : MAX(own, GSIG_SAMPLE_F32);
+    return c->most ? MIN(own, c->most) : own;
+}

@@ -1,0 +1,119 @@
+#include "pipeline/parts.h"
+
+#include "core/format.h"
+#include "pipeline/io/pcm.h"
+#include "pipeline/io/writer.h"
+#include "pipeline/sink.h"
+#include "pipeline/source.h"
+#include "pipeline/survey.h"
+#include "signal/filter/convert.h"
+#include "signal/series.h"
+
+#include <gpusig/chain.h>
+
+#include <string.h>
+
+/* What is decided about an `output` before it is opened. */
+typedef struct target {
+    const char *name;
+    const container *container;
+    gsig_sample_type type; /* AUTO if there is no `output` */
+} target;
+
+static gsig_status check_choices(const gsig_pipeline_params *p)
+{
+    if (!p->source == !p->input || !p->op == !p->chain || !p->sink == !p->output)
+        return FAIL(
+            GSIG_ERROR_INVALID,
+            "a pipeline needs a source or an input, an operator or a chain, and a sink or an output: one of each pair");
+    if ((p->zero_phase && !p->chain) || ((p->sample_type || p->container) && !p->output))
+        return FAIL(GSIG_ERROR_INVALID, "zero_phase needs a chain; sample_type and container need an output");
+    if ((unsigned)p->sample_type > GSIG_SAMPLE_F64)
+        return FAIL(GSIG_ERROR_INVALID, "unknown sample type (%d)", p->sample_type);
+    return GSIG_OK;
+}
+
+static gsig_status choose_target(const gsig_pipeline_params *p, target *t)
+{
+    const bool stays_npy =
+        !p->container && !extension_of(p->output) && !strcmp(gsig_source_describe(p->source)->container, "NPY");
+    t->name = strcmp(p->output, "-") ? p->output : "standard output";
+    TRY(container_find(t->name, stays_npy ? "npy" : p->container, &t->container));
+    t->type = container_choose(t->container, p->sample_type, source_sample_type(p->source));
+    return t->container->writer->audio ? source_require_rate(p->source, "an audio file") : GSIG_OK;
+}
+
+/* float32 holds 24 bits. */
+static bool needs_double(gsig_sample_type from, gsig_sample_type to)
+{
+    return from == GSIG_SAMPLE_S32 || to == GSIG_SAMPLE_S32 || to == GSIG_SAMPLE_F64;
+}
+
+/* Rounding on the device halves the download. It is added to a planned chain, since that may turn out complex. */
+static gsig_status round_on_device(gsig_op *chain)
+{
+    if (chain->out.dtype == GSIG_INT16 || dtype_is_complex(chain->out.dtype) || !dtype_is_pcm(chain->in.dtype))
+        return GSIG_OK;
+    gsig_op *last;
+    TRY(convert_create(GSIG_INT16, 1, &chain->out, &last));
+    return series_append(chain, last);
+}
+
+static gsig_status make_chain(gsig_pipeline_params *p, const target *t, own_parts *own)
+{
+    chain_survey survey;
+    TRY(survey_chain(p->chain, NULL, &survey));
+    if (survey.needs_rate)
+        TRY(source_require_rate(p->source, survey.needs_rate));
+
+    const gsig_format *taken = p->sink ? sink_format(p->sink) : NULL;
+    const bool wide = needs_double(source_sample_type(p->source), taken ? pcm_sample_type(taken->dtype) : t->type);
+    const gsig_chain_params params =
+        GSIG_CHAIN_PARAMS(.text = p->chain, .dtype = taken ? (int)taken->dtype : GSIG_AUTO,
+                          .wide = wide && !survey.only_copies, .zero_phase = p->zero_phase);
+    TRY(gsig_chain_create(NULL, &params, gsig_source_format(p->source), &own->chain));
+    p->op = own->chain;
+
+    /* Filling a gap and marking it again would turn Inf into NaN. */
+    if (survey.only_copies && p->nan == GSIG_NAN_KEEP && t->type >= GSIG_SAMPLE_F32 && !t->container->lossy)
+        p->nan = GSIG_NAN_PASS;
+    return t->type == GSIG_SAMPLE_S16 && p->op->out.media == GSIG_MEDIA_SAMPLES ? round_on_device(p->op) : GSIG_OK;
+}
+
+static gsig_status make_sink(gsig_pipeline_params *p, const target *t, own_parts *own)
+{
+    const gsig_format *format = gsig_op_output_format(p->op);
+    if (container_check(t->container, t->name, format))
+        return GSIG_ERROR_INVALID;
+    TRY(gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = p->output, .overwrite = p->overwrite,
+                                             .input = source_path(p->source), .chain = p->chain),
+                         &own->output));
+    TRY(gsig_sink_open(own->output, &GSIG_SINK_PARAMS(.sample_type = t->type, .container = t->container->extension),
+                       format, &own->sink));
+    p->sink = own->sink;
+    return GSIG_OK;
+}
+
+gsig_status parts_make(gsig_pipeline_params *p, own_parts *own)
+{
+    TRY(check_choices(p));
+    if (p->input) {
+        TRY(gsig_source_open(&GSIG_SOURCE_PARAMS(.path = p->input, .rate_optional = p->chain), &own->source));
+        p->source = own->source;
+        p->nan = p->nan == GSIG_AUTO ? GSIG_NAN_KEEP : p->nan;
+    }
+    target t = { .type = GSIG_SAMPLE_AUTO };
+    if (p->output)
+        TRY(choose_target(p, &t));
+    if (p->chain)
+        TRY(make_chain(p, &t, own));
+    return t.container ? make_sink(p, &t, own) : GSIG_OK;
+}
+
+void parts_free(own_parts *own)
+{
+    gsig_sink_close(own->sink);
+    gsig_output_close(own->output);
+    gsig_op_destroy(own->chain);
+    gsig_source_close(own->source);
+}

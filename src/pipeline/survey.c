@@ -1,0 +1,30 @@
+#include "pipeline/survey.h"
+
+#include "pipeline/chain_text.h"
+#include "pipeline/io/file.h"
+#include "pipeline/registry.h"
+
+static void survey_stage(const chain_stage *stage, const struct stat *file, chain_survey *survey)
+{
+    const op_class *class = stage->class;
+    bool timed = class->info.output == GSIG_MEDIA_SPECTRA; /* a density is per hertz */
+    for (const option *opt = class->options; opt < class->options + class->n_options; opt++) {
+        timed |= opt->info.type == GSIG_OPTION_HZ;
+        if (file && opt->info.type == GSIG_OPTION_TEXT)
+            survey->reads_file |= file_is_at(file, option_text(opt, stage->params));
+    }
+    if (timed && !survey->needs_rate)
+        survey->needs_rate = class->info.name;
+    survey->only_copies &= class == &op_copy;
+}
+
+gsig_status survey_chain(const char *text, const struct stat *file, chain_survey *survey)
+{
+    chain_text chain;
+    const gsig_status status = chain_text_parse(&chain, text);
+    *survey = (chain_survey){ .only_copies = true };
+    for (int i = 0; !status && i < chain.count; i++)
+        survey_stage(&chain.stages[i], file, survey);
+    chain_text_free(&chain);
+    return status;
+}

@@ -1,0 +1,18 @@
+/* What a chain needs from outside, as its text tells before there is a format to plan it for. */
+#ifndef PIPELINE_SURVEY_H
+#define PIPELINE_SURVEY_H
+
+#include "core/common.h"
+
+#include <sys/stat.h>
+
+typedef struct chain_survey {
+    const char *needs_rate; /* the first operator that takes a frequency or gives spectra, or NULL */
+    bool only_copies;
+    bool reads_file; /* the one that was asked about */
+} chain_survey;
+
+/* `file` may be NULL. */
+gsig_status survey_chain(const char *text, const struct stat *file, chain_survey *survey);
+
+#endif
