@@ -8,3 +8,6 @@ endif()
 
 add_executable(sample_spectrogram spectrogram.c)
 target_link_libraries(sample_spectrogram PRIVATE gpusig::gpusig m)
+
+add_executable(sample_filter filter.c)
+target_link_libraries(sample_filter PRIVATE gpusig::gpusig)
