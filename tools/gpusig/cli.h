@@ -58,13 +58,16 @@ typedef struct cli_verb {
     cli_exit (*run)(const cli_common *common, const void *arguments);
 } cli_verb;
 
-extern const cli_verb verb_devices, verb_generate, verb_info, verb_ops, verb_spectrogram;
+extern const cli_verb verb_devices, verb_filter, verb_generate, verb_info, verb_ops, verb_response, verb_spectrogram;
 
 /* Reads the words after the verb's name, which end with NULL, and runs it. */
 cli_exit cli_run_verb(const cli_verb *verb, char **words);
 
 /* Reads a time as CLI_TIME does. */
 bool cli_parse_time(const char *text, double *seconds);
+
+/* Reads the value of --freq, LO:HI. An end that is left out stays as it is. */
+gsig_status cli_parse_band(const char *text, double *lo, double *hi);
 
 /* These print a line on standard error. A warning is printed even with --quiet. */
 cli_exit cli_error(cli_exit code, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -86,7 +89,7 @@ cli_exit cli_report(gsig_status status);
 typedef struct cli_progress {
     const char *label;
     int64_t total; /* frames, or GSIG_UNKNOWN */
-    double rate;
+    double rate;   /* 0 if there is none */
     bool enabled, shown;
     double began, due;
 } cli_progress;
@@ -94,6 +97,17 @@ typedef struct cli_progress {
 cli_progress cli_progress_begin(const cli_common *common, const char *label, int64_t total, double rate);
 void cli_progress_update(cli_progress *progress, int64_t frames);
 void cli_progress_end(cli_progress *progress);
+
+/* The `work` that chooses a device for `frames` of a source. A GPU cannot hurry a decoder or the far end of a pipe. */
+static inline double cli_work(const gsig_source *source, const gsig_op *op, int64_t frames)
+{
+    const bool fast = gsig_source_describe(source)->uncompressed && gsig_source_format(source)->length != GSIG_UNKNOWN;
+    return fast ? gsig_op_work(op, frames) : 0;
+}
+
+/* For --stats: a job of `seconds` in all, of which `startup` went to the device. `rate` is 0 if there is none. */
+void cli_print_stats(const char *name, double rate, double seconds, const gsig_context *ctx, double startup,
+                     const gsig_pipeline_stats *stats);
 
 /* Seconds on a steady clock. */
 double cli_now(void);

@@ -62,6 +62,18 @@ bool cli_parse_time(const char *text, double *seconds)
     return false;
 }
 
+gsig_status cli_parse_band(const char *text, double *lo, double *hi)
+{
+    char first[64];
+    const int length = (int)strcspn(text, ":");
+    snprintf(first, sizeof(first), "%.*s", length, text);
+    const char *second = text + length + 1;
+    if (!text[length] || length >= (int)sizeof(first) || (*first && gsig_parse_hz(first, lo)) ||
+        (*second && gsig_parse_hz(second, hi)))
+        return gsig_fail(GSIG_ERROR_INVALID, "--freq takes LO:HI, such as 40:70, 2k: or :8k, not '%s'", text);
+    return *lo >= *hi ? gsig_fail(GSIG_ERROR_INVALID, "--freq %s is an empty range of frequencies", text) : GSIG_OK;
+}
+
 static const char *value_name(const cli_flag *flag, char *text, size_t size)
 {
     if (flag->type != CLI_CHOICE)

@@ -7,7 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-static const cli_verb *const verbs[] = { &verb_spectrogram, &verb_info, &verb_generate, &verb_ops, &verb_devices };
+static const cli_verb *const verbs[] = { &verb_spectrogram, &verb_filter, &verb_response, &verb_info,
+                                         &verb_generate,    &verb_ops,    &verb_devices };
 
 static void stop_on_signal(int number)
 {
@@ -33,6 +34,7 @@ static void print_usage(FILE *to)
         fprintf(to, "  %-13s%s\n", verbs[i]->name, verbs[i]->summary);
     fputs("\nExamples:\n"
           "  gpusig spectrogram in.wav\n"
+          "  gpusig filter highpass=20,resample=16k in.wav -o out.wav\n"
           "  gpusig spectrogram --help\n",
           to);
 }

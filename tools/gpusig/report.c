@@ -1,6 +1,7 @@
 /* What the command says: errors, warnings, progress and the paths that it wrote. */
 #include "cli.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -57,6 +58,19 @@ cli_exit cli_report(gsig_status status)
     return cli_error(code, "%s", gsig_last_error());
 }
 
+void cli_print_stats(const char *name, double rate, double seconds, const gsig_context *ctx, double startup,
+                     const gsig_pipeline_stats *s)
+{
+    const gsig_device_info *device = gsig_context_device(ctx);
+    fprintf(stderr, "%s: %" PRId64 " frames in %.1f ms", name, s->frames_in, 1e3 * seconds);
+    if (rate > 0)
+        fprintf(stderr, ", %.0fx real time", (double)s->frames_in / rate / seconds);
+    fprintf(stderr, "\n  device    %s (%s), started in %.1f ms\n", device->kind == GSIG_DEVICE_GPU ? "gpu" : "cpu",
+            device->name, 1e3 * startup);
+    fprintf(stderr, "  pipeline  %.1f ms; busy: read %.1f, upload %.1f, compute %.1f, download %.1f, write %.1f\n",
+            1e3 * s->seconds, 1e3 * s->read, 1e3 * s->upload, 1e3 * s->compute, 1e3 * s->download, 1e3 * s->write);
+}
+
 double cli_now(void)
 {
     struct timespec now;
@@ -93,9 +107,12 @@ void cli_progress_update(cli_progress *progress, int64_t frames)
     fprintf(stderr, "\r%.40s  ", progress->label);
     if (bounded)
         fprintf(stderr, "%3.0f%%", 100 * done / (double)progress->total);
-    else
+    else if (progress->rate > 0)
         print_clock(done / progress->rate);
-    fprintf(stderr, "  %.0fx real time", done / progress->rate / spent);
+    else
+        fprintf(stderr, "%" PRId64 " frames", frames);
+    if (progress->rate > 0)
+        fprintf(stderr, "  %.0fx real time", done / progress->rate / spent);
     if (bounded) {
         fputs("  ", stderr);
         print_clock(spent * ((double)progress->total - done) / done);

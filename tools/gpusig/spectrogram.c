@@ -174,22 +174,6 @@ static gsig_status read_span(const arguments *args, spectrogram_plan *plan)
     return GSIG_OK;
 }
 
-static gsig_status read_freq(const char *text, gsig_sonogram_params *analysis)
-{
-    if (!text)
-        return GSIG_OK;
-    char lo[64];
-    const int length = (int)strcspn(text, ":");
-    snprintf(lo, sizeof(lo), "%.*s", length, text);
-    const char *hi = text + length + 1;
-    if (!text[length] || length >= (int)sizeof(lo) || (*lo && gsig_parse_hz(lo, &analysis->freq_lo)) ||
-        (*hi && gsig_parse_hz(hi, &analysis->freq_hi)))
-        return gsig_fail(GSIG_ERROR_INVALID, "--freq takes LO:HI, such as 40:70, 2k: or :8k, not '%s'", text);
-    if (analysis->freq_lo >= analysis->freq_hi)
-        return gsig_fail(GSIG_ERROR_INVALID, "--freq %s is an empty range of frequencies", text);
-    return GSIG_OK;
-}
-
 /* Kaiser and Schafer's fit of beta to the level of a Kaiser window's side lobes, here for 40 dB down and more. */
 static double kaiser_beta(double db)
 {
@@ -245,8 +229,8 @@ static gsig_status make_plan(const arguments *args, spectrogram_plan *plan)
         status = check_clashes(args, plan->type);
     if (!status)
         status = read_span(args, plan);
-    if (!status)
-        status = read_freq(args->freq, &plan->analysis);
+    if (!status && args->freq)
+        status = cli_parse_band(args->freq, &plan->analysis.freq_lo, &plan->analysis.freq_hi);
     if (!status)
         status = read_window(args->window, plan);
     if (!status)

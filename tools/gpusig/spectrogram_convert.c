@@ -192,21 +192,13 @@ static gsig_status create_spectrogram(job *j)
     return status ? status : name_the_input(j, gsig_spectrogram_create(NULL, &params, &span, &j->op));
 }
 
-/* A GPU cannot hurry a decoder or the far end of a pipe. */
-static double work_for_a_gpu(const job *j)
-{
-    if (!gsig_source_describe(j->source)->uncompressed || j->format->length == GSIG_UNKNOWN)
-        return 0;
-    return gsig_op_work(j->op, expected_frames(j)) * j->batch->remaining;
-}
-
 static gsig_status start_device(job *j)
 {
     if (j->batch->ctx)
         return GSIG_OK;
-    const double began = cli_now();
-    const gsig_status status = gsig_context_create(
-        &GSIG_CONTEXT_PARAMS(.device = j->batch->common->device, .work = work_for_a_gpu(j)), &j->batch->ctx);
+    const double began = cli_now(), work = cli_work(j->source, j->op, expected_frames(j)) * j->batch->remaining;
+    const gsig_status status =
+        gsig_context_create(&GSIG_CONTEXT_PARAMS(.device = j->batch->common->device, .work = work), &j->batch->ctx);
     j->startup = cli_now() - began;
     return status;
 }
@@ -272,14 +264,7 @@ static gsig_status make_picture(job *j)
 
 static void print_stats(const job *j, double total)
 {
-    const gsig_pipeline_stats *s = &j->stats;
-    const gsig_device_info *device = gsig_context_device(j->batch->ctx);
-    fprintf(stderr, "%s: %" PRId64 " frames in %.1f ms, %.0fx real time\n", j->name, s->frames_in, 1e3 * total,
-            (double)s->frames_in / j->format->rate / total);
-    fprintf(stderr, "  device    %s (%s), started in %.1f ms\n", device->kind == GSIG_DEVICE_GPU ? "gpu" : "cpu",
-            device->name, 1e3 * j->startup);
-    fprintf(stderr, "  pipeline  %.1f ms; busy: read %.1f, upload %.1f, compute %.1f, download %.1f, write %.1f\n",
-            1e3 * s->seconds, 1e3 * s->read, 1e3 * s->upload, 1e3 * s->compute, 1e3 * s->download, 1e3 * s->write);
+    cli_print_stats(j->name, j->format->rate, total, j->batch->ctx, j->startup, &j->stats);
     if (is_picture(j))
         fprintf(stderr, "  drawing   %.1f ms\n", 1e3 * j->drawing);
 }

@@ -44,6 +44,16 @@ void plot_marks(plot_figure *figure, plot_box box, plot_side side, const plot_ti
     }
 }
 
+void plot_grid(plot_figure *figure, plot_box box, const plot_ticks *x, const plot_ticks *y)
+{
+    for (const plot_tick *tick = x->ticks; tick < x->ticks + x->count; tick++)
+        add_box(figure, (plot_box){ locate(box, PLOT_BOTTOM, tick), box.y, 1, box.height },
+                *tick->label ? PLOT_GRID : PLOT_FINE_GRID);
+    for (const plot_tick *tick = y->ticks; tick < y->ticks + y->count; tick++)
+        if (*tick->label)
+            add_box(figure, (plot_box){ box.x, locate(box, PLOT_LEFT, tick), box.width, 1 }, PLOT_GRID);
+}
+
 /* A text `distance` from one side of `box`, at the column or row `at`. */
 static plot_item beside(plot_box box, plot_side side, int distance, int at, const char *text)
 {

@@ -15,6 +15,9 @@ void plot_frame(plot_figure *figure, plot_box box);
 /* Marks along one side of `box`, outside its frame. */
 void plot_marks(plot_figure *figure, plot_box box, plot_side side, const plot_ticks *ticks);
 
+/* Lines across `box` at the ticks; faint ones at the minor ticks of `x`. */
+void plot_grid(plot_figure *figure, plot_box box, const plot_ticks *x, const plot_ticks *y);
+
 /* The labels beyond the marks. Those at the ends reach past `box` by half their size. */
 void plot_labels(plot_figure *figure, plot_box box, plot_side side, const plot_ticks *ticks);
 

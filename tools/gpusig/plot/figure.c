@@ -15,6 +15,13 @@ static const theme light_theme = { .paper = { 255, 255, 255 }, .ink = { 14, 15, 
 static const theme dark_grey_theme = { .paper = { 20, 20, 20 }, .ink = { 241, 241, 241 } };
 static const theme light_grey_theme = { .paper = { 255, 255, 255 }, .ink = { 15, 15, 15 } };
 
+static void blend(uint8_t (*rgb)[3], int count, const uint8_t from[3], const uint8_t to[3])
+{
+    for (int i = 0; i < count; i++)
+        for (int c = 0; c < 3; c++)
+            rgb[i][c] = (uint8_t)(from[c] + (to[c] - from[c]) * i / (count - 1));
+}
+
 gsig_status plot_palette_make(const char *colormap, bool light, plot_palette *palette)
 {
     uint8_t map[PLOT_LEVELS][3];
@@ -31,11 +38,19 @@ gsig_status plot_palette_make(const char *colormap, bool light, plot_palette *pa
     memcpy(palette->rgb[PLOT_MISSING], grey ? (uint8_t[]){ 88, 128, 168 } : (uint8_t[]){ 128, 128, 128 }, 3);
 
     const theme *t = grey ? (light ? &light_grey_theme : &dark_grey_theme) : (light ? &light_theme : &dark_theme);
-    for (int i = PLOT_PAPER; i <= PLOT_INK; i++)
-        for (int c = 0; c < 3; c++)
-            palette->rgb[i][c] =
-                (uint8_t)(t->paper[c] + (t->ink[c] - t->paper[c]) * (i - PLOT_PAPER) / (PLOT_INK - PLOT_PAPER));
+    blend(palette->rgb + PLOT_PAPER, PLOT_INK - PLOT_PAPER + 1, t->paper, t->ink);
     return GSIG_OK;
+}
+
+void plot_palette_make_inks(bool light, plot_palette *palette)
+{
+    static const uint8_t on_dark[PLOT_INKS][3] = { { 255, 176, 92 }, { 240, 104, 140 }, { 150, 140, 255 } };
+    static const uint8_t on_light[PLOT_INKS][3] = { { 214, 96, 14 }, { 186, 36, 104 }, { 78, 62, 186 } };
+    const theme *t = light ? &light_theme : &dark_theme;
+    *palette = (plot_palette){ 0 };
+    for (size_t i = 0; i < PLOT_INKS; i++)
+        blend(palette->rgb + i * PLOT_SHADES, PLOT_SHADES, t->paper, (light ? on_light : on_dark)[i]);
+    blend(palette->rgb + PLOT_PAPER, PLOT_INK - PLOT_PAPER + 1, t->paper, t->ink);
 }
 
 static bool make_room(plot_figure *figure)

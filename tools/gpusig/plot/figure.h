@@ -1,4 +1,4 @@
-/* A figure: a list of boxes, texts and images in one palette, which can be written as PNG or SVG. */
+/* A figure: a list of boxes, texts, images and curves in one palette, which can be written as PNG or SVG. */
 #ifndef PLOT_FIGURE_H
 #define PLOT_FIGURE_H
 
@@ -10,9 +10,13 @@
  * in all, a PNG is a third of the bytes to compress. */
 enum {
     PLOT_LEVELS = 224,
+    PLOT_INKS = 3, /* for curves, in place of the map: each is PLOT_SHADES steps from the paper to its full colour */
+    PLOT_SHADES = PLOT_LEVELS / PLOT_INKS,
     PLOT_MISSING = PLOT_LEVELS,
     PLOT_PAPER,
     PLOT_INK = 255,
+    PLOT_FINE_GRID = PLOT_PAPER + 1,
+    PLOT_GRID = PLOT_PAPER + 3,
     PLOT_FRAME = PLOT_PAPER + 9,
     PLOT_FAINT = PLOT_PAPER + 19,
     PLOT_PLAIN = PLOT_PAPER + 26,
@@ -24,18 +28,27 @@ typedef struct plot_palette {
 
 /* On light paper the map is turned, if need be, so that its lowest level is the light one. */
 gsig_status plot_palette_make(const char *colormap, bool light, plot_palette *palette);
+void plot_palette_make_inks(bool light, plot_palette *palette);
 
 typedef struct plot_box {
     int x, y, width, height; /* pixels from the top left */
 } plot_box;
 
+#define PLOT_CURVE_WIDTH 1.75 /* pixels */
+
+typedef struct plot_point {
+    double x, y; /* a y of NaN breaks the curve */
+} plot_point;
+
 typedef enum plot_anchor { PLOT_START, PLOT_MIDDLE, PLOT_END } plot_anchor;
 
 typedef struct plot_item {
-    plot_box box;          /* of a text, only the point on its baseline where it is anchored */
-    uint8_t colour;        /* of a box or a text; a text takes a tone */
-    const uint8_t *pixels; /* an image: rows of palette indices from the top, borrowed until the figure is written */
-    const char *text;      /* a text: copied */
+    plot_box box;             /* of a text, only the point on its baseline where it is anchored */
+    uint8_t colour;           /* a text takes a tone, and a curve the last shade of an ink */
+    const uint8_t *pixels;    /* an image: rows of palette indices from the top, borrowed until the figure is written */
+    const plot_point *points; /* a curve: from the top left of its box, which clips it; borrowed too */
+    int n_points;
+    const char *text; /* a text: copied */
     plot_style style;
     plot_anchor anchor;
     bool upward; /* reads from the bottom to the top */

@@ -3,8 +3,12 @@
 
 #include "plot/common.h"
 
+#include <cairo.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define MIN_COVERAGE 16 /* of 255: a fainter edge of a curve would cut a hole in the grid */
 
 /* Boxes and images lie inside the figure. */
 static void paint_box(const plot_figure *figure, const plot_item *item, uint8_t *canvas)
@@ -41,6 +45,40 @@ static gsig_status paint_text(const plot_figure *figure, const plot_item *item, 
     return status;
 }
 
+static cairo_status_t stroke(cairo_surface_t *surface, const plot_item *item)
+{
+    cairo_t *cr = cairo_create(surface);
+    for (const plot_point *p = item->points; p < item->points + item->n_points; p++) {
+        if (isnan(p->y))
+            cairo_new_sub_path(cr);
+        else
+            cairo_line_to(cr, p->x, p->y);
+    }
+    cairo_set_line_width(cr, PLOT_CURVE_WIDTH);
+    cairo_set_line_join(cr, CAIRO_LINE_JOIN_ROUND);
+    cairo_stroke(cr);
+    const cairo_status_t status = cairo_status(cr);
+    cairo_destroy(cr);
+    cairo_surface_flush(surface);
+    return status;
+}
+
+static gsig_status paint_curve(const plot_figure *figure, const plot_item *item, uint8_t *canvas)
+{
+    const plot_box box = item->box;
+    cairo_surface_t *mask = cairo_image_surface_create(CAIRO_FORMAT_A8, box.width, box.height);
+    const gsig_status status = stroke(mask, item) ? plot_fail_memory() : GSIG_OK;
+    for (int y = 0; !status && y < box.height; y++) {
+        const uint8_t *coverage = cairo_image_surface_get_data(mask) + (size_t)y * cairo_image_surface_get_stride(mask);
+        uint8_t *row = canvas + (size_t)(box.y + y) * figure->width + box.x;
+        for (int x = 0; x < box.width; x++)
+            if (coverage[x] > MIN_COVERAGE)
+                row[x] = (uint8_t)(item->colour - (255 - coverage[x]) * (PLOT_SHADES - 1) / 255);
+    }
+    cairo_surface_destroy(mask);
+    return status;
+}
+
 static gsig_status write_to_output(void *output, const void *data, size_t size)
 {
     return gsig_output_write(output, data, size);
@@ -58,6 +96,8 @@ gsig_status plot_write_png(const plot_figure *figure, gsig_output *output)
     for (int i = 0; !status && i < figure->count; i++) {
         if (figure->items[i].text)
             status = paint_text(figure, &figure->items[i], canvas);
+        else if (figure->items[i].points)
+            status = paint_curve(figure, &figure->items[i], canvas);
         else
             paint_box(figure, &figure->items[i], canvas);
     }

@@ -3,6 +3,7 @@
 
 #include "plot/common.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -84,6 +85,19 @@ static void put_text(FILE *to, const plot_item *item, const uint8_t *rgb)
     fputs("</text>\n", to);
 }
 
+static void put_curve(FILE *to, const plot_item *item, const uint8_t *rgb)
+{
+    put_box(to, "svg", item->box);
+    fprintf(to,
+            "><path fill=\"none\" stroke=\"#%02x%02x%02x\" stroke-width=\"%g\" stroke-linejoin=\"round\""
+            " shape-rendering=\"geometricPrecision\" d=\"",
+            rgb[0], rgb[1], rgb[2], PLOT_CURVE_WIDTH);
+    for (const plot_point *p = item->points; p < item->points + item->n_points; p++)
+        if (!isnan(p->y))
+            fprintf(to, "%c%.2f %.2f", p == item->points || isnan(p[-1].y) ? 'M' : 'L', p->x, p->y);
+    fputs("\"/></svg>\n", to);
+}
+
 static gsig_status put_figure(FILE *to, const plot_figure *figure)
 {
     fprintf(to,
@@ -99,6 +113,8 @@ static gsig_status put_figure(FILE *to, const plot_figure *figure)
         const plot_item *item = &figure->items[i];
         if (item->pixels)
             status = put_image(to, item, figure->palette);
+        else if (item->points)
+            put_curve(to, item, figure->palette->rgb[item->colour]);
         else if (item->text)
             put_text(to, item, figure->palette->rgb[item->colour]);
         else

@@ -55,6 +55,8 @@ static unit unit_for(plot_quantity quantity, double largest)
         return largest >= HOUR    ? (unit){ .size = 1, .fields = 3, .name = "h:mm:ss" }
                : largest > MINUTE ? (unit){ .size = 1, .fields = 2, .name = "m:ss" }
                                   : prefixed(largest, "s");
+    if (quantity == PLOT_DEGREES)
+        return (unit){ .size = 1, .name = "degrees" };
     unit u = { .size = 1 };
     const int decade = decade_of(largest);
     if (decade < -2 || decade > 4) {
@@ -171,6 +173,8 @@ static int pitch_across(const plot_axis *axis, plot_fonts *fonts, const unit *u,
 
 static step choose_step(const plot_axis *axis, plot_fonts *fonts, const unit *u, double per_pixel)
 {
+    if (axis->quantity == PLOT_DEGREES)
+        return (step){ 90, 3 };
     const bool clock = u->fields > 0;
     const double roomy = axis->vertical ? fmax(PITCH_UP, axis->length / 14.0) : PITCH_ACROSS;
     step s = step_from(roomy * per_pixel, clock);

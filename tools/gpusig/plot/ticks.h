@@ -8,7 +8,7 @@
 
 #define PLOT_LABEL_SIZE 40
 
-typedef enum plot_quantity { PLOT_NUMBER, PLOT_SECONDS, PLOT_HERTZ } plot_quantity;
+typedef enum plot_quantity { PLOT_NUMBER, PLOT_SECONDS, PLOT_HERTZ, PLOT_DEGREES } plot_quantity;
 
 typedef struct plot_axis {
     const char *name; /* "Frequency"; the ticks add the unit */

@@ -1,0 +1,25 @@
+/* Panels with a curve each, one above another, that share their horizontal axis. */
+#ifndef PLOT_GRAPH_H
+#define PLOT_GRAPH_H
+
+#include "plot/axes.h"
+
+typedef struct plot_panel {
+    plot_axis y;
+    plot_point *points; /* in the axes' units; drawing turns them into pixels, which the figure borrows */
+    int n_points;
+} plot_panel;
+
+typedef struct plot_graph {
+    plot_axis x;
+    const plot_panel *panels;
+    int n_panels; /* up to PLOT_INKS */
+    const char *title;
+    const char *const *notes;
+    int n_notes;
+} plot_graph;
+
+/* Sizes an empty figure, whose palette is of inks, and draws into it. */
+void plot_graph_draw(plot_figure *figure, const plot_graph *graph);
+
+#endif
