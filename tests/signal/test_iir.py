@@ -42,6 +42,8 @@ POLYNOMIALS = {
     "comb": signal.iircomb(50, 30, fs=5000),
     "cancelled pole": (np.poly([0.5, -0.3, 0.9]), np.poly([0.5, 0.2, -0.7])),
 }
+SHAPES = [((100003,), 0), ((3, 8193), 1), ((300, 50), 1), ((2, 700, 3), 1), ((1, 1), 1)]
+SHAPES += [((40001, 2), 0), ((9001, 3), 0), ((5000, 12), 0), ((3001, 64), 0)]
 
 
 def state_like(shape, dtype, seed=1):
@@ -84,11 +86,7 @@ def test_random_designs_on_noise_with_an_offset_and_a_tone(context, seed):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("sos", [LOWPASS, RUMBLE], ids=["damped", "slow"])
-@pytest.mark.parametrize(
-    ("shape", "axis"),
-    [((100003,), 0), ((3, 8193), 1), ((40001, 2), 0), ((9001, 3), 0), ((5000, 12), 0), ((3001, 64), 0)]
-    + [((300, 50), 1), ((2, 700, 3), 1), ((1, 1), 1)],
-)
+@pytest.mark.parametrize(("shape", "axis"), SHAPES)
 def test_sosfilt_with_state(context, shape, axis, sos, dtype):
     x = noise(shape, dtype)
     zi = state_like((len(sos), *shape[:axis], 2, *shape[axis + 1 :]), dtype) * 1e-4
@@ -218,9 +216,9 @@ def test_bad_filters(context, name, fields, words):
 
 def test_zero_phase_needs_more_frames_than_its_padding(context):
     x = context.array(noise(27, "float32"))
-    with pytest.raises(Error, match="27 frames.*over 27"):
+    with pytest.raises(Error, match=r"27 frames.*over 27"):
         filtfilt("sosfiltfilt", x, LOWPASS)
-    with pytest.raises(Error, match="27 frames.*over 27"):
+    with pytest.raises(Error, match=r"27 frames.*over 27"):
         filtfilt("filtfilt", x, *signal.butter(8, 0.3))
     with pytest.raises(Error, match="no steady state"):
         filtfilt("sosfiltfilt", x, ODD_SECTIONS["integrator"])

@@ -16,7 +16,7 @@ static gsig_status upload_window(gsig_context *ctx, const char *spec, const spec
     double *window = malloc((size_t)(n + shape->bins) * sizeof(double));
     gsig_status status = window ? gsig_get_window(spec, n, GSIG_WINDOW_PERIODIC, window) : fail_memory();
     for (int64_t k = 0; !status && k < shape->bins; k++) {
-        const double own = window[(k + n / 2) % n], mirrored = window[(n - k + n / 2) % n];
+        const double own = window[(k + n - n / 2) % n], mirrored = window[(2 * n - k - n / 2) % n];
         window[n + k] = dtype_is_complex(shape->dtype) ? own : (own + mirrored) / 2;
     }
     status = status ? status : memory_from_host(ctx, window + n, (size_t)shape->bins * sizeof(double), device);
