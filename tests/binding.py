@@ -104,7 +104,7 @@ def function(name):
     found = c.CDLL(str(LIBRARY))[name]
     if name in RESULTS:
         found.restype = RESULTS[name]
-    elif name.endswith("_destroy"):
+    elif name.endswith(("_destroy", "_close", "_free")):
         found.restype = None
     else:
         found.errcheck = check

@@ -139,7 +139,7 @@ def spectrogram(bench, row, *, seconds, device, needs_gpu=False, cores=0, target
 
 
 def check_filtered(path, x):
-    """Some seconds late in the file. The tones are far from the resampler's transition, where any steep filter agrees."""
+    """The last seconds, below the resampler's transition, where any steep filter gives the same."""
     y = np.memmap(path, "<i2", "r", offset=path.stat().st_size - len(x) // 3 * FRAME_BYTES).reshape(-1, CHANNELS)
     first = max(len(x) - 10 * RATE, 0) // 3
     sos = [*scipy.signal.butter(4, 20, "highpass", fs=RATE, output="sos"), np.r_[scipy.signal.iirnotch(50, 30, RATE)]]
