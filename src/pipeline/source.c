@@ -101,7 +101,7 @@ static gsig_status set_rate(gsig_source *s, const gsig_source_params *params)
     if (!(s->format.rate > 0))
         return FAIL(GSIG_ERROR_DATA, "%s: the header gives a sample rate of %g; give the right one",
                     s->reader.input.name, rate);
-    return params->rate_optional ? GSIG_OK : source_require_rate(s, "this");
+    return params->rate_optional ? GSIG_OK : source_require_rate(s, "the job");
 }
 
 static gsig_status set_format(gsig_source *s, const gsig_source_params *params)

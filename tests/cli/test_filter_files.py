@@ -4,6 +4,7 @@ import io
 import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 
@@ -86,6 +87,23 @@ def test_truncated_input(gpusig, tmp_path, source):
     source.write_bytes(wav_bytes(X)[:4044])
     assert "declares 100000 frames, but there are 1000" in gpusig("filter", "copy", source, "-o", "out.wav").stderr
     assert_array_equal(wavfile.read(tmp_path / "out.wav")[1], X[:1000])
+
+
+def test_output_past_4_gib_is_rf64(gpusig, tmp_path, source):
+    if shutil.disk_usage(tmp_path).free < 8 << 30:
+        pytest.skip("no room")
+    source.write_bytes(wav_bytes(b"", size=(1 << 30) + X.nbytes))
+    os.truncate(source, 44 + (1 << 30))
+    with source.open("ab") as file:
+        file.write(X.tobytes())
+    try:
+        gpusig("filter", "copy", source, "--sample-type", "f64", "-o", "out.wav")
+        with (tmp_path / "out.wav").open("rb") as file:
+            assert file.read(4) == b"RF64"
+        y = wavfile.read(tmp_path / "out.wav", mmap=True)[1]
+        assert_array_equal(y[1 << 28 :], scaled(X))
+    finally:
+        (tmp_path / "out.wav").unlink(missing_ok=True)
 
 
 def test_a_name_is_only_a_name(gpusig, tmp_path, source):
