@@ -55,7 +55,8 @@ static gsig_status allocate(series *s)
     double size = bytes_between(s, 0, most_through(s, 0, 1, s->slice));
     s->excess = GSIG_BLOCK();
     for (int i = 0; i < s->count - 1; i++) {
-        size = MAX(size, bytes_between(s, i, 1));
+        /* A stage that holds its input back gives it all in the drain, which needs slices too. */
+        size = MAX(size, MAX(bytes_between(s, i, 1), MIN(bytes_between(s, i, s->slice), (double)budget)));
         s->excess.pitch = s->excess.capacity = MAX(s->excess.capacity, most_through(s, i + 1, s->count, 1));
     }
     const double excess_size = (double)s->excess.capacity * (double)gsig_format_frame_size(&op->out);

@@ -9,7 +9,7 @@ import pytest
 from scipy import signal
 from scipy.io import wavfile
 
-from binding import DTYPES, Block, Error, Format, call
+from binding import DTYPES, Block, Error, Format, block, call
 from filter_binding import Chain, chain_apply, format_of
 from reference import assert_filtered, in_double, noise, spectrogram
 
@@ -127,6 +127,19 @@ def test_wide_keeps_a_small_signal_on_a_large_offset(context):
     y = chain_apply(context.array(x), RATE, "highpass=100", wide=True, zero_phase=True).numpy()
     expected = signal.sosfiltfilt(signal.butter(4, 100, "highpass", fs=RATE, output="sos"), in_double(x - 2**30))
     assert np.std(y - expected) <= 1e-6 * np.std(expected)
+
+
+@pytest.mark.parametrize("text", ["highpass=20,resample=4k", "highpass=20,resample=4k,lowpass=1k,resample=2k"])
+def test_zero_phase_drains_through_later_stages_in_large_blocks(context, text):
+    x = noise((200_000, 2), "float32")
+    chain = Chain(context, text, format_of(x, "interleaved", RATE), zero_phase=True)
+    source, room = context.array(x), chain.empty_output(len(x))
+    target, sizes = block(room, chain.output), []
+    chain.process(block(source, chain.input), target)
+    while chain.drain(target) or target.frames:
+        sizes.append(target.frames)
+    assert sum(sizes) == len(x) * chain.output.rate / RATE
+    assert len(sizes) < 20
 
 
 def test_a_shift_keeps_its_phase(context):
