@@ -35,4 +35,10 @@ extern const fir_kernels fir_kernels_cpu;
 extern const fir_kernels fir_kernels_cuda KERNEL_OPTIONAL;
 GSIG_END_DECLS
 
+/* Taps that are dealt into `down` planes have tap k at k % down times this, plus k / down. */
+KERNEL_INLINE int64_t fir_plane_pitch(int64_t n_taps, int64_t down)
+{
+    return (n_taps + down * FIR_TAP_UNIT - 1) / (down * FIR_TAP_UNIT) * FIR_TAP_UNIT;
+}
+
 #endif

@@ -37,12 +37,15 @@ typedef struct polyphase_job {
     int band_skip;     /* outputs of the first period that come before output 0 */
     int64_t band_base; /* the `base` of that period's start */
 
+    const void *planes; /* NULL, or if `up` is 1, the row's newest `plane_taps` as kernels/fir.h deals them */
+    int plane_taps;
+
     void *scratch; /* on the CPU, polyphase_scratch() values for each worker */
 } polyphase_job;
 
 typedef struct polyphase_kernels {
     int (*run)(const polyphase_job *job, kernel_queue *queue);
-    bool banded; /* it can use a band, and needs no scratch */
+    bool banded; /* it can use a band or planes, and needs no scratch */
 } polyphase_kernels;
 
 GSIG_BEGIN_DECLS

@@ -63,4 +63,4 @@ static int direct(const fir_job *job, kernel_queue *queue)
     return 0;
 }
 
-const fir_kernels fir_kernels_cpu = { .direct = direct, .direct_taps = { 96, 64 } };
+const fir_kernels fir_kernels_cpu = { .direct = direct, .direct_taps = { 128, 96 } };

@@ -1,6 +1,8 @@
 /* Direct FIR. A block stages a tile of some neighbouring lanes, and the frames before it, in shared memory; a thread
  * makes RUN consecutive outputs from a window that slides through its registers. Taps are summed in rising order, so
- * cutting the input changes no bit. Per output: a multiply-add for each tap, and about 12 instructions beside. */
+ * cutting the input changes no bit.
+ *
+ * To keep one output in `down`, it deals the frames and the taps into that many planes, and sums their filters. */
 #include "kernels/cuda/fir.cuh"
 
 namespace
@@ -9,11 +11,11 @@ namespace
 constexpr int RUN = FIR_TAP_UNIT;
 constexpr int MAX_REACH = 256; /* taps to one staging of the tile */
 
-#ifndef V_FIR_BYTES
-#define V_FIR_BYTES 1024
-#endif
+constexpr int THREADS = 128;
+constexpr int PREFETCH_SAMPLES = 1 << 18;
+
 template <class T>
-constexpr int THREADS = sizeof(T) == 8 ? 128 : V_FIR_BYTES / sizeof(T);
+constexpr int RESIDENT_BLOCKS = 24 / sizeof(T);
 
 /* Adds `count` <= RUN taps. window[RUN + i] is the frame that output i weighs by the first of them. */
 template <bool WHOLE, class T>
@@ -51,31 +53,55 @@ __device__ __forceinline__ void convolve(T (&sums)[RUN], const T *run, const T *
     }
 }
 
-/* In shared memory, frame f of column c is at (f + f / RUN) * ABREAST + c, which keeps both walks free of conflicts. */
-template <class T, int ABREAST>
-__global__ void __launch_bounds__(THREADS<T>) direct_kernel(const __grid_constant__ fir_job job, int groups)
+struct tiling {
+    int groups;          /* of ABREAST lanes */
+    int down, planes;    /* there are `down` planes, and room for this many at once */
+    int plane_size;      /* in shared memory */
+    int64_t longest;     /* taps in plane 0 */
+    int longest_planes;  /* how many have that many; the others have one less */
+    int64_t plane_pitch; /* of the taps */
+    int ahead;           /* frames from a tile to the one that it fetches for a later block */
+};
+
+/* In a staged plane, frame f of column c is at (f + f / RUN) * ABREAST + c, which keeps both walks free of conflicts.
+ */
+template <class T, int ABREAST, bool DECIMATING>
+__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS<T>)
+    direct_kernel(const __grid_constant__ fir_job job, const __grid_constant__ tiling t)
 {
-    constexpr int ROWS = THREADS<T> / ABREAST, TILE = ROWS * RUN, SWEEP = THREADS<T> / RUN * (RUN + 1);
+    constexpr int ROWS = THREADS / ABREAST, TILE = ROWS * RUN, SWEEP = THREADS / RUN * (RUN + 1);
     extern __shared__ __align__(16) char shared[];
     const int column = threadIdx.x % ABREAST, row = threadIdx.x / ABREAST, lanes = signal_lanes(&job.out);
     T *swept = reinterpret_cast<T *>(shared) + (row + row / RUN) * ABREAST + column;
     T *own = reinterpret_cast<T *>(shared) + row * (RUN + 1) * ABREAST + column;
 
-    const int wanted = blockIdx.x % groups * ABREAST + column, lane = min(wanted, lanes - 1);
-    const int64_t first = int64_t(blockIdx.x / groups) * TILE;
-    const int frames = int(min(job.count - first, int64_t(TILE)));
-    const T *taps = static_cast<const T *>(job.taps) + lane / dtype_parts(job.out.dtype) * job.tap_pitch;
+    const int wanted = blockIdx.x % t.groups * ABREAST + column, lane = min(wanted, lanes - 1);
+    const int64_t first = int64_t(blockIdx.x / t.groups) * TILE;
+    const int frames = int(min(job.count - first, int64_t(TILE))), down = DECIMATING ? t.down : 1;
+    const T *taps = static_cast<const T *>(job.taps) + (lane >> dtype_is_complex(job.out.dtype)) * job.tap_pitch;
+    if constexpr (ABREAST <= 2 && !DECIMATING)
+        prefetch_frame(job.in, lane, job.first + first + t.ahead + threadIdx.x * (RUN / ABREAST));
 
     T sums[RUN] = {};
-    for (int64_t done = 0; done < job.n_taps; done += MAX_REACH) {
-        const int count = int(min(job.n_taps - done, int64_t(MAX_REACH))), reach = (count + RUN - 1) / RUN * RUN;
+    for (int64_t done = 0; done < t.longest; done += MAX_REACH) {
+        const int left = int(min(t.longest - done, int64_t(MAX_REACH + 1)));
+        const int reach = (min(left, MAX_REACH) + RUN - 1) / RUN * RUN;
         const int staged = reach + (frames + RUN - 1) / RUN * RUN;
-        stage<SWEEP>(swept, job.in, lane, job.first + first - done - reach + row, ROWS,
-                     (staged - row + ROWS - 1) / ROWS);
-        stage_wait();
-        if (row * RUN < frames)
-            convolve<ABREAST>(sums, own + reach / RUN * (RUN + 1) * ABREAST, taps + done, count);
-        __syncthreads();
+        const int64_t oldest = job.first + (first - done - reach + row) * down;
+        for (int plane = 0, planes; plane < down; plane += planes) {
+            planes = DECIMATING ? min(t.planes, down - plane) : 1;
+#pragma unroll 1
+            for (int p = 0; p < planes; p++)
+                stage<SWEEP>(swept + p * t.plane_size, job.in, lane, oldest - plane - p, ROWS * down,
+                             (staged - row + ROWS - 1) / ROWS);
+            stage_wait();
+#pragma unroll 1
+            for (int p = 0; p < planes && row * RUN < frames; p++)
+                convolve<ABREAST>(sums, own + p * t.plane_size + reach / RUN * (RUN + 1) * ABREAST,
+                                  taps + (plane + p) * t.plane_pitch + done,
+                                  min(left - (DECIMATING && plane + p >= t.longest_planes), MAX_REACH));
+            __syncthreads();
+        }
     }
 
 #pragma unroll
@@ -91,24 +117,42 @@ __global__ void __launch_bounds__(THREADS<T>) direct_kernel(const __grid_constan
             *to = swept[i * SWEEP];
 }
 
-template <class T>
-int direct_as(const fir_job *job, kernel_queue *queue)
+template <class T, bool DECIMATING>
+int direct_as(const fir_job *job, int down, kernel_queue *queue)
 {
-    const int abreast = lanes_abreast(job->in.now), groups = int(blocks_for(signal_lanes(&job->out), abreast));
-    const auto kernel = abreast == 1   ? direct_kernel<T, 1>
-                        : abreast == 2 ? direct_kernel<T, 2>
-                        : abreast == 4 ? direct_kernel<T, 4>
-                                       : direct_kernel<T, 8>;
-    const int64_t runs = THREADS<T> + blocks_for(std::min<int64_t>(job->n_taps, MAX_REACH), RUN) * abreast;
-    return launch(kernel, groups * blocks_for(job->count, THREADS<T> / abreast * RUN), THREADS<T>,
-                  runs * (RUN + 1) * sizeof(T), queue, *job, groups);
+    const int abreast = lanes_abreast(job->in.now), lanes = signal_lanes(&job->out);
+    const auto kernel = abreast == 1   ? direct_kernel<T, 1, DECIMATING>
+                        : abreast == 2 ? direct_kernel<T, 2, DECIMATING>
+                        : abreast == 4 ? direct_kernel<T, 4, DECIMATING>
+                                       : direct_kernel<T, 8, DECIMATING>;
+    tiling t = { int(blocks_for(lanes, abreast)), down };
+    t.longest = blocks_for(job->n_taps, down);
+    t.longest_planes = int(job->n_taps - (t.longest - 1) * down);
+    t.plane_pitch = fir_plane_pitch(job->n_taps, down);
+    t.plane_size = int(THREADS + std::min<int64_t>(t.plane_pitch, MAX_REACH) / RUN * abreast) * (RUN + 1);
+    t.planes = std::clamp(int(PLAIN_SHARED / sizeof(T) / t.plane_size), 1, down);
+    t.ahead = PREFETCH_SAMPLES / lanes;
+    return launch(kernel, t.groups * blocks_for(job->count, THREADS / abreast * RUN), THREADS,
+                  t.planes * t.plane_size * sizeof(T), queue, *job, t);
+}
+
+template <bool DECIMATING>
+int direct_by(const fir_job *job, int down, kernel_queue *queue)
+{
+    return dtype_is_double(job->out.dtype) ? direct_as<double, DECIMATING>(job, down, queue)
+                                           : direct_as<float, DECIMATING>(job, down, queue);
 }
 
 int direct(const fir_job *job, kernel_queue *queue)
 {
-    return dtype_is_double(job->out.dtype) ? direct_as<double>(job, queue) : direct_as<float>(job, queue);
+    return direct_by<false>(job, 1, queue);
 }
 
 } // namespace
 
-const fir_kernels fir_kernels_cuda = { direct, { 64, 256 }, fir_fused_size, fir_fused_prepare, fir_fused };
+int fir_decimate(const fir_job *job, int down, kernel_queue *queue)
+{
+    return direct_by<true>(job, down, queue);
+}
+
+const fir_kernels fir_kernels_cuda = { direct, { 40, 512 }, fir_fused_size, fir_fused_prepare, fir_fused };

@@ -12,15 +12,12 @@ namespace
 
 constexpr int RADIX = 32, RADIX_BITS = 5;
 constexpr int PLANE = RADIX * RADIX;
+constexpr int PREFETCH_SAMPLES = 1 << 20;
 
 /* The most taps for each size: from there the next one, which overlaps less, is faster. */
-#ifndef V_T1
-#define V_T1 449
-#define V_T2 1281
-#endif
 constexpr struct {
     int size, taps;
-} SIZES[] = { { 1024, V_T1 }, { 4096, V_T2 }, { 8192, 6145 } };
+} SIZES[] = { { 1024, 449 }, { 4096, 1281 }, { 8192, 6145 } };
 
 constexpr size_t shared_size(int size, int abreast)
 {
@@ -126,6 +123,7 @@ __device__ __forceinline__ void store(const fir_job &job, part_place place, int 
 struct tiling {
     int overlap; /* frames before a segment's first output */
     int groups;  /* of ABREAST channels */
+    int ahead;   /* frames from a segment to the one that it fetches for a later block */
     bool prepare;
 };
 
@@ -147,6 +145,9 @@ __global__ void __launch_bounds__(RADIX *LAST *ABREAST, 512 / (RADIX * LAST * AB
     float re[RADIX], im[RADIX];
     load<T>(re, job.in, { real_input ? channel : 2 * channel, job.first + frame });
     load<T>(im, job.in, { paired ? channel : real_input ? -1 : 2 * channel + 1, job.first + frame + paired * hop });
+    if constexpr (ABREAST <= 2)
+        for (int i = t * (LINE_FLOATS / ABREAST); i < (paired ? 2 * hop : hop); i += T * (LINE_FLOATS / ABREAST))
+            prefetch_frame(job.in, real_input ? channel : 2 * channel, job.first + frame - t + tiles.ahead + i);
     float2 x[RADIX];
 #pragma unroll
     for (int i = 0; i < RADIX; i++)
@@ -186,7 +187,7 @@ int launch_as(const fir_job *job, bool prepare, kernel_queue *queue)
 {
     constexpr int N = PLANE * LAST;
     const tiling tiles = { prepare ? 0 : int(blocks_for(job->n_taps - 1, WARP) * WARP),
-                           int(blocks_for(job->out.channels, ABREAST)), prepare };
+                           int(blocks_for(job->out.channels, ABREAST)), PREFETCH_SAMPLES / job->out.channels, prepare };
     const int64_t outputs = (N - tiles.overlap) * (dtype_is_complex(job->out.dtype) ? 1 : 2);
     return launch(fused_kernel<LAST, ABREAST>, tiles.groups * blocks_for(job->count, outputs), RADIX * LAST * ABREAST,
                   shared_size(N, ABREAST), queue, *job, tiles);

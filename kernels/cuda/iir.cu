@@ -10,19 +10,14 @@
 namespace
 {
 
-/* A warp's runs fill 4 KB of shared memory in single precision, and a block stays under 48 KB. */
+/* A warp's runs fill 4 KB of shared memory in single precision, and a block stays under 64 KB. */
 template <class T>
 constexpr int MAX_WARPS = 32 / sizeof(T);
-#ifndef V_BLOCKS
-#define V_BLOCKS 3
-#endif
-#ifndef V_WAVES
-#define V_WAVES 8
-#endif
-constexpr int RESIDENT_BLOCKS = V_BLOCKS;
+constexpr int RESIDENT_BLOCKS = 2; /* of that size */
 
-constexpr int MAX_WAVES = V_WAVES; /* several short segments for each resident block even out the finish */
-constexpr int JOIN_TILES = 2;      /* the time of the launches between two passes */
+constexpr int MIN_WARPS = 2, MIN_TILE = 128; /* frames */
+constexpr int MAX_WAVES = 8;                 /* several short segments for each resident block even out the finish */
+constexpr int JOIN_TILES = 2;                /* the time of the launches between two passes */
 constexpr int STAGED = WARP * (IIR_RUN + 1);
 
 struct tiling {
@@ -170,30 +165,42 @@ struct scanner {
         return run ? s : pair_of<T>{};
     }
 
-    /* Takes the state at the tile's start over its first `warps`. */
+    /* Takes the state at the tile's start over its first `warps`, each of which is `power`. */
     template <class U>
-    __device__ pair_of<U> across(double2 start, int warps, const U *table) const
+    __device__ pair_of<U> across(double2 start, int warps, const quad<U> power) const
     {
-        const quad<U> power = run_power(table, runs);
         pair_of<U> s = { U(start.x), U(start.y) };
-        for (int w = 0; w < warps; w++)
+#pragma unroll
+        for (int w = 0; w < MAX_WARPS<T>; w++) {
+            if (w >= warps)
+                break;
             s = advance(power, s, pair_of<U>{ U(total(w).x), U(total(w).y) });
+        }
         return s;
     }
 };
 
+/* What a block keeps of a section in shared memory. */
+template <class T>
+struct resident_table {
+    T table[IIR_TABLE];
+    quad<double> over_warp;
+};
+
 /* Filters a tile of `frames` through one section, and leaves the state after them in `*end`. */
 template <class T>
-__device__ __forceinline__ void filter_tile(T (&x)[IIR_RUN], scanner<T> &place, const T *table, const double *exact,
-                                            int frames, const double2 *start, double2 *end)
+__device__ __forceinline__ void filter_tile(T (&x)[IIR_RUN], scanner<T> &place, const resident_table<T> &resident,
+                                            const double *exact, int frames, const double2 *start, double2 *end)
 {
+    const T *table = resident.table;
     const pair_of<T> before = place.scan(weigh(x, table), table);
     const int warps = blockDim.x / WARP, mine = frames - (place.warp * place.runs + place.run) * IIR_RUN;
     if (frames == warps * place.runs * IIR_RUN) {
         if (!place.warp && !place.run) /* which has no warps before it to cross */
-            *end = place.across(*start, warps, exact);
+            *end = place.across(*start, warps, resident.over_warp);
     } else if (mine > 0 && mine <= IIR_RUN) {
-        double2 s = advance(run_power(exact, place.run), place.across(*start, place.warp, exact), widened(before));
+        double2 s =
+            advance(run_power(exact, place.run), place.across(*start, place.warp, resident.over_warp), widened(before));
         const section<double> filter(exact);
 #pragma unroll
         for (int i = 0; i < IIR_RUN; i++)
@@ -202,7 +209,8 @@ __device__ __forceinline__ void filter_tile(T (&x)[IIR_RUN], scanner<T> &place, 
         *end = s;
     }
 
-    pair_of<T> s = advance(run_power(table, place.run), place.across(*start, place.warp, table), before);
+    pair_of<T> s =
+        advance(run_power(table, place.run), place.across(*start, place.warp, run_power(table, place.runs)), before);
     const section<T> filter(table);
 #pragma unroll
     for (int i = 0; i < IIR_RUN; i++)
@@ -216,22 +224,16 @@ __device__ inline int elements_before(int64_t end, int64_t frame, int step)
     return left <= 0 ? 0 : left >= IIR_RUN * step ? IIR_RUN : (int(left) + step - 1) / step;
 }
 
-/* Also asks for the same part of the next tile, which is `ahead` frames on, unless that is 0. */
 template <class T>
 __device__ __forceinline__ void load(T (&x)[IIR_RUN], const kernel_signal &in, int lane, int64_t frame, int step,
-                                     int count, int ahead)
+                                     int count)
 {
 #pragma unroll
     for (int i = 0; i < IIR_RUN; i++)
         x[i] = 0;
     with_part_type(in.dtype, [&](auto *type) {
         const auto *at = static_cast<decltype(type)>(in.data) + lane_index(&in, lane, frame);
-        const int64_t stride = lane_stride(&in);
-        for_elements(at, step * stride, count, [&](int i, auto sample) { x[i] = sample_value<T>(sample); });
-#ifndef V_NO_PREFETCH
-        if (ahead)
-            prefetch(at + (ahead + threadIdx.x % WARP * step) * stride);
-#endif
+        for_elements(at, step * lane_stride(&in), count, [&](int i, auto sample) { x[i] = sample_value<T>(sample); });
     });
 }
 
@@ -247,7 +249,19 @@ __device__ __forceinline__ void store(const T (&x)[IIR_RUN], const kernel_signal
 }
 
 template <class T>
-__host__ __device__ size_t staging_offset(int sections, int abreast)
+__device__ void fetch_tables(resident_table<T> *resident, const iir_job &job, int runs)
+{
+    constexpr int QUADS = IIR_TABLE / 4;
+    const void *tables = sizeof(T) == 4 ? static_cast<const void *>(job.narrow) : job.tables;
+    for (int i = threadIdx.x; i < job.sections * QUADS; i += blockDim.x)
+        reinterpret_cast<quad<T> *>(resident[i / QUADS].table)[i % QUADS] = static_cast<const quad<T> *>(tables)[i];
+    if (threadIdx.x < job.sections)
+        resident[threadIdx.x].over_warp = run_power(job.tables + threadIdx.x * IIR_TABLE, runs);
+}
+
+/* Shared memory holds two sets of states, the warps' totals, the tables, and a staging area for each warp. */
+template <class T>
+__host__ __device__ size_t tables_offset(int sections, int abreast)
 {
     return 2 * abreast * (sections * sizeof(double2) + MAX_WARPS<T> * sizeof(pair_of<T>));
 }
@@ -265,14 +279,16 @@ __global__ void __launch_bounds__(MAX_WARPS<T> *WARP, RESIDENT_BLOCKS)
                          int(threadIdx.x % WARP) / abreast,
                          reinterpret_cast<pair_of<T> *>(shared + 2 * states * sizeof(double2)) + column,
                          0 };
-    T *staged = reinterpret_cast<T *>(shared + staging_offset<T>(job.sections, abreast)) + place.warp * STAGED;
-    const T *tables = static_cast<const T *>(sizeof(T) == 4 ? static_cast<const void *>(job.narrow) : job.tables);
+    auto *tables = reinterpret_cast<resident_table<T> *>(shared + tables_offset<T>(job.sections, abreast));
+    T *staged = reinterpret_cast<T *>(tables + job.sections) + place.warp * STAGED;
+    fetch_tables(tables, job, place.runs);
 
     const int segment = blockIdx.x / t.groups, lane = blockIdx.x % t.groups * abreast + column;
     const bool present = lane < signal_lanes(&job.in);
     const double *source = present ? iir_source(&job, &t.split, lane, segment, t.probe) : nullptr;
     for (int s = threadIdx.x / abreast; s < job.sections; s += blockDim.x / abreast)
         start[s * abreast] = source ? double2{ source[2 * s], source[2 * s + 1] } : double2{};
+    __syncthreads();
 
     const int tile = blockDim.x / abreast * IIR_RUN;
     const int64_t first = segment * t.split.hop, last = min(first + t.split.span, job.frames);
@@ -281,11 +297,11 @@ __global__ void __launch_bounds__(MAX_WARPS<T> *WARP, RESIDENT_BLOCKS)
         T x[IIR_RUN];
         const int64_t frame = at + place.warp * place.runs * IIR_RUN + place.run;
         const int count = present ? elements_before(last, frame, place.runs) : 0;
-        load(x, job.in, lane, frame, place.runs, count, present && at + 2 * tile <= last ? tile : 0);
+        load(x, job.in, lane, frame, place.runs, count);
         transpose<true>(x, staged, abreast);
         for (int s = 0; s < job.sections; s++)
-            filter_tile(x, place, tables + s * IIR_TABLE, job.tables + s * IIR_TABLE,
-                        int(min(last - at, int64_t(tile))), start + s * abreast, end + s * abreast);
+            filter_tile(x, place, tables[s], job.tables + s * IIR_TABLE, int(min(last - at, int64_t(tile))),
+                        start + s * abreast, end + s * abreast);
         if (frame >= written) {
             transpose<false>(x, staged, abreast);
             store(x, job.out, lane, frame, place.runs, count);
@@ -320,14 +336,19 @@ int run_as(const iir_job *job, kernel_queue *queue)
 {
     tiling t = { {}, choose_abreast(job) };
     t.groups = int(blocks_for(signal_lanes(&job->in), t.abreast));
-    const int64_t per_warp = WARP / t.abreast * IIR_RUN, resident = RESIDENT_BLOCKS * queue->processors;
-    const int warps = int(std::min<int64_t>(blocks_for(job->frames, per_warp), MAX_WARPS<T>));
-    const size_t shared =
-        staging_offset<T>(job->sections, t.abreast) + (t.abreast < WARP ? warps * STAGED * sizeof(T) : 0);
+    const int64_t per_warp = WARP / t.abreast * IIR_RUN;
 
-    /* As many waves as keep the overlap under a 32nd of the work. */
-    const int64_t worthwhile = job->frames * t.groups / (32 * iir_round_up(job->memory, per_warp) * resident);
-    const int64_t blocks = resident * std::clamp<int64_t>(worthwhile, 1, MAX_WAVES);
+    /* Small blocks wait least at their barriers, but they need more segments, and each segment repeats some work.
+     * `affordable` is how many blocks keep that under a 32nd of the whole. */
+    const int64_t affordable = job->frames * t.groups / (32 * iir_round_up(job->memory, per_warp));
+    int64_t resident = RESIDENT_BLOCKS * queue->processors;
+    int warps = MAX_WARPS<T>;
+    for (; warps > MIN_WARPS && warps * per_warp > MIN_TILE && affordable >= resident; warps /= 2)
+        resident *= 2;
+    warps = int(std::min<int64_t>(blocks_for(job->frames, per_warp), warps));
+    const int64_t blocks = resident * std::clamp<int64_t>(affordable / resident, 1, MAX_WAVES);
+    const size_t shared = tables_offset<T>(job->sections, t.abreast) + job->sections * sizeof(resident_table<T>) +
+                          (t.abreast < WARP ? warps * STAGED * sizeof(T) : 0);
     t.split = iir_choose_split(job, blocks / t.groups, warps * per_warp, per_warp, JOIN_TILES * warps * per_warp);
 
     const auto pass = [&](bool probe) {

@@ -10,6 +10,9 @@
 template <class T>
 using pair_of = std::conditional_t<sizeof(T) == 4, float2, double2>;
 
+template <class Pointer>
+using pointee = std::remove_const_t<std::remove_pointer_t<Pointer>>;
+
 /* Four values that are loaded together. */
 template <class T>
 struct alignas(16) quad {
@@ -66,9 +69,7 @@ struct lane_reader {
 template <class T, class Body>
 __device__ __forceinline__ void with_lane(const kernel_stream &s, int lane, Body body)
 {
-    with_part_type(s.now.dtype, [&](auto *type) {
-        body(lane_reader<T, std::remove_const_t<std::remove_pointer_t<decltype(type)>>>(s, lane));
-    });
+    with_part_type(s.now.dtype, [&](auto *type) { body(lane_reader<T, pointee<decltype(type)>>(s, lane)); });
 }
 
 template <class T>
@@ -123,6 +124,15 @@ __device__ inline void stage_wait()
     asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
     __syncthreads();
+}
+
+/* Brings a frame of the block into L2, if there is such a frame. */
+__device__ inline void prefetch_frame(const kernel_stream &s, int lane, int64_t frame)
+{
+    const gsig_dtype part = dtype_real(s.now.dtype);
+    const int size = part == GSIG_FLOAT64 ? 8 : part == GSIG_INT16 ? 2 : 4;
+    if (frame >= 0 && frame < s.end)
+        prefetch(static_cast<const char *>(s.now.data) + lane_index(&s.now, lane, frame) * size);
 }
 
 template <class T>

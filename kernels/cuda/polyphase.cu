@@ -1,11 +1,11 @@
-/* Polyphase resampling, in two kernels.
+/* Polyphase resampling, in two kernels. Decimation by a small factor goes to the direct FIR instead.
  *
  * The banded one treats it as a matrix product. Its rows are periods of the ratio, of some neighbouring lanes; a block
  * takes one strip of outputs for a tile of rows, and a thread BAND_GROUP outputs of a few rows. Weights are the same
  * across a warp, and each staged sample feeds BAND_GROUP multiply-adds.
  *
  * The other gives each output to a team of threads, and serves any ratio and the smallest blocks. */
-#include "kernels/cuda/lanes.cuh"
+#include "kernels/cuda/fir.cuh"
 #include "kernels/polyphase.h"
 
 namespace
@@ -14,11 +14,8 @@ namespace
 constexpr int BAND_THREADS = BAND_STRIP / BAND_GROUP * WARP;
 constexpr int CHUNK = 64; /* columns that are staged at once */
 
-#ifndef V_ROW_BYTES
-#define V_ROW_BYTES 16
-#endif
 template <class T>
-constexpr int ROWS_EACH = V_ROW_BYTES / sizeof(T);
+constexpr int ROWS_EACH = 8 / sizeof(T);
 
 template <class T>
 struct band_shared {
@@ -206,8 +203,18 @@ int run_as(const polyphase_job *job, kernel_queue *queue)
     return launch(kernel, blocks, BAND_THREADS, sizeof(band_shared<T>), queue, *job, groups);
 }
 
+/* With fewer outputs than these, teams finish sooner. */
+constexpr int MIN_PLANE_FRAMES = 128, MIN_PLANE_SAMPLES = 16384;
+
 int run(const polyphase_job *job, kernel_queue *queue)
 {
+    const int lanes = signal_lanes(&job->out);
+    if (job->planes && job->count >= MIN_PLANE_FRAMES && job->count * lanes >= MIN_PLANE_SAMPLES) {
+        const fir_job fir = {
+            job->in, job->out, job->base, job->count, job->plane_taps, const_cast<void *>(job->planes)
+        };
+        return fir_decimate(&fir, int(job->down), queue);
+    }
     return dtype_is_double(job->out.dtype) ? run_as<double>(job, queue) : run_as<float>(job, queue);
 }
 

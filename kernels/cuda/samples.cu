@@ -4,87 +4,103 @@
 namespace
 {
 
-constexpr int TILE = 1024; /* samples to a block */
+constexpr int EACH = 8;            /* frames of one lane, to a thread */
+constexpr int TRANSPOSED_BITS = 4; /* 16 lanes by 16 frames at once fill whole sectors on both sides */
 
 template <class T>
-__device__ T convert_read(const convert_job &job, int lane, int64_t frame)
+__device__ T read_padded(const convert_job &job, int lane, int64_t frame)
 {
-    const int source = convert_source_lane(&job, lane);
-    if (source < 0)
-        return 0;
     int64_t pivot;
     const int64_t from = pad_source(&job.in, job.pad, frame, &pivot);
-    T value = stream_read<T>(job.in, source, from);
-    if (job.pad == GSIG_PAD_ODD && from != frame)
-        value = 2 * stream_read<T>(job.in, source, pivot) - value;
-    return value * T(convert_lane_gain(&job, lane));
+    const T value = stream_read<T>(job.in, lane, from);
+    return job.pad == GSIG_PAD_ODD && from != frame ? 2 * stream_read<T>(job.in, lane, pivot) - value : value;
+}
+
+/* Puts what becomes frame first + i * step of an output lane at to[i * step]. */
+template <class T>
+__device__ void read_lane(T *to, const convert_job &job, int lane, int64_t first, int step)
+{
+    const int source = convert_source_lane(&job, lane);
+    const T gain = T(convert_lane_gain(&job, lane));
+    const int64_t frame = job.first + first;
+    if (source >= 0 && frame >= 0 && frame + (EACH - 1) * step < job.in.end) {
+        T values[EACH];
+        with_lane<T>(job.in, source, [&](auto reader) {
+#pragma unroll
+            for (int i = 0; i < EACH; i++)
+                values[i] = sample_value<T>(*reader.at(frame + i * step));
+        });
+#pragma unroll
+        for (int i = 0; i < EACH; i++)
+            to[i * step] = values[i] * gain;
+        return;
+    }
+#pragma unroll 1
+    for (int i = 0; i < EACH * step && first + i < job.count; i += step)
+        to[i] = source < 0 ? 0 : read_padded<T>(job, source, frame + i) * gain;
 }
 
 /* Returns whether the value had to be saturated. */
 template <class Out, class T>
-__device__ bool write_integer(Out *to, T value)
+__device__ bool write_sample(Out *to, T value)
 {
-    constexpr T limit = T(1LL << (8 * sizeof(Out) - 1));
-    const T rounded = value == value ? rint(value * limit) : 0;
-    *to = Out(rounded < -limit ? -limit : rounded > limit - 1 ? limit - 1 : rounded);
-    return rounded < -limit || rounded > limit - 1;
+    if constexpr (std::is_integral_v<Out>) {
+        constexpr T limit = T(1LL << (8 * sizeof(Out) - 1));
+        const T rounded = value == value ? rint(value * limit) : 0;
+        *to = Out(rounded < -limit ? -limit : rounded > limit - 1 ? limit - 1 : rounded);
+        return rounded < -limit || rounded > limit - 1;
+    } else {
+        *to = Out(value);
+        return false;
+    }
 }
 
+/* The reverse of read_lane(). Returns how many samples were saturated. */
 template <class T>
-__device__ bool convert_write(const kernel_signal &out, int lane, int64_t frame, T value)
+__device__ int write_lane(const T *from, const convert_job &job, int lane, int64_t first, int step)
 {
-    if (out.dtype == GSIG_INT16)
-        return write_integer(lane_at<int16_t>(out, lane, frame), value);
-    if (out.dtype == GSIG_INT32)
-        return write_integer(lane_at<int32_t>(out, lane, frame), value);
-    if (dtype_is_double(out.dtype))
-        *lane_at<double>(out, lane, frame) = value;
-    else
-        *lane_at<float>(out, lane, frame) = float(value);
-    return false;
+    const int left = int(min(job.count - first, int64_t(EACH * step)));
+    int clipped = 0;
+    with_part_type(job.out.dtype, [&](auto *type) {
+        auto *to = lane_at<pointee<decltype(type)>>(job.out, lane, first);
+        const int64_t stride = step * lane_stride(&job.out);
+#pragma unroll
+        for (int i = 0; i < EACH; i++, to += stride)
+            if (i * step < left)
+                clipped += write_sample(to, from[i * step]);
+    });
+    return clipped;
 }
 
 /* A tile has 2^lane_bits lanes. Each side walks it in the order of its own memory: 2^order_bits lanes at a time. */
 struct tile_walk {
     int lane_bits, order_bits;
 
-    __device__ int frames() const { return TILE >> lane_bits; }
-    __device__ int frame(int i) const { return (i >> order_bits) & (frames() - 1); }
-    __device__ int lane(int i) const
+    __device__ int rows() const { return EACH_THREADS >> lane_bits; }
+    __device__ int row() const { return (threadIdx.x >> order_bits) & (rows() - 1); }
+    __device__ int lane() const
     {
-        return (i & ((1 << order_bits) - 1)) + ((i << lane_bits) / TILE >> order_bits << order_bits);
+        const int in_order = threadIdx.x & ((1 << order_bits) - 1);
+        return in_order + ((threadIdx.x << lane_bits) / EACH_THREADS >> order_bits << order_bits);
     }
-    __device__ int slot(int i) const { return lane(i) * (frames() + 1) + frame(i); }
+    __device__ int slot() const { return lane() * (EACH * rows() + (WARP >> lane_bits)) + row(); }
 };
 
 template <class T>
 __global__ void __launch_bounds__(EACH_THREADS)
     convert_kernel(const __grid_constant__ convert_job job, tile_walk reading, tile_walk writing, int groups)
 {
-    __shared__ T tile[TILE + WARP];
+    __shared__ T tile[EACH * EACH_THREADS + WARP];
     const int lanes = signal_lanes(&job.out), first_lane = int(blockIdx.x % groups) << reading.lane_bits;
-    const int64_t first = int64_t(blockIdx.x / groups) * reading.frames();
+    const int rows = reading.rows();
+    const int64_t first = int64_t(blockIdx.x / groups) * EACH * rows;
 
-    T values[TILE / EACH_THREADS];
-#pragma unroll
-    for (int j = 0; j < TILE / EACH_THREADS; j++) {
-        const int i = threadIdx.x + j * EACH_THREADS, lane = first_lane + reading.lane(i);
-        const int64_t frame = first + reading.frame(i);
-        values[j] = lane < lanes && frame < job.count ? convert_read<T>(job, lane, job.first + frame) : 0;
-    }
-#pragma unroll
-    for (int j = 0; j < TILE / EACH_THREADS; j++)
-        tile[reading.slot(threadIdx.x + j * EACH_THREADS)] = values[j];
+    if (first_lane + reading.lane() < lanes)
+        read_lane(tile + reading.slot(), job, first_lane + reading.lane(), first + reading.row(), rows);
     __syncthreads();
-
     int clipped = 0;
-#pragma unroll
-    for (int j = 0; j < TILE / EACH_THREADS; j++) {
-        const int i = threadIdx.x + j * EACH_THREADS, lane = first_lane + writing.lane(i);
-        const int64_t frame = first + writing.frame(i);
-        if (lane < lanes && frame < job.count)
-            clipped += convert_write(job.out, lane, frame, tile[writing.slot(i)]);
-    }
+    if (first_lane + writing.lane() < lanes)
+        clipped = write_lane(tile + writing.slot(), job, first_lane + writing.lane(), first + writing.row(), rows);
     if (job.clipped && (clipped = warp_sum(clipped)) && threadIdx.x % WARP == 0)
         atomicAdd(reinterpret_cast<unsigned long long *>(job.clipped), static_cast<unsigned long long>(clipped));
 }
@@ -102,11 +118,13 @@ int convert(const convert_job *given, kernel_queue *queue)
     const convert_job job = convert_flattened(*given);
     const int lanes = signal_lanes(&job.out);
     const int in_bits = bits_for(signal_breadth(&job.in.now)), out_bits = bits_for(signal_breadth(&job.out));
-    const int lane_bits = std::max({ in_bits, out_bits, bits_for(std::min<int64_t>(lanes, TILE / job.count)) });
+    const int lane_bits = std::max(std::min(std::max(in_bits, out_bits), TRANSPOSED_BITS),
+                                   bits_for(std::min<int64_t>(lanes, EACH * EACH_THREADS / job.count)));
     const int groups = int(blocks_for(lanes, 1 << lane_bits));
     return launch(convert_is_wide(&job) ? convert_kernel<double> : convert_kernel<float>,
-                  groups * blocks_for(job.count, TILE >> lane_bits), EACH_THREADS, 0, queue, job,
-                  tile_walk{ lane_bits, in_bits }, tile_walk{ lane_bits, out_bits }, groups);
+                  groups * blocks_for(job.count, EACH * EACH_THREADS >> lane_bits), EACH_THREADS, 0, queue, job,
+                  tile_walk{ lane_bits, std::min(in_bits, lane_bits) },
+                  tile_walk{ lane_bits, std::min(out_bits, lane_bits) }, groups);
 }
 
 __device__ float2 phasor(uint64_t phase, float)

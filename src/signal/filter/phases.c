@@ -1,5 +1,7 @@
 #include "signal/filter/phases.h"
 
+#include "kernels/fir.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -9,6 +11,8 @@
 #define MAX_BAND_WEIGHTS ((int64_t)1 << 21)
 #define MAX_BAND_COLUMNS 4096
 #define MAX_BAND_PERIOD  32768
+
+#define MAX_PLANES 8 /* past this, the frames of one lie too far apart in memory */
 
 int64_t phase_filter_density(const phase_filter *f)
 {
@@ -98,6 +102,20 @@ static void deal_band(const phase_filter *f, const double *rows, const polyphase
     }
 }
 
+static void deal_planes(const phase_filter *f, const double *row, int taps, double *planes)
+{
+    for (int k = 0; k < taps; k++)
+        planes[k % f->down * fir_plane_pitch(taps, f->down) + k / f->down] = row[row_length(f) - 1 - k];
+}
+
+static void choose_tables(const phase_filter *f, polyphase_job *job)
+{
+    if (f->up == 1 && !f->cells && f->down <= MAX_PLANES && phase_filter_reach(f) <= MAX_BAND_COLUMNS)
+        job->plane_taps = (int)phase_filter_reach(f);
+    else
+        job->band = band_shape(f);
+}
+
 static gsig_status upload(gsig_context *ctx, const double *values, int64_t count, bool wide, void **device)
 {
     if (wide)
@@ -117,23 +135,27 @@ gsig_status phase_tables_upload(gsig_context *ctx, const phase_filter *f, bool w
     const size_t real_size = wide ? sizeof(double) : sizeof(float);
     *job = (polyphase_job){ .up = f->up, .down = f->down, .taps = row_length(f), .cells = f->cells };
     if (CONTEXT_KERNELS(ctx, polyphase)->banded)
-        job->band = band_shape(f);
+        choose_tables(f, job);
     else
         TRY(memory_alloc(ctx, MEMORY_DEVICE,
                          (size_t)(ctx->queue->processors * polyphase_scratch(job->taps)) * real_size, &job->scratch));
 
     const int64_t in_rows = count_rows(f) * job->taps;
     const int64_t in_band = div_up(job->band.outputs, BAND_STRIP) * BAND_STRIP * job->band.columns;
-    double *host = calloc((size_t)(in_rows + in_band), sizeof(double));
+    const int64_t in_planes = f->down * fir_plane_pitch(job->plane_taps, f->down), all = in_rows + in_band + in_planes;
+    double *host = calloc((size_t)all, sizeof(double));
     if (!host)
         return fail_memory();
     deal_rows(f, host);
     deal_band(f, host, &job->band, host + in_rows);
+    deal_planes(f, host, job->plane_taps, host + in_rows);
     void *device = NULL;
-    const gsig_status status = upload(ctx, host, in_rows + in_band, wide, &device);
+    const gsig_status status = upload(ctx, host, all, wide, &device);
     free(host);
     job->weights = device;
-    job->band.weights = in_band && device ? (char *)device + (size_t)in_rows * real_size : NULL;
+    const void *after_rows = device ? (char *)device + (size_t)in_rows * real_size : NULL;
+    job->band.weights = in_band ? after_rows : NULL;
+    job->planes = in_planes ? after_rows : NULL;
     return status;
 }
 
