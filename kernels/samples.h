@@ -15,7 +15,7 @@ typedef struct convert_job {
     double gain;
     gsig_pad pad; /* what lies past the ends of `in`; GSIG_PAD_ODD reaches less far than `in` is long */
     bool conjugate;
-    uint64_t *clipped; /* has the saturated samples added to it; may be NULL */
+    uint64_t *clipped; /* has the saturated and NaN samples added to it; may be NULL */
 } convert_job;
 
 /* out[n] = in[n] * exp(2 pi i (phase + n step) / 2^64) */

@@ -4,7 +4,7 @@
  * `&GSIG_CONTEXT_PARAMS(.threads = 4)`, or in C++ from `{ GSIG_CONTEXT_DEFAULTS }`; fields past the caller's size
  * take their defaults. The macros override designated initialisers, so -Wextra wants -Wno-override-init.
  * Params are borrowed only for the call. Structs that the library hands out by pointer grow in the same way.
- * Every destroy and close function accepts NULL. */
+ * A handle, or a pointer for a result, is never NULL unless a comment allows it; destroy and close accept NULL. */
 #ifndef GPUSIG_API_H
 #define GPUSIG_API_H
 

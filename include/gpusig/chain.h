@@ -35,7 +35,8 @@ GSIG_API gsig_status gsig_chain_create(gsig_context *ctx, const gsig_chain_param
  * any other operator. */
 GSIG_API const char *gsig_chain_describe(const gsig_op *chain);
 
-/* Waits for the chain, and gives the samples saturated on their way to an integer type since the last reset. */
+/* Waits for the chain, and gives the samples saturated, or NaN, on their way to an integer type since the last reset.
+ */
 GSIG_API gsig_status gsig_chain_clipped(gsig_op *chain, int64_t *count);
 
 /* Runs a chain of sample operators along `axis` of `x`, which is sampled at `rate` hertz. */

@@ -77,7 +77,7 @@ GSIG_API double gsig_op_latency(const gsig_op *op);
 GSIG_API double gsig_op_work(const gsig_op *op, int64_t frames);
 
 /* Queues the work for all of `in`, and sets out->frames and out->time at once. `out` must have room for
- * gsig_op_max_output(). Both blocks are in device memory and must stay valid until the work is done.
+ * gsig_op_max_output(). Both blocks are in device memory, apart, and must stay valid until the work is done.
  * Blocks are taken to be consecutive: only the first one's time is read. */
 GSIG_API gsig_status gsig_op_process(gsig_op *op, const gsig_block *in, gsig_block *out);
 

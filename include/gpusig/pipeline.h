@@ -34,7 +34,7 @@ typedef struct gsig_pipeline_params {
     void *user;
     bool finish; /* the sink, when the run succeeds; an `output` always is */
 
-    /* A gsig_nan_policy. KEEP becomes INTERP where the sink cannot hold NaN.
+    /* A gsig_nan_policy. KEEP becomes INTERP where the sink cannot hold NaN, and for spectra after an IIR filter.
      * GSIG_AUTO is KEEP for an `input`, and does not look at a `source`. */
     int nan;
 

@@ -31,7 +31,7 @@ KERNEL_INLINE int64_t store_integers(void *to, gsig_dtype type, int64_t stride, 
     for (int64_t i = 0; i < count; i++) {
         const double rounded = rint(x[i] == x[i] ? x[i] * limit : 0);
         const double floored = rounded < -limit ? -limit : rounded, held = floored > limit - 1 ? limit - 1 : floored;
-        clipped += held != rounded;
+        clipped += (held != rounded) | (x[i] != x[i]);
         if (type == GSIG_INT16)
             ((int16_t *)to)[i * stride] = (int16_t)(int32_t)held;
         else

@@ -48,7 +48,7 @@ __device__ bool write_sample(Out *to, T value)
         constexpr T limit = T(1LL << (8 * sizeof(Out) - 1));
         const T rounded = value == value ? rint(value * limit) : 0;
         *to = Out(rounded < -limit ? -limit : rounded > limit - 1 ? limit - 1 : rounded);
-        return rounded < -limit || rounded > limit - 1;
+        return rounded < -limit || rounded > limit - 1 || value != value;
     } else {
         *to = Out(value);
         return false;

@@ -2,6 +2,7 @@
 #include "core/text.h"
 #include "pipeline/io/file.h"
 #include "pipeline/registry.h"
+#include "signal/filter/balance.h"
 
 #include <gpusig/fir.h>
 #include <gpusig/iir.h>
@@ -153,6 +154,7 @@ static gsig_status make_sos(const table *t, const file_params *p, const gsig_for
                     t->rate         ? "audio samples"
                     : t->is_complex ? "complex values"
                                     : "values");
+    TRY(balance_sections(t->values, t->count / 6));
     return gsig_sosfilt_create(NULL, &GSIG_SOSFILT_PARAMS(.sos = t->values, .n_sections = t->count / 6), input, op);
 }
 

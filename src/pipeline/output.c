@@ -32,7 +32,7 @@ struct gsig_output {
 
 static gsig_status fail_exists(const gsig_output *o)
 {
-    return FAIL(GSIG_ERROR_IO, "%s: the file exists, and overwriting was not asked for", o->name);
+    return FAIL(GSIG_ERROR_IO, "%s: the file exists, and overwriting was not asked for (--overwrite)", o->name);
 }
 
 static gsig_status check_unread(const gsig_output *o, const struct stat *file, const gsig_output_params *params)

@@ -88,8 +88,8 @@ static gsig_status make_sink(gsig_pipeline_params *p, const target *t, own_parts
     TRY(gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = p->output, .overwrite = p->overwrite,
                                              .input = source_path(p->source), .chain = p->chain),
                          &own->output));
-    TRY(gsig_sink_open(own->output, &GSIG_SINK_PARAMS(.sample_type = t->type, .container = t->container->extension),
-                       format, &own->sink));
+    TRY(sink_open(own->output, &GSIG_SINK_PARAMS(.sample_type = t->type, .container = t->container->extension), format,
+                  source_speakers(p->source), &own->sink));
     p->sink = own->sink;
     return GSIG_OK;
 }

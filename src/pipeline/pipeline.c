@@ -3,6 +3,7 @@
 #include "pipeline/executor.h"
 #include "pipeline/sink.h"
 #include "pipeline/source.h"
+#include "signal/op.h"
 
 #include <gpusig/chain.h>
 
@@ -16,6 +17,8 @@ static gsig_status check_numbers(const gsig_pipeline_params *params)
     if (params->block_frames != GSIG_AUTO && (params->block_frames < 1 || params->block_frames > INT32_MAX))
         return FAIL(GSIG_ERROR_INVALID, "block_frames is %" PRId64 "; the range is 1 to %d", params->block_frames,
                     INT32_MAX);
+    if (params->nan < GSIG_AUTO || params->nan > GSIG_NAN_PASS)
+        return FAIL(GSIG_ERROR_INVALID, "unknown policy for NaN (%d)", params->nan);
     if (params->max_frames < GSIG_UNKNOWN)
         return FAIL(GSIG_ERROR_INVALID, "max_frames is %" PRId64, params->max_frames);
     return GSIG_OK;
@@ -49,7 +52,7 @@ static gsig_status create_gaps(gsig_pipeline *p)
     if (params->nan == GSIG_AUTO || dtype_is_pcm(input->dtype))
         return GSIG_OK;
     if (nan == GSIG_NAN_KEEP && output->media != GSIG_MEDIA_SAMPLES)
-        nan = GSIG_NAN_PASS; /* in spectra, a gap stays within its windows */
+        nan = params->op->recursive ? GSIG_NAN_INTERP : GSIG_NAN_PASS; /* which stays within its windows */
     else if (nan == GSIG_NAN_KEEP && (dtype_is_pcm(output->dtype) || !sink_holds_nan(params->sink)))
         nan = GSIG_NAN_INTERP;
     return gsig_gaps_create(

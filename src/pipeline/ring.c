@@ -19,6 +19,10 @@
 #define BUS_PAUSE_BYTES     ((int64_t)256 << 10)
 #define MAX_BUS_BLOCK_BYTES ((int64_t)32 << 20)
 
+/* From a pipe to a pipe the input may be live. Blocks are then short, but of one size, so that results repeat. */
+#define LIVE_SECONDS    0.25
+#define MIN_LIVE_FRAMES 256
+
 static bool can_reach(const gsig_pipeline *p, const void *memory)
 {
     return memory && (on_cpu(p) || memory_is_pinned(p->ctx, memory));
@@ -39,7 +43,10 @@ static int64_t choose_block(const gsig_pipeline *p)
     const gsig_op *op = p->params.op;
     const int64_t bytes = block_bytes(p), most = MAX(MAX_OUTPUT_BYTES, 2 * bytes) / (int64_t)p->ring.frame_size[OUT];
     int64_t frames = bytes / (int64_t)p->ring.frame_size[IN];
-    if (gsig_source_describe(p->params.source)->length_exact)
+    const gsig_source_info *source = gsig_source_describe(p->params.source);
+    if (!source->seekable && source->has_rate && sink_is_stream(p->params.sink) && !isinf(gsig_op_latency(op)))
+        frames = (int64_t)fmin((double)frames, fmax(LIVE_SECONDS * gsig_op_input_format(op)->rate, MIN_LIVE_FRAMES));
+    if (source->length_exact)
         frames = MIN(frames, gsig_source_format(p->params.source)->length);
     while (gsig_op_max_output(op, frames) > MAX(most, gsig_op_max_output(op, 1)))
         frames /= 2;

@@ -55,8 +55,8 @@ static gsig_status open_writer(gsig_sink *s, const gsig_sink_params *params, con
     return s->stage ? GSIG_OK : fail_memory();
 }
 
-gsig_status gsig_sink_open(gsig_output *output, const gsig_sink_params *params, const gsig_format *format,
-                           gsig_sink **sink)
+gsig_status sink_open(gsig_output *output, const gsig_sink_params *params, const gsig_format *format, uint32_t speakers,
+                      gsig_sink **sink)
 {
     *sink = NULL;
     gsig_sink_params p = GSIG_SINK_PARAMS();
@@ -67,13 +67,19 @@ gsig_status gsig_sink_open(gsig_output *output, const gsig_sink_params *params, 
     gsig_sink *s = calloc(1, sizeof(*s));
     if (!s)
         return fail_memory();
-    s->writer = (writer){ .output = output, .name = output_name(output), .type = p.sample_type };
+    s->writer = (writer){ .output = output, .name = output_name(output), .type = p.sample_type, .speakers = speakers };
     const gsig_status status = open_writer(s, &p, format);
     if (status)
         gsig_sink_close(s);
     else
         *sink = s;
     return status;
+}
+
+gsig_status gsig_sink_open(gsig_output *output, const gsig_sink_params *params, const gsig_format *format,
+                           gsig_sink **sink)
+{
+    return sink_open(output, params, format, 0, sink);
 }
 
 gsig_status gsig_sink_from_callback(gsig_sink_fn write, void *user, gsig_sink **sink)
@@ -109,6 +115,11 @@ const gsig_format *sink_format(const gsig_sink *sink)
 bool sink_holds_nan(const gsig_sink *sink)
 {
     return !sink->cls || (sink->writer.type >= GSIG_SAMPLE_F32 && !sink->lossy);
+}
+
+bool sink_is_stream(const gsig_sink *sink)
+{
+    return sink->cls && !output_is_seekable(sink->writer.output);
 }
 
 gsig_block sink_room(const gsig_sink *sink)

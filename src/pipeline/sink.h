@@ -6,11 +6,18 @@
 
 #include <gpusig/sink.h>
 
+/* gsig_sink_open(), with a channel mask for a WAV. */
+gsig_status sink_open(gsig_output *output, const gsig_sink_params *params, const gsig_format *format, uint32_t speakers,
+                      gsig_sink **sink);
+
 /* Of the blocks that it takes; NULL for a callback, which takes any. */
 const gsig_format *sink_format(const gsig_sink *sink);
 
 /* False for a file of integers, and for a lossy one. */
 bool sink_holds_nan(const gsig_sink *sink);
+
+/* Whether it writes to a pipe or a device, where someone may be waiting. */
+bool sink_is_stream(const gsig_sink *sink);
 
 /* What is left of a memory sink's buffer, as an empty block; its data is NULL for any other sink. Frames that are
  * written from the place where they belong are not copied. */

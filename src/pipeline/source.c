@@ -57,6 +57,7 @@ static gsig_status open_reader(gsig_source *s, const reader_class *cls)
     r->format = GSIG_FORMAT();
     r->length_exact = r->uncompressed = false;
     r->promised = r->bits = 0;
+    r->speakers = 0;
     r->container[0] = 0;
     r->state = calloc(1, cls->state_size);
     return r->state ? cls->open(r) : fail_memory();
@@ -365,6 +366,11 @@ gsig_sample_type source_sample_type(const gsig_source *s)
 {
     const bool narrow = s->format.dtype == GSIG_INT32 && s->reader.bits && s->reader.bits <= 24;
     return narrow ? GSIG_SAMPLE_S24 : pcm_sample_type(s->format.dtype);
+}
+
+uint32_t source_speakers(const gsig_source *s)
+{
+    return s->channel == GSIG_AUTO ? s->reader.speakers : 0;
 }
 
 gsig_block source_memory(const gsig_source *s)

@@ -34,6 +34,7 @@ static gsig_status plan(gsig_op *op, const void *params)
     TRY(two_way_plan(&z->filter, setup->sections->sos, setup->sections->n_sections, &op->in));
     op->out.dtype = dtype_of_results(op->in.dtype);
     op->latency = INFINITY;
+    op->recursive = true;
     op->work = 2.5 * cascade_work(&z->filter.cascade);
     return GSIG_OK;
 }

@@ -32,3 +32,34 @@ gsig_status block_copy(gsig_context *ctx, const gsig_block *to, const gsig_block
     const strided to_view = view_of(to, format, frames), from_view = view_of(from, format, frames);
     return strided_copy(ctx, &to_view, &from_view);
 }
+
+/* A block's memory: `rows` runs of `size` bytes, `pitch` apart. */
+typedef struct extent {
+    uintptr_t at;
+    size_t size, pitch;
+    int rows;
+} extent;
+
+static extent extent_of(const gsig_block *block, const gsig_format *format, int64_t frames)
+{
+    const int rows = format->layout == GSIG_PLANAR ? format->channels : 1;
+    const size_t unit = gsig_format_frame_size(format) / (size_t)rows;
+    return (extent){ (uintptr_t)block->data, (size_t)frames * unit, (size_t)block->pitch * unit, frames ? rows : 0 };
+}
+
+gsig_status block_check_apart(const gsig_op *op, const gsig_block *in, const gsig_block *out)
+{
+    extent a = extent_of(in, &op->in, in->frames);
+    extent b = extent_of(out, &op->out, MIN(out->capacity, gsig_op_max_output(op, in->frames)));
+    while (a.rows && b.rows) {
+        extent *lower = a.at < b.at ? &a : &b;
+        const uintptr_t distance = MAX(a.at, b.at) - lower->at;
+        if (distance < lower->size)
+            return FAIL(GSIG_ERROR_INVALID, "%s: the input and the output overlap", op->class->info.name);
+        const size_t passed =
+            lower->rows > 1 ? MIN((distance - lower->size) / lower->pitch + 1, (size_t)lower->rows) : 1;
+        lower->at += passed * lower->pitch;
+        lower->rows -= (int)passed;
+    }
+    return GSIG_OK;
+}

@@ -156,6 +156,7 @@ gsig_status gsig_op_process(gsig_op *op, const gsig_block *in, gsig_block *out)
                     name, in->frames, gsig_op_max_output(op, in->frames), out->capacity);
     if (!op->frames_in && !(fabs(in->time * op->in.rate) < 0x1p62))
         return FAIL(GSIG_ERROR_INVALID, "%s: a block's time cannot be %g", name, in->time);
+    TRY(block_check_apart(op, in, out));
     return op_feed(op, in, out);
 }
 

@@ -57,6 +57,7 @@ struct gsig_op {
     gsig_format in, out;
     double latency; /* seconds */
     double work;    /* seconds of one CPU core for a frame of input */
+    bool recursive; /* a NaN in its input lasts to the end */
     double offset;  /* seconds from the first input's time to the first output's */
 
     double origin;                 /* the first input's time */
@@ -97,6 +98,9 @@ kernel_signal block_signal(const gsig_block *block, const gsig_format *format);
 gsig_block block_from(const gsig_block *block, const gsig_format *format, int64_t frame);
 gsig_status block_copy(gsig_context *ctx, const gsig_block *to, const gsig_block *from, const gsig_format *format,
                        int64_t frames);
+
+/* That what the operator may write for `in` is no part of it. Each block has been checked by itself. */
+gsig_status block_check_apart(const gsig_op *op, const gsig_block *in, const gsig_block *out);
 
 /* An array as one block, with time along one axis and every other axis, in order, flattened into channels. */
 typedef struct array_block {

@@ -44,7 +44,6 @@ static void copy_frames(void *to, int64_t to_pitch, const void *from, int64_t fr
 static gsig_status send(gsig_op *op, const gsig_block *in, gsig_block *staged)
 {
     op_staging *staging = &op->staging[0];
-    TRY(block_check_full(in, &op->in));
     TRY(stage(op->ctx, staging, &op->in, in->frames, staged));
     staged->frames = in->frames;
     staged->time = in->time;
@@ -68,8 +67,11 @@ static gsig_status queue_staged(gsig_op *op, const gsig_block *in, const gsig_bl
 {
     gsig_block staged;
     TRY(block_check_empty(out, &op->out));
-    if (in)
+    if (in) {
+        TRY(block_check_full(in, &op->in));
+        TRY(block_check_apart(op, in, out)); /* as on the CPU */
         TRY(send(op, in, &staged));
+    }
     const int64_t most =
         in ? gsig_op_max_output(op, in->frames) : div_up((int64_t)1 << 20, (int64_t)gsig_format_frame_size(&op->out));
     TRY(stage(op->ctx, &op->staging[1], &op->out, MIN(out->capacity, most), result));

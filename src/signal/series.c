@@ -176,6 +176,7 @@ static gsig_status plan(gsig_op *op, const void *params)
     for (int i = 0; i < s->count; i++) {
         op->latency += s->stages[i]->latency;
         op->offset += s->stages[i]->offset;
+        op->recursive |= s->stages[i]->recursive;
         op->work += s->stages[i]->work * s->stages[i]->in.rate / op->in.rate;
     }
     return GSIG_OK;

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import resource
+import select
 import shutil
 import signal
 import subprocess
@@ -203,3 +204,28 @@ def test_an_array_on_its_side_is_pointed_out(gpusig, tmp_path):
 def test_stats(gpusig):
     said = gpusig("filter", "notch=50", "in.wav", "-o", "out.wav", "--stats").stderr
     assert all(word in said for word in ("100000 frames", "device    cpu", "q=30", "compute"))
+
+
+@pytest.mark.parametrize("codec", ["pcm_s16le", "pcm_s24le", "pcm_f32le"])
+def test_a_wav_keeps_its_speakers(gpusig, tmp_path, codec):
+    tool("ffmpeg", "-f", "lavfi", "-i", "aevalsrc=0.25:c=5.1(side):d=0.1", "-c:a", codec, tmp_path / "side.wav")
+    gpusig("filter", "gain=0", "side.wav", "-o", "out.wav")
+    assert b"5.1(side)" in tool("ffmpeg", "-i", tmp_path / "out.wav", "-f", "framecrc", "-")
+    assert_array_equal(wavfile.read(tmp_path / "out.wav")[1], wavfile.read(tmp_path / "side.wav")[1])
+
+
+@pytest.mark.parametrize(("flags", "frames"), [((), 2000), (("--block", "80"), 80)])
+def test_a_live_pipe_is_passed_on_before_it_ends(flags, frames):
+    command = [COMMAND, "filter", "gain=0", "-", "-o", "-", "--device", "cpu", *flags]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        process.stdin.write(wav_bytes(X[:frames], size=0xFFFFFFFF))
+        received = b""
+        while not received.endswith(X[:frames].tobytes()) and select.select([process.stdout], [], [], 20)[0]:
+            received += process.stdout.read(1 << 16)
+        process.stdin.close()
+    assert received.endswith(X[:frames].tobytes())
+
+
+def test_overflow_inside_a_chain_is_reported(gpusig, source, device):
+    said = gpusig("filter", "gain=400,gain=400,lowpass=1k", source, "-o", "out.wav", "--device", device).stderr
+    assert f"{X.size} samples clipped" in said

@@ -217,3 +217,36 @@ def test_the_sample_in_c(device):
     command = [BUILD / "bin" / "sample_filter", "highpass=20,notch=50,resample=32k:quality=scipy", "48k", device]
     y = np.frombuffer(subprocess.run(command, input=x.tobytes(), stdout=subprocess.PIPE, check=True).stdout, np.float32)
     assert error(y, signal.resample_poly(sosfilt(HUM, x.astype(float)), 2, 3)[:, 0]) < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("chain", "design"),
+    [
+        ("bandstop=20:10k:order=16", (16, [20, 10e3], None, None, "bandstop", False, "butter")),
+        ("bandstop=100:10k:order=20", (20, [100, 10e3], None, None, "bandstop", False, "butter")),
+        ("bandpass=100:10k:order=30", (30, [100, 10e3], None, None, "bandpass", False, "butter")),
+        ("lowpass=4k:order=64:design=cheby1", (64, 4e3, 1, None, "lowpass", False, "cheby1")),
+        ("sos=sos.npy", (16, [20, 10e3], None, None, "bandstop", False, "butter")),
+    ],
+)
+def test_high_orders_that_scipy_runs_badly(run, tmp_path, chain, design):
+    """The reference multiplies spectra, so no order of sections enters it."""
+    sos, x, size = signal.iirfilter(*design, "sos", RATE), noise(60_000), 1 << 19
+    np.save(tmp_path / "sos.npy", sos)
+    response = signal.sosfreqz(sos, np.fft.rfftfreq(size), fs=1)[1]
+    expected = np.fft.irfft(np.fft.rfft(x.astype(float), size, 0) * response[:, None], size, 0)[: len(x)]
+    assert error(run(chain, x), expected) <= 1e-5
+
+
+def test_a_gap_stays_local_in_spectra_after_a_filter(run):
+    x = noise(48_000)
+    x[1000, 0] = np.nan
+    spectra = run("highpass=20,spectrogram", x)
+    assert np.isfinite(spectra).all()
+    assert "interpolated, since an IIR filter would spread it" in run.said
+    assert 0 < np.isnan(run("spectrogram", x)).any(axis=(1, 2)).sum() <= 4
+
+
+def test_zero_phase_says_when_it_changes_nothing(run):
+    run("gain=3", noise(100), "--zero-phase")
+    assert "the chain has none" in run.said

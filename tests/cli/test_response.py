@@ -120,3 +120,8 @@ def test_coefficients_are_not_overwritten(gpusig, tmp_path):
     (tmp_path / "taps.csv").write_text("1\n")
     gpusig("response", "fir=taps.csv", "--rate", RATE, "-o", "taps.csv", code=1)
     assert (tmp_path / "taps.csv").read_text() == "1\n"
+
+
+def test_a_complex_chain_shows_both_halves(csv):
+    hz, db, *_ = csv("shift=5k,lowpass=1k")
+    assert hz[0] == -RATE / 2 and np.abs(db[np.abs(hz + 5000) < 300]).max() < 0.01

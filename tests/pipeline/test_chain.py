@@ -113,7 +113,7 @@ def test_integer_output_is_rounded_saturated_and_counted(context, dtype):
     chain = Chain(context, "copy", format_of(x, "interleaved"), dtype=dtype)
     expected = [0, 1, -1, 2, limit - 1, limit - 1, -limit, -limit, limit - 1, 0]
     assert chain.stream(x, [4])[:, 0].tolist() == expected
-    assert chain.clipped() == 3
+    assert chain.clipped() == 4
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -272,3 +272,20 @@ def test_bad_coefficient_files(tmp_path, name, content, words):
     (tmp_path / "c.txt").write_text(content)
     with pytest.raises(Error, match=words):
         plan(f"{name}={tmp_path}/c.txt")
+
+
+@pytest.mark.parametrize("function", ["op_process", "op_process_host"])
+@pytest.mark.parametrize(
+    ("layout", "offset"), [("interleaved", 0), ("interleaved", 199), ("planar", 99), ("planar", 101)]
+)
+def test_overlapping_blocks_are_refused(context, function, layout, offset):
+    chain = Chain(context, "lowpass=1k", Format(channels=2, layout=layout, rate=RATE))
+    host = np.zeros(1000, "float32")
+    memory = context.array(host)
+    start = memory.data if function == "op_process" else host.ctypes.data
+    source, target = Block(data=start, frames=100, pitch=200), Block(data=start + 4 * offset, capacity=100, pitch=200)
+    with pytest.raises(Error, match="overlap"):
+        call(function, chain, byref(source), byref(target))
+    target.data = start + 4 * (100 if layout == "planar" else 200)
+    call(function, chain, byref(source), byref(target))
+    assert target.frames == 100

@@ -195,7 +195,9 @@ static void wav_turns_rf64_past_4_gib(void **state)
 {
     (void)state;
     const int16_t last[] = { 123, -456 };
-    writer w = { .format = GSIG_FORMAT(.dtype = GSIG_INT16, .channels = 2, .rate = 48000), .frames = (1 << 30) + 9 };
+    writer w = { .format = GSIG_FORMAT(.dtype = GSIG_INT16, .channels = 2, .rate = 48000),
+                 .type = GSIG_SAMPLE_S16,
+                 .frames = (1 << 30) + 9 };
     assert_int_equal(gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = "big.wav"), &w.output), GSIG_OK);
     assert_int_equal(containers[0].writer->open(&w), GSIG_OK);
     assert_int_equal(output_write_at(w.output, output_size(w.output) + 4 * (w.frames - 1), last, 4), GSIG_OK);

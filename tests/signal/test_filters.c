@@ -33,7 +33,9 @@ static const filter_case cases[] = {
     { "long transforms", .n_taps = 2500, .channels = 1, .frames = 13000 },
     { "partitions", .n_taps = 500, .partition = 64, .channels = 2, .frames = 1000, .max_block = 300 },
     { "a band", .n_taps = 3201, .up = 160, .down = 147, .layout = GSIG_PLANAR, .channels = 2, .frames = 40000 },
-    { "a band abreast", .n_taps = 61, .up = 1, .down = 3, .channels = 10, .frames = 20000 },
+    { "a band abreast", .n_taps = 61, .up = 2, .down = 5, .channels = 10, .frames = 20000 },
+    { "planes abreast", .n_taps = 61, .up = 1, .down = 3, .channels = 10, .frames = 20000 },
+    { "planes in turns", .n_taps = 2100, .up = 1, .down = 8, .channels = 1, .frames = 140001 },
     { "teams", .n_taps = 700, .up = 3, .down = 7, .dtype = GSIG_FLOAT64, .channels = 2, .frames = 900,
       .max_block = 50 },
 };

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 from scipy import signal
 
 from binding import DTYPES, Error, call
@@ -222,3 +223,10 @@ def test_zero_phase_needs_more_frames_than_its_padding(context):
         filtfilt("filtfilt", x, *signal.butter(8, 0.3))
     with pytest.raises(Error, match="no steady state"):
         filtfilt("sosfiltfilt", x, ODD_SECTIONS["integrator"])
+
+
+@pytest.mark.parametrize("poles", [[1, 1, 1], [1, 1, 1, 1], [-1, -1, -1, 0.5], [1, 1, 1, -1, -1, -1]])
+def test_repeated_poles_on_the_unit_circle(context, poles):
+    x, a = noise(300, "float64"), np.poly(poles)
+    y = apply("lfilter", context.array(x), b=np.ones(1), a=a).numpy()
+    assert_allclose(y, signal.lfilter([1], a, x), rtol=0, atol=1e-9 * np.abs(y).max())

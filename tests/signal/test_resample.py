@@ -167,3 +167,12 @@ def test_the_phase_holds_over_25_million_samples(context):
 def test_bad_arguments(context, name, fields, words):
     with pytest.raises(Error, match=words):
         apply(name, context.array(noise(100, "float32")), **fields)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128", "int16"])
+@pytest.mark.parametrize(("shape", "axis"), [((2, 90001), 1), ((50001, 3), 0), ((9001, 19), 0)])
+@pytest.mark.parametrize(("down", "count"), [(1, 300), (2, 1), (3, 2), (3, 769), (3, 770), (5, 1400), (8, 161)])
+def test_long_signals_by_small_factors(context, down, count, shape, axis, dtype):
+    x, h = noise(shape, dtype), noise(count, "float64") / count**0.5
+    y = apply("upfirdn", context.array(x), taps=h, down=down, axis=axis).numpy()
+    assert_filtered(y, signal.upfirdn(h, in_double(x), 1, down, axis), x)

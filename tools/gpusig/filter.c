@@ -6,6 +6,7 @@
 typedef struct arguments {
     const char *output, *type;
     int sample_type, nan;
+    int64_t block;
     bool zero_phase, overwrite;
 } arguments;
 
@@ -27,6 +28,8 @@ static const cli_flag flags[] = {
       .help = "Run IIR filters forward and backward: no delay, and twice the decibels" },
     { .name = "nan", FIELD(CLI_CHOICE, nan), .choices = nan_policies,
       .help = "NaN and Inf: filter across them and put them back (default), or as named" },
+    { .name = "block", FIELD(CLI_INT, block), .value = "FRAMES", .min = 1, .max = 1 << 24,
+      .help = "Frames to take at a time; fewer give a live pipe less delay" },
     { .name = "overwrite", FIELD(CLI_SWITCH, overwrite),
       .help = "Replace OUT if it exists" },
 };
@@ -45,7 +48,7 @@ static cli_exit run(const cli_common *common, const void *given)
         .common = common,
         .params = GSIG_PIPELINE_PARAMS(.chain = chain, .zero_phase = args->zero_phase, .nan = args->nan,
                                        .container = args->type, .sample_type = (gsig_sample_type)args->sample_type,
-                                       .overwrite = args->overwrite),
+                                       .block_frames = args->block, .overwrite = args->overwrite),
         .remaining = 1,
     };
     gsig_status status = gsig_chain_check(chain);
@@ -70,7 +73,7 @@ const cli_verb verb_filter = {
     .max_operands = INT_MAX,
     .flags = flags,
     .n_flags = COUNT(flags),
-    .defaults = &(const arguments){ .sample_type = GSIG_SAMPLE_AUTO, .nan = GSIG_NAN_KEEP },
+    .defaults = &(const arguments){ .sample_type = GSIG_SAMPLE_AUTO, .nan = GSIG_NAN_KEEP, .block = GSIG_AUTO },
     .size = sizeof(arguments),
     .run = run,
 };

@@ -2,6 +2,7 @@
 #include "filter.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -80,13 +81,15 @@ static void warn_of_gaps(const job *j, const gsig_gaps_info *gaps)
         [GSIG_NAN_PASS] = "left in place",
     };
     const bool forced = gaps->nan == GSIG_NAN_INTERP && j->batch->params.nan == GSIG_NAN_KEEP;
+    const bool spectra = gsig_op_output_format(gsig_pipeline_get_op(j->pipeline))->media == GSIG_MEDIA_SPECTRA;
+    const char *reason = spectra ? ", since an IIR filter would spread it" : ", since the output cannot hold NaN";
     char time[48] = "";
     if (true_rate(j) > 0)
         snprintf(time, sizeof(time), " (%.9g s)", (double)gaps->first_frame / true_rate(j));
     cli_warn("%s: %" PRId64 " gap%s of NaN or Inf, %" PRId64
              " sample%s in all, the first in channel %d at frame %" PRId64 "%s: %s%s",
              j->name, gaps->count, plural(gaps->count), gaps->samples, plural(gaps->samples), gaps->first_channel + 1,
-             gaps->first_frame, time, fates[gaps->nan], forced ? ", since the output cannot hold NaN" : "");
+             gaps->first_frame, time, fates[gaps->nan], forced ? reason : "");
 }
 
 static void report(const job *j, const char *output, double seconds)
@@ -95,8 +98,10 @@ static void report(const job *j, const char *output, double seconds)
     if (stats->gaps && stats->gaps->count)
         warn_of_gaps(j, stats->gaps);
     if (stats->clipped)
-        cli_warn("%s: %" PRId64 " sample%s clipped; add gain=-DB to the chain, or write --sample-type f32",
+        cli_warn("%s: %" PRId64 " sample%s clipped; add gain=-DB to the chain, or write a .wav with --sample-type f32",
                  strcmp(output, "-") ? output : "standard output", stats->clipped, plural(stats->clipped));
+    if (j->batch->params.zero_phase && !isinf(gsig_op_latency(gsig_pipeline_get_op(j->pipeline))))
+        cli_warn("--zero-phase changes only IIR filters, and the chain has none");
     if (!j->batch->common->stats)
         return;
     cli_print_stats(j->name, true_rate(j), seconds, j->batch->ctx, j->startup, stats);

@@ -33,7 +33,7 @@ static const cli_flag flags[] = {
     { .name = "zero-phase", FIELD(CLI_SWITCH, zero_phase),
       .help = "As 'gpusig filter --zero-phase' runs the chain" },
     { .name = "freq", FIELD(CLI_TEXT, freq), .value = "LO:HI",
-      .help = "Frequencies to show, such as 40:70 or :8k; default up to half the rate" },
+      .help = "Frequencies to show, such as 40:70 or :8k; default all that the rate holds" },
     { .name = "freq-scale", FIELD(CLI_CHOICE, freq_scale), .choices = freq_scales,
       .help = "The frequency axis; default log, unless --freq starts at 0 or below" },
     { .name = "at", FIELD(CLI_TEXT, at), .value = "HZ,HZ...",
@@ -107,6 +107,9 @@ static gsig_status choose_range(job *j)
     response_view *view = &j->view;
     view->lo = NAN;
     view->hi = gsig_op_input_format(j->op)->rate / 2;
+    if (gsig_op_output_format(j->op)->dtype == GSIG_COMPLEX128 && !j->args->freq &&
+        j->args->freq_scale != GSIG_FREQ_LOG)
+        view->lo = -view->hi; /* the two halves differ */
     gsig_status status = j->args->freq ? cli_parse_band(j->args->freq, &view->lo, &view->hi) : GSIG_OK;
     if (status || (status = check_frequency(j, view->lo)) || (status = check_frequency(j, view->hi)))
         return status;

@@ -19,6 +19,7 @@ typedef struct reader {
     bool length_exact;  /* else the length is a hint */
     bool uncompressed;
     int bits;           /* of an integer sample, if the file says */
+    uint32_t speakers;  /* WAV's channel mask, or 0 */
     int64_t promised;   /* frames that the file vouches for: fewer is truncation */
     char container[32]; /* left empty if the input is not this class's to read */
     char encoding[64];

@@ -89,7 +89,9 @@ static gsig_status read_fmt(reader *r, uint64_t size)
     wav_reader *w = r->state;
     uint8_t fmt[28] = { 0 };
     TRY(read_header_bytes(r, fmt, MIN(size, sizeof(fmt))));
-    const int tag = (int)(number(w, fmt, 2) == WAV_EXTENSIBLE ? number(w, fmt + 24, 4) : number(w, fmt, 2));
+    const bool extensible = number(w, fmt, 2) == WAV_EXTENSIBLE;
+    const int tag = (int)(extensible ? number(w, fmt + 24, 4) : number(w, fmt, 2));
+    r->speakers = extensible ? (uint32_t)number(w, fmt + 20, 4) : 0;
     const int bits = (int)number(w, fmt + 14, 2);
     r->format.channels = (int)number(w, fmt + 2, 2);
     r->format.rate = (double)number(w, fmt + 4, 4);

@@ -9,7 +9,7 @@
 #define PACK_COUNT (1 << 15) /* 24-bit samples packed at a time */
 
 typedef struct header {
-    uint8_t bytes[96];
+    uint8_t bytes[128];
     size_t size;
 } header;
 
@@ -36,19 +36,40 @@ static int64_t sample_size(const writer *w)
     return w->type == GSIG_SAMPLE_S24 ? 3 : (int64_t)gsig_dtype_size(pcm_holder(w->type));
 }
 
+/* Mono and stereo need no mask, and some readers know only the plain header. */
+static bool needs_mask(const writer *w)
+{
+    return w->speakers && w->speakers != (w->format.channels == 1 ? 4U : w->format.channels == 2 ? 3U : 0);
+}
+
+static void put_extension(header *h, const writer *w, int tag)
+{
+    static const uint8_t guid_end[] = { 0x00, 0x00, 0x10, 0x00, 0x80, 0x00, 0x00, 0xAA, 0x00, 0x38, 0x9B, 0x71 };
+    put_number(h, 22, 2);
+    put_number(h, 8 * sample_size(w), 2);
+    put_number(h, w->speakers, 4);
+    put_number(h, tag, 4);
+    memcpy(h->bytes + h->size, guid_end, sizeof(guid_end));
+    h->size += sizeof(guid_end);
+}
+
 static void put_fmt(header *h, const writer *w, int64_t frames)
 {
     const bool floating = w->type == GSIG_SAMPLE_F32 || w->type == GSIG_SAMPLE_F64;
     const int64_t rate = (int64_t)w->format.rate, frame_size = sample_size(w) * w->format.channels;
-    put_chunk(h, "fmt ", floating ? 18 : 16);
-    put_number(h, floating ? WAV_FLOAT : WAV_PCM, 2);
+    const int tag = floating ? WAV_FLOAT : WAV_PCM;
+    put_chunk(h, "fmt ", needs_mask(w) ? 40 : floating ? 18 : 16);
+    put_number(h, needs_mask(w) ? WAV_EXTENSIBLE : tag, 2);
     put_number(h, w->format.channels, 2);
     put_number(h, rate, 4);
     put_number(h, MIN(rate * frame_size, WAV_NO_SIZE), 4);
     put_number(h, frame_size, 2);
     put_number(h, 8 * sample_size(w), 2);
-    if (floating) {
+    if (needs_mask(w))
+        put_extension(h, w, tag);
+    else if (floating)
         put_number(h, 0, 2);
+    if (floating) {
         put_chunk(h, "fact", 4);
         put_number(h, frames, 4);
     }

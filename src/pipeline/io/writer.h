@@ -12,6 +12,7 @@ typedef struct writer {
     int variant;           /* the container's */
     gsig_format format;    /* of the caller's blocks */
     gsig_sample_type type; /* never AUTO; open refuses one that it cannot store */
+    uint32_t speakers;     /* WAV's channel mask, or 0 */
     int64_t frames;        /* written so far */
     void *state;           /* state_size bytes, zeroed */
 } writer;

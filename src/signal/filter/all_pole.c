@@ -50,11 +50,40 @@ static void spread_out(factor *factors, int64_t n)
     }
 }
 
+/* Divides `a` by z - root, if that leaves no remainder at all. */
+static bool divide_exactly(double *a, int64_t n, double root)
+{
+    long double rest = 0;
+    for (int64_t i = 0; i < n; i++)
+        rest = rest * root + a[i];
+    for (int64_t i = 1; rest == 0 && i < n - 1; i++)
+        a[i] += root * a[i - 1];
+    return rest == 0;
+}
+
+/* A root finder would scatter the repeated roots of an integrator to both sides of the unit circle. */
+static gsig_status find_roots(const double *a, int64_t n, double *roots)
+{
+    double *rest = malloc((size_t)n * sizeof(double));
+    if (!rest)
+        return fail_memory();
+    memcpy(rest, a, (size_t)n * sizeof(double));
+    for (int root = -1; root <= 1; root += 2) {
+        for (; n > 1 && divide_exactly(rest, n, root); n--) {
+            *roots++ = root;
+            *roots++ = 0;
+        }
+    }
+    const gsig_status status = n > 1 ? gsig_roots(rest, n, roots) : GSIG_OK;
+    free(rest);
+    return status;
+}
+
 gsig_status all_pole_sections(const double *a, int64_t n, double *sos, int64_t *n_sections)
 {
     double *roots = malloc((size_t)n * 2 * sizeof(double));
     factor *factors = malloc((size_t)n * sizeof(factor));
-    const gsig_status status = roots && factors ? gsig_roots(a, n, roots) : fail_memory();
+    const gsig_status status = roots && factors ? find_roots(a, n, roots) : fail_memory();
     *n_sections = status ? 0 : pair_roots(roots, n - 1, factors);
     spread_out(factors, *n_sections);
     for (int64_t k = 0; k < *n_sections; k++)

@@ -1,4 +1,5 @@
 /* The operators lowpass, highpass, bandpass and bandstop. */
+#include "signal/filter/balance.h"
 #include "signal/op.h"
 
 #include <gpusig/design.h>
@@ -43,8 +44,10 @@ static gsig_status settle_options(band_params *p)
         return FAIL(GSIG_ERROR_INVALID, "attenuation is for design=cheby2 or design=ellip");
     if (p->design != DESIGN_FIR && p->taps != GSIG_AUTO)
         return FAIL(GSIG_ERROR_INVALID, "taps is for design=fir");
-    if (p->design == DESIGN_FIR && (p->taps == GSIG_AUTO || p->order != DEFAULT_ORDER))
+    if (p->design == DESIGN_FIR && p->order != DEFAULT_ORDER)
         return FAIL(GSIG_ERROR_INVALID, "design=fir takes its length from taps=N, not from order");
+    if (p->design == DESIGN_FIR && p->taps == GSIG_AUTO)
+        return FAIL(GSIG_ERROR_INVALID, "design=fir needs its length: taps=N");
     if (p->design == DESIGN_FIR && p->taps % 2 == 0)
         return FAIL(GSIG_ERROR_INVALID, "taps is %" PRId64 "; it must be odd, for a delay of whole frames", p->taps);
     p->ripple = ripples && p->ripple == GSIG_AUTO ? defaults.ripple : p->ripple;
@@ -83,6 +86,7 @@ static gsig_status build(band_params *p, gsig_band band, const gsig_format *inpu
                                               .freq = edges[0], .freq2 = edges[1], .rate = input->rate,
                                               .ripple = p->ripple, .attenuation = p->attenuation),
                        sos, &n_sections));
+    TRY(balance_sections(sos, n_sections));
     return gsig_sosfilt_create(NULL, &GSIG_SOSFILT_PARAMS(.sos = sos, .n_sections = n_sections), input, op);
 }
 

@@ -179,6 +179,7 @@ static gsig_status plan(gsig_op *op, const void *params)
     }
     free(a);
     free(sos);
+    op->recursive = true;
     op->work = convolver_work(&f->numerator, &f->between) + cascade_work(&f->poles);
     return status;
 }

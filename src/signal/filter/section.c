@@ -60,6 +60,11 @@ double section_delay(const section *s, double complex z)
     return top == 0 ? 0 : creal(z * (slope / denominator(s, z) - (s->gain * slope + s->b1) / top));
 }
 
+double section_angle(const section *s, int side)
+{
+    return atan2(sqrt(MAX(-s->cross, 0)), s->beta) + 2 * side * (1 - s->radius);
+}
+
 /* One frame, in more precision than the tables keep. Returns the output. */
 static long double step(const section *s, long double *state, long double x)
 {
@@ -133,7 +138,7 @@ static void peak_gains(const section *s, int count, double radius, double *to, d
         angles[n] = M_PI * n / EVEN_ANGLES;
     for (int k = 0; k < count; k++)
         for (int side = -1; side <= 1; side++)
-            angles[n++] = atan2(sqrt(MAX(-s[k].cross, 0)), s[k].beta) + 2 * side * (1 - s[k].radius);
+            angles[n++] = section_angle(&s[k], side);
 
     for (int k = 0; k < count; k++)
         to[k] = from[k] = 0;

@@ -18,6 +18,9 @@ double _Complex section_at(const section *s, double _Complex z);
 /* In frames, on the unit circle. */
 double section_delay(const section *s, double _Complex z);
 
+/* Where its response may peak: the angle of its slower pole, or for a `side` of -1 or 1, just beside that. */
+double section_angle(const section *s, int side);
+
 /* Fills an IIR_TABLE. */
 void section_table(const section *s, double *table);
 

@@ -28,6 +28,7 @@ static gsig_status plan(gsig_op *op, const void *params)
     TRY(cascade_plan(&s->cascade, p->sos, p->n_sections, &op->in));
     s->iir = (iir_op){ *op, p->n_sections, 2, set_state, get_state, run };
     op->out.dtype = dtype_of_results(op->in.dtype);
+    op->recursive = true;
     op->work = cascade_work(&s->cascade);
     return GSIG_OK;
 }

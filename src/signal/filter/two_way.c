@@ -39,8 +39,8 @@ gsig_status two_way_check_length(int64_t padlen, int64_t frames)
     if (frames > padlen)
         return GSIG_OK;
     return FAIL(GSIG_ERROR_INVALID,
-                "the input has %" PRId64 " frames, and zero phase with this filter needs over %" PRId64, frames,
-                padlen);
+                "the input has %" PRId64 " frame%s, and zero phase with this filter needs over %" PRId64, frames,
+                frames == 1 ? "" : "s", padlen);
 }
 
 static gsig_status make_padding(two_way *t, const kernel_stream *signal, int64_t first)
