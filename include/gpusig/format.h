@@ -6,7 +6,8 @@
 
 GSIG_BEGIN_DECLS
 
-#define GSIG_MAX_CHANNELS 1048576
+#define GSIG_MAX_CHANNELS   1048576
+#define GSIG_MAX_IMAGE_SIDE 16384 /* pixels */
 
 /* As samples, integers are PCM: operators read them as value / 2^15 or value / 2^31.
  * A complex element is its real part, then its imaginary part. */
@@ -28,12 +29,47 @@ GSIG_API const char *gsig_dtype_name(gsig_dtype dtype);
 typedef enum gsig_media {
     GSIG_MEDIA_SAMPLES, /* a frame is one sample of each channel */
     GSIG_MEDIA_SPECTRA, /* a frame is `bins` values of each channel; always interleaved */
+    GSIG_MEDIA_IMAGES,  /* a frame is a picture; in a block, its rows and planes follow each other with no padding */
 } gsig_media;
 
 typedef enum gsig_layout {
     GSIG_INTERLEAVED, /* (frames, channels) */
     GSIG_PLANAR,      /* (channels, frames) */
 } gsig_layout;
+
+/* Samples of over 8 bits are 16-bit words in the host's order. A subsampled plane's size is rounded up. */
+typedef enum gsig_pixels {
+    GSIG_PIXELS_GRAY8,
+    GSIG_PIXELS_GRAY16,
+    GSIG_PIXELS_NV12,    /* a plane of Y, and one of Cb Cr pairs at half the width and height */
+    GSIG_PIXELS_P010,    /* the same, with 10 bits at the top of each word */
+    GSIG_PIXELS_YUV420P, /* three planes; also known as I420 */
+    GSIG_PIXELS_YUV422P,
+    GSIG_PIXELS_YUV444P,
+    GSIG_PIXELS_YUV420P10, /* 10 bits at the bottom of each word */
+    GSIG_PIXELS_YUV422P10,
+    GSIG_PIXELS_YUV444P10,
+    GSIG_PIXELS_RGB, /* one plane, with a byte for each letter */
+    GSIG_PIXELS_BGR,
+    GSIG_PIXELS_RGBA,
+    GSIG_PIXELS_BGRA,
+} gsig_pixels;
+
+/* Its name in a chain, such as "nv12"; NULL past the last. */
+GSIG_API const char *gsig_pixels_name(gsig_pixels pixels);
+
+typedef enum gsig_range {
+    GSIG_RANGE_AUTO,    /* limited for YUV, else full */
+    GSIG_RANGE_LIMITED, /* luma from 16 to 235 and chroma to 240, in 8 bits; never for RGB */
+    GSIG_RANGE_FULL,
+} gsig_range;
+
+typedef enum gsig_matrix {
+    GSIG_MATRIX_AUTO, /* BT.601 up to 576 rows, else BT.709 */
+    GSIG_MATRIX_BT601,
+    GSIG_MATRIX_BT709,
+    GSIG_MATRIX_BT2020, /* non-constant luminance */
+} gsig_matrix;
 
 typedef struct gsig_format {
     size_t struct_size;
@@ -44,12 +80,20 @@ typedef struct gsig_format {
     double rate;    /* frames a second */
     int64_t bins;   /* 1 for samples */
     int64_t length; /* frames expected in the whole stream, or GSIG_UNKNOWN; only a hint */
+
+    /* For images, in place of dtype, layout, channels and bins. An operator's formats have no AUTO. */
+    double pixel_aspect; /* a pixel's width over its height */
+    int width, height;
+    gsig_pixels pixels;
+    gsig_range range;
+    gsig_matrix matrix;
 } gsig_format;
 
 #define GSIG_FORMAT_DEFAULTS                                                                                           \
     .struct_size = sizeof(gsig_format), .media = GSIG_MEDIA_SAMPLES, .dtype = GSIG_FLOAT32,                            \
-    .layout = GSIG_INTERLEAVED, .channels = 1, .rate = 1, .bins = 1, .length = GSIG_UNKNOWN
-#define GSIG_FORMAT(...) ((gsig_format){ GSIG_FORMAT_DEFAULTS, __VA_ARGS__ })
+    .layout = GSIG_INTERLEAVED, .channels = 1, .rate = 1, .bins = 1, .length = GSIG_UNKNOWN, .pixel_aspect = 1
+#define GSIG_FORMAT(...)       ((gsig_format){ GSIG_FORMAT_DEFAULTS, __VA_ARGS__ })
+#define GSIG_IMAGE_FORMAT(...) GSIG_FORMAT(.media = GSIG_MEDIA_IMAGES, __VA_ARGS__)
 
 /* Bytes in one frame, all channels together. */
 GSIG_API size_t gsig_format_frame_size(const gsig_format *format);

@@ -16,6 +16,7 @@
 #include <gpusig/format.h>
 #include <gpusig/gaps.h>
 #include <gpusig/iir.h>
+#include <gpusig/image.h>
 #include <gpusig/op.h>
 #include <gpusig/output.h>
 #include <gpusig/pad.h>
@@ -26,6 +27,7 @@
 #include <gpusig/source.h>
 #include <gpusig/spectrogram.h>
 #include <gpusig/status.h>
+#include <gpusig/video.h>
 #include <gpusig/window.h>
 
 #endif

@@ -73,6 +73,10 @@ GSIG_API int64_t gsig_op_max_output(const gsig_op *op, int64_t frames);
 /* Seconds of input that the operator holds back; infinite if it gives nothing until it is drained. */
 GSIG_API double gsig_op_latency(const gsig_op *op);
 
+/* Of an operator on images: how many rows at the top of the input decide the top `rows` of the output. That is `rows`
+ * plus a filter's halo, or the input's height if it needs the whole frame. */
+GSIG_API int gsig_op_rows_needed(const gsig_op *op, int rows);
+
 /* A rough cost of `frames` of input, in seconds of one CPU core: the `work` of gsig_context_params. */
 GSIG_API double gsig_op_work(const gsig_op *op, int64_t frames);
 

@@ -1,0 +1,62 @@
+/* A chain over the frames of a caller's own loop. */
+#ifndef GPUSIG_VIDEO_H
+#define GPUSIG_VIDEO_H
+
+#include <gpusig/image.h>
+#include <gpusig/op.h>
+
+GSIG_BEGIN_DECLS
+
+/* Each frame in gives that frame out. A frame may be in ordinary memory, in pinned memory (from gsig_host_alloc() or
+ * CUDA), which is faster, or in the GPU's; which one is found from its address. It is used by its context's thread.
+ * For another size or pixel format, create another. */
+typedef struct gsig_video gsig_video;
+
+typedef struct gsig_video_params {
+    size_t struct_size;
+    const char *chain;
+    const gsig_format *input;
+    int64_t depth; /* frames that may be submitted and not yet waited for, 1 to 16 */
+    int64_t bands; /* strips of a frame whose upload, kernels and download overlap, 1 to 64; no value changes a bit */
+    bool timed;    /* measure the stages, for a few microseconds a band */
+} gsig_video_params;
+
+#define GSIG_VIDEO_DEFAULTS                                                                                            \
+    .struct_size = sizeof(gsig_video_params), .chain = NULL, .input = NULL, .depth = 1, .bands = GSIG_AUTO,            \
+    .timed = false
+#define GSIG_VIDEO_PARAMS(...) ((gsig_video_params){ GSIG_VIDEO_DEFAULTS, __VA_ARGS__ })
+
+/* In seconds. The stages overlap, so they may add up to more than the total; they are 0 unless `timed`. */
+typedef struct gsig_video_times {
+    double total; /* from the call that submitted the frame to the end of the wait for it */
+    double upload, kernels, download;
+} gsig_video_times;
+
+/* Allocates all that will be needed, and runs a blank frame so that the first real one is as fast as the rest. */
+GSIG_API gsig_status gsig_video_create(gsig_context *ctx, const gsig_video_params *params, gsig_video **video);
+
+/* Waits for the frames in flight, whose outputs may be left unwritten. */
+GSIG_API void gsig_video_destroy(gsig_video *video);
+
+/* The chain, to ask for its output format or description. */
+GSIG_API const gsig_op *gsig_video_get_op(const gsig_video *video);
+
+/* Returns with the result in `out`, which must not overlap `in`. No other frame may be in flight. */
+GSIG_API gsig_status gsig_video_process(gsig_video *video, const gsig_image *in, const gsig_image *out);
+
+/* The same in two halves, to overlap one frame with the next. The pixels of both images must stay, untouched, until
+ * the frame has been waited for. Work that writes `in` on another CUDA stream must be done before it is submitted. */
+GSIG_API gsig_status gsig_video_submit(gsig_video *video, const gsig_image *in, const gsig_image *out);
+
+/* For the oldest frame in flight. */
+GSIG_API gsig_status gsig_video_wait(gsig_video *video);
+
+/* Of the frame that was waited for last. */
+GSIG_API const gsig_video_times *gsig_video_get_times(const gsig_video *video);
+
+/* Forgets the frames so far, as after a cut. None may be in flight. */
+GSIG_API gsig_status gsig_video_reset(gsig_video *video);
+
+GSIG_END_DECLS
+
+#endif
