@@ -10,6 +10,7 @@ build_needs=(
     cc:gcc:libc6-dev c++:g++ cmake:cmake ninja:ninja-build pkg-config:pkg-config
     fftw3.pc:libfftw3-dev fftw3f.pc:libfftw3-dev sndfile.pc:libsndfile1-dev
     libavformat.pc:libavformat-dev libavcodec.pc:libavcodec-dev libavutil.pc:libavutil-dev
+    libswresample.pc:libswresample-dev
     cairo.pc:libcairo2-dev fontconfig.pc:libfontconfig-dev libpng.pc:libpng-dev font:fontconfig:fonts-dejavu-core
 )
 test_needs=(

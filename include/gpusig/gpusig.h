@@ -27,6 +27,7 @@
 #include <gpusig/source.h>
 #include <gpusig/spectrogram.h>
 #include <gpusig/status.h>
+#include <gpusig/transcode.h>
 #include <gpusig/video.h>
 #include <gpusig/window.h>
 

@@ -58,7 +58,8 @@ typedef struct cli_verb {
     cli_exit (*run)(const cli_common *common, const void *arguments);
 } cli_verb;
 
-extern const cli_verb verb_devices, verb_filter, verb_generate, verb_info, verb_ops, verb_response, verb_spectrogram;
+extern const cli_verb verb_devices, verb_filter, verb_generate, verb_info, verb_ops, verb_response, verb_spectrogram,
+    verb_video;
 
 /* Reads the words after the verb's name, which end with NULL, and runs it. */
 cli_exit cli_run_verb(const cli_verb *verb, char **words);

@@ -5,6 +5,8 @@
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
 
 typedef struct info_args {
     bool json;
@@ -125,13 +127,75 @@ static void print_json(const facts *f)
     printf("]}\n");
 }
 
+static void print_video(const char *path, gsig_transcode *job, bool json)
+{
+    const gsig_format *format = gsig_op_input_format(gsig_transcode_get_op(job));
+    const gsig_transcode_stats *stats = gsig_transcode_get_stats(job);
+    if (!json) {
+        printf("%s\n  sound        none that can be read\n", path);
+        printf("  video        %dx%d %s, read by FFmpeg's %s\n", format->width, format->height,
+               gsig_pixels_name(format->pixels), stats->decoder);
+        printf("  frame rate   %-14.6g from the header\n", format->rate);
+        printf("  frames       %-14" PRId64 " from decoding\n", stats->frames);
+        return;
+    }
+    print_string("{\"path\": ", path);
+    printf(", \"frames\": %" PRId64 ", \"width\": %d, \"height\": %d, \"frame_rate\": %.15g", stats->frames,
+           format->width, format->height, format->rate);
+    print_string(", \"pixels\": ", gsig_pixels_name(format->pixels));
+    print_string(", \"encoding\": ", stats->decoder);
+    printf(", \"warnings\": [");
+    for (int i = 0; gsig_transcode_warning(job, i); i++)
+        print_string(i ? ", " : "", gsig_transcode_warning(job, i));
+    printf("]}\n");
+}
+
+static void show_progress(void *progress, const gsig_transcode_stats *stats)
+{
+    cli_progress_update(progress, stats->frames);
+}
+
+/* For a file whose sound has just failed to open. If it is no video either, that failure stands. */
+static gsig_status describe_video(const cli_common *common, const info_args *args, const char *path)
+{
+    char failure[2048];
+    snprintf(failure, sizeof(failure), "%s", gsig_last_error());
+    cli_progress progress;
+    gsig_transcode *job;
+    if (gsig_transcode_create(
+            NULL, &GSIG_TRANSCODE_PARAMS(.input = path, .chain = "copy", .progress = show_progress, .user = &progress),
+            &job))
+        return gsig_fail(GSIG_ERROR_DATA, "%s", failure);
+
+    const gsig_format *format = gsig_op_input_format(gsig_transcode_get_op(job));
+    progress = cli_progress_begin(common, path, format->length, format->rate);
+    gsig_context *ctx;
+    gsig_status status = gsig_context_create(&GSIG_CONTEXT_PARAMS(.device = "cpu"), &ctx);
+    status = status ? status : gsig_transcode_start(job, ctx);
+    status = status ? status : gsig_transcode_run(job);
+    cli_progress_end(&progress);
+    for (int i = 0; gsig_transcode_warning(job, i); i++)
+        cli_warn("%s", gsig_transcode_warning(job, i));
+    if (!status)
+        print_video(path, job, args->json);
+    gsig_transcode_destroy(job);
+    gsig_context_destroy(ctx);
+    return status;
+}
+
+static bool can_be_read_again(const char *path)
+{
+    struct stat file;
+    return strcmp(path, "-") != 0 && !stat(path, &file) && S_ISREG(file.st_mode);
+}
+
 static gsig_status describe(const cli_common *common, const info_args *args, const char *path)
 {
     gsig_source *source;
     gsig_status status = gsig_source_open(
         &GSIG_SOURCE_PARAMS(.path = path, .rate = common->rate, .channel = 0, .rate_optional = true), &source);
     if (status)
-        return status;
+        return status == GSIG_ERROR_DATA && can_be_read_again(path) ? describe_video(common, args, path) : status;
 
     facts f = { .path = path,
                 .source = source,

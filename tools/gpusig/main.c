@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-static const cli_verb *const verbs[] = { &verb_spectrogram, &verb_filter, &verb_response, &verb_info,
-                                         &verb_generate,    &verb_ops,    &verb_devices };
+static const cli_verb *const verbs[] = { &verb_spectrogram, &verb_filter,   &verb_video, &verb_response,
+                                         &verb_info,        &verb_generate, &verb_ops,   &verb_devices };
 
 static void stop_on_signal(int number)
 {
@@ -35,6 +35,7 @@ static void print_usage(FILE *to)
     fputs("\nExamples:\n"
           "  gpusig spectrogram in.wav\n"
           "  gpusig filter highpass=20,resample=16k in.wav -o out.wav\n"
+          "  gpusig video denoise,scale=1280x720 in.mp4 -o out.mp4\n"
           "  gpusig spectrogram --help\n",
           to);
 }

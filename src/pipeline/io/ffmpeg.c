@@ -18,7 +18,15 @@ static void load(void)
                                       .read = input_read_some,
                                       .peek = input_peek,
                                       .seek = input_seek,
-                                      .spool = input_spool };
+                                      .spool = input_spool,
+                                      .check = input_check,
+                                      .note = notes_add,
+                                      .write_at = output_write_at,
+                                      .is_seekable = output_is_seekable,
+                                      .make_seekable = output_make_seekable,
+                                      .filter_create = sound_filter_create,
+                                      .filter_run = sound_filter_run,
+                                      .filter_destroy = sound_filter_destroy };
     Dl_info self;
     char library[PATH_MAX], path[PATH_MAX + 32];
     if (!dladdr(&host, &self) || !realpath(self.dli_fname, library)) {
@@ -42,6 +50,11 @@ const char *ffmpeg_missing(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
     return module ? NULL : why_missing;
+}
+
+const video_module *ffmpeg_video(void)
+{
+    return ffmpeg_missing() ? NULL : module->video;
 }
 
 static gsig_status ffmpeg_open(reader *r)

@@ -3,7 +3,10 @@
 #ifndef IO_FFMPEG_H
 #define IO_FFMPEG_H
 
+#include "pipeline/io/ffmpeg_video.h"
 #include "pipeline/io/reader.h"
+#include "pipeline/output.h"
+#include "pipeline/sound_filter.h"
 
 #include <string.h>
 
@@ -19,11 +22,19 @@ typedef struct ffmpeg_host {
     __typeof__(input_peek) *peek;
     __typeof__(input_seek) *seek;
     __typeof__(input_spool) *spool;
+    __typeof__(input_check) *check;
+    __typeof__(notes_add) *note;
+    __typeof__(output_write_at) *write_at;
+    __typeof__(output_is_seekable) *is_seekable;
+    __typeof__(output_make_seekable) *make_seekable;
+    __typeof__(sound_filter_create) *filter_create;
+    __typeof__(sound_filter_run) *filter_run;
+    __typeof__(sound_filter_destroy) *filter_destroy;
 } ffmpeg_host;
 
-/* A reader for each kind of media. */
 typedef struct ffmpeg_module {
     const reader_class *audio;
+    const video_module *video;
 } ffmpeg_module;
 
 /* The module's one symbol. Returns NULL to a library of another version. */
@@ -31,6 +42,9 @@ GSIG_API const ffmpeg_module *gsig_ffmpeg_module(const ffmpeg_host *library);
 
 /* In the library: loads the module, and returns why that failed, or NULL. */
 const char *ffmpeg_missing(void);
+
+/* In the library: NULL if the module is missing. */
+const video_module *ffmpeg_video(void);
 
 /* MP3 and AAC files have no signature but an ID3 tag or the sync bits of a frame. */
 static inline bool starts_like_mpeg(const uint8_t head[3])

@@ -12,16 +12,17 @@
 #define MAX_KEPT    (16 << 20) /* bytes; FFmpeg looks at 5 MB to find a file's streams */
 #define BUFFER_SIZE (1 << 16)
 
+gsig_status input_open_name(input *in, const char *name)
+{
+    *in = (input){ .name = strdup(name), .size = GSIG_UNKNOWN, .fd = -1, .wake = -1 };
+    return in->name ? GSIG_OK : fail_memory();
+}
+
 gsig_status input_open(input *in, const char *path)
 {
     const bool standard = !strcmp(path, "-");
-    *in = (input){ .name = strdup(standard ? "standard input" : path),
-                   .standard = standard,
-                   .size = GSIG_UNKNOWN,
-                   .fd = -1,
-                   .wake = -1 };
-    if (!in->name)
-        return fail_memory();
+    TRY(input_open_name(in, standard ? "standard input" : path));
+    in->standard = standard;
 
     struct stat st;
     in->fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);

@@ -28,6 +28,9 @@ typedef struct input {
 gsig_status input_open(input *in, const char *path);
 void input_close(input *in);
 
+/* An input that someone else reads, such as a URL: it has a name, and can be interrupted. */
+gsig_status input_open_name(input *in, const char *name);
+
 static inline bool input_is_pipe(const input *in)
 {
     return in->size == GSIG_UNKNOWN;

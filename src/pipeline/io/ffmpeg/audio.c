@@ -1,5 +1,5 @@
 /* Reads the sound of whatever FFmpeg can open. */
-#include "pipeline/io/ffmpeg/module.h"
+#include "pipeline/io/ffmpeg/decoder.h"
 
 #include <libavutil/avstring.h>
 
@@ -38,12 +38,12 @@ static gsig_dtype dtype_of(enum AVSampleFormat format)
     }
 }
 
-static void name_container(reader *r, const char *demuxer)
+static void name_container(reader *r, const char *format)
 {
     static const char *const names[][2] = {
         { "mov", "MP4" }, { "matroska", "Matroska" }, { "mp3", "MPEG" }, { "aac", "ADTS" }, { "mpegts", "MPEG-TS" },
     };
-    snprintf(r->container, sizeof(r->container), "%.*s", (int)strcspn(demuxer, ","), demuxer);
+    snprintf(r->container, sizeof(r->container), "%.*s", (int)strcspn(format, ","), format);
     for (int i = 0; i < COUNT(names); i++) {
         if (!strcmp(r->container, names[i][0])) {
             snprintf(r->container, sizeof(r->container), "%s", names[i][1]);
@@ -57,8 +57,8 @@ static void name_container(reader *r, const char *demuxer)
 static void set_length(reader *r, const decoder *d)
 {
     const bool own = d->stream->duration > 0, flac = !strcmp(r->container, "FLAC");
-    const double seconds =
-        own ? (double)d->stream->duration * av_q2d(d->stream->time_base) : (double)d->demuxer->duration / AV_TIME_BASE;
+    const double seconds = own ? (double)d->stream->duration * av_q2d(d->stream->time_base)
+                               : (double)d->demuxer.file->duration / AV_TIME_BASE;
     const double length = seconds * r->format.rate + 0.5, bytes = seconds * (double)d->stream->codecpar->bit_rate / 8;
     if (!(length >= 1 && length < 0x1p62) || (input_is_pipe(&r->input) && bytes >= PLACEHOLDER))
         return;
@@ -66,7 +66,8 @@ static void set_length(reader *r, const decoder *d)
 
     const AVCodecDescriptor *codec = d->codec->codec_descriptor;
     const double slack = flac ? 0 : codec && !(codec->props & AV_CODEC_PROP_LOSSY) ? CLOCK_SLACK : LOSSY_SLACK;
-    if ((own || d->demuxer->nb_streams == 1) && d->demuxer->duration_estimation_method == AVFMT_DURATION_FROM_STREAM)
+    if ((own || d->demuxer.file->nb_streams == 1) &&
+        d->demuxer.file->duration_estimation_method == AVFMT_DURATION_FROM_STREAM)
         r->promised = r->format.length - (int64_t)(slack * r->format.rate);
 }
 
@@ -74,7 +75,7 @@ static gsig_status audio_open(reader *r)
 {
     audio *a = r->state;
     decoder *d = &a->decoder;
-    TRY(decoder_open(d, r, AVMEDIA_TYPE_AUDIO));
+    TRY(decoder_open(d, &r->input));
     if (!d->stream)
         return GSIG_OK;
 
@@ -91,7 +92,7 @@ static gsig_status audio_open(reader *r)
     const AVCodecDescriptor *codec = avcodec_descriptor_get(d->codec->codec_id);
     snprintf(r->encoding, sizeof(r->encoding), "%s",
              codec && codec->long_name ? codec->long_name : d->codec->codec->name);
-    name_container(r, d->demuxer->iformat->name);
+    name_container(r, d->demuxer.file->iformat->name);
     set_length(r, d);
     return GSIG_OK;
 }

@@ -1,0 +1,28 @@
+/* The decoded frames of an input's audio stream. */
+#ifndef FFMPEG_DECODER_H
+#define FFMPEG_DECODER_H
+
+#include "pipeline/io/ffmpeg/demuxer.h"
+
+typedef struct decoder {
+    demuxer demuxer;
+    AVStream *stream;
+    AVCodecContext *codec;
+    AVPacket *packet;
+    AVFrame *frame;
+    bool holding;    /* a packet that has not been sent to the codec */
+    int64_t damaged; /* packets left out */
+} decoder;
+
+/* `d` starts zeroed, and is to be closed whatever happens. Leaves `stream` NULL if FFmpeg does not know the input. */
+gsig_status decoder_open(decoder *d, input *in);
+void decoder_close(decoder *d);
+
+/* Decodes the next frame into `frame`. */
+gsig_status decoder_next(decoder *d, bool *ended);
+
+/* Reads the next packet into `packet`, unless one is held there or the input has ended. */
+gsig_status decoder_hold_packet(decoder *d);
+void decoder_drop_packet(decoder *d);
+
+#endif

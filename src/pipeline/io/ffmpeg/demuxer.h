@@ -1,0 +1,38 @@
+/* From an input's bytes to its streams. */
+#ifndef FFMPEG_DEMUXER_H
+#define FFMPEG_DEMUXER_H
+
+#include "pipeline/io/ffmpeg/module.h"
+
+/* The containers that hold their own media. Playlists, subtitles and synthesisers are left out. */
+#define AUDIO_DEMUXERS                                                                                                 \
+    "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dts,dtshd,dv,eac3,flac,flv,loas,matroska,mlp,mov,mp3,mpc,mpc8,mpeg,"      \
+    "mpegts,mxf,nistsphere,nut,ogg,oma,rm,shn,sox,tak,truehd,tta,voc,w64,wav,wv,xwma"
+#define VIDEO_DEMUXERS AUDIO_DEMUXERS ",apng,gif,h264,hevc,ivf,jpeg_pipe,m4v,mjpeg,mpegvideo,obu,png_pipe,yuv4mpegpipe"
+
+typedef struct demuxer {
+    input *input;
+    AVIOContext *io; /* NULL for a URL */
+    AVFormatContext *file;
+    gsig_status status; /* of the input: a callback cannot return it */
+} demuxer;
+
+/* Reads the header. `d` starts zeroed, and is to be closed whatever happens. Leaves `file` NULL if the input is none
+ * of the `allowed` formats. */
+gsig_status demuxer_open(demuxer *d, input *in, const char *allowed);
+
+/* The same for the URL that is the input's name. */
+gsig_status demuxer_open_url(demuxer *d, input *in);
+void demuxer_close(demuxer *d);
+
+/* Reads ahead for what the header leaves out. */
+gsig_status demuxer_analyse(demuxer *d);
+
+/* Sets up a stream's decoder, which is to be freed whatever happens. A NULL `codec` is the usual one. */
+gsig_status demuxer_make_codec(const demuxer *d, const AVStream *stream, const AVCodec *codec, AVCodecContext **made);
+gsig_status demuxer_open_codec(const demuxer *d, AVCodecContext *codec);
+
+/* Fails with the input's own failure if it has one, and else with FFmpeg's. */
+gsig_status demuxer_fail(const demuxer *d, int error, const char *what);
+
+#endif

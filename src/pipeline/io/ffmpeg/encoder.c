@@ -1,0 +1,186 @@
+#include "pipeline/io/ffmpeg/encoder.h"
+
+#include "pipeline/io/ffmpeg/pixels.h"
+
+#include <libavutil/avstring.h>
+#include <libavutil/opt.h>
+
+#include <stdio.h>
+
+/* For encoders whose own default is a low bit rate, whatever the size. */
+#define NVENC_QUALITY 23
+#define MPEG_QUALITY  3
+
+/* An encoder ignores those that are not its own. */
+#define OPTIONS "x265-params=log-level\\=error:row-mt=1:cpu-used=4"
+
+gsig_status encoder_choose(encoder_choice *choice, const char *codec, double quality)
+{
+    *choice = (encoder_choice){ .quality = quality };
+    if (!codec)
+        return GSIG_OK;
+    const AVCodecDescriptor *family = avcodec_descriptor_get_by_name(codec);
+    const AVCodec *named = avcodec_find_encoder_by_name(codec);
+    const AVCodec *found = named || !family ? named : avcodec_find_encoder(family->id);
+    if (!found || found->type != AVMEDIA_TYPE_VIDEO)
+        return HOST_FAIL(GSIG_ERROR_INVALID, "there is no encoder of video for '%s'; 'ffmpeg -encoders' lists them",
+                         codec);
+    if (!named)
+        snprintf(choice->names, sizeof(choice->names), "%s_nvenc,", family->name);
+    av_strlcat(choice->names, found->name, sizeof(choice->names));
+    return GSIG_OK;
+}
+
+static bool is_nvenc(const AVCodec *codec)
+{
+    return codec->wrapper_name && !strcmp(codec->wrapper_name, "nvenc");
+}
+
+static bool is_old_mpeg(const AVCodec *codec)
+{
+    return codec->id == AV_CODEC_ID_MPEG1VIDEO || codec->id == AV_CODEC_ID_MPEG2VIDEO || codec->id == AV_CODEC_ID_MPEG4;
+}
+
+/* H.264 and HEVC crop in whole chroma samples. */
+static bool is_too_odd(const AVCodec *codec, const gsig_format *format)
+{
+    const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(pixels_to_av(format->pixels, false));
+    return (codec->id == AV_CODEC_ID_H264 || codec->id == AV_CODEC_ID_HEVC) &&
+           (format->width % (1 << layout->log2_chroma_w) || format->height % (1 << layout->log2_chroma_h));
+}
+
+static gsig_status set_quality(AVCodecContext *e, double quality)
+{
+    const char *option = is_nvenc(e->codec) ? "cq" : "crf";
+    if (is_nvenc(e->codec) && quality == GSIG_AUTO)
+        quality = NVENC_QUALITY;
+    if (is_old_mpeg(e->codec) || e->codec_id == AV_CODEC_ID_MJPEG) {
+        e->flags |= AV_CODEC_FLAG_QSCALE;
+        e->global_quality = (int)(FF_QP2LAMBDA * (quality == GSIG_AUTO ? MPEG_QUALITY : quality));
+        return GSIG_OK;
+    }
+    if (quality == GSIG_AUTO)
+        return GSIG_OK;
+    e->bit_rate = 0;
+    const int error = av_opt_set_double(e, option, quality, AV_OPT_SEARCH_CHILDREN);
+    if (error == AVERROR_OPTION_NOT_FOUND)
+        return HOST_FAIL(GSIG_ERROR_INVALID, "the encoder %s has no setting for quality", e->codec->name);
+    return error < 0 ? HOST_FAIL(GSIG_ERROR_INVALID, "a quality of %g is out of range for %s", quality, e->codec->name)
+                     : GSIG_OK;
+}
+
+static gsig_status set_picture(AVCodecContext *e, const encoder_job *job, const gsig_format *out)
+{
+    AVFrame *tags = av_frame_alloc();
+    if (!tags || av_frame_copy_props(tags, job->first) < 0) {
+        av_frame_free(&tags);
+        return host_fail_memory();
+    }
+    pixels_retag(tags, &job->in, out);
+    const bool jpeg = e->codec_id == AV_CODEC_ID_MJPEG || (e->codec_id == AV_CODEC_ID_WRAPPED_AVFRAME && job->jpeg);
+    e->width = out->width;
+    e->height = out->height;
+    e->pix_fmt = pixels_to_av(out->pixels, jpeg && out->range == GSIG_RANGE_FULL);
+    e->sample_aspect_ratio = tags->sample_aspect_ratio;
+    e->color_range = tags->color_range;
+    e->colorspace = tags->colorspace;
+    e->color_primaries = tags->color_primaries;
+    e->color_trc = tags->color_trc;
+    e->chroma_sample_location = tags->chroma_location;
+    av_frame_free(&tags);
+    return GSIG_OK;
+}
+
+static void set_timing(AVCodecContext *e, const encoder_job *job)
+{
+    const bool interlaced = FRAME_IS_INTERLACED(job->first);
+    e->framerate = job->frame_rate;
+    e->time_base = job->muxer->container->fixed_rate || is_old_mpeg(e->codec) ? av_inv_q(e->framerate) : job->time_base;
+    e->field_order = !interlaced ? AV_FIELD_PROGRESSIVE : FRAME_IS_TOP_FIRST(job->first) ? AV_FIELD_TB : AV_FIELD_BT;
+    if (interlaced && e->height % 4 == 0 && (e->codec_id == AV_CODEC_ID_H264 || is_old_mpeg(e->codec)))
+        e->flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
+}
+
+static gsig_status start(AVCodecContext *e, const encoder_job *job)
+{
+    AVDictionary *options = NULL;
+    av_dict_parse_string(&options, OPTIONS, "=", ":", 0);
+    if (is_nvenc(e->codec))
+        av_dict_set_int(&options, "gpu", job->device->index, 0);
+    e->thread_count = 0;
+    const int error = muxer_open_encoder(job->muxer, e, &options);
+    av_dict_free(&options);
+
+    const char *name = job->muxer->name;
+    if (error == MUXER_REFUSES)
+        return HOST_FAIL(GSIG_ERROR_INVALID, "%s: .%s cannot hold %s", name, job->muxer->container->extension,
+                         avcodec_get_name(e->codec_id));
+    if (error < 0)
+        return HOST_FAIL(GSIG_ERROR_UNSUPPORTED, "%s: the encoder %s does not open for %dx%d %s (FFmpeg: %s)", name,
+                         e->codec->name, e->width, e->height, av_get_pix_fmt_name(e->pix_fmt), av_err2str(error));
+    return GSIG_OK;
+}
+
+/* Says in `odd` whether it was the size that stood in the way. */
+static gsig_status try_codec(const AVCodec *codec, double quality, encoder_job *job, AVCodecContext **e, bool *odd)
+{
+    const char *name = job->muxer->name;
+    gsig_format out = job->out;
+    bool lossy;
+    if (!pixels_suit(codec, &out, &lossy))
+        return HOST_FAIL(GSIG_ERROR_UNSUPPORTED, "%s: the encoder %s takes none of gpusig's pixel formats", name,
+                         codec->name);
+    if (is_too_odd(codec, &out)) {
+        *odd = true;
+        return HOST_FAIL(GSIG_ERROR_UNSUPPORTED,
+                         "%s: %s cannot encode the odd size %dx%d; crop or scale it, or use --codec vp9 or ffv1", name,
+                         codec->name, out.width, out.height);
+    }
+    if (!(*e = avcodec_alloc_context3(codec)))
+        return host_fail_memory();
+    TRY(set_picture(*e, job, &out));
+    set_timing(*e, job);
+    TRY(set_quality(*e, quality));
+    TRY(start(*e, job));
+
+    if (*odd)
+        host->note(job->notes, "%s: encoded with %s, since H.264 and HEVC cannot hold the odd size %dx%d", name,
+                   codec->name, out.width, out.height);
+    if (lossy)
+        host->note(job->notes, "%s: written as %s, since %s does not take %s", name, av_get_pix_fmt_name((*e)->pix_fmt),
+                   codec->name, av_get_pix_fmt_name(pixels_to_av(job->out.pixels, false)));
+    job->out = out;
+    return GSIG_OK;
+}
+
+static void list_names(const encoder_choice *choice, const encoder_job *job, char *names, size_t size)
+{
+    const video_container *c = job->muxer->container;
+    const bool deep = av_pix_fmt_desc_get(pixels_to_av(job->out.pixels, false))->comp[0].depth > 8;
+    if (*choice->names || !c->encoders)
+        av_strlcpy(names, choice->names, size);
+    else
+        snprintf(names, size, "%s,%s", deep && c->deep_encoders ? c->deep_encoders : "", c->encoders);
+}
+
+/* NVENC would start the driver, so a job on the CPU has it only by name. The last failure is the result. */
+gsig_status encoder_open(const encoder_choice *choice, encoder_job *job, AVCodecContext **encoder)
+{
+    char names[160], *rest;
+    list_names(choice, job, names, sizeof(names));
+    if (!*names)
+        return GSIG_OK;
+    const bool may_use_gpu = job->device->kind == GSIG_DEVICE_GPU || !strchr(names, ',');
+    gsig_status status = HOST_FAIL(GSIG_ERROR_UNSUPPORTED, "%s: this FFmpeg has no encoder for it", job->muxer->name);
+    bool odd = false;
+    for (char *name = av_strtok(names, ",", &rest); name && status; name = av_strtok(NULL, ",", &rest)) {
+        const AVCodec *codec = avcodec_find_encoder_by_name(name);
+        if (!codec || (is_nvenc(codec) && !may_use_gpu))
+            continue;
+        avcodec_free_context(encoder);
+        status = try_codec(codec, choice->quality, job, encoder, &odd);
+        if (status == GSIG_ERROR_INVALID && !is_nvenc(codec))
+            break;
+    }
+    return status;
+}

@@ -1,0 +1,27 @@
+/* A video file's packets, on one unbroken clock, and the signs that some are missing. */
+#ifndef FFMPEG_PACKETS_H
+#define FFMPEG_PACKETS_H
+
+#include "pipeline/io/ffmpeg/demuxer.h"
+
+/* Times are in AV_TIME_BASE. */
+typedef struct packet_reader {
+    demuxer *demuxer;
+    notes *notes;
+    const AVStream *video;
+    int n_streams;     /* at the start; any that appear later are passed over */
+    int64_t *expected; /* for each, the time of its next packet */
+    int64_t shift;     /* added to every time, for the clock's jumps so far */
+    int64_t end;       /* the latest time that a packet has reached */
+    int64_t end_byte;  /* of the latest packet */
+    int64_t corrupt;   /* packets that the container says are damaged */
+} packet_reader;
+
+/* To be closed whatever happens. */
+gsig_status packets_open(packet_reader *r, demuxer *d, const AVStream *video, notes *n);
+void packets_close(packet_reader *r);
+
+/* Damage that nothing can be read past is an end, with a warning. */
+gsig_status packets_read(packet_reader *r, AVPacket *packet, bool *ended);
+
+#endif

@@ -1,0 +1,35 @@
+/* FFmpeg's pixel formats and colour tags, and gpusig's. */
+#ifndef FFMPEG_PIXELS_H
+#define FFMPEG_PIXELS_H
+
+#include "pipeline/io/ffmpeg/module.h"
+
+#include <libavutil/pixdesc.h>
+
+#define SD_ROWS 576 /* up to here, an untagged picture is taken to be BT.601 */
+
+typedef struct pixel_kind {
+    enum AVPixelFormat av;
+    gsig_pixels pixels;
+    bool jpeg;   /* FFmpeg's old name for full range */
+    bool padded; /* what `pixels` calls alpha means nothing */
+} pixel_kind;
+
+/* NULL if gpusig lacks it. */
+const pixel_kind *pixels_find(enum AVPixelFormat av);
+
+/* The old name is given only if it is asked for and there is one. */
+enum AVPixelFormat pixels_to_av(gsig_pixels pixels, bool jpeg);
+
+/* Sets the pixels, range and matrix with which a chain is to see a picture. */
+void pixels_import(gsig_format *format, const pixel_kind *kind, enum AVColorRange range, enum AVColorSpace matrix);
+
+/* Changes the tags of a picture that a chain has taken from `in` to `out`. Those that still hold are left alone. */
+void pixels_retag(AVFrame *frame, const gsig_format *in, const gsig_format *out);
+
+/* Changes `format` to the nearest that an encoder takes, and says whether that loses much. False if there is none. */
+bool pixels_suit(const AVCodec *codec, gsig_format *format, bool *lossy);
+
+gsig_image pixels_image(const AVFrame *frame, gsig_pixels pixels);
+
+#endif

@@ -1,0 +1,241 @@
+/* The chain works on interleaved doubles. A converter on each side of it changes only the samples' type, unless the
+ * input's rate or channels change on the way. The second also gathers the encoder's frames. */
+#include "pipeline/io/ffmpeg/sound.h"
+
+#include <libavutil/avstring.h>
+#include <libswresample/swresample.h>
+
+#include <inttypes.h>
+#include <math.h>
+
+#define FREE_FRAME_SIZE 1024 /* for an encoder that takes any */
+#define MIN_GAP         0.05 /* seconds between two frames' timestamps that mean missing sound, not jitter */
+
+struct sound {
+    const char *name; /* of the input */
+    notes *notes;
+    muxer *muxer;
+    track *track;
+    AVCodecContext *decoder, *encoder;
+    sound_filter *filter;
+    SwrContext *before, *after;
+    AVFrame *frame;
+    int rate;                                      /* into the chain */
+    int given_rate, given_channels, given_samples; /* what `before` was made for */
+    void *buffer;
+    unsigned buffer_size;
+
+    double expected;   /* the time of the next decoded frame, or NaN */
+    int64_t next_time; /* of the next encoded one */
+    int64_t lost, clipped;
+};
+
+static gsig_status fail_av(const sound *s, int error, const char *what)
+{
+    return HOST_FAIL(GSIG_ERROR_UNSUPPORTED, "%s: its sound %s (FFmpeg: %s)", s->name, what, av_err2str(error));
+}
+
+static gsig_status make_converter(const sound *s, SwrContext **converter, AVChannelLayout *layout,
+                                  enum AVSampleFormat from, int from_rate, enum AVSampleFormat to, int to_rate)
+{
+    swr_free(converter);
+    int error = swr_alloc_set_opts2(converter, &s->encoder->ch_layout, to, to_rate, layout, from, from_rate, 0, NULL);
+    if (error >= 0)
+        error = swr_init(*converter);
+    return error < 0 ? fail_av(s, error, "cannot be converted") : GSIG_OK;
+}
+
+/* The lowest that loses nothing, or else the highest. */
+static int nearest_rate(const AVCodec *codec, int rate)
+{
+    int best = 0;
+    for (const int *r = CODEC_SAMPLE_RATES(codec); r && *r; r++)
+        if (best < rate ? *r > best : *r >= rate && *r < best)
+            best = *r;
+    return best ? best : rate;
+}
+
+static enum AVSampleFormat nearest_samples(const AVCodec *codec, enum AVSampleFormat own)
+{
+    const enum AVSampleFormat *list = CODEC_SAMPLE_FORMATS(codec);
+    for (const enum AVSampleFormat *f = list; f && *f != AV_SAMPLE_FMT_NONE; f++)
+        if (av_get_packed_sample_fmt(*f) == av_get_packed_sample_fmt(own))
+            return *f;
+    return list ? *list : own;
+}
+
+/* Returns FFmpeg's error. */
+static int try_encoder(sound *s, enum AVCodecID id, int rate)
+{
+    const AVCodec *codec = avcodec_find_encoder(id);
+    avcodec_free_context(&s->encoder);
+    AVCodecContext *e = s->encoder = codec ? avcodec_alloc_context3(codec) : NULL;
+    if (!e)
+        return AVERROR_ENCODER_NOT_FOUND;
+    if (s->decoder->ch_layout.order != AV_CHANNEL_ORDER_NATIVE)
+        av_channel_layout_default(&e->ch_layout, s->decoder->ch_layout.nb_channels);
+    else
+        e->ch_layout = s->decoder->ch_layout;
+    e->sample_rate = nearest_rate(codec, rate);
+    e->time_base = (AVRational){ 1, e->sample_rate };
+    e->sample_fmt = nearest_samples(codec, s->decoder->sample_fmt);
+    e->bits_per_raw_sample = s->decoder->bits_per_raw_sample;
+    if (id == s->decoder->codec_id && e->sample_rate == s->rate && s->decoder->bit_rate > 0)
+        e->bit_rate = s->decoder->bit_rate;
+    return muxer_open_encoder(s->muxer, e, NULL);
+}
+
+/* The input's own encoding if that can be, or else the first of these that the container holds. */
+static gsig_status open_encoder(sound *s, int rate)
+{
+    const enum AVCodecID ids[] = { s->decoder->codec_id, AV_CODEC_ID_AAC, AV_CODEC_ID_OPUS, AV_CODEC_ID_VORBIS };
+    for (int i = 0; i < COUNT(ids); i++)
+        if (try_encoder(s, ids[i], rate) >= 0)
+            return GSIG_OK;
+    return HOST_FAIL(GSIG_ERROR_INVALID, "%s: there is no way to keep %d channel(s) of sound at %d Hz in .%s",
+                     s->muxer->name, s->decoder->ch_layout.nb_channels, rate, s->muxer->container->extension);
+}
+
+static gsig_status resample_for_encoder(sound *s, const char *chain)
+{
+    int rate = s->rate;
+    char *longer = av_asprintf("%s,resample=%d", chain, s->encoder->sample_rate);
+    if (!longer)
+        return host_fail_memory();
+    host->filter_destroy(s->filter);
+    const gsig_status status = host->filter_create(longer, s->encoder->ch_layout.nb_channels, &rate, &s->filter);
+    av_free(longer);
+    host->note(s->notes, "%s: the sound was resampled to %d Hz for %s", s->muxer->name, rate, s->encoder->codec->name);
+    return status;
+}
+
+gsig_status sound_open(const video_setup *setup, const demuxer *d, const AVStream *from, muxer *m, track *t,
+                       sound **made)
+{
+    sound *s = *made = av_malloc(sizeof(*s));
+    if (!s)
+        return host_fail_memory();
+    *s = (sound){ .name = d->input->name, .notes = setup->notes, .muxer = m, .track = t, .expected = NAN };
+    if (!(s->frame = av_frame_alloc()))
+        return host_fail_memory();
+    TRY(demuxer_make_codec(d, from, NULL, &s->decoder));
+    TRY(demuxer_open_codec(d, s->decoder));
+
+    int rate = s->rate = from->codecpar->sample_rate;
+    TRY(host->filter_create(setup->params->audio_chain, s->decoder->ch_layout.nb_channels, &rate, &s->filter));
+    TRY(open_encoder(s, rate));
+    AVCodecContext *e = s->encoder;
+    if (e->sample_rate != rate)
+        TRY(resample_for_encoder(s, setup->params->audio_chain));
+    TRY(make_converter(s, &s->after, &e->ch_layout, AV_SAMPLE_FMT_DBL, e->sample_rate, e->sample_fmt, e->sample_rate));
+    TRY(muxer_add_track(m, from, t));
+    return track_set_encoder(t, e);
+}
+
+void sound_close(sound *s)
+{
+    if (!s)
+        return;
+    avcodec_free_context(&s->decoder);
+    avcodec_free_context(&s->encoder);
+    host->filter_destroy(s->filter);
+    swr_free(&s->before);
+    swr_free(&s->after);
+    av_frame_free(&s->frame);
+    av_free(s->buffer);
+    av_free(s);
+}
+
+static gsig_status encode(sound *s, int frames)
+{
+    AVFrame *frame = s->frame;
+    av_frame_unref(frame);
+    frame->nb_samples = frames;
+    frame->format = s->encoder->sample_fmt;
+    frame->sample_rate = s->encoder->sample_rate;
+    frame->pts = s->next_time;
+    s->next_time += frames;
+    if (av_channel_layout_copy(&frame->ch_layout, &s->encoder->ch_layout) < 0 || av_frame_get_buffer(frame, 0) < 0 ||
+        swr_convert(s->after, frame->extended_data, frames, NULL, 0) < 0)
+        return host_fail_memory();
+    return muxer_encode(s->muxer, s->track, s->encoder, frame);
+}
+
+/* Gives the frames that the chain made. NULL samples drain it. */
+static gsig_status filter(sound *s, double *samples, int *frames)
+{
+    TRY(host->filter_run(s->filter, &samples, frames));
+    const enum AVSampleFormat type = av_get_packed_sample_fmt(s->encoder->sample_fmt);
+    if (type != AV_SAMPLE_FMT_FLT && type != AV_SAMPLE_FMT_DBL)
+        for (int64_t i = 0; i < (int64_t)*frames * s->encoder->ch_layout.nb_channels; i++)
+            s->clipped += fabs(samples[i]) > 1;
+    if (swr_convert(s->after, NULL, 0, (const uint8_t *[]){ (uint8_t *)samples }, *frames) < 0)
+        return host_fail_memory();
+
+    const int size = s->encoder->frame_size ? s->encoder->frame_size : FREE_FRAME_SIZE;
+    while (swr_get_out_samples(s->after, 0) >= size)
+        TRY(encode(s, size));
+    return GSIG_OK;
+}
+
+/* The output's clock counts samples, from the input's first time and across its gaps. */
+static void follow_clock(sound *s, const AVFrame *frame)
+{
+    const int64_t stamp = frame->best_effort_timestamp;
+    const double time = (double)stamp * av_q2d(s->decoder->pkt_timebase);
+    if (stamp != AV_NOPTS_VALUE && (isnan(s->expected) || time - s->expected > MIN_GAP)) {
+        s->next_time += llrint((time - (isnan(s->expected) ? 0 : s->expected)) * s->encoder->sample_rate);
+        s->expected = time;
+    }
+    s->expected += (double)frame->nb_samples / frame->sample_rate;
+}
+
+static gsig_status take_frame(sound *s, AVFrame *frame)
+{
+    if (frame->sample_rate != s->given_rate || frame->ch_layout.nb_channels != s->given_channels ||
+        frame->format != s->given_samples) {
+        TRY(make_converter(s, &s->before, &frame->ch_layout, frame->format, frame->sample_rate, AV_SAMPLE_FMT_DBL,
+                           s->rate));
+        s->given_rate = frame->sample_rate;
+        s->given_channels = frame->ch_layout.nb_channels;
+        s->given_samples = frame->format;
+    }
+    follow_clock(s, frame);
+
+    int frames = swr_get_out_samples(s->before, frame->nb_samples);
+    av_fast_malloc(&s->buffer, &s->buffer_size,
+                   (size_t)MAX(frames, 1) * (size_t)s->encoder->ch_layout.nb_channels * sizeof(double));
+    if (!s->buffer)
+        return host_fail_memory();
+    frames = swr_convert(s->before, (uint8_t *[]){ s->buffer }, frames, (const uint8_t **)frame->extended_data,
+                         frame->nb_samples);
+    return frames < 0 ? fail_av(s, frames, "cannot be converted") : filter(s, s->buffer, &frames);
+}
+
+static gsig_status finish(sound *s)
+{
+    for (int frames = 1; frames;)
+        TRY(filter(s, NULL, &frames));
+    const int rest = swr_get_out_samples(s->after, 0);
+    if (rest > 0)
+        TRY(encode(s, rest));
+    if (s->lost)
+        host->note(s->notes, "%s: damaged: %" PRId64 " packet(s) of sound could not be decoded, and were left out",
+                   s->name, s->lost);
+    if (s->clipped)
+        host->note(s->notes, "%s: %" PRId64 " sample(s) of sound clipped; add gain=-DB to its chain", s->muxer->name,
+                   s->clipped);
+    return muxer_encode(s->muxer, s->track, s->encoder, NULL);
+}
+
+gsig_status sound_write(sound *s, const AVPacket *packet)
+{
+    if (packet && !packet->size)
+        return GSIG_OK;
+    s->lost += avcodec_send_packet(s->decoder, packet) < 0;
+    int error;
+    while ((error = avcodec_receive_frame(s->decoder, s->frame)) >= 0)
+        TRY(take_frame(s, s->frame));
+    s->lost += error != AVERROR(EAGAIN) && error != AVERROR_EOF;
+    return packet ? GSIG_OK : finish(s);
+}

@@ -1,0 +1,48 @@
+/* The source and the sink of video. ffmpeg_video.h says what each function does. */
+#ifndef FFMPEG_VIDEO_H
+#define FFMPEG_VIDEO_H
+
+#include "pipeline/io/ffmpeg/nvdec.h"
+#include "pipeline/io/ffmpeg/packets.h"
+#include "pipeline/io/ffmpeg/pool.h"
+
+/* The sink reads it until it has started. */
+struct video_source {
+    const char *name;
+    notes *notes;
+    demuxer demuxer;
+    packet_reader packets;
+    AVStream *stream;
+    AVRational frame_rate; /* a guess, if it varies */
+    gsig_format format;    /* as the header gives it */
+    bool *wanted;          /* by the sink, for each stream */
+
+    AVCodecContext *codec;
+    AVPacket *packet;
+    bool on_gpu;
+    nvdec nvdec;
+    picture_pool pool;
+    int held;
+
+    bool draining;
+    int64_t next_time;               /* for a frame that has none */
+    int64_t frames, lost, concealed; /* given; packets that gave none; given, but with errors */
+};
+
+gsig_status video_source_open(const video_setup *setup, video_source **source, gsig_format *format);
+gsig_status video_source_start(video_source *s, gsig_context *ctx, int held, const char **decoder);
+gsig_status video_source_read(video_source *s, parcel *p);
+void video_source_close(video_source *s);
+void parcel_free(parcel *p);
+
+/* Fails by name for a picture that gpusig cannot take. */
+gsig_status video_source_check(const video_source *s, int width, int height, enum AVPixelFormat pixels);
+
+gsig_status video_sink_open(const video_setup *setup, video_source *source, video_sink **sink);
+gsig_status video_sink_start(video_sink *s, gsig_output *output, const parcel *first, const gsig_format *in,
+                             gsig_format *out, const char **encoder);
+gsig_status video_sink_lend(video_sink *s, const gsig_format *format, parcel *p);
+gsig_status video_sink_write(video_sink *s, parcel *p);
+void video_sink_close(video_sink *s);
+
+#endif

@@ -1,0 +1,265 @@
+/* From parcels to a file: which streams it gets, and the pictures' tags and times. */
+#include "pipeline/io/ffmpeg/encoder.h"
+#include "pipeline/io/ffmpeg/sound.h"
+#include "pipeline/io/ffmpeg/video.h"
+
+#include "core/context.h"
+
+#include <libavutil/avstring.h>
+
+#include <math.h>
+
+#define LIST_SIZE 512
+
+/* What becomes of one of the input's streams. */
+typedef struct route {
+    track track;
+    sound *sound; /* if it is filtered */
+} route;
+
+struct video_sink {
+    video_source *source;
+    notes *notes;
+    muxer muxer;
+    route *routes; /* by the input's index */
+    int n_routes;
+
+    encoder_choice choice;
+    AVCodecContext *encoder; /* NULL if the pictures go nowhere */
+    track *video;
+    picture_pool pool;
+    AVRational time_base; /* of the decoded frames */
+    bool reserved;        /* sink_lend()'s own */
+    double first_time;
+    int64_t last_time;
+};
+
+static void list_stream(char list[LIST_SIZE], const AVStream *stream)
+{
+    const AVCodecParameters *codec = stream->codecpar;
+    const char *type = av_get_media_type_string(codec->codec_type);
+    av_strlcatf(list, LIST_SIZE, "%s%d (%s%s%s)", *list ? ", " : "", stream->index,
+                codec->codec_id ? avcodec_get_name(codec->codec_id) : "", codec->codec_id ? " " : "",
+                type ? type : "unknown");
+}
+
+/* Leaves the track without a stream if the container cannot hold it. */
+static gsig_status carry(video_sink *s, const video_setup *setup, const AVStream *from)
+{
+    route *r = &s->routes[from->index];
+    if (from->codecpar->codec_type == AVMEDIA_TYPE_AUDIO && setup->params->audio_chain && from->codecpar->sample_rate)
+        return sound_open(setup, &s->source->demuxer, from, &s->muxer, &r->track, &r->sound);
+    if (muxer_discards(&s->muxer) || !muxer_holds(&s->muxer, from->codecpar))
+        return GSIG_OK;
+    TRY(muxer_add_track(&s->muxer, from, &r->track));
+    return track_copy_codec(&r->track, from);
+}
+
+static gsig_status add_tracks(video_sink *s, const video_setup *setup)
+{
+    char unheld[LIST_SIZE] = "", others[LIST_SIZE] = "";
+    bool filtered = false;
+    for (int i = 0; i < s->n_routes; i++) {
+        const AVStream *from = s->source->demuxer.file->streams[i];
+        const enum AVMediaType type = from->codecpar->codec_type;
+        if (from == s->source->stream) {
+            s->video = &s->routes[i].track;
+            TRY(muxer_add_track(&s->muxer, from, s->video));
+        } else if (type == AVMEDIA_TYPE_AUDIO || type == AVMEDIA_TYPE_SUBTITLE || type == AVMEDIA_TYPE_ATTACHMENT) {
+            TRY(carry(s, setup, from));
+            s->source->wanted[i] = s->routes[i].track.stream;
+            filtered |= s->routes[i].sound != NULL;
+            if (!s->source->wanted[i])
+                list_stream(unheld, from);
+        } else {
+            list_stream(others, from);
+        }
+    }
+    if (*unheld && !muxer_discards(&s->muxer))
+        host->note(s->notes, "%s: left out, since .%s cannot hold them as they are: stream(s) %s", s->muxer.name,
+                   s->muxer.container->extension, unheld);
+    if (*others && !muxer_discards(&s->muxer))
+        host->note(s->notes, "%s: left out, since only one stream of video is kept, and none of data: stream(s) %s",
+                   s->muxer.name, others);
+    if (setup->params->audio_chain && !filtered)
+        host->note(s->notes, "%s: there is no sound to filter", s->source->name);
+    return GSIG_OK;
+}
+
+gsig_status video_sink_open(const video_setup *setup, video_source *source, video_sink **sink)
+{
+    video_sink *s = *sink = av_malloc(sizeof(*s));
+    if (!s)
+        return host_fail_memory();
+    *s = (video_sink){ .source = source, .notes = setup->notes, .time_base = source->stream->time_base };
+    TRY(muxer_open(&s->muxer, setup->output_name, setup->container));
+    TRY(encoder_choose(&s->choice, setup->params->codec, setup->params->quality));
+    if (!(s->routes = av_calloc((size_t)source->packets.n_streams, sizeof(*s->routes))))
+        return host_fail_memory();
+    s->n_routes = source->packets.n_streams;
+    return add_tracks(s, setup);
+}
+
+void video_sink_close(video_sink *s)
+{
+    if (!s)
+        return;
+    for (int i = 0; i < s->n_routes; i++)
+        sound_close(s->routes[i].sound);
+    avcodec_free_context(&s->encoder);
+    muxer_close(&s->muxer);
+    pool_close(&s->pool);
+    av_free(s->routes);
+    av_free(s);
+}
+
+/* What says how to show the pictures, whether the container or the first of them has it. */
+static gsig_status copy_side_data(video_sink *s, const AVFrame *first)
+{
+    static const struct {
+        enum AVPacketSideDataType of_stream;
+        enum AVFrameSideDataType of_frame;
+    } kinds[] = {
+        { AV_PKT_DATA_DISPLAYMATRIX, AV_FRAME_DATA_DISPLAYMATRIX },
+        { AV_PKT_DATA_STEREO3D, AV_FRAME_DATA_STEREO3D },
+        { AV_PKT_DATA_SPHERICAL, AV_FRAME_DATA_SPHERICAL },
+        { AV_PKT_DATA_ICC_PROFILE, AV_FRAME_DATA_ICC_PROFILE },
+        { AV_PKT_DATA_MASTERING_DISPLAY_METADATA, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA },
+        { AV_PKT_DATA_CONTENT_LIGHT_LEVEL, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL },
+    };
+    for (int i = 0; i < COUNT(kinds); i++) {
+        size_t size;
+        const uint8_t *data = stream_side_data(s->source->stream, kinds[i].of_stream, &size);
+        const AVFrameSideData *own = data ? NULL : av_frame_get_side_data(first, kinds[i].of_frame);
+        if (!data && !own)
+            continue;
+        uint8_t *copy = stream_new_side_data(s->video->stream, kinds[i].of_stream, own ? own->size : size);
+        if (!copy)
+            return host_fail_memory();
+        memcpy(copy, own ? own->data : data, own ? own->size : size);
+        if (kinds[i].of_stream == AV_PKT_DATA_DISPLAYMATRIX && !s->muxer.container->rotates)
+            host->note(s->notes, "%s: the input's rotation is lost; .mp4 and .mov keep it", s->muxer.name);
+    }
+    return GSIG_OK;
+}
+
+static gsig_status describe_video(video_sink *s, const AVFrame *first)
+{
+    const AVCodecContext *e = s->encoder;
+    AVStream *stream = s->video->stream;
+    TRY(track_set_encoder(s->video, e));
+    stream->avg_frame_rate = e->framerate;
+    stream->sample_aspect_ratio = e->sample_aspect_ratio;
+    if (e->codec_id == AV_CODEC_ID_HEVC && av_match_name(s->muxer.container->muxer, "mp4,mov"))
+        stream->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1'); /* the one that Apple's players take */
+    return copy_side_data(s, first);
+}
+
+/* With no encoder, the track only stands in for the pictures. */
+static void describe_nothing(video_sink *s)
+{
+    s->video->stream->codecpar->codec_type = AVMEDIA_TYPE_DATA;
+    s->video->stream->time_base = s->time_base;
+}
+
+gsig_status video_sink_start(video_sink *s, gsig_output *output, const parcel *first, const gsig_format *in,
+                             gsig_format *out, const char **encoder)
+{
+    const video_source *source = s->source;
+    encoder_job job = { .muxer = &s->muxer,
+                        .notes = s->notes,
+                        .device = source->pool.ctx->device,
+                        .time_base = s->time_base,
+                        .frame_rate = source->frame_rate,
+                        .first = first->decoded,
+                        .jpeg = pixels_find(source->stream->codecpar->format)->jpeg,
+                        .in = *in,
+                        .out = *out };
+    pool_open(&s->pool, source->pool.ctx);
+    s->first_time = first->time;
+    TRY(encoder_open(&s->choice, &job, &s->encoder));
+    *out = job.out;
+    *encoder = s->encoder ? s->encoder->codec->name : NULL;
+    if (s->encoder)
+        TRY(describe_video(s, first->decoded));
+    else
+        describe_nothing(s);
+    return muxer_start(&s->muxer, output, source->demuxer.file);
+}
+
+gsig_status video_sink_lend(video_sink *s, const gsig_format *format, parcel *p)
+{
+    AVFrame *frame = p->filtered = av_frame_alloc();
+    if (!frame)
+        return host_fail_memory();
+    frame->format = pixels_to_av(format->pixels, false);
+    frame->width = format->width;
+    frame->height = format->height;
+    if (!pool_fill(&s->pool, frame, frame->width, frame->height) && av_frame_get_buffer(frame, 0) < 0)
+        return host_fail_memory();
+    if (!s->reserved)
+        pool_reserve(&s->pool, s->source->held - 1);
+    s->reserved = true;
+    p->out = pixels_image(frame, format->pixels);
+    return GSIG_OK;
+}
+
+static void set_time(video_sink *s, const parcel *p, AVFrame *frame)
+{
+    const AVRational unit = s->encoder->time_base;
+    const int64_t count = s->video->frames;
+    if (s->muxer.container->fixed_rate) {
+        frame->pts = count;
+        if (fabs((p->time - s->first_time) / av_q2d(unit) - (double)count) > 1.5) {
+            host->note(s->notes, "%s: the frames are evenly spaced in it, and were not in the input", s->muxer.name);
+            s->first_time = NAN; /* once is enough */
+        }
+    } else {
+        frame->pts = av_rescale_q(frame->pts, s->time_base, unit);
+        if (count && frame->pts <= s->last_time) {
+            frame->pts = av_sat_add64(s->last_time, 1);
+            host->note(s->notes, "%s: some frames were no later than the one before, and were moved", s->muxer.name);
+        }
+    }
+    FRAME_DURATION(frame) = MAX(av_rescale_q(FRAME_DURATION(frame), s->time_base, unit), 1);
+    s->last_time = frame->pts;
+}
+
+static gsig_status write_picture(video_sink *s, const parcel *p)
+{
+    const AVCodecContext *e = s->encoder;
+    AVFrame *frame = p->filtered;
+    if (av_frame_copy_props(frame, p->decoded) < 0)
+        return host_fail_memory();
+    frame->format = e->pix_fmt;
+    frame->crop_left = frame->crop_top = 0;
+    frame->sample_aspect_ratio = e->sample_aspect_ratio;
+    frame->color_range = e->color_range;
+    frame->colorspace = e->colorspace;
+    frame->chroma_location = e->chroma_sample_location;
+    frame->pict_type = AV_PICTURE_TYPE_NONE;
+    frame->quality = e->global_quality;
+    set_time(s, p, frame);
+    return muxer_encode(&s->muxer, s->video, s->encoder, frame);
+}
+
+static gsig_status finish(video_sink *s)
+{
+    for (int i = 0; i < s->n_routes; i++)
+        if (s->routes[i].sound)
+            TRY(sound_write(s->routes[i].sound, NULL));
+    if (s->encoder)
+        TRY(muxer_encode(&s->muxer, s->video, s->encoder, NULL));
+    return muxer_finish(&s->muxer);
+}
+
+gsig_status video_sink_write(video_sink *s, parcel *p)
+{
+    for (int i = 0; i < p->n_packets; i++) {
+        route *r = &s->routes[p->packets[i]->stream_index];
+        TRY(r->sound ? sound_write(r->sound, p->packets[i]) : muxer_write(&s->muxer, &r->track, p->packets[i]));
+    }
+    if (p->has_picture && s->encoder)
+        TRY(write_picture(s, p));
+    return p->last ? finish(s) : GSIG_OK;
+}

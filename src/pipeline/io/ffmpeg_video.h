@@ -1,0 +1,78 @@
+/* The FFmpeg module's source and sink of video, as the library sees them. */
+#ifndef IO_FFMPEG_VIDEO_H
+#define IO_FFMPEG_VIDEO_H
+
+#include "pipeline/io/input.h"
+#include "pipeline/notes.h"
+
+#include <gpusig/image.h>
+#include <gpusig/output.h>
+#include <gpusig/transcode.h>
+
+typedef enum picture_memory { PICTURE_PAGEABLE, PICTURE_PINNED, PICTURE_ON_DEVICE } picture_memory;
+
+/* What travels from the source to the sink: a picture, and the other streams' packets that were read on the way to
+ * it. Where those run on alone, and at the end, there is no picture. It starts zeroed. */
+typedef struct parcel {
+    bool has_picture, last;
+    gsig_format format; /* as the chain is to see it; `in` may hold the same samples in other pixels */
+    gsig_image in, out;
+    picture_memory memory; /* of `in` */
+    bool interlaced;
+    double time; /* seconds */
+
+    /* The module's. */
+    struct AVFrame *decoded, *filtered;
+    struct AVPacket **packets;
+    int n_packets;
+} parcel;
+
+typedef struct video_source video_source;
+typedef struct video_sink video_sink;
+
+/* What both ends are given. The params are lent for the call, and the rest for good. */
+typedef struct video_setup {
+    const gsig_transcode_params *params;
+    input *input; /* for a URL, only its name and its interruption count */
+    bool is_url;
+    const char *output_name, *container; /* NULL if the result is discarded */
+    notes *notes;
+} video_setup;
+
+/* Each is to be closed, the sink first, even if it fails to open. */
+typedef struct video_module {
+    /* Gives the format that the header promises. */
+    gsig_status (*source_open)(const video_setup *setup, video_source **source, gsig_format *format);
+
+    /* Opens the decoder, for a caller that holds up to `held` parcels. Names it. */
+    gsig_status (*source_start)(video_source *source, gsig_context *ctx, int held, const char **decoder);
+
+    /* Empties the parcel and fills it again. The first has a picture. */
+    gsig_status (*source_read)(video_source *source, parcel *p);
+    void (*source_close)(video_source *source);
+
+    /* Checks all that needs no picture. */
+    gsig_status (*sink_open)(const video_setup *setup, video_source *source, video_sink **sink);
+
+    /* Opens the encoder for pictures like `first`, which the chain takes from `in` to `out`, and writes the header.
+     * `out` becomes the format that the encoder needs. Names the encoder, if there is one. */
+    gsig_status (*sink_start)(video_sink *sink, gsig_output *output, const parcel *first, const gsig_format *in,
+                              gsig_format *out, const char **encoder);
+
+    /* Gives a parcel its `out`. It may run beside sink_write(). With no encoder, the format is free to change. */
+    gsig_status (*sink_lend)(video_sink *sink, const gsig_format *format, parcel *p);
+
+    /* The last parcel ends the file. */
+    gsig_status (*sink_write)(video_sink *sink, parcel *p);
+    void (*sink_close)(video_sink *sink);
+
+    /* Before either end is closed. */
+    void (*parcel_free)(parcel *p);
+} video_module;
+
+static inline bool pixels_are_yuv(gsig_pixels pixels)
+{
+    return pixels >= GSIG_PIXELS_NV12 && pixels <= GSIG_PIXELS_YUV444P10;
+}
+
+#endif

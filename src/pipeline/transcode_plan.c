@@ -1,0 +1,101 @@
+/* Fitting the chain between a decoder's pictures and an encoder's, by stages put before and after it. */
+#include "pipeline/transcode.h"
+
+#include <gpusig/chain.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* The chain's own formats, with nothing left to AUTO. */
+static gsig_status ask_chain(const gsig_transcode *t, const parcel *p, gsig_format *in, gsig_format *out)
+{
+    gsig_op *op;
+    TRY(gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.text = t->chain), &p->format, &op));
+    *in = *gsig_op_input_format(op);
+    *out = *gsig_op_output_format(op);
+    gsig_op_destroy(op);
+    return GSIG_OK;
+}
+
+static bool same_size(const gsig_format *a, const gsig_format *b)
+{
+    return a->width == b->width && a->height == b->height;
+}
+
+static bool same_colours(const gsig_format *a, const gsig_format *b)
+{
+    return a->pixels == b->pixels && a->range == b->range && (a->matrix == b->matrix || !pixels_are_yuv(a->pixels));
+}
+
+static void print_chain(FILE *text, const gsig_transcode *t, const parcel *p, const gsig_format *given)
+{
+    static const char *const ranges[] = { "auto", "limited", "full" };
+    static const char *const matrices[] = { "auto", "bt601", "bt709", "bt2020" };
+    if (p->in.pixels != p->format.pixels)
+        fprintf(text, "format=%s,", gsig_pixels_name(p->format.pixels));
+    fputs(t->chain, text);
+    if (!same_size(given, &t->out))
+        fprintf(text, ",scale=%dx%d", t->out.width, t->out.height);
+    if (same_colours(given, &t->out))
+        return;
+    fprintf(text, ",format=%s:range=%s", gsig_pixels_name(t->out.pixels), ranges[t->out.range]);
+    if (pixels_are_yuv(t->out.pixels))
+        fprintf(text, ":matrix=%s", matrices[t->out.matrix]);
+}
+
+/* `given` is what the chain alone would give. */
+static gsig_status make_video(gsig_transcode *t, const parcel *p, const gsig_format *given)
+{
+    char *chain = NULL;
+    size_t size;
+    FILE *text = open_memstream(&chain, &size);
+    if (!text)
+        return fail_memory();
+    print_chain(text, t, p, given);
+    gsig_status status = fclose(text) ? fail_memory() : GSIG_OK;
+
+    t->in = p->format;
+    t->in.pixels = p->in.pixels;
+    if (!status)
+        status = gsig_video_create(
+            t->ctx,
+            &GSIG_VIDEO_PARAMS(.chain = chain, .input = &t->in, .depth = t->stats.depth, .timed = t->params.timed),
+            &t->video);
+    free(chain);
+    return status;
+}
+
+gsig_status transcode_plan_first(gsig_transcode *t, const parcel *first)
+{
+    gsig_format in, given;
+    TRY(ask_chain(t, first, &in, &given));
+    t->out = given;
+    TRY(t->ffmpeg->sink_start(t->sink, t->output, first, &in, &t->out, &t->stats.encoder));
+    return make_video(t, first, &given);
+}
+
+bool transcode_suits(const gsig_transcode *t, const parcel *p)
+{
+    return same_size(&t->in, &p->format) && t->in.pixels == p->in.pixels && t->in.range == p->format.range &&
+           t->in.matrix == p->format.matrix;
+}
+
+gsig_status transcode_plan_again(gsig_transcode *t, const parcel *p)
+{
+    gsig_format in, given;
+    if (ask_chain(t, p, &in, &given))
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: the pictures change to %dx%d %s at %.3f s, and then: %s",
+                    t->input.name, p->format.width, p->format.height, gsig_pixels_name(p->format.pixels), p->time,
+                    gsig_last_error());
+    if (!t->stats.encoder)
+        t->out = given;
+    if (!t->told_of_change && (!same_size(&given, &t->out) || given.pixels != t->out.pixels)) {
+        notes_add(&t->notes, "%s: the pictures change to %dx%d %s at %.3f s; the output stays %dx%d %s", t->input.name,
+                  in.width, in.height, gsig_pixels_name(in.pixels), p->time, t->out.width, t->out.height,
+                  gsig_pixels_name(t->out.pixels));
+        t->told_of_change = true;
+    }
+    gsig_video_destroy(t->video);
+    t->video = NULL;
+    return make_video(t, p, &given);
+}

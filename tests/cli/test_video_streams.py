@@ -1,0 +1,163 @@
+"""gpusig video: encoders, sound, subtitles and tags."""
+
+import json
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import signal
+
+from filter_support import butter, level
+from media import needs_module, tool
+from video_support import TONE, X264, make, pattern, probe, raw, streams, times
+
+pytestmark = needs_module
+
+COLOUR = ("color_range", "color_space", "color_transfer", "color_primaries")
+
+
+@pytest.fixture(scope="module")
+def film(tmp_path_factory):
+    """With sound, subtitles, a chapter and tags."""
+    folder = tmp_path_factory.mktemp("film")
+    (folder / "in.srt").write_text("1\n00:00:00,200 --> 00:00:00,900\nHello\n")
+    (folder / "tags").write_text(";FFMETADATA1\ntitle=Film\n[CHAPTER]\nTIMEBASE=1/10\nSTART=0\nEND=9\ntitle=One\n")
+    inputs = (*pattern(), *TONE, "-i", folder / "in.srt", "-i", folder / "tags", "-map_metadata", 3)
+    tags = ("-metadata:s:a", "language=fin", "-vf", "setsar=4/3", "-color_range", "pc", "-colorspace", "bt709")
+    return make(folder / "in.mkv", *inputs, *tags, "-color_trc", "bt709", *X264, "-c:a", "flac")
+
+
+def sound(path):
+    return np.frombuffer(tool("ffmpeg", "-i", path, "-map", "0:a:0", "-f", "f64le", "-"))
+
+
+def packets(path, which):
+    listed = probe(path, "-select_streams", which, "-show_packets", "-show_data_hash", "crc32")["packets"]
+    return [(packet["pts_time"], packet["data_hash"]) for packet in listed]
+
+
+@pytest.mark.parametrize(
+    ("output", "flags", "codec"),
+    [
+        ("out.mov", (), "h264"),
+        ("out.ts", (), "h264"),
+        ("out.webm", (), "vp9"),
+        ("out.mp4", ("--codec", "hevc"), "hevc"),
+        ("out.mp4", ("--codec", "mpeg4"), "mpeg4"),
+        ("out.mkv", ("--codec", "mjpeg"), "mjpeg"),
+        ("out", ("--type", "mkv", "--codec", "libx264"), "h264"),
+    ],
+)
+def test_containers_and_codecs(gpusig, tmp_path, output, flags, codec):
+    source = make(tmp_path / "in.y4m", *pattern(frames=10))
+    result = gpusig("video", "copy", source, "-o", output, *flags)
+    assert (result.stdout, result.stderr) == (f"{output}\n".encode(), "")
+    assert streams(tmp_path / output)[0]["codec_name"] == codec
+    assert_allclose(np.diff(times(tmp_path / output)), [0.04] * 9, atol=1e-6)
+    assert np.abs(raw(tmp_path / output, "yuv420p").astype(int) - raw(source, "yuv420p")).mean() < 4
+
+
+@pytest.mark.parametrize("kind", ["mp4", "mkv", "ts"])
+def test_containers_through_pipes(gpusig, film, kind):
+    first = gpusig("video", "copy", film, "-o", "-", "--type", kind, "--quality", 0).stdout
+    second = gpusig("video", "copy", "-", "-o", "-", input=first).stdout
+    assert second.endswith(raw(film, "yuvj420p")[-96 * 96 :].tobytes()) and second.count(b"FRAME\n") == 30
+
+
+def test_quality(gpusig, film):
+    sizes = [len(gpusig("video", "copy", film, "-o", "-", "--type", "ts", "--quality", q).stdout) for q in (5, 40)]
+    assert sizes[0] > sizes[1]
+
+
+def test_an_odd_size_gets_an_encoder_that_takes_it(gpusig, tmp_path):
+    source = make(tmp_path / "in.y4m", *pattern("33x17", 3))
+    assert "odd size 33x17" in gpusig("video", "copy", source, "-o", "out.mp4").stderr
+    assert [(s["width"], s["height"]) for s in streams(tmp_path / "out.mp4")] == [(33, 17)]
+    assert "odd size 33x17" in gpusig("video", "copy", source, "-o", "x.mp4", "--codec", "h264", code=1).stderr
+
+
+def test_pixels_are_converted_for_the_encoder(gpusig, tmp_path):
+    source = make(tmp_path / "in.nut", *pattern(frames=3, pixels="rgb24"), "-c:v", "rawvideo")
+    assert not gpusig("video", "copy", source, "-o", "out.mp4", "--quality", 0).stderr
+    stream = streams(tmp_path / "out.mp4")[0]
+    assert (stream["pix_fmt"], stream["color_range"], stream["color_space"]) == ("yuv444p", "tv", "smpte170m")
+    assert np.abs(raw(tmp_path / "out.mp4", "rgb24").astype(int) - raw(source, "rgb24")).max() <= 3
+    assert "written as yuv420p" in gpusig("video", "copy", source, "-o", "x.mp4", "--codec", "mpeg4").stderr
+
+
+def test_all_else_is_copied(gpusig, tmp_path, film):
+    assert not gpusig("video", "blur=1", film, "-o", "out.mkv").stderr
+    output = tmp_path / "out.mkv"
+    assert packets(output, "a") == packets(film, "a") and packets(output, "s") == packets(film, "s")
+    before, after = (probe(path, "-show_streams", "-show_format", "-show_chapters") for path in (film, output))
+    assert after["format"]["tags"]["title"] == "Film" and after["streams"][1]["tags"]["language"] == "fin"
+    assert [(c["end_time"], c["tags"]) for c in after["chapters"]] == [("0.900000", {"title": "One"})]
+    for key in (*COLOUR, "sample_aspect_ratio"):
+        assert after["streams"][0].get(key) == before["streams"][0].get(key), key
+
+
+def test_a_phone_clip_keeps_its_rotation_and_colours(gpusig, tmp_path, data):
+    source = tmp_path / "in.mp4"
+    tool("ffmpeg", "-i", data / "video/phone-hevc10-rotated.mp4", "-t", 0.2, "-c", "copy", source)
+    assert not gpusig("video", "scale=128x72", source, "-o", "out.mov").stderr
+    before, after = streams(source)[0], streams(tmp_path / "out.mov")[0]
+    assert (after["codec_name"], after["pix_fmt"], after["width"]) == ("hevc", "yuv420p10le", 128)
+    assert [after[key] for key in COLOUR] == [before[key] for key in COLOUR]
+    assert [side["rotation"] for side in after["side_data_list"] if "rotation" in side] == [-90]
+    assert packets(tmp_path / "out.mov", "a") == packets(source, "a")
+    assert "rotation is lost" in gpusig("video", "scale=128x72", source, "-o", "-").stderr
+
+
+def test_a_phone_clip_keeps_its_own_tags(gpusig, tmp_path, data):
+    source = data / "video/phone-h264-vfr.mp4"
+    gpusig("video", "scale=128x72", source, "-o", "out.mp4")
+    assert probe(tmp_path / "out.mp4", "-show_format")["format"]["tags"]["com.android.version"] == "10"
+    assert "evenly spaced" in gpusig("video", "scale=128x72", source, "-o", "-").stderr
+
+
+def test_tags_follow_the_chain(gpusig, tmp_path, film):
+    gpusig("video", "scale=48x64,format=yuv420p:range=limited:matrix=bt601", film, "-o", "out.mkv")
+    stream = streams(tmp_path / "out.mkv")[0]
+    assert (stream["color_range"], stream["color_space"], stream["color_transfer"]) == ("tv", "smpte170m", "bt709")
+    assert stream["display_aspect_ratio"] == streams(film)[0]["display_aspect_ratio"]
+
+
+@pytest.mark.parametrize(("output", "kept"), [("out.y4m", 1), ("out.webm", 1), ("out.mp4", 2)])
+def test_streams_that_are_left_out_are_named(gpusig, tmp_path, film, output, kept):
+    said = gpusig("video", "copy", film, "-o", output).stderr
+    assert "2 (ass subtitle)" in said and ("1 (flac audio)" in said) == (kept == 1)
+    assert len(streams(tmp_path / output)) == kept
+
+
+def test_the_sound_is_filtered(gpusig, tmp_path, film):
+    assert not gpusig("video", "copy", film, "-o", "out.mkv", "--audio", "lowpass=500").stderr
+    assert_allclose(sound(tmp_path / "out.mkv"), signal.sosfilt(butter("low", 500, 44100), sound(film)), atol=2**-15)
+    assert "clipped" in gpusig("video", "copy", film, "-o", "loud.mkv", "--audio", "gain=30").stderr
+
+
+@pytest.mark.parametrize(
+    ("output", "chain", "codec", "rate"),
+    [("out.ts", "gain=-6,resample=32k", "aac", 32000), ("out.webm", "gain=-6", "opus", 48000)],
+)
+def test_the_sound_gets_an_encoder_that_fits(gpusig, tmp_path, film, output, chain, codec, rate):
+    gpusig("video", "copy", film, "-o", output, "--audio", chain)
+    stream, got = streams(tmp_path / output)[1], sound(tmp_path / output)
+    assert (stream["codec_name"], int(stream["sample_rate"])) == (codec, rate)
+    assert abs(len(got) - 1.2 * rate) <= 2048
+    assert level(got[3000:-3000]) == pytest.approx(level(sound(film)) - 6, abs=0.3)
+
+
+def test_sound_that_starts_late_and_outlasts_the_pictures(gpusig, tmp_path):
+    late = ("-itsoffset", 0.5, "-f", "lavfi", "-i", "sine=r=8000:d=60")
+    source = make(tmp_path / "in.mkv", *pattern(frames=20), *late, *X264, "-c:a", "pcm_s16le")
+    for flags in ((), ("--audio", "copy")):
+        gpusig("video", "copy", source, "-o", "out.mkv", "--overwrite", *flags)
+        assert np.array_equal(sound(tmp_path / "out.mkv"), sound(source))
+        assert packets(tmp_path / "out.mkv", "a")[0][0] == "0.500000"
+
+
+def test_info_describes_a_silent_video(gpusig, tmp_path):
+    make(tmp_path / "in.mp4", *pattern(), *X264)
+    info = json.loads(gpusig("info", "in.mp4", "--json").stdout)
+    assert [info[key] for key in ("frames", "width", "height", "frame_rate", "pixels")] == [30, 96, 64, 25, "yuv420p"]
+    assert b"96x64 yuv420p" in gpusig("info", "in.mp4").stdout
