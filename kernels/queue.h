@@ -18,7 +18,7 @@
 #define KERNEL_INLINE static inline __attribute__((always_inline, unused))
 #endif
 
-#define KERNEL_MAX_JOB 320 /* bytes */
+#define KERNEL_MAX_JOB 512 /* bytes */
 
 /* Does items [begin, end) of a job. No two threads run with the same `worker` at once. */
 typedef void (*kernel_task)(const void *job, int64_t begin, int64_t end, int worker);

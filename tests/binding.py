@@ -16,6 +16,8 @@ LIBRARY = BUILD / "lib" / "libgpusig.so"
 AUTO = UNKNOWN = -1
 STATUSES = ("ok", "invalid", "io", "data", "unsupported", "memory", "no_device", "device", "cancelled")
 DTYPES = ("float32", "float64", "complex64", "complex128", "int16", "int32")
+PIXELS = ("gray8", "gray16", "nv12", "p010", "yuv420p", "yuv422p", "yuv444p", "yuv420p10", "yuv422p10", "yuv444p10")
+PIXELS += ("rgb", "bgr", "rgba", "bgra")
 
 
 class Error(Exception):
@@ -48,13 +50,19 @@ def struct(name, **fields):
 ContextParams = struct("ContextParams", device=(c_char_p, "auto"), work=(c_double, UNKNOWN), threads=(c_int64, AUTO))
 Format = struct(
     "Format",
-    media=("samples", "spectra"),
+    media=("samples", "spectra", "images"),
     dtype=DTYPES,
     layout=("interleaved", "planar"),
     channels=(c_int, 1),
     rate=(c_double, 1),
     bins=(c_int64, 1),
     length=(c_int64, UNKNOWN),
+    pixel_aspect=(c_double, 1),
+    width=(c_int, 0),
+    height=(c_int, 0),
+    pixels=PIXELS,
+    range=("auto", "limited", "full"),
+    matrix=("auto", "bt601", "bt709", "bt2020"),
 )
 Block = struct(
     "Block", data=(c_void_p, None), frames=(c_int64, 0), capacity=(c_int64, 0), pitch=(c_int64, 0), time=(c_double, 0)
@@ -88,6 +96,9 @@ RESULTS = {
     "gsig_array_data": c_void_p,
     "gsig_op_output_format": POINTER(Format),
     "gsig_op_max_output": c_int64,
+    "gsig_op_rows_needed": c_int,
+    "gsig_video_get_op": c_void_p,
+    "gsig_video_get_times": POINTER(c_double * 4),
     "gsig_op_latency": c_double,
     "gsig_chain_describe": c_char_p,
 }

@@ -12,6 +12,17 @@ typedef enum memory_kind {
     MEMORY_PINNED, /* on the host, where the device can reach it without staging */
 } memory_kind;
 
+/* Of memory that the caller brings. To the CPU backend, all of it is the device's. */
+typedef enum memory_place { PLACE_PAGEABLE, PLACE_PINNED, PLACE_DEVICE } memory_place;
+
+typedef struct row_copy {
+    void *to;
+    const void *from;
+    int64_t to_stride, from_stride; /* bytes */
+    size_t size;                    /* of a row */
+    int rows;
+} row_copy;
+
 typedef struct backend_event backend_event;
 
 typedef struct fft_shape {
@@ -33,6 +44,7 @@ typedef struct backend {
     /* Aligned to 256 bytes. Only memory that no queued work uses may be released. */
     gsig_status (*allocate)(memory_kind kind, size_t size, void **memory);
     void (*release)(memory_kind kind, void *memory);
+    gsig_status (*locate)(int index, const void *memory, memory_place *place);
 
     gsig_status (*stream_create)(int index, int processors, kernel_queue **stream);
     void (*stream_destroy)(kernel_queue *stream); /* after its work is done */
@@ -40,6 +52,7 @@ typedef struct backend {
 
     /* Queued. Either end of a copy may be on the host or the device. */
     gsig_status (*copy)(kernel_queue *stream, void *to, const void *from, size_t size);
+    gsig_status (*copy_rows)(kernel_queue *stream, const row_copy *copy); /* strides from 1 to INT32_MAX */
     gsig_status (*zero)(kernel_queue *stream, void *memory, size_t size);
 
     /* An event is destroyed before the streams that it was recorded on. */

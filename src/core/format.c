@@ -1,4 +1,5 @@
 #include "core/format.h"
+#include "core/image.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -23,6 +24,8 @@ const char *gsig_dtype_name(gsig_dtype dtype)
 
 size_t gsig_format_frame_size(const gsig_format *format)
 {
+    if (format->media == GSIG_MEDIA_IMAGES)
+        return image_size(format);
     return gsig_dtype_size(format->dtype) * (size_t)format->channels * (size_t)format->bins;
 }
 
@@ -33,10 +36,12 @@ gsig_status format_import(gsig_format *format, const gsig_format *from)
     *format = GSIG_FORMAT();
     TRY(params_import(format, from, "gsig_format"));
 
-    if ((unsigned)format->media > GSIG_MEDIA_SPECTRA || (unsigned)format->layout > GSIG_PLANAR ||
+    if ((unsigned)format->media > GSIG_MEDIA_IMAGES || (unsigned)format->layout > GSIG_PLANAR ||
         !gsig_dtype_size(format->dtype))
         return FAIL(GSIG_ERROR_INVALID, "format: unknown media (%d), dtype (%d) or layout (%d)", format->media,
                     format->dtype, format->layout);
+    if (format->media == GSIG_MEDIA_IMAGES)
+        TRY(image_format_settle(format));
     if (format->channels < 1 || format->channels > GSIG_MAX_CHANNELS)
         return FAIL(GSIG_ERROR_INVALID, "format: %d channels; the range is 1 to %d", format->channels,
                     GSIG_MAX_CHANNELS);
@@ -58,10 +63,12 @@ static gsig_status block_check(const gsig_block *block, const gsig_format *forma
     int64_t bytes;
     if (frames < 0 || __builtin_mul_overflow(frames, gsig_format_frame_size(format), &bytes))
         return FAIL(GSIG_ERROR_INVALID, "a block cannot have %" PRId64 " frames", frames);
-    const size_t alignment = gsig_dtype_size(format->dtype) >> dtype_is_complex(format->dtype);
+    const bool images = format->media == GSIG_MEDIA_IMAGES;
+    const size_t alignment = images ? (size_t)pixel_layout_of(format->pixels)->depth.bytes
+                                    : gsig_dtype_size(format->dtype) >> dtype_is_complex(format->dtype);
     if (frames && (!block->data || ((uintptr_t)block->data & (alignment - 1))))
         return FAIL(GSIG_ERROR_INVALID, "a block's data is NULL, or not aligned for %s",
-                    gsig_dtype_name(format->dtype));
+                    images ? pixels_names[format->pixels] : gsig_dtype_name(format->dtype));
     if (format->layout == GSIG_PLANAR && format->channels > 1 && block->pitch < frames)
         return FAIL(GSIG_ERROR_INVALID, "a planar block of %" PRId64 " frames has a pitch of only %" PRId64, frames,
                     block->pitch);

@@ -110,6 +110,8 @@ static bool is_missing(const option *opt, const void *params)
 {
     if (opt->info.type == GSIG_OPTION_TEXT)
         return !option_text(opt, params);
+    if (opt->info.type == GSIG_OPTION_CHOICE)
+        return opt->info.required && *(const int *)((const char *)params + opt->offset) == GSIG_AUTO;
     return opt->info.required && isnan(read_number(opt, params));
 }
 

@@ -7,7 +7,8 @@
 #include <gpusig/op.h>
 
 /* The field is an int64_t (INT), a double (REAL, HZ), a bool, an enum (CHOICE) or a const char * (TEXT).
- * "auto" is GSIG_AUTO, or NaN where that is a value in range. A required one defaults to NaN or NULL. */
+ * "auto" is GSIG_AUTO, or NaN where that is a value in range. A required one defaults to NaN, NULL, or for a
+ * choice GSIG_AUTO. */
 typedef struct option {
     gsig_option_info info;
     size_t offset;

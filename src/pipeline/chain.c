@@ -70,8 +70,17 @@ static gsig_status add_conversion(gsig_op *chain, gsig_dtype dtype)
     return series_append(chain, op);
 }
 
+static gsig_status add_copy(gsig_op *chain)
+{
+    gsig_op *op;
+    TRY(op_create(NULL, &op_copy, NULL, &chain->out, &op));
+    return series_append(chain, op);
+}
+
 static gsig_status add_stages(gsig_op *chain, gsig_chain_params *params, const chain_text *text)
 {
+    if (chain->in.media == GSIG_MEDIA_IMAGES && (params->wide || params->zero_phase || params->dtype != GSIG_AUTO))
+        return FAIL(GSIG_ERROR_INVALID, "wide, zero_phase and dtype are not for images");
     if (params->wide && !dtype_is_double(chain->in.dtype))
         TRY(add_conversion(chain, dtype_floating(true, dtype_is_complex(chain->in.dtype))));
     for (const chain_stage *stage = text->stages; stage < text->stages + text->count; stage++) {
@@ -82,8 +91,10 @@ static gsig_status add_stages(gsig_op *chain, gsig_chain_params *params, const c
             return chain_text_blame(text, status, stage->place);
     }
     const gsig_dtype dtype = params->dtype == GSIG_AUTO ? chain->out.dtype : (gsig_dtype)params->dtype;
-    if (dtype != chain->out.dtype || !series_last(chain))
+    if (dtype != chain->out.dtype)
         TRY(add_conversion(chain, dtype));
+    if (!series_last(chain))
+        TRY(add_copy(chain));
     return chain_text_print(text, &chain->description);
 }
 

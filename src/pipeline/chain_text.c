@@ -28,7 +28,8 @@ gsig_status chain_text_blame(const chain_text *chain, gsig_status status, const 
     int column = 0;
     snprintf(line, sizeof(line), "%s", from);
     for (char *c = line; *c; c++) {
-        *c = strchr(SPACE, *c) ? ' ' : *c;
+        if (strchr(SPACE, *c))
+            *c = ' ';
         column += c - line < place - from && !continues_character(*c);
     }
     return FAIL(status, "%s\n  %s\n  %*s^", gsig_last_error(), line, column, "");
@@ -93,7 +94,7 @@ static gsig_status read_options(parser *p, chain_stage *stage)
     for (int position = 0; *p->at && *p->at != ',';) {
         p->at += 1 + strspn(p->at + 1, SPACE);
         const char *key_place = p->at, *value;
-        const option *opt;
+        const option *opt = class->options;
         TRY(read_key(p, class, &position, &opt));
         const char *place = p->at;
         TRY(read_word(p, ":,", &value));

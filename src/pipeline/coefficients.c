@@ -1,131 +1,13 @@
-/* The operators fir and sos, which read their coefficients from a file. */
-#include "core/text.h"
-#include "pipeline/io/file.h"
+/* The operators fir, sos and convolve, which read their coefficients from a file. */
+#include "pipeline/number_table.h"
 #include "pipeline/registry.h"
 #include "signal/filter/balance.h"
+#include "signal/image/image_op.h"
 
 #include <gpusig/fir.h>
 #include <gpusig/iir.h>
-#include <gpusig/source.h>
 
-#include <ctype.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
-
-#define SEPARATORS " \t\r\n,;"
-#define BLOCK      65536 /* bytes that are read at once */
-
-typedef struct table {
-    double *values; /* rows of `columns`, with two for a complex value */
-    int64_t count, room;
-    int columns;
-    bool is_complex;
-    double rate; /* 0 if the file has none */
-} table;
-
-static gsig_status append(table *t, double value, const char *path)
-{
-    if (t->count == GSIG_MAX_TAPS)
-        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: it has over %d coefficients", path, GSIG_MAX_TAPS);
-    if (t->count == t->room) {
-        double *grown = realloc(t->values, (size_t)(t->room = 2 * t->room + 256) * sizeof(double));
-        if (!grown)
-            return fail_memory();
-        t->values = grown;
-    }
-    t->values[t->count++] = value;
-    return GSIG_OK;
-}
-
-static gsig_status read_line(table *t, const char *at, const char *path, int64_t number)
-{
-    const int64_t before = t->count;
-    for (at += strspn(at, SEPARATORS); *at && *at != '#'; at += strspn(at, SEPARATORS)) {
-        double value;
-        const char *rest = text_to_real(at, &value);
-        if (!rest || !strchr(SEPARATORS "#", *rest))
-            return FAIL(GSIG_ERROR_DATA, "%s: line %" PRId64 ": '%.*s' is not a finite number", path, number,
-                        (int)MIN(strcspn(at, SEPARATORS), 40), at);
-        TRY(append(t, value, path));
-        at = rest;
-    }
-    const int columns = (int)(t->count - before);
-    if (columns && t->columns && columns != t->columns)
-        return FAIL(GSIG_ERROR_DATA, "%s: line %" PRId64 " has %d values, and those before it %d", path, number,
-                    columns, t->columns);
-    t->columns = MAX(t->columns, columns);
-    return GSIG_OK;
-}
-
-static gsig_status read_text(table *t, FILE *file, const char *path)
-{
-    char *line = NULL;
-    size_t size = 0;
-    gsig_status status = GSIG_OK;
-    for (int64_t number = 1; !status && getline(&line, &size, file) >= 0; number++)
-        status = read_line(t, line + (number == 1 && !strncmp(line, "\xef\xbb\xbf", 3) ? 3 : 0), path, number);
-    free(line);
-    return !status && ferror(file) ? fail_errno(path) : status;
-}
-
-static double sample_at(const void *data, gsig_dtype part, int64_t i)
-{
-    if (part == GSIG_FLOAT32 || part == GSIG_FLOAT64)
-        return part == GSIG_FLOAT32 ? ((const float *)data)[i] : ((const double *)data)[i];
-    return (part == GSIG_INT16 ? ((const int16_t *)data)[i] : ((const int32_t *)data)[i]) * dtype_sample_scale(part);
-}
-
-static gsig_status read_samples(table *t, gsig_source *source, const char *path)
-{
-    const gsig_format *format = gsig_source_format(source);
-    const int64_t frame_size = (int64_t)gsig_format_frame_size(format);
-    gsig_block block = GSIG_BLOCK(.capacity = div_up(BLOCK, frame_size));
-    t->columns = format->channels;
-    t->is_complex = dtype_is_complex(format->dtype);
-    t->rate = gsig_source_describe(source)->has_rate ? format->rate : 0;
-
-    block.data = malloc((size_t)(block.capacity * frame_size));
-    gsig_status status = block.data ? GSIG_OK : fail_memory();
-    while (!status && !(status = gsig_source_read(source, &block)) && block.frames)
-        for (int64_t i = 0; !status && i < block.frames * t->columns * dtype_parts(format->dtype); i++)
-            status = append(t, sample_at(block.data, dtype_real(format->dtype), i), path);
-    free(block.data);
-    if (!status && gsig_source_warning(source, 0)) /* part of a filter is another filter */
-        return FAIL(GSIG_ERROR_DATA, "%s", gsig_source_warning(source, 0));
-    return status;
-}
-
-/* No binary format that a source reads starts as a number or a comment does. A pipe is always taken for text. */
-static bool looks_like_text(FILE *file)
-{
-    unsigned char head[64];
-    if (fseek(file, 0, SEEK_SET))
-        return true;
-    const size_t size = fread(head, 1, sizeof(head), file);
-    rewind(file);
-    for (size_t i = 0; i < size; i++)
-        if (head[i] < ' ' && !isspace(head[i]))
-            return false;
-    return true;
-}
-
-static gsig_status read_table(table *t, const char *path)
-{
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return fail_errno(path);
-    const bool is_text = looks_like_text(file);
-    gsig_status status = is_text ? read_text(t, file, path) : GSIG_OK;
-    fclose(file);
-    if (!is_text) {
-        gsig_source *source;
-        status = gsig_source_open(&GSIG_SOURCE_PARAMS(.path = path, .rate_optional = true), &source);
-        status = status ? status : read_samples(t, source, path);
-        gsig_source_close(source);
-    }
-    return !status && !t->count ? FAIL(GSIG_ERROR_DATA, "%s: it has no coefficients", path) : status;
-}
 
 typedef struct file_params {
     size_t struct_size;
@@ -133,7 +15,7 @@ typedef struct file_params {
     int64_t partition;
 } file_params;
 
-static gsig_status make_fir(const table *t, const file_params *p, const gsig_format *input, gsig_op **op)
+static gsig_status make_fir(const number_table *t, const file_params *p, const gsig_format *input, gsig_op **op)
 {
     if (t->rate && t->rate != input->rate)
         return FAIL(GSIG_ERROR_INVALID, "%s is sampled at %.15g Hz and the signal at %.15g Hz; resample one of them",
@@ -146,7 +28,7 @@ static gsig_status make_fir(const table *t, const file_params *p, const gsig_for
                            input, op);
 }
 
-static gsig_status make_sos(const table *t, const file_params *p, const gsig_format *input, gsig_op **op)
+static gsig_status make_sos(const number_table *t, const file_params *p, const gsig_format *input, gsig_op **op)
 {
     if (t->is_complex || t->rate || (t->columns != 6 && !(t->columns == 1 && t->count == 6)))
         return FAIL(GSIG_ERROR_INVALID, "%s has rows of %d %s; a section is 6 real numbers, b0 b1 b2 a0 a1 a2", p->file,
@@ -160,8 +42,8 @@ static gsig_status make_sos(const table *t, const file_params *p, const gsig_for
 
 static gsig_status build_fir(void *params, const gsig_format *input, gsig_op **op)
 {
-    table t = { 0 };
-    gsig_status status = read_table(&t, ((const file_params *)params)->file);
+    number_table t = { 0 };
+    gsig_status status = number_table_read(&t, ((const file_params *)params)->file);
     status = status ? status : make_fir(&t, params, input, op);
     free(t.values);
     return status;
@@ -169,8 +51,8 @@ static gsig_status build_fir(void *params, const gsig_format *input, gsig_op **o
 
 static gsig_status build_sos(void *params, const gsig_format *input, gsig_op **op)
 {
-    table t = { 0 };
-    gsig_status status = read_table(&t, ((const file_params *)params)->file);
+    number_table t = { 0 };
+    gsig_status status = number_table_read(&t, ((const file_params *)params)->file);
     status = status ? status : make_sos(&t, params, input, op);
     free(t.values);
     return status;
@@ -204,4 +86,47 @@ const op_class op_sos_file = {
     .n_options = COUNT(sos_options),
     .defaults = &defaults,
     .build = build_sos,
+};
+
+typedef struct kernel_params {
+    size_t struct_size;
+    const char *kernel;
+    bool normalize, luma;
+    double bias;
+} kernel_params;
+
+static gsig_status build_convolve(void *params, const gsig_format *input, gsig_op **op)
+{
+    const kernel_params *p = params;
+    number_table t = { 0 };
+    gsig_status status = (number_table_is_inline(p->kernel) ? number_table_parse : number_table_read)(&t, p->kernel);
+    if (!status && (t.is_complex || t.rate))
+        status = FAIL(GSIG_ERROR_INVALID, "%s: a kernel is rows of real numbers", p->kernel);
+    if (!status)
+        status = image_convolve_create((convolve_setup){ .weights = t.values,
+                                                         .rows = t.count / t.columns,
+                                                         .columns = t.columns,
+                                                         .normalize = p->normalize,
+                                                         .luma = p->luma,
+                                                         .bias = p->bias },
+                                       input, op);
+    free(t.values);
+    return status;
+}
+
+static const option convolve_options[] = {
+    OPTION(kernel_params, kernel, .type = GSIG_OPTION_TEXT, .required = true,
+           .help = "Rows such as 1 2 1;2 4 2;1 2 1, or a file of them, as .npy or text"),
+    OPTION(kernel_params, normalize, .type = GSIG_OPTION_BOOL, .help = "Divide the kernel by its sum"),
+    OPTION(kernel_params, bias, .type = GSIG_OPTION_REAL, .min = -255, .max = 255,
+           .help = "Added to the result, but not to chroma; in 255ths of the full scale"),
+    OPTION(kernel_params, luma, .type = GSIG_OPTION_BOOL, .help = "Leave chroma as it is"),
+};
+
+const op_class op_convolve_file = {
+    .info = { "convolve", "Convolve with any kernel", GSIG_MEDIA_IMAGES, GSIG_MEDIA_IMAGES },
+    .options = convolve_options,
+    .n_options = COUNT(convolve_options),
+    .defaults = &(kernel_params){ .struct_size = sizeof(kernel_params) },
+    .build = build_convolve,
 };

@@ -28,7 +28,9 @@ static gsig_status check_format(const gsig_format *given, const gsig_format *tak
 {
     if (given->media == taken->media && given->dtype == taken->dtype && given->channels == taken->channels &&
         given->bins == taken->bins && (given->layout == taken->layout || given->channels == 1) &&
-        given->rate == taken->rate)
+        given->rate == taken->rate &&
+        (given->media != GSIG_MEDIA_IMAGES ||
+         (given->width == taken->width && given->height == taken->height && given->pixels == taken->pixels)))
         return GSIG_OK;
     return FAIL(GSIG_ERROR_INVALID, "%s (%d interleaved channels of %s at %g Hz)", mismatch, given->channels,
                 gsig_dtype_name(given->dtype), given->rate);

@@ -4,7 +4,7 @@
 
 #include "signal/op.h"
 
-extern const op_class op_fir_file, op_sos_file;
+extern const op_class op_convolve_file, op_fir_file, op_sos_file;
 
 /* NULL, with a message, for an unknown name. */
 const op_class *registry_find(const char *name);

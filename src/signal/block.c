@@ -1,4 +1,5 @@
 /* Blocks, as kernels and strided copies see them. */
+#include "core/extent.h"
 #include "signal/op.h"
 
 kernel_signal block_signal(const gsig_block *block, const gsig_format *format)
@@ -33,13 +34,6 @@ gsig_status block_copy(gsig_context *ctx, const gsig_block *to, const gsig_block
     return strided_copy(ctx, &to_view, &from_view);
 }
 
-/* A block's memory: `rows` runs of `size` bytes, `pitch` apart. */
-typedef struct extent {
-    uintptr_t at;
-    size_t size, pitch;
-    int rows;
-} extent;
-
 static extent extent_of(const gsig_block *block, const gsig_format *format, int64_t frames)
 {
     const int rows = format->layout == GSIG_PLANAR ? format->channels : 1;
@@ -49,17 +43,8 @@ static extent extent_of(const gsig_block *block, const gsig_format *format, int6
 
 gsig_status block_check_apart(const gsig_op *op, const gsig_block *in, const gsig_block *out)
 {
-    extent a = extent_of(in, &op->in, in->frames);
-    extent b = extent_of(out, &op->out, MIN(out->capacity, gsig_op_max_output(op, in->frames)));
-    while (a.rows && b.rows) {
-        extent *lower = a.at < b.at ? &a : &b;
-        const uintptr_t distance = MAX(a.at, b.at) - lower->at;
-        if (distance < lower->size)
-            return FAIL(GSIG_ERROR_INVALID, "%s: the input and the output overlap", op->class->info.name);
-        const size_t passed =
-            lower->rows > 1 ? MIN((distance - lower->size) / lower->pitch + 1, (size_t)lower->rows) : 1;
-        lower->at += passed * lower->pitch;
-        lower->rows -= (int)passed;
-    }
+    const int64_t most = MIN(out->capacity, gsig_op_max_output(op, in->frames));
+    if (extents_overlap(extent_of(in, &op->in, in->frames), extent_of(out, &op->out, most)))
+        return FAIL(GSIG_ERROR_INVALID, "%s: the input and the output overlap", op->class->info.name);
     return GSIG_OK;
 }

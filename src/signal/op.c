@@ -1,19 +1,24 @@
 /* The front end of every operator. */
 #include "signal/op.h"
 #include "core/format.h"
+#include "signal/image/image_op.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const media_names[] = { [GSIG_MEDIA_SAMPLES] = "samples", [GSIG_MEDIA_SPECTRA] = "spectra" };
+static const char *const media_names[] = {
+    [GSIG_MEDIA_SAMPLES] = "samples", [GSIG_MEDIA_SPECTRA] = "spectra", [GSIG_MEDIA_IMAGES] = "images"
+};
 
 static gsig_status plan(const op_class *class, void *params, const gsig_format *input, gsig_op **out)
 {
     gsig_format in;
     TRY(format_import(&in, input));
-    if (in.media != class->info.input)
+    if (class == &op_copy && in.media == GSIG_MEDIA_IMAGES)
+        class = &op_image_copy;
+    if (in.media != class->info.input && !class->any_media)
         return FAIL(GSIG_ERROR_INVALID, "takes %s, not %s", media_names[class->info.input], media_names[in.media]);
     for (int i = 0; i < class->n_options; i++)
         TRY(option_check(&class->options[i], params));
@@ -24,7 +29,7 @@ static gsig_status plan(const op_class *class, void *params, const gsig_format *
     if (!op)
         return fail_memory();
     *op = (gsig_op){ .class = class, .in = in, .out = in };
-    op->out.media = class->info.output;
+    op->out.media = class->any_media ? in.media : class->info.output;
     return class->plan(op, params);
 }
 

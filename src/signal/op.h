@@ -7,6 +7,8 @@
 #include "core/options.h"
 #include "kernels/signal.h"
 
+#include <gpusig/image.h>
+
 /* A complex tone on its way through operators. */
 typedef struct tone {
     double hz;
@@ -15,8 +17,15 @@ typedef struct tone {
     const char *barred; /* the name of an operator on the way that is no filter */
 } tone;
 
+/* Some rows of a frame, counted in pixels of `out`. Both bounds are even, unless `end` is the height. */
+typedef struct image_rows {
+    const gsig_image *in, *out;
+    int begin, end;
+} image_rows;
+
 typedef struct op_class {
     gsig_op_info info;
+    bool any_media; /* whatever `info` says */
     const option *options;
     int n_options;
     const void *defaults; /* a params struct, which starts with its size */
@@ -39,6 +48,10 @@ typedef struct op_class {
     gsig_status (*process)(gsig_op *op, const gsig_block *in, gsig_block *out);
     gsig_status (*drain)(gsig_op *op, gsig_block *out); /* NULL if nothing is held back */
 
+    /* For images. Calls go down a frame from its top, each once gsig_op_rows_needed() of the input are there. */
+    gsig_status (*process_rows)(gsig_op *op, const image_rows *rows);
+    int (*rows_needed)(const gsig_op *op, int rows); /* NULL is `rows` and op->halo more */
+
     void (*respond)(const gsig_op *op, tone *t); /* NULL if it is no linear filter */
 
     /* Frees whatever plan() and start() got, however far they went. */
@@ -57,6 +70,7 @@ struct gsig_op {
     gsig_format in, out;
     double latency; /* seconds */
     double work;    /* seconds of one CPU core for a frame of input */
+    int halo;       /* rows of an image's input, below an output row, that decide it */
     bool recursive; /* a NaN in its input lasts to the end */
     double offset;  /* seconds from the first input's time to the first output's */
 

@@ -148,6 +148,14 @@ static gsig_status drain(gsig_op *op, gsig_block *out)
     return block_copy(op->ctx, out, &rest, &op->out, out->frames);
 }
 
+static int rows_needed(const gsig_op *op, int rows)
+{
+    const series *s = (const series *)op;
+    for (int i = s->count - 1; i >= 0; i--)
+        rows = gsig_op_rows_needed(s->stages[i], rows);
+    return rows;
+}
+
 static void respond(const gsig_op *op, tone *t)
 {
     const series *s = (const series *)op;
@@ -184,6 +192,7 @@ static gsig_status plan(gsig_op *op, const void *params)
 
 static const op_class op_series = {
     .info = { .name = "chain" },
+    .any_media = true,
     .defaults = &(size_t){ sizeof(size_t) },
     .size = sizeof(series),
     .plan = plan,
@@ -192,6 +201,7 @@ static const op_class op_series = {
     .reset = reset,
     .process = process,
     .drain = drain,
+    .rows_needed = rows_needed,
     .respond = respond,
     .destroy = destroy,
 };
@@ -212,6 +222,12 @@ gsig_status series_append(gsig_op *op, gsig_op *stage)
     s->stages = stages;
     s->stages[s->count++] = stage;
     return plan(op, NULL);
+}
+
+gsig_op *series_stage(const gsig_op *op, int index)
+{
+    const series *s = (const series *)op;
+    return index < s->count ? s->stages[index] : NULL;
 }
 
 gsig_op *series_last(const gsig_op *op)

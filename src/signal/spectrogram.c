@@ -101,8 +101,8 @@ static gsig_status run_once(gsig_op *op, const array_block *in, int axis, gsig_a
     gsig_array *spectra;
     TRY(gsig_array_empty(op->ctx, op->out.dtype, x->ndim + 1, shape, &spectra));
     /* From rest, a block gives exactly out.length frames, though max_output() allows for more. */
-    gsig_block out = GSIG_BLOCK(.data = spectra->view.data, .capacity = max_output(op, in->block.frames));
-    gsig_status status = gsig_array_size(spectra) ? gsig_op_process(op, &in->block, &out) : GSIG_OK;
+    gsig_block out = GSIG_BLOCK(.data = spectra->view.data, .capacity = op->out.length);
+    gsig_status status = gsig_array_size(spectra) ? op_feed(op, &in->block, &out) : GSIG_OK;
     status = status ? status : gsig_array_transpose(spectra, order, result);
     gsig_array_destroy(spectra);
     return status;

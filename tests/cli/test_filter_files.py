@@ -101,8 +101,8 @@ def test_output_past_4_gib_is_rf64(gpusig, tmp_path, source):
         gpusig("filter", "copy", source, "--sample-type", "f64", "-o", "out.wav")
         with (tmp_path / "out.wav").open("rb") as file:
             assert file.read(4) == b"RF64"
-        y = wavfile.read(tmp_path / "out.wav", mmap=True)[1]
-        assert_array_equal(y[1 << 28 :], scaled(X))
+        tail = tool("ffmpeg", "-ss", (1 << 28) // 8000, "-i", tmp_path / "out.wav", "-f", "f64le", "-")
+        assert_array_equal(np.frombuffer(tail).reshape(-1, 2)[(1 << 28) % 8000 :], scaled(X))
     finally:
         (tmp_path / "out.wav").unlink(missing_ok=True)
 

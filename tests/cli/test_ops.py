@@ -9,7 +9,7 @@ def test_the_reference_page_is_current(gpusig):
 
 
 def test_shows_what_is_required_and_the_order(gpusig):
-    assert "\nnotch=FREQ " in gpusig("ops").stdout.decode()
+    assert "\n  notch=FREQ " in gpusig("ops").stdout.decode()
     text = gpusig("ops", "notch").stdout.decode()
     assert "notch=FREQ[:Q[:HARMONICS]]" in text and "required" in text and "default 30" in text
     assert "did you mean 'notch'" in gpusig("ops", "noch", code=2).stderr

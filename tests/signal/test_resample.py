@@ -5,12 +5,14 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+import scipy
 from scipy import signal
 
 from binding import DTYPES, Error
 from filter_binding import Filter, apply, format_of, resample_rate
 from reference import assert_filtered, in_double, noise
 
+OLD_SCIPY = np.lib.NumpyVersion(scipy.__version__) < "1.16.0"
 RATIOS = [(160, 147), (147, 160), (1, 3), (2, 1), (400, 1333), (1, 200), (37, 1), (6, 4), (5, 5)]
 RATES = [(48000, 16000), (44100, 48000), (96000, 44102), (8000, 44100), (1000, 1000 * math.pi), (44100, 250)]
 
@@ -82,6 +84,8 @@ def test_decimate(context, factor, order, fir, zero_phase, dtype):
 )
 @pytest.mark.parametrize("window", [None, "hann"])
 def test_resample_by_fft(context, frames, num, window, dtype):
+    if OLD_SCIPY and "complex" in dtype and (num == 2 or (window and frames % 2)):
+        pytest.skip("this SciPy drops the Nyquist bin of two frames, and centres an odd window one bin away")
     x = noise((2, frames, 3), dtype)
     y = apply("resample", context.array(x), num=num, window=window, axis=1).numpy()
     assert_filtered(y, signal.resample(in_double(x), num, axis=1, window=window), x)

@@ -15,8 +15,7 @@ static const char introduction[] =
     "\n"
     "A chain is `op[=value[:value...][:key=value...]][,op...]`. Values with no key go to the options in the order of\n"
     "each table. Frequencies take `k`, `M` or `G`, and a value in single quotes may hold `:` or `,`.\n"
-    "`gpusig ops NAME` prints one operator's options.\n"
-    "\n";
+    "`gpusig ops NAME` prints one operator's options.\n";
 
 static void print_values(const gsig_option_info *option, const char *between)
 {
@@ -91,13 +90,31 @@ static void print_section(const gsig_op_info *op)
     }
 }
 
-static void print_page(void)
+static const char *const groups[] = { "On signals", "On images" };
+
+static bool is_in(const gsig_op_info *op, int group)
 {
-    printf("%s| Operator | What it does |\n|---|---|\n", introduction);
+    return (op->input == GSIG_MEDIA_IMAGES) == group;
+}
+
+static void print_index(int group)
+{
+    printf("| %s | What it does |\n|---|---|\n", groups[group]);
     for (int i = 0; gsig_op_info_at(i); i++) {
+        if (!is_in(gsig_op_info_at(i), group))
+            continue;
         fputs("| [`", stdout);
         print_usage(gsig_op_info_at(i), true);
         printf("`](#%s) | %s |\n", gsig_op_info_at(i)->name, gsig_op_info_at(i)->summary);
+    }
+}
+
+static void print_page(void)
+{
+    fputs(introduction, stdout);
+    for (int group = 0; group < COUNT(groups); group++) {
+        putchar('\n');
+        print_index(group);
     }
     for (int i = 0; gsig_op_info_at(i); i++) {
         putchar('\n');
@@ -107,9 +124,15 @@ static void print_page(void)
 
 static void print_list(void)
 {
-    for (int i = 0; gsig_op_info_at(i); i++) {
-        const int columns = print_usage(gsig_op_info_at(i), true);
-        printf("%*s %s\n", columns < 19 ? 19 - columns : 0, "", gsig_op_info_at(i)->summary);
+    for (int group = 0; group < COUNT(groups); group++) {
+        printf("%s%s:\n", group ? "\n" : "", groups[group]);
+        for (int i = 0; gsig_op_info_at(i); i++) {
+            if (!is_in(gsig_op_info_at(i), group))
+                continue;
+            fputs("  ", stdout);
+            const int columns = print_usage(gsig_op_info_at(i), true);
+            printf("%*s %s\n", columns < 19 ? 19 - columns : 0, "", gsig_op_info_at(i)->summary);
+        }
     }
 }
 

@@ -86,6 +86,13 @@ static void release(memory_kind kind, void *memory)
     free(memory);
 }
 
+static gsig_status locate(int index, const void *memory, memory_place *place)
+{
+    (void)index, (void)memory;
+    *place = PLACE_DEVICE;
+    return GSIG_OK;
+}
+
 typedef struct bytes_job {
     char *to;
     const char *from; /* NULL for zeros */
@@ -104,6 +111,25 @@ static void bytes_task(const void *arguments, int64_t begin, int64_t end, int wo
 static gsig_status copy(kernel_queue *queue, void *to, const void *from, size_t size)
 {
     queue->enqueue(queue, bytes_task, &(bytes_job){ to, from }, sizeof(bytes_job), (int64_t)size, COPY_GRAIN);
+    return GSIG_OK;
+}
+
+void copy_rows_now(const row_copy *c, int64_t begin, int64_t end)
+{
+    const bool dense = c->to_stride == (int64_t)c->size && c->from_stride == (int64_t)c->size;
+    for (int64_t y = begin, rows = dense ? end - begin : 1; y < end; y += rows)
+        memcpy((char *)c->to + y * c->to_stride, (const char *)c->from + y * c->from_stride, c->size * (size_t)rows);
+}
+
+static void rows_task(const void *job, int64_t begin, int64_t end, int worker)
+{
+    (void)worker;
+    copy_rows_now(job, begin, end);
+}
+
+static gsig_status copy_rows(kernel_queue *queue, const row_copy *c)
+{
+    queue->enqueue(queue, rows_task, c, sizeof(*c), c->rows, div_up(COPY_GRAIN, (int64_t)c->size));
     return GSIG_OK;
 }
 
@@ -126,10 +152,12 @@ const backend backend_cpu = {
     .explain = explain,
     .allocate = allocate,
     .release = release,
+    .locate = locate,
     .stream_create = cpu_stream_create,
     .stream_destroy = cpu_stream_destroy,
     .stream_sync = cpu_stream_sync,
     .copy = copy,
+    .copy_rows = copy_rows,
     .zero = zero,
     .event_create = cpu_event_create,
     .event_destroy = cpu_event_destroy,

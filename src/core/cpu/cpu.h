@@ -14,6 +14,9 @@ void crew_destroy(crew *c);
 /* Runs `task` over [0, count) and returns when all of it is done. One caller at a time. */
 void crew_run(crew *c, kernel_task task, const void *job, int64_t count, int64_t grain);
 
+/* Some of its rows, on the calling thread. */
+void copy_rows_now(const row_copy *copy, int64_t begin, int64_t end);
+
 /* Makes the calling thread treat denormal numbers as zero, which would otherwise slow it a hundredfold. */
 void flush_denormals(void);
 

@@ -33,6 +33,18 @@ static void release(memory_kind kind, void *memory)
     (kind == MEMORY_PINNED ? cudaFreeHost : cudaFree)(memory);
 }
 
+static gsig_status locate(int index, const void *memory, memory_place *place)
+{
+    struct cudaPointerAttributes is;
+    TRY(cuda_check(cudaPointerGetAttributes(&is, memory), "asking about an address"));
+    if (is.type == cudaMemoryTypeDevice && is.device != index)
+        return FAIL(GSIG_ERROR_INVALID, "the memory is on gpu:%d, and the context on gpu:%d", is.device, index);
+    *place = is.type == cudaMemoryTypeUnregistered ? PLACE_PAGEABLE
+             : is.type == cudaMemoryTypeHost       ? PLACE_PINNED
+                                                   : PLACE_DEVICE;
+    return GSIG_OK;
+}
+
 static gsig_status stream_create(int index, int processors, kernel_queue **queue)
 {
     cudaStream_t stream;
@@ -61,6 +73,15 @@ static gsig_status stream_sync(kernel_queue *queue)
 static gsig_status copy(kernel_queue *queue, void *to, const void *from, size_t size)
 {
     return cuda_check(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, queue->stream), "copying");
+}
+
+static gsig_status copy_rows(kernel_queue *queue, const row_copy *c)
+{
+    if (c->to_stride == (int64_t)c->size && c->from_stride == (int64_t)c->size)
+        return copy(queue, c->to, c->from, c->size * (size_t)c->rows);
+    return cuda_check(cudaMemcpy2DAsync(c->to, (size_t)c->to_stride, c->from, (size_t)c->from_stride, c->size,
+                                        (size_t)c->rows, cudaMemcpyDefault, queue->stream),
+                      "copying");
 }
 
 static gsig_status zero(kernel_queue *queue, void *memory, size_t size)
@@ -121,10 +142,12 @@ const backend backend_cuda = {
     .explain = explain,
     .allocate = allocate,
     .release = release,
+    .locate = locate,
     .stream_create = stream_create,
     .stream_destroy = stream_destroy,
     .stream_sync = stream_sync,
     .copy = copy,
+    .copy_rows = copy_rows,
     .zero = zero,
     .event_create = event_create,
     .event_destroy = event_destroy,

@@ -31,6 +31,8 @@ gsig_status container_find(const char *name, const char *extension, const contai
 
 gsig_status container_check(const container *c, const char *name, const gsig_format *f)
 {
+    if (f->media == GSIG_MEDIA_IMAGES)
+        return FAIL(GSIG_ERROR_INVALID, "%s: a sink's file cannot hold images", name);
     if (!c->writer->audio)
         return GSIG_OK;
     if (f->media != GSIG_MEDIA_SAMPLES || dtype_is_complex(f->dtype))

@@ -4,11 +4,7 @@
 
 #include <gpusig/status.h>
 
-#include <complex.h>
-
-#ifndef CMPLX /* glibc hides it from Clang */
-#define CMPLX(re, im) __builtin_complex((double)(re), (double)(im))
-#endif
+#include "core/complex.h"
 
 /* Complex values cross the API as pairs of doubles. */
 static inline double complex complex_at(const double *values, int64_t i)

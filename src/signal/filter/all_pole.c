@@ -1,8 +1,8 @@
 #include "signal/filter/all_pole.h"
+#include "core/complex.h"
 
 #include <gpusig/design.h>
 
-#include <complex.h>
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -81,7 +81,7 @@ static gsig_status find_roots(const double *a, int64_t n, double *roots)
 
 gsig_status all_pole_sections(const double *a, int64_t n, double *sos, int64_t *n_sections)
 {
-    double *roots = malloc((size_t)n * 2 * sizeof(double));
+    double *roots = calloc((size_t)n * 2, sizeof(double));
     factor *factors = malloc((size_t)n * sizeof(factor));
     const gsig_status status = roots && factors ? find_roots(a, n, roots) : fail_memory();
     *n_sections = status ? 0 : pair_roots(roots, n - 1, factors);

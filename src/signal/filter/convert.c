@@ -119,7 +119,7 @@ const op_class op_gain = {
 };
 
 const op_class op_copy = {
-    .info = { .name = "copy", .summary = "Change nothing" },
+    .info = { .name = "copy", .summary = "Change nothing; it takes images too" },
     .defaults = &(size_t){ sizeof(size_t) },
     .build = build_copy,
 };

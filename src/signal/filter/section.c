@@ -149,8 +149,10 @@ static void peak_gains(const section *s, int count, double radius, double *to, d
             before *= gains[k] = cabs(numerator(&s[k], z)) / cabs(denominator(&s[k], z));
             to[k] = before <= to[k] ? to[k] : before;
         }
-        for (int k = count - 1; k >= 0; after *= gains[k--])
+        for (int k = count - 1; k >= 0; k--) {
             from[k] = MAX(from[k], after);
+            after *= gains[k];
+        }
     }
 }
 

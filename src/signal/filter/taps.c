@@ -1,8 +1,8 @@
 #include "signal/filter/taps.h"
+#include "core/complex.h"
 
 #include <gpusig/fir.h>
 
-#include <complex.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>

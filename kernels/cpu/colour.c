@@ -1,0 +1,122 @@
+/* Colour conversion. An item is a row of the output's chroma, with the one or two rows of pixels that it covers. */
+#include "kernels/cpu/rows.h"
+#include "kernels/pixels.h"
+
+typedef float line[PIECE_PIXELS + 2];
+
+/* `count` samples of a row from `first` on, all inside it. */
+KERNEL_INLINE void gather(float *restrict to, const kernel_plane *plane, kernel_depth depth, int first, int y,
+                          int count)
+{
+    const int step = plane->channels;
+    const uint8_t *from = (const uint8_t *)plane_row(plane, y) + (ptrdiff_t)first * step * depth.bytes;
+    if (step == 1)
+        for (int i = 0; i < count; i++)
+            to[i] = (float)row_level(from, depth, i);
+    else
+        for (int i = 0; i < count; i++)
+            to[i] = (float)row_level(from, depth, i * step);
+}
+
+/* One component of the input, at the pixels from an even `x` on. */
+KERNEL_INLINE void load(float *restrict to, const colour_job *job, int index, int x, int y, int pixels)
+{
+    const component *c = &job->in[index], *finest = &job->out[1];
+    if (!c->shift_x) {
+        gather(to, &c->plane, job->from, x, y, pixels);
+        return;
+    }
+    const int first = clamp_index(x / 2 - 1, c->plane.width), count = (pixels + 1) / 2;
+    const int last = clamp_index(x / 2 + count, c->plane.width);
+    line near, far;
+    float *own = near + 1, *read = own + first - x / 2;
+    gather(read, &c->plane, job->from, first, y >> c->shift_y, last + 1 - first);
+    gather(far, &c->plane, job->from, first, chroma_neighbour(y, c->shift_y, finest->shift_y), last + 1 - first);
+    for (int i = 0; i <= last - first; i++)
+        read[i] += 0.25F * (far[i] - read[i]);
+    own[-1] = read[0];
+    own[count] = read[last - first];
+
+    const float share = finest->shift_x ? 0 : 0.25F;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        to[2 * i] = own[i] + share * (own[i - 1] - own[i]);
+        to[2 * i + 1] = own[i] + share * (own[i + 1] - own[i]);
+    }
+}
+
+KERNEL_INLINE void store(const kernel_plane *plane, kernel_depth depth, const float *from, int x, int y, int count)
+{
+    const ptrdiff_t step = plane->channels;
+    uint8_t *to = (uint8_t *)plane_row(plane, y) + x * step * depth.bytes;
+    if (step == 1)
+        row_store(to, depth, from, count);
+    else if (depth.bytes == 1)
+        for (int i = 0; i < count; i++)
+            to[i * step] = (uint8_t)rounded_level(from[i], depth.peak);
+    else
+        for (int i = 0; i < count; i++)
+            ((uint16_t *)to)[i * step] = (uint16_t)(rounded_level(from[i], depth.peak) << depth.shift);
+}
+
+KERNEL_INLINE void store_alpha(const colour_job *job, int x, int y, int pixels)
+{
+    line alpha;
+    for (int i = 0; i < pixels; i++)
+        alpha[i] = (float)job->to.peak;
+    if (job->in[IMAGE_ALPHA].plane.data)
+        load(alpha, job, IMAGE_ALPHA, x, y, pixels);
+    store(&job->out[IMAGE_ALPHA].plane, job->to, alpha, x, y, pixels);
+}
+
+/* `sums` are over the rows that a row of chroma covers. */
+KERNEL_INLINE void store_chroma(const colour_job *job, const component *c, float *sums, int x, int row, int pixels)
+{
+    if (c->shift_x) {
+        line means;
+        const float share = c->shift_y ? 0.25F : 0.5F;
+        sums[pixels] = sums[pixels - 1];
+        for (ptrdiff_t i = 0; i < (pixels + 1) / 2; i++)
+            means[i] = share * (sums[2 * i] + sums[2 * i + 1]);
+        store(&c->plane, job->to, means, x / 2, row, (pixels + 1) / 2);
+    } else {
+        store(&c->plane, job->to, sums, x, row, pixels);
+    }
+}
+
+CPU_DISPATCH static void convert_piece(const colour_job *job, int x, int row, int pixels)
+{
+    const int shift = job->out[1].shift_y;
+    line in[3] = { 0 }, out[3] = { 0 };
+    for (int j = 0; j <= shift; j++) {
+        const int y = clamp_index((row << shift) + j, job->in[0].plane.height);
+        for (int c = 0; c < 3 && job->in[c].plane.data; c++)
+            load(in[c], job, c, x, y, pixels);
+        for (int c = 0; c < 3; c++) {
+            const float *m = job->matrix[c], kept = c > 0;
+            for (int i = 0; i < pixels; i++)
+                out[c][i] = kept * out[c][i] + (m[0] * in[0][i] + m[1] * in[1][i] + m[2] * in[2][i] + m[3]);
+        }
+        store(&job->out[0].plane, job->to, out[0], x, y, pixels);
+    }
+    for (int c = 1; c < 3 && job->out[c].plane.data; c++)
+        store_chroma(job, &job->out[c], out[c], x, row, pixels);
+    if (job->out[IMAGE_ALPHA].plane.data)
+        store_alpha(job, x, row, pixels);
+}
+
+static void convert_rows(const void *arguments, int64_t begin, int64_t end, int worker)
+{
+    (void)worker;
+    const colour_job *job = arguments;
+    const int width = job->in[0].plane.width, first = job->begin >> job->out[1].shift_y;
+    for (int64_t item = begin; item < end; item++)
+        for (int x = 0; x < width; x += PIECE_PIXELS)
+            convert_piece(job, x, first + (int)item, width - x < PIECE_PIXELS ? width - x : PIECE_PIXELS);
+}
+
+int colour_cpu(const colour_job *job, kernel_queue *queue)
+{
+    const int shift = job->out[1].shift_y;
+    CPU_ENQUEUE(queue, convert_rows, job, (job->end - job->begin + shift) >> shift, cpu_grain(job->in[0].plane.width));
+    return 0;
+}

@@ -1,0 +1,11 @@
+/* <complex.h>, whole. */
+#ifndef CORE_COMPLEX_H
+#define CORE_COMPLEX_H
+
+#include <complex.h>
+
+#ifndef CMPLX /* glibc hides it from Clang */
+#define CMPLX(re, im) __builtin_complex((double)(re), (double)(im))
+#endif
+
+#endif

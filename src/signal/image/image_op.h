@@ -1,0 +1,58 @@
+/* What the operators on images share. */
+#ifndef SIGNAL_IMAGE_OP_H
+#define SIGNAL_IMAGE_OP_H
+
+#include "core/image.h"
+#include "signal/op.h"
+
+/* In a class, beside its process_rows(). */
+#define IMAGE_OPERATOR(op_name, text)                                                                                  \
+    .info = { (op_name), (text), GSIG_MEDIA_IMAGES, GSIG_MEDIA_IMAGES }, .process = image_process
+
+extern const op_class op_bilateral, op_blur, op_crop, op_denoise, op_equalize, op_format, op_image_copy, op_median,
+    op_scale, op_sharpen, op_sobel;
+
+/* Runs process_rows() over each whole frame of a block. */
+gsig_status image_process(gsig_op *op, const gsig_block *in, gsig_block *out);
+
+image_pass image_pass_of(const image_rows *rows);
+
+/* The same for its planes from `first` to before `end`. */
+image_pass image_pass_part(const image_rows *rows, int first, int end);
+
+/* Queues a copy of the planes from `first` on. */
+gsig_status image_copy_planes(gsig_op *op, const image_rows *rows, int first);
+
+static inline const pixel_layout *op_layout(const gsig_op *op)
+{
+    return pixel_layout_of(op->in.pixels);
+}
+
+/* A plane of such a format, with no data. */
+kernel_plane format_plane(const gsig_format *format, int plane);
+
+/* How many pixels a plane's sample spans, across and down. */
+int plane_span_x(const gsig_op *op, int plane);
+int plane_span_y(const gsig_op *op, int plane);
+
+/* From seconds of one CPU core for a sample, to op->work. */
+double image_work(const gsig_format *format, double each);
+
+/* Options are in levels of 8 bits, whatever the depth. */
+double image_levels(const gsig_op *op, double levels);
+
+/* Reads "1280x720". A side that is left out is 0. */
+gsig_status image_parse_size(const char *text, int *width, int *height);
+
+typedef struct convolve_setup {
+    size_t struct_size;
+    const double *weights;
+    int64_t rows, columns;
+    bool normalize, luma;
+    double bias;
+} convolve_setup;
+
+/* The operator convolve, once its kernel has been read. */
+gsig_status image_convolve_create(convolve_setup setup, const gsig_format *input, gsig_op **op);
+
+#endif

@@ -1,0 +1,29 @@
+/* An operator that filters down the columns and along the rows. Its class says how, for one axis of one plane. */
+#ifndef SIGNAL_IMAGE_SEPARABLE_H
+#define SIGNAL_IMAGE_SEPARABLE_H
+
+#include "kernels/separable.h"
+#include "signal/image/image_op.h"
+
+typedef struct axis_shape {
+    int in, out; /* samples */
+    int span;    /* pixels to each */
+} axis_shape;
+
+typedef struct separable separable;
+struct separable {
+    gsig_op op;
+    separable_job job;
+
+    /* Sets filter->taps, and uploads its tables. */
+    gsig_status (*make_axis)(const separable *s, axis_shape shape, axis_filter *filter);
+};
+
+gsig_status separable_start(gsig_op *op);
+gsig_status separable_process_rows(gsig_op *op, const image_rows *rows);
+void separable_destroy(gsig_op *op);
+
+/* The rest of such a class. */
+#define SEPARABLE_METHODS .start = separable_start, .process_rows = separable_process_rows, .destroy = separable_destroy
+
+#endif
