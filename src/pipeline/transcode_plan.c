@@ -1,6 +1,8 @@
 /* Fitting the chain between a decoder's pictures and an encoder's, by stages put before and after it. */
 #include "pipeline/transcode.h"
 
+#include "core/image.h"
+
 #include <gpusig/chain.h>
 
 #include <stdio.h>
@@ -29,8 +31,6 @@ static bool same_colours(const gsig_format *a, const gsig_format *b)
 
 static void print_chain(FILE *text, const gsig_transcode *t, const parcel *p, const gsig_format *given)
 {
-    static const char *const ranges[] = { "auto", "limited", "full" };
-    static const char *const matrices[] = { "auto", "bt601", "bt709", "bt2020" };
     if (p->in.pixels != p->format.pixels)
         fprintf(text, "format=%s,", gsig_pixels_name(p->format.pixels));
     fputs(t->chain, text);
@@ -38,9 +38,9 @@ static void print_chain(FILE *text, const gsig_transcode *t, const parcel *p, co
         fprintf(text, ",scale=%dx%d", t->out.width, t->out.height);
     if (same_colours(given, &t->out))
         return;
-    fprintf(text, ",format=%s:range=%s", gsig_pixels_name(t->out.pixels), ranges[t->out.range]);
+    fprintf(text, ",format=%s:range=%s", gsig_pixels_name(t->out.pixels), range_names[t->out.range]);
     if (pixels_are_yuv(t->out.pixels))
-        fprintf(text, ":matrix=%s", matrices[t->out.matrix]);
+        fprintf(text, ":matrix=%s", matrix_names[t->out.matrix]);
 }
 
 /* `given` is what the chain alone would give. */

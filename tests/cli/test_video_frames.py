@@ -63,7 +63,9 @@ def test_small_and_odd_sizes(gpusig, tmp_path, size):
 
 def test_deep_y4m_of_odd_width_is_right_or_refused(tmp_path):
     source = make(tmp_path / "in.mkv", *pattern("33x17", 3, "yuv420p10le"), "-c:v", "ffv1")
-    result = subprocess.run([COMMAND, "video", "copy", source, "-o", "out.y4m"], cwd=tmp_path, capture_output=True, check=False)
+    result = subprocess.run(
+        [COMMAND, "video", "copy", source, "-o", "out.y4m"], cwd=tmp_path, capture_output=True, check=False
+    )
     if result.returncode:
         assert b"odd width" in result.stderr
     else:
@@ -147,7 +149,7 @@ def test_a_live_pipe_is_passed_on_frame_by_frame():
 
 
 def test_memory_is_flat(device):
-    """Over 30,000 frames of H.264, where a leak of 100 bytes a frame would show."""
+    """Over 20,000 frames of H.264, where a leak of 100 bytes a frame would show."""
     second = tool("ffmpeg", *pattern("32x32", 1000), *X264, "-f", "h264", "-")
     command = [COMMAND, "video", "blur=1", "-", "-o", "-", "--stats", "--device", device]
     options = {"env": os.environ | {"ASAN_OPTIONS": "quarantine_size_mb=1"}, "stderr": subprocess.PIPE}
@@ -155,9 +157,9 @@ def test_memory_is_flat(device):
 
         def feed():
             with contextlib.suppress(BrokenPipeError), process.stdin:
-                process.stdin.write(second * 30)
+                process.stdin.write(second * 20)
 
         threading.Thread(target=feed).start()
         sizes = [resident(process.pid) for _ in iter(lambda: process.stdout.read(1000 * 1542), b"")]
-        assert b"30000 frames" in process.stderr.read()
-    assert max(sizes[5:]) - sizes[5] < 2.5
+        assert b"20000 frames" in process.stderr.read()
+    assert max(sizes[5:]) - sizes[5] < 1.4

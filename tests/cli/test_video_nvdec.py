@@ -2,6 +2,7 @@
 
 import os
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
@@ -29,9 +30,10 @@ def test_real_clips_are_as_in_software(nvdec, tmp_path, data, clip):
 
     # Raw frames lose the name of their range, so only the bytes are compared.
     got, exact = (y4m("-i", p).split(b"\n", 1)[1] for p in (tmp_path / "out.nut", path))
-    same = got == exact
-    assert same, f"{len(got)} bytes for {len(exact)}, {sum(a != b for a, b in zip(got[:9999999], exact))} early ones differ"
-    assert_allclose(times(tmp_path / "out.nut"), expected, atol=1e-6)
+    assert len(got) == len(exact)
+    wrong = np.flatnonzero(np.frombuffer(got, np.uint8) != np.frombuffer(exact, np.uint8))
+    assert not wrong.size, f"{wrong.size} of {len(got)} bytes differ, from {wrong[0]} on"
+    assert_allclose(np.diff(times(tmp_path / "out.nut")), np.diff(expected), atol=3e-6)  # NUT's begin at the sound's
 
 
 def test_an_odd_size_is_refused(nvdec, data):

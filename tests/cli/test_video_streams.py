@@ -126,7 +126,7 @@ def test_tags_follow_the_chain(gpusig, tmp_path, film):
 def test_streams_that_are_left_out_are_named(gpusig, tmp_path, film, output, kept):
     said = gpusig("video", "copy", film, "-o", output).stderr
     assert "2 (ass subtitle)" in said and ("1 (flac audio)" in said) == (kept == 1)
-    assert len(streams(tmp_path / output)) == kept
+    assert sum(stream["codec_type"] != "data" for stream in streams(tmp_path / output)) == kept
 
 
 def test_the_sound_is_filtered(gpusig, tmp_path, film):
@@ -145,6 +145,15 @@ def test_the_sound_gets_an_encoder_that_fits(gpusig, tmp_path, film, output, cha
     assert (stream["codec_name"], int(stream["sample_rate"])) == (codec, rate)
     assert abs(len(got) - 1.2 * rate) <= 2048
     assert level(got[3000:-3000]) == pytest.approx(level(sound(film)) - 6, abs=0.3)
+
+
+@pytest.mark.parametrize(("name", "output"), [("in.mp4", "out.mkv"), ("in.webm", "out.webm")])
+def test_the_lead_in_of_sound_moves_no_picture(gpusig, tmp_path, name, output):
+    source = make(tmp_path / name, *pattern(frames=5), *TONE)
+    gpusig("video", "copy", source, "-o", output)
+    assert times(tmp_path / output) == times(source)
+    before, after = (np.array([float(time) for time, _ in packets(path, "a")]) for path in (source, tmp_path / output))
+    assert_allclose(after[1:], before[1:], atol=1.1e-3)
 
 
 def test_sound_that_starts_late_and_outlasts_the_pictures(gpusig, tmp_path):

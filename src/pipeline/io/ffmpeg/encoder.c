@@ -49,6 +49,13 @@ static bool is_too_odd(const AVCodec *codec, const gsig_format *format)
            (format->width % (1 << layout->log2_chroma_w) || format->height % (1 << layout->log2_chroma_h));
 }
 
+/* Its muxer wrote half of the last chroma sample of each row. */
+static bool breaks_y4m(const AVCodec *codec, const gsig_format *format)
+{
+    return !FFMPEG_8 && codec->id == AV_CODEC_ID_WRAPPED_AVFRAME && format->width % 2 &&
+           (format->pixels == GSIG_PIXELS_YUV420P10 || format->pixels == GSIG_PIXELS_YUV422P10);
+}
+
 static gsig_status set_quality(AVCodecContext *e, double quality)
 {
     const char *option = is_nvenc(e->codec) ? "cq" : "crf";
@@ -136,6 +143,9 @@ static gsig_status try_codec(const AVCodec *codec, double quality, encoder_job *
                          "%s: %s cannot encode the odd size %dx%d; crop or scale it, or use --codec vp9 or ffv1", name,
                          codec->name, out.width, out.height);
     }
+    if (breaks_y4m(codec, &out))
+        return HOST_FAIL(GSIG_ERROR_UNSUPPORTED, "%s: this FFmpeg cannot write 10-bit Y4M of odd width; write .nut",
+                         name);
     if (!(*e = avcodec_alloc_context3(codec)))
         return host_fail_memory();
     TRY(set_picture(*e, job, &out));

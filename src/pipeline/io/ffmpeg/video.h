@@ -17,6 +17,7 @@ struct video_source {
     gsig_format format;    /* as the header gives it */
     bool *wanted;          /* by the sink, for each stream */
 
+    const gsig_device_info *device;
     AVCodecContext *codec;
     AVPacket *packet;
     bool on_gpu;

@@ -1,6 +1,8 @@
 /* From a video's packets to parcels. */
 #include "pipeline/io/ffmpeg/video.h"
 
+#include "core/context.h"
+
 #include <inttypes.h>
 
 #define PARCEL_PACKETS 64     /* of other streams; so many go on without a picture */
@@ -22,6 +24,7 @@ static int get_buffer(AVCodecContext *codec, AVFrame *frame, int flags)
 gsig_status video_source_start(video_source *s, gsig_context *ctx, int held, const char **decoder)
 {
     *decoder = s->codec->codec->name;
+    s->device = ctx->device;
     s->held = held;
     s->codec->flags |= AV_CODEC_FLAG_UNALIGNED; /* else a crop on the left is rounded */
     s->codec->max_pixels = (int64_t)GSIG_MAX_IMAGE_SIDE * GSIG_MAX_IMAGE_SIDE;

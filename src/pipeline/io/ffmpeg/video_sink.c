@@ -3,8 +3,6 @@
 #include "pipeline/io/ffmpeg/sound.h"
 #include "pipeline/io/ffmpeg/video.h"
 
-#include "core/context.h"
-
 #include <libavutil/avstring.h>
 
 #include <math.h>
@@ -162,13 +160,21 @@ static void describe_nothing(video_sink *s)
     s->video->stream->time_base = s->time_base;
 }
 
+/* Sound may begin just before 0, to prime its decoder. FFmpeg would move all the times up to make room. */
+static void allow_lead_in(video_sink *s)
+{
+    const int64_t start = s->source->demuxer.file->start_time;
+    if (av_match_name(s->muxer.container->muxer, "matroska,webm") && s->first_time >= 0 && start > -AV_TIME_BASE)
+        s->muxer.file->avoid_negative_ts = 0;
+}
+
 gsig_status video_sink_start(video_sink *s, gsig_output *output, const parcel *first, const gsig_format *in,
                              gsig_format *out, const char **encoder)
 {
     const video_source *source = s->source;
     encoder_job job = { .muxer = &s->muxer,
                         .notes = s->notes,
-                        .device = source->pool.ctx->device,
+                        .device = source->device,
                         .time_base = s->time_base,
                         .frame_rate = source->frame_rate,
                         .first = first->decoded,
@@ -184,6 +190,7 @@ gsig_status video_sink_start(video_sink *s, gsig_output *output, const parcel *f
         TRY(describe_video(s, first->decoded));
     else
         describe_nothing(s);
+    allow_lead_in(s);
     return muxer_start(&s->muxer, output, source->demuxer.file);
 }
 
