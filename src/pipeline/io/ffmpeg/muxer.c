@@ -1,6 +1,7 @@
 /* FFmpeg is not told the output's name, and writes through gsig_output. */
 #include "pipeline/io/ffmpeg/muxer.h"
 
+#include <libavutil/avstring.h>
 #include <libavutil/opt.h>
 
 #include <stdio.h>
@@ -138,10 +139,21 @@ static void keep_order(track *t, AVPacket *packet)
     t->last_dts = packet->dts;
 }
 
+/* Matroska's readers take Opus's delay off its times. Before FFmpeg 6, the muxer did not put it on. */
+static void add_codec_delay(const muxer *m, const AVStream *stream, AVPacket *packet)
+{
+    if (FFMPEG_6 || stream->codecpar->codec_id != AV_CODEC_ID_OPUS || !av_match_name(m->container->muxer, "matroska,webm"))
+        return;
+    const int64_t delay = av_rescale_q(stream->codecpar->initial_padding, (AVRational){ 1, 48000 }, stream->time_base);
+    packet->dts = av_sat_add64(packet->dts, delay);
+    packet->pts = av_sat_add64(packet->pts, delay);
+}
+
 gsig_status muxer_write(muxer *m, track *t, AVPacket *packet)
 {
     av_packet_rescale_ts(packet, t->time_base, t->stream->time_base);
     keep_order(t, packet);
+    add_codec_delay(m, t->stream, packet);
     packet->stream_index = t->stream->index;
     packet->pos = -1;
     return check(m, av_interleaved_write_frame(m->file, packet), "a packet cannot be written");

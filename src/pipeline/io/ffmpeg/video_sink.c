@@ -160,11 +160,12 @@ static void describe_nothing(video_sink *s)
     s->video->stream->time_base = s->time_base;
 }
 
-/* Sound may begin just before 0, to prime its decoder. FFmpeg would move all the times up to make room. */
+/* Sound may begin just before 0, to prime its decoder. FFmpeg would move all the times up to make room,
+ * as it must for WebM and the containers with no negative times. */
 static void allow_lead_in(video_sink *s)
 {
     const int64_t start = s->source->demuxer.file->start_time;
-    if (av_match_name(s->muxer.container->muxer, "matroska,webm") && s->first_time >= 0 && start > -AV_TIME_BASE)
+    if (!strcmp(s->muxer.container->muxer, "matroska") && s->first_time >= 0 && start > -AV_TIME_BASE)
         s->muxer.file->avoid_negative_ts = 0;
 }
 
