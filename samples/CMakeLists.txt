@@ -11,3 +11,6 @@ target_link_libraries(sample_spectrogram PRIVATE gpusig::gpusig m)
 
 add_executable(sample_filter filter.c)
 target_link_libraries(sample_filter PRIVATE gpusig::gpusig)
+
+add_executable(sample_video video.c)
+target_link_libraries(sample_video PRIVATE gpusig::gpusig)

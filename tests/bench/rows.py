@@ -31,7 +31,7 @@ class Row:
     memory: dict = field(default_factory=dict)  # peak resident bytes
     target: Target | None = None
     applies: bool = True  # whether the target was set for this machine and size
-    error: float = 0  # the worst relative RMS error against SciPy
+    error: float = 0  # the worst relative RMS error against SciPy; for video, the most levels
     failure: str | None = None
 
     @property

@@ -20,6 +20,7 @@ import command_rows
 import filter_rows
 import kernel_rows
 import stream_rows
+import video_rows
 from rows import Bench, Row
 
 COLUMNS = "{:<40} {:>10} {:>10} {:>22} {:>6} {:>6}  {:<7} {:>8}"
@@ -40,7 +41,7 @@ def print_row(row):
         against = row.target.against
         ratio = {"floor": f"{row.ratio:.2f} x floor", "us": f"{row.ratio:.1f} us"}.get(against)
         ratio = ratio or f"{row.ratio:.2f} x {against}'s speed"
-        must, goal = f"{row.target.must:.2g}", f"{row.target.goal:.2g}"
+        must, goal = f"{row.target.must:.4g}", f"{row.target.goal:.4g}"
     error = f"{row.error:.1e}"
     print(COLUMNS.format(row.name, duration(row.seconds), duration(row.floor), ratio, must, goal, row.verdict, error))
 
@@ -71,7 +72,7 @@ def main():
     parser.add_argument("--no-peers", action="store_true", help="time gpusig alone")
     args = parser.parse_args()
 
-    cases = kernel_rows.CASES | filter_rows.CASES | stream_rows.CASES | command_rows.CASES
+    cases = kernel_rows.CASES | filter_rows.CASES | stream_rows.CASES | video_rows.CASES | command_rows.CASES
     chosen = [name for name in cases if re.search(args.only, name)]
     if not chosen:
         parser.error(f"--only matches none of: {'; '.join(cases)}")

@@ -2,14 +2,16 @@
 
 import itertools
 import re
+import subprocess
 from ctypes import byref
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from binding import PIXELS, Block, Error, Format, call
+from binding import BUILD, PIXELS, Block, Error, Format, call
 from filter_binding import Chain
+from image_reference import median
 from video_binding import Frame, Image, Video, image_format, noise_image
 
 MEMORIES = ("pageable", "pinned", "device")
@@ -54,7 +56,7 @@ def test_bands_change_no_bit(context, seed):
 
 
 @pytest.mark.parametrize(("padding", "upside_down"), [(0, False), (5, False), (0, True)])
-@pytest.mark.parametrize(("source", "target"), itertools.product(MEMORIES, repeat=2))
+@pytest.mark.parametrize(("source", "target"), list(itertools.product(MEMORIES, repeat=2)))
 def test_any_memory_gives_the_same(context, source, target, padding, upside_down):
     x, video = noise_image("p010", 1281, 721), Video(context, "median,scale=1001x801", image_format("p010", 1281, 721))
     out = Frame(context, video.output, target, padding, upside_down)
@@ -135,3 +137,12 @@ def test_misuse_leaves_the_loop_usable(context):
     refused("wait for it first", name="video_reset")
     call("video_wait", video)
     assert_same(target.read(), x)
+
+
+def test_the_sample(device):
+    frames = [noise_image("nv12", 64, 48, seed) for seed in range(3)]
+    raw = b"".join(plane.tobytes() for x in frames for plane in x)
+    command = [BUILD / "bin" / "sample_video", "median", "64", "48", device]
+    done = subprocess.run(command, input=raw, capture_output=True, check=True)
+    assert done.stdout == b"".join(plane.astype("u1").tobytes() for x in frames for plane in median(x, "nv12", 3))
+    assert done.stderr.startswith(b"3 frames")

@@ -115,7 +115,7 @@ def test_every_conversion(context, source, target):
 
 
 @pytest.mark.parametrize(
-    ("before", "after"), itertools.permutations(["limited:bt709", "full:bt601", "limited:bt2020"], 2)
+    ("before", "after"), list(itertools.permutations(["limited:bt709", "full:bt601", "limited:bt2020"], 2))
 )
 @pytest.mark.parametrize(("source", "target"), [("nv12", "nv12"), ("yuv420p10", "yuv444p"), ("gray16", "p010")])
 def test_range_and_matrix(context, source, target, before, after):
