@@ -4,18 +4,25 @@
 
 typedef float line[PIECE_PIXELS + 2];
 
-/* `count` samples of a row from `first` on, all inside it. */
-KERNEL_INLINE void gather(float *restrict to, const kernel_plane *plane, kernel_depth depth, int first, int y,
-                          int count)
+KERNEL_INLINE void gather_by(float *restrict to, const void *from, kernel_depth depth, int step, int count)
 {
-    const int step = plane->channels;
-    const uint8_t *from = (const uint8_t *)plane_row(plane, y) + (ptrdiff_t)first * step * depth.bytes;
-    if (step == 1)
-        for (int i = 0; i < count; i++)
-            to[i] = (float)row_level(from, depth, i);
+    for (int i = 0; i < count; i++)
+        to[i] = (float)row_level(from, depth, i * step);
+}
+
+/* `count` samples of a row from `first` on, all inside it. Only a constant step vectorises. */
+CPU_DISPATCH static void gather(float *restrict to, const kernel_plane *plane, kernel_depth depth, int first, int y,
+                                int count)
+{
+    const uint8_t *from = (const uint8_t *)plane_row(plane, y) + (ptrdiff_t)first * plane->channels * depth.bytes;
+    if (plane->channels == 1)
+        gather_by(to, from, depth, 1, count);
+    else if (plane->channels == 2)
+        gather_by(to, from, depth, 2, count);
+    else if (plane->channels == 3)
+        gather_by(to, from, depth, 3, count);
     else
-        for (int i = 0; i < count; i++)
-            to[i] = (float)row_level(from, depth, i * step);
+        gather_by(to, from, depth, 4, count);
 }
 
 /* One component of the input, at the pixels from an even `x` on. */
@@ -48,14 +55,14 @@ KERNEL_INLINE void store(const kernel_plane *plane, kernel_depth depth, const fl
 {
     const ptrdiff_t step = plane->channels;
     uint8_t *to = (uint8_t *)plane_row(plane, y) + x * step * depth.bytes;
-    if (step == 1)
-        row_store(to, depth, from, count);
-    else if (depth.bytes == 1)
+    uint16_t samples[PIECE_PIXELS];
+    row_store(step == 1 ? to : (void *)samples, depth, from, count);
+    if (step > 1 && depth.bytes == 1)
         for (int i = 0; i < count; i++)
-            to[i * step] = (uint8_t)rounded_level(from[i], depth.peak);
-    else
+            to[i * step] = ((const uint8_t *)samples)[i];
+    else if (step > 1)
         for (int i = 0; i < count; i++)
-            ((uint16_t *)to)[i * step] = (uint16_t)(rounded_level(from[i], depth.peak) << depth.shift);
+            ((uint16_t *)to)[i * step] = samples[i];
 }
 
 KERNEL_INLINE void store_alpha(const colour_job *job, int x, int y, int pixels)

@@ -27,6 +27,7 @@ KERNEL_INLINE void sum_strip(float *to, const kernel_plane *in, kernel_depth dep
         const uint8_t *row = (const uint8_t *)plane_row(in, top + k) + (ptrdiff_t)first * depth.bytes;
         for (int i = 0; i < count; i++)
             sums[i] += weights[k] * (float)row_level(row, depth, i);
+        CPU_KEEP_APART();
     }
     memcpy(to + first, sums, (size_t)count * sizeof(float));
 }
@@ -53,6 +54,7 @@ CPU_DISPATCH static void blur_across(float *to, const float *row, const piece *a
             const float *from = row + first + (ptrdiff_t)k * at->channels;
             for (int i = 0; i < STRIP; i++)
                 sums[i] += across->weights[k] * from[i];
+            CPU_KEEP_APART();
         }
         memcpy(to + first, sums, sizeof(sums));
     }

@@ -8,7 +8,12 @@ typedef float padded_row[PIECE_SAMPLES + 4 * STENCIL_MAX_SIDE];
 /* 2^-x for x >= 0, to float's rounding, with no call or branch. */
 KERNEL_INLINE float halvings(float x)
 {
-    const float held = x < 100 ? x : 100;
+    const int32_t hundred = 0x42c80000; /* comparing as integers keeps the compiler from branching */
+    int32_t least;
+    float held;
+    memcpy(&least, &x, sizeof(least));
+    least = least < hundred ? least : hundred;
+    memcpy(&held, &least, sizeof(held));
     const int32_t whole = (int32_t)(held + 0.5F), bits = (127 - whole) << 23;
     const float t = ((float)whole - held) * 0.693147180560F;
     float scale;
@@ -34,6 +39,7 @@ CPU_DISPATCH static void bilateral_piece(const bilateral_job *job, const piece *
                 pulls[i] += weight * difference;
                 weights[i] += weight;
             }
+            CPU_KEEP_APART();
         }
     }
     for (int i = 0; i < at->samples; i++)

@@ -17,6 +17,9 @@
 #define CPU_DISPATCH __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #endif
 
+/* Ends a pass of a loop around a vector loop, lest GCC jam two passes into one that it cannot vectorise. */
+#define CPU_KEEP_APART() __asm__ volatile("")
+
 #define CPU_ENQUEUE(queue, task, job, count, grain)                                                                    \
     do {                                                                                                               \
         _Static_assert(sizeof(*(job)) <= KERNEL_MAX_JOB, "the job does not fit in the queue");                         \
