@@ -10,7 +10,7 @@
 
 typedef struct kernel_plane {
     uint8_t *data;
-    int64_t stride; /* bytes */
+    int stride; /* bytes */
     int width, height, channels;
 } kernel_plane;
 
@@ -42,7 +42,7 @@ KERNEL_INLINE int plane_samples(const kernel_plane *plane)
 
 KERNEL_INLINE void *plane_row(const kernel_plane *plane, int y)
 {
-    return plane->data + clamp_index(y, plane->height) * plane->stride;
+    return plane->data + (int64_t)clamp_index(y, plane->height) * plane->stride;
 }
 
 KERNEL_INLINE int depth_middle(kernel_depth depth)

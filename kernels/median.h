@@ -5,42 +5,48 @@
 #include "kernels/queue.h"
 
 #ifdef __CUDACC__
-typedef int median_value;
-#define UNROLLED _Pragma("unroll")
+#define MEDIAN_INLINE static inline __device__
+#define UNROLLED      _Pragma("unroll")
+#define LESSER        __vminu2
+#define GREATER       __vmaxu2
+typedef uint32_t median_value; /* two samples, side by side */
 #else
-typedef uint16_t median_value; /* for more of them in a vector */
-#define UNROLLED _Pragma("GCC unroll 16")
+#define MEDIAN_INLINE KERNEL_INLINE
+#define UNROLLED      _Pragma("GCC unroll 16")
+#define LESSER(a, b)  ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+typedef uint16_t median_value;
 #endif
 
 typedef struct triple {
     median_value low, middle, high;
 } triple;
 
-KERNEL_INLINE median_value lesser(median_value a, median_value b)
+MEDIAN_INLINE median_value lesser(median_value a, median_value b)
 {
-    return a < b ? a : b;
+    return LESSER(a, b);
 }
 
-KERNEL_INLINE median_value greater(median_value a, median_value b)
+MEDIAN_INLINE median_value greater(median_value a, median_value b)
 {
-    return a > b ? a : b;
+    return GREATER(a, b);
 }
 
-KERNEL_INLINE triple sorted(median_value a, median_value b, median_value c)
+MEDIAN_INLINE triple sorted(median_value a, median_value b, median_value c)
 {
     const median_value low = lesser(a, b), high = greater(a, b);
     const triple t = { lesser(low, c), greater(low, lesser(high, c)), greater(high, c) };
     return t;
 }
 
-KERNEL_INLINE median_value median_of_9(triple a, triple b, triple c)
+MEDIAN_INLINE median_value median_of_9(triple a, triple b, triple c)
 {
     return sorted(greater(greater(a.low, b.low), c.low), sorted(a.middle, b.middle, c.middle).middle,
                   lesser(lesser(a.high, b.high), c.high))
         .middle;
 }
 
-KERNEL_INLINE void put_in_order(median_value *a, median_value *b)
+MEDIAN_INLINE void put_in_order(median_value *a, median_value *b)
 {
     const median_value low = lesser(*a, *b);
     *b = greater(*a, *b);
@@ -48,7 +54,7 @@ KERNEL_INLINE void put_in_order(median_value *a, median_value *b)
 }
 
 /* Neither the least nor the greatest of 14 can be the median of 25. Drop both, take in one more, and so on. */
-KERNEL_INLINE median_value median_of_25(median_value v[25])
+MEDIAN_INLINE median_value median_of_25(median_value v[25])
 {
     UNROLLED
     for (int first = 0; first < 11; first++) {

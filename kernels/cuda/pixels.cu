@@ -11,13 +11,8 @@ __global__ void copy_kernel(const __grid_constant__ image_pass pass, const __gri
 {
     const strip<Sample> s(pass, grid);
     Sample samples[RUN];
-#pragma unroll
-    for (int i = 0; i < RUN; i++)
-        samples[i] = s.begin + i < s.end ? s.in.at(s.column, s.begin + i) : 0;
-#pragma unroll
-    for (int i = 0; i < RUN; i++)
-        if (s.begin + i < s.end)
-            s.out.at(s.column, s.begin + i) = samples[i];
+    s.template for_rows<RUN>([&](int i) { samples[i] = s.in.at(s.column, s.begin + i); });
+    s.template for_rows<RUN>([&](int i) { s.out.at(s.column, s.begin + i) = samples[i]; });
 }
 
 int copy(const image_pass *pass, kernel_queue *queue)

@@ -62,20 +62,29 @@ struct plane_view {
     {
     }
 
-    __device__ Sample *row(int y) const { return static_cast<Sample *>(plane_row(&plane, y)); }
     __device__ int column(int x, int channel) const { return clamp_index(x, plane.width) * plane.channels + channel; }
-    __device__ int operator()(int column, int y) const { return row(y)[column] >> shift; }
+    __device__ int operator()(int column, int y) const { return inside(column, clamp_index(y, plane.height)); }
 
-    /* These trust `y` to be a row. */
+    /* These trust `y` to be a row. Left to itself, the compiler spends three instructions on the one here. */
     __device__ Sample &at(int column, int y) const
     {
-        return reinterpret_cast<Sample *>(plane.data + y * plane.stride)[column];
+        Sample *sample;
+        asm("mad.wide.s32 %0, %1, %2, %3;"
+            : "=l"(sample)
+            : "r"(y), "r"(plane.stride), "l"(plane.data + column * sizeof(Sample)));
+        __builtin_assume(__isGlobal(sample));
+        return *sample;
     }
     __device__ int inside(int column, int y) const { return at(column, y) >> shift; }
     __device__ void put(int column, int y, int level) const { at(column, y) = Sample(level << shift); }
     __device__ void put(int column, int y, float value) const
     {
-        put(column, y, min(max(__float2int_rn(value), 0), peak));
+        uint32_t level;
+        if constexpr (sizeof(Sample) == 1)
+            asm("cvt.rni.sat.u8.f32 %0, %1;" : "=r"(level) : "f"(value));
+        else
+            level = min(__float2uint_rn(value), unsigned(peak));
+        put(column, y, int(level));
     }
 };
 
@@ -100,8 +109,27 @@ struct strip {
         return channels == 3 ? column / 3 : column >> (channels / 2);
     }
 
+    /* Calls body(i) for each of its rows, of which a tile has ROWS. A whole tile, the usual case, tests none. */
+    template <int ROWS, class Body>
+    __device__ __forceinline__ void for_rows(Body body) const
+    {
+        if (end - begin == ROWS) {
+#pragma unroll
+            for (int i = 0; i < ROWS; i++)
+                body(i);
+        } else {
+#pragma unroll
+            for (int i = 0; i < ROWS - 1; i++)
+                if (i < end - begin)
+                    body(i);
+        }
+    }
+
     /* The input's column `dx` pixels on. */
-    __device__ int beside(int dx) const { return in.column(x + dx, channel); }
+    __device__ int beside(int dx) const
+    {
+        return in.column(x + dx, channel);
+    }
 };
 
 #endif

@@ -9,6 +9,7 @@ namespace
 {
 
 constexpr int RUN = 16, THREADS = RUN * RUN;
+constexpr int PITCH = THREADS + 1;
 constexpr int MAX_RADIUS = 16;
 
 /* The radius is rounded up to 4, 8 or 16, with weights of zero. */
@@ -41,10 +42,10 @@ __device__ __forceinline__ void filter_run(float (&sums)[RUN], const axis_filter
 
 /* Neighbouring threads take neighbouring rows, which the pitch puts in different banks. */
 template <int REACH, int CHANNELS>
-__device__ __forceinline__ void filter_rows(float *tile, int pitch, const axis_filter &f, int columns)
+__device__ __forceinline__ void filter_rows(float *tile, const axis_filter &f, int columns)
 {
     const int run = threadIdx.x / RUN, first = run / CHANNELS * RUN * CHANNELS + run % CHANNELS;
-    float *own = tile + threadIdx.x % RUN * pitch + first, sums[RUN];
+    float *own = tile + threadIdx.x % RUN * PITCH + first, sums[RUN];
     if (first < columns)
         filter_run<REACH>(sums, f, [&](int i) { return own[i * CHANNELS]; });
     __syncthreads();
@@ -54,35 +55,28 @@ __device__ __forceinline__ void filter_rows(float *tile, int pitch, const axis_f
 }
 
 template <int REACH, class Sample>
-__device__ __forceinline__ void blur_tile(float *tile, int pitch, const separable_plane &p, const strip<Sample> &s,
-                                          int columns)
+__device__ __forceinline__ void blur_tile(float *tile, const separable_plane &p, const strip<Sample> &s, int columns)
 {
     float sums[RUN];
     const int source = s.beside(-REACH), top = s.begin - REACH;
-    if (top >= 0 && top + RUN + 2 * REACH <= s.in.plane.height) {
-        const uint8_t *from = reinterpret_cast<const uint8_t *>(s.in.row(top) + source);
-        filter_run<REACH>(sums, p.down, [&](int) {
-            const int level = *reinterpret_cast<const Sample *>(from) >> s.in.shift;
-            from += s.in.plane.stride;
-            return float(level);
-        });
-    } else {
+    if (top >= 0 && top + RUN + 2 * REACH <= s.in.plane.height)
+        filter_run<REACH>(sums, p.down, [&](int i) { return float(s.in.inside(source, top + i)); });
+    else
         filter_run<REACH>(sums, p.down, [&](int i) { return float(s.in(source, top + i)); });
-    }
 #pragma unroll
     for (int i = 0; i < RUN; i++)
-        tile[i * pitch + threadIdx.x] = sums[i];
+        tile[i * PITCH + threadIdx.x] = sums[i];
     __syncthreads();
 
     switch (s.in.plane.channels) {
     case 1:
-        return filter_rows<REACH, 1>(tile, pitch, p.across, columns);
+        return filter_rows<REACH, 1>(tile, p.across, columns);
     case 2:
-        return filter_rows<REACH, 2>(tile, pitch, p.across, columns);
+        return filter_rows<REACH, 2>(tile, p.across, columns);
     }
     if constexpr (sizeof(Sample) == 1) /* no format has more channels of words */
-        s.in.plane.channels == 3 ? filter_rows<REACH, 3>(tile, pitch, p.across, columns)
-                                 : filter_rows<REACH, 4>(tile, pitch, p.across, columns);
+        s.in.plane.channels == 3 ? filter_rows<REACH, 3>(tile, p.across, columns)
+                                 : filter_rows<REACH, 4>(tile, p.across, columns);
 }
 
 __device__ inline float sharpened(const separable_job &job, int level, float filtered)
@@ -94,29 +88,30 @@ template <class Sample>
 __global__ void __launch_bounds__(THREADS, 4)
     blur_kernel(const __grid_constant__ separable_job job, const __grid_constant__ tile_grid grid)
 {
-    __shared__ float tile[RUN * (THREADS + 2)];
+    __shared__ float tile[RUN * PITCH];
     const strip<Sample> s(job.pass, grid);
     const separable_plane &p = job.planes[s.plane];
-    const int pitch = THREADS + (s.in.plane.channels == 1 ? 1 : 2), reach = reach_of(p);
-    const int columns = grid.planes[s.plane].columns, rows = int(threadIdx.x) < columns ? s.end - s.begin : 0;
+    const int reach = reach_of(p);
+    const int columns = grid.planes[s.plane].columns;
     if (reach == 4)
-        blur_tile<4>(tile, pitch, p, s, columns);
+        blur_tile<4>(tile, p, s, columns);
     else if (reach == 8)
-        blur_tile<8>(tile, pitch, p, s, columns);
+        blur_tile<8>(tile, p, s, columns);
     else
-        blur_tile<MAX_RADIUS>(tile, pitch, p, s, columns);
+        blur_tile<MAX_RADIUS>(tile, p, s, columns);
 
-    int levels[RUN];
+    __syncthreads();
+    if (int(threadIdx.x) >= columns)
+        return;
+
+    float values[RUN];
 #pragma unroll
     for (int i = 0; i < RUN; i++)
-        levels[i] = job.sharpens && i < rows ? s.in.inside(s.column, s.begin + i) : 0;
-    __syncthreads();
-#pragma unroll
-    for (int i = 0; i < RUN; i++) {
-        const float filtered = tile[i * pitch + threadIdx.x];
-        if (i < rows)
-            s.out.put(s.column, s.begin + i, job.sharpens ? sharpened(job, levels[i], filtered) : filtered);
-    }
+        values[i] = tile[i * PITCH + threadIdx.x];
+    if (job.sharpens)
+        s.template for_rows<RUN>(
+            [&](int i) { values[i] = sharpened(job, s.in.inside(s.column, s.begin + i), values[i]); });
+    s.template for_rows<RUN>([&](int i) { s.out.put(s.column, s.begin + i, values[i]); });
 }
 
 /* Its pass has the floats' shape in place of the output's. */

@@ -16,13 +16,12 @@ __global__ void bilateral_kernel(const __grid_constant__ bilateral_job job, cons
     for (int i = 0; i < TILE_ROWS; i++)
         own[i] = float(s.in(s.beside(0), s.begin + i));
     for (int j = -shape.radius_y; j < TILE_ROWS + shape.radius_y; j++) {
-        const Sample *row = s.in.row(s.begin + j);
         float heights[TILE_ROWS];
 #pragma unroll
         for (int i = 0; i < TILE_ROWS; i++)
             heights[i] = abs(j - i) <= shape.radius_y ? shape.down * float((j - i) * (j - i)) : INFINITY;
         for (int dx = -shape.radius_x; dx <= shape.radius_x; dx++) {
-            const float value = float(row[s.beside(dx)] >> s.in.shift), square = float(dx * dx);
+            const float value = float(s.in(s.beside(dx), s.begin + j)), square = float(dx * dx);
 #pragma unroll
             for (int i = 0; i < TILE_ROWS; i++) {
                 const float difference = value - own[i];

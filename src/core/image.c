@@ -6,8 +6,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define MAX_STRIDE ((int64_t)1 << 40)
-
 const char *const pixels_names[] = { "gray8",   "gray16",  "nv12",      "p010",      "yuv420p",
                                      "yuv422p", "yuv444p", "yuv420p10", "yuv422p10", "yuv444p10",
                                      "rgb",     "bgr",     "rgba",      "bgra",      NULL };
@@ -87,7 +85,7 @@ gsig_status image_format_settle(gsig_format *f)
 kernel_plane image_plane(const gsig_image *image, int plane)
 {
     const pixel_layout *layout = &layouts[image->pixels];
-    return (kernel_plane){ image->planes[plane], image->strides[plane],
+    return (kernel_plane){ image->planes[plane], (int)image->strides[plane],
                            subsampled(image->width, plane, layout->shift_x),
                            subsampled(image->height, plane, layout->shift_y), layout->channels[plane] };
 }
@@ -160,7 +158,7 @@ gsig_status image_import(gsig_image *image, const gsig_image *from, const gsig_f
         if (!image->planes[i] ||
             ((uintptr_t)image->planes[i] | (uint64_t)stride) % (unsigned)layouts[image->pixels].depth.bytes)
             return FAIL(GSIG_ERROR_INVALID, "plane %d of the %s is NULL, or not aligned for its samples", i, role);
-        if (stride < -MAX_STRIDE || stride > MAX_STRIDE || llabs(stride) < row_size)
+        if (stride < -INT32_MAX || stride > INT32_MAX || llabs(stride) < row_size)
             return FAIL(GSIG_ERROR_INVALID,
                         "plane %d of the %s has rows of %" PRId64 " bytes, and a stride of %" PRId64, i, role, row_size,
                         stride);

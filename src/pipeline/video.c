@@ -10,7 +10,7 @@ static gsig_status locate(const gsig_video *v, const gsig_image *image, memory_p
     for (int i = 0; i < planes; i++) {
         TRY(v->ctx->backend->locate(v->ctx->device->index, image->planes[i], place));
         on_device += *place == PLACE_DEVICE;
-        pinned += *place == PLACE_PINNED && image->strides[i] > 0 && image->strides[i] <= INT32_MAX;
+        pinned += *place == PLACE_PINNED && image->strides[i] > 0;
     }
     if (on_device && on_device < planes)
         return FAIL(GSIG_ERROR_INVALID, "an image has planes both on the GPU and on the host");

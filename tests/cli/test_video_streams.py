@@ -170,3 +170,10 @@ def test_info_describes_a_silent_video(gpusig, tmp_path):
     info = json.loads(gpusig("info", "in.mp4", "--json").stdout)
     assert [info[key] for key in ("frames", "width", "height", "frame_rate", "pixels")] == [30, 96, 64, 25, "yuv420p"]
     assert b"96x64 yuv420p" in gpusig("info", "in.mp4").stdout
+
+
+def test_an_encoder_that_does_not_open_is_named(gpusig, tmp_path):
+    source = make(tmp_path / "in.y4m", *pattern("100x100", 2))
+    said = gpusig("video", "copy", source, "-o", "out.avi", "--codec", "h263", code=1).stderr
+    assert "the encoder h263 does not open for 100x100" in said
+    assert not (tmp_path / "out.avi").exists()
