@@ -65,15 +65,15 @@ struct plane_view {
     __device__ int column(int x, int channel) const { return clamp_index(x, plane.width) * plane.channels + channel; }
     __device__ int operator()(int column, int y) const { return inside(column, clamp_index(y, plane.height)); }
 
-    /* These trust `y` to be a row. Left to itself, the compiler spends three instructions on the one here. */
+    /* These trust `y` to be a row. Hiding the terms keeps an address to one multiply-add, not four steps. */
     __device__ Sample &at(int column, int y) const
     {
-        Sample *sample;
-        asm("mad.wide.s32 %0, %1, %2, %3;"
-            : "=l"(sample)
-            : "r"(y), "r"(plane.stride), "l"(plane.data + column * sizeof(Sample)));
-        __builtin_assume(__isGlobal(sample));
-        return *sample;
+        uint8_t *top = plane.data + column * sizeof(Sample);
+        int stride = plane.stride;
+        asm("" : "+l"(top));
+        asm("" : "+r"(y), "+r"(stride));
+        __builtin_assume(__isGlobal(top));
+        return *reinterpret_cast<Sample *>(top + int64_t(y) * stride);
     }
     __device__ int inside(int column, int y) const { return at(column, y) >> shift; }
     __device__ void put(int column, int y, int level) const { at(column, y) = Sample(level << shift); }
