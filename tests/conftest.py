@@ -23,6 +23,7 @@ if "libasan" in os.environ.get("LD_PRELOAD", ""):
     os.environ["ASAN_OPTIONS"] = "allocator_may_return_null=1"
 for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
     os.environ[variable] = os.environ.get(variable, "") + ":exitcode=99"
+os.environ["LSAN_OPTIONS"] = f"suppressions='{ROOT}/tests/leaks.supp':print_suppressions=0"
 
 
 @pytest.fixture

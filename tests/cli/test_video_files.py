@@ -68,6 +68,15 @@ def test_damaged_input(gpusig, tmp_path, clips, name):
     assert count(tmp_path / "out.mkv") == count(tmp_path / name)
 
 
+def test_damaged_sound_does_not_stop_the_pictures(gpusig, tmp_path, clips):
+    content = bytearray((clips / "in.ts").read_bytes())
+    header = content.index(b"\xff\xf1", int(probe(clips / "in.ts", "-select_streams", "a", "-show_packets")["packets"][0]["pos"]))
+    content[header + 1 : header + 7] = b"\xf0" + content[header + 2 : header + 6] + b"\xff"  # blocks that MP4 cannot take
+    (tmp_path / "in.ts").write_bytes(content)
+    assert "1 packet(s) could not be copied" in gpusig("video", "copy", "in.ts", "-o", "out.mp4").stderr
+    assert count(tmp_path / "out.mp4") == 60
+
+
 REFUSALS = {
     "misspelt": ("blurr=1 in.mp4 -o out.mp4", 2, "did you mean 'blur'"),
     "a chain for sound": ("lowpass=1k in.mp4 -o out.mp4", 2, "lowpass ^"),
@@ -100,6 +109,7 @@ def test_refusals_come_before_the_output_is_opened(gpusig, tmp_path, clips, name
 
 LATE_REFUSALS = {
     "in.mp4 -o out.webm --codec h264": (2, ".webm cannot hold h264"),
+    "in.mp4 -o out.mkv --codec h263": (1, "h263 does not open for 96x64"),
     "in.mp4 -o out.mkv --codec ffv1 --quality 3": (2, "no setting for quality"),
     "in.mp4 -o out.mp4 --decoder nvdec --device cpu": (2, "NVDEC needs a GPU"),
     "in.mp4 -o out.mp4 --device gpu:99": (4, "no GPU"),

@@ -57,7 +57,7 @@ def test_padding_is_not_alpha(gpusig, tmp_path):
 
 @pytest.mark.parametrize("size", ["1x1", "1x9", "9x1", "33x17"])
 def test_small_and_odd_sizes(gpusig, tmp_path, size):
-    source = make(tmp_path / "in.mkv", *pattern(size, 3), "-c:v", "ffv1")
+    source = make(tmp_path / "in.nut", *pattern(size, 3), "-c:v", "rawvideo")
     assert gpusig("video", "copy", source, "-o", "-").stdout == y4m("-i", source)
 
 
@@ -144,7 +144,7 @@ def test_a_live_pipe_is_passed_on_frame_by_frame():
             process.stdin.write(b"FRAME\n" + frame)
             received = b""
             while not received.endswith(frame) and select.select([process.stdout], [], [], 10)[0]:
-                received += process.stdout.read(1 << 16)
+                received += process.stdout.read(1 << 16) or pytest.fail("the output ended")
             assert received.endswith(frame)
 
 

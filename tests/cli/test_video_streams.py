@@ -23,8 +23,8 @@ def film(tmp_path_factory):
     (folder / "in.srt").write_text("1\n00:00:00,200 --> 00:00:00,900\nHello\n")
     (folder / "tags").write_text(";FFMETADATA1\ntitle=Film\n[CHAPTER]\nTIMEBASE=1/10\nSTART=0\nEND=9\ntitle=One\n")
     inputs = (*pattern(), *TONE, "-i", folder / "in.srt", "-i", folder / "tags", "-map_metadata", 3)
-    tags = ("-metadata:s:a", "language=fin", "-vf", "setsar=4/3", "-color_range", "pc", "-colorspace", "bt709")
-    return make(folder / "in.mkv", *inputs, *tags, "-color_trc", "bt709", *X264, "-c:a", "flac")
+    tags = ("-metadata:s:a", "language=fin", "-vf", "setsar=4/3,setparams=range=pc:colorspace=bt709:color_trc=bt709")
+    return make(folder / "in.mkv", *inputs, *tags, *X264, "-c:a", "flac")
 
 
 def sound(path):
@@ -54,7 +54,7 @@ def test_containers_and_codecs(gpusig, tmp_path, output, flags, codec):
     assert (result.stdout, result.stderr) == (f"{output}\n".encode(), "")
     assert streams(tmp_path / output)[0]["codec_name"] == codec
     assert_allclose(np.diff(times(tmp_path / output)), [0.04] * 9, atol=1e-6)
-    assert np.abs(raw(tmp_path / output, "yuv420p").astype(int) - raw(source, "yuv420p")).mean() < 4
+    assert np.abs(raw(tmp_path / output, "rgb24").astype(int) - raw(source, "rgb24")).mean() < 8
 
 
 @pytest.mark.parametrize("kind", ["mp4", "mkv", "ts"])

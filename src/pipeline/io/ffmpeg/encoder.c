@@ -59,8 +59,8 @@ static bool breaks_y4m(const AVCodec *codec, const gsig_format *format)
 static gsig_status set_quality(AVCodecContext *e, double quality)
 {
     const char *option = is_nvenc(e->codec) ? "cq" : "crf";
-    if (is_nvenc(e->codec) && quality == GSIG_AUTO)
-        quality = NVENC_QUALITY;
+    if (is_nvenc(e->codec))
+        quality = quality == GSIG_AUTO ? NVENC_QUALITY : MAX(quality, 1); /* its 0 means none */
     if (is_old_mpeg(e->codec) || e->codec_id == AV_CODEC_ID_MJPEG) {
         e->flags |= AV_CODEC_FLAG_QSCALE;
         e->global_quality = (int)(FF_QP2LAMBDA * (quality == GSIG_AUTO ? MPEG_QUALITY : quality));
@@ -110,9 +110,10 @@ static void set_timing(AVCodecContext *e, const encoder_job *job)
 
 static gsig_status start(AVCodecContext *e, const encoder_job *job)
 {
+    const AVCodec *codec = e->codec; /* which a context that fails to open forgets */
     AVDictionary *options = NULL;
     av_dict_parse_string(&options, OPTIONS, "=", ":", 0);
-    if (is_nvenc(e->codec))
+    if (is_nvenc(codec))
         av_dict_set_int(&options, "gpu", job->device->index, 0);
     e->thread_count = 0;
     const int error = muxer_open_encoder(job->muxer, e, &options);
@@ -121,10 +122,10 @@ static gsig_status start(AVCodecContext *e, const encoder_job *job)
     const char *name = job->muxer->name;
     if (error == MUXER_REFUSES)
         return HOST_FAIL(GSIG_ERROR_INVALID, "%s: .%s cannot hold %s", name, job->muxer->container->extension,
-                         avcodec_get_name(e->codec_id));
+                         avcodec_get_name(codec->id));
     if (error < 0)
         return HOST_FAIL(GSIG_ERROR_UNSUPPORTED, "%s: the encoder %s does not open for %dx%d %s (FFmpeg: %s)", name,
-                         e->codec->name, e->width, e->height, av_get_pix_fmt_name(e->pix_fmt), av_err2str(error));
+                         codec->name, e->width, e->height, av_get_pix_fmt_name(e->pix_fmt), av_err2str(error));
     return GSIG_OK;
 }
 

@@ -142,21 +142,31 @@ static void keep_order(track *t, AVPacket *packet)
 /* Matroska's readers take Opus's delay off its times. Before FFmpeg 6, the muxer did not put it on. */
 static void add_codec_delay(const muxer *m, const AVStream *stream, AVPacket *packet)
 {
-    if (FFMPEG_6 || stream->codecpar->codec_id != AV_CODEC_ID_OPUS || !av_match_name(m->container->muxer, "matroska,webm"))
+    if (FFMPEG_6 || stream->codecpar->codec_id != AV_CODEC_ID_OPUS ||
+        !av_match_name(m->container->muxer, "matroska,webm"))
         return;
     const int64_t delay = av_rescale_q(stream->codecpar->initial_padding, (AVRational){ 1, 48000 }, stream->time_base);
     packet->dts = av_sat_add64(packet->dts, delay);
     packet->pts = av_sat_add64(packet->pts, delay);
 }
 
-gsig_status muxer_write(muxer *m, track *t, AVPacket *packet)
+/* Returns FFmpeg's error. */
+static int write_packet(muxer *m, track *t, AVPacket *packet)
 {
     av_packet_rescale_ts(packet, t->time_base, t->stream->time_base);
     keep_order(t, packet);
     add_codec_delay(m, t->stream, packet);
     packet->stream_index = t->stream->index;
     packet->pos = -1;
-    return check(m, av_interleaved_write_frame(m->file, packet), "a packet cannot be written");
+    return av_interleaved_write_frame(m->file, packet);
+}
+
+gsig_status muxer_copy(muxer *m, track *t, AVPacket *packet)
+{
+    const int error = write_packet(m, t, packet);
+    const bool damaged = error == AVERROR_INVALIDDATA || error == AVERROR_PATCHWELCOME;
+    m->refused += damaged;
+    return check(m, damaged ? 0 : error, "a packet cannot be copied");
 }
 
 static int64_t recall_duration(const track *t, int64_t time)
@@ -177,7 +187,7 @@ gsig_status muxer_encode(muxer *m, track *t, AVCodecContext *encoder, const AVFr
     while (error >= 0 && (error = avcodec_receive_packet(encoder, m->packet)) >= 0) {
         if (encoder->codec_type == AVMEDIA_TYPE_VIDEO)
             m->packet->duration = recall_duration(t, m->packet->pts);
-        TRY(muxer_write(m, t, m->packet));
+        TRY(check(m, write_packet(m, t, m->packet), "a packet cannot be written"));
     }
     if (error == AVERROR(EAGAIN) || error == AVERROR_EOF)
         return GSIG_OK;

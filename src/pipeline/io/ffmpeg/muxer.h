@@ -22,6 +22,7 @@ typedef struct muxer {
     AVPacket *packet;
     gsig_output *output;
     int64_t position, size;
+    int64_t refused;    /* copied packets that were too damaged to write */
     gsig_status status; /* of the output: a callback cannot return it */
 } muxer;
 
@@ -59,7 +60,7 @@ gsig_status track_set_encoder(track *t, const AVCodecContext *encoder);
 gsig_status muxer_start(muxer *m, gsig_output *output, const AVFormatContext *from);
 
 /* Takes the packet's contents. */
-gsig_status muxer_write(muxer *m, track *t, AVPacket *packet);
+gsig_status muxer_copy(muxer *m, track *t, AVPacket *packet);
 
 /* Encodes a frame, or with NULL the end, and writes what comes of it. */
 gsig_status muxer_encode(muxer *m, track *t, AVCodecContext *encoder, const AVFrame *frame);

@@ -108,8 +108,6 @@ gsig_status packets_read(packet_reader *r, AVPacket *packet, bool *ended)
         const int error = av_read_frame(r->demuxer->file, packet);
         TRY(r->demuxer->status);
         TRY(host->check(r->demuxer->input));
-        if (error == AVERROR(ENOMEM))
-            return host_fail_memory();
         *ended = error < 0 && error != AVERROR(EAGAIN);
         if (*ended) {
             explain_end(r, error);

@@ -21,7 +21,7 @@ typedef struct packet_reader {
 gsig_status packets_open(packet_reader *r, demuxer *d, const AVStream *video, notes *n);
 void packets_close(packet_reader *r);
 
-/* Damage that nothing can be read past is an end, with a warning. */
+/* Damage that nothing can be read past is an end, with a warning. So is a packet too large to allocate. */
 gsig_status packets_read(packet_reader *r, AVPacket *packet, bool *ended);
 
 #endif

@@ -90,6 +90,8 @@ static bool takes(const AVCodec *codec, const pixel_kind *kind)
     const enum AVPixelFormat *list = CODEC_PIXEL_FORMATS(codec);
     if (kind->padded || kind->jpeg != (codec->id == AV_CODEC_ID_MJPEG))
         return false;
+    if (codec->capabilities & AV_CODEC_CAP_HARDWARE && is_rgb(kind->pixels))
+        return false; /* it would convert them itself, and not as they are tagged */
     if (codec->id == AV_CODEC_ID_WRAPPED_AVFRAME) /* for Y4M, which has a plane for each component */
         return av_pix_fmt_count_planes(kind->av) == av_pix_fmt_desc_get(kind->av)->nb_components;
     while (list && *list != AV_PIX_FMT_NONE && *list != kind->av)

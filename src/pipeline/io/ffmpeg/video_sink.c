@@ -5,6 +5,7 @@
 
 #include <libavutil/avstring.h>
 
+#include <inttypes.h>
 #include <math.h>
 
 #define LIST_SIZE 512
@@ -258,6 +259,9 @@ static gsig_status finish(video_sink *s)
             TRY(sound_write(s->routes[i].sound, NULL));
     if (s->encoder)
         TRY(muxer_encode(&s->muxer, s->video, s->encoder, NULL));
+    if (s->muxer.refused)
+        host->note(s->notes, "%s: damaged: %" PRId64 " packet(s) could not be copied, and were left out", s->source->name,
+                   s->muxer.refused);
     return muxer_finish(&s->muxer);
 }
 
@@ -265,7 +269,7 @@ gsig_status video_sink_write(video_sink *s, parcel *p)
 {
     for (int i = 0; i < p->n_packets; i++) {
         route *r = &s->routes[p->packets[i]->stream_index];
-        TRY(r->sound ? sound_write(r->sound, p->packets[i]) : muxer_write(&s->muxer, &r->track, p->packets[i]));
+        TRY(r->sound ? sound_write(r->sound, p->packets[i]) : muxer_copy(&s->muxer, &r->track, p->packets[i]));
     }
     if (p->has_picture && s->encoder)
         TRY(write_picture(s, p));
