@@ -110,7 +110,7 @@ static void set_timing(AVCodecContext *e, const encoder_job *job)
 
 static gsig_status start(AVCodecContext *e, const encoder_job *job)
 {
-    const AVCodec *codec = e->codec; /* which a context that fails to open forgets */
+    const AVCodec *codec = e->codec; /* which a context forgets if it fails to open */
     AVDictionary *options = NULL;
     av_dict_parse_string(&options, OPTIONS, "=", ":", 0);
     if (is_nvenc(codec))

@@ -260,8 +260,8 @@ static gsig_status finish(video_sink *s)
     if (s->encoder)
         TRY(muxer_encode(&s->muxer, s->video, s->encoder, NULL));
     if (s->muxer.refused)
-        host->note(s->notes, "%s: damaged: %" PRId64 " packet(s) could not be copied, and were left out", s->source->name,
-                   s->muxer.refused);
+        host->note(s->notes, "%s: damaged: %" PRId64 " packet(s) could not be copied, and were left out",
+                   s->source->name, s->muxer.refused);
     return muxer_finish(&s->muxer);
 }
 
