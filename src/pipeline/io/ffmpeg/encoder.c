@@ -59,8 +59,8 @@ static bool breaks_y4m(const AVCodec *codec, const gsig_format *format)
 static gsig_status set_quality(AVCodecContext *e, double quality)
 {
     const char *option = is_nvenc(e->codec) ? "cq" : "crf";
-    if (is_nvenc(e->codec) && quality == GSIG_AUTO)
-        quality = NVENC_QUALITY;
+    if (is_nvenc(e->codec))
+        quality = quality == GSIG_AUTO ? NVENC_QUALITY : MAX(quality, 1); /* its 0 means none */
     if (is_old_mpeg(e->codec) || e->codec_id == AV_CODEC_ID_MJPEG) {
         e->flags |= AV_CODEC_FLAG_QSCALE;
         e->global_quality = (int)(FF_QP2LAMBDA * (quality == GSIG_AUTO ? MPEG_QUALITY : quality));
