@@ -11,6 +11,7 @@ import numpy as np
 import binding
 import image_reference
 import npp
+from command_rows import time_command
 from filter_binding import Chain
 from kernel_rows import median_seconds, time_cupy
 from rows import Target
@@ -152,6 +153,24 @@ def endurance(bench, row):
     row.error = checked_levels(x, target.read())
 
 
+def command(bench, row):
+    """A frame's share of a whole command on two cores, from Y4M to nowhere."""
+    (of, x), count, path = picture(bench, "4K"), 30, bench.folder / "in.y4m"
+    frame = b"FRAME\n" + x[0].tobytes() + x[1].transpose(2, 0, 1).tobytes()
+    header = f"YUV4MPEG2 W{of.width} H{of.height} F30:1 C420jpeg\n".encode()
+    ours = (binding.COMMAND, "video", CHAIN, path, "--device", "cpu", "--overwrite", "-o")
+    path.write_bytes(header + frame)
+    time_command(bench, (*ours, "out.y4m"), 2)
+    luma, chroma = np.split(np.fromfile(bench.folder / "out.y4m", "u1")[6 - len(frame) :], [x[0].size])
+    row.error = checked_levels(x, [luma.reshape(x[0].shape), chroma.reshape(2, *x[1].shape[:2]).transpose(1, 2, 0)])
+
+    path.write_bytes(header + frame * count)
+    seconds, row.memory["at peak"] = time_command(bench, (*ours, "null"), 2)
+    row.seconds, row.target, row.applies = seconds / count, Target("FFmpeg", 1, 1), bench.scale == 1
+    theirs = ("ffmpeg", "-v", "error", "-i", path, "-vf", "median=1,gblur=sigma=2,unsharp", "-f", "null", "-")
+    bench.time_peer(row, "FFmpeg", lambda: time_command(bench, theirs, 2)[0] / count)
+
+
 def latency_case(size, memory, must=None, goal=None):
     target = goal and Target("us", 1000 * (must or np.inf), 1000 * goal)
     return {f"video {size} {memory} p99": functools.partial(latency, size=size, memory=memory, target=target)}
@@ -166,4 +185,5 @@ CASES = {
     **latency_case("8K", "pinned", 4, 2),
     **latency_case("8K", "pageable", None, 4.5),
     "video 100000 frames": endurance,
+    "video 4K command 2 cores": command,
 }

@@ -78,7 +78,7 @@ enum { FRAMES = 4 };
 static frames run(gsig_context *ctx, gsig_video_params params, bool pinned)
 {
     gsig_video *video;
-    params.input = &GSIG_IMAGE_FORMAT(.pixels = GSIG_PIXELS_NV12, .width = 641, .height = 363);
+    params.input = &GSIG_IMAGE_FORMAT(.pixels = GSIG_PIXELS_NV12, .width = 321, .height = 123);
     assert_ok(gsig_video_create(ctx, &params, &video));
     const frames in = make_frames(pinned ? ctx : NULL, params.input, FRAMES);
     const frames out = make_frames(pinned ? ctx : NULL, gsig_op_output_format(gsig_video_get_op(video)), FRAMES);
