@@ -26,6 +26,7 @@ add_subdirectory(src/core)
 add_subdirectory(src/signal)
 add_subdirectory(src/pipeline)
 add_subdirectory(tools/gpusig)
+add_subdirectory(plugins/gstreamer)
 include(cmake/Install.cmake)
 
 if(GPUSIG_TESTS)

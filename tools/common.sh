@@ -11,10 +11,12 @@ build_needs=(
     fftw3.pc:libfftw3-dev fftw3f.pc:libfftw3-dev sndfile.pc:libsndfile1-dev
     libavformat.pc:libavformat-dev libavcodec.pc:libavcodec-dev libavutil.pc:libavutil-dev
     libswresample.pc:libswresample-dev
+    gstreamer-base-1.0.pc:libgstreamer1.0-dev gstreamer-video-1.0.pc:libgstreamer-plugins-base1.0-dev
     cairo.pc:libcairo2-dev fontconfig.pc:libfontconfig-dev libpng.pc:libpng-dev font:fontconfig:fonts-dejavu-core
 )
 test_needs=(
     cmocka.pc:libcmocka-dev ffmpeg:ffmpeg sox:sox python-modules:python3-numpy:python3-scipy:python3-pytest:python3-pil
+    gst-launch-1.0:gstreamer1.0-tools gst-elements:gstreamer1.0-plugins-{base,good,ugly} gst-elements:gstreamer1.0-libav
 )
 
 say() { echo "${0##*/}: $*" >&2; }
@@ -44,6 +46,13 @@ find_python() {
 
 require_python() { find_python || die "no Python here has numpy, scipy, pytest and PIL; name one in \$PYTHON"; }
 
+gst_elements_exist() {
+    local element
+    for element in videotestsrc wavparse x264enc avdec_h264; do
+        gst-inspect-1.0 --exists "$element" 2>/dev/null || return
+    done
+}
+
 # Prints the package of each entry that is missing.
 missing_packages() {
     local entry thing
@@ -52,6 +61,7 @@ missing_packages() {
         case $thing in
         *.pc) have pkg-config && pkg-config --exists "${thing%.pc}" ;;
         python-modules) find_python ;;
+        gst-elements) gst_elements_exist ;;
         font) [[ -n $(fc-list 2>/dev/null) ]] ;;
         *) have "$thing" ;;
         esac || tr : '\n' <<<"${entry#*:}"

@@ -1,0 +1,201 @@
+#include "sound.h"
+
+#include <math.h>
+
+#define TOLERANCE    (GST_SECOND / 32) /* of timestamps, as in audioresample */
+#define DRAIN_FRAMES 8192
+
+gboolean gpusig_run_breaks_at(const GpusigRun *run, GstBuffer *buffer)
+{
+    const GstClockTime expected = gpusig_run_time(run), time = GST_BUFFER_PTS(buffer);
+    if (GST_BUFFER_IS_DISCONT(buffer) || !GST_CLOCK_TIME_IS_VALID(time))
+        return GST_BUFFER_IS_DISCONT(buffer);
+    return !GST_CLOCK_TIME_IS_VALID(expected) || MAX(time, expected) - MIN(time, expected) > TOLERANCE;
+}
+
+gsig_status gpusig_sound_plan(const gchar *chain, const gsig_format *input, gsig_op **op)
+{
+    gsig_status status = gsig_chain_create(
+        NULL, &GSIG_CHAIN_PARAMS(.text = chain, .dtype = (int)input->dtype, .wide = input->dtype == GSIG_INT32), input,
+        op);
+    if (status)
+        return status;
+    const gsig_format *out = gsig_op_output_format(*op);
+    if (out->media != GSIG_MEDIA_SAMPLES)
+        status = gsig_fail(GSIG_ERROR_INVALID, "the chain gives spectra, not sound; gpusigspectrogram draws those");
+    else if (fabs(out->rate - round(out->rate)) > 1e-9 * out->rate || out->rate > G_MAXINT)
+        status = gsig_fail(GSIG_ERROR_INVALID, "a rate in GStreamer is a whole number of hertz, not %.12g", out->rate);
+    if (status)
+        g_clear_pointer(op, gsig_op_destroy);
+    return status;
+}
+
+gsig_status gpusig_sound_open(GpusigSound *s, const gsig_format *input)
+{
+    g_autofree gchar *chain = gpusig_core_chain(s->core);
+    gpusig_sound_close(s);
+    gsig_status status = gpusig_sound_plan(chain, input, &s->op);
+    status = status ? status : gpusig_core_open(s->core, s->op);
+    status = status ? status : gsig_op_start(s->op, s->core->ctx);
+    if (status)
+        gpusig_sound_close(s);
+    return status;
+}
+
+void gpusig_sound_close(GpusigSound *s)
+{
+    g_clear_pointer(&s->op, gsig_op_destroy);
+    g_clear_pointer(&s->gaps, gsig_gaps_destroy);
+    g_clear_pointer(&s->copy, g_byte_array_unref);
+    s->running = FALSE;
+}
+
+void gpusig_sound_flush(GpusigSound *s)
+{
+    s->running = FALSE;
+    s->discont = TRUE;
+    s->offset = 0;
+    s->in = (GpusigRun){ .start = GST_CLOCK_TIME_NONE };
+}
+
+/* A NaN would silence a recursive filter for good, so it is kept to a gap, as by the command. */
+static gsig_status begin_run(GpusigSound *s, GstClockTime time)
+{
+    const gsig_format *in = gsig_op_input_format(s->op), *out = gsig_op_output_format(s->op);
+    s->in = (GpusigRun){ .start = time, .rate = (gint)in->rate };
+    s->out = (GpusigRun){ .start = time, .rate = (gint)round(out->rate) };
+    s->running = TRUE;
+    g_clear_pointer(&s->gaps, gsig_gaps_destroy);
+    const gsig_status status = gsig_op_reset(s->op);
+    if (status || (in->dtype != GSIG_FLOAT32 && in->dtype != GSIG_FLOAT64))
+        return status;
+    return gsig_gaps_create(&GSIG_GAPS_PARAMS(.input = in, .output = out), &s->gaps);
+}
+
+static GstFlowReturn push(GpusigSound *s, GstBuffer *buffer, guint64 frames)
+{
+    GST_BUFFER_PTS(buffer) = gpusig_run_time(&s->out);
+    GST_BUFFER_OFFSET(buffer) = s->offset;
+    s->out.frames += frames;
+    GST_BUFFER_OFFSET_END(buffer) = s->offset += frames;
+    GST_BUFFER_DURATION(buffer) = GST_BUFFER_PTS_IS_VALID(buffer)
+                                      ? gpusig_run_time(&s->out) - GST_BUFFER_PTS(buffer)
+                                      : gst_util_uint64_scale_int_round(frames, GST_SECOND, s->out.rate);
+    if (s->discont)
+        GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_DISCONT);
+    s->discont = FALSE;
+    return gst_pad_push(s->pad, buffer);
+}
+
+/* Takes a block through the operator, or with none drains some, and says how many frames that gave. */
+static GstFlowReturn run_block(GpusigSound *s, const gsig_block *in, int64_t *frames)
+{
+    const GstClockTime began = gst_util_get_timestamp();
+    const gsize frame_size = gsig_format_frame_size(gsig_op_output_format(s->op));
+    gsig_block out = GSIG_BLOCK(.capacity = in ? gsig_op_max_output(s->op, in->frames) : DRAIN_FRAMES);
+    g_autofree gpointer data = out.data = g_try_malloc_n((gsize)out.capacity, frame_size);
+    gsig_status status = !data ? gsig_fail(GSIG_ERROR_MEMORY, "out of memory")
+                         : in  ? gsig_op_process_host(s->op, in, &out)
+                               : gsig_op_drain_host(s->op, &out);
+    if (!status && s->gaps)
+        status = gsig_gaps_restore(s->gaps, &out);
+    *frames = out.frames;
+    if (!gpusig_core_check(s->core, status))
+        return GST_FLOW_ERROR;
+    if (in)
+        gpusig_core_count(s->core, began);
+    if (!out.frames)
+        return GST_FLOW_OK;
+    return push(s, gst_buffer_new_wrapped(g_steal_pointer(&data), (gsize)out.frames * frame_size), (guint64)out.frames);
+}
+
+/* The block is in `copy`. Frames wait there until their gap has ended. */
+static GstFlowReturn run_across_gaps(GpusigSound *s, gsig_block block)
+{
+    GstFlowReturn flow = GST_FLOW_OK;
+    for (int64_t given; flow == GST_FLOW_OK; block.frames = 0) {
+        if (!gpusig_core_check(s->core, gsig_gaps_fill(s->gaps, &block)))
+            return GST_FLOW_ERROR;
+        if (!block.frames)
+            break;
+        flow = run_block(s, &block, &given);
+    }
+    return flow;
+}
+
+/* An empty block, with room for at least that many frames. */
+static gsig_block room_for(GpusigSound *s, int64_t frames)
+{
+    const gsize frame_size = gsig_format_frame_size(gsig_op_input_format(s->op));
+    s->copy = s->copy ? s->copy : g_byte_array_new();
+    g_byte_array_set_size(s->copy, (guint)((gsize)frames * frame_size));
+    return GSIG_BLOCK(.data = s->copy->data, .capacity = frames);
+}
+
+/* In pieces, so that a buffer of any size needs little memory. With no `data`, silence. */
+static GstFlowReturn run_frames(GpusigSound *s, const guint8 *data, int64_t frames)
+{
+    const gsize frame_size = gsig_format_frame_size(gsig_op_input_format(s->op));
+    const int64_t most = (int64_t)((1 << 22) / frame_size + 1);
+    GstFlowReturn flow = GST_FLOW_OK;
+    for (int64_t done = 0, given; done < frames && flow == GST_FLOW_OK; done += most) {
+        gsig_block block = room_for(s, MIN(frames - done, most));
+        block.frames = block.capacity;
+        if (data)
+            memcpy(block.data, data + (gsize)done * frame_size, (gsize)block.frames * frame_size);
+        else
+            memset(block.data, 0, (gsize)block.frames * frame_size);
+        flow = s->gaps ? run_across_gaps(s, block) : run_block(s, &block, &given);
+    }
+    return flow;
+}
+
+GstFlowReturn gpusig_sound_feed(GpusigSound *s, GstBuffer *buffer)
+{
+    const gboolean breaks = gpusig_run_breaks_at(&s->in, buffer);
+    GstFlowReturn flow = breaks ? gpusig_sound_drain(s) : GST_FLOW_OK;
+    s->discont |= breaks;
+    const GstClockTime time =
+        breaks && GST_BUFFER_PTS_IS_VALID(buffer) ? GST_BUFFER_PTS(buffer) : gpusig_run_time(&s->in);
+    if (flow != GST_FLOW_OK || (!s->running && !gpusig_core_check(s->core, begin_run(s, time))))
+        return flow != GST_FLOW_OK ? flow : GST_FLOW_ERROR;
+
+    const gsize frame_size = gsig_format_frame_size(gsig_op_input_format(s->op));
+    GstMapInfo map;
+    if (gst_buffer_get_size(buffer) % frame_size || !gst_buffer_map(buffer, &map, GST_MAP_READ)) {
+        gpusig_core_check(s->core, gsig_fail(GSIG_ERROR_DATA, "a buffer cannot be read, or is not whole frames"));
+        return GST_FLOW_ERROR;
+    }
+    s->in.frames += map.size / frame_size;
+    flow = run_frames(s, GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP) ? NULL : map.data,
+                      (int64_t)(map.size / frame_size));
+    gst_buffer_unmap(buffer, &map);
+    return flow;
+}
+
+static void warn_of_losses(GpusigSound *s)
+{
+    int64_t clipped = 0;
+    if (!gsig_chain_clipped(s->op, &clipped) && clipped)
+        GST_ELEMENT_WARNING(s->core->element, STREAM, FAILED,
+                            ("%" G_GINT64_FORMAT " sample(s) clipped; add gain=-DB to the chain", clipped), (NULL));
+    const gsig_gaps_info *gaps = s->gaps ? gsig_gaps_describe(s->gaps) : NULL;
+    if (gaps && gaps->count)
+        GST_ELEMENT_WARNING(s->core->element, STREAM, FAILED,
+                            ("%" G_GINT64_FORMAT " gap(s) of NaN or Inf, kept as NaN", gaps->count), (NULL));
+}
+
+GstFlowReturn gpusig_sound_drain(GpusigSound *s)
+{
+    if (!s->running)
+        return GST_FLOW_OK;
+    s->running = FALSE;
+    GstFlowReturn flow = GST_FLOW_OK;
+    if (s->gaps)
+        flow = gpusig_core_check(s->core, gsig_gaps_end(s->gaps)) ? run_across_gaps(s, room_for(s, DRAIN_FRAMES))
+                                                                  : GST_FLOW_ERROR;
+    for (int64_t given = 1; flow == GST_FLOW_OK && given;)
+        flow = run_block(s, NULL, &given);
+    warn_of_losses(s);
+    return flow;
+}

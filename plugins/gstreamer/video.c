@@ -1,0 +1,288 @@
+/* gpusigvideo: a chain on frames, one in and that one out. */
+#include "core.h"
+#include "formats.h"
+#include "pinned.h"
+
+#include <gst/video/gstvideofilter.h>
+
+#define SPARE_FRAMES 2 /* pinned before the first is made */
+
+/* What a chain may change, found by planning it, so that no operator is named here. */
+typedef struct Changes {
+    gboolean size, colours;
+} Changes;
+
+typedef struct GpusigVideo {
+    GstVideoFilter parent;
+    GpusigCore core;
+
+    /* Under the lock, for queries. */
+    Changes changes;
+    GstAllocator *pinned;
+
+    gsig_video *video; /* NULL after the chain changes, until it is made again */
+    gsig_format input;
+} GpusigVideo;
+
+typedef GstVideoFilterClass GpusigVideoClass;
+
+G_DEFINE_TYPE(GpusigVideo, gpusig_video, GST_TYPE_VIDEO_FILTER)
+
+#define PARENT GST_BASE_TRANSFORM_CLASS(gpusig_video_parent_class)
+
+static gsig_status plan(const gchar *chain, const gsig_format *in, gsig_format *out)
+{
+    gsig_op *op;
+    const gsig_status status = gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.text = chain), in, &op);
+    if (!status)
+        *out = *gsig_op_output_format(op);
+    gsig_op_destroy(op);
+    return status;
+}
+
+static void survey(GpusigVideo *self)
+{
+    const int side = GSIG_MAX_IMAGE_SIDE;
+    const gsig_format probes[] = {
+        GSIG_IMAGE_FORMAT(.pixels = GSIG_PIXELS_NV12, .width = side, .height = side, .range = GSIG_RANGE_LIMITED,
+                          .matrix = GSIG_MATRIX_BT601),
+        GSIG_IMAGE_FORMAT(.pixels = GSIG_PIXELS_GRAY16, .width = side - 2, .height = side - 2, .range = GSIG_RANGE_FULL,
+                          .matrix = GSIG_MATRIX_BT709),
+    };
+    g_autofree gchar *chain = gpusig_core_chain(&self->core);
+    Changes changes = { 0 };
+    for (const gsig_format *in = probes; in < probes + G_N_ELEMENTS(probes); in++) {
+        gsig_format out = { 0 };
+        plan(chain, in, &out);
+        changes.size |= out.width != in->width || out.height != in->height;
+        changes.colours |= out.pixels != in->pixels || out.range != in->range || out.matrix != in->matrix;
+    }
+    GST_OBJECT_LOCK(self);
+    self->changes = changes;
+    GST_OBJECT_UNLOCK(self);
+}
+
+/* What the chain makes of fixed caps. */
+static gsig_status caps_after(const gchar *chain, const GstCaps *in, GstCaps **out)
+{
+    GstVideoInfo info;
+    if (!gst_video_info_from_caps(&info, in))
+        return gsig_fail(GSIG_ERROR_INVALID, "the caps are not those of raw video");
+    const gsig_format from = gpusig_image_format(&info);
+    gsig_format to;
+    const gsig_status status = plan(chain, &from, &to);
+    if (!status) {
+        *out = gst_caps_copy(in);
+        gpusig_describe_change(gst_caps_get_structure(*out, 0), &info, &to);
+    }
+    return status;
+}
+
+static GstCaps *loosened(const GstCaps *caps, Changes changes)
+{
+    GstCaps *loose = gst_caps_copy(caps);
+    for (guint i = 0; i < gst_caps_get_size(loose); i++) {
+        GstStructure *s = gst_caps_get_structure(loose, i);
+        if (changes.size)
+            gst_structure_remove_fields(s, "width", "height", "pixel-aspect-ratio", NULL);
+        if (changes.colours)
+            gst_structure_remove_fields(s, "format", "colorimetry", "chroma-site", NULL);
+    }
+    return loose;
+}
+
+static gboolean names_a_frame(const GstCaps *caps)
+{
+    const GstStructure *s = gst_caps_is_fixed(caps) ? gst_caps_get_structure(caps, 0) : NULL;
+    return s && gst_structure_has_field(s, "format") && gst_structure_has_field(s, "width") &&
+           gst_structure_has_field(s, "height");
+}
+
+/* Caps that the chain does not fit are let through, so that set_info() can say why. */
+static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps, GstCaps *filter)
+{
+    GpusigVideo *self = (GpusigVideo *)base;
+    g_autofree gchar *chain = gpusig_core_chain(&self->core);
+    GST_OBJECT_LOCK(self);
+    const Changes changes = self->core.running ? self->changes : (Changes){ TRUE, TRUE };
+    GST_OBJECT_UNLOCK(self);
+
+    GstCaps *other = NULL;
+    if (direction != GST_PAD_SINK || !names_a_frame(caps) || caps_after(chain, caps, &other))
+        other = loosened(caps, changes);
+    if (filter)
+        gst_caps_take(&other, gst_caps_intersect_full(filter, other, GST_CAPS_INTERSECT_FIRST));
+    return other;
+}
+
+static gboolean make_video(GpusigVideo *self)
+{
+    g_autofree gchar *chain = gpusig_core_chain(&self->core);
+    g_clear_pointer(&self->video, gsig_video_destroy);
+    return gpusig_core_check(
+        &self->core,
+        gsig_video_create(self->core.ctx, &GSIG_VIDEO_PARAMS(.chain = chain, .input = &self->input), &self->video));
+}
+
+static gboolean set_info(GstVideoFilter *filter, GstCaps *in, GstVideoInfo *in_info, GstCaps *out,
+                         GstVideoInfo *out_info)
+{
+    (void)in, (void)out, (void)out_info;
+    GpusigVideo *self = (GpusigVideo *)filter;
+    const gsig_format old = self->input, new = self->input = gpusig_image_format(in_info);
+    const gboolean same = old.width == new.width &&old.height == new.height &&old.pixels == new.pixels &&old.range ==
+                          new.range &&old.matrix == new.matrix;
+    return (self->video && same) || make_video(self);
+}
+
+/* Takes up a chain that was set while playing, if it suits the frames and the next element. */
+static void try_chain(GpusigVideo *self, gchar *chain)
+{
+    GstBaseTransform *base = GST_BASE_TRANSFORM(self);
+    GstCaps *in = gst_pad_get_current_caps(base->sinkpad), *out = NULL;
+    const gboolean refused = in && (caps_after(chain, in, &out) || gpusig_check_downstream(base->srcpad, out));
+    gst_clear_caps(&in);
+    if (refused) {
+        gpusig_core_refuse(&self->core, chain);
+        return;
+    }
+    gpusig_core_adopt(&self->core, chain);
+    survey(self);
+    g_clear_pointer(&self->video, gsig_video_destroy);
+    gst_base_transform_reconfigure_src(base);
+}
+
+static GstFlowReturn submit_input_buffer(GstBaseTransform *base, gboolean discont, GstBuffer *buffer)
+{
+    GpusigVideo *self = (GpusigVideo *)base;
+    gchar *chain = gpusig_core_take_pending(&self->core);
+    if (chain)
+        try_chain(self, chain);
+    if (self->video && GST_BUFFER_IS_DISCONT(buffer))
+        gsig_video_reset(self->video);
+    return PARENT->submit_input_buffer(base, discont, buffer);
+}
+
+static gsig_status process(GpusigVideo *self, GstBuffer *in, GstBuffer *out)
+{
+    GstVideoFrame from, to;
+    if (!gst_video_frame_map(&from, &self->parent.in_info, in, GST_MAP_READ))
+        return gsig_fail(GSIG_ERROR_DATA, "a buffer cannot be read, or is too small for its caps");
+    gsig_status status;
+    if (gst_video_frame_map(&to, &self->parent.out_info, out,
+                            (GstMapFlags)(GST_MAP_WRITE | GST_VIDEO_FRAME_MAP_FLAG_NO_REF))) {
+        const gsig_image source = gpusig_frame_image(&from), target = gpusig_frame_image(&to);
+        status = gsig_video_process(self->video, &source, &target);
+        gst_video_frame_unmap(&to);
+    } else {
+        status = gsig_fail(GSIG_ERROR_MEMORY, "a buffer cannot be written");
+    }
+    gst_video_frame_unmap(&from);
+    return status;
+}
+
+static GstFlowReturn transform(GstBaseTransform *base, GstBuffer *in, GstBuffer *out)
+{
+    GpusigVideo *self = (GpusigVideo *)base;
+    if (!self->video && !make_video(self))
+        return GST_FLOW_ERROR;
+    const GstClockTime began = gst_util_get_timestamp();
+    if (!gpusig_core_check(&self->core, process(self, in, out)))
+        return GST_FLOW_ERROR;
+    gpusig_core_count(&self->core, began);
+    return GST_FLOW_OK;
+}
+
+static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
+{
+    GpusigVideo *self = (GpusigVideo *)base;
+    if (self->video &&
+        (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP || GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START))
+        gsig_video_reset(self->video);
+    return PARENT->sink_event(base, event);
+}
+
+static gboolean offer_pool(GpusigVideo *self, GstQuery *query, guint min_buffers)
+{
+    GST_OBJECT_LOCK(self);
+    GstAllocator *pinned = self->pinned ? gst_object_ref(self->pinned) : NULL;
+    GST_OBJECT_UNLOCK(self);
+    const gboolean offered = pinned && gpusig_pinned_offer(pinned, query, min_buffers);
+    gst_clear_object(&pinned);
+    return offered;
+}
+
+static gboolean propose_allocation(GstBaseTransform *base, GstQuery *decided, GstQuery *query)
+{
+    (void)decided;
+    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
+    return offer_pool((GpusigVideo *)base, query, 0);
+}
+
+static gboolean decide_allocation(GstBaseTransform *base, GstQuery *query)
+{
+    return offer_pool((GpusigVideo *)base, query, SPARE_FRAMES) && PARENT->decide_allocation(base, query);
+}
+
+static gboolean stop(GstBaseTransform *base)
+{
+    GpusigVideo *self = (GpusigVideo *)base;
+    GST_OBJECT_LOCK(self);
+    GstAllocator *pinned = g_steal_pointer(&self->pinned);
+    GST_OBJECT_UNLOCK(self);
+    gst_clear_object(&pinned);
+    g_clear_pointer(&self->video, gsig_video_destroy);
+    gpusig_core_stop(&self->core);
+    return TRUE;
+}
+
+static gboolean start(GstBaseTransform *base)
+{
+    GpusigVideo *self = (GpusigVideo *)base;
+    GstAllocator *pinned = NULL;
+    survey(self);
+    if (!gpusig_core_start(&self->core))
+        return FALSE;
+    if (!gpusig_core_check(&self->core, gpusig_core_open(&self->core, NULL)) ||
+        !gpusig_core_check(&self->core, gpusig_pinned_new(self->core.ctx, &pinned)))
+        return !stop(base);
+    GST_OBJECT_LOCK(self);
+    self->pinned = pinned;
+    GST_OBJECT_UNLOCK(self);
+    return TRUE;
+}
+
+GPUSIG_CORE_ACCESSORS(GpusigVideo, gpusig_video)
+
+static void gpusig_video_class_init(GpusigVideoClass *klass)
+{
+    GObjectClass *object = G_OBJECT_CLASS(klass);
+    object->set_property = set_property;
+    object->get_property = get_property;
+    object->finalize = finalize;
+    gpusig_core_install_properties(
+        object, "Operators on images, such as median,blur=2,scale=1280x720; 'gpusig ops' lists them");
+
+    GstElementClass *element = GST_ELEMENT_CLASS(klass);
+    gst_element_class_set_static_metadata(element, "gpusig video filter", "Filter/Effect/Converter/Video/Scaler",
+                                          "Filters, scales and converts video on the GPU", GPUSIG_AUTHORS);
+    gpusig_add_pad(element, GST_PAD_SINK, GPUSIG_VIDEO_CAPS);
+    gpusig_add_pad(element, GST_PAD_SRC, GPUSIG_VIDEO_CAPS);
+
+    GstBaseTransformClass *base = GST_BASE_TRANSFORM_CLASS(klass);
+    base->start = start;
+    base->stop = stop;
+    base->transform_caps = transform_caps;
+    base->propose_allocation = propose_allocation;
+    base->decide_allocation = decide_allocation;
+    base->sink_event = sink_event;
+    base->submit_input_buffer = submit_input_buffer;
+    base->transform = transform;
+    base->transform_ip = NULL;
+    klass->set_info = set_info;
+}
+
+static void gpusig_video_init(GpusigVideo *self)
+{
+    gpusig_core_init(&self->core, self);
+}
