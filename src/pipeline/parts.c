@@ -66,8 +66,10 @@ static gsig_status make_chain(gsig_pipeline_params *p, const target *t, own_part
     if (survey.needs_rate)
         TRY(source_require_rate(p->source, survey.needs_rate));
 
-    const gsig_format *taken = p->sink ? sink_format(p->sink) : NULL;
-    const bool wide = needs_double(source_sample_type(p->source), taken ? pcm_sample_type(taken->dtype) : t->type);
+    const bool images = gsig_source_format(p->source)->media == GSIG_MEDIA_IMAGES;
+    const gsig_format *taken = p->sink && !images ? sink_format(p->sink) : NULL;
+    const bool wide =
+        !images && needs_double(source_sample_type(p->source), taken ? pcm_sample_type(taken->dtype) : t->type);
     const gsig_chain_params params =
         GSIG_CHAIN_PARAMS(.text = p->chain, .dtype = taken ? (int)taken->dtype : GSIG_AUTO,
                           .wide = wide && !survey.only_copies, .zero_phase = p->zero_phase);

@@ -1,5 +1,6 @@
 /* The life of a pipeline, and the checks that its parts fit together. */
 #include "core/format.h"
+#include "core/image.h"
 #include "pipeline/executor.h"
 #include "pipeline/sink.h"
 #include "pipeline/source.h"
@@ -24,13 +25,22 @@ static gsig_status check_numbers(const gsig_pipeline_params *params)
     return GSIG_OK;
 }
 
+static gsig_status check_images(const gsig_format *given, const gsig_format *taken, const char *mismatch)
+{
+    if (taken->media == GSIG_MEDIA_IMAGES && given->width == taken->width && given->height == taken->height &&
+        given->pixels == taken->pixels && given->range == taken->range && given->matrix == taken->matrix)
+        return GSIG_OK;
+    return FAIL(GSIG_ERROR_INVALID, "%s (%dx%d %s, %s range, %s)", mismatch, given->width, given->height,
+                pixels_names[given->pixels], range_names[given->range], matrix_names[given->matrix]);
+}
+
 static gsig_status check_format(const gsig_format *given, const gsig_format *taken, const char *mismatch)
 {
+    if (given->media == GSIG_MEDIA_IMAGES)
+        return check_images(given, taken, mismatch);
     if (given->media == taken->media && given->dtype == taken->dtype && given->channels == taken->channels &&
         given->bins == taken->bins && (given->layout == taken->layout || given->channels == 1) &&
-        given->rate == taken->rate &&
-        (given->media != GSIG_MEDIA_IMAGES ||
-         (given->width == taken->width && given->height == taken->height && given->pixels == taken->pixels)))
+        given->rate == taken->rate)
         return GSIG_OK;
     return FAIL(GSIG_ERROR_INVALID, "%s (%d interleaved channels of %s at %g Hz)", mismatch, given->channels,
                 gsig_dtype_name(given->dtype), given->rate);
@@ -51,7 +61,7 @@ static gsig_status create_gaps(gsig_pipeline *p)
     const gsig_pipeline_params *params = &p->params;
     const gsig_format *input = gsig_op_input_format(params->op), *output = gsig_op_output_format(params->op);
     gsig_nan_policy nan = (gsig_nan_policy)params->nan;
-    if (params->nan == GSIG_AUTO || dtype_is_pcm(input->dtype))
+    if (params->nan == GSIG_AUTO || dtype_is_pcm(input->dtype) || input->media == GSIG_MEDIA_IMAGES)
         return GSIG_OK;
     if (nan == GSIG_NAN_KEEP && output->media != GSIG_MEDIA_SAMPLES)
         nan = params->op->recursive ? GSIG_NAN_INTERP : GSIG_NAN_PASS; /* which stays within its windows */

@@ -132,8 +132,8 @@ static int64_t choose_depth(const gsig_transcode_params *p, const gsig_context *
 
 gsig_status gsig_transcode_start(gsig_transcode *t, gsig_context *ctx)
 {
-    if (t->ctx)
-        return FAIL(GSIG_ERROR_INVALID, "transcoding starts only once");
+    if (!ctx || t->ctx)
+        return FAIL(GSIG_ERROR_INVALID, "transcoding starts only once, and on a context");
     t->ctx = ctx;
     t->stats.depth = choose_depth(&t->params, ctx);
     t->n_parcels = (int)t->stats.depth + SPARE_PARCELS;

@@ -29,7 +29,7 @@ struct gsig_transcode {
 
     gsig_video *video;
     gsig_format in, out; /* what `video` was made for, and gives */
-    bool told_of_change, told_of_fields;
+    bool told_of_change, told_of_fields, told_of_aspect;
 
     parcel ring[MAX_FRAME_DEPTH + SPARE_PARCELS];
     int n_parcels;

@@ -127,6 +127,11 @@ static void pause_until_due(gsig_transcode *t, const parcel *p)
 
 static gsig_status submit(gsig_transcode *t, parcel *p)
 {
+    if (p->format.pixel_aspect != t->in.pixel_aspect && t->stats.encoder && !t->told_of_aspect) {
+        notes_add(&t->notes, "%s: the pixel aspect changes to %.4g at %.3f s; the output keeps its first",
+                  t->input.name, p->format.pixel_aspect, p->time);
+        t->told_of_aspect = true;
+    }
     if (!transcode_suits(t, p)) {
         TRY(collect(t, 0));
         TRY(transcode_plan_again(t, p));

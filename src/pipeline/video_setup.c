@@ -155,6 +155,7 @@ gsig_status gsig_video_create(gsig_context *ctx, const gsig_video_params *given,
     gsig_video_params params = GSIG_VIDEO_PARAMS();
     *video = NULL;
     TRY(params_import(&params, given, "gsig_video_params"));
+    params.depth = params.depth == GSIG_AUTO ? 1 : params.depth;
     TRY(check_params(ctx, &params));
     TRY(context_enter(ctx));
     gsig_video *v = malloc(sizeof(*v));

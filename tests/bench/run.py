@@ -18,6 +18,7 @@ sys.path.append(str(Path(__file__).resolve().parent.parent))
 import binding
 import command_rows
 import filter_rows
+import gstreamer_rows
 import kernel_rows
 import stream_rows
 import video_rows
@@ -73,6 +74,7 @@ def main():
     args = parser.parse_args()
 
     cases = kernel_rows.CASES | filter_rows.CASES | stream_rows.CASES | video_rows.CASES | command_rows.CASES
+    cases |= gstreamer_rows.CASES
     chosen = [name for name in cases if re.search(args.only, name)]
     if not chosen:
         parser.error(f"--only matches none of: {'; '.join(cases)}")

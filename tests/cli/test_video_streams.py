@@ -177,3 +177,27 @@ def test_an_encoder_that_does_not_open_is_named(gpusig, tmp_path):
     said = gpusig("video", "copy", source, "-o", "out.mkv", "--codec", "h263", code=1).stderr
     assert "the encoder h263 does not open for 100x100" in said
     assert not (tmp_path / "out.mkv").exists()
+
+
+@pytest.mark.parametrize("pause", [("-af", "aselect='not(between(t,2,14))'"), ("-vf", "select='not(between(t,2,14))'")])
+def test_a_pause_in_one_stream_is_no_jump_of_the_clock(gpusig, tmp_path, pause):
+    inputs = ("-f", "lavfi", "-i", "testsrc2=64x48:5:d=16", "-f", "lavfi", "-i", "sine=d=16:r=8000")
+    source = make(tmp_path / "in.ts", *inputs, *pause, "-fps_mode", "passthrough", *X264, "-bf", 0, "-c:a", "aac")
+    assert not gpusig("video", "copy", source, "-o", "out.mkv").stderr
+    for stream in ("v:0", "a:0"):
+        assert_allclose(times(tmp_path / "out.mkv", stream), times(source, stream), atol=1e-3)
+
+
+def test_sound_that_was_cut_off_stays_so(gpusig, tmp_path):
+    whole = make(tmp_path / "whole.mp4", *pattern(), *TONE, *X264)
+    gpusig("video", "copy", make(tmp_path / "cut.mp4", "-ss", 0.6, "-i", whole, "-c", "copy"), "-o", "out.mkv")
+    assert len(sound(tmp_path / "out.mkv")) / 44100 == pytest.approx(0.6, abs=0.08)
+
+
+def test_what_cannot_be_kept_is_said(gpusig, tmp_path):
+    source = make(tmp_path / "in.mkv", *pattern(frames=2), "-colorspace", "bt709", *X264)
+    assert "cannot name its colour matrix" in gpusig("video", "copy", source, "-o", "-").stderr
+    assert not gpusig("video", "format=yuv420p:matrix=bt601", source, "-o", "-").stderr
+    parts = (tool("ffmpeg", *pattern(frames=5), "-aspect", shape, *X264, "-f", "h264", "-") for shape in ("3:2", "3:1"))
+    (tmp_path / "in.h264").write_bytes(b"".join(parts))
+    assert "the pixel aspect changes to 2 " in gpusig("video", "copy", "in.h264", "-o", "out.mkv").stderr

@@ -12,6 +12,7 @@ from PIL import Image
 
 import reference
 from binding import BUILD, ROOT
+from launching import PLUGIN, environment
 
 HEADERS = sorted(path.name for path in (ROOT / "include" / "gpusig").glob("*.h"))
 
@@ -114,3 +115,13 @@ def test_heavy_libraries_are_not_linked(prefix, libdir, binary):
     needed = dynamic_entries((prefix / "bin" if binary == "gpusig" else libdir) / binary, "NEEDED")
     assert "libc.so.6" in needed
     assert not [name for name in needed if re.match("lib(cuda|cufft|cublas|nv|av|sw)", name)]
+
+
+def test_gstreamer_finds_the_plugin_where_the_install_says(prefix, libdir, tmp_path):
+    if not PLUGIN.exists():
+        pytest.skip("the plugin was not built")
+    folder = libdir / "gstreamer-1.0"
+    listing = run("gst-inspect-1.0", "gpusig", env=environment(tmp_path) | {"GST_PLUGIN_PATH": str(folder)})
+    assert str(folder) in listing and "gpusigvideo" in listing
+    said = run("cmake", "--install", BUILD, "--prefix", tmp_path)
+    assert f"export GST_PLUGIN_PATH={tmp_path / folder.relative_to(prefix)}" in said

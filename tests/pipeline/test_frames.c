@@ -134,11 +134,35 @@ static void frames_allocate_nothing(void **state)
     end_bus();
 }
 
+static void a_pipeline_takes_images(void **state)
+{
+    const gsig_format format = GSIG_IMAGE_FORMAT(.pixels = GSIG_PIXELS_GRAY8, .width = 3, .height = 1, .length = 2);
+    const uint8_t in[] = { 1, 2, 3, 4, 5, 6 }, doubled[] = { 2, 4, 6, 8, 10, 12 };
+    uint8_t out[6];
+    gsig_source *source;
+    gsig_sink *sink;
+    gsig_pipeline *pipeline;
+    assert_ok(gsig_source_from_memory(in, &format, &source));
+    assert_ok(gsig_sink_to_memory(out, 2, &format, &sink));
+    assert_fails(gsig_pipeline_create(
+                     *state, &GSIG_PIPELINE_PARAMS(.source = source, .chain = "crop=2x1", .sink = sink), &pipeline),
+                 GSIG_ERROR_INVALID, "2x1 gray8");
+    assert_ok(gsig_pipeline_create(
+        *state, &GSIG_PIPELINE_PARAMS(.source = source, .chain = "convolve=2,copy,median,format=gray8", .sink = sink),
+        &pipeline));
+    assert_ok(gsig_pipeline_run(pipeline));
+    assert_memory_equal(out, doubled, sizeof(out));
+    gsig_pipeline_destroy(pipeline);
+    gsig_sink_close(sink);
+    gsig_source_close(source);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_route_gives_the_same),
         cmocka_unit_test(frames_allocate_nothing),
+        cmocka_unit_test(a_pipeline_takes_images),
     };
     return run_on_backends(tests, COUNT(tests));
 }

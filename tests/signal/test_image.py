@@ -201,3 +201,7 @@ def test_rows_needed(context, chain, rows):
 def test_mistakes(context, chain, words):
     with pytest.raises(Error, match=re.escape(words)):
         Video(context, chain, image_format("nv12", 64, 48))
+
+
+def test_rgb_gets_the_matrix_for_its_new_size(context):
+    assert Video(context, "scale=4x600,format=nv12", image_format("rgb", 4, 4)).output.matrix == 2

@@ -26,7 +26,8 @@ gsig_status container_find(const char *name, const char *extension, const contai
         }
         snprintf(known + strlen(known), sizeof(known) - strlen(known), " .%s", c->extension);
     }
-    return FAIL(GSIG_ERROR_INVALID, "%s: cannot write .%s; the choices are%s", name, extension, known);
+    return FAIL(GSIG_ERROR_INVALID, "%s: cannot write .%s; the choices are%s, and 'gpusig video' writes video", name,
+                extension, known);
 }
 
 gsig_status container_check(const container *c, const char *name, const gsig_format *f)

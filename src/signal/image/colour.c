@@ -69,7 +69,7 @@ static gsig_status plan(gsig_op *op, const void *params)
     const pixel_layout *from = op_layout(op), *to = pixel_layout_of(p->pixels);
     op->out.pixels = p->pixels;
     op->out.range = p->range || from->model != to->model ? p->range : op->in.range;
-    op->out.matrix = p->matrix ? p->matrix : op->in.matrix;
+    op->out.matrix = p->matrix || from->model != MODEL_YUV ? p->matrix : op->in.matrix;
     TRY(image_format_settle(&op->out));
 
     colour_job *job = &((colour *)op)->job;
@@ -109,7 +109,8 @@ static const option options[] = {
            .help = "The new pixel format"),
     OPTION(format_params, range, .type = GSIG_OPTION_CHOICE, .choices = range_names,
            .help = "auto keeps it among YUV or gray formats; otherwise YUV is limited and the rest full"),
-    OPTION(format_params, matrix, .type = GSIG_OPTION_CHOICE, .choices = matrix_names, .help = "auto keeps it"),
+    OPTION(format_params, matrix, .type = GSIG_OPTION_CHOICE, .choices = matrix_names,
+           .help = "auto keeps that of YUV; otherwise it is bt601 up to 576 rows, and bt709 above"),
 };
 
 const op_class op_format = {

@@ -19,7 +19,7 @@ gsig_status encoder_choose(encoder_choice *choice, const char *codec, double qua
     *choice = (encoder_choice){ .quality = quality };
     if (!codec)
         return GSIG_OK;
-    const AVCodecDescriptor *family = avcodec_descriptor_get_by_name(codec);
+    const AVCodecDescriptor *family = avcodec_descriptor_get_by_name(strcmp(codec, "h265") ? codec : "hevc");
     const AVCodec *named = avcodec_find_encoder_by_name(codec);
     const AVCodec *found = named || !family ? named : avcodec_find_encoder(family->id);
     if (!found || found->type != AVMEDIA_TYPE_VIDEO)

@@ -29,7 +29,16 @@ void packets_close(packet_reader *r)
     av_freep(&r->expected);
 }
 
-/* Transport streams may be spliced, and their clocks then start again. */
+static int64_t furthest_expected(const packet_reader *r)
+{
+    int64_t time = AV_NOPTS_VALUE;
+    for (int i = 0; i < r->n_streams; i++)
+        time = MAX(time, r->expected[i]);
+    return time;
+}
+
+/* Transport streams may be spliced, and their clocks then start again. A stream that only pauses, while another runs
+ * on, has not jumped. */
 static void close_jump(packet_reader *r, const AVStream *stream, AVPacket *packet)
 {
     int64_t *expected = &r->expected[stream->index];
@@ -37,7 +46,7 @@ static void close_jump(packet_reader *r, const AVStream *stream, AVPacket *packe
         const int64_t time = av_rescale_q(packet->dts, stream->time_base, AV_TIME_BASE_Q);
         const int64_t jump = *expected == AV_NOPTS_VALUE ? 0 : time + r->shift - *expected;
         if (jump < -JUMP_BACK - av_rescale_q(packet->duration, stream->time_base, AV_TIME_BASE_Q) ||
-            jump > JUMP_AHEAD) {
+            (jump > JUMP_AHEAD && time + r->shift - furthest_expected(r) > JUMP_AHEAD)) {
             r->shift -= jump;
             host->note(r->notes, "%s: its clock jumps; the times after that were made to follow on",
                        r->demuxer->input->name);

@@ -9,6 +9,7 @@
 #include <math.h>
 
 #define LIST_SIZE 512
+#define LEAD_IN   0.05 /* seconds of sound that prime a decoder */
 
 /* What becomes of one of the input's streams. */
 typedef struct route {
@@ -75,8 +76,10 @@ static gsig_status add_tracks(video_sink *s, const video_setup *setup)
         }
     }
     if (*unheld && !muxer_discards(&s->muxer))
-        host->note(s->notes, "%s: left out, since .%s cannot hold them as they are: stream(s) %s", s->muxer.name,
-                   s->muxer.container->extension, unheld);
+        host->note(
+            s->notes,
+            "%s: left out, since .%s cannot hold them as they are: stream(s) %s; --audio copy encodes sound anew",
+            s->muxer.name, s->muxer.container->extension, unheld);
     if (*others && !muxer_discards(&s->muxer))
         host->note(s->notes, "%s: left out, since only one stream of video is kept, and none of data: stream(s) %s",
                    s->muxer.name, others);
@@ -170,6 +173,16 @@ static void allow_lead_in(video_sink *s)
         s->muxer.file->avoid_negative_ts = 0;
 }
 
+/* Y4M names none, so its reader goes by the height. */
+static void warn_of_matrix(video_sink *s, const gsig_format *out)
+{
+    const gsig_matrix guess = out->height <= 576 ? GSIG_MATRIX_BT601 : GSIG_MATRIX_BT709;
+    if (!strcmp(s->muxer.container->extension, "y4m") && pixels_are_yuv(out->pixels) && out->matrix != guess)
+        host->note(s->notes,
+                   "%s: Y4M cannot name its colour matrix; end the chain with format=PIXELS:matrix=%s, or write .mkv",
+                   s->muxer.name, guess == GSIG_MATRIX_BT601 ? "bt601" : "bt709");
+}
+
 gsig_status video_sink_start(video_sink *s, gsig_output *output, const parcel *first, const gsig_format *in,
                              gsig_format *out, const char **encoder)
 {
@@ -193,6 +206,7 @@ gsig_status video_sink_start(video_sink *s, gsig_output *output, const parcel *f
     else
         describe_nothing(s);
     allow_lead_in(s);
+    warn_of_matrix(s, out);
     return muxer_start(&s->muxer, output, source->demuxer.file);
 }
 
@@ -265,11 +279,19 @@ static gsig_status finish(video_sink *s)
     return muxer_finish(&s->muxer);
 }
 
+/* What an edit list cuts off can be hidden again only by another. */
+static bool is_cut_off(const video_sink *s, const route *r, const AVPacket *packet)
+{
+    return packet->flags & AV_PKT_FLAG_DISCARD && !r->sound && !av_match_name(s->muxer.container->muxer, "mp4,mov") &&
+           (double)packet->pts * av_q2d(r->track.time_base) < -LEAD_IN;
+}
+
 gsig_status video_sink_write(video_sink *s, parcel *p)
 {
     for (int i = 0; i < p->n_packets; i++) {
         route *r = &s->routes[p->packets[i]->stream_index];
-        TRY(r->sound ? sound_write(r->sound, p->packets[i]) : muxer_copy(&s->muxer, &r->track, p->packets[i]));
+        if (!is_cut_off(s, r, p->packets[i]))
+            TRY(r->sound ? sound_write(r->sound, p->packets[i]) : muxer_copy(&s->muxer, &r->track, p->packets[i]));
     }
     if (p->has_picture && s->encoder)
         TRY(write_picture(s, p));

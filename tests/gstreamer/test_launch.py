@@ -1,0 +1,122 @@
+"""Launch lines: those in the docs, and the elements' output beside SciPy's and the command's."""
+
+import re
+import shlex
+import subprocess
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import ndimage, signal
+from scipy.io import wavfile
+
+from binding import BUILD, ROOT
+from launching import PLUGIN, environment
+from media import tool
+
+pytestmark = pytest.mark.skipif(not PLUGIN.exists(), reason="the plugin was not built")
+
+PAGES = (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))
+LINES = sorted({line for page in PAGES for line in re.findall(r"^ *gst-launch-1\.0 (.*)", page.read_text(), re.M)})
+HARDWARE = {"autovideosink": "fakesink", "autoaudiosink": "fakesink", "autoaudiosrc": "audiotestsrc num-buffers=40"}
+
+
+@pytest.fixture(scope="session")
+def gst(tmp_path_factory):
+    env = environment(tmp_path_factory.mktemp("registry"))
+
+    def run(program, *words, cwd=None, **more):
+        done = subprocess.run(
+            [program, *words], cwd=cwd, env=env | more, capture_output=True, text=True, timeout=120, check=False
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    return run
+
+
+@pytest.fixture
+def launch(gst, tmp_path, device):
+    """Also checks that the elements said nothing."""
+
+    def run(line):
+        said = gst(
+            "gst-launch-1.0", *shlex.split(re.sub(r"\bgpusig[a-z]+", rf"\g<0> device={device}", line)), cwd=tmp_path
+        )
+        assert "Got EOS" in said and "WARNING" not in said and "CRITICAL" not in said, said
+
+    return run
+
+
+@pytest.mark.parametrize("line", LINES)
+def test_the_documented_lines_run(launch, tmp_path, line):
+    for name in set(re.findall(r"\bin\.\w+", line)):
+        source = ("sine=d=0.4",) if name.endswith(".wav") else ("testsrc2=s=96x64:d=0.4", "-pix_fmt", "yuv420p")
+        tool("ffmpeg", "-f", "lavfi", "-i", *source, tmp_path / name)
+    launch(" ".join(HARDWARE.get(word, word) for word in line.split()))
+    for name in re.findall(r"\bout\.\w+", line):
+        assert len(tool("ffmpeg", "-i", tmp_path / name, "-f", "nut", "-")) > 1000
+
+
+@pytest.mark.parametrize(
+    ("dtype", "name", "channels", "frames"),
+    [("i2", "s16le", 2, 1024), ("i4", "s32le", 1, 333), ("f4", "f32le", 9, 7), ("f8", "f64le", 70, 5000)],
+)
+def test_sound_is_the_commands_and_scipys(launch, gpusig, tmp_path, device, dtype, name, channels, frames):
+    chain, full = "highpass=20,notch=50,resample=16k:scipy", np.iinfo(dtype).max + 1 if dtype[0] == "i" else 1
+    x = (np.random.default_rng(0).uniform(-0.5, 0.5, (6001, channels)) * full).astype(dtype)
+    x.tofile(tmp_path / "in.raw")
+    wavfile.write(tmp_path / "in.wav", 48000, x)
+    caps = f"audio/x-raw,format={name.upper()},rate=48000,channels={channels},layout=interleaved"
+    launch(
+        f"filesrc location=in.raw blocksize={frames * x[0].nbytes} ! {caps},channel-mask=(bitmask)0 ! "
+        f"gpusigaudio chain={chain} ! filesink location=out.raw"
+    )
+    y = np.fromfile(tmp_path / "out.raw", dtype).reshape(-1, channels) / full
+
+    sos = [*signal.butter(4, 20, "highpass", fs=48000, output="sos"), np.r_[signal.iirnotch(50, 30, 48000)]]
+    rounding = {"i2": 2**-15, "i4": 2**-31, "f4": 1e-6, "f8": 1e-10}[dtype]
+    assert_allclose(y, signal.resample_poly(signal.sosfilt(sos, x / float(full), 0), 1, 3), rtol=0, atol=rounding)
+    gpusig("filter", chain, "in.wav", "-o", "out.wav", "--device", device)
+    assert_allclose(y, wavfile.read(tmp_path / "out.wav")[1].reshape(y.shape) / full, rtol=0, atol=rounding)
+
+
+def test_video_is_the_commands(launch, gpusig, tmp_path, device):
+    chain = "median,denoise,blur=2,scale=200x120,sharpen=0.8"
+    tool("ffmpeg", "-f", "lavfi", "-i", "testsrc2=s=322x182:d=0.6", "-pix_fmt", "yuv420p", tmp_path / "in.mp4")
+    launch(f"filesrc location=in.mp4 ! qtdemux ! avdec_h264 ! gpusigvideo chain={chain} ! filesink location=out.raw")
+    gpusig("video", chain, "in.mp4", "-o", "out.y4m", "--device", device)
+    same = (tmp_path / "out.raw").read_bytes() == tool("ffmpeg", "-i", tmp_path / "out.y4m", "-f", "rawvideo", "-")
+    assert same
+
+
+def test_an_odd_width_in_padded_rows(launch, tmp_path):
+    source = "videotestsrc num-buffers=1 pattern=smpte ! video/x-raw,format=RGB,width=321,height=33"
+    before, after = "queue ! filesink location=in.raw", "queue ! gpusigvideo chain=median ! filesink location=out.raw"
+    launch(f"{source} ! tee name=t ! {before} t. ! {after}")
+    x, y = (
+        np.fromfile(tmp_path / name, "u1").reshape(33, 964)[:, :963].reshape(33, 321, 3)
+        for name in ("in.raw", "out.raw")
+    )
+    assert_array_equal(y, ndimage.median_filter(x, (3, 3, 1), mode="nearest"))
+
+
+@pytest.mark.parametrize(("name", "offset"), [("I420", 1), ("YV12", 2)])
+def test_chroma_planes_are_told_apart(launch, tmp_path, name, offset):
+    planes = np.repeat(np.array([81, 240, 240], "u1"), [64, 16, 16])  # red
+    planes[48 + 16 * offset :][:16] = 90
+    planes.tofile(tmp_path / "in.raw")
+    caps = f"video/x-raw,format={name},width=8,height=8,framerate=1/1"
+    launch(f"filesrc location=in.raw ! {caps} ! gpusigvideo chain=format=rgb ! filesink location=out.raw")
+    assert_allclose(np.fromfile(tmp_path / "out.raw", "u1")[:3], [255, 0, 0], atol=1)
+
+
+def test_loading_starts_nothing_and_every_property_is_explained(gst):
+    listing = gst("gst-inspect-1.0", str(PLUGIN), LD_DEBUG="libs")
+    assert not re.search("libcuda|libcufft|ffmpeg.so", listing)
+    for element in re.findall(r"^  (gpusig\w+): ", listing, re.M):
+        properties = gst("gst-inspect-1.0", element).split("Element Properties:")[1]
+        blurbs = dict(re.findall(r"^  ([a-z-]+) *: (.*)", properties, re.M))
+        assert {"device", "stats"} <= blurbs.keys() and min(map(len, blurbs.values())) > 10
+    linked = subprocess.run(["ldd", PLUGIN, BUILD / "lib" / "libgpusig.so"], capture_output=True, text=True, check=True)
+    assert "libav" not in linked.stdout and "libcuda" not in linked.stdout
