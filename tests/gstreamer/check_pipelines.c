@@ -17,6 +17,10 @@ static void two_hundred_starts_and_stops(void **state)
             fail_msg("start %d: %s", i, failure);
         assert_int_equal(gst_element_set_state(pipeline, i % 3 ? GST_STATE_NULL : GST_STATE_READY),
                          GST_STATE_CHANGE_SUCCESS);
+
+        /* Any source that is stopped while it negotiates may post an error. */
+        gst_bus_set_flushing(GST_ELEMENT_BUS(pipeline), TRUE);
+        gst_bus_set_flushing(GST_ELEMENT_BUS(pipeline), FALSE);
     }
     gst_element_set_state(pipeline, GST_STATE_NULL);
     gst_object_unref(pipeline);
