@@ -23,6 +23,8 @@ if(TARGET gstgpusig)
     target_link_libraries(${name} PRIVATE gpusig PkgConfig::CMOCKA PkgConfig::GSTCHECK PkgConfig::GSTREAMER m)
     add_dependencies(${name} gstgpusig)
     add_test(NAME ${name} COMMAND ${name})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+    # GLib has no frame pointers, and a suppression must see past it.
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
+                         "LSAN_OPTIONS=fast_unwind_on_malloc=0:suppressions='${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp'")
   endforeach()
 endif()
