@@ -30,6 +30,7 @@ typedef struct gsig_sonogram_params {
     double start;             /* seconds, on the clock of the blocks */
     double duration;          /* seconds at most; GSIG_AUTO is to the end */
     double freq_lo, freq_hi;  /* hertz; NaN is the end of the spectrum (on a log axis, a thousandth of the top) */
+    bool live;                /* give each column once it is complete; see below */
 } gsig_sonogram_params;
 
 #define GSIG_SONOGRAM_DEFAULTS                                                                                         \
@@ -37,7 +38,7 @@ typedef struct gsig_sonogram_params {
     .nfft = GSIG_AUTO, .detrend = GSIG_DETREND_NONE, .scaling = GSIG_SCALING_FULLSCALE, .units = GSIG_UNITS_DB,        \
     .pool = GSIG_POOL_MAX, .freq_scale = GSIG_FREQ_LINEAR, .width = 1200, .height = 512,                               \
     .pixels_per_second = GSIG_AUTO, .start = 0, .duration = GSIG_AUTO, .freq_lo = __builtin_nan(""),                   \
-    .freq_hi = __builtin_nan("")
+    .freq_hi = __builtin_nan(""), .live = false
 #define GSIG_SONOGRAM_PARAMS(...) ((gsig_sonogram_params){ GSIG_SONOGRAM_DEFAULTS, __VA_ARGS__ })
 
 /* Samples in; nothing out until it is drained. Then each frame is a column of float32 pixels: `height` bins a
@@ -45,7 +46,12 @@ typedef struct gsig_sonogram_params {
  * ends, where the signal is zero. With a detrend, or a zoom in frequency whose window is over a fiftieth of the span,
  * the nearest whole window stands in for those.
  * input->length sets the time scale; where it is unknown or too short, columns merge as the stream grows.
- * A pixel that a NaN reaches is NaN. A span with no samples gives no columns. Complex input is drawn two-sided. */
+ * A pixel that a NaN reaches is NaN. A span with no samples gives no columns. Complex input is drawn two-sided.
+ *
+ * A live one gives the same columns as they are completed, from the first sample on, without end and in constant
+ * memory; draining gives the rest, of which the last may be partial. It needs pixels_per_second and takes no start or
+ * duration; the width only guides the sizes that are GSIG_AUTO. Its latency counts from a column's left edge.
+ * gsig_op_process() waits for the device whenever it gives a column. */
 GSIG_API gsig_status gsig_sonogram_create(gsig_context *ctx, const gsig_sonogram_params *params,
                                           const gsig_format *input, gsig_op **op);
 

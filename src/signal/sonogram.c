@@ -2,9 +2,7 @@
  *
  * Time is pooled in two steps. The transform kernel joins a few windows into a cell, which keeps its work in many
  * even pieces however wide a column is; the canvas then joins a whole number of cells into a column. */
-#include "signal/op.h"
-#include "signal/sonogram_layout.h"
-#include "signal/stft.h"
+#include "signal/sonogram_state.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -12,61 +10,11 @@
 #define CELL_POINTS      16384 /* windows in a cell x nfft, at most */
 #define MAX_CELL_WINDOWS 16
 #define SPECTRA_BYTES    ((size_t)8 << 20) /* of cells on their way to the canvas */
-#define MAX_COLUMN       0x1p29            /* windows; a declared length cannot make a column wider at the start */
-
-__extension__ typedef __int128 int128;
-
-typedef struct sonogram {
-    gsig_op op;
-    stft stft;
-    gsig_sonogram_params params;
-    gsig_sonogram_info info;
-    sonogram_span span;
-
-    canvas canvas;
-    int64_t capacity; /* columns */
-    void *spectra;
-    int64_t max_rows; /* that `spectra` holds */
-    void *edges, *x_taps, *y_taps, *weights;
-    canvas_tap *host_taps; /* room for either axis */
-    float *host_weights;
-
-    /* The stream so far. */
-    int64_t cell_step;    /* windows in a cell, times GRID_ONE */
-    int64_t column_cells; /* cells in a column */
-    int64_t position;     /* of the next input, in frames on the blocks' clock */
-    int64_t windows;      /* on the canvas, and those left out before them */
-    int64_t left_out;     /* windows that start before the input does, if only whole ones are drawn */
-    bool whole_only;
-    int64_t max_windows;
-    int64_t width; /* of the picture, once drained */
-} sonogram;
-
-/* Where run `run` starts, and which run holds an item, when runs are `step` / GRID_ONE items long. */
-static int64_t run_start(int64_t step, int64_t run)
-{
-    return (int64_t)(((int128)run * step + GRID_ONE / 2) >> 32);
-}
-
-static int64_t run_holding(int64_t step, int64_t item)
-{
-    return (int64_t)(((int128)item * GRID_ONE + GRID_ONE / 2 - 1) / step);
-}
 
 /* The grid of those runs from `run` on, over `items` from `first_item` on. */
 static run_grid grid_from(int64_t step, int64_t run, int64_t first_item, int64_t items)
 {
     return (run_grid){ (int64_t)((int128)run * step + GRID_ONE / 2 - (int128)first_item * GRID_ONE), step, items };
-}
-
-static int64_t column_step(const sonogram *s)
-{
-    return s->cell_step * s->column_cells;
-}
-
-static int64_t columns_used(const sonogram *s)
-{
-    return s->windows ? run_holding(column_step(s), s->windows - 1) + 1 : 0;
 }
 
 static int64_t cell_windows(const sonogram *s)
@@ -116,13 +64,13 @@ static gsig_status plan(gsig_op *op, const void *given)
     op->out.rate = s->span.pixel > 0 ? op->in.rate / s->span.pixel : op->in.rate / (double)s->info.hop;
     op->latency = INFINITY;
     op->work = stft_work(&s->stft, &op->in);
-    return GSIG_OK;
+    return params->live ? sonogram_live_plan(s) : GSIG_OK;
 }
 
 static int64_t max_output(const gsig_op *op, int64_t frames)
 {
-    (void)op, (void)frames;
-    return 0;
+    const sonogram *s = (const sonogram *)op;
+    return s->params.live ? (int64_t)fmin(((double)frames + op->latency * op->in.rate) / s->span.pixel + 2, 0x1p62) : 0;
 }
 
 static gsig_status upload_rows(sonogram *s)
@@ -170,7 +118,7 @@ static gsig_status reset(gsig_op *op)
     const double column = fmin(fmax(s->span.pixel / (double)s->info.hop, 1), MAX_COLUMN);
     s->column_cells = (int64_t)ceil(column / (double)cell_windows(s));
     s->cell_step = (int64_t)ceil(column / (double)s->column_cells * GRID_ONE);
-    s->windows = s->left_out = 0;
+    s->windows = s->left_out = s->base = 0;
     s->max_windows = s->span.limit == GSIG_UNKNOWN ? INT64_MAX : div_up(s->span.limit, s->info.hop);
     framer_reset(&s->stft.framer);
     return GSIG_OK;
@@ -204,7 +152,7 @@ static gsig_status add_windows(sonogram *s, const kernel_signal *in, int64_t cou
     const int64_t column = run_holding(column_step(s), s->windows);
     const canvas_add_job job = {
         .to = s->canvas,
-        .first = column,
+        .first = column - s->base,
         .columns = run_holding(column_step(s), last) - column + 1,
         .resumes = column < columns_used(s),
         .spectra = s->spectra,
@@ -222,14 +170,17 @@ static gsig_status take_windows(void *user, const kernel_signal *in, int64_t cou
     sonogram *s = user;
     const int64_t first = s->windows, end = MIN(first + count, s->max_windows);
     while (s->windows < end) {
-        const int64_t room = run_start(column_step(s), s->capacity) - s->windows;
+        const int64_t room = canvas_room(s);
         const kernel_signal rest = signal_from(*in, (s->windows - first) * s->info.hop);
-        TRY(room ? add_windows(s, &rest, MIN(room, end - s->windows)) : merge_columns(s));
+        if (room)
+            TRY(add_windows(s, &rest, MIN(room, end - s->windows)));
+        else
+            TRY(s->params.live ? sonogram_live_slide(s) : merge_columns(s));
     }
     return GSIG_OK;
 }
 
-static gsig_status push(sonogram *s, const kernel_signal *in, int64_t frames)
+gsig_status sonogram_push(sonogram *s, const kernel_signal *in, int64_t frames)
 {
     return frames > 0 && s->windows < s->max_windows ? framer_push(&s->stft.framer, in, frames, take_windows, s)
                                                      : GSIG_OK;
@@ -239,28 +190,57 @@ static gsig_status push(sonogram *s, const kernel_signal *in, int64_t frames)
 static gsig_status begin(sonogram *s)
 {
     gsig_context *ctx = s->op.ctx;
-    s->position = llround(s->op.origin * s->op.in.rate);
+    s->position = s->params.live ? 0 : llround(s->op.origin * s->op.in.rate);
     const int64_t missing = s->position - first_window(s), partial = div_up(MAX(missing, 0), s->info.hop);
-    s->whole_only = s->span.whole_windows && partial < MIN(s->max_windows, run_start(column_step(s), s->capacity));
+    s->whole_only = s->span.whole_windows && (s->params.live || partial < MIN(s->max_windows, canvas_room(s)));
     if (!s->whole_only) {
         s->stft.framer.skip = MAX(-missing, 0);
-        return push(s, &s->stft.framer.zeros, missing);
+        return sonogram_push(s, &s->stft.framer.zeros, missing);
     }
     s->windows = s->left_out = partial;
     s->stft.framer.skip = partial * s->info.hop - missing;
-    const int64_t values = columns_used(s) * s->canvas.channels * s->canvas.bands;
+    s->base = s->params.live ? run_holding(column_step(s), partial) : 0;
+    const int64_t values = (columns_used(s) - s->base) * s->canvas.channels * s->canvas.bands;
     return values ? ctx->backend->zero(ctx->queue, s->canvas.values, (size_t)values * sizeof(float)) : GSIG_OK;
 }
 
 static gsig_status process(gsig_op *op, const gsig_block *in, gsig_block *out)
 {
-    (void)out;
     sonogram *s = (sonogram *)op;
+    s->out = out;
     if (!op->frames_in)
         TRY(begin(s));
     const kernel_signal signal = block_signal(in, &op->in);
     s->position += in->frames;
-    return push(s, &signal, in->frames);
+    TRY(sonogram_push(s, &signal, in->frames));
+    return s->params.live ? sonogram_live_give(s) : GSIG_OK;
+}
+
+gsig_status sonogram_upload_columns(sonogram *s, int64_t width)
+{
+    const int64_t step = column_step(s), end = columns_used(s);
+    for (int64_t c = s->base; c < end; c++)
+        s->host_weights[c - s->base] =
+            (float)(MIN(run_start(step, c + 1), s->windows) - MAX(run_start(step, c), s->left_out));
+    TRY(memory_upload(s->op.ctx, s->x_taps, s->host_taps, (size_t)width * sizeof(canvas_tap)));
+    return memory_upload(s->op.ctx, s->weights, s->host_weights, (size_t)(end - s->base) * sizeof(float));
+}
+
+gsig_status sonogram_draw(sonogram *s, int64_t first, int64_t width, gsig_block *out)
+{
+    gsig_context *ctx = s->op.ctx;
+    const canvas_draw_job job = {
+        .from = s->canvas,
+        .x = (const canvas_tap *)s->x_taps + first,
+        .y = s->y_taps,
+        .weights = s->weights,
+        .width = width,
+        .height = s->params.height,
+        .decibels = s->params.units == GSIG_UNITS_DB,
+        .pixels = (float *)out->data + out->frames * s->canvas.channels * s->params.height,
+    };
+    out->frames += width;
+    return width ? context_check(ctx, CONTEXT_KERNELS(ctx, canvas)->draw(&job, ctx->queue)) : GSIG_OK;
 }
 
 /* Completes the last windows with zeros, or the only one, and lays the pixels over the columns. */
@@ -278,35 +258,24 @@ static gsig_status finish(sonogram *s)
     op->out.rate = (double)s->width / s->info.duration;
 
     s->max_windows = s->whole_only ? MAX(s->windows, s->left_out + 1) : div_up(frames, s->info.hop);
-    TRY(push(s, &s->stft.framer.zeros, s->info.nperseg + 2 * s->info.hop));
+    TRY(sonogram_push(s, &s->stft.framer.zeros, s->info.nperseg + 2 * s->info.hop));
 
     const int64_t step = column_step(s), columns = columns_used(s);
     const double column_frames = (double)step / GRID_ONE * (double)s->info.hop;
     sonogram_columns(s->width, (double)frames / (double)s->width / column_frames, run_holding(step, s->left_out),
                      columns, s->host_taps);
-    for (int64_t c = 0; c < columns; c++)
-        s->host_weights[c] = (float)(MIN(run_start(step, c + 1), s->windows) - MAX(run_start(step, c), s->left_out));
-    TRY(memory_upload(op->ctx, s->x_taps, s->host_taps, (size_t)s->width * sizeof(canvas_tap)));
-    return memory_upload(op->ctx, s->weights, s->host_weights, (size_t)columns * sizeof(float));
+    return sonogram_upload_columns(s, s->width);
 }
 
 static gsig_status drain(gsig_op *op, gsig_block *out)
 {
     sonogram *s = (sonogram *)op;
+    s->out = out;
+    if (s->params.live)
+        return sonogram_live_drain(s);
     if (!op->draining)
         TRY(finish(s));
-    out->frames = MIN(out->capacity, s->width - op->frames_out);
-    const canvas_draw_job job = {
-        .from = s->canvas,
-        .x = (const canvas_tap *)s->x_taps + op->frames_out,
-        .y = s->y_taps,
-        .weights = s->weights,
-        .width = out->frames,
-        .height = s->params.height,
-        .decibels = s->params.units == GSIG_UNITS_DB,
-        .pixels = out->data,
-    };
-    return out->frames ? context_check(op->ctx, CONTEXT_KERNELS(op->ctx, canvas)->draw(&job, op->ctx->queue)) : GSIG_OK;
+    return sonogram_draw(s, op->frames_out, MIN(out->capacity, s->width - op->frames_out), out);
 }
 
 static void destroy(gsig_op *op)
@@ -341,6 +310,8 @@ static const option options[] = {
            .help = "Frequency at the bottom"),
     OPTION(gsig_sonogram_params, freq_hi, .type = GSIG_OPTION_HZ, .allows_auto = true, .min = -1e15, .max = 1e15,
            .help = "Frequency at the top; no more than half the rate is shown"),
+    OPTION(gsig_sonogram_params, live, .type = GSIG_OPTION_BOOL,
+           .help = "Give each column once it is complete, with no end; needs pixels_per_second"),
 };
 
 const op_class op_sonogram = {

@@ -108,9 +108,7 @@ gsig_status sonogram_choose(const gsig_sonogram_params *params, const gsig_forma
     return GSIG_OK;
 }
 
-/* A pixel from `lo` to `hi`, on an axis with cell i at i, for i in [first, last]. It joins the cells that it holds;
- * if it holds none, it lies between two, or beyond the last. */
-static canvas_tap tap_between(double lo, double hi, int64_t first, int64_t last)
+canvas_tap sonogram_tap(double lo, double hi, int64_t first, int64_t last)
 {
     const int64_t begin = MAX((int64_t)ceil(lo), first), end = MIN((int64_t)ceil(hi), last + 1);
     if (begin < end)
@@ -125,8 +123,8 @@ void sonogram_columns(int64_t width, double ratio, int64_t first, int64_t column
 {
     for (int64_t x = 0; x < width; x++) {
         const double hi = (double)(x + 1) * ratio - 0.5; /* a column's centre is half a column in */
-        taps[x] = tap_between((double)x * ratio - 0.5, x + 1 < width ? hi : fmax(hi, (double)columns - 0.5), first,
-                              columns - 1);
+        taps[x] = sonogram_tap((double)x * ratio - 0.5, x + 1 < width ? hi : fmax(hi, (double)columns - 0.5), first,
+                               columns - 1);
     }
 }
 
@@ -159,7 +157,7 @@ int64_t sonogram_rows(const gsig_sonogram_params *params, const gsig_format *inp
         const double top =
             gsig_freq_from_position(params->freq_scale, info->freq_lo, info->freq_hi, (double)(y + 1) / (double)height);
         const double hi = top * per_hz + (y + 1 < height ? -slack : slack);
-        taps[y] = tap_between(lo, hi, lowest, highest);
+        taps[y] = sonogram_tap(lo, hi, lowest, highest);
         lo = hi;
     }
 

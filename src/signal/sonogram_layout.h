@@ -24,6 +24,10 @@ gsig_status sonogram_choose(const gsig_sonogram_params *params, const gsig_forma
 int64_t sonogram_rows(const gsig_sonogram_params *params, const gsig_format *input, const gsig_sonogram_info *info,
                       canvas_tap *taps, int32_t *edges);
 
+/* A pixel from `lo` to `hi`, on an axis with cell i at i, for i in [first, last]. It joins the cells that it holds;
+ * if it holds none, it lies between two, or beyond the last. */
+canvas_tap sonogram_tap(double lo, double hi, int64_t first, int64_t last);
+
 /* Fills the taps of `width` pixels, each `ratio` columns wide, on a canvas of `columns` drawn from `first` on. */
 void sonogram_columns(int64_t width, double ratio, int64_t first, int64_t columns, canvas_tap *taps);
 

@@ -145,6 +145,79 @@ static void cutting_changes_nothing(void **state)
     }
 }
 
+/* Columns of a fraction of a hop or of many, on canvases that slide many times. */
+static void live_columns_are_the_ordinary_ones(void **state)
+{
+    static const int64_t sizes[] = { 32, 100, 256, 1024 }, hops[] = { 16, 25, 128 },
+                         pixels[] = { 16, 40, 125, 640, 50 };
+    for (uint64_t i = 0, seed = 5; i < 60; i++) {
+        const int64_t pixel = pixels[i % COUNT(pixels)], width = 70 + random_below(&seed, 30), frames = width * pixel;
+        const gsig_format format = GSIG_FORMAT(.dtype = i % 7 ? GSIG_FLOAT32 : GSIG_FLOAT64,
+                                               .channels = 1 + (int)random_below(&seed, 2), .rate = RATE);
+        gsig_sonogram_params params =
+            GSIG_SONOGRAM_PARAMS(.nfft = sizes[i % COUNT(sizes)], .hop = hops[i % COUNT(hops)],
+                                 .units = GSIG_UNITS_POWER, .width = width, .height = 21,
+                                 .pixels_per_second = RATE / (double)pixel);
+        params.pool = (gsig_pool)random_below(&seed, 2);
+        params.detrend = (gsig_detrend)random_below(&seed, 2);
+        void *x = random_samples(&seed, format.dtype, frames * format.channels);
+        const picture whole = draw(*state, &params, &format, (stream_plan){ x, frames, .max_block = 0 });
+
+        params.live = true;
+        params.width = 1 + random_below(&seed, 20);
+        const picture live = draw(*state, &params, &format,
+                                  (stream_plan){ x, frames, random_below(&seed, 3) * pixel, .time = 7, .seed = i });
+        assert_true(whole.width == width && live.width == width && live.info.duration == whole.info.duration);
+        const int64_t same = 2 * params.hop > params.nfft ? width - 1 : width; /* the last may be out before the end */
+        for (int64_t at = 0; at < same * params.height * format.channels; at++)
+            assert_true(fabsf(live.pixels[at] - whole.pixels[at]) <= 1e-4F * whole.pixels[at] + 1e-9F);
+        free(whole.pixels);
+        free(live.pixels);
+        free(x);
+    }
+}
+
+static void live_columns_come_within_the_latency(void **state)
+{
+    enum { STEP = 10, ROOM = 400 };
+    static const double paces[] = { 7, 125, 333, 4000 };
+    float x[STEP] = { 0 }, y[ROOM];
+    for (int i = 0; i < 2 * COUNT(paces); i++) {
+        const gsig_sonogram_params params =
+            GSIG_SONOGRAM_PARAMS(.nfft = 256, .height = 1, .width = 4, .detrend = (gsig_detrend)(i % 2),
+                                 .pixels_per_second = paces[i / 2], .live = true);
+        gsig_op *op;
+        assert_ok(gsig_sonogram_create(*state, &params, &GSIG_FORMAT(.rate = RATE), &op));
+        assert_true(gsig_op_latency(op) < 1 / paces[i / 2] + 400 / RATE);
+        for (int64_t frames = STEP, columns = 0; frames < 4000; frames += STEP) {
+            gsig_block out = GSIG_BLOCK(.data = y, .capacity = ROOM);
+            assert_ok(gsig_op_process_host(op, &GSIG_BLOCK(.data = x, .frames = STEP), &out));
+            columns += out.frames;
+            assert_true(out.frames <= gsig_op_max_output(op, STEP));
+            assert_true((double)columns / paces[i / 2] + gsig_op_latency(op) > (double)frames / RATE);
+        }
+        gsig_op_destroy(op);
+    }
+}
+
+/* It comes a column at a time, and the last sample is in the last. */
+static void a_live_tail_may_be_longer_than_the_canvas(void **state)
+{
+    static const int64_t lengths[] = { 0, 1, 9, 1001 };
+    for (int i = 0; i < COUNT(lengths); i++) {
+        float x[1001] = { 0 };
+        x[MAX(lengths[i] - 1, 0)] = 1;
+        const picture p = draw(*state,
+                               &GSIG_SONOGRAM_PARAMS(.nfft = 512, .hop = 2, .width = 2, .height = 4,
+                                                     .pixels_per_second = RATE / 4, .live = true),
+                               &GSIG_FORMAT(.rate = RATE), (stream_plan){ x, lengths[i], .max_block = 1 });
+        assert_int_equal(p.width, (lengths[i] + 3) / 4);
+        if (p.width)
+            assert_float_equal(pixel(&p, p.width - 1, 2), 20 * log10(4 / 512.0), 0.01);
+        free(p.pixels);
+    }
+}
+
 static void a_time_zoom_needs_only_the_frames_it_names(void **state)
 {
     enum { FRAMES = 24000 };
@@ -248,6 +321,9 @@ static void empty_ranges_and_limits_are_refused(void **state)
         { GSIG_SONOGRAM_PARAMS(.width = 0), "width is 0" },
         { GSIG_SONOGRAM_PARAMS(.width = 32000, .height = 32000), "the most is 67108864" },
         { GSIG_SONOGRAM_PARAMS(.start = NAN), "start is" },
+        { GSIG_SONOGRAM_PARAMS(.live = true), "needs pixels_per_second" },
+        { GSIG_SONOGRAM_PARAMS(.live = true, .pixels_per_second = 9, .start = 1), "no start or duration" },
+        { GSIG_SONOGRAM_PARAMS(.live = true, .pixels_per_second = 1e-9), "too many windows" },
     };
     gsig_op *op;
     for (int i = 0; i < COUNT(wrong); i++)
@@ -262,6 +338,9 @@ int main(void)
         cmocka_unit_test(every_sample_counts_whatever_length_was_declared),
         cmocka_unit_test(the_mean_of_noise_is_its_density),
         cmocka_unit_test(cutting_changes_nothing),
+        cmocka_unit_test(live_columns_are_the_ordinary_ones),
+        cmocka_unit_test(live_columns_come_within_the_latency),
+        cmocka_unit_test(a_live_tail_may_be_longer_than_the_canvas),
         cmocka_unit_test(a_time_zoom_needs_only_the_frames_it_names),
         cmocka_unit_test(a_frequency_zoom_parts_50_and_60_hertz),
         cmocka_unit_test(complex_input_is_two_sided),
