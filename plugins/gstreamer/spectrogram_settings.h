@@ -1,0 +1,27 @@
+/* The properties of gpusigspectrogram, which are the command's flags. */
+#ifndef GPUSIG_GST_SPECTROGRAM_SETTINGS_H
+#define GPUSIG_GST_SPECTROGRAM_SETTINGS_H
+
+#include "core.h"
+
+typedef struct GpusigSettings {
+    gint channel, nfft, hop; /* 0 is all, or automatic */
+    gint detrend, scale, freq_scale, pool;
+    gboolean linear;
+    gdouble duration, pixels_per_second, range, top;
+    gchar *window, *freq, *colormap;
+} GpusigSettings;
+
+/* Their ids start at GPUSIG_PROP_OWN. */
+void gpusig_settings_install(GObjectClass *klass);
+void gpusig_settings_set(GpusigSettings *settings, guint id, const GValue *value);
+void gpusig_settings_get(const GpusigSettings *settings, guint id, GValue *value);
+
+/* `to` holds settings already, or zeros. */
+void gpusig_settings_copy(GpusigSettings *to, const GpusigSettings *from);
+void gpusig_settings_clear(GpusigSettings *settings);
+
+/* A live sonogram with panels of that size. It borrows from the settings. */
+gsig_status gpusig_settings_params(const GpusigSettings *s, gint width, gint height, gsig_sonogram_params *params);
+
+#endif
