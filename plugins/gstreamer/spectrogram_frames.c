@@ -24,45 +24,49 @@ void gpusig_frames_qos(GpusigFrames *f, GstEvent *event)
 }
 
 /* Says so on the bus. */
-static gboolean skip_if_late(GpusigFrames *f, GstClockTime time, GstClockTime end)
+static gboolean skip_if_late(GpusigFrames *f, GstClockTime timestamp, GstClockTime end)
 {
     GstElement *element = f->core->element;
     GST_OBJECT_LOCK(element);
     const GstClockTime earliest = f->earliest;
     GST_OBJECT_UNLOCK(element);
-    const GstClockTime running = gst_segment_to_running_time(&f->segment, GST_FORMAT_TIME, time);
-    if (!GST_CLOCK_TIME_IS_VALID(earliest) || !GST_CLOCK_TIME_IS_VALID(running) || running + (end - time) > earliest)
+    const GstClockTime running_time = gst_segment_to_running_time(&f->segment, GST_FORMAT_TIME, timestamp);
+    if (!GST_CLOCK_TIME_IS_VALID(earliest) || !GST_CLOCK_TIME_IS_VALID(running_time) ||
+        running_time + (end - timestamp) > earliest)
         return FALSE;
-    GstMessage *message =
-        gst_message_new_qos(GST_OBJECT(element), FALSE, running,
-                            gst_segment_to_stream_time(&f->segment, GST_FORMAT_TIME, time), time, end - time);
+    GstMessage *message = gst_message_new_qos(GST_OBJECT(element), FALSE, running_time,
+                                              gst_segment_to_stream_time(&f->segment, GST_FORMAT_TIME, timestamp),
+                                              timestamp, end - timestamp);
     gst_message_set_qos_stats(message, GST_FORMAT_BUFFERS, f->drawn, ++f->skipped);
     gst_element_post_message(element, message);
     f->discont = TRUE;
     return TRUE;
 }
 
-static gsig_status render(GpusigFrames *f, GstBuffer **buffer)
+/* NULL has been posted. */
+static GstBuffer *render(GpusigFrames *f)
 {
+    GstBuffer *buffer = NULL;
     GstVideoFrame frame;
-    if (gst_buffer_pool_acquire_buffer(f->pool, buffer, NULL) != GST_FLOW_OK ||
-        !gst_video_frame_map(&frame, &f->video, *buffer, GST_MAP_WRITE)) {
-        gst_clear_buffer(buffer);
-        return gsig_fail(GSIG_ERROR_MEMORY, "no memory for a frame");
+    if (gst_buffer_pool_acquire_buffer(f->pool, &buffer, NULL) != GST_FLOW_OK ||
+        !gst_video_frame_map(&frame, &f->video, buffer, GST_MAP_WRITE)) {
+        gst_clear_buffer(&buffer);
+        gpusig_core_check(f->core, gsig_fail(GSIG_ERROR_MEMORY, "no memory for a frame"));
+        return NULL;
     }
     gpusig_scroll_render(&f->scroll, &frame);
     gst_video_frame_unmap(&frame);
-    return GSIG_OK;
+    return buffer;
 }
 
 /* The picture as it is, as the next frame, which lasts until `end`. */
 static GstFlowReturn push(GpusigFrames *f, GstClockTime end)
 {
     const GstClockTime time = f->in.start + frame_start(f, f->index++, GST_SECOND);
-    GstBuffer *buffer = NULL;
     if (skip_if_late(f, time, end))
         return GST_FLOW_OK;
-    if (!gpusig_core_check(f->core, render(f, &buffer)))
+    GstBuffer *buffer = render(f);
+    if (!buffer)
         return GST_FLOW_ERROR;
     GST_BUFFER_PTS(buffer) = time;
     GST_BUFFER_DURATION(buffer) = end - time;

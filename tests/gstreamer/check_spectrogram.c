@@ -328,6 +328,25 @@ static void the_picture_changes_in_mid_stream(void **state)
     assert_int_equal(gst_buffer_get_size(large), 1280 * 720 * 4);
 }
 
+/* The filter changes while a long buffer still has frames to give in the old size. */
+static void a_caps_filter_resizes_it(void **state)
+{
+    g_autoptr(GstElement) pipeline =
+        parse_line(state, "audiotestsrc num-buffers=2 samplesperbuffer=9000 ! " ELEMENT
+                          "device=DEVICE ! capsfilter name=size caps=" PICTURE " ! fakesink name=sink");
+    g_autoptr(GstElement) size = gst_bin_get_by_name(GST_BIN(pipeline), "size");
+    g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "sink");
+    gst_element_set_state(pipeline, GST_STATE_PAUSED);
+    assert_int_equal(gst_element_get_state(pipeline, NULL, NULL, 60 * GST_SECOND), GST_STATE_CHANGE_SUCCESS);
+    gst_util_set_object_arg(G_OBJECT(size), "caps", "video/x-raw,width=33,height=7");
+    gst_element_set_state(pipeline, GST_STATE_PLAYING);
+    assert_null(wait_for_end(pipeline));
+    g_autoptr(GstSample) last = NULL;
+    g_object_get(sink, "last-sample", &last, NULL);
+    assert_int_equal(gst_buffer_get_size(gst_sample_get_buffer(last)), 33 * 7 * 4);
+    gst_element_set_state(pipeline, GST_STATE_NULL);
+}
+
 static void it_seeks_and_starts_again(void **state)
 {
     g_autoptr(GstElement) pipeline =
@@ -424,6 +443,7 @@ int main(void)
         cmocka_unit_test(late_frames_are_skipped_but_not_their_sound),
         cmocka_unit_test(the_sound_changes_in_mid_stream),
         cmocka_unit_test(the_picture_changes_in_mid_stream),
+        cmocka_unit_test(a_caps_filter_resizes_it),
         cmocka_unit_test(it_seeks_and_starts_again),
         cmocka_unit_test(extreme_values_run),
         cmocka_unit_test(mistakes_are_errors_that_name_the_cause),
