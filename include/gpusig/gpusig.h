@@ -29,6 +29,7 @@
 #include <gpusig/status.h>
 #include <gpusig/transcode.h>
 #include <gpusig/video.h>
+#include <gpusig/video_source.h>
 #include <gpusig/window.h>
 
 #endif

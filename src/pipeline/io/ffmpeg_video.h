@@ -8,6 +8,7 @@
 #include <gpusig/image.h>
 #include <gpusig/output.h>
 #include <gpusig/transcode.h>
+#include <gpusig/video_source.h>
 
 typedef enum picture_memory { PICTURE_PAGEABLE, PICTURE_PINNED, PICTURE_ON_DEVICE } picture_memory;
 
@@ -19,7 +20,7 @@ typedef struct parcel {
     gsig_image in, out;
     picture_memory memory; /* of `in` */
     bool interlaced;
-    double time; /* seconds */
+    double time, duration; /* seconds */
 
     /* The module's. */
     struct AVFrame *decoded, *filtered;
@@ -50,6 +51,15 @@ typedef struct video_module {
     /* Empties the parcel and fills it again. The first has a picture. */
     gsig_status (*source_read)(video_source *source, parcel *p);
     void (*source_close)(video_source *source);
+
+    /* Whether one that failed to open has a video stream. */
+    bool (*source_has_video)(const video_source *source);
+
+    /* Fills in all but `format` and `seekable`. */
+    void (*source_describe)(const video_source *source, gsig_video_source_info *info);
+
+    /* Moves to a key frame near a parcel's `time`, or to the end; or, if the file's times are no guide, stays. */
+    gsig_status (*source_seek)(video_source *source, double time, bool *moved);
 
     /* Checks all that needs no picture. */
     gsig_status (*sink_open)(const video_setup *setup, video_source *source, video_sink **sink);

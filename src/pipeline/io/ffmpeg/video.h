@@ -26,6 +26,8 @@ struct video_source {
     int held;
 
     bool draining;
+    bool needs_key, settling;        /* after a seek: until a key frame is read, and until its picture is given */
+    int64_t key_time;                /* of that frame */
     int64_t next_time;               /* for a frame that has none */
     int64_t frames, lost, concealed; /* given; packets that gave none; given, but with errors */
 };
@@ -34,6 +36,9 @@ gsig_status video_source_open(const video_setup *setup, video_source **source, g
 gsig_status video_source_start(video_source *s, gsig_context *ctx, int held, const char **decoder);
 gsig_status video_source_read(video_source *s, parcel *p);
 void video_source_close(video_source *s);
+bool video_source_has_video(const video_source *s);
+void video_source_describe(const video_source *s, gsig_video_source_info *info);
+gsig_status video_source_seek(video_source *s, double time, bool *moved);
 void parcel_free(parcel *p);
 
 /* Fails by name for a picture that gpusig cannot take. */

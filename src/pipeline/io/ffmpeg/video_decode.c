@@ -56,7 +56,7 @@ static gsig_status check(video_source *s, int error)
         TRY(nvdec_check(&s->nvdec, error));
     if (error == AVERROR(ENOMEM))
         return host_fail_memory();
-    s->lost += error < 0 && error != AVERROR(EAGAIN) && error != AVERROR_EOF;
+    s->lost += error < 0 && error != AVERROR(EAGAIN) && error != AVERROR_EOF && !s->settling;
     return GSIG_OK;
 }
 
@@ -69,11 +69,29 @@ static gsig_status carry(parcel *p, const AVPacket *packet)
     return host_fail_memory();
 }
 
+/* After a seek, decoding begins at a key frame whose time is known. */
+static bool is_decodable(video_source *s, const AVPacket *packet)
+{
+    if (s->needs_key && packet->flags & AV_PKT_FLAG_KEY) {
+        s->key_time = packet->pts;
+        s->next_time = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
+        s->needs_key = s->next_time == AV_NOPTS_VALUE;
+    }
+    return !s->needs_key;
+}
+
+/* Pictures that show before that key frame may refer to others that were never decoded. */
+static bool is_whole(video_source *s, const AVFrame *frame)
+{
+    s->settling = s->settling && frame->pts != AV_NOPTS_VALUE && frame->pts < s->key_time;
+    return !s->settling;
+}
+
 /* To a codec, an empty packet is the end. */
 static gsig_status feed(video_source *s, parcel *p)
 {
     TRY(packets_read(&s->packets, s->packet, &s->draining));
-    if (s->draining || (s->packet->stream_index == s->stream->index && s->packet->size))
+    if (s->draining || (s->packet->stream_index == s->stream->index && s->packet->size && is_decodable(s, s->packet)))
         return check(s, avcodec_send_packet(s->codec, s->draining ? NULL : s->packet));
     return s->wanted[s->packet->stream_index] ? carry(p, s->packet) : GSIG_OK;
 }
@@ -86,6 +104,7 @@ static void set_time(video_source *s, parcel *p)
         FRAME_DURATION(frame) = av_rescale_q(1, av_inv_q(s->frame_rate), s->stream->time_base);
     s->next_time = av_sat_add64(frame->pts, FRAME_DURATION(frame));
     p->time = (double)frame->pts * av_q2d(s->stream->time_base);
+    p->duration = (double)FRAME_DURATION(frame) * av_q2d(s->stream->time_base);
 }
 
 static gsig_status describe(video_source *s, parcel *p)
@@ -133,7 +152,7 @@ gsig_status video_source_read(video_source *s, parcel *p)
     while (!p->last && p->n_packets < (s->frames ? PARCEL_PACKETS : FIRST_PACKETS)) {
         const int error = avcodec_receive_frame(s->codec, p->decoded);
         TRY(check(s, error));
-        if (error >= 0)
+        if (error >= 0 && is_whole(s, p->decoded))
             return describe(s, p);
         p->last = error == AVERROR_EOF || (error == AVERROR(EAGAIN) && s->draining);
         if (error == AVERROR(EAGAIN) && !s->draining)

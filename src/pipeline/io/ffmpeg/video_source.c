@@ -12,6 +12,14 @@ static bool is_video(const AVStream *stream)
     return stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO && !(stream->disposition & AV_DISPOSITION_ATTACHED_PIC);
 }
 
+bool video_source_has_video(const video_source *s)
+{
+    for (unsigned i = 0; s->demuxer.file && i < s->demuxer.file->nb_streams; i++)
+        if (is_video(s->demuxer.file->streams[i]))
+            return true;
+    return false;
+}
+
 static gsig_status check_size(const video_source *s, int64_t width, int64_t height)
 {
     if (width <= GSIG_MAX_IMAGE_SIDE && height <= GSIG_MAX_IMAGE_SIDE)

@@ -1,0 +1,68 @@
+/* Pictures from a video file or pipe, for a caller's own loop. It needs the FFmpeg module. */
+#ifndef GPUSIG_VIDEO_SOURCE_H
+#define GPUSIG_VIDEO_SOURCE_H
+
+#include <gpusig/image.h>
+#include <gpusig/transcode.h>
+
+GSIG_BEGIN_DECLS
+
+/* One thread at a time, but for gsig_video_source_interrupt(). Times are seconds from the first picture. */
+typedef struct gsig_video_source gsig_video_source;
+
+typedef struct gsig_video_source_params {
+    size_t struct_size;
+    const char *path; /* always a file's name, never a URL or pattern; "-" is standard input */
+    int64_t stream;   /* among all of the input's, from 0; GSIG_AUTO is the one that ffmpeg would choose */
+    gsig_decoder decoder;
+    bool optional; /* if no video is found in the input, give a NULL source rather than fail */
+} gsig_video_source_params;
+
+#define GSIG_VIDEO_SOURCE_DEFAULTS                                                                                     \
+    .struct_size = sizeof(gsig_video_source_params), .path = NULL, .stream = GSIG_AUTO,                                \
+    .decoder = GSIG_DECODER_SOFTWARE, .optional = false
+#define GSIG_VIDEO_SOURCE_PARAMS(...) ((gsig_video_source_params){ GSIG_VIDEO_SOURCE_DEFAULTS, __VA_ARGS__ })
+
+/* What the header promises. */
+typedef struct gsig_video_source_info {
+    const gsig_format *format;
+    double duration;                      /* or GSIG_UNKNOWN */
+    int rate_numerator, rate_denominator; /* of frames a second; a guess, if that varies */
+    int primaries, transfer;              /* as numbered by ITU-T H.273, where 2 is unspecified */
+    int rotation;                         /* to show a picture, turn it clockwise by 0, 90, 180 or 270 degrees, */
+    bool mirrored;                        /* and then swap left and right */
+    bool seekable;
+} gsig_video_source_info;
+
+typedef struct gsig_picture {
+    const gsig_format *format; /* for gsig_video_create(); it may differ from the header's, and from the last one's */
+    const gsig_image *image;   /* not to be written; in pinned memory where it can be, or with NVDEC in the GPU's */
+    double time, duration;     /* it lasts until the next */
+    bool interlaced;
+    bool padded; /* what the format calls alpha means nothing */
+} gsig_picture;
+
+/* Reads the header, with no device. */
+GSIG_API gsig_status gsig_video_source_open(const gsig_video_source_params *params, gsig_video_source **source);
+
+/* Opens the decoder and decodes the first picture, once, before any read or seek. `ctx` must outlive the source. */
+GSIG_API gsig_status gsig_video_source_start(gsig_video_source *source, gsig_context *ctx);
+GSIG_API void gsig_video_source_close(gsig_video_source *source);
+
+GSIG_API const gsig_video_source_info *gsig_video_source_describe(const gsig_video_source *source);
+
+/* Lends the next picture until the next read or seek; NULL at the end. A failure to read or seek is final. */
+GSIG_API gsig_status gsig_video_source_read(gsig_video_source *source, const gsig_picture **picture);
+
+/* Makes the picture that shows at `time` the next one read; past the end there is none. A pipe only goes forward. */
+GSIG_API gsig_status gsig_video_source_seek(gsig_video_source *source, double time);
+
+/* From any thread: a read or seek that is under way, and every later one, fails with GSIG_ERROR_CANCELLED. */
+GSIG_API void gsig_video_source_interrupt(gsig_video_source *source);
+
+/* What was wrong with the input so far but did not stop it, from 0; NULL past the last. */
+GSIG_API const char *gsig_video_source_warning(gsig_video_source *source, int index);
+
+GSIG_END_DECLS
+
+#endif

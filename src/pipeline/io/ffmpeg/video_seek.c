@@ -1,0 +1,64 @@
+/* Moving about in a video, and what a player asks of one. */
+#include "pipeline/io/ffmpeg/video.h"
+
+#include <math.h>
+
+#define LATEST 1e9 /* seconds; any time base can count this far */
+
+/* The reader would take the move for a jump of the clock, and an end straight after it for truncation. */
+static gsig_status restart_packets(video_source *s, int64_t time)
+{
+    packets_close(&s->packets);
+    TRY(packets_open(&s->packets, &s->demuxer, s->stream, s->notes));
+    s->packets.end = av_rescale_q(time, s->stream->time_base, AV_TIME_BASE_Q);
+    s->packets.end_byte = avio_tell(s->demuxer.file->pb);
+    return GSIG_OK;
+}
+
+gsig_status video_source_seek(video_source *s, double time, bool *moved)
+{
+    AVFormatContext *file = s->demuxer.file;
+    *moved =
+        !(file->iformat->flags & AVFMT_NOTIMESTAMPS) && s->stream->start_time != AV_NOPTS_VALUE && !s->packets.shift;
+    if (!*moved)
+        return GSIG_OK;
+
+    const int64_t target = (int64_t)floor(fmin(time, LATEST) / av_q2d(s->stream->time_base));
+    const int error = av_seek_frame(file, s->stream->index, target, AVSEEK_FLAG_BACKWARD);
+    TRY(s->demuxer.status);
+    avcodec_flush_buffers(s->codec);
+    s->draining = error < 0; /* the place in the file is unknown, so nothing is read from it */
+    s->needs_key = s->settling = true;
+    return restart_packets(s, target);
+}
+
+static double find_duration(const video_source *s)
+{
+    const int64_t whole = s->demuxer.file->duration;
+    return s->stream->duration > 0 ? (double)s->stream->duration * av_q2d(s->stream->time_base)
+           : whole > 0             ? (double)whole / AV_TIME_BASE
+                                   : GSIG_UNKNOWN;
+}
+
+static void find_orientation(const AVStream *stream, gsig_video_source_info *info)
+{
+    int32_t m[9];
+    size_t size;
+    const uint8_t *data = stream_side_data(stream, AV_PKT_DATA_DISPLAYMATRIX, &size);
+    if (!data || size < sizeof(m))
+        return;
+    memcpy(m, data, sizeof(m));
+    info->mirrored = (double)m[0] * m[4] < (double)m[1] * m[3];
+    const double angle = atan2(m[1], info->mirrored ? -(double)m[0] : m[0]);
+    info->rotation = (int)(lround(angle / M_PI_2) + 4) % 4 * 90;
+}
+
+void video_source_describe(const video_source *s, gsig_video_source_info *info)
+{
+    info->duration = find_duration(s);
+    info->rate_numerator = s->frame_rate.num;
+    info->rate_denominator = s->frame_rate.den;
+    info->primaries = (int)s->stream->codecpar->color_primaries;
+    info->transfer = (int)s->stream->codecpar->color_trc;
+    find_orientation(s->stream, info);
+}
