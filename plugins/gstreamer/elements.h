@@ -10,6 +10,7 @@ GST_DEBUG_CATEGORY_EXTERN(gpusig_debug);
 #define GST_CAT_DEFAULT gpusig_debug
 
 GType gpusig_audio_get_type(void);
+GType gpusig_src_get_type(void);
 GType gpusig_video_get_type(void);
 
 #endif

@@ -7,6 +7,7 @@ static gboolean plugin_init(GstPlugin *plugin)
 {
     GST_DEBUG_CATEGORY_INIT(gpusig_debug, "gpusig", 0, "GPU signal processing");
     return gst_element_register(plugin, "gpusigaudio", GST_RANK_NONE, gpusig_audio_get_type()) &&
+           gst_element_register(plugin, "gpusigsrc", GST_RANK_NONE, gpusig_src_get_type()) &&
            gst_element_register(plugin, "gpusigvideo", GST_RANK_NONE, gpusig_video_get_type());
 }
 

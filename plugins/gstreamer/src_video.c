@@ -1,0 +1,246 @@
+/* gpusigsrc's pictures. */
+#include "formats.h"
+#include "pinned.h"
+#include "src.h"
+
+#include <math.h>
+
+#define LATEST 1e9 /* seconds; a damaged timestamp must not overflow the clock */
+
+typedef struct Pictures {
+    GpusigStream stream;
+    GpusigCore *core;
+    gsig_video_source *source;
+    const gsig_video_source_info *header;
+    const gsig_picture *picture; /* read, and yet to be given */
+
+    gsig_video *video;
+    gsig_format input; /* what it was made for */
+    GstVideoInfo output;
+    gboolean tagged, told_of_fields;
+} Pictures;
+
+static GstClockTime clock_time(double seconds)
+{
+    return (GstClockTime)round(CLAMP(seconds, 0, LATEST) * GST_SECOND);
+}
+
+/* What the file leaves unsaid is what usually goes with its matrix. */
+static GstVideoColorimetry colours_of(const Pictures *p, const gsig_op *op, const GstVideoFormatInfo *kind)
+{
+    static const gchar *const usual[] = { [GSIG_MATRIX_AUTO] = "bt709",
+                                          [GSIG_MATRIX_BT601] = "bt601",
+                                          [GSIG_MATRIX_BT709] = "bt709",
+                                          [GSIG_MATRIX_BT2020] = "bt2020" };
+    const gsig_format *in = gsig_op_input_format(op), *out = gsig_op_output_format(op);
+    const gboolean was_rgb = GST_VIDEO_FORMAT_INFO_IS_RGB(gst_video_format_get_info(gpusig_video_format(in->pixels)));
+    GstVideoColorimetry colours, after;
+    gst_video_colorimetry_from_string(&colours, was_rgb ? "sRGB" : usual[in->matrix]);
+    gst_video_colorimetry_from_string(&after, GST_VIDEO_FORMAT_INFO_IS_RGB(kind) ? "sRGB" : usual[out->matrix]);
+    colours.matrix = GST_VIDEO_FORMAT_INFO_IS_GRAY(kind) ? GST_VIDEO_COLOR_MATRIX_UNKNOWN : after.matrix;
+    colours.range = out->range == GSIG_RANGE_FULL ? GST_VIDEO_COLOR_RANGE_0_255 : GST_VIDEO_COLOR_RANGE_16_235;
+
+    const GstVideoColorPrimaries primaries = gst_video_color_primaries_from_iso((guint)p->header->primaries);
+    const GstVideoTransferFunction transfer = gst_video_transfer_function_from_iso((guint)p->header->transfer);
+    colours.primaries = primaries ? primaries : colours.primaries;
+    colours.transfer = transfer ? transfer : colours.transfer;
+    return colours;
+}
+
+static GstCaps *describe(const Pictures *p, const gsig_op *op, GstVideoInfo *info)
+{
+    const gsig_format *out = gsig_op_output_format(op);
+    gst_video_info_set_format(info, gpusig_video_format(out->pixels), (guint)out->width, (guint)out->height);
+    info->fps_n = p->header->rate_numerator;
+    info->fps_d = p->header->rate_denominator;
+    gst_util_double_to_fraction(out->pixel_aspect, &info->par_n, &info->par_d);
+    info->par_n = MAX(info->par_n, 1);
+    info->colorimetry = colours_of(p, op, info->finfo);
+    info->chroma_site = GST_VIDEO_CHROMA_SITE_UNKNOWN;
+    return gst_video_info_to_caps(info);
+}
+
+/* For the picture in hand. Padding is dropped first, as by the command. */
+static gsig_status make_video(const Pictures *p, const gchar *chain, gsig_video **video)
+{
+    const gsig_format *in = p->picture->format;
+    const gchar *first = !p->picture->padded ? "" : in->pixels == GSIG_PIXELS_RGBA ? "format=rgb," : "format=bgr,";
+    g_autofree gchar *text = g_strconcat(first, chain, NULL);
+    return gsig_video_create(p->core->ctx, &GSIG_VIDEO_PARAMS(.chain = text, .input = in), video);
+}
+
+/* Says whether the caps change. */
+static gboolean use_video(Pictures *p, gsig_video *video)
+{
+    gsig_video_destroy(p->video);
+    p->video = video;
+    p->input = *p->picture->format;
+    return gpusig_src_set_caps(p->stream.src, describe(p, gsig_video_get_op(video), &p->output));
+}
+
+static gsig_status fit_picture(Pictures *p, gboolean *changed)
+{
+    const gsig_format *a = &p->input, *b = p->picture->format;
+    if (p->video && a->width == b->width && a->height == b->height && a->pixels == b->pixels && a->range == b->range &&
+        a->matrix == b->matrix && a->pixel_aspect == b->pixel_aspect)
+        return GSIG_OK;
+    g_autofree gchar *chain = gpusig_core_chain(p->core);
+    gsig_video *video = NULL;
+    const gsig_status status = make_video(p, chain, &video);
+    if (!status)
+        *changed |= use_video(p, video);
+    return status;
+}
+
+/* Takes up a chain that was set while playing, if it suits the picture and the next element. */
+static gboolean try_chain(Pictures *p, gchar *chain)
+{
+    gsig_video *video = NULL;
+    GstVideoInfo info;
+    if (make_video(p, chain, &video) ||
+        gpusig_check_downstream(p->stream.src->parent.srcpad, describe(p, gsig_video_get_op(video), &info))) {
+        gpusig_core_refuse(p->core, chain);
+        gsig_video_destroy(video);
+        return FALSE;
+    }
+    gpusig_core_adopt(p->core, chain);
+    return use_video(p, video);
+}
+
+static GstFlowReturn prepare(Pictures *p)
+{
+    gchar *chain = gpusig_core_take_pending(p->core);
+    gboolean changed = chain && try_chain(p, chain);
+    const GstFlowReturn flow = gpusig_src_flow(p->stream.src, fit_picture(p, &changed));
+    return flow == GST_FLOW_OK && changed ? gpusig_src_negotiate(p->stream.src) : flow;
+}
+
+/* The base class sends it on after the segment. */
+static void tag_orientation(Pictures *p)
+{
+    if (p->tagged || (!p->header->rotation && !p->header->mirrored))
+        return;
+    g_autofree gchar *name = g_strdup_printf("%srotate-%d", p->header->mirrored ? "flip-" : "", p->header->rotation);
+    gst_element_send_event(p->core->element,
+                           gst_event_new_tag(gst_tag_list_new(GST_TAG_IMAGE_ORIENTATION, name, NULL)));
+    p->tagged = TRUE;
+}
+
+static void warn_of_fields(Pictures *p)
+{
+    if (p->told_of_fields || !p->picture->interlaced)
+        return;
+    GST_ELEMENT_WARNING(p->core->element, STREAM, FORMAT,
+                        ("The video is interlaced, and is filtered and given as if it were not"), (NULL));
+    p->told_of_fields = TRUE;
+}
+
+static gsig_status process(Pictures *p, GstBuffer *buffer)
+{
+    const GstClockTime began = gst_util_get_timestamp();
+    GstVideoFrame frame;
+    if (!gst_video_frame_map(&frame, &p->output, buffer, GST_MAP_WRITE))
+        return gsig_fail(GSIG_ERROR_MEMORY, "a buffer cannot be written");
+    const gsig_image target = gpusig_frame_image(&frame);
+    const gsig_status status = gsig_video_process(p->video, p->picture->image, &target);
+    gst_video_frame_unmap(&frame);
+    if (!status)
+        gpusig_core_count(p->core, began);
+    return status;
+}
+
+static GstFlowReturn make_buffer(Pictures *p, GstBuffer **buffer)
+{
+    GstBaseSrc *base = &p->stream.src->parent;
+    GstFlowReturn flow = prepare(p);
+    if (flow == GST_FLOW_OK)
+        flow = GST_BASE_SRC_GET_CLASS(base)->alloc(base, 0, (guint)p->output.size, buffer);
+    if (flow != GST_FLOW_OK)
+        return flow;
+    flow = gpusig_src_flow(p->stream.src, process(p, *buffer));
+    if (flow != GST_FLOW_OK)
+        gst_clear_buffer(buffer);
+    return flow;
+}
+
+static GstFlowReturn next(GpusigStream *stream, const GstSegment *segment, GstBuffer **buffer)
+{
+    Pictures *p = (Pictures *)stream;
+    GstFlowReturn flow =
+        gpusig_src_flow(stream->src, p->picture ? GSIG_OK : gsig_video_source_read(p->source, &p->picture));
+    if (flow != GST_FLOW_OK || !p->picture)
+        return flow != GST_FLOW_OK ? flow : GST_FLOW_EOS;
+    const GstClockTime time = MAX(clock_time(p->picture->time), segment->start);
+    const GstClockTime end = CLAMP(clock_time(p->picture->time + p->picture->duration), time, segment->stop);
+    if (time >= segment->stop)
+        return GST_FLOW_EOS;
+
+    flow = make_buffer(p, buffer);
+    if (flow != GST_FLOW_OK)
+        return flow;
+    GST_BUFFER_PTS(*buffer) = time;
+    GST_BUFFER_DURATION(*buffer) = end - time;
+    tag_orientation(p);
+    warn_of_fields(p);
+    p->picture = NULL;
+    return GST_FLOW_OK;
+}
+
+static gsig_status seek(GpusigStream *stream, GstClockTime time)
+{
+    Pictures *p = (Pictures *)stream;
+    p->picture = NULL;
+    p->tagged = FALSE;
+    const gsig_status status = gsig_video_reset(p->video);
+    return status ? status : gsig_video_source_seek(p->source, (double)time / GST_SECOND);
+}
+
+static const char *warning(GpusigStream *stream, int index)
+{
+    return gsig_video_source_warning(((Pictures *)stream)->source, index);
+}
+
+static void interrupt(GpusigStream *stream)
+{
+    gsig_video_source_interrupt(((Pictures *)stream)->source);
+}
+
+static void close_pictures(GpusigStream *stream)
+{
+    Pictures *p = (Pictures *)stream;
+    gsig_video_destroy(p->video);
+    gsig_video_source_close(p->source);
+    g_free(p);
+}
+
+/* The caps come from the first picture, as a header may be wrong and NVDEC has pixel formats of its own. */
+static gsig_status begin(Pictures *p)
+{
+    gboolean changed = FALSE;
+    gsig_status status = gpusig_core_open(p->core, NULL);
+    status = status ? status : gpusig_pinned_new(p->core->ctx, &p->stream.src->pinned);
+    status = status ? status : gsig_video_source_start(p->source, p->core->ctx);
+    status = status ? status : gsig_video_source_read(p->source, &p->picture);
+    return status ? status : fit_picture(p, &changed);
+}
+
+gsig_status gpusig_src_open_video(GpusigSrc *self, const gsig_video_source_params *params, GpusigStream **stream)
+{
+    gsig_video_source *source;
+    const gsig_status status = gsig_video_source_open(params, &source);
+    if (!source)
+        return status;
+    const gsig_video_source_info *header = gsig_video_source_describe(source);
+    Pictures *p = g_new(Pictures, 1);
+    *p = (Pictures){ .core = &self->core, .source = source, .header = header };
+    p->stream = (GpusigStream){ .src = self,
+                                .duration = header->duration > 0 ? clock_time(header->duration) : GST_CLOCK_TIME_NONE,
+                                .seekable = header->seekable,
+                                .seek = seek,
+                                .next = next,
+                                .warning = warning,
+                                .interrupt = interrupt,
+                                .close = close_pictures };
+    *stream = &p->stream;
+    return begin(p);
+}
