@@ -24,6 +24,7 @@ struct gsig_video_source {
     double origin;     /* the first picture's time on the file's clock */
     parcel now, next;
     bool unread; /* `now` is yet to be given */
+    bool jumps;  /* false once the file's times have proved no guide */
     gsig_format format;
     gsig_picture picture;
 
@@ -99,6 +100,7 @@ gsig_status gsig_video_source_open(const gsig_video_source_params *params, gsig_
         return fail_memory();
     s->params = GSIG_TRANSCODE_PARAMS(.stream = p.stream, .decoder = p.decoder);
     s->ffmpeg = ffmpeg_video();
+    s->jumps = true;
     const gsig_status status = open_source(s, p.path);
     const bool absent = status == GSIG_ERROR_DATA && s->source && !s->ffmpeg->source_has_video(s->source);
     if (status)
@@ -189,16 +191,18 @@ static bool is_before(const gsig_video_source *s, double goal)
 static gsig_status jump_before(gsig_video_source *s, double goal)
 {
     double time = s->info.duration > 0 ? fmin(goal, s->origin + s->info.duration) : goal, step = NEARBY;
-    for (bool moved = true, last = false; moved && !last;) {
+    for (bool last = false; s->jumps && !last;) {
         last = time <= s->origin + TOLERANCE;
-        TRY(s->ffmpeg->source_seek(s->source, time, &moved));
-        if (moved)
+        TRY(s->ffmpeg->source_seek(s->source, time, &s->jumps));
+        if (s->jumps)
             TRY(prime(s));
         if (is_before(s, goal))
-            return GSIG_OK;
+            break;
         time = fmax(time - step, s->origin);
         step *= 2;
     }
+    if (is_before(s, goal))
+        return GSIG_OK;
     close_stream(s);
     TRY(open_stream(s));
     return start_decoder(s);

@@ -193,6 +193,31 @@ static void segments_follow_each_other(void **state)
     finish(p);
 }
 
+/* Through the library alone. One frame in the file is followed by a pause. */
+static void a_picture_lasts_until_the_next(void **state)
+{
+    assert_null(play_line(state, "concat name=both ! jpegenc ! matroskamux ! filesink location=pause.mkv "
+                                 "videotestsrc num-buffers=2 ! video/x-raw,format=I420,framerate=25/1 ! both. "
+                                 "videotestsrc num-buffers=2 timestamp-offset=1000000000 ! "
+                                 "video/x-raw,format=I420,framerate=25/1 ! both."));
+    gsig_context *ctx;
+    gsig_video_source *source;
+    const gsig_picture *picture;
+    assert_false(gsig_video_source_open(&GSIG_VIDEO_SOURCE_PARAMS(.path = "pause.mkv"), &source));
+    assert_int_equal(gsig_video_source_describe(source)->format->width, 320);
+    assert_int_equal(gsig_video_source_read(source, &picture), GSIG_ERROR_INVALID);
+    assert_false(gsig_context_create(&GSIG_CONTEXT_PARAMS(.device = *state), &ctx));
+    assert_false(gsig_video_source_start(source, ctx));
+    assert_int_equal(gsig_video_source_seek(source, -1), GSIG_ERROR_INVALID);
+    assert_false(gsig_video_source_seek(source, 0.7) || gsig_video_source_read(source, &picture));
+    assert_float_equal(picture->time, 0.04, 1e-6);
+    assert_float_equal(picture->duration, 1.04, 1e-6);
+    gsig_video_source_interrupt(source);
+    assert_int_equal(gsig_video_source_read(source, &picture), GSIG_ERROR_CANCELLED);
+    gsig_video_source_close(source);
+    gsig_context_destroy(ctx);
+}
+
 static void caps_describe_the_result(void **state)
 {
     static const char *const cases[][3] = {
@@ -450,6 +475,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pictures_play_and_seek_exactly),
         cmocka_unit_test(segments_follow_each_other),
+        cmocka_unit_test(a_picture_lasts_until_the_next),
         cmocka_unit_test(caps_describe_the_result),
         cmocka_unit_test(the_size_changes_in_mid_stream),
         cmocka_unit_test(rotation_is_a_tag),

@@ -69,21 +69,22 @@ static gsig_status carry(parcel *p, const AVPacket *packet)
     return host_fail_memory();
 }
 
-/* After a seek, decoding begins at a key frame whose time is known. */
+/* After a seek, decoding begins at a key frame. */
 static bool is_decodable(video_source *s, const AVPacket *packet)
 {
     if (s->needs_key && packet->flags & AV_PKT_FLAG_KEY) {
         s->key_time = packet->pts;
-        s->next_time = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
-        s->needs_key = s->next_time == AV_NOPTS_VALUE;
+        s->needs_key = false;
     }
     return !s->needs_key;
 }
 
-/* Pictures that show before that key frame may refer to others that were never decoded. */
+/* Pictures that show before that key frame may refer to others that were never decoded. One with no time has
+ * nothing to count on from. */
 static bool is_whole(video_source *s, const AVFrame *frame)
 {
-    s->settling = s->settling && frame->pts != AV_NOPTS_VALUE && frame->pts < s->key_time;
+    const int64_t time = frame->best_effort_timestamp;
+    s->settling = s->settling && (time == AV_NOPTS_VALUE || time < s->key_time);
     return !s->settling;
 }
 

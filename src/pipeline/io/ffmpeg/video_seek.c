@@ -15,16 +15,22 @@ static gsig_status restart_packets(video_source *s, int64_t time)
     return GSIG_OK;
 }
 
+/* FFmpeg's seeks in Ogg can put pictures at the wrong times. */
+static bool has_true_clock(const video_source *s)
+{
+    const AVInputFormat *format = s->demuxer.file->iformat;
+    return !(format->flags & AVFMT_NOTIMESTAMPS) && strcmp(format->name, "ogg") != 0 &&
+           s->stream->start_time != AV_NOPTS_VALUE && !s->packets.shift;
+}
+
 gsig_status video_source_seek(video_source *s, double time, bool *moved)
 {
-    AVFormatContext *file = s->demuxer.file;
-    *moved =
-        !(file->iformat->flags & AVFMT_NOTIMESTAMPS) && s->stream->start_time != AV_NOPTS_VALUE && !s->packets.shift;
+    *moved = has_true_clock(s);
     if (!*moved)
         return GSIG_OK;
 
     const int64_t target = (int64_t)floor(fmin(time, LATEST) / av_q2d(s->stream->time_base));
-    const int error = av_seek_frame(file, s->stream->index, target, AVSEEK_FLAG_BACKWARD);
+    const int error = av_seek_frame(s->demuxer.file, s->stream->index, target, AVSEEK_FLAG_BACKWARD);
     TRY(s->demuxer.status);
     avcodec_flush_buffers(s->codec);
     s->draining = error < 0; /* the place in the file is unknown, so nothing is read from it */
