@@ -451,12 +451,13 @@ static void it_starts_and_stops_again_and_again(void **state)
     make_npy(2);
     const player p = play_src(state, "in.mp4 rate=8000");
     for (int i = 0; i < 20; i++) {
-        gst_element_set_state(p.pipeline, i % 3 ? GST_STATE_READY : GST_STATE_NULL);
+        gst_element_set_state(p.pipeline, GST_STATE_NULL); /* in READY, appsink keeps its old buffers */
         g_object_set(p.src, "location", i % 2 ? "in.mp4" : "in.npy", NULL);
         gst_element_set_state(p.pipeline, GST_STATE_PLAYING);
-        g_autoptr(GstSample) sample = pull(p);
+        GstSample *sample = pull(p);
         assert_true(has_caps(sample, i % 2 ? "video/x-raw" : "audio/x-raw"));
         assert_int_equal(GST_BUFFER_PTS(gst_sample_get_buffer(sample)), 0);
+        gst_sample_unref(sample);
         assert_true(seek(p, GST_SEEK_FLAG_FLUSH, GST_SECOND / 2, NONE));
     }
     finish(p);
