@@ -11,6 +11,7 @@ GST_DEBUG_CATEGORY_EXTERN(gpusig_debug);
 
 GType gpusig_audio_get_type(void);
 GType gpusig_spectrogram_get_type(void);
+GType gpusig_src_get_type(void);
 GType gpusig_video_get_type(void);
 
 #endif
