@@ -33,6 +33,7 @@ typedef struct gsig_source_info {
     bool length_exact; /* the format's length was counted or checked, not just declared */
     bool uncompressed; /* reading is little more than a copy */
     bool has_rate;     /* else the format's 1 Hz stands in for one */
+    uint32_t speakers; /* where the channels sound, as WAV's channel mask; 0 if that is not known */
 } gsig_source_info;
 
 GSIG_API gsig_status gsig_source_open(const gsig_source_params *params, gsig_source **source);

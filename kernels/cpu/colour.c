@@ -99,7 +99,7 @@ CPU_DISPATCH static void convert_piece(const colour_job *job, int x, int row, in
         for (int c = 0; c < 3 && job->in[c].plane.data; c++)
             load(in[c], job, c, x, y, pixels);
         for (int c = 0; c < 3; c++) {
-            const float *m = job->matrix[c], kept = c > 0;
+            const float *m = job->matrix[c], kept = c ? 1 : 0;
             for (int i = 0; i < pixels; i++)
                 out[c][i] = kept * out[c][i] + (m[0] * in[0][i] + m[1] * in[1][i] + m[2] * in[2][i] + m[3]);
         }

@@ -23,6 +23,12 @@ KERNEL_INLINE void load_levels(uint16_t *restrict to, const piece *at, int margi
         to[edge + i] = (uint16_t)row_level(from, depth, i);
 }
 
+KERNEL_INLINE void load_window(window w, const piece *at, int size)
+{
+    for (int j = 0; j < size; j++)
+        load_levels(w[j], at, size / 2, j - size / 2);
+}
+
 KERNEL_INLINE void store_levels(const piece *at, const uint16_t *from)
 {
     uint8_t *to = (uint8_t *)plane_row(&at->pass->out, at->y) + (ptrdiff_t)at->x * at->channels * at->depth.bytes;
@@ -40,16 +46,15 @@ CPU_DISPATCH static void median_piece(const piece *at, int size)
     window w;
     uint16_t medians[PIECE_SAMPLES];
     const int channels = at->channels, count = at->samples;
-    for (int j = 0; j < size; j++)
-        load_levels(w[j], at, size / 2, j - size / 2);
-
     if (size == 3) {
+        load_window(w, at, 3);
         for (int i = 0; i < count; i++) {
             const int j = i + channels, k = j + channels;
             medians[i] = median_of_9(sorted(w[0][i], w[0][j], w[0][k]), sorted(w[1][i], w[1][j], w[1][k]),
                                      sorted(w[2][i], w[2][j], w[2][k]));
         }
     } else {
+        load_window(w, at, 5);
         for (int i = 0; i < count; i++) {
             median_value values[25];
 #pragma GCC unroll 25

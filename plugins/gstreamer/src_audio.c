@@ -45,7 +45,14 @@ static gint rate_of(const gsig_op *op)
     return (gint)round(gsig_op_output_format(op)->rate);
 }
 
-static GstCaps *describe(const gsig_op *op)
+/* GStreamer counts WAV's first eleven speakers in the same order, but for a second LFE before the side pair. */
+static guint64 channel_mask(const gsig_source_info *info)
+{
+    const guint64 wav = info->speakers;
+    return wav >> 11 || __builtin_popcountll(wav) != info->channels ? 0 : (wav & 0x1ff) | (wav & 0x600) << 1;
+}
+
+static GstCaps *describe(const Samples *s, const gsig_op *op)
 {
     static const gchar *const names[] = {
         [GSIG_INT16] = "S16LE", [GSIG_INT32] = "S32LE", [GSIG_FLOAT32] = "F32LE", [GSIG_FLOAT64] = "F64LE"
@@ -55,7 +62,8 @@ static GstCaps *describe(const gsig_op *op)
                                         G_TYPE_STRING, "interleaved", "rate", G_TYPE_INT, rate_of(op), "channels",
                                         G_TYPE_INT, out->channels, NULL);
     if (out->channels > 2)
-        gst_caps_set_simple(caps, "channel-mask", GST_TYPE_BITMASK, (guint64)0, NULL);
+        gst_caps_set_simple(caps, "channel-mask", GST_TYPE_BITMASK, channel_mask(gsig_source_describe(s->source)),
+                            NULL);
     return caps;
 }
 
@@ -65,7 +73,7 @@ static gsig_status open_chain(Samples *s, gboolean *changed)
     if (status)
         return status;
     s->rate = rate_of(s->sound.op);
-    *changed = gpusig_src_set_caps(s->stream.src, describe(s->sound.op));
+    *changed = gpusig_src_set_caps(s->stream.src, describe(s, s->sound.op));
     return GSIG_OK;
 }
 
@@ -74,8 +82,8 @@ static gsig_status open_chain(Samples *s, gboolean *changed)
 static GstFlowReturn try_chain(Samples *s, gchar *chain)
 {
     gsig_op *op;
-    const gboolean refused =
-        gpusig_sound_plan(chain, &s->input, &op) || gpusig_check_downstream(s->stream.src->parent.srcpad, describe(op));
+    const gboolean refused = gpusig_sound_plan(chain, &s->input, &op) ||
+                             gpusig_check_downstream(s->stream.src->parent.srcpad, describe(s, op));
     gsig_op_destroy(op);
     if (refused) {
         gpusig_core_refuse(s->sound.core, chain);

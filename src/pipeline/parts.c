@@ -91,7 +91,7 @@ static gsig_status make_sink(gsig_pipeline_params *p, const target *t, own_parts
                                              .input = source_path(p->source), .chain = p->chain),
                          &own->output));
     TRY(sink_open(own->output, &GSIG_SINK_PARAMS(.sample_type = t->type, .container = t->container->extension), format,
-                  source_speakers(p->source), &own->sink));
+                  gsig_source_describe(p->source)->speakers, &own->sink));
     p->sink = own->sink;
     return GSIG_OK;
 }

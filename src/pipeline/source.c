@@ -126,7 +126,8 @@ static gsig_status set_format(gsig_source *s, const gsig_source_params *params)
                                   .channels = channels,
                                   .seekable = !input_is_pipe(&r->input),
                                   .length_exact = r->length_exact,
-                                  .uncompressed = r->uncompressed };
+                                  .uncompressed = r->uncompressed,
+                                  .speakers = s->channel == GSIG_AUTO ? r->speakers : 0 };
     return set_rate(s, params);
 }
 
@@ -366,11 +367,6 @@ gsig_sample_type source_sample_type(const gsig_source *s)
 {
     const bool narrow = s->format.dtype == GSIG_INT32 && s->reader.bits && s->reader.bits <= 24;
     return narrow ? GSIG_SAMPLE_S24 : pcm_sample_type(s->format.dtype);
-}
-
-uint32_t source_speakers(const gsig_source *s)
-{
-    return s->channel == GSIG_AUTO ? s->reader.speakers : 0;
 }
 
 gsig_block source_memory(const gsig_source *s)

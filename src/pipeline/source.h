@@ -19,9 +19,6 @@ gsig_sample_type source_sample_type(const gsig_source *source);
 /* Fails, saying that `user` needs it, if the source has no rate. */
 gsig_status source_require_rate(const gsig_source *source, const char *user);
 
-/* Where its channels sound, as WAV's mask; 0 if that is not known. */
-uint32_t source_speakers(const gsig_source *source);
-
 /* All of a memory source's frames; the data is NULL for any other source. */
 gsig_block source_memory(const gsig_source *source);
 

@@ -98,7 +98,7 @@ static void pools_are_pinned_recycle_and_outlive_the_element(void **state)
     gpointer places[2]; /* of copies, such as decoders make */
     for (int i = 0; i < 2; i++) {
         GstMemory *copy = gst_memory_copy(gst_buffer_peek_memory(in, 0), 0, -1);
-        GstMapInfo map;
+        GstMapInfo map = GST_MAP_INFO_INIT;
         assert_true(gst_memory_is_type(copy, "GpusigPinned") && gst_memory_map(copy, &map, GST_MAP_READ));
         places[i] = map.data;
         gst_memory_unmap(copy, &map);

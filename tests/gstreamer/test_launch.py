@@ -120,3 +120,9 @@ def test_loading_starts_nothing_and_every_property_is_explained(gst):
         assert {"device", "stats"} <= blurbs.keys() and min(map(len, blurbs.values())) > 10
     linked = subprocess.run(["ldd", PLUGIN, BUILD / "lib" / "libgpusig.so"], capture_output=True, text=True, check=True)
     assert "libav" not in linked.stdout and "libcuda" not in linked.stdout
+
+
+def test_the_source_names_a_wavs_speakers(gst, tmp_path):
+    tool("ffmpeg", "-f", "lavfi", "-i", "aevalsrc=0.25:c=5.1(side):d=0.1", tmp_path / "in.wav")
+    said = gst("gst-launch-1.0", "-v", "gpusigsrc", "location=in.wav", "!", "fakesink", cwd=tmp_path)
+    assert "channel-mask=(bitmask)0x0000000000000c0f" in said

@@ -16,7 +16,7 @@ typedef struct crop {
 
 static gsig_status place(const char *name, int64_t asked, int side, int whole, int span, int *at)
 {
-    *at = (int)(asked == GSIG_AUTO ? (whole - side) / 2 / span * span : asked);
+    *at = asked == GSIG_AUTO ? (whole - side) / 2 / span * span : (int)asked;
     if (*at % span)
         return FAIL(GSIG_ERROR_INVALID, "%s is %d; with subsampled chroma it must be even", name, *at);
     return GSIG_OK;

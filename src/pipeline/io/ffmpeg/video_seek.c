@@ -40,7 +40,10 @@ gsig_status video_source_seek(video_source *s, double time, bool *moved)
 
 static double find_duration(const video_source *s)
 {
-    const int64_t whole = s->demuxer.file->duration;
+    /* Matroska's is the time of its end. */
+    const AVFormatContext *file = s->demuxer.file;
+    const int64_t whole =
+        file->duration - (strstr(file->iformat->name, "matroska") && file->duration > 0 ? MAX(file->start_time, 0) : 0);
     return s->stream->duration > 0 ? (double)s->stream->duration * av_q2d(s->stream->time_base)
            : whole > 0             ? (double)whole / AV_TIME_BASE
                                    : GSIG_UNKNOWN;
