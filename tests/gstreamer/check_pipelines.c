@@ -1,14 +1,26 @@
 /* The elements together: many starts and stops, seeks, and many at once. */
 #include "rig.h"
 
+#include <glib/gstdio.h>
+
 #define BRANCHES                                                                                                       \
     "videotestsrc num-buffers=3 ! video/x-raw,format=NV12,width=64,height=48 ! "                                       \
     "gpusigvideo name=video device=DEVICE chain=denoise,scale=32x ! queue ! fakesink "                                 \
-    "audiotestsrc num-buffers=3 ! gpusigaudio device=DEVICE chain=highpass=20,resample=22050 ! fakesink "
+    "audiotestsrc num-buffers=3 ! gpusigaudio device=DEVICE chain=highpass=20,resample=22050 ! "                       \
+    "gpusigspectrogram device=DEVICE duration=1 ! video/x-raw,width=64,height=48 ! fakesink "
 
 static void two_hundred_starts_and_stops(void **state)
 {
-    GstElement *pipeline = parse_line(state, BRANCHES);
+    g_autofree gchar *path = NULL;
+    g_close(g_file_open_tmp("gpusig-XXXXXX", &path, NULL), NULL);
+    g_autofree gchar *making =
+        g_strdup_printf("videotestsrc num-buffers=3 ! video/x-raw,format=I420,width=64,height=48 ! "
+                        "x264enc ! mp4mux ! filesink location=\"%s\"",
+                        path);
+    g_autofree gchar *line =
+        g_strdup_printf(BRANCHES "gpusigsrc device=DEVICE chain=median location=\"%s\" ! fakesink", path);
+    assert_null(play_line(state, making));
+    GstElement *pipeline = parse_line(state, line);
     for (int i = 0; i < 200; i++) {
         assert_int_not_equal(gst_element_set_state(pipeline, i % 4 ? GST_STATE_PLAYING : GST_STATE_PAUSED),
                              GST_STATE_CHANGE_FAILURE);
@@ -24,6 +36,7 @@ static void two_hundred_starts_and_stops(void **state)
     }
     gst_element_set_state(pipeline, GST_STATE_NULL);
     gst_object_unref(pipeline);
+    g_remove(path);
 }
 
 static void many_at_once(void **state)

@@ -142,6 +142,7 @@ static void pictures_play_and_seek_exactly(void **state)
     static const char *const cases[][3] = {
         { "seek.mp4", H264, "mp4mux" },
         { "open-gop.mkv", H264 "option-string=open-gop=1 ", "matroskamux" },
+        { "refresh.mp4", H264 "intra-refresh=true ", "mp4mux" },
         { "seek.h264", H264, "video/x-h264,stream-format=byte-stream" },
     };
     static const GstClockTime spans[][2] = { { 1000, 1200 }, { 470, 530 }, { 0, 100 },     { 920, 961 },
