@@ -126,3 +126,11 @@ def test_the_source_names_a_wavs_speakers(gst, tmp_path):
     tool("ffmpeg", "-f", "lavfi", "-i", "aevalsrc=0.25:c=5.1(side):d=0.1", tmp_path / "in.wav")
     said = gst("gst-launch-1.0", "-v", "gpusigsrc", "location=in.wav", "!", "fakesink", cwd=tmp_path)
     assert "channel-mask=(bitmask)0x0000000000000c0f" in said
+
+
+@pytest.mark.parametrize("device", ["gpu"], indirect=True)
+def test_the_source_gives_the_same_by_nvdec(launch, tmp_path):
+    tool("ffmpeg", "-f", "lavfi", "-i", "testsrc2=s=320x192:d=1", "-pix_fmt", "yuv420p", tmp_path / "in.mp4")
+    launch("gpusigsrc location=in.mp4 decoder=nvdec chain=format=yuv420p ! filesink location=out.raw")
+    same = (tmp_path / "out.raw").read_bytes() == tool("ffmpeg", "-i", tmp_path / "in.mp4", "-f", "rawvideo", "-")
+    assert same
