@@ -71,7 +71,7 @@ static gboolean names_a_stream(const GstCaps *caps)
            gst_structure_has_field(s, "channels");
 }
 
-/* Caps that the chain does not fit are let through, so that set_caps() can say why. */
+/* Caps that the chain does not fit are let through, so that their event can say why. */
 static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps, GstCaps *filter)
 {
     GpusigAudio *self = (GpusigAudio *)base;
@@ -167,6 +167,11 @@ static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
 {
     GpusigSound *sound = &((GpusigAudio *)base)->sound;
     switch (GST_EVENT_TYPE(event)) {
+    case GST_EVENT_CAPS:
+        if (gpusig_core_check_caps(sound->core, event, caps_after, base->srcpad))
+            break;
+        gst_event_unref(event);
+        return FALSE;
     case GST_EVENT_FLUSH_STOP:
         gpusig_sound_flush(sound);
         break;

@@ -90,6 +90,7 @@ void gpusig_core_clear(GpusigCore *core)
     g_free(core->device);
     g_free(core->chain);
     g_free(core->pending);
+    g_free(core->failure);
 }
 
 void gpusig_add_pad(GstElementClass *klass, GstPadDirection direction, const gchar *caps)
@@ -105,6 +106,13 @@ gboolean gpusig_core_check(GpusigCore *core, gsig_status status)
 {
     if (!status)
         return TRUE;
+    GST_OBJECT_LOCK(core->element);
+    const gboolean said = !g_strcmp0(core->failure, gsig_last_error());
+    set_text(&core->failure, g_strdup(gsig_last_error()));
+    GST_OBJECT_UNLOCK(core->element);
+    if (said)
+        return FALSE;
+
     GQuark domain = GST_LIBRARY_ERROR;
     gint code = status == GSIG_ERROR_INVALID ? GST_LIBRARY_ERROR_SETTINGS : GST_LIBRARY_ERROR_FAILED;
     if (status == GSIG_ERROR_IO || status == GSIG_ERROR_NO_DEVICE) {
@@ -153,6 +161,7 @@ gboolean gpusig_core_start(GpusigCore *core)
     gsig_status status = gsig_chain_check(core->chain);
     core->timings = (GpusigTimings){ 0 };
     core->in_use = NULL;
+    set_text(&core->failure, NULL);
     core->running = TRUE;
     GST_OBJECT_UNLOCK(core->element);
     if (!status && named)
@@ -194,6 +203,26 @@ void gpusig_core_refuse(GpusigCore *core, gchar *chain)
     g_autofree gchar *cause = g_utf8_make_valid(gsig_last_error(), -1);
     GST_ELEMENT_WARNING(core->element, LIBRARY, SETTINGS, ("The chain stays as it was: %s", cause), (NULL));
     g_free(chain);
+}
+
+gboolean gpusig_core_adopt_early(GpusigCore *core, GstPad *sink)
+{
+    if (gst_pad_has_current_caps(sink) || !GST_PAD_STREAM_TRYLOCK(sink))
+        return FALSE;
+    gchar *chain = gst_pad_has_current_caps(sink) ? NULL : gpusig_core_take_pending(core);
+    if (chain)
+        gpusig_core_adopt(core, chain);
+    GST_PAD_STREAM_UNLOCK(sink);
+    return chain != NULL;
+}
+
+gboolean gpusig_core_check_caps(GpusigCore *core, GstEvent *event, GpusigCapsAfter caps_after, GstPad *src)
+{
+    g_autofree gchar *chain = gpusig_core_chain(core);
+    GstCaps *in, *out;
+    gst_event_parse_caps(event, &in);
+    const gsig_status status = caps_after(chain, in, &out);
+    return gpusig_core_check(core, status ? status : gpusig_check_downstream(src, out));
 }
 
 gsig_status gpusig_check_downstream(GstPad *pad, GstCaps *caps)

@@ -46,6 +46,17 @@ GstVideoFormat gpusig_video_format(gsig_pixels pixels)
     return GST_VIDEO_FORMAT_UNKNOWN;
 }
 
+gboolean gpusig_video_info(GstVideoInfo *info, const GstCaps *caps)
+{
+    if (!gst_video_info_from_caps(info, caps))
+        return FALSE;
+    const gchar *text = gst_structure_get_string(gst_caps_get_structure(caps, 0), "colorimetry");
+    GstVideoColorimetry said;
+    if (text && gst_video_colorimetry_from_string(&said, text) && said.range != GST_VIDEO_COLOR_RANGE_UNKNOWN)
+        info->colorimetry.range = said.range;
+    return TRUE;
+}
+
 gsig_format gpusig_image_format(const GstVideoInfo *info)
 {
     gsig_format format = GSIG_IMAGE_FORMAT(.pixels = pixels_of(GST_VIDEO_INFO_FORMAT(info)), .width = info->width,

@@ -13,6 +13,9 @@
 
 #define GPUSIG_AUDIO_CAPS GST_AUDIO_CAPS_MAKE("{ F32LE, F64LE, S32LE, S16LE }") ", layout = (string) interleaved"
 
+/* gst_video_info_from_caps(), but a range is believed even where the matrix is unknown, as from a phone's H.264. */
+gboolean gpusig_video_info(GstVideoInfo *info, const GstCaps *caps);
+
 /* Both are for caps within the above. */
 gsig_format gpusig_image_format(const GstVideoInfo *info);
 gsig_format gpusig_sample_format(const GstAudioInfo *info);

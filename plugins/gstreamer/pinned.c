@@ -5,39 +5,79 @@
 #include <string.h>
 
 #define ALIGNMENT 63 /* as a mask */
+#define BLOCKS    6  /* beside those that the next element asks for */
+
+typedef struct Block {
+    gpointer data;
+    gsize size;
+    gboolean used;
+} Block;
 
 typedef struct GpusigPinned {
     GstAllocator parent;
     GMutex lock;
-    gsig_context *ctx; /* its own, for the pool */
+    gsig_context *ctx; /* its own */
+    GSList *blocks;
 } GpusigPinned;
 
 typedef GstAllocatorClass GpusigPinnedClass;
 
 typedef struct PinnedMemory {
     GstMemory memory;
-    gpointer block; /* NULL in a share of another's */
+    Block *block; /* NULL in a share of another's */
     guint8 *data;
 } PinnedMemory;
 
 GType gpusig_pinned_get_type(void);
 G_DEFINE_TYPE(GpusigPinned, gpusig_pinned, GST_TYPE_ALLOCATOR)
 
+static Block *take(GpusigPinned *self, gsize size)
+{
+    Block *found = NULL;
+    g_mutex_lock(&self->lock);
+    for (const GSList *link = self->blocks; link && !found; link = link->next) {
+        Block *block = link->data;
+        if (!block->used && block->size >= size) {
+            block->used = TRUE;
+            found = block;
+        }
+    }
+    g_mutex_unlock(&self->lock);
+    return found;
+}
+
+/* Sees to it that `count` blocks would hold such a frame, even with a decoder's padding, as far as memory allows. */
+static void reserve(GpusigPinned *self, gsize frame_size, guint count)
+{
+    const gsize size = frame_size + frame_size / 8 + 4096;
+    g_mutex_lock(&self->lock);
+    for (GSList *link = self->blocks, *next; link; link = next) {
+        Block *block = link->data;
+        next = link->next;
+        if (block->size >= size) {
+            count -= count > 0;
+        } else if (!block->used) {
+            gsig_host_free(self->ctx, block->data);
+            self->blocks = g_slist_delete_link(self->blocks, link);
+            g_free(block);
+        }
+    }
+    for (Block block = { .size = size }; count && !gsig_host_alloc(self->ctx, size, &block.data); count--)
+        self->blocks = g_slist_prepend(self->blocks, g_memdup2(&block, sizeof(block)));
+    g_mutex_unlock(&self->lock);
+}
+
 static GstMemory *allocate(GstAllocator *allocator, gsize size, GstAllocationParams *params)
 {
-    GpusigPinned *self = (GpusigPinned *)allocator;
     const gsize align = params->align | ALIGNMENT, whole = params->prefix + size + params->padding;
-    gpointer block;
-    g_mutex_lock(&self->lock);
-    const gsig_status status = gsig_host_alloc(self->ctx, whole + align, &block);
-    g_mutex_unlock(&self->lock);
-    if (status)
+    Block *block = take((GpusigPinned *)allocator, whole + align);
+    if (!block)
         return gst_allocator_alloc(NULL, size, params);
 
     PinnedMemory *m = g_new(PinnedMemory, 1);
     gst_memory_init(&m->memory, params->flags, allocator, NULL, whole, align, params->prefix, size);
     m->block = block;
-    m->data = (guint8 *)block + (-(guintptr)block & align);
+    m->data = (guint8 *)block->data + (-(guintptr)block->data & align);
     memset(m->data, 0, params->prefix);
     memset(m->data + params->prefix + size, 0, params->padding);
     return &m->memory;
@@ -46,8 +86,10 @@ static GstMemory *allocate(GstAllocator *allocator, gsize size, GstAllocationPar
 static void release(GstAllocator *allocator, GstMemory *memory)
 {
     GpusigPinned *self = (GpusigPinned *)allocator;
+    Block *block = ((PinnedMemory *)memory)->block;
     g_mutex_lock(&self->lock);
-    gsig_host_free(self->ctx, ((PinnedMemory *)memory)->block);
+    if (block)
+        block->used = FALSE;
     g_mutex_unlock(&self->lock);
     g_free(memory);
 }
@@ -77,6 +119,9 @@ static GstMemory *share(GstMemory *memory, gssize offset, gssize size)
 static void finalize(GObject *object)
 {
     GpusigPinned *self = (GpusigPinned *)object;
+    for (const GSList *link = self->blocks; link; link = link->next)
+        gsig_host_free(self->ctx, ((Block *)link->data)->data);
+    g_slist_free_full(self->blocks, g_free);
     gsig_context_destroy(self->ctx);
     g_mutex_clear(&self->lock);
     G_OBJECT_CLASS(gpusig_pinned_parent_class)->finalize(object);
@@ -132,6 +177,8 @@ gboolean gpusig_pinned_offer(GstAllocator *allocator, GstQuery *query, guint min
         gst_query_parse_nth_allocation_pool(query, 0, NULL, NULL, &asked, NULL);
     while (gst_query_get_n_allocation_pools(query))
         gst_query_remove_nth_allocation_pool(query, 0);
+
+    reserve((GpusigPinned *)allocator, info.size, asked + BLOCKS);
 
     /* Decoders turn down a pool with a small maximum, so it has none. */
     GstBufferPool *pool = gst_video_buffer_pool_new();

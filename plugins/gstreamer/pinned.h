@@ -7,11 +7,13 @@
 
 #define GPUSIG_PINNED_MEMORY "GpusigPinned"
 
-/* Thread-safe, and free to outlive `ctx`. It keeps freed blocks for reuse, since pinning is slow and decoders copy
- * frames outside any pool. When no more can be pinned it gives ordinary memory. */
+/* Thread-safe, and free to outlive `ctx`. It recycles a few blocks that are pinned when a pool is offered, and past
+ * those gives ordinary memory: pinning stalls every stream in the process for milliseconds, and a decoder asks for
+ * scores of frames while it plays. */
 gsig_status gpusig_pinned_new(const gsig_context *ctx, GstAllocator **allocator);
 
-/* Puts the allocator, and a new pool of video frames from it, first in an allocation query. FALSE for other caps. */
+/* Puts the allocator, and a new pool of video frames from it, first in an allocation query. Each query that is to have
+ * blocks of its own needs its own allocator. FALSE for other caps. */
 gboolean gpusig_pinned_offer(GstAllocator *allocator, GstQuery *query, guint min_buffers);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <gst/video/gstvideofilter.h>
 
-#define SPARE_FRAMES 2 /* pinned before the first is made */
+#define SPARE_FRAMES 2 /* allocated before the first is made */
 
 /* What a chain may change, found by planning it, so that no operator is named here. */
 typedef struct Changes {
@@ -18,7 +18,7 @@ typedef struct GpusigVideo {
 
     /* Under the lock, for queries. */
     Changes changes;
-    GstAllocator *pinned;
+    GstAllocator *pinned[2]; /* for the input and the output */
 
     gsig_video *video; /* NULL after the chain changes, until it is made again */
     gsig_format input;
@@ -66,7 +66,7 @@ static void survey(GpusigVideo *self)
 static gsig_status caps_after(const gchar *chain, const GstCaps *in, GstCaps **out)
 {
     GstVideoInfo info;
-    if (!gst_video_info_from_caps(&info, in))
+    if (!gpusig_video_info(&info, in))
         return gsig_fail(GSIG_ERROR_INVALID, "the caps are not those of raw video");
     const gsig_format from = gpusig_image_format(&info);
     gsig_format to;
@@ -98,7 +98,7 @@ static gboolean names_a_frame(const GstCaps *caps)
            gst_structure_has_field(s, "height");
 }
 
-/* Caps that the chain does not fit are let through, so that set_info() can say why. */
+/* Caps that the chain does not fit are let through, so that their event can say why. */
 static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps, GstCaps *filter)
 {
     GpusigVideo *self = (GpusigVideo *)base;
@@ -127,7 +127,8 @@ static gboolean make_video(GpusigVideo *self)
 static gboolean set_info(GstVideoFilter *filter, GstCaps *in, GstVideoInfo *in_info, GstCaps *out,
                          GstVideoInfo *out_info)
 {
-    (void)in, (void)out, (void)out_info;
+    (void)out, (void)out_info;
+    gpusig_video_info(in_info, in);
     GpusigVideo *self = (GpusigVideo *)filter;
     const gsig_format old = self->input, new = self->input = gpusig_image_format(in_info);
     const gboolean same = old.width == new.width &&old.height == new.height &&old.pixels == new.pixels &&old.range ==
@@ -193,19 +194,37 @@ static GstFlowReturn transform(GstBaseTransform *base, GstBuffer *in, GstBuffer 
     return GST_FLOW_OK;
 }
 
+/* What is said of places in a frame stays true if the chain keeps the size. */
+static gboolean transform_meta(GstBaseTransform *base, GstBuffer *out, GstMeta *meta, GstBuffer *in)
+{
+    const GstVideoFilter *filter = GST_VIDEO_FILTER(base);
+    gboolean holds =
+        filter->in_info.width == filter->out_info.width && filter->in_info.height == filter->out_info.height;
+    for (const gchar *const *tag = gst_meta_api_type_get_tags(meta->info->api); tag && *tag; tag++)
+        holds &= g_str_equal(*tag, GST_META_TAG_VIDEO_STR) || g_str_equal(*tag, GST_META_TAG_VIDEO_SIZE_STR) ||
+                 g_str_equal(*tag, GST_META_TAG_VIDEO_ORIENTATION_STR);
+    return holds || PARENT->transform_meta(base, out, meta, in);
+}
+
 static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
 {
     GpusigVideo *self = (GpusigVideo *)base;
+    if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS &&
+        !gpusig_core_check_caps(&self->core, event, caps_after, base->srcpad)) {
+        gst_event_unref(event);
+        return FALSE;
+    }
     if (self->video &&
         (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP || GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START))
         gsig_video_reset(self->video);
     return PARENT->sink_event(base, event);
 }
 
-static gboolean offer_pool(GpusigVideo *self, GstQuery *query, guint min_buffers)
+static gboolean offer_pool(GpusigVideo *self, GstPadDirection pad, GstQuery *query, guint min_buffers)
 {
     GST_OBJECT_LOCK(self);
-    GstAllocator *pinned = self->pinned ? gst_object_ref(self->pinned) : NULL;
+    GstAllocator *pinned = self->pinned[pad == GST_PAD_SRC];
+    pinned = pinned ? gst_object_ref(pinned) : NULL;
     GST_OBJECT_UNLOCK(self);
     const gboolean offered = pinned && gpusig_pinned_offer(pinned, query, min_buffers);
     gst_clear_object(&pinned);
@@ -216,21 +235,28 @@ static gboolean propose_allocation(GstBaseTransform *base, GstQuery *decided, Gs
 {
     (void)decided;
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
-    return offer_pool((GpusigVideo *)base, query, 0);
+    return offer_pool((GpusigVideo *)base, GST_PAD_SINK, query, 0);
 }
 
 static gboolean decide_allocation(GstBaseTransform *base, GstQuery *query)
 {
-    return offer_pool((GpusigVideo *)base, query, SPARE_FRAMES) && PARENT->decide_allocation(base, query);
+    return offer_pool((GpusigVideo *)base, GST_PAD_SRC, query, SPARE_FRAMES) && PARENT->decide_allocation(base, query);
+}
+
+static void set_pinned(GpusigVideo *self, gsize index, GstAllocator *pinned)
+{
+    GST_OBJECT_LOCK(self);
+    GstAllocator *old = self->pinned[index];
+    self->pinned[index] = pinned;
+    GST_OBJECT_UNLOCK(self);
+    gst_clear_object(&old);
 }
 
 static gboolean stop(GstBaseTransform *base)
 {
     GpusigVideo *self = (GpusigVideo *)base;
-    GST_OBJECT_LOCK(self);
-    GstAllocator *pinned = g_steal_pointer(&self->pinned);
-    GST_OBJECT_UNLOCK(self);
-    gst_clear_object(&pinned);
+    for (gsize i = 0; i < G_N_ELEMENTS(self->pinned); i++)
+        set_pinned(self, i, NULL);
     g_clear_pointer(&self->video, gsig_video_destroy);
     gpusig_core_stop(&self->core);
     return TRUE;
@@ -239,17 +265,19 @@ static gboolean stop(GstBaseTransform *base)
 static gboolean start(GstBaseTransform *base)
 {
     GpusigVideo *self = (GpusigVideo *)base;
-    GstAllocator *pinned = NULL;
     survey(self);
     if (!gpusig_core_start(&self->core))
         return FALSE;
-    if (!gpusig_core_check(&self->core, gpusig_core_open(&self->core, NULL)) ||
-        !gpusig_core_check(&self->core, gpusig_pinned_new(self->core.ctx, &pinned)))
-        return !stop(base);
-    GST_OBJECT_LOCK(self);
-    self->pinned = pinned;
-    GST_OBJECT_UNLOCK(self);
-    return TRUE;
+    gsig_status status = gpusig_core_open(&self->core, NULL);
+    for (gsize i = 0; !status && i < G_N_ELEMENTS(self->pinned); i++) {
+        GstAllocator *pinned = NULL;
+        status = gpusig_pinned_new(self->core.ctx, &pinned);
+        set_pinned(self, i, pinned);
+    }
+    if (gpusig_core_check(&self->core, status))
+        return TRUE;
+    stop(base);
+    return FALSE;
 }
 
 GPUSIG_CORE_ACCESSORS(GpusigVideo, gpusig_video)
@@ -278,6 +306,7 @@ static void gpusig_video_class_init(GpusigVideoClass *klass)
     base->sink_event = sink_event;
     base->submit_input_buffer = submit_input_buffer;
     base->transform = transform;
+    base->transform_meta = transform_meta;
     base->transform_ip = NULL;
     klass->set_info = set_info;
 }

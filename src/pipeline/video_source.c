@@ -170,12 +170,13 @@ gsig_status gsig_video_source_read(gsig_video_source *s, const gsig_picture **pi
 
     s->format = s->now.format;
     s->format.pixels = s->now.in.pixels;
-    s->picture = (gsig_picture){ .format = &s->format,
-                                 .image = &s->now.in,
-                                 .time = s->now.time - s->origin,
-                                 .duration = s->now.duration,
-                                 .interlaced = s->now.interlaced,
-                                 .padded = s->now.in.pixels != s->now.format.pixels };
+    s->picture =
+        (gsig_picture){ .format = &s->format,
+                        .image = &s->now.in,
+                        .time = s->now.time - s->origin,
+                        .duration = s->now.duration,
+                        .interlaced = s->now.interlaced,
+                        .padded = s->now.in.pixels != s->now.format.pixels && !pixels_are_yuv(s->now.in.pixels) };
     *picture = &s->picture;
     return GSIG_OK;
 }

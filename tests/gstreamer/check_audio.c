@@ -217,6 +217,17 @@ static void the_chain_changes_while_playing(void **state)
     rig_free(r);
 }
 
+static void a_chain_set_before_the_first_caps_decides_them(void **state)
+{
+    const rig r = rig_new(state, "gpusigaudio", NULL);
+    gst_harness_set_sink_caps_str(r.h, MONO(16000));
+    g_object_set(r.element, "chain", "resample=16k", NULL);
+    gst_harness_set_src_caps_str(r.h, MONO(48000));
+    push(r, ones(0, 4800, 48000));
+    assert_int_equal(hear_to_end(r, 0, 16000).frames, 1600);
+    rig_free(r);
+}
+
 static void a_nan_stays_a_gap(void **state)
 {
     const rig r = rig_new(state, "gpusigaudio chain=lowpass=1k", MONO(48000));
@@ -236,10 +247,15 @@ static void a_nan_stays_a_gap(void **state)
 static void mistakes_are_errors_that_name_the_cause(void **state)
 {
     static const char *const cases[][2] = {
-        { "chain=noch=50", "did you mean 'notch'" }, { "chain=lowpass=30k", "Nyquist" },
-        { "chain=blur=2", "takes images" },          { "chain=shift=1k", "complex" },
-        { "chain=spectrogram", "spectra" },          { "chain=resample=100.5", "whole number" },
-        { "chain=fir=missing.wav", "missing.wav" },  { "device=gpu:99", "GPU" },
+        { "chain=noch=50", "did you mean 'notch'" },
+        { "chain=lowpass=30k", "Nyquist" },
+        { "chain=blur=2", "takes images" },
+        { "chain=shift=1k", "complex" },
+        { "chain=spectrogram", "spectra" },
+        { "chain=resample=100.5", "whole number" },
+        { "chain=fir=missing.wav", "missing.wav" },
+        { "device=gpu:99", "GPU" },
+        { "chain=resample=16k ! audio/x-raw,rate=8000", "the next element does not take" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree gchar *line = g_strdup_printf("audiotestsrc ! gpusigaudio device=DEVICE %s ! fakesink", cases[i][0]);
@@ -261,6 +277,7 @@ int main(void)
         cmocka_unit_test(buffers_with_no_time),
         cmocka_unit_test(new_caps_drain_under_the_old),
         cmocka_unit_test(the_chain_changes_while_playing),
+        cmocka_unit_test(a_chain_set_before_the_first_caps_decides_them),
         cmocka_unit_test(a_nan_stays_a_gap),
         cmocka_unit_test(mistakes_are_errors_that_name_the_cause),
     };

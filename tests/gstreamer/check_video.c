@@ -106,6 +106,13 @@ static void pools_are_pinned_recycle_and_outlive_the_element(void **state)
     }
     assert_ptr_equal(places[0], places[1]);
 
+    GstMemory *many[20]; /* which must not pin more while it plays */
+    for (size_t i = 0; i < G_N_ELEMENTS(many); i++)
+        many[i] = gst_memory_copy(gst_buffer_peek_memory(in, 0), 0, -1);
+    assert_true(gst_memory_is_type(many[19], GST_ALLOCATOR_SYSMEM));
+    for (size_t i = 0; i < G_N_ELEMENTS(many); i++)
+        gst_memory_unref(many[i]);
+
     GstBuffer *out = gst_harness_push_and_pull(r.h, in),
               *part = gst_buffer_copy_region(out, GST_BUFFER_COPY_MEMORY, 9, 2);
     assert_true(gst_memory_is_type(gst_buffer_peek_memory(out, 0), "GpusigPinned"));
@@ -154,6 +161,36 @@ static void a_bad_chain_while_playing_is_a_warning(void **state)
         assert_string_equal(chain, "convolve=2");
     }
     rig_free(r);
+}
+
+static void a_chain_set_before_the_first_caps_decides_them(void **state)
+{
+    const rig r = rig_new(state, "gpusigvideo", NULL);
+    gst_harness_set_sink_caps_str(r.h, "video/x-raw,format=GRAY8,width=2,height=2,framerate=25/1");
+    g_object_set(r.element, "chain", "scale=2x2", NULL);
+    gst_harness_set_src_caps_str(r.h, GRAY);
+    assert_int_equal(through(r, flat(r, 10, 0)), 10);
+    assert_message(r.bus, GST_MESSAGE_WARNING | GST_MESSAGE_ERROR, NULL);
+    rig_free(r);
+}
+
+static void a_full_range_with_no_matrix_is_believed(void **state)
+{
+    const rig r = rig_new(state, "gpusigvideo chain=format=gray8", NV12 ",colorimetry=1:0:0:0");
+    assert_int_equal(through(r, flat(r, 20, 0)), 20);
+    rig_free(r);
+}
+
+static void regions_are_kept_while_they_hold(void **state)
+{
+    for (int scales = 0; scales < 2; scales++) {
+        const rig r = rig_new(state, scales ? "gpusigvideo chain=scale=4x" : "gpusigvideo chain=blur=1", GRAY);
+        GstBuffer *in = flat(r, 10, 0);
+        gst_buffer_add_video_region_of_interest_meta(in, "face", 1, 1, 2, 2);
+        g_autoptr(GstBuffer) out = gst_harness_push_and_pull(r.h, in);
+        assert_int_equal(gst_buffer_get_n_meta(out, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE), !scales);
+        rig_free(r);
+    }
 }
 
 static void caps_change_in_mid_stream(void **state)
@@ -207,6 +244,7 @@ static void mistakes_are_errors_that_name_the_cause(void **state)
         { "chain=notch=50", "takes samples" },
         { "device=gpu:99", "GPU" },
         { "device=tpu", "tpu" },
+        { "chain=format=rgb ! video/x-raw,format=I420", "the next element does not take" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree gchar *line = g_strdup_printf("videotestsrc ! gpusigvideo device=DEVICE %s ! fakesink", cases[i][0]);
@@ -229,6 +267,9 @@ int main(void)
         cmocka_unit_test(pools_are_pinned_recycle_and_outlive_the_element),
         cmocka_unit_test(the_chain_changes_while_playing),
         cmocka_unit_test(a_bad_chain_while_playing_is_a_warning),
+        cmocka_unit_test(a_chain_set_before_the_first_caps_decides_them),
+        cmocka_unit_test(a_full_range_with_no_matrix_is_believed),
+        cmocka_unit_test(regions_are_kept_while_they_hold),
         cmocka_unit_test(caps_change_in_mid_stream),
         cmocka_unit_test(the_past_lasts_until_a_break),
         cmocka_unit_test(late_frames_are_dropped),

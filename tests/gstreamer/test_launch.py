@@ -51,7 +51,9 @@ def launch(gst, tmp_path, device):
 @pytest.mark.parametrize("line", LINES)
 def test_the_documented_lines_run(launch, tmp_path, line):
     for name in set(re.findall(r"\bin\.\w+", line)):
-        source = ("sine=d=0.4",) if name.endswith(".wav") else ("testsrc2=s=96x64:d=0.4", "-pix_fmt", "yuv420p")
+        source = (
+            ("sine=d=0.4",) if name.endswith((".wav", ".flac")) else ("testsrc2=s=96x64:d=0.4", "-pix_fmt", "yuv420p")
+        )
         tool("ffmpeg", "-f", "lavfi", "-i", *source, tmp_path / name)
     launch(" ".join(HARDWARE.get(word, word) for word in line.split()))
     for name in re.findall(r"\bout\.\w+", line):
