@@ -4,7 +4,7 @@
 #include "formats.h"
 #include "pinned.h"
 
-#define SPARE_FRAMES 2 /* pinned before the first is made */
+#define SPARE_FRAMES 2 /* allocated before the first is made */
 
 enum { PROP_LOCATION = GPUSIG_PROP_OWN, PROP_STREAM, PROP_RATE, PROP_DECODER };
 enum { KIND_AUTO, KIND_VIDEO, KIND_AUDIO };
