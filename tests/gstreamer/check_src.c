@@ -262,7 +262,7 @@ static void turn_mp4(const gint32 abcd[4])
     while (memcmp(bytes + at, "tkhd", 4) != 0)
         assert_true(++at < size - 80);
     for (gsize i = 0; i < 4; i++)
-        GST_WRITE_UINT32_BE(bytes + at + 44 + 4 * (i + i / 2), (guint32)(abcd[i] * 65536));
+        memcpy(bytes + at + 44 + 4 * (i + i / 2), &(guint32){ GUINT32_TO_BE((guint32)(abcd[i] * 65536)) }, 4);
     assert_true(g_file_set_contents("in.mp4", bytes, (gssize)size, NULL));
 }
 
