@@ -43,7 +43,7 @@ typedef struct gsig_pipeline_params {
     bool zero_phase;                    /* for `chain` */
     bool overwrite;                     /* for `output`, which is refused if the source or the chain reads it */
     gsig_sample_type sample_type;       /* GSIG_SAMPLE_AUTO is the source's, or the nearest that the container has */
-    const char *container;              /* as in gsig_sink_params, but with no extension, NPY stays NPY */
+    const char *container;              /* as in gsig_sink_params, but with no extension, data keeps its format */
 } gsig_pipeline_params;
 
 #define GSIG_PIPELINE_DEFAULTS                                                                                         \

@@ -4,6 +4,7 @@
 
 #include <gpusig/format.h>
 #include <gpusig/output.h>
+#include <gpusig/source.h>
 
 GSIG_BEGIN_DECLS
 
@@ -24,9 +25,14 @@ typedef struct gsig_sink_params {
     size_t struct_size;
     gsig_sample_type sample_type;
     const char *container; /* an extension such as "wav", "flac" or "npy"; NULL takes the output's, or else WAV */
+
+    /* NULL, or where the samples came from, read from its start. It must outlive the sink. The file keeps what it can
+     * of it: names, units, speakers, and a table's dialect, time and text. */
+    gsig_source *like;
 } gsig_sink_params;
 
-#define GSIG_SINK_DEFAULTS    .struct_size = sizeof(gsig_sink_params), .sample_type = GSIG_SAMPLE_AUTO, .container = NULL
+#define GSIG_SINK_DEFAULTS                                                                                             \
+    .struct_size = sizeof(gsig_sink_params), .sample_type = GSIG_SAMPLE_AUTO, .container = NULL, .like = NULL
 #define GSIG_SINK_PARAMS(...) ((gsig_sink_params){ GSIG_SINK_DEFAULTS, __VA_ARGS__ })
 
 /* Encodes interleaved blocks into `output`, which must outlive the sink. `params` may be NULL for the defaults.

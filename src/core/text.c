@@ -105,3 +105,47 @@ const char *suggestion_hint(suggestion *s)
     snprintf(s->hint, sizeof(s->hint), "; did you mean '%s'?", s->best);
     return s->hint;
 }
+
+bool text_is_utf8(const char *text, size_t size)
+{
+    static const unsigned least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+    const unsigned char *c = (const unsigned char *)text, *end = c + size;
+    while (c < end) {
+        unsigned code = *c++;
+        if (code < 0x80)
+            continue;
+        const int length = code < 0xE0 ? 2 : code < 0xF0 ? 3 : 4;
+        if (code < 0xC0 || code >= 0xF8 || end - c < length - 1)
+            return false;
+        code &= 0x7FU >> length;
+        for (int i = 1; i < length; i++, c++) {
+            if ((*c & 0xC0) != 0x80)
+                return false;
+            code = code << 6 | (*c & 0x3F);
+        }
+        if (code < least[length] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
+            return false;
+    }
+    return true;
+}
+
+char *text_to_utf8(const char *text, size_t size)
+{
+    const bool latin1 = !text_is_utf8(text, size);
+    char *copy = malloc(2 * size + 1), *to = copy;
+    if (!copy)
+        return NULL;
+    for (size_t i = 0; i < size; i++) {
+        const unsigned char c = (unsigned char)text[i];
+        if (c < ' ' || c == 0x7F || (latin1 && c >= 0x80 && c < 0xA0)) {
+            *to++ = ' ';
+        } else if (latin1 && c >= 0x80) {
+            *to++ = (char)(0xC0 | c >> 6);
+            *to++ = (char)(0x80 | (c & 0x3F));
+        } else {
+            *to++ = (char)c;
+        }
+    }
+    *to = 0;
+    return copy;
+}

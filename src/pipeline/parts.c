@@ -12,6 +12,7 @@
 #include <gpusig/chain.h>
 
 #include <string.h>
+#include <strings.h>
 
 /* What is decided about an `output` before it is opened. */
 typedef struct target {
@@ -33,14 +34,28 @@ static gsig_status check_choices(const gsig_pipeline_params *p)
     return GSIG_OK;
 }
 
+/* An output with no extension stays in the input's format, and a table stays one under its own, such as .dat. */
+static const char *choose_extension(const gsig_pipeline_params *p)
+{
+    const char *named = extension_of(p->output), *path = source_path(p->source);
+    if (p->container || !named)
+        return p->container ? p->container : source_extension(p->source);
+    const char *own = path ? extension_of(path) : NULL, *kept = source_extension(p->source);
+    const container *c;
+    return own && kept && !strcmp(kept, "txt") && !strcasecmp(named, own) && strcasecmp(own, "lvm") != 0 &&
+                   container_find(p->output, named, &c)
+               ? kept
+               : named;
+}
+
 static gsig_status choose_target(const gsig_pipeline_params *p, target *t)
 {
-    const bool stays_npy =
-        !p->container && !extension_of(p->output) && !strcmp(gsig_source_describe(p->source)->container, "NPY");
     t->name = strcmp(p->output, "-") ? p->output : "standard output";
-    TRY(container_find(t->name, stays_npy ? "npy" : p->container, &t->container));
+    TRY(container_find(t->name, choose_extension(p), &t->container));
     t->type = container_choose(t->container, p->sample_type, source_sample_type(p->source));
-    return t->container->writer->audio ? source_require_rate(p->source, "an audio file") : GSIG_OK;
+    if (t->container->writer->audio || t->container->timed)
+        TRY(source_require_rate(p->source, t->container->timed ? "this kind of output" : "an audio file"));
+    return GSIG_OK;
 }
 
 /* float32 holds 24 bits. */
@@ -90,8 +105,9 @@ static gsig_status make_sink(gsig_pipeline_params *p, const target *t, own_parts
     TRY(gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = p->output, .overwrite = p->overwrite,
                                              .input = source_path(p->source), .chain = p->chain),
                          &own->output));
-    TRY(sink_open(own->output, &GSIG_SINK_PARAMS(.sample_type = t->type, .container = t->container->extension), format,
-                  gsig_source_describe(p->source)->speakers, &own->sink));
+    TRY(gsig_sink_open(
+        own->output, &GSIG_SINK_PARAMS(.sample_type = t->type, .container = t->container->extension, .like = p->source),
+        format, &own->sink));
     p->sink = own->sink;
     return GSIG_OK;
 }

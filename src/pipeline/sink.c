@@ -35,6 +35,8 @@ static gsig_status open_writer(gsig_sink *s, const gsig_sink_params *params, con
 {
     writer *w = &s->writer;
     TRY(take_format(w, format));
+    if (w->like && gsig_source_format(w->like)->channels != w->format.channels)
+        w->like = NULL;
     if ((unsigned)w->type > GSIG_SAMPLE_F64)
         return FAIL(GSIG_ERROR_INVALID, "%s: unknown sample type (%d)", w->name, w->type);
     if (output_is_terminal(w->output))
@@ -55,8 +57,8 @@ static gsig_status open_writer(gsig_sink *s, const gsig_sink_params *params, con
     return s->stage ? GSIG_OK : fail_memory();
 }
 
-gsig_status sink_open(gsig_output *output, const gsig_sink_params *params, const gsig_format *format, uint32_t speakers,
-                      gsig_sink **sink)
+gsig_status gsig_sink_open(gsig_output *output, const gsig_sink_params *params, const gsig_format *format,
+                           gsig_sink **sink)
 {
     *sink = NULL;
     gsig_sink_params p = GSIG_SINK_PARAMS();
@@ -67,19 +69,13 @@ gsig_status sink_open(gsig_output *output, const gsig_sink_params *params, const
     gsig_sink *s = calloc(1, sizeof(*s));
     if (!s)
         return fail_memory();
-    s->writer = (writer){ .output = output, .name = output_name(output), .type = p.sample_type, .speakers = speakers };
+    s->writer = (writer){ .output = output, .name = output_name(output), .type = p.sample_type, .like = p.like };
     const gsig_status status = open_writer(s, &p, format);
     if (status)
         gsig_sink_close(s);
     else
         *sink = s;
     return status;
-}
-
-gsig_status gsig_sink_open(gsig_output *output, const gsig_sink_params *params, const gsig_format *format,
-                           gsig_sink **sink)
-{
-    return sink_open(output, params, format, 0, sink);
 }
 
 gsig_status gsig_sink_from_callback(gsig_sink_fn write, void *user, gsig_sink **sink)

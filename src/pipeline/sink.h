@@ -6,10 +6,6 @@
 
 #include <gpusig/sink.h>
 
-/* gsig_sink_open(), with a channel mask for a WAV. */
-gsig_status sink_open(gsig_output *output, const gsig_sink_params *params, const gsig_format *format, uint32_t speakers,
-                      gsig_sink **sink);
-
 /* Of the blocks that it takes; NULL for a callback, which takes any. */
 const gsig_format *sink_format(const gsig_sink *sink);
 

@@ -12,10 +12,12 @@
 #include <string.h>
 
 #define SCRATCH_SIZE (1 << 17) /* bytes: within the L2 cache */
+#define N_TEXTS      7         /* among the params */
 
 struct gsig_source {
     reader reader;
     const reader_class *cls;
+    char *texts[N_TEXTS];
     gsig_format format;
     gsig_source_info info;
     int64_t channel;
@@ -46,6 +48,7 @@ static void close_reader(gsig_source *s)
         s->cls->close(&s->reader);
     free(s->reader.state);
     s->reader.state = NULL;
+    reader_forget(&s->reader);
 }
 
 static gsig_status open_reader(gsig_source *s, const reader_class *cls)
@@ -55,8 +58,10 @@ static gsig_status open_reader(gsig_source *s, const reader_class *cls)
     s->cls = cls;
     s->decoded = r->input.position = 0;
     r->format = GSIG_FORMAT();
-    r->length_exact = r->uncompressed = false;
-    r->promised = r->bits = 0;
+    r->length_exact = r->uncompressed = r->measured = false;
+    r->promised = r->bits = r->file_channels = r->parts = 0;
+    r->start_time = r->center_frequency = NAN;
+    r->extension = r->channels_from = r->rate_from = r->frames_from = r->rate_advice = NULL;
     r->speakers = 0;
     r->container[0] = 0;
     r->state = calloc(1, cls->state_size);
@@ -72,6 +77,8 @@ static gsig_status choose_reader(gsig_source *s)
         return FAIL(GSIG_ERROR_DATA, "%s: the input is empty", in->name);
 
     for (const reader_class *const *each = reader_classes; *each; each++) {
+        if (s->reader.params.format && !(*each)->headerless)
+            continue;
         const gsig_status status = open_reader(s, *each);
         if (!status && s->reader.container[0]) {
             input_settle(in);
@@ -82,14 +89,18 @@ static gsig_status choose_reader(gsig_source *s)
         if (status && !(status == GSIG_ERROR_DATA && (*each)->may_be_wrong))
             break;
     }
-    return s->failure ? FAIL(s->failure, "%s", s->message)
-                      : FAIL(GSIG_ERROR_DATA, "%s: not a known audio format", in->name);
+    return s->failure
+               ? FAIL(s->failure, "%s", s->message)
+               : FAIL(GSIG_ERROR_DATA, "%s: not a known format; for samples with no header, give --format", in->name);
 }
 
 gsig_status source_require_rate(const gsig_source *s, const char *user)
 {
     if (s->info.has_rate)
         return GSIG_OK;
+    if (s->reader.rate_advice)
+        return FAIL(GSIG_ERROR_INVALID, "%s: %s needs the sample rate, but %s", s->reader.input.name, user,
+                    s->reader.rate_advice);
     return FAIL(GSIG_ERROR_INVALID, "%s: %s holds no sample rate, and %s needs one; give the rate (--rate)",
                 s->reader.input.name, s->reader.container, user);
 }
@@ -99,6 +110,8 @@ static gsig_status set_rate(gsig_source *s, const gsig_source_params *params)
     const double rate = params->rate == GSIG_AUTO ? s->reader.format.rate : params->rate;
     s->info.has_rate = rate != GSIG_UNKNOWN;
     s->format.rate = s->info.has_rate ? rate : 1;
+    if (params->rate != GSIG_AUTO || !s->info.has_rate)
+        s->info.rate_from = s->info.has_rate ? "--rate" : "nowhere";
     if (!(s->format.rate > 0))
         return FAIL(GSIG_ERROR_DATA, "%s: the header gives a sample rate of %g; give the right one",
                     s->reader.input.name, rate);
@@ -123,11 +136,23 @@ static gsig_status set_format(gsig_source *s, const gsig_source_params *params)
     s->info = (gsig_source_info){ .container = r->container,
                                   .encoding = r->encoding,
                                   .reader = s->cls->name,
-                                  .channels = channels,
+                                  .channels = MAX(r->file_channels, channels),
                                   .seekable = !input_is_pipe(&r->input),
                                   .length_exact = r->length_exact,
                                   .uncompressed = r->uncompressed,
-                                  .speakers = s->channel == GSIG_AUTO ? r->speakers : 0 };
+                                  .speakers = s->channel == GSIG_AUTO ? r->speakers : 0,
+                                  .measured = r->measured,
+                                  .parts = MAX(r->parts, 1),
+                                  .start_time = r->start_time,
+                                  .center_frequency = r->center_frequency,
+                                  .channels_from = r->channels_from ? r->channels_from : "the header",
+                                  .rate_from = r->rate_from ? r->rate_from : "the header",
+                                  .frames_from = r->frames_from    ? r->frames_from
+                                                 : r->length_exact ? "the header and the file's size"
+                                                                   : "decoding" };
+    if (params->part >= s->info.parts)
+        return FAIL(GSIG_ERROR_INVALID, "%s: there is no part %d; it has only %d", r->input.name, params->part,
+                    s->info.parts);
     return set_rate(s, params);
 }
 
@@ -141,9 +166,22 @@ static gsig_status prepare(gsig_source *s, const gsig_source_params *params)
     return s->scratch ? GSIG_OK : fail_memory();
 }
 
+static gsig_status keep_params(gsig_source *s, const gsig_source_params *params)
+{
+    gsig_source_params *p = &s->reader.params;
+    *p = *params;
+    const char **texts[N_TEXTS] = { &p->path,      &p->format,    &p->columns, &p->time_column,
+                                    &p->time_unit, &p->delimiter, &p->decimal };
+    for (int i = 0; i < N_TEXTS; i++)
+        if (*texts[i] && !(*texts[i] = s->texts[i] = strdup(*texts[i])))
+            return fail_memory();
+    return GSIG_OK;
+}
+
 static gsig_status open_source(gsig_source *s, const gsig_source_params *params)
 {
     TRY(input_open(&s->reader.input, params->path));
+    TRY(keep_params(s, params));
     TRY(choose_reader(s));
     return prepare(s, params);
 }
@@ -155,7 +193,9 @@ static gsig_status open_memory(gsig_source *s, const void *data, const gsig_form
                    .memory = data,
                    .length_exact = true,
                    .uncompressed = true,
-                   .container = "memory" };
+                   .container = "memory",
+                   .start_time = NAN,
+                   .center_frequency = NAN };
     s->cls = &reader_memory;
     TRY(r->input.name ? format_import(&r->format, format) : fail_memory());
     if (r->format.length == GSIG_UNKNOWN || (r->format.layout == GSIG_PLANAR && r->format.channels > 1))
@@ -193,6 +233,8 @@ gsig_status gsig_source_open(const gsig_source_params *params, gsig_source **sou
         return FAIL(GSIG_ERROR_INVALID, "%s: the rate must be above 0, not %g", p.path, p.rate);
     if (p.channel < GSIG_AUTO)
         return FAIL(GSIG_ERROR_INVALID, "%s: there is no channel %" PRId64, p.path, p.channel);
+    if (p.part < 0 || p.skip_rows < 0 || (unsigned)p.uneven > GSIG_UNEVEN_ACCEPT)
+        return FAIL(GSIG_ERROR_INVALID, "%s: part, skip_rows or uneven is out of range", p.path);
 
     gsig_source *s = calloc(1, sizeof(*s));
     return s ? hand_over(s, open_source(s, &p), source) : fail_memory();
@@ -206,6 +248,8 @@ void gsig_source_close(gsig_source *source)
     input_close(&source->reader.input);
     for (int i = 0; i < MAX_WARNINGS; i++)
         free(source->reader.warnings[i]);
+    for (int i = 0; i < N_TEXTS; i++)
+        free(source->texts[i]);
     free(source->ahead);
     free(source->scratch);
     free(source);
@@ -247,7 +291,7 @@ static void pick_channel(const gsig_source *s, char *to, int64_t frames)
 /* Decodes `frames` frames, or fewer at the end, in the source's format. With no `data`, drops them. */
 static gsig_status decode(gsig_source *s, char *data, int64_t frames)
 {
-    const bool direct = data && s->format.channels == s->info.channels;
+    const bool direct = data && s->format.channels == s->reader.format.channels;
     const int64_t most = direct ? frames : s->scratch_frames;
     while (frames && !s->ended) {
         int64_t got = 0;
@@ -369,6 +413,16 @@ gsig_sample_type source_sample_type(const gsig_source *s)
     return narrow ? GSIG_SAMPLE_S24 : pcm_sample_type(s->format.dtype);
 }
 
+const char *source_extension(const gsig_source *s)
+{
+    return s->reader.extension;
+}
+
+reader *source_reader(gsig_source *s, const reader_class *cls)
+{
+    return s && s->cls == cls && s->format.channels == s->reader.format.channels ? &s->reader : NULL;
+}
+
 gsig_block source_memory(const gsig_source *s)
 {
     return GSIG_BLOCK(.data = (void *)s->reader.memory, .frames = s->format.length);
@@ -397,6 +451,21 @@ const gsig_format *gsig_source_format(const gsig_source *source)
 const gsig_source_info *gsig_source_describe(const gsig_source *source)
 {
     return &source->info;
+}
+
+const gsig_channel_info *gsig_source_channel(const gsig_source *source, int index)
+{
+    static const gsig_channel_info nameless = { "", "" };
+    if (index < 0 || index >= source->format.channels)
+        return NULL;
+    const int64_t channel = source->channel == GSIG_AUTO ? index : source->channel;
+    const reader *r = &source->reader;
+    return channel < r->n_channels && r->channels[channel].name ? &r->channels[channel] : &nameless;
+}
+
+const gsig_decision *gsig_source_decision(const gsig_source *source, int index)
+{
+    return index >= 0 && index < source->reader.n_decisions ? &source->reader.decisions[index] : NULL;
 }
 
 const char *gsig_source_warning(const gsig_source *source, int index)

@@ -19,6 +19,14 @@ gsig_sample_type source_sample_type(const gsig_source *source);
 /* Fails, saying that `user` needs it, if the source has no rate. */
 gsig_status source_require_rate(const gsig_source *source, const char *user);
 
+/* Of the container that it stays in if the output names none; NULL is WAV. */
+const char *source_extension(const gsig_source *source);
+
+/* For a writer of the same format: the source's reader, if it is of this class and all its channels are taken.
+ * `source` may be NULL. */
+struct reader_class;
+struct reader *source_reader(gsig_source *source, const struct reader_class *cls);
+
 /* All of a memory source's frames; the data is NULL for any other source. */
 gsig_block source_memory(const gsig_source *source);
 

@@ -211,14 +211,14 @@ def test_names_are_only_file_names(encoded, save, tmp_path, monkeypatch):
         "ffconcat version 1.0\nfile other.wav\n",
         "#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:9,\nother.wav\n",
     ):
-        with pytest.raises(Error, match="not a known audio format"):
+        with pytest.raises(Error, match="not a known format"):
             read(save(playlist.encode()))
 
 
 BAD = {
     "empty": (b"", "data", "is empty"),
-    "text": (b"hello, world\n" * 99, "data", "not a known audio format"),
-    "noise": (np.random.default_rng(0).bytes(300_000), "data", "not a known audio format"),
+    "text": (b"hello, world\n" * 99, "data", "not a known format"),
+    "noise": (np.random.default_rng(0).bytes(300_000), "data", "not a known format"),
     "half a header": (wav_bytes(X)[:30], "data", "ends before any sample"),
     "huge chunk": (wav_bytes(X, before=b"LIST\xf0\xff\xff\xff"), "data", "ends before any sample"),
     "no channels": (wav_bytes(X, channels=0), "data", "0 channels"),

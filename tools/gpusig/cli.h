@@ -4,6 +4,8 @@
 
 #include <gpusig/gpusig.h>
 
+#include <stdio.h>
+
 #define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
 typedef enum cli_exit {
@@ -41,6 +43,8 @@ typedef struct cli_common {
     const char *device;
     double rate; /* GSIG_AUTO unless given */
     bool stats, quiet;
+    gsig_source_params source; /* from the flags of a verb that reads recordings; see cli_source_params() */
+    bool regrid;
     char **operands;
     int n_operands;
 } cli_common;
@@ -51,6 +55,7 @@ typedef struct cli_verb {
     const char *summary;
     const char *examples; /* lines for --help */
     int min_operands, max_operands;
+    bool reads; /* recordings, so it has the flags that say how */
     const cli_flag *flags;
     int n_flags;
     const void *defaults; /* the verb's arguments before any flag is read */
@@ -63,6 +68,9 @@ extern const cli_verb verb_devices, verb_filter, verb_generate, verb_info, verb_
 
 /* Reads the words after the verb's name, which end with NULL, and runs it. */
 cli_exit cli_run_verb(const cli_verb *verb, char **words);
+
+/* How the flags say that `path` is to be read. */
+gsig_source_params cli_source_params(const cli_common *common, const char *path);
 
 /* Reads a time as CLI_TIME does. */
 bool cli_parse_time(const char *text, double *seconds);
@@ -109,6 +117,9 @@ static inline double cli_work(const gsig_source *source, const gsig_op *op, int6
 /* For --stats: a job of `seconds` in all, of which `startup` went to the device. `rate` is 0 if there is none. */
 void cli_print_stats(const char *name, double rate, double seconds, const gsig_context *ctx, double startup,
                      const gsig_pipeline_stats *stats);
+
+/* Prints `before`, then `text` as a JSON string. Bytes that are not UTF-8 become U+FFFD. */
+void cli_print_json(FILE *to, const char *before, const char *text);
 
 /* Seconds on a steady clock. */
 double cli_now(void);

@@ -1,10 +1,12 @@
 /* gpusig filter: its flags. */
 #include "filter.h"
+#include "filter_plot.h"
 
 #include <limits.h>
+#include <string.h>
 
 typedef struct arguments {
-    const char *output, *type;
+    const char *output, *type, *plot;
     int sample_type, nan;
     int64_t block;
     bool zero_phase, overwrite;
@@ -28,6 +30,8 @@ static const cli_flag flags[] = {
       .help = "Run IIR filters forward and backward: no delay, and twice the decibels" },
     { .name = "nan", FIELD(CLI_CHOICE, nan), .choices = nan_policies,
       .help = "NaN and Inf: filter across them and put them back (default), or as named" },
+    { .name = "plot", FIELD(CLI_TEXT, plot), .value = "OUT.png|.svg",
+      .help = "Also draw the recording before and after, in time and in frequency" },
     { .name = "block", FIELD(CLI_INT, block), .value = "FRAMES", .min = 1, .max = 1 << 24,
       .help = "Frames to take at a time; fewer give a live pipe less delay" },
     { .name = "overwrite", FIELD(CLI_SWITCH, overwrite),
@@ -52,11 +56,17 @@ static cli_exit run(const cli_common *common, const void *given)
         .remaining = 1,
     };
     gsig_status status = gsig_chain_check(chain);
+    if (!status && args->plot)
+        status = filter_plot_check(common->operands[1], args->output, args->plot);
     if (!status)
         status = filter_convert(&batch, common->operands[1], args->output);
+    if (!status && args->plot)
+        status = filter_plot(common, batch.ctx, &batch.params, common->operands[1], args->plot);
     const cli_exit code = cli_report(status);
     if (!code)
         cli_announce(common, args->output);
+    if (!code && args->plot && strcmp(args->output, "-") != 0)
+        cli_announce(common, args->plot);
     gsig_context_destroy(batch.ctx);
     return code;
 }
@@ -71,6 +81,7 @@ const cli_verb verb_filter = {
                 "  ffmpeg -i talk.mp4 -f wav - | gpusig filter lowpass=4k - -o - | aplay\n",
     .min_operands = 2,
     .max_operands = INT_MAX,
+    .reads = true,
     .flags = flags,
     .n_flags = COUNT(flags),
     .defaults = &(const arguments){ .sample_type = GSIG_SAMPLE_AUTO, .nan = GSIG_NAN_KEEP, .block = GSIG_AUTO },

@@ -112,8 +112,9 @@ gsig_status filter_convert(filter_batch *batch, const char *input, const char *o
 {
     const double began = cli_now();
     job j = { .batch = batch, .name = strcmp(input, "-") ? input : "standard input" };
-    gsig_status status = gsig_source_open(
-        &GSIG_SOURCE_PARAMS(.path = input, .rate = batch->common->rate, .rate_optional = true), &j.source);
+    gsig_source_params reading = cli_source_params(batch->common, input);
+    reading.rate_optional = true;
+    gsig_status status = gsig_source_open(&reading, &j.source);
     if (status)
         return status;
     warn_of_shape(&j);

@@ -29,12 +29,46 @@ static const cli_flag common_flags[] = {
       .help = "Print no progress or paths" },
 };
 
+#define READING(kind, field) .type = (kind), .offset = offsetof(cli_common, field)
+
+/* clang-format off */
+static const cli_flag reading_flags[] = {
+    { .name = "columns", READING(CLI_TEXT, source.columns), .value = "LIST",
+      .help = "The signals or arrays to take, by name or number from 1, such as ECG,4-6" },
+    { .name = "time-column", READING(CLI_TEXT, source.time_column), .value = "NAME|N|none",
+      .help = "A table's clock" },
+    { .name = "time-unit", READING(CLI_TEXT, source.time_unit), .value = "ns|us|ms|s|min|h|d",
+      .help = "The unit of that column" },
+    { .name = "regrid", READING(CLI_SWITCH, regrid),
+      .help = "Interpolate a table with dropped or uneven rows onto even times" },
+    { .name = "delimiter", READING(CLI_TEXT, source.delimiter), .value = "CHAR|tab|space",
+      .help = "What separates a table's cells" },
+    { .name = "decimal", READING(CLI_TEXT, source.decimal), .value = ".|,",
+      .help = "A table's decimal mark" },
+    { .name = "skip-rows", READING(CLI_INT, source.skip_rows), .value = "N", .min = 0, .max = 1e15,
+      .help = "Lines at the top of a table that are neither names nor data" },
+    { .name = "format", READING(CLI_TEXT, source.format), .value = "cu8|cs16|f32|s16be|...",
+      .help = "Read samples with no header, stored in this way" },
+    { .name = "raw-channels", READING(CLI_INT, source.raw_channels), .value = "N", .min = 1, .max = GSIG_MAX_CHANNELS,
+      .help = "How many of those make a frame; default 1" },
+};
+/* clang-format on */
+
 typedef struct parser {
     const cli_verb *verb;
     cli_common common;
     void *arguments;
     char **next; /* the words not yet read, ended by NULL */
 } parser;
+
+gsig_source_params cli_source_params(const cli_common *common, const char *path)
+{
+    gsig_source_params params = common->source;
+    params.path = path;
+    params.rate = common->rate;
+    params.uneven = common->regrid ? GSIG_UNEVEN_REGRID : GSIG_UNEVEN_REFUSE;
+    return params;
+}
 
 bool cli_parse_time(const char *text, double *seconds)
 {
@@ -124,16 +158,24 @@ static cli_exit set_choice(const cli_flag *flag, const char *spelt, const char *
     return cli_error(CLI_USAGE, "%s takes %s, not '%s'", spelt, value_name(flag, choices, sizeof(choices)), text);
 }
 
+static const cli_flag *find_among(const cli_flag *flags, int count, const char *spelt)
+{
+    for (int i = 0; i < count; i++)
+        if (spelt[1] == '-' ? !strcmp(spelt + 2, flags[i].name) : spelt[1] == flags[i].letter)
+            return &flags[i];
+    return NULL;
+}
+
 /* Finds a flag by its spelling, "--name" or "-x", and the field that it sets. */
 static const cli_flag *find_flag(parser *p, const char *spelt, void **field)
 {
-    for (int i = 0; i < p->verb->n_flags + COUNT(common_flags); i++) {
-        const bool own = i < p->verb->n_flags;
-        const cli_flag *flag = own ? &p->verb->flags[i] : &common_flags[i - p->verb->n_flags];
-        if (spelt[1] == '-' ? !strcmp(spelt + 2, flag->name) : spelt[1] == flag->letter) {
-            *field = (char *)(own ? p->arguments : &p->common) + flag->offset;
-            return flag;
-        }
+    const cli_flag *own = find_among(p->verb->flags, p->verb->n_flags, spelt);
+    const cli_flag *flag = own ? own : find_among(common_flags, COUNT(common_flags), spelt);
+    if (!flag && p->verb->reads)
+        flag = find_among(reading_flags, COUNT(reading_flags), spelt);
+    if (flag) {
+        *field = (char *)(own ? p->arguments : &p->common) + flag->offset;
+        return flag;
     }
     cli_error(CLI_USAGE, "%s has no flag %s; see 'gpusig %s --help'", p->verb->name, spelt, p->verb->name);
     return NULL;
@@ -202,6 +244,10 @@ static cli_exit print_help(const cli_verb *verb)
     printf("Usage: gpusig %s %s\n\n%s.\n\nFlags:\n", verb->name, verb->operands, verb->summary);
     print_flags(verb->flags, verb->n_flags);
     print_flags(common_flags, COUNT(common_flags));
+    if (verb->reads) {
+        puts("\nWhere an input does not say how to read it:");
+        print_flags(reading_flags, COUNT(reading_flags));
+    }
     printf("\nExamples:\n%s", verb->examples);
     return CLI_DONE;
 }
@@ -230,7 +276,11 @@ static cli_exit read_and_run(parser *p)
 cli_exit cli_run_verb(const cli_verb *verb, char **words)
 {
     /* Operands are gathered at the front of `words`, behind the place being read. */
-    parser p = { .verb = verb, .common = { .device = "auto", .rate = GSIG_AUTO, .operands = words }, .next = words };
+    parser p = {
+        .verb = verb,
+        .common = { .device = "auto", .rate = GSIG_AUTO, .source = { GSIG_SOURCE_DEFAULTS }, .operands = words },
+        .next = words
+    };
     p.arguments = malloc(verb->size + 1);
     if (!p.arguments)
         return cli_error(CLI_FAILED, "%s", strerror(ENOMEM));

@@ -74,56 +74,26 @@ static void print_text(const facts *f)
         printf("  first value  %.9g\n", f->first_value);
 }
 
-/* Bytes in the character that starts `text`, or 0 if it is not UTF-8. */
-static int utf8_length(const unsigned char *text)
-{
-    static const int least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-    if (*text < 0xC0 || *text >= 0xF8)
-        return *text < 0x80;
-    const int length = *text < 0xE0 ? 2 : *text < 0xF0 ? 3 : 4;
-    int code = *text & 0x7F >> length;
-    for (int i = 1; i < length; i++) {
-        if ((text[i] & 0xC0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3F);
-    }
-    return code >= least[length] && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF) ? length : 0;
-}
-
-static void print_string(const char *before, const char *text)
-{
-    printf("%s\"", before);
-    for (const unsigned char *c = (const unsigned char *)text; *c;) {
-        const int length = utf8_length(c);
-        if (!length || *c < ' ')
-            printf("\\u%04x", length ? *c : 0xFFFD);
-        else
-            printf("%s%.*s", *c == '"' || *c == '\\' ? "\\" : "", length, (const char *)c);
-        c += length ? length : 1;
-    }
-    putchar('"');
-}
-
 static void print_json(const facts *f)
 {
     const gsig_format *format = gsig_source_format(f->source);
     const gsig_source_info *info = gsig_source_describe(f->source);
-    print_string("{\"path\": ", f->path);
+    cli_print_json(stdout, "{\"path\": ", f->path);
     printf(", \"frames\": %" PRId64 ", \"channels\": %d", format->length, info->channels);
     if (info->has_rate)
         printf(", \"sample_rate\": %.15g, \"duration\": %.15g", format->rate, (double)format->length / format->rate);
     else
         printf(", \"sample_rate\": null, \"duration\": null");
     printf(isfinite(f->first_value) ? ", \"first_value\": %.17g" : ", \"first_value\": null", f->first_value);
-    print_string(", \"container\": ", info->container);
-    print_string(", \"encoding\": ", info->encoding);
-    print_string(", \"reader\": ", info->reader);
-    print_string(", \"frames_from\": ", f->frames_from);
-    print_string(", \"channels_from\": ", "the header");
-    print_string(", \"sample_rate_from\": ", f->rate_from);
+    cli_print_json(stdout, ", \"container\": ", info->container);
+    cli_print_json(stdout, ", \"encoding\": ", info->encoding);
+    cli_print_json(stdout, ", \"reader\": ", info->reader);
+    cli_print_json(stdout, ", \"frames_from\": ", f->frames_from);
+    cli_print_json(stdout, ", \"channels_from\": ", "the header");
+    cli_print_json(stdout, ", \"sample_rate_from\": ", f->rate_from);
     printf(", \"warnings\": [");
     for (int i = 0; gsig_source_warning(f->source, i); i++)
-        print_string(i ? ", " : "", gsig_source_warning(f->source, i));
+        cli_print_json(stdout, i ? ", " : "", gsig_source_warning(f->source, i));
     printf("]}\n");
 }
 
@@ -139,14 +109,14 @@ static void print_video(const char *path, gsig_transcode *job, bool json)
         printf("  frames       %-14" PRId64 " from decoding\n", stats->frames);
         return;
     }
-    print_string("{\"path\": ", path);
+    cli_print_json(stdout, "{\"path\": ", path);
     printf(", \"frames\": %" PRId64 ", \"width\": %d, \"height\": %d, \"frame_rate\": %.15g", stats->frames,
            format->width, format->height, format->rate);
-    print_string(", \"pixels\": ", gsig_pixels_name(format->pixels));
-    print_string(", \"encoding\": ", stats->decoder);
+    cli_print_json(stdout, ", \"pixels\": ", gsig_pixels_name(format->pixels));
+    cli_print_json(stdout, ", \"encoding\": ", stats->decoder);
     printf(", \"warnings\": [");
     for (int i = 0; gsig_transcode_warning(job, i); i++)
-        print_string(i ? ", " : "", gsig_transcode_warning(job, i));
+        cli_print_json(stdout, i ? ", " : "", gsig_transcode_warning(job, i));
     printf("]}\n");
 }
 
@@ -192,8 +162,10 @@ static bool can_be_read_again(const char *path)
 static gsig_status describe(const cli_common *common, const info_args *args, const char *path)
 {
     gsig_source *source;
-    gsig_status status = gsig_source_open(
-        &GSIG_SOURCE_PARAMS(.path = path, .rate = common->rate, .channel = 0, .rate_optional = true), &source);
+    gsig_source_params params = cli_source_params(common, path);
+    params.channel = 0;
+    params.rate_optional = true;
+    gsig_status status = gsig_source_open(&params, &source);
     if (status)
         return status == GSIG_ERROR_DATA && can_be_read_again(path) ? describe_video(common, args, path) : status;
 
@@ -241,6 +213,7 @@ const cli_verb verb_info = {
                 "  sox in.flac -t wav - | gpusig info - --json\n",
     .min_operands = 1,
     .max_operands = INT_MAX,
+    .reads = true,
     .flags = info_flags,
     .n_flags = COUNT(info_flags),
     .defaults = &(const info_args){ 0 },

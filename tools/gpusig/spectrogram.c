@@ -256,6 +256,7 @@ const cli_verb verb_spectrogram = {
                 "  sox in.aiff -t wav - | gpusig spectrogram - -o - > in.png\n",
     .min_operands = 1,
     .max_operands = INT32_MAX,
+    .reads = true,
     .flags = flags,
     .n_flags = COUNT(flags),
     .defaults = &defaults,

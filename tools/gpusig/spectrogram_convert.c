@@ -89,8 +89,8 @@ static int64_t expected_frames(const job *j)
 
 static gsig_status open_source(job *j)
 {
-    const gsig_source_params params =
-        GSIG_SOURCE_PARAMS(.path = j->input, .rate = j->batch->common->rate, .channel = j->plan->channel);
+    gsig_source_params params = cli_source_params(j->batch->common, j->input);
+    params.channel = j->plan->channel;
     gsig_status status = gsig_source_open(&params, &j->source);
     if (status)
         return status;

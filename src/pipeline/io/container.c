@@ -17,7 +17,7 @@ const char *extension_of(const char *path)
 
 gsig_status container_find(const char *name, const char *extension, const container **found)
 {
-    char known[160] = "";
+    char known[320] = "";
     extension = extension ? extension : extension_of(name);
     for (const container *c = containers; c->extension; c++) {
         if (!extension || !strcasecmp(extension, c->extension)) {
@@ -34,6 +34,8 @@ gsig_status container_check(const container *c, const char *name, const gsig_for
 {
     if (f->media == GSIG_MEDIA_IMAGES)
         return FAIL(GSIG_ERROR_INVALID, "%s: a sink's file cannot hold images", name);
+    if (c->real && (f->media != GSIG_MEDIA_SAMPLES || dtype_is_complex(f->dtype)))
+        return FAIL(GSIG_ERROR_INVALID, "%s: .%s holds only real samples; write .npy", name, c->extension);
     if (!c->writer->audio)
         return GSIG_OK;
     if (f->media != GSIG_MEDIA_SAMPLES || dtype_is_complex(f->dtype))
@@ -50,6 +52,8 @@ gsig_status container_check(const container *c, const char *name, const gsig_for
 
 gsig_sample_type container_choose(const container *c, gsig_sample_type asked, gsig_sample_type own)
 {
+    if (c->wide)
+        return GSIG_SAMPLE_F64;
     if (c->lossy)
         return GSIG_SAMPLE_F32;
     if (asked != GSIG_SAMPLE_AUTO)

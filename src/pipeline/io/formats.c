@@ -1,20 +1,23 @@
 /* Every format that is read or written. */
-#include "pipeline/io/reader.h"
-#include "pipeline/io/writer.h"
+#include "pipeline/io/array/formats.h"
+#include "pipeline/io/instrument/formats.h"
+#include "pipeline/io/table/formats.h"
 
 #include <sndfile.h>
 
-extern const reader_class reader_ffmpeg, reader_npy, reader_sndfile, reader_sndfile_last, reader_wav;
-extern const writer_class writer_npy, writer_sndfile, writer_wav;
+extern const reader_class reader_ffmpeg, reader_sndfile, reader_sndfile_last, reader_wav;
+extern const writer_class writer_sndfile, writer_wav;
 
-/* FFmpeg is slow to load, so it comes after every reader that can tell its own files. */
+/* Tables come before the audio libraries, which take UTF-16 for MP3. FFmpeg is slow to load, so it comes after every
+ * reader that can tell its own files. */
+/* clang-format off */
 const reader_class *const reader_classes[] = {
-    &reader_wav, &reader_npy, &reader_sndfile, &reader_ffmpeg, &reader_sndfile_last, NULL,
+    &reader_wav, ARRAY_READERS INSTRUMENT_READERS TABLE_READERS &reader_sndfile, &reader_ffmpeg, &reader_sndfile_last,
+    NULL,
 };
 
 const container containers[] = {
     { .extension = "wav", .writer = &writer_wav },
-    { .extension = "npy", .writer = &writer_npy, .floating = true },
     { .extension = "flac", .writer = &writer_sndfile, .variant = SF_FORMAT_FLAC, .most = GSIG_SAMPLE_S24 },
     { .extension = "aiff", .writer = &writer_sndfile, .variant = SF_FORMAT_AIFF },
     { .extension = "aif", .writer = &writer_sndfile, .variant = SF_FORMAT_AIFF },
@@ -27,5 +30,7 @@ const container containers[] = {
       .writer = &writer_sndfile,
       .variant = SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III,
       .lossy = true },
+    ARRAY_CONTAINERS INSTRUMENT_CONTAINERS TABLE_CONTAINERS
     { 0 },
 };
+/* clang-format on */

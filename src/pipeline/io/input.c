@@ -163,6 +163,14 @@ gsig_status input_peek(input *in, int64_t offset, void *data, size_t size)
     return status;
 }
 
+gsig_status input_read_at(const input *in, int64_t offset, void *data, size_t size, size_t *got)
+{
+    *got = 0;
+    TRY(input_check(in));
+    input view = { .name = in->name, .size = in->size, .position = offset, .fd = in->fd, .origin = in->origin };
+    return input_read(&view, data, (size_t)MIN((int64_t)size, MAX(in->size - offset, 0)), got);
+}
+
 int64_t input_seek(input *in, int64_t offset, int whence)
 {
     const int64_t base = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? in->position : in->size;
@@ -193,6 +201,14 @@ static gsig_status copy_to_spool(input *in, int spool)
     return GSIG_OK;
 }
 
+void input_replace(input *in, int fd, int64_t size)
+{
+    close(in->fd);
+    in->fd = fd;
+    in->size = size;
+    in->origin = in->position = 0;
+}
+
 gsig_status input_spool(input *in)
 {
     if (!input_is_pipe(in))
@@ -200,9 +216,6 @@ gsig_status input_spool(input *in)
     int spool;
     TRY(file_open_spool(in->name, &spool));
     const gsig_status status = copy_to_spool(in, spool);
-    close(in->fd);
-    in->fd = spool;
-    in->size = in->position;
-    in->position = 0;
+    input_replace(in, spool, in->position);
     return status;
 }

@@ -45,6 +45,9 @@ gsig_status input_read_some(input *in, void *data, size_t size, size_t *got);
 /* Reads from `offset` without moving; what is past the end reads as zeros. */
 gsig_status input_peek(input *in, int64_t offset, void *data, size_t size);
 
+/* For a file, from any thread: `size` bytes from `offset`, or fewer at the end. */
+gsig_status input_read_at(const input *in, int64_t offset, void *data, size_t size, size_t *got);
+
 /* Sets the position as lseek() would, and returns it; or -1, if it is out of range or from the end of a pipe. */
 int64_t input_seek(input *in, int64_t offset, int whence);
 
@@ -56,6 +59,9 @@ void input_settle(input *in);
 
 /* Makes a pipe a file, by reading all of it into a temporary one. */
 gsig_status input_spool(input *in);
+
+/* From now on the input is the `size` bytes of `fd`, such as a spool with its contents decoded. It takes `fd`. */
+void input_replace(input *in, int fd, int64_t size);
 
 /* From any thread. From then on, input_check() and every read fail with GSIG_ERROR_CANCELLED. */
 void input_interrupt(input *in);

@@ -10,7 +10,8 @@
 
 typedef struct reader {
     input input;
-    const char *memory; /* for reader_memory, which uses only the input's name, size and position */
+    const char *memory;        /* for reader_memory, which uses only the input's name, size and position */
+    gsig_source_params params; /* with strings of its own */
     char *warnings[MAX_WARNINGS];
 
     /* Zeroed before a class opens the input, and filled by it. */
@@ -23,12 +24,27 @@ typedef struct reader {
     int64_t promised;   /* frames that the file vouches for: fewer is truncation */
     char container[32]; /* left empty if the input is not this class's to read */
     char encoding[64];
+    const char *extension; /* of the container that it stays in if the output names none; NULL is WAV */
+
+    /* As in gsig_source_info, where what is left alone has a default. The strings last as long as the state. */
+    int file_channels, parts;
+    bool measured;
+    double start_time, center_frequency;
+    const char *channels_from, *rate_from, *frames_from;
+    const char *rate_advice; /* if there is no rate: what is missing and which flag gives it, unless that is --rate */
+
+    /* Set through the functions below. */
+    gsig_channel_info *channels;
+    int n_channels;
+    gsig_decision *decisions;
+    int n_decisions;
 } reader;
 
 typedef struct reader_class {
     const char *name; /* who decodes */
     size_t state_size;
     bool may_be_wrong;  /* what it calls damaged, the classes after it still try */
+    bool headerless;    /* only such a class is tried if the params name a format */
     bool many_channels; /* up to GSIG_MAX_CHANNELS, as it is not audio */
 
     /* The input is at 0. A failure is final; to let the next class try, succeed and name no container. */
@@ -52,5 +68,20 @@ extern const reader_class reader_memory;
 /* Notes a fault that does not stop the reading, once. The input's name is put before it. */
 void reader_warn(reader *r, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void reader_warn_truncated(reader *r, int64_t declared, int64_t frames);
+
+/* Once the format has its channels. The texts are copied; what is not UTF-8 is taken as Latin-1. */
+gsig_status reader_name_channel(reader *r, int channel, const char *name, const char *unit);
+
+/* Records a choice, for gsig_source_decision(). */
+gsig_status reader_decide(reader *r, const char *subject, const char *choice, const char *reason, ...)
+    __attribute__((format(printf, 4, 5)));
+
+/* Frees what those two made. */
+void reader_forget(reader *r);
+
+/* Marks in `chosen`, which starts false, those of `count` names that `list` asks for, as in gsig_source_params'
+ * columns. `flag` is what messages call the list. A name may be NULL. */
+gsig_status reader_select(const reader *r, const char *flag, const char *list, int count, const char *const *names,
+                          bool *chosen);
 
 #endif

@@ -209,10 +209,9 @@ static gsig_status sndfile_open_last(reader *r)
 
     TRY(open_file(r));
     if (s->error.code == SF_ERR_UNRECOGNISED_FORMAT)
-        return no_ffmpeg
-                   ? FAIL(GSIG_ERROR_DATA, "%s: not a known audio format without FFmpeg, whose module is missing: %s",
-                          r->input.name, no_ffmpeg)
-                   : GSIG_OK;
+        return no_ffmpeg ? FAIL(GSIG_ERROR_DATA, "%s: not a known format without FFmpeg, whose module is missing: %s",
+                                r->input.name, no_ffmpeg)
+                         : GSIG_OK;
     if (input_is_pipe(&r->input)) {
         TRY(input_spool(&r->input));
         TRY(open_file(r));

@@ -12,7 +12,7 @@ typedef struct writer {
     int variant;           /* the container's */
     gsig_format format;    /* of the caller's blocks */
     gsig_sample_type type; /* never AUTO; open refuses one that it cannot store */
-    uint32_t speakers;     /* WAV's channel mask, or 0 */
+    gsig_source *like;     /* as in gsig_sink_params; the format has its channels */
     int64_t frames;        /* written so far */
     void *state;           /* state_size bytes, zeroed */
 } writer;
@@ -40,6 +40,9 @@ typedef struct container {
     gsig_sample_type most; /* the widest that it stores, if that is not F64 */
     bool floating;         /* it stores no integers */
     bool lossy;
+    bool wide;  /* its writer is given doubles, whatever it stores */
+    bool real;  /* it holds only real samples */
+    bool timed; /* it needs the rate */
 } container;
 
 /* The default first, and ended by a NULL extension. */

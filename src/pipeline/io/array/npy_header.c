@@ -1,5 +1,5 @@
 /* The header is a Python literal: {'descr': '<f8', 'fortran_order': False, 'shape': (1000, 2), } */
-#include "pipeline/io/npy_header.h"
+#include "pipeline/io/array/npy_header.h"
 
 #include <errno.h>
 #include <stdio.h>

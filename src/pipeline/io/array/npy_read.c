@@ -1,5 +1,5 @@
 /* Reads NumPy's .npy, as (frames,) or (frames, channels). Integers are values, not PCM, and become floating point. */
-#include "pipeline/io/npy_header.h"
+#include "pipeline/io/array/npy_header.h"
 #include "pipeline/io/pcm.h"
 #include "pipeline/io/reader.h"
 
@@ -133,6 +133,8 @@ static gsig_status npy_open(reader *r)
     TRY(set_shape(r, &header));
     snprintf(r->container, sizeof(r->container), "NPY");
     r->format.rate = GSIG_UNKNOWN;
+    r->extension = "npy";
+    r->measured = true;
     n->begin = r->input.position;
     if (header.fortran_order && r->format.channels > 1 && n->declared > 1)
         return open_planar(r);
