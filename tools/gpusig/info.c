@@ -5,8 +5,13 @@
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
+
+#define BLOCK_SIZE      (1 << 16) /* bytes */
+#define MOST_GAP_FRAMES 1000      /* that are passed over, for a first value */
 
 typedef struct info_args {
     bool json;
@@ -15,20 +20,20 @@ typedef struct info_args {
 typedef struct facts {
     const char *path;
     const gsig_source *source;
-    const char *frames_from, *rate_from;
     double first_value; /* of the first channel, with PCM scaled to ±1; NaN if there is none */
 } facts;
 
-static gsig_status read_first_value(gsig_source *source, double *value)
+static gsig_status read_first_value(gsig_source *source, gsig_block block, double *value)
 {
+    block.capacity = 1;
+    const gsig_status status = gsig_source_read(source, &block);
     union {
         int16_t int16;
         int32_t int32;
         float float32;
         double float64[2];
     } first;
-    gsig_block block = GSIG_BLOCK(.data = &first, .capacity = 1);
-    const gsig_status status = gsig_source_read(source, &block);
+    memcpy(&first, block.data, sizeof(first));
     const gsig_dtype dtype = gsig_source_format(source)->dtype;
     *value = !block.frames                                      ? NAN
              : dtype == GSIG_INT16                              ? first.int16 * 0x1p-15
@@ -38,21 +43,68 @@ static gsig_status read_first_value(gsig_source *source, double *value)
     return status;
 }
 
-/* Reads, since a seek would believe the file about what it skips. */
-static gsig_status count_frames(const cli_common *common, gsig_source *source, const char *label)
+/* Reads, since a seek would believe the file about what it skips. A table is read for its bad cells. */
+static gsig_status count_frames(const cli_common *common, gsig_source *source, gsig_block block, const char *label)
 {
     const gsig_format *format = gsig_source_format(source);
-    double buffer[8192];
-    gsig_block block =
-        GSIG_BLOCK(.data = buffer, .capacity = (int64_t)(sizeof(buffer) / gsig_format_frame_size(format)));
+    const gsig_source_info *info = gsig_source_describe(source);
     cli_progress progress = cli_progress_begin(common, label, format->length, format->rate);
     gsig_status status = GSIG_OK;
-    for (int64_t frames = 0; !status && !gsig_source_describe(source)->length_exact; frames += block.frames) {
+    bool more = !info->length_exact || strstr(info->encoding, " text");
+    for (int64_t frames = 0; more && !status; frames += block.frames) {
         cli_progress_update(&progress, frames);
         status = gsig_source_read(source, &block);
+        more = block.frames;
     }
     cli_progress_end(&progress);
     return status;
+}
+
+static void print_origin(const gsig_source_info *info)
+{
+    struct tm civil;
+    char text[64];
+    if (fabs(info->start_time) < 1e11 && gmtime_r(&(time_t){ (time_t)floor(info->start_time) }, &civil) &&
+        strftime(text, sizeof(text), "%F %T", &civil))
+        printf("  start        %s\n", text);
+    if (isfinite(info->center_frequency))
+        printf("  centre       %.12g Hz\n", info->center_frequency);
+}
+
+static void print_decisions(const gsig_source *source)
+{
+    int widths[2] = { 0 };
+    const gsig_decision *d;
+    for (int i = 0; (d = gsig_source_decision(source, i)); i++) {
+        widths[0] = (int)fmax(widths[0], fmin((double)strlen(d->subject), 44));
+        widths[1] = (int)fmax(widths[1], fmin((double)strlen(d->choice), 20));
+    }
+    for (int i = 0; (d = gsig_source_decision(source, i)); i++)
+        printf("%s  %-*s  %-*s  %s\n", i ? "" : "\n", widths[0], d->subject, widths[1], d->choice, d->reason);
+}
+
+static void print_json_details(const gsig_source *source)
+{
+    const gsig_source_info *info = gsig_source_describe(source);
+    printf(isfinite(info->start_time) ? ", \"start_time\": %.16g" : ", \"start_time\": null", info->start_time);
+    printf(isfinite(info->center_frequency) ? ", \"center_frequency\": %.15g" : ", \"center_frequency\": null",
+           info->center_frequency);
+    printf(", \"signals\": [");
+    const gsig_channel_info *c;
+    for (int i = 0; info->measured && (c = gsig_source_channel(source, i)); i++) {
+        cli_print_json(stdout, i ? ", {\"name\": " : "{\"name\": ", c->name);
+        cli_print_json(stdout, ", \"unit\": ", c->unit);
+        putchar('}');
+    }
+    printf("], \"decisions\": [");
+    const gsig_decision *d;
+    for (int i = 0; (d = gsig_source_decision(source, i)); i++) {
+        cli_print_json(stdout, i ? ", {\"subject\": " : "{\"subject\": ", d->subject);
+        cli_print_json(stdout, ", \"choice\": ", d->choice);
+        cli_print_json(stdout, ", \"reason\": ", d->reason);
+        putchar('}');
+    }
+    putchar(']');
 }
 
 static void print_text(const facts *f)
@@ -62,16 +114,18 @@ static void print_text(const facts *f)
     printf("%s\n", f->path);
     printf("  container    %s, read by %s\n", info->container, info->reader);
     printf("  encoding     %s\n", info->encoding);
-    printf("  channels     %-14d from the header\n", info->channels);
+    printf("  channels     %-14d from %s\n", info->channels, info->channels_from);
     if (info->has_rate)
-        printf("  sample rate  %-14.12g from %s\n", format->rate, f->rate_from);
+        printf("  sample rate  %-14.12g from %s\n", format->rate, info->rate_from);
     else
         printf("  sample rate  unknown        not in the file; --rate gives it\n");
-    printf("  frames       %-14" PRId64 " from %s\n", format->length, f->frames_from);
+    printf("  frames       %-14" PRId64 " from %s\n", format->length, info->frames_from);
     if (info->has_rate)
         printf("  duration     %.9g s\n", (double)format->length / format->rate);
     if (format->length)
-        printf("  first value  %.9g\n", f->first_value);
+        printf("  first value  %.*g\n", info->measured && format->dtype == GSIG_FLOAT64 ? 15 : 9, f->first_value);
+    print_origin(info);
+    print_decisions(f->source);
 }
 
 static void print_json(const facts *f)
@@ -88,9 +142,10 @@ static void print_json(const facts *f)
     cli_print_json(stdout, ", \"container\": ", info->container);
     cli_print_json(stdout, ", \"encoding\": ", info->encoding);
     cli_print_json(stdout, ", \"reader\": ", info->reader);
-    cli_print_json(stdout, ", \"frames_from\": ", f->frames_from);
-    cli_print_json(stdout, ", \"channels_from\": ", "the header");
-    cli_print_json(stdout, ", \"sample_rate_from\": ", f->rate_from);
+    cli_print_json(stdout, ", \"frames_from\": ", info->frames_from);
+    cli_print_json(stdout, ", \"channels_from\": ", info->channels_from);
+    cli_print_json(stdout, ", \"sample_rate_from\": ", info->rate_from);
+    print_json_details(f->source);
     printf(", \"warnings\": [");
     for (int i = 0; gsig_source_warning(f->source, i); i++)
         cli_print_json(stdout, i ? ", " : "", gsig_source_warning(f->source, i));
@@ -163,22 +218,23 @@ static gsig_status describe(const cli_common *common, const info_args *args, con
 {
     gsig_source *source;
     gsig_source_params params = cli_source_params(common, path);
-    params.channel = 0;
     params.rate_optional = true;
+    params.uneven = common->regrid ? GSIG_UNEVEN_REGRID : GSIG_UNEVEN_ACCEPT;
     gsig_status status = gsig_source_open(&params, &source);
     if (status)
         return status == GSIG_ERROR_DATA && can_be_read_again(path) ? describe_video(common, args, path) : status;
 
-    facts f = { .path = path,
-                .source = source,
-                .frames_from =
-                    gsig_source_describe(source)->length_exact ? "the header and the file's size" : "decoding",
-                .rate_from = common->rate != GSIG_AUTO                ? "--rate"
-                             : gsig_source_describe(source)->has_rate ? "the header"
-                                                                      : "nowhere" };
-    status = read_first_value(source, &f.first_value);
+    facts f = { .path = path, .source = source };
+    const size_t frame_size = gsig_format_frame_size(gsig_source_format(source)),
+                 capacity = BLOCK_SIZE / frame_size + 1;
+    const gsig_block block = GSIG_BLOCK(.data = calloc(capacity, frame_size), .capacity = (int64_t)capacity);
+    status =
+        block.data ? read_first_value(source, block, &f.first_value) : gsig_fail(GSIG_ERROR_MEMORY, "out of memory");
+    for (int i = 1; i < MOST_GAP_FRAMES && !status && isnan(f.first_value); i++)
+        status = read_first_value(source, block, &f.first_value);
     if (!status)
-        status = count_frames(common, source, path);
+        status = count_frames(common, source, block, path);
+    free(block.data);
     cli_warn_about(source);
     if (!status)
         (args->json ? print_json : print_text)(&f);
@@ -210,6 +266,7 @@ const cli_verb verb_info = {
     .operands = "IN... [--json]",
     .summary = "Say what a file holds: frames, channels, sample rate",
     .examples = "  gpusig info take.wav talk.m4a\n"
+                "  gpusig info scope.csv --time-unit ms\n"
                 "  sox in.flac -t wav - | gpusig info - --json\n",
     .min_operands = 1,
     .max_operands = INT_MAX,

@@ -5,7 +5,16 @@
 #include "pipeline/io/reader.h"
 #include "pipeline/io/writer.h"
 
-#define TABLE_READERS
-#define TABLE_CONTAINERS
+extern const reader_class reader_table;
+extern const writer_class writer_table;
+
+/* The variant is the separator that the extension stands for. */
+#define TABLE_CONTAINER(name, separator)                                                                               \
+    {                                                                                                                  \
+        .extension = (name), .writer = &writer_table, .variant = (separator), .wide = true, .real = true               \
+    }
+
+#define TABLE_READERS    &reader_table,
+#define TABLE_CONTAINERS TABLE_CONTAINER("csv", ','), TABLE_CONTAINER("tsv", '\t'), TABLE_CONTAINER("txt", 0),
 
 #endif

@@ -1,0 +1,162 @@
+/* The flags' say in what a table's columns are, and which of them are its clock and its index. */
+#include "pipeline/io/table/table.h"
+#include "pipeline/io/table/words.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LONGEST_BARE_STEP 0.1 /* that is taken as seconds; in milliseconds it would be 10 kHz */
+
+static bool is_ticking(const column *c)
+{
+    return c->role == ROLE_TIME || c->role == ROLE_INDEX || c->role == ROLE_DATE;
+}
+
+static gsig_status mark_chosen(const table *t, const char *flag, const char *list, bool *chosen)
+{
+    const char **names = calloc((size_t)t->width, sizeof(*names));
+    if (!names)
+        return fail_memory();
+    for (int i = 0; i < t->width; i++)
+        names[i] = t->columns[i].name;
+    memset(chosen, 0, (size_t)t->width);
+    const gsig_status status = reader_select(t->reader, flag, list, t->width, names, chosen);
+    free(names);
+    return status;
+}
+
+static void make_signal(column *c, const char *why)
+{
+    c->role = ROLE_SIGNAL;
+    c->why = why;
+}
+
+static void drop_guessed_times(table *t)
+{
+    for (column *c = t->columns; c < t->columns + t->width; c++)
+        if (c->role == ROLE_TIME && c->guessed)
+            make_signal(c, "its cells are numbers");
+}
+
+static gsig_status take_time_column(table *t, bool *chosen)
+{
+    TRY(mark_chosen(t, "--time-column", t->reader->params.time_column, chosen));
+    t->clock = (int)((const bool *)memchr(chosen, true, (size_t)t->width) - chosen);
+    t->clock += t->columns[t->clock].role == ROLE_DATE;
+    column *c = &t->columns[t->clock];
+    if (c->role != ROLE_TIME)
+        drop_guessed_times(t);
+    if (!c->seconds && (c->seconds = seconds_in(span_of(c->unit))))
+        c->unit_why = "the header says so";
+    c->guessed = false;
+    return column_make_ticking(t, c, ROLE_TIME, "--time-column names it");
+}
+
+static gsig_status take_columns(table *t, bool *chosen)
+{
+    TRY(mark_chosen(t, "--columns", t->reader->params.columns, chosen));
+    for (int i = 0; i < t->width; i++) {
+        column *c = &t->columns[i];
+        if (chosen[i] && is_ticking(c) && c->role != ROLE_INDEX && !c->guessed)
+            return FAIL(GSIG_ERROR_INVALID, "%s: --columns: %s is time, which is never filtered", t->name,
+                        title_of(t, i).text);
+        if (chosen[i]) {
+            make_signal(c, "--columns names it");
+        } else if (c->role == ROLE_SIGNAL) {
+            c->role = ROLE_TEXT;
+            c->why = "--columns leaves it out";
+        }
+    }
+    return GSIG_OK;
+}
+
+static void guess_unit(column *c)
+{
+    const bool spreadsheet_date = c->first > 3e4 && c->first < 6e4 && c->usual < 1e-4;
+    if (c->seconds || c->stamps || (c->guessed && *c->unit))
+        return;
+    if ((c->seconds = unix_unit(c->first))) {
+        c->unit_why = "that makes it a Unix time";
+    } else if (c->usual > 0 && c->usual <= LONGEST_BARE_STEP * 1.01 && !spreadsheet_date && !(c->guessed && *c->name)) {
+        c->seconds = 1;
+        c->unit_why = "none is named, and its steps are small fractions";
+    }
+}
+
+/* The first that has a unit, unless a later one is much finer. */
+static bool is_better_clock(const column *c, const column *best)
+{
+    return !c->seconds != !best->seconds ? c->seconds > 0 : c->repeats < best->repeats - 0.4;
+}
+
+static void find_clock_and_index(table *t)
+{
+    const bool named = t->clock != NO_COLUMN;
+    for (int i = 0; i < t->width; i++) {
+        const column *c = &t->columns[i];
+        if (c->role == ROLE_INDEX && t->index == NO_COLUMN)
+            t->index = i;
+        if (c->role == ROLE_TIME && !named && (t->clock == NO_COLUMN || is_better_clock(c, &t->columns[t->clock])))
+            t->clock = i;
+    }
+}
+
+static gsig_status take_time_unit(table *t)
+{
+    const char *unit = t->reader->params.time_unit;
+    const double seconds = seconds_in(span_of(unit));
+    if (!seconds)
+        return FAIL(GSIG_ERROR_INVALID, "%s: --time-unit takes ns, us, ms, s, min, h or d, not '%s'", t->name, unit);
+    /* Whole milliseconds at 1 kHz count the rows. */
+    if (t->clock == NO_COLUMN && t->index != NO_COLUMN && t->columns[t->index].guessed) {
+        t->clock = t->index;
+        t->index = NO_COLUMN;
+        TRY(column_make_ticking(t, &t->columns[t->clock], ROLE_TIME, "it comes first and rises steadily"));
+    }
+    column *c = t->clock == NO_COLUMN ? NULL : &t->columns[t->clock];
+    if (c && !(c->stamps && c->seconds)) {
+        c->seconds = seconds;
+        c->unit_why = "--time-unit gives it";
+        c->guessed = false;
+    }
+    return GSIG_OK;
+}
+
+static gsig_status choose(table *t, bool *chosen)
+{
+    const gsig_source_params *params = &t->reader->params;
+    const bool unclocked = params->time_column && !strcmp(params->time_column, "none");
+    t->clock = t->index = NO_COLUMN;
+    if (unclocked)
+        drop_guessed_times(t);
+    else if (params->time_column)
+        TRY(take_time_column(t, chosen));
+    if (params->columns)
+        TRY(take_columns(t, chosen));
+
+    t->timeless = true;
+    for (column *c = t->columns; c < t->columns + t->width; c++) {
+        t->timeless &= !is_ticking(c);
+        if (c->role == ROLE_TIME)
+            guess_unit(c);
+    }
+    if (!unclocked)
+        find_clock_and_index(t);
+    return params->time_unit ? take_time_unit(t) : GSIG_OK;
+}
+
+gsig_status table_choose_columns(table *t)
+{
+    bool *chosen = malloc((size_t)t->width);
+    const gsig_status status = chosen ? choose(t, chosen) : fail_memory();
+    free(chosen);
+    TRY(status);
+    for (int i = 0; i < t->width && !t->reader->params.columns; i++) {
+        const column *c = &t->columns[i];
+        if (is_ticking(c) && c->guessed && *c->name && !c->seconds && !span_is(span_of(c->name), "x|0|1"))
+            reader_warn(t->reader, "%s is not filtered, as %s; if it is a signal, name it in --columns",
+                        title_of(t, i).text, c->why);
+    }
+    return GSIG_OK;
+}

@@ -1,0 +1,71 @@
+#include "pipeline/io/table/counter.h"
+
+#include "pipeline/io/table/number.h"
+
+#include <math.h>
+
+#define MAX_PLACES  24
+#define STEP_DIGITS 6 /* of a step that no decimal fraction equals */
+
+static int places_of_step(double step)
+{
+    if (!(step > 0))
+        return 0;
+    const int most = MAX(STEP_DIGITS - 1 - (int)floor(log10(step)), 0);
+    for (int places = 0; places < most + 3; places++) {
+        const long double scaled = step * power_of_ten(places);
+        if (fabsl(scaled - roundl(scaled)) <= 1e-12 * scaled)
+            return places;
+    }
+    return most;
+}
+
+/* The first value's, or as many as any had if that is few: the rest is the noise of printing a double. */
+static int places_kept(const ticker *like)
+{
+    return MAX(-(like->finest >= -9 ? like->finest : like->first_exponent), 0);
+}
+
+static void start_stamps(counter *c, const ticker *like, double step)
+{
+    c->stamps = true;
+    c->style = like->style;
+    c->style.places = c->places;
+    c->style.needs_seconds = fmod(step, like->style.model.has_clock ? 60 : DAY) != 0;
+    c->style.wraps = like->period > 0;
+    c->midnight = stamp_days(&like->style.model, like->style.order) * DAY;
+}
+
+void counter_start(counter *c, const ticker *like, double step, int64_t count, char mark)
+{
+    const ticker none = { 0 };
+    like = like ? like : &none;
+    const long double size = fabsl(like->first) + fabs(step) * (double)(count + 1);
+    int places = MIN(MAX(places_of_step(fabs(step)), places_kept(like)), like->stamps ? 9 : MAX_PLACES);
+    while (places >= 0 && size * power_of_ten(places) > 9e18)
+        places--;
+    *c = (counter){ .places = places, .mark = mark, .plain_first = (double)like->first, .plain_step = step };
+    if (places < 0)
+        return;
+    c->first = llroundl(like->first * power_of_ten(places));
+    c->step = step * power_of_ten(places);
+    if (like->counts && !places) {
+        c->period = (int64_t)like->period;
+        c->least = (int64_t)like->least;
+    }
+    if (like->stamps)
+        start_stamps(c, like, step);
+}
+
+char *counter_write(const counter *c, int64_t index, char *to)
+{
+    if (c->places < 0)
+        return number_write(to, c->plain_first + (double)index * c->plain_step, c->mark);
+    int64_t count = c->first + llrintl(index * c->step);
+    if (c->period)
+        count = (count - c->least) % c->period + c->least;
+    if (!c->stamps)
+        return number_write_fixed(to, count, c->places, c->mark);
+    const int64_t second = (int64_t)powers_of_ten[c->places];
+    return stamp_write(to, &c->style, c->midnight + count / second, count % second);
+}

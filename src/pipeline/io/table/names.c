@@ -1,0 +1,211 @@
+/* The names and units of a table's columns, from the last lines of its header. */
+#include "core/text.h"
+#include "pipeline/io/table/number.h"
+#include "pipeline/io/table/table.h"
+#include "pipeline/io/table/words.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST_ROWS 3 /* of names, units and the like */
+
+typedef struct heading {
+    int line;
+    cell *cells; /* room + 1 */
+    int count;
+} heading;
+
+column_title title_of(const table *t, int index)
+{
+    column_title title;
+    const char *name = t->columns[index].name;
+    snprintf(title.text, sizeof(title.text), *name ? "column %d '%.60s'" : "column %d", index + 1, name);
+    return title;
+}
+
+/* With blanks between the names, "Time (s)" is still one. So is "Load cell", if wider gaps give the right count. */
+static int join_words(cell *cells, int count, int needed)
+{
+    for (int pass = 0; pass < 2 && count > needed; pass++) {
+        int kept = 0;
+        for (int i = 1; i < count; i++) {
+            const span word = cells[i].text;
+            if (pass ? word.begin == cells[kept].text.end + 1 && word.begin[-1] == ' ' : is_among(*word.begin, "(["))
+                cells[kept].text.end = word.end;
+            else
+                cells[++kept] = cells[i];
+        }
+        count = kept + 1;
+    }
+    return count;
+}
+
+/* A comment may be "Labels: a, b". Its names may also be parted by blanks where the rows are not. */
+static int split_comment(const table *t, span text, cell *cells, int room, int needed)
+{
+    const char *colon = text.begin;
+    while (colon < text.end && !is_among(*colon, ":="))
+        colon++;
+    const bool listed = colon < text.end && has_word((span){ text.begin, colon }, "labels|columns|fields|names");
+    if (listed)
+        for (text.begin = colon; text.begin < text.end && is_among(*text.begin, ":= \t");)
+            text.begin++;
+    else if (colon < text.end && needed < 3)
+        return 0;
+    int count = cells_split(text, t->delimiter, cells, room);
+    if (t->delimiter == BLANKS || count < needed)
+        count = join_words(cells, cells_split(text, BLANKS, cells, room), needed);
+    return count == needed || count == t->width ? count : 0;
+}
+
+/* False if the line does not have a cell for each column. */
+static bool split_heading(const table *t, span line, int needed, int room, heading *h)
+{
+    const span comment = comment_of(line);
+    const bool first_is_sign = comment.begin && comment.begin < line.end && *comment.begin == t->delimiter;
+    if (comment.begin && !first_is_sign)
+        return (h->count = split_comment(t, comment, h->cells, room, needed));
+    h->count = cells_split(line, t->delimiter, h->cells, room);
+    if (t->delimiter == BLANKS)
+        h->count = join_words(h->cells, h->count, needed);
+    if (h->count == needed - 1 && h->count && cell_is_quoted(h->cells) && !memchr(line.begin, ':', span_size(line))) {
+        memmove(h->cells + 1, h->cells, (size_t)h->count++ * sizeof(cell)); /* R names no column for its row names */
+        h->cells[0].text.end = h->cells[0].text.begin;
+    }
+    return t->delimiter == BLANKS ? h->count == needed || h->count == t->width : h->count >= needed;
+}
+
+static int count_filled(const table *t, const heading *h, int needed)
+{
+    int count = 0;
+    for (int c = t->key; c < needed; c++)
+        count += span_size(h->cells[c].text) > 0;
+    return count;
+}
+
+static bool has_units(const table *t, const heading *h, int needed)
+{
+    int units = 0;
+    for (int c = t->key; c < needed; c++)
+        units += is_unit(h->cells[c].text);
+    return 2 * units > count_filled(t, h, needed);
+}
+
+static bool names_most(const table *t, const heading *h, int needed)
+{
+    const int filled = count_filled(t, h, needed);
+    return 3 * filled >= 2 * (needed - t->key) || (filled && !span_size(h->cells[0].text) && needed == 2);
+}
+
+static bool is_filler(const table *t, span line)
+{
+    while (line.begin < line.end && (*line.begin == t->delimiter || is_among(*line.begin, " \t\"-=_#+")))
+        line.begin++;
+    return line.begin == line.end;
+}
+
+/* Fills `headings` upward from the rows, and returns how many there are. */
+static int collect_headings(const table *t, const sample *s, int needed, int room, heading *headings)
+{
+    int count = 0;
+    for (int i = s->body - 1; i >= s->first && count < MOST_ROWS; i--) {
+        headings[count].line = i;
+        if (is_filler(t, s->lines[i]))
+            continue;
+        if (split_heading(t, s->lines[i], needed, room, &headings[count]))
+            count++;
+        else if (!comment_of(s->lines[i]).begin)
+            break;
+        if (t->labview)
+            break;
+    }
+    return count;
+}
+
+static char *copy_name(span text)
+{
+    text = span_trim(text);
+    text.begin += span_size(text) > 1 && *text.begin == '\'' && is_among(text.begin[1], "=+-@"); /* see header.c */
+    char *name = text_to_utf8(text.begin, span_size(text)), *to = name;
+    for (const char *c = name; name && (*to = *c); to++)
+        c += 1 + (c[0] == '"' && c[1] == '"');
+    return name;
+}
+
+static span text_at(const heading *h, int index)
+{
+    return h && index < h->count ? h->cells[index].text : span_of("");
+}
+
+static gsig_status make_columns(table *t, const heading *names, const heading *units)
+{
+    t->width = MIN(MAX(t->width, names ? names->count : 0), MAX_COLUMNS);
+    t->columns = calloc((size_t)t->width, sizeof(column));
+    if (!t->columns)
+        return fail_memory();
+    for (int i = 0; i < t->width; i++) {
+        span rest;
+        const span name = text_at(names, i), unit = unbracket(text_at(units, i)), own = unit_of_name(name, &rest);
+        const bool numeric = number_read(unit, t->mark, &(double){ 0 });
+        column *c = &t->columns[i];
+        c->name = copy_name(name);
+        c->unit = copy_name(span_size(unit) && !numeric ? unit : own);
+        if (!c->name || !c->unit)
+            return fail_memory();
+    }
+    return GSIG_OK;
+}
+
+/* Its line of units has a cell for each signal, where the names may also have a time for each. */
+static bool find_labview_units(const table *t, const sample *s, const heading *names, int room, heading *units)
+{
+    int line = s->body - 1;
+    while (line >= 0 && !span_starts(s->lines[line], "Y_Unit_Label"))
+        line--;
+    if (line < 0)
+        return false;
+    units->count = cells_split(s->lines[line], t->delimiter, units->cells, room);
+    for (int c = 0; c < MIN(names->count, units->count); c++)
+        if (span_is(names->cells[c].text, "x_value"))
+            units->cells[c].text = span_of("s");
+    return true;
+}
+
+static gsig_status choose_headings(table *t, sample *s, int needed, int room, heading *headings)
+{
+    const int count = collect_headings(t, s, needed, room, headings);
+    int names = 0;
+    while (names < count && (!names_most(t, &headings[names], needed) || has_units(t, &headings[names], needed)))
+        names++;
+    if (names == count) { /* only names such as t, V and A */
+        for (names = 0; names < count && !names_most(t, &headings[names], needed);)
+            names++;
+    }
+    if (t->labview && count)
+        names = 0;
+    if (names == count)
+        return make_columns(t, NULL, NULL);
+
+    s->names = headings[names].line;
+    const heading *units = names && has_units(t, &headings[names - 1], needed) ? &headings[names - 1] : NULL;
+    if (t->labview) {
+        t->header = s->places[s->names];
+        units = find_labview_units(t, s, &headings[0], room, &headings[1]) ? &headings[1] : NULL;
+    }
+    return make_columns(t, &headings[names], units);
+}
+
+gsig_status table_find_names(table *t, sample *s, int needed)
+{
+    const int room = MIN(4 * t->width + 64, MAX_COLUMNS);
+    cell *cells = calloc((size_t)(room + 1) * MOST_ROWS, sizeof(cell));
+    if (!cells)
+        return fail_memory();
+    heading headings[MOST_ROWS];
+    for (size_t i = 0; i < MOST_ROWS; i++)
+        headings[i] = (heading){ .cells = cells + i * (size_t)(room + 1) };
+    const gsig_status status = choose_headings(t, s, needed, room, headings);
+    free(cells);
+    return status;
+}

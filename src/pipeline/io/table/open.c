@@ -1,0 +1,88 @@
+/* Working out a table, step by step. */
+#include "core/text.h"
+#include "pipeline/io/table/table.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* The sample grows until it has enough rows to judge by, past however long a header. */
+#define FIRST_SAMPLE (32 << 10)
+#define LAST_SAMPLE  (8 << 20)
+#define ENOUGH_ROWS  128
+
+static void free_columns(table *t)
+{
+    for (int i = 0; t->columns && i < t->width; i++) {
+        free(t->columns[i].name);
+        free(t->columns[i].unit);
+        free(t->columns[i].ticker);
+    }
+    free(t->columns);
+    t->columns = NULL;
+}
+
+static gsig_status find_rows(table *t, sample *s)
+{
+    for (size_t bytes = FIRST_SAMPLE;; bytes *= 4) {
+        t->header = (place){ t->bom, 1 };
+        TRY(sample_read(t, bytes, s));
+        TRY(table_find_dialect(t, s));
+        if (t->delimiter)
+            TRY(table_find_layout(t, s));
+        const bool enough = s->body >= 0 && s->count - s->body >= ENOUGH_ROWS && 2 * s->body < s->count + s->first;
+        if (enough || s->whole || bytes >= LAST_SAMPLE)
+            break;
+        sample_free(s);
+        free_columns(t);
+    }
+    if (s->body >= 0)
+        return GSIG_OK;
+    const gsig_source_params *p = &t->reader->params;
+    const bool flagged = p->delimiter || p->decimal || p->skip_rows;
+    return FAIL(GSIG_ERROR_DATA, "%s: not a known format: it is text, but has no rows of numbers%s", t->name,
+                flagged ? " as --delimiter, --decimal and --skip-rows have it" : "");
+}
+
+static void name_encoding(const table *t, const sample *s)
+{
+    const size_t size = (size_t)(s->lines[s->count - 1].end - s->text);
+    const char *code = t->encoding ? t->encoding : text_is_utf8(s->text, size) ? "UTF-8" : "Latin-1";
+    snprintf(t->reader->encoding, sizeof(t->reader->encoding), "%s text%s", code, t->bom ? " with a BOM" : "");
+}
+
+static gsig_status study(table *t, sample *s)
+{
+    TRY(find_rows(t, s));
+    name_encoding(t, s);
+    TRY(table_find_roles(t, s));
+    table_find_stated_rate(t, s);
+    return table_choose_columns(t);
+}
+
+static gsig_status measure(table *t, timeline *by_clock, timeline *by_index)
+{
+    TRY(table_scan(t, by_clock, by_index));
+    return table_find_rate(t, by_clock, by_index);
+}
+
+gsig_status table_open(table *t, reader *r, bool *is_text)
+{
+    *t = (table){ .reader = r, .name = r->input.name };
+    TRY(table_decode(t, is_text));
+    if (!*is_text)
+        return GSIG_OK;
+    sample s = { 0 };
+    gsig_status status = study(t, &s);
+    sample_free(&s);
+    TRY(status);
+
+    timeline *timelines = calloc(2, sizeof(timeline));
+    status = timelines ? measure(t, &timelines[0], &timelines[1]) : fail_memory();
+    free(timelines);
+    return status ? status : table_explain(t);
+}
+
+void table_close(table *t)
+{
+    free_columns(t);
+}

@@ -1,0 +1,72 @@
+#include "pipeline/io/table/printer.h"
+
+#include <string.h>
+
+gsig_status printer_start(printer *p, gsig_output *output, const char *encoding)
+{
+    p->output = output;
+    p->at = p->buffer;
+    if (!encoding)
+        return GSIG_OK;
+    p->converter = iconv_open(encoding, "UTF-8");
+    p->encodes = (intptr_t)p->converter != -1;
+    return p->encodes ? GSIG_OK
+                      : FAIL(GSIG_ERROR_UNSUPPORTED, "%s: this system cannot write %s", output_name(output), encoding);
+}
+
+void printer_free(printer *p)
+{
+    if (p->encodes)
+        iconv_close(p->converter);
+}
+
+/* Leaves at the buffer's start the bytes of a character that is not yet whole. */
+static gsig_status write_encoded(printer *p, size_t *left)
+{
+    char encoded[1 << 14], *from = p->buffer;
+    for (char *to = NULL; *left && to != encoded;) {
+        size_t room = sizeof(encoded);
+        to = encoded;
+        iconv(p->converter, &from, left, &to, &room);
+        TRY(gsig_output_write(p->output, encoded, (size_t)(to - encoded)));
+    }
+    memmove(p->buffer, from, *left);
+    return *left < 4 ? GSIG_OK : FAIL(GSIG_ERROR_DATA, "%s: its text is not UTF-8", output_name(p->output));
+}
+
+gsig_status printer_flush(printer *p)
+{
+    size_t left = (size_t)(p->at - p->buffer);
+    if (!p->status)
+        p->status = p->encodes ? write_encoded(p, &left) : gsig_output_write(p->output, p->buffer, left);
+    p->at = p->buffer + (p->encodes && !p->status ? left : 0);
+    return p->status;
+}
+
+void print_span(printer *p, span text)
+{
+    while (span_size(text)) {
+        char *to = printer_ready(p);
+        const size_t size = MIN(span_size(text), (size_t)(p->buffer + sizeof(p->buffer) - to));
+        p->at = mempcpy(to, text.begin, size);
+        text.begin += size;
+    }
+}
+
+void print_text(printer *p, span text)
+{
+    bool quoted = false;
+    for (const char *c = text.begin; c < text.end; c++)
+        quoted |= *c == p->delimiter || is_among(*c, "\"\r\n");
+    if (!quoted) {
+        print_span(p, text);
+        return;
+    }
+    print_char(p, '"');
+    for (const char *c = text.begin; c < text.end; c++) {
+        print_char(p, *c);
+        if (*c == '"')
+            print_char(p, '"');
+    }
+    print_char(p, '"');
+}

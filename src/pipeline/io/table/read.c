@@ -1,0 +1,200 @@
+/* Reads the signals of a text table, as doubles. */
+#include "pipeline/io/table/formats.h"
+#include "pipeline/io/table/number.h"
+#include "pipeline/io/table/rows.h"
+#include "pipeline/io/table/words.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct table_reader {
+    table table;
+    row_cursor rows;
+    bool *is_signal; /* by column */
+    int needed;      /* columns up to the last signal */
+    bool plain;      /* a cell's first byte may start its number */
+    int64_t frame;   /* the next */
+
+    /* For regridding: the rows on each side of that frame. */
+    double *values[2], positions[2];
+} table_reader;
+
+const table *table_of(const reader *r)
+{
+    return &((const table_reader *)r->state)->table;
+}
+
+static gsig_status name_channels(reader *r)
+{
+    const table *t = table_of(r);
+    int channel = 0;
+    for (const column *c = t->columns; c < t->columns + t->width; c++) {
+        if (c->role != ROLE_SIGNAL)
+            continue;
+        span bare;
+        const span own = unit_of_name(span_of(c->name), &bare);
+        const bool has_unit = span_size(bare) && span_size(own) == strlen(c->unit) && span_starts(own, c->unit);
+        char *name = strndup(c->name, has_unit ? span_size(bare) : SIZE_MAX);
+        const gsig_status status = name ? reader_name_channel(r, channel++, name, c->unit) : fail_memory();
+        free(name);
+        TRY(status);
+    }
+    return GSIG_OK;
+}
+
+static gsig_status prepare(reader *r)
+{
+    table_reader *tr = r->state;
+    const table *t = &tr->table;
+    if (!(tr->is_signal = calloc((size_t)t->width, sizeof(bool))))
+        return fail_memory();
+    int channels = 0;
+    for (int c = 0; c < t->width; c++) {
+        channels += tr->is_signal[c] = t->columns[c].role == ROLE_SIGNAL;
+        tr->needed = tr->is_signal[c] ? c + 1 : tr->needed;
+    }
+    if (!channels)
+        return FAIL(GSIG_ERROR_DATA,
+                    "%s: no column is a signal; --columns names them, and --delimiter and --decimal say "
+                    "how numbers are written",
+                    t->name);
+    r->format.channels = channels;
+    tr->plain = t->delimiter != t->mark && t->delimiter != BLANKS;
+    for (int i = 0; i < 2 && t->regridded; i++)
+        if (!(tr->values[i] = calloc((size_t)channels, sizeof(double))))
+            return fail_memory();
+    tr->positions[1] = -1;
+    TRY(name_channels(r));
+    return rows_start(&tr->rows, t);
+}
+
+static gsig_status open_table(reader *r)
+{
+    table *t = &((table_reader *)r->state)->table;
+    bool is_text;
+    TRY(table_open(t, r, &is_text));
+    if (!is_text)
+        return GSIG_OK;
+    snprintf(r->container, sizeof(r->container), t->labview ? "LabVIEW measurement" : "table");
+    r->format.dtype = GSIG_FLOAT64;
+    r->format.length = t->frames;
+    r->length_exact = r->measured = true;
+    r->extension = "txt";
+    r->channels_from = "the columns of signals";
+    return prepare(r);
+}
+
+static gsig_status fail_width(const table_reader *tr)
+{
+    const table *t = &tr->table;
+    const int count = cells_count(tr->rows.line, t->delimiter);
+    return FAIL(GSIG_ERROR_DATA, "%s: line %" PRId64 " has %d cell%s, where the table has %d columns", t->name,
+                tr->rows.lines.last.line, count, count == 1 ? "" : "s", t->width);
+}
+
+static gsig_status read_cell(const table_reader *tr, int index, span text, double *value)
+{
+    const table *t = &tr->table;
+    if (number_read(text, t->mark, value))
+        return GSIG_OK;
+    *value = NAN;
+    if (number_is_missing(text))
+        return GSIG_OK;
+    const bool other_mark = number_read(text, (char)(t->mark ^ '.' ^ ','), &(double){ 0 });
+    return FAIL(GSIG_ERROR_DATA, "%s: line %" PRId64 ", %s: '%.*s' is not a number%s", t->name,
+                tr->rows.lines.last.line, title_of(t, index).text, SHOWN(text),
+                other_mark ? " with this table's decimal mark (--decimal)" : "; --columns can leave the column out");
+}
+
+/* Past the signals, only the count of cells matters. */
+static gsig_status check_rest(const table_reader *tr, const char *at, int index)
+{
+    for (cell c; at; index++) {
+        at = cell_read(at, tr->rows.line.end, tr->table.delimiter, &c);
+        if (index >= tr->table.width && span_size(c.text))
+            return fail_width(tr);
+    }
+    return GSIG_OK;
+}
+
+static gsig_status read_row(const table_reader *tr, double *values)
+{
+    const table *t = &tr->table;
+    const char *at = tr->rows.line.begin, *end = tr->rows.line.end;
+    const char delimiter = t->delimiter, mark = t->mark;
+    for (int index = 0; index < tr->needed; index++) {
+        if (!at && line_kind_of(t, tr->rows.line) != LINE_EMPTY)
+            return fail_width(tr);
+        at = at ? at : end;
+        const char *stop = tr->is_signal[index] && tr->plain ? number_scan(at, mark, values) : NULL;
+        if (stop && (*stop == delimiter || stop == end)) {
+            at = stop == end ? NULL : stop + 1;
+            values++;
+            continue;
+        }
+        cell c;
+        at = cell_read(at, end, delimiter, &c);
+        if (tr->is_signal[index])
+            TRY(read_cell(tr, index, c.text, values++));
+    }
+    return at ? check_rest(tr, at, tr->needed) : GSIG_OK;
+}
+
+static gsig_status read_next_row(table_reader *tr, double *values)
+{
+    TRY(rows_next(&tr->rows, false));
+    if (!tr->rows.line.begin)
+        return FAIL(GSIG_ERROR_DATA, "%s: the file changed while it was being read", tr->table.name);
+    return read_row(tr, values);
+}
+
+static gsig_status read_regridded(table_reader *tr, double *values, int channels)
+{
+    const double frame = (double)tr->frame;
+    while (tr->positions[1] < frame && tr->rows.index + 1 < tr->table.rows) {
+        double *spare = tr->values[0];
+        tr->values[0] = tr->values[1];
+        tr->positions[0] = tr->positions[1];
+        TRY(read_next_row(tr, tr->values[1] = spare));
+        tr->positions[1] = tr->rows.position;
+    }
+    const double apart = tr->positions[1] - tr->positions[0], share = (frame - tr->positions[0]) / apart;
+    const bool bridged = apart <= (MAX_BRIDGED + 1.5) * tr->table.spacing;
+    for (int c = 0; c < channels; c++) {
+        const double before = tr->values[0][c], after = tr->values[1][c];
+        values[c] = share >= 1 ? after : bridged ? before + share * (after - before) : NAN;
+    }
+    return GSIG_OK;
+}
+
+static gsig_status read_table(reader *r, void *data, int64_t frames, int64_t *got)
+{
+    table_reader *tr = r->state;
+    const int channels = r->format.channels;
+    *got = MIN(frames, tr->table.frames - tr->frame);
+    for (double *values = data, *end = values + *got * channels; values < end; values += channels, tr->frame++)
+        TRY(tr->table.regridded ? read_regridded(tr, values, channels) : read_next_row(tr, values));
+    return GSIG_OK;
+}
+
+static void close_table(reader *r)
+{
+    table_reader *tr = r->state;
+    rows_free(&tr->rows);
+    table_close(&tr->table);
+    free(tr->is_signal);
+    free(tr->values[0]);
+    free(tr->values[1]);
+}
+
+const reader_class reader_table = {
+    .name = "gpusig",
+    .state_size = sizeof(table_reader),
+    .many_channels = true,
+    .open = open_table,
+    .read = read_table,
+    .close = close_table,
+};

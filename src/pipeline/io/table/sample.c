@@ -1,0 +1,59 @@
+/* A copy of a table's first lines, from which its form is worked out. */
+#include "pipeline/io/table/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_SAMPLE_LINES (1 << 17)
+
+static gsig_status make_room(sample *s)
+{
+    if (s->count & (s->count - 1))
+        return GSIG_OK;
+    const size_t room = (size_t)MAX(2 * s->count, 1);
+    span *more_lines = realloc(s->lines, room * sizeof(span));
+    s->lines = more_lines ? more_lines : s->lines;
+    place *more_places = realloc(s->places, room * sizeof(place));
+    s->places = more_places ? more_places : s->places;
+    return more_lines && more_places ? GSIG_OK : fail_memory();
+}
+
+static gsig_status copy_lines(const table *t, lines *l, size_t bytes, sample *s)
+{
+    const int64_t skipped = t->reader->params.skip_rows;
+    for (char *to = s->text; (size_t)(to - s->text) < bytes && s->count < MAX_SAMPLE_LINES;) {
+        span line;
+        TRY(lines_next(l, &line));
+        s->whole = !line.begin;
+        if (s->whole)
+            break;
+        /* Skipped lines are kept for a rate that they may state, but must not crowd out the rows. */
+        if (l->last.line <= skipped && ((size_t)(to - s->text) + span_size(line) > bytes / 2 || s->count > 1024))
+            continue;
+        TRY(make_room(s));
+        s->lines[s->count] = (span){ to, to + span_size(line) };
+        s->places[s->count++] = l->last;
+        s->first += l->last.line <= skipped;
+        to = mempcpy(to, line.begin, span_size(line));
+        *to++ = '\n';
+    }
+    return GSIG_OK;
+}
+
+gsig_status sample_read(const table *t, size_t bytes, sample *s)
+{
+    const input *in = &t->reader->input;
+    *s = (sample){ .text = malloc((size_t)MIN((int64_t)bytes + MAX_LINE, in->size) + 2), .body = -1, .names = -1 };
+    lines l = lines_start(in, t->eol, t->header, in->size);
+    const gsig_status status = s->text ? copy_lines(t, &l, bytes, s) : fail_memory();
+    lines_free(&l);
+    return status;
+}
+
+void sample_free(sample *s)
+{
+    free(s->text);
+    free(s->lines);
+    free(s->places);
+    *s = (sample){ 0 };
+}

@@ -1,0 +1,214 @@
+/* The first pass over a table: it counts the rows and reads their times, but leaves the signals alone. */
+#include "pipeline/io/table/number.h"
+#include "pipeline/io/table/rows.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define MAX_FOOTER 32 /* lines of text after the rows */
+
+typedef struct scanner {
+    table *table;
+    lines lines;
+    cell *cells;
+    timeline *by_clock, *by_index;
+    int needed;    /* cells of each row that are looked at */
+    int undecided; /* columns that have been empty so far */
+    place last_row;
+    int64_t empty;      /* rows since then, */
+    int64_t blank;      /* blank lines, */
+    int64_t asides;     /* lines of any kind, */
+    int64_t others;     /* and lines of text, */
+    int64_t other_line; /* of which this is the first */
+    char other[64];
+} scanner;
+
+static bool is_undecided(const table *t, int index)
+{
+    const column *c = &t->columns[index];
+    return c->role == ROLE_EMPTY && !t->labview && !t->reader->params.columns && (*c->name || index + 1 < t->width);
+}
+
+static void count_needed(scanner *s)
+{
+    const table *t = s->table;
+    s->needed = MAX(t->clock, t->index) + 1;
+    s->undecided = 0;
+    for (int c = 0; c < t->width; c++) {
+        s->undecided += is_undecided(t, c);
+        if (is_undecided(t, c))
+            s->needed = MAX(s->needed, c + 1);
+    }
+}
+
+/* A sensor may start late. */
+static void decide_columns(scanner *s)
+{
+    table *t = s->table;
+    for (int c = 0; c < s->needed; c++) {
+        if (!is_undecided(t, c) || number_is_missing(s->cells[c].text))
+            continue;
+        const bool number = number_read(s->cells[c].text, t->mark, &(double){ 0 });
+        t->columns[c].role = number ? ROLE_SIGNAL : ROLE_TEXT;
+        t->columns[c].why = number ? "its cells are numbers, further down" : "its cells are not numbers";
+        count_needed(s);
+    }
+}
+
+static gsig_status tick(scanner *s, int index, timeline *line)
+{
+    const table *t = s->table;
+    ticker *k = t->columns[index].ticker;
+    const span text = time_text(t, s->cells, index);
+    double elapsed;
+    if (!ticker_read(k, text, &elapsed))
+        return FAIL(GSIG_ERROR_DATA,
+                    "%s: line %" PRId64 ", %s: '%.*s' is not %s; to read the table without it, give --time-column none",
+                    t->name, s->lines.last.line, title_of(t, index).text, SHOWN(text),
+                    k->counts ? "a number" : "a time");
+    if (line->rows < 256)
+        line->resolution = (double)power_of_ten(k->finest);
+    timeline_add(line, elapsed, s->lines.last.line);
+    return GSIG_OK;
+}
+
+/* The other columns of time are read only in the first row and the last. One that cannot be is text. */
+static void tick_others(scanner *s, span row)
+{
+    table *t = s->table;
+    cells_split(row, t->delimiter, s->cells, t->width);
+    for (int i = 0; i < t->width; i++) {
+        column *c = &t->columns[i];
+        if ((c->role != ROLE_TIME && c->role != ROLE_INDEX) || i == t->clock || i == t->index)
+            continue;
+        if (!ticker_read(c->ticker, time_text(t, s->cells, i), &c->span)) {
+            c->role = ROLE_TEXT;
+            if (i && c[-1].role == ROLE_DATE)
+                c[-1].role = ROLE_TEXT;
+        }
+    }
+}
+
+static gsig_status fail_other(const scanner *s)
+{
+    return FAIL(GSIG_ERROR_DATA,
+                "%s: line %" PRId64 ": '%s' is not a row like those above; if they are a header, give --skip-rows",
+                s->table->name, s->other_line, s->other);
+}
+
+/* What came between the last row and this one. */
+static gsig_status pass_asides(scanner *s)
+{
+    table *t = s->table;
+    if (s->others)
+        return fail_other(s);
+    if (s->blank && t->width == 1)
+        reader_warn(t->reader, "it has blank lines among its values, which are not taken as gaps");
+    if (t->labview && s->asides > s->blank + s->empty)
+        reader_warn(t->reader, "it has several segments, which are joined");
+    t->rows += t->timeless ? s->empty : 0;
+    t->only_rows = false;
+    s->empty = s->blank = s->asides = 0;
+    return GSIG_OK;
+}
+
+static gsig_status take_row(scanner *s, span row)
+{
+    table *t = s->table;
+    if (s->asides)
+        TRY(pass_asides(s));
+    if (!t->rows)
+        tick_others(s, row);
+    cells_split(row, t->delimiter, s->cells, s->needed);
+    if (t->clock != NO_COLUMN)
+        TRY(tick(s, t->clock, s->by_clock));
+    if (t->index != NO_COLUMN)
+        TRY(tick(s, t->index, s->by_index));
+    if (s->undecided)
+        decide_columns(s);
+    t->rows++;
+    t->footer = s->lines.next;
+    s->last_row = s->lines.last;
+    return GSIG_OK;
+}
+
+/* As a logger leaves it when its power goes. */
+static bool is_cut_short(const scanner *s, span row)
+{
+    const table *t = s->table;
+    int needed = t->width;
+    while (needed && t->columns[needed - 1].role != ROLE_SIGNAL && needed - 1 != t->clock)
+        needed--;
+    const int count = cells_split(row, t->delimiter, s->cells, t->width);
+    const bool unended = s->lines.last.offset + (int64_t)span_size(row) == s->lines.next.offset;
+    const span last = s->cells[MAX(needed, 1) - 1].text;
+    return t->rows &&
+           (count < needed || (unended && span_size(last) && !table_is_value(t, last) && !number_is_missing(last)));
+}
+
+static gsig_status take_aside(scanner *s, span line, line_kind kind)
+{
+    s->asides++;
+    s->empty += kind == LINE_EMPTY;
+    s->blank += kind == LINE_BLANK;
+    if (kind == LINE_OTHER && !s->others++) {
+        s->other_line = s->lines.last.line;
+        snprintf(s->other, sizeof(s->other), "%.*s", SHOWN(line));
+    }
+    return s->others > MAX_FOOTER ? fail_other(s) : GSIG_OK;
+}
+
+static gsig_status scan_lines(scanner *s)
+{
+    table *t = s->table;
+    for (span line;;) {
+        TRY(lines_next(&s->lines, &line));
+        if (!line.begin)
+            return GSIG_OK;
+        const line_kind kind = line_kind_of(t, line);
+        if (kind != LINE_ROW) {
+            TRY(take_aside(s, line, kind));
+        } else if (s->lines.next.offset == t->end && is_cut_short(s, line)) {
+            reader_warn(t->reader, "line %" PRId64 ", the last, is cut short and was left out", s->lines.last.line);
+            t->end = s->lines.last.offset;
+        } else {
+            TRY(take_row(s, line));
+        }
+    }
+}
+
+static gsig_status scan(scanner *s)
+{
+    table *t = s->table;
+    count_needed(s);
+    TRY(scan_lines(s));
+    if (s->others)
+        reader_warn(t->reader, "line %" PRId64 ", '%s', and what follows it are taken as a footer", s->other_line,
+                    s->other);
+
+    lines_free(&s->lines);
+    s->lines = lines_start(&t->reader->input, t->eol, s->last_row, t->footer.offset);
+    span last;
+    TRY(lines_next(&s->lines, &last));
+    if (last.begin)
+        tick_others(s, last);
+    timeline_end(s->by_clock);
+    timeline_end(s->by_index);
+    return GSIG_OK;
+}
+
+gsig_status table_scan(table *t, timeline *by_clock, timeline *by_index)
+{
+    t->end = t->reader->input.size;
+    t->only_rows = true;
+    scanner s = { .table = t,
+                  .lines = lines_start(&t->reader->input, t->eol, t->body, t->end),
+                  .cells = calloc((size_t)t->width, sizeof(cell)),
+                  .by_clock = by_clock,
+                  .by_index = by_index };
+    const gsig_status status = s.cells ? scan(&s) : fail_memory();
+    lines_free(&s.lines);
+    free(s.cells);
+    return status;
+}

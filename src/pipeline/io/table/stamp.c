@@ -1,0 +1,342 @@
+#include "pipeline/io/table/stamp.h"
+
+#include "pipeline/io/table/number.h"
+
+#include <string.h>
+#include <strings.h>
+#include <time.h>
+
+static const char *const months[] = { "January", "February", "March",     "April",   "May",      "June",
+                                      "July",    "August",   "September", "October", "November", "December" };
+static const char *const weekdays[] = { "Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday" };
+
+enum { YEAR, MONTH, MONTH_DAY };
+
+/* Where each order has the year, the month and the day. */
+static const int positions[DATE_ORDERS][3] = { { 2, 0, 1 }, { 2, 1, 0 }, { 0, 1, 2 } };
+
+typedef struct parser {
+    const char *begin, *at, *end;
+    stamp *s;
+    int sizes[3]; /* of the date's numbers; 0 for a month's name */
+} parser;
+
+static char peek(const parser *p, int ahead)
+{
+    return (char)(ahead < p->end - p->at ? p->at[ahead] : 0);
+}
+
+static int run_of(const parser *p, bool (*is)(char))
+{
+    int size = 0;
+    while (is(peek(p, size)))
+        size++;
+    return size;
+}
+
+static void skip(parser *p, const char *set)
+{
+    while (is_among(peek(p, 0), set))
+        p->at++;
+}
+
+static span word_at(const parser *p)
+{
+    return (span){ p->at, p->at + run_of(p, is_letter) };
+}
+
+static void mark_field(parser *p, field_kind kind, int size)
+{
+    stamp *s = p->s;
+    s->fields[s->n_fields++] = (struct stamp_field){ (uint8_t)kind, (uint8_t)(p->at - p->begin), (uint8_t)size };
+    p->at += size;
+}
+
+static int number_at(const char *at, int size)
+{
+    int value = 0;
+    for (int i = 0; i < size; i++)
+        value = 10 * value + at[i] - '0';
+    return value;
+}
+
+static int take(parser *p, field_kind kind, int size)
+{
+    mark_field(p, kind, size);
+    return number_at(p->at - size, size);
+}
+
+static int find_name(span word, const char *const *names, int count)
+{
+    for (int i = 0; i < count && span_size(word) >= 3; i++)
+        if (!strncasecmp(word.begin, names[i], span_size(word)))
+            return i;
+    return -1;
+}
+
+static void take_date_number(parser *p, int size)
+{
+    p->sizes[p->s->n_date] = size;
+    p->s->date[p->s->n_date++] = take(p, FIELD_DATE, size);
+}
+
+/* Up to three parts, or two if the year follows the clock. */
+static void read_date(parser *p)
+{
+    stamp *s = p->s;
+    if (find_name(word_at(p), weekdays, COUNT(weekdays)) >= 0)
+        mark_field(p, FIELD_WEEKDAY, run_of(p, is_letter));
+    skip(p, ", ");
+    if (run_of(p, is_digit) == 8 && is_among(peek(p, 8), "T _-")) {
+        for (int i = 0; i < 3; i++)
+            take_date_number(p, i ? 2 : 4);
+    }
+    while (s->n_date < 3) {
+        const int digits = run_of(p, is_digit), month = digits ? -1 : find_name(word_at(p), months, COUNT(months));
+        if (month >= 0) {
+            mark_field(p, FIELD_MONTH_NAME, run_of(p, is_letter));
+            s->date[s->n_date++] = month + 1;
+        } else if (digits && digits <= 4 && peek(p, digits) != ':') {
+            take_date_number(p, digits);
+        } else {
+            return;
+        }
+        if (s->n_date < 3)
+            skip(p, "-/., ");
+    }
+}
+
+static int full_year(int year)
+{
+    return year >= 100 ? year : year + (year < 69 ? 2000 : 1900);
+}
+
+static bool is_date(const parser *p, const int at[3])
+{
+    static const int lengths[] = { 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31 };
+    const int *date = p->s->date, month = date[at[MONTH]], day = date[at[MONTH_DAY]];
+    const int year_size = p->sizes[at[YEAR]], day_size = p->sizes[at[MONTH_DAY]];
+    return (year_size == 2 || (year_size == 4 && date[at[YEAR]] >= 1000)) && p->sizes[at[MONTH]] <= 2 && day_size &&
+           day_size <= 2 && month >= 1 && month <= 12 && day >= 1 && day <= lengths[month - 1];
+}
+
+/* As in "3 days 04:05:06". */
+static void read_days(parser *p)
+{
+    const int digits = run_of(p, is_digit);
+    if (digits < 1 || digits > 6 || !span_starts((span){ p->at + digits, p->end }, " day"))
+        return;
+    p->s->seconds = (int64_t)take(p, FIELD_DAYS, digits) * DAY;
+    skip(p, " days,");
+}
+
+static void read_fraction(parser *p)
+{
+    if (!is_among(peek(p, 0), ".,:") || !is_digit(peek(p, 1)))
+        return;
+    p->at++;
+    const int size = run_of(p, is_digit);
+    p->s->places = MIN(size, 9);
+    p->s->fraction = number_at(p->at, p->s->places) / powers_of_ten[p->s->places];
+    mark_field(p, FIELD_FRACTION, size);
+}
+
+/* Gives the count of the numbers, which are hours, minutes and seconds until the caller knows better. */
+static int read_clock_numbers(parser *p, int numbers[3])
+{
+    if (p->s->n_date && run_of(p, is_digit) == 6) {
+        for (int i = 0; i < 3; i++)
+            numbers[i] = take(p, (field_kind)(FIELD_HOUR + i), 2);
+        return 3;
+    }
+    const int first = run_of(p, is_digit);
+    const char separator = peek(p, first);
+    if (first < 1 || first > 6 || !is_among(separator, p->s->n_date ? ":.-" : ":"))
+        return 0;
+    numbers[0] = take(p, FIELD_HOUR, first);
+    int count = 1;
+    for (; count < 3 && peek(p, 0) == separator && is_digit(peek(p, 1)); count++) {
+        p->at++;
+        numbers[count] = take(p, (field_kind)(FIELD_HOUR + count), MIN(run_of(p, is_digit), 2));
+    }
+    return count;
+}
+
+static bool read_clock(parser *p)
+{
+    stamp *s = p->s;
+    const int first_field = s->n_fields;
+    int n[3] = { 0 };
+    const int count = read_clock_numbers(p, n);
+    if (count < 2 || n[1] > 59 || n[2] > 60)
+        return false;
+    read_fraction(p);
+    skip(p, " ");
+    s->has_clock = true;
+    if (span_is(word_at(p), "am|pm")) {
+        n[0] = n[0] % 12 + ((*p->at | 32) == 'p' ? 12 : 0);
+        mark_field(p, FIELD_MERIDIEM, 2);
+    } else if (count == 2 && !first_field) {
+        s->fields[0].kind = FIELD_MINUTE;
+        s->fields[1].kind = FIELD_SECOND;
+        s->vague = !s->places;
+        s->seconds = 60 * n[0] + n[1];
+        return true;
+    }
+    s->seconds += ((int64_t)n[0] * 60 + n[1]) * 60 + n[2];
+    return (count == 3 || !s->places) && (!s->n_date || n[0] <= 24);
+}
+
+/* An offset counts; a zone's name does not. */
+static void read_zone(parser *p)
+{
+    skip(p, " ");
+    if (run_of(p, is_letter) <= 5)
+        p->at += run_of(p, is_letter);
+    if (!is_among(peek(p, 0), "+-") || !is_digit(peek(p, 1)))
+        return;
+    const int sign = *p->at++ == '-' ? -1 : 1, digits = MIN(run_of(p, is_digit), 2);
+    int minutes = 60 * number_at(p->at, digits);
+    p->at += digits;
+    skip(p, ":");
+    if (run_of(p, is_digit) == 2) {
+        minutes += number_at(p->at, 2);
+        p->at += 2;
+    }
+    p->s->zone = sign * 60 * minutes;
+}
+
+/* Three numbers with spaces or commas between them are three numbers. */
+static bool looks_like_date(const parser *p)
+{
+    const struct stamp_field *second = &p->s->fields[1];
+    return !p->sizes[0] || !p->sizes[1] || is_among(p->begin[second->at - 1], "-/.");
+}
+
+bool stamp_read(span text, stamp *s)
+{
+    if (span_size(text) < 4 || span_size(text) > MAX_STAMP)
+        return false;
+    *s = (stamp){ 0 };
+    parser p = { text.begin, text.begin, text.end, s, { 0 } };
+    read_days(&p);
+    if (!s->n_fields)
+        read_date(&p);
+    if (s->n_date)
+        skip(&p, "T _-,;|\t\"");
+    if (p.at < p.end && !read_clock(&p))
+        return false;
+    read_zone(&p);
+    skip(&p, " ");
+    if (s->n_date == 2 && run_of(&p, is_digit) == 4)
+        take_date_number(&p, 4);
+    for (date_order order = 0; order < DATE_ORDERS && s->n_date == 3; order++)
+        s->orders |= (unsigned)is_date(&p, positions[order]) << order;
+    return p.at == p.end && (s->n_date ? s->orders && (s->has_clock || looks_like_date(&p)) : s->has_clock);
+}
+
+int64_t stamp_days(const stamp *s, date_order order)
+{
+    if (!s->n_date)
+        return 0;
+    static const int before[] = { 0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334 };
+    const int *at = positions[order], month = s->date[at[MONTH]];
+    const int64_t year = full_year(s->date[at[YEAR]]), last_february = year - (month <= 2);
+    const int64_t leaps = last_february / 4 - last_february / 100 + last_february / 400, leaps_by_1970 = 477;
+    return 365 * (year - 1970) + leaps - leaps_by_1970 + before[month - 1] + s->date[at[MONTH_DAY]] - 1;
+}
+
+static char *write_padded(char *to, int64_t value, int size)
+{
+    for (; size > 1 && (double)value < powers_of_ten[size - 1]; size--)
+        *to++ = '0';
+    return number_write_fixed(to, value, 0, '.');
+}
+
+static char *write_name(char *to, const char *name, int model_size)
+{
+    return mempcpy(to, name, model_size > 3 ? strlen(name) : 3);
+}
+
+static bool has_field(const stamp *s, field_kind kind)
+{
+    for (int i = 0; i < s->n_fields; i++)
+        if (s->fields[i].kind == kind)
+            return true;
+    return false;
+}
+
+typedef struct moment {
+    int64_t seconds, fraction;
+    struct tm civil;
+    int dates_written;
+} moment;
+
+static char *write_date_number(char *to, const stamp_style *style, moment *m, int size)
+{
+    const int *at = positions[style->order], position = m->dates_written++, year = m->civil.tm_year + 1900;
+    if (position == at[YEAR])
+        return write_padded(to, size == 2 ? year % 100 : year, size);
+    return write_padded(to, position == at[MONTH] ? m->civil.tm_mon + 1 : m->civil.tm_mday, size);
+}
+
+static char *write_field(char *to, const stamp_style *style, moment *m, const struct stamp_field *f)
+{
+    const bool unbounded = f == style->model.fields && !style->wraps;
+    switch ((field_kind)f->kind) {
+    case FIELD_DATE:
+        return write_date_number(to, style, m, f->size);
+    case FIELD_MONTH_NAME:
+        m->dates_written++;
+        return write_name(to, months[m->civil.tm_mon], f->size);
+    case FIELD_WEEKDAY:
+        return write_name(to, weekdays[m->civil.tm_wday], f->size);
+    case FIELD_DAYS:
+        return write_padded(to, m->seconds / DAY, 1);
+    case FIELD_HOUR:
+        if (has_field(&style->model, FIELD_MERIDIEM))
+            return write_padded(to, (m->civil.tm_hour + 11) % 12 + 1, f->size);
+        return write_padded(to, unbounded ? m->seconds / 3600 : m->civil.tm_hour, f->size);
+    case FIELD_MINUTE:
+        return write_padded(to, unbounded ? m->seconds / 60 : m->civil.tm_min, f->size);
+    case FIELD_SECOND:
+        return write_padded(to, m->civil.tm_sec, f->size);
+    case FIELD_FRACTION:
+        return write_padded(to, m->fraction, style->places);
+    case FIELD_MERIDIEM:
+        return mempcpy(to, m->civil.tm_hour < 12 ? "AM" : "PM", 2);
+    }
+    return to;
+}
+
+/* Adds what the model's last field, of this kind, is too coarse to show. */
+static char *write_finer(char *to, const stamp_style *style, const moment *m, field_kind last)
+{
+    const int parts[] = { m->civil.tm_hour, m->civil.tm_min, m->civil.tm_sec };
+    for (int kind = MAX(last + 1, FIELD_HOUR); kind <= FIELD_SECOND && style->needs_seconds; kind++) {
+        *to++ = kind == FIELD_HOUR ? ' ' : ':';
+        to = write_padded(to, parts[kind - FIELD_HOUR], 2);
+    }
+    if (last == FIELD_FRACTION || !style->places)
+        return to;
+    *to++ = style->mark;
+    return write_padded(to, m->fraction, style->places);
+}
+
+char *stamp_write(char *to, const stamp_style *style, int64_t seconds, int64_t fraction)
+{
+    const stamp *model = &style->model;
+    moment m = { .seconds = seconds, .fraction = fraction };
+    gmtime_r(&(time_t){ seconds }, &m.civil);
+    int finest = model->n_fields - 1, copied = 0;
+    while (model->has_clock && (model->fields[finest].kind < FIELD_HOUR || model->fields[finest].kind > FIELD_FRACTION))
+        finest--;
+    for (int i = 0; i < model->n_fields; i++) {
+        const struct stamp_field *f = &model->fields[i];
+        to = write_field(mempcpy(to, style->text + copied, (size_t)(f->at - copied)), style, &m, f);
+        if (i == finest)
+            to = write_finer(to, style, &m, (field_kind)f->kind);
+        copied = f->at + f->size;
+    }
+    return mempcpy(to, style->text + copied, (size_t)(style->size - copied));
+}

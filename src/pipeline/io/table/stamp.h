@@ -1,0 +1,62 @@
+/* Dates and times of day, in their many spellings. */
+#ifndef IO_TABLE_STAMP_H
+#define IO_TABLE_STAMP_H
+
+#include "pipeline/io/table/cells.h"
+
+#define MAX_STAMP  64 /* bytes read; 24 more may be written */
+#define MAX_FIELDS 14
+#define DAY        86400
+
+typedef enum field_kind {
+    FIELD_DATE, /* one of three numbers, whose meaning a date_order gives */
+    FIELD_MONTH_NAME,
+    FIELD_WEEKDAY,
+    FIELD_DAYS, /* of a duration */
+    FIELD_HOUR,
+    FIELD_MINUTE,
+    FIELD_SECOND,
+    FIELD_FRACTION,
+    FIELD_MERIDIEM,
+} field_kind;
+
+typedef enum date_order { ORDER_MDY, ORDER_DMY, ORDER_YMD, DATE_ORDERS } date_order;
+
+typedef struct stamp {
+    int date[3], n_date; /* as they are written, with 0 or 3 of them */
+    unsigned orders;     /* a bit for each date_order that makes them a date */
+    int64_t seconds;     /* since midnight; they may pass a day if there is no date */
+    double fraction;
+    int places; /* of the fraction */
+    int zone;   /* seconds ahead of UTC */
+    bool has_clock;
+    bool vague; /* 12:34 alone, which is read as minutes and seconds but may be hours and minutes */
+
+    struct stamp_field {
+        uint8_t kind, at, size;
+    } fields[MAX_FIELDS];
+    int n_fields;
+} stamp;
+
+/* A date and a time in neighbouring cells are read as one text, with the delimiter and quotes between. */
+bool stamp_read(span text, stamp *s);
+
+/* Since 1970, or 0 if it has no date. */
+int64_t stamp_days(const stamp *s, date_order order);
+
+/* How to write other times as one was written. */
+typedef struct stamp_style {
+    char text[MAX_STAMP];
+    int size;
+    stamp model;
+    date_order order;
+    int places;
+    char mark;
+    bool needs_seconds; /* even if the model has none */
+    bool wraps;         /* a clock with no date, at midnight */
+} stamp_style;
+
+/* `seconds` is since 1970 in the model's zone, and `fraction` has the style's places. Returns the end. */
+char *stamp_write(char *to, const stamp_style *style, int64_t seconds, int64_t fraction);
+
+#endif

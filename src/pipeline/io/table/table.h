@@ -1,0 +1,154 @@
+/* What is worked out about a text table when it is opened. The steps below fill it in, in their order. */
+#ifndef IO_TABLE_TABLE_H
+#define IO_TABLE_TABLE_H
+
+#include "pipeline/io/reader.h"
+#include "pipeline/io/table/lines.h"
+#include "pipeline/io/table/ticker.h"
+#include "pipeline/io/table/timeline.h"
+
+#define MAX_COLUMNS    16384
+#define MAX_STATEMENTS 16
+#define MAX_BRIDGED    32 /* missing rows that regridding draws a line across */
+#define NO_COLUMN      (-1)
+
+typedef enum column_role {
+    ROLE_EMPTY,
+    ROLE_TEXT,     /* or anything else that passes through */
+    ROLE_SETTINGS, /* an instrument's, beside the first rows */
+    ROLE_SIGNAL,
+    ROLE_INDEX,
+    ROLE_TIME,
+    ROLE_DATE, /* of the time in the next column */
+} column_role;
+
+typedef struct column {
+    char *name, *unit; /* UTF-8, and empty if there is none */
+    column_role role;
+    const char *why;
+    bool sparse;         /* it has empty cells */
+    bool padded, quoted; /* as its first cell is */
+
+    bool stamps;         /* its values are dates or times of day */
+    double first, usual; /* its first number, and the mean step of those in the sample */
+
+    /* For a time or an index. */
+    bool guessed;   /* from its values alone */
+    double seconds; /* in its unit; 0 if that is not known */
+    const char *unit_why;
+    double repeats; /* the share of its first steps that are 0 */
+    ticker *ticker; /* as the last row left it */
+    double span;    /* from the first row to the last, and */
+    double step;    /* from one frame to the next, in its unit */
+} column;
+
+/* A number in the header that gives the rate, which is `factor` times it, or over it for an interval. */
+typedef struct statement {
+    place at;
+    int size;
+    double factor;
+    bool interval;
+    char mark;
+} statement;
+
+typedef struct table {
+    reader *reader;
+    const char *name;     /* the input's */
+    const char *encoding; /* iconv's name for it, if the input now holds a copy in UTF-8 */
+    int bom;              /* bytes */
+    char eol, delimiter, mark;
+    bool crlf, labview;
+
+    place header, body; /* a LabVIEW file's header starts at its names */
+    place footer;       /* just past the last row */
+    int64_t end;        /* of the footer */
+    int width, key;     /* a line is a row if its cell in the key column is a value */
+    int row_width;      /* of most rows; the names may go on */
+    column *columns;
+    char missing[16]; /* how it spells a gap */
+
+    double stated_rate; /* 0 if there is none */
+    statement statements[MAX_STATEMENTS];
+    int n_statements;
+    bool statements_differ;
+
+    int clock, index; /* the columns that are checked, or NO_COLUMN */
+    bool timeless;    /* it has neither, so a row of empty cells is a gap */
+    int64_t rows, frames;
+    bool only_rows; /* the body has no other lines */
+
+    /* Frames are then a step of the clock apart. The next two are in frames. */
+    bool regridded, packets;
+    double spacing;   /* of most rows */
+    double tolerance; /* a row that is this near to a frame is on it */
+
+    char rate_from[160], rate_advice[320];
+} table;
+
+/* The first lines of the table. */
+typedef struct sample {
+    char *text;
+    span *lines;
+    place *places;
+    int count;
+    bool whole; /* they are all of it */
+    int first;  /* past those that --skip-rows names */
+    int body;   /* the first row, or -1 */
+    int names;  /* the line of the names, or -1 */
+} sample;
+
+/* Takes all the steps, if the input is text. Call table_close() whatever comes of it. */
+gsig_status table_open(table *t, reader *r, bool *is_text);
+void table_close(table *t);
+
+/* The table of a reader of this class. */
+const table *table_of(const reader *r);
+
+/* encoding.c: says whether the input is text. If so, it becomes a file in UTF-8, or in bytes of some other code. */
+gsig_status table_decode(table *t, bool *is_text);
+
+/* sample.c */
+gsig_status sample_read(const table *t, size_t bytes, sample *s);
+void sample_free(sample *s);
+
+/* dialect.c: the delimiter and the decimal mark. The delimiter is 0 if the sample has no numbers. */
+gsig_status table_find_dialect(table *t, const sample *s);
+
+/* A number or a stamp, in the table's dialect. */
+bool table_is_value(const table *t, span text);
+
+/* layout.c: where the rows start, and how wide they are. The sample's body is left at -1 if it has no rows. */
+gsig_status table_find_layout(table *t, sample *s);
+
+/* names.c: makes the columns, with their names and units. `needed` counts them up to the last that has values. */
+gsig_status table_find_names(table *t, sample *s, int needed);
+
+/* roles.c: what each column seems to be. */
+gsig_status table_find_roles(table *t, const sample *s);
+
+/* choices.c: the flags' say in that, and the columns that are checked. */
+gsig_status table_choose_columns(table *t);
+
+/* stated_rate.c */
+void table_find_stated_rate(table *t, const sample *s);
+
+/* scan.c: goes through all the rows, to count them and to judge their times by the clock and by the index. */
+gsig_status table_scan(table *t, timeline *by_clock, timeline *by_index);
+
+/* rate.c: the rate and the frames, and what becomes of uneven rows. */
+gsig_status table_find_rate(table *t, const timeline *by_clock, const timeline *by_index);
+
+/* explain.c: the decisions that a user can see. */
+gsig_status table_explain(const table *t);
+
+/* Gives a column the role of a time or an index. */
+gsig_status column_make_ticking(const table *t, column *c, column_role role, const char *why);
+
+/* Such as "column 2 'ECG'". */
+typedef struct column_title {
+    char text[96];
+} column_title;
+
+column_title title_of(const table *t, int index);
+
+#endif

@@ -1,0 +1,32 @@
+/* Reading a column of times or of row numbers, from the top down. */
+#ifndef IO_TABLE_TICKER_H
+#define IO_TABLE_TICKER_H
+
+#include "pipeline/io/table/stamp.h"
+
+/* Start one with the first three fields set and the rest zero. */
+typedef struct ticker {
+    bool stamps; /* else numbers */
+    bool counts; /* it is an index, which may start again */
+    char mark;
+
+    bool started;
+    long double first;                 /* a stamp's is in seconds, since the midnight before it */
+    int first_exponent, last_exponent; /* of the last digit, in the first value and in the latest */
+    int finest, coarsest;              /* of those exponents so far */
+    long double previous;              /* as it was written */
+    double period;                     /* after which it starts again; 0 if it has not */
+    double passed;                     /* in whole periods */
+    double least;                      /* of an index */
+
+    stamp_style style; /* of the first stamp */
+    bool order_known;
+} ticker;
+
+/* Gives how far this cell is from the first. False if it is no time. */
+bool ticker_read(ticker *t, span text, double *elapsed);
+
+/* The most by which rounding can have changed the distance between two values. */
+double ticker_resolution(const ticker *t);
+
+#endif

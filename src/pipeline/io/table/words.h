@@ -1,0 +1,28 @@
+/* What the words of a header mean. */
+#ifndef IO_TABLE_WORDS_H
+#define IO_TABLE_WORDS_H
+
+#include "pipeline/io/table/cells.h"
+
+/* Takes the next run of letters from `text`; a capital after a small letter starts one. Empty at the end. */
+span next_word(span *text);
+
+/* Whether any of its words is among `words`, as for span_is(). */
+bool has_word(span text, const char *words);
+
+/* What is within its brackets, or all of it. */
+span unbracket(span text);
+
+/* A name's unit, as in "Voltage (mV)", and what comes before it. The unit is empty if there is none. */
+span unit_of_name(span name, span *rest);
+
+bool is_unit(span text);
+
+/* In such a unit; 0 if it is none of time, or of rate. */
+double seconds_in(span unit);
+double hertz_in(span unit);
+
+/* Seconds in the unit that makes `value` a Unix time from 1989 to 2100, or 0. */
+double unix_unit(double value);
+
+#endif
