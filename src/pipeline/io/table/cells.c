@@ -112,7 +112,11 @@ span comment_of(span line)
 {
     line = span_trim(line);
     line.begin += span_starts(line, "\"#") || span_starts(line, "\"%"); /* as a spreadsheet saves one */
-    if (span_starts(line, "#N/A") || !(span_starts(line, "#") || span_starts(line, "%") || span_starts(line, "//")))
+    span word = { line.begin, line.begin };
+    while (word.end < line.end && (is_letter(*word.end) || is_among(*word.end, "#/0!?")))
+        word.end++;
+    if (span_is(word, SPREADSHEET_ERRORS) ||
+        !(span_starts(line, "#") || span_starts(line, "%") || span_starts(line, "//")))
         return (span){ NULL, NULL };
     while (line.begin < line.end && is_among(*line.begin, "#%/ "))
         line.begin++;

@@ -7,6 +7,8 @@
 #define ONE_COLUMN '\n' /* as a delimiter */
 #define BLANKS     ' '  /* as a delimiter: any run of spaces and tabs */
 
+#define SPREADSHEET_ERRORS "#n/a|#nv|#div/0!|#value!|#num!|#ref!|#name?|#null!"
+
 /* Borrowed. The byte at `end` can be read. */
 typedef struct span {
     const char *begin, *end;

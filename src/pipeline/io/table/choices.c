@@ -73,7 +73,7 @@ static gsig_status take_columns(table *t, bool *chosen)
 
 static void guess_unit(column *c)
 {
-    const bool spreadsheet_date = c->first > 3e4 && c->first < 6e4 && c->usual < 1e-4;
+    const bool spreadsheet_date = c->first > 36526 && c->first < 55000; /* days, from 2000 to 2050 */
     if (c->seconds || c->stamps || (c->guessed && *c->unit))
         return;
     if ((c->seconds = unix_unit(c->first))) {

@@ -151,6 +151,8 @@ static fit fit_of(const table *t, const pattern *p, span line)
         return count < p->needed || texts > values || counts_columns(t, p) ? FIT_DOUBTFUL : FIT_ROW;
     if (count >= p->needed && !texts && values + spelt)
         return span_size(key) ? FIT_ROW : FIT_DOUBTFUL;
+    if (count >= p->needed && values >= texts && values)
+        return FIT_DOUBTFUL;
     return count >= p->needed - 1 && 2 * texts > p->n_valued ? FIT_NAMES : FIT_NONE;
 }
 
@@ -194,7 +196,8 @@ static gsig_status check_split_numbers(const table *t, const sample *s, const pa
 static gsig_status lay_out(table *t, sample *s, pattern *p)
 {
     const run r = longest_run(t, s);
-    if (!r.count)
+    const bool prose = r.count == 1 && t->delimiter == BLANKS && first_value(t, s->lines[r.begin]) > 0;
+    if (!r.count || prose)
         return GSIG_OK;
     TRY(learn_pattern(t, s, r, p));
     find_body(t, s, p, r);

@@ -126,8 +126,9 @@ bool number_is_missing(span text)
 {
     text = trim_spaces(text);
     return !span_size(text) ||
-           span_is(text, "nan|-nan|+nan|na|n/a|#n/a|#nv|<na>|nat|null|none|missing|-|--|---|?|.|nan(ind)|-nan(ind)|"
-                         "1.#qnan|-1.#ind|#div/0!|#value!|#num!");
+           span_is(text,
+                   "nan|-nan|+nan|na|n/"
+                   "a|<na>|nat|null|none|missing|-|--|---|?|.|nan(ind)|-nan(ind)|1.#qnan|-1.#ind|" SPREADSHEET_ERRORS);
 }
 
 char *number_write(char *to, double value, char mark)

@@ -235,8 +235,9 @@ static gsig_status sort_columns(table *t, const sample *s, cell *cells, profile 
         numeric += t->columns[c].role == ROLE_SIGNAL;
     }
     bool leads = true;
-    for (int c = 0; c < t->width && numeric > 1; c++) {
-        if (t->columns[c].role == ROLE_SIGNAL)
+    for (int c = 0; c < t->width; c++) {
+        const bool plainly_time = has_word(span_of(t->columns[c].name), TIME_WORDS) && only_rises(&profiles[c]);
+        if (t->columns[c].role == ROLE_SIGNAL && (numeric > 1 || plainly_time))
             TRY(sort_numbers(t, profiles, c, leads));
         leads &= t->columns[c].role != ROLE_SIGNAL;
     }
