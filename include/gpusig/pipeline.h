@@ -38,7 +38,10 @@ typedef struct gsig_pipeline_params {
      * GSIG_AUTO is KEEP for an `input`, and does not look at a `source`. */
     int nan;
 
-    /* In place of `source`, `op` or `sink`, the pipeline makes its own from one of these. */
+    /* In place of `source`, `op` or `sink`, the pipeline makes its own from one of these.
+     * An `output` gets every part of a source that stands at part 0 with all its channels, or is refused. The chain
+     * then runs on each part in turn. The op, and frames in the stats, are those of part 0; times and gaps cover all
+     * parts, and the first gap's channel counts the file's signals. */
     const char *input, *chain, *output; /* two paths, and a chain's text */
     bool zero_phase;                    /* for `chain` */
     bool overwrite;                     /* for `output`, which is refused if the source or the chain reads it */

@@ -88,11 +88,13 @@ static gsig_status make_chain(gsig_pipeline_params *p, const target *t, own_part
     const gsig_chain_params params =
         GSIG_CHAIN_PARAMS(.text = p->chain, .dtype = taken ? (int)taken->dtype : GSIG_AUTO,
                           .wide = wide && !survey.only_copies, .zero_phase = p->zero_phase);
-    TRY(gsig_chain_create(NULL, &params, gsig_source_format(p->source), &own->chain));
+    TRY(own->rates.count ? rates_plan(&own->rates, &params, &own->chain)
+                         : gsig_chain_create(NULL, &params, gsig_source_format(p->source), &own->chain));
     p->op = own->chain;
 
     /* Filling a gap and marking it again would turn Inf into NaN. */
-    if (survey.only_copies && p->nan == GSIG_NAN_KEEP && t->type >= GSIG_SAMPLE_F32 && !t->container->lossy)
+    if (survey.only_copies && p->nan == GSIG_NAN_KEEP && t->type >= GSIG_SAMPLE_F32 && !t->container->lossy &&
+        !t->container->finite)
         p->nan = GSIG_NAN_PASS;
     return t->type == GSIG_SAMPLE_S16 && p->op->out.media == GSIG_MEDIA_SAMPLES ? round_on_device(p->op) : GSIG_OK;
 }
@@ -105,9 +107,10 @@ static gsig_status make_sink(gsig_pipeline_params *p, const target *t, own_parts
     TRY(gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = p->output, .overwrite = p->overwrite,
                                              .input = source_path(p->source), .chain = p->chain),
                          &own->output));
-    TRY(gsig_sink_open(
-        own->output, &GSIG_SINK_PARAMS(.sample_type = t->type, .container = t->container->extension, .like = p->source),
-        format, &own->sink));
+    const gsig_sink_params params =
+        GSIG_SINK_PARAMS(.sample_type = t->type, .container = t->container->extension, .like = p->source);
+    TRY(own->rates.count ? sink_open_parts(own->output, &params, own->rates.parts, own->rates.count, &own->sink)
+                         : gsig_sink_open(own->output, &params, format, &own->sink));
     p->sink = own->sink;
     return GSIG_OK;
 }
@@ -123,6 +126,8 @@ gsig_status parts_make(gsig_pipeline_params *p, own_parts *own)
     target t = { .type = GSIG_SAMPLE_AUTO };
     if (p->output)
         TRY(choose_target(p, &t));
+    if (t.container)
+        TRY(rates_open(&own->rates, p, t.container, t.name));
     if (p->chain)
         TRY(make_chain(p, &t, own));
     return t.container ? make_sink(p, &t, own) : GSIG_OK;
@@ -132,6 +137,7 @@ void parts_free(own_parts *own)
 {
     gsig_sink_close(own->sink);
     gsig_output_close(own->output);
+    rates_free(&own->rates);
     gsig_op_destroy(own->chain);
     gsig_source_close(own->source);
 }

@@ -2,7 +2,7 @@
 #ifndef PIPELINE_PARTS_H
 #define PIPELINE_PARTS_H
 
-#include "core/common.h"
+#include "pipeline/rates.h"
 
 #include <gpusig/pipeline.h>
 
@@ -12,6 +12,7 @@ typedef struct own_parts {
     gsig_op *chain;
     gsig_output *output;
     gsig_sink *sink;
+    rates rates; /* empty unless the source has several */
 } own_parts;
 
 /* Completes the source, op, sink and nan of `params`. The output is opened last. Call parts_free() even on failure. */

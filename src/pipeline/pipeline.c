@@ -81,7 +81,7 @@ static gsig_status assemble(gsig_pipeline *p)
         TRY(check_format(gsig_op_output_format(params->op), sink_format(params->sink),
                          "the sink was made for another format than the operator's"));
     TRY(check_apart(params->source, params->sink));
-    return create_gaps(p);
+    return p->own.rates.count ? GSIG_OK : create_gaps(p);
 }
 
 gsig_status gsig_pipeline_create(gsig_context *ctx, const gsig_pipeline_params *given, gsig_pipeline **pipeline)
@@ -114,7 +114,8 @@ gsig_status gsig_pipeline_start(gsig_pipeline *p, gsig_context *ctx)
         return FAIL(GSIG_ERROR_INVALID, "a pipeline starts only once");
     TRY(gsig_op_start(p->params.op, ctx));
     p->ctx = ctx;
-    TRY(ring_create(p));
+    if (!p->own.rates.count)
+        TRY(ring_create(p));
     p->started = true;
     return GSIG_OK;
 }
@@ -128,7 +129,7 @@ gsig_status gsig_pipeline_run(gsig_pipeline *p)
     p->ran = true;
 
     const double began = clock_now();
-    gsig_status status = executor_run(p);
+    gsig_status status = p->own.rates.count ? rates_run(p) : executor_run(p);
     if (!status && p->own.chain)
         status = gsig_chain_clipped(p->own.chain, &p->stats.clipped);
     p->stats.clipped += gsig_sink_clipped(p->params.sink);

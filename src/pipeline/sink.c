@@ -18,9 +18,10 @@ struct gsig_sink {
 
     const writer_class *cls; /* NULL for those two */
     writer writer;
+    writer_part only;
     void *stage; /* NULL if blocks are stored as they are */
     int64_t clipped;
-    bool lossy, failed, finished;
+    bool finite, failed, finished;
 };
 
 static gsig_status take_format(writer *w, const gsig_format *format)
@@ -45,9 +46,12 @@ static gsig_status open_writer(gsig_sink *s, const gsig_sink_params *params, con
     TRY(container_find(w->name, params->container, &c));
     TRY(container_check(c, w->name, &w->format));
     s->cls = c->writer;
-    s->lossy = c->lossy;
+    s->finite = c->lossy || c->finite;
     w->variant = c->variant;
     w->type = container_choose(c, w->type, pcm_sample_type(w->format.dtype));
+    s->only = (writer_part){ w->like, w->format };
+    if (w->n_parts == 1)
+        w->parts = &s->only;
 
     w->state = calloc(1, MAX(s->cls->state_size, 1));
     TRY(w->state ? s->cls->open(w) : fail_memory());
@@ -57,8 +61,8 @@ static gsig_status open_writer(gsig_sink *s, const gsig_sink_params *params, con
     return s->stage ? GSIG_OK : fail_memory();
 }
 
-gsig_status gsig_sink_open(gsig_output *output, const gsig_sink_params *params, const gsig_format *format,
-                           gsig_sink **sink)
+static gsig_status open_sink(gsig_output *output, const gsig_sink_params *params, const gsig_format *format,
+                             const writer_part *parts, int n_parts, gsig_sink **sink)
 {
     *sink = NULL;
     gsig_sink_params p = GSIG_SINK_PARAMS();
@@ -69,13 +73,38 @@ gsig_status gsig_sink_open(gsig_output *output, const gsig_sink_params *params, 
     gsig_sink *s = calloc(1, sizeof(*s));
     if (!s)
         return fail_memory();
-    s->writer = (writer){ .output = output, .name = output_name(output), .type = p.sample_type, .like = p.like };
+    s->writer = (writer){ .output = output,
+                          .name = output_name(output),
+                          .type = p.sample_type,
+                          .like = p.like,
+                          .parts = parts,
+                          .n_parts = n_parts };
     const gsig_status status = open_writer(s, &p, format);
     if (status)
         gsig_sink_close(s);
     else
         *sink = s;
     return status;
+}
+
+gsig_status gsig_sink_open(gsig_output *output, const gsig_sink_params *params, const gsig_format *format,
+                           gsig_sink **sink)
+{
+    return open_sink(output, params, format, NULL, 1, sink);
+}
+
+gsig_status sink_open_parts(gsig_output *output, const gsig_sink_params *params, const writer_part *parts, int n_parts,
+                            gsig_sink **sink)
+{
+    return open_sink(output, params, &parts->format, parts, n_parts, sink);
+}
+
+void sink_begin_part(gsig_sink *sink, int part)
+{
+    writer *w = &sink->writer;
+    w->part = part;
+    w->like = w->parts[part].like;
+    w->format = w->parts[part].format;
 }
 
 gsig_status gsig_sink_from_callback(gsig_sink_fn write, void *user, gsig_sink **sink)
@@ -110,7 +139,7 @@ const gsig_format *sink_format(const gsig_sink *sink)
 
 bool sink_holds_nan(const gsig_sink *sink)
 {
-    return !sink->cls || (sink->writer.type >= GSIG_SAMPLE_F32 && !sink->lossy);
+    return !sink->cls || (sink->writer.type >= GSIG_SAMPLE_F32 && !sink->finite);
 }
 
 bool sink_is_stream(const gsig_sink *sink)

@@ -6,6 +6,14 @@
 
 #include <gpusig/sink.h>
 
+/* gsig_sink_open() for a container that takes several parts, which are borrowed. It begins with the first. */
+struct writer_part;
+gsig_status sink_open_parts(gsig_output *output, const gsig_sink_params *params, const struct writer_part *parts,
+                            int n_parts, gsig_sink **sink);
+
+/* Moves on to a later part. */
+void sink_begin_part(gsig_sink *sink, int part);
+
 /* Of the blocks that it takes; NULL for a callback, which takes any. */
 const gsig_format *sink_format(const gsig_sink *sink);
 

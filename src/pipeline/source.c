@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,6 +64,7 @@ static gsig_status open_reader(gsig_source *s, const reader_class *cls)
     r->start_time = r->center_frequency = NAN;
     r->extension = r->channels_from = r->rate_from = r->frames_from = r->rate_advice = NULL;
     r->speakers = 0;
+    r->signals = NULL;
     r->container[0] = 0;
     r->state = calloc(1, cls->state_size);
     return r->state ? cls->open(r) : fail_memory();
@@ -238,6 +240,24 @@ gsig_status gsig_source_open(const gsig_source_params *params, gsig_source **sou
 
     gsig_source *s = calloc(1, sizeof(*s));
     return s ? hand_over(s, open_source(s, &p), source) : fail_memory();
+}
+
+static gsig_status open_part(gsig_source *s, gsig_source *whole, int part)
+{
+    const gsig_source_params params = GSIG_SOURCE_PARAMS(.part = part);
+    s->reader.whole = &whole->reader;
+    s->reader.params = params;
+    TRY(input_open_name(&s->reader.input, source_name(whole)));
+    s->reader.input.size = whole->reader.input.size;
+    TRY(open_reader(s, whole->cls));
+    return prepare(s, &params);
+}
+
+gsig_status source_open_part(gsig_source *whole, int part, gsig_source **source)
+{
+    *source = NULL;
+    gsig_source *s = calloc(1, sizeof(*s));
+    return s ? hand_over(s, open_part(s, whole, part), source) : fail_memory();
 }
 
 void gsig_source_close(gsig_source *source)
@@ -421,6 +441,27 @@ const char *source_extension(const gsig_source *s)
 reader *source_reader(gsig_source *s, const reader_class *cls)
 {
     return s && s->cls == cls && s->format.channels == s->reader.format.channels ? &s->reader : NULL;
+}
+
+const gsig_source_params *source_params(const gsig_source *s)
+{
+    return &s->reader.params;
+}
+
+const struct file_signal *source_signals(const gsig_source *s)
+{
+    return s->reader.signals;
+}
+
+void source_warn(gsig_source *s, const char *format, ...)
+{
+    char cause[MESSAGE_SIZE];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(cause, sizeof(cause), format, args);
+    va_end(args);
+    if (s)
+        reader_warn(s->reader.whole ? s->reader.whole : &s->reader, "%s", cause);
 }
 
 gsig_block source_memory(const gsig_source *s)

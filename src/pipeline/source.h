@@ -27,6 +27,19 @@ const char *source_extension(const gsig_source *source);
 struct reader_class;
 struct reader *source_reader(gsig_source *source, const struct reader_class *cls);
 
+/* As it was opened. */
+const gsig_source_params *source_params(const gsig_source *source);
+
+/* All of the file's signals, if it is of a format that has parts; see io/signals.h. */
+const struct file_signal *source_signals(const gsig_source *source);
+
+/* Another part of the file that `whole` reads, which must outlive it. They share warnings and interruption, so only one
+ * of them is read at a time. */
+gsig_status source_open_part(gsig_source *whole, int part, gsig_source **source);
+
+/* Adds a warning about what became of its samples. `source` may be NULL. */
+void source_warn(gsig_source *source, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* All of a memory source's frames; the data is NULL for any other source. */
 gsig_block source_memory(const gsig_source *source);
 

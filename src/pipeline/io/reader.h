@@ -13,6 +13,7 @@ typedef struct reader {
     const char *memory;        /* for reader_memory, which uses only the input's name, size and position */
     gsig_source_params params; /* with strings of its own */
     char *warnings[MAX_WARNINGS];
+    struct reader *whole; /* for a further part of an open file: the reader whose input, state and warnings it uses */
 
     /* Zeroed before a class opens the input, and filled by it. */
     void *state;        /* state_size bytes */
@@ -32,6 +33,8 @@ typedef struct reader {
     double start_time, center_frequency;
     const char *channels_from, *rate_from, *frames_from;
     const char *rate_advice; /* if there is no rate: what is missing and which flag gives it, unless that is --rate */
+
+    const struct file_signal *signals; /* all file_channels of them, in a format that has parts; see signals.h */
 
     /* Set through the functions below. */
     gsig_channel_info *channels;

@@ -6,6 +6,12 @@
 
 #include <gpusig/sink.h>
 
+/* Signals that share their frames. */
+typedef struct writer_part {
+    gsig_source *like;
+    gsig_format format;
+} writer_part;
+
 typedef struct writer {
     gsig_output *output;
     const char *name;      /* the output's */
@@ -15,6 +21,10 @@ typedef struct writer {
     gsig_source *like;     /* as in gsig_sink_params; the format has its channels */
     int64_t frames;        /* written so far */
     void *state;           /* state_size bytes, zeroed */
+
+    /* One, unless the class takes_parts(). They are written in turn, and `format` and `like` are those of `part`. */
+    const writer_part *parts;
+    int n_parts, part;
 } writer;
 
 typedef struct writer_class {
@@ -31,6 +41,9 @@ typedef struct writer_class {
 
     /* Optional. Follows every open, whatever came of it. */
     void (*close)(writer *w);
+
+    /* Optional: whether one file can hold all the parts of this source. */
+    bool (*takes_parts)(gsig_source *like);
 } writer_class;
 
 typedef struct container {
@@ -40,9 +53,10 @@ typedef struct container {
     gsig_sample_type most; /* the widest that it stores, if that is not F64 */
     bool floating;         /* it stores no integers */
     bool lossy;
-    bool wide;  /* its writer is given doubles, whatever it stores */
-    bool real;  /* it holds only real samples */
-    bool timed; /* it needs the rate */
+    bool wide;   /* its writer is given doubles, whatever it stores */
+    bool real;   /* it holds only real samples */
+    bool timed;  /* it needs the rate */
+    bool finite; /* it holds no NaN, though its writer is given floating point */
 } container;
 
 /* The default first, and ended by a NULL extension. */

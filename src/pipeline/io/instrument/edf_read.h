@@ -1,0 +1,35 @@
+/* An open EDF or BDF file, as its parts and a writer that keeps its layout share it. */
+#ifndef IO_INSTRUMENT_EDF_READ_H
+#define IO_INSTRUMENT_EDF_READ_H
+
+#include "pipeline/io/instrument/edf_header.h"
+#include "pipeline/io/instrument/view.h"
+#include "pipeline/io/signals.h"
+
+/* Records that follow each other without a break. It lasts until the next one's first record. */
+typedef struct edf_stretch {
+    int64_t record;
+    double onset; /* in records, from the start of the first */
+} edf_stretch;
+
+typedef struct edf_file {
+    edf_header header;    /* with the number of records that are there */
+    file_signal *signals; /* the header's, without annotations */
+    int n_signals;
+    double onset; /* seconds from the header's start to the first record */
+    edf_stretch *stretches;
+    int64_t n_stretches;
+    view view;
+} edf_file;
+
+/* Of a reader_edf. */
+edf_file *edf_file_of(const reader *r);
+
+/* The frame at which a record starts, for a signal with so many samples in each. */
+int64_t edf_first_frame(const edf_file *f, int64_t record, int64_t samples);
+
+/* Points at `count` of a signal's samples in a record, from `first`, until the next call. */
+gsig_status edf_samples(edf_file *f, int64_t record, const edf_signal *s, int64_t first, int64_t count,
+                        const uint8_t **bytes);
+
+#endif

@@ -1,0 +1,204 @@
+/* Reads miniSEED 2. Each channel has a cursor that walks its own records, and decodes one at a time. */
+#include "pipeline/io/instrument/formats.h"
+#include "pipeline/io/instrument/mseed_index.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_SLICE (1 << 14) /* frames of one channel at a time */
+
+/* Frames are the trace's. */
+typedef struct cursor {
+    const mseed_trace *trace;
+    const mseed_run *run;
+    int64_t offset;     /* from which to look for its next record */
+    int64_t first, end; /* the frames that `values` holds; `end` is also where that record starts */
+    double *values;
+    int capacity;
+} cursor;
+
+typedef struct mseed_reader {
+    mseed_file file; /* unused by a further part */
+    cursor *cursors;
+    int n_cursors;
+    int64_t position;
+} mseed_reader;
+
+mseed_file *mseed_file_of(const reader *r)
+{
+    return &((mseed_reader *)(r->whole ? r->whole : r)->state)->file;
+}
+
+static void enter_run(cursor *c, const mseed_run *run)
+{
+    c->run = run;
+    c->offset = run->offset;
+    c->first = c->end = run->frame;
+}
+
+/* A file whose first record is damaged is known by its second. */
+static gsig_status detect(input *in, bool *found)
+{
+    uint8_t bytes[MSEED_MIN_SIZE];
+    TRY(input_peek(in, 0, bytes, sizeof(bytes)));
+    if (!memcmp(bytes, "MS\3", 3))
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: this is miniSEED 3; only miniSEED 2 is read", in->name);
+    *found = mseed_has_signature(bytes);
+    for (int size = 256; size <= 8192 && size < in->size && !*found; size *= 2) {
+        mseed_record record;
+        TRY(input_peek(in, size, bytes, sizeof(bytes)));
+        *found = mseed_parse(bytes, sizeof(bytes), &record) && record.size == size;
+    }
+    return GSIG_OK;
+}
+
+static gsig_status open_file(reader *r, mseed_file *f)
+{
+    TRY(input_spool(&r->input));
+    TRY(mseed_index(r, f));
+    if (!f->n_notes)
+        return GSIG_OK;
+    return reader_decide(r, "records of text or events", "not a signal",
+                         "there are %" PRId64 ", and only miniSEED output keeps them", f->n_notes);
+}
+
+static gsig_status place_cursors(reader *r, const mseed_file *f)
+{
+    mseed_reader *m = r->state;
+    m->cursors = calloc((size_t)r->format.channels, sizeof(*m->cursors));
+    if (!m->cursors)
+        return fail_memory();
+    int64_t shortest = INT64_MAX;
+    r->format.length = 0;
+    for (const mseed_trace *t = f->traces; t < f->traces + f->n_traces; t++) {
+        if (f->signals[t - f->traces].part != r->params.part)
+            continue;
+        cursor *c = &m->cursors[m->n_cursors++];
+        c->trace = t;
+        enter_run(c, t->runs);
+        shortest = MIN(shortest, t->frames);
+        r->format.length = MAX(r->format.length, t->lead + t->frames);
+        if (!t->lead && isnan(r->start_time)) {
+            r->start_time = (double)t->runs->head.start / 1e6;
+            snprintf(r->encoding, sizeof(r->encoding), "%s", mseed_encoding_name(t->runs->head.encoding));
+        }
+    }
+    if (shortest == r->format.length)
+        return GSIG_OK;
+    return reader_decide(r, "span", "from the earliest start to the latest end",
+                         "the traces start or end at different times, and are NaN outside their own");
+}
+
+static gsig_status mseed_open(reader *r)
+{
+    mseed_file *f = mseed_file_of(r);
+    if (!r->whole) {
+        bool found;
+        TRY(detect(&r->input, &found));
+        if (!found)
+            return GSIG_OK;
+        TRY(open_file(r, f));
+    }
+    TRY(signals_present(r, f->signals, f->n_traces));
+    snprintf(r->container, sizeof(r->container), "miniSEED");
+    r->extension = "mseed";
+    r->channels_from = r->rate_from = r->frames_from = "the records' headers";
+    return place_cursors(r, f);
+}
+
+/* Takes the run's next record, and decodes it unless it ends before `frame`. */
+static gsig_status advance(reader *r, cursor *c, int64_t frame)
+{
+    mseed_record record;
+    const uint8_t *bytes;
+    TRY(mseed_next_in_run(mseed_file_of(r), c->run, &c->offset, &record, &bytes));
+    c->offset += record.size;
+    c->first = c->end;
+    c->end += record.samples;
+    if (c->end <= frame)
+        return GSIG_OK;
+    if (record.samples > c->capacity) {
+        free(c->values);
+        c->capacity = record.samples;
+        if (!(c->values = malloc((size_t)c->capacity * sizeof(double))))
+            return fail_memory();
+    }
+    if (mseed_decode(bytes, &record, c->values))
+        return GSIG_OK;
+    for (int i = 0; i < record.samples; i++)
+        c->values[i] = NAN;
+    reader_warn(r->whole ? r->whole : r, "records of %s are damaged, and are read as NaN", c->trace->name);
+    return GSIG_OK;
+}
+
+/* Finds what the trace has from `frame` on: `count` values, or with NULL for them, a gap. */
+static gsig_status look_up(reader *r, cursor *c, int64_t frame, const double **values, int64_t *count)
+{
+    *values = NULL;
+    *count = frame < 0 ? -frame : INT64_MAX;
+    if (frame < 0 || frame >= c->trace->frames)
+        return GSIG_OK;
+    while (c->run->frame + c->run->samples <= frame)
+        enter_run(c, c->run + 1);
+    while (c->end <= frame)
+        TRY(advance(r, c, frame));
+    if (frame >= c->first)
+        *values = c->values + (frame - c->first);
+    *count = (*values ? c->end : c->first) - frame;
+    return GSIG_OK;
+}
+
+static gsig_status read_channel(reader *r, cursor *c, int64_t first, int64_t frames, double *data)
+{
+    const int channels = r->format.channels;
+    for (int64_t done = 0, count; done < frames; done += count) {
+        const double *values;
+        TRY(look_up(r, c, first + done - c->trace->lead, &values, &count));
+        count = MIN(count, frames - done);
+        for (int64_t i = 0; i < count; i++)
+            data[(done + i) * channels] = values ? values[i] : NAN;
+    }
+    return GSIG_OK;
+}
+
+static gsig_status mseed_read(reader *r, void *data, int64_t frames, int64_t *got)
+{
+    mseed_reader *m = r->state;
+    const int64_t left = MIN(r->format.length - m->position, MAX_SLICE);
+    *got = MIN(frames, left);
+    for (int i = 0; i < m->n_cursors; i++)
+        TRY(read_channel(r, &m->cursors[i], m->position, *got, (double *)data + i));
+    m->position += *got;
+    return GSIG_OK;
+}
+
+static gsig_status mseed_seek(reader *r, int64_t frame, int64_t *position)
+{
+    mseed_reader *m = r->state;
+    for (int i = 0; i < m->n_cursors && frame < m->position; i++)
+        enter_run(&m->cursors[i], m->cursors[i].trace->runs);
+    *position = m->position = frame;
+    return GSIG_OK;
+}
+
+static void mseed_close(reader *r)
+{
+    mseed_reader *m = r->state;
+    for (int i = 0; i < m->n_cursors; i++)
+        free(m->cursors[i].values);
+    free(m->cursors);
+    mseed_index_free(&m->file);
+}
+
+const reader_class reader_mseed = {
+    .name = "libmseed",
+    .state_size = sizeof(mseed_reader),
+    .many_channels = true,
+    .open = mseed_open,
+    .read = mseed_read,
+    .seek = mseed_seek,
+    .close = mseed_close,
+};

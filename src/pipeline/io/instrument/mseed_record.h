@@ -1,0 +1,50 @@
+/* One record of miniSEED 2: some samples of one channel, under a header that names it and gives their time. */
+#ifndef IO_INSTRUMENT_MSEED_RECORD_H
+#define IO_INSTRUMENT_MSEED_RECORD_H
+
+#include "core/common.h"
+
+#define MSEED_MIN_SIZE       128  /* bytes in a record */
+#define MSEED_HEADER_REACH   1024 /* bytes from its start, within which its blockettes are read */
+#define MSEED_PACKED_SIZE    4096 /* of the records that are written */
+#define MSEED_PACKED_SAMPLES 496  /* doubles that they hold, after 128 bytes for the header */
+
+/* Each code ends with NUL and is padded with it, so that ids compare as bytes. */
+typedef struct mseed_id {
+    char network[3], station[6], location[3], channel[4];
+} mseed_id;
+
+typedef struct mseed_record {
+    mseed_id id;
+    char quality; /* 'D', 'R', 'Q' or 'M' */
+    int size;     /* bytes */
+    int encoding;
+    int samples;        /* 0 for a record of text or events */
+    double rate;        /* hertz */
+    int64_t start, end; /* Unix microseconds of its first sample, and of the one after its last */
+    int tick;           /* microseconds that those are rounded to */
+} mseed_record;
+
+/* Whether the first MSEED_MIN_SIZE bytes start as a record does. */
+bool mseed_has_signature(const uint8_t *bytes);
+
+/* From at least MSEED_MIN_SIZE bytes. False unless it is a record whose samples lie within it: libmseed 2 takes that
+ * on trust. */
+bool mseed_parse(const uint8_t *bytes, size_t size, mseed_record *record);
+
+/* NULL for one that is not known. */
+const char *mseed_encoding_name(int encoding);
+
+/* "NET.STA.LOC.CHA" */
+#define MSEED_NAME_SIZE sizeof(mseed_id)
+void mseed_name(const mseed_id *id, char name[MSEED_NAME_SIZE]);
+
+/* These two are libmseed's work, from any thread. */
+
+/* Gives the record's samples. False if they are damaged. */
+bool mseed_decode(const uint8_t *bytes, const mseed_record *record, double *values);
+
+/* Makes a record of doubles, from the id, quality, samples, rate and start. False if it cannot express those. */
+bool mseed_encode(const mseed_record *record, int64_t sequence, const double *values, uint8_t bytes[MSEED_PACKED_SIZE]);
+
+#endif

@@ -1,0 +1,121 @@
+/* In the file, a part is a row of chunks, and a chunk holds one channel after another. */
+#include "pipeline/io/instrument/stash.h"
+
+#include "pipeline/io/file.h"
+#include "pipeline/io/signals.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define HELD_SAMPLES     (1 << 19) /* in memory, over all tracks */
+#define MAX_CHUNK_FRAMES 32760     /* off a power of two, so that tracks do not compete for cache sets */
+
+gsig_status stash_open(stash *s, const writer *w)
+{
+    s->name = w->name;
+    s->first_track = calloc((size_t)w->n_parts + 1, sizeof(*s->first_track));
+    if (!s->first_track)
+        return fail_memory();
+    for (int part = 0; part < w->n_parts; part++)
+        s->first_track[part + 1] = s->first_track[part] + w->parts[part].format.channels;
+    s->n_tracks = s->first_track[w->n_parts];
+    if (s->n_tracks < 1 || s->n_tracks > MAX_SIGNALS)
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: %d signals; this format is written with at most %d", w->name,
+                    s->n_tracks, MAX_SIGNALS);
+
+    s->chunk_frames = MIN(HELD_SAMPLES / s->n_tracks, MAX_CHUNK_FRAMES);
+    s->tracks = calloc((size_t)s->n_tracks, sizeof(*s->tracks));
+    s->values = calloc((size_t)(s->n_tracks * s->chunk_frames), sizeof(*s->values));
+    if (!s->tracks || !s->values)
+        return fail_memory();
+    for (int i = 0; i < s->n_tracks; i++)
+        s->tracks[i] = (track){ .low = INFINITY, .high = -INFINITY, .values = s->values + i * s->chunk_frames };
+    return GSIG_OK;
+}
+
+void stash_close(stash *s)
+{
+    if (s->size)
+        close(s->fd);
+    free(s->first_track);
+    free(s->tracks);
+    free(s->values);
+}
+
+/* Stores the chunks that `count` neighbouring tracks hold. */
+static gsig_status store(const stash *s, const track *t, int count)
+{
+    const size_t size = (size_t)(count * s->chunk_frames) * sizeof(double);
+    return file_write(s->fd, t->origin + t->chunk * t->stride, t->values, size) ? GSIG_OK : fail_spool(s->name);
+}
+
+static gsig_status next_chunk(stash *s, track *tracks, int channels)
+{
+    const int64_t size = s->chunk_frames * (int64_t)sizeof(double);
+    if (!s->size)
+        TRY(file_open_spool(s->name, &s->fd));
+    for (int c = 0; c < channels && !tracks->chunk; c++) {
+        tracks[c].origin = s->size + c * size;
+        tracks[c].stride = channels * size;
+    }
+    s->size = tracks->origin + (tracks->chunk + 2) * tracks->stride; /* with room for the one that begins */
+    TRY(store(s, tracks, channels));
+    for (int c = 0; c < channels; c++)
+        tracks[c].chunk++;
+    return GSIG_OK;
+}
+
+static void append(track *t, double *to, const double *from, int64_t frames, int stride)
+{
+    double low = t->low, high = t->high;
+    bool has_nan = t->has_nan;
+    for (int64_t i = 0; i < frames; i++) {
+        const double value = from[i * stride];
+        to[i] = value;
+        low = MIN(value, low);
+        high = MAX(value, high);
+        has_nan |= isnan(value);
+    }
+    t->low = low;
+    t->high = high;
+    t->has_nan = has_nan;
+    t->frames += frames;
+}
+
+gsig_status stash_write(stash *s, int part, const double *data, size_t count)
+{
+    track *tracks = stash_track(s, part, 0);
+    const int channels = s->first_track[part + 1] - s->first_track[part];
+    for (int64_t left = (int64_t)count / channels; left;) {
+        if (tracks->frames == (tracks->chunk + 1) * s->chunk_frames)
+            TRY(next_chunk(s, tracks, channels));
+        const int64_t held = tracks->frames - tracks->chunk * s->chunk_frames;
+        const int64_t frames = MIN(left, s->chunk_frames - held);
+        for (int c = 0; c < channels; c++)
+            append(&tracks[c], tracks[c].values + held, data + c, frames, channels);
+        data += frames * channels;
+        left -= frames;
+    }
+    return GSIG_OK;
+}
+
+gsig_status stash_end(stash *s)
+{
+    for (int i = 0; i < s->n_tracks; i++)
+        if (s->tracks[i].chunk)
+            TRY(store(s, &s->tracks[i], 1));
+    return GSIG_OK;
+}
+
+gsig_status stash_read(const stash *s, track *t, int64_t frame, const double **values, int64_t *count)
+{
+    const int64_t chunk = frame / s->chunk_frames, skip = frame % s->chunk_frames;
+    const size_t size = (size_t)s->chunk_frames * sizeof(double);
+    if (chunk != t->chunk && pread(s->fd, t->values, size, t->origin + chunk * t->stride) != (ssize_t)size)
+        return fail_spool(s->name);
+    t->chunk = chunk;
+    *values = t->values + skip;
+    *count = MIN(s->chunk_frames - skip, t->frames - frame);
+    return GSIG_OK;
+}

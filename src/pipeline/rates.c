@@ -1,0 +1,229 @@
+#include "pipeline/rates.h"
+
+#include "pipeline/executor.h"
+#include "pipeline/io/signals.h"
+#include "pipeline/io/writer.h"
+#include "pipeline/sink.h"
+#include "pipeline/source.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PARTS_SHOWN 4 /* in a message */
+
+static signal_list list_parts(const gsig_source *source, const bool *parts, int part)
+{
+    return signals_list(source_signals(source), gsig_source_describe(source)->channels, parts, part);
+}
+
+static gsig_status fail_several(const gsig_source *source, const char *why)
+{
+    const int parts = gsig_source_describe(source)->parts;
+    char choices[MESSAGE_SIZE] = "";
+    for (int part = 0; part < MIN(parts, PARTS_SHOWN); part++) {
+        const signal_list list = list_parts(source, NULL, part);
+        const size_t used = strlen(choices);
+        snprintf(choices + used, sizeof(choices) - used, "\n  --columns %s for %s at %g Hz", list.columns, list.names,
+                 list.rate);
+    }
+    return FAIL(
+        GSIG_ERROR_INVALID, "%s: its signals are in %d sets that differ in rate or timing, and %s; choose one:%s%s",
+        source_name(source), parts, why, choices, parts > PARTS_SHOWN ? "\n  'gpusig info' lists the rest" : "");
+}
+
+static gsig_status check_all_can_run(const gsig_pipeline_params *p, const container *c, const char *name)
+{
+    char why[MESSAGE_SIZE / 4];
+    snprintf(why, sizeof(why), "%s can hold only one", name);
+    if (!c->writer->takes_parts || !c->writer->takes_parts(p->source))
+        return fail_several(p->source, why);
+    if (gsig_source_format(p->source)->rate != list_parts(p->source, NULL, 0).rate)
+        return fail_several(p->source, "--rate can be that of only one");
+    if (!p->chain || p->max_frames != GSIG_UNKNOWN)
+        return fail_several(p->source, "an operator or max_frames suits only one");
+    return GSIG_OK;
+}
+
+gsig_status rates_open(rates *r, const gsig_pipeline_params *params, const container *c, const char *name)
+{
+    const gsig_source_params *reading = source_params(params->source);
+    const int count = gsig_source_describe(params->source)->parts;
+    if (count == 1 || reading->part || reading->channel != GSIG_AUTO)
+        return GSIG_OK;
+    TRY(check_all_can_run(params, c, name));
+
+    r->parts = calloc((size_t)count, sizeof(*r->parts));
+    r->chains = calloc((size_t)count, sizeof(gsig_op *));
+    if (!r->parts || !r->chains)
+        return fail_memory();
+    r->count = count;
+    r->parts[0].like = params->source;
+    for (int i = 1; i < count; i++)
+        TRY(source_open_part(params->source, i, &r->parts[i].like));
+    return GSIG_OK;
+}
+
+/* `suits` marks the parts that the chain can run on. */
+static gsig_status fail_unsuited(const rates *r, bool *suits, gsig_status status, const char *cause)
+{
+    const gsig_source *source = r->parts[0].like;
+    const signal_list good = list_parts(source, suits, 0);
+    if (!good.count)
+        return FAIL(status, "%s", cause);
+    for (int i = 0; i < r->count; i++)
+        suits[i] = !suits[i];
+    return FAIL(status, "%s: the chain does not suit %s; give --columns %s to filter only the others: %s",
+                source_name(source), list_parts(source, suits, 0).names, good.columns, cause);
+}
+
+gsig_status rates_plan(rates *r, const gsig_chain_params *params, gsig_op **first)
+{
+    bool *suits = calloc((size_t)r->count, sizeof(*suits));
+    if (!suits)
+        return fail_memory();
+    char cause[MESSAGE_SIZE];
+    gsig_status failure = GSIG_OK;
+    for (int i = 0; i < r->count; i++) {
+        const gsig_status status = gsig_chain_create(NULL, params, gsig_source_format(r->parts[i].like), &r->chains[i]);
+        suits[i] = !status;
+        if (!status) {
+            r->parts[i].format = *gsig_op_output_format(r->chains[i]);
+        } else if (!failure) {
+            failure = status;
+            snprintf(cause, sizeof(cause), "%s", gsig_last_error());
+        }
+    }
+    *first = r->chains[0];
+    if (failure)
+        failure = fail_unsuited(r, suits, failure, cause);
+    free(suits);
+    return failure;
+}
+
+/* One part's run, within that of them all. */
+typedef struct turn {
+    gsig_pipeline *all, *pipeline;
+    int part;
+    double began;
+    double samples_before, samples; /* of the earlier parts, and of all */
+} turn;
+
+static const gsig_format *input_of(const rates *r, int part)
+{
+    return gsig_source_format(r->parts[part].like);
+}
+
+static double samples_in(const rates *r, int part)
+{
+    return (double)input_of(r, part)->length * input_of(r, part)->channels;
+}
+
+static bool is_cancelled(gsig_pipeline *p)
+{
+    pthread_mutex_lock(&p->lock);
+    const bool cancelled = p->status;
+    pthread_mutex_unlock(&p->lock);
+    return cancelled;
+}
+
+/* Reports the share of all samples that is done, as frames of the first part. */
+static void pass_progress(void *user, const gsig_pipeline_stats *stats)
+{
+    const turn *t = user;
+    gsig_pipeline *p = t->all;
+    const rates *r = &p->own.rates;
+    const gsig_format *in = input_of(r, t->part), *first = input_of(r, 0);
+    const double scale = (double)first->length / t->samples;
+    const double written = (double)stats->frames_out * in->rate / r->parts[t->part].format.rate;
+    gsig_pipeline_stats all = {
+        .frames_in = llround((t->samples_before + (double)stats->frames_in * in->channels) * scale),
+        .frames_out =
+            llround((t->samples_before + written * in->channels) * scale * r->parts->format.rate / first->rate),
+        .seconds = clock_now() - t->began,
+    };
+    if (p->params.progress)
+        p->params.progress(p->params.user, &all);
+    if (is_cancelled(p))
+        gsig_pipeline_cancel(t->pipeline);
+}
+
+static void add_gaps(rates *r, int part, const gsig_gaps_info *gaps)
+{
+    const gsig_source *source = r->parts[0].like;
+    const int64_t frame = llround((double)gaps->first_frame * input_of(r, 0)->rate / input_of(r, part)->rate);
+    if (gaps->count && (!r->gaps.count || frame < r->gaps.first_frame)) {
+        const file_signal *signals = source_signals(source);
+        r->gaps.first_frame = frame;
+        for (int i = 0; i < gsig_source_describe(source)->channels; i++)
+            if (signals[i].part == part && signals[i].channel == gaps->first_channel)
+                r->gaps.first_channel = i;
+    }
+    r->gaps.nan = gaps->nan;
+    r->gaps.count += gaps->count;
+    r->gaps.samples += gaps->samples;
+}
+
+static void add_stats(gsig_pipeline *p, int part, const gsig_pipeline_stats *stats)
+{
+    gsig_pipeline_stats *all = &p->stats;
+    if (!part) {
+        all->frames_in = stats->frames_in;
+        all->frames_out = stats->frames_out;
+    }
+    all->read += stats->read;
+    all->upload += stats->upload;
+    all->compute += stats->compute;
+    all->download += stats->download;
+    all->write += stats->write;
+    if (stats->gaps) {
+        add_gaps(&p->own.rates, part, stats->gaps);
+        all->gaps = &p->own.rates.gaps;
+    }
+}
+
+static gsig_status run_part(turn *t)
+{
+    gsig_pipeline *p = t->all;
+    const rates *r = &p->own.rates;
+    if (is_cancelled(p))
+        return FAIL(GSIG_ERROR_CANCELLED, "cancelled");
+    sink_begin_part(p->params.sink, t->part);
+    TRY(gsig_pipeline_create(p->ctx,
+                             &GSIG_PIPELINE_PARAMS(.source = r->parts[t->part].like, .op = r->chains[t->part],
+                                                   .sink = p->params.sink, .block_frames = p->params.block_frames,
+                                                   .depth = p->params.depth, .nan = p->params.nan, .finish = false,
+                                                   .progress = pass_progress, .user = t),
+                             &t->pipeline));
+    const gsig_status status = gsig_pipeline_run(t->pipeline);
+    add_stats(p, t->part, gsig_pipeline_get_stats(t->pipeline));
+    gsig_pipeline_destroy(t->pipeline);
+    return status;
+}
+
+gsig_status rates_run(gsig_pipeline *p)
+{
+    rates *r = &p->own.rates;
+    turn t = { .all = p, .began = clock_now() };
+    for (int i = 0; i < r->count; i++)
+        t.samples += samples_in(r, i);
+    for (; t.part < r->count; t.samples_before += samples_in(r, t.part++)) {
+        TRY(run_part(&t));
+        if (t.part) {
+            gsig_op_destroy(r->chains[t.part]); /* with all that zero phase held */
+            r->chains[t.part] = NULL;
+        }
+    }
+    return GSIG_OK;
+}
+
+void rates_free(rates *r)
+{
+    for (int i = 1; i < r->count; i++) {
+        gsig_op_destroy(r->chains[i]);
+        gsig_source_close(r->parts[i].like);
+    }
+    free(r->parts);
+    free(r->chains);
+}
