@@ -57,9 +57,8 @@ static double take_number(edf_number to, const char *from, size_t size)
     while (first < size && from[first] == ' ')
         first++;
     for (size_t i = first; i < size && from[i]; i++) {
-        to[i - first] = (char)(from[i] == ','                                          ? '.'
-                               : isprint((unsigned char)from[i] & 0x7F) && from[i] > 0 ? from[i]
-                                                                                       : '?');
+        const bool plain = from[i] >= ' ' && from[i] <= '~';
+        to[i - first] = (char)(from[i] == ',' ? '.' : plain ? from[i] : '?');
         length = from[i] == ' ' ? length : i - first + 1;
     }
     to[length] = 0;
@@ -149,23 +148,32 @@ bool edf_calibrate(edf_signal *s)
     return isnormal(s->gain) && isfinite(s->base);
 }
 
-static gsig_status check_signal(reader *r, edf_signal *s, int number)
+static gsig_status check_signal(const reader *r, edf_signal *s, int number)
 {
     s->annotations = !strcasecmp(s->label, "EDF Annotations") || !strcasecmp(s->label, "BDF Annotations");
     s->samples = as_count(edf_parse(s->samples_text));
     if (s->samples < 1)
         return FAIL(GSIG_ERROR_DATA, "%s: the header is damaged: signal %d (%s) has '%s' samples in a record",
                     r->input.name, number, s->label, s->samples_text);
-    if (edf_calibrate(s) || s->annotations)
-        return GSIG_OK;
-    reader_warn(r,
-                "signal %d (%s) has no usable range (physical %s to %s, digital %s to %s); its values are the stored "
-                "integers",
-                number, s->label, s->physical[LOW], s->physical[HIGH], s->digital[LOW], s->digital[HIGH]);
-    *s->unit = *s->physical[LOW] = 0;
-    s->gain = 1;
-    s->base = 0;
     return GSIG_OK;
+}
+
+/* Unused channels are often saved with no range. */
+static void calibrate_all(reader *r, edf_header *h)
+{
+    const edf_signal *first = NULL;
+    int count = 0;
+    for (edf_signal *s = h->signals; s < h->signals + h->n_signals; s++) {
+        if (edf_calibrate(s) || s->annotations)
+            continue;
+        first = count++ ? first : s;
+        *s->unit = *s->physical[LOW] = 0;
+        s->gain = 1;
+        s->base = 0;
+    }
+    if (first)
+        reader_warn(r, "%d signal%s no usable range in the header, so the stored integers are given; the first is %s",
+                    count, count > 1 ? "s have" : " has", first->label);
 }
 
 static gsig_status read_signals(reader *r, edf_header *h)
@@ -221,6 +229,7 @@ gsig_status edf_read_header(reader *r, edf_header *h)
     h->records = take_count(o.records, sizeof(o.records));
     h->start = take_start(h, &o);
     TRY(read_signals(r, h));
+    calibrate_all(r, h);
     edf_lay_out(h);
     check_size(r, h, take_count(o.size, sizeof(o.size)));
     return GSIG_OK;

@@ -39,9 +39,21 @@ static void make_annotations(edf_signal *s, int width, int64_t size)
     set_digital(s, -edf_largest(width) - 1, edf_largest(width));
 }
 
+static void swap_limits(edf_number limits[2])
+{
+    edf_number low;
+    memcpy(low, limits[LOW], sizeof(low));
+    memcpy(limits[LOW], limits[HIGH], sizeof(low));
+    memcpy(limits[HIGH], low, sizeof(low));
+}
+
 /* Restates limits that strict readers refuse, such as missing, reversed or too wide ones, for the same values. */
 static void mend_limits(edf_signal *s, int width)
 {
+    if (*s->physical[LOW] && edf_parse(s->digital[LOW]) > edf_parse(s->digital[HIGH])) {
+        swap_limits(s->digital);
+        swap_limits(s->physical);
+    }
     const int32_t most = edf_largest(width);
     const double low = edf_parse(s->digital[LOW]), high = edf_parse(s->digital[HIGH]);
     if (*s->physical[LOW] && low >= -most - 1 && low < high && high <= most && low == floor(low) &&
@@ -251,7 +263,7 @@ gsig_status edf_plan_begin(edf_plan *p, const writer *w)
 static gsig_status is_on_steps(const edf_plan *p, const edf_signal *s, track *t, bool *exact)
 {
     const double low = edf_parse(s->digital[LOW]), high = edf_parse(s->digital[HIGH]);
-    *exact = true;
+    *exact = t->high == t->low || t->high - t->low > fabs(s->gain) / 2; /* else all may be lost within one step */
     for (int64_t record = 0; record < p->header.records && *exact; record++) {
         int64_t frame = edf_first_frame(p->from, record, s->samples), count;
         for (const int64_t end = MIN(frame + s->samples, t->frames); frame < end && *exact; frame += count) {
