@@ -208,8 +208,9 @@ gsig_status rates_run(gsig_pipeline *p)
     turn t = { .all = p, .began = clock_now() };
     for (int i = 0; i < r->count; i++)
         t.samples += samples_in(r, i);
-    for (; t.part < r->count; t.samples_before += samples_in(r, t.part++)) {
+    for (; t.part < r->count; t.part++) {
         TRY(run_part(&t));
+        t.samples_before += samples_in(r, t.part);
         if (t.part) {
             gsig_op_destroy(r->chains[t.part]); /* with all that zero phase held */
             r->chains[t.part] = NULL;

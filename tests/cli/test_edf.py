@@ -258,6 +258,7 @@ ONE = wave("a", 50)
         pytest.param(make([ONE], records=3), 1000, "all are read", id="stale count"),
         pytest.param(make([ONE], date="00.00.00"), 1000, "start is unknown", id="no date"),
         pytest.param(make([ONE], size=256), 1000, "its own size", id="wrong size"),
+        pytest.param(make([ONE], size=1024)[:512] + b" " * 512 + make([ONE])[512:], 1000, "", id="long header"),
         pytest.param(make([ONE])[:-130], 900, "declares 20 records, but there are 18", id="truncated"),
         pytest.param(make([ONE]) + b"end", 1000, "last 3 bytes", id="trailer"),
         pytest.param(make([ONE, annotations([0] * 20)], kind="EDF+C"), 1000, "taken as continuous", id="no times"),
@@ -336,6 +337,15 @@ def test_from_an_array(gpusig, tmp_path, name, width, rate, frames, padding):
     assert f"repeated for {padding} more" in message if padding else not message
     for each, column in zip(got, x.T, strict=True):
         assert_holds(each, np.pad(column, (0, padding), "edge"), width)
+
+
+def test_names_and_units_go_to_and_from_tables(gpusig, source, tmp_path):
+    assert "--columns 1,3 " in gpusig("filter", "copy", source, "-o", "a.csv", code=2).stderr
+    gpusig("filter", "copy", source, "-o", "a.csv", "--columns", "Resp")
+    gpusig("filter", "copy", "a.csv", "-o", "a.edf")
+    header, got = parse(tmp_path / "a.edf")
+    assert (got[0].label, got[0].unit, got[0].stored.shape[1] / float(header["duration"])) == ("Resp", "mV", 10)
+    assert_holds(got[0], mixed()[1].values)
 
 
 def test_constants_gaps_and_refusals(gpusig, tmp_path):

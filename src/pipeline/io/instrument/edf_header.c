@@ -201,8 +201,8 @@ static gsig_status read_signals(reader *r, edf_header *h)
 /* The count of signals decides it, unless the file's size bears out a larger one. */
 static void check_size(reader *r, edf_header *h, int64_t declared)
 {
-    if (declared > h->size && declared <= r->input.size && (r->input.size - declared) % h->record_size == 0 &&
-        (r->input.size - h->size) / h->record_size <= MAX(h->records, 0) && (r->input.size - h->size) % h->record_size)
+    if (declared > h->size && h->records > 0 && (r->input.size - declared) % h->records == 0 &&
+        (r->input.size - declared) / h->records == h->record_size)
         h->size = declared;
     if (declared != h->size)
         reader_warn(r, "the header gives its own size wrongly; it is taken as %" PRId64 " bytes", h->size);

@@ -193,7 +193,8 @@ static gsig_status find_traces(reader *r, mseed_file *f)
             periods > MAX_GAP) {
             if (f->n_traces == MAX_SIGNALS)
                 return fail_too_many(f);
-            t = &f->traces[f->n_traces++];
+            t = &f->traces[f->n_traces];
+            f->signals[f->n_traces++] = (file_signal){ .name = t->name, .unit = "", .rate = run->head.rate };
             *t = (mseed_trace){ .runs = run };
             mseed_name(&run->head.id, t->name);
             periods = 0;
@@ -259,8 +260,6 @@ gsig_status mseed_index(reader *r, mseed_file *f)
     f->signals = calloc(most, sizeof(*f->signals));
     TRY(f->traces && f->signals ? find_traces(r, f) : fail_memory());
 
-    for (int i = 0; i < f->n_traces; i++)
-        f->signals[i] = (file_signal){ .name = f->traces[i].name, .unit = "", .rate = f->traces[i].runs->head.rate };
     TRY(signals_group(r, f->signals, f->n_traces, shares_frames, f->traces));
     for (int i = 0; i < f->n_traces; i++)
         if (f->signals[i].part != NO_PART && !f->signals[i].channel)
