@@ -339,6 +339,15 @@ def test_from_an_array(gpusig, tmp_path, name, width, rate, frames, padding):
         assert_holds(each, np.pad(column, (0, padding), "edge"), width)
 
 
+@pytest.mark.parametrize(("rate", "frames"), [(100.6063045, 4000), (2603999.98, 5208), (100.0037674, 3008)])
+def test_a_measured_rate_brings_no_padding(gpusig, tmp_path, rate, frames):
+    np.save(tmp_path / "in.npy", np.arange(frames, dtype=float))
+    gpusig("filter", "copy", "in.npy", "--rate", rate, "-o", "out.edf")
+    header, (got,) = parse(tmp_path / "out.edf")
+    assert got.stored.shape[1] / float(header["duration"]) == pytest.approx(rate, rel=1e-6)
+    assert_holds(got, np.arange(frames))
+
+
 def test_names_and_units_go_to_and_from_tables(gpusig, source, tmp_path):
     assert "--columns 1,3 " in gpusig("filter", "copy", source, "-o", "a.csv", code=2).stderr
     gpusig("filter", "copy", source, "-o", "a.csv", "--columns", "Resp")

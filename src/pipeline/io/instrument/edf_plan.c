@@ -14,8 +14,10 @@
 #define MAX_NEW_RECORD  (8 << 20)  /* bytes, if the choice is ours; EDFlib reads up to 10 MB */
 #define MAX_NEW_SAMPLES 100000     /* of a signal in such a record */
 #define MAX_MERGED      1000
-#define ONSET_SIZE      24   /* bytes of annotations that hold a record's time */
-#define SAME_RATE       1e-9 /* relative */
+#define ONSET_SIZE      24    /* bytes of annotations that hold a record's time */
+#define FAIR_PADDING    512   /* frames, however short the recording */
+#define EXACT_RATE      1e-14 /* relative */
+#define SAME_RATE       1e-9
 #define NEAR_RATE       1e-6
 #define RANGE_SLACK     0.01 /* of a signal's span, that a limit may give up to do without an exponent */
 
@@ -172,18 +174,21 @@ static void copy_text(char *to, size_t size, const char *text)
     to[length] = 0;
 }
 
-/* The smaller is the better, field by field. */
+/* The smaller is the better, field by field. A round rate is worth some padding; a measured one has no last digit. */
 typedef struct record_cost {
-    double error;    /* of the rate */
+    bool inexact;
     int64_t padding; /* frames */
+    double error;    /* of the rate, relative */
     double oddness;  /* the ratio of its duration to a second */
 } record_cost;
 
 static bool is_cheaper(record_cost a, record_cost b)
 {
-    return a.error != b.error       ? a.error < b.error
-           : a.padding != b.padding ? a.padding < b.padding
-                                    : a.oddness < b.oddness;
+    if (a.inexact != b.inexact)
+        return b.inexact;
+    if (a.padding != b.padding)
+        return a.padding < b.padding;
+    return a.error != b.error ? a.error < b.error : a.oddness < b.oddness;
 }
 
 /* What edf_print_duration() makes of it, without the text. */
@@ -201,19 +206,21 @@ static gsig_status choose_record(edf_plan *p, const writer *w, int64_t frames)
     edf_header *h = &p->header;
     const double rate = w->format.rate;
     const int64_t most = MIN(MAX_NEW_RECORD / (h->width * h->n_signals), MAX_NEW_SAMPLES);
-    record_cost best = { .error = INFINITY };
+    record_cost best = { .inexact = true, .padding = INT64_MAX };
     int64_t samples = 0;
     for (int64_t n = MAX(div_up(frames, EDF_MAX_NUMBER), 1); n <= most && (double)n / rate < EDF_MAX_NUMBER; n++) {
-        const double seconds = (double)n / rate, error = fmax(fabs(round_duration(seconds) / seconds - 1), SAME_RATE);
-        if (error > best.error)
+        const double seconds = (double)n / rate, error = fmax(fabs(round_duration(seconds) / seconds - 1), EXACT_RATE);
+        if (error > NEAR_RATE)
             continue;
-        const record_cost cost = { error, (n - frames % n) % n, fmax(seconds, 1 / seconds) };
+        const int64_t padding = (n - frames % n) % n;
+        const record_cost cost = { error > EXACT_RATE || padding > MAX(frames / 10, FAIR_PADDING), padding, error,
+                                   fmax(seconds, 1 / seconds) };
         if (is_cheaper(cost, best)) {
             best = cost;
             samples = n;
         }
     }
-    if (!samples || best.error > NEAR_RATE)
+    if (!samples)
         return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: the format cannot express a rate of %.12g Hz; resample, or write .npy",
                     w->name, rate);
     h->duration = edf_print_duration(h->duration_text, (double)samples / rate);
@@ -222,7 +229,7 @@ static gsig_status choose_record(edf_plan *p, const writer *w, int64_t frames)
         h->signals[i].samples = samples;
     edf_lay_out(h);
     if (frames && best.error > SAME_RATE)
-        source_warn(w->like, "%s has the nearest rate that it can, %.12g Hz", w->name, (double)samples / h->duration);
+        source_warn(w->like, "%s gives the rate of %.12g Hz as %.12g", w->name, rate, (double)samples / h->duration);
     return GSIG_OK;
 }
 
