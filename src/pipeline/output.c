@@ -2,6 +2,7 @@
  * of it behind, and elsewhere under a hidden name. */
 #include "pipeline/output.h"
 
+#include "pipeline/io/array/sigmf_files.h"
 #include "pipeline/io/file.h"
 #include "pipeline/survey.h"
 
@@ -18,11 +19,13 @@
 
 struct gsig_output {
     char *name;
+    char *input, *chain; /* as in the params */
+    gsig_output *companion;
     int fd;
     int pipe;       /* while fd is a spool: where its bytes go in the end; else -1 */
     int64_t origin; /* fd's offset of the first byte, or -1 if it cannot seek */
     int64_t size;
-    bool overwrite, failed, committed;
+    bool overwrite, replaces, failed, committed;
 
     /* For a file that is to be put in place; `target` is empty if the output is written directly. */
     char folder[PATH_MAX], target[PATH_MAX];
@@ -35,15 +38,17 @@ static gsig_status fail_exists(const gsig_output *o)
     return FAIL(GSIG_ERROR_IO, "%s: the file exists, and overwriting was not asked for (--overwrite)", o->name);
 }
 
-static gsig_status check_unread(const gsig_output *o, const struct stat *file, const gsig_output_params *params)
+static gsig_status check_unread(const gsig_output *o, const struct stat *file)
 {
     if (S_ISCHR(file->st_mode) || S_ISSOCK(file->st_mode))
         return GSIG_OK; /* a terminal, a socket or /dev/null can serve as both */
-    if (params->input && file_is_at(file, params->input))
+    if (o->input && file_is_at(file, o->input))
         return FAIL(GSIG_ERROR_IO, "%s: the output is the same file as the input", o->name);
+    if (o->input && sigmf_includes(o->input, file))
+        return FAIL(GSIG_ERROR_IO, "%s: the output is the same file as the input's other half", o->name);
     chain_survey survey = { 0 };
-    if (params->chain)
-        TRY(survey_chain(params->chain, file, &survey));
+    if (o->chain)
+        TRY(survey_chain(o->chain, file, &survey));
     if (survey.reads_file)
         return FAIL(GSIG_ERROR_IO, "%s: the output is the same file as one that the chain reads", o->name);
     return GSIG_OK;
@@ -118,6 +123,7 @@ static gsig_status open_replacement(gsig_output *o, const struct stat *old)
     if (faccessat(AT_FDCWD, o->target, W_OK, AT_EACCESS))
         return fail_errno(o->name);
     TRY(open_temporary(o, 0600));
+    o->replaces = true;
 
     /* The old group's rights must not pass to another group. Some file systems have neither owners nor modes. */
     const bool same_group = !fchown(o->fd, old->st_uid, old->st_gid) || !fchown(o->fd, (uid_t)-1, old->st_gid);
@@ -129,7 +135,9 @@ static gsig_status open_output(gsig_output *o, const gsig_output_params *params)
 {
     const bool standard = !strcmp(params->path, "-");
     o->name = strdup(standard ? "standard output" : params->path);
-    if (!o->name)
+    o->input = params->input ? strdup(params->input) : NULL;
+    o->chain = params->chain ? strdup(params->chain) : NULL;
+    if (!o->name || !o->input != !params->input || !o->chain != !params->chain)
         return fail_memory();
 
     struct stat st;
@@ -137,7 +145,7 @@ static gsig_status open_output(gsig_output *o, const gsig_output_params *params)
     if (!exists && (standard || errno != ENOENT))
         return fail_errno(o->name);
     if (exists)
-        TRY(check_unread(o, &st, params));
+        TRY(check_unread(o, &st));
     if (!standard && (!exists || S_ISREG(st.st_mode)) && !find_target(o))
         return fail_errno(o->name);
 
@@ -165,6 +173,18 @@ gsig_status gsig_output_open(const gsig_output_params *params, gsig_output **out
     else
         *output = o;
     return status;
+}
+
+gsig_status output_open_companion(gsig_output *o, const char *path, gsig_output **companion)
+{
+    gsig_output_close(o->companion);
+    TRY(gsig_output_open(
+        &GSIG_OUTPUT_PARAMS(.path = path, .overwrite = o->overwrite, .input = o->input, .chain = o->chain),
+        &o->companion));
+    if (o->target[0] && !strcmp(o->target, o->companion->target))
+        return FAIL(GSIG_ERROR_IO, "%s: this is the same file as %s", o->name, path);
+    *companion = o->companion;
+    return GSIG_OK;
 }
 
 static gsig_status check_open(const gsig_output *o)
@@ -218,12 +238,15 @@ static int link_nameless(const gsig_output *o, const char *path)
     return linkat(AT_FDCWD, o->fd_path, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
 }
 
+/* Network file systems report a failed write only on a close. */
+static gsig_status check_written(const gsig_output *o)
+{
+    TRY(check_open(o));
+    return o->target[0] && close(fcntl(o->fd, F_DUPFD_CLOEXEC, 0)) ? fail_errno(o->name) : GSIG_OK;
+}
+
 static gsig_status put_in_place(gsig_output *o)
 {
-    /* Network file systems report a failed write only on a close. */
-    if (close(fcntl(o->fd, F_DUPFD_CLOEXEC, 0)))
-        return fail_errno(o->name);
-
     /* Unlike rename(), a link never replaces a file, even one that appeared a moment ago. */
     if (!(o->temp.path ? link(o->temp.path, o->target) : link_nameless(o, o->target)))
         return GSIG_OK;
@@ -247,9 +270,8 @@ static void let_go(gsig_output *o)
     o->fd = o->pipe = -1;
 }
 
-gsig_status gsig_output_commit(gsig_output *o)
+static gsig_status commit_alone(gsig_output *o)
 {
-    TRY(check_open(o));
     gsig_status status = GSIG_OK;
     if (o->target[0])
         status = put_in_place(o);
@@ -263,18 +285,44 @@ gsig_status gsig_output_commit(gsig_output *o)
     return status;
 }
 
+gsig_status gsig_output_commit(gsig_output *o)
+{
+    gsig_output *companion = o->companion;
+    TRY(check_open(o));
+    gsig_status status = check_written(o);
+    if (!status && companion)
+        status = check_written(companion);
+    if (!status && companion)
+        status = commit_alone(companion);
+    if (!status)
+        status = commit_alone(o);
+    if (status && companion && companion->committed && companion->target[0] && !companion->replaces)
+        unlink(companion->target);
+    o->failed = status;
+    return status;
+}
+
 void gsig_output_close(gsig_output *output)
 {
-    if (!output)
-        return;
-    let_go(output);
-    free(output->name);
-    free(output);
+    while (output) {
+        gsig_output *companion = output->companion;
+        let_go(output);
+        free(output->name);
+        free(output->input);
+        free(output->chain);
+        free(output);
+        output = companion;
+    }
 }
 
 const char *output_name(const gsig_output *output)
 {
     return output->name;
+}
+
+const char *output_chain(const gsig_output *output)
+{
+    return output->chain;
 }
 
 bool output_is_terminal(const gsig_output *output)

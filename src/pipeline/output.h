@@ -9,6 +9,13 @@
 /* The path as it was given, or "standard output". */
 const char *output_name(const gsig_output *output);
 
+/* The text of the chain whose result it holds, or NULL. */
+const char *output_chain(const gsig_output *output);
+
+/* Opens the one other file that goes with this one, under the same rules. `output` owns it, and commits it just
+ * before itself. */
+gsig_status output_open_companion(gsig_output *output, const char *path, gsig_output **companion);
+
 bool output_is_terminal(const gsig_output *output);
 bool output_is_seekable(const gsig_output *output);
 

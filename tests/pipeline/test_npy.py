@@ -14,9 +14,9 @@ both_ways = pytest.mark.parametrize("piped", [False, True], ids=["file", "pipe"]
 X = np.random.default_rng(1).standard_normal((20_001, 3))
 TYPES = {
     "float32": ["f2", "f4", "b1", "i1", "u1", "i2", "u2"],
-    "float64": ["f8", "i4", "u4", "i8", "u8"],
+    "float64": ["f8", "f16", "i4", "u4", "i8", "u8"],
     "complex64": ["c8"],
-    "complex128": ["c16"],
+    "complex128": ["c16", "c32"],
 }
 
 
@@ -47,8 +47,10 @@ def save(tmp_path):
 def test_every_type_in_every_order(save, read_as, code):
     raw = np.random.default_rng(2).bytes(30_000 * np.dtype(code).itemsize)
     x = np.frombuffer(raw, "u1") > 99 if code == "b1" else np.frombuffer(raw, code)
+    if code in ("f16", "c32"):  # most patterns of bits are no long double
+        x = (X[:20_000].astype("f16") / 3).ravel().view(code)
     x = x.reshape(-1, 3)
-    with np.errstate(invalid="ignore"):
+    with np.errstate(all="ignore"):
         for stored in (x.astype(byte_order + code, order=order) for byte_order in "<>" for order in "CF"):
             y, warnings = read(save(npy_bytes(stored)), rate=1)
             assert y.dtype == read_as and not warnings

@@ -8,12 +8,13 @@
 extern const reader_class reader_ffmpeg, reader_sndfile, reader_sndfile_last, reader_wav;
 extern const writer_class writer_sndfile, writer_wav;
 
-/* Tables come before the audio libraries, which take UTF-16 for MP3. FFmpeg is slow to load, so it comes after every
+/* Samples with no header can look like anything, so those known by their names come first.
+ * Tables come before the audio libraries, which take UTF-16 for MP3. FFmpeg is slow to load, so it comes after every
  * reader that can tell its own files. */
 /* clang-format off */
 const reader_class *const reader_classes[] = {
-    &reader_wav, ARRAY_READERS INSTRUMENT_READERS TABLE_READERS &reader_sndfile, &reader_ffmpeg, &reader_sndfile_last,
-    NULL,
+    NAMED_READERS &reader_wav, ARRAY_READERS INSTRUMENT_READERS TABLE_READERS &reader_sndfile, &reader_ffmpeg,
+    &reader_sndfile_last, NULL,
 };
 
 const container containers[] = {

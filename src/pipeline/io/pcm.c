@@ -176,6 +176,19 @@ int64_t pcm_encode(gsig_sample_type type, void *to, gsig_dtype dtype, const void
     return clipped;
 }
 
+int64_t pcm_encode8(int8_t *to, const double *from, size_t count)
+{
+    int64_t clipped = 0;
+    for (size_t first = 0; first < count; first += RUN) {
+        int32_t wide[RUN];
+        const int n = (int)MIN(count - first, RUN);
+        clipped += quantise(wide, from + first, n, 8);
+        for (int i = 0; i < n; i++)
+            to[first + (size_t)i] = (int8_t)(wide[i] >> 24);
+    }
+    return clipped;
+}
+
 void pcm_pack24(uint8_t *restrict to, const int32_t *restrict from, size_t count)
 {
 #pragma GCC unroll 8

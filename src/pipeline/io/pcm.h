@@ -39,6 +39,9 @@ gsig_sample_type pcm_sample_type(gsig_dtype dtype);
  * Returns how many were saturated or NaN, which becomes 0. */
 int64_t pcm_encode(gsig_sample_type type, void *to, gsig_dtype dtype, const void *from, size_t count);
 
+/* The same, from float64 to 8 bits. */
+int64_t pcm_encode8(int8_t *to, const double *from, size_t count);
+
 /* Packs the top 24 bits of each sample, and writes one byte past them. */
 void pcm_pack24(uint8_t *to, const int32_t *from, size_t count);
 

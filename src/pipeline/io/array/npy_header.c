@@ -78,28 +78,30 @@ static gsig_status parse(const char *name, const char *text, npy_header *h)
     return GSIG_OK;
 }
 
-static gsig_status read_whole(input *in, void *data, size_t size)
+static gsig_status read_whole(const char *name, npy_read_fn *read, void *from, void *data, size_t size)
 {
     size_t got;
-    TRY(input_read(in, data, size, &got));
-    return got < size ? FAIL(GSIG_ERROR_DATA, "%s: damaged NPY: it ends inside its header", in->name) : GSIG_OK;
+    TRY(read(from, data, size, &got));
+    return got < size ? FAIL(GSIG_ERROR_DATA, "%s: damaged NPY: it ends inside its header", name) : GSIG_OK;
 }
 
-gsig_status npy_read_header(input *in, npy_header *header)
+gsig_status npy_read_header(const char *name, npy_read_fn *read, void *from, npy_header *header)
 {
     uint8_t start[8];
     uint32_t size = 0;
-    TRY(read_whole(in, start, sizeof(start)));
+    TRY(read_whole(name, read, from, start, sizeof(start)));
+    if (memcmp(start, NPY_MAGIC, strlen(NPY_MAGIC)) != 0)
+        return FAIL(GSIG_ERROR_DATA, "%s: damaged NPY: it does not start as one does", name);
     const int version = start[6];
     if (version < 1 || version > 3)
-        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: NPY version %d; the range is 1 to 3", in->name, version);
-    TRY(read_whole(in, &size, version == 1 ? 2 : 4));
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: NPY version %d; the range is 1 to 3", name, version);
+    TRY(read_whole(name, read, from, &size, version == 1 ? 2 : 4));
     if (size > MAX_HEADER)
-        return FAIL(GSIG_ERROR_DATA, "%s: an NPY header of %u bytes; the limit is %d", in->name, size, MAX_HEADER);
+        return FAIL(GSIG_ERROR_DATA, "%s: an NPY header of %u bytes; the limit is %d", name, size, MAX_HEADER);
 
     char text[MAX_HEADER + 1];
-    TRY(read_whole(in, text, size));
+    TRY(read_whole(name, read, from, text, size));
     text[size] = 0;
     *header = (npy_header){ 0 };
-    return parse(in->name, text, header);
+    return parse(name, text, header);
 }

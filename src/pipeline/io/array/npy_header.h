@@ -2,7 +2,7 @@
 #ifndef IO_NPY_HEADER_H
 #define IO_NPY_HEADER_H
 
-#include "pipeline/io/input.h"
+#include "core/common.h"
 
 #define NPY_MAGIC "\x93NUMPY"
 
@@ -13,7 +13,10 @@ typedef struct npy_header {
     int64_t shape[2]; /* of the first axes */
 } npy_header;
 
+/* Gives `size` bytes, or fewer at the end. */
+typedef gsig_status npy_read_fn(void *from, void *data, size_t size, size_t *got);
+
 /* Reads from the magic string to the first element. */
-gsig_status npy_read_header(input *in, npy_header *header);
+gsig_status npy_read_header(const char *name, npy_read_fn *read, void *from, npy_header *header);
 
 #endif

@@ -1,0 +1,25 @@
+/* The reader of NPY, for that of NPZ to hand a member to. */
+#ifndef IO_NPY_READ_H
+#define IO_NPY_READ_H
+
+#include "pipeline/io/array/element.h"
+#include "pipeline/io/reader.h"
+
+typedef struct npy_reader {
+    element type;
+    int64_t declared;   /* frames */
+    int64_t frame_size; /* as stored */
+    int64_t begin;      /* of the elements in the input */
+    int64_t position;   /* the next frame */
+
+    char *tile; /* Fortran order only: (channels, tile_capacity) decoded, from frame tile_begin to tile_end */
+    int64_t tile_capacity, tile_begin, tile_end;
+} npy_reader;
+
+/* As in reader_class, for a state that starts with an npy_reader. */
+gsig_status npy_open(reader *r);
+gsig_status npy_read(reader *r, void *data, int64_t frames, int64_t *got);
+gsig_status npy_seek(reader *r, int64_t frame, int64_t *position);
+void npy_close(reader *r);
+
+#endif

@@ -1,0 +1,28 @@
+/* What SigMF's metadata says, and what it should say of an output. */
+#ifndef IO_SIGMF_META_H
+#define IO_SIGMF_META_H
+
+#include "pipeline/io/array/raw.h"
+
+#include <jansson.h>
+
+/* The metadata of a source, if it is SigMF; else NULL. It has been checked, and the source owns it. */
+const json_t *sigmf_meta_of(gsig_source *source);
+
+/* Checks what is relied on, and fills in the reader's state and format, but for the length. */
+gsig_status sigmf_meta_describe(reader *r, const json_t *meta);
+
+/* A count or an index in checked metadata; 0 if it is not there. */
+static inline int64_t sigmf_count(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_real(value) ? (int64_t)json_real_value(value) : json_integer_value(value);
+}
+
+/* The index of the data's first frame. That is core:offset, but some writers count from 0 all the same. */
+int64_t sigmf_first_index(const json_t *meta);
+
+/* The text for what a writer is about to store as `type`; the caller frees it. */
+gsig_status sigmf_meta_print(const writer *w, element type, char **text);
+
+#endif

@@ -1,0 +1,109 @@
+#include "pipeline/io/array/sigmf_meta.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#define MAX_COUNT 0x1p61 /* so that a few can be added */
+
+/* Each of `keys` is absent, or a whole number that is not negative. Some writers give those as 1.0. */
+static gsig_status check_counts(const reader *r, const json_t *object, const char *const *keys)
+{
+    for (; *keys; keys++) {
+        const json_t *value = json_object_get(object, *keys);
+        const double number = json_number_value(value);
+        if (value && !(json_is_number(value) && number >= 0 && number <= MAX_COUNT && number == floor(number)))
+            return FAIL(GSIG_ERROR_DATA, "%s: damaged SigMF: %s is not a whole number from 0 to 2^61", r->input.name,
+                        *keys);
+    }
+    return GSIG_OK;
+}
+
+static gsig_status check_list(const reader *r, const json_t *meta, const char *name)
+{
+    static const char *const counts[] = { "core:sample_start", "core:sample_count", "core:global_index",
+                                          "core:header_bytes", NULL };
+    const json_t *list = json_object_get(meta, name);
+    bool valid = !list || json_is_array(list);
+    for (size_t i = 0; valid && i < json_array_size(list); i++) {
+        valid = json_is_object(json_array_get(list, i));
+        TRY(check_counts(r, json_array_get(list, i), counts));
+    }
+    return valid ? GSIG_OK
+                 : FAIL(GSIG_ERROR_DATA, "%s: damaged SigMF: %s is not a list of objects", r->input.name, name);
+}
+
+int64_t sigmf_first_index(const json_t *meta)
+{
+    const int64_t offset = sigmf_count(json_object_get(meta, "global"), "core:offset");
+    const json_t *first = json_array_get(json_object_get(meta, "captures"), 0);
+    return first && sigmf_count(first, "core:sample_start") < offset ? 0 : offset;
+}
+
+/* RFC 3339 to Unix seconds, or NaN. With no zone it is UTC, as SigMF requires. */
+static double parse_time(const char *text)
+{
+    struct tm date = { 0 };
+    text = text ? strptime(text, "%Y-%m-%d", &date) : NULL;
+    text = text && *text && strchr("Tt ", *text) ? strptime(text + 1, "%H:%M:%S", &date) : NULL;
+    if (!text)
+        return NAN;
+    double fraction = 0, place = 1;
+    if (*text == '.')
+        for (text++; *text >= '0' && *text <= '9'; text++)
+            fraction += (*text - '0') * (place /= 10);
+    struct tm zone = { 0 };
+    text = *text ? strptime(text, "%z", &zone) : text;
+    return text && !*text ? (double)(timegm(&date) - zone.tm_gmtoff) + fraction : NAN;
+}
+
+static gsig_status read_captures(reader *r, const json_t *meta)
+{
+    const json_t *captures = json_object_get(meta, "captures"), *first = json_array_get(captures, 0);
+    const json_t *frequency = json_object_get(first, "core:frequency"), *time = json_object_get(first, "core:datetime");
+    r->center_frequency = json_is_number(frequency) ? json_number_value(frequency) : NAN;
+    r->start_time = parse_time(json_string_value(time));
+    if (time && isnan(r->start_time))
+        reader_warn(r, "core:datetime is not a date and time such as 2020-01-31T12:00:00Z, and was not used");
+
+    const int64_t before = first ? sigmf_count(first, "core:sample_start") - sigmf_first_index(meta) : 0;
+    if (before)
+        r->start_time -= r->format.rate > 0 ? (double)before / r->format.rate : NAN;
+
+    for (size_t i = 1; i < json_array_size(captures); i++) {
+        const json_t *capture = json_array_get(captures, i), *own = json_object_get(capture, "core:frequency");
+        if (sigmf_count(capture, "core:sample_start") <
+            sigmf_count(json_array_get(captures, i - 1), "core:sample_start"))
+            return FAIL(GSIG_ERROR_DATA, "%s: damaged SigMF: the captures are out of order", r->input.name);
+        if (own && json_number_value(own) != r->center_frequency)
+            reader_warn(r, "the frequency changes between captures; they are read as one signal, at the first one's");
+    }
+    return GSIG_OK;
+}
+
+gsig_status sigmf_meta_describe(reader *r, const json_t *meta)
+{
+    static const char *const counts[] = { "core:num_channels", "core:offset", "core:trailing_bytes", NULL };
+    const json_t *global = json_object_get(meta, "global"), *rate = json_object_get(global, "core:sample_rate");
+    const char *datatype = json_string_value(json_object_get(global, "core:datatype"));
+    element type;
+    if (!datatype)
+        return FAIL(GSIG_ERROR_DATA, "%s: damaged SigMF: the metadata gives no core:datatype", r->input.name);
+    if (!element_from_format(datatype, &type))
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: cannot read the core:datatype '%s'", r->input.name, datatype);
+    TRY(check_counts(r, global, counts));
+    TRY(check_list(r, meta, "captures"));
+    TRY(check_list(r, meta, "annotations"));
+
+    const bool counted = json_object_get(global, "core:num_channels");
+    TRY(raw_describe(r, type, counted ? sigmf_count(global, "core:num_channels") : 1));
+    snprintf(r->container, sizeof(r->container), "SigMF");
+    r->channels_from = counted ? "core:num_channels" : "SigMF's default";
+    r->rate_from = "core:sample_rate";
+    if (json_number_value(rate) > 0)
+        r->format.rate = json_number_value(rate);
+    r->rate_advice = rate ? "core:sample_rate is not a number above 0; give --rate"
+                          : "the metadata has no core:sample_rate; give --rate";
+    return read_captures(r, meta);
+}
