@@ -18,7 +18,8 @@
 typedef struct target {
     const char *name;
     const container *container;
-    gsig_sample_type type; /* AUTO if there is no `output` */
+    gsig_sample_type type; /* AUTO if there is no `output`, or if its writer chooses */
+    bool only_copies;
 } target;
 
 static gsig_status check_choices(const gsig_pipeline_params *p)
@@ -74,7 +75,7 @@ static gsig_status round_on_device(gsig_op *chain)
     return series_append(chain, last);
 }
 
-static gsig_status make_chain(gsig_pipeline_params *p, const target *t, own_parts *own)
+static gsig_status make_chain(gsig_pipeline_params *p, target *t, own_parts *own)
 {
     chain_survey survey;
     TRY(survey_chain(p->chain, NULL, &survey));
@@ -91,11 +92,7 @@ static gsig_status make_chain(gsig_pipeline_params *p, const target *t, own_part
     TRY(own->rates.count ? rates_plan(&own->rates, &params, &own->chain)
                          : gsig_chain_create(NULL, &params, gsig_source_format(p->source), &own->chain));
     p->op = own->chain;
-
-    /* Filling a gap and marking it again would turn Inf into NaN. */
-    if (survey.only_copies && p->nan == GSIG_NAN_KEEP && t->type >= GSIG_SAMPLE_F32 && !t->container->lossy &&
-        !t->container->finite)
-        p->nan = GSIG_NAN_PASS;
+    t->only_copies = survey.only_copies;
     return t->type == GSIG_SAMPLE_S16 && p->op->out.media == GSIG_MEDIA_SAMPLES ? round_on_device(p->op) : GSIG_OK;
 }
 
@@ -112,6 +109,10 @@ static gsig_status make_sink(gsig_pipeline_params *p, const target *t, own_parts
     TRY(own->rates.count ? sink_open_parts(own->output, &params, own->rates.parts, own->rates.count, &own->sink)
                          : gsig_sink_open(own->output, &params, format, &own->sink));
     p->sink = own->sink;
+
+    /* Filling a gap and marking it again would turn Inf into NaN. */
+    if (t->only_copies && p->nan == GSIG_NAN_KEEP && sink_holds_nan(p->sink))
+        p->nan = GSIG_NAN_PASS;
     return GSIG_OK;
 }
 

@@ -139,7 +139,7 @@ const gsig_format *sink_format(const gsig_sink *sink)
 
 bool sink_holds_nan(const gsig_sink *sink)
 {
-    return !sink->cls || (sink->writer.type >= GSIG_SAMPLE_F32 && !sink->finite);
+    return !sink->cls || (sink->writer.type >= GSIG_SAMPLE_F32 && !sink->finite && !sink->writer.rounds);
 }
 
 bool sink_is_stream(const gsig_sink *sink)
@@ -234,5 +234,5 @@ void gsig_sink_close(gsig_sink *sink)
 
 int64_t gsig_sink_clipped(const gsig_sink *sink)
 {
-    return sink->clipped;
+    return sink->clipped + sink->writer.clipped;
 }

@@ -16,6 +16,8 @@ static void survey_stage(const chain_stage *stage, const struct stat *file, chai
     if (timed && !survey->needs_rate)
         survey->needs_rate = class->info.name;
     survey->only_copies &= class == &op_copy;
+    if (!strcmp(class->info.name, "shift"))
+        survey->shift += *(const double *)((const char *)stage->params + class->options[0].offset);
 }
 
 gsig_status survey_chain(const char *text, const struct stat *file, chain_survey *survey)

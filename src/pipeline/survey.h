@@ -9,6 +9,7 @@
 typedef struct chain_survey {
     const char *needs_rate; /* the first operator that takes a frequency or gives spectra, or NULL */
     bool only_copies;
+    double shift;    /* hertz that it adds to every frequency */
     bool reads_file; /* the one that was asked about */
 } chain_survey;
 

@@ -135,6 +135,8 @@ static gsig_sample_type sample_type(const generate_args *args)
     const char *dot = strrchr(args->output, '.');
     if (args->sample_type != GSIG_AUTO)
         return (gsig_sample_type)(GSIG_SAMPLE_S16 + args->sample_type);
+    if (dot && strspn(dot + 1, "sufSUF") == 1 && strspn(dot + 2, "0123456789"))
+        return GSIG_SAMPLE_AUTO; /* the extension names it, as .f32 does */
     return dot && !strcasecmp(dot, ".npy") ? GSIG_SAMPLE_F32 : GSIG_SAMPLE_S16;
 }
 

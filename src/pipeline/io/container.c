@@ -52,6 +52,8 @@ gsig_status container_check(const container *c, const char *name, const gsig_for
 
 gsig_sample_type container_choose(const container *c, gsig_sample_type asked, gsig_sample_type own)
 {
+    if (c->chooses)
+        return asked != GSIG_SAMPLE_AUTO ? asked : c->most;
     if (c->wide)
         return GSIG_SAMPLE_F64;
     if (c->lossy)

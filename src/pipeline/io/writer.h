@@ -25,6 +25,10 @@ typedef struct writer {
     /* One, unless the class takes_parts(). They are written in turn, and `format` and `like` are those of `part`. */
     const writer_part *parts;
     int n_parts, part;
+
+    /* Set by a writer that rounds floating point to integers itself. */
+    bool rounds;
+    int64_t clipped;
 } writer;
 
 typedef struct writer_class {
@@ -57,6 +61,9 @@ typedef struct container {
     bool real;   /* it holds only real samples */
     bool timed;  /* it needs the rate */
     bool finite; /* it holds no NaN, though its writer is given floating point */
+
+    /* Its writer's open is told the type asked for, or else `most`, or else AUTO, and sets the one to be given. */
+    bool chooses;
 } container;
 
 /* The default first, and ended by a NULL extension. */
