@@ -58,9 +58,11 @@ static double nearest_power_of_two(double x)
 
 /* A window longer than one bin a row would only lose time; a short clip takes a shorter one, that blurs as many
  * pixels across as up. The transform is then padded, which draws the true shape between the bins. */
-static void choose_window(const gsig_sonogram_params *params, double rate, const sonogram_span *span,
+static void choose_window(const gsig_sonogram_params *params, const gsig_format *input, const sonogram_span *span,
                           gsig_sonogram_info *info)
 {
+    const double rate = input->rate;
+
     /* Rows of an uneven axis are finest at the bottom: serve those a third of the way up. */
     const double row_hz =
         gsig_freq_from_position(params->freq_scale, info->freq_lo, info->freq_hi, 1 / 3.0 + 1 / NOMINAL_HEIGHT) -
@@ -71,7 +73,12 @@ static void choose_window(const gsig_sonogram_params *params, double rate, const
     const double balanced = 2 * sqrt(frames / NOMINAL_WIDTH * rate / row_hz);
     const double resolving =
         fmin(exp2(ceil(log2(MIN_BINS_ACROSS * rate / (info->freq_hi - info->freq_lo)))), frames / 2);
-    const double size = fmin(nearest_power_of_two(fmax(fmax(balanced, resolving), MIN_WINDOW)), full);
+    double size = fmin(nearest_power_of_two(fmax(fmax(balanced, resolving), MIN_WINDOW)), full);
+
+    /* A trend can be removed only from a window that lies within the input. */
+    while (params->detrend && input->length > 0 && size > 2 &&
+           size + fmax(size / STFT_OVERLAP, 1) > (double)input->length)
+        size /= 2;
     info->nperseg = (int64_t)size;
     info->nfft = (int64_t)fmin(full, fmax(MAX_PADDING * size, STFT_DEFAULT_SIZE));
 }
@@ -82,7 +89,7 @@ gsig_status sonogram_choose(const gsig_sonogram_params *params, const gsig_forma
     TRY(choose_span(params, input, span));
     TRY(choose_range(params, input, info));
     if (params->nperseg == GSIG_AUTO && params->nfft == GSIG_AUTO) {
-        choose_window(params, input->rate, span, info);
+        choose_window(params, input, span, info);
     } else {
         info->nperseg = params->nperseg == GSIG_AUTO ? params->nfft : params->nperseg;
         info->nfft = params->nfft == GSIG_AUTO ? params->nperseg : params->nfft;

@@ -2,12 +2,14 @@
 
 import base64
 import io
+import itertools
 import re
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
 import numpy as np
-from PIL import Image
+import pytest
+from PIL import Image, ImageFont
 from scipy.io import wavfile
 
 LEVELS = 224  # the palette's first colours, from the lowest level to the highest; the next one is for NaN
@@ -94,3 +96,25 @@ class Drawing:
 
     def level_ticks(self):
         return [t.text for t in sorted(self._numbers("start"), key=lambda t: -t.y)]
+
+
+def text_box(text):
+    try:
+        font = ImageFont.truetype("DejaVuSans.ttf", text.size)
+    except (OSError, ImportError):
+        pytest.skip("no DejaVu Sans")
+    left, top, right, bottom = font.getbbox(text.text, anchor={"start": "ls", "middle": "ms", "end": "rs"}[text.anchor])
+    if text.upward:
+        left, top, right, bottom = top, -right, bottom, -left
+    return text.x + left, text.y + top, text.x + right, text.y + bottom
+
+
+def assert_text_is_apart(drawing):
+    """No text or panel touches another, or the edge of the page."""
+    boxes = [(text_box(t), t.text) for t in drawing.texts]
+    boxes += [((p.x, p.y, p.x + p.picture.width, p.y + p.picture.height), "a panel") for p in drawing.panels]
+    for (left, top, right, bottom), name in boxes:
+        assert 0 <= left < right <= drawing.width, name
+        assert 0 <= top < bottom <= drawing.height, name
+    for (a, one), (b, other) in itertools.combinations(boxes, 2):
+        assert a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1], (one, other)

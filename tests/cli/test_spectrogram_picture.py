@@ -1,13 +1,11 @@
 """How `gpusig spectrogram` lays out and labels its pictures, read from the text of the SVG."""
 
-import itertools
 import os
 
 import numpy as np
 import pytest
-from PIL import ImageFont
 
-from spectrogram_support import LEVELS, Drawing, noise, open_png, tone, wav_bytes
+from spectrogram_support import LEVELS, Drawing, assert_text_is_apart, noise, open_png, tone, wav_bytes
 
 SECONDS = 10
 
@@ -141,17 +139,6 @@ def test_a_long_title_keeps_both_ends(draw):
     assert title.count("…") == 1
 
 
-def text_box(text):
-    try:
-        font = ImageFont.truetype("DejaVuSans.ttf", text.size)
-    except (OSError, ImportError):
-        pytest.skip("no DejaVu Sans")
-    left, top, right, bottom = font.getbbox(text.text, anchor={"start": "ls", "middle": "ms", "end": "rs"}[text.anchor])
-    if text.upward:
-        left, top, right, bottom = top, -right, bottom, -left
-    return text.x + left, text.y + top, text.x + right, text.y + bottom
-
-
 @pytest.mark.parametrize("size", [(1, 1), (30, 20), (179, 140), (200, 159), (640, 64), (3000, 900)], ids=str)
 @pytest.mark.parametrize(
     ("channels", "flags"),
@@ -164,13 +151,7 @@ def text_box(text):
 )
 def test_nothing_overlaps_or_is_clipped(draw, size, channels, flags):
     drawing = draw("-x", size[0], "-y", size[1] // channels or 1, "--nfft", 64, *flags, channels=channels)
-    boxes = [(text_box(t), t.text) for t in drawing.texts]
-    boxes += [((p.x, p.y, p.x + p.picture.width, p.y + p.picture.height), "a panel") for p in drawing.panels]
-    for (left, top, right, bottom), name in boxes:
-        assert 0 <= left < right <= drawing.width, name
-        assert 0 <= top < bottom <= drawing.height, name
-    for (a, one), (b, other) in itertools.combinations(boxes, 2):
-        assert a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1], (one, other)
+    assert_text_is_apart(drawing)
     assert drawing.time_ticks()
 
 

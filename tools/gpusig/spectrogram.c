@@ -21,6 +21,7 @@ typedef struct arguments {
 
 static const arguments defaults = {
     .type = GSIG_AUTO,
+    .detrend = GSIG_AUTO,
     .freq_scale = GSIG_AUTO,
     .pool = GSIG_AUTO,
     .channel = GSIG_AUTO,
@@ -61,9 +62,9 @@ static const cli_flag flags[] = {
     { .name = "window", .letter = 'w', FIELD(CLI_TEXT, window), .value = "NAME",
       .help = "Hann, Hamming, Bartlett, Rectangular, Kaiser, Dolph, or SciPy's: tukey:0.5" },
     { .name = "detrend", FIELD(CLI_CHOICE, detrend), .choices = detrends,
-      .help = "What to remove from each window first" },
+      .help = "What to remove from each window first; for a picture of sensor data, its mean" },
     { .name = "scale", FIELD(CLI_CHOICE, scale), .choices = scales,
-      .help = "A full-scale sine reads 0 dB, or power per hertz" },
+      .help = "A sine of amplitude 1 reads 0 dB, or power per hertz" },
     { .name = "linear", FIELD(CLI_SWITCH, linear),
       .help = "Power, with no logarithm" },
     { .name = "freq", FIELD(CLI_TEXT, freq), .value = "LO:HI",
@@ -79,7 +80,7 @@ static const cli_flag flags[] = {
     { .name = "pixels-per-second", .letter = 'X', FIELD(CLI_REAL, pixels_per_second), .value = "N", .min = 1e-9, .max = 1e15,
       .help = "The time scale; it sets the width, or with -x the duration" },
     { .name = "range", .letter = 'z', FIELD(CLI_REAL, range), .value = "DB", .min = 1, .max = 300,
-      .help = "Span of the colours; default 120" },
+      .help = "Span of the colours; default 120, or to suit sensor data" },
     { .name = "top", .letter = 'Z', FIELD(CLI_REAL, top), .value = "DB", .min = -300, .max = 300,
       .help = "Level of the brightest colour; default 0 dBFS, or to suit the peak" },
     { .name = "colormap", FIELD(CLI_TEXT, colormap), .value = "NAME",
@@ -199,7 +200,7 @@ static gsig_status read_window(const char *name, spectrogram_plan *plan)
 static gsig_sonogram_params read_analysis(const arguments *args)
 {
     return GSIG_SONOGRAM_PARAMS(.nperseg = args->nfft, .nfft = args->nfft, .hop = args->hop,
-                                .detrend = (gsig_detrend)args->detrend,
+                                .detrend = args->detrend == GSIG_AUTO ? GSIG_DETREND_NONE : (gsig_detrend)args->detrend,
                                 .scaling = args->scale ? GSIG_SCALING_DENSITY : GSIG_SCALING_FULLSCALE,
                                 .units = args->linear ? GSIG_UNITS_POWER : GSIG_UNITS_DB,
                                 .pool = args->pool == GSIG_AUTO ? GSIG_POOL_MAX : (gsig_pool)args->pool,
@@ -217,6 +218,8 @@ static gsig_status make_plan(const arguments *args, spectrogram_plan *plan)
         .analysis = read_analysis(args),
         .range = args->range == GSIG_AUTO ? DEFAULT_RANGE : args->range,
         .top = args->top,
+        .range_given = args->range != GSIG_AUTO,
+        .detrend_given = args->detrend != GSIG_AUTO,
         .title = args->title,
         .raw = args->raw,
     };
@@ -252,6 +255,7 @@ const cli_verb verb_spectrogram = {
     .examples = "  gpusig spectrogram in.wav\n"
                 "  gpusig spectrogram song.flac --freq-scale log -z 90 -t 'Second take' -o take2.svg\n"
                 "  gpusig spectrogram hum.wav -S 1:30 -d 20 --freq 40:70\n"
+                "  gpusig spectrogram imu.csv --columns 2-4 --scale psd -l\n"
                 "  gpusig spectrogram in.wav --nfft 512 --hop 128 --scale psd --linear -o in.npy\n"
                 "  sox in.aiff -t wav - | gpusig spectrogram - -o - > in.png\n",
     .min_operands = 1,

@@ -3,6 +3,7 @@
 #define TOOLS_SPECTROGRAM_H
 
 #include "cli.h"
+#include "plot/channel.h"
 #include "plot/figure.h"
 
 #define SPECTROGRAM_MAX_PANELS 64
@@ -26,9 +27,10 @@ typedef struct spectrogram_plan {
     int64_t channel; /* from 0 */
     spectrogram_time start, duration;
     char window[128];
-    gsig_sonogram_params analysis; /* but for the window and the span; .npy takes the fields that it shares */
-    double range, top;             /* of the colours, in dB; the top is NaN if it is left to the input */
-    const char *title;             /* or NULL, for the input's name */
+    gsig_sonogram_params analysis;   /* but for the window and the span; .npy takes the fields that it shares */
+    double range, top;               /* of the colours, in dB; the top is NaN if it is left to the input */
+    bool range_given, detrend_given; /* else measured values have their own defaults */
+    const char *title;               /* or NULL, for the input's name */
     bool raw;
     plot_palette palette;
 } spectrogram_plan;
@@ -53,11 +55,26 @@ typedef struct spectrogram_picture {
     const spectrogram_plan *plan;
     const gsig_op *op;
     const char *input; /* as messages call it */
+    bool measured;     /* each panel has its own colours, in its channel's unit */
+    gsig_detrend detrend;
+    double center; /* hertz that 0 Hz stands for, or 0 */
+    plot_channel channels[SPECTROGRAM_MAX_PANELS];
     char title[PLOT_TEXT_SIZE];
     plot_fonts *fonts; /* NULL for a raw picture */
     float *levels;     /* (width, channels, height) */
     int width;
 } spectrogram_picture;
+
+/* What a panel's colours stand for, in the units of its levels. */
+typedef struct spectrogram_range {
+    double lo, hi; /* at the outer edges of the first colour and the last */
+    float peak;    /* of the finite levels */
+} spectrogram_range;
+
+#define SPECTROGRAM_SILENCE (-370.0F) /* dB: zero power reads as the smallest float */
+
+/* Fills a range for each panel, and returns how many pixels are NaN. */
+int64_t spectrogram_choose_ranges(const spectrogram_picture *picture, spectrogram_range *ranges);
 
 /* Makes room for the most columns that the sonogram can give; the caller frees `levels`. */
 gsig_status spectrogram_picture_reserve(spectrogram_picture *picture, int64_t columns);

@@ -10,6 +10,7 @@
 #define LOOK_AHEAD    (16 << 20) /* bytes: a minute and a half of CD audio */
 #define DEFAULT_WIDTH 1200
 #define DEFAULT_NFFT  1024
+#define MIN_MEASURED  4 /* samples: with fewer, little is left once their mean is gone */
 #define MAX_FRAMES    0x1p62
 
 typedef struct job {
@@ -95,6 +96,10 @@ static gsig_status open_source(job *j)
     if (status)
         return status;
     const int channels = gsig_source_format(j->source)->channels;
+    if (gsig_source_describe(j->source)->parts > 1)
+        cli_warn("%s: its signals have %d rates, and only those at the first, %g Hz, are %s; --columns chooses others",
+                 j->name, gsig_source_describe(j->source)->parts, gsig_source_format(j->source)->rate,
+                 is_picture(j) ? "drawn" : "saved");
     if (is_picture(j) && channels > SPECTROGRAM_MAX_PANELS)
         return gsig_fail(GSIG_ERROR_UNSUPPORTED, "%s: it has %d channels, and a picture holds %d; choose a --channel",
                          j->name, channels, SPECTROGRAM_MAX_PANELS);
@@ -113,9 +118,49 @@ static gsig_status name_the_input(const job *j, gsig_status status)
     return status ? gsig_fail(status, "%s: %s", j->name, gsig_last_error()) : GSIG_OK;
 }
 
-static int64_t default_height(int channels)
+/* A panel with its own colour bar needs room for that bar's labels. */
+static int64_t default_height(int channels, bool measured)
 {
-    return channels == 1 ? 512 : channels == 2 ? 384 : channels <= 4 ? 256 : channels <= 8 ? 128 : 64;
+    const int least = measured ? 96 : 64;
+    return channels == 1 ? 512 : channels == 2 ? 384 : channels <= 4 ? 256 : channels <= 8 ? 128 : least;
+}
+
+/* A sensor's offset would hide all else, so it goes unless the user says otherwise. In IQ, 0 Hz is like any other. */
+static gsig_status describe_input(job *j)
+{
+    const gsig_source_info *info = gsig_source_describe(j->source);
+    const bool iq = j->format->dtype == GSIG_COMPLEX64 || j->format->dtype == GSIG_COMPLEX128;
+    const bool levelled = info->measured && !iq && !j->plan->detrend_given;
+    spectrogram_picture *p = &j->picture;
+    p->plan = j->plan;
+    p->input = j->name;
+    p->measured = info->measured;
+    p->detrend = levelled ? GSIG_DETREND_CONSTANT : j->plan->analysis.detrend;
+    p->center = iq && isfinite(info->center_frequency) ? info->center_frequency : 0;
+    plot_text_clean(j->plan->title ? j->plan->title : basename(j->name), p->title);
+    const int first = j->plan->channel == GSIG_AUTO ? 1 : (int)j->plan->channel + 1;
+    for (int i = 0; i < j->format->channels; i++)
+        plot_channel_describe(j->source, i, first + i, &p->channels[i]);
+
+    const int64_t length = exact_length(j);
+    if (levelled && length != GSIG_UNKNOWN && length < MIN_MEASURED)
+        return gsig_fail(GSIG_ERROR_DATA, "%s: a spectrogram needs %d samples, but there are only %" PRId64, j->name,
+                         MIN_MEASURED, length);
+    return GSIG_OK;
+}
+
+/* --freq reads as the axis does, and a linear one lies about the centre frequency. */
+static gsig_status to_baseband(const job *j, gsig_sonogram_params *params)
+{
+    const double center = j->picture.center, half = j->format->rate / 2;
+    if (center == 0 || params->freq_scale != GSIG_FREQ_LINEAR)
+        return GSIG_OK;
+    params->freq_lo -= center;
+    params->freq_hi -= center;
+    if (params->freq_lo < -half || params->freq_lo >= half || params->freq_hi <= -half)
+        return gsig_fail(GSIG_ERROR_INVALID, "--freq is outside the spectrum, which runs from %.12g to %.12g Hz",
+                         center - half, center + half);
+    return GSIG_OK;
 }
 
 /* With -X alone, the width is what the span needs, or the most that is allowed if the span is unknown. */
@@ -138,14 +183,17 @@ static gsig_status create_sonogram(job *j)
     params.window = j->plan->window;
     params.start = j->start;
     params.duration = j->duration;
+    params.detrend = j->picture.detrend;
     if (params.height == GSIG_AUTO)
-        params.height = default_height(j->format->channels);
+        params.height = default_height(j->format->channels, j->picture.measured);
 
     gsig_status status = GSIG_OK;
     if (params.width == GSIG_AUTO && params.pixels_per_second != GSIG_AUTO)
         status = fit_width(j, &params);
     else if (params.width == GSIG_AUTO)
         params.width = DEFAULT_WIDTH;
+    if (!status)
+        status = to_baseband(j, &params);
     if (!status)
         status = gsig_sonogram_create(NULL, &params, j->format, &j->op);
     if (status)
@@ -157,10 +205,11 @@ static gsig_status create_sonogram(job *j)
                  chosen->nperseg, chosen->hop);
     j->first_frame = chosen->first_frame;
     j->frames = chosen->frames;
-    j->picture = (spectrogram_picture){ .plan = j->plan, .op = j->op, .input = j->name };
-    plot_text_clean(j->plan->title ? j->plan->title : basename(j->name), j->picture.title);
+    j->picture.op = j->op;
     status = spectrogram_picture_reserve(&j->picture, params.width);
-    return status || j->plan->raw ? status : plot_fonts_open(j->picture.title, &j->picture.fonts);
+    return status || j->plan->raw
+               ? status
+               : plot_channel_fonts(j->picture.title, j->picture.channels, j->format->channels, &j->picture.fonts);
 }
 
 static int64_t npy_window(const job *j)
@@ -276,6 +325,8 @@ gsig_status spectrogram_convert(spectrogram_batch *batch, const char *input, con
     j.name = strcmp(input, "-") ? input : "standard input";
 
     gsig_status status = open_source(&j);
+    if (!status && is_picture(&j))
+        status = describe_input(&j);
     if (!status)
         status = is_picture(&j) ? create_sonogram(&j) : create_spectrogram(&j);
     if (!status)

@@ -1,44 +1,25 @@
-/* From a sonogram's columns to its picture: the range of the colours, the axes and the footer. */
+/* From a sonogram's columns to its picture: the colours, the axes and the footer. */
 #include "spectrogram.h"
 
 #include "plot/common.h"
 #include "plot/heatmap.h"
 #include "plot/parallel.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#define MAX_NOTES 8
-#define HEADROOM  7.0F      /* dB: full-scale input can read up to 6 dB high, as a square wave or a constant does */
-#define SILENCE   (-370.0F) /* dB: zero power reads as the smallest float */
-#define TILE      64        /* pixels a side that are turned from columns into rows at a time: a cache line */
-#define LANES     256
-#define MIN_POWER 1e-30F /* below it a peak is no top for the colours */
+#define TILE      64 /* pixels a side that are turned from columns into rows at a time: a cache line */
 #define HUGE_PAGE ((size_t)2 << 20)
-
-typedef struct colour_range {
-    double lo, hi; /* at the outer edges of the first colour and the last */
-    float peak;    /* of the finite levels */
-    int64_t missing;
-} colour_range;
 
 typedef struct colouring {
     const spectrogram_picture *picture;
-    const colour_range *range;
-    uint8_t *pixels; /* (channels, rows from the top, columns) */
+    const spectrogram_range *ranges; /* for each panel */
+    uint8_t *pixels;                 /* (channels, rows from the top, columns) */
 } colouring;
-
-typedef struct footer {
-    char texts[MAX_NOTES][192];
-    const char *notes[MAX_NOTES];
-    int count;
-} footer;
 
 static size_t column_size(const spectrogram_picture *picture)
 {
@@ -74,44 +55,8 @@ static bool is_density(const spectrogram_plan *plan)
     return plan->analysis.scaling == GSIG_SCALING_DENSITY;
 }
 
-/* A peak for each of LANES columns of the data lets the loop vectorise. */
-static void survey(const float *levels, size_t count, colour_range *range)
-{
-    float peaks[LANES];
-    int missing = 0;
-    for (int lane = 0; lane < LANES; lane++)
-        peaks[lane] = -FLT_MAX;
-    for (size_t i = 0; i < count; i += LANES) {
-        const size_t lanes = count - i < LANES ? count - i : LANES;
-        for (size_t lane = 0; lane < lanes; lane++) {
-            const float level = levels[i + lane], finite = level == INFINITY ? -FLT_MAX : level;
-            missing += isnan(level) ? 1 : 0;
-            peaks[lane] = finite > peaks[lane] ? finite : peaks[lane];
-        }
-    }
-    range->missing = missing;
-    range->peak = -FLT_MAX;
-    for (int lane = 0; lane < LANES; lane++)
-        range->peak = fmaxf(range->peak, peaks[lane]);
-}
-
-/* dBFS keeps one scale, so that pictures compare. Other levels have no natural top, and take it from the peak. */
-static colour_range choose_range(const spectrogram_picture *picture)
-{
-    const spectrogram_plan *plan = picture->plan;
-    colour_range range = { .hi = plan->top };
-    survey(picture->levels, picture->width * column_size(picture), &range);
-    if (is_linear(plan)) {
-        range.hi = !isnan(plan->top) ? pow(10, plan->top / 10) : range.peak > MIN_POWER ? range.peak : 1;
-        return range;
-    }
-    if (isnan(plan->top))
-        range.hi = range.peak > (is_density(plan) ? SILENCE : HEADROOM) ? 10 * ceil(range.peak / 10.0) : 0;
-    range.lo = range.hi - plan->range;
-    return range;
-}
-
-static void quantise(const float *restrict levels, size_t count, const colour_range *range, uint8_t *restrict colours)
+static void quantise(const float *restrict levels, size_t count, const spectrogram_range *range,
+                     uint8_t *restrict colours)
 {
     const float lo = (float)range->lo, scale = (float)(PLOT_LEVELS / (range->hi - range->lo));
     const float last = PLOT_LEVELS - 1;
@@ -122,45 +67,56 @@ static void quantise(const float *restrict levels, size_t count, const colour_ra
     }
 }
 
-/* Turns TILE columns of levels into rows of palette indices. */
+/* Turns TILE columns of one panel's levels into rows of palette indices. */
 static void colour_strip(void *user, int index)
 {
     const colouring *c = user;
-    const size_t rows = column_size(c->picture), width = (size_t)c->picture->width, left = (size_t)index * TILE;
-    const size_t height = (size_t)gsig_op_output_format(c->picture->op)->bins;
+    const gsig_format *format = gsig_op_output_format(c->picture->op);
+    const size_t rows = column_size(c->picture), width = (size_t)c->picture->width, height = (size_t)format->bins;
+    const size_t channel = (size_t)(index % format->channels), left = (size_t)(index / format->channels) * TILE;
     const size_t across = width - left < TILE ? width - left : TILE;
-    for (size_t bottom = 0; bottom < rows; bottom += TILE) {
-        const size_t up = rows - bottom < TILE ? rows - bottom : TILE;
+    for (size_t bottom = 0; bottom < height; bottom += TILE) {
+        const size_t up = height - bottom < TILE ? height - bottom : TILE;
         uint8_t tile[TILE][TILE];
         for (size_t x = 0; x < across; x++)
-            quantise(c->picture->levels + (left + x) * rows + bottom, up, c->range, tile[x]);
+            quantise(c->picture->levels + (left + x) * rows + channel * height + bottom, up, &c->ranges[channel],
+                     tile[x]);
         for (size_t y = 0; y < up; y++) {
-            const size_t channel = (bottom + y) / height, bin = (bottom + y) % height;
-            uint8_t *row = c->pixels + ((channel + 1) * height - 1 - bin) * width + left;
+            uint8_t *row = c->pixels + ((channel + 1) * height - 1 - bottom - y) * width + left;
             for (size_t x = 0; x < across; x++)
                 row[x] = tile[x][y];
         }
     }
 }
 
-__attribute__((format(printf, 2, 3))) static void add_note(footer *f, const char *format, ...)
+static void name_levels(const spectrogram_picture *picture, const plot_channel *channel, char name[PLOT_LEVEL_SIZE])
 {
-    va_list args;
-    va_start(args, format);
-    vsnprintf(f->texts[f->count], sizeof(f->texts[0]), format, args);
-    va_end(args);
-    f->notes[f->count] = f->texts[f->count];
-    f->count++;
+    static const char *const full_scale[2][2] = { { "Level (dBFS)", "Density (dB/Hz)" },
+                                                  { "Amplitude², FS²", "Density, FS²/Hz" } };
+    const bool linear = is_linear(picture->plan), density = is_density(picture->plan);
+    if (!picture->measured)
+        snprintf(name, PLOT_LEVEL_SIZE, "%s", full_scale[linear][density]);
+    else if (density)
+        plot_channel_level(channel, "Density", !linear, "²/Hz", name);
+    else
+        plot_channel_level(channel, linear ? "Amplitude²" : "Amplitude", !linear, linear ? "²" : "", name);
 }
 
-static const char *level_name(const spectrogram_plan *plan)
+static void note_peak(const spectrogram_picture *picture, float peak, plot_notes *notes)
 {
-    if (is_linear(plan))
-        return is_density(plan) ? "Density, FS²/Hz" : "Amplitude², FS²";
-    return is_density(plan) ? "Density (dB/Hz)" : "Level (dBFS)";
+    const char *unit = picture->measured ? "dB" : is_density(picture->plan) ? "dB/Hz" : "dBFS";
+    char text[PLOT_LABEL_SIZE];
+    if (picture->measured && gsig_op_output_format(picture->op)->channels > 1) {
+        plot_note(notes, "a colour scale for each panel");
+    } else if (is_linear(picture->plan) && peak > 0) {
+        plot_note(notes, "peak %.3g", peak);
+    } else if (!is_linear(picture->plan) && peak > SPECTROGRAM_SILENCE) {
+        plot_format_fixed(peak, 1, text);
+        plot_note(notes, "peak %s %s", text, unit);
+    }
 }
 
-static void write_footer(const spectrogram_picture *picture, const colour_range *range, footer *f)
+static void note_settings(const spectrogram_picture *picture, plot_notes *notes)
 {
     const spectrogram_plan *plan = picture->plan;
     const gsig_sonogram_info *info = gsig_sonogram_describe(picture->op);
@@ -168,36 +124,30 @@ static void write_footer(const spectrogram_picture *picture, const colour_range 
     char text[PLOT_LABEL_SIZE];
 
     plot_format_quantity(PLOT_HERTZ, rate, 7, text);
-    add_note(f, "%s", text);
+    plot_note(notes, "%s", text);
+    plot_format_quantity(PLOT_HERTZ, picture->center, 10, text);
+    if (picture->center != 0)
+        plot_note(notes, plan->analysis.freq_scale == GSIG_FREQ_LINEAR ? "centre %s" : "frequencies above %s", text);
     plot_format_quantity(PLOT_SECONDS, info->duration, 4, text);
-    add_note(f, "%s", text);
+    plot_note(notes, "%s", text);
     plot_format_quantity(PLOT_SECONDS, (double)info->nperseg / rate, 3, text);
-    add_note(f, "%s window of %" PRId64 " (%s), hop %" PRId64, plan->window, info->nperseg, text, info->hop);
+    plot_note(notes, "%s window of %" PRId64 " (%s), hop %" PRId64, plan->window, info->nperseg, text, info->hop);
     plot_format_quantity(PLOT_HERTZ, rate / (double)info->nfft, 3, text);
-    add_note(f, "FFT %" PRId64 " (%s a bin)", info->nfft, text);
-    if (plan->analysis.detrend != GSIG_DETREND_NONE)
-        add_note(f, "%s removed", plan->analysis.detrend == GSIG_DETREND_LINEAR ? "linear trend" : "mean");
-    add_note(f, "%s pooling", plan->analysis.pool == GSIG_POOL_MAX ? "max" : "mean");
-
-    if (is_linear(plan) && range->peak > 0) {
-        add_note(f, "peak %.3g", range->peak);
-    } else if (!is_linear(plan) && range->peak > SILENCE) {
-        plot_format_fixed(range->peak, 1, text);
-        add_note(f, "peak %s %s", text, is_density(plan) ? "dB/Hz" : "dBFS");
-    }
-    if (range->missing)
-        add_note(f, "NaN in a colour off the scale");
+    plot_note(notes, "FFT %" PRId64 " (%s a bin)", info->nfft, text);
+    if (picture->detrend != GSIG_DETREND_NONE)
+        plot_note(notes, "%s removed", picture->detrend == GSIG_DETREND_LINEAR ? "linear trend" : "mean");
+    plot_note(notes, "%s pooling", plan->analysis.pool == GSIG_POOL_MAX ? "max" : "mean");
 }
 
-static plot_heatmap describe(const spectrogram_picture *picture, const colour_range *range)
+static plot_heatmap describe(const spectrogram_picture *picture)
 {
-    const spectrogram_plan *plan = picture->plan;
+    const gsig_freq_scale scale = picture->plan->analysis.freq_scale;
     const gsig_sonogram_info *info = gsig_sonogram_describe(picture->op);
     const gsig_format *format = gsig_op_output_format(picture->op);
+    const double center = scale == GSIG_FREQ_LINEAR ? picture->center : 0;
     return (plot_heatmap){
         .panels = format->channels,
-        .panel_name = "Channel",
-        .first_number = plan->channel == GSIG_AUTO ? 1 : (int)plan->channel + 1,
+        .own_bars = picture->measured,
         .x = { .name = "Time",
                .quantity = PLOT_SECONDS,
                .lo = info->start,
@@ -205,39 +155,62 @@ static plot_heatmap describe(const spectrogram_picture *picture, const colour_ra
                .length = picture->width },
         .y = { .name = "Frequency",
                .quantity = PLOT_HERTZ,
-               .scale = plan->analysis.freq_scale,
-               .lo = info->freq_lo,
-               .hi = info->freq_hi,
+               .scale = scale,
+               .lo = center + info->freq_lo,
+               .hi = center + info->freq_hi,
                .length = (int)format->bins,
                .vertical = true },
-        .level = { .name = level_name(plan), .lo = range->lo, .hi = range->hi, .vertical = true },
         .title = picture->title,
     };
 }
 
+static void draw(plot_figure *figure, const colouring *c, bool missing)
+{
+    const spectrogram_picture *picture = c->picture;
+    plot_notes notes = { .count = 0 };
+    note_settings(picture, &notes);
+    note_peak(picture, c->ranges[0].peak, &notes);
+    if (missing)
+        plot_note(&notes, "NaN in a colour off the scale");
+
+    plot_heatmap map = describe(picture);
+    plot_layer layers[SPECTROGRAM_MAX_PANELS];
+    char names[SPECTROGRAM_MAX_PANELS][PLOT_LEVEL_SIZE];
+    for (int i = 0; i < map.panels; i++) {
+        name_levels(picture, &picture->channels[i], names[i]);
+        if (map.own_bars && c->ranges[i].peak <= (is_linear(picture->plan) ? 0 : SPECTROGRAM_SILENCE))
+            snprintf(names[i], sizeof(names[i]), "No power to draw");
+        layers[i].caption = picture->channels[i].caption;
+        layers[i].level = (plot_axis){ .name = names[i],
+                                       .quantity = map.own_bars ? PLOT_VALUE : PLOT_NUMBER,
+                                       .lo = c->ranges[i].lo,
+                                       .hi = c->ranges[i].hi,
+                                       .vertical = true };
+    }
+    map.layers = layers;
+    map.pixels = c->pixels;
+    map.notes = notes.lines;
+    map.n_notes = notes.count;
+    (picture->plan->raw ? plot_heatmap_draw_raw : plot_heatmap_draw)(figure, &map);
+}
+
 gsig_status spectrogram_picture_write(const spectrogram_picture *picture, gsig_output *output)
 {
-    const colour_range range = choose_range(picture);
-    if (range.missing)
+    spectrogram_range ranges[SPECTROGRAM_MAX_PANELS];
+    const int64_t missing = spectrogram_choose_ranges(picture, ranges);
+    if (missing)
         cli_warn("%s: NaN or infinite samples reach %" PRId64 " pixels, which are drawn in a colour off the scale",
-                 picture->input, range.missing);
-    uint8_t *pixels = malloc(picture->width * column_size(picture));
-    if (!pixels)
+                 picture->input, missing);
+    colouring c = { picture, ranges, malloc(picture->width * column_size(picture)) };
+    if (!c.pixels)
         return plot_fail_memory();
-    plot_parallel((picture->width + TILE - 1) / TILE, colour_strip, &(colouring){ picture, &range, pixels });
-
-    footer f = { .count = 0 };
-    write_footer(picture, &range, &f);
-    plot_heatmap map = describe(picture, &range);
-    map.pixels = pixels;
-    map.notes = f.notes;
-    map.n_notes = f.count;
+    plot_parallel((picture->width + TILE - 1) / TILE * gsig_op_output_format(picture->op)->channels, colour_strip, &c);
 
     plot_figure figure = { .palette = &picture->plan->palette, .fonts = picture->fonts };
-    (picture->plan->raw ? plot_heatmap_draw_raw : plot_heatmap_draw)(&figure, &map);
+    draw(&figure, &c, missing > 0);
     const gsig_status status =
         (picture->plan->type == SPECTROGRAM_SVG ? plot_write_svg : plot_write_png)(&figure, output);
     plot_figure_free(&figure);
-    free(pixels);
+    free(c.pixels);
     return status ? status : gsig_output_commit(output);
 }

@@ -2,6 +2,7 @@
 #include "plot/axes.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 
 #define MAJOR_MARK   5
@@ -126,4 +127,26 @@ int plot_footer(plot_figure *figure, int x, int y, const char *const *notes, int
         at += width + NOTE_GAP;
     }
     return y;
+}
+
+int plot_caption(plot_figure *figure, plot_item item, int width)
+{
+    char text[PLOT_TEXT_SIZE];
+    plot_text_clean(item.text, text);
+    plot_text_elide(figure->fonts, item.style, text, width);
+    item.text = text;
+    plot_add(figure, item);
+    return plot_text_width(figure->fonts, item.style, text);
+}
+
+void plot_note(plot_notes *notes, const char *format, ...)
+{
+    if (notes->count == PLOT_MAX_NOTES)
+        return;
+    char *text = notes->texts[notes->count];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof(notes->texts[0]), format, args);
+    va_end(args);
+    notes->lines[notes->count++] = text;
 }

@@ -32,4 +32,18 @@ int plot_axis_depth(const plot_ticks *ticks);
 int plot_title(plot_figure *figure, int x, int y, const char *title);
 int plot_footer(plot_figure *figure, int x, int y, const char *const *notes, int count);
 
+/* A text from a file or a user, cut to `width` pixels; `item` gives its place and style. Returns its width. */
+int plot_caption(plot_figure *figure, plot_item item, int width);
+
+#define PLOT_MAX_NOTES 24
+
+/* Lines for a footer. Start from zeros. */
+typedef struct plot_notes {
+    char texts[PLOT_MAX_NOTES][PLOT_TEXT_SIZE];
+    const char *lines[PLOT_MAX_NOTES];
+    int count;
+} plot_notes;
+
+void plot_note(plot_notes *notes, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 #endif

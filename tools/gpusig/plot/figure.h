@@ -36,18 +36,25 @@ typedef struct plot_box {
 
 #define PLOT_CURVE_WIDTH 1.75 /* pixels */
 
+/* An ink's full colour. */
+static inline uint8_t plot_ink(int index)
+{
+    return (uint8_t)((index + 1) * PLOT_SHADES - 1);
+}
+
 typedef struct plot_point {
-    double x, y; /* a y of NaN breaks the curve */
+    double x, y; /* a y of NaN breaks the curve; a point that is given twice, alone, is a dot */
 } plot_point;
 
 typedef enum plot_anchor { PLOT_START, PLOT_MIDDLE, PLOT_END } plot_anchor;
 
 typedef struct plot_item {
     plot_box box;             /* of a text, only the point on its baseline where it is anchored */
-    uint8_t colour;           /* a text takes a tone, and a curve the last shade of an ink */
+    uint8_t colour;           /* a text takes a tone, and a curve a shade of an ink */
     const uint8_t *pixels;    /* an image: rows of palette indices from the top, borrowed until the figure is written */
     const plot_point *points; /* a curve: from the top left of its box, which clips it; borrowed too */
     int n_points;
+    double stroke;    /* its width in pixels */
     const char *text; /* a text: copied */
     plot_style style;
     plot_anchor anchor;

@@ -10,18 +10,25 @@
 #define OVERSHOOT  8   /* a curve that leaves its panel is followed this far */
 #define FINEST     0.2 /* points nearer than this to the last are left out */
 
-static int to_pixels(const plot_axis *x, const plot_panel *panel, plot_box box)
+void plot_curve(plot_figure *figure, const plot_axis *x, const plot_panel *panel, plot_item item)
 {
+    const plot_box box = item.box;
+    plot_point *points = panel->points;
     int count = 0;
-    for (const plot_point *p = panel->points; p < panel->points + panel->n_points; p++) {
-        const double down = box.height * (panel->y.hi - p->y) / (panel->y.hi - panel->y.lo);
+    bool shows = false;
+    for (const plot_point *p = points; p < points + panel->n_points; p++) {
+        const double down = box.height * ((panel->y.hi - p->y) / (panel->y.hi - panel->y.lo));
         const plot_point pixel = { box.width * gsig_freq_to_position(x->scale, x->lo, x->hi, p->x),
                                    isnan(down) ? NAN : fmin(fmax(down, -OVERSHOOT), box.height + OVERSHOOT) };
-        const plot_point *last = &panel->points[count ? count - 1 : 0];
-        if (!count || !(hypot(pixel.x - last->x, pixel.y - last->y) < FINEST))
-            panel->points[count++] = pixel;
+        shows |= !isnan(down);
+        const bool begins = count < 2 || isnan(points[count - 2].y); /* what may be a dot */
+        if (begins || !(hypot(pixel.x - points[count - 1].x, pixel.y - points[count - 1].y) < FINEST))
+            points[count++] = pixel;
     }
-    return count;
+    item.points = points;
+    item.n_points = count;
+    if (shows)
+        plot_add(figure, item);
 }
 
 static void draw_panel(plot_figure *figure, const plot_graph *graph, int index, const plot_ticks *x,
@@ -29,10 +36,8 @@ static void draw_panel(plot_figure *figure, const plot_graph *graph, int index, 
 {
     const plot_panel *panel = &graph->panels[index];
     plot_grid(figure, box, x, y);
-    plot_add(figure, (plot_item){ .box = box,
-                                  .points = panel->points,
-                                  .n_points = to_pixels(&graph->x, panel, box),
-                                  .colour = (uint8_t)((index + 1) * PLOT_SHADES - 1) });
+    plot_curve(figure, &graph->x, panel,
+               (plot_item){ .box = box, .colour = plot_ink(index), .stroke = PLOT_CURVE_WIDTH });
     plot_frame(figure, box);
     plot_marks(figure, box, PLOT_BOTTOM, x);
     plot_marks(figure, box, PLOT_LEFT, y);

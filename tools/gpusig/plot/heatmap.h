@@ -1,16 +1,20 @@
-/* Panels of levels, one above another, that share their axes and a colour bar. */
+/* Panels of levels, one above another, that share their axes, and a colour bar or not. */
 #ifndef PLOT_HEATMAP_H
 #define PLOT_HEATMAP_H
 
 #include "plot/axes.h"
 
+typedef struct plot_layer {
+    const char *caption;
+    plot_axis level; /* its length is left to the layout */
+} plot_layer;
+
 typedef struct plot_heatmap {
     const uint8_t *pixels; /* palette indices, as (panels, y.length, x.length), top row first */
     int panels;
-    const char *panel_name; /* "Channel" */
-    int first_number;       /* of the top panel */
+    const plot_layer *layers; /* one for each panel */
+    bool own_bars;            /* else the first panel's levels stand for all */
     plot_axis x, y;
-    plot_axis level; /* its length is left to the layout */
     const char *title;
     const char *const *notes;
     int n_notes;

@@ -54,13 +54,22 @@ static cairo_status_t stroke(cairo_surface_t *surface, const plot_item *item)
         else
             cairo_line_to(cr, p->x, p->y);
     }
-    cairo_set_line_width(cr, PLOT_CURVE_WIDTH);
+    cairo_set_line_width(cr, item->stroke);
+    cairo_set_line_cap(cr, CAIRO_LINE_CAP_ROUND);
     cairo_set_line_join(cr, CAIRO_LINE_JOIN_ROUND);
     cairo_stroke(cr);
     const cairo_status_t status = cairo_status(cr);
     cairo_destroy(cr);
     cairo_surface_flush(surface);
     return status;
+}
+
+/* The palette has no mixtures of inks, so the faint edge of a curve gives way to another curve under it. */
+static uint8_t cover(uint8_t under, uint8_t colour, int coverage)
+{
+    const int fade = (255 - coverage) * (colour % PLOT_SHADES) / 255;
+    const int hidden = under < PLOT_INKS * PLOT_SHADES ? under % PLOT_SHADES : 0;
+    return coverage > MIN_COVERAGE && colour % PLOT_SHADES - fade >= hidden / 2 ? (uint8_t)(colour - fade) : under;
 }
 
 static gsig_status paint_curve(const plot_figure *figure, const plot_item *item, uint8_t *canvas)
@@ -72,8 +81,7 @@ static gsig_status paint_curve(const plot_figure *figure, const plot_item *item,
         const uint8_t *coverage = cairo_image_surface_get_data(mask) + (size_t)y * cairo_image_surface_get_stride(mask);
         uint8_t *row = canvas + (size_t)(box.y + y) * figure->width + box.x;
         for (int x = 0; x < box.width; x++)
-            if (coverage[x] > MIN_COVERAGE)
-                row[x] = (uint8_t)(item->colour - (255 - coverage[x]) * (PLOT_SHADES - 1) / 255);
+            row[x] = cover(row[x], item->colour, coverage[x]);
     }
     cairo_surface_destroy(mask);
     return status;

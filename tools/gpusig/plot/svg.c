@@ -90,8 +90,8 @@ static void put_curve(FILE *to, const plot_item *item, const uint8_t *rgb)
     put_box(to, "svg", item->box);
     fprintf(to,
             "><path fill=\"none\" stroke=\"#%02x%02x%02x\" stroke-width=\"%g\" stroke-linejoin=\"round\""
-            " shape-rendering=\"geometricPrecision\" d=\"",
-            rgb[0], rgb[1], rgb[2], PLOT_CURVE_WIDTH);
+            " stroke-linecap=\"round\" shape-rendering=\"geometricPrecision\" d=\"",
+            rgb[0], rgb[1], rgb[2], item->stroke);
     for (const plot_point *p = item->points; p < item->points + item->n_points; p++)
         if (!isnan(p->y))
             fprintf(to, "%c%.2f %.2f", p == item->points || isnan(p[-1].y) ? 'M' : 'L', p->x, p->y);

@@ -10,20 +10,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ELLIPSIS    "…"
 #define REPLACEMENT "\xEF\xBF\xBD"
 
 struct plot_fonts {
     cairo_scaled_font_t *styles[PLOT_STYLES];
     bool installed;
-    char title[PLOT_TEXT_SIZE];
+    char sample[PLOT_TEXT_SIZE];
     pthread_t loader;
     bool loading;
 };
 
 int plot_style_size(plot_style style)
 {
-    static const int sizes[] = { [PLOT_LABEL] = 12, [PLOT_NOTE] = 11, [PLOT_TITLE] = 17 };
+    static const int sizes[] = { [PLOT_LABEL] = 12, [PLOT_NOTE] = 11, [PLOT_CAPTION] = 13, [PLOT_TITLE] = 17 };
     return sizes[style];
 }
 
@@ -48,13 +47,13 @@ static bool is_printable(FcChar32 code)
 void plot_text_clean(const char *text, char clean[PLOT_TEXT_SIZE])
 {
     char *end = clean;
-    while (*text && end + 4 + sizeof(ELLIPSIS) <= clean + PLOT_TEXT_SIZE) {
+    while (*text && end + 4 + sizeof(PLOT_ELLIPSIS) <= clean + PLOT_TEXT_SIZE) {
         FcChar32 code;
         const int length = decode(text, &code);
         end = is_printable(code) ? mempcpy(end, text, (size_t)length) : stpcpy(end, REPLACEMENT);
         text += length;
     }
-    stpcpy(end, *text ? ELLIPSIS : "");
+    stpcpy(end, *text ? PLOT_ELLIPSIS : "");
 }
 
 /* The installed font that best covers `text`, or NULL. */
@@ -101,12 +100,12 @@ static void *load(void *user)
 {
     plot_fonts *fonts = user;
     cairo_font_face_t *face = find_face("0" PLOT_MINUS);
-    cairo_font_face_t *title_face = face ? find_face(fonts->title) : NULL;
+    cairo_font_face_t *title_face = face ? find_face(fonts->sample) : NULL;
     fonts->installed = face != NULL;
     if (!face)
         face = cairo_toy_font_face_create("@cairo:", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);
     for (plot_style style = 0; style < PLOT_STYLES; style++)
-        fonts->styles[style] = scale_face(style == PLOT_TITLE && title_face ? title_face : face, style);
+        fonts->styles[style] = scale_face(style >= PLOT_CAPTION && title_face ? title_face : face, style);
     cairo_font_face_destroy(title_face);
     cairo_font_face_destroy(face);
     return NULL;
@@ -119,12 +118,12 @@ static void await(plot_fonts *fonts)
     fonts->loading = false;
 }
 
-gsig_status plot_fonts_open(const char *title, plot_fonts **fonts)
+gsig_status plot_fonts_open(const char *sample, plot_fonts **fonts)
 {
     plot_fonts *f = *fonts = calloc(1, sizeof(*f));
     if (!f)
         return plot_fail_memory();
-    snprintf(f->title, sizeof(f->title), "%s", title);
+    snprintf(f->sample, sizeof(f->sample), "%s", sample);
     f->loading = !pthread_create(&f->loader, NULL, load, f);
     if (!f->loading)
         load(f);
@@ -183,22 +182,18 @@ int plot_text_width(plot_fonts *fonts, plot_style style, const char *text)
     return (int)ceil(extents.x_advance);
 }
 
-static bool continues_character(char byte)
-{
-    return (byte & 0xC0) == 0x80;
-}
-
 void plot_text_elide(plot_fonts *fonts, plot_style style, char text[PLOT_TEXT_SIZE], int width)
 {
     char whole[PLOT_TEXT_SIZE];
     const int length = snprintf(whole, sizeof(whole), "%s", text);
-    for (int kept = length - (int)sizeof(ELLIPSIS); kept > 0 && plot_text_width(fonts, style, text) > width; kept--) {
+    for (int kept = length - (int)sizeof(PLOT_ELLIPSIS); kept > 0 && plot_text_width(fonts, style, text) > width;
+         kept--) {
         int head = kept * 2 / 3, tail = length - (kept - head);
-        while (continues_character(whole[head]))
+        while (plot_text_continues(whole[head]))
             head--;
-        while (continues_character(whole[tail]))
+        while (plot_text_continues(whole[tail]))
             tail++;
-        stpcpy(stpcpy(mempcpy(text, whole, (size_t)head), ELLIPSIS), whole + tail);
+        stpcpy(stpcpy(mempcpy(text, whole, (size_t)head), PLOT_ELLIPSIS), whole + tail);
     }
 }
 

@@ -7,8 +7,9 @@
 #define PLOT_TEXT_SIZE   1024 /* bytes in the longest text, with its terminator */
 #define PLOT_FONT_FAMILY "DejaVu Sans"
 #define PLOT_MINUS       "−"
+#define PLOT_ELLIPSIS    "…"
 
-typedef enum plot_style { PLOT_LABEL, PLOT_NOTE, PLOT_TITLE, PLOT_STYLES } plot_style;
+typedef enum plot_style { PLOT_LABEL, PLOT_NOTE, PLOT_CAPTION, PLOT_TITLE, PLOT_STYLES } plot_style;
 
 /* The size of a style's em, in pixels. */
 int plot_style_size(plot_style style);
@@ -17,11 +18,17 @@ int plot_style_size(plot_style style);
  * The other functions take only such text. */
 void plot_text_clean(const char *text, char clean[PLOT_TEXT_SIZE]);
 
+/* Whether a byte is within a character, past its first. */
+static inline bool plot_text_continues(char byte)
+{
+    return (byte & 0xC0) == 0x80;
+}
+
 typedef struct plot_fonts plot_fonts;
 
-/* Starts loading fonts on another thread; their first use waits for it. The title's font is the one that has most
- * of the characters of `title`. */
-gsig_status plot_fonts_open(const char *title, plot_fonts **fonts);
+/* Starts loading fonts on another thread; their first use waits for it. Titles and captions take the font that has
+ * most of the characters of `sample`. */
+gsig_status plot_fonts_open(const char *sample, plot_fonts **fonts);
 void plot_fonts_close(plot_fonts *fonts);
 
 /* Whether the system has any font. Without one, text is drawn in Cairo's built-in strokes, which are ASCII only. */

@@ -15,16 +15,18 @@
 #define PITCH_MINOR  5
 #define LABEL_GAP    20
 
-#define SLACK    1e-6 /* of a step or a pixel: a tick this near an end is on it */
-#define MAX_BEND 5    /* an axis is curved if its scale varies by more than this factor */
-#define MINUTE   60.0
-#define HOUR     3600.0
-#define DAY      86400.0
+#define SLACK     1e-6 /* of a step or a pixel: a tick this near an end is on it */
+#define MAX_BEND  5    /* an axis is curved if its scale varies by more than this factor */
+#define MINUTE    60.0
+#define HOUR      3600.0
+#define DAY       86400.0
+#define MANY_DAYS (3 * DAY) /* a longer span is not counted in hours */
 
 typedef struct unit {
     double size; /* in seconds or hertz */
     int fields;  /* 2 for m:ss, 3 for h:mm:ss, else 0 */
     char name[24];
+    char suffix[16]; /* of each label but zero */
 } unit;
 
 typedef struct step {
@@ -47,10 +49,33 @@ static unit prefixed(double value, const char *name)
     return u;
 }
 
-static unit unit_for(plot_quantity quantity, double largest)
+/* A narrow band far from zero reads better as 1090.5 MHz than as 1.0905 GHz. */
+static unit hertz_for(double largest, double span)
+{
+    const unit u = prefixed(largest >= 0.1 ? fmax(largest, 1) : largest, "Hz");
+    return u.size > 1 && span < u.size / 20 && largest < 10 * u.size ? prefixed(largest / 1000, "Hz") : u;
+}
+
+/* A small span on a large offset needs its digits either way, so it keeps them plain for longer. */
+static unit value_for(double largest, double span)
+{
+    unit u = { .size = 1 };
+    const int decade = decade_of(largest);
+    if (decade < -3 || decade > (span < largest / 1000 ? 11 : 5)) {
+        u.size = pow(10, decade);
+        snprintf(u.suffix, sizeof(u.suffix), "e%s%d", decade < 0 ? PLOT_MINUS : "", abs(decade));
+    }
+    return u;
+}
+
+static unit unit_for(plot_quantity quantity, double largest, double span)
 {
     if (quantity == PLOT_HERTZ)
-        return prefixed(largest >= 0.1 ? fmax(largest, 1) : largest, "Hz");
+        return hertz_for(largest, span);
+    if (quantity == PLOT_VALUE)
+        return value_for(largest, span);
+    if (quantity == PLOT_SECONDS && span > MANY_DAYS)
+        return (unit){ .size = DAY, .name = "days" };
     if (quantity == PLOT_SECONDS)
         return largest >= HOUR    ? (unit){ .size = 1, .fields = 3, .name = "h:mm:ss" }
                : largest > MINUTE ? (unit){ .size = 1, .fields = 2, .name = "m:ss" }
@@ -75,7 +100,9 @@ void plot_format_fixed(double value, int decimals, char text[PLOT_LABEL_SIZE])
 static void format_in(const unit *u, double value, int decimals, char text[PLOT_LABEL_SIZE])
 {
     if (!u->fields) {
-        plot_format_fixed(value / u->size, decimals, text);
+        plot_format_fixed(value / u->size, *u->suffix && value == 0 ? 0 : decimals, text);
+        const size_t used = strlen(text);
+        snprintf(text + used, PLOT_LABEL_SIZE - used, "%s", value == 0 ? "" : u->suffix);
         return;
     }
     const double scale = pow(10, decimals), seconds = round(fabs(value) * scale) / scale;
@@ -90,7 +117,7 @@ static void format_in(const unit *u, double value, int decimals, char text[PLOT_
 
 void plot_format_quantity(plot_quantity quantity, double value, int digits, char text[PLOT_LABEL_SIZE])
 {
-    const unit u = unit_for(quantity, fabs(value));
+    const unit u = unit_for(quantity, fabs(value), fabs(value));
     if (u.fields)
         format_in(&u, value, 0, text);
     else
@@ -98,7 +125,7 @@ void plot_format_quantity(plot_quantity quantity, double value, int digits, char
 }
 
 /* The smallest round step that is at least `least`. */
-static step step_from(double least, bool clock)
+static step step_from(double least, const unit *u)
 {
     static const step decimal[] = { { 1, 5 }, { 2, 4 }, { 5, 5 }, { 10, 5 } };
     static const step sexagesimal[] = {
@@ -106,12 +133,14 @@ static step step_from(double least, bool clock)
         { 5 * MINUTE, 5 }, { 10 * MINUTE, 5 }, { 15 * MINUTE, 3 }, { 30 * MINUTE, 6 }, { HOUR, 6 },
         { 2 * HOUR, 4 },   { 3 * HOUR, 3 },    { 6 * HOUR, 6 },    { 12 * HOUR, 4 },   { DAY, 4 },
     };
+    const bool clock = u->fields > 0;
     least *= 1 - SLACK;
     for (int i = 0; clock && least > 5 && i < COUNT(sexagesimal); i++)
         if (sexagesimal[i].size >= least)
             return sexagesimal[i];
 
-    const double base = clock && least > DAY ? DAY : 1, decade = base * pow(10, decade_of(least / base));
+    const double base = u->size == DAY || (clock && least > DAY) ? DAY : 1,
+                 decade = base * pow(10, decade_of(least / base));
     int i = 0;
     while (i < COUNT(decimal) - 1 && decimal[i].size * decade < least)
         i++;
@@ -175,13 +204,12 @@ static step choose_step(const plot_axis *axis, plot_fonts *fonts, const unit *u,
 {
     if (axis->quantity == PLOT_DEGREES)
         return (step){ 90, 3 };
-    const bool clock = u->fields > 0;
     const double roomy = axis->vertical ? fmax(PITCH_UP, axis->length / 14.0) : PITCH_ACROSS;
-    step s = step_from(roomy * per_pixel, clock);
+    step s = step_from(roomy * per_pixel, u);
     if (last_multiple(axis, s.size) - first_multiple(axis, s.size) < 2)
-        s = step_from((axis->vertical ? PITCH_TIGHT : PITCH_ACROSS / 2) * per_pixel, clock);
+        s = step_from((axis->vertical ? PITCH_TIGHT : PITCH_ACROSS / 2) * per_pixel, u);
     while (!axis->vertical && s.size < pitch_across(axis, fonts, u, s) * per_pixel)
-        s = step_from(s.size * 1.1, clock);
+        s = step_from(s.size * 1.1, u);
     return s;
 }
 
@@ -190,7 +218,7 @@ static void make_even(const plot_axis *axis, plot_fonts *fonts, const unit *u, d
     step s = choose_step(axis, fonts, u, per_pixel);
     int64_t first = first_multiple(axis, s.size), last = last_multiple(axis, s.size);
     if (first > last) { /* there is room for one label, and no multiple of the step to give it to */
-        s = step_from(fmax((axis->hi - axis->lo) / 4, per_pixel / 4), u->fields > 0);
+        s = step_from(fmax((axis->hi - axis->lo) / 4, per_pixel / 4), u);
         first = last = first_multiple(axis, s.size);
     }
     for (int64_t i = first; i <= last; i++) {
@@ -258,7 +286,7 @@ gsig_status plot_ticks_make(const plot_axis *axis, plot_fonts *fonts, plot_ticks
     pixel_spans(axis, &least, &most);
     const double largest = fmax(fabs(axis->lo), fabs(axis->hi));
     const bool curved = axis->scale != GSIG_FREQ_LINEAR && most > MAX_BEND * least;
-    const unit u = unit_for(axis->quantity, curved ? 1 : largest);
+    const unit u = curved ? unit_for(axis->quantity, 1, 1) : unit_for(axis->quantity, largest, axis->hi - axis->lo);
     if (curved)
         make_curved(axis, axis->lo > 0 ? axis->lo : least, ticks);
     else /* a step stays well above the rounding error of the values */

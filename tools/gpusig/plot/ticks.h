@@ -8,7 +8,13 @@
 
 #define PLOT_LABEL_SIZE 40
 
-typedef enum plot_quantity { PLOT_NUMBER, PLOT_SECONDS, PLOT_HERTZ, PLOT_DEGREES } plot_quantity;
+typedef enum plot_quantity {
+    PLOT_NUMBER, /* a power of ten that the labels share goes into the title */
+    PLOT_VALUE,  /* each label stands alone, for an axis with no room for that */
+    PLOT_SECONDS,
+    PLOT_HERTZ,
+    PLOT_DEGREES,
+} plot_quantity;
 
 typedef struct plot_axis {
     const char *name; /* "Frequency"; the ticks add the unit */

@@ -1,0 +1,105 @@
+"""`gpusig spectrogram` on measured values: names, units, each channel's own colours, and IQ."""
+
+import numpy as np
+import pytest
+
+from spectrogram_support import LEVELS, Drawing, assert_text_is_apart, noise, to_decibels, tone
+
+RATE = 512
+
+
+@pytest.fixture
+def draw(gpusig, tmp_path):
+    def run(x, *flags, rate=RATE, **options):
+        if not isinstance(x, str):
+            np.save(tmp_path / "in.npy", x)
+            x, flags = "in.npy", ["--rate", rate, *flags]
+        result = gpusig("spectrogram", x, "-o", "-", "--type", "svg", *flags, **options)
+        if result.returncode:
+            return result.stderr
+        drawing = Drawing(result.stdout)
+        drawing.stderr = result.stderr
+        return drawing
+
+    return run
+
+
+def bar_ends(drawing, panel):
+    """The levels at the bottom and the top of the bar beside a panel, which are multiples of 5 dB."""
+    height = panel.picture.height
+    labels = [
+        (panel.y + height - t.y + 4.5, float(t.text.replace("−", "-")))
+        for t in drawing.texts
+        if t.anchor == "start" and t.x > panel.x + panel.picture.width and -1 <= t.y - 5 - panel.y <= height
+    ]
+    return 5 * np.round(np.polyval(np.polyfit(*np.array(labels).T, 1), [0, height]) / 5)
+
+
+def decibels(drawing, panel):
+    lo, hi = bar_ends(drawing, panel)
+    return to_decibels(panel.picture, hi, hi - lo)
+
+
+def test_each_channel_has_its_own_colours(draw, device):
+    amplitudes, offsets = np.array([300, 2e-6, 0.02]), [0, 0, 1e7]
+    x = (tone(64, 60, RATE, 1) + noise(60 * RATE, amplitude=0.01))[:, None] * amplitudes + offsets
+    drawing = draw(x, "--device", device, "--nfft", 256)
+    assert drawing.words.count("Amplitude (dB re 1 unit)") == 3
+    assert "mean removed" in drawing.words
+    assert not any("FS" in word for word in drawing.words)
+    for panel, amplitude in zip(drawing.panels, amplitudes):
+        levels, colours = decibels(drawing, panel), np.asarray(panel.picture)
+        assert levels.max(axis=0) == pytest.approx(20 * np.log10(amplitude), abs=0.4)
+        assert set(levels.argmax(axis=0)) <= {63, 64}
+        assert colours.max() > 0.9 * LEVELS
+        assert 0.03 * LEVELS < np.median(colours) < 0.4 * LEVELS  # the noise is neither black nor bright
+
+
+def test_density_is_in_the_datas_unit(draw):
+    drawing = draw(noise(3000 * RATE, amplitude=40), "--scale", "psd", "--pool", "mean", "-x", 400, "-y", 50)
+    assert "Density (dB re 1 unit²/Hz)" in drawing.words
+    assert np.median(decibels(drawing, drawing.panels[0])) == pytest.approx(10 * np.log10(40**2 / (RATE / 2)), abs=0.3)
+
+
+def test_flags_set_the_colours_of_every_panel(draw):
+    drawing = draw(noise(5000, 2) * [1, 1000] + 1000, "-z", 100, "-Z", 70, "--detrend", "none")
+    assert [list(bar_ends(drawing, panel)) for panel in drawing.panels] == [[-30, 70]] * 2
+    assert np.median(decibels(drawing, drawing.panels[0])[0]) == pytest.approx(20 * np.log10(2 * 1000), abs=0.5)
+
+
+def test_a_constant_channel_says_so(draw):
+    assert draw(noise(500, 2) * [1, 0] + 4).words.count("No power to draw") == 1
+
+
+@pytest.mark.parametrize("frames", [4, 5, 10, 33, 40])
+def test_a_short_recording_does_not_show_its_offset(draw, frames):
+    drawing = draw(1000 + np.resize([1.0, -1.0], frames))
+    assert decibels(drawing, drawing.panels[0]).max() < 6.5  # at the Nyquist frequency, an amplitude reads double
+
+
+@pytest.mark.parametrize("frames", [1, 3])
+def test_too_short_a_recording(draw, frames):
+    assert f"in.npy: a spectrogram needs 4 samples, but there are only {frames}" in draw(np.ones(frames), code=1)
+
+
+def test_iq_is_two_sided(draw, device):
+    drawing = draw(3 * np.exp(-2j * np.pi * 128 * np.arange(20000) / RATE), "--device", device)
+    levels = decibels(drawing, drawing.panels[0])[:, 600]
+    assert levels.argmax() == pytest.approx(128, abs=1)
+    assert levels.max() == pytest.approx(20 * np.log10(3), abs=0.4)
+    assert drawing.frequency_ticks()["−100"] == pytest.approx(156, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("rate", "titles", "last"),
+    [(1 / 600, {"Time (days)", "Frequency (µHz)"}, "12"), (5e9, {"Time (ns)", "Frequency (GHz)"}, "400")],
+)
+def test_axes_from_days_to_nanoseconds(draw, rate, titles, last):
+    drawing = draw(noise(2000), "-x", 600, rate=rate)
+    assert titles <= set(drawing.words)
+    assert list(drawing.time_ticks())[-1] == last
+
+
+@pytest.mark.parametrize("flags", [[], ["-x", 1, "-y", 1], ["-x", 200, "-y", 30, "--linear", "--scale", "psd"]])
+def test_no_text_overlaps(draw, flags):
+    assert_text_is_apart(draw(noise(2000, 9) * np.logspace(-9, 9, 9), *flags))

@@ -1,0 +1,89 @@
+/* The parts of filter --plot: a stream is boiled down to an envelope and a spectrum for each channel, then drawn. */
+#ifndef TOOLS_FILTER_PLOT_PARTS_H
+#define TOOLS_FILTER_PLOT_PARTS_H
+
+#include "cli.h"
+#include "plot/channel.h"
+#include "plot/figure.h"
+#include "plot/ticks.h"
+
+#define FILTER_PLOT_ROWS 16  /* channels in a picture */
+#define TIME_WIDTH       720 /* pixels */
+#define SPECTRUM_WIDTH   480
+#define TIME_CELLS       (2 * TIME_WIDTH)
+#define SPECTRUM_CELLS   (2 * SPECTRUM_WIDTH)
+
+typedef enum plot_stage { BEFORE, AFTER, STAGES } plot_stage;
+
+/* The extremes of the finite samples in a stretch of time. */
+typedef struct time_cell {
+    double least, most;
+    int64_t least_frame, most_frame;
+    bool filled, gap; /* it has finite samples; it has others */
+} time_cell;
+
+/* One channel at one stage. Start from zeros. */
+typedef struct channel_trace {
+    time_cell cells[TIME_CELLS];
+    plot_point line[2 * TIME_CELLS];     /* through the cells, for drawing */
+    plot_point spectrum[SPECTRUM_CELLS]; /* hertz, and decibels of density */
+    int n_line, n_spectrum;
+    bool bridged; /* the spectrum is of segments with lines across their gaps */
+} channel_trace;
+
+/* Welch's estimate of the first channels of a stream. One thread at a time. */
+typedef struct welch welch;
+
+#define WELCH_MIN_SEGMENT 16 /* frames, if there are so many */
+
+/* Frames in a segment for a stream of `frames`, within the memory that `values` doubles a frame may have. */
+int64_t welch_choose_segment(int64_t frames, double rate, int values);
+
+/* `format` is of one channel, in float64 or complex128; `ctx` is a CPU's. With fewer than 2 frames in a segment,
+ * there is no spectrum. */
+gsig_status welch_create(gsig_context *ctx, const gsig_format *format, int channels, int64_t segment, welch **w);
+void welch_destroy(welch *w);
+
+/* Takes `frames` of each channel, which start `pitch` doubles apart. */
+gsig_status welch_add(welch *w, const double *samples, size_t pitch, int64_t frames);
+
+/* Averages the bins down to the trace's points, in even cells of an axis that holds them all. */
+void welch_finish(const welch *w, int channel, const plot_axis *axis, channel_trace *trace);
+
+/* Channels at one rate. */
+typedef struct plot_part {
+    int first_row, rows;
+    int64_t frames;           /* of the input */
+    double rates[STAGES];     /* 0 after, if the chain gives no samples to draw */
+    int64_t segments[STAGES]; /* frames in each of Welch's */
+    double center;            /* as the source's center_frequency */
+    bool has_rate, two_sided;
+} plot_part;
+
+typedef struct filter_picture {
+    const char *title, *chain;
+    bool zero_phase, measured;
+    plot_part parts[FILTER_PLOT_ROWS];
+    int n_parts, rows;
+    int64_t channels; /* in the input, drawn or not */
+    plot_channel names[FILTER_PLOT_ROWS];
+    channel_trace traces[STAGES][FILTER_PLOT_ROWS];
+} filter_picture;
+
+/* Fills the parts, names and traces. */
+gsig_status filter_picture_measure(filter_picture *picture, gsig_context *ctx, const gsig_pipeline_params *params,
+                                   gsig_source_params reading);
+
+/* Makes the line: each cell's two extremes, at their own times. Few samples are thus drawn just as they are. */
+void channel_trace_connect(channel_trace *trace, double rate);
+
+/* The vertical ones lack a name and a length, and those of values need the lines. */
+plot_axis filter_plot_time_axis(const plot_part *part);
+plot_axis filter_plot_frequency_axis(const plot_part *part);
+plot_axis filter_plot_density_axis(const channel_trace *before, const channel_trace *after);
+void filter_plot_value_axes(const channel_trace *before, const channel_trace *after, plot_axis axes[STAGES]);
+
+/* Uses up the traces, and does not commit the output. */
+gsig_status filter_picture_write(filter_picture *picture, bool svg, gsig_output *output);
+
+#endif
