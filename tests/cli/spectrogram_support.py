@@ -31,6 +31,11 @@ def wav_bytes(samples, rate=8000):
     return buffer.getvalue()
 
 
+def write_table(path, names, values, rate):
+    rows = np.column_stack([np.arange(len(values)) / rate, values])
+    np.savetxt(path, rows, "%.9g", ",", header=",".join(["Time (s)", *names]), comments="", encoding="utf-8")
+
+
 def open_png(data):
     picture = Image.open(io.BytesIO(data))
     picture.load()

@@ -11,7 +11,7 @@ from scipy import signal
 
 from binding import COMMAND
 from filter_support import butter, noise, notch, resident
-from spectrogram_support import SVG, Drawing, assert_text_is_apart, open_png, tone, wav_bytes
+from spectrogram_support import SVG, Drawing, assert_text_is_apart, open_png, tone, wav_bytes, write_table
 
 PREFIXES = {"n": 1e-9, "µ": 1e-6, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9}
 TIME_WIDTH = 720
@@ -72,7 +72,7 @@ class Plot(Drawing):
 
     @property
     def segments(self):
-        before, after = re.search(r"segments of (\d+)(?: and (\d+))?", self.text).groups()
+        before, after = re.search(r"segments of (\d+)(?:.*; after, .* and (\d+))?", self.text).groups()
         return int(before), int(after or before)
 
 
@@ -304,3 +304,22 @@ def test_memory_does_not_grow_with_the_input(tmp_path):
         return most
 
     assert peak(30000000) < peak(3000000) + 16
+
+
+def test_rows_are_named_as_the_columns_are(plot, tmp_path):
+    names = ["Gyroscope X (deg/s)", AWKWARD_NAME + " [µV]", "long " + "é" * 2000]
+    write_table(tmp_path / "in.csv", names, noise(500, 3, "float64"), 100)
+    picture = plot("lowpass=10", "in.csv", output="out.csv")
+    captions = [t.text for t in picture.texts if t.size == 13]
+    assert captions[0] == names[0]
+    assert captions[1].startswith(AWKWARD_NAME)
+    assert re.fullmatch("long é+…é*…?", captions[2])
+    assert {f"Power spectral density (dB re 1 {unit}²/Hz)" for unit in ("(deg/s)", "µV", "unit")} <= set(picture.words)
+    assert_text_is_apart(picture)
+
+
+def test_signals_at_each_rate_are_drawn(plot, data):
+    picture = plot("highpass=0.1", str(data / "sensors/sleep-psg.edf"), output="out.edf")
+    assert len(picture.strips) == 2 * 7
+    assert "EEG Fpz-Cz (uV)" in picture.words
+    assert [c.hertz()[-1] for c in picture.spectra[::2]] == pytest.approx([50] * 3 + [0.5] * 4, rel=0.02)

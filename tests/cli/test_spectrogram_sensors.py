@@ -1,9 +1,12 @@
 """`gpusig spectrogram` on measured values: names, units, each channel's own colours, and IQ."""
 
+import json
+import re
+
 import numpy as np
 import pytest
 
-from spectrogram_support import LEVELS, Drawing, assert_text_is_apart, noise, to_decibels, tone
+from spectrogram_support import LEVELS, Drawing, assert_text_is_apart, noise, to_decibels, tone, write_table
 
 RATE = 512
 
@@ -103,3 +106,42 @@ def test_axes_from_days_to_nanoseconds(draw, rate, titles, last):
 @pytest.mark.parametrize("flags", [[], ["-x", 1, "-y", 1], ["-x", 200, "-y", 30, "--linear", "--scale", "psd"]])
 def test_no_text_overlaps(draw, flags):
     assert_text_is_apart(draw(noise(2000, 9) * np.logspace(-9, 9, 9), *flags))
+
+
+def test_panels_are_named_as_the_columns_are(draw, tmp_path):
+    names = ["Gyroscope X (deg/s)", "<b x='y'>&amp;\x01\x1b ]]> 100%s (µT)", "long " + "é" * 2000]
+    write_table(tmp_path / "in.csv", names, noise(500, 3), 100)
+    drawing = draw("in.csv")
+    captions = [t.text for t in drawing.texts if t.size == 13]
+    assert captions[0] == names[0]
+    assert re.fullmatch(r"<b x='y'>&amp;[� ]+]]> 100%s \(µT\)", captions[1])
+    assert re.fullmatch("long é+…", captions[2])
+    assert {"Amplitude (dB re 1 deg/s)", "Amplitude (dB re 1 µT)"} <= set(drawing.words)
+    assert_text_is_apart(drawing)
+    assert_text_is_apart(draw("in.csv", "-x", 200))
+    assert "Density (dB re 1 (deg/s)²/Hz)" in draw("in.csv", "--channel", 1, "--scale", "psd").words
+
+
+def test_the_axis_lies_about_the_centre_frequency(draw, tmp_path):
+    np.exp(-2j * np.pi * 0.25 * np.arange(50000)).astype("<c8").tofile(tmp_path / "in.sigmf-data")
+    meta = {
+        "global": {"core:datatype": "cf32_le", "core:sample_rate": 2e6, "core:version": "1.0.0"},
+        "captures": [{"core:sample_start": 0, "core:frequency": 1090e6}],
+        "annotations": [],
+    }
+    (tmp_path / "in.sigmf-meta").write_text(json.dumps(meta))
+    for flags, label in [(["-y", 160], "1089.5"), (["--freq", "1089.4M:1089.8M"], "1089.50")]:
+        drawing = draw("in.sigmf-meta", *flags)
+        assert {"Frequency (MHz)", "centre 1.09 GHz"} <= set(drawing.words)
+        row = np.median(np.flatnonzero((column := np.asarray(drawing.panels[0].picture)[::-1, 600]) == column.max()))
+        assert drawing.frequency_ticks()[label] == pytest.approx(row, abs=2)
+    assert "from 1089000000 to 1091000000 Hz" in draw("in.sigmf-meta", "--freq", "0:1k", code=2)
+    assert "frequencies above 1.09 GHz" in draw("in.sigmf-meta", "--freq-scale", "log").words
+
+
+def test_it_says_that_other_rates_are_left_out(draw, data):
+    drawing = draw(str(data / "sensors/sleep-psg.edf"))
+    assert len(drawing.panels) == 3
+    assert "only those at the first, 100 Hz, are drawn; --columns chooses others" in drawing.stderr
+    drawing = draw(str(data / "sensors/sleep-psg.edf"), "--columns", "4-7")
+    assert (len(drawing.panels), drawing.stderr) == (4, "")

@@ -164,20 +164,6 @@ static gsig_status find_length(const gsig_source_params *reading, gsig_source **
     return status || exact ? status : reopen(reading, source);
 }
 
-/* Bins of one width give a tone one height at both stages. Only a ratio of rates too large for that breaks it. */
-static void choose_segments(plot_part *part)
-{
-    const plot_stage fast = part->rates[AFTER] > part->rates[BEFORE] ? AFTER : BEFORE,
-                     slow = fast == AFTER ? BEFORE : AFTER;
-    const double frames[STAGES] = { (double)part->frames,
-                                    floor((double)part->frames * (part->rates[AFTER] / part->rates[BEFORE])) };
-    const int values = part->rows * values_of(part);
-    part->segments[fast] = welch_choose_segment((int64_t)frames[fast], part->rates[fast], values);
-    const int64_t matched = llround((double)part->segments[fast] * part->rates[slow] / part->rates[fast]);
-    const bool usable = matched >= WELCH_MIN_SEGMENT && (double)matched <= frames[slow];
-    part->segments[slow] = usable ? matched : welch_choose_segment((int64_t)frames[slow], part->rates[slow], values);
-}
-
 static gsig_status trace_after(filter_picture *picture, gsig_context *ctx, const gsig_pipeline_params *given,
                                gsig_source *source)
 {
@@ -193,12 +179,12 @@ static gsig_status trace_after(filter_picture *picture, gsig_context *ctx, const
     if (format && format->media == GSIG_MEDIA_SAMPLES) {
         part->rates[AFTER] = format->rate;
         part->two_sided |= is_complex(format->dtype);
-        choose_segments(part);
+        welch_choose_segments(part);
         status = tracer_begin(&t, picture, AFTER, format);
         status = tracer_end(&t, status ? status : gsig_pipeline_run(pipeline));
     } else if (format) {
         cli_warn("the chain gives spectra, so the picture has only its input");
-        choose_segments(part);
+        welch_choose_segments(part);
     }
     gsig_pipeline_destroy(pipeline);
     gsig_sink_close(params.sink);

@@ -10,8 +10,8 @@
 #define FILTER_PLOT_ROWS 16  /* channels in a picture */
 #define TIME_WIDTH       720 /* pixels */
 #define SPECTRUM_WIDTH   480
-#define TIME_CELLS       (2 * TIME_WIDTH)
-#define SPECTRUM_CELLS   (2 * SPECTRUM_WIDTH)
+#define TIME_CELLS       1440 /* two to a pixel */
+#define SPECTRUM_CELLS   960
 
 typedef enum plot_stage { BEFORE, AFTER, STAGES } plot_stage;
 
@@ -31,25 +31,6 @@ typedef struct channel_trace {
     bool bridged; /* the spectrum is of segments with lines across their gaps */
 } channel_trace;
 
-/* Welch's estimate of the first channels of a stream. One thread at a time. */
-typedef struct welch welch;
-
-#define WELCH_MIN_SEGMENT 16 /* frames, if there are so many */
-
-/* Frames in a segment for a stream of `frames`, within the memory that `values` doubles a frame may have. */
-int64_t welch_choose_segment(int64_t frames, double rate, int values);
-
-/* `format` is of one channel, in float64 or complex128; `ctx` is a CPU's. With fewer than 2 frames in a segment,
- * there is no spectrum. */
-gsig_status welch_create(gsig_context *ctx, const gsig_format *format, int channels, int64_t segment, welch **w);
-void welch_destroy(welch *w);
-
-/* Takes `frames` of each channel, which start `pitch` doubles apart. */
-gsig_status welch_add(welch *w, const double *samples, size_t pitch, int64_t frames);
-
-/* Averages the bins down to the trace's points, in even cells of an axis that holds them all. */
-void welch_finish(const welch *w, int channel, const plot_axis *axis, channel_trace *trace);
-
 /* Channels at one rate. */
 typedef struct plot_part {
     int first_row, rows;
@@ -59,6 +40,23 @@ typedef struct plot_part {
     double center;            /* as the source's center_frequency */
     bool has_rate, two_sided;
 } plot_part;
+
+/* Welch's estimate of the first channels of a stream. One thread at a time. */
+typedef struct welch welch;
+
+/* Sets the part's segments, from all else that it holds. */
+void welch_choose_segments(plot_part *part);
+
+/* `format` is of one channel, in float64 or complex128; `ctx` is a CPU's. With fewer than 2 frames in a segment,
+ * there is no spectrum. */
+gsig_status welch_create(gsig_context *ctx, const gsig_format *format, int channels, int64_t segment, welch **result);
+void welch_destroy(welch *w);
+
+/* Takes `frames` of each channel, which start `pitch` doubles apart. */
+gsig_status welch_add(welch *w, const double *samples, size_t pitch, int64_t frames);
+
+/* Averages the bins down to the trace's points, in even cells of an axis that holds them all. */
+void welch_finish(const welch *w, int channel, const plot_axis *axis, channel_trace *trace);
 
 typedef struct filter_picture {
     const char *title, *chain;

@@ -46,7 +46,7 @@ static int max(int a, int b)
 
 static uint8_t ink_of(plot_stage stage)
 {
-    return stage == BEFORE ? (uint8_t)(plot_ink(2) - PLOT_SHADES / 4) : plot_ink(0);
+    return stage == BEFORE ? (uint8_t)(plot_ink(2) - PLOT_SHADES / 3) : plot_ink(0);
 }
 
 static int row_height(const page *p)
@@ -240,24 +240,22 @@ static int draw_head(page *p, const char *title)
 
 static void note_part(const plot_part *part, plot_notes *notes)
 {
-    char rates[STAGES][PLOT_LABEL_SIZE], bins[STAGES][PLOT_LABEL_SIZE], time[PLOT_LABEL_SIZE];
-    for (plot_stage s = BEFORE; s < STAGES; s++) {
-        plot_format_quantity(PLOT_HERTZ, part->rates[s], 7, rates[s]);
-        plot_format_quantity(PLOT_HERTZ, part->rates[s] / fmax((double)part->segments[s], 1), 3, bins[s]);
-    }
+    const int64_t *segments = part->segments;
+    char in[PLOT_LABEL_SIZE], out[PLOT_LABEL_SIZE], bin[PLOT_LABEL_SIZE], time[PLOT_LABEL_SIZE];
+    plot_format_quantity(PLOT_HERTZ, part->rates[BEFORE], 7, in);
+    plot_format_quantity(PLOT_HERTZ, part->rates[AFTER], 7, out);
+    plot_format_quantity(PLOT_HERTZ, part->rates[BEFORE] / fmax((double)segments[BEFORE], 1), 3, bin);
     plot_format_quantity(PLOT_SECONDS, (double)part->frames / part->rates[BEFORE], 4, time);
-    const bool resampled = part->rates[AFTER] > 0 && part->rates[AFTER] != part->rates[BEFORE];
     if (!part->has_rate)
-        plot_note(notes, "no rate, %" PRId64 " frames, segments of %" PRId64, part->frames, part->segments[BEFORE]);
-    else if (resampled)
-        plot_note(notes, "%s in, %s out, %s, segments of %" PRId64 " and %" PRId64 " (%s and %s a bin)", rates[BEFORE],
-                  rates[AFTER], time, part->segments[BEFORE], part->segments[AFTER], bins[BEFORE], bins[AFTER]);
+        plot_note(notes, "%" PRId64 " frames with no rate, segments of %" PRId64, part->frames, segments[BEFORE]);
+    else if (part->rates[AFTER] > 0 && part->rates[AFTER] != part->rates[BEFORE])
+        plot_note(notes, "%s at %s, segments of %" PRId64 " (%s a bin); after, %s and %" PRId64, time, in,
+                  segments[BEFORE], bin, out, segments[AFTER]);
     else
-        plot_note(notes, "%s, %s, segments of %" PRId64 " (%s a bin)", rates[BEFORE], time, part->segments[BEFORE],
-                  bins[BEFORE]);
+        plot_note(notes, "%s at %s, segments of %" PRId64 " (%s a bin)", time, in, segments[BEFORE], bin);
     if (part->two_sided && isfinite(part->center)) {
-        plot_format_quantity(PLOT_HERTZ, part->center, 10, time);
-        plot_note(notes, "0 Hz of the input is %s", time);
+        plot_format_quantity(PLOT_HERTZ, part->center, 10, in);
+        plot_note(notes, "0 Hz of the input is %s", in);
     }
 }
 

@@ -14,6 +14,7 @@
 #define WANTED_SECONDS 16.0   /* in a segment: eight bins up to 0.5 Hz */
 #define FEWEST         3      /* segments end to end, even if that makes them shorter */
 #define MOST           16     /* beyond which length goes to resolution */
+#define MIN_SEGMENT    16     /* frames, if there are so many */
 #define MAX_SEGMENT    0x1p19 /* 0.09 Hz a bin at 48 kHz */
 #define MAX_VALUES     0x1p21 /* in the segments of all channels */
 #define ENOUGH_WHOLE   4      /* segments with gaps are left out if one in so many has none */
@@ -30,15 +31,50 @@ struct welch {
     int64_t counts[KINDS][FILTER_PLOT_ROWS];
 };
 
-int64_t welch_choose_segment(int64_t frames, double rate, int values)
+/* The largest size up to `size` that transforms fast, since it has no prime factor over 7. */
+static int64_t smooth_below(int64_t size)
 {
-    const double length = (double)frames;
-    const double wanted = fmin(fmax(WANTED_SECONDS * rate, fmax(length / MOST, 1024)), length / FEWEST);
+    for (;; size--) {
+        int64_t rest = size;
+        for (int factor = 2; factor <= 7; factor++)
+            while (rest > 1 && rest % factor == 0)
+                rest /= factor;
+        if (rest <= 1)
+            return size;
+    }
+}
+
+static int64_t segment_for(double frames, double rate, int values)
+{
+    const double wanted = fmin(fmax(WANTED_SECONDS * rate, fmax(frames / MOST, 1024)), frames / FEWEST);
     const double size = fmin(wanted, fmin(MAX_SEGMENT, MAX_VALUES / values));
-    if (size < WELCH_MIN_SEGMENT)
-        return (int64_t)fmin(length, WELCH_MIN_SEGMENT);
-    const double step = exp2(floor(log2(size)) - 2); /* 4 to 7 times a power of two transforms fast */
-    return (int64_t)(floor(size / step) * step);
+    return size < MIN_SEGMENT ? (int64_t)fmin(frames, MIN_SEGMENT) : smooth_below((int64_t)size);
+}
+
+/* Bins of one width give a tone one height at both stages, so a pair of sizes in just the ratio of the rates is worth
+ * a quarter of their length. Only a very large ratio leaves the slower stage to choose for itself. */
+void welch_choose_segments(plot_part *part)
+{
+    const plot_stage fast = part->rates[AFTER] > part->rates[BEFORE] ? AFTER : BEFORE,
+                     slow = fast == AFTER ? BEFORE : AFTER;
+    const double frames[STAGES] = { (double)part->frames,
+                                    floor((double)part->frames * (part->rates[AFTER] / part->rates[BEFORE])) };
+    const double ratio = part->rates[slow] / part->rates[fast];
+    const int values = part->rows * (part->two_sided ? 2 : 1);
+    const int64_t longest = part->segments[fast] = segment_for(frames[fast], part->rates[fast], values);
+    if ((double)longest * ratio < MIN_SEGMENT) {
+        part->segments[slow] = segment_for(frames[slow], part->rates[slow], values);
+        return;
+    }
+    part->segments[slow] = smooth_below((int64_t)((double)longest * ratio));
+    for (int64_t size = longest; 4 * size >= 3 * longest; size = smooth_below(size - 1)) {
+        const int64_t other = llround((double)size * ratio);
+        if (fabs((double)size * ratio - (double)other) < 1e-6 && smooth_below(other) == other) {
+            part->segments[fast] = size;
+            part->segments[slow] = other;
+            return;
+        }
+    }
 }
 
 gsig_status welch_create(gsig_context *ctx, const gsig_format *format, int channels, int64_t segment, welch **result)
@@ -85,6 +121,8 @@ static int64_t bridge(double *x, int64_t count, int64_t step)
     for (int64_t begin = 0, end = 0; begin < count; begin = ++end) {
         while (end < count && !isfinite(x[end * step]))
             end++;
+        if (end == begin)
+            continue;
         if (end - begin == count)
             return count;
         const double to = x[(end < count ? end : begin - 1) * step], from = begin ? x[(begin - 1) * step] : to;
@@ -163,7 +201,7 @@ gsig_status welch_add(welch *w, const double *samples, size_t pitch, int64_t fra
 
 static int cell_of(const plot_axis *axis, double hz)
 {
-    return (int)(gsig_freq_to_position(axis->scale, axis->lo, axis->hi, hz) * (SPECTRUM_CELLS - 1));
+    return (int)fmin(gsig_freq_to_position(axis->scale, axis->lo, axis->hi, hz) * SPECTRUM_CELLS, SPECTRUM_CELLS - 1);
 }
 
 void welch_finish(const welch *w, int channel, const plot_axis *axis, channel_trace *trace)

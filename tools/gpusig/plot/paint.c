@@ -64,12 +64,14 @@ static cairo_status_t stroke(cairo_surface_t *surface, const plot_item *item)
     return status;
 }
 
-/* The palette has no mixtures of inks, so the faint edge of a curve gives way to another curve under it. */
+/* The palette has no mixtures of inks, so where curves cross, a pixel goes to the later one if that covers half. */
 static uint8_t cover(uint8_t under, uint8_t colour, int coverage)
 {
-    const int fade = (255 - coverage) * (colour % PLOT_SHADES) / 255;
+    const int full = colour % PLOT_SHADES, shade = full - (255 - coverage) * full / 255;
     const int hidden = under < PLOT_INKS * PLOT_SHADES ? under % PLOT_SHADES : 0;
-    return coverage > MIN_COVERAGE && colour % PLOT_SHADES - fade >= hidden / 2 ? (uint8_t)(colour - fade) : under;
+    if (coverage <= MIN_COVERAGE || (shade < hidden && coverage < 128))
+        return under;
+    return (uint8_t)(colour - full + (shade < hidden && hidden <= full ? hidden : shade));
 }
 
 static gsig_status paint_curve(const plot_figure *figure, const plot_item *item, uint8_t *canvas)
