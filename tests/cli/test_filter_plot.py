@@ -154,6 +154,16 @@ def test_a_small_signal_on_a_huge_offset(plot, device):
         assert curve.values.max() == pytest.approx(peak, abs=curve.pixel)
 
 
+@pytest.mark.parametrize("chain", ["highpass=1", "lowpass=40"])
+def test_a_start_up_does_not_hide_the_rest(plot, chain):
+    picture = plot(chain, 6e4 + tone(7, 40, 500, 1))
+    strip = picture.strips[1]
+    assert "the filter's start-up runs off the scale" in picture.words
+    assert np.ptp(strip.values[strip.across > TIME_WIDTH / 2]) == pytest.approx(2, abs=0.03)
+    assert strip.pixel < 0.03
+    assert "start-up" not in plot(chain, tone(7, 40, 500, 1) * np.exp(-np.arange(20000) / 500)).text
+
+
 def test_integer_audio_is_in_full_scale(plot, tmp_path):
     (tmp_path / "in.wav").write_bytes(wav_bytes((tone(1000, 1, 8000) * 32768).round().astype(np.int16)))
     picture = plot("copy", "in.wav", output="out.wav")

@@ -75,11 +75,13 @@ gsig_status filter_picture_measure(filter_picture *picture, gsig_context *ctx, c
 /* Makes the line: each cell's two extremes, at their own times. Few samples are thus drawn just as they are. */
 void channel_trace_connect(channel_trace *trace, double rate);
 
-/* The vertical ones lack a name and a length, and those of values need the lines. */
+/* The vertical ones lack a name and a length. */
 plot_axis filter_plot_time_axis(const plot_part *part);
 plot_axis filter_plot_frequency_axis(const plot_part *part);
 plot_axis filter_plot_density_axis(const channel_trace *before, const channel_trace *after);
-void filter_plot_value_axes(const channel_trace *before, const channel_trace *after, plot_axis axes[STAGES]);
+
+/* Needs the lines. Returns whether the chain's start-up is left off the scale. */
+bool filter_plot_value_axes(const channel_trace *before, const channel_trace *after, plot_axis axes[STAGES]);
 
 /* Uses up the traces, and does not commit the output. */
 gsig_status filter_picture_write(filter_picture *picture, bool svg, gsig_output *output);

@@ -29,6 +29,7 @@ static const char *const stage_names[STAGES] = { "Before", "After" };
 typedef struct row {
     plot_axis values[STAGES], density;
     plot_ticks value_ticks[STAGES], density_ticks;
+    bool start_cut;
 } row;
 
 typedef struct page {
@@ -75,7 +76,7 @@ static void scale_row(page *p, const plot_part *part, int index)
     channel_trace_connect(before, part->rates[BEFORE]);
     if (part->rates[AFTER] > 0)
         channel_trace_connect(after, part->rates[AFTER]);
-    filter_plot_value_axes(before, after, r->values);
+    r->start_cut = filter_plot_value_axes(before, after, r->values);
     for (plot_stage s = BEFORE; s < STAGES; s++) {
         r->values[s].name = stage_names[s];
         r->values[s].length = p->strip_height;
@@ -186,7 +187,13 @@ static void draw_captions(page *p, const plot_part *part, int index, int y)
     char text[PLOT_TEXT_SIZE];
     plot_item item = { .box = { .x = p->time_x, .y = y }, .text = text, .style = PLOT_CAPTION, .colour = PLOT_INK };
     snprintf(text, sizeof(text), part->two_sided ? "%s, magnitude" : "%s", channel.caption);
-    plot_caption(&p->figure, item, TIME_WIDTH);
+    const plot_item remark = { .box = { .x = p->time_x + TIME_WIDTH, .y = y },
+                               .text = "the filter's start-up runs off the scale",
+                               .style = PLOT_NOTE,
+                               .colour = PLOT_FAINT,
+                               .anchor = PLOT_END };
+    const int taken = p->rows[index].start_cut ? plot_caption(&p->figure, remark, TIME_WIDTH) + COLUMN_GAP : 0;
+    plot_caption(&p->figure, item, TIME_WIDTH - taken);
 
     if (!*channel.unit && !p->picture->measured)
         snprintf(channel.unit, sizeof(channel.unit), "FS");

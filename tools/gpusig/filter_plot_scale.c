@@ -5,6 +5,8 @@
 
 #define MARGIN       0.06   /* of a range, beyond the data */
 #define MAX_SHRINK   2.5    /* the stages share a scale unless that makes one of them smaller by more than this */
+#define START_SHARE  20     /* a start-up begins within this part of the recording */
+#define DWARFS       8      /* times the rest, if it is to be left off the scale */
 #define FINEST       1e-13  /* of the values' size: a smaller range is none */
 #define LARGEST      1e300  /* so that a range is finite */
 #define SMALLEST     1e-280 /* and its steps are normal numbers */
@@ -59,12 +61,31 @@ static plot_axis value_axis(range r)
     return (plot_axis){ .quantity = PLOT_VALUE, .lo = r.lo - margin, .hi = r.hi + margin, .vertical = true };
 }
 
-void filter_plot_value_axes(const channel_trace *before, const channel_trace *after, plot_axis axes[STAGES])
+/* A causal filter meets an offset as a step, and its answer can dwarf all that follows. Narrows the output's range to
+ * that of its second half if the input has an offset and the excess comes at once. */
+static bool leave_out_start(range input, const channel_trace *after, range *output)
 {
-    const range a = range_of(before->line, before->n_line), b = range_of(after->line, after->n_line), both = join(a, b);
+    const int half = after->n_line / 2;
+    const range start = range_of(after->line, after->n_line / START_SHARE),
+                settled = range_of(after->line + half, after->n_line - half);
+    const double span = output->hi - output->lo;
+    const bool offset = fmax(input.lo, -input.hi) > input.hi - input.lo;
+    if (!(offset && start.hi - start.lo > span / 2 && span > DWARFS * (settled.hi - settled.lo)))
+        return false;
+    *output = settled;
+    return true;
+}
+
+bool filter_plot_value_axes(const channel_trace *before, const channel_trace *after, plot_axis axes[STAGES])
+{
+    const range a = range_of(before->line, before->n_line);
+    range b = range_of(after->line, after->n_line);
+    const bool cut = leave_out_start(a, after, &b);
+    const range both = join(a, b);
     const bool shared = both.hi - both.lo <= MAX_SHRINK * fmin(a.hi - a.lo, b.hi - b.lo);
     axes[BEFORE] = value_axis(shared ? both : a);
     axes[AFTER] = value_axis(shared ? both : b);
+    return cut;
 }
 
 /* A stop band falls without end, so the bottom is set by what is worth seeing. */
