@@ -142,6 +142,6 @@ def test_the_axis_lies_about_the_centre_frequency(draw, tmp_path):
 def test_it_says_that_other_rates_are_left_out(draw, data):
     drawing = draw(str(data / "sensors/sleep-psg.edf"))
     assert len(drawing.panels) == 3
-    assert "only those at the first, 100 Hz, are drawn; --columns chooses others" in drawing.stderr
+    assert "only the first, at 100 Hz, is drawn; --columns chooses others" in drawing.stderr
     drawing = draw(str(data / "sensors/sleep-psg.edf"), "--columns", "4-7")
     assert (len(drawing.panels), drawing.stderr) == (4, "")

@@ -97,7 +97,8 @@ static gsig_status open_source(job *j)
         return status;
     const int channels = gsig_source_format(j->source)->channels;
     if (gsig_source_describe(j->source)->parts > 1)
-        cli_warn("%s: its signals have %d rates, and only those at the first, %g Hz, are %s; --columns chooses others",
+        cli_warn("%s: its signals are in %d sets that differ in rate or timing, and only the first, at %g Hz, is %s; "
+                 "--columns chooses others",
                  j->name, gsig_source_describe(j->source)->parts, gsig_source_format(j->source)->rate,
                  is_picture(j) ? "drawn" : "saved");
     if (is_picture(j) && channels > SPECTROGRAM_MAX_PANELS)
