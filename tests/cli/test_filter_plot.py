@@ -40,7 +40,7 @@ class Curve:
         self.under = [
             (t.x + 0.5 - self.left, number(t.text))
             for t in labels
-            if t.anchor == "middle" and -1 <= t.x - self.left <= self.width
+            if t.anchor == "middle" and -1 <= t.x - self.left <= self.width and 0 < t.y - self.top - self.height < 30
         ]
 
     @property

@@ -139,6 +139,14 @@ def test_the_axis_lies_about_the_centre_frequency(draw, tmp_path):
     assert "frequencies above 1.09 GHz" in draw("in.sigmf-meta", "--freq-scale", "log").words
 
 
+def test_a_receivers_colours_suit_its_data(draw, data):
+    drawing = draw(str(data / "sensors/adsb-rtlsdr.cu8"), "--rate", "2M")
+    assert {"Level (dBFS)", "Frequency (MHz)", "−1.0", "1.0"} <= set(drawing.words)
+    darkest, brightest = np.percentile(drawing.panels[0].picture, [1, 100])
+    assert darkest < 0.1 * LEVELS
+    assert brightest > 0.9 * LEVELS
+
+
 def test_it_says_that_other_rates_are_left_out(draw, data):
     drawing = draw(str(data / "sensors/sleep-psg.edf"))
     assert len(drawing.panels) == 3

@@ -55,7 +55,8 @@ typedef struct spectrogram_picture {
     const spectrogram_plan *plan;
     const gsig_op *op;
     const char *input; /* as messages call it */
-    bool measured;     /* each panel has its own colours, in its channel's unit */
+    bool measured;     /* levels are in the channels' units, and not in full scale */
+    bool own_colours;  /* each panel has them, to suit its data: for measured values and for IQ */
     gsig_detrend detrend;
     double center; /* hertz that 0 Hz stands for, or 0 */
     plot_channel channels[SPECTROGRAM_MAX_PANELS];

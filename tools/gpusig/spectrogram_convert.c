@@ -120,9 +120,9 @@ static gsig_status name_the_input(const job *j, gsig_status status)
 }
 
 /* A panel with its own colour bar needs room for that bar's labels. */
-static int64_t default_height(int channels, bool measured)
+static int64_t default_height(int channels, bool own_bars)
 {
-    const int least = measured ? 96 : 64;
+    const int least = own_bars ? 96 : 64;
     return channels == 1 ? 512 : channels == 2 ? 384 : channels <= 4 ? 256 : channels <= 8 ? 128 : least;
 }
 
@@ -136,6 +136,7 @@ static gsig_status describe_input(job *j)
     p->plan = j->plan;
     p->input = j->name;
     p->measured = info->measured;
+    p->own_colours = info->measured || iq;
     p->detrend = levelled ? GSIG_DETREND_CONSTANT : j->plan->analysis.detrend;
     p->center = iq && isfinite(info->center_frequency) ? info->center_frequency : 0;
     plot_text_clean(j->plan->title ? j->plan->title : basename(j->name), p->title);
@@ -186,7 +187,7 @@ static gsig_status create_sonogram(job *j)
     params.duration = j->duration;
     params.detrend = j->picture.detrend;
     if (params.height == GSIG_AUTO)
-        params.height = default_height(j->format->channels, j->picture.measured);
+        params.height = default_height(j->format->channels, j->picture.own_colours);
 
     gsig_status status = GSIG_OK;
     if (params.width == GSIG_AUTO && params.pixels_per_second != GSIG_AUTO)

@@ -106,7 +106,7 @@ static void note_peak(const spectrogram_picture *picture, float peak, plot_notes
 {
     const char *unit = picture->measured ? "dB" : is_density(picture->plan) ? "dB/Hz" : "dBFS";
     char text[PLOT_LABEL_SIZE];
-    if (picture->measured && gsig_op_output_format(picture->op)->channels > 1) {
+    if (picture->own_colours && gsig_op_output_format(picture->op)->channels > 1) {
         plot_note(notes, "a colour scale for each panel");
     } else if (is_linear(picture->plan) && peak > 0) {
         plot_note(notes, "peak %.3g", peak);
@@ -147,7 +147,7 @@ static plot_heatmap describe(const spectrogram_picture *picture)
     const double center = scale == GSIG_FREQ_LINEAR ? picture->center : 0;
     return (plot_heatmap){
         .panels = format->channels,
-        .own_bars = picture->measured,
+        .own_bars = picture->own_colours,
         .x = { .name = "Time",
                .quantity = PLOT_SECONDS,
                .lo = info->start,

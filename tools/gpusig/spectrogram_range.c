@@ -1,5 +1,5 @@
-/* The levels that a spectrogram's colours span. dBFS keeps one scale, so that pictures compare. Other levels have no
- * natural top and take it from the peak, and measured values take their floor from the data too. */
+/* The levels that a spectrogram's colours span. Audio in dBFS keeps one scale, so that pictures compare. Other levels
+ * take their top from the peak, and those of sensors and IQ take their floor from the data too. */
 #include "spectrogram.h"
 
 #include <float.h>
@@ -8,7 +8,7 @@
 #define HEADROOM    7.0F   /* dB: full-scale input can read up to 6 dB high, as a square wave or a constant does */
 #define MIN_POWER   1e-30F /* below it a peak is no top for the colours */
 #define LANES       64
-#define ROUND_DB    5 /* a measured panel's ends are multiples of this */
+#define ROUND_DB    5 /* a panel's own ends are multiples of this */
 #define MIN_STEPS   6 /* of those, between them */
 #define MAX_STEPS   24
 #define UNDER_FLOOR 0.05 /* of its pixels may be darker than the first colour */
@@ -72,12 +72,12 @@ static void set_ends(const spectrogram_picture *picture, const panel *p, spectro
         range->hi = !isnan(plan->top) ? pow(10, plan->top / 10) : peak > MIN_POWER ? peak : 1;
         return;
     }
-    const bool full_scale = !picture->measured && plan->analysis.scaling != GSIG_SCALING_DENSITY;
-    const double round = picture->measured ? ROUND_DB : 10;
+    const bool full_scale = !picture->own_colours && plan->analysis.scaling != GSIG_SCALING_DENSITY;
+    const double round = picture->own_colours ? ROUND_DB : 10;
     range->hi = plan->top;
     if (isnan(plan->top))
         range->hi = peak > (full_scale ? HEADROOM : SPECTROGRAM_SILENCE) ? round * ceil(peak / round) : 0;
-    range->lo = range->hi - (picture->measured && !plan->range_given ? depth_of(p, (float)range->hi) : plan->range);
+    range->lo = range->hi - (picture->own_colours && !plan->range_given ? depth_of(p, (float)range->hi) : plan->range);
 }
 
 int64_t spectrogram_choose_ranges(const spectrogram_picture *picture, spectrogram_range *ranges)
@@ -94,7 +94,7 @@ int64_t spectrogram_choose_ranges(const spectrogram_picture *picture, spectrogra
         highest = fmaxf(highest, ranges[i].peak);
     }
     for (int i = 0; i < count; i++) {
-        if (!picture->measured)
+        if (!picture->own_colours)
             ranges[i].peak = highest;
         set_ends(picture, &panels[i], &ranges[i]);
     }
