@@ -107,6 +107,9 @@ cli_progress cli_progress_begin(const cli_common *common, const char *label, int
 void cli_progress_update(cli_progress *progress, int64_t frames);
 void cli_progress_end(cli_progress *progress);
 
+/* The same line as a bar, for a job of many files: `share` of it is done, from 0 to 1. */
+void cli_progress_bar(cli_progress *progress, double share, int64_t files);
+
 /* The `work` that chooses a device for `frames` of a source. A GPU cannot hurry a decoder or the far end of a pipe. */
 static inline double cli_work(const gsig_source *source, const gsig_op *op, int64_t frames)
 {
@@ -120,6 +123,11 @@ void cli_print_stats(const char *name, double rate, double seconds, const gsig_c
 
 /* Prints `before`, then `text` as a JSON string. Bytes that are not UTF-8 become U+FFFD. */
 void cli_print_json(FILE *to, const char *before, const char *text);
+
+/* From now on, a first SIGINT, SIGTERM or SIGHUP is only noted, so that the verb can wind down. A second one ends the
+ * process. Any thread may ask for the signal's number, which is 0 until there is one. */
+void cli_defer_signals(void);
+int cli_deferred_signal(void);
 
 /* Seconds on a steady clock. */
 double cli_now(void);

@@ -1,15 +1,18 @@
 /* gpusig filter: its flags. */
 #include "filter.h"
+#include "batch/batch.h"
 #include "filter_plot.h"
 
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 
 typedef struct arguments {
     const char *output, *type, *plot;
     int sample_type, nan;
     int64_t block;
     bool zero_phase, overwrite;
+    batch_flags batch;
 } arguments;
 
 #define FIELD(kind, field) .type = (kind), .offset = offsetof(arguments, field)
@@ -21,9 +24,11 @@ static const char *const nan_policies[] = { "keep", "interp", "zero", "error", N
 /* clang-format off */
 static const cli_flag flags[] = {
     { .name = "output", .letter = 'o', FIELD(CLI_TEXT, output), .value = "FILE",
-      .help = "An audio or .npy file, or -" },
-    { .name = "type", FIELD(CLI_TEXT, type), .value = "wav|flac|npy|...",
-      .help = "The output's format; default its extension, or else NPY for NPY and WAV for the rest" },
+      .help = "The output of one input, or -" },
+    { .name = "out-dir", FIELD(CLI_TEXT, batch.out_dir), .value = "DIR",
+      .help = "Run a batch: each input's output goes here, under the input's name" },
+    { .name = "type", FIELD(CLI_TEXT, type), .value = "wav|csv|npy|...",
+      .help = "The output's format; default its extension, or else the nearest to the input's" },
     { .name = "sample-type", FIELD(CLI_CHOICE, sample_type), .choices = sample_types,
       .help = "Default the input's, or the nearest that the output has" },
     { .name = "zero-phase", FIELD(CLI_SWITCH, zero_phase),
@@ -35,51 +40,106 @@ static const cli_flag flags[] = {
     { .name = "block", FIELD(CLI_INT, block), .value = "FRAMES", .min = 1, .max = 1 << 24,
       .help = "Frames to take at a time; fewer give a live pipe less delay" },
     { .name = "overwrite", FIELD(CLI_SWITCH, overwrite),
-      .help = "Replace OUT if it exists" },
+      .help = "Replace an output that exists" },
+    { .name = "recursive", FIELD(CLI_SWITCH, batch.recursive),
+      .help = "Batch: take folders within folders too, and mirror them under DIR" },
+    { .name = "files-from", FIELD(CLI_TEXT, batch.files_from), .value = "FILE|-",
+      .help = "Batch: more inputs, one a line or ended by NULs" },
+    { .name = "jobs", .letter = 'j', FIELD(CLI_INT, batch.jobs), .value = "N", .min = 1, .max = BATCH_MAX_JOBS,
+      .help = "Batch: files in hand at once; default one a core. --device gpu:0,1 shares them out" },
+    { .name = "resume", FIELD(CLI_SWITCH, batch.resume),
+      .help = "Batch: skip outputs whose input, chain and flags are unchanged, and redo the rest" },
+    { .name = "report", FIELD(CLI_TEXT, batch.report), .value = "FILE|-",
+      .help = "Batch: write a line of JSON for each input" },
+    { .name = "shard", FIELD(CLI_TEXT, batch.shard), .value = "I/N",
+      .help = "Batch: do only part I of N, from 1" },
 };
 /* clang-format on */
 
-static cli_exit run(const cli_common *common, const void *given)
+/* The first flag given that only a batch has, or NULL. */
+static const char *batch_flag(const cli_common *common, const batch_flags *batch)
 {
-    const arguments *args = given;
-    const char *chain = common->operands[0];
-    if (!args->output)
-        return cli_error(CLI_USAGE, "filter needs an output: -o FILE, or -o - for standard output");
-    if (common->n_operands > 2)
-        return cli_error(CLI_USAGE, "-o names one output, but there are %d inputs", common->n_operands - 1);
+    return batch->recursive              ? "--recursive"
+           : batch->files_from           ? "--files-from"
+           : batch->jobs                 ? "-j"
+           : batch->resume               ? "--resume"
+           : batch->report               ? "--report"
+           : batch->shard                ? "--shard"
+           : strchr(common->device, ',') ? "a list of devices"
+                                         : NULL;
+}
 
-    filter_batch batch = {
-        .common = common,
-        .params = GSIG_PIPELINE_PARAMS(.chain = chain, .zero_phase = args->zero_phase, .nan = args->nan,
-                                       .container = args->type, .sample_type = (gsig_sample_type)args->sample_type,
-                                       .block_frames = args->block, .overwrite = args->overwrite),
-        .remaining = 1,
-    };
-    gsig_status status = gsig_chain_check(chain);
+static cli_exit check_single(const cli_common *common, const arguments *args)
+{
+    const char *flag = batch_flag(common, &args->batch);
+    if (flag)
+        return cli_error(CLI_USAGE, "%s is for a batch, which needs --out-dir DIR", flag);
+    if (!args->output)
+        return cli_error(CLI_USAGE, "filter needs an output: -o FILE, -o - for standard output, or --out-dir DIR");
+    if (common->n_operands < 2)
+        return cli_error(CLI_USAGE, "filter needs a chain and an input; see 'gpusig filter --help'");
+    if (common->n_operands > 2)
+        return cli_error(CLI_USAGE, "-o names one output, but there are %d inputs; use --out-dir DIR",
+                         common->n_operands - 1);
+    const char *input = common->operands[1];
+    struct stat st;
+    if (strcmp(input, "-") != 0 && !stat(input, &st) && S_ISDIR(st.st_mode))
+        return cli_error(CLI_FAILED, "%s: this is a folder; use --out-dir DIR in place of -o", input);
+    return CLI_DONE;
+}
+
+static cli_exit run_single(const cli_common *common, const arguments *args, const gsig_pipeline_params *params)
+{
+    filter_job job = { .common = common, .params = params, .input = common->operands[1], .output = args->output };
+    gsig_status status = gsig_chain_check(params->chain);
     if (!status && args->plot)
-        status = filter_plot_check(common->operands[1], args->output, args->plot);
+        status = filter_plot_check(job.input, args->output, args->plot);
     if (!status)
-        status = filter_convert(&batch, common->operands[1], args->output);
+        status = filter_convert(&job);
     if (!status && args->plot)
-        status = filter_plot(common, batch.ctx, &batch.params, common->operands[1], args->plot);
+        status = filter_plot(common, job.ctx, params, job.input, args->plot);
     const cli_exit code = cli_report(status);
     if (!code)
         cli_announce(common, args->output);
     if (!code && args->plot && strcmp(args->output, "-") != 0)
         cli_announce(common, args->plot);
-    gsig_context_destroy(batch.ctx);
+    gsig_context_destroy(job.ctx);
     return code;
+}
+
+static cli_exit run(const cli_common *common, const void *given)
+{
+    const arguments *args = given;
+    const gsig_pipeline_params params =
+        GSIG_PIPELINE_PARAMS(.chain = common->operands[0], .zero_phase = args->zero_phase, .nan = args->nan,
+                             .container = args->type, .sample_type = (gsig_sample_type)args->sample_type,
+                             .block_frames = args->block, .overwrite = args->overwrite);
+    if (!args->batch.out_dir) {
+        const cli_exit code = check_single(common, args);
+        return code ? code : run_single(common, args, &params);
+    }
+    if (args->output)
+        return cli_error(CLI_USAGE, "give -o for one output or --out-dir for a batch, not both");
+    if (args->plot)
+        return cli_error(CLI_USAGE, "--plot draws one recording, not a batch; give one input and -o, not --out-dir");
+    if (common->n_operands < 2 && !args->batch.files_from)
+        return cli_error(CLI_USAGE, "a batch needs a chain and inputs: files, folders or --files-from");
+    return batch_run(common, &params, &args->batch);
 }
 
 const cli_verb verb_filter = {
     .name = "filter",
-    .operands = "CHAIN IN -o OUT",
-    .summary = "Run a recording through a chain of filters, which 'gpusig ops' lists",
+    .operands = "CHAIN IN... (-o OUT | --out-dir DIR)",
+    .summary = "Run recordings through a chain of filters, which 'gpusig ops' lists",
     .examples = "  gpusig filter highpass=20,notch=50,resample=16k in.wav -o out.wav\n"
                 "  gpusig filter bandpass=0.5:40:order=2 ecg.npy --rate 360 --zero-phase -o clean.npy\n"
                 "  gpusig filter fir=hall.wav,gain=-6 dry.flac --sample-type s24 -o wet.flac\n"
-                "  ffmpeg -i talk.mp4 -f wav - | gpusig filter lowpass=4k - -o - | aplay\n",
-    .min_operands = 2,
+                "  ffmpeg -i talk.mp4 -f wav - | gpusig filter lowpass=4k - -o - | aplay\n"
+                "  gpusig filter highpass=0.5,notch=50 logger.csv --columns ECG,EMG -o clean.csv\n"
+                "  gpusig filter bandpass=0.5:40,notch=50,resample=250 recordings/ --zero-phase --out-dir clean/\n"
+                "  gpusig filter notch=60 study/ --recursive --out-dir clean/ --resume --report clean.jsonl\n"
+                "  gpusig filter lowpass=20 --files-from list.txt --shard 3/8 --type npy --out-dir arrays/\n",
+    .min_operands = 1,
     .max_operands = INT_MAX,
     .reads = true,
     .flags = flags,

@@ -4,15 +4,28 @@
 
 #include "cli.h"
 
-/* What the inputs of one command share. */
-typedef struct filter_batch {
+/* One input on its way to one output. Jobs with different contexts may run at once. */
+typedef struct filter_job {
     const cli_common *common;
-    gsig_pipeline_params params; /* all but the two ends and the progress */
-    gsig_context *ctx;           /* made for the first input that needs it */
-    int remaining;               /* inputs, with the one in hand */
-} filter_batch;
+    const gsig_pipeline_params *params; /* all but the two ends and the progress */
+    const char *input, *output;
+    gsig_context *ctx; /* if NULL, one is made to suit the input, for the caller to destroy */
 
-/* Makes one output. It prints warnings and --stats, but neither errors nor the path. */
-gsig_status filter_convert(filter_batch *batch, const char *input, const char *output);
+    /* A job with neither of these prints its own warnings, progress and --stats. */
+    void (*warn)(void *user, const char *message);
+    bool (*advance)(void *user, double share); /* from 0 to 1; false cancels the job */
+    void *user;
+
+    /* Set on success. */
+    gsig_pipeline_stats stats; /* without its gaps */
+    int channels;
+    double rate; /* of the input; 0 if it has none */
+} filter_job;
+
+/* Makes the output. It prints neither errors nor the path. */
+gsig_status filter_convert(filter_job *job);
+
+/* What cli_work() makes of an input and the chain; negative if they cannot be opened. */
+double filter_work(const cli_common *common, const gsig_pipeline_params *params, const char *input);
 
 #endif

@@ -2,77 +2,103 @@
 #include "filter.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #define MANY_CHANNELS 256 /* with fewer frames than these, an array is likely to be on its side */
 
-typedef struct job {
-    filter_batch *batch;
+typedef struct conversion {
+    filter_job *job;
     const char *name; /* of the input, in messages */
     gsig_source *source;
     gsig_pipeline *pipeline;
     cli_progress progress;
     double startup; /* seconds */
-} job;
+} conversion;
 
 static const char *plural(int64_t count)
 {
     return count == 1 ? "" : "s";
 }
 
-/* 0 if the input has none. */
-static double true_rate(const job *j)
+__attribute__((format(printf, 2, 3))) static void warn(const conversion *c, const char *format, ...)
 {
-    return gsig_source_describe(j->source)->has_rate ? gsig_source_format(j->source)->rate : 0;
+    char message[2 * PATH_MAX];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof(message), format, args);
+    va_end(args);
+    if (c->job->warn)
+        c->job->warn(c->job->user, message);
+    else
+        cli_warn("%s", message);
 }
 
-static gsig_status start(job *j)
+/* 0 if the input has none. */
+static double true_rate(const conversion *c)
 {
-    filter_batch *batch = j->batch;
+    return gsig_source_describe(c->source)->has_rate ? gsig_source_format(c->source)->rate : 0;
+}
+
+static gsig_status open_input(const cli_common *common, const char *input, gsig_source **source)
+{
+    gsig_source_params reading = cli_source_params(common, input);
+    reading.rate_optional = true;
+    return gsig_source_open(&reading, source);
+}
+
+static gsig_status start(conversion *c)
+{
+    filter_job *job = c->job;
     const double began = cli_now();
     gsig_status status = GSIG_OK;
-    if (!batch->ctx) {
+    if (!job->ctx) {
         const double work =
-            cli_work(j->source, gsig_pipeline_get_op(j->pipeline), gsig_source_format(j->source)->length);
-        status = gsig_context_create(
-            &GSIG_CONTEXT_PARAMS(.device = batch->common->device, .work = work * batch->remaining), &batch->ctx);
+            cli_work(c->source, gsig_pipeline_get_op(c->pipeline), gsig_source_format(c->source)->length);
+        status = gsig_context_create(&GSIG_CONTEXT_PARAMS(.device = job->common->device, .work = work), &job->ctx);
     }
     if (!status)
-        status = gsig_pipeline_start(j->pipeline, batch->ctx);
-    j->startup = cli_now() - began;
+        status = gsig_pipeline_start(c->pipeline, job->ctx);
+    c->startup = cli_now() - began;
     return status;
 }
 
 /* Zero phase reads everything and only then writes, so each is half of the job. */
 static void show_progress(void *user, const gsig_pipeline_stats *stats)
 {
-    job *j = user;
-    const gsig_op *op = gsig_pipeline_get_op(j->pipeline);
+    conversion *c = user;
+    const filter_job *job = c->job;
+    const gsig_op *op = gsig_pipeline_get_op(c->pipeline);
     const double written = (double)stats->frames_out * gsig_op_input_format(op)->rate / gsig_op_output_format(op)->rate;
-    cli_progress_update(&j->progress,
-                        j->batch->params.zero_phase ? (stats->frames_in + (int64_t)written) / 2 : stats->frames_in);
+    const int64_t frames = job->params->zero_phase ? (stats->frames_in + (int64_t)written) / 2 : stats->frames_in;
+    const int64_t total = c->progress.total;
+    if (!job->advance)
+        cli_progress_update(&c->progress, frames);
+    else if (!job->advance(job->user, total > 0 ? fmin((double)frames / (double)total, 1) : 0))
+        gsig_pipeline_cancel(c->pipeline);
 }
 
-static gsig_status run(job *j)
+static gsig_status run(conversion *c)
 {
-    j->progress =
-        cli_progress_begin(j->batch->common, basename(j->name), gsig_source_format(j->source)->length, true_rate(j));
-    const gsig_status status = gsig_pipeline_run(j->pipeline);
-    cli_progress_end(&j->progress);
+    c->progress =
+        cli_progress_begin(c->job->common, basename(c->name), gsig_source_format(c->source)->length, true_rate(c));
+    const gsig_status status = gsig_pipeline_run(c->pipeline);
+    cli_progress_end(&c->progress);
     return status;
 }
 
-static void warn_of_shape(const job *j)
+static void warn_of_shape(const conversion *c)
 {
-    const gsig_format *format = gsig_source_format(j->source);
+    const gsig_format *format = gsig_source_format(c->source);
     if (format->channels >= MANY_CHANNELS && format->length >= 0 && format->length < MANY_CHANNELS)
-        cli_warn("%s: read as %" PRId64 " frame%s of %d channels; an array is (frames, channels)", j->name,
-                 format->length, plural(format->length), format->channels);
+        warn(c, "%s: read as %" PRId64 " frame%s of %d channels; an array is (frames, channels)", c->name,
+             format->length, plural(format->length), format->channels);
 }
 
-static void warn_of_gaps(const job *j, const gsig_gaps_info *gaps)
+static void warn_of_gaps(const conversion *c, const gsig_gaps_info *gaps)
 {
     static const char *const fates[] = {
         [GSIG_NAN_KEEP] = "kept as NaN",
@@ -80,59 +106,80 @@ static void warn_of_gaps(const job *j, const gsig_gaps_info *gaps)
         [GSIG_NAN_ZERO] = "set to zero",
         [GSIG_NAN_PASS] = "left in place",
     };
-    const bool forced = gaps->nan == GSIG_NAN_INTERP && j->batch->params.nan == GSIG_NAN_KEEP;
-    const bool spectra = gsig_op_output_format(gsig_pipeline_get_op(j->pipeline))->media == GSIG_MEDIA_SPECTRA;
+    const bool forced = gaps->nan == GSIG_NAN_INTERP && c->job->params->nan == GSIG_NAN_KEEP;
+    const bool spectra = gsig_op_output_format(gsig_pipeline_get_op(c->pipeline))->media == GSIG_MEDIA_SPECTRA;
     const char *reason = spectra ? ", since an IIR filter would spread it" : ", since the output cannot hold NaN";
     char time[48] = "";
-    if (true_rate(j) > 0)
-        snprintf(time, sizeof(time), " (%.9g s)", (double)gaps->first_frame / true_rate(j));
-    cli_warn("%s: %" PRId64 " gap%s of NaN or Inf, %" PRId64
-             " sample%s in all, the first in channel %d at frame %" PRId64 "%s: %s%s",
-             j->name, gaps->count, plural(gaps->count), gaps->samples, plural(gaps->samples), gaps->first_channel + 1,
-             gaps->first_frame, time, fates[gaps->nan], forced ? reason : "");
+    if (true_rate(c) > 0)
+        snprintf(time, sizeof(time), " (%.9g s)", (double)gaps->first_frame / true_rate(c));
+    warn(c,
+         "%s: %" PRId64 " gap%s of NaN or Inf, %" PRId64 " sample%s in all, the first in channel %d at frame %" PRId64
+         "%s: %s%s",
+         c->name, gaps->count, plural(gaps->count), gaps->samples, plural(gaps->samples), gaps->first_channel + 1,
+         gaps->first_frame, time, fates[gaps->nan], forced ? reason : "");
 }
 
-static void report(const job *j, const char *output, double seconds)
+static void report(const conversion *c, double seconds)
 {
-    const gsig_pipeline_stats *stats = gsig_pipeline_get_stats(j->pipeline);
+    filter_job *job = c->job;
+    const gsig_pipeline_stats *stats = gsig_pipeline_get_stats(c->pipeline);
+    job->stats = *stats;
+    job->stats.gaps = NULL;
+    job->channels = gsig_source_format(c->source)->channels;
+    job->rate = true_rate(c);
+
     if (stats->gaps && stats->gaps->count)
-        warn_of_gaps(j, stats->gaps);
+        warn_of_gaps(c, stats->gaps);
     if (stats->clipped)
-        cli_warn("%s: %" PRId64 " sample%s clipped; add gain=-DB to the chain, or write a .wav with --sample-type f32",
-                 strcmp(output, "-") ? output : "standard output", stats->clipped, plural(stats->clipped));
-    if (j->batch->params.zero_phase && !isinf(gsig_op_latency(gsig_pipeline_get_op(j->pipeline))))
-        cli_warn("--zero-phase changes only IIR filters, and the chain has none");
-    if (!j->batch->common->stats)
+        warn(c, "%s: %" PRId64 " sample%s clipped; add gain=-DB to the chain, or write a .wav with --sample-type f32",
+             strcmp(job->output, "-") ? job->output : "standard output", stats->clipped, plural(stats->clipped));
+    if (job->params->zero_phase && !isinf(gsig_op_latency(gsig_pipeline_get_op(c->pipeline))))
+        warn(c, "--zero-phase changes only IIR filters, and the chain has none");
+    if (!job->common->stats || job->warn)
         return;
-    cli_print_stats(j->name, true_rate(j), seconds, j->batch->ctx, j->startup, stats);
-    fprintf(stderr, "  chain     %s\n", gsig_chain_describe(gsig_pipeline_get_op(j->pipeline)));
+    cli_print_stats(c->name, job->rate, seconds, job->ctx, c->startup, stats);
+    fprintf(stderr, "  chain     %s\n", gsig_chain_describe(gsig_pipeline_get_op(c->pipeline)));
 }
 
-gsig_status filter_convert(filter_batch *batch, const char *input, const char *output)
+gsig_status filter_convert(filter_job *job)
 {
     const double began = cli_now();
-    job j = { .batch = batch, .name = strcmp(input, "-") ? input : "standard input" };
-    gsig_source_params reading = cli_source_params(batch->common, input);
-    reading.rate_optional = true;
-    gsig_status status = gsig_source_open(&reading, &j.source);
+    conversion c = { .job = job, .name = strcmp(job->input, "-") ? job->input : "standard input" };
+    gsig_status status = open_input(job->common, job->input, &c.source);
     if (status)
         return status;
-    warn_of_shape(&j);
+    warn_of_shape(&c);
 
-    gsig_pipeline_params params = batch->params;
-    params.source = j.source;
-    params.output = output;
+    gsig_pipeline_params params = *job->params;
+    params.source = c.source;
+    params.output = job->output;
     params.progress = show_progress;
-    params.user = &j;
-    status = gsig_pipeline_create(NULL, &params, &j.pipeline);
+    params.user = &c;
+    status = gsig_pipeline_create(NULL, &params, &c.pipeline);
     if (!status)
-        status = start(&j);
+        status = start(&c);
     if (!status)
-        status = run(&j);
-    cli_warn_about(j.source);
+        status = run(&c);
+    for (int i = 0; gsig_source_warning(c.source, i); i++)
+        warn(&c, "%s", gsig_source_warning(c.source, i));
     if (!status)
-        report(&j, output, cli_now() - began);
-    gsig_pipeline_destroy(j.pipeline);
-    gsig_source_close(j.source);
+        report(&c, cli_now() - began);
+    gsig_pipeline_destroy(c.pipeline);
+    gsig_source_close(c.source);
     return status;
+}
+
+double filter_work(const cli_common *common, const gsig_pipeline_params *params, const char *input)
+{
+    gsig_source *source;
+    if (open_input(common, input, &source))
+        return -1;
+    const gsig_format *format = gsig_source_format(source);
+    gsig_op *chain;
+    const gsig_status status = gsig_chain_create(
+        NULL, &GSIG_CHAIN_PARAMS(.text = params->chain, .zero_phase = params->zero_phase), format, &chain);
+    const double work = status ? -1 : cli_work(source, chain, format->length);
+    gsig_op_destroy(chain);
+    gsig_source_close(source);
+    return work;
 }

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,8 +11,23 @@
 static const cli_verb *const verbs[] = { &verb_spectrogram, &verb_filter,   &verb_video, &verb_response,
                                          &verb_info,        &verb_generate, &verb_ops,   &verb_devices };
 
+static atomic_bool deferring;
+static atomic_int deferred;
+
+void cli_defer_signals(void)
+{
+    deferring = true;
+}
+
+int cli_deferred_signal(void)
+{
+    return deferred;
+}
+
 static void stop_on_signal(int number)
 {
+    if (deferring && !atomic_exchange(&deferred, number))
+        return;
     gsig_output_discard_all();
     _exit(128 + number);
 }
@@ -22,7 +38,7 @@ static void catch_signals(void)
     for (int i = 0; i < COUNT(stops); i++) {
         struct sigaction inherited; /* under nohup, an ignored signal stays ignored */
         if (!sigaction(stops[i], NULL, &inherited) && inherited.sa_handler != SIG_IGN)
-            sigaction(stops[i], &(struct sigaction){ .sa_handler = stop_on_signal }, NULL);
+            sigaction(stops[i], &(struct sigaction){ .sa_handler = stop_on_signal, .sa_flags = SA_RESTART }, NULL);
     }
     signal(SIGXFSZ, SIG_IGN); /* past a file size limit, fail the write as a full disk does */
 }
@@ -35,6 +51,7 @@ static void print_usage(FILE *to)
     fputs("\nExamples:\n"
           "  gpusig spectrogram in.wav\n"
           "  gpusig filter highpass=20,resample=16k in.wav -o out.wav\n"
+          "  gpusig filter bandpass=0.5:40,notch=50 recordings/ --zero-phase --out-dir clean/\n"
           "  gpusig video denoise,scale=1280x720 in.mp4 -o out.mp4\n"
           "  gpusig spectrogram --help\n",
           to);
@@ -66,5 +83,5 @@ int main(int argc, char **argv)
     cli_exit code = run(argv + (argc > 0));
     if ((fflush(stdout) || ferror(stdout)) && !code)
         code = cli_error(CLI_FAILED, "standard output: %s", strerror(errno));
-    return (int)code;
+    return deferred ? 128 + deferred : (int)code;
 }

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define PROGRESS_PERIOD 0.2 /* seconds; a shorter job shows none */
+#define BAR_WIDTH       24
 
 static void print_line(const char *kind, const char *format, va_list args)
 {
@@ -116,6 +117,28 @@ void cli_progress_update(cli_progress *progress, int64_t frames)
     if (bounded) {
         fputs("  ", stderr);
         print_clock(spent * ((double)progress->total - done) / done);
+        fputs(" left", stderr);
+    }
+    fputs("\033[K", stderr);
+}
+
+void cli_progress_bar(cli_progress *progress, double share, int64_t files)
+{
+    const double now = cli_now(), spent = now - progress->began;
+    const bool wiped = !progress->shown && spent > PROGRESS_PERIOD; /* by a message, and to be put back at once */
+    if (!progress->enabled || (now < progress->due && !wiped))
+        return;
+    progress->due = now + PROGRESS_PERIOD;
+    progress->shown = true;
+
+    char bar[BAR_WIDTH + 1] = "";
+    for (int i = 0; i < BAR_WIDTH; i++)
+        bar[i] = i + 1 <= share * BAR_WIDTH ? '#' : '-';
+    fprintf(stderr, "\r[%s] %3.0f%%  %" PRId64 "/%" PRId64 " files  %.1f/s", bar, floor(100 * share), files,
+            progress->total, (double)files / spent);
+    if (share > 0) {
+        fputs("  ", stderr);
+        print_clock(spent * fmax(1 - share, 0) / share);
         fputs(" left", stderr);
     }
     fputs("\033[K", stderr);

@@ -1,0 +1,96 @@
+/* Outputs that would replace each other, or something that the batch reads. Every shard checks the whole list. */
+#include "batch/plan.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+#define MAX_LISTED 10
+
+static int compare_names(const void *left, const void *right)
+{
+    const batch_task *a = left, *b = right;
+    return !a->problem != !b->problem ? !b->problem - !a->problem : strcmp(a->name, b->name);
+}
+
+static int compare_tasks(const void *a, const void *b)
+{
+    const int order = compare_names(a, b);
+    return order ? order : strcmp(((const batch_task *)a)->input, ((const batch_task *)b)->input);
+}
+
+static int compare_guarded(const void *left, const void *right)
+{
+    const file_id a = ((const guarded_file *)left)->id, b = ((const guarded_file *)right)->id;
+    if (a.device != b.device)
+        return a.device < b.device ? -1 : 1;
+    return (a.inode > b.inode) - (a.inode < b.inode);
+}
+
+batch_task *collisions_find(const batch_plan *plan, const char *name)
+{
+    return bsearch(&(batch_task){ .name = name }, plan->tasks, plan->n_tasks, sizeof(batch_task), compare_names);
+}
+
+static void drop_repeats(batch_plan *plan)
+{
+    size_t kept = 0;
+    for (batch_task *task = plan->tasks; task < plan->tasks + plan->n_tasks; task++) {
+        if (kept && !compare_names(&plan->tasks[kept - 1], task) && same_file(plan->tasks[kept - 1].id, task->id))
+            task_free(task);
+        else
+            plan->tasks[kept++] = *task;
+    }
+    plan->n_tasks = kept;
+}
+
+static gsig_status check_unread(const batch_plan *plan, const char *path)
+{
+    struct stat st;
+    if (!plan->n_guarded || stat(path, &st) || !S_ISREG(st.st_mode))
+        return GSIG_OK;
+    const guarded_file key = { .id = id_of(&st) };
+    const guarded_file *read = bsearch(&key, plan->guarded, plan->n_guarded, sizeof(key), compare_guarded);
+    return read
+               ? gsig_fail(GSIG_ERROR_INVALID, "%s would replace an input: it is the same file as %s", path, read->path)
+               : GSIG_OK;
+}
+
+static gsig_status check_folders(const batch_plan *plan, const batch_task *task)
+{
+    for (const char *slash = task->name; (slash = strchr(slash, '/')); slash++) {
+        char folder[PATH_MAX];
+        snprintf(folder, sizeof(folder), "%.*s", (int)(slash - task->name), task->name);
+        const batch_task *other = collisions_find(plan, folder);
+        if (other)
+            return gsig_fail(GSIG_ERROR_INVALID, "%s would be both the output of %s and the folder for that of %s",
+                             other->files[0].path, other->input, task->input);
+    }
+    return GSIG_OK;
+}
+
+static gsig_status check_task(const batch_plan *plan, const batch_task *task)
+{
+    if (task > plan->tasks && !compare_names(task - 1, task))
+        return gsig_fail(GSIG_ERROR_INVALID, "%s and %s would both be written to %s", task[-1].input, task->input,
+                         task->files[0].path);
+    for (int i = 0; i < task->n_files; i++)
+        TRY(check_unread(plan, task->files[i].path));
+    return check_folders(plan, task);
+}
+
+gsig_status collisions_check(batch_plan *plan)
+{
+    qsort(plan->tasks, plan->n_tasks, sizeof(batch_task), compare_tasks);
+    if (plan->n_guarded)
+        qsort(plan->guarded, plan->n_guarded, sizeof(guarded_file), compare_guarded);
+    drop_repeats(plan);
+
+    size_t count = 0;
+    for (const batch_task *task = plan->tasks; task < plan->tasks + plan->n_tasks; task++)
+        if (!task->problem && check_task(plan, task) && count++ < MAX_LISTED)
+            cli_error(CLI_USAGE, "%s", gsig_last_error());
+    if (count)
+        return gsig_fail(GSIG_ERROR_INVALID, "%zu name collision%s; nothing was written", count, count == 1 ? "" : "s");
+    const char *report = plan->flags->report;
+    return report && strcmp(report, "-") != 0 ? check_unread(plan, report) : GSIG_OK;
+}

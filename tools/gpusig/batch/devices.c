@@ -1,0 +1,144 @@
+/* The devices of a batch: a list, that of the run being resumed, or one chosen for all the files together. */
+#include "batch/plan.h"
+#include "filter.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#define MAX_PROBES 4 /* files of a kind that may fail to open before the kind is given up */
+
+static bool is_number(const char *text)
+{
+    const size_t digits = strspn(text, "0123456789");
+    return digits && digits <= 6 && !text[digits];
+}
+
+/* Spells an item of a list in full. After a card, a number alone is another. */
+static bool read_device(const char *item, bool after_card, char name[DEVICE_SIZE])
+{
+    const bool prefixed = !strncmp(item, "gpu:", 4);
+    const char *number = prefixed ? item + 4 : !strcmp(item, "gpu") ? "0" : after_card ? item : "";
+    if (is_number(number))
+        return snprintf(name, DEVICE_SIZE, "gpu:%.6s", number) > 0;
+    snprintf(name, DEVICE_SIZE, "cpu");
+    return !strcmp(item, "cpu");
+}
+
+gsig_status devices_parse(batch_plan *plan, const char *list)
+{
+    if (!strcmp(list, "auto"))
+        return GSIG_OK;
+    const char *at = list;
+    do {
+        if (plan->n_devices == MAX_DEVICES)
+            return gsig_fail(GSIG_ERROR_INVALID, "a batch has at most %d devices", MAX_DEVICES);
+        char item[DEVICE_SIZE], *name = plan->devices[plan->n_devices];
+        const int length = (int)strcspn(at, ",");
+        snprintf(item, sizeof(item), "%.*s", length, at);
+        if (!read_device(item, plan->n_devices && plan_on_gpu(plan), name) || *name != *plan->devices[0])
+            return gsig_fail(GSIG_ERROR_INVALID,
+                             "the device is auto, cpu, gpu, gpu:N or a list of one kind such as gpu:0,1, not '%s'",
+                             list);
+        plan->n_devices++;
+        at += length;
+    } while (*at++);
+    return GSIG_OK;
+}
+
+/* A task, as the estimate sorts it. */
+typedef struct sample {
+    const batch_task *task;
+    const char *extension;
+} sample;
+
+static int compare_samples(const void *left, const void *right)
+{
+    const sample *a = left, *b = right;
+    const int order = strcasecmp(a->extension, b->extension);
+    if (order || a->task->size == b->task->size)
+        return order ? order : strcmp(a->task->name, b->task->name);
+    return a->task->size < b->task->size ? -1 : 1;
+}
+
+/* Of files with one extension, in order of size: the work of a middling one, scaled to all their bytes. */
+static double estimate_kind(const batch_plan *plan, const sample *samples, size_t count)
+{
+    double bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += (double)samples[i].task->size;
+    for (size_t i = 0; i < count && i < MAX_PROBES; i++) {
+        const batch_task *task = samples[(count / 2 + i) % count].task;
+        const double work = task->size ? filter_work(plan->common, plan->params, task->input) : -1;
+        if (work >= 0)
+            return work * bytes / (double)task->size;
+    }
+    return 0;
+}
+
+/* It counts the files of every shard, done or not, so that the choice is the same however the batch is cut.
+ * A table's time goes to its text, which no GPU hurries. */
+static gsig_status estimate(const batch_plan *plan, double *work)
+{
+    sample *samples = calloc(plan->n_tasks, sizeof(*samples));
+    if (!samples)
+        return fail_memory();
+    size_t count = 0;
+    for (const batch_task *task = plan->tasks; task < plan->tasks + plan->n_tasks; task++)
+        if (!task->problem && (plan->common->source.format || !name_is_table(task->input)))
+            samples[count++] = (sample){ task, plan->common->source.format ? "" : name_extension(task->input) };
+    qsort(samples, count, sizeof(*samples), compare_samples);
+
+    *work = 0;
+    for (size_t first = 0, end = 1; end <= count; end++) {
+        if (end < count && !strcasecmp(samples[first].extension, samples[end].extension))
+            continue;
+        *work += estimate_kind(plan, samples + first, end - first);
+        first = end;
+    }
+    free(samples);
+    return GSIG_OK;
+}
+
+static gsig_status choose(batch_plan *plan)
+{
+    double work;
+    gsig_context *ctx;
+    TRY(estimate(plan, &work));
+    TRY(gsig_context_create(&GSIG_CONTEXT_PARAMS(.work = work), &ctx));
+    const bool gpu = gsig_context_device(ctx)->kind == GSIG_DEVICE_GPU;
+    gsig_context_destroy(ctx);
+    return devices_parse(plan, gpu ? "gpu" : "cpu");
+}
+
+static gsig_status find_devices(batch_plan *plan)
+{
+    const gsig_device_info *first, *each;
+    TRY(gsig_device_describe(plan->devices[0], &first));
+    for (int i = 1; i < plan->n_devices; i++) {
+        TRY(gsig_device_describe(plan->devices[i], &each));
+        plan->unlike |= each->processors != first->processors || each->capability != first->capability;
+    }
+    return GSIG_OK;
+}
+
+static gsig_status keep(batch_plan *plan)
+{
+    TRY(devices_parse(plan, plan->kept_device));
+    const gsig_status status = plan->n_devices ? find_devices(plan) : choose(plan);
+    return status ? gsig_fail(status, "--resume keeps the first run's device, %s: %s; --device cpu does it all again",
+                              plan->kept_device, gsig_last_error())
+                  : GSIG_OK;
+}
+
+gsig_status devices_settle(batch_plan *plan)
+{
+    if (plan->n_devices)
+        return find_devices(plan);
+    return plan->kept_device ? keep(plan) : choose(plan);
+}
+
+void devices_print(const batch_plan *plan, FILE *to)
+{
+    for (int i = 0; i < plan->n_devices; i++)
+        fprintf(to, "%s%s", i ? "," : "", plan->devices[i]);
+}

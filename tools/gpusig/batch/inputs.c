@@ -1,0 +1,237 @@
+/* A batch's tasks, from files, folders and lists of either. */
+#include "batch/plan.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Makes room for one more item in an array that doubles. NULL leaves it as it was. */
+static void *grow(void *items, size_t count, size_t size)
+{
+    return count & (count - 1) ? items : reallocarray(items, count ? 2 * count : 1, size);
+}
+
+gsig_status inputs_guard(batch_plan *plan, const char *path, const struct stat *st)
+{
+    guarded_file *guarded = grow(plan->guarded, plan->n_guarded, sizeof(*guarded));
+    if (!guarded)
+        return fail_memory();
+    plan->guarded = guarded;
+    guarded[plan->n_guarded] = (guarded_file){ id_of(st), strdup(path) };
+    return guarded[plan->n_guarded++].path ? GSIG_OK : fail_memory();
+}
+
+/* NULL if memory ran out. */
+static batch_task *add_task(batch_plan *plan, const char *input)
+{
+    batch_task *tasks = grow(plan->tasks, plan->n_tasks, sizeof(*tasks));
+    if (!tasks)
+        return NULL;
+    plan->tasks = tasks;
+    batch_task *task = &tasks[plan->n_tasks++];
+    *task = (batch_task){ .input = strdup(input), .origin = HASH_START };
+    task->name = task->input;
+    return task->input ? task : NULL;
+}
+
+static gsig_status add_problem(batch_plan *plan, const char *input, const char *problem)
+{
+    batch_task *task = add_task(plan, input);
+    if (!task)
+        return fail_memory();
+    task->problem = strdup(problem);
+    return task->problem ? GSIG_OK : fail_memory();
+}
+
+/* A program can put back the time of modification, but not that of the change. */
+static gsig_status take_half(batch_plan *plan, batch_task *task, const char *path, const struct stat *st)
+{
+    char text[128];
+    snprintf(text, sizeof(text), "%jd %jd.%09ld %jd.%09ld %ju\n", (intmax_t)st->st_size, (intmax_t)st->st_mtim.tv_sec,
+             st->st_mtim.tv_nsec, (intmax_t)st->st_ctim.tv_sec, st->st_ctim.tv_nsec, (uintmax_t)st->st_ino);
+    task->origin = hash_text(task->origin, text);
+    task->size += st->st_size;
+    return inputs_guard(plan, path, st);
+}
+
+static gsig_status add_recording(batch_plan *plan, const char *path, const char *other, const char *relative)
+{
+    struct stat st;
+    if (stat(path, &st))
+        return add_problem(plan, path, strerror(errno));
+    if (!S_ISREG(st.st_mode))
+        return add_problem(plan, path, "a batch reads only files and folders; filter a pipe or a device with -o");
+    batch_task *task = add_task(plan, path);
+    if (!task)
+        return fail_memory();
+    task->id = id_of(&st);
+    TRY(take_half(plan, task, path, &st));
+    if (other && !stat(other, &st))
+        TRY(take_half(plan, task, other, &st));
+    return name_output(plan, relative, task);
+}
+
+/* Either half of a pair gives the same task. */
+static gsig_status add_file(batch_plan *plan, const char *path, const char *relative)
+{
+    if (plan->common->source.format)
+        return add_recording(plan, path, NULL, relative);
+    char *halves[MAX_HALVES];
+    gsig_status status = name_halves(path, halves);
+    status = status ? status : add_recording(plan, halves[0], halves[1], relative);
+    free(halves[0]);
+    free(halves[1]);
+    return status;
+}
+
+/* How many folders lie between `folder` and the out-dir, which may not be there yet; -1 if it is not inside. */
+static int out_dir_depth(const batch_plan *plan, const struct stat *folder)
+{
+    char path[PATH_MAX], real[PATH_MAX];
+    snprintf(path, sizeof(path), "%s%s", *plan->prefix == '/' ? "/." : "./", plan->prefix);
+    int depth = 0;
+    for (char *slash; !realpath(path, real); *slash = 0) {
+        slash = strrchr(path, '/');
+        if (!slash)
+            return -1;
+        depth += slash[1] != 0;
+    }
+    for (;; depth++) {
+        struct stat st;
+        if (!stat(*real ? real : "/", &st) && same_file(id_of(&st), id_of(folder)))
+            return depth;
+        char *slash = strrchr(real, '/');
+        if (!slash)
+            return -1;
+        *slash = 0;
+    }
+}
+
+static gsig_status walk(batch_plan *plan, const char *folder, size_t root);
+
+/* `root` is the length of the part of `path` that was given. Links to folders are not followed, as they can loop. */
+static gsig_status add_entry(batch_plan *plan, const char *path, size_t root) /* NOLINT(misc-no-recursion) */
+{
+    struct stat st;
+    const bool hidden = *basename(path) == '.';
+    if (!hidden && plan->flags->recursive && !lstat(path, &st) && S_ISDIR(st.st_mode))
+        return walk(plan, path, root);
+    if (!hidden && (plan->common->source.format || name_is_recording(path)) && (stat(path, &st) || S_ISREG(st.st_mode)))
+        return add_file(plan, path, path + root);
+    plan->passed_over++;
+    return GSIG_OK;
+}
+
+static const char *separator(const char *folder)
+{
+    return folder[strlen(folder) - 1] == '/' ? "" : "/";
+}
+
+static int is_entry(const struct dirent *entry)
+{
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+/* The depth is bounded by the length of a path. */
+static gsig_status walk(batch_plan *plan, const char *folder, size_t root) /* NOLINT(misc-no-recursion) */
+{
+    struct dirent **entries;
+    const int count = faccessat(AT_FDCWD, folder, X_OK, AT_EACCESS) ? -1 : scandir(folder, &entries, is_entry, NULL);
+    if (count < 0)
+        return add_problem(plan, folder, strerror(errno));
+    gsig_status status = GSIG_OK;
+    for (int i = 0; i < count; i++) {
+        char *path = NULL;
+        if (!status && asprintf(&path, "%s%s%s", folder, separator(folder), entries[i]->d_name) < 0) {
+            status = fail_memory();
+        } else if (!status) {
+            status = add_entry(plan, path, root);
+            free(path);
+        }
+        free(entries[i]);
+    }
+    free(entries);
+    return status;
+}
+
+static gsig_status add_operand(batch_plan *plan, const char *path)
+{
+    struct stat st;
+    if (!strcmp(path, "-"))
+        return gsig_fail(GSIG_ERROR_INVALID, "a batch cannot name standard input's output; use -o, or --files-from -");
+    if (stat(path, &st) || !S_ISDIR(st.st_mode))
+        return add_file(plan, path, basename(path));
+    const int depth = out_dir_depth(plan, &st);
+    if (depth == 0 || (depth > 0 && plan->flags->recursive))
+        return gsig_fail(GSIG_ERROR_INVALID,
+                         "--out-dir %s is %sthe input folder %s, so its outputs would be inputs too",
+                         plan->flags->out_dir, depth ? "inside " : "", path);
+    return walk(plan, path, strlen(path) + strlen(separator(path)));
+}
+
+static gsig_status add_lines(batch_plan *plan, char *text)
+{
+    static const char bom[] = "\xef\xbb\xbf";
+    text += strncmp(text, bom, strlen(bom)) != 0 ? 0 : strlen(bom);
+    for (char *rest, *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest))
+        TRY(add_operand(plan, line));
+    return GSIG_OK;
+}
+
+/* A list with no NUL comes in one piece, and is one of lines. */
+static gsig_status read_list(batch_plan *plan, FILE *list, const char *name)
+{
+    struct stat st;
+    gsig_status status = fstat(fileno(list), &st) ? fail_errno(name) : inputs_guard(plan, name, &st);
+    char *text = NULL;
+    size_t room = 0;
+    bool first = true;
+    for (ssize_t size; !status && (size = getdelim(&text, &room, 0, list)) > 0; first = false) {
+        if (first && text[size - 1])
+            status = add_lines(plan, text);
+        else if (*text)
+            status = add_operand(plan, text);
+    }
+    if (!status && !feof(list))
+        status = fail_errno(name);
+    free(text);
+    return status;
+}
+
+gsig_status inputs_gather(batch_plan *plan)
+{
+    for (int i = 1; i < plan->common->n_operands; i++)
+        TRY(add_operand(plan, plan->common->operands[i]));
+    const char *name = plan->flags->files_from;
+    if (!name)
+        return GSIG_OK;
+    if (!strcmp(name, "-"))
+        return read_list(plan, stdin, "standard input");
+    FILE *list = fopen(name, "re");
+    if (!list)
+        return fail_errno(name);
+    const gsig_status status = read_list(plan, list, name);
+    fclose(list);
+    return status;
+}
+
+void task_free(batch_task *task)
+{
+    free(task->input);
+    free(task->problem);
+    for (int i = 0; i < MAX_HALVES; i++)
+        free(task->files[i].path);
+}
+
+void inputs_free(batch_plan *plan)
+{
+    for (size_t i = 0; i < plan->n_tasks; i++)
+        task_free(&plan->tasks[i]);
+    for (size_t i = 0; i < plan->n_guarded; i++)
+        free(plan->guarded[i].path);
+    free(plan->tasks);
+    free(plan->guarded);
+}

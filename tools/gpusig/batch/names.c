@@ -1,0 +1,118 @@
+/* Which files of a folder are recordings, and what their outputs are called. */
+#include "batch/plan.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#define META ".sigmf-meta"
+#define DATA ".sigmf-data"
+
+typedef struct family {
+    const char *extensions; /* each followed by a space */
+    bool type;              /* --type can name them */
+    bool table;
+    const char *output; /* NULL keeps the extension */
+} family;
+
+static const family families[] = {
+    { ".wav .flac .aiff .aif .au .caf .w64 .ogg .opus .mp3 .npy .cu8 .cs8 .cs16 .cf32 .edf .bdf .mseed .miniseed " META
+      " " DATA " ",
+      .type = true },
+    { ".csv .tsv .txt ", .type = true, .table = true },
+    { ".dat .log .asc .tab ", .table = true },
+    { ".lvm ", .table = true, .output = ".tsv" },
+    { ".npz ", .output = ".npy" },
+    { ".m4a .m4b .aac .ac3 .eac3 .wma .wv .ape .tta .mka .mp2 .oga .amr .aifc .snd .sph .voc .rf64 .bwf .wave "
+      ".mp4 .mov .mkv .webm .avi ",
+      .output = ".wav" },
+};
+
+const char *name_extension(const char *path)
+{
+    const char *name = basename(path), *dot = strrchr(name, '.');
+    return dot ? dot : name + strlen(name);
+}
+
+/* `word` is an extension without its dot. */
+static const family *find_family(const char *word)
+{
+    const size_t length = strlen(word);
+    for (const family *f = families; f < families + COUNT(families); f++)
+        for (const char *each = f->extensions; *each; each = strchr(each, ' ') + 1)
+            if (strcspn(each + 1, " ") == length && !strncasecmp(each + 1, word, length))
+                return f;
+    return NULL;
+}
+
+static const family *family_of(const char *path)
+{
+    const char *extension = name_extension(path);
+    return *extension ? find_family(extension + 1) : NULL;
+}
+
+bool name_is_recording(const char *path)
+{
+    return family_of(path);
+}
+
+bool name_is_table(const char *path)
+{
+    const family *f = family_of(path);
+    return f && f->table;
+}
+
+gsig_status name_check_type(const char *type)
+{
+    const family *f = find_family(type);
+    return f && f->type ? GSIG_OK
+                        : gsig_fail(GSIG_ERROR_INVALID, "cannot write .%s; the choices are %s%s", type,
+                                    families[0].extensions, families[1].extensions);
+}
+
+/* NULL if memory ran out. */
+static char *respell(const char *prefix, const char *path, const char *dot, const char *extension)
+{
+    char *spelt;
+    return asprintf(&spelt, "%s%.*s%s%s", prefix, (int)(name_extension(path) - path), path, dot, extension) < 0 ? NULL
+                                                                                                                : spelt;
+}
+
+gsig_status name_halves(const char *path, char *halves[MAX_HALVES])
+{
+    const char *extension = name_extension(path);
+    const bool paired = !strcasecmp(extension, META) || !strcasecmp(extension, DATA);
+    halves[0] = respell("", path, "", paired ? META : extension);
+    halves[1] = paired ? respell("", path, "", DATA) : NULL;
+    return halves[0] && (halves[1] || !paired) ? GSIG_OK : fail_memory();
+}
+
+static const char *output_extension(const batch_plan *plan, const char *input)
+{
+    const family *f = family_of(input);
+    if (plan->common->source.format && !(f && f->type && !f->table))
+        return ".npy"; /* the extension of raw samples says nothing of how to store them */
+    return f && f->output ? f->output : name_extension(input);
+}
+
+gsig_status name_output(const batch_plan *plan, const char *relative, batch_task *task)
+{
+    const char *type = plan->params->container;
+    char *path = respell(plan->prefix, relative, type ? "." : "", type ? type : output_extension(plan, relative));
+    char *halves[MAX_HALVES] = { 0 };
+    const gsig_status status = path ? name_halves(path, halves) : fail_memory();
+    free(path);
+    for (int i = 0; i < MAX_HALVES; i++)
+        task->files[i].path = halves[i];
+    TRY(status);
+    task->n_files = halves[1] ? 2 : 1;
+    task->name = halves[0] + strlen(plan->prefix);
+    return GSIG_OK;
+}
+
+int name_deal(const batch_task *task, int round, int count)
+{
+    /* FNV's bits are uneven over names that differ in one digit, so they are stirred. */
+    uint64_t hash = hash_text(HASH_START + (uint64_t)round, task->name);
+    hash = (hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+    return (int)((hash >> 32) % (uint64_t)count);
+}

@@ -1,0 +1,255 @@
+/* A record is added before its files take their names, and none is ever removed. So whenever a run is killed, each file
+ * that it or an earlier one named has a record, and a record whose file never arrived matches nothing. */
+#include "batch/state.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define MAGIC   "gpusig-batch "
+#define VERSION 1
+#define HEADER  MAGIC "1\n"
+#define DIGITS  16 /* of a hash */
+
+typedef struct record {
+    const char *device;
+    uint64_t recipe, origin;
+    const char *stamps[MAX_HALVES];
+    char *name;
+} record;
+
+void state_stamp(const struct stat *st, char stamp[STAMP_SIZE])
+{
+    snprintf(stamp, STAMP_SIZE, "%jd@%jd.%09ld", (intmax_t)st->st_size, (intmax_t)st->st_mtim.tv_sec,
+             st->st_mtim.tv_nsec);
+}
+
+/* Sets `*size` to the bytes of the header that are there; a run may have been killed as it began the file. */
+static gsig_status check_header(int fd, const char *path, size_t *size)
+{
+    char text[32] = "";
+    const ssize_t got = pread(fd, text, sizeof(text) - 1, 0);
+    if (got < 0)
+        return fail_errno(path);
+    *size = (size_t)got < strlen(HEADER) ? (size_t)got : strlen(HEADER);
+    if (!memcmp(text, HEADER, *size))
+        return GSIG_OK;
+    const long version = strncmp(text, MAGIC, strlen(MAGIC)) != 0 ? 0 : strtol(text + strlen(MAGIC), NULL, 10);
+    if (version > VERSION)
+        return gsig_fail(GSIG_ERROR_UNSUPPORTED, "%s: a newer gpusig wrote this, in version %ld; this one knows %d",
+                         path, version, VERSION);
+    return gsig_fail(GSIG_ERROR_DATA, "%s: this is not the state of a batch; move it away", path);
+}
+
+static void unescape(char *name)
+{
+    char *to = name;
+    for (const char *c = name; *c; c++) {
+        if (*c == '\\' && c[1])
+            *to++ = *++c == 'n' ? '\n' : '\\';
+        else
+            *to++ = *c;
+    }
+    *to = 0;
+}
+
+/* False if the line is torn or damaged. */
+static bool parse_record(char *line, record *r)
+{
+    line[strcspn(line, "\n")] = 0;
+    char *fields[5];
+    const size_t length = strlen(line);
+    if (length <= DIGITS || strtoull(line, NULL, 16) != hash_text(HASH_START, line + DIGITS + 1))
+        return false;
+    for (int i = 0; i < COUNT(fields); i++)
+        fields[i] = strsep(&line, " ");
+    if (!line)
+        return false;
+    *r = (record){ .device = fields[1],
+                   .recipe = strtoull(fields[2], NULL, 16),
+                   .origin = strtoull(fields[3], NULL, 16),
+                   .name = line };
+    for (int i = 0; i < MAX_HALVES; i++)
+        r->stamps[i] = strsep(&fields[4], ",");
+    unescape(r->name);
+    return true;
+}
+
+static gsig_status apply_record(batch_plan *plan, const record *r)
+{
+    batch_task *task = collisions_find(plan, r->name);
+    bool present = false;
+    for (int i = 0; task && i < task->n_files; i++) {
+        batch_file *file = &task->files[i];
+        if (!r->stamps[i] || strcmp(r->stamps[i], file->stamp) != 0)
+            continue;
+        /* With a coarse clock, two versions can have one stamp. Which of them is there is then not known. */
+        const bool from_gpu = *r->device == 'g', current = r->recipe == plan->recipe && r->origin == task->origin;
+        file->current = current && (!file->ours || (file->current && file->from_gpu == from_gpu));
+        file->from_gpu = from_gpu;
+        file->ours = present = true;
+    }
+    if (!task || (plan->kept_device && !present))
+        return GSIG_OK;
+    free(plan->kept_device);
+    plan->kept_device = strdup(r->device);
+    return plan->kept_device ? GSIG_OK : fail_memory();
+}
+
+static gsig_status read_records(batch_plan *plan, FILE *file, const char *path)
+{
+    char *line = NULL;
+    size_t room = 0, header;
+    gsig_status status = check_header(fileno(file), path, &header);
+    for (record r; !status && getline(&line, &room, file) > 0;)
+        if (parse_record(line, &r))
+            status = apply_record(plan, &r);
+    if (!status && !feof(file))
+        status = fail_errno(path);
+    free(line);
+    return status;
+}
+
+static gsig_status load_file(batch_plan *plan, const char *name)
+{
+    char *path;
+    if (asprintf(&path, "%s%s", plan->prefix, name) < 0)
+        return fail_memory();
+    FILE *file = fopen(path, "re");
+    const gsig_status status = file ? read_records(plan, file, path) : fail_errno(path);
+    if (file)
+        fclose(file);
+    free(path);
+    return status;
+}
+
+static int is_state(const struct dirent *entry)
+{
+    return !strncmp(entry->d_name, STATE_NAME, strlen(STATE_NAME)) && strchr(".", entry->d_name[strlen(STATE_NAME)]);
+}
+
+gsig_status state_load(batch_plan *plan)
+{
+    /* The files first: another run may be at work, and it records a file before naming it. */
+    struct stat st;
+    for (batch_task *task = plan->tasks; task < plan->tasks + plan->n_tasks; task++)
+        for (batch_file *file = task->files; file < task->files + task->n_files; file++)
+            if (!stat(file->path, &st))
+                state_stamp(&st, file->stamp);
+
+    struct dirent **entries;
+    const int count = scandir(plan->prefix, &entries, is_state, alphasort);
+    if (count < 0)
+        return errno == ENOENT ? GSIG_OK : fail_errno(plan->flags->out_dir);
+    gsig_status status = GSIG_OK;
+    for (int i = 0; i < count; i++) {
+        status = status ? status : load_file(plan, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
+    return status;
+}
+
+bool state_is_current(const batch_plan *plan, const batch_task *task)
+{
+    for (const batch_file *file = task->files; file < task->files + task->n_files; file++)
+        if (!file->current || file->from_gpu != plan_on_gpu(plan))
+            return false;
+    return task->n_files > 0;
+}
+
+static gsig_status write_all(const batch_state *state, const char *text, size_t size)
+{
+    for (ssize_t written; size; text += written, size -= (size_t)written) {
+        written = write(state->fd, text, size);
+        if (written < 0)
+            return fail_errno(state->path);
+    }
+    return GSIG_OK;
+}
+
+static gsig_status complete_header(const batch_state *state)
+{
+    size_t size = 0;
+    TRY(check_header(state->fd, state->path, &size));
+    return write_all(state, &HEADER[size], strlen(HEADER) - size);
+}
+
+/* Other processes may be adding to the file too. Where there are no locks, O_APPEND has to do. */
+gsig_status state_open(batch_state *state, const batch_plan *plan)
+{
+    *state = (batch_state){ .plan = plan, .fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER };
+    char shard[32] = "", *path;
+    if (plan->n_shards > 1)
+        snprintf(shard, sizeof(shard), ".%d-of-%d", plan->shard, plan->n_shards);
+    if (asprintf(&path, "%s" STATE_NAME "%s", plan->prefix, shard) < 0)
+        return fail_memory();
+    state->path = path;
+    state->fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    if (state->fd < 0)
+        return fail_errno(path);
+    flock(state->fd, LOCK_EX);
+    const gsig_status status = complete_header(state);
+    flock(state->fd, LOCK_UN);
+    return status;
+}
+
+void state_close(batch_state *state)
+{
+    if (state->fd >= 0)
+        close(state->fd);
+    free(state->path);
+}
+
+/* Leaves room for the checksum. */
+static void print_record(FILE *to, const batch_plan *plan, const batch_task *task, char stamps[][STAMP_SIZE])
+{
+    fprintf(to, "\n%*s ", DIGITS, "");
+    devices_print(plan, to);
+    fprintf(to, " %016" PRIx64 " %016" PRIx64, plan->recipe, task->origin);
+    for (int i = 0; i < task->n_files; i++)
+        fprintf(to, "%c%s", i ? ',' : ' ', stamps[i]);
+    fputc(' ', to);
+    for (const char *c = task->name; *c; c++) {
+        if (*c == '\\' || *c == '\n')
+            fputc('\\', to);
+        fputc(*c == '\n' ? 'n' : *c, to);
+    }
+    fputc('\n', to);
+}
+
+/* `text` starts with a line end, which is written only to close a torn record. */
+static gsig_status append(batch_state *state, const char *text, size_t size)
+{
+    pthread_mutex_lock(&state->lock);
+    flock(state->fd, LOCK_EX);
+    char last;
+    const bool whole = pread(state->fd, &last, 1, lseek(state->fd, 0, SEEK_END) - 1) == 1 && last == '\n';
+    const gsig_status status = write_all(state, text + whole, size - whole);
+    flock(state->fd, LOCK_UN);
+    pthread_mutex_unlock(&state->lock);
+    return status;
+}
+
+gsig_status state_add(batch_state *state, const batch_task *task, char stamps[][STAMP_SIZE])
+{
+    char *text;
+    size_t size;
+    FILE *to = open_memstream(&text, &size);
+    if (!to)
+        return fail_memory();
+    print_record(to, state->plan, task, stamps);
+    const bool failed = ferror(to);
+    gsig_status status = fclose(to) || failed ? fail_memory() : GSIG_OK;
+    if (!status) {
+        char check[DIGITS + 1];
+        snprintf(check, sizeof(check), "%016" PRIx64, hash_bytes(HASH_START, text + DIGITS + 2, size - DIGITS - 3));
+        memcpy(text + 1, check, DIGITS);
+        status = append(state, text, size);
+    }
+    free(text);
+    return status;
+}

@@ -1,0 +1,35 @@
+/* The record of what was written, which --resume reads. docs/batch.md has its format. */
+#ifndef TOOLS_BATCH_STATE_H
+#define TOOLS_BATCH_STATE_H
+
+#include "batch/plan.h"
+
+#include <pthread.h>
+
+#define STATE_NAME ".gpusig-batch"
+
+/* This shard's file, open for adding. */
+typedef struct batch_state {
+    const batch_plan *plan;
+    char *path;
+    int fd;
+    pthread_mutex_t lock;
+} batch_state;
+
+/* What tells one version of an output from another, and survives renaming it. */
+void state_stamp(const struct stat *st, char stamp[STAMP_SIZE]);
+
+/* Matches the records of every shard with the files in the out-dir, and notes the findings in the plan. */
+gsig_status state_load(batch_plan *plan);
+
+/* Whether --resume leaves the task's output as it is. */
+bool state_is_current(const batch_plan *plan, const batch_task *task);
+
+/* Close it whatever came of opening it. */
+gsig_status state_open(batch_state *state, const batch_plan *plan);
+void state_close(batch_state *state);
+
+/* From any thread: records the stamps of the task's files. */
+gsig_status state_add(batch_state *state, const batch_task *task, char stamps[][STAMP_SIZE]);
+
+#endif
