@@ -1,8 +1,14 @@
 """Folders of recordings for batches, and what a batch leaves behind."""
 
 import json
+import os
+import random
+import subprocess
+import time
 
 import numpy as np
+
+from binding import COMMAND
 
 CHAIN = "bandpass=0.5:40,notch=50,resample=250:quality=scipy"
 FLAGS = ("--rate", "1000", "--zero-phase")
@@ -36,3 +42,22 @@ def lines(text):
 def having(status, result):
     """Of a run with `--report -`: the names of the inputs that ended so."""
     return sorted(name.split("/")[-1] for name, row in lines(result.stdout).items() if row["status"] == status)
+
+
+def kill_and_resume(tmp_path, words, expected, older=None):
+    """Kills runs at random moments until one ends by itself. A name only ever holds a whole output, old or new."""
+    chance, kills = random.Random(len(expected)), 0
+    while True:
+        resume = ["--resume"] if kills or older else []
+        command = [COMMAND, "filter", *words, "--out-dir", "out", "-j3", *resume]
+        with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
+            if process.stdout.readline():
+                time.sleep(chance.uniform(0, 0.005))
+                process.kill()
+        found = tree(tmp_path / "out")
+        if process.returncode != -9:
+            assert process.returncode == 0 and found == expected
+            return kills
+        kills += 1
+        for name, data in found.items():
+            assert os.path.basename(name).startswith(".") or data in (expected[name], (older or {}).get(name)), name

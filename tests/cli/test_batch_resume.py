@@ -1,14 +1,13 @@
 """gpusig filter --resume, and the state that it reads."""
 
 import os
-import random
 import subprocess
 import time
 
 import numpy as np
 import pytest
 
-from batch_support import CHAIN, FLAGS, fill, having, record, tree
+from batch_support import CHAIN, FLAGS, fill, having, kill_and_resume, record, tree
 from binding import COMMAND
 
 NAMES = ["r000.npy", "r001.npy", "r002.npy"]
@@ -33,25 +32,6 @@ def fnv(text):
 
 def sealed(body):
     return f"{fnv(body)} {body}\n"
-
-
-def kill_and_resume(tmp_path, words, expected, older=None):
-    """Kills runs at random moments until one ends by itself. A name only ever holds a whole output, old or new."""
-    chance, kills = random.Random(len(expected)), 0
-    while True:
-        resume = ["--resume"] if kills or older else []
-        command = [COMMAND, "filter", *words, "--out-dir", "out", "-j3", *resume]
-        with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
-            if process.stdout.readline():
-                time.sleep(chance.uniform(0, 0.005))
-                process.kill()
-        found = tree(tmp_path / "out")
-        if process.returncode != -9:
-            assert process.returncode == 0 and found == expected
-            return kills
-        kills += 1
-        for name, data in found.items():
-            assert os.path.basename(name).startswith(".") or data in (expected[name], (older or {}).get(name)), name
 
 
 def test_killed_and_resumed_is_the_same_as_left_alone(gpusig, tmp_path, device):

@@ -59,14 +59,22 @@ static const cli_flag flags[] = {
 /* The first flag given that only a batch has, or NULL. */
 static const char *batch_flag(const cli_common *common, const batch_flags *batch)
 {
-    return batch->recursive              ? "--recursive"
-           : batch->files_from           ? "--files-from"
-           : batch->jobs                 ? "-j"
-           : batch->resume               ? "--resume"
-           : batch->report               ? "--report"
-           : batch->shard                ? "--shard"
-           : strchr(common->device, ',') ? "a list of devices"
-                                         : NULL;
+    const struct {
+        const char *name;
+        bool given;
+    } own[] = {
+        { "--recursive", batch->recursive },
+        { "--files-from", batch->files_from },
+        { "-j", batch->jobs },
+        { "--resume", batch->resume },
+        { "--report", batch->report },
+        { "--shard", batch->shard },
+        { "a list of devices", strchr(common->device, ',') },
+    };
+    for (int i = 0; i < COUNT(own); i++)
+        if (own[i].given)
+            return own[i].name;
+    return NULL;
 }
 
 static cli_exit check_single(const cli_common *common, const arguments *args)

@@ -57,6 +57,21 @@ static gsig_status take_half(batch_plan *plan, batch_task *task, const char *pat
     return inputs_guard(plan, path, st);
 }
 
+/* SigMF's metadata may name any file of its folder as the samples. */
+static bool names_dataset(const char *meta)
+{
+    FILE *file = fopen(meta, "re");
+    if (!file)
+        return false;
+    char *text = NULL;
+    bool found = false;
+    for (size_t room = 0; !found && getdelim(&text, &room, '"', file) > 0;)
+        found = !strcmp(text, "core:dataset\"");
+    free(text);
+    fclose(file);
+    return found;
+}
+
 static gsig_status add_recording(batch_plan *plan, const char *path, const char *other, const char *relative)
 {
     struct stat st;
@@ -69,6 +84,7 @@ static gsig_status add_recording(batch_plan *plan, const char *path, const char 
         return fail_memory();
     task->id = id_of(&st);
     TRY(take_half(plan, task, path, &st));
+    task->untracked = other && names_dataset(path);
     if (other && !stat(other, &st))
         TRY(take_half(plan, task, other, &st));
     return name_output(plan, relative, task);

@@ -1,23 +1,24 @@
 /* Which files of a folder are recordings, and what their outputs are called. */
 #include "batch/plan.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
-
-#define META ".sigmf-meta"
-#define DATA ".sigmf-data"
 
 typedef struct family {
     const char *extensions; /* each followed by a space */
     bool type;              /* --type can name them */
     bool table;
+    bool vague;         /* a file of any kind may have one, so it is taken from a folder only with --format */
     const char *output; /* NULL keeps the extension */
 } family;
 
 static const family families[] = {
-    { ".wav .flac .aiff .aif .au .caf .w64 .ogg .opus .mp3 .npy .cu8 .cs8 .cs16 .cf32 .edf .bdf .mseed .miniseed " META
-      " " DATA " ",
+    { ".wav .flac .aiff .aif .au .caf .w64 .ogg .opus .mp3 .npy .edf .bdf .mseed .miniseed .sigmf-meta .sigmf-data "
+      ".sigmf "
+      ".cu8 .cs8 .cu16 .cs16 .cs32 .cf32 .cfile .cf64 .u8 .s8 .u16 .s16 .s24 .s32 .f32 .f64 ",
       .type = true },
+    { ".raw .bin .iq ", .type = true, .vague = true },
     { ".csv .tsv .txt ", .type = true, .table = true },
     { ".dat .log .asc .tab ", .table = true },
     { ".lvm ", .table = true, .output = ".tsv" },
@@ -52,7 +53,8 @@ static const family *family_of(const char *path)
 
 bool name_is_recording(const char *path)
 {
-    return family_of(path);
+    const family *f = family_of(path);
+    return f && !f->vague;
 }
 
 bool name_is_table(const char *path)
@@ -65,8 +67,8 @@ gsig_status name_check_type(const char *type)
 {
     const family *f = find_family(type);
     return f && f->type ? GSIG_OK
-                        : gsig_fail(GSIG_ERROR_INVALID, "cannot write .%s; the choices are %s%s", type,
-                                    families[0].extensions, families[1].extensions);
+                        : gsig_fail(GSIG_ERROR_INVALID, "cannot write .%s; the choices are %s%s%s", type,
+                                    families[0].extensions, families[1].extensions, families[2].extensions);
 }
 
 /* NULL if memory ran out. */
@@ -80,9 +82,15 @@ static char *respell(const char *prefix, const char *path, const char *dot, cons
 gsig_status name_halves(const char *path, char *halves[MAX_HALVES])
 {
     const char *extension = name_extension(path);
-    const bool paired = !strcasecmp(extension, META) || !strcasecmp(extension, DATA);
-    halves[0] = respell("", path, "", paired ? META : extension);
-    halves[1] = paired ? respell("", path, "", DATA) : NULL;
+    const bool paired = !strcasecmp(extension, ".sigmf-meta") || !strcasecmp(extension, ".sigmf-data");
+    halves[0] = strdup(path);
+    halves[1] = paired ? strdup(path) : NULL;
+    if (halves[0] && halves[1]) {
+        const size_t ending = strlen(path) - strlen("meta");
+        const bool upper = isupper((unsigned char)path[ending]);
+        memcpy(halves[0] + ending, upper ? "META" : "meta", sizeof("meta"));
+        memcpy(halves[1] + ending, upper ? "DATA" : "data", sizeof("data"));
+    }
     return halves[0] && (halves[1] || !paired) ? GSIG_OK : fail_memory();
 }
 
@@ -90,7 +98,7 @@ static const char *output_extension(const batch_plan *plan, const char *input)
 {
     const family *f = family_of(input);
     if (plan->common->source.format && !(f && f->type && !f->table))
-        return ".npy"; /* the extension of raw samples says nothing of how to store them */
+        return ".npy"; /* raw samples cannot be written under this one */
     return f && f->output ? f->output : name_extension(input);
 }
 

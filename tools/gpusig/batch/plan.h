@@ -40,6 +40,7 @@ typedef struct batch_task {
     file_id id;
     int64_t size;    /* bytes */
     uint64_t origin; /* changes whenever the input does */
+    bool untracked;  /* unless its samples lie in some other file, in which case it is never skipped */
 
     const char *name;             /* the output's path within the out-dir, or else the input */
     batch_file files[MAX_HALVES]; /* the first has that name */

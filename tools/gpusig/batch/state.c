@@ -158,7 +158,7 @@ bool state_is_current(const batch_plan *plan, const batch_task *task)
     for (const batch_file *file = task->files; file < task->files + task->n_files; file++)
         if (!file->current || file->from_gpu != plan_on_gpu(plan))
             return false;
-    return task->n_files > 0;
+    return task->n_files > 0 && !task->untracked;
 }
 
 static gsig_status write_all(const batch_state *state, const char *text, size_t size)

@@ -2,7 +2,6 @@
 #include "batch/draft.h"
 #include "filter.h"
 
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -173,15 +172,6 @@ static int count_workers(const batch_plan *plan)
     return (int)(count < (int64_t)plan->n_tasks ? count : (int64_t)plan->n_tasks);
 }
 
-/* A file's threads hand small pieces to each other. Under this policy, which new threads inherit, one that wakes does
- * not push its waker off the core. On files of 10,000 frames that saves two thirds of the switches and a tenth of the
- * CPU time. */
-static void schedule_for_throughput(void)
-{
-    if (sched_getscheduler(0) == SCHED_OTHER)
-        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
-}
-
 cli_exit workers_run(const batch_plan *plan, batch_state *state, tally *t)
 {
     crew c = { .plan = plan, .params = *plan->params, .state = state, .tally = t };
@@ -190,18 +180,18 @@ cli_exit workers_run(const batch_plan *plan, batch_state *state, tally *t)
     worker *workers = calloc((size_t)count, sizeof(*workers));
     if (!workers)
         return cli_report(fail_memory());
-    for (int i = 0; i < count; i++) {
-        workers[i].crew = &c;
-        workers[i].index = i;
-    }
 
     cli_defer_signals();
-    schedule_for_throughput();
 
     /* This thread is the first worker. If another cannot be started, the rest do its share. */
+    workers[0].crew = &c;
     int started = 1;
-    while (started < count && !pthread_create(&workers[started].thread, NULL, work, &workers[started]))
-        started++;
+    for (worker *w = workers + 1; started < count; w++, started++) {
+        w->crew = &c;
+        w->index = started;
+        if (pthread_create(&w->thread, NULL, work, w))
+            break;
+    }
     work(&workers[0]);
     for (int i = 1; i < started; i++)
         pthread_join(workers[i].thread, NULL);
