@@ -41,12 +41,12 @@ apt_install() {
 # Sets $python to an interpreter that has the tests' modules.
 find_python() {
     for python in ${PYTHON:+"$PYTHON"} python3 /usr/bin/python3; do
-        "$python" -c 'import numpy, scipy, pytest, PIL' </dev/null 2>/dev/null && return
+        "$python" -c 'import numpy, scipy, pandas, pytest, PIL' </dev/null 2>/dev/null && return
     done
     return 1
 }
 
-require_python() { find_python || die "no Python here has numpy, scipy, pytest and PIL; name one in \$PYTHON"; }
+require_python() { find_python || die "no Python here has numpy, scipy, pandas, pytest and PIL; name one in \$PYTHON"; }
 
 gst_elements_exist() {
     local element

@@ -209,7 +209,7 @@ def test_from_an_array(gpusig, tmp_path, rate, frames):
     message = gpusig("filter", "copy", "in.npy", "--rate", rate, "-o", "out.mseed").stderr
     got = parse(tmp_path / "out.mseed")
     assert [t[0] for t in got] == ["XX.X..001", "XX.X..002"] and np.array_equal([t[3] for t in got], x.T)
-    assert got[0][2] == pytest.approx(rate, rel=1e-6 if message else 1e-9)
+    assert got[0][2] == pytest.approx(rate, rel=1e-7 if message else 1e-9)
     assert f"nearest rate that it can, {got[0][2]:.12g} Hz" in message if rate == 100.41973 else not message
     assert got[0][1] == (datetime(1970, 1, 1) - START).total_seconds()
     gpusig("filter", "copy", "out.mseed", "-o", "back.npy")
