@@ -110,9 +110,14 @@ gsig_status ring_create(gsig_pipeline *p)
     choose_capacities(p);
     TRY(allocate_slots(p));
 
-    r->streams[COMPUTE] = p->ctx->queue;
-    TRY(on->stream_create(p->ctx->device->index, 1, &r->streams[UPLOAD]));
-    TRY(on->stream_create(p->ctx->device->index, 1, &r->streams[DOWNLOAD]));
+    /* A CPU stream is a thread, and whoever asks for one thread is running many short jobs side by side. */
+    const bool alone = on_cpu(p) && p->ctx->queue->processors == 1;
+    for (int stage = 0; stage < STAGES; stage++) {
+        if (stage == COMPUTE || alone)
+            r->streams[stage] = p->ctx->queue;
+        else
+            TRY(on->stream_create(p->ctx->device->index, 1, &r->streams[stage]));
+    }
     for (slot *s = r->slots; s < r->slots + p->params.depth; s++) {
         for (int stage = 0; stage < STAGES; stage++) {
             TRY(on->event_create(&s->began[stage]));
@@ -137,6 +142,6 @@ void ring_destroy(gsig_pipeline *p)
     for (memory_kind kind = MEMORY_DEVICE; kind <= MEMORY_PINNED; kind++)
         memory_free(p->ctx, kind, r->memory[kind]);
     for (int stage = 0; stage < STAGES; stage++)
-        if (stage != COMPUTE && r->streams[stage])
+        if (r->streams[stage] && r->streams[stage] != p->ctx->queue)
             on->stream_destroy(r->streams[stage]);
 }
