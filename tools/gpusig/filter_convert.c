@@ -131,7 +131,8 @@ static void report(const conversion *c, double seconds)
     if (stats->gaps && stats->gaps->count)
         warn_of_gaps(c, stats->gaps);
     if (stats->clipped)
-        warn(c, "%s: %" PRId64 " sample%s clipped; add gain=-DB to the chain, or write a .wav with --sample-type f32",
+        warn(c,
+             "%s: %" PRId64 " sample%s clipped; add gain=-DB to the chain, or write floating point (--sample-type f32)",
              strcmp(job->output, "-") ? job->output : "standard output", stats->clipped, plural(stats->clipped));
     if (job->params->zero_phase && !isinf(gsig_op_latency(gsig_pipeline_get_op(c->pipeline))))
         warn(c, "--zero-phase changes only IIR filters, and the chain has none");

@@ -292,7 +292,8 @@ static gsig_status finish_table(writer *w)
     if (t && !t->labview)
         TRY(print_lines(&tw->printer, t, t->footer, t->end, 0));
     if (t && tw->lost)
-        reader_warn(t->reader, "%" PRId64 " cells of text were left out, where several fell on one row of the output",
+        reader_warn(t->reader,
+                    "text was left out of the output where several cells fell on one row (%" PRId64 " in all)",
                     tw->lost);
     return printer_flush(&tw->printer);
 }

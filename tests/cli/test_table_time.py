@@ -1,0 +1,186 @@
+"""A table's time: its unit, its rate, and rows that are not evenly spaced."""
+
+from datetime import datetime, timedelta
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from filter_support import level
+from table_support import joined, timed
+
+pytest_plugins = ["table_support"]
+
+N = np.arange(5000)
+
+
+@pytest.mark.parametrize(
+    ("name", "times", "form", "rate"),
+    [
+        ("time", N / 250, "{}", 250),
+        ("t", N / 360, "{:.3f}", 360),
+        ("Time [s]", N / 700, "{:.3f}", 700),
+        ("Time [s]", N * 0.003, "{:.3f}", 1 / 0.003),
+        ("seconds", np.cumsum(np.full(5000, 0.1)), "{}", 10),
+        ("time_ms", N, "{}", 1000),
+        ("millis", N * 4 + 77, "{}", 250),
+        ("Zeit (µs)", N * 20, "{}", 50000),
+        ("micros", (N * 1000 + 2**32 - 10**6) % 2**32, "{}", 1000),
+        ("elapsedMinutes", N / 2, "{}", 1 / 30),
+        ("timestamp", 1.7e9 + N / 128, "{:.6f}", 128),
+        ("timestamp", 1700000000000 + N * 10, "{}", 100),
+        ("stamp", 1700000000123456789 + N * 1000, "{}", 1e6),
+    ],
+)
+def test_units_and_rates(tables, name, times, form, rate):
+    info = tables.info(timed(times, form, name))
+    assert (info["sample_rate"], info["channels"], info["warnings"]) == (pytest.approx(rate, rel=1e-13), 1, [])
+
+
+@pytest.mark.parametrize("times", [N * 8.5, N / 2, 45323.5 + N / 1440])
+def test_a_bare_time_that_may_not_be_seconds_is_asked(tables, times):
+    text = timed(times, "{}", "time")
+    assert "the unit of column 1 'time' is not stated; give --time-unit" in tables.refusal(text, code=2)
+    assert tables.info(text, "--time-unit", "ms")["sample_rate"] == pytest.approx(1000 / (times[1] - times[0]))
+
+
+SPELLINGS = [
+    "%Y-%m-%d %H:%M:%S.%f",
+    "%Y-%m-%dT%H:%M:%S.%fZ",
+    "%Y-%m-%dT%H:%M:%S.%f+02:00",
+    "%Y/%m/%d %H:%M:%S.%f",
+    "%Y%m%dT%H%M%S.%f",
+    "%d.%m.%Y %H:%M:%S,%f",
+    "%d/%m/%Y %H:%M:%S.%f",
+    "%m/%d/%Y %I:%M:%S.%f %p",
+    "%m/%d/%y %H:%M:%S.%f",
+    "%d-%b-%Y %H:%M:%S.%f",
+    "%B %d, %Y %H:%M:%S.%f",
+    "%a %b %d %H:%M:%S.%f %Y",
+    "%d/%m/%Y;%H:%M:%S.%f",
+    "%H:%M:%S.%f",
+    "%M:%S.%f",
+]
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+@pytest.mark.parametrize("start", [datetime(2024, 2, 1, 23, 59, 58), datetime(2023, 12, 31, 23, 59, 59)])
+def test_dates_across_midnight_are_read_and_written(tables, spelling, start):
+    def stamps(step, count):
+        return [(start + timedelta(milliseconds=step * i)).strftime(spelling) for i in range(count)]
+
+    text = joined([("date;time" if ";" in spelling else "when", "x"), *((s, 3) for s in stamps(10, 400))], ";")
+    assert tables.info(text)["sample_rate"] == 100 and not tables.said
+    lines = tables.filtered("resample=40", text).decode().splitlines()[1:]
+    assert [line.rpartition(";")[0] for line in lines] == stamps(25, 160)
+
+
+def test_a_change_of_zone_is_no_jump(tables):
+    times = [f"2024-03-31T01:{m}:00+01:00" for m in range(50, 60)] + [f"2024-03-31T03:0{m}:00+02:00" for m in range(10)]
+    info = tables.info(timed(times, "{}"))
+    assert (info["sample_rate"], info["start_time"], info["warnings"]) == (pytest.approx(1 / 60), 1711846200, [])
+
+
+def packets(size):
+    return N // size * size / 100
+
+
+def ticks(rate, tick=1 / 64):
+    return np.floor(N / rate / tick) * tick
+
+
+def stalled():
+    times = N / 100
+    times[1000:1030] = times[1030]
+    return times
+
+
+RNG = np.random.default_rng(0)
+EVEN = {
+    "jitter": (N + RNG.normal(0, 0.1, len(N))) / 100,
+    "heavy jitter": np.sort(N + RNG.uniform(-0.6, 0.6, len(N))) / 100,
+    "wandering steps": np.cumsum(RNG.uniform(0.7, 1.3, len(N))) / 100,
+    "a third repeat": ticks(100),
+    "ticks at 120 Hz": ticks(120),
+    "ticks at 500 Hz": ticks(500),
+    "packets of 4": packets(4),
+    "packets of 25": packets(25),
+    "late packets": packets(10) + np.repeat(RNG.uniform(0, 0.03, 500), 10),
+    "a stall that is made up": stalled(),
+}
+
+
+@pytest.mark.parametrize("kind", EVEN)
+def test_jitter_and_packets_are_accepted(tables, kind):
+    times = np.round(EVEN[kind], 6)
+    info = tables.info(timed(times))
+    assert info["warnings"] == [] and info["sample_rate"] == pytest.approx((len(N) - 1) / np.ptp(times), rel=1e-9)
+
+
+UNEVEN = {
+    "one row": (np.delete(N, 3000) / 100, "line 3002: column 1 'time (s)' jumps by 0.02 s where 0.01 s is usual"),
+    "the second row": (np.delete(N, 1) / 100, "line 3: "),
+    "the last but one": (np.delete(N, -2) / 100, "line 5000: "),
+    "one row, with jitter": (np.delete(N + RNG.normal(0, 0.05, len(N)), 77) / 100, "line 79: "),
+    "a fifth of the rows": (N[RNG.random(len(N)) > 0.2] / 100, "rows were dropped"),
+    "a pause": (N / 100 + 30 * (N > 40), "line 43: "),
+    "a packet": (np.delete(packets(10), range(3000, 3010)), "line 3002: "),
+    "a repeated row": (np.insert(N, 900, 899) / 100, "line 902: column 1 'time (s)' stands still"),
+    "a change of rate": (np.cumsum(np.where(N < 3000, 0.01, 0.008)), "the rate changes"),
+}
+
+
+@pytest.mark.parametrize("kind", UNEVEN)
+def test_uneven_rows_need_regridding(tables, kind):
+    times, message = UNEVEN[kind]
+    assert message in tables.refusal(timed(times)) and "--regrid" in tables.said
+    assert tables.info(timed(times))["frames"] == len(times) and message in tables.said
+    assert tables.values(timed(times), "--time-column", "none").shape == (len(times), 1)
+    tables.filtered("lowpass=1", timed(times), "--regrid")
+    assert "regridded" in tables.said
+    assert tables.info((tables.folder / "out.csv").read_bytes())["warnings"] == []
+
+
+@pytest.mark.parametrize("times", [N[::-1] / 100, N % 3000 / 100])
+def test_time_that_goes_back_is_refused(tables, times):
+    assert "goes back" in tables.refusal(timed(times), "--regrid")
+
+
+@pytest.mark.parametrize(("rate", "form"), [(1000, "{:.3f}"), (360, "{:.4f}"), (256, "{:.3f}")])
+def test_regridding_is_linear_and_keeps_the_rows_that_are_there(tables, rate, form):
+    kept = np.r_[0, np.flatnonzero(np.random.default_rng(rate).random(4998) > 0.01) + 1, 4999]
+    x = np.random.default_rng(0).standard_normal(len(kept))
+    text = timed(kept / rate, form, values=x)
+    assert tables.info(text, "--regrid")["sample_rate"] == rate
+    y = tables.values(text, "--regrid")[:, 0]
+    assert_array_equal(y[kept], x)
+    assert_allclose(y, np.interp(N, kept, x), rtol=0, atol=1e-14)
+
+
+def test_a_notch_keeps_its_depth_after_regridding(tables, device):
+    kept = np.r_[0, np.flatnonzero(np.random.default_rng(0).random(19999) > 0.01) + 1]
+    text = timed(kept / 1000, values=np.sin(2 * np.pi * 50 * kept / 1000))
+    tables.filtered("notch=50", text, "--regrid", "--zero-phase", "--device", device, output="out.npy")
+    assert level(np.load(tables.folder / "out.npy")[3000:-3000]) < -40
+
+
+def test_a_long_pause_stays_a_gap(tables):
+    kept = np.delete(N, range(100, 400))
+    assert_array_equal(np.flatnonzero(np.isnan(tables.values(timed(kept / 100), "--regrid"))), range(100, 400))
+
+
+@pytest.mark.parametrize("lost", [700, 255, 256])
+def test_an_index_that_wraps_shows_a_lost_row(tables, lost):
+    x = np.random.default_rng(0).standard_normal(len(N))
+    rows = [("Sample Index", "x", "time (s)"), *zip(N % 256, x, packets(10))]
+    assert tables.info(joined(rows))["warnings"] == []
+    del rows[lost + 1]
+    assert f"line {lost + 2}: column 1 'Sample Index' jumps by 2" in tables.refusal(joined(rows))
+    x[lost] = (x[lost - 1] + x[lost + 1]) / 2
+    assert_allclose(tables.values(joined(rows), "--regrid")[:, 0], x, rtol=0, atol=1e-15)
+
+
+def test_times_overrule_a_header_that_is_far_off(tables):
+    assert tables.info("Sample rate: 101\n" + timed(N / 100))["sample_rate"] == 101
+    assert tables.info("Sample rate: 200\n" + timed(N / 100))["sample_rate"] == 100
+    assert "line 1 states a rate of 200 Hz" in tables.said
