@@ -184,3 +184,78 @@ def test_times_overrule_a_header_that_is_far_off(tables):
     assert tables.info("Sample rate: 101\n" + timed(N / 100))["sample_rate"] == 101
     assert tables.info("Sample rate: 200\n" + timed(N / 100))["sample_rate"] == 100
     assert "line 1 states a rate of 200 Hz" in tables.said
+
+
+@pytest.mark.parametrize("rate", [360, 450, 512, 600, 800])
+@pytest.mark.parametrize("regular", [True, False])
+def test_drops_show_through_times_rounded_to_milliseconds(tables, rate, regular):
+    kept = N % 100 != 50 if regular else np.random.default_rng(rate).random(len(N)) > 0.01
+    kept[[0, -1]] = True
+    text = timed(N[kept] / rate, "{:.3f}")
+    assert "rows were dropped" in tables.refusal(text)
+    # Past 667 Hz a dropped row can leave a step of 2 ms, as rounding does.
+    assert len(tables.values(text, "--regrid")) == pytest.approx(len(N), abs=0 if rate < 600 else 25)
+
+
+@pytest.mark.parametrize("rate", [333, 360, 450, 498, 500, 502, 512, 600, 800])
+@pytest.mark.parametrize("jitter", [0, 0.05e-3, 0.3e-3])
+def test_rounding_and_jitter_are_no_drops(tables, rate, jitter):
+    times = 1.0005 + N / rate + np.random.default_rng(rate).uniform(-jitter, jitter, len(N))
+    info = tables.info(timed(times, "{:.3f}"))
+    assert (info["sample_rate"], info["warnings"]) == (pytest.approx(rate, rel=3e-4), [])
+
+
+@pytest.mark.parametrize(
+    ("name", "times"),
+    [
+        ("timestamp", 900000000 + N * 4000),
+        ("timestamp", 1234567890123 + N * 10**7),
+        ("Time (fs)", N / 20),
+        ("time", 739312 + N / 86400),
+        ("time", 0.5 + N / 86400),
+        ("time", 60000.5 + N / 1440),
+    ],
+)
+def test_timers_day_numbers_and_unknown_units_are_asked(tables, name, times):
+    assert "give --time-unit" in tables.refusal(timed(times, "{}", name), code=2)
+
+
+@pytest.mark.parametrize("step", [600, 3600, 86400])
+def test_slow_unix_times(tables, step):
+    assert tables.info(timed(1500000000 + N * step, "{}", "timestamp"))["sample_rate"] == pytest.approx(1 / step)
+
+
+@pytest.mark.parametrize(("header", "name"), [("Horizontal Units,ms\n\n", "time"), ("", "Zeit (Millisekunden)")])
+def test_a_unit_that_is_stated_otherwise(tables, header, name):
+    assert tables.info(header + timed(N / 20, "{:.2f}", name))["sample_rate"] == 20000
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Sample rate: 10 000 Hz",
+        "Abtastrate: 1.000 Hz",
+        "Sample interval: 1/256 s",
+        "Sample interval: 1 min 30 s",
+        "Sampling rate;10;ms",
+    ],
+)
+def test_half_a_rate_is_not_taken(tables, line):
+    text = f"{line}\n\nx;y\n" + joined(((i * i % 17, i * i % 13) for i in range(500)), ";")
+    assert "not a plain number" in tables.refusal(text, code=2)
+
+
+def test_whole_seconds_are_resampled_at_the_stated_rate(tables):
+    text = "Sample rate: 100 Hz\ntime,a\n" + joined(
+        (f"2024-03-01 12:00:{i // 100:02}", i % 7 + 0.5) for i in range(1000)
+    )
+    rows = tables.filtered("resample=50", text).decode().splitlines()[2:]
+    assert_allclose([float(row.split(",")[0].split(":")[2]) for row in rows], np.arange(500) / 50)
+
+
+def test_the_parts_of_a_split_time_are_not_invented(tables):
+    rows = ((f"12:00:{i // 100:02}", i % 100 * 10, i % 7 + 0.5) for i in range(1000))
+    text = "Sampling interval,10ms\n\nTime,ms,CH1\n" + joined(rows)
+    assert "name another --time-column" in tables.refusal(text)
+    rows = tables.filtered("resample=50", text, "--time-column", "Time").decode().splitlines()[3:]
+    assert [row.split(",")[1] for row in rows] == [str(i % 50 * 20) for i in range(500)]

@@ -71,14 +71,40 @@ static gsig_status take_columns(table *t, bool *chosen)
     return GSIG_OK;
 }
 
-static void guess_unit(column *c)
+static bool is_near(double value, double aim, double tolerance)
 {
-    const bool spreadsheet_date = c->first > 36526 && c->first < 55000; /* days, from 2000 to 2050 */
+    return fabs(value - aim) <= tolerance * aim;
+}
+
+/* A timer's microseconds since boot pass through the range of Unix times too, but with steps that no calendar has. */
+static double unit_as_unix_time(const column *c)
+{
+    const double unit = unix_unit(c->first), step = c->usual * unit;
+    const double minutes = round(step / 60), days = round(step / DAY);
+    const bool calendar =
+        (is_near(step, 60 * minutes, 0.01) && !fmod(24 * 60, minutes)) || is_near(step, DAY * days, 0.02);
+    return step < 120 || calendar || has_word(span_of(c->name), "unix|epoch|utc") ? unit : 0;
+}
+
+/* A spreadsheet's or MATLAB's dates from 2000 to 2050, or steps that would be round if they were days. */
+static bool may_be_days(const column *c)
+{
+    const double step = c->usual * DAY, decade = pow(10, floor(log10(step) + 0.01));
+    return (c->first > 36526 && c->first < 55000) || (c->first > 730486 && c->first < 749000) ||
+           is_near(step, decade, 1e-3) || is_near(step, 2 * decade, 1e-3) || is_near(step, 5 * decade, 1e-3) ||
+           is_near(step, 30, 1e-3) || is_near(step, 60, 1e-3);
+}
+
+static void guess_unit(const table *t, column *c)
+{
     if (c->seconds || c->stamps || (c->guessed && *c->unit))
         return;
-    if ((c->seconds = unix_unit(c->first))) {
+    const bool bare = !*c->unit && !(c->guessed && *c->name);
+    if ((c->seconds = t->stated_unit)) {
+        c->unit_why = "the header says so";
+    } else if ((c->seconds = unit_as_unix_time(c))) {
         c->unit_why = "that makes it a Unix time";
-    } else if (c->usual > 0 && c->usual <= LONGEST_BARE_STEP * 1.01 && !spreadsheet_date && !(c->guessed && *c->name)) {
+    } else if (bare && c->usual > 0 && c->usual <= LONGEST_BARE_STEP * 1.01 && !may_be_days(c)) {
         c->seconds = 1;
         c->unit_why = "none is named, and its steps are small fractions";
     }
@@ -139,7 +165,7 @@ static gsig_status choose(table *t, bool *chosen)
     for (column *c = t->columns; c < t->columns + t->width; c++) {
         t->timeless &= !is_ticking(c);
         if (c->role == ROLE_TIME)
-            guess_unit(c);
+            guess_unit(t, c);
     }
     if (!unclocked)
         find_clock_and_index(t);

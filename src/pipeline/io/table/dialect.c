@@ -194,13 +194,14 @@ static void vote(votes *v, span text, int64_t line)
 /* Votes over the whole sample, if the picks do not settle it. */
 static votes collect_votes(const table *t, const sample *s, const picks *p)
 {
+    const bool lettered = p->count > 0 && is_letter(*p->lines[0].begin);
     votes v = { 0 };
     for (int i = 0; i < p->count + s->count - s->first; i++) {
         if (i == p->count && (v.only[0] || v.only[1]))
             break;
         const int row = s->first + i - p->count;
         const span line = i < p->count ? p->lines[i] : s->lines[row];
-        if (i >= p->count && (!may_be_row(t, line) || (is_letter(*line.begin) && !is_letter(*p->lines[0].begin))))
+        if (i >= p->count && (!may_be_row(t, line) || (is_letter(*line.begin) && !lettered)))
             continue;
         for (const char *at = line.begin; at;) {
             cell c;

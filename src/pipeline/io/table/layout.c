@@ -129,7 +129,8 @@ static bool counts_columns(const table *t, const pattern *p)
         if (span_size(text) > 5 || !is_digit(text.end[-!!span_size(text)]) || !number_read(text, t->mark, &value))
             return false;
         start = c == first ? value : start;
-        if (value != start + c - first || span_size(text) != (size_t)(1 + (value > 9) + (value > 99) + (value > 999)))
+        const int digits = 1 + (value > 9) + (value > 99) + (value > 999);
+        if (value != start + c - first || span_size(text) != (size_t)digits)
             return false;
     }
     return (start == 0 || start == 1) && p->needed > (p->whole && !first ? 3 : 1);
@@ -156,8 +157,23 @@ static fit fit_of(const table *t, const pattern *p, span line)
     return count >= p->needed - 1 && 2 * texts > p->n_valued ? FIT_NAMES : FIT_NONE;
 }
 
-/* A doubtful line is a row only straight after the names. With text in the first column, a setting such as "Gain,1,2"
- * fits too, so names that come soon after it start the rows again. */
+/* Whether the lines from `line` down to the run are rows but for their first value, and have no label in its place. */
+static bool reaches_run(const table *t, const sample *s, const pattern *p, int line, run r)
+{
+    for (; line < r.begin; line++) {
+        if (is_aside(t, s->lines[line]))
+            continue;
+        if (fit_of(t, p, s->lines[line]) < FIT_DOUBTFUL || cells_count(s->lines[line], t->delimiter) < p->needed)
+            return false;
+        const span first = p->cells[t->key].text;
+        if (!number_is_missing(first) && !is_among(*first.begin, "+-0123456789"))
+            return false;
+    }
+    return true;
+}
+
+/* A doubtful line is a row only straight after the names, or with its like at the very top. With text in the first
+ * column, a setting such as "Gain,1,2" fits too, so names that come soon after it start the rows again. */
 static void find_body(const table *t, sample *s, const pattern *p, run r)
 {
     fit before = FIT_NONE;
@@ -165,8 +181,9 @@ static void find_body(const table *t, sample *s, const pattern *p, run r)
         if (is_aside(t, s->lines[i]))
             continue;
         const fit next = fit_of(t, p, s->lines[i]);
-        const bool torn = next == FIT_DOUBTFUL && before == FIT_NAMES && !counts_columns(t, p);
-        if (s->body < 0 && (next == FIT_ROW || (torn && i + 1 >= r.begin)))
+        const bool opens = before == FIT_NAMES || (i == s->first && i + 1 < r.begin);
+        const bool torn = next == FIT_DOUBTFUL && opens && !counts_columns(t, p);
+        if (s->body < 0 && (next == FIT_ROW || (torn && (i + 1 >= r.begin || reaches_run(t, s, p, i, r)))))
             s->body = i;
         if (s->body >= 0 && (!t->key || i > s->body + 32 || i >= r.begin))
             return;

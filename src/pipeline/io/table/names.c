@@ -144,7 +144,7 @@ static span text_at(const heading *h, int index)
 static gsig_status make_columns(table *t, const heading *names, const heading *units)
 {
     t->width = MIN(MAX(t->width, names ? names->count : 0), MAX_COLUMNS);
-    t->columns = calloc((size_t)t->width, sizeof(column));
+    t->columns = calloc((size_t)MAX(t->width, 1), sizeof(column));
     if (!t->columns)
         return fail_memory();
     for (int i = 0; i < t->width; i++) {

@@ -113,7 +113,8 @@ bool number_read_long(span text, char mark, long double *value, int *exponent)
     *exponent = d.exponent;
     if (d.count > MAX_DIGITS) {
         double near;
-        number_read(text, mark, &near);
+        if (!number_read(text, mark, &near))
+            return false;
         *value = near;
     } else {
         const long double digits = d.negative ? -(long double)d.digits : d.digits;

@@ -91,7 +91,9 @@ static void advise(table *t)
         snprintf(text, size, "the time in %s does not advance; give --rate", title_of(t, t->clock).text);
     else
         snprintf(text, size, "%s and no column is known to be time; give --rate or --time-column",
-                 t->statements_differ ? "the header states several" : "the header states none");
+                 t->statements_differ   ? "the header states several"
+                 : t->statement_unclear ? "the header's is not a plain number with its unit,"
+                                        : "the header states none");
     t->reader->rate_advice = text;
 }
 
@@ -160,8 +162,12 @@ static gsig_status treat_fault(table *t, int index, const timeline *line)
     char fault[400];
     describe_fault(t, index, line, fault, sizeof(fault));
     const bool backward = line->fault == TIMELINE_BACKWARD || !(line->span > 0);
-    const char *advice = backward ? "sort or split the table, or give --time-column none and --rate"
-                                  : "give --regrid to interpolate onto even times";
+    int times = 0;
+    for (int c = 0; c < t->width; c++)
+        times += t->columns[c].role == ROLE_TIME;
+    const char *advice = !backward   ? "give --regrid to interpolate onto even times"
+                         : times > 1 ? "name another --time-column, or sort or split the table"
+                                     : "sort or split the table, or give --time-column none and --rate";
     if (r->params.uneven == GSIG_UNEVEN_REGRID && !backward)
         return regrid(t, index, line, fault);
     if (r->params.uneven != GSIG_UNEVEN_ACCEPT)
@@ -170,21 +176,43 @@ static gsig_status treat_fault(table *t, int index, const timeline *line)
     return GSIG_OK;
 }
 
-/* Each column of time keeps to its own clock, which may run a little off the stated rate. */
+/* The table's own step in a column's unit, if the column is too coarse to tell it from that; else 0. */
+static double step_by_rate(const table *t, const column *c, double steps, double grain)
+{
+    const reader *r = t->reader;
+    const double rate = r->params.rate != GSIG_AUTO ? r->params.rate : r->format.rate;
+    if (!c->seconds || !(rate > 0))
+        return 0;
+    const double step = 1 / (rate * c->seconds);
+    return fabs(step * steps - c->span) <= 1.01 * fmax(grain, ticker_resolution(c->ticker)) ? step : 0;
+}
+
+/* Each column of time keeps to its own clock, which may run a little off the stated rate. One that does not keep up
+ * with the rest, such as the milliseconds within each second, is passed through. */
 static void set_steps(table *t, const timeline *by_clock, int clock)
 {
     const bool timed = clock != NO_COLUMN && by_clock->span > 0;
     column *lead = timed ? &t->columns[clock] : NULL;
     const double steps =
         t->regridded ? t->columns[t->clock].span / t->columns[t->clock].step : (double)MAX(t->rows - 1, 1);
+    if (lead && !lead->step && by_clock->packets)
+        lead->step = step_by_rate(t, lead, steps, by_clock->longest);
     if (lead && !lead->step)
         lead->step = 1 / (rate_over(lead, by_clock, steps, by_clock->span) * (lead->seconds ? lead->seconds : 1));
     for (column *c = t->columns; c < t->columns + t->width; c++) {
         if (c->role != ROLE_TIME || c->step)
             continue;
-        const bool same = lead && c->seconds && lead->seconds &&
-                          (c->stamps || agree(c->span * c->seconds, lead->span * lead->seconds));
-        c->step = same ? lead->step * lead->seconds / c->seconds : c->span / steps;
+        const bool comparable = lead && c->seconds && lead->seconds;
+        if (comparable && (c->stamps || agree(c->span * c->seconds, lead->span * lead->seconds))) {
+            c->step = lead->step * lead->seconds / c->seconds;
+        } else if ((c->step = step_by_rate(t, c, steps, 0))) {
+            continue;
+        } else if (comparable || (c->seconds && !c->stamps && fabs(c->usual) > 4 * fabs(c->span) / steps)) {
+            c->role = ROLE_TEXT;
+            c->why = "its time does not keep up with the rows";
+        } else {
+            c->step = c->span / steps;
+        }
     }
 }
 

@@ -18,6 +18,8 @@ typedef struct profile {
     int last_filled; /* row, from 1 */
     span text;       /* the first */
     stamp stamp;
+    span opening, previous; /* the first cell and the latest */
+    int changes, returns;   /* to another text, and among them to the first */
 
     /* Of the numbers. */
     double first, last;
@@ -43,6 +45,22 @@ static void add_number(profile *p, double value)
     p->fractional |= value != floor(value);
 }
 
+static bool same_text(span a, span b)
+{
+    return span_size(a) == span_size(b) && !memcmp(a.begin, b.begin, span_size(a));
+}
+
+static void add_turn(profile *p, span text)
+{
+    if (!p->opening.begin) {
+        p->opening = text;
+    } else if (!same_text(text, p->previous)) {
+        p->changes++;
+        p->returns += same_text(text, p->opening);
+    }
+    p->previous = text;
+}
+
 static void add_cell(table *t, column *c, profile *p, span text, int row)
 {
     double value;
@@ -63,6 +81,7 @@ static void add_cell(table *t, column *c, profile *p, span text, int row)
         p->text = p->texts++ ? p->text : text;
         p->number_like += is_digit(text.begin[is_among(*text.begin, "+-<>$")]);
     }
+    add_turn(p, text);
     p->last_filled = row;
 }
 
@@ -136,9 +155,12 @@ static gsig_status sort_by_cells(table *t, const profile *profiles, int index, i
             c->seconds = 1;
         }
         return column_make_ticking(t, c, ROLE_TIME, c->unit_why);
-    } else if (p->texts + p->stamps > p->numbers || (t->labview && !strcmp(c->name, "Comment"))) {
+    } else if (t->labview && !strcmp(c->name, "Comment")) {
+        set_role(c, ROLE_TEXT, "it has comments");
+    } else if (p->texts + p->stamps > p->numbers) {
         set_role(c, ROLE_TEXT, "its cells are not numbers");
-        if (2 * p->number_like > p->texts && !t->reader->params.columns)
+        if ((2 * p->number_like > p->texts || p->fractional || 8 * p->numbers > p->texts) && p->texts &&
+            !t->reader->params.columns)
             reader_warn(t->reader, "%s is taken as text and left as it is: '%.*s' is not a plain number or time",
                         title_of(t, index).text, SHOWN(p->text));
     } else {
@@ -177,12 +199,28 @@ static bool only_rises(const profile *p)
     return p->rises && 10 * (p->rises + p->repeats) >= 9 * (p->numbers - 1);
 }
 
-static bool is_named_time(const column *c, const profile *p, bool leads)
+static bool follows_a_time(const table *t, int index)
+{
+    while (--index >= 0 && t->columns[index].role != ROLE_TIME)
+        continue;
+    return index >= 0;
+}
+
+/* As a receiver stamps rows. The years are 2014 to 2039, to leave most large offsets alone. */
+static bool is_recent_unix_time(const column *c, const profile *p)
+{
+    const double seconds = p->first * unix_unit(p->first);
+    return !*c->unit && p->numbers >= 32 && only_rises(p) && seconds > 1.4e9 && seconds < 2.2e9;
+}
+
+/* Past the first time, a name such as "Reaction time" is a measurement's, unless its numbers never fall. */
+static bool is_named_time(const column *c, const profile *p, bool leads, bool second)
 {
     span rest, name = span_of(c->name);
     unit_of_name(name, &rest);
     const bool foreign = *c->unit && !seconds_by_name(c) && is_unit(span_of(c->unit));
-    if (span_is(rest, TIME_WORDS "|x_value") || (has_word(rest, TIME_WORDS) && (only_rises(p) || (leads && !foreign))))
+    const bool likely = only_rises(p) || (leads && !foreign && (!second || p->repeats == p->numbers - 1));
+    if (span_is(rest, TIME_WORDS "|x_value") || (has_word(rest, TIME_WORDS) && likely))
         return true;
     const bool hinted = seconds_by_name(c) || (span_is(rest, "t|ts|tick|ticks|date") && !foreign);
     return hinted && (leads ? only_rises(p) || p->numbers < 2 : most_steps(p->steady, p));
@@ -207,13 +245,14 @@ static gsig_status sort_numbers(table *t, const profile *profiles, int index, bo
     const bool named_index = has_word(name, INDEX_WORDS) || has_word(span_of(c->unit), INDEX_WORDS) || *c->name == '#';
     if (counts && named_index && !seconds_by_name(c) && !has_word(name, TIME_WORDS))
         return column_make_ticking(t, c, ROLE_INDEX, "it counts the rows, and is named so");
-    if (is_named_time(c, p, leads)) {
+    if (is_named_time(c, p, leads, follows_a_time(t, index))) {
         c->seconds = seconds_by_name(c);
         c->unit_why = "the header says so";
         return column_make_ticking(t, c, ROLE_TIME, "it is named so");
     }
     if (!p->fractional && has_word(name, "id|subject|participant|trial|session|label|class")) {
         set_role(c, ROLE_TEXT, "it is named as a label");
+        c->label = true;
         return GSIG_OK;
     }
     c->guessed = true;
@@ -223,7 +262,18 @@ static gsig_status sort_numbers(table *t, const profile *profiles, int index, bo
     const bool rises = most_steps(p->steady, p) || (only_rises(p) && unix_unit(p->first));
     if ((first || after_index) && p->numbers > 2 && rises)
         return column_make_ticking(t, c, ROLE_TIME, "it comes first and rises steadily");
+    if (is_recent_unix_time(c, p))
+        return column_make_ticking(t, c, ROLE_TIME, "it rises, and is near today's Unix time");
     return copies_a_time(t, profiles, index) ? column_make_ticking(t, c, ROLE_TIME, "it repeats the time") : GSIG_OK;
+}
+
+static void warn_of_turns(const table *t, const profile *p, int index, int rows)
+{
+    if (t->columns[index].role == ROLE_TEXT && 5 * p->changes >= 4 * rows && p->returns >= 4)
+        reader_warn(t->reader,
+                    "%s takes turns among a few values; if the rows are of several sensors, which would be filtered as "
+                    "one, give each a column or a table of its own",
+                    title_of(t, index).text);
 }
 
 static gsig_status sort_columns(table *t, const sample *s, cell *cells, profile *profiles)
@@ -240,6 +290,8 @@ static gsig_status sort_columns(table *t, const sample *s, cell *cells, profile 
         if (t->columns[c].role == ROLE_SIGNAL && (numeric > 1 || plainly_time))
             TRY(sort_numbers(t, profiles, c, leads));
         leads &= t->columns[c].role != ROLE_SIGNAL;
+        t->fractions |= profiles[c].fractional;
+        warn_of_turns(t, &profiles[c], c, rows);
     }
     return GSIG_OK;
 }

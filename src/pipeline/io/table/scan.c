@@ -3,6 +3,7 @@
 #include "pipeline/io/table/rows.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -14,7 +15,8 @@ typedef struct scanner {
     cell *cells;
     timeline *by_clock, *by_index;
     int needed;    /* cells of each row that are looked at */
-    int undecided; /* columns that have been empty so far */
+    int undecided; /* columns that have been empty so far, or whole labels */
+    bool trailing; /* every row so far ends in a separator, with no name above */
     place last_row;
     int64_t empty;      /* rows since then, */
     int64_t blank;      /* blank lines, */
@@ -24,10 +26,12 @@ typedef struct scanner {
     char other[64];
 } scanner;
 
-static bool is_undecided(const table *t, int index)
+static bool is_undecided(const scanner *s, int index)
 {
+    const table *t = s->table;
     const column *c = &t->columns[index];
-    return c->role == ROLE_EMPTY && !t->labview && !t->reader->params.columns && (*c->name || index + 1 < t->width);
+    const bool open = c->role == ROLE_EMPTY ? !s->trailing || index + 1 < t->width : c->role == ROLE_TEXT && c->label;
+    return open && !t->labview && !t->reader->params.columns;
 }
 
 static void count_needed(scanner *s)
@@ -36,20 +40,23 @@ static void count_needed(scanner *s)
     s->needed = MAX(t->clock, t->index) + 1;
     s->undecided = 0;
     for (int c = 0; c < t->width; c++) {
-        s->undecided += is_undecided(t, c);
-        if (is_undecided(t, c))
+        s->undecided += is_undecided(s, c);
+        if (is_undecided(s, c))
             s->needed = MAX(s->needed, c + 1);
     }
 }
 
-/* A sensor may start late. */
+/* A sensor may start late, and so may the fractions of a current named Id. */
 static void decide_columns(scanner *s)
 {
     table *t = s->table;
     for (int c = 0; c < s->needed; c++) {
-        if (!is_undecided(t, c) || number_is_missing(s->cells[c].text))
+        if (!is_undecided(s, c) || number_is_missing(s->cells[c].text))
             continue;
-        const bool number = number_read(s->cells[c].text, t->mark, &(double){ 0 });
+        double value;
+        const bool number = number_read(s->cells[c].text, t->mark, &value);
+        if (t->columns[c].label && (!number || value == floor(value)))
+            continue;
         t->columns[c].role = number ? ROLE_SIGNAL : ROLE_TEXT;
         t->columns[c].why = number ? "its cells are numbers, further down" : "its cells are not numbers";
         count_needed(s);
@@ -120,6 +127,10 @@ static gsig_status take_row(scanner *s, span row)
         TRY(pass_asides(s));
     if (!t->rows)
         tick_others(s, row);
+    if (s->trailing && row.end[-1] != t->delimiter) {
+        s->trailing = false;
+        count_needed(s);
+    }
     cells_split(row, t->delimiter, s->cells, s->needed);
     if (t->clock != NO_COLUMN)
         TRY(tick(s, t->clock, s->by_clock));
@@ -181,6 +192,7 @@ static gsig_status scan_lines(scanner *s)
 static gsig_status scan(scanner *s)
 {
     table *t = s->table;
+    s->trailing = !*t->columns[t->width - 1].name;
     count_needed(s);
     TRY(scan_lines(s));
     if (s->others)

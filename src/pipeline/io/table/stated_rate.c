@@ -98,6 +98,24 @@ static span number_at(const table *t, const char *at, const char *end)
     return number;
 }
 
+/* Whether "1.000" may be a thousand. */
+static bool may_be_grouped(const table *t, span number)
+{
+    const bool shaped = span_size(number) > 4 && span_size(number) < 8 && number.end[-4] == '.' && *number.begin != '0';
+    return shaped && !t->fractions && !t->reader->params.decimal &&
+           (t->delimiter == ';' || (t->delimiter != ',' && span_size(number) == 5));
+}
+
+/* Whether it is only the start of "10 000", "1/256" or "0:30". */
+static bool goes_on(span number, const char *end)
+{
+    const char *at = skip(number.end, end, " ");
+    if (at < end && is_among(*at, "/:'") && is_digit(*skip(at + 1, end, " ")))
+        return true;
+    const char *digits = skip(at, end, "0123456789");
+    return at == number.end + 1 && digits == at + 3 && span_size(number) <= 3;
+}
+
 static void add_statement(table *t, const key *k, span number, double unit, place at)
 {
     statement s = { .at = at, .size = (int)span_size(number), .interval = k->interval, .mark = t->mark };
@@ -149,10 +167,16 @@ static void read_value(table *t, const sample *s, int line, const key *k, const 
     at = skip(number.end, end, "\"");
     const bool next_cell = at < end && *at == t->delimiter && t->delimiter != BLANKS;
     at = skip(at + next_cell, end, "\"");
+    const char *word = at;
+    const bool other_kind = read_unit(&(key){ .interval = !k->interval }, &word, end) > 0;
     const double after = read_unit(k, &at, end);
+    const bool compound = k->interval && after > 0 && is_digit(*skip(at, end, " ")); /* as in "1 min 30 s" */
     if (unit < 0 && (after || !next_cell))
         unit = after;
-    add_statement(t, k, number, unit, place_of(s, line, number));
+    if (other_kind || compound || goes_on(number, end) || (fabs(unit) == 1 && may_be_grouped(t, number)))
+        t->statement_unclear = true;
+    else
+        add_statement(t, k, number, unit, place_of(s, line, number));
 }
 
 static void search_line(table *t, const sample *s, int line)
@@ -172,14 +196,27 @@ static void search_line(table *t, const sample *s, int line)
     }
 }
 
+/* As in "Horizontal Units,ms". */
+static void look_for_time_unit(table *t, span line)
+{
+    if (!span_is(next_word(&line), "horizontal|time|x") || !span_is(next_word(&line), "unit|units"))
+        return;
+    const double seconds = seconds_in(next_word(&line));
+    if (seconds)
+        t->stated_unit = seconds;
+}
+
 void table_find_stated_rate(table *t, const sample *s)
 {
     int end = s->body;
     for (int c = 0; c < t->width; c++)
         if (t->columns[c].role == ROLE_SETTINGS)
             end = MIN(s->body + SETTINGS_ROWS, s->count);
-    for (int line = 0; line < end; line++)
+    for (int line = 0; line < end; line++) {
         search_line(t, s, line);
+        if (line != s->names)
+            look_for_time_unit(t, s->lines[line]);
+    }
     if (t->statements_differ)
         t->stated_rate = t->n_statements = 0;
 }

@@ -28,6 +28,7 @@ typedef struct column {
     const char *why;
     bool sparse;         /* it has empty cells */
     bool padded, quoted; /* as its first cell is */
+    bool label;          /* by its name, for as long as its numbers are whole */
 
     bool stamps;         /* its values are dates or times of day */
     double first, usual; /* its first number, and the mean step of those in the sample */
@@ -58,6 +59,7 @@ typedef struct table {
     int bom;              /* bytes */
     char eol, delimiter, mark;
     bool crlf, labview;
+    bool fractions; /* some of the first numbers have one, which shows the mark */
 
     place header, body; /* a LabVIEW file's header starts at its names */
     place footer;       /* just past the last row */
@@ -71,6 +73,8 @@ typedef struct table {
     statement statements[MAX_STATEMENTS];
     int n_statements;
     bool statements_differ;
+    bool statement_unclear;
+    double stated_unit; /* of its time, in seconds; 0 if there is none */
 
     int clock, index; /* the columns that are checked, or NO_COLUMN */
     bool timeless;    /* it has neither, so a row of empty cells is a gap */

@@ -6,6 +6,7 @@
 #define LEARNED_ROWS 2048
 #define MAX_REACH    1024 /* rows on each side of a step that are asked whether it was made up for */
 #define MIN_STRIDE   32   /* rows over which the step of packets is taken */
+#define MIN_ROUNDED  64   /* rows that show times to be only rounded */
 #define PICKS        127  /* strides, for their quantiles */
 
 #define DRIFT          0.05 /* of the mean step, which a part of the table may be off by, */
@@ -65,13 +66,36 @@ static double learn_packet(const timeline *t)
     return steps[(count - !!count) / 2];
 }
 
-static void learn(timeline *t)
+/* An even clock that is rounded to a coarse digit steps by k and k + 1 of it, as milliseconds do at 360 Hz. Jitter
+ * would add as many steps of k + 2 as of k, and a few steps of 2 among those of 1 are dropped rows. */
+static bool learn_rounded(timeline *t)
+{
+    double counts[6] = { 0 };
+    for (int64_t row = 0; row + 1 < t->rows && t->resolution > 0; row++)
+        counts[lround(fmin(fmax(mean_step(t, row, 1) / t->resolution, 0), COUNT(counts) - 1))]++;
+    const int k = counts[1] ? 1 : 2;
+    const double both = counts[k] + counts[k + 1], steps = (double)t->rows - 1;
+    if (counts[0] || both < 0.85 * steps || 2 * counts[k + 2] >= counts[k] || counts[2] < 0.15 * steps * (k == 1))
+        return false;
+    t->usual = (k + counts[k + 1] / both) * t->resolution;
+    t->least_shift = (t->usual - (counts[k + 1] ? t->resolution : 0)) / 2;
+    return true;
+}
+
+static void learn_strides(timeline *t)
 {
     int64_t stride = 1;
     while ((!learn_stride(t, stride) || (stride > 1 && stride < MIN_STRIDE)) && 8 * stride <= t->rows)
         stride *= 2;
     t->packets = stride > 1;
-    t->packet = t->packets && t->rows >= 4 * MIN_STRIDE ? learn_packet(t) : 0;
+    t->packet = t->packets && t->rows / 4 >= MIN_STRIDE ? learn_packet(t) : 0;
+    t->least_shift = t->usual / 2;
+}
+
+static void learn(timeline *t)
+{
+    if (t->rows < MIN_ROUNDED || !learn_rounded(t))
+        learn_strides(t);
     t->shortest = INFINITY;
     t->judged = 1;
 }
@@ -85,11 +109,11 @@ static double lateness(const timeline *t, int64_t row)
 static bool shift_lasts(const timeline *t, int64_t row, int64_t reach, double sign)
 {
     double before = -INFINITY, after = INFINITY;
-    for (int64_t i = 0; i < reach && after - before > t->usual / 2; i++) {
+    for (int64_t i = 0; i < reach && after - before > t->least_shift; i++) {
         before = fmax(before, sign * lateness(t, MAX(row - 1 - i, 0)));
         after = fmin(after, sign * lateness(t, MIN(row + i, t->rows - 1)));
     }
-    return after - before > t->usual / 2;
+    return after - before > t->least_shift;
 }
 
 /* Packets make lateness a sawtooth. Whether both its peaks and its troughs have risen by about a packet. */

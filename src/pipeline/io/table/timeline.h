@@ -40,7 +40,8 @@ typedef struct timeline {
     /* The rest is private. */
     int64_t judged, run_begin;
     double run_time;
-    double packet; /* the time from one to the next, or 0 */
+    double packet;      /* the time from one to the next, or 0 */
+    double least_shift; /* in lateness, that a dropped row leaves */
     double times[TIMELINE_RING];
     int64_t lines[TIMELINE_RING];
     struct timeline_mark {

@@ -54,12 +54,12 @@ double seconds_in(span unit)
         double seconds;
     } units[] = {
         { "s|sec|secs|second|seconds|sekunden|secondes|segundos", 1 },
-        { "ms|msec|msecs|millis|millisec|millisecs|millisecond|milliseconds", 1e-3 },
+        { "ms|msec|msecs|millis|millisec|millisecs|millisecond|milliseconds|millisekunden|millisecondes", 1e-3 },
         { "us|\xC2\xB5s|\xCE\xBCs|\xB5s|usec|usecs|micros|microsec|microsecond|microseconds", 1e-6 },
         { "ns|nsec|nanos|nanosec|nanosecond|nanoseconds", 1e-9 },
         { "ps|picoseconds", 1e-12 },
-        { "min|mins|minute|minutes", 60 },
-        { "h|hr|hrs|hour|hours", 3600 },
+        { "min|mins|minute|minutes|minuten|minutos", 60 },
+        { "h|hr|hrs|hour|hours|stunden|heures|horas", 3600 },
         { "d|day|days", 86400 },
     };
     for (int i = 0; i < COUNT(units); i++)

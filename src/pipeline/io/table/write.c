@@ -26,6 +26,7 @@ typedef enum filling {
 typedef struct field {
     filling filling;
     bool padded, quoted, sparse;
+    bool gap; /* its text only spells one */
     counter *counter;
     char *text; /* of the nearest row, as a cell of the input */
     size_t size, room;
@@ -175,11 +176,14 @@ static gsig_status take_texts(table_writer *tw, bool nearer)
         const cell *c = &tw->rows.cells[i];
         if (f->filling != FILL_NEAREST)
             continue;
-        f->sparse |= !span_size(c->text);
-        const bool event = f->sparse && span_size(c->text);
-        tw->lost += event && f->size && (f->size != span_size(c->raw) || memcmp(f->text, c->raw.begin, f->size) != 0);
-        if (f->sparse ? event && !f->size : nearer)
+        const bool gap = number_is_missing(c->text), held = f->size && !f->gap;
+        f->sparse |= gap;
+        if (f->sparse ? !held : nearer) {
+            f->gap = gap;
             TRY(keep_text(f, c->raw));
+        } else if (f->sparse && !gap) {
+            tw->lost += f->size != span_size(c->raw) || memcmp(f->text, c->raw.begin, f->size) != 0;
+        }
     }
     return GSIG_OK;
 }
@@ -266,6 +270,8 @@ static void print_row(table_writer *tw, const double *values, int count)
             cell c;
             cell_read(f->text, f->text + f->size, tw->table->delimiter, &c);
             print_cell(p, tw->table, &c);
+        } else if (f->filling == FILL_NEAREST && p->delimiter == BLANKS) {
+            print_span(p, span_of(tw->missing));
         }
     }
     print_eol(p);
