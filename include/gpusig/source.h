@@ -62,6 +62,7 @@ typedef struct gsig_source_info {
     double start_time;       /* of the first frame, in Unix seconds; NaN if the file does not say */
     double center_frequency; /* hertz that 0 Hz of complex samples stands for; NaN if the file does not say */
     const char *channels_from, *rate_from, *frames_from; /* how each was decided, such as "the header" */
+    double file_rate; /* the file's own, whatever the params give; 0 if it has none */
 } gsig_source_info;
 
 /* In UTF-8, and empty where the file does not say. */

@@ -202,6 +202,21 @@ static gsig_status run_part(turn *t)
     return status;
 }
 
+/* Says which signals a run refused, such as a fragment that is too short for zero phase. */
+static gsig_status blame_part(const rates *r, int part, gsig_status status)
+{
+    bool *suits = status == GSIG_ERROR_INVALID ? calloc((size_t)r->count, sizeof(*suits)) : NULL;
+    if (!suits)
+        return status;
+    char cause[MESSAGE_SIZE];
+    snprintf(cause, sizeof(cause), "%s", gsig_last_error());
+    for (int i = 0; i < r->count; i++)
+        suits[i] = i != part;
+    status = fail_unsuited(r, suits, status, cause);
+    free(suits);
+    return status;
+}
+
 gsig_status rates_run(gsig_pipeline *p)
 {
     rates *r = &p->own.rates;
@@ -209,7 +224,7 @@ gsig_status rates_run(gsig_pipeline *p)
     for (int i = 0; i < r->count; i++)
         t.samples += samples_in(r, i);
     for (; t.part < r->count; t.part++) {
-        TRY(run_part(&t));
+        TRY(blame_part(r, t.part, run_part(&t)));
         t.samples_before += samples_in(r, t.part);
         if (t.part) {
             gsig_op_destroy(r->chains[t.part]); /* with all that zero phase held */

@@ -59,7 +59,7 @@ static gsig_status open_reader(gsig_source *s, const reader_class *cls)
     s->cls = cls;
     s->decoded = r->input.position = 0;
     r->format = GSIG_FORMAT();
-    r->length_exact = r->uncompressed = r->measured = false;
+    r->length_exact = r->uncompressed = r->flat = r->measured = false;
     r->promised = r->bits = r->file_channels = r->parts = 0;
     r->start_time = r->center_frequency = NAN;
     r->extension = r->channels_from = r->rate_from = r->frames_from = r->rate_advice = NULL;
@@ -110,6 +110,7 @@ gsig_status source_require_rate(const gsig_source *s, const char *user)
 static gsig_status set_rate(gsig_source *s, const gsig_source_params *params)
 {
     const double rate = params->rate == GSIG_AUTO ? s->reader.format.rate : params->rate;
+    s->info.file_rate = fmax(s->reader.format.rate, 0);
     s->info.has_rate = rate != GSIG_UNKNOWN;
     s->format.rate = s->info.has_rate ? rate : 1;
     if (params->rate != GSIG_AUTO || !s->info.has_rate)
@@ -130,6 +131,10 @@ static gsig_status set_format(gsig_source *s, const gsig_source_params *params)
     if (params->channel >= channels)
         return FAIL(GSIG_ERROR_INVALID, "%s: the channel asked for is not there; it has only %d", r->input.name,
                     channels);
+
+    if (params->columns && !s->cls->selects)
+        return FAIL(GSIG_ERROR_INVALID, "%s: --columns is for tables, EDF, miniSEED and NPZ, not for %s", r->input.name,
+                    r->container);
 
     s->channel = params->channel;
     s->format = r->format;
@@ -431,6 +436,11 @@ gsig_sample_type source_sample_type(const gsig_source *s)
 {
     const bool narrow = s->format.dtype == GSIG_INT32 && s->reader.bits && s->reader.bits <= 24;
     return narrow ? GSIG_SAMPLE_S24 : pcm_sample_type(s->format.dtype);
+}
+
+bool source_is_flat(const gsig_source *s)
+{
+    return s && s->reader.flat;
 }
 
 const char *source_extension(const gsig_source *s)

@@ -19,6 +19,9 @@ gsig_sample_type source_sample_type(const gsig_source *source);
 /* Fails, saying that `user` needs it, if the source has no rate. */
 gsig_status source_require_rate(const gsig_source *source, const char *user);
 
+/* Whether it is an array of one axis. `source` may be NULL. */
+bool source_is_flat(const gsig_source *source);
+
 /* Of the container that it stays in if the output names none; NULL is WAV. */
 const char *source_extension(const gsig_source *source);
 

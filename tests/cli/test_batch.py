@@ -187,7 +187,7 @@ def test_bad_files_are_reported_and_the_rest_go_on(gpusig, tmp_path, device):
     assert all(f"gpusig: {name}: " in said and reason in said for name, reason in failed.items())
     assert "3 of 7 done, 4 failed, 2 with warnings" in said and ".gpusig" not in said
     assert "1 gap" in rows['in/gap "1".npy']["warnings"][0]
-    assert re.match(r"out/loud.wav: \d+ samples clipped", rows["in/loud.wav"]["warnings"][0])
+    assert re.match(r"out/loud.wav: \d+ samples clipped", rows["in/loud.wav"]["warnings"][-1])
     good = rows["in/good.npy"]
     assert good.pop("seconds") > 0 and good.pop("device").startswith(device)
     figures = {"channels": 3, "sample_rate": 1000, "frames_in": 2000, "frames_out": 2000}
@@ -241,6 +241,15 @@ def test_an_interrupt_leaves_only_whole_files(tmp_path):
     paths, said = process.communicate()
     assert process.returncode == 130 and b"left for --resume" in said
     assert sorted(tree(out)) == sorted(os.path.basename(path) for path in paths.decode().split())
+
+
+def test_a_closed_standard_output_does_not_end_the_work(tmp_path):
+    process, out = start_held(tmp_path, subprocess.PIPE)
+    process.stdout.close()
+    with process.stderr:
+        said = process.stderr.read()
+    assert process.wait() == 1 and b"100 of 100 done" in said and b"standard output" in said
+    assert len(tree(out)) == 100
 
 
 def test_a_terminal_gets_a_bar(tmp_path):

@@ -105,3 +105,33 @@ def test_pairs_and_tables_killed_and_resumed(gpusig, tmp_path, device):
         expected = tree(tmp_path / out)
         assert kill_and_resume(tmp_path, (chain, "in", "--device", device), expected, older) > 1
         older = expected
+
+
+@pytest.mark.parametrize("flags", [("--type", "f32", "--out-dir", "in"), ("--out-dir", "out", "--report", "in/a.f32")])
+def test_samples_in_another_file_are_never_replaced(gpusig, tmp_path, flags):
+    pair(tmp_path / "in/a", X[:, 0], **{"core:dataset": "a.f32"})
+    (tmp_path / "in/a.sigmf-data").rename(tmp_path / "in/a.f32")
+    before = tree(tmp_path / "in")
+    gpusig("filter", "gain=-6", "in/a.sigmf-meta", "--overwrite", *flags, code=2)
+    assert tree(tmp_path / "in") == before
+
+
+def test_format_passes_over_files_that_have_headers(gpusig, tmp_path):
+    pair(tmp_path / "in/a", X[:, 0])
+    X.tofile(tmp_path / "in/b.bin")
+    np.save(tmp_path / "in/c.npy", X)
+    result = gpusig("filter", "copy", "in", "--format", "f32", "--type", "npy", "--out-dir", "out", "--report", "-")
+    assert having("done", result) == ["a.sigmf-data", "b.bin"]
+
+
+def test_a_rate_that_contradicts_a_file_is_reported(gpusig, tmp_path):
+    table(tmp_path / "in/a.csv")
+    np.save(tmp_path / "in/b.npy", X)
+    report = lines(gpusig("filter", "copy", "in", "--rate", 1000, "--out-dir", "out", "--report", "-").stdout)
+    assert "its own rate is 100 Hz" in report["in/a.csv"]["warnings"][0] and not report["in/b.npy"]["warnings"]
+
+
+def test_other_columns_redo_a_table(gpusig, tmp_path):
+    table(tmp_path / "in/a.csv")
+    words = ("filter", "gain=6", "in", "--out-dir", "out", "--resume", "--report", "-", "--columns")
+    assert [having("done", gpusig(*words, name)) for name in "aab"] == [["a.csv"], [], ["a.csv"]]

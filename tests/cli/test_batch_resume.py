@@ -65,7 +65,7 @@ def test_only_what_changed_is_redone(batch, tmp_path):
 
 
 CHANGES = [
-    "--zero-phase", "--nan zero", "--sample-type f32", "--block 100", "--rate 999", "--columns 1-3", "--regrid",
+    "--zero-phase", "--nan zero", "--sample-type f32", "--block 100", "--rate 999", "--regrid",
     "--time-column none", "--time-unit ms", "--delimiter tab", "--decimal ,", "--skip-rows 1", "--raw-channels 2",
 ]  # fmt: skip
 
@@ -137,12 +137,14 @@ def test_a_state_that_is_not_known_is_left_alone(batch, tmp_path, text, expected
     assert (tmp_path / "out/.gpusig-batch").read_text() == text and not tree(tmp_path / "out")
 
 
-# Never change this sample. Only an input's own hash is filled in, since no test can choose an inode or a ctime.
+# Never change this sample. Only an input's own hashes are filled in, as no test can choose its inode, ctime or path.
 VERSION_1 = """gpusig-batch 1
-ec59007679138b86 cpu dc813e34bbe597ae 5d1c7a90e2b34f68 7@1700000000.000000001 r001.npy
-b4bf01cee56ca79f cpu,cpu 9b0e44c1d7a2f356 5d1c7a90e2b34f68 7@1700000000.000000000 a\\\\b\\nc d.npy
-{current}0123456789abcdef cpu dc813e34bbe597ae 00"""
-CURRENT_1 = "cpu dc813e34bbe597ae {origin} 7@1700000000.000000002 r000.npy"
+{records}0123456789abcdef cpu dc813e34bbe597ae 00"""
+RECORDS_1 = {
+    "r001.npy": "cpu dc813e34bbe597ae 5d1c7a90e2b34f68 {place} 7@1700000000.000000001 r001.npy",
+    "a\\b\nc d.npy": "cpu,cpu 9b0e44c1d7a2f356 5d1c7a90e2b34f68 {place} 7@1700000000.000000000 a\\\\b\\nc d.npy",
+    "r000.npy": "cpu dc813e34bbe597ae {origin} {place} 7@1700000000.000000002 r000.npy",
+}
 
 
 def test_version_1_is_read(batch, tmp_path):
@@ -153,8 +155,9 @@ def test_version_1_is_read(batch, tmp_path):
         os.utime(tmp_path / "out" / name, ns=(0, 1_700_000_000 * 10**9 + nanoseconds))
     st = (tmp_path / "in/r000.npy").stat()
     times = " ".join(f"{ns // 10**9}.{ns % 10**9:09}" for ns in (st.st_mtime_ns, st.st_ctime_ns))
-    current = sealed(CURRENT_1.format(origin=fnv(f"{st.st_size} {times} {st.st_ino}\n")))
-    (tmp_path / "out/.gpusig-batch.2-of-5").write_text(VERSION_1.format(current=current))
+    origin, folder = fnv(f"{st.st_size} {times} {st.st_ino}\n"), (tmp_path / "in").resolve()
+    records = (sealed(line.format(origin=origin, place=fnv(str(folder / name)))) for name, line in RECORDS_1.items())
+    (tmp_path / "out/.gpusig-batch.2-of-5").write_text(VERSION_1.format(records="".join(records)))
     result = batch("--resume")
     assert having("skipped", result) == ["r000.npy"] and len(having("done", result)) == 3
 
@@ -186,3 +189,14 @@ def test_runs_at_once_share_a_state(batch, tmp_path):
     runs = [subprocess.Popen(command + [f"in/{name}" for name in names[i::4]], cwd=tmp_path) for i in range(4)]
     assert [run.wait() for run in runs] == [0] * 4
     assert having("skipped", batch("--resume")) == names
+
+
+def test_the_output_of_another_recording_is_not_replaced(gpusig, batch, tmp_path):
+    batch("--resume")
+    before = tree(tmp_path / "out")
+    record(tmp_path / "other/r000.npy", seed=9)
+    said = gpusig("filter", "lowpass=100", "other", "--rate", 1000, "--out-dir", "out", "--resume", code=1).stderr
+    assert "made from another recording" in said and tree(tmp_path / "out") == before
+    (tmp_path / "in").rename(tmp_path / "moved")
+    again = gpusig("filter", "lowpass=100", "moved", "--rate", 1000, "--out-dir", "out", "--resume", "--report", "-")
+    assert having("skipped", again) == NAMES

@@ -229,3 +229,15 @@ def test_a_live_pipe_is_passed_on_before_it_ends(flags, frames):
 def test_overflow_inside_a_chain_is_reported(gpusig, source, device):
     said = gpusig("filter", "gain=400,gain=400,lowpass=1k", source, "-o", "out.wav", "--device", device).stderr
     assert f"{X.size} samples clipped" in said
+
+
+@pytest.mark.parametrize("shape", [(100,), (100, 1)])
+def test_an_array_keeps_its_axes(gpusig, tmp_path, shape):
+    np.save(tmp_path / "in.npy", np.ones(shape))
+    gpusig("filter", "gain=20", "in.npy", "-o", "out.npy")
+    assert np.load(tmp_path / "out.npy").shape == shape
+
+
+def test_columns_are_refused_where_they_would_be_ignored(gpusig, tmp_path):
+    np.save(tmp_path / "in.npy", np.ones((100, 4)))
+    assert "not for NPY" in gpusig("filter", "copy", "in.npy", "--columns", "1,3", "-o", "out.npy", code=2).stderr

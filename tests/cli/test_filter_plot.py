@@ -299,6 +299,13 @@ def test_refusals_write_nothing(gpusig, tmp_path, source, output, picture, code,
     assert (tmp_path / "in.wav").read_bytes() == wav_bytes(noise(100))
 
 
+def test_a_picture_over_coefficients_writes_nothing(gpusig, tmp_path):
+    (tmp_path / "in.wav").write_bytes(wav_bytes(noise(100)))
+    (tmp_path / "taps.png").write_bytes(wav_bytes(noise(8)))
+    said = gpusig("filter", "fir=taps.png", "in.wav", "-o", "out.wav", "--plot", "taps.png", code=1).stderr
+    assert "one that the chain reads" in said and sorted(os.listdir(tmp_path)) == ["in.wav", "taps.png"]
+
+
 def test_memory_does_not_grow_with_the_input(tmp_path):
     def peak(frames):
         with open(tmp_path / "in.npy", "wb") as file:

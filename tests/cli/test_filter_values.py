@@ -139,7 +139,7 @@ def test_an_impulse_in_the_last_sample_at_an_awkward_ratio(run):
 
 def test_no_phase_jump_in_25_million_samples(run):
     period = np.sin(2 * np.pi * 50 * np.arange(1333) / 1333).astype(np.float32)
-    y = run("resample=400", np.resize(period, 25_000_000), rate=1333)[:, 0]
+    y = run("resample=400", np.resize(period, 25_000_000), rate=1333)
     expected = np.resize(np.sin(2 * np.pi * np.arange(8) / 8).astype(np.float32), -(-25_000_000 * 400 // 1333))
     assert y.shape == expected.shape and np.abs(y - expected)[1000:-1000].max() < 2e-3
 
@@ -203,7 +203,7 @@ def test_real_sensors(run, gpusig, tmp_path, data, device):
     ecg = np.load(data / "sensors" / "ecg-mitbih-208.npz")["ecg"]
     y = run("bandpass=0.5:40,notch=60,resample=250:quality=scipy", ecg, "--zero-phase", rate=360)
     sos = np.vstack([butter("bandpass", (0.5, 40), 360), notch(60, 360)])
-    assert error(y[:, 0], signal.resample_poly(signal.sosfiltfilt(sos, ecg.astype(float)), 25, 36)) < 1e-5
+    assert error(y, signal.resample_poly(signal.sosfiltfilt(sos, ecg.astype(float)), 25, 36)) < 1e-5
 
     lfp = data / "sensors" / "lfp-neurodsp.npy"
     gpusig("filter", "bandpass=13:30", lfp, "--rate", "1k", "-o", "beta.npy", "--device", device)

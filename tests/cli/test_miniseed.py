@@ -259,3 +259,10 @@ def test_reads_what_obspy_writes(read, tmp_path, encoding, order):
     trace.write(str(tmp_path / "in.mseed"), "MSEED", encoding=encoding, byteorder=order, reclen=256)
     values, message = read([(tmp_path / "in.mseed").read_bytes()])
     assert np.array_equal(values, [X]) and not message
+
+
+def test_a_fragment_that_is_too_short_is_named(gpusig, tmp_path):
+    x = np.arange(3000) % 17
+    (tmp_path / "in.mseed").write_bytes(b"".join(records("BHZ", x) + records("BHN", x[:10], seconds=1000)))
+    said = gpusig("filter", "bandpass=1:5", "in.mseed", "--zero-phase", "-o", "out.mseed", code=2).stderr
+    assert "does not suit NW.STA.00.BHN; give --columns 1" in said

@@ -61,7 +61,7 @@ def test_choosing_among_several(gpusig, path):
     assert listing in gpusig("info", path, code=2).stderr
     assert listing in gpusig("info", path, "--columns", "t,volts", code=2).stderr
     assert "did you mean 'volts'" in gpusig("info", path, "--columns", "volt", code=2).stderr
-    assert "0 axes" in gpusig("info", path, "--columns", "fs", code=1).stderr
+    assert listing in gpusig("info", path, "--columns", "fs", code=2).stderr
     for name in ("volts", "2"):
         assert_array_equal(copied(gpusig, path, "--columns", name), X)
     assert info(gpusig, path, "--columns", "t")["sample_rate"] == 250
@@ -159,4 +159,4 @@ def test_the_ecg_recording(gpusig, data, device, tmp_path):
     assert (facts["frames"], facts["channels"], facts["sample_rate"], facts["first_value"]) == (108_000, 1, None, 975)
     gpusig("filter", "bandpass=0.5:40", path, "--rate", 360, "--zero-phase", "--device", device, "-o", "out")
     expected = signal.sosfiltfilt(butter("bandpass", (0.5, 40), 360), np.load(path)["ecg"].astype(float))
-    assert error(np.load(tmp_path / "out")[:, 0], expected) < 1e-5
+    assert error(np.load(tmp_path / "out"), expected) < 1e-5

@@ -285,3 +285,17 @@ def test_reads_the_archive_that_the_package_writes(gpusig, record, tmp_path):
     record()
     sigmf.sigmffile.fromfile(str(tmp_path / "in.sigmf-meta")).archive(str(tmp_path / "theirs.sigmf"))
     assert_same(as_npy(gpusig, "theirs.sigmf"), X)
+
+
+@pytest.mark.parametrize(
+    ("fields", "broken"),
+    [
+        ({"core:datetime": "2021-06-19T00:17:51Z"}, True),
+        ({"core:global_index": 1000}, True),
+        ({"core:datetime": "2021-06-18T23:17:51.164Z"}, False),
+        ({"core:global_index": 2}, False),
+    ],
+)
+def test_a_break_between_captures_is_reported(gpusig, record, fields, broken):
+    record(captures=(CAPTURE, {"core:sample_start": 2, **fields}))
+    assert ("time breaks off" in gpusig("info", "in.sigmf-meta").stderr) == broken

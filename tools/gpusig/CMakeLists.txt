@@ -3,7 +3,7 @@ pkg_check_modules(PLOT REQUIRED IMPORTED_TARGET cairo cairo-ft fontconfig libpng
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(gpusig_command ${sources})
 target_include_directories(gpusig_command PRIVATE .)
-target_link_libraries(gpusig_command PRIVATE gpusig PkgConfig::PLOT Threads::Threads m)
+target_link_libraries(gpusig_command PRIVATE gpusig PkgConfig::PLOT PkgConfig::JANSSON Threads::Threads m)
 target_link_options(gpusig_command PRIVATE LINKER:--as-needed)
 
 # The command finds the library in the build folder, and wherever its prefix is moved to. One path serves both,

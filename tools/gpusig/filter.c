@@ -101,7 +101,7 @@ static cli_exit run_single(const cli_common *common, const arguments *args, cons
     filter_job job = { .common = common, .params = params, .input = common->operands[1], .output = args->output };
     gsig_status status = gsig_chain_check(params->chain);
     if (!status && args->plot)
-        status = filter_plot_check(job.input, args->output, args->plot);
+        status = filter_plot_check(job.input, args->output, params->chain, args->plot);
     if (!status)
         status = filter_convert(&job);
     if (!status && args->plot)

@@ -98,6 +98,14 @@ static void warn_of_shape(const conversion *c)
              format->length, plural(format->length), format->channels);
 }
 
+/* In a batch, --rate is often meant only for the files that have none. */
+static void warn_of_rate(const conversion *c)
+{
+    const double own = gsig_source_describe(c->source)->file_rate;
+    if (c->job->warn && own > 0 && fabs(true_rate(c) / own - 1) > 0.05 && !c->job->common->regrid)
+        warn(c, "%s: its own rate is %.9g Hz, but --rate has it read as %.9g Hz", c->name, own, true_rate(c));
+}
+
 static void warn_of_gaps(const conversion *c, const gsig_gaps_info *gaps)
 {
     static const char *const fates[] = {
@@ -150,6 +158,7 @@ gsig_status filter_convert(filter_job *job)
     if (status)
         return status;
     warn_of_shape(&c);
+    warn_of_rate(&c);
 
     gsig_pipeline_params params = *job->params;
     params.source = c.source;

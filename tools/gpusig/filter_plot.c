@@ -63,7 +63,7 @@ static gsig_status open_picture(const char *path, const char *input, const char 
                             output);
 }
 
-gsig_status filter_plot_check(const char *input, const char *output, const char *path)
+gsig_status filter_plot_check(const char *input, const char *output, const char *chain, const char *path)
 {
     struct stat st;
     if (!has_extension(path, "png") && !has_extension(path, "svg"))
@@ -79,7 +79,7 @@ gsig_status filter_plot_check(const char *input, const char *output, const char 
         return GSIG_OK; /* its reader would take a trial for the end */
 
     gsig_output *trial;
-    const gsig_status status = open_picture(path, input, NULL, &trial);
+    const gsig_status status = open_picture(path, input, chain, &trial);
     gsig_output_close(trial);
     return status;
 }

@@ -17,6 +17,7 @@ static atomic_int deferred;
 void cli_defer_signals(void)
 {
     deferring = true;
+    signal(SIGPIPE, SIG_IGN); /* the work goes on, though nobody reads its progress */
 }
 
 int cli_deferred_signal(void)
@@ -81,7 +82,8 @@ int main(int argc, char **argv)
 {
     catch_signals();
     cli_exit code = run(argv + (argc > 0));
+    errno = 0;
     if ((fflush(stdout) || ferror(stdout)) && !code)
-        code = cli_error(CLI_FAILED, "standard output: %s", strerror(errno));
+        code = cli_error(CLI_FAILED, "standard output: %s", errno ? strerror(errno) : "not all of it was written");
     return deferred ? 128 + deferred : (int)code;
 }

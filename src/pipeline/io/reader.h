@@ -20,6 +20,7 @@ typedef struct reader {
     gsig_format format; /* dtype, channels, rate (or GSIG_UNKNOWN) and length; the source checks them */
     bool length_exact;  /* else the length is a hint */
     bool uncompressed;
+    bool flat;          /* an array with no axis of channels */
     int bits;           /* of an integer sample, if the file says */
     uint32_t speakers;  /* WAV's channel mask, or 0 */
     int64_t promised;   /* frames that the file vouches for: fewer is truncation */
@@ -48,6 +49,7 @@ typedef struct reader_class {
     size_t state_size;
     bool may_be_wrong;  /* what it calls damaged, the classes after it still try */
     bool headerless;    /* only such a class is tried if the params name a format */
+    bool selects;       /* it heeds the params' columns */
     bool many_channels; /* up to GSIG_MAX_CHANNELS, as it is not audio */
 
     /* The input is at 0. A failure is final; to let the next class try, succeed and name no container. */

@@ -39,11 +39,14 @@ void draft_discard(const draft *d)
         unlink(d->paths[i]);
 }
 
-static gsig_status fail_exists(const batch_plan *plan, const char *path)
+/* `recent` says that it has come since the state was read. */
+static gsig_status fail_exists(const batch_plan *plan, const batch_file *file, bool recent)
 {
-    return gsig_fail(GSIG_ERROR_IO, "%s: the file exists, %s", path,
-                     plan->flags->resume ? "and is not as a batch left it; --overwrite replaces it"
-                                         : "and neither --overwrite nor --resume was given");
+    const char *why = !plan->flags->resume ? "and neither --overwrite nor --resume was given"
+                      : recent             ? "and was written after this batch began; is another at work?"
+                      : file->foreign      ? "and was made from another recording; --overwrite replaces it"
+                                           : "and is not as a batch left it; --overwrite replaces it";
+    return gsig_fail(GSIG_ERROR_IO, "%s: the file exists, %s", file->path, why);
 }
 
 /* Sets `*old` to the file that is to be replaced, or its mode to 0 if there is none. */
@@ -58,7 +61,7 @@ static gsig_status check_place(const batch_plan *plan, const batch_file *file, s
     char stamp[STAMP_SIZE];
     state_stamp(old, stamp);
     if (!plan->params->overwrite && !(file->ours && !strcmp(stamp, file->stamp)))
-        return fail_exists(plan, file->path);
+        return fail_exists(plan, file, strcmp(stamp, file->stamp) != 0);
     return S_ISREG(old->st_mode) && faccessat(AT_FDCWD, file->path, W_OK, AT_EACCESS) ? fail_errno(file->path)
                                                                                       : GSIG_OK;
 }
@@ -93,7 +96,7 @@ static gsig_status take_name(const draft *d, int half, bool replace)
     const char *path = d->task->files[half].path;
     if (!(replace || d->plan->params->overwrite ? rename : rename_new)(d->paths[half], path))
         return GSIG_OK;
-    return errno == EEXIST ? fail_exists(d->plan, path) : fail_errno(path);
+    return errno == EEXIST ? fail_exists(d->plan, &d->task->files[half], true) : fail_errno(path);
 }
 
 gsig_status draft_publish(const draft *d, batch_state *state)

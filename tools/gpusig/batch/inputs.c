@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <jansson.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -57,19 +58,17 @@ static gsig_status take_half(batch_plan *plan, batch_task *task, const char *pat
     return inputs_guard(plan, path, st);
 }
 
-/* SigMF's metadata may name any file of its folder as the samples. */
-static bool names_dataset(const char *meta)
+/* SigMF's metadata may name any file of its folder as the samples. What is wrong with it is left for the reader. */
+static gsig_status take_dataset(batch_plan *plan, batch_task *task, const char *meta)
 {
-    FILE *file = fopen(meta, "re");
-    if (!file)
-        return false;
-    char *text = NULL;
-    bool found = false;
-    for (size_t room = 0; !found && getdelim(&text, &room, '"', file) > 0;)
-        found = !strcmp(text, "core:dataset\"");
-    free(text);
-    fclose(file);
-    return found;
+    json_t *root = json_load_file(meta, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+    const char *name = json_string_value(json_object_get(json_object_get(root, "global"), "core:dataset"));
+    char path[2 * PATH_MAX] = "";
+    if (name)
+        snprintf(path, sizeof(path), "%.*s%s", (int)(basename(meta) - meta), meta, name);
+    json_decref(root);
+    struct stat st;
+    return stat(path, &st) ? GSIG_OK : take_half(plan, task, path, &st);
 }
 
 static gsig_status add_recording(batch_plan *plan, const char *path, const char *other, const char *relative)
@@ -84,9 +83,12 @@ static gsig_status add_recording(batch_plan *plan, const char *path, const char 
         return fail_memory();
     task->id = id_of(&st);
     TRY(take_half(plan, task, path, &st));
-    task->untracked = other && names_dataset(path);
+    char real[PATH_MAX];
+    task->place = hash_text(HASH_START, realpath(path, real) ? real : path);
     if (other && !stat(other, &st))
         TRY(take_half(plan, task, other, &st));
+    if (other)
+        TRY(take_dataset(plan, task, path));
     return name_output(plan, relative, task);
 }
 
@@ -135,7 +137,8 @@ static gsig_status add_entry(batch_plan *plan, const char *path, size_t root) /*
     const bool hidden = *basename(path) == '.';
     if (!hidden && plan->flags->recursive && !lstat(path, &st) && S_ISDIR(st.st_mode))
         return walk(plan, path, root);
-    if (!hidden && (plan->common->source.format || name_is_recording(path)) && (stat(path, &st) || S_ISREG(st.st_mode)))
+    const bool wanted = plan->common->source.format ? !name_has_header(path) : name_is_recording(path);
+    if (!hidden && wanted && (stat(path, &st) || S_ISREG(st.st_mode)))
         return add_file(plan, path, path + root);
     plan->passed_over++;
     return GSIG_OK;

@@ -9,16 +9,17 @@ typedef struct family {
     const char *extensions; /* each followed by a space */
     bool type;              /* --type can name them */
     bool table;
+    bool raw;           /* they have no header */
     bool vague;         /* a file of any kind may have one, so it is taken from a folder only with --format */
     const char *output; /* NULL keeps the extension */
 } family;
 
 static const family families[] = {
-    { ".wav .flac .aiff .aif .au .caf .w64 .ogg .opus .mp3 .npy .edf .bdf .mseed .miniseed .sigmf-meta .sigmf-data "
-      ".sigmf "
-      ".cu8 .cs8 .cu16 .cs16 .cs32 .cf32 .cfile .cf64 .u8 .s8 .u16 .s16 .s24 .s32 .f32 .f64 ",
+    { ".wav .flac .aiff .aif .au .caf .w64 .ogg .opus .mp3 .npy .edf .bdf .mseed .miniseed .sigmf-meta .sigmf ",
       .type = true },
-    { ".raw .bin .iq ", .type = true, .vague = true },
+    { ".sigmf-data .cu8 .cs8 .cu16 .cs16 .cs32 .cf32 .cfile .cf64 .u8 .s8 .u16 .s16 .s24 .s32 .f32 .f64 ", .type = true,
+      .raw = true },
+    { ".raw .bin .iq ", .type = true, .raw = true, .vague = true },
     { ".csv .tsv .txt ", .type = true, .table = true },
     { ".dat .log .asc .tab ", .table = true },
     { ".lvm ", .table = true, .output = ".tsv" },
@@ -63,12 +64,19 @@ bool name_is_table(const char *path)
     return f && f->table;
 }
 
+bool name_has_header(const char *path)
+{
+    const family *f = family_of(path);
+    return f && !f->raw && !f->table; /* a .dat may be anything */
+}
+
 gsig_status name_check_type(const char *type)
 {
     const family *f = find_family(type);
     return f && f->type ? GSIG_OK
-                        : gsig_fail(GSIG_ERROR_INVALID, "cannot write .%s; the choices are %s%s%s", type,
-                                    families[0].extensions, families[1].extensions, families[2].extensions);
+                        : gsig_fail(GSIG_ERROR_INVALID, "cannot write .%s; the choices are %s%s%s%s", type,
+                                    families[0].extensions, families[1].extensions, families[2].extensions,
+                                    families[3].extensions);
 }
 
 /* NULL if memory ran out. */

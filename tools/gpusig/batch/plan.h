@@ -29,8 +29,9 @@ typedef struct file_id {
 typedef struct batch_file {
     char *path;
     char stamp[STAMP_SIZE]; /* empty if there was nothing */
-    bool ours;              /* a record has that stamp */
-    bool current;           /* and this input and recipe */
+    bool foreign;           /* a record has that stamp, but another recording; */
+    bool ours;              /* or it has this one, */
+    bool current;           /* unchanged, and this recipe */
     bool from_gpu;
 } batch_file;
 
@@ -40,7 +41,7 @@ typedef struct batch_task {
     file_id id;
     int64_t size;    /* bytes */
     uint64_t origin; /* changes whenever the input does */
-    bool untracked;  /* unless its samples lie in some other file, in which case it is never skipped */
+    uint64_t place;  /* changes when it moves */
 
     const char *name;             /* the output's path within the out-dir, or else the input */
     batch_file files[MAX_HALVES]; /* the first has that name */
@@ -120,6 +121,7 @@ static inline uint64_t hash_text(uint64_t hash, const char *text)
 const char *name_extension(const char *path); /* with its dot, or empty */
 bool name_is_recording(const char *path);
 bool name_is_table(const char *path);
+bool name_has_header(const char *path);
 gsig_status name_check_type(const char *type);
 
 /* Sets `halves` to new strings: the file that stands for the recording at `path`, and its other half or NULL. */

@@ -16,7 +16,7 @@
 
 typedef struct record {
     const char *device;
-    uint64_t recipe, origin;
+    uint64_t recipe, origin, place;
     const char *stamps[MAX_HALVES];
     char *name;
 } record;
@@ -60,7 +60,7 @@ static void unescape(char *name)
 static bool parse_record(char *line, record *r)
 {
     line[strcspn(line, "\n")] = 0;
-    char *fields[5];
+    char *fields[6];
     const size_t length = strlen(line);
     if (length <= DIGITS || strtoull(line, NULL, 16) != hash_text(HASH_START, line + DIGITS + 1))
         return false;
@@ -71,9 +71,10 @@ static bool parse_record(char *line, record *r)
     *r = (record){ .device = fields[1],
                    .recipe = strtoull(fields[2], NULL, 16),
                    .origin = strtoull(fields[3], NULL, 16),
+                   .place = strtoull(fields[4], NULL, 16),
                    .name = line };
     for (int i = 0; i < MAX_HALVES; i++)
-        r->stamps[i] = strsep(&fields[4], ",");
+        r->stamps[i] = strsep(&fields[5], ",");
     unescape(r->name);
     return true;
 }
@@ -86,6 +87,10 @@ static gsig_status apply_record(batch_plan *plan, const record *r)
         batch_file *file = &task->files[i];
         if (!r->stamps[i] || strcmp(r->stamps[i], file->stamp) != 0)
             continue;
+        if (r->origin != task->origin && r->place != task->place) {
+            file->foreign = true;
+            continue;
+        }
         /* With a coarse clock, two versions can have one stamp. Which of them is there is then not known. */
         const bool from_gpu = *r->device == 'g', current = r->recipe == plan->recipe && r->origin == task->origin;
         file->current = current && (!file->ours || (file->current && file->from_gpu == from_gpu));
@@ -158,7 +163,7 @@ bool state_is_current(const batch_plan *plan, const batch_task *task)
     for (const batch_file *file = task->files; file < task->files + task->n_files; file++)
         if (!file->current || file->from_gpu != plan_on_gpu(plan))
             return false;
-    return task->n_files > 0 && !task->untracked;
+    return task->n_files > 0;
 }
 
 static gsig_status write_all(const batch_state *state, const char *text, size_t size)
@@ -209,7 +214,7 @@ static void print_record(FILE *to, const batch_plan *plan, const batch_task *tas
 {
     fprintf(to, "\n%*s ", DIGITS, "");
     devices_print(plan, to);
-    fprintf(to, " %016" PRIx64 " %016" PRIx64, plan->recipe, task->origin);
+    fprintf(to, " %016" PRIx64 " %016" PRIx64 " %016" PRIx64, plan->recipe, task->origin, task->place);
     for (int i = 0; i < task->n_files; i++)
         fprintf(to, "%c%s", i ? ',' : ' ', stamps[i]);
     fputc(' ', to);

@@ -40,6 +40,7 @@ static gsig_status set_shape(reader *r, const npy_header *h)
     n->frame_size = channels * element_size(n->type);
     if (h->shape[0] > INT64_MAX / 2 / n->frame_size)
         return FAIL(GSIG_ERROR_DATA, "%s: damaged NPY: the header gives %" PRId64 " frames", name, h->shape[0]);
+    r->flat = h->ndim == 1;
     r->format.channels = (int)channels;
     r->format.length = r->promised = n->declared = h->shape[0];
     return GSIG_OK;

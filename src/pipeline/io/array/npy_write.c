@@ -2,6 +2,7 @@
 #include "core/format.h"
 #include "pipeline/io/pcm.h"
 #include "pipeline/io/writer.h"
+#include "pipeline/source.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,16 +14,17 @@
 static gsig_status write_header(writer *w)
 {
     const bool complex = dtype_is_complex(w->format.dtype);
-    char bins[24] = "";
+    char axes[48] = ""; /* past the first */
     if (w->format.media == GSIG_MEDIA_SPECTRA)
-        snprintf(bins, sizeof(bins), ", %" PRId64, w->format.bins);
+        snprintf(axes, sizeof(axes), " %d, %" PRId64, w->format.channels, w->format.bins);
+    else if (w->format.channels > 1 || !source_is_flat(w->like))
+        snprintf(axes, sizeof(axes), " %d", w->format.channels);
 
     char header[2 * HEADER_SIZE] = { '\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_SIZE - PREFIX_SIZE, 0 };
     const int used =
         PREFIX_SIZE + snprintf(header + PREFIX_SIZE, sizeof(header) - PREFIX_SIZE,
-                               "{'descr': '<%c%zu', 'fortran_order': False, 'shape': (%" PRId64 ", %d%s), }",
-                               complex ? 'c' : 'f', gsig_dtype_size(pcm_holder(w->type)) << complex, w->frames,
-                               w->format.channels, bins);
+                               "{'descr': '<%c%zu', 'fortran_order': False, 'shape': (%" PRId64 ",%s), }",
+                               complex ? 'c' : 'f', gsig_dtype_size(pcm_holder(w->type)) << complex, w->frames, axes);
     memset(header + used, ' ', sizeof(header) - (size_t)used);
     header[HEADER_SIZE - 1] = '\n';
     return output_write_at(w->output, 0, header, HEADER_SIZE);

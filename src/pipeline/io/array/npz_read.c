@@ -160,7 +160,7 @@ static gsig_status choose(reader *r, const contents *c, int *choice)
             found++;
         }
     }
-    if (found != 1)
+    if (found != 1 || (asked && c->count > 1 && !c->members[*choice].header.ndim))
         return fail_choice(r, c);
     return reader_decide(r, "array", c->names[*choice], "%s",
                          asked           ? "--columns names it"
@@ -247,6 +247,7 @@ static gsig_status npz_open(reader *r)
 
 const reader_class reader_npz = {
     .name = "libzip",
+    .selects = true,
     .state_size = sizeof(npz_reader),
     .many_channels = true,
     .open = npz_open,

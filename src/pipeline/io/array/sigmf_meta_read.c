@@ -58,6 +58,22 @@ static double parse_time(const char *text)
     return text && !*text ? (double)(timegm(&date) - zone.tm_gmtoff) + fraction : NAN;
 }
 
+/* Whether a capture's index or time does not follow from the samples of the one before. A host's clock is let off 0.1
+ * s. */
+static bool breaks_off(const json_t *before, const json_t *capture, double rate)
+{
+    const double samples =
+        (double)(sigmf_count(capture, "core:sample_start") - sigmf_count(before, "core:sample_start"));
+    const json_t *from = json_object_get(before, "core:global_index"),
+                 *to = json_object_get(capture, "core:global_index");
+    if (json_is_number(to))
+        return json_number_value(to) - json_number_value(from ? from : json_object_get(before, "core:sample_start")) !=
+               samples;
+    const double seconds = parse_time(json_string_value(json_object_get(capture, "core:datetime"))) -
+                           parse_time(json_string_value(json_object_get(before, "core:datetime")));
+    return rate > 0 && fabs(seconds - samples / rate) > fmax(0.1, 1 / rate);
+}
+
 static gsig_status read_captures(reader *r, const json_t *meta)
 {
     const json_t *captures = json_object_get(meta, "captures"), *first = json_array_get(captures, 0);
@@ -78,6 +94,8 @@ static gsig_status read_captures(reader *r, const json_t *meta)
             return FAIL(GSIG_ERROR_DATA, "%s: damaged SigMF: the captures are out of order", r->input.name);
         if (own && json_number_value(own) != r->center_frequency)
             reader_warn(r, "the frequency changes between captures; they are read as one signal, at the first one's");
+        if (breaks_off(json_array_get(captures, i - 1), capture, r->format.rate))
+            reader_warn(r, "time breaks off between captures; they are read as one signal, with no gap");
     }
     return GSIG_OK;
 }

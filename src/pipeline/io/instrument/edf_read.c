@@ -275,6 +275,7 @@ static void edf_close(reader *r)
 
 const reader_class reader_edf = {
     .name = "gpusig",
+    .selects = true,
     .state_size = sizeof(edf_reader),
     .many_channels = true,
     .open = edf_open,

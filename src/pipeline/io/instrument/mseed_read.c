@@ -195,6 +195,7 @@ static void mseed_close(reader *r)
 
 const reader_class reader_mseed = {
     .name = "libmseed",
+    .selects = true,
     .state_size = sizeof(mseed_reader),
     .many_channels = true,
     .open = mseed_open,

@@ -192,6 +192,7 @@ static void close_table(reader *r)
 
 const reader_class reader_table = {
     .name = "gpusig",
+    .selects = true,
     .state_size = sizeof(table_reader),
     .many_channels = true,
     .open = open_table,
