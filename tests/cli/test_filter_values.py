@@ -207,9 +207,7 @@ def test_real_sensors(run, gpusig, tmp_path, data, device):
 
     lfp = data / "sensors" / "lfp-neurodsp.npy"
     gpusig("filter", "bandpass=13:30", lfp, "--rate", "1k", "-o", "beta.npy", "--device", device)
-    assert (
-        error(np.load(tmp_path / "beta.npy")[:, 0], sosfilt(butter("bandpass", (13, 30), 1000), np.load(lfp))) < 1e-10
-    )
+    assert error(np.load(tmp_path / "beta.npy"), sosfilt(butter("bandpass", (13, 30), 1000), np.load(lfp))) < 1e-10
 
 
 def test_the_sample_in_c(device):
