@@ -112,7 +112,7 @@ bool number_read_long(span text, char mark, long double *value, int *exponent)
     }
     *exponent = d.exponent;
     if (d.count > MAX_DIGITS) {
-        double near;
+        double near = 0;
         if (!number_read(text, mark, &near))
             return false;
         *value = near;
