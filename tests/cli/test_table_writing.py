@@ -62,7 +62,7 @@ def test_the_ecg_is_scipys(tables, data, device):
     assert error(table["x"].to_numpy(), expected) < 1e-10
     assert_allclose(table["time (s)"], np.arange(len(expected)) / 250, rtol=0, atol=1e-12)
     tables.run("filter", chain, data / "sensors/ecg-mitbih-208.npz", "--rate", 360, "-o", "out.npy", *flags)
-    assert error(np.load(tables.folder / "out.npy")[:, 0], expected) < 1e-5
+    assert error(np.load(tables.folder / "out.npy"), expected) < 1e-5
 
 
 def test_resampling_rewrites_time_index_text_and_the_stated_rate(tables):
