@@ -4,6 +4,8 @@
 
 #include <gpusig/status.h>
 
+#include <stdlib.h>
+
 #define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 #define MIN(a, b)    ((a) < (b) ? (a) : (b))
 #define MAX(a, b)    ((a) > (b) ? (a) : (b))
@@ -30,6 +32,12 @@ static inline gsig_status fail_memory(void)
 static inline int64_t div_up(int64_t a, int64_t b)
 {
     return a / b + (a % b != 0);
+}
+
+/* Makes room for one more item in an array of `count` that doubles. NULL leaves it as it was. */
+static inline void *grow(void *items, int64_t count, size_t size)
+{
+    return count & (count - 1) ? items : realloc(items, (size_t)MAX(2 * count, 1) * size);
 }
 
 /* Lays the caller's struct, which starts with its struct_size, over `params`, which holds the defaults.

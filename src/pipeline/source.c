@@ -383,7 +383,7 @@ static gsig_status start_again(gsig_source *s)
     const gsig_format *format = &s->reader.format, before = *format;
     TRY(open_reader(s, s->cls));
     if (!s->reader.container[0] || format->dtype != before.dtype || format->channels != before.channels)
-        return FAIL(GSIG_ERROR_DATA, "%s: the file changed while it was being read", s->reader.input.name);
+        return fail_changed(s->reader.input.name);
     return GSIG_OK;
 }
 

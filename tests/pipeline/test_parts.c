@@ -8,15 +8,6 @@
 
 enum { FRAMES = 3000, GAP = 100 };
 
-static gsig_status run(gsig_context *ctx, const gsig_pipeline_params *params)
-{
-    gsig_pipeline *pipeline;
-    gsig_status status = gsig_pipeline_create(ctx, params, &pipeline);
-    status = status ? status : gsig_pipeline_run(pipeline);
-    gsig_pipeline_destroy(pipeline);
-    return status;
-}
-
 static void from_memory_through_files_to_memory(void **state)
 {
     static float in[FRAMES];
@@ -32,17 +23,18 @@ static void from_memory_through_files_to_memory(void **state)
     assert_ok(gsig_source_from_memory(in, &GSIG_FORMAT(.rate = 8000, .length = FRAMES), &source));
     assert_ok(gsig_sink_to_memory(out, FRAMES, &GSIG_FORMAT(.dtype = GSIG_FLOAT64), &sink));
 
-    assert_ok(run(*state, &GSIG_PIPELINE_PARAMS(.source = source, .chain = "copy", .output = wav)));
-    assert_ok(run(*state, &GSIG_PIPELINE_PARAMS(.input = wav, .chain = "gain=20", .output = npy)));
-    assert_fails(run(*state, &GSIG_PIPELINE_PARAMS(.input = wav, .chain = "copy", .output = npy)), GSIG_ERROR_IO,
-                 "exists");
-    assert_fails(run(*state, &GSIG_PIPELINE_PARAMS(.input = npy, .chain = "notch=50", .sink = sink)),
+    assert_ok(run_pipeline(*state, &GSIG_PIPELINE_PARAMS(.source = source, .chain = "copy", .output = wav)));
+    assert_ok(run_pipeline(*state, &GSIG_PIPELINE_PARAMS(.input = wav, .chain = "gain=20", .output = npy)));
+    assert_fails(run_pipeline(*state, &GSIG_PIPELINE_PARAMS(.input = wav, .chain = "copy", .output = npy)),
+                 GSIG_ERROR_IO, "exists");
+    assert_fails(run_pipeline(*state, &GSIG_PIPELINE_PARAMS(.input = npy, .chain = "notch=50", .sink = sink)),
                  GSIG_ERROR_INVALID, "no sample rate");
-    assert_fails(run(*state, &GSIG_PIPELINE_PARAMS(.input = npy, .source = source, .chain = "copy", .sink = sink)),
-                 GSIG_ERROR_INVALID, "one of each");
-    assert_fails(run(NULL, &GSIG_PIPELINE_PARAMS(.input = npy, .chain = "copy", .sink = sink)), GSIG_ERROR_INVALID,
-                 "not been started");
-    assert_ok(run(*state, &GSIG_PIPELINE_PARAMS(.input = npy, .chain = "gain=20", .sink = sink)));
+    assert_fails(
+        run_pipeline(*state, &GSIG_PIPELINE_PARAMS(.input = npy, .source = source, .chain = "copy", .sink = sink)),
+        GSIG_ERROR_INVALID, "one of each");
+    assert_fails(run_pipeline(NULL, &GSIG_PIPELINE_PARAMS(.input = npy, .chain = "copy", .sink = sink)),
+                 GSIG_ERROR_INVALID, "not been started");
+    assert_ok(run_pipeline(*state, &GSIG_PIPELINE_PARAMS(.input = npy, .chain = "gain=20", .sink = sink)));
     for (int i = 0; i < FRAMES; i++)
         assert_true(i == GAP ? isnan(out[i]) : fabs(out[i] - 100.0 * in[i]) < 1e-5);
 

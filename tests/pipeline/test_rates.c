@@ -12,15 +12,6 @@ enum { RECORDS = 40, FAST = 100, SLOW = 10, THREADS = 8, OPEN_FILES = 100 };
 
 static char folder[] = "/tmp/gpusig-test-XXXXXX", edf[64], mseed[64];
 
-static gsig_status run(gsig_context *ctx, const gsig_pipeline_params *params)
-{
-    gsig_pipeline *pipeline;
-    gsig_status status = gsig_pipeline_create(ctx, params, &pipeline);
-    status = status ? status : gsig_pipeline_run(pipeline);
-    gsig_pipeline_destroy(pipeline);
-    return status;
-}
-
 /* Two signals, each of which counts its own frames. */
 static void write_edf(void)
 {
@@ -46,7 +37,8 @@ static double value_at(gsig_source *source, int64_t frame)
 
 static void parts_are_described_and_seek(void **state)
 {
-    assert_ok(run(*state, &GSIG_PIPELINE_PARAMS(.input = edf, .chain = "copy", .output = mseed, .overwrite = true)));
+    assert_ok(
+        run_pipeline(*state, &GSIG_PIPELINE_PARAMS(.input = edf, .chain = "copy", .output = mseed, .overwrite = true)));
     for (int i = 0; i < 4; i++) {
         const int part = i % 2, rate = part ? SLOW : FAST;
         gsig_source *source;
@@ -74,7 +66,7 @@ static void one_part_is_filtered_if_it_is_named(void **state)
     snprintf(out, sizeof(out), "%s/out.edf", folder);
     gsig_source *source;
     assert_ok(gsig_source_open(&GSIG_SOURCE_PARAMS(.path = edf, .part = 1), &source));
-    assert_ok(run(*state, &GSIG_PIPELINE_PARAMS(.source = source, .chain = "gain=20", .output = out)));
+    assert_ok(run_pipeline(*state, &GSIG_PIPELINE_PARAMS(.source = source, .chain = "gain=20", .output = out)));
     gsig_source_close(source);
     for (int part = 0; part < 2; part++) {
         assert_ok(gsig_source_open(&GSIG_SOURCE_PARAMS(.path = out, .part = part), &source));
@@ -130,7 +122,8 @@ static void *read_many(void *wrong)
 
 static void many_threads_read_the_same_files(void **state)
 {
-    assert_ok(run(*state, &GSIG_PIPELINE_PARAMS(.input = edf, .chain = "copy", .output = mseed, .overwrite = true)));
+    assert_ok(
+        run_pipeline(*state, &GSIG_PIPELINE_PARAMS(.input = edf, .chain = "copy", .output = mseed, .overwrite = true)));
     pthread_t threads[THREADS];
     int wrong[THREADS] = { 0 };
     for (int i = 0; i < THREADS; i++)

@@ -181,3 +181,12 @@ streamed stream_through(gsig_context *ctx, gsig_op *op, stream_plan plan)
     result.data = guarded_finish(&y);
     return result;
 }
+
+gsig_status run_pipeline(gsig_context *ctx, const gsig_pipeline_params *params)
+{
+    gsig_pipeline *pipeline;
+    gsig_status status = gsig_pipeline_create(ctx, params, &pipeline);
+    status = status ? status : gsig_pipeline_run(pipeline);
+    gsig_pipeline_destroy(pipeline);
+    return status;
+}

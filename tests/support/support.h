@@ -67,4 +67,7 @@ typedef struct stream_plan {
 /* Resets `op`, and runs and drains it, checking each block's size and time. */
 streamed stream_through(gsig_context *ctx, gsig_op *op, stream_plan plan);
 
+/* Creates, runs and destroys one. */
+gsig_status run_pipeline(gsig_context *ctx, const gsig_pipeline_params *params);
+
 #endif

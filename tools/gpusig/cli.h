@@ -110,6 +110,28 @@ void cli_progress_end(cli_progress *progress);
 /* The same line as a bar, for a job of many files: `share` of it is done, from 0 to 1. */
 void cli_progress_bar(cli_progress *progress, double share, int64_t files);
 
+static inline gsig_status fail_memory(void)
+{
+    gsig_fail(GSIG_ERROR_MEMORY, "out of memory");
+    return GSIG_ERROR_MEMORY;
+}
+
+/* With PCM scaled to ±1. A complex sample counts as two. */
+static inline double cli_value_at(const void *data, gsig_dtype dtype, int64_t index)
+{
+    switch (dtype) {
+    case GSIG_INT16:
+        return ((const int16_t *)data)[index] / 0x1p15;
+    case GSIG_INT32:
+        return ((const int32_t *)data)[index] / 0x1p31;
+    case GSIG_FLOAT32:
+    case GSIG_COMPLEX64:
+        return ((const float *)data)[index];
+    default:
+        return ((const double *)data)[index];
+    }
+}
+
 /* The `work` that chooses a device for `frames` of a source. A GPU cannot hurry a decoder or the far end of a pipe. */
 static inline double cli_work(const gsig_source *source, const gsig_op *op, int64_t frames)
 {

@@ -31,29 +31,13 @@ static int values_of(const plot_part *part)
     return part->two_sided ? 2 : 1;
 }
 
-/* Counts a complex sample as two. */
-static double value_at(const void *data, gsig_dtype dtype, int64_t index)
-{
-    switch (dtype) {
-    case GSIG_INT16:
-        return ((const int16_t *)data)[index] / 0x1p15;
-    case GSIG_INT32:
-        return ((const int32_t *)data)[index] / 0x1p31;
-    case GSIG_FLOAT32:
-    case GSIG_COMPLEX64:
-        return ((const float *)data)[index];
-    default:
-        return ((const double *)data)[index];
-    }
-}
-
 /* Real samples leave the imaginary parts at zero. */
 static void widen(const tracer *t, const void *data, int64_t first, int64_t frames, double *wide)
 {
     const int stored = is_complex(t->format.dtype) ? 2 : 1, values = values_of(t->part);
     for (int k = 0; k < stored; k++)
         for (int64_t i = 0; i < frames; i++)
-            wide[i * values + k] = value_at(data, t->format.dtype, (first + i * t->format.channels) * stored + k);
+            wide[i * values + k] = cli_value_at(data, t->format.dtype, (first + i * t->format.channels) * stored + k);
 }
 
 static void add_sample(time_cell *cell, int64_t frame, double value)

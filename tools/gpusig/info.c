@@ -27,19 +27,7 @@ static gsig_status read_first_value(gsig_source *source, gsig_block block, doubl
 {
     block.capacity = 1;
     const gsig_status status = gsig_source_read(source, &block);
-    union {
-        int16_t int16;
-        int32_t int32;
-        float float32;
-        double float64[2];
-    } first;
-    memcpy(&first, block.data, sizeof(first));
-    const gsig_dtype dtype = gsig_source_format(source)->dtype;
-    *value = !block.frames                                      ? NAN
-             : dtype == GSIG_INT16                              ? first.int16 * 0x1p-15
-             : dtype == GSIG_INT32                              ? first.int32 * 0x1p-31
-             : dtype == GSIG_FLOAT32 || dtype == GSIG_COMPLEX64 ? first.float32
-                                                                : first.float64[0];
+    *value = block.frames ? cli_value_at(block.data, gsig_source_format(source)->dtype, 0) : NAN;
     return status;
 }
 
@@ -228,8 +216,7 @@ static gsig_status describe(const cli_common *common, const info_args *args, con
     const size_t frame_size = gsig_format_frame_size(gsig_source_format(source)),
                  capacity = BLOCK_SIZE / frame_size + 1;
     const gsig_block block = GSIG_BLOCK(.data = calloc(capacity, frame_size), .capacity = (int64_t)capacity);
-    status =
-        block.data ? read_first_value(source, block, &f.first_value) : gsig_fail(GSIG_ERROR_MEMORY, "out of memory");
+    status = block.data ? read_first_value(source, block, &f.first_value) : fail_memory();
     for (int i = 1; i < MOST_GAP_FRAMES && !status && isnan(f.first_value); i++)
         status = read_first_value(source, block, &f.first_value);
     if (!status)

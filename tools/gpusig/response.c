@@ -89,7 +89,7 @@ static gsig_status check_frequency(const job *j, double hz)
 static gsig_status evaluate_list(job *j)
 {
     char *list = strdup(j->args->at), *rest = list;
-    gsig_status status = list ? GSIG_OK : gsig_fail(GSIG_ERROR_MEMORY, "out of memory");
+    gsig_status status = list ? GSIG_OK : fail_memory();
     while (!status && rest) {
         double hz;
         if (gsig_parse_hz(strsep(&rest, ","), &hz))

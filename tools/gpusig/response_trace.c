@@ -15,12 +15,6 @@ typedef struct interval {
     double middle, hidden;
 } interval;
 
-static gsig_status fail_memory(void)
-{
-    gsig_fail(GSIG_ERROR_MEMORY, "out of memory");
-    return GSIG_ERROR_MEMORY;
-}
-
 gsig_status response_add(response_curve *curve, const gsig_op *op, const double *hz, int count)
 {
     if (!count)

@@ -6,6 +6,12 @@
 
 #include <stdatomic.h>
 
+/* For a file that no longer holds what an earlier reading found. */
+static inline gsig_status fail_changed(const char *name)
+{
+    return FAIL(GSIG_ERROR_DATA, "%s: the file changed while it was being read", name);
+}
+
 typedef struct input {
     char *name; /* the path, or "standard input" */
     bool standard;

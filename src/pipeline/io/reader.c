@@ -51,12 +51,10 @@ gsig_status reader_decide(reader *r, const char *subject, const char *choice, co
     vsnprintf(why, sizeof(why), reason, args);
     va_end(args);
 
-    if (!(r->n_decisions & (r->n_decisions - 1))) {
-        gsig_decision *more = realloc(r->decisions, (size_t)MAX(2 * r->n_decisions, 1) * sizeof(*more));
-        if (!more)
-            return fail_memory();
-        r->decisions = more;
-    }
+    gsig_decision *more = grow(r->decisions, r->n_decisions, sizeof(*more));
+    if (!more)
+        return fail_memory();
+    r->decisions = more;
     gsig_decision *d = &r->decisions[r->n_decisions++];
     *d = (gsig_decision){ text_to_utf8(subject, strlen(subject)), text_to_utf8(choice, strlen(choice)),
                           text_to_utf8(why, strlen(why)) };

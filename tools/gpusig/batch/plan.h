@@ -81,12 +81,6 @@ static inline gsig_status fail_errno(const char *name)
     return GSIG_ERROR_IO;
 }
 
-static inline gsig_status fail_memory(void)
-{
-    gsig_fail(GSIG_ERROR_MEMORY, "out of memory");
-    return GSIG_ERROR_MEMORY;
-}
-
 static inline bool plan_on_gpu(const batch_plan *plan)
 {
     return *plan->devices[0] == 'g';

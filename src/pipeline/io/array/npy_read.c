@@ -121,7 +121,7 @@ static gsig_status load_tile(reader *r)
         r->input.position = n->begin + (c * n->declared + n->position) * size;
         TRY(element_read(&r->input, n->type, n->tile + c * n->tile_capacity * decoded_size, wanted, &bytes));
         if (bytes < wanted * size)
-            return FAIL(GSIG_ERROR_DATA, "%s: the file changed while it was being read", r->input.name);
+            return fail_changed(r->input.name);
     }
     return GSIG_OK;
 }

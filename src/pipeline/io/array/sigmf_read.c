@@ -95,12 +95,6 @@ static gsig_status pair_open(reader *r)
     return describe(r, &r->input, 0, r->input.size);
 }
 
-static const char *last_part(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* Counts the members that are this half, or else are called `name` if there is one, and gives the last. */
 static gsig_status find_member(const input *in, sigmf_half half, const char *name, tar_member *found, int *count)
 {
@@ -109,7 +103,7 @@ static gsig_status find_member(const input *in, sigmf_half half, const char *nam
         TRY(tar_next(in, &m));
         if (!m.name[0])
             return GSIG_OK;
-        const char *own = last_part(m.name); /* macOS adds a ._NAME for each file */
+        const char *own = basename(m.name); /* macOS adds a ._NAME for each file */
         if (name ? !strcmp(own, name) : sigmf_half_of(own) == half && strncmp(own, "._", 2) != 0) {
             *found = m;
             ++*count;

@@ -56,7 +56,7 @@ static gsig_status pair_open(writer *w)
 /* Members take the archive's name if it fits in a header. */
 static gsig_status write_header(writer *w, int64_t at, const char *extension, int64_t size)
 {
-    const char *slash = strrchr(w->name, '/'), *stem = slash ? slash + 1 : w->name, *own = extension_of(stem);
+    const char *stem = basename(w->name), *own = extension_of(stem);
     int length = own ? (int)(own - 1 - stem) : 0;
     if (!length || length > MAX_STEM || *stem == '.') {
         stem = "recording";

@@ -86,12 +86,10 @@ static gsig_status read_onset(edf_file *f, const edf_signal *s, int64_t record, 
 
 static gsig_status add_stretch(edf_file *f, int64_t record, double onset)
 {
-    if (!(f->n_stretches & (f->n_stretches - 1))) {
-        edf_stretch *more = realloc(f->stretches, (size_t)MAX(2 * f->n_stretches, 1) * sizeof(*more));
-        if (!more)
-            return fail_memory();
-        f->stretches = more;
-    }
+    edf_stretch *more = grow(f->stretches, f->n_stretches, sizeof(*more));
+    if (!more)
+        return fail_memory();
+    f->stretches = more;
     f->stretches[f->n_stretches++] = (edf_stretch){ record, onset };
     return GSIG_OK;
 }

@@ -45,7 +45,7 @@ gsig_status mseed_next_in_run(mseed_file *f, const mseed_run *run, int64_t *offs
     for (;; *offset += record->size) {
         TRY(mseed_next(f, offset, PEEK_SIZE, record));
         if (*offset >= run->end_offset)
-            return FAIL(GSIG_ERROR_DATA, "%s: the file changed while it was being read", f->view.input->name);
+            return fail_changed(f->view.input->name);
         if (record->samples && !memcmp(&record->id, &run->head.id, sizeof(record->id)))
             return view_at(&f->view, *offset, (size_t)record->size, PEEK_SIZE, bytes);
     }
@@ -88,12 +88,10 @@ static gsig_status fail_too_many(const mseed_file *f)
 
 static gsig_status add_run(mseed_file *f, const mseed_run *run)
 {
-    if (!(f->n_runs & (f->n_runs - 1))) {
-        mseed_run *more = realloc(f->runs, (size_t)MAX(2 * f->n_runs, 1) * sizeof(*more));
-        if (!more)
-            return fail_memory();
-        f->runs = more;
-    }
+    mseed_run *more = grow(f->runs, f->n_runs, sizeof(*more));
+    if (!more)
+        return fail_memory();
+    f->runs = more;
     f->runs[f->n_runs++] = *run;
     return GSIG_OK;
 }

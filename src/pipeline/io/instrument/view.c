@@ -19,7 +19,7 @@ gsig_status view_at(view *v, int64_t offset, size_t size, size_t ahead, const ui
     if (offset < v->offset || (size_t)(offset - v->offset) + size > v->size)
         TRY(load(v, offset, MAX(size, ahead)));
     if (size > v->size)
-        return FAIL(GSIG_ERROR_DATA, "%s: the file changed while it was being read", v->input->name);
+        return fail_changed(v->input->name);
     *bytes = v->bytes + (offset - v->offset);
     return GSIG_OK;
 }

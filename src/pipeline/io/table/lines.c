@@ -50,7 +50,7 @@ static gsig_status refill(lines *l)
     size_t got;
     TRY(input_read_at(l->input, l->next.offset + (int64_t)kept, l->buffer + kept, wanted, &got));
     if (got < wanted)
-        return FAIL(GSIG_ERROR_DATA, "%s: the file changed while it was being read", l->input->name);
+        return fail_changed(l->input->name);
     l->filled += got;
     l->buffer[l->filled] = l->eol;
     l->quotes = memchr(l->buffer, '"', l->filled);

@@ -147,7 +147,7 @@ static gsig_status read_next_row(table_reader *tr, double *values)
 {
     TRY(rows_next(&tr->rows, false));
     if (!tr->rows.line.begin)
-        return FAIL(GSIG_ERROR_DATA, "%s: the file changed while it was being read", tr->table.name);
+        return fail_changed(tr->table.name);
     return read_row(tr, values);
 }
 

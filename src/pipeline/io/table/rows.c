@@ -73,7 +73,7 @@ static gsig_status place_on_grid(row_cursor *r)
     double elapsed;
     cells_split(r->line, t->delimiter, r->cells, t->clock + 1);
     if (!ticker_read(&r->clock, time_text(t, r->cells, t->clock), &elapsed))
-        return FAIL(GSIG_ERROR_DATA, "%s: the file changed while it was being read", t->name);
+        return fail_changed(t->name);
     double position = elapsed / t->columns[t->clock].step;
     if (fabs(position - round(position)) <= t->tolerance)
         position = round(position);

@@ -8,12 +8,9 @@
 
 static gsig_status make_room(sample *s)
 {
-    if (s->count & (s->count - 1))
-        return GSIG_OK;
-    const size_t room = (size_t)MAX(2 * s->count, 1);
-    span *more_lines = realloc(s->lines, room * sizeof(span));
+    span *more_lines = grow(s->lines, s->count, sizeof(span));
     s->lines = more_lines ? more_lines : s->lines;
-    place *more_places = realloc(s->places, room * sizeof(place));
+    place *more_places = grow(s->places, s->count, sizeof(place));
     s->places = more_places ? more_places : s->places;
     return more_lines && more_places ? GSIG_OK : fail_memory();
 }

@@ -80,7 +80,7 @@ bool ticker_read(ticker *t, span text, double *elapsed)
         t->started = true;
         t->first = t->previous = value;
         t->least = (double)value;
-        t->first_exponent = t->finest = t->coarsest = exponent;
+        t->first_exponent = t->finest = exponent;
     }
     if (value < t->previous) {
         const double period = period_of(t, (double)value);
@@ -89,7 +89,6 @@ bool ticker_read(ticker *t, span text, double *elapsed)
         t->least = fmin(t->least, (double)value);
     }
     t->finest = MIN(t->finest, exponent);
-    t->coarsest = MAX(t->coarsest, exponent);
     t->last_exponent = exponent;
     t->previous = value;
     *elapsed = (double)(value - t->first) + t->passed;

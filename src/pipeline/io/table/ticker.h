@@ -13,7 +13,7 @@ typedef struct ticker {
     bool started;
     long double first;                 /* a stamp's is in seconds, since the midnight before it */
     int first_exponent, last_exponent; /* of the last digit, in the first value and in the latest */
-    int finest, coarsest;              /* of those exponents so far */
+    int finest;                        /* of those exponents so far */
     long double previous;              /* as it was written */
     double period;                     /* after which it starts again; 0 if it has not */
     double passed;                     /* in whole periods */
