@@ -25,7 +25,8 @@ typedef struct gsig_source_params {
     int64_t channel;    /* give only this one, from 0; GSIG_AUTO is all */
     bool rate_optional; /* with no rate from either, as for NPY, take 1 Hz rather than fail */
 
-    /* A format ignores those below that do not apply to it. NULL and GSIG_AUTO leave each to the file. */
+    /* A format ignores those below that do not apply to it, but refuses `columns`. NULL and GSIG_AUTO leave each to the
+     * file. */
     const char *format;   /* how samples with no header are stored, such as "cu8" or "s16be" */
     int64_t raw_channels; /* how many of those make a frame; by default 1 */
     const char *columns;  /* the signals or arrays to read, by name or by number from 1, such as "ECG,4-6" */

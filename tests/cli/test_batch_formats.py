@@ -135,3 +135,18 @@ def test_other_columns_redo_a_table(gpusig, tmp_path):
     table(tmp_path / "in/a.csv")
     words = ("filter", "gain=6", "in", "--out-dir", "out", "--resume", "--report", "-", "--columns")
     assert [having("done", gpusig(*words, name)) for name in "aab"] == [["a.csv"], [], ["a.csv"]]
+
+
+def test_samples_are_found_through_metadata_with_a_bom(gpusig, tmp_path):
+    pair(tmp_path / "in/a", X[:, 0], **{"core:dataset": "samples.bin"})
+    meta = tmp_path / "in/a.sigmf-meta"
+    meta.write_text(meta.read_text(), "utf-8-sig")
+    for x in X.T:
+        x.astype("<f4").tofile(tmp_path / "in/samples.bin")
+        gpusig("filter", "copy", "in", "--out-dir", "out", "--resume")
+        assert (tmp_path / "out/a.sigmf-data").read_bytes() == x.astype("<f4").tobytes()
+
+
+def test_a_rate_that_contradicts_an_archive_is_reported(gpusig, tmp_path):
+    np.savez(tmp_path / "a.npz", x=X, fs=250)
+    assert "its own rate is 250 Hz" in gpusig("filter", "copy", "a.npz", "--rate", 1000, "--out-dir", "out").stderr

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static const char bom[] = "\xef\xbb\xbf";
+
 /* Makes room for one more item in an array that doubles. NULL leaves it as it was. */
 static void *grow(void *items, size_t count, size_t size)
 {
@@ -61,7 +63,14 @@ static gsig_status take_half(batch_plan *plan, batch_task *task, const char *pat
 /* SigMF's metadata may name any file of its folder as the samples. What is wrong with it is left for the reader. */
 static gsig_status take_dataset(batch_plan *plan, batch_task *task, const char *meta)
 {
-    json_t *root = json_load_file(meta, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+    FILE *file = fopen(meta, "re");
+    if (!file)
+        return GSIG_OK;
+    char start[sizeof(bom)] = "";
+    if (!fgets(start, sizeof(start), file) || strcmp(start, bom) != 0)
+        rewind(file);
+    json_t *root = json_loadf(file, 0, NULL);
+    fclose(file);
     const char *name = json_string_value(json_object_get(json_object_get(root, "global"), "core:dataset"));
     char path[2 * PATH_MAX] = "";
     if (name)
@@ -193,7 +202,6 @@ static gsig_status add_operand(batch_plan *plan, const char *path)
 
 static gsig_status add_lines(batch_plan *plan, char *text)
 {
-    static const char bom[] = "\xef\xbb\xbf";
     text += strncmp(text, bom, strlen(bom)) != 0 ? 0 : strlen(bom);
     for (char *rest, *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest))
         TRY(add_operand(plan, line));

@@ -187,9 +187,10 @@ static gsig_status take_rate(reader *r, const contents *c)
             return GSIG_OK;
         }
     }
+    if (first >= 0)
+        r->format.rate = c->members[first].value;
     if (first < 0 || r->params.rate != GSIG_AUTO)
         return GSIG_OK;
-    r->format.rate = c->members[first].value;
     snprintf(z->rate_text, sizeof(z->rate_text), "the scalar '%.60s'", c->names[first]);
     r->rate_from = z->rate_text;
     return reader_decide(r, "rate", c->names[first],
