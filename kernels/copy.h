@@ -9,10 +9,12 @@
 typedef struct copy_job {
     void *to;
     const void *from;
-    int unit; /* bytes in an element: 2, 4 or 8 */
+    int unit; /* bytes in an element: 1, 2, 4, 8 or 16 */
     int ndim; /* at least 1 */
     int64_t shape[COPY_MAX_DIMS];
     int64_t to_strides[COPY_MAX_DIMS], from_strides[COPY_MAX_DIMS]; /* in elements */
+    const int64_t *indices; /* if not NULL, position i along `axis` comes from position indices[i] */
+    int axis;
 } copy_job;
 
 typedef struct copy_kernels {
@@ -28,14 +30,12 @@ GSIG_END_DECLS
 KERNEL_INLINE void copy_locate(const copy_job *job, int64_t index, int64_t *to, int64_t *from)
 {
     *to = *from = 0;
-    for (int d = job->ndim - 1; d > 0; d--) {
-        const int64_t outer = index / job->shape[d], i = index - outer * job->shape[d];
+    for (int d = job->ndim - 1; d >= 0; d--) {
+        const int64_t outer = d ? index / job->shape[d] : 0, i = index - outer * job->shape[d];
         *to += i * job->to_strides[d];
-        *from += i * job->from_strides[d];
+        *from += (job->indices && d == job->axis ? job->indices[i] : i) * job->from_strides[d];
         index = outer;
     }
-    *to += index * job->to_strides[0];
-    *from += index * job->from_strides[0];
 }
 
 #endif

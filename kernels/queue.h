@@ -39,7 +39,11 @@ typedef struct kernel_fft kernel_fft;
 struct kernel_fft {
     int (*run)(const kernel_fft *fft, void *in, void *out);
     int64_t batch;
+    void *work; /* CUDA: the scratch that it needs, set by the plan's holder */
+    size_t work_size;
 };
+
+#define FFT_ROW_UNIT 16 /* elements, which align a row of any type */
 
 /* Sample n of channel c is element n * frame_stride + c * channel_stride. */
 typedef struct kernel_signal {
@@ -57,6 +61,30 @@ KERNEL_INLINE bool dtype_is_complex(gsig_dtype dtype)
 KERNEL_INLINE bool dtype_is_double(gsig_dtype dtype)
 {
     return dtype == GSIG_FLOAT64 || dtype == GSIG_COMPLEX128;
+}
+
+/* Or bool. */
+KERNEL_INLINE bool dtype_is_integer(gsig_dtype dtype)
+{
+    return dtype > GSIG_COMPLEX128;
+}
+
+KERNEL_INLINE int dtype_parts(gsig_dtype dtype)
+{
+    return dtype_is_complex(dtype) ? 2 : 1;
+}
+
+/* The type of one part. */
+KERNEL_INLINE gsig_dtype dtype_real(gsig_dtype dtype)
+{
+    return dtype == GSIG_COMPLEX64 ? GSIG_FLOAT32 : dtype == GSIG_COMPLEX128 ? GSIG_FLOAT64 : dtype;
+}
+
+KERNEL_INLINE gsig_dtype dtype_floating(bool is_double, bool is_complex)
+{
+    if (is_complex)
+        return is_double ? GSIG_COMPLEX128 : GSIG_COMPLEX64;
+    return is_double ? GSIG_FLOAT64 : GSIG_FLOAT32;
 }
 
 /* What a sample of this type is multiplied by when it is read. */

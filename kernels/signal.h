@@ -12,24 +12,6 @@ typedef struct kernel_stream {
     int64_t begin, end;
 } kernel_stream;
 
-KERNEL_INLINE int dtype_parts(gsig_dtype dtype)
-{
-    return dtype_is_complex(dtype) ? 2 : 1;
-}
-
-/* The type of one part. */
-KERNEL_INLINE gsig_dtype dtype_real(gsig_dtype dtype)
-{
-    return dtype == GSIG_COMPLEX64 ? GSIG_FLOAT32 : dtype == GSIG_COMPLEX128 ? GSIG_FLOAT64 : dtype;
-}
-
-KERNEL_INLINE gsig_dtype dtype_floating(bool is_double, bool is_complex)
-{
-    if (is_complex)
-        return is_double ? GSIG_COMPLEX128 : GSIG_COMPLEX64;
-    return is_double ? GSIG_FLOAT64 : GSIG_FLOAT32;
-}
-
 /* What a filter gives for this input. */
 KERNEL_INLINE gsig_dtype dtype_of_results(gsig_dtype dtype)
 {

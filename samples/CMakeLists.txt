@@ -6,11 +6,9 @@ if(NOT TARGET gpusig::gpusig)
   find_package(gpusig REQUIRED)
 endif()
 
-add_executable(sample_spectrogram spectrogram.c)
-target_link_libraries(sample_spectrogram PRIVATE gpusig::gpusig m)
-
-add_executable(sample_filter filter.c)
-target_link_libraries(sample_filter PRIVATE gpusig::gpusig)
-
-add_executable(sample_video video.c)
-target_link_libraries(sample_video PRIVATE gpusig::gpusig)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(sample_${name} ${source})
+  target_link_libraries(sample_${name} PRIVATE gpusig::gpusig m)
+endforeach()

@@ -16,6 +16,7 @@ LIBRARY = BUILD / "lib" / "libgpusig.so"
 AUTO = UNKNOWN = -1
 STATUSES = ("ok", "invalid", "io", "data", "unsupported", "memory", "no_device", "device", "cancelled")
 DTYPES = ("float32", "float64", "complex64", "complex128", "int16", "int32")
+ARRAY_DTYPES = (*DTYPES, "int64", "bool", "int8", "uint8", "uint16", "uint32")
 PIXELS = ("gray8", "gray16", "nv12", "p010", "yuv420p", "yuv422p", "yuv444p", "yuv420p10", "yuv422p10", "yuv444p10")
 PIXELS += ("rgb", "bgr", "rgba", "bgra")
 
@@ -28,7 +29,7 @@ class Error(Exception):
         self.status = STATUSES[status]
 
 
-def struct(name, **fields):
+def struct(name, /, **fields):
     """A struct that starts with struct_size. A field is (type, default), or an enum's names with the default first."""
     enums = {key: field for key, field in fields.items() if isinstance(field[0], str)}
     fields |= dict.fromkeys(enums, (c_int, 0))
@@ -47,7 +48,13 @@ def struct(name, **fields):
     return type(name, (c.Structure,), {"_fields_": layout, "__init__": init})
 
 
-ContextParams = struct("ContextParams", device=(c_char_p, "auto"), work=(c_double, UNKNOWN), threads=(c_int64, AUTO))
+ContextParams = struct(
+    "ContextParams",
+    device=(c_char_p, "auto"),
+    work=(c_double, UNKNOWN),
+    threads=(c_int64, AUTO),
+    stream=(c_void_p, None),
+)
 Format = struct(
     "Format",
     media=("samples", "spectra", "images"),
@@ -84,6 +91,10 @@ class DeviceInfo(c.Structure):
     _fields_ = (("kind", c_int), ("index", c_int), ("name", c_char_p))
 
 
+class PoolStats(c.Structure):
+    _fields_ = tuple((name, c_size_t) for name in ("struct_size", "used", "idle", "peak", "limit", "plans"))
+
+
 # The functions that return something other than a status.
 RESULTS = {
     "gsig_last_error": c_char_p,
@@ -93,6 +104,11 @@ RESULTS = {
     "gsig_array_dtype": c_int,
     "gsig_array_ndim": c_int,
     "gsig_array_shape": POINTER(c_int64),
+    "gsig_array_strides": POINTER(c_int64),
+    "gsig_array_is_contiguous": c.c_bool,
+    "gsig_context_stream": c_void_p,
+    "gsig_kernel_log": c_char_p,
+    "gsig_pool_get_stats": POINTER(PoolStats),
     "gsig_array_data": c_void_p,
     "gsig_op_output_format": POINTER(Format),
     "gsig_op_max_output": c_int64,
@@ -160,13 +176,13 @@ class Context:
         call("context_sync", self)
 
     def empty(self, shape, dtype):
-        code = DTYPES.index(np.dtype(dtype).name)
+        code = ARRAY_DTYPES.index(np.dtype(dtype).name)
         return Array(self, "array_empty", self, code, len(shape), vector(c_int64, shape))
 
     def array(self, x):
-        x = np.ascontiguousarray(x)
+        x = np.asarray(x, order="C")
         return Array(
-            self, "array_from_host", self, DTYPES.index(x.dtype.name), x.ndim, vector(c_int64, x.shape), x.ctypes
+            self, "array_from_host", self, ARRAY_DTYPES.index(x.dtype.name), x.ndim, vector(c_int64, x.shape), x.ctypes
         )
 
 
@@ -194,7 +210,7 @@ class Array(Handle):
 
     @property
     def dtype(self):
-        return np.dtype(DTYPES[call("array_dtype", self)])
+        return np.dtype(ARRAY_DTYPES[call("array_dtype", self)])
 
     @property
     def data(self):
@@ -210,7 +226,7 @@ class Array(Handle):
         view = self
         for axis, part in enumerate(np.index_exp[slices]):
             taken = range(self.shape[axis])[part]
-            bounds = map(c_int64, (taken.start, len(taken), taken.step))
+            bounds = map(c_int64, (max(taken.start, 0), len(taken), taken.step))
             view = Array(self.context, "array_slice", view, axis, *bounds)
         return view
 

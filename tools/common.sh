@@ -4,20 +4,20 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 
-# Each entry is THING:PACKAGE[:PACKAGE...]. A thing is a program, a pkg-config module ending in .pc, or one of the
-# special names in missing_packages().
+# Each entry is THING:PACKAGE[:PACKAGE...]. A thing is a program, a pkg-config module ending in .pc, a header, a
+# shared library, or one of the special names in missing_packages().
 build_needs=(
     cc:gcc:libc6-dev c++:g++ cmake:cmake ninja:ninja-build pkg-config:pkg-config
     fftw3.pc:libfftw3-dev fftw3f.pc:libfftw3-dev sndfile.pc:libsndfile1-dev
     libavformat.pc:libavformat-dev libavcodec.pc:libavcodec-dev libavutil.pc:libavutil-dev
     libswresample.pc:libswresample-dev
-    libzip.pc:libzip-dev jansson.pc:libjansson-dev mseed.pc:libmseed-dev
+    dlpack/dlpack.h:libdlpack-dev libzip.pc:libzip-dev jansson.pc:libjansson-dev mseed.pc:libmseed-dev
     gstreamer-base-1.0.pc:libgstreamer1.0-dev gstreamer-video-1.0.pc:libgstreamer-plugins-base1.0-dev
     cairo.pc:libcairo2-dev fontconfig.pc:libfontconfig-dev libpng.pc:libpng-dev font:fontconfig:fonts-dejavu-core
 )
 test_needs=(
     cmocka.pc:libcmocka-dev ffmpeg:ffmpeg sox:sox python-modules:python3-numpy:python3-scipy:python3-pytest:python3-pil
-    python-modules:python3-pandas
+    python-modules:python3-pandas libopenblas.so.0:libopenblas0
     gst-launch-1.0:gstreamer1.0-tools gst-elements:gstreamer1.0-plugins-{base,good,ugly} gst-elements:gstreamer1.0-libav
 )
 
@@ -62,6 +62,8 @@ missing_packages() {
         thing=${entry%%:*}
         case $thing in
         *.pc) have pkg-config && pkg-config --exists "${thing%.pc}" ;;
+        *.h) have cc && cc -E -include "$thing" - </dev/null &>/dev/null ;;
+        *.so.*) /sbin/ldconfig -p | grep -F "$thing" >/dev/null ;;
         python-modules) find_python ;;
         gst-elements) gst_elements_exist ;;
         font) [[ -n $(fc-list 2>/dev/null) ]] ;;

@@ -1,4 +1,6 @@
-/* Strided arrays on a context's device. */
+/* Strided arrays on a context's device, and views of them. array_*.h have what can be done with them.
+ *
+ * A call that makes an array leaves NULL in its place if it fails. A negative axis counts from the last. */
 #ifndef GPUSIG_ARRAY_H
 #define GPUSIG_ARRAY_H
 
@@ -8,6 +10,9 @@
 GSIG_BEGIN_DECLS
 
 #define GSIG_MAX_DIMS 8
+#define GSIG_ALL_AXES                                                                                                  \
+    (-1000) /* as an axis, where a comment allows it: NumPy's None, the array flattened in C order                     \
+             */
 
 /* A view of pooled device memory. Views share the memory, which goes back to the pool with the last of them, in
  * stream order: an array may be destroyed while work on it is queued. Used by its context's thread. */
@@ -24,25 +29,100 @@ GSIG_API gsig_status gsig_array_from_host(gsig_context *ctx, gsig_dtype dtype, i
 /* Waits for the array and writes its gsig_array_size() elements to `host` in C order. */
 GSIG_API gsig_status gsig_array_to_host(const gsig_array *array, void *host);
 
+/* Queued copies of all of a contiguous array. `host` must stay as it is until the context has done them. If it is
+ * from gsig_host_alloc(), the caller does not wait, and they overlap the work of other contexts. */
+GSIG_API gsig_status gsig_array_upload(gsig_array *array, const void *host);
+GSIG_API gsig_status gsig_array_download(const gsig_array *array, void *host);
+
 GSIG_API void gsig_array_destroy(gsig_array *array);
 
+/* A scope saves destroying intermediate arrays one by one. Ending it destroys those made on its context since it
+ * began that are still there, except the `n_keep` in `keep`, which pass to the scope around it. Scopes nest. */
+typedef struct gsig_scope {
+    gsig_context *ctx;
+    uint64_t begin;
+} gsig_scope;
+
+GSIG_API gsig_scope gsig_scope_begin(gsig_context *ctx);
+GSIG_API void gsig_scope_end(gsig_scope scope, gsig_array *const *keep, int n_keep);
+
+GSIG_API gsig_context *gsig_array_context(const gsig_array *array);
 GSIG_API gsig_dtype gsig_array_dtype(const gsig_array *array);
 GSIG_API int gsig_array_ndim(const gsig_array *array);
 GSIG_API const int64_t *gsig_array_shape(const gsig_array *array);
 GSIG_API const int64_t *gsig_array_strides(const gsig_array *array); /* in elements */
 GSIG_API int64_t gsig_array_size(const gsig_array *array);
-GSIG_API void *gsig_array_data(const gsig_array *array); /* the device address of the first element */
+GSIG_API void *gsig_array_data(const gsig_array *array);         /* the device address of the first element */
+GSIG_API bool gsig_array_is_contiguous(const gsig_array *array); /* in C order */
 
-/* A view of `count` elements along `axis`, from `start`, `step` apart. A negative axis counts from the last, and a
- * negative step goes backwards. */
+/* A view of `count` elements along `axis`, from `start`, `step` apart. A negative step goes backwards. */
 GSIG_API gsig_status gsig_array_slice(const gsig_array *array, int axis, int64_t start, int64_t count, int64_t step,
                                       gsig_array **view);
+
+/* A view of one position along `axis`, without that axis. A negative index counts from the end. */
+GSIG_API gsig_status gsig_array_index(const gsig_array *array, int axis, int64_t index, gsig_array **view);
 
 /* A view whose axis i is the array's axis `axes[i]`; NULL reverses the axes. */
 GSIG_API gsig_status gsig_array_transpose(const gsig_array *array, const int *axes, gsig_array **view);
 
-/* Copies between arrays of one context, type and shape, which must not overlap. */
+/* NumPy's views of these names. Where elements are repeated, as by broadcasting, a view cannot be an output. */
+GSIG_API gsig_status gsig_array_moveaxis(const gsig_array *array, int from, int to, gsig_array **view);
+GSIG_API gsig_status gsig_array_expand_dims(const gsig_array *array, int axis, gsig_array **view);
+GSIG_API gsig_status gsig_array_flip(const gsig_array *array, int axis, gsig_array **view);
+GSIG_API gsig_status gsig_array_broadcast_to(const gsig_array *array, int ndim, const int64_t *shape,
+                                             gsig_array **view);
+GSIG_API gsig_status gsig_array_sliding_window_view(const gsig_array *array, int axis, int64_t window,
+                                                    gsig_array **view);
+GSIG_API gsig_status gsig_array_real(const gsig_array *array, gsig_array **view);
+GSIG_API gsig_status gsig_array_imag(const gsig_array *array, gsig_array **view); /* of a real array, new zeros */
+
+/* As in NumPy, these two give a view if the strides allow one, and else a copy. One length may be -1, for the rest. */
+GSIG_API gsig_status gsig_array_reshape(const gsig_array *array, int ndim, const int64_t *shape, gsig_array **result);
+GSIG_API gsig_status gsig_array_contiguous(const gsig_array *array, gsig_array **result);
+
+/* A copy in C order, of any type. To an integer, a fraction is dropped, NaN is 0, and what does not fit wraps around.
+ * Complex numbers become only complex or bool. */
+GSIG_API gsig_status gsig_array_astype(const gsig_array *array, gsig_dtype dtype, gsig_array **copy);
+
+/* Copies between arrays of one context, type and shape. */
 GSIG_API gsig_status gsig_array_copy(gsig_array *to, const gsig_array *from);
+
+/* An argument that is an array or a number. Like Python's in NumPy, a number adopts the precision of the arrays beside
+ * it. Make one with the functions below. */
+typedef struct gsig_operand {
+    const gsig_array *array; /* NULL for a number */
+    gsig_dtype kind;         /* of a number: GSIG_INT64, GSIG_FLOAT64 or GSIG_COMPLEX128 */
+    int64_t integer;
+    double real, imag;
+} gsig_operand;
+
+static inline gsig_operand gsig_of(const gsig_array *array)
+{
+    const gsig_operand operand = { array, GSIG_BOOL, 0, 0, 0 };
+    return operand;
+}
+
+static inline gsig_operand gsig_int(int64_t value)
+{
+    const gsig_operand operand = { NULL, GSIG_INT64, value, 0, 0 };
+    return operand;
+}
+
+static inline gsig_operand gsig_float(double value)
+{
+    const gsig_operand operand = { NULL, GSIG_FLOAT64, 0, value, 0 };
+    return operand;
+}
+
+static inline gsig_operand gsig_complex(double real, double imag)
+{
+    const gsig_operand operand = { NULL, GSIG_COMPLEX128, 0, real, imag };
+    return operand;
+}
+
+/* numpy.copyto with casting="unsafe": broadcasts `from`, and converts it as gsig_array_astype() does. A number must fit
+ * an integer type. */
+GSIG_API gsig_status gsig_array_assign(gsig_array *to, gsig_operand from);
 
 GSIG_END_DECLS
 

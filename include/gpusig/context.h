@@ -35,6 +35,8 @@ typedef struct gsig_context_params {
     double work;        /* for "auto": seconds of one CPU core that the job needs (gsig_op_work()); GSIG_UNKNOWN
                            takes a GPU if there is one. Choosing the CPU leaves the driver alone. */
     int64_t threads;    /* of the CPU backend; GSIG_AUTO is every core that the process may use */
+    void *stream;       /* a cudaStream_t of that GPU to work on, which must outlive the context; NULL makes one.
+                           The default stream is cudaStreamLegacy, which is (void *)1. */
 } gsig_context_params;
 
 #define GSIG_CONTEXT_DEFAULTS                                                                                          \
@@ -48,6 +50,27 @@ GSIG_API const gsig_device_info *gsig_context_device(const gsig_context *ctx);
 
 /* Waits for all the work given to the context. */
 GSIG_API gsig_status gsig_context_sync(gsig_context *ctx);
+
+/* Its cudaStream_t, on which other CUDA code may queue work; NULL on the CPU. */
+GSIG_API void *gsig_context_stream(const gsig_context *ctx);
+
+/* Bytes of device memory. Freed memory stays in the context's pool, for its next user. */
+typedef struct gsig_pool_stats {
+    size_t struct_size;
+    size_t used, idle;
+    size_t peak;  /* of `used` */
+    size_t limit; /* on used + idle; SIZE_MAX at first */
+    size_t plans; /* in cached FFT plans, by estimate; they are outside the pool */
+} gsig_pool_stats;
+
+/* Valid until the next call on the context. */
+GSIG_API const gsig_pool_stats *gsig_pool_get_stats(gsig_context *ctx);
+
+/* A request that would pass the limit fails with GSIG_ERROR_MEMORY, and the context stays usable. */
+GSIG_API gsig_status gsig_pool_set_limit(gsig_context *ctx, size_t bytes);
+
+/* Waits for the context, and gives its idle memory, pinned memory and FFT plans back to the system. */
+GSIG_API gsig_status gsig_pool_trim(gsig_context *ctx);
 
 /* Pinned host memory from the context's pool, which a GPU copies to and from at the full speed of its bus, with no
  * staging. No queued work may still use it when it is freed. */
@@ -65,6 +88,10 @@ GSIG_API gsig_status gsig_event_record(gsig_event *event);
 
 /* Waits until the device reaches the event; returns at once if it was never recorded. */
 GSIG_API gsig_status gsig_event_sync(gsig_event *event);
+
+/* Makes the context's later work wait for the event, which may be another context's. Unless both are on GPUs, it is
+ * the caller that waits. */
+GSIG_API gsig_status gsig_context_wait(gsig_context *ctx, gsig_event *event);
 
 /* Waits for both events and gives the time between them. */
 GSIG_API gsig_status gsig_event_elapsed(gsig_event *start, gsig_event *end, double *seconds);

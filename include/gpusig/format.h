@@ -18,6 +18,14 @@ typedef enum gsig_dtype {
     GSIG_COMPLEX128,
     GSIG_INT16,
     GSIG_INT32,
+
+    /* For arrays alone: no operator, source or sink takes these. */
+    GSIG_INT64,
+    GSIG_BOOL, /* a byte, 0 or 1 */
+    GSIG_INT8,
+    GSIG_UINT8,
+    GSIG_UINT16,
+    GSIG_UINT32,
 } gsig_dtype;
 
 /* Bytes in an element, or 0 for no type. */

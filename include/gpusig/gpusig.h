@@ -4,6 +4,15 @@
 
 #include <gpusig/api.h>
 #include <gpusig/array.h>
+#include <gpusig/array_arrange.h>
+#include <gpusig/array_create.h>
+#include <gpusig/array_exchange.h>
+#include <gpusig/array_fft.h>
+#include <gpusig/array_file.h>
+#include <gpusig/array_kernel.h>
+#include <gpusig/array_linalg.h>
+#include <gpusig/array_math.h>
+#include <gpusig/array_reduce.h>
 #include <gpusig/chain.h>
 #include <gpusig/colormap.h>
 #include <gpusig/context.h>

@@ -83,7 +83,7 @@ CPU_DISPATCH static void gather(const stft_job *job, char *y, int64_t at)
     case GSIG_COMPLEX64:
         gather_typed(job, y, at, 2, GSIG_FLOAT32);
         break;
-    case GSIG_COMPLEX128:
+    default:
         gather_typed(job, y, at, 2, GSIG_FLOAT64);
         break;
     }

@@ -32,6 +32,20 @@ KERNEL_INLINE int64_t cpu_grain(int64_t elements)
     return 1 + 32768 / elements;
 }
 
+/* Workers treat denormal numbers as zero, which would otherwise slow a decaying filter a hundredfold. A task that
+ * must see them turns that off while it runs. */
+static inline void flush_denormals(bool flush)
+{
+#if defined(__x86_64__)
+    const unsigned bits = 0x8040, rest = __builtin_ia32_stmxcsr() & ~bits; /* flush to zero, denormals are zero */
+    __builtin_ia32_ldmxcsr(flush ? rest | bits : rest);
+#elif defined(__aarch64__)
+    uint64_t fpcr;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(fpcr));
+    __asm__ volatile("msr fpcr, %0" : : "r"(flush ? fpcr | 1 << 24 : fpcr & ~(1ULL << 24)));
+#endif
+}
+
 /* 10 log10(power), to float's rounding, with no call or branch. The mantissa m is brought into [sqrt(1/2), sqrt(2)),
  * where ln m = 2 atanh(s) with s = (m - 1) / (m + 1), and four terms of the series are enough. */
 KERNEL_INLINE float decibels_float(float power)

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-constexpr int EACH_THREADS = 256;
+constexpr int EACH_SHIFT = 8, EACH_THREADS = 1 << EACH_SHIFT;
 constexpr size_t PLAIN_SHARED = 48 << 10; /* bytes that a block may have without asking */
 
 constexpr int64_t blocks_for(int64_t items, int64_t per_block)

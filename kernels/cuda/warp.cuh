@@ -2,7 +2,7 @@
 #ifndef KERNELS_CUDA_WARP_CUH
 #define KERNELS_CUDA_WARP_CUH
 
-constexpr int WARP = 32;
+constexpr int WARP_SHIFT = 5, WARP = 1 << WARP_SHIFT;
 constexpr unsigned WHOLE_WARP = 0xffffffffU;
 
 /* Orders the warp's accesses to shared memory. */

@@ -14,24 +14,106 @@ typedef struct strided {
     int64_t shape[GSIG_MAX_DIMS], strides[GSIG_MAX_DIMS]; /* in elements */
 } strided;
 
-typedef struct array_storage array_storage;
+struct array_storage {
+    int64_t views;
+    void *memory; /* from the pool, or NULL */
+
+    /* Of foreign memory. */
+    void (*release)(void *user);
+    void *user;
+    bool wait; /* for the context, before releasing it */
+};
 
 struct gsig_array {
     gsig_context *ctx;
     array_storage *storage;
     strided view;
+    gsig_array *earlier, *later; /* among the context's */
+    uint64_t serial;
 };
 
+typedef struct shape_text {
+    char text[GSIG_MAX_DIMS * 22 + 4];
+} shape_text;
+
+shape_text shape_to_text(int ndim, const int64_t *shape);
+#define SHAPE_OF(view) (shape_to_text((view)->ndim, (view)->shape).text)
+
+/* Checks a type and a shape, and lays them out in C order, with no memory. */
+gsig_status strided_dense(gsig_dtype dtype, int ndim, const int64_t *shape, strided *view);
+
 int64_t strided_size(const strided *s);
+size_t strided_bytes(const strided *s);
 bool strided_is_contiguous(const strided *s);
+bool strided_same_shape(const strided *a, const strided *b);
+
+/* Without an axis, with a new one, and from `start` along one. */
+strided strided_without(strided s, int axis);
+strided strided_with(strided s, int axis, int64_t length, int64_t stride);
+strided strided_part(strided s, int axis, int64_t start, int64_t count);
+
+/* Grows `shape` to what it and `other` broadcast to, and gives a view that shape; false if that cannot be. */
+bool strided_unite(strided *shape, const strided *other);
+bool strided_broadcast(strided *s, const strided *shape);
+
+/* Whether the spans of their bytes meet. */
+bool strided_may_overlap(const strided *a, const strided *b);
+
+/* Whether two of its elements may be one in memory, as after broadcasting. */
+bool strided_repeats(const strided *s);
+
+/* Rewrites views of one shape to have as few axes as they can, and at least one. Elements still correspond. With
+ * `reorder` they come in the order of the first view's memory, and else stay in C order. */
+void strided_simplify(strided *views, int count, bool reorder);
 
 /* Queues a copy between two views of one type and shape. */
 gsig_status strided_copy(gsig_context *ctx, const strided *to, const strided *from);
 
+/* The same, but position i along `axis` comes from position indices[i]. */
+gsig_status strided_gather(gsig_context *ctx, const strided *to, const strided *from, int axis, const int64_t *indices);
+
+/* An array that shares the storage, and the giving up of such a share. */
+gsig_status array_over(gsig_context *ctx, array_storage *storage, const strided *view, gsig_array **array);
+void storage_release(gsig_context *ctx, array_storage *storage);
+
+static inline gsig_status array_view(const gsig_array *of, const strided *view, gsig_array **array)
+{
+    return array_over(of->ctx, of->storage, view, array);
+}
+
+static inline gsig_status array_like(gsig_context *ctx, gsig_dtype dtype, const strided *shape, gsig_array **array)
+{
+    return gsig_array_empty(ctx, dtype, shape->ndim, shape->shape, array);
+}
+
 /* Turns an axis that may count from the last into an index, or fails. */
 gsig_status array_axis(const gsig_array *array, int *axis);
 
-/* The array in C order: a view if it already is, else a copy. */
-gsig_status array_contiguous(const gsig_array *array, gsig_array **contiguous);
+gsig_status array_same_context(const gsig_array *a, const gsig_array *b);
+
+/* A view if it has that type, and else a copy. */
+gsig_status array_as(const gsig_array *array, gsig_dtype dtype, gsig_array **result);
+
+/* A view with `axis` last, or for GSIG_ALL_AXES the array flattened. */
+gsig_status array_rows(const gsig_array *array, int axis, gsig_array **rows);
+
+/* An unscaled FFT of `n` points along the last axis. On the CPU, the result's rows may have gaps between them. */
+gsig_status array_transform(const gsig_array *rows, bool real, bool inverse, int64_t n, gsig_array **result);
+
+/* The least and greatest element, on the host. Call it in a scope. */
+gsig_status array_range(const gsig_array *x, double range[2]);
+
+/* Fails in the name of `function` if it is complex. */
+gsig_status array_check_real(const gsig_array *array, const char *function);
+
+gsig_status scope_finish(gsig_scope scope, gsig_status status, gsig_array **result);
+
+/* The body of a function that makes an array: makes `call`, which may leave others behind, in a scope that only
+ * *result outlives. `result` may be NULL. */
+#define RETURN_SCOPED(ctx, call, result)                                                                               \
+    do {                                                                                                               \
+        const gsig_scope scope = gsig_scope_begin(ctx);                                                                \
+        return scope_finish(scope, call, result);                                                                      \
+    } while (0)
 
 #endif

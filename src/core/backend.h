@@ -31,6 +31,39 @@ typedef struct fft_shape {
     bool inverse; /* unscaled, and free to overwrite its input */
 } fft_shape;
 
+/* `batch` products of row-major matrices: c (m, n), which is dense, = a (m, k) b (k, n). None is empty. */
+typedef struct matrix_product {
+    gsig_dtype dtype;
+    int64_t m, n, k, batch;
+    struct matrix_factor {
+        const char *data;
+        bool transposed;     /* its columns are adjacent elements, and not its rows */
+        int64_t pitch, step; /* elements to the next row (or column), and to the next matrix */
+    } a, b;
+    char *c;
+    bool tf32;
+} matrix_product;
+
+/* Source code, and what it is compiled to. The compiler's results are allocated with malloc(). */
+typedef struct program_source {
+    const char *text, *name;
+    const char *const *options; /* ended by NULL */
+    int capability;
+} program_source;
+
+typedef struct program_code {
+    char *symbol, *image, *log;
+    size_t size; /* of the image */
+} program_code;
+
+typedef struct backend_program backend_program;
+
+typedef struct program_launch {
+    unsigned grid[3], block[3];
+    size_t shared;
+    void **arguments;
+} program_launch;
+
 typedef struct backend {
     gsig_status (*count)(int *count);
     gsig_status (*describe)(int index, const gsig_device_info **info);
@@ -47,6 +80,7 @@ typedef struct backend {
     gsig_status (*locate)(int index, const void *memory, memory_place *place);
 
     gsig_status (*stream_create)(int index, int processors, kernel_queue **stream);
+    gsig_status (*stream_borrow)(int index, int processors, void *handle, kernel_queue **stream); /* NULL on the CPU */
     void (*stream_destroy)(kernel_queue *stream); /* after its work is done */
     gsig_status (*stream_sync)(kernel_queue *stream);
 
@@ -65,6 +99,16 @@ typedef struct backend {
 
     gsig_status (*fft_create)(kernel_queue *stream, const fft_shape *shape, kernel_fft **fft, size_t *size);
     void (*fft_destroy)(kernel_fft *fft); /* once no queued work uses it */
+
+    gsig_status (*multiply)(kernel_queue *stream, const matrix_product *product);
+
+    /* NULL on the CPU. A parameter past the last has a size of 0. */
+    gsig_status (*compiler_version)(int *version);
+    gsig_status (*compile)(const program_source *source, program_code *code);
+    gsig_status (*program_load)(const program_code *code, backend_program **program);
+    void (*program_unload)(backend_program *program); /* once no queued work uses it */
+    size_t (*program_parameter_size)(const backend_program *program, int index);
+    gsig_status (*program_run)(kernel_queue *stream, const backend_program *program, const program_launch *launch);
 
     /* A named range on the calling thread, for a profiler. */
     void (*range_begin)(const char *name);

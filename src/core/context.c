@@ -49,20 +49,22 @@ gsig_status gsig_device_describe(const char *device, const gsig_device_info **in
 }
 
 /* `threads` is 0 for the device's own count. */
-static gsig_status context_open(const backend *on, int index, int threads, gsig_context **out)
+static gsig_status context_open(const backend *on, int index, int threads, void *stream, gsig_context **out)
 {
     const gsig_device_info *device;
     kernel_queue *queue;
     TRY(on->describe(index, &device));
     TRY(on->enter(index));
-    TRY(on->stream_create(index, threads ? threads : device->processors, &queue));
+    TRY(stream ? on->stream_borrow(index, device->processors, stream, &queue)
+               : on->stream_create(index, threads ? threads : device->processors, &queue));
 
     *out = malloc(sizeof(**out));
     if (!*out) {
         on->stream_destroy(queue);
         return fail_memory();
     }
-    **out = (gsig_context){ .backend = on, .device = device, .queue = queue };
+    **out = (gsig_context){ .backend = on, .device = device, .queue = queue, .plan_limit = FFT_CACHE_SIZE };
+    (*out)->pools[MEMORY_DEVICE].limit = (*out)->pools[MEMORY_PINNED].limit = SIZE_MAX;
     return GSIG_OK;
 }
 
@@ -76,26 +78,26 @@ gsig_status gsig_context_create(const gsig_context_params *given, gsig_context *
     TRY(parse_device(params.device, &kind, &index));
     if (params.threads != GSIG_AUTO && (params.threads < 1 || params.threads > MAX_THREADS))
         return FAIL(GSIG_ERROR_INVALID, "threads is %" PRId64 "; the range is 1 to %d", params.threads, MAX_THREADS);
+    if (params.stream && kind != GSIG_DEVICE_GPU)
+        return FAIL(GSIG_ERROR_INVALID, "with a CUDA stream, the device must be gpu or gpu:N");
     if (kind == GSIG_DEVICE_GPU)
-        return context_open(&backend_cuda, index, 0, ctx);
+        return context_open(&backend_cuda, index, 0, params.stream, ctx);
 
     const gsig_device_info *cpu;
     TRY(backend_cpu.describe(0, &cpu));
     const int threads = params.threads == GSIG_AUTO ? cpu->processors : (int)params.threads;
     const bool worth_a_gpu = params.work < 0 || params.work > GPU_START_SECONDS * threads;
-    if (kind == GSIG_DEVICE_AUTO && worth_a_gpu && !context_open(&backend_cuda, 0, 0, ctx))
+    if (kind == GSIG_DEVICE_AUTO && worth_a_gpu && !context_open(&backend_cuda, 0, 0, NULL, ctx))
         return GSIG_OK;
-    return context_open(&backend_cpu, 0, threads, ctx);
+    return context_open(&backend_cpu, 0, threads, NULL, ctx);
 }
 
 void gsig_context_destroy(gsig_context *ctx)
 {
     if (!ctx)
         return;
-    gsig_context_sync(ctx);
-    fft_trim(ctx, 0);
-    memory_trim(ctx, MEMORY_DEVICE, 0);
-    memory_trim(ctx, MEMORY_PINNED, 0);
+    gsig_pool_trim(ctx);
+    expressions_destroy(ctx);
     ctx->backend->stream_destroy(ctx->queue);
     free(ctx);
 }
@@ -109,6 +111,25 @@ gsig_status gsig_context_sync(gsig_context *ctx)
 {
     TRY(context_enter(ctx));
     return ctx->backend->stream_sync(ctx->queue);
+}
+
+void *gsig_context_stream(const gsig_context *ctx)
+{
+    return ctx->queue->stream;
+}
+
+gsig_status context_order(gsig_context *ctx, kernel_queue *first, kernel_queue *then)
+{
+    backend_event *event;
+    if (first->stream == then->stream && first->device == then->device)
+        return GSIG_OK;
+    TRY(ctx->backend->enter(first->device));
+    TRY(ctx->backend->event_create(&event));
+    gsig_status status = ctx->backend->event_record(event, first);
+    status = status ? status : ctx->backend->enter(then->device);
+    status = status ? status : ctx->backend->event_wait(event, then);
+    ctx->backend->event_destroy(event);
+    return status;
 }
 
 gsig_status gsig_event_create(gsig_context *ctx, gsig_event **event)
@@ -146,6 +167,14 @@ gsig_status gsig_event_sync(gsig_event *event)
 {
     TRY(context_enter(event->ctx));
     return event->ctx->backend->event_sync(event->event);
+}
+
+gsig_status gsig_context_wait(gsig_context *ctx, gsig_event *event)
+{
+    if (ctx->device->kind != GSIG_DEVICE_GPU || event->ctx->device->kind != GSIG_DEVICE_GPU)
+        return gsig_event_sync(event);
+    TRY(context_enter(ctx));
+    return ctx->backend->event_wait(event->event, ctx->queue);
 }
 
 gsig_status gsig_event_elapsed(gsig_event *start, gsig_event *end, double *seconds)

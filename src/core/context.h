@@ -6,10 +6,13 @@
 
 typedef struct pool_block pool_block;
 typedef struct fft_entry fft_entry;
+typedef struct array_storage array_storage;
+typedef struct array_loan array_loan;
+typedef struct expression_kernel expression_kernel;
 
 typedef struct memory_pool {
     pool_block *used, *idle; /* the latest first */
-    size_t used_size, idle_size, peak_size;
+    size_t used_size, idle_size, peak_size, limit;
 } memory_pool;
 
 struct gsig_context {
@@ -18,6 +21,13 @@ struct gsig_context {
     kernel_queue *queue;
     memory_pool pools[2]; /* by memory_kind */
     fft_entry *plans;     /* the latest used first */
+    size_t plan_limit;
+    gsig_pool_stats stats;
+
+    struct gsig_array *arrays; /* the latest first */
+    uint64_t arrays_made;
+    array_loan *_Atomic returned; /* DLPack tensors that were deleted, on any thread */
+    expression_kernel *expressions;
 };
 
 /* A kernel family's table for this context's backend. */
@@ -34,6 +44,13 @@ static inline gsig_status context_check(const gsig_context *ctx, int code)
 {
     return code ? ctx->backend->explain(code) : GSIG_OK;
 }
+
+/* Makes the later work of one GPU stream wait for all that is now on another. */
+gsig_status context_order(gsig_context *ctx, kernel_queue *first, kernel_queue *then);
+
+/* What the array functions keep in a context: the memory of deleted tensors is freed, and compiled expressions. */
+void loans_collect(gsig_context *ctx);
+void expressions_destroy(gsig_context *ctx);
 
 /* Pooled memory. Device memory may be freed while work on the context's stream still uses it, since its next user
  * queues behind that work. Pinned memory, and memory used on another stream, must be idle. */
@@ -52,7 +69,8 @@ gsig_status memory_upload(gsig_context *ctx, void *to, const void *host, size_t 
 /* The same, into a new allocation, which is the caller's to free even if the copy fails. */
 gsig_status memory_from_host(gsig_context *ctx, const void *host, size_t size, void **memory);
 
-/* Plans are shared and cached; the idle ones are kept within FFT_CACHE_SIZE bytes. */
+/* Plans are shared and cached; the idle ones are kept within a limit, at first FFT_CACHE_SIZE bytes.
+ * A plan has scratch from the pool only while it is held. */
 #define FFT_CACHE_SIZE ((size_t)64 << 20)
 gsig_status fft_acquire(gsig_context *ctx, const fft_shape *shape, const kernel_fft **fft);
 void fft_release(gsig_context *ctx, const kernel_fft *fft);

@@ -1,6 +1,8 @@
 /* A context's cache of FFT plans. All run on the context's stream, so its users can share one. */
 #include "core/context.h"
 
+#include <gpusig/array_fft.h>
+
 #include <stdlib.h>
 
 struct fft_entry {
@@ -36,18 +38,34 @@ gsig_status fft_acquire(gsig_context *ctx, const fft_shape *shape, const kernel_
             return status;
         }
     }
-    entry->users++;
     entry->next = ctx->plans;
     ctx->plans = entry;
     *fft = entry->fft;
-    return GSIG_OK;
+    if (entry->users++ || !entry->fft->work_size)
+        return GSIG_OK;
+
+    const gsig_status status = memory_alloc(ctx, MEMORY_DEVICE, entry->fft->work_size, &entry->fft->work);
+    if (status) {
+        fft_release(ctx, *fft);
+        *fft = NULL;
+    }
+    return status;
 }
 
 void fft_release(gsig_context *ctx, const kernel_fft *fft)
 {
     for (fft_entry *entry = ctx->plans; entry; entry = entry->next)
-        entry->users -= entry->fft == fft;
-    fft_trim(ctx, FFT_CACHE_SIZE);
+        if (entry->fft == fft && !--entry->users)
+            memory_free(ctx, MEMORY_DEVICE, fft->work);
+    fft_trim(ctx, ctx->plan_limit);
+}
+
+gsig_status gsig_fft_set_cache_limit(gsig_context *ctx, size_t bytes)
+{
+    TRY(context_enter(ctx));
+    ctx->plan_limit = bytes;
+    fft_trim(ctx, bytes);
+    return GSIG_OK;
 }
 
 size_t fft_trim(gsig_context *ctx, size_t keep)

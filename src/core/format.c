@@ -8,8 +8,12 @@ static const struct {
     const char *name;
     size_t size;
 } dtypes[] = {
-    [GSIG_FLOAT32] = { "float32", 4 },        [GSIG_FLOAT64] = { "float64", 8 }, [GSIG_COMPLEX64] = { "complex64", 8 },
-    [GSIG_COMPLEX128] = { "complex128", 16 }, [GSIG_INT16] = { "int16", 2 },     [GSIG_INT32] = { "int32", 4 },
+    [GSIG_FLOAT32] = { "float32", 4 },     [GSIG_FLOAT64] = { "float64", 8 },
+    [GSIG_COMPLEX64] = { "complex64", 8 }, [GSIG_COMPLEX128] = { "complex128", 16 },
+    [GSIG_INT16] = { "int16", 2 },         [GSIG_INT32] = { "int32", 4 },
+    [GSIG_INT64] = { "int64", 8 },         [GSIG_BOOL] = { "bool", 1 },
+    [GSIG_INT8] = { "int8", 1 },           [GSIG_UINT8] = { "uint8", 1 },
+    [GSIG_UINT16] = { "uint16", 2 },       [GSIG_UINT32] = { "uint32", 4 },
 };
 
 size_t gsig_dtype_size(gsig_dtype dtype)
@@ -29,6 +33,13 @@ size_t gsig_format_frame_size(const gsig_format *format)
     return gsig_dtype_size(format->dtype) * (size_t)format->channels * (size_t)format->bins;
 }
 
+gsig_status dtype_check_samples(gsig_dtype dtype)
+{
+    if (dtype_is_integer(dtype) && !dtype_is_pcm(dtype))
+        return FAIL(GSIG_ERROR_INVALID, "samples are floating point, int16 or int32, not %s", gsig_dtype_name(dtype));
+    return GSIG_OK;
+}
+
 gsig_status format_import(gsig_format *format, const gsig_format *from)
 {
     if (!from)
@@ -40,6 +51,7 @@ gsig_status format_import(gsig_format *format, const gsig_format *from)
         !gsig_dtype_size(format->dtype))
         return FAIL(GSIG_ERROR_INVALID, "format: unknown media (%d), dtype (%d) or layout (%d)", format->media,
                     format->dtype, format->layout);
+    TRY(dtype_check_samples(format->dtype));
     if (format->media == GSIG_MEDIA_IMAGES)
         TRY(image_format_settle(format));
     if (format->channels < 1 || format->channels > GSIG_MAX_CHANNELS)

@@ -12,6 +12,8 @@ static inline bool dtype_is_pcm(gsig_dtype dtype)
     return dtype == GSIG_INT16 || dtype == GSIG_INT32;
 }
 
+gsig_status dtype_check_samples(gsig_dtype dtype);
+
 /* Copies the caller's format, and checks it. */
 gsig_status format_import(gsig_format *format, const gsig_format *from);
 

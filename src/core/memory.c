@@ -63,7 +63,11 @@ void memory_trim(gsig_context *ctx, memory_kind kind, size_t keep)
 static gsig_status new_block(gsig_context *ctx, memory_kind kind, size_t size, pool_block **block)
 {
     void *memory;
-    memory_trim(ctx, kind, MAX(MIN_IDLE_SIZE, ctx->pools[kind].peak_size));
+    const memory_pool *pool = &ctx->pools[kind];
+    if (pool->used_size + size > pool->limit)
+        return FAIL(GSIG_ERROR_MEMORY, "out of memory: %zu bytes were asked for, with %zu in use and a limit of %zu",
+                    size, pool->used_size, pool->limit);
+    memory_trim(ctx, kind, MIN(MAX(MIN_IDLE_SIZE, pool->peak_size), pool->limit - pool->used_size - size));
     if (ctx->backend->allocate(kind, size, &memory)) {
         memory_trim(ctx, kind, 0);
         fft_trim(ctx, 0);
@@ -86,6 +90,7 @@ gsig_status memory_alloc(gsig_context *ctx, memory_kind kind, size_t size, void 
 
     memory_pool *pool = &ctx->pools[kind];
     const size_t rounded = (MAX(size, 1) + GRANULE - 1) / GRANULE * GRANULE;
+    loans_collect(ctx);
     pool_block *block = take_idle(pool, rounded);
     if (!block)
         TRY(new_block(ctx, kind, rounded, &block));
@@ -115,6 +120,41 @@ bool memory_is_pinned(const gsig_context *ctx, const void *address)
     while (block && (uintptr_t)address - (uintptr_t)block->memory >= block->size)
         block = block->next;
     return block;
+}
+
+const gsig_pool_stats *gsig_pool_get_stats(gsig_context *ctx)
+{
+    const memory_pool *pool = &ctx->pools[MEMORY_DEVICE];
+    loans_collect(ctx);
+    ctx->stats = (gsig_pool_stats){ .struct_size = sizeof(ctx->stats),
+                                    .used = pool->used_size,
+                                    .idle = pool->idle_size,
+                                    .peak = pool->peak_size,
+                                    .limit = pool->limit,
+                                    .plans = fft_trim(ctx, SIZE_MAX) };
+    return &ctx->stats;
+}
+
+gsig_status gsig_pool_set_limit(gsig_context *ctx, size_t bytes)
+{
+    memory_pool *pool = &ctx->pools[MEMORY_DEVICE];
+    TRY(context_enter(ctx));
+    loans_collect(ctx);
+    if (bytes < pool->used_size)
+        return FAIL(GSIG_ERROR_INVALID, "a limit of %zu bytes is under the %zu in use", bytes, pool->used_size);
+    pool->limit = bytes;
+    memory_trim(ctx, MEMORY_DEVICE, bytes - pool->used_size);
+    return GSIG_OK;
+}
+
+gsig_status gsig_pool_trim(gsig_context *ctx)
+{
+    loans_collect(ctx);
+    const gsig_status status = gsig_context_sync(ctx);
+    fft_trim(ctx, 0);
+    memory_trim(ctx, MEMORY_DEVICE, 0);
+    memory_trim(ctx, MEMORY_PINNED, 0);
+    return status;
 }
 
 gsig_status gsig_host_alloc(gsig_context *ctx, size_t size, void **memory)

@@ -1,4 +1,5 @@
 /* Presenting an array to a streaming operator. */
+#include "core/format.h"
 #include "signal/op.h"
 
 #include <inttypes.h>
@@ -26,6 +27,7 @@ gsig_status array_as_block(const gsig_array *x, int axis, double rate, array_blo
     const strided *view = &x->view;
     int order[GSIG_MAX_DIMS];
     int64_t channels = 1;
+    TRY(dtype_check_samples(view->dtype));
     for (int d = 0; d < view->ndim; d++) {
         order[d] = d == view->ndim - 1 ? axis : d + (d >= axis);
         channels *= d == axis ? 1 : view->shape[d];
@@ -43,7 +45,7 @@ gsig_status array_as_block(const gsig_array *x, int axis, double rate, array_blo
         return GSIG_OK;
 
     gsig_array *scattered = as->array;
-    const gsig_status status = array_contiguous(scattered, &as->array);
+    const gsig_status status = gsig_array_contiguous(scattered, &as->array);
     gsig_array_destroy(scattered);
     if (!status)
         describe(&as->array->view, as);

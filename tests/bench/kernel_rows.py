@@ -17,9 +17,9 @@ SAMPLES = 1 << 26
 COPY_ELEMENTS = 1 << 27
 
 
-def median_seconds(bench, work, new_event=None, between=binding.Event.seconds_since):
+def median_seconds(bench, work, new_event=None, between=binding.Event.seconds_since, runs=21):
     """By the device's events. The runs are queued back to back, so that the device never waits for Python."""
-    warm_up, runs = (3, 21) if bench.on_gpu else (1, 3)
+    warm_up, runs = (3, runs) if bench.on_gpu else (1, 3)
     events = [new_event() if new_event else binding.Event(bench.context) for _ in range(warm_up + runs)]
     for event in events:
         work()
@@ -27,14 +27,14 @@ def median_seconds(bench, work, new_event=None, between=binding.Event.seconds_si
     return statistics.median(between(end, start) for start, end in itertools.pairwise(events[warm_up - 1 :]))
 
 
-def time_torch(bench, work):
+def time_torch(bench, work, runs=21):
     import torch
 
     def between(end, start):
         end.synchronize()
         return start.elapsed_time(end) / 1e3
 
-    return median_seconds(bench, work, lambda: torch.cuda.Event(enable_timing=True), between)
+    return median_seconds(bench, work, lambda: torch.cuda.Event(enable_timing=True), between, runs)
 
 
 def time_cupy(bench, work):

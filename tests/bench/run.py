@@ -15,6 +15,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parent.parent))
 
+import array_rows
 import binding
 import command_rows
 import filter_rows
@@ -75,7 +76,7 @@ def main():
     args = parser.parse_args()
 
     cases = kernel_rows.CASES | filter_rows.CASES | stream_rows.CASES | video_rows.CASES | command_rows.CASES
-    cases |= gstreamer_rows.CASES | table_rows.CASES
+    cases |= gstreamer_rows.CASES | table_rows.CASES | array_rows.CASES
     chosen = [name for name in cases if re.search(args.only, name)]
     if not chosen:
         parser.error(f"--only matches none of: {'; '.join(cases)}")

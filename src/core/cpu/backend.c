@@ -167,6 +167,7 @@ const backend backend_cpu = {
     .event_elapsed = cpu_event_elapsed,
     .fft_create = cpu_fft_create,
     .fft_destroy = cpu_fft_destroy,
+    .multiply = cpu_multiply,
     .range_begin = range_begin,
     .range_end = range_end,
 };

@@ -3,6 +3,7 @@
 #define CORE_CPU_CPU_H
 
 #include "core/backend.h"
+#include "kernels/cpu/vector.h"
 
 /* Threads that share a loop with their caller. */
 typedef struct crew crew;
@@ -17,9 +18,6 @@ void crew_run(crew *c, kernel_task task, const void *job, int64_t count, int64_t
 /* Some of its rows, on the calling thread. */
 void copy_rows_now(const row_copy *copy, int64_t begin, int64_t end);
 
-/* Makes the calling thread treat denormal numbers as zero, which would otherwise slow it a hundredfold. */
-void flush_denormals(void);
-
 gsig_status cpu_stream_create(int index, int processors, kernel_queue **queue);
 void cpu_stream_destroy(kernel_queue *queue);
 gsig_status cpu_stream_sync(kernel_queue *queue);
@@ -33,5 +31,7 @@ gsig_status cpu_event_elapsed(backend_event *start, backend_event *end, double *
 
 gsig_status cpu_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_fft **out, size_t *size);
 void cpu_fft_destroy(kernel_fft *base);
+
+gsig_status cpu_multiply(kernel_queue *queue, const matrix_product *product);
 
 #endif

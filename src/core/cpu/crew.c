@@ -5,10 +5,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#endif
-
 struct crew {
     pthread_mutex_t lock;
     pthread_cond_t work, idle;
@@ -24,17 +20,6 @@ struct crew {
     pthread_t threads[];
 };
 
-void flush_denormals(void)
-{
-#if defined(__x86_64__)
-    _mm_setcsr(_mm_getcsr() | 0x8040); /* flush to zero, denormals are zero */
-#elif defined(__aarch64__)
-    uint64_t fpcr;
-    __asm__ volatile("mrs %0, fpcr" : "=r"(fpcr));
-    __asm__ volatile("msr fpcr, %0" : : "r"(fpcr | 1 << 24));
-#endif
-}
-
 static void take_shares(crew *c, int worker)
 {
     for (int64_t begin; (begin = atomic_fetch_add_explicit(&c->next, c->grain, memory_order_relaxed)) < c->count;)
@@ -44,7 +29,7 @@ static void take_shares(crew *c, int worker)
 static void *work(void *argument)
 {
     crew *c = argument;
-    flush_denormals();
+    flush_denormals(true);
     pthread_mutex_lock(&c->lock);
     const int worker = ++c->named;
     while (!c->stopping) {

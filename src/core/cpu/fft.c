@@ -63,7 +63,9 @@ gsig_status cpu_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_f
         return fail_memory();
 
     pthread_mutex_lock(&planner);
-    *fft = (cpu_fft){ { run, shape->batch }, shape->dtype, shape->inverse, plan(shape, stand_ins[0], stand_ins[1]) };
+    *fft = (cpu_fft){
+        { .run = run, .batch = shape->batch }, shape->dtype, shape->inverse, plan(shape, stand_ins[0], stand_ins[1])
+    };
     pthread_mutex_unlock(&planner);
     if (!fft->plan) {
         free(fft);

@@ -39,7 +39,7 @@ struct backend_event {
 static void *serve(void *argument)
 {
     cpu_stream *s = argument;
-    flush_denormals();
+    flush_denormals(true);
     pthread_mutex_lock(&s->lock);
     while (s->done < s->queued || !s->stopping) {
         if (s->done == s->queued) {

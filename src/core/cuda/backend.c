@@ -45,24 +45,47 @@ static gsig_status locate(int index, const void *memory, memory_place *place)
     return GSIG_OK;
 }
 
+static gsig_status stream_new(cuda_stream model, kernel_queue **queue)
+{
+    cuda_stream *stream = malloc(sizeof(*stream));
+    if (!stream)
+        return fail_memory();
+    *stream = model;
+    *queue = &stream->queue;
+    return GSIG_OK;
+}
+
 static gsig_status stream_create(int index, int processors, kernel_queue **queue)
 {
-    cudaStream_t stream;
-    TRY(cuda_check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream"));
-    *queue = malloc(sizeof(**queue));
-    if (!*queue) {
-        cudaStreamDestroy(stream);
-        return fail_memory();
-    }
-    **queue = (kernel_queue){ .device = index, .stream = stream, .processors = processors };
-    return GSIG_OK;
+    cudaStream_t handle;
+    TRY(cuda_check(cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking), "creating a stream"));
+    const gsig_status status =
+        stream_new((cuda_stream){ .queue = { .device = index, .stream = handle, .processors = processors } }, queue);
+    if (status)
+        cudaStreamDestroy(handle);
+    return status;
+}
+
+static gsig_status stream_borrow(int index, int processors, void *handle, kernel_queue **queue)
+{
+    int device;
+    if (handle == cudaStreamPerThread)
+        return FAIL(GSIG_ERROR_INVALID, "a context cannot work on cudaStreamPerThread, since it may change threads");
+    TRY(cuda_check(cudaStreamGetDevice(handle, &device), "asking about a stream"));
+    if (device != index)
+        return FAIL(GSIG_ERROR_INVALID, "the stream is on gpu:%d, and the context on gpu:%d", device, index);
+    return stream_new(
+        (cuda_stream){ { .device = index, .stream = handle, .processors = processors }, .borrowed = true }, queue);
 }
 
 static void stream_destroy(kernel_queue *queue)
 {
+    cuda_stream *stream = (cuda_stream *)queue;
     cudaStreamSynchronize(queue->stream);
-    cudaStreamDestroy(queue->stream);
-    free(queue);
+    cuda_blas_destroy(stream);
+    if (!stream->borrowed)
+        cudaStreamDestroy(queue->stream);
+    free(stream);
 }
 
 static gsig_status stream_sync(kernel_queue *queue)
@@ -144,6 +167,7 @@ const backend backend_cuda = {
     .release = release,
     .locate = locate,
     .stream_create = stream_create,
+    .stream_borrow = stream_borrow,
     .stream_destroy = stream_destroy,
     .stream_sync = stream_sync,
     .copy = copy,
@@ -157,6 +181,13 @@ const backend backend_cuda = {
     .event_elapsed = event_elapsed,
     .fft_create = cuda_fft_create,
     .fft_destroy = cuda_fft_destroy,
+    .multiply = cuda_multiply,
+    .compiler_version = cuda_compiler_version,
+    .compile = cuda_compile,
+    .program_load = cuda_program_load,
+    .program_unload = cuda_program_unload,
+    .program_parameter_size = cuda_program_parameter_size,
+    .program_run = cuda_program_run,
     .range_begin = range_begin,
     .range_end = range_end,
 };

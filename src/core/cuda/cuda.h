@@ -9,6 +9,15 @@
 /* A kernel's error code is a cudaError_t, or this plus a cufftResult. */
 #define CUFFT_ERROR_BASE 0x10000
 
+#define TEXT_OF(x) #x
+#define TEXT(x)    TEXT_OF(x)
+
+typedef struct cuda_stream {
+    kernel_queue queue;
+    bool borrowed;
+    void *blas; /* a cublasHandle_t, from its first product on */
+} cuda_stream;
+
 /* The status and message for the result of a call that was `doing` something. */
 gsig_status cuda_check(cudaError_t error, const char *doing);
 
@@ -34,5 +43,15 @@ gsig_status cuda_library_load(cuda_library *library);
 
 gsig_status cuda_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_fft **out, size_t *size);
 void cuda_fft_destroy(kernel_fft *fft);
+
+gsig_status cuda_multiply(kernel_queue *queue, const matrix_product *product);
+void cuda_blas_destroy(cuda_stream *stream);
+
+gsig_status cuda_compiler_version(int *version);
+gsig_status cuda_compile(const program_source *source, program_code *code);
+gsig_status cuda_program_load(const program_code *code, backend_program **program);
+void cuda_program_unload(backend_program *program);
+size_t cuda_program_parameter_size(const backend_program *program, int index);
+gsig_status cuda_program_run(kernel_queue *queue, const backend_program *program, const program_launch *launch);
 
 #endif

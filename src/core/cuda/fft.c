@@ -1,18 +1,18 @@
-/* cuFFT plans, each bound to its stream and with a work area of its own. */
+/* cuFFT plans, each bound to its stream. */
 #include "core/cuda/cuda.h"
 
 #include <cufft.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define TEXT_OF(x) #x
-#define TEXT(x)    TEXT_OF(x)
-
-#define PLAN_OVERHEAD ((size_t)2 << 20) /* twiddles and code, which cuFFT does not report */
+#define PLAN_OVERHEAD ((size_t)2 << 20) /* twiddles and code */
+#define MAX_RADIX     127
 
 #define CUFFT_FUNCTIONS(X)                                                                                             \
     X(Create)                                                                                                          \
-    X(Destroy) X(MakePlanMany64) X(SetStream) X(ExecR2C) X(ExecD2Z) X(ExecC2R) X(ExecZ2D) X(ExecC2C) X(ExecZ2Z)
+    X(Destroy)                                                                                                         \
+    X(SetAutoAllocation)                                                                                               \
+    X(SetWorkArea) X(MakePlanMany64) X(SetStream) X(ExecR2C) X(ExecD2Z) X(ExecC2R) X(ExecZ2D) X(ExecC2C) X(ExecZ2Z)
 #define AS_FIELD(name)  __typeof__(cufft##name) *name; /* NOLINT(bugprone-macro-parentheses) */
 #define AS_SYMBOL(name) { "cufft" #name, &cufft.name },
 
@@ -52,21 +52,36 @@ static cufftResult execute(const cuda_fft *fft, void *in, void *out)
 
 static int run(const kernel_fft *fft, void *in, void *out)
 {
-    const cufftResult result = execute((const cuda_fft *)fft, in, out);
+    const cuda_fft *own = (const cuda_fft *)fft;
+    cufftResult result = fft->work ? cufft.SetWorkArea(own->plan, fft->work) : CUFFT_SUCCESS;
+    result = result ? result : execute(own, in, out);
     return result ? CUFFT_ERROR_BASE + (int)result : 0;
 }
 
-static cufftResult make_plan(cuda_fft *fft, const fft_shape *shape, cudaStream_t stream, size_t *work_size)
+static cufftResult make_plan(cuda_fft *fft, const fft_shape *shape, cudaStream_t stream)
 {
     cufftResult result = cufft.Create(&fft->plan);
     if (result)
         return result;
     long long n = shape->size;
-    result = cufft.MakePlanMany64(fft->plan, 1, &n, NULL, 1, 0, NULL, 1, 0, fft->type, shape->batch, work_size);
+    result = cufft.SetAutoAllocation(fft->plan, 0);
+    result = result ? result
+                    : cufft.MakePlanMany64(fft->plan, 1, &n, NULL, 1, 0, NULL, 1, 0, fft->type, shape->batch,
+                                           &fft->base.work_size);
     result = result ? result : cufft.SetStream(fft->plan, stream);
     if (result)
         cufft.Destroy(fft->plan);
     return result;
+}
+
+/* cuFFT does not report it. For a length with a large prime factor it keeps Bluestein's chirp and its spectrum. */
+static size_t plan_size(const fft_shape *shape)
+{
+    int64_t rest = shape->size;
+    for (int factor = 2; factor <= MAX_RADIX; factor++)
+        while (rest % factor == 0)
+            rest /= factor;
+    return PLAN_OVERHEAD + (rest > 1 ? 8 * (size_t)shape->size * gsig_dtype_size(shape->dtype) : 0);
 }
 
 gsig_status cuda_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_fft **out, size_t *size)
@@ -80,10 +95,10 @@ gsig_status cuda_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_
     if (!fft)
         return fail_memory();
 
-    *fft = (cuda_fft){ .base = { run, shape->batch },
+    *fft = (cuda_fft){ .base = { .run = run, .batch = shape->batch },
                        .type = types[shape->dtype][shape->inverse],
                        .direction = shape->inverse ? CUFFT_INVERSE : CUFFT_FORWARD };
-    const cufftResult result = make_plan(fft, shape, queue->stream, size);
+    const cufftResult result = make_plan(fft, shape, queue->stream);
     if (result) {
         free(fft);
         const bool no_memory = result == CUFFT_ALLOC_FAILED;
@@ -92,7 +107,7 @@ gsig_status cuda_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_
                     shape->size, no_memory ? "out of GPU memory, error" : "error", result);
     }
     *out = &fft->base;
-    *size += PLAN_OVERHEAD;
+    *size = plan_size(shape);
     return GSIG_OK;
 }
 

@@ -1,5 +1,6 @@
 /* Conversion, and the operators gain and copy. */
 #include "signal/filter/convert.h"
+#include "core/format.h"
 #include "signal/filter/history.h"
 
 #include <math.h>
@@ -21,6 +22,7 @@ static gsig_status plan(gsig_op *op, const void *params)
     const convert_setup *setup = params;
     if (!gsig_dtype_size(setup->dtype))
         return FAIL(GSIG_ERROR_INVALID, "there is no dtype %d", setup->dtype);
+    TRY(dtype_check_samples(setup->dtype));
     if (dtype_is_complex(op->in.dtype) && !dtype_is_complex(setup->dtype))
         return FAIL(GSIG_ERROR_INVALID, "complex samples cannot become %s", gsig_dtype_name(setup->dtype));
     ((convert *)op)->gain = setup->gain;

@@ -88,7 +88,7 @@ gsig_status gsig_decimate(const gsig_array *x, const gsig_decimate_params *param
     TRY(gsig_sosfiltfilt(x, sos, n_sections, &GSIG_FILTFILT_PARAMS(.axis = p.axis), &filtered));
     gsig_status status =
         gsig_array_slice(filtered, p.axis, 0, div_up(x->view.shape[p.axis], p.factor), p.factor, &picked);
-    status = status ? status : array_contiguous(picked, y);
+    status = status ? status : gsig_array_contiguous(picked, y);
     gsig_array_destroy(picked);
     gsig_array_destroy(filtered);
     return status;

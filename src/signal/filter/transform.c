@@ -1,7 +1,5 @@
 #include "signal/filter/transform.h"
 
-#define ROW_UNIT 16 /* elements, which align a row of any type for a plan */
-
 size_t transform_spectrum_size(const transform *t)
 {
     return (size_t)t->shape.bin_pitch * 2 * gsig_dtype_size(dtype_real(t->shape.dtype));
@@ -17,7 +15,7 @@ gsig_status transform_start(transform *t, gsig_context *ctx, gsig_dtype dtype, i
                             transform_ways ways)
 {
     const bool together = ctx->device->kind == GSIG_DEVICE_GPU;
-    const int64_t bins = dtype_is_complex(dtype) ? size : size / 2 + 1, unit = together ? 1 : ROW_UNIT;
+    const int64_t bins = dtype_is_complex(dtype) ? size : size / 2 + 1, unit = together ? 1 : FFT_ROW_UNIT;
     *t = (transform){ .ctx = ctx,
                       .rows = rows,
                       .shape = { dtype, size, bins, div_up(size, unit) * unit, div_up(bins, unit) * unit } };

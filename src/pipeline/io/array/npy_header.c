@@ -2,6 +2,7 @@
 #include "pipeline/io/array/npy_header.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -104,4 +105,32 @@ gsig_status npy_read_header(const char *name, npy_read_fn *read, void *from, npy
     text[size] = 0;
     *header = (npy_header){ 0 };
     return parse(name, text, header);
+}
+
+static gsig_status read_input(void *in, void *data, size_t size, size_t *got)
+{
+    return input_read(in, data, size, got);
+}
+
+gsig_status npy_read_input_header(input *in, npy_header *header)
+{
+    return npy_read_header(in->name, read_input, in, header);
+}
+
+size_t npy_format_header(char header[NPY_HEADER_ROOM], const char *descr, int ndim, const int64_t *shape)
+{
+    const size_t prefix = 10;
+    size_t used = prefix;
+    used += (size_t)snprintf(header + used, NPY_HEADER_ROOM - used,
+                             "{'descr': '%s', 'fortran_order': False, 'shape': (", descr);
+    for (int d = 0; d < ndim; d++)
+        used += (size_t)snprintf(header + used, NPY_HEADER_ROOM - used, "%s%" PRId64, d ? ", " : "", shape[d]);
+    used += (size_t)snprintf(header + used, NPY_HEADER_ROOM - used, "%s), }", ndim == 1 ? "," : "");
+
+    const size_t size = MAX(used / 64 + 1, 2) * 64;
+    const char start[] = { '\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, (char)(size - prefix), (char)((size - prefix) >> 8) };
+    memcpy(header, start, sizeof(start));
+    memset(header + used, ' ', size - used);
+    header[size - 1] = '\n';
+    return size;
 }

@@ -2,7 +2,9 @@
 #ifndef IO_NPY_HEADER_H
 #define IO_NPY_HEADER_H
 
-#include "core/common.h"
+#include "pipeline/io/input.h"
+
+#include <gpusig/array.h>
 
 #define NPY_MAGIC "\x93NUMPY"
 
@@ -10,7 +12,7 @@ typedef struct npy_header {
     char descr[16]; /* "<f8" */
     bool fortran_order;
     int ndim;
-    int64_t shape[2]; /* of the first axes */
+    int64_t shape[GSIG_MAX_DIMS]; /* of the first axes */
 } npy_header;
 
 /* Gives `size` bytes, or fewer at the end. */
@@ -18,5 +20,11 @@ typedef gsig_status npy_read_fn(void *from, void *data, size_t size, size_t *got
 
 /* Reads from the magic string to the first element. */
 gsig_status npy_read_header(const char *name, npy_read_fn *read, void *from, npy_header *header);
+gsig_status npy_read_input_header(input *in, npy_header *header);
+
+#define NPY_HEADER_ROOM 320
+
+/* Version 1, in C order. Returns its size: a multiple of 64, as NumPy aligns data, and 128 for any signal's shape. */
+size_t npy_format_header(char header[NPY_HEADER_ROOM], const char *descr, int ndim, const int64_t *shape);
 
 #endif

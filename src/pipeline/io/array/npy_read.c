@@ -82,11 +82,6 @@ static gsig_status open_planar(reader *r)
     return n->tile ? GSIG_OK : fail_memory();
 }
 
-static gsig_status read_input(void *in, void *data, size_t size, size_t *got)
-{
-    return input_read(in, data, size, got);
-}
-
 gsig_status npy_open(reader *r)
 {
     npy_reader *n = r->state;
@@ -96,7 +91,7 @@ gsig_status npy_open(reader *r)
         return GSIG_OK;
 
     npy_header header;
-    TRY(npy_read_header(r->input.name, read_input, &r->input, &header));
+    TRY(npy_read_input_header(&r->input, &header));
     TRY(set_type(r, header.descr));
     TRY(set_shape(r, &header));
     snprintf(r->container, sizeof(r->container), "NPY");

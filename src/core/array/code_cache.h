@@ -1,0 +1,11 @@
+/* Compiled kernels on disk. The cache is a convenience: whatever goes wrong with it, the kernel is compiled again. */
+#ifndef CORE_ARRAY_CODE_CACHE_H
+#define CORE_ARRAY_CODE_CACHE_H
+
+#include "core/backend.h"
+
+/* The code for `source`, from the cache or else from the compiler. Free it even if this fails. */
+gsig_status code_obtain(const backend *on, const program_source *source, program_code *code);
+void code_free(program_code *code);
+
+#endif
