@@ -213,6 +213,10 @@ class Array(Handle):
         return np.dtype(ARRAY_DTYPES[call("array_dtype", self)])
 
     @property
+    def nbytes(self):
+        return int(np.prod(self.shape)) * self.dtype.itemsize
+
+    @property
     def data(self):
         return call("array_data", self)
 

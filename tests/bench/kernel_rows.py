@@ -37,14 +37,14 @@ def time_torch(bench, work, runs=21):
     return median_seconds(bench, work, lambda: torch.cuda.Event(enable_timing=True), between, runs)
 
 
-def time_cupy(bench, work):
+def time_cupy(bench, work, runs=21):
     import cupy
 
     def between(end, start):
         end.synchronize()
         return cupy.cuda.get_elapsed_time(start, end) / 1e3
 
-    return median_seconds(bench, work, cupy.cuda.Event, between)
+    return median_seconds(bench, work, cupy.cuda.Event, between, runs)
 
 
 @functools.cache
