@@ -84,7 +84,7 @@ FOR_ANY_REAL real_t real_divide(real_t a, real_t b, bool remainder)
     const bool down = rest != 0 && (rest < 0) != (b < 0);
     if (remainder)
         return down ? rest + b : rest == 0 ? copysign(rest, b) : rest;
-    return b == 0 ? a / b : rint((a - rest) / b) - (real_t)down;
+    return b == 0 ? a / b : copysign(rint((a - rest) / b) - (real_t)down, a / b);
 }
 
 FOR_ANY_REAL real_t ufunc_real(ufunc_op op, real_t a, real_t b, real_t c)

@@ -43,6 +43,15 @@ def make(name, first, *args):
     return Array(getattr(first, "context", first), name, first, *args)
 
 
+def make_two(name, first, *args):
+    """The same for a function with two results."""
+    earlier = c_void_p()
+    later = make(name, first, *args, byref(earlier))
+    view = Array(first.context, "array_contiguous", earlier)
+    call("array_destroy", earlier)
+    return view, later
+
+
 def ufunc(name, *inputs, out=None):
     context = next(x.context for x in (*inputs, out) if isinstance(x, Array))
     plain = len(inputs) != 2  # the first can only be an array
@@ -67,7 +76,7 @@ def pool(context):
 
 def from_dlpack(context, x, stream=None):
     """The producer is asked for no ordering, which is left to gpusig."""
-    capsule = x.__dlpack__(stream=stream and -1)
+    capsule = x.__dlpack__(stream=None if stream is None else -1)
     pointer = c.PYFUNCTYPE(c_void_p, c.py_object, c.c_char_p)(("PyCapsule_GetPointer", c.pythonapi))
     array = Array(context, "array_from_dlpack", context, c_void_p(pointer(capsule, b"dltensor")), c_void_p(stream))
     c.pythonapi.PyCapsule_SetName(c.py_object(capsule), b"used_dltensor")

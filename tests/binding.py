@@ -53,7 +53,7 @@ ContextParams = struct(
     device=(c_char_p, "auto"),
     work=(c_double, UNKNOWN),
     threads=(c_int64, AUTO),
-    stream=(c_void_p, None),
+    stream=(c_void_p, -1),
 )
 Format = struct(
     "Format",

@@ -1,5 +1,5 @@
-/* Arrays to and from other contexts and other libraries. A `stream` is a cudaStream_t; NULL asks for no ordering, and
- * is all that a CPU context takes. */
+/* Arrays to and from other contexts and other libraries. A `stream` is a cudaStream_t, so NULL is CUDA's default
+ * stream; it cannot be cudaStreamPerThread. GSIG_NO_STREAM asks for no ordering. A CPU context takes only those two. */
 #ifndef GPUSIG_ARRAY_EXCHANGE_H
 #define GPUSIG_ARRAY_EXCHANGE_H
 

@@ -38,7 +38,8 @@ typedef struct gsig_launch_params {
 #define GSIG_LAUNCH_PARAMS(...) ((gsig_launch_params){ GSIG_LAUNCH_DEFAULTS, __VA_ARGS__ })
 
 /* Queues the kernel. An array must be contiguous, and is passed as a pointer. A number takes the size of its parameter:
- * gsig_int() is for any integer type, gsig_float() for float or double, and gsig_complex() for a pair of those. */
+ * gsig_int() is for any integer type, gsig_float() for float or double, and gsig_complex() for a pair of those. Only
+ * the count and sizes of the parameters can be checked, not their types. */
 GSIG_API gsig_status gsig_kernel_launch(gsig_kernel *kernel, const gsig_launch_params *params,
                                         const gsig_operand *arguments, int count);
 

@@ -6,7 +6,8 @@
 
 GSIG_BEGIN_DECLS
 
-/* Sums are kept in double precision, or for integers and bool in int64, which is then the result's type. */
+/* Running totals are kept in double precision (a GPU first adds float32 terms eight at a time), or for integers and
+ * bool in int64, which is then the result's type. */
 GSIG_API gsig_status gsig_sum(const gsig_array *x, int axis, gsig_array **result);
 GSIG_API gsig_status gsig_cumsum(const gsig_array *x, int axis, gsig_array **result);
 GSIG_API gsig_status gsig_mean(const gsig_array *x, int axis, gsig_array **result);

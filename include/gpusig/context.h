@@ -29,18 +29,21 @@ GSIG_API gsig_status gsig_device_describe(const char *device, const gsig_device_
  * outlive all that was made from it. */
 typedef struct gsig_context gsig_context;
 
+#define GSIG_NO_STREAM ((void *)-1) /* NOLINT(performance-no-int-to-ptr): as in DLPack */
+
 typedef struct gsig_context_params {
     size_t struct_size;
     const char *device; /* "auto", "cpu", "gpu" or "gpu:N". A GPU that is asked for never falls back. */
     double work;        /* for "auto": seconds of one CPU core that the job needs (gsig_op_work()); GSIG_UNKNOWN
                            takes a GPU if there is one. Choosing the CPU leaves the driver alone. */
     int64_t threads;    /* of the CPU backend; GSIG_AUTO is every core that the process may use */
-    void *stream;       /* a cudaStream_t of that GPU to work on, which must outlive the context; NULL makes one.
-                           The default stream is cudaStreamLegacy, which is (void *)1. */
+    void *stream;       /* with a device of "gpu" or "gpu:N", a cudaStream_t to work on, which must outlive the context;
+                           NULL is CUDA's default stream, and GSIG_NO_STREAM makes a new one */
 } gsig_context_params;
 
 #define GSIG_CONTEXT_DEFAULTS                                                                                          \
-    .struct_size = sizeof(gsig_context_params), .device = "auto", .work = GSIG_UNKNOWN, .threads = GSIG_AUTO
+    .struct_size = sizeof(gsig_context_params), .device = "auto", .work = GSIG_UNKNOWN, .threads = GSIG_AUTO,          \
+    .stream = GSIG_NO_STREAM
 #define GSIG_CONTEXT_PARAMS(...) ((gsig_context_params){ GSIG_CONTEXT_DEFAULTS, __VA_ARGS__ })
 
 /* `params` may be NULL for the defaults. */

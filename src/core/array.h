@@ -106,7 +106,11 @@ gsig_status array_range(const gsig_array *x, double range[2]);
 /* Fails in the name of `function` if it is complex. */
 gsig_status array_check_real(const gsig_array *array, const char *function);
 
+/* These end a scope and pass a status on. On success the results outlive it, and on failure they are NULL. A place
+ * that is NULL is not wanted. */
 gsig_status scope_finish(gsig_scope scope, gsig_status status, gsig_array **result);
+gsig_status scope_finish_two(gsig_scope scope, gsig_status status, gsig_array *const made[2], gsig_array **first,
+                             gsig_array **second);
 
 /* The body of a function that makes an array: makes `call`, which may leave others behind, in a scope that only
  * *result outlives. `result` may be NULL. */

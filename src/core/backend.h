@@ -80,9 +80,14 @@ typedef struct backend {
     gsig_status (*locate)(int index, const void *memory, memory_place *place);
 
     gsig_status (*stream_create)(int index, int processors, kernel_queue **stream);
-    gsig_status (*stream_borrow)(int index, int processors, void *handle, kernel_queue **stream); /* NULL on the CPU */
     void (*stream_destroy)(kernel_queue *stream); /* after its work is done */
     gsig_status (*stream_sync)(kernel_queue *stream);
+
+    /* For a caller's own stream; NULL on the CPU. event_record_aside() needs no enter(), and changes no thread's
+     * device. */
+    gsig_status (*stream_check)(int index, void *handle);
+    gsig_status (*stream_borrow)(int index, int processors, void *handle, kernel_queue **stream);
+    void (*event_record_aside)(backend_event *event, kernel_queue *stream);
 
     /* Queued. Either end of a copy may be on the host or the device. */
     gsig_status (*copy)(kernel_queue *stream, void *to, const void *from, size_t size);

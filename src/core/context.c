@@ -78,10 +78,10 @@ gsig_status gsig_context_create(const gsig_context_params *given, gsig_context *
     TRY(parse_device(params.device, &kind, &index));
     if (params.threads != GSIG_AUTO && (params.threads < 1 || params.threads > MAX_THREADS))
         return FAIL(GSIG_ERROR_INVALID, "threads is %" PRId64 "; the range is 1 to %d", params.threads, MAX_THREADS);
-    if (params.stream && kind != GSIG_DEVICE_GPU)
+    if (params.stream && params.stream != GSIG_NO_STREAM && kind != GSIG_DEVICE_GPU)
         return FAIL(GSIG_ERROR_INVALID, "with a CUDA stream, the device must be gpu or gpu:N");
     if (kind == GSIG_DEVICE_GPU)
-        return context_open(&backend_cuda, index, 0, params.stream, ctx);
+        return context_open(&backend_cuda, index, 0, stream_handle(params.stream), ctx);
 
     const gsig_device_info *cpu;
     TRY(backend_cpu.describe(0, &cpu));

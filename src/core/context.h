@@ -45,6 +45,12 @@ static inline gsig_status context_check(const gsig_context *ctx, int code)
     return code ? ctx->backend->explain(code) : GSIG_OK;
 }
 
+/* A caller's cudaStream_t as a queue has it: NULL for none, so the default stream goes by its other name. */
+static inline void *stream_handle(void *given)
+{
+    return given == GSIG_NO_STREAM ? NULL : given ? given : (void *)1;
+}
+
 /* Makes the later work of one GPU stream wait for all that is now on another. */
 gsig_status context_order(gsig_context *ctx, kernel_queue *first, kernel_queue *then);
 

@@ -54,9 +54,10 @@ def slow_fill(cupy, to, source, plus):
     cupy.RawKernel(SLOW_FILL, "fill")((1,), (256,), (to, source, np.float32(plus)))
 
 
-def test_cupy_to_gpusig_in_stream_order(context, cupy):
+@pytest.mark.parametrize("kind", ["non_blocking", "null"])
+def test_cupy_to_gpusig_in_stream_order(context, cupy, kind):
     ufunc("add", context.array(np.ones(256, "float32")), 1)  # loading a kernel would wait for the device
-    with cupy.cuda.Stream(non_blocking=True) as stream:
+    with cupy.cuda.Stream(**{kind: True}) as stream:
         x = cupy.zeros(256, "float32")
         slow_fill(cupy, x, x, 5)
         ours = from_dlpack(context, x, stream.ptr)

@@ -1,6 +1,7 @@
 """Elementwise functions and conversions against NumPy, over random shapes, layouts and types."""
 
 import zlib
+from ctypes import c_double
 
 import numpy as np
 import pytest
@@ -159,6 +160,15 @@ def test_an_output_may_overlap_the_inputs(context, dtype, length):
     call("array_assign", on_device[::3], operand(7))
     x[::-1][::3] = 7
     assert_same(on_device, x[::-1])
+
+
+def test_numbers_outside_the_arrays_type(context):
+    small, single = np.array([0, 7, 255], "uint8"), np.array([-0.0, 0.0, 1.0], "float32")
+    assert_same(ufunc("clip", context.array(small), -1, 300), small)
+    assert_same(ufunc("logical_and", context.array(single), 1e-60), single != 0)
+    assert np.signbit(ufunc("floor_divide", context.array(single), 2).numpy()).tolist() == [True, False, False]
+    with pytest.raises(Error, match="past 2\\^53"):
+        make("array_arange", context, code("int64"), *map(c_double, (2**60, 2**60 + 1024, 1)))
 
 
 def test_bad_arguments_are_named(context):

@@ -1,12 +1,12 @@
 """Reductions, running sums, sorts and histograms against NumPy."""
 
-from ctypes import byref, c_double, c_int64, c_void_p
+from ctypes import c_double, c_int64, c_void_p
 
 import numpy as np
 import pytest
 
-from array_binding import REAL_DTYPES, assert_same, make, random_axis, random_shape, sample
-from binding import ARRAY_DTYPES, Array, Error, call, vector
+from array_binding import REAL_DTYPES, assert_same, make, make_two, random_axis, random_shape, sample
+from binding import ARRAY_DTYPES, Error, vector
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -79,11 +79,7 @@ def test_sorts(context, dtype):
 
 
 def histogram(x, bins, limits=None):
-    counts = c_void_p()
-    edges = Array(x.context, "histogram", x, c_int64(bins), limits and vector(c_double, limits), byref(counts))
-    copy = Array(x.context, "array_contiguous", counts)
-    call("array_destroy", counts)
-    return copy, edges
+    return make_two("histogram", x, c_int64(bins), vector(c_double, limits) if limits else c_void_p())
 
 
 @pytest.mark.parametrize("dtype", [name for name in REAL_DTYPES if name != "bool"])

@@ -98,6 +98,27 @@ static void foreign_memory_is_released_once(void **state)
     gsig_host_free(ctx, memory);
 }
 
+static void destroy_array(void *array)
+{
+    gsig_array_destroy(array);
+}
+
+static void a_scope_survives_a_release_that_destroys(void **state)
+{
+    gsig_context *ctx = *state;
+    gsig_array *parent, *x;
+    const gsig_scope scope = gsig_scope_begin(ctx);
+    assert_ok(gsig_array_arange(ctx, GSIG_INT64, 0, 4, 1, &parent));
+    assert_ok(gsig_array_wrap(ctx,
+                              &GSIG_WRAP_PARAMS(.data = gsig_array_data(parent), .dtype = GSIG_INT64, .ndim = 1,
+                                                .shape = (int64_t[]){ 4 }, .release = destroy_array, .user = parent),
+                              &x));
+    assert_ok(gsig_concatenate((gsig_array *[]){ x, x }, 2, 0, &x));
+    assert_int_equal(total(x), 12);
+    gsig_scope_end(scope, NULL, 0);
+    assert_int_equal(gsig_pool_get_stats(ctx)->used, 0);
+}
+
 static void *delete_tensor(void *tensor)
 {
     ((DLManagedTensor *)tensor)->deleter(tensor);
@@ -214,6 +235,7 @@ int main(void)
         cmocka_unit_test(scopes_nest_and_keep),
         cmocka_unit_test(the_pool_keeps_to_its_limit),
         cmocka_unit_test(foreign_memory_is_released_once),
+        cmocka_unit_test(a_scope_survives_a_release_that_destroys),
         cmocka_unit_test(a_tensor_outlives_its_array_and_ends_on_any_thread),
         cmocka_unit_test(arrays_cross_between_contexts),
         cmocka_unit_test(one_context_waits_for_another),

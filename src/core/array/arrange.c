@@ -23,6 +23,7 @@ static gsig_status join(const char *name, gsig_array *const *arrays, int count, 
                         gsig_array **result)
 {
     strided whole, piece;
+    gsig_array *joined; /* `result` may be among `arrays` */
     TRY(piece_of(arrays, 0, axis, stack, &whole));
     axis += axis < 0 ? whole.ndim : 0;
     for (int i = 1; i < count; i++) {
@@ -36,13 +37,14 @@ static gsig_status join(const char *name, gsig_array *const *arrays, int count, 
                         gsig_dtype_name(first->dtype), SHAPE_OF(first), gsig_dtype_name(other->dtype), SHAPE_OF(other),
                         axis);
     }
-    TRY(array_like(arrays[0]->ctx, whole.dtype, &whole, result));
+    TRY(array_like(arrays[0]->ctx, whole.dtype, &whole, &joined));
     int64_t at = 0;
     for (int i = 0; i < count; at += piece.shape[axis], i++) {
         TRY(piece_of(arrays, i, axis, stack, &piece));
-        const strided to = strided_part((*result)->view, axis, at, piece.shape[axis]);
+        const strided to = strided_part(joined->view, axis, at, piece.shape[axis]);
         TRY(strided_copy(arrays[0]->ctx, &to, &piece));
     }
+    *result = joined;
     return GSIG_OK;
 }
 

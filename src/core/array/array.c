@@ -72,9 +72,12 @@ void gsig_scope_end(gsig_scope scope, gsig_array *const *keep, int n_keep)
         bool kept = false;
         for (int i = 0; i < n_keep; i++)
             kept |= keep[i] == array;
+        const bool calls_back = !kept && array->storage->release && array->storage->views == 1;
         next = array->earlier;
         if (!kept)
             gsig_array_destroy(array);
+        if (calls_back) /* which may have destroyed others */
+            next = scope.ctx->arrays;
     }
 }
 
@@ -83,6 +86,17 @@ gsig_status scope_finish(gsig_scope scope, gsig_status status, gsig_array **resu
     if (status && result)
         *result = NULL;
     gsig_scope_end(scope, result, result != NULL);
+    return status;
+}
+
+gsig_status scope_finish_two(gsig_scope scope, gsig_status status, gsig_array *const made[2], gsig_array **first,
+                             gsig_array **second)
+{
+    gsig_array **places[] = { first, second }, *kept[] = { NULL, NULL };
+    for (int i = 0; i < COUNT(places); i++)
+        if (places[i])
+            *places[i] = kept[i] = status ? NULL : made[i];
+    gsig_scope_end(scope, kept, COUNT(kept));
     return status;
 }
 
@@ -175,6 +189,8 @@ bool gsig_array_is_contiguous(const gsig_array *array)
 gsig_status array_axis(const gsig_array *array, int *axis)
 {
     const strided *view = &array->view;
+    if (*axis == GSIG_ALL_AXES)
+        return FAIL(GSIG_ERROR_INVALID, "this takes one axis of %s, not GSIG_ALL_AXES", SHAPE_OF(view));
     if (*axis < -view->ndim || *axis >= view->ndim)
         return FAIL(GSIG_ERROR_INVALID, "an array of shape %s has no axis %d", SHAPE_OF(view), *axis);
     *axis += *axis < 0 ? view->ndim : 0;

@@ -55,6 +55,9 @@ static gsig_status arange(gsig_context *ctx, gsig_dtype dtype, double start, dou
     if (start != trunc(start) || step != trunc(step))
         return FAIL(GSIG_ERROR_INVALID, "gsig_array_arange: for %s, the start and step must be whole, not %g and %g",
                     gsig_dtype_name(dtype), start, step);
+    if (fmax(fabs(start), fabs(stop)) > 0x1p53)
+        return FAIL(GSIG_ERROR_INVALID, "gsig_array_arange: %g to %g goes past 2^53, where a double skips integers",
+                    start, stop);
     for (int last = 0; count && last < 2; last++)
         TRY(operand_check_range("gsig_array_arange", gsig_float(start + last * (length - 1) * step), dtype));
     return ramp(ctx, dtype, count, gsig_int(truncated(start)), gsig_int(truncated(step)), array);

@@ -17,6 +17,7 @@ enum {
     GIVES_REAL = 1 << 5,
     TRUTH = 1 << 6,   /* it gives bool */
     SWAPPED = 1 << 7, /* the kernel takes its two operands the other way round */
+    LOGICAL = 1 << 8, /* a number is only true or false, however small */
 };
 
 typedef struct ufunc {
@@ -82,6 +83,8 @@ static gsig_status compute(ufunc f, gsig_operand *in, int count, gsig_array *out
     gsig_array *condition;
     if (!out && !result)
         return FAIL(GSIG_ERROR_INVALID, "%s: both `out` and `result` are NULL", f.name);
+    for (int i = 0; f.rules & LOGICAL && i < count; i++)
+        in[i] = in[i].array ? in[i] : gsig_int(in[i].integer || in[i].real != 0 || in[i].imag != 0);
     TRY(settle_dtype(f, in, count - (f.op == UFUNC_WHERE), &dtype));
     if (f.op == UFUNC_WHERE) {
         TRY(array_as(in[2].array, GSIG_BOOL, &condition));
@@ -170,9 +173,9 @@ BINARY(gsig_less, UFUNC_LESS, TRUTH | REAL)
 BINARY(gsig_less_equal, UFUNC_LESS_EQUAL, TRUTH | REAL)
 BINARY(gsig_greater, UFUNC_LESS, TRUTH | REAL | SWAPPED)
 BINARY(gsig_greater_equal, UFUNC_LESS_EQUAL, TRUTH | REAL | SWAPPED)
-BINARY(gsig_logical_and, UFUNC_AND, TRUTH)
-BINARY(gsig_logical_or, UFUNC_OR, TRUTH)
-BINARY(gsig_logical_xor, UFUNC_XOR, TRUTH)
+BINARY(gsig_logical_and, UFUNC_AND, TRUTH | LOGICAL)
+BINARY(gsig_logical_or, UFUNC_OR, TRUTH | LOGICAL)
+BINARY(gsig_logical_xor, UFUNC_XOR, TRUTH | LOGICAL)
 
 gsig_status gsig_logical_not(const gsig_array *x, gsig_array *out, gsig_array **result)
 {
@@ -181,6 +184,12 @@ gsig_status gsig_logical_not(const gsig_array *x, gsig_array *out, gsig_array **
 
 gsig_status gsig_clip(const gsig_array *x, gsig_operand low, gsig_operand high, gsig_array *out, gsig_array **result)
 {
+    int64_t least, most;
+    if (dtype_is_integer(x->view.dtype) && x->view.dtype != GSIG_BOOL) { /* a bound past the type's own does nothing */
+        dtype_range(x->view.dtype, &least, &most);
+        low = !low.array && low.kind == GSIG_INT64 ? gsig_int(MAX(low.integer, least)) : low;
+        high = !high.array && high.kind == GSIG_INT64 ? gsig_int(MIN(high.integer, most)) : high;
+    }
     return apply((ufunc){ __func__, UFUNC_CLIP, REAL }, (gsig_operand[]){ gsig_of(x), low, high }, 3, out, result);
 }
 

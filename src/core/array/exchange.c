@@ -20,14 +20,14 @@ static bool on_gpu(const gsig_context *ctx)
     return ctx->device->kind == GSIG_DEVICE_GPU;
 }
 
-static kernel_queue foreign_queue(const gsig_context *ctx, void *stream)
+/* Its stream is NULL if there is none. */
+static gsig_status foreign_queue(const gsig_context *ctx, void *stream, kernel_queue *queue)
 {
-    return (kernel_queue){ .device = ctx->device->index, .stream = stream };
-}
-
-static gsig_status check_stream(const gsig_context *ctx, const void *stream)
-{
-    return stream && !on_gpu(ctx) ? FAIL(GSIG_ERROR_INVALID, "a CPU context takes no CUDA stream") : GSIG_OK;
+    *queue = (kernel_queue){ .device = ctx->device->index, .stream = on_gpu(ctx) ? stream_handle(stream) : NULL };
+    TRY(context_enter(ctx));
+    if (!on_gpu(ctx) && stream && stream != GSIG_NO_STREAM)
+        return FAIL(GSIG_ERROR_INVALID, "a CPU context takes no CUDA stream");
+    return queue->stream ? ctx->backend->stream_check(queue->device, queue->stream) : GSIG_OK;
 }
 
 static gsig_status cross(const gsig_array *from, gsig_array *to)
@@ -81,20 +81,20 @@ gsig_status gsig_array_wrap(gsig_context *ctx, const gsig_wrap_params *params, g
 {
     gsig_wrap_params p = GSIG_WRAP_PARAMS();
     strided view;
+    kernel_queue owner;
     *array = NULL;
     TRY(params_import(&p, params, "gsig_wrap_params"));
-    TRY(check_stream(ctx, p.stream));
-    TRY(context_enter(ctx));
+    TRY(foreign_queue(ctx, p.stream, &owner));
     TRY(foreign_view(ctx, &p, &view));
-    kernel_queue owner = foreign_queue(ctx, p.stream);
-    if (p.stream)
+    if (owner.stream)
         TRY(context_order(ctx, &owner, ctx->queue));
 
     array_storage *storage = malloc(sizeof(*storage));
     if (!storage)
         return fail_memory();
-    *storage =
-        (array_storage){ .release = p.release, .user = p.user, .wait = !p.stream || p.stream != ctx->queue->stream };
+    *storage = (array_storage){ .release = p.release,
+                                .user = p.user,
+                                .wait = !owner.stream || owner.stream != ctx->queue->stream };
     const gsig_status status = array_over(ctx, storage, &view, array);
     if (status)
         free(storage);
@@ -153,7 +153,7 @@ static void return_loan(DLManagedTensor *tensor)
     array_loan *loan = tensor->manager_ctx;
     gsig_context *ctx = loan->ctx;
     if (loan->returned)
-        ctx->backend->event_record(loan->returned, &loan->consumer);
+        ctx->backend->event_record_aside(loan->returned, &loan->consumer);
     loan->next = atomic_load(&ctx->returned);
     while (!atomic_compare_exchange_weak(&ctx->returned, &loan->next, loan))
         continue;
@@ -193,14 +193,13 @@ static gsig_status hand_over(array_loan *loan)
 gsig_status gsig_array_to_dlpack(const gsig_array *array, void *stream, DLManagedTensor **tensor)
 {
     gsig_context *ctx = array->ctx;
+    kernel_queue consumer;
     *tensor = NULL;
-    TRY(check_stream(ctx, stream));
+    TRY(foreign_queue(ctx, stream, &consumer));
     array_loan *loan = malloc(sizeof(*loan));
     if (!loan)
         return fail_memory();
-    *loan = (array_loan){
-        .view = array->view, .ctx = ctx, .storage = array->storage, .consumer = foreign_queue(ctx, stream)
-    };
+    *loan = (array_loan){ .view = array->view, .ctx = ctx, .storage = array->storage, .consumer = consumer };
     const gsig_status status = hand_over(loan);
     if (status) {
         loan_free(loan);

@@ -34,6 +34,12 @@ static const struct integer_range *range_of(gsig_dtype dtype)
     return range;
 }
 
+void dtype_range(gsig_dtype dtype, int64_t *least, int64_t *most)
+{
+    *least = range_of(dtype)->min;
+    *most = range_of(dtype)->max;
+}
+
 gsig_dtype dtype_inexact(gsig_dtype dtype)
 {
     return dtype_is_integer(dtype) ? dtype_floating(gsig_dtype_size(dtype) > 2, false) : dtype;

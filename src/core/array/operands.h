@@ -11,6 +11,8 @@
 gsig_dtype dtype_promote(gsig_dtype a, gsig_dtype b);
 gsig_dtype operands_dtype(const gsig_operand *operands, int count);
 
+void dtype_range(gsig_dtype dtype, int64_t *least, int64_t *most); /* of an integer type */
+
 /* The floating-point or complex type that holds it, as for numpy.sqrt. */
 gsig_dtype dtype_inexact(gsig_dtype dtype);
 

@@ -124,11 +124,7 @@ gsig_status gsig_histogram(const gsig_array *x, int64_t bins, const double *rang
     else
         status = histogram(x, bins, range, on_host, results);
     free(on_host);
-    gsig_scope_end(scope, results, status ? 0 : edges ? 2 : 1);
-    *counts = status ? NULL : results[0];
-    if (edges)
-        *edges = status ? NULL : results[1];
-    return status;
+    return scope_finish_two(scope, status, results, counts, edges);
 }
 
 static gsig_status histogram_between(const gsig_array *x, const gsig_array *edges, gsig_array **counts)

@@ -66,14 +66,20 @@ static gsig_status stream_create(int index, int processors, kernel_queue **queue
     return status;
 }
 
-static gsig_status stream_borrow(int index, int processors, void *handle, kernel_queue **queue)
+static gsig_status stream_check(int index, void *handle)
 {
     int device;
     if (handle == cudaStreamPerThread)
-        return FAIL(GSIG_ERROR_INVALID, "a context cannot work on cudaStreamPerThread, since it may change threads");
+        return FAIL(GSIG_ERROR_INVALID, "cudaStreamPerThread cannot be used, since a context may change threads");
     TRY(cuda_check(cudaStreamGetDevice(handle, &device), "asking about a stream"));
     if (device != index)
         return FAIL(GSIG_ERROR_INVALID, "the stream is on gpu:%d, and the context on gpu:%d", device, index);
+    return GSIG_OK;
+}
+
+static gsig_status stream_borrow(int index, int processors, void *handle, kernel_queue **queue)
+{
+    TRY(stream_check(index, handle));
     return stream_new(
         (cuda_stream){ { .device = index, .stream = handle, .processors = processors }, .borrowed = true }, queue);
 }
@@ -130,6 +136,19 @@ static gsig_status event_record(backend_event *event, kernel_queue *queue)
     return cuda_check(cudaEventRecord((cudaEvent_t)event, queue->stream), "recording an event");
 }
 
+/* If the stream is gone, its work may not be, so the whole device is waited for. */
+static void event_record_aside(backend_event *event, kernel_queue *queue)
+{
+    int device = queue->device;
+    cudaGetDevice(&device);
+    cudaSetDevice(queue->device);
+    if (cudaEventRecord((cudaEvent_t)event, queue->stream) != cudaSuccess) {
+        cudaGetLastError();
+        cudaDeviceSynchronize();
+    }
+    cudaSetDevice(device);
+}
+
 static gsig_status event_wait(backend_event *event, kernel_queue *queue)
 {
     return cuda_check(cudaStreamWaitEvent(queue->stream, (cudaEvent_t)event, 0), "ordering streams");
@@ -167,7 +186,9 @@ const backend backend_cuda = {
     .release = release,
     .locate = locate,
     .stream_create = stream_create,
+    .stream_check = stream_check,
     .stream_borrow = stream_borrow,
+    .event_record_aside = event_record_aside,
     .stream_destroy = stream_destroy,
     .stream_sync = stream_sync,
     .copy = copy,
