@@ -13,9 +13,11 @@
 #include <gpusig/array_linalg.h>
 #include <gpusig/array_math.h>
 #include <gpusig/array_reduce.h>
+#include <gpusig/cepstrum.h>
 #include <gpusig/chain.h>
 #include <gpusig/colormap.h>
 #include <gpusig/context.h>
+#include <gpusig/czt.h>
 #include <gpusig/design.h>
 #include <gpusig/design_analysis.h>
 #include <gpusig/design_convert.h>
@@ -30,6 +32,7 @@
 #include <gpusig/output.h>
 #include <gpusig/pad.h>
 #include <gpusig/pipeline.h>
+#include <gpusig/radar.h>
 #include <gpusig/resample.h>
 #include <gpusig/sink.h>
 #include <gpusig/sonogram.h>
@@ -39,6 +42,7 @@
 #include <gpusig/transcode.h>
 #include <gpusig/video.h>
 #include <gpusig/video_source.h>
+#include <gpusig/wavelet.h>
 #include <gpusig/window.h>
 
 #endif

@@ -23,6 +23,7 @@ import gstreamer_rows
 import kernel_rows
 import stream_rows
 import table_rows
+import transform_rows
 import video_rows
 from rows import Bench, Row
 
@@ -76,7 +77,7 @@ def main():
     args = parser.parse_args()
 
     cases = kernel_rows.CASES | filter_rows.CASES | stream_rows.CASES | video_rows.CASES | command_rows.CASES
-    cases |= gstreamer_rows.CASES | table_rows.CASES | array_rows.CASES
+    cases |= gstreamer_rows.CASES | table_rows.CASES | array_rows.CASES | transform_rows.CASES
     chosen = [name for name in cases if re.search(args.only, name)]
     if not chosen:
         parser.error(f"--only matches none of: {'; '.join(cases)}")

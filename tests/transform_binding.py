@@ -1,0 +1,106 @@
+"""The z-transform, cepstra, wavelets and radar through ctypes, and their defining formulas in NumPy."""
+
+from ctypes import byref, c_bool, c_char_p, c_double, c_int, c_int64, c_void_p
+
+import numpy as np
+from scipy import signal
+
+from array_binding import make, make_two
+from binding import AUTO, struct
+from reference import relative_rms, tolerance
+
+AXIS, LENGTH, NO = (c_int, -1), (c_int64, AUTO), (c_bool, False)
+Cepstrum = struct("Cepstrum", n=LENGTH, axis=AXIS)
+Pulse = struct("Pulse", window=(c_char_p, None), nfft=LENGTH, normalize=NO)
+PARAMS = {
+    "czt": struct("Czt", m=LENGTH, w=(c_double * 2, (0, 0)), a=(c_double * 2, (1, 0)), axis=AXIS),
+    "zoom_fft": struct(
+        "Zoom", low=(c_double, 0), high=(c_double, 1), m=LENGTH, rate=(c_double, 2), endpoint=NO, axis=AXIS
+    ),
+    **dict.fromkeys(
+        ("real_cepstrum", "complex_cepstrum", "inverse_complex_cepstrum", "minimum_phase_sequence"), Cepstrum
+    ),
+    "minimum_phase": struct("MinimumPhase", hilbert=NO, half=(c_bool, True), n_fft=LENGTH),
+    "cwt": struct(
+        "Cwt",
+        widths=(c_void_p, None),
+        n_widths=(c_int64, 0),
+        wavelet=("ricker", "morlet2"),
+        axis=AXIS,
+        omega=(c_double, 5),
+    ),
+    **dict.fromkeys(("pulse_compression", "pulse_doppler"), Pulse),
+    "ca_cfar": struct("Cfar", guard=(c_int64 * 2, (0, 2)), reference=(c_int64 * 2, (0, 16)), pfa=(c_double, 1e-3)),
+    "ambgfun": struct(
+        "Ambgfun", y=(c_void_p, None), rate=(c_double, 1), value=(c_double, 0), cut=("none", "delay", "doppler")
+    ),
+    "mvdr": struct("Mvdr", loading=(c_double, 0), is_covariance=NO),
+}
+
+
+def transform(name, *arrays, **fields):
+    return (make_two if name in ("complex_cepstrum", "ca_cfar") else make)(name, *arrays, byref(PARAMS[name](**fields)))
+
+
+def cwt(x, widths, **fields):
+    widths = np.array(widths, float)
+    return transform("cwt", x, widths=widths.ctypes.data, n_widths=len(widths), **fields)
+
+
+def wavelet_formula(name, length, width, omega=5):
+    t = (np.arange(length) - (length - 1) / 2) / width
+    shape = 2 / np.sqrt(3) * (1 - t**2) if name == "ricker" else np.exp(1j * omega * t)
+    return shape * np.exp(-(t**2) / 2) / np.sqrt(width) / np.pi**0.25
+
+
+def cwt_formula(x, widths, name, omega=5):
+    wavelets = (wavelet_formula(name, min(10 * width, len(x)), width, omega) for width in widths)
+    return np.array([signal.convolve(x, wavelet[::-1].conj(), "same") for wavelet in wavelets])
+
+
+def real_cepstrum_formula(x, n=None):
+    return np.fft.ifft(np.log(abs(np.fft.fft(x, n)))).real
+
+
+def complex_cepstrum_formula(x, n=None):
+    spectrum = np.fft.fft(x, n)
+    n, phase = spectrum.shape[-1], np.unwrap(np.angle(spectrum))
+    delay = np.rint(phase[..., n // 2] / np.pi)
+    phase -= 2 * np.pi * delay[..., None] * np.arange(n) / n
+    return np.fft.ifft(np.log(abs(spectrum)) + 1j * phase).real, delay.astype("int64")
+
+
+def minimum_sequence_formula(x, n=None):
+    cepstrum = real_cepstrum_formula(x, n)
+    twice = 2 * np.arange(cepstrum.shape[-1])
+    weights = np.where(twice == 0, 1, 1 + np.sign(len(twice) - twice))
+    return np.fft.ifft(np.exp(np.fft.fft(cepstrum * weights))).real
+
+
+def compression_formula(x, pulse, nfft=None):
+    nfft = nfft or x.shape[-1]
+    return np.fft.ifft(np.fft.fft(x, nfft) * np.fft.fft(pulse, nfft).conj())
+
+
+def cfar_formula(power, guard, reference, pfa=1e-3):
+    """The thresholds where the cells fit."""
+    cells = np.pad(np.zeros(2 * np.array(guard) + 1), np.repeat(reference, 2).reshape(2, 2), constant_values=1)
+    return (pfa ** (-1 / cells.sum()) - 1) * signal.convolve2d(power, cells, "valid")
+
+
+def ambiguity_formula(x, y, delays, cycles):
+    padded, n = np.pad(x, len(y)), np.arange(len(y))
+    products = y * padded[len(y) + np.array(delays)[:, None] + n].conj()
+    return abs(products @ np.exp(2j * np.pi * np.outer(n, cycles))) / np.linalg.norm(x) / np.linalg.norm(y)
+
+
+def mvdr_formula(covariance, steering):
+    solved = np.linalg.solve(covariance, steering)
+    return solved / (steering.conj() * solved).sum(0)
+
+
+def check(actual, expected, x):
+    """`actual` has the precision that `x` calls for, and is right to it."""
+    precision = np.finfo("float32" if x.dtype.kind == "i" else x.dtype).dtype
+    assert actual.dtype == np.result_type(precision, "complex64" if np.iscomplexobj(expected) else "float32")
+    assert relative_rms(actual.numpy(), expected) <= tolerance(precision)
