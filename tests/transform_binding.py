@@ -10,6 +10,7 @@ from binding import AUTO, struct
 from reference import relative_rms, tolerance
 
 AXIS, LENGTH, NO = (c_int, -1), (c_int64, AUTO), (c_bool, False)
+ARRAY = (c_void_p, None)
 Cepstrum = struct("Cepstrum", n=LENGTH, axis=AXIS)
 Pulse = struct("Pulse", window=(c_char_p, None), nfft=LENGTH, normalize=NO)
 PARAMS = {
@@ -33,6 +34,9 @@ PARAMS = {
     "ca_cfar": struct("Cfar", guard=(c_int64 * 2, (0, 2)), reference=(c_int64 * 2, (0, 16)), pfa=(c_double, 1e-3)),
     "ambgfun": struct(
         "Ambgfun", y=(c_void_p, None), rate=(c_double, 1), value=(c_double, 0), cut=("none", "delay", "doppler")
+    ),
+    "lombscargle": struct(
+        "LombScargle", weights=ARRAY, result=("power", "normalize", "amplitude"), precenter=NO, floating_mean=NO
     ),
     "mvdr": struct("Mvdr", loading=(c_double, 0), is_covariance=NO),
 }

@@ -28,6 +28,7 @@
 #include <gpusig/gaps.h>
 #include <gpusig/iir.h>
 #include <gpusig/image.h>
+#include <gpusig/kalman.h>
 #include <gpusig/op.h>
 #include <gpusig/output.h>
 #include <gpusig/pad.h>
@@ -40,6 +41,7 @@
 #include <gpusig/spectrogram.h>
 #include <gpusig/status.h>
 #include <gpusig/transcode.h>
+#include <gpusig/uneven.h>
 #include <gpusig/video.h>
 #include <gpusig/video_source.h>
 #include <gpusig/wavelet.h>

@@ -18,6 +18,7 @@ sys.path.append(str(Path(__file__).resolve().parent.parent))
 import array_rows
 import binding
 import command_rows
+import estimate_rows
 import filter_rows
 import gstreamer_rows
 import kernel_rows
@@ -78,6 +79,7 @@ def main():
 
     cases = kernel_rows.CASES | filter_rows.CASES | stream_rows.CASES | video_rows.CASES | command_rows.CASES
     cases |= gstreamer_rows.CASES | table_rows.CASES | array_rows.CASES | transform_rows.CASES
+    cases |= estimate_rows.CASES
     chosen = [name for name in cases if re.search(args.only, name)]
     if not chosen:
         parser.error(f"--only matches none of: {'; '.join(cases)}")
