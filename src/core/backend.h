@@ -29,6 +29,7 @@ typedef struct fft_shape {
     gsig_dtype dtype; /* of the samples, floating point; real ones have size / 2 + 1 bins */
     int64_t size, batch;
     bool inverse; /* unscaled, and free to overwrite its input */
+    bool columns; /* for complex samples on a GPU: those of a (size, batch) matrix, in place of rows */
 } fft_shape;
 
 /* `batch` products of row-major matrices: c (m, n), which is dense, = a (m, k) b (k, n). None is empty. */

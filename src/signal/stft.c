@@ -98,9 +98,9 @@ gsig_status stft_start(stft *s, gsig_context *ctx, const gsig_format *input)
     TRY(upload_window(s));
     if (s->needs.fft_batch) {
         const bool integers = shape->dtype == GSIG_INT16 || shape->dtype == GSIG_INT32;
-        TRY(fft_acquire(ctx,
-                        &(fft_shape){ integers ? GSIG_FLOAT32 : shape->dtype, shape->nfft, s->needs.fft_batch, false },
-                        &s->job.fft));
+        TRY(fft_acquire(
+            ctx, &(fft_shape){ integers ? GSIG_FLOAT32 : shape->dtype, shape->nfft, .batch = s->needs.fft_batch },
+            &s->job.fft));
         TRY(memory_alloc(ctx, MEMORY_DEVICE, s->needs.scratch, &s->job.scratch));
         TRY(ctx->backend->zero(ctx->queue, s->job.scratch, s->needs.scratch));
     }

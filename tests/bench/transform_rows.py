@@ -121,7 +121,7 @@ def ambiguity(bench, row):
 
 
 def mvdr(bench, row):
-    x, steering = rows_of(bench, 64, "complex64").reshape(64, -1), noise((64, 1), "complex64", 1)
+    x, steering = rows_of(bench, 64, "complex64").reshape(64, -1), noise(64, "complex64", 1)
     result = versus_cupy(
         bench, row, [x, steering], functools.partial(transform, "mvdr"), lambda _, x, v: cusignal().mvdr(x, v)
     )

@@ -80,6 +80,16 @@ def test_transforms(context, name, dtype):
         assert_same(on_device, x)
 
 
+@pytest.mark.parametrize("name", ["fft", "ifft"])
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_the_columns_of_a_matrix(context, name, dtype):
+    x = np.random.default_rng(5).normal(size=(60, 37, 2)).view("complex128")[..., 0].astype(dtype)
+    expected, on_device = getattr(np.fft, name)(wide(x), axis=0).astype(dtype), context.array(x)
+    assert_same(make(name, on_device, byref(FftParams(axis=0))), expected, 16, abs(expected).max())
+    assert_same(make(name, on_device.transpose(), byref(FftParams())), expected.T, 16, abs(expected).max())
+    assert_same(on_device, x)
+
+
 def test_shifts(context):
     rng = np.random.default_rng(4)
     for name in ("fftshift", "ifftshift") * 15:

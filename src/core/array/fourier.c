@@ -1,4 +1,4 @@
-/* numpy.fft. Every transform is of adjacent rows, so another axis is first moved last. */
+/* numpy.fft. Most transforms are of adjacent rows, so another axis is first moved last. */
 #include "core/array/operands.h"
 #include "kernels/spectra.h"
 
@@ -7,6 +7,8 @@
 #include <gpusig/array_math.h>
 
 #include <inttypes.h>
+
+#define MAX_COLUMN 4096 /* points; longer ones are transposed */
 
 enum { INVERSE = 1, REAL = 2 };
 
@@ -95,12 +97,30 @@ static gsig_status transform_rows(const gsig_array *rows, int kind, int64_t n, g
     if (kind == (REAL | INVERSE))
         TRY(make_hermitian(staged, n));
     TRY(new_rows(rows, dtypes[!inverse], lengths[!inverse], out));
-    return run(rows->ctx, (fft_shape){ dtypes[0], n, 0, inverse }, staged ? &staged->view : &rows->view, &(*out)->view);
+    return run(rows->ctx, (fft_shape){ .dtype = dtypes[0], .size = n, .inverse = inverse },
+               staged ? &staged->view : &rows->view, &(*out)->view);
 }
 
 gsig_status array_transform(const gsig_array *rows, bool real, bool inverse, int64_t n, gsig_array **result)
 {
     RETURN_SCOPED(rows->ctx, transform_rows(rows, (real ? REAL : 0) | (inverse ? INVERSE : 0), n, result), result);
+}
+
+/* cuFFT reads the columns of a complex matrix where they lie, which saves a pass. */
+static bool are_columns(const gsig_array *rows, int kind, int64_t n)
+{
+    const strided *s = &rows->view;
+    return rows->ctx->device->kind == GSIG_DEVICE_GPU && !(kind & REAL) && dtype_is_complex(s->dtype) && s->ndim == 2 &&
+           s->shape[0] >= FFT_ROW_UNIT && s->shape[1] == n && n > 1 && n <= MAX_COLUMN && s->strides[0] == 1 &&
+           s->strides[1] == s->shape[0] && !((uintptr_t)s->data % 64);
+}
+
+/* The result has the columns first. */
+static gsig_status transform_columns(const gsig_array *rows, bool inverse, gsig_array **out)
+{
+    const strided *s = &rows->view;
+    TRY(gsig_array_empty(rows->ctx, s->dtype, 2, (int64_t[]){ s->shape[1], s->shape[0] }, out));
+    return run(rows->ctx, (fft_shape){ s->dtype, s->shape[1], .inverse = inverse, .columns = true }, s, &(*out)->view);
 }
 
 static gsig_status transform(const char *name, const gsig_array *x, int kind, const gsig_fft_params *given,
@@ -111,14 +131,16 @@ static gsig_status transform(const char *name, const gsig_array *x, int kind, co
     TRY(params_import(&p, given, "gsig_fft_params"));
     TRY(gsig_array_moveaxis(x, p.axis, -1, &rows));
     TRY(check(name, rows, kind, &p));
-    TRY(array_transform(rows, kind & REAL, kind & INVERSE, p.n, &out));
+    const bool columns = are_columns(rows, kind, p.n);
+    TRY(columns ? transform_columns(rows, kind & INVERSE, &out)
+                : array_transform(rows, kind & REAL, kind & INVERSE, p.n, &out));
 
     const bool divided = p.norm == (kind & INVERSE ? GSIG_NORM_BACKWARD : GSIG_NORM_FORWARD);
     if (divided || p.norm == GSIG_NORM_ORTHO)
         TRY(gsig_multiply(gsig_of(out), gsig_float(1 / (divided ? (double)p.n : sqrt((double)p.n))),
                           gsig_array_is_contiguous(out) ? out : NULL, &out));
     TRY(gsig_array_contiguous(out, &out));
-    return gsig_array_moveaxis(out, -1, p.axis, result);
+    return gsig_array_moveaxis(out, columns ? 0 : -1, p.axis, result);
 }
 
 /* A real inverse comes last, and any other transform of the second axis first. */

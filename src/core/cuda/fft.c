@@ -63,11 +63,12 @@ static cufftResult make_plan(cuda_fft *fft, const fft_shape *shape, cudaStream_t
     cufftResult result = cufft.Create(&fft->plan);
     if (result)
         return result;
-    long long n = shape->size;
+    long long n = shape->size, *layout = shape->columns ? &n : NULL;
+    const long long stride = shape->columns ? shape->batch : 1, distance = shape->columns;
     result = cufft.SetAutoAllocation(fft->plan, 0);
     result = result ? result
-                    : cufft.MakePlanMany64(fft->plan, 1, &n, NULL, 1, 0, NULL, 1, 0, fft->type, shape->batch,
-                                           &fft->base.work_size);
+                    : cufft.MakePlanMany64(fft->plan, 1, &n, layout, stride, distance, layout, stride, distance,
+                                           fft->type, shape->batch, &fft->base.work_size);
     result = result ? result : cufft.SetStream(fft->plan, stream);
     if (result)
         cufft.Destroy(fft->plan);

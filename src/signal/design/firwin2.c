@@ -64,7 +64,7 @@ static gsig_status transform(double complex *in, double complex *out, int64_t si
 {
     kernel_fft *fft;
     size_t plan_size;
-    TRY(backend_cpu.fft_create(NULL, &(fft_shape){ GSIG_COMPLEX128, size, 1, false }, &fft, &plan_size));
+    TRY(backend_cpu.fft_create(NULL, &(fft_shape){ GSIG_COMPLEX128, size, .batch = 1 }, &fft, &plan_size));
     fft->run(fft, in, out);
     backend_cpu.fft_destroy(fft);
     return GSIG_OK;

@@ -23,7 +23,8 @@ gsig_status transform_start(transform *t, gsig_context *ctx, gsig_dtype dtype, i
     TRY(memory_alloc(ctx, MEMORY_DEVICE, (size_t)rows * transform_spectrum_size(t), &t->spectra));
     for (int inverse = 0; inverse < 2; inverse++)
         if (ways & (inverse ? TRANSFORM_INVERSE : TRANSFORM_FORWARD))
-            TRY(fft_acquire(ctx, &(fft_shape){ dtype, size, together ? rows : 1, inverse }, &t->plans[inverse]));
+            TRY(fft_acquire(ctx, &(fft_shape){ dtype, size, together ? rows : 1, .inverse = inverse },
+                            &t->plans[inverse]));
     return GSIG_OK;
 }
 

@@ -80,15 +80,15 @@ gsig_status gsig_pulse_compression(const gsig_array *x, const gsig_array *pulse,
 static gsig_status doppler(const gsig_array *x, const gsig_pulse_params *params, gsig_array **y)
 {
     gsig_pulse_params p;
-    gsig_array *rows, *window;
+    gsig_array *rows, *echoes, *window;
     TRY(settle("pulse_doppler", x, -2, params, &p, &rows));
+    TRY(gsig_array_moveaxis(rows, -1, -2, &echoes));
     if (p.window) {
         TRY(window_over(rows, p.window, &window));
-        TRY(gsig_array_astype(rows, rows->view.dtype, &rows)); /* a plain copy transposes the fastest */
-        TRY(gsig_multiply(gsig_of(rows), gsig_of(window), rows, NULL));
+        TRY(gsig_array_expand_dims(window, 1, &window));
+        TRY(gsig_multiply(gsig_of(echoes), gsig_of(window), NULL, &echoes));
     }
-    TRY(gsig_fft(rows, &GSIG_FFT_PARAMS(.n = p.nfft), y));
-    return gsig_array_moveaxis(*y, -1, -2, y);
+    return gsig_fft(echoes, &GSIG_FFT_PARAMS(.n = p.nfft, .axis = -2), y);
 }
 
 gsig_status gsig_pulse_doppler(const gsig_array *x, const gsig_pulse_params *params, gsig_array **y)
