@@ -161,12 +161,15 @@ static gsig_status pass_to_restorer(void *user, const stroke *line)
 {
     gsig_gaps *g = user;
     const long double ratio = (long double)g->restorer.format.rate / g->format.rate;
-    stroke gap = { .channel = line->channel, .before = { NAN, NAN }, .after = { NAN, NAN } };
+    const int spread = g->restorer.format.channels / g->format.channels; /* as by a channelizer */
+    stroke gap = { .channel = line->channel * spread, .before = { NAN, NAN }, .after = { NAN, NAN } };
     gap.begin = (int64_t)(line->begin * ratio + SLACK);
     gap.end = MAX((int64_t)(line->end * ratio + 1 - SLACK), gap.begin + 1);
 
+    gsig_status status = GSIG_OK;
     pthread_mutex_lock(&g->lock);
-    const gsig_status status = backlog_push(&g->restorer.waiting, &gap, sizeof(gap));
+    for (int i = 0; !status && i < spread; i++, gap.channel++)
+        status = backlog_push(&g->restorer.waiting, &gap, sizeof(gap));
     pthread_mutex_unlock(&g->lock);
     return status;
 }
@@ -226,8 +229,9 @@ static gsig_status prepare_restorer(gsig_gaps *g, const gsig_format *given)
 {
     gsig_format output;
     TRY(take_format(&output, given));
-    if (dtype_is_pcm(output.dtype) || output.channels != g->format.channels)
-        return FAIL(GSIG_ERROR_INVALID, "to keep gaps, the output must be floating point, with the input's channels");
+    if (dtype_is_pcm(output.dtype) || output.channels % g->format.channels)
+        return FAIL(GSIG_ERROR_INVALID,
+                    "to keep gaps, the output must be floating point, with a multiple of the input's channels");
     return painter_init(&g->restorer, &output, g->name);
 }
 

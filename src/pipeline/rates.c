@@ -98,6 +98,8 @@ gsig_status rates_plan(rates *r, const gsig_chain_params *params, gsig_op **firs
     *first = r->chains[0];
     if (failure)
         failure = fail_unsuited(r, suits, failure, cause);
+    else if (r->parts[0].format.channels != gsig_source_format(r->parts[0].like)->channels)
+        failure = fail_several(r->parts[0].like, "the chain changes the number of channels");
     free(suits);
     return failure;
 }

@@ -160,14 +160,15 @@ static gsig_status trace_after(filter_picture *picture, gsig_context *ctx, const
     if (!status)
         status = gsig_pipeline_create(ctx, &params, &pipeline);
     const gsig_format *format = status ? NULL : gsig_op_output_format(gsig_pipeline_get_op(pipeline));
-    if (format && format->media == GSIG_MEDIA_SAMPLES) {
+    const bool samples = format && format->media == GSIG_MEDIA_SAMPLES;
+    if (samples && format->channels == gsig_source_format(source)->channels) {
         part->rates[AFTER] = format->rate;
         part->two_sided |= is_complex(format->dtype);
         welch_choose_segments(part);
         status = tracer_begin(&t, picture, AFTER, format);
         status = tracer_end(&t, status ? status : gsig_pipeline_run(pipeline));
     } else if (format) {
-        cli_warn("the chain gives spectra, so the picture has only its input");
+        cli_warn("the chain gives %s, so the picture has only its input", samples ? "other channels" : "spectra");
         welch_choose_segments(part);
     }
     gsig_pipeline_destroy(pipeline);
