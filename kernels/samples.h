@@ -1,4 +1,4 @@
-/* Work on each sample by itself: conversion, gain, extension past the ends, and frequency shift. */
+/* Work on each sample by itself: conversion, gain, and extension past the ends. */
 #ifndef KERNELS_SAMPLES_H
 #define KERNELS_SAMPLES_H
 
@@ -18,16 +18,8 @@ typedef struct convert_job {
     uint64_t *clipped; /* has the saturated and NaN samples added to it; may be NULL */
 } convert_job;
 
-/* out[n] = in[n] * exp(2 pi i (phase + n step) / 2^64) */
-typedef struct shift_job {
-    kernel_signal in, out;
-    int64_t count;
-    uint64_t phase, step;
-} shift_job;
-
 typedef struct samples_kernels {
     int (*convert)(const convert_job *job, kernel_queue *queue);
-    int (*shift)(const shift_job *job, kernel_queue *queue);
 } samples_kernels;
 
 GSIG_BEGIN_DECLS

@@ -127,44 +127,6 @@ int convert(const convert_job *given, kernel_queue *queue)
                   tile_walk{ lane_bits, std::min(out_bits, lane_bits) }, groups);
 }
 
-__device__ float2 phasor(uint64_t phase, float)
-{
-    float2 w;
-    sincospif(float(int32_t(phase >> 32)) * 0x1p-31F, &w.y, &w.x);
-    return w;
-}
-
-__device__ double2 phasor(uint64_t phase, double)
-{
-    double2 w;
-    sincospi(double(int64_t(phase)) * 0x1p-63, &w.y, &w.x);
-    return w;
-}
-
-template <class T>
-__global__ void shift_kernel(const __grid_constant__ shift_job job)
-{
-    const kernel_stream in = { job.in, job.in, 0, job.count };
-    const int channels = job.out.channels, parts = dtype_parts(job.in.dtype);
-    const bool interleaved = job.out.channel_stride == 1;
-    FOR_EACH (i, job.count * channels) {
-        const int64_t frame = interleaved ? i / channels : i % job.count;
-        const int channel = int(interleaved ? i % channels : i / job.count);
-        const T re = stream_read<T>(in, channel * parts, frame);
-        const T im = parts == 2 ? stream_read<T>(in, channel * parts + 1, frame) : 0;
-        const pair_of<T> w = phasor(job.phase + uint64_t(frame) * job.step, T());
-        T *to = lane_at<T>(job.out, 2 * channel, frame);
-        to[0] = re * w.x - im * w.y;
-        to[1] = re * w.y + im * w.x;
-    }
-}
-
-int shift(const shift_job *job, kernel_queue *queue)
-{
-    return launch_each(dtype_is_double(job->out.dtype) ? shift_kernel<double> : shift_kernel<float>,
-                       job->count * job->out.channels, queue, *job);
-}
-
 } // namespace
 
-const samples_kernels samples_kernels_cuda = { convert, shift };
+const samples_kernels samples_kernels_cuda = { convert };

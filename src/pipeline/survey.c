@@ -3,11 +3,13 @@
 #include "pipeline/chain_text.h"
 #include "pipeline/io/file.h"
 #include "pipeline/registry.h"
+#include "signal/radio/radio.h"
 
 static void survey_stage(const chain_stage *stage, const struct stat *file, chain_survey *survey)
 {
     const op_class *class = stage->class;
     bool timed = class->info.output == GSIG_MEDIA_SPECTRA; /* a density is per hertz */
+    timed |= class == &op_deemphasis;
     for (const option *opt = class->options; opt < class->options + class->n_options; opt++) {
         timed |= opt->info.type == GSIG_OPTION_HZ;
         if (file && opt->info.type == GSIG_OPTION_TEXT)
