@@ -34,6 +34,7 @@
 #include <gpusig/pad.h>
 #include <gpusig/pipeline.h>
 #include <gpusig/radar.h>
+#include <gpusig/radio.h>
 #include <gpusig/resample.h>
 #include <gpusig/sink.h>
 #include <gpusig/sonogram.h>

@@ -13,7 +13,7 @@ typedef struct GpusigAudio {
     gsig_format input;
 
     /* Under the lock, for queries. */
-    gboolean resamples;
+    gboolean resamples, splits; /* it changes the rate; the number of channels */
     GstClockTime latency;
 } GpusigAudio;
 
@@ -23,29 +23,32 @@ G_DEFINE_TYPE(GpusigAudio, gpusig_audio, GST_TYPE_BASE_TRANSFORM)
 
 #define PARENT GST_BASE_TRANSFORM_CLASS(gpusig_audio_parent_class)
 
-static gsig_status rate_after(const gchar *chain, const gsig_format *input, gint *rate)
+static gsig_status info_after(const gchar *chain, const gsig_format *input, GstAudioInfo *info)
 {
     gsig_op *op;
     const gsig_status status = gpusig_sound_plan(chain, input, &op);
-    if (!status)
-        *rate = (gint)round(gsig_op_output_format(op)->rate);
+    const gsig_format *out = status ? input : gsig_op_output_format(op);
+    info->rate = (gint)round(out->rate);
+    info->channels = out->channels;
     gsig_op_destroy(op);
     return status;
 }
 
-/* Finds whether the chain changes the rate by planning it, so that no operator is named here. One that suits neither
+/* Finds what the chain changes by planning it, so that no operator is named here. One that suits neither
  * probe has a filter for one rate or number of channels. */
 static void survey(GpusigAudio *self)
 {
     g_autofree gchar *chain = gpusig_core_chain(&self->core);
-    gboolean resamples = FALSE;
+    gboolean resamples = FALSE, splits = FALSE;
     for (gint probe = 96000; probe <= 192000; probe *= 2) {
-        gint rate = probe;
-        rate_after(chain, &GSIG_FORMAT(.channels = 2, .rate = probe), &rate);
-        resamples |= rate != probe;
+        GstAudioInfo info;
+        info_after(chain, &GSIG_FORMAT(.channels = 2, .rate = probe), &info);
+        resamples |= info.rate != probe;
+        splits |= info.channels != 2;
     }
     GST_OBJECT_LOCK(self);
     self->resamples = resamples;
+    self->splits = splits;
     GST_OBJECT_UNLOCK(self);
 }
 
@@ -56,10 +59,13 @@ static gsig_status caps_after(const gchar *chain, const GstCaps *in, GstCaps **o
     if (!gst_audio_info_from_caps(&info, in))
         return gsig_fail(GSIG_ERROR_INVALID, "the caps are not those of raw audio");
     const gsig_format input = gpusig_sample_format(&info);
-    const gsig_status status = rate_after(chain, &input, &info.rate);
+    const gsig_status status = info_after(chain, &input, &info);
     if (!status) {
         *out = gst_caps_copy(in);
         gst_caps_set_simple(*out, "rate", G_TYPE_INT, info.rate, NULL);
+        if (info.channels != input.channels)
+            gst_caps_set_simple(*out, "channels", G_TYPE_INT, info.channels, "channel-mask", GST_TYPE_BITMASK,
+                                (guint64)0, NULL);
     }
     return status;
 }
@@ -78,6 +84,7 @@ static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction
     g_autofree gchar *chain = gpusig_core_chain(&self->core);
     GST_OBJECT_LOCK(self);
     const gboolean any_rate = self->resamples || !self->core.running;
+    const gboolean any_channels = self->splits || !self->core.running;
     GST_OBJECT_UNLOCK(self);
 
     GstCaps *other = NULL;
@@ -85,6 +92,8 @@ static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction
         other = gst_caps_copy(caps);
         for (guint i = 0; any_rate && i < gst_caps_get_size(other); i++)
             gst_structure_remove_field(gst_caps_get_structure(other, i), "rate");
+        for (guint i = 0; any_channels && i < gst_caps_get_size(other); i++)
+            gst_structure_remove_fields(gst_caps_get_structure(other, i), "channels", "channel-mask", NULL);
     }
     if (filter)
         gst_caps_take(&other, gst_caps_intersect_full(filter, other, GST_CAPS_INTERSECT_FIRST));

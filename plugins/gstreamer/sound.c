@@ -15,9 +15,11 @@ gboolean gpusig_run_breaks_at(const GpusigRun *run, GstBuffer *buffer)
 
 gsig_status gpusig_sound_plan(const gchar *chain, const gsig_format *input, gsig_op **op)
 {
+    const gsig_dtype real = input->dtype == GSIG_COMPLEX64    ? GSIG_FLOAT32
+                            : input->dtype == GSIG_COMPLEX128 ? GSIG_FLOAT64
+                                                              : input->dtype;
     gsig_status status = gsig_chain_create(
-        NULL, &GSIG_CHAIN_PARAMS(.text = chain, .dtype = (int)input->dtype, .wide = input->dtype == GSIG_INT32), input,
-        op);
+        NULL, &GSIG_CHAIN_PARAMS(.text = chain, .dtype = (int)real, .wide = input->dtype == GSIG_INT32), input, op);
     if (status)
         return status;
     const gsig_format *out = gsig_op_output_format(*op);
@@ -67,7 +69,7 @@ static gsig_status begin_run(GpusigSound *s, GstClockTime time)
     s->running = TRUE;
     g_clear_pointer(&s->gaps, gsig_gaps_destroy);
     const gsig_status status = gsig_op_reset(s->op);
-    if (status || (in->dtype != GSIG_FLOAT32 && in->dtype != GSIG_FLOAT64))
+    if (status || in->dtype == GSIG_INT16 || in->dtype == GSIG_INT32)
         return status;
     return gsig_gaps_create(&GSIG_GAPS_PARAMS(.input = in, .output = out), &s->gaps);
 }

@@ -46,10 +46,10 @@ static gint rate_of(const gsig_op *op)
 }
 
 /* GStreamer counts WAV's first eleven speakers in the same order, but for a second LFE before the side pair. */
-static guint64 channel_mask(const gsig_source_info *info)
+static guint64 channel_mask(const gsig_source_info *info, int channels)
 {
     const guint64 wav = info->speakers;
-    return wav >> 11 || __builtin_popcountll(wav) != info->channels ? 0 : (wav & 0x1ff) | (wav & 0x600) << 1;
+    return wav >> 11 || __builtin_popcountll(wav) != channels ? 0 : (wav & 0x1ff) | (wav & 0x600) << 1;
 }
 
 static GstCaps *describe(const Samples *s, const gsig_op *op)
@@ -62,8 +62,8 @@ static GstCaps *describe(const Samples *s, const gsig_op *op)
                                         G_TYPE_STRING, "interleaved", "rate", G_TYPE_INT, rate_of(op), "channels",
                                         G_TYPE_INT, out->channels, NULL);
     if (out->channels > 2)
-        gst_caps_set_simple(caps, "channel-mask", GST_TYPE_BITMASK, channel_mask(gsig_source_describe(s->source)),
-                            NULL);
+        gst_caps_set_simple(caps, "channel-mask", GST_TYPE_BITMASK,
+                            channel_mask(gsig_source_describe(s->source), out->channels), NULL);
     return caps;
 }
 
@@ -210,8 +210,6 @@ static gsig_status begin(Samples *s, const gchar *path)
         return gsig_fail(GSIG_ERROR_INVALID, "%s: it holds no sample rate; set rate", path);
     if (in->rate != round(in->rate) || in->rate > G_MAXINT)
         return gsig_fail(GSIG_ERROR_UNSUPPORTED, "%s: GStreamer has no rate of %.12g Hz; set rate", path, in->rate);
-    if (in->dtype == GSIG_COMPLEX64 || in->dtype == GSIG_COMPLEX128)
-        return gsig_fail(GSIG_ERROR_UNSUPPORTED, "%s: its samples are complex, and GStreamer's are not", path);
 
     s->read.rate = (gint)in->rate;
     if (in->length != GSIG_UNKNOWN)

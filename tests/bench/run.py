@@ -6,6 +6,7 @@ Exits with 1 if one of gpusig's results is wrong or a row cannot run. A missed t
 
 import argparse
 import dataclasses
+import importlib
 import json
 import re
 import sys
@@ -15,19 +16,11 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parent.parent))
 
-import array_rows
 import binding
-import command_rows
-import estimate_rows
-import filter_rows
-import gstreamer_rows
-import kernel_rows
-import stream_rows
-import table_rows
-import transform_rows
-import video_rows
 from rows import Bench, Row
 
+GROUPS = ("kernel", "filter", "stream", "video", "command", "gstreamer", "table", "array")
+GROUPS += ("transform", "estimate", "radio", "peak", "waveform")
 COLUMNS = "{:<40} {:>10} {:>10} {:>22} {:>6} {:>6}  {:<7} {:>8}"
 
 
@@ -77,9 +70,7 @@ def main():
     parser.add_argument("--no-peers", action="store_true", help="time gpusig alone")
     args = parser.parse_args()
 
-    cases = kernel_rows.CASES | filter_rows.CASES | stream_rows.CASES | video_rows.CASES | command_rows.CASES
-    cases |= gstreamer_rows.CASES | table_rows.CASES | array_rows.CASES | transform_rows.CASES
-    cases |= estimate_rows.CASES
+    cases = {name: case for group in GROUPS for name, case in importlib.import_module(f"{group}_rows").CASES.items()}
     chosen = [name for name in cases if re.search(args.only, name)]
     if not chosen:
         parser.error(f"--only matches none of: {'; '.join(cases)}")

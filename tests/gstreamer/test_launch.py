@@ -10,9 +10,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage, signal
 from scipy.io import wavfile
 
+import radio_binding as radio
 from binding import BUILD, ROOT
 from launching import PLUGIN, environment
 from media import tool
+from reference import in_double, noise
 
 pytestmark = pytest.mark.skipif(not PLUGIN.exists(), reason="the plugin was not built")
 
@@ -136,3 +138,23 @@ def test_the_source_gives_the_same_by_nvdec(launch, tmp_path):
     launch("gpusigsrc location=in.mp4 decoder=nvdec chain=format=yuv420p ! filesink location=out.raw")
     same = (tmp_path / "out.raw").read_bytes() == tool("ffmpeg", "-i", tmp_path / "in.mp4", "-f", "rawvideo", "-")
     assert same
+
+
+def test_a_chain_may_split_channels(launch, tmp_path):
+    x = noise(4000, "float32")
+    x.tofile(tmp_path / "in.raw")
+    launch(
+        "filesrc location=in.raw ! audio/x-raw,format=F32LE,rate=48000,channels=1,layout=interleaved ! "
+        "gpusigaudio chain=channelize=4,am_demod ! audio/x-raw,rate=12000,channels=4 ! filesink location=out.raw"
+    )
+    expected = abs(radio.channels_formula(in_double(x), radio.default_taps(4), 4)).T
+    assert_allclose(np.fromfile(tmp_path / "out.raw", "float32"), expected.ravel(), atol=1e-5)
+
+
+def test_the_source_demodulates_iq(launch, tmp_path):
+    x = noise(4000, "complex64")
+    x.tofile(tmp_path / "in.cf32")
+    launch(
+        "gpusigsrc location=in.cf32 rate=48000 chain=fm_demod ! audio/x-raw,format=F32LE ! filesink location=out.raw"
+    )
+    assert_allclose(np.fromfile(tmp_path / "out.raw", "float32")[1:], radio.fm_formula(in_double(x)), atol=1e-5)
