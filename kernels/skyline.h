@@ -1,0 +1,81 @@
+/* A signal with the extremes of its aligned blocks of 16, 256, 4096... samples, so that a walk along it passes whole
+ * blocks at once. A walk of any length then takes at most 32 steps a level. */
+#ifndef KERNELS_SKYLINE_H
+#define KERNELS_SKYLINE_H
+
+#include "kernels/elements.h"
+
+#define SKYLINE_SHIFT  4
+#define SKYLINE_LEVELS (64 / SKYLINE_SHIFT)
+
+/* Adjacent floats or doubles. */
+typedef struct real_samples {
+    const void *data;
+    bool is_double;
+} real_samples;
+
+KERNEL_INLINE double real_sample(real_samples x, int64_t i)
+{
+    return x.is_double ? ((const double *)x.data)[i] : ((const float *)x.data)[i];
+}
+
+typedef struct __attribute__((aligned(16))) extremes {
+    double least, most; /* `most` is NaN if any sample is */
+} extremes;
+
+typedef struct skyline {
+    real_samples x; /* level 0 */
+    int64_t length;
+    extremes *levels[SKYLINE_LEVELS]; /* from 1, of whole blocks only */
+} skyline;
+
+KERNEL_INLINE extremes skyline_block(const skyline *s, int level, int64_t i)
+{
+    if (level)
+        return s->levels[level][i];
+    const double value = real_sample(s->x, i);
+    const extremes sample = { value, value };
+    return sample;
+}
+
+/* Makes block `i` of a level from the level below. */
+KERNEL_INLINE void skyline_merge(const skyline *s, int level, int64_t i)
+{
+    extremes all = { INFINITY, -INFINITY };
+    for (int k = 0; k < 1 << SKYLINE_SHIFT; k++) {
+        const extremes part = skyline_block(s, level - 1, (i << SKYLINE_SHIFT) + k);
+        all.least = part.least < all.least ? part.least : all.least;
+        all.most = part.most > all.most || isnan(part.most) ? part.most : all.most;
+    }
+    s->levels[level][i] = all;
+}
+
+typedef struct walk {
+    int64_t stop; /* the first sample that was not passed */
+    double least; /* of those that were */
+} walk;
+
+/* Goes from `at` in steps of 1 or -1, and stops on `end` or at a sample that is NaN, at or under `floor`, or over
+ * `ceiling`. A floor of NaN is none. `end` is never read, so it may be just outside the signal. */
+KERNEL_INLINE walk skyline_walk(const skyline *s, int64_t at, int64_t end, int step, double floor, double ceiling)
+{
+    double least = INFINITY;
+    for (int level = 0; level >= 0;) {
+        const int shift = level * SKYLINE_SHIFT;
+        const int64_t size = (int64_t)1 << shift;
+        if (size <= (end - at) * step) {
+            const extremes block = skyline_block(s, level, at >> shift);
+            if (block.most <= ceiling && !(block.least <= floor)) {
+                least = block.least < least ? block.least : least;
+                at += step * size;
+                level += !((at + (step < 0)) >> shift & ((1 << SKYLINE_SHIFT) - 1));
+                continue;
+            }
+        }
+        level--;
+    }
+    const walk done = { at, least };
+    return done;
+}
+
+#endif
