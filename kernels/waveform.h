@@ -1,0 +1,86 @@
+/* Waveforms at given times, in one pass. Phase is always in double precision until its whole cycles are gone. */
+#ifndef KERNELS_WAVEFORM_H
+#define KERNELS_WAVEFORM_H
+
+#include "kernels/elements.h"
+
+#define WAVE_PARTS 3 /* the wave, its quadrature and its envelope */
+
+typedef enum wave_kind {
+    WAVE_CUBIC,       /* cycles = c[0] + c[1] t + c[2] t^2 + c[3] t^3 */
+    WAVE_EXPONENTIAL, /* cycles = c[0] + c[1] (exp(c[2] t) - 1) */
+    WAVE_LOGARITHMIC, /* cycles = c[0] + c[1] log |1 + c[2] t| */
+    WAVE_GAUSSIAN,    /* cycles = c[1] t, under exp(c[2] t^2) */
+    WAVE_SAWTOOTH,    /* rises for c[0] of a period of 2 pi */
+    WAVE_SQUARE,      /* is high for c[0] of it */
+} wave_kind;
+
+typedef struct wave_job {
+    wave_kind kind;
+    bool is_double; /* of the times and the parts */
+    int64_t count;
+    const void *times;
+    double c[4];
+    const double *fractions; /* a c[0] for each time, of a sawtooth or square; or NULL */
+    void *parts[WAVE_PARTS]; /* NULL if not wanted */
+    int stride;              /* of those */
+} wave_job;
+
+typedef struct waveform_kernels {
+    int (*draw)(const wave_job *job, kernel_queue *queue);
+} waveform_kernels;
+
+GSIG_BEGIN_DECLS
+extern const waveform_kernels waveform_kernels_cpu;
+extern const waveform_kernels waveform_kernels_cuda KERNEL_OPTIONAL;
+GSIG_END_DECLS
+
+KERNEL_INLINE double wave_cycles(wave_kind kind, const double c[4], double t)
+{
+    const double u = c[2] * t;
+    if (kind == WAVE_EXPONENTIAL)
+        return c[0] + c[1] * expm1(u);
+    if (kind == WAVE_LOGARITHMIC)
+        return c[0] + c[1] * log1p(u < -1 ? -2 - u : u);
+    return kind == WAVE_GAUSSIAN ? c[1] * t : c[0] + t * (c[1] + t * (c[2] + t * c[3]));
+}
+
+/* numpy.mod(t, 2 pi) to the bit, so that an edge falls on the same sample. The guess at the quotient is seldom off. */
+KERNEL_INLINE double wave_angle(double t)
+{
+    const double period = 2 * M_PI, guess = fma(-floor(t * (1 / period)), period, t);
+    if (guess >= 0 && guess < period)
+        return guess;
+    const double rest = fmod(t, period);
+    return rest < 0 ? rest + period : rest;
+}
+
+FOR_ANY_REAL void wave_periodic(wave_kind kind, double t, double fraction, real_t *y)
+{
+    const double angle = wave_angle(t), turn = fraction * (2 * M_PI);
+    if (fraction < 0 || fraction > 1)
+        *y = NAN;
+    else if (kind == WAVE_SQUARE)
+        *y = angle < turn ? 1 : -1;
+    else {
+        const bool rising = angle < turn || fraction == 1; /* an angle can round up to 2 pi */
+        *y = 2 * (real_t)(rising ? angle : 2 * M_PI - angle) / (real_t)(rising ? turn : 2 * M_PI - turn) - 1;
+    }
+}
+
+/* The parts that are wanted of element `i`, whose time is `t`. `kind` is the job's. */
+FOR_ANY_REAL void wave_at(const wave_job *job, wave_kind kind, int64_t i, double t, real_t parts[WAVE_PARTS])
+{
+    if (kind == WAVE_SAWTOOTH || kind == WAVE_SQUARE) {
+        wave_periodic(kind, t, job->fractions ? job->fractions[i] : job->c[0], parts);
+        return;
+    }
+    const double cycles = wave_cycles(kind, job->c, t);
+    const real_t angle = (real_t)(2 * M_PI * (cycles - rint(cycles)));
+    parts[2] = kind == WAVE_GAUSSIAN ? exp((real_t)(job->c[2] * t * t)) : 1;
+    parts[0] = parts[2] * cos(angle);
+    if (job->parts[1])
+        parts[1] = parts[2] * sin(angle);
+}
+
+#endif
