@@ -8,9 +8,8 @@
 #include <string.h>
 #include <strings.h>
 
-#define DEFAULT_RATE  48000
-#define BLOCK_SAMPLES (1 << 15) /* within the L2 cache */
-#define MAX_FRAMES    0x1p52    /* so that doubles count them exactly */
+#define DEFAULT_RATE 48000
+#define MAX_FRAMES   0x1p52 /* so that doubles count them exactly */
 
 typedef struct generate_args {
     const char *output, *freq;
@@ -114,15 +113,15 @@ static cli_exit set_up(synth *s, const kind *k, const cli_common *common, const 
 
 static gsig_status render(synth *s, const kind *k, gsig_sink *sink, cli_progress *progress)
 {
-    static double samples[BLOCK_SAMPLES];
-    const int64_t most = BLOCK_SAMPLES / s->channels;
+    static double samples[SYNTH_BLOCK];
+    const int64_t most = SYNTH_BLOCK / s->channels;
     for (int64_t first = 0; first < s->length; first += most) {
         const int64_t frames = s->length - first < most ? s->length - first : most;
         memset(samples, 0, sizeof(samples));
-        if (k->add)
-            k->add(s, samples, first, (int)frames);
-        const gsig_status status =
-            gsig_sink_write(sink, &GSIG_BLOCK(.data = samples, .frames = frames, .time = (double)first / s->rate));
+        gsig_status status = k->add ? k->add(s, samples, first, (int)frames) : GSIG_OK;
+        if (!status)
+            status =
+                gsig_sink_write(sink, &GSIG_BLOCK(.data = samples, .frames = frames, .time = (double)first / s->rate));
         if (status)
             return status;
         cli_progress_update(progress, first + frames);
@@ -144,10 +143,11 @@ static gsig_status write_signal(synth *s, const kind *k, const cli_common *commo
 {
     const gsig_format format =
         GSIG_FORMAT(.dtype = GSIG_FLOAT64, .channels = s->channels, .rate = s->rate, .length = s->length);
-    gsig_output *output;
+    gsig_output *output = NULL;
     gsig_sink *sink = NULL;
-    gsig_status status =
-        gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = args->output, .overwrite = args->overwrite), &output);
+    gsig_status status = gsig_context_create(&GSIG_CONTEXT_PARAMS(.device = "cpu"), &s->ctx);
+    if (!status)
+        status = gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = args->output, .overwrite = args->overwrite), &output);
     if (!status)
         status = gsig_sink_open(output, &GSIG_SINK_PARAMS(.sample_type = sample_type(args)), &format, &sink);
     if (!status) {
@@ -159,6 +159,7 @@ static gsig_status write_signal(synth *s, const kind *k, const cli_common *commo
         cli_warn("%s: %" PRId64 " samples clipped; lower --level", args->output, gsig_sink_clipped(sink));
     gsig_sink_close(sink);
     gsig_output_close(output);
+    gsig_context_destroy(s->ctx);
     return status;
 }
 

@@ -1,17 +1,17 @@
-/* Tones, chirps, noise and the impulse. */
+/* Tones and noise. */
 #include "synth/synth.h"
 
 #include <math.h>
 #include <string.h>
 
-static void add_to_frame(const synth *s, double *out, int frame, double value)
+void add_to_frame(const synth *s, double *out, int frame, double value)
 {
     for (int c = 0; c < s->channels; c++)
         out[frame * s->channels + c] += value;
 }
 
 /* Each block takes its phase afresh from the frame's number, so no error builds up; within it, a phasor turns. */
-void synth_tone(synth *s, double *out, int64_t first, int frames)
+gsig_status synth_tone(synth *s, double *out, int64_t first, int frames)
 {
     for (int k = 0; k < s->n_freqs; k++) {
         const double phase = 2 * M_PI * (double)(fmodl((long double)s->freqs[k] * first, s->rate) / s->rate);
@@ -24,29 +24,7 @@ void synth_tone(synth *s, double *out, int64_t first, int frames)
             re = next;
         }
     }
-}
-
-static void add_cycles(const synth *s, double *out, int frame, double cycles)
-{
-    add_to_frame(s, out, frame, s->amplitude * sin(2 * M_PI * (cycles - floor(cycles))));
-}
-
-void synth_chirp(synth *s, double *out, int64_t first, int frames)
-{
-    const double slope = (s->freqs[1] - s->freqs[0]) * s->rate / (double)s->length;
-    for (int i = 0; i < frames; i++) {
-        const double t = (double)(first + i) / s->rate;
-        add_cycles(s, out, i, (s->freqs[0] + slope / 2 * t) * t);
-    }
-}
-
-void synth_log_chirp(synth *s, double *out, int64_t first, int frames)
-{
-    const double growth = log(s->freqs[1] / s->freqs[0]) * s->rate / (double)s->length;
-    for (int i = 0; i < frames; i++) {
-        const double t = (double)(first + i) / s->rate;
-        add_cycles(s, out, i, s->freqs[0] * (growth != 0 ? expm1(growth * t) / growth : t));
-    }
+    return GSIG_OK;
 }
 
 /* SplitMix64's finaliser. */
@@ -63,13 +41,14 @@ static double noise_at(uint64_t key, int64_t sample)
     return (double)(int64_t)scramble(key + (uint64_t)(sample + 1) * 0x9E3779B97F4A7C15) * (0x1p-63 * sqrt(3));
 }
 
-void synth_white(synth *s, double *out, int64_t first, int frames)
+gsig_status synth_white(synth *s, double *out, int64_t first, int frames)
 {
     const uint64_t key = scramble(s->seed);
     const int64_t start = first * s->channels;
     const double rms = s->amplitude;
     for (int i = 0; i < frames * s->channels; i++)
         out[i] += rms * noise_at(key, start + i);
+    return GSIG_OK;
 }
 
 /* White noise through one-pole filters in parallel, two octaves apart. The last stands for all that would be below
@@ -118,13 +97,8 @@ void add_pink(synth *s, double rms, double *out, int64_t first, int frames)
     }
 }
 
-void synth_pink(synth *s, double *out, int64_t first, int frames)
+gsig_status synth_pink(synth *s, double *out, int64_t first, int frames)
 {
     add_pink(s, s->amplitude, out, first, frames);
-}
-
-void synth_impulse(synth *s, double *out, int64_t first, int frames)
-{
-    if (!first && frames)
-        add_to_frame(s, out, 0, s->amplitude);
+    return GSIG_OK;
 }

@@ -127,7 +127,7 @@ static double right(double t, double rate)
     return decibels(-14) * bells + lines * gate(t, PERIOD, 0.3, 0.3) + 0.8 * bounces(t, rate);
 }
 
-void synth_demo(synth *s, double *out, int64_t first, int frames)
+gsig_status synth_demo(synth *s, double *out, int64_t first, int frames)
 {
     add_pink(s, s->amplitude * decibels(-72), out, first, frames);
     for (int i = 0; i < frames; i++) {
@@ -135,4 +135,5 @@ void synth_demo(synth *s, double *out, int64_t first, int frames)
         for (int c = 0; c < s->channels; c++)
             out[i * s->channels + c] += s->amplitude * (s->channels > 1 ? sides[c % 2] : (sides[0] + sides[1]) / 2);
     }
+    return GSIG_OK;
 }

@@ -6,9 +6,11 @@
 #include <gpusig/gpusig.h>
 
 #define SYNTH_MAX_FREQS 32
+#define SYNTH_BLOCK     (1 << 15) /* the most samples in a call: within the L2 cache */
 #define PINK_POLES      8
 
 typedef struct synth {
+    gsig_context *ctx; /* on the CPU, where the samples are wanted */
     double rate;
     int channels;
     int64_t length;   /* frames in all */
@@ -20,9 +22,12 @@ typedef struct synth {
 } synth;
 
 /* Adds `frames` interleaved frames to `out`, from frame `first`. Calls follow one another from frame 0. */
-typedef void synth_fn(synth *s, double *out, int64_t first, int frames);
+typedef gsig_status synth_fn(synth *s, double *out, int64_t first, int frames);
 
 synth_fn synth_tone, synth_chirp, synth_log_chirp, synth_white, synth_pink, synth_impulse, synth_demo;
+
+/* To every channel. */
+void add_to_frame(const synth *s, double *out, int frame, double value);
 
 /* Pink noise at an RMS level of its own. */
 void add_pink(synth *s, double rms, double *out, int64_t first, int frames);
