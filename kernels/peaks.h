@@ -16,37 +16,56 @@ KERNEL_INLINE void level_item(const level_job *job, int64_t i)
     skyline_merge(&job->sky, job->level, i);
 }
 
-/* How one number compares with another. */
-enum { COMPARES_LESS = 1, COMPARES_EQUAL = 2, COMPARES_GREATER = 4, COMPARES_UNORDERED = 8 };
+typedef enum relation { IS_GREATER, IS_GREATER_EQUAL, IS_LESS, IS_LESS_EQUAL, IS_EQUAL, IS_NOT_EQUAL } relation;
+
+#define RELATES(how, a, b)                                                                                             \
+    ((how) == IS_GREATER         ? (a) > (b)                                                                           \
+     : (how) == IS_GREATER_EQUAL ? (a) >= (b)                                                                          \
+     : (how) == IS_LESS          ? (a) < (b)                                                                           \
+     : (how) == IS_LESS_EQUAL    ? (a) <= (b)                                                                          \
+                                 : ((a) == (b)) == ((how) == IS_EQUAL))
 
 /* An item is an element of a dense array, whose axis has `length` elements `stride` apart. */
 typedef struct extremum_job {
     real_samples x;
     int64_t length, stride, order; /* the order is at most the length */
-    unsigned accepted;             /* COMPARES_* */
+    relation how;
     bool wrap;
     bool *marks;
 } extremum_job;
 
-KERNEL_INLINE bool extremum_holds(const extremum_job *job, int64_t i, int64_t along, int64_t other)
+/* Whether element `i` relates so to both of two others, at these offsets. */
+KERNEL_INLINE bool relates_to_both(real_samples x, relation how, int64_t i, int64_t before, int64_t after)
 {
-    if (other < 0)
-        other = job->wrap ? other + job->length : 0;
-    else if (other >= job->length)
-        other = job->wrap ? other - job->length : job->length - 1;
-    const double a = real_sample(job->x, i), b = real_sample(job->x, i + (other - along) * job->stride);
-    const unsigned outcome = (a < b) * COMPARES_LESS | (a == b) * COMPARES_EQUAL | (a > b) * COMPARES_GREATER;
-    return job->accepted & (outcome ? outcome : (unsigned)COMPARES_UNORDERED);
+    if (x.is_double) {
+        const double *at = (const double *)x.data + i;
+        return RELATES(how, *at, at[before]) & RELATES(how, *at, at[after]);
+    }
+    const float *at = (const float *)x.data + i;
+    return RELATES(how, *at, at[before]) & RELATES(how, *at, at[after]);
+}
+
+/* The offset of the element `k` positions on from `along`, which may be past an end. */
+KERNEL_INLINE int64_t neighbour_offset(const extremum_job *job, int64_t along, int64_t k)
+{
+    if (along + k < 0)
+        k = job->wrap ? k + job->length : -along;
+    else if (along + k >= job->length)
+        k = job->wrap ? k - job->length : job->length - 1 - along;
+    return k * job->stride;
 }
 
 KERNEL_INLINE void extremum_item(const extremum_job *job, int64_t i)
 {
     const int64_t row = job->stride == 1 ? i : i / job->stride, along = row < job->length ? row : row % job->length;
     bool holds = true;
-    for (int64_t k = 1; holds && k <= job->order; k++) {
-        const bool before = extremum_holds(job, i, along, along - k), after = extremum_holds(job, i, along, along + k);
-        holds = before && after;
-    }
+    if (along >= job->order && along + job->order < job->length)
+        for (int64_t offset = job->stride; holds && offset <= job->order * job->stride; offset += job->stride)
+            holds = relates_to_both(job->x, job->how, i, -offset, offset);
+    else
+        for (int64_t k = 1; holds && k <= job->order; k++)
+            holds =
+                relates_to_both(job->x, job->how, i, neighbour_offset(job, along, -k), neighbour_offset(job, along, k));
     job->marks[i] = holds;
 }
 

@@ -35,13 +35,21 @@ extern const waveform_kernels waveform_kernels_cpu;
 extern const waveform_kernels waveform_kernels_cuda KERNEL_OPTIONAL;
 GSIG_END_DECLS
 
+#ifdef __CUDACC__
+#define COS_PI(x) cospi(x)
+#define SIN_PI(x) sinpi(x)
+#else
+#define COS_PI(x) cos(M_PI *(x))
+#define SIN_PI(x) sin(M_PI *(x))
+#endif
+
 KERNEL_INLINE double wave_cycles(wave_kind kind, const double c[4], double t)
 {
     const double u = c[2] * t;
     if (kind == WAVE_EXPONENTIAL)
         return c[0] + c[1] * expm1(u);
     if (kind == WAVE_LOGARITHMIC)
-        return c[0] + c[1] * log1p(u < -1 ? -2 - u : u);
+        return c[0] + c[1] * (fabs(u) < 0x1p-6 ? log1p(u) : log(fabs(1 + u))); /* log1p is slower */
     return kind == WAVE_GAUSSIAN ? c[1] * t : c[0] + t * (c[1] + t * (c[2] + t * c[3]));
 }
 
@@ -76,11 +84,11 @@ FOR_ANY_REAL void wave_at(const wave_job *job, wave_kind kind, int64_t i, double
         return;
     }
     const double cycles = wave_cycles(kind, job->c, t);
-    const real_t angle = (real_t)(2 * M_PI * (cycles - rint(cycles)));
+    const real_t half_turns = 2 * (real_t)(cycles - rint(cycles));
     parts[2] = kind == WAVE_GAUSSIAN ? exp((real_t)(job->c[2] * t * t)) : 1;
-    parts[0] = parts[2] * cos(angle);
+    parts[0] = parts[2] * COS_PI(half_turns);
     if (job->parts[1])
-        parts[1] = parts[2] * sin(angle);
+        parts[1] = parts[2] * SIN_PI(half_turns);
 }
 
 #endif

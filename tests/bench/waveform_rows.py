@@ -6,7 +6,7 @@ import numpy as np
 from scipy import signal
 
 import waveform_binding as ours
-from rows import checked_error, spread
+from rows import checked_error
 from versus import versus_cupy
 
 SAMPLES = 1 << 25
@@ -14,13 +14,11 @@ SAMPLES = 1 << 25
 
 def wave(bench, row, *, name, args=(), end=10, dtype="float32"):
     t = np.linspace(0, end, int(SAMPLES * bench.scale), dtype=dtype)
+    alike = [t.dtype.type(value) for value in args] if len(args) == 1 else args  # CuPy wants a width of the times' type
     result = versus_cupy(
-        bench, row, [t], lambda t: getattr(ours, name)(t, *args), lambda s, t: getattr(s, name)(t, *args)
+        bench, row, [t], lambda t: getattr(ours, name)(t, *args), lambda s, t: getattr(s, name)(t, *alike)
     )
-    parts = spread(len(t), 1000)
-    row.error = checked_error(
-        (result[part].numpy(), getattr(signal, name)(t[part].astype(float), *args)) for part in parts
-    )
+    row.error = checked_error([(result[::101].numpy(), getattr(signal, name)(t[::101].astype(float), *args))])
 
 
 def impulse(bench, row):

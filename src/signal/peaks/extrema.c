@@ -5,10 +5,10 @@
 
 #include <inttypes.h>
 
-static const unsigned accepted[] = {
-    [GSIG_GREATER] = COMPARES_GREATER, [GSIG_GREATER_EQUAL] = COMPARES_GREATER | COMPARES_EQUAL,
-    [GSIG_LESS] = COMPARES_LESS,       [GSIG_LESS_EQUAL] = COMPARES_LESS | COMPARES_EQUAL,
-    [GSIG_EQUAL] = COMPARES_EQUAL,     [GSIG_NOT_EQUAL] = COMPARES_LESS | COMPARES_GREATER | COMPARES_UNORDERED,
+static const relation relations[] = {
+    [GSIG_GREATER] = IS_GREATER, [GSIG_GREATER_EQUAL] = IS_GREATER_EQUAL,
+    [GSIG_LESS] = IS_LESS,       [GSIG_LESS_EQUAL] = IS_LESS_EQUAL,
+    [GSIG_EQUAL] = IS_EQUAL,     [GSIG_NOT_EQUAL] = IS_NOT_EQUAL,
 };
 
 /* numpy.unravel_index, which uses up `flat`. */
@@ -34,7 +34,7 @@ static gsig_status extrema(const gsig_array *x, gsig_comparator comparator, cons
     TRY(params_import(&p, params, "gsig_argrel_params"));
     TRY(array_check_real(x, "argrelextrema"));
     TRY(array_axis(x, &p.axis));
-    if ((unsigned)comparator >= COUNT(accepted))
+    if ((unsigned)comparator >= COUNT(relations))
         return FAIL(GSIG_ERROR_INVALID, "argrelextrema: there is no comparator %d", comparator);
     if (p.order < 1)
         return FAIL(GSIG_ERROR_INVALID, "argrelextrema: the order must be at least 1, not %" PRId64, p.order);
@@ -51,7 +51,7 @@ static gsig_status extrema(const gsig_array *x, gsig_comparator comparator, cons
                                .length = length,
                                .stride = marks->view.strides[p.axis],
                                .order = MIN(p.order, length),
-                               .accepted = accepted[comparator],
+                               .how = relations[comparator],
                                .wrap = p.mode == GSIG_TAKE_WRAP,
                                .marks = gsig_array_data(marks) };
     TRY(RUN_ITEMS(x->ctx, extrema, &job, gsig_array_size(x)));
