@@ -32,6 +32,7 @@
 #include <gpusig/op.h>
 #include <gpusig/output.h>
 #include <gpusig/pad.h>
+#include <gpusig/peaks.h>
 #include <gpusig/pipeline.h>
 #include <gpusig/radar.h>
 #include <gpusig/radio.h>
@@ -45,6 +46,7 @@
 #include <gpusig/uneven.h>
 #include <gpusig/video.h>
 #include <gpusig/video_source.h>
+#include <gpusig/waveform.h>
 #include <gpusig/wavelet.h>
 #include <gpusig/window.h>
 
