@@ -24,7 +24,8 @@ typedef struct gsig_gaps_params {
     size_t struct_size;
     gsig_nan_policy nan;
     const char *name;                  /* of the input, for messages */
-    const gsig_format *input, *output; /* the operator's; only KEEP needs the output, as floating-point samples */
+    const gsig_format *input, *output; /* the operator's; only KEEP needs the output, as floating-point samples, with
+                                          the input's channels or a multiple */
 } gsig_gaps_params;
 
 #define GSIG_GAPS_DEFAULTS                                                                                             \
