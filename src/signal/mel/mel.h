@@ -1,0 +1,16 @@
+/* The operators `melspectrogram` and `mfcc`, and what the calls on arrays share with them. */
+#ifndef SIGNAL_MEL_H
+#define SIGNAL_MEL_H
+
+#include "signal/mel/bank.h"
+#include "signal/op.h"
+
+extern const op_class op_melspectrogram, op_mfcc;
+
+/* Lays the caller's params over the defaults of one of those classes, and checks each field by itself. */
+gsig_status mel_import(const op_class *class, const gsig_mel_params *given, gsig_mel_params *params);
+
+/* What a decibel is in these units; 0 if they are linear. */
+double mel_units_per_db(gsig_mel_units units);
+
+#endif
