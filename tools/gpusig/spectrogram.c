@@ -13,8 +13,8 @@
 /* A flag that was not given leaves NULL, false, GSIG_AUTO or NaN. */
 typedef struct arguments {
     const char *output, *start, *duration, *window, *freq, *title, *colormap;
-    int type, detrend, scale, freq_scale, pool;
-    int64_t channel, nfft, hop, width, height;
+    int type, detrend, scale, freq_scale, pool, mel_scale, mel_norm, pad;
+    int64_t channel, nfft, hop, width, height, mels, mfcc, win_length;
     double pixels_per_second, range, top;
     bool linear, raw, light, monochrome;
 } arguments;
@@ -22,13 +22,20 @@ typedef struct arguments {
 static const arguments defaults = {
     .type = GSIG_AUTO,
     .detrend = GSIG_AUTO,
+    .scale = GSIG_AUTO,
     .freq_scale = GSIG_AUTO,
     .pool = GSIG_AUTO,
+    .mel_scale = GSIG_AUTO,
+    .mel_norm = GSIG_AUTO,
+    .pad = GSIG_AUTO,
     .channel = GSIG_AUTO,
     .nfft = GSIG_AUTO,
     .hop = GSIG_AUTO,
     .width = GSIG_AUTO,
     .height = GSIG_AUTO,
+    .mels = GSIG_AUTO,
+    .mfcc = GSIG_AUTO,
+    .win_length = GSIG_AUTO,
     .pixels_per_second = GSIG_AUTO,
     .range = GSIG_AUTO,
     .top = NAN,
@@ -40,6 +47,11 @@ static const char *const detrends[] = { "none", "constant", "linear", NULL };
 static const char *const freq_scales[] = { "linear", "log", "mel", NULL };
 static const char *const pools[] = { "max", "mean", NULL };
 static const char *const scales[] = { "dbfs", "psd", NULL };
+static const char *const mel_scales[] = { "slaney", "htk", NULL };
+static const char *const mel_norms[] = { "slaney", "none", NULL };
+static const char *const pads[] = { "zero", "edge", "reflect", "none", NULL };
+
+#define NO_PAD (GSIG_PAD_EVEN + 1)
 
 #define FIELD(kind, field) .type = (kind), .offset = offsetof(arguments, field)
 
@@ -93,13 +105,31 @@ static const cli_flag flags[] = {
       .help = "Default the input's name" },
     { .name = "raw", .letter = 'r', FIELD(CLI_SWITCH, raw),
       .help = "Only the panels' pixels: no axes or text" },
+    { .name = "mels", FIELD(CLI_INT, mels), .value = "N", .min = 1, .max = GSIG_MAX_MELS,
+      .help = "Save this many mel bands over --freq as .npy; --nfft is then 2048 by default" },
+    { .name = "mfcc", FIELD(CLI_INT, mfcc), .value = "N", .min = 1, .max = GSIG_MAX_MELS,
+      .help = "Save this many MFCC as .npy, from 128 bands or --mels" },
+    { .name = "mel-scale", FIELD(CLI_CHOICE, mel_scale), .choices = mel_scales,
+      .help = "How the mel bands are spaced" },
+    { .name = "mel-norm", FIELD(CLI_CHOICE, mel_norm), .choices = mel_norms,
+      .help = "Mel triangles of unit area, or of unit height" },
+    { .name = "win-length", FIELD(CLI_INT, win_length), .value = "N", .min = 1, .max = GSIG_MAX_NFFT,
+      .help = "For mel bands, a window shorter than --nfft" },
+    { .name = "pad", FIELD(CLI_CHOICE, pad), .choices = pads,
+      .help = "For mel bands, what extends each end by half a frame" },
 };
 /* clang-format on */
+
+static spectrogram_values read_values(const arguments *args)
+{
+    return args->mfcc != GSIG_AUTO ? SPECTROGRAM_MFCC : args->mels != GSIG_AUTO ? SPECTROGRAM_MELS : SPECTROGRAM_BINS;
+}
 
 static gsig_status read_type(const arguments *args, spectrogram_type *type)
 {
     const char *dot = args->output ? strrchr(basename(args->output), '.') : NULL;
-    *type = args->type == GSIG_AUTO ? SPECTROGRAM_PNG : (spectrogram_type)args->type;
+    const spectrogram_type usual = read_values(args) == SPECTROGRAM_BINS ? SPECTROGRAM_PNG : SPECTROGRAM_NPY;
+    *type = args->type == GSIG_AUTO ? usual : (spectrogram_type)args->type;
     if (args->type != GSIG_AUTO || !dot)
         return GSIG_OK;
     for (*type = 0; spectrogram_types[*type]; ++*type)
@@ -109,14 +139,42 @@ static gsig_status read_type(const arguments *args, spectrogram_type *type)
                      args->output);
 }
 
+typedef struct flag_use {
+    const char *name;
+    bool given;
+} flag_use;
+
 /* A flag that would have no effect is refused. */
+static gsig_status refuse_given(const flag_use *uses, int count, const char *reason)
+{
+    for (int i = 0; i < count; i++)
+        if (uses[i].given)
+            return gsig_fail(GSIG_ERROR_INVALID, "%s %s", uses[i].name, reason);
+    return GSIG_OK;
+}
+
+static gsig_status check_mel_clashes(const arguments *a, spectrogram_type type)
+{
+    const flag_use for_mels[] = {
+        { "--mel-scale", a->mel_scale != GSIG_AUTO },
+        { "--mel-norm", a->mel_norm != GSIG_AUTO },
+        { "--win-length", a->win_length != GSIG_AUTO },
+        { "--pad", a->pad != GSIG_AUTO },
+    };
+    const flag_use for_bins[] = { { "--scale", a->scale != GSIG_AUTO }, { "--detrend", a->detrend != GSIG_AUTO } };
+    if (read_values(a) == SPECTROGRAM_BINS)
+        return refuse_given(for_mels, COUNT(for_mels), "needs --mels or --mfcc");
+    if (type != SPECTROGRAM_NPY)
+        return gsig_fail(GSIG_ERROR_INVALID, "--mels and --mfcc are for .npy; for a picture, give --freq-scale mel");
+    if (a->linear && a->mfcc != GSIG_AUTO)
+        return gsig_fail(GSIG_ERROR_INVALID, "--linear does not go with --mfcc, which is of decibels");
+    return refuse_given(for_bins, COUNT(for_bins), "does not go with --mels or --mfcc");
+}
+
 static gsig_status check_clashes(const arguments *a, spectrogram_type type)
 {
-    const struct {
-        const char *name;
-        bool given;
-    } for_pictures[] = {
-        { "--freq", a->freq },
+    const flag_use for_pictures[] = {
+        { "--freq", a->freq && read_values(a) == SPECTROGRAM_BINS },
         { "--freq-scale", a->freq_scale != GSIG_AUTO },
         { "--pool", a->pool != GSIG_AUTO },
         { "-x", a->width != GSIG_AUTO },
@@ -130,9 +188,11 @@ static gsig_status check_clashes(const arguments *a, spectrogram_type type)
         { "-t", a->title },
         { "-r", a->raw },
     };
-    for (int i = 0; type == SPECTROGRAM_NPY && i < COUNT(for_pictures); i++)
-        if (for_pictures[i].given)
-            return gsig_fail(GSIG_ERROR_INVALID, "%s is for pictures, not .npy", for_pictures[i].name);
+    gsig_status status = check_mel_clashes(a, type);
+    if (!status && type == SPECTROGRAM_NPY)
+        status = refuse_given(for_pictures, COUNT(for_pictures), "is for pictures, not .npy");
+    if (status)
+        return status;
 
     if (a->width != GSIG_AUTO && a->pixels_per_second != GSIG_AUTO && a->duration)
         return gsig_fail(GSIG_ERROR_INVALID, "any two of -x, -X and -d set the third; give no more");
@@ -201,7 +261,7 @@ static gsig_sonogram_params read_analysis(const arguments *args)
 {
     return GSIG_SONOGRAM_PARAMS(.nperseg = args->nfft, .nfft = args->nfft, .hop = args->hop,
                                 .detrend = args->detrend == GSIG_AUTO ? GSIG_DETREND_NONE : (gsig_detrend)args->detrend,
-                                .scaling = args->scale ? GSIG_SCALING_DENSITY : GSIG_SCALING_FULLSCALE,
+                                .scaling = args->scale > 0 ? GSIG_SCALING_DENSITY : GSIG_SCALING_FULLSCALE,
                                 .units = args->linear ? GSIG_UNITS_POWER : GSIG_UNITS_DB,
                                 .pool = args->pool == GSIG_AUTO ? GSIG_POOL_MAX : (gsig_pool)args->pool,
                                 .freq_scale = args->freq_scale == GSIG_AUTO ? GSIG_FREQ_LINEAR
@@ -210,12 +270,34 @@ static gsig_sonogram_params read_analysis(const arguments *args)
                                 .pixels_per_second = args->pixels_per_second);
 }
 
+static int64_t given_or(int64_t value, int64_t otherwise)
+{
+    return value == GSIG_AUTO ? otherwise : value;
+}
+
+/* `band` has the ends of --freq, each NaN if it was left out. */
+static gsig_mel_params read_mel(const arguments *args, const gsig_sonogram_params *band)
+{
+    gsig_mel_params mel = GSIG_MEL_PARAMS(.hop = args->hop, .nperseg = args->win_length, .center = args->pad != NO_PAD,
+                                          .units = args->linear ? GSIG_MEL_LINEAR : GSIG_MEL_DB);
+    mel.n_mels = given_or(args->mels, mel.n_mels);
+    mel.n_mfcc = given_or(args->mfcc, mel.n_mfcc);
+    mel.nfft = given_or(args->nfft, mel.nfft);
+    mel.scale = (gsig_mel_scale)given_or(args->mel_scale, mel.scale);
+    mel.norm = (gsig_mel_norm)given_or(args->mel_norm, mel.norm);
+    mel.pad = mel.center ? (gsig_pad)given_or(args->pad, mel.pad) : mel.pad;
+    mel.fmin = isnan(band->freq_lo) ? mel.fmin : band->freq_lo;
+    mel.fmax = isnan(band->freq_hi) ? mel.fmax : band->freq_hi;
+    return mel;
+}
+
 static gsig_status make_plan(const arguments *args, spectrogram_plan *plan)
 {
     *plan = (spectrogram_plan){
         .output = args->output,
         .channel = args->channel == GSIG_AUTO ? GSIG_AUTO : args->channel - 1,
         .analysis = read_analysis(args),
+        .values = read_values(args),
         .range = args->range == GSIG_AUTO ? DEFAULT_RANGE : args->range,
         .top = args->top,
         .range_given = args->range != GSIG_AUTO,
@@ -234,6 +316,7 @@ static gsig_status make_plan(const arguments *args, spectrogram_plan *plan)
         status = read_span(args, plan);
     if (!status && args->freq)
         status = cli_parse_band(args->freq, &plan->analysis.freq_lo, &plan->analysis.freq_hi);
+    plan->mel = read_mel(args, &plan->analysis);
     if (!status)
         status = read_window(args->window, plan);
     if (!status)
@@ -257,6 +340,7 @@ const cli_verb verb_spectrogram = {
                 "  gpusig spectrogram hum.wav -S 1:30 -d 20 --freq 40:70\n"
                 "  gpusig spectrogram imu.csv --columns 2-4 --scale psd -l\n"
                 "  gpusig spectrogram in.wav --nfft 512 --hop 128 --scale psd --linear -o in.npy\n"
+                "  gpusig spectrogram speech.wav --mels 80 --nfft 400 --hop 160 -o mel.npy\n"
                 "  sox in.aiff -t wav - | gpusig spectrogram - -o - > in.png\n",
     .min_operands = 1,
     .max_operands = INT32_MAX,

@@ -10,7 +10,10 @@
 
 typedef enum spectrogram_type { SPECTROGRAM_PNG, SPECTROGRAM_SVG, SPECTROGRAM_NPY } spectrogram_type;
 
-/* Their extensions, ended by NULL. */
+/* What a .npy holds for each window. */
+typedef enum spectrogram_values { SPECTROGRAM_BINS, SPECTROGRAM_MELS, SPECTROGRAM_MFCC } spectrogram_values;
+
+/* The types' extensions, ended by NULL. */
 extern const char *const spectrogram_types[];
 
 /* A time as SoX writes it. */
@@ -27,7 +30,9 @@ typedef struct spectrogram_plan {
     int64_t channel; /* from 0 */
     spectrogram_time start, duration;
     char window[128];
-    gsig_sonogram_params analysis;   /* but for the window and the span; .npy takes the fields that it shares */
+    gsig_sonogram_params analysis; /* but for the window and the span; .npy takes the fields that it shares */
+    spectrogram_values values;
+    gsig_mel_params mel;             /* for bands or coefficients, but for the window */
     double range, top;               /* of the colours, in dB; the top is NaN if it is left to the input */
     bool range_given, detrend_given; /* else measured values have their own defaults */
     const char *title;               /* or NULL, for the input's name */

@@ -214,8 +214,11 @@ static gsig_status create_sonogram(job *j)
                : plot_channel_fonts(j->picture.title, j->picture.channels, j->format->channels, &j->picture.fonts);
 }
 
+/* The samples that the first frame needs. */
 static int64_t npy_window(const job *j)
 {
+    if (j->plan->values != SPECTROGRAM_BINS)
+        return j->plan->mel.center ? 1 : j->plan->mel.nfft;
     return j->plan->analysis.nfft == GSIG_AUTO ? DEFAULT_NFFT : j->plan->analysis.nfft;
 }
 
@@ -231,16 +234,31 @@ static gsig_status check_npy_length(const job *j, int64_t frames)
     return GSIG_OK;
 }
 
-static gsig_status create_spectrogram(job *j)
+static gsig_status create_mel(job *j, const gsig_format *span)
+{
+    gsig_mel_params params = j->plan->mel;
+    params.window = j->plan->window;
+    return (j->plan->values == SPECTROGRAM_MFCC ? gsig_mfcc_create : gsig_melspectrogram_create)(NULL, &params, span,
+                                                                                                 &j->op);
+}
+
+static gsig_status create_spectrogram(job *j, const gsig_format *span)
 {
     const gsig_sonogram_params *from = &j->plan->analysis;
     const gsig_spectrogram_params params =
         GSIG_SPECTROGRAM_PARAMS(.window = j->plan->window, .nperseg = npy_window(j), .hop = from->hop,
                                 .detrend = from->detrend, .scaling = from->scaling, .units = from->units);
+    return gsig_spectrogram_create(NULL, &params, span, &j->op);
+}
+
+static gsig_status create_values(job *j)
+{
     gsig_format span = *j->format;
     span.length = expected_frames(j);
     const gsig_status status = check_npy_length(j, exact_length(j) == GSIG_UNKNOWN ? j->frames : span.length);
-    return status ? status : name_the_input(j, gsig_spectrogram_create(NULL, &params, &span, &j->op));
+    if (status)
+        return status;
+    return name_the_input(j, j->plan->values == SPECTROGRAM_BINS ? create_spectrogram(j, &span) : create_mel(j, &span));
 }
 
 static gsig_status start_device(job *j)
@@ -330,7 +348,7 @@ gsig_status spectrogram_convert(spectrogram_batch *batch, const char *input, con
     if (!status && is_picture(&j))
         status = describe_input(&j);
     if (!status)
-        status = is_picture(&j) ? create_sonogram(&j) : create_spectrogram(&j);
+        status = is_picture(&j) ? create_sonogram(&j) : create_values(&j);
     if (!status)
         status = gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = output, .overwrite = true, .input = input), &j.output);
     if (!status)
