@@ -29,6 +29,7 @@
 #include <gpusig/iir.h>
 #include <gpusig/image.h>
 #include <gpusig/kalman.h>
+#include <gpusig/mel.h>
 #include <gpusig/op.h>
 #include <gpusig/output.h>
 #include <gpusig/pad.h>
