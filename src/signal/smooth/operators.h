@@ -1,0 +1,9 @@
+/* The smoothing filters that chains know. */
+#ifndef SIGNAL_SMOOTH_OPERATORS_H
+#define SIGNAL_SMOOTH_OPERATORS_H
+
+#include "signal/op.h"
+
+extern const op_class op_medfilt, op_savgol, op_wiener;
+
+#endif
