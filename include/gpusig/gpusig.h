@@ -17,6 +17,7 @@
 #include <gpusig/chain.h>
 #include <gpusig/colormap.h>
 #include <gpusig/context.h>
+#include <gpusig/convolve2d.h>
 #include <gpusig/czt.h>
 #include <gpusig/design.h>
 #include <gpusig/design_analysis.h>
@@ -26,6 +27,7 @@
 #include <gpusig/fir.h>
 #include <gpusig/format.h>
 #include <gpusig/gaps.h>
+#include <gpusig/hilbert.h>
 #include <gpusig/iir.h>
 #include <gpusig/image.h>
 #include <gpusig/kalman.h>
@@ -39,6 +41,7 @@
 #include <gpusig/radio.h>
 #include <gpusig/resample.h>
 #include <gpusig/sink.h>
+#include <gpusig/smoothing.h>
 #include <gpusig/sonogram.h>
 #include <gpusig/source.h>
 #include <gpusig/spectrogram.h>
