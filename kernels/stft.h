@@ -8,6 +8,7 @@ typedef struct stft_shape {
     gsig_dtype dtype; /* of the input; double precision is computed and written as double, all else as float */
     int64_t nperseg, hop, nfft;
     int64_t bins;
+    bool unsquared; /* the complex spectra are the output, with no edge gain, decibels or pooling */
 } stft_shape;
 
 /* What a backend wants for a shape. */
@@ -16,6 +17,7 @@ typedef struct stft_needs {
     size_t scratch;     /* bytes, zeroed once */
     double window_gain; /* to be multiplied into the window */
     bool pools;         /* whether it takes a pooling other than POOLING_NONE */
+    int64_t breadth;    /* if so, the rows x channels that keep it busy when summing */
 } stft_needs;
 
 typedef struct stft_job {
@@ -33,9 +35,21 @@ typedef struct stft_job {
     void *scratch;
 } stft_job;
 
+/* Welch's mean. Row r is added to row r % depth of the sums, which lets a narrow spectrum fill a GPU. */
+typedef struct stft_mean_job {
+    void *power; /* (rows, width), in the shape's precision */
+    bool doubles;
+    int64_t rows, width;
+    double *sums; /* (depth, width) */
+    int depth;
+    double windows; /* that have been added */
+} stft_mean_job;
+
 typedef struct stft_kernels {
     stft_needs (*needs)(const stft_shape *shape, const kernel_queue *queue);
     int (*run)(const stft_job *job, kernel_queue *queue);
+    int (*accumulate)(const stft_mean_job *job, kernel_queue *queue);
+    int (*average)(const stft_mean_job *job, kernel_queue *queue); /* writes one row of `power` */
 } stft_kernels;
 
 GSIG_BEGIN_DECLS
@@ -64,6 +78,28 @@ KERNEL_INLINE size_t stft_spectra_size(const stft_shape *shape, int64_t batch)
 KERNEL_INLINE double stft_slope_weight(int64_t n)
 {
     return n > 1 ? 12 / ((double)n * ((double)n * (double)n - 1)) : 0;
+}
+
+/* Element `at` of the sums. */
+KERNEL_INLINE void stft_accumulate_one(const stft_mean_job *job, int64_t at)
+{
+    double sum = job->sums[at];
+    const int64_t step = job->depth * job->width;
+    const int count = (int)((job->rows * job->width - at + step - 1) / step);
+    for (int i = 0; i < count; i++)
+        sum += job->doubles ? ((const double *)job->power)[at + i * step] : ((const float *)job->power)[at + i * step];
+    job->sums[at] = sum;
+}
+
+KERNEL_INLINE void stft_average_one(const stft_mean_job *job, int64_t at)
+{
+    double sum = 0;
+    for (int row = 0; row < job->depth; row++)
+        sum += job->sums[row * job->width + at];
+    if (job->doubles)
+        ((double *)job->power)[at] = sum / job->windows;
+    else
+        ((float *)job->power)[at] = (float)(sum / job->windows);
 }
 
 #endif

@@ -22,6 +22,17 @@ typedef enum gsig_units {
     GSIG_UNITS_DB, /* 10 log10 of the power; zero counts as the type's smallest normal number */
 } gsig_units;
 
+/* All but PSD are of the complex spectrum, whose square is two-sided power. They take neither DB nor FULLSCALE. */
+typedef enum gsig_spectrogram_mode {
+    GSIG_SPECTROGRAM_PSD,
+    GSIG_SPECTROGRAM_COMPLEX,
+
+    /* For arrays alone. */
+    GSIG_SPECTROGRAM_MAGNITUDE,
+    GSIG_SPECTROGRAM_ANGLE,
+    GSIG_SPECTROGRAM_PHASE, /* the angle, unwrapped along frequency */
+} gsig_spectrogram_mode;
+
 /* The defaults differ from SciPy's (a Tukey window of 256, a hop of 7/8 of it, the mean removed). */
 typedef struct gsig_spectrogram_params {
     size_t struct_size;
@@ -33,16 +44,20 @@ typedef struct gsig_spectrogram_params {
     gsig_scaling scaling;
     gsig_units units;
     int axis; /* of time, for gsig_spectrogram(); negative counts from the last */
+
+    const double *window_values; /* if not NULL, nperseg weights on the host in place of `window` */
+    gsig_spectrogram_mode mode;
+    bool onesided; /* complex input is always two-sided; for real input, the operator takes only true */
 } gsig_spectrogram_params;
 
 #define GSIG_SPECTROGRAM_DEFAULTS                                                                                      \
     .struct_size = sizeof(gsig_spectrogram_params), .window = "hann", .nperseg = GSIG_AUTO, .hop = GSIG_AUTO,          \
     .nfft = GSIG_AUTO, .detrend = GSIG_DETREND_NONE, .scaling = GSIG_SCALING_DENSITY, .units = GSIG_UNITS_POWER,       \
-    .axis = -1
+    .axis = -1, .window_values = NULL, .mode = GSIG_SPECTROGRAM_PSD, .onesided = true
 #define GSIG_SPECTROGRAM_PARAMS(...) ((gsig_spectrogram_params){ GSIG_SPECTROGRAM_DEFAULTS, __VA_ARGS__ })
 
 /* Samples in; one spectrum out for each whole window, timed at its centre. Real input has nfft / 2 + 1 bins, and
- * complex input nfft bins in the order of numpy.fft.fftfreq. Double precision gives float64, all else float32. */
+ * complex input nfft bins in the order of numpy.fft.fftfreq. Double precision gives double, and all else single. */
 GSIG_API gsig_status gsig_spectrogram_create(gsig_context *ctx, const gsig_spectrogram_params *params,
                                              const gsig_format *input, gsig_op **op);
 
@@ -50,6 +65,11 @@ GSIG_API gsig_status gsig_spectrogram_create(gsig_context *ctx, const gsig_spect
  * and a last axis counts the windows; it has length 0 if `x` is shorter than one. In memory the bins are adjacent. */
 GSIG_API gsig_status gsig_spectrogram(const gsig_array *x, double rate, const gsig_spectrogram_params *params,
                                       gsig_array **result);
+
+/* The same, with the hertz of each bin and the seconds to each window's centre, in float64. Either place may be NULL.
+ */
+GSIG_API gsig_status gsig_spectrogram_with_axes(const gsig_array *x, double rate, const gsig_spectrogram_params *params,
+                                                gsig_array **result, gsig_array **freqs, gsig_array **times);
 
 GSIG_END_DECLS
 

@@ -159,18 +159,23 @@ static void do_items(const stft_job *job, int64_t begin, int64_t end, int64_t sc
     const stft_shape *shape = &job->shape;
     char *window = (char *)job->scratch + (size_t)scratch_index * worker_scratch(shape);
     char *spectrum = window + stft_windows_size(shape, 1);
+    const size_t row_size = (size_t)shape->bins * stft_real_size(shape) * (shape->unsquared ? 2 : 1);
 
     for (int64_t item = begin; item < end; item++) {
         const int64_t r = item / job->in.channels, channel = item % job->in.channels;
         const int64_t first = job->pool ? grid_edge(&job->grid, r) : r;
         const int64_t last = job->pool ? grid_edge(&job->grid, r + 1) : r + 1;
-        void *row = (char *)job->out + (size_t)(item * shape->bins) * stft_real_size(shape);
+        void *row = (char *)job->out + (size_t)item * row_size;
         for (int64_t j = first; j < last; j++) {
             gather(job, window, j * shape->hop * job->in.frame_stride + channel * job->in.channel_stride);
             job->fft->run(job->fft, window, spectrum);
-            square(shape, row, spectrum, j == first ? POOLING_NONE : job->pool);
+            if (shape->unsquared)
+                memcpy(row, spectrum, row_size);
+            else
+                square(shape, row, spectrum, j == first ? POOLING_NONE : job->pool);
         }
-        finish_row(job, row);
+        if (!shape->unsquared)
+            finish_row(job, row);
     }
 }
 
@@ -190,7 +195,8 @@ static stft_needs stft_needs_cpu(const stft_shape *shape, const kernel_queue *qu
     return (stft_needs){ .fft_batch = 1,
                          .scratch = (size_t)most_workers(shape, queue) * worker_scratch(shape),
                          .window_gain = 1,
-                         .pools = true };
+                         .pools = true,
+                         .breadth = 4 * (int64_t)queue->processors };
 }
 
 static int stft_run_cpu(const stft_job *job, kernel_queue *queue)
@@ -202,4 +208,35 @@ static int stft_run_cpu(const stft_job *job, kernel_queue *queue)
     return 0;
 }
 
-const stft_kernels stft_kernels_cpu = { .needs = stft_needs_cpu, .run = stft_run_cpu };
+static void accumulate_task(const void *job, int64_t begin, int64_t end, int worker)
+{
+    (void)worker;
+    for (int64_t at = begin; at < end; at++)
+        stft_accumulate_one(job, at);
+}
+
+static int accumulate(const stft_mean_job *job, kernel_queue *queue)
+{
+    CPU_ENQUEUE(queue, accumulate_task, job, job->depth * job->width, cpu_grain(job->rows));
+    return 0;
+}
+
+static void average_task(const void *job, int64_t begin, int64_t end, int worker)
+{
+    (void)worker;
+    for (int64_t at = begin; at < end; at++)
+        stft_average_one(job, at);
+}
+
+static int average(const stft_mean_job *job, kernel_queue *queue)
+{
+    CPU_ENQUEUE(queue, average_task, job, job->width, cpu_grain(job->depth));
+    return 0;
+}
+
+const stft_kernels stft_kernels_cpu = {
+    .needs = stft_needs_cpu,
+    .run = stft_run_cpu,
+    .accumulate = accumulate,
+    .average = average,
+};

@@ -1,4 +1,4 @@
-/* Power spectra of any size and type: gather, cuFFT and square, over batches small enough to stay in L2. */
+/* Spectra of any size and type: gather, cuFFT and square, over batches small enough to stay in L2. */
 #include "kernels/cuda/stft.cuh"
 
 namespace
@@ -53,10 +53,15 @@ template <class Real, class Complex>
 __global__ void square_kernel(const stft_job job, const void *spectra, int64_t first_item, int64_t count)
 {
     const bool one_sided = !dtype_is_complex(job.shape.dtype);
-    Real *out = static_cast<Real *>(job.out) + first_item * job.shape.bins;
+    Real *out = static_cast<Real *>(job.out) + first_item * job.shape.bins * (job.shape.unsquared ? 2 : 1);
     FOR_EACH (i, count) {
         const Complex z = static_cast<const Complex *>(spectra)[i];
         const unsigned bin = unsigned(i) % unsigned(job.shape.bins);
+        if (job.shape.unsquared) {
+            out[2 * i] = z.x; /* a block need only be aligned for a part */
+            out[2 * i + 1] = z.y;
+            continue;
+        }
         Real power = z.x * z.x + z.y * z.y;
         if (one_sided && (!bin || 2 * bin == job.shape.nfft))
             power *= Real(job.edge_gain);
@@ -74,12 +79,12 @@ auto gather_kernel_for(gsig_dtype dtype)
                                      : gather_kernel<double, double, 2>;
 }
 
-stft_needs needs(const stft_shape *shape, const kernel_queue *)
+stft_needs needs(const stft_shape *shape, const kernel_queue *queue)
 {
     if (stft_fused_takes(shape))
-        return { 0, 0, 0.5, true };
+        return { 0, 0, 0.5, true, stft_fused_breadth(shape) * queue->processors };
     const int64_t batch = std::max<int64_t>(1, BATCH_BYTES / stft_windows_size(shape, 1));
-    return { batch, stft_windows_size(shape, batch) + stft_spectra_size(shape, batch), 1, false };
+    return { batch, stft_windows_size(shape, batch) + stft_spectra_size(shape, batch), 1, false, 0 };
 }
 
 int run(const stft_job *job, kernel_queue *queue)
@@ -103,6 +108,28 @@ int run(const stft_job *job, kernel_queue *queue)
     return error;
 }
 
+__global__ void accumulate_kernel(const stft_mean_job job)
+{
+    FOR_EACH (at, job.depth * job.width)
+        stft_accumulate_one(&job, at);
+}
+
+int accumulate(const stft_mean_job *job, kernel_queue *queue)
+{
+    return launch_each(accumulate_kernel, job->depth * job->width, queue, *job);
+}
+
+__global__ void average_kernel(const stft_mean_job job)
+{
+    FOR_EACH (at, job.width)
+        stft_average_one(&job, at);
+}
+
+int average(const stft_mean_job *job, kernel_queue *queue)
+{
+    return launch_each(average_kernel, job->width, queue, *job);
+}
+
 } // namespace
 
-const stft_kernels stft_kernels_cuda = { needs, run };
+const stft_kernels stft_kernels_cuda = { needs, run, accumulate, average };

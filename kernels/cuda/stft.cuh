@@ -7,6 +7,7 @@
 
 /* One kernel, for real input in single precision at powers of two from 256 to 4096. It wants the window halved. */
 bool stft_fused_takes(const stft_shape *shape);
+int stft_fused_breadth(const stft_shape *shape); /* rows x channels that a multiprocessor sums at once */
 int stft_fused(const stft_job *job, kernel_queue *queue);
 
 #endif

@@ -36,6 +36,14 @@ struct geometry {
     /* On Hopper, 1 or 2 warps a block lose up to 7%, and a quarter more registers 3 to 10%. */
     static constexpr int WARPS = 4;
     static constexpr int REGISTERS = POINTS == 16 ? 64 : POINTS == 32 ? 102 : 168;
+    static constexpr int SUMMING_BLOCKS = POINTS == 16 ? 5 : POINTS == 32 ? 4 : 2; /* the most that spill nothing */
+};
+
+enum variant {
+    PLAIN,   /* whole windows of adjacent floats, aligned in pairs, with no detrending */
+    GENERAL, /* any other input */
+    POOLED,
+    SUMMED, /* Welch's usual case: POOLING_SUM of input as for PLAIN, which may have its mean removed */
 };
 
 /* The twiddles that differ by lane, each kind adjacent so that a group loads it at once. */
@@ -104,16 +112,36 @@ __device__ __forceinline__ void detrend(const stft_job &job, int lane, float2 *z
                  z[i].y - level - slope * float(2 * G::LANES * i + 1) };
 }
 
+/* The same for the mean of a whole window, in a third of the operations. */
+template <int N>
+__device__ __forceinline__ void remove_mean(float2 *z)
+{
+    using G = geometry<N>;
+    const float pivot = warp_read<G::LANES>(z[0].x, 0);
+    float2 sum = {};
+#pragma unroll
+    for (int i = 0; i < G::POINTS; i++) {
+        z[i] = z[i] - float2{ pivot, pivot };
+        sum = sum + z[i];
+    }
+    const float mean = warp_sum<G::LANES>(sum.x + sum.y) / N;
+#pragma unroll
+    for (int i = 0; i < G::POINTS; i++)
+        z[i] = z[i] - float2{ mean, mean };
+}
+
 /* The lane's points of the window that starts at element `at`, weighed. */
-template <int N, bool PLAIN>
+template <int N, variant VARIANT>
 __device__ __forceinline__ void load(const stft_job &job, int64_t at, int lane, float2 *z)
 {
     using G = geometry<N>;
-    if constexpr (PLAIN) {
+    if constexpr (VARIANT == PLAIN || VARIANT == SUMMED) {
         const float2 *x = reinterpret_cast<const float2 *>(static_cast<const float *>(job.in.data) + at) + lane;
 #pragma unroll
         for (int i = 0; i < G::POINTS; i++)
             z[i] = __ldg(x + i * G::LANES);
+        if (VARIANT == SUMMED && job.detrend)
+            remove_mean<N>(z);
     } else {
         if (job.in.dtype == GSIG_INT16)
             load_strided<N, int16_t>(job, at, lane, z);
@@ -183,12 +211,12 @@ __device__ __forceinline__ void finish_pair(int pair, int lane, const float2 *lo
     }
 }
 
-template <int N, bool PLAIN>
+template <int N, variant VARIANT>
 __device__ __forceinline__ lane_bins<N> power_spectrum(const stft_job &job, int64_t at, int lane, float2 *shared)
 {
     using G = geometry<N>;
     float2 z[G::POINTS], column[G::POINTS], upper[G::ROWS], lower_rows[G::ROWS], mirror_rows[G::ROWS];
-    load<N, PLAIN>(job, at, lane, z);
+    load<N, VARIANT>(job, at, lane, z);
     fft<G::POINTS>(z, column);
 
     upper[0] = column[G::ROWS] * lane_twiddles<N>.middle[lane];
@@ -206,17 +234,24 @@ __device__ __forceinline__ lane_bins<N> power_spectrum(const stft_job &job, int6
 }
 
 /* Joins the windows of row `row`. The warp stays together until its longest row is done. */
-template <int N>
+template <int N, variant VARIANT>
 __device__ __forceinline__ lane_bins<N> pooled_spectrum(const stft_job &job, int64_t row, int64_t at, int lane,
                                                         float2 *shared)
 {
     using G = geometry<N>;
     const int64_t first = grid_edge(&job.grid, row), step = job.shape.hop * job.in.frame_stride;
-    const auto join = [&](float &into, float power) { into = pool_join(job.pool, into, power); };
+    const auto join = [&](float &into, float power) {
+        into = pool_join(VARIANT == SUMMED ? POOLING_SUM : job.pool, into, power);
+    };
     lane_bins<N> pooled = {};
     at += first * step;
     for (int left = int(grid_edge(&job.grid, row + 1) - first); warp_any(left > 0); at += --left > 0 ? step : 0) {
-        const lane_bins<N> bins = power_spectrum<N, false>(job, at, lane, shared);
+        if (VARIANT == SUMMED && left > 1) {
+#pragma unroll
+            for (int ahead = 0; ahead < N; ahead += G::LANES * LINE_FLOATS)
+                prefetch(static_cast<const float *>(job.in.data) + at + step + ahead + lane * LINE_FLOATS);
+        }
+        const lane_bins<N> bins = power_spectrum<N, VARIANT>(job, at, lane, shared);
         if (left <= 0)
             continue;
         join(pooled.middle, bins.middle);
@@ -265,17 +300,17 @@ __device__ __forceinline__ void store_row(const float *power, float *out)
     }
 }
 
-enum variant {
-    PLAIN,   /* whole windows of adjacent floats, aligned in pairs, with no detrending */
-    GENERAL, /* any other input */
-    POOLED,
-};
+template <int N>
+constexpr int resident_blocks(variant kind)
+{
+    using G = geometry<N>;
+    return kind == PLAIN ? 65536 / (G::REGISTERS * G::WARPS * WARP) : kind == SUMMED ? G::SUMMING_BLOCKS : 1;
+}
 
 /* An item is one channel of one row, and a group of lanes does one. Groups past the last repeat it, and store nothing.
  */
 template <int N, variant VARIANT>
-__global__ void __launch_bounds__(geometry<N>::WARPS *WARP,
-                                  VARIANT == PLAIN ? 65536 / (geometry<N>::REGISTERS * geometry<N>::WARPS * WARP) : 1)
+__global__ void __launch_bounds__(geometry<N>::WARPS *WARP, resident_blocks<N>(VARIANT))
     stft_kernel(const __grid_constant__ stft_job job, unsigned items)
 {
     using G = geometry<N>;
@@ -297,10 +332,10 @@ __global__ void __launch_bounds__(geometry<N>::WARPS *WARP,
             prefetch(static_cast<const float *>(job.in.data) + at + ahead);
     }
     lane_bins<N> bins;
-    if constexpr (VARIANT == POOLED)
-        bins = pooled_spectrum<N>(job, row, at, lane, rows);
+    if constexpr (VARIANT == POOLED || VARIANT == SUMMED)
+        bins = pooled_spectrum<N, VARIANT>(job, row, at, lane, rows);
     else
-        bins = power_spectrum<N, VARIANT == PLAIN>(job, at + row * job.shape.hop * job.in.frame_stride, lane, rows);
+        bins = power_spectrum<N, VARIANT>(job, at + row * job.shape.hop * job.in.frame_stride, lane, rows);
 
     float *out = static_cast<float *>(job.out) + int64_t(first_item) * (G::M + 1);
     float *power = reinterpret_cast<float *>(shared[warp]);
@@ -317,10 +352,10 @@ __global__ void __launch_bounds__(geometry<N>::WARPS *WARP,
     }
 }
 
-bool is_plain(const stft_job *job)
+bool is_adjacent(const stft_job *job)
 {
     const kernel_signal &in = job->in;
-    return in.dtype == GSIG_FLOAT32 && in.frame_stride == 1 && !job->detrend && job->shape.nperseg == job->shape.nfft &&
+    return in.dtype == GSIG_FLOAT32 && in.frame_stride == 1 && job->shape.nperseg == job->shape.nfft &&
            reinterpret_cast<uintptr_t>(in.data) % sizeof(float2) == 0 && job->shape.hop % 2 == 0 &&
            (in.channels == 1 || in.channel_stride % 2 == 0);
 }
@@ -330,19 +365,35 @@ template <int N>
 int run(const stft_job *job, kernel_queue *queue)
 {
     using G = geometry<N>;
-    const auto kernel = job->pool       ? stft_kernel<N, POOLED>
-                        : is_plain(job) ? stft_kernel<N, PLAIN>
-                                        : stft_kernel<N, GENERAL>;
+    const bool summed = job->pool == POOLING_SUM && job->detrend < 2 && is_adjacent(job);
+    const auto kernel = summed                              ? stft_kernel<N, SUMMED>
+                        : job->pool                         ? stft_kernel<N, POOLED>
+                        : !job->detrend && is_adjacent(job) ? stft_kernel<N, PLAIN>
+                                                            : stft_kernel<N, GENERAL>;
     const int64_t items = job->rows * job->in.channels;
     return launch(kernel, blocks_for(items, G::WARPS * G::GROUPS), G::WARPS * WARP, 0, queue, *job, unsigned(items));
 }
+
+template <int N>
+constexpr int BREADTH = geometry<N>::SUMMING_BLOCKS *geometry<N>::WARPS *geometry<N>::GROUPS;
 
 } // namespace
 
 bool stft_fused_takes(const stft_shape *shape)
 {
     const int64_t n = shape->nfft;
-    return !dtype_is_complex(shape->dtype) && !dtype_is_double(shape->dtype) && n >= 256 && n <= 4096 && !(n & (n - 1));
+    return !shape->unsquared && !dtype_is_complex(shape->dtype) && !dtype_is_double(shape->dtype) && n >= 256 &&
+           n <= 4096 && !(n & (n - 1));
+}
+
+int stft_fused_breadth(const stft_shape *shape)
+{
+    const int64_t n = shape->nfft;
+    return n == 256    ? BREADTH<256>
+           : n == 512  ? BREADTH<512>
+           : n == 1024 ? BREADTH<1024>
+           : n == 2048 ? BREADTH<2048>
+                       : BREADTH<4096>;
 }
 
 int stft_fused(const stft_job *job, kernel_queue *queue)

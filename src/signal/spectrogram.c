@@ -1,6 +1,7 @@
-/* The spectrogram: one power spectrum for each whole window. */
-#include "signal/op.h"
-#include "signal/stft.h"
+/* The spectrogram: one spectrum for each whole window. */
+#include "core/format.h"
+#include "signal/fourier/fourier.h"
+#include "signal/unwrap.h"
 
 typedef struct spectrogram {
     gsig_op op;
@@ -8,13 +9,18 @@ typedef struct spectrogram {
     gsig_block *out; /* of the call in progress */
 } spectrogram;
 
-static gsig_status plan(gsig_op *op, const void *params)
+static gsig_status plan(gsig_op *op, const void *given)
 {
+    const gsig_spectrogram_params *params = given;
     stft *s = &((spectrogram *)op)->stft;
+    if ((unsigned)params->mode > GSIG_SPECTROGRAM_PHASE)
+        return FAIL(GSIG_ERROR_INVALID, "mode cannot be %d", params->mode);
+    if (params->mode && (params->units == GSIG_UNITS_DB || params->scaling == GSIG_SCALING_FULLSCALE))
+        return FAIL(GSIG_ERROR_INVALID, "decibels and full scale need mode to be PSD");
     TRY(stft_plan(s, params, &op->in));
 
     const stft_shape *shape = &s->job.shape;
-    op->out.dtype = dtype_is_double(shape->dtype) ? GSIG_FLOAT64 : GSIG_FLOAT32;
+    op->out.dtype = dtype_floating(dtype_is_double(shape->dtype), shape->unsquared);
     op->out.layout = GSIG_INTERLEAVED;
     op->out.rate = op->in.rate / (double)shape->hop;
     op->out.bins = shape->bins;
@@ -80,50 +86,54 @@ const op_class op_spectrogram = {
     .destroy = destroy,
 };
 
-gsig_status gsig_spectrogram_create(gsig_context *ctx, const gsig_spectrogram_params *params, const gsig_format *input,
+gsig_status gsig_spectrogram_create(gsig_context *ctx, const gsig_spectrogram_params *given, const gsig_format *input,
                                     gsig_op **op)
 {
-    return op_create(ctx, &op_spectrogram, params, input, op);
+    gsig_spectrogram_params params = GSIG_SPECTROGRAM_PARAMS();
+    gsig_format in;
+    *op = NULL;
+    TRY(params_import(&params, given, "gsig_spectrogram_params"));
+    if (params.mode > GSIG_SPECTROGRAM_COMPLEX ||
+        (!params.onesided && !format_import(&in, input) && !dtype_is_complex(in.dtype)))
+        return FAIL(GSIG_ERROR_UNSUPPORTED,
+                    "spectrogram: in a stream, mode is PSD or complex, and real input is onesided");
+    return op_create(ctx, &op_spectrogram, &params, input, op);
 }
 
-/* Runs `op` into a new array of (windows, the other axes, bins), and views that in SciPy's order. */
-static gsig_status run_once(gsig_op *op, const array_block *in, int axis, gsig_array **result)
+static gsig_status apply_mode(const gsig_spectrogram_params *p, gsig_array **spectra)
 {
-    const strided *x = &in->array->view; /* time is last */
-    int64_t shape[GSIG_MAX_DIMS] = { op->out.length };
-    int order[GSIG_MAX_DIMS];
-    for (int d = 0; d < x->ndim; d++) {
-        shape[d + 1] = d < x->ndim - 1 ? x->shape[d] : op->out.bins;
-        order[d] = d == axis ? x->ndim : d + (d < axis);
-    }
-    order[x->ndim] = 0;
-
-    gsig_array *spectra;
-    TRY(gsig_array_empty(op->ctx, op->out.dtype, x->ndim + 1, shape, &spectra));
-    /* From rest, a block gives exactly out.length frames, though max_output() allows for more. */
-    gsig_block out = GSIG_BLOCK(.data = spectra->view.data, .capacity = op->out.length);
-    gsig_status status = gsig_array_size(spectra) ? op_feed(op, &in->block, &out) : GSIG_OK;
-    status = status ? status : gsig_array_transpose(spectra, order, result);
-    gsig_array_destroy(spectra);
-    return status;
+    gsig_array *rows;
+    if (p->mode <= GSIG_SPECTROGRAM_COMPLEX)
+        return GSIG_OK;
+    TRY(gsig_array_moveaxis(*spectra, p->axis, -1, &rows));
+    TRY((p->mode == GSIG_SPECTROGRAM_MAGNITUDE ? gsig_abs : gsig_angle)(rows, NULL, &rows));
+    if (p->mode == GSIG_SPECTROGRAM_PHASE)
+        TRY(unwrap(rows));
+    return gsig_array_moveaxis(rows, -1, p->axis, spectra);
 }
 
-gsig_status gsig_spectrogram(const gsig_array *x, double rate, const gsig_spectrogram_params *given,
+static gsig_status run_once(fourier_call *call, const gsig_array *x, const gsig_spectrogram_params *given)
+{
+    gsig_spectrogram_params p = GSIG_SPECTROGRAM_PARAMS();
+    array_block in;
+    TRY(params_import(&p, given, "gsig_spectrogram_params"));
+    TRY(array_axis(x, &p.axis));
+    TRY(fourier_check_room(x));
+    TRY(array_as_block(x, p.axis, call->rate, &in));
+    TRY(op_create(x->ctx, &op_spectrogram, &p, &in.format, call->ops));
+    TRY(fourier_short_time(call, &((spectrogram *)call->ops[0])->stft, &in, p.axis, p.onesided));
+    return apply_mode(&p, &call->result);
+}
+
+gsig_status gsig_spectrogram_with_axes(const gsig_array *x, double rate, const gsig_spectrogram_params *params,
+                                       gsig_array **result, gsig_array **freqs, gsig_array **times)
+{
+    fourier_call call = fourier_begin("spectrogram", x, rate);
+    return fourier_end(&call, run_once(&call, x, params), result, freqs, times);
+}
+
+gsig_status gsig_spectrogram(const gsig_array *x, double rate, const gsig_spectrogram_params *params,
                              gsig_array **result)
 {
-    gsig_spectrogram_params params = GSIG_SPECTROGRAM_PARAMS();
-    array_block in;
-    *result = NULL;
-    TRY(params_import(&params, given, "gsig_spectrogram_params"));
-    TRY(array_axis(x, &params.axis));
-    if (x->view.ndim == GSIG_MAX_DIMS)
-        return FAIL(GSIG_ERROR_UNSUPPORTED, "spectrogram: the result would have over %d dimensions", GSIG_MAX_DIMS);
-    TRY(array_as_block(x, params.axis, rate, &in));
-
-    gsig_op *op;
-    gsig_status status = gsig_spectrogram_create(x->ctx, &params, &in.format, &op);
-    status = status ? status : run_once(op, &in, params.axis, result);
-    gsig_op_destroy(op);
-    gsig_array_destroy(in.array);
-    return status;
+    return gsig_spectrogram_with_axes(x, rate, params, result, NULL, NULL);
 }

@@ -17,6 +17,8 @@ const char *const stft_units_names[] = { "power", "db", NULL };
 
 static gsig_status choose_shape(stft_shape *shape, const gsig_spectrogram_params *params, const gsig_format *input)
 {
+    if (params->window_values && params->nperseg == GSIG_AUTO)
+        return FAIL(GSIG_ERROR_INVALID, "window_values needs nperseg");
     const int64_t nperseg = params->nperseg != GSIG_AUTO ? params->nperseg
                             : params->nfft != GSIG_AUTO  ? params->nfft
                                                          : STFT_DEFAULT_SIZE;
@@ -36,22 +38,47 @@ static gsig_status choose_shape(stft_shape *shape, const gsig_spectrogram_params
     return GSIG_OK;
 }
 
+gsig_status stft_window(const char *name, const double *values, int64_t n, double *weights)
+{
+    if (!values && !name)
+        return FAIL(GSIG_ERROR_INVALID, "window and window_values are both NULL");
+    if (!values)
+        return gsig_get_window(name, n, GSIG_WINDOW_PERIODIC, weights);
+    for (int64_t i = 0; i < n; i++) {
+        if (!isfinite(values[i]))
+            return FAIL(GSIG_ERROR_INVALID, "window_values[%" PRId64 "] is not finite", i);
+        weights[i] = values[i];
+    }
+    return GSIG_OK;
+}
+
+gsig_status stft_power_scale(const char *name, const double *weights, int64_t n, gsig_scaling scaling, double rate,
+                             double *scale)
+{
+    double sum = 0, squares = 0;
+    for (int64_t i = 0; i < n; i++) {
+        sum += weights[i];
+        squares += weights[i] * weights[i];
+    }
+    *scale = 1 / (scaling == GSIG_SCALING_DENSITY ? rate * squares : sum * sum);
+    if (!isfinite(*scale))
+        return FAIL(GSIG_ERROR_INVALID, "the window %s sums to zero over %" PRId64 " samples",
+                    name ? name : "in window_values", n);
+    return GSIG_OK;
+}
+
 /* Folds the whole scale into the window, so that a kernel has only to square. A one-sided spectrum counts the
  * negative frequencies in the positive ones, except at its two edges, which have no partner. */
 static gsig_status scale_window(stft *s, const gsig_spectrogram_params *params, const gsig_format *input)
 {
     const int64_t n = s->job.shape.nperseg;
-    double sum = 0, squares = 0;
-    for (int64_t i = 0; i < n; i++) {
-        sum += s->weights[i];
-        squares += s->weights[i] * s->weights[i];
-    }
-    const double sides = dtype_is_complex(input->dtype) ? 1 : params->scaling == GSIG_SCALING_FULLSCALE ? 4 : 2;
-    const double power = sides / (params->scaling == GSIG_SCALING_DENSITY ? input->rate * squares : sum * sum);
-    if (!isfinite(power))
-        return FAIL(GSIG_ERROR_INVALID, "the window %s sums to zero over %" PRId64 " samples", params->window, n);
+    const bool folded = params->onesided && !dtype_is_complex(input->dtype) && !s->job.shape.unsquared;
+    const double sides = folded ? stft_sides(params->scaling) : 1;
+    double scale;
+    TRY(stft_power_scale(params->window_values ? NULL : params->window, s->weights, n, params->scaling, input->rate,
+                         &scale));
 
-    const double gain = sqrt(power) * dtype_sample_scale(input->dtype);
+    const double gain = sqrt(sides * scale) * dtype_sample_scale(input->dtype);
     for (int64_t i = 0; i < n; i++)
         s->weights[i] *= gain;
     s->job.edge_gain = 1 / sides;
@@ -62,6 +89,7 @@ gsig_status stft_plan(stft *s, const gsig_spectrogram_params *params, const gsig
 {
     const stft_shape *shape = &s->job.shape;
     TRY(choose_shape(&s->job.shape, params, input));
+    s->job.shape.unsquared = params->mode != GSIG_SPECTROGRAM_PSD;
     s->framer = (framer){ .size = shape->nperseg, .hop = shape->hop };
     s->job.detrend = (int)params->detrend;
     s->job.decibels = params->units == GSIG_UNITS_DB;
@@ -69,7 +97,7 @@ gsig_status stft_plan(stft *s, const gsig_spectrogram_params *params, const gsig
     s->weights = calloc((size_t)shape->nfft, sizeof(double));
     if (!s->weights)
         return fail_memory();
-    TRY(gsig_get_window(params->window, shape->nperseg, GSIG_WINDOW_PERIODIC, s->weights));
+    TRY(stft_window(params->window, params->window_values, shape->nperseg, s->weights));
     return scale_window(s, params, input);
 }
 
@@ -131,4 +159,29 @@ gsig_status stft_run(stft *s, const kernel_signal *in, int64_t rows, void *out)
     s->job.rows = rows;
     s->job.out = out;
     return context_check(s->ctx, CONTEXT_KERNELS(s->ctx, stft)->run(&s->job, s->ctx->queue));
+}
+
+gsig_status stft_apply(gsig_op *op, const array_block *in, int axis, gsig_array **result)
+{
+    const strided *x = &in->array->view; /* time is last */
+    int64_t shape[GSIG_MAX_DIMS] = { op->out.length };
+    int order[GSIG_MAX_DIMS];
+    for (int d = 0; d < x->ndim; d++) {
+        shape[d + 1] = d < x->ndim - 1 ? x->shape[d] : op->out.bins;
+        order[d] = d == axis ? x->ndim : d + (d < axis);
+    }
+    order[x->ndim] = 0;
+
+    gsig_array *spectra;
+    TRY(gsig_array_empty(op->ctx, op->out.dtype, x->ndim + 1, shape, &spectra));
+    /* From rest, a block gives at most out.length frames, though max_output() allows for more. */
+    gsig_block out = GSIG_BLOCK(.data = spectra->view.data, .capacity = op->out.length);
+    gsig_status status = gsig_array_size(spectra) ? op_feed(op, &in->block, &out) : GSIG_OK;
+    if (!status && gsig_array_size(spectra) && out.frames < out.capacity) {
+        out = block_from(&out, &op->out, out.frames);
+        status = gsig_op_drain(op, &out);
+    }
+    status = status ? status : gsig_array_transpose(spectra, order, result);
+    gsig_array_destroy(spectra);
+    return status;
 }

@@ -1,10 +1,11 @@
-/* Windows in, power spectra out: the part that the spectrogram and the sonogram share. */
+/* Windows in, spectra out: the part that every short-time analysis shares. */
 #ifndef SIGNAL_STFT_H
 #define SIGNAL_STFT_H
 
 #include "core/options.h"
 #include "kernels/stft.h"
 #include "signal/framer.h"
+#include "signal/op.h"
 
 #include <gpusig/spectrogram.h>
 
@@ -43,10 +44,27 @@ gsig_status stft_plan(stft *s, const gsig_spectrogram_params *params, const gsig
 gsig_status stft_start(stft *s, gsig_context *ctx, const gsig_format *input);
 void stft_destroy(stft *s);
 
+/* Writes a periodic window, or copies `values` if they are not NULL. */
+gsig_status stft_window(const char *name, const double *values, int64_t n, double *weights);
+
+/* What turns the square of a spectrum under these weights into two-sided power. `name` is NULL for given values. */
+gsig_status stft_power_scale(const char *name, const double *weights, int64_t n, gsig_scaling scaling, double rate,
+                             double *scale);
+
+/* What a one-sided spectrum has over that, between its edges. */
+static inline double stft_sides(gsig_scaling scaling)
+{
+    return scaling == GSIG_SCALING_FULLSCALE ? 4 : 2;
+}
+
 /* Seconds of one CPU core for a frame of input. */
 double stft_work(const stft *s, const gsig_format *input);
 
 /* Queues s->job, with `rows` rows from `in` to `out`. */
 gsig_status stft_run(stft *s, const kernel_signal *in, int64_t rows, void *out);
+
+/* Runs an operator that gives out.length spectra over an array, which it drains. As in SciPy, frequency takes the place
+ * of `axis` and a last axis counts the spectra. */
+gsig_status stft_apply(gsig_op *op, const array_block *in, int axis, gsig_array **result);
 
 #endif

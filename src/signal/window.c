@@ -216,6 +216,25 @@ static void fill(const window_class *class, const window_shape *shape, int64_t n
         values[i] = values[shape->length - 1 - i];
 }
 
+static gsig_status parse(const char *spec, int64_t n, bool symmetric, const window_class **class, window_shape *shape)
+{
+    const char *name = skip_spaces(spec);
+    const size_t name_length = strcspn(name, "(:");
+    TRY(find_class(name, name_length, class));
+
+    /* A periodic window is the symmetric one of the next length, less its last value. */
+    *shape = (window_shape){ .length = n + !symmetric };
+    if (parse_params(*class, name + name_length, shape) || ((*class)->check && (*class)->check(shape, n, symmetric)))
+        return FAIL(GSIG_ERROR_INVALID, "window '%s': %s", spec, gsig_last_error());
+    return GSIG_OK;
+}
+
+bool window_is_cosine_sum(const char *spec, int64_t n, window_shape *shape)
+{
+    const window_class *class;
+    return spec && !parse(spec, n, false, &class, shape) && class->point == window_cosine_sum;
+}
+
 gsig_status gsig_get_window(const char *spec, int64_t n, gsig_window_symmetry symmetry, double *values)
 {
     if (!spec)
@@ -226,15 +245,9 @@ gsig_status gsig_get_window(const char *spec, int64_t n, gsig_window_symmetry sy
     if (!symmetric && symmetry != GSIG_WINDOW_PERIODIC)
         return FAIL(GSIG_ERROR_INVALID, "%d is not a gsig_window_symmetry", (int)symmetry);
 
-    const char *name = skip_spaces(spec);
-    const size_t name_length = strcspn(name, "(:");
     const window_class *class;
-    TRY(find_class(name, name_length, &class));
-
-    /* A periodic window is the symmetric one of the next length, less its last value. */
-    window_shape shape = { .length = n + !symmetric };
-    if (parse_params(class, name + name_length, &shape) || (class->check && class->check(&shape, n, symmetric)))
-        return FAIL(GSIG_ERROR_INVALID, "window '%s': %s", spec, gsig_last_error());
+    window_shape shape;
+    TRY(parse(spec, n, symmetric, &class, &shape));
 
     if (values && n == 1)
         values[0] = 1;

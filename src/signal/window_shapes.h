@@ -2,6 +2,7 @@
 #ifndef SIGNAL_WINDOW_SHAPES_H
 #define SIGNAL_WINDOW_SHAPES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define WINDOW_MAX_PARAMS 32
@@ -23,6 +24,9 @@ window_point_fn window_barthann, window_bartlett, window_bohman, window_cosine, 
 /* The others write their first window_half() samples together. */
 typedef void window_half_fn(const window_shape *shape, double *w);
 window_half_fn window_chebwin, window_dpss, window_kaiser, window_kaiser_bessel_derived, window_taylor;
+
+/* Whether `spec` names a sum over k of params[k] cos(k angle), where the angle runs from -pi to pi. */
+bool window_is_cosine_sum(const char *spec, int64_t n, window_shape *shape);
 
 /* Samples up to and including the middle. */
 static inline int64_t window_half(const window_shape *shape)

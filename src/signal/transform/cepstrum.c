@@ -1,5 +1,6 @@
 /* Cepstra and minimum phase. Signals are real, so spectra are half ones. */
 #include "signal/compose.h"
+#include "signal/unwrap.h"
 
 #include <gpusig/cepstrum.h>
 
@@ -44,21 +45,6 @@ static gsig_status real_cepstrum(const gsig_array *x, const gsig_cepstrum_params
 gsig_status gsig_real_cepstrum(const gsig_array *x, const gsig_cepstrum_params *params, gsig_array **y)
 {
     RETURN_SCOPED(x->ctx, real_cepstrum(x, params, y), y);
-}
-
-/* Takes whole turns, counted along the last axis, out of `phase` in place. */
-static gsig_status unwrap(gsig_array *phase)
-{
-    const int64_t steps = array_length(phase) - 1;
-    gsig_array *earlier, *later, *turns;
-    TRY(gsig_array_slice(phase, -1, 0, steps, 1, &earlier));
-    TRY(gsig_array_slice(phase, -1, 1, steps, 1, &later));
-    TRY(gsig_subtract(gsig_of(later), gsig_of(earlier), NULL, &turns));
-    TRY(gsig_multiply(gsig_of(turns), gsig_float(0.5 / M_PI), turns, NULL));
-    TRY(gsig_rint(turns, turns, NULL));
-    TRY(gsig_cumsum(turns, -1, &turns));
-    TRY(gsig_multiply(gsig_of(turns), gsig_float(2 * M_PI), turns, NULL));
-    return gsig_subtract(gsig_of(later), gsig_of(turns), later, NULL);
 }
 
 /* Delays by `sign` times the samples that `delay` has for each row. */
