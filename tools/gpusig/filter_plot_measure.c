@@ -94,15 +94,16 @@ static gsig_status tracer_begin(tracer *t, filter_picture *picture, plot_stage s
     const gsig_status status = t->wide
                                    ? gsig_context_create(&GSIG_CONTEXT_PARAMS(.device = "cpu", .threads = 1), &t->ctx)
                                    : plot_fail_memory();
-    const gsig_format wide =
-        GSIG_FORMAT(.dtype = part->two_sided ? GSIG_COMPLEX128 : GSIG_FLOAT64, .rate = format->rate);
-    return status ? status : welch_create(t->ctx, &wide, part->rows, part->segments[stage], &t->welch);
+    const gsig_format wide = GSIG_FORMAT(.dtype = part->two_sided ? GSIG_COMPLEX128 : GSIG_FLOAT64,
+                                         .layout = GSIG_PLANAR, .channels = part->rows, .rate = format->rate);
+    return status ? status : welch_create(t->ctx, &wide, part->segments[stage], &t->welch);
 }
 
 /* Returns `status`, and completes the traces only if that is success. */
 static gsig_status tracer_end(tracer *t, gsig_status status)
 {
     const plot_axis axis = filter_plot_frequency_axis(t->part);
+    status = status ? status : welch_end(t->welch);
     for (int c = 0; !status && c < t->part->rows; c++)
         welch_finish(t->welch, c, &axis, &t->traces[c]);
     welch_destroy(t->welch);

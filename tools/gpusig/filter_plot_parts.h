@@ -47,15 +47,18 @@ typedef struct welch welch;
 /* Sets the part's segments, from all else that it holds. */
 void welch_choose_segments(plot_part *part);
 
-/* `format` is of one channel, in float64 or complex128; `ctx` is a CPU's. With fewer than 2 frames in a segment,
+/* `format` is planar, in float64 or complex128; `ctx` is a CPU's. With fewer than 2 frames in a segment,
  * there is no spectrum. */
-gsig_status welch_create(gsig_context *ctx, const gsig_format *format, int channels, int64_t segment, welch **result);
+gsig_status welch_create(gsig_context *ctx, const gsig_format *format, int64_t segment, welch **result);
 void welch_destroy(welch *w);
 
 /* Takes `frames` of each channel, which start `pitch` doubles apart. */
 gsig_status welch_add(welch *w, const double *samples, size_t pitch, int64_t frames);
 
-/* Averages the bins down to the trace's points, in even cells of an axis that holds them all. */
+/* Ends the input. */
+gsig_status welch_end(welch *w);
+
+/* Then averages the bins down to the trace's points, in even cells of an axis that holds them all. */
 void welch_finish(const welch *w, int channel, const plot_axis *axis, channel_trace *trace);
 
 typedef struct filter_picture {

@@ -1,4 +1,5 @@
-/* Welch's density, as scipy.signal.welch has it: Hann segments that overlap by half, each less its mean.
+/* What goes into the library's Welch operator and what comes out: Hann segments that overlap by half are cut here, so
+ * that each can have its gaps mended and its mean removed.
  *
  * That mean is weighted by the window, which changes only the first bin. A plain one leaves an offset that fills the
  * bin with power from higher frequencies, and a high-pass would seem to fail there. Complex samples keep their mean,
@@ -19,16 +20,23 @@
 #define MAX_VALUES     0x1p21 /* in the segments of all channels */
 #define ENOUGH_WHOLE   4      /* segments with gaps are left out if one in so many has none */
 
-enum { WHOLE, BRIDGED, KINDS };
+enum { WHOLE, BRIDGED, KINDS, EMPTY = KINDS };
+
+/* The segments of one kind. A channel whose segment is of another kind is given zeros, which add nothing. */
+typedef struct average {
+    gsig_op *op;   /* made for its first segment */
+    double *power; /* (channels, bins), once the input has ended: the mean of all that it was given */
+    int64_t given, counts[FILTER_PLOT_ROWS];
+} average;
 
 struct welch {
-    gsig_op *op;          /* one segment of one channel to its spectrum */
-    int channels, values; /* doubles in a sample */
+    gsig_context *ctx;
+    gsig_format format;
+    int values; /* doubles in a sample */
     int64_t segment, bins, held;
-    double *samples;                 /* (channels, segment, values) */
-    double *window, *mended, *power; /* for one segment */
-    double *sums;                    /* (KINDS, channels, bins) */
-    int64_t counts[KINDS][FILTER_PLOT_ROWS];
+    double *samples, *mended; /* (channels, segment, values) */
+    double *window;
+    average averages[KINDS];
 };
 
 /* The largest size up to `size` that transforms fast, since it has no prime factor over 7. */
@@ -77,7 +85,7 @@ void welch_choose_segments(plot_part *part)
     }
 }
 
-gsig_status welch_create(gsig_context *ctx, const gsig_format *format, int channels, int64_t segment, welch **result)
+gsig_status welch_create(gsig_context *ctx, const gsig_format *format, int64_t segment, welch **result)
 {
     welch *w = *result = calloc(1, sizeof(*w));
     if (!w)
@@ -86,51 +94,42 @@ gsig_status welch_create(gsig_context *ctx, const gsig_format *format, int chann
         return GSIG_OK;
     const bool iq = format->dtype == GSIG_COMPLEX128;
     *w = (welch){
-        .channels = channels, .values = iq ? 2 : 1, .segment = segment, .bins = iq ? segment : segment / 2 + 1
+        .ctx = ctx, .format = *format, .values = iq ? 2 : 1, .segment = segment, .bins = iq ? segment : segment / 2 + 1
     };
-    w->samples = calloc((size_t)(segment * channels * w->values), sizeof(double));
+    w->samples = calloc((size_t)(segment * format->channels * w->values), sizeof(double));
+    w->mended = calloc((size_t)(segment * format->channels * w->values), sizeof(double));
     w->window = calloc((size_t)segment, sizeof(double));
-    w->mended = calloc((size_t)(segment * w->values), sizeof(double));
-    w->power = calloc((size_t)w->bins, sizeof(double));
-    w->sums = calloc((size_t)(w->bins * channels * KINDS), sizeof(double));
-    if (!w->samples || !w->window || !w->mended || !w->power || !w->sums)
+    if (!w->samples || !w->mended || !w->window)
         return plot_fail_memory();
-    const gsig_spectrogram_params params =
-        GSIG_SPECTROGRAM_PARAMS(.window = "hann", .nperseg = segment, .hop = segment);
-    const gsig_status status = gsig_get_window(params.window, segment, GSIG_WINDOW_PERIODIC, w->window);
-    return status ? status : gsig_spectrogram_create(ctx, &params, format, &w->op);
+    return gsig_get_window("hann", segment, GSIG_WINDOW_PERIODIC, w->window);
 }
 
 void welch_destroy(welch *w)
 {
     if (!w)
         return;
-    gsig_op_destroy(w->op);
+    for (average *a = w->averages; a < w->averages + KINDS; a++) {
+        gsig_op_destroy(a->op);
+        free(a->power);
+    }
     free(w->samples);
-    free(w->window);
     free(w->mended);
-    free(w->power);
-    free(w->sums);
+    free(w->window);
     free(w);
 }
 
-/* Draws a line across each gap in every `step`th value, level at an end. Returns how many values were missing. */
-static int64_t bridge(double *x, int64_t count, int64_t step)
+/* Draws a line across each gap in every `step`th value, level at an end. Some value is finite. */
+static void bridge(double *x, int64_t count, int64_t step)
 {
-    int64_t missing = 0;
     for (int64_t begin = 0, end = 0; begin < count; begin = ++end) {
         while (end < count && !isfinite(x[end * step]))
             end++;
         if (end == begin)
             continue;
-        if (end - begin == count)
-            return count;
         const double to = x[(end < count ? end : begin - 1) * step], from = begin ? x[(begin - 1) * step] : to;
         for (int64_t i = begin; i < end; i++)
             x[i * step] = from + (to - from) * (double)(i - begin + 1) / (double)(end - begin + 1);
-        missing += end - begin;
     }
-    return missing;
 }
 
 /* Taking the first sample off first keeps the digits of a small signal on a large offset. */
@@ -148,55 +147,106 @@ static void remove_mean(double *x, const double *window, int64_t count)
         x[i] -= mean;
 }
 
-static double *sum_of(const welch *w, int kind, int channel)
+static double *segment_of(const welch *w, double *all, int channel)
 {
-    return w->sums + (kind * w->channels + channel) * w->bins;
+    return all + channel * w->segment * w->values;
 }
 
-static gsig_status add_segment(welch *w, int channel, const double *samples)
+static int kind_of(const welch *w, const double *x)
 {
-    memcpy(w->mended, samples, (size_t)(w->segment * w->values) * sizeof(double));
-    int64_t missing = 0;
-    for (int i = 0; i < w->values; i++) {
-        const int64_t count = bridge(w->mended + i, w->segment, w->values);
-        missing = count > missing ? count : missing;
+    int kind = WHOLE;
+    for (int part = 0; part < w->values; part++) {
+        int64_t finite = 0;
+        for (int64_t i = 0; i < w->segment; i++)
+            finite += isfinite(x[i * w->values + part]) != 0;
+        if (!finite)
+            return EMPTY;
+        kind = finite < w->segment ? BRIDGED : kind;
     }
-    if (missing == w->segment)
-        return GSIG_OK;
-    if (w->values == 1)
-        remove_mean(w->mended, w->window, w->segment);
+    return kind;
+}
 
-    const gsig_status status = gsig_op_process_host(w->op, &GSIG_BLOCK(.data = w->mended, .frames = w->segment),
-                                                    &GSIG_BLOCK(.data = w->power, .capacity = 1));
-    const int kind = missing ? BRIDGED : WHOLE;
-    double *sum = sum_of(w, kind, channel);
-    for (int64_t i = 0; !status && i < w->bins; i++)
-        sum[i] += w->power[i];
-    w->counts[kind][channel]++;
+static void mend(welch *w, int channel, int kind)
+{
+    double *x = segment_of(w, w->mended, channel);
+    memcpy(x, segment_of(w, w->samples, channel), (size_t)(w->segment * w->values) * sizeof(double));
+    for (int part = 0; kind == BRIDGED && part < w->values; part++)
+        bridge(x + part, w->segment, w->values);
+    if (w->values == 1)
+        remove_mean(x, w->window, w->segment);
+}
+
+static gsig_status add_kind(welch *w, int kind, const int *kinds)
+{
+    average *a = &w->averages[kind];
+    for (int c = 0; c < w->format.channels; c++) {
+        a->counts[c] += kinds[c] == kind;
+        if (kinds[c] == kind)
+            mend(w, c, kind);
+        else
+            memset(segment_of(w, w->mended, c), 0, (size_t)(w->segment * w->values) * sizeof(double));
+    }
+    const gsig_welch_params params = GSIG_WELCH_PARAMS(.window_values = w->window, .nperseg = w->segment,
+                                                       .hop = w->segment, .detrend = GSIG_DETREND_NONE);
+    const gsig_status status = a->given++ ? GSIG_OK : gsig_welch_create(w->ctx, &params, &w->format, &a->op);
+    if (status)
+        return status;
+    if (!a->power && !(a->power = calloc((size_t)(w->bins * w->format.channels), sizeof(double))))
+        return plot_fail_memory();
+    return gsig_op_process_host(a->op, &GSIG_BLOCK(.data = w->mended, .frames = w->segment, .pitch = w->segment),
+                                &GSIG_BLOCK(.data = a->power, .capacity = 1));
+}
+
+/* Adds the segments, which are full, and keeps their second halves. */
+static gsig_status add_segments(welch *w)
+{
+    int kinds[FILTER_PLOT_ROWS] = { 0 };
+    bool present[KINDS + 1] = { false };
+    for (int c = 0; c < w->format.channels; c++) {
+        kinds[c] = kind_of(w, segment_of(w, w->samples, c));
+        present[kinds[c]] = true;
+    }
+    gsig_status status = GSIG_OK;
+    for (int kind = 0; !status && kind < KINDS; kind++)
+        status = present[kind] ? add_kind(w, kind, kinds) : GSIG_OK;
+
+    w->held = w->segment / 2;
+    for (int c = 0; c < w->format.channels; c++) {
+        double *x = segment_of(w, w->samples, c);
+        memcpy(x, x + (w->segment - w->held) * w->values, (size_t)(w->held * w->values) * sizeof(double));
+    }
     return status;
 }
 
 gsig_status welch_add(welch *w, const double *samples, size_t pitch, int64_t frames)
 {
-    const size_t size = (size_t)w->values * sizeof(double);
-    const int64_t overlap = w->segment / 2;
     gsig_status status = GSIG_OK;
-    while (w->op && frames && !status) {
+    while (w->segment && frames && !status) {
         const int64_t count = frames < w->segment - w->held ? frames : w->segment - w->held;
-        const bool full = w->held + count == w->segment;
-        for (int c = 0; !status && c < w->channels; c++) {
-            double *segment = w->samples + c * w->segment * w->values;
-            memcpy(segment + w->held * w->values, samples + c * pitch, (size_t)count * size);
-            if (full) {
-                status = add_segment(w, c, segment);
-                memcpy(segment, segment + (w->segment - overlap) * w->values, (size_t)overlap * size);
-            }
-        }
-        w->held = full ? overlap : w->held + count;
+        for (int c = 0; c < w->format.channels; c++)
+            memcpy(segment_of(w, w->samples, c) + w->held * w->values, samples + c * pitch,
+                   (size_t)(count * w->values) * sizeof(double));
+        w->held += count;
         samples += count * w->values;
         frames -= count;
+        if (w->held == w->segment)
+            status = add_segments(w);
     }
     return status;
+}
+
+gsig_status welch_end(welch *w)
+{
+    gsig_status status = GSIG_OK;
+    for (average *a = w->averages; !status && a < w->averages + KINDS; a++)
+        status = a->op ? gsig_op_drain_host(a->op, &GSIG_BLOCK(.data = a->power, .capacity = 1)) : GSIG_OK;
+    return status;
+}
+
+static double sum_of(const welch *w, int kind, int channel, int64_t bin)
+{
+    const average *a = &w->averages[kind];
+    return a->given ? a->power[channel * w->bins + bin] * (double)a->given : 0;
 }
 
 static int cell_of(const plot_axis *axis, double hz)
@@ -206,13 +256,11 @@ static int cell_of(const plot_axis *axis, double hz)
 
 void welch_finish(const welch *w, int channel, const plot_axis *axis, channel_trace *trace)
 {
-    const int64_t whole = w->counts[WHOLE][channel], all = whole + w->counts[BRIDGED][channel];
+    const int64_t whole = w->averages[WHOLE].counts[channel], all = whole + w->averages[BRIDGED].counts[channel];
     if (!all)
         return;
     trace->bridged = ENOUGH_WHOLE * whole < all;
-    const double *sums[KINDS] = { sum_of(w, WHOLE, channel), sum_of(w, BRIDGED, channel) };
-    const double hz = gsig_op_input_format(w->op)->rate / (double)w->segment,
-                 segments = (double)(trace->bridged ? all : whole);
+    const double hz = w->format.rate / (double)w->segment, segments = (double)(trace->bridged ? all : whole);
     const int64_t first = w->values == 2 ? -(w->segment / 2) : 1,
                   last = w->values == 2 ? first + w->segment - 1 : w->bins - 1;
     for (int64_t begin = first, end = first; begin <= last; begin = end) {
@@ -220,7 +268,7 @@ void welch_finish(const welch *w, int channel, const plot_axis *axis, channel_tr
         double power = 0;
         for (; end <= last && cell_of(axis, hz * (double)end) == cell; end++) {
             const int64_t i = end < 0 ? end + w->segment : end;
-            power += sums[WHOLE][i] + (trace->bridged ? sums[BRIDGED][i] : 0);
+            power += sum_of(w, WHOLE, channel, i) + (trace->bridged ? sum_of(w, BRIDGED, channel, i) : 0);
         }
         const double mean = power / (double)(end - begin) / segments;
         trace->spectrum[trace->n_spectrum++] = (plot_point){ hz * (double)(begin + end - 1) / 2, 10 * log10(mean) };
