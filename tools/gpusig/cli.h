@@ -63,8 +63,8 @@ typedef struct cli_verb {
     cli_exit (*run)(const cli_common *common, const void *arguments);
 } cli_verb;
 
-extern const cli_verb verb_devices, verb_filter, verb_generate, verb_info, verb_ops, verb_response, verb_spectrogram,
-    verb_video;
+extern const cli_verb verb_devices, verb_filter, verb_generate, verb_info, verb_ops, verb_psd, verb_response,
+    verb_spectrogram, verb_video;
 
 /* Reads the words after the verb's name, which end with NULL, and runs it. */
 cli_exit cli_run_verb(const cli_verb *verb, char **words);
@@ -77,6 +77,13 @@ bool cli_parse_time(const char *text, double *seconds);
 
 /* Reads the value of --freq, LO:HI. An end that is left out stays as it is. */
 gsig_status cli_parse_band(const char *text, double *lo, double *hi);
+
+/* If *type is GSIG_AUTO, makes it the index of the path's extension in `types`, which NULL ends; or `usual`, if there
+ * is no path or no extension. */
+gsig_status cli_output_type(const char *path, const char *const *types, int usual, int *type);
+
+/* NAME.VERB.TYPE in the current folder, for the caller to free; NULL if memory ran out. */
+char *cli_output_name(const char *input, const char *verb, const char *type);
 
 /* These print a line on standard error. A warning is printed even with --quiet. */
 cli_exit cli_error(cli_exit code, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -310,8 +310,7 @@ gsig_status filter_picture_write(filter_picture *picture, bool svg, gsig_output 
     lay_out(&p);
     if (!p.figure.status)
         draw(&p, title);
-    const gsig_status status =
-        p.figure.status ? p.figure.status : (svg ? plot_write_svg : plot_write_png)(&p.figure, output);
+    const gsig_status status = plot_figure_finish(&p.figure, svg, output);
 
     for (int i = 0; i < FILTER_PLOT_ROWS; i++) {
         free(p.time[i].ticks);
@@ -320,8 +319,5 @@ gsig_status filter_picture_write(filter_picture *picture, bool svg, gsig_output 
         free(p.rows[i].value_ticks[AFTER].ticks);
         free(p.rows[i].density_ticks.ticks);
     }
-    plot_figure_free(&p.figure);
-    plot_fonts_close(p.figure.fonts);
-    plot_fonts_release_caches();
     return status;
 }

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-static const cli_verb *const verbs[] = { &verb_spectrogram, &verb_filter,   &verb_video, &verb_response,
-                                         &verb_info,        &verb_generate, &verb_ops,   &verb_devices };
+static const cli_verb *const verbs[] = { &verb_spectrogram, &verb_psd,      &verb_filter, &verb_video,  &verb_response,
+                                         &verb_info,        &verb_generate, &verb_ops,    &verb_devices };
 
 static atomic_bool deferring;
 static atomic_int deferred;

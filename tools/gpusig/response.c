@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define LOG_SPAN   1e-7 /* of the highest frequency: how far down a band's edge is looked for */
 #define USUAL_SPAN 1e-3 /* what a log axis shows at least */
@@ -58,14 +57,10 @@ typedef struct job {
 static gsig_status choose_type(job *j)
 {
     const arguments *args = j->args;
-    const char *dot = strrchr(basename(args->output), '.');
-    j->type = args->type != GSIG_AUTO || dot ? args->type : TXT;
-    for (int i = 0; j->type == GSIG_AUTO && dot && types[i]; i++)
-        if (!strcasecmp(dot + 1, types[i]))
-            j->type = i;
-    if (j->type == GSIG_AUTO)
-        return gsig_fail(GSIG_ERROR_INVALID, "%s: cannot write %s; the choices are .png .svg .csv .txt", args->output,
-                         dot);
+    j->type = args->type;
+    const gsig_status status = cli_output_type(args->output, types, TXT, &j->type);
+    if (status)
+        return status;
     if (args->at && (j->type < CSV || args->freq))
         return gsig_fail(GSIG_ERROR_INVALID, "--at is for a table, and takes the place of --freq");
     return GSIG_OK;

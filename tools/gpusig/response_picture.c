@@ -103,14 +103,10 @@ gsig_status response_write_picture(const response_view *view, bool svg, gsig_out
     plot_figure figure = { .palette = &palette };
     plot_point *points = malloc((size_t)view->curve->count * 2 * PANELS * sizeof(*points));
 
-    gsig_status status = points ? plot_fonts_open(title, &figure.fonts) : plot_fail_memory();
-    if (!status) {
+    figure.status = points ? plot_fonts_open(title, &figure.fonts) : plot_fail_memory();
+    if (!figure.status)
         draw(&figure, view, title, points);
-        status = figure.status ? figure.status : (svg ? plot_write_svg : plot_write_png)(&figure, output);
-    }
-    plot_figure_free(&figure);
-    plot_fonts_close(figure.fonts);
-    plot_fonts_release_caches();
+    const gsig_status status = plot_figure_finish(&figure, svg, output);
     free(points);
     return status;
 }

@@ -84,3 +84,13 @@ void plot_figure_free(plot_figure *figure)
         free((char *)figure->items[i].text);
     free(figure->items);
 }
+
+gsig_status plot_figure_finish(plot_figure *figure, bool svg, gsig_output *output)
+{
+    const gsig_status status =
+        figure->status ? figure->status : (svg ? plot_write_svg : plot_write_png)(figure, output);
+    plot_figure_free(figure);
+    plot_fonts_close(figure->fonts);
+    plot_fonts_release_caches();
+    return status;
+}

@@ -78,6 +78,9 @@ void plot_figure_free(plot_figure *figure);
 gsig_status plot_write_png(const plot_figure *figure, gsig_output *output);
 gsig_status plot_write_svg(const plot_figure *figure, gsig_output *output);
 
+/* Writes a figure unless it has failed; then frees it, its fonts and their caches. */
+gsig_status plot_figure_finish(plot_figure *figure, bool svg, gsig_output *output);
+
 /* Encodes an image item as a PNG, and hands its bytes to `write`. */
 typedef gsig_status (*plot_write_fn)(void *user, const void *data, size_t size);
 gsig_status plot_encode_png(const plot_item *image, const plot_palette *palette, plot_write_fn write, void *user);

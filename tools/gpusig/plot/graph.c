@@ -4,11 +4,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define TITLE_GAP  10
-#define PANEL_GAP  20
-#define FOOTER_GAP 8
-#define OVERSHOOT  8   /* a curve that leaves its panel is followed this far */
-#define FINEST     0.2 /* points nearer than this to the last are left out */
+#define TITLE_GAP      10
+#define PANEL_GAP      20
+#define CAPTION_HEIGHT 18
+#define CAPTION_RISE   8
+#define FOOTER_GAP     8
+#define OVERSHOOT      8   /* a curve that leaves its panel is followed this far */
+#define FINEST         0.2 /* points nearer than this to the last are left out */
 
 void plot_curve(plot_figure *figure, const plot_axis *x, const plot_panel *panel, plot_item item)
 {
@@ -37,12 +39,19 @@ static void draw_panel(plot_figure *figure, const plot_graph *graph, int index, 
     const plot_panel *panel = &graph->panels[index];
     plot_grid(figure, box, x, y);
     plot_curve(figure, &graph->x, panel,
-               (plot_item){ .box = box, .colour = plot_ink(index), .stroke = PLOT_CURVE_WIDTH });
+               (plot_item){ .box = box, .colour = plot_ink(index % PLOT_INKS), .stroke = PLOT_CURVE_WIDTH });
     plot_frame(figure, box);
     plot_marks(figure, box, PLOT_BOTTOM, x);
     plot_marks(figure, box, PLOT_LEFT, y);
     plot_labels(figure, box, PLOT_LEFT, y);
     plot_axis_title(figure, box, PLOT_LEFT, y);
+    if (graph->captions)
+        plot_caption(figure,
+                     (plot_item){ .box = { .x = box.x, .y = box.y - CAPTION_RISE },
+                                  .text = graph->captions[index],
+                                  .style = PLOT_CAPTION,
+                                  .colour = PLOT_INK },
+                     box.width);
 }
 
 static void draw_page(plot_figure *figure, const plot_graph *graph, const plot_ticks *x, plot_ticks *y)
@@ -57,7 +66,7 @@ static void draw_page(plot_figure *figure, const plot_graph *graph, const plot_t
     figure->width = box.x + box.width + x->widest / 2 + PLOT_MARGIN;
     box.y = plot_title(figure, box.x, PLOT_MARGIN, graph->title) + TITLE_GAP;
     for (int i = 0; i < graph->n_panels; i++) {
-        box.y += i ? box.height + PANEL_GAP : 0;
+        box.y += (i ? box.height + PANEL_GAP : 0) + (graph->captions ? CAPTION_HEIGHT : 0);
         box.height = graph->panels[i].y.length;
         draw_panel(figure, graph, i, x, &y[i], box);
     }
@@ -69,7 +78,7 @@ static void draw_page(plot_figure *figure, const plot_graph *graph, const plot_t
 
 void plot_graph_draw(plot_figure *figure, const plot_graph *graph)
 {
-    plot_ticks x, y[PLOT_INKS] = { 0 };
+    plot_ticks x, y[PLOT_MAX_PANELS] = { 0 };
     figure->status = plot_ticks_make(&graph->x, figure->fonts, &x);
     for (int i = 0; !figure->status && i < graph->n_panels; i++) {
         plot_axis axis = graph->panels[i].y;

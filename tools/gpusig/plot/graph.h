@@ -4,6 +4,8 @@
 
 #include "plot/axes.h"
 
+#define PLOT_MAX_PANELS 16
+
 typedef struct plot_panel {
     plot_axis y;
     plot_point *points; /* in the axes' units; drawing turns them into pixels, which the figure borrows */
@@ -13,7 +15,8 @@ typedef struct plot_panel {
 typedef struct plot_graph {
     plot_axis x;
     const plot_panel *panels;
-    int n_panels; /* up to PLOT_INKS */
+    const char *const *captions; /* one above each panel, or NULL */
+    int n_panels;
     const char *title;
     const char *const *notes;
     int n_notes;
