@@ -46,12 +46,14 @@
 #include <gpusig/source.h>
 #include <gpusig/spectrogram.h>
 #include <gpusig/status.h>
+#include <gpusig/stft.h>
 #include <gpusig/transcode.h>
 #include <gpusig/uneven.h>
 #include <gpusig/video.h>
 #include <gpusig/video_source.h>
 #include <gpusig/waveform.h>
 #include <gpusig/wavelet.h>
+#include <gpusig/welch.h>
 #include <gpusig/window.h>
 
 #endif

@@ -1,6 +1,7 @@
 /* The list of operators, and creating one from text. */
 #include "pipeline/registry.h"
 #include "core/text.h"
+#include "signal/fourier/fourier.h"
 #include "signal/image/image_op.h"
 #include "signal/mel/mel.h"
 #include "signal/radio/radio.h"
@@ -14,7 +15,7 @@ static const op_class *const classes[] = {
     &op_copy,     &op_crop,     &op_deemphasis, &op_denoise,     &op_equalize, &op_fir_file,   &op_fm_demod,
     &op_format,   &op_gain,     &op_highpass,   &op_lowpass,     &op_medfilt,  &op_median,     &op_melspectrogram,
     &op_mfcc,     &op_notch,    &op_resample,   &op_savgol,      &op_scale,    &op_sharpen,    &op_shift,
-    &op_sobel,    &op_sonogram, &op_sos_file,   &op_spectrogram, &op_wiener,
+    &op_sobel,    &op_sonogram, &op_sos_file,   &op_spectrogram, &op_stft,     &op_welch,      &op_wiener,
 };
 
 /* An info is the first member of its class. */
