@@ -127,16 +127,11 @@ static spectrogram_values read_values(const arguments *args)
 
 static gsig_status read_type(const arguments *args, spectrogram_type *type)
 {
-    const char *dot = args->output ? strrchr(basename(args->output), '.') : NULL;
     const spectrogram_type usual = read_values(args) == SPECTROGRAM_BINS ? SPECTROGRAM_PNG : SPECTROGRAM_NPY;
-    *type = args->type == GSIG_AUTO ? usual : (spectrogram_type)args->type;
-    if (args->type != GSIG_AUTO || !dot)
-        return GSIG_OK;
-    for (*type = 0; spectrogram_types[*type]; ++*type)
-        if (!strcasecmp(dot + 1, spectrogram_types[*type]))
-            return GSIG_OK;
-    return gsig_fail(GSIG_ERROR_INVALID, "%s: the output must end in .png, .svg or .npy, or have a --type",
-                     args->output);
+    int index = args->type;
+    const gsig_status status = cli_output_type(args->output, spectrogram_types, (int)usual, &index);
+    *type = (spectrogram_type)index;
+    return status;
 }
 
 typedef struct flag_use {

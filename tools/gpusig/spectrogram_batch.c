@@ -13,13 +13,7 @@ typedef struct task {
 /* NAME.spectrogram.png in the current folder, unless the plan names it. NULL if memory ran out. */
 static char *name_output(const spectrogram_plan *plan, const char *input)
 {
-    if (plan->output)
-        return strdup(plan->output);
-    const char *name = strcmp(input, "-") ? basename(input) : "stdin";
-    const char *dot = strrchr(name, '.');
-    const int length = (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name));
-    char *output;
-    return asprintf(&output, "%.*s.spectrogram.%s", length, name, spectrogram_types[plan->type]) < 0 ? NULL : output;
+    return plan->output ? strdup(plan->output) : cli_output_name(input, "spectrogram", spectrogram_types[plan->type]);
 }
 
 static int compare_outputs(const void *a, const void *b)

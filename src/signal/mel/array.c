@@ -1,32 +1,19 @@
 /* Mel analysis of a whole array: the operator run once, and then whatever needs the peak of its result. */
 #include "signal/mel/mel.h"
+#include "signal/stft.h"
 
 #include <gpusig/array_math.h>
 #include <gpusig/array_reduce.h>
 
 #include <math.h>
 
-static gsig_status run_once(gsig_op *op, const gsig_block *in, const gsig_array *values)
-{
-    gsig_block out = GSIG_BLOCK(.data = values->view.data, .capacity = op->out.length);
-    TRY(op_feed(op, in, &out));
-    gsig_block rest = block_from(&out, &op->out, out.frames);
-    return rest.capacity ? gsig_op_drain(op, &rest) : GSIG_OK;
-}
-
-/* Gives (frames, the other axes, values). */
+/* Gives (the other axes, values, frames). */
 static gsig_status analyse(const op_class *class, const gsig_mel_params *params, const array_block *in,
                            gsig_array **values)
 {
-    const strided *x = &in->array->view; /* time is last */
     gsig_op *op;
     TRY(op_create(in->array->ctx, class, params, &in->format, &op));
-    int64_t shape[GSIG_MAX_DIMS] = { op->out.length };
-    for (int d = 0; d < x->ndim; d++)
-        shape[d + 1] = d < x->ndim - 1 ? x->shape[d] : op->out.bins;
-    gsig_status status = gsig_array_empty(op->ctx, op->out.dtype, x->ndim + 1, shape, values);
-    if (!status && gsig_array_size(*values))
-        status = run_once(op, &in->block, *values);
+    const gsig_status status = stft_apply(op, in, in->array->view.ndim - 1, values);
     gsig_op_destroy(op);
     return status;
 }
@@ -45,16 +32,18 @@ static gsig_status follow_peak(const gsig_mel_params *params, gsig_array *levels
     return params->ref == GSIG_AUTO ? gsig_subtract(gsig_of(levels), gsig_of(peak), levels, NULL) : GSIG_OK;
 }
 
-static gsig_status apply_dct(mel_bank *dct, const gsig_array *levels, gsig_array **result)
+static gsig_status apply_dct(mel_bank *dct, gsig_array *levels, gsig_array **result)
 {
+    TRY(gsig_array_moveaxis(levels, -1, 0, &levels)); /* as they lie in memory */
     strided shape = levels->view;
     const int64_t items = strided_size(&shape) / dct->matrix.columns;
     shape.shape[shape.ndim - 1] = dct->matrix.rows;
     TRY(array_like(levels->ctx, shape.dtype, &shape, result));
-    if (!items)
-        return GSIG_OK;
-    TRY(mel_bank_upload(dct, levels->ctx));
-    return mel_bank_apply(dct, levels->ctx, NULL, levels->view.data, (*result)->view.data, items);
+    if (items) {
+        TRY(mel_bank_upload(dct, levels->ctx));
+        TRY(mel_bank_apply(dct, levels->ctx, NULL, levels->view.data, (*result)->view.data, items));
+    }
+    return gsig_array_moveaxis(*result, 0, -1, result);
 }
 
 /* The peak is that of the bands, so MFCC's last step waits for it. */
@@ -90,11 +79,7 @@ static gsig_status of_array(const op_class *class, const gsig_array *x, double r
     TRY(array_as_block(x, params.axis, rate, &in));
     const bool needs_peak = isfinite(params.top_db) || params.ref == GSIG_AUTO;
     TRY((needs_peak ? analyse_with_peak : analyse)(class, &params, &in, &values));
-
-    int order[GSIG_MAX_DIMS] = { 0 };
-    for (int d = 0; d < ndim; d++)
-        order[d] = d == params.axis ? ndim : d + (d < params.axis);
-    return gsig_array_transpose(values, order, result);
+    return gsig_array_moveaxis(values, -2, params.axis, result);
 }
 
 gsig_status gsig_melspectrogram(const gsig_array *x, double rate, const gsig_mel_params *params, gsig_array **result)
