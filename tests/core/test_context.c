@@ -56,13 +56,13 @@ static void the_context_survives_running_out_of_memory(void **state)
 static void plans_are_shared_and_the_cache_is_bounded(void **state)
 {
     const kernel_fft *held, *other;
-    assert_ok(fft_acquire(*state, &(fft_shape){ GSIG_FLOAT32, 48, 2, false }, &held));
+    assert_ok(fft_acquire(*state, &(fft_shape){ GSIG_FLOAT32, 48, .batch = 2 }, &held));
     for (int64_t batch = 1; batch <= 40; batch++) {
-        assert_ok(fft_acquire(*state, &(fft_shape){ GSIG_COMPLEX128, 32768, batch, false }, &other));
+        assert_ok(fft_acquire(*state, &(fft_shape){ GSIG_COMPLEX128, 32768, .batch = batch }, &other));
         fft_release(*state, other);
         assert_in_range(fft_trim(*state, SIZE_MAX), 1, FFT_CACHE_SIZE);
     }
-    assert_ok(fft_acquire(*state, &(fft_shape){ GSIG_FLOAT32, 48, 2, false }, &other));
+    assert_ok(fft_acquire(*state, &(fft_shape){ GSIG_FLOAT32, 48, .batch = 2 }, &other));
     assert_ptr_equal(held, other);
     fft_release(*state, other);
     fft_release(*state, held);
