@@ -43,13 +43,32 @@ GSIG_END_DECLS
 #define SIN_PI(x) sin(M_PI *(x))
 #endif
 
+/* log |1 + u| to a few units in the last place, or NaN where that is not finite. The libraries' logarithms branch,
+ * which keeps a GPU from overlapping a thread's several times. With |1 + u| = 2^e (1 + f), it sums 2 atanh(f / (2 +
+ * f)). */
+KERNEL_INLINE double wave_log(double u)
+{
+    const double x = fabs(1 + u);
+    union {
+        double value;
+        int64_t bits;
+    } m = { x };
+    const int e = ((int)(m.bits >> 32) - 0x3FE6A09E) >> 20; /* so that 1 + f is within a root of 2 of 1 */
+    m.bits -= e * ((int64_t)1 << 52);
+    const double f = !e && u > -1 ? u : m.value - 1, s = f / (2 + f), square = s * s;
+    double sum = 2.0 / 19;
+    for (int k = 17; k > 0; k -= 2)
+        sum = sum * square + 2.0 / k;
+    return x > 0 && isfinite(x) ? e * M_LN2 + s * sum : NAN;
+}
+
 KERNEL_INLINE double wave_cycles(wave_kind kind, const double c[4], double t)
 {
     const double u = c[2] * t;
     if (kind == WAVE_EXPONENTIAL)
         return c[0] + c[1] * expm1(u);
     if (kind == WAVE_LOGARITHMIC)
-        return c[0] + c[1] * (fabs(u) < 0x1p-6 ? log1p(u) : log(fabs(1 + u))); /* log1p is slower */
+        return c[0] + c[1] * wave_log(u);
     return kind == WAVE_GAUSSIAN ? c[1] * t : c[0] + t * (c[1] + t * (c[2] + t * c[3]));
 }
 

@@ -17,17 +17,17 @@ __global__ void wave_kernel(const __grid_constant__ wave_job job)
     for (int k = 0; k < PER_THREAD; k++)
         times[k] =
             first + k * EACH_THREADS < job.count ? static_cast<const T *>(job.times)[first + k * EACH_THREADS] : 0;
+    T parts[PER_THREAD][WAVE_PARTS] = {};
+#pragma unroll
+    for (int k = 0; k < PER_THREAD; k++)
+        wave_at(&job, KIND, min(first + k * EACH_THREADS, job.count - 1), times[k], parts[k]);
 #pragma unroll
     for (int k = 0; k < PER_THREAD; k++) {
         const int64_t i = first + k * EACH_THREADS;
-        if (i >= job.count)
-            return;
-        T parts[WAVE_PARTS] = {};
-        wave_at(&job, KIND, i, times[k], parts);
 #pragma unroll
         for (int part = 0; part < PARTS; part++)
-            if (job.parts[part])
-                static_cast<T *>(job.parts[part])[i * job.stride] = parts[part];
+            if (job.parts[part] && i < job.count)
+                static_cast<T *>(job.parts[part])[i * job.stride] = parts[k][part];
     }
 }
 

@@ -100,6 +100,9 @@ gsig_status array_rows(const gsig_array *array, int axis, gsig_array **rows);
 /* An unscaled FFT of `n` points along the last axis. On the CPU, the result's rows may have gaps between them. */
 gsig_status array_transform(const gsig_array *rows, bool real, bool inverse, int64_t n, gsig_array **result);
 
+/* A floating-point matrix, contiguous and not empty, times its conjugate transpose. Call it in a scope. */
+gsig_status array_gram(const gsig_array *x, gsig_array **result);
+
 /* The least and greatest element, on the host. Call it in a scope. */
 gsig_status array_range(const gsig_array *x, double range[2]);
 

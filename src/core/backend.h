@@ -43,6 +43,7 @@ typedef struct matrix_product {
     } a, b;
     char *c;
     bool tf32;
+    bool adjoint; /* b, which is transposed, is conjugated too */
 } matrix_product;
 
 /* Source code, and what it is compiled to. The compiler's results are allocated with malloc(). */

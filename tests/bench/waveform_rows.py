@@ -34,8 +34,9 @@ CASES = {
         for method in ours.METHODS
     },
     "signal chirp float64": functools.partial(wave, name="chirp", args=(20.0, 10.0, 20_000.0), dtype="float64"),
-    "signal sawtooth": functools.partial(wave, name="sawtooth", args=(0.3,), end=10_000),
-    "signal square": functools.partial(wave, name="square", args=(0.3,), end=10_000),
+    # CuPy cannot compile these two for float32.
+    "signal sawtooth": functools.partial(wave, name="sawtooth", args=(0.3,), end=10_000, dtype="float64"),
+    "signal square": functools.partial(wave, name="square", args=(0.3,), end=10_000, dtype="float64"),
     "signal gausspulse": functools.partial(wave, name="gausspulse", end=0.003),
     "signal unit_impulse": impulse,
 }

@@ -127,3 +127,20 @@ gsig_status gsig_dot(const gsig_array *a, const gsig_array *b, const gsig_matmul
 {
     RETURN_SCOPED(a->ctx, dot(a, b, params, result), result);
 }
+
+gsig_status array_gram(const gsig_array *x, gsig_array **result)
+{
+    const strided *s = &x->view;
+    const int64_t rows = s->shape[0], length = s->shape[1];
+    TRY(gsig_array_empty(x->ctx, s->dtype, 2, (int64_t[]){ rows, rows }, result));
+    const matrix_product p = { s->dtype,
+                               rows,
+                               rows,
+                               length,
+                               .batch = 1,
+                               .a = { s->data, false, length, 0 },
+                               .b = { s->data, true, length, 0 },
+                               .c = (*result)->view.data,
+                               .adjoint = dtype_is_complex(s->dtype) };
+    return x->ctx->backend->multiply(x->ctx->queue, &p);
+}

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <string.h>
 
-enum { ROW_MAJOR = 101, PLAIN = 111, TRANSPOSED = 112 }; /* fixed by the CBLAS standard */
+enum { ROW_MAJOR = 101, PLAIN = 111, TRANSPOSED = 112, ADJOINT = 113 }; /* fixed by the CBLAS standard */
 
 #define GEMM(scalar) (int, int, int, int, int, int, scalar, const void *, int, const void *, int, scalar, void *, int)
 
@@ -43,8 +43,11 @@ static void multiply_task(const void *job, int64_t begin, int64_t end, int worke
     flush_denormals(false);
     for (int64_t i = 0; i < p->batch; i++) {
 #define RUN_GEMM(function, one, zero)                                                                                  \
-    function(ROW_MAJOR, p->a.transposed ? TRANSPOSED : PLAIN, p->b.transposed ? TRANSPOSED : PLAIN, (int)p->m,         \
-             (int)p->n, (int)p->k, one, p->a.data + i * p->a.step * size, (int)p->a.pitch,                             \
+    function(ROW_MAJOR, p->a.transposed ? TRANSPOSED : PLAIN,                                                          \
+             p->adjoint        ? ADJOINT                                                                               \
+             : p->b.transposed ? TRANSPOSED                                                                            \
+                               : PLAIN,                                                                                \
+             (int)p->m, (int)p->n, (int)p->k, one, p->a.data + i * p->a.step * size, (int)p->a.pitch,                  \
              p->b.data + i * p->b.step * size, (int)p->b.pitch, zero, p->c + i * p->m * p->n * size, (int)p->n)
         if (p->dtype == GSIG_FLOAT32)
             RUN_GEMM(gemm.s, 1, 0);

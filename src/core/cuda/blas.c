@@ -53,8 +53,9 @@ gsig_status cuda_multiply(kernel_queue *queue, const matrix_product *p)
     const bool wide = dtype_is_double(p->dtype);
     const void *one = wide ? (const void *)double_one : single_one;
     const cudaDataType type = types[p->dtype];
-    const cublasOperation_t a = p->a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
-                            b = p->b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+    const cublasOperation_t a = p->a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N, b = p->adjoint        ? CUBLAS_OP_C
+                                                                                 : p->b.transposed ? CUBLAS_OP_T
+                                                                                                   : CUBLAS_OP_N;
     const cublasComputeType_t compute = wide      ? CUBLAS_COMPUTE_64F
                                         : p->tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32
                                                   : CUBLAS_COMPUTE_32F;

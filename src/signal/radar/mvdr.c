@@ -3,7 +3,6 @@
 #include "core/complex.h"
 #include "signal/compose.h"
 
-#include <gpusig/array_linalg.h>
 #include <gpusig/radar.h>
 
 #include <float.h>
@@ -12,14 +11,12 @@
 /* The covariance's scale does not change the weights. */
 static gsig_status covariance_of(const gsig_array *x, gsig_array **covariance)
 {
-    gsig_array *centred, *mean, *adjoint;
+    gsig_array *centred, *mean;
     TRY(gsig_array_astype(x, dtype_promote(x->view.dtype, GSIG_FLOAT64), &centred));
     TRY(gsig_mean(centred, 1, &mean));
     TRY(gsig_array_expand_dims(mean, 1, &mean));
     TRY(gsig_subtract(gsig_of(centred), gsig_of(mean), centred, NULL));
-    TRY(gsig_conj(centred, NULL, &adjoint));
-    TRY(gsig_array_transpose(adjoint, NULL, &adjoint));
-    return gsig_matmul(centred, adjoint, NULL, covariance);
+    return array_gram(centred, covariance);
 }
 
 /* Replaces the lower triangle with L, where R + loading = L L'. */
