@@ -6,6 +6,8 @@
 #include <gpusig/pad.h>
 #include <gpusig/spectrogram.h>
 
+#include <math.h>
+
 GSIG_BEGIN_DECLS
 
 #define GSIG_MAX_MELS 4096
@@ -72,8 +74,8 @@ typedef struct gsig_mel_params {
     .struct_size = sizeof(gsig_mel_params), .n_mels = 128, .nfft = 2048, .hop = GSIG_AUTO, .nperseg = GSIG_AUTO,       \
     .window = "hann", .window_values = NULL, .fmin = 0, .fmax = GSIG_AUTO, .scale = GSIG_MEL_SCALE_SLANEY,             \
     .norm = GSIG_MEL_NORM_SLANEY, .center = true, .pad = GSIG_PAD_ZERO, .normalized = GSIG_MEL_NORMALIZED_NONE,        \
-    .units = GSIG_MEL_LINEAR, .power = 2, .amin = 1e-10, .offset = 0, .ref = 1, .top_db = __builtin_inf(),             \
-    .n_mfcc = 20, .lifter = 0, .ortho = true, .axis = -1
+    .units = GSIG_MEL_LINEAR, .power = 2, .amin = 1e-10, .offset = 0, .ref = 1, .top_db = INFINITY, .n_mfcc = 20,      \
+    .lifter = 0, .ortho = true, .axis = -1
 #define GSIG_MEL_PARAMS(...)  ((gsig_mel_params){ GSIG_MEL_DEFAULTS, __VA_ARGS__ })
 #define GSIG_MFCC_PARAMS(...) GSIG_MEL_PARAMS(.units = GSIG_MEL_DB, __VA_ARGS__)
 

@@ -241,7 +241,7 @@ def test_a_gap_stays_local_in_spectra_after_a_filter(run):
     x[1000, 0] = np.nan
     spectra = run("highpass=20,spectrogram", x)
     assert np.isfinite(spectra).all()
-    assert "interpolated, since an IIR filter would spread it" in run.said
+    assert "interpolated, since the chain would spread it" in run.said
     assert 0 < np.isnan(run("spectrogram", x)).any(axis=(1, 2)).sum() <= 4
 
 

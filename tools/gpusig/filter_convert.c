@@ -116,7 +116,7 @@ static void warn_of_gaps(const conversion *c, const gsig_gaps_info *gaps)
     };
     const bool forced = gaps->nan == GSIG_NAN_INTERP && c->job->params->nan == GSIG_NAN_KEEP;
     const bool spectra = gsig_op_output_format(gsig_pipeline_get_op(c->pipeline))->media == GSIG_MEDIA_SPECTRA;
-    const char *reason = spectra ? ", since an IIR filter would spread it" : ", since the output cannot hold NaN";
+    const char *reason = spectra ? ", since the chain would spread it" : ", since the output cannot hold NaN";
     char time[48] = "";
     if (true_rate(c) > 0)
         snprintf(time, sizeof(time), " (%.9g s)", (double)gaps->first_frame / true_rate(c));
