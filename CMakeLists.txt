@@ -18,8 +18,10 @@ target_link_libraries(gpusig PRIVATE gpusig_objects)
 target_include_directories(gpusig PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_options(gpusig PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/gpusig.map" LINKER:--as-needed)
-set_target_properties(gpusig PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
-                                        LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/gpusig.map)
+set_target_properties(gpusig PROPERTIES SOVERSION 0 LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/gpusig.map)
+if(NOT SKBUILD) # a wheel has no links, and would hold a copy for each name
+  set_target_properties(gpusig PROPERTIES VERSION ${PROJECT_VERSION})
+endif()
 
 add_subdirectory(kernels)
 add_subdirectory(src/core)
@@ -27,6 +29,9 @@ add_subdirectory(src/signal)
 add_subdirectory(src/pipeline)
 add_subdirectory(tools/gpusig)
 add_subdirectory(plugins/gstreamer)
+if(GPUSIG_PYTHON)
+  add_subdirectory(python)
+endif()
 include(cmake/Install.cmake)
 
 if(GPUSIG_TESTS)

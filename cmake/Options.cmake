@@ -3,6 +3,7 @@
 set(GPUSIG_CUDA AUTO CACHE STRING "Build the CUDA backend: ON, OFF, or AUTO for whenever it can be")
 set(GPUSIG_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined or thread")
 option(GPUSIG_TESTS "Build the tests and samples" OFF)
+option(GPUSIG_PYTHON "Build the Python package's extension, which needs cffi" OFF)
 option(GPUSIG_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)

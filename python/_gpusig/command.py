@@ -1,0 +1,11 @@
+"""The command gpusig, which lies beside this file. It is outside the package so that starting it imports nothing."""
+
+import os
+import signal
+import sys
+
+
+def main() -> None:
+    for ignored in (signal.SIGPIPE, signal.SIGXFSZ):  # by Python, which the command would inherit
+        signal.signal(ignored, signal.SIG_DFL)
+    os.execv(os.path.join(os.path.dirname(__file__), "bin", "gpusig"), ["gpusig", *sys.argv[1:]])

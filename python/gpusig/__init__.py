@@ -1,0 +1,7 @@
+"""GPU signal processing. gpusig.signal stands in for scipy.signal."""
+
+from gpusig._devices import devices, free_memory, get_device, set_device
+from gpusig._library import DeviceError, lib, text
+
+__all__ = ["DeviceError", "devices", "free_memory", "get_device", "set_device"]
+__version__ = text(lib.gsig_version())

@@ -1,0 +1,141 @@
+"""One call on arrays: it finds the device, brings the arguments there, and gives results in the caller's kind."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from gpusig import _devices, _dlpack
+from gpusig._library import Handle, check, ffi, lib, struct, text, unsupported
+
+Array = Any  # NumPy's, anything that it converts, or an array of CuPy, PyTorch or JAX
+
+DTYPES = [np.dtype(text(lib.gsig_dtype_name(code))) for code in range(lib.GSIG_UINT32 + 1)]
+CODES = {dtype: code for code, dtype in enumerate(DTYPES)}
+KEPT_BYTES = 256 << 20  # that a context keeps for later calls on host arrays
+
+
+def shape_of(array: Handle) -> tuple[int, ...]:
+    return tuple(ffi.unpack(lib.gsig_array_shape(array), lib.gsig_array_ndim(array)))
+
+
+def dtype_of(array: Handle) -> np.dtype[Any]:
+    return DTYPES[int(lib.gsig_array_dtype(array))]
+
+
+def to_numpy(array: Handle) -> NDArray[Any]:
+    """A copy on the host, for which it waits."""
+    host = np.empty(shape_of(array), dtype_of(array))
+    check(lib.gsig_array_to_host(array, ffi.from_buffer(host)))
+    return host
+
+
+def _on_host(x: Array) -> NDArray[Any]:
+    """In a type that the library has. Half precision becomes single, and uint64 double."""
+    if isinstance(x, np.ma.MaskedArray) and np.ma.is_masked(x):
+        unsupported("masked values")
+    host = np.from_dlpack(x) if _dlpack.is_foreign(x) else np.asarray(x)
+    if host.dtype in CODES:
+        return host
+    name = {"float16": "float32", "uint64": "float64"}.get(host.dtype.name, host.dtype.name)
+    if host.dtype.kind not in "biufc" or np.dtype(name) not in CODES:
+        unsupported(f"arrays of {host.dtype}")
+    return host.astype(name)
+
+
+class Call:
+    """A `with` block around the C calls for some `arrays`, among which a None is passed over. It runs on the GPU and
+    the stream of the first that is on one, and else where set_device() says. All arrays made in it end with it."""
+
+    def __init__(self, *arrays: Array) -> None:
+        origins = [_dlpack.origin_of(x) for x in arrays if _dlpack.is_foreign(x)]
+        self.origin = next(
+            (o for o in origins if o.gpu is not None), origins[0] if origins else _dlpack.Origin(np, None)
+        )
+        if any(o.gpu is not None and o[:2] != self.origin[:2] for o in origins):
+            raise ValueError("the arrays are on different GPUs, or of different libraries")
+        if self.origin.gpu is None:
+            self._device = _devices.device_for(sum(getattr(x, "nbytes", 0) for x in arrays))
+        else:
+            self._device = f"gpu:{self.origin.gpu}"
+        self._kept: list[object] = []
+
+    def __enter__(self) -> "Call":
+        self.origin.guard.__enter__()
+        try:
+            self._context = _devices.borrow(self._device, self.origin.stream, self.origin.owner)
+        except BaseException:
+            self.origin.guard.__exit__(None, None, None)
+            raise
+        self.context: Handle = self._context.handle
+        self._scope = lib.gsig_scope_begin(self.context)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        lib.gsig_scope_end(self._scope, ffi.NULL, 0)
+        if self.origin.gpu is None and lib.gsig_pool_get_stats(self.context).idle > KEPT_BYTES:
+            lib.gsig_pool_trim(self.context)
+        _devices.give_back(self._context)
+        self.origin.guard.__exit__(None, None, None)
+
+    def run(self, function: Callable[..., int], *arguments: object) -> Handle:
+        """The array that a function gives in its last argument."""
+        result = ffi.new("gsig_array **")
+        check(function(*arguments, result))
+        return result[0]
+
+    def run_many(self, count: int, function: Callable[..., int], *arguments: object) -> list[Handle]:
+        """The same for the last `count`."""
+        results = ffi.new("gsig_array *[]", count)
+        check(function(*arguments, *(results + index for index in range(count))))
+        return list(results)
+
+    def array(self, x: Array, dtype: DTypeLike | None = None) -> Handle:
+        """One of the call's arrays, or any in host memory, on the call's device: in place if it is there already."""
+        if self.origin.gpu is not None and _dlpack.is_foreign(x) and _on_gpu(x):
+            array = _dlpack.take(self._context, x)
+        else:
+            array = self._from_host(_on_host(x))
+        return array if dtype is None else self.astype(array, dtype)
+
+    def signal(self, x: Array) -> Handle:
+        """The same in floating point. Integers become float64 as in SciPy, where the library would read PCM."""
+        array = self.array(x)
+        return array if dtype_of(array).kind in "fc" else self.astype(array, np.float64)
+
+    def astype(self, array: Handle, dtype: DTypeLike) -> Handle:
+        if np.dtype(dtype) not in CODES:
+            unsupported(f"arrays of {np.dtype(dtype)}")
+        return array if dtype_of(array) == dtype else self.run(lib.gsig_array_astype, array, CODES[np.dtype(dtype)])
+
+    def _from_host(self, x: NDArray[Any]) -> Handle:
+        if self._device != "cpu" or x.ctypes.data % x.itemsize or any(stride % x.itemsize for stride in x.strides):
+            dense = ffi.from_buffer(np.asarray(x, order="C"))
+            return self.run(lib.gsig_array_from_host, self.context, CODES[x.dtype], x.ndim, x.shape, dense)
+        self._kept.append(x)
+        shape, strides = (ffi.new("int64_t[]", v) for v in (x.shape, [stride // x.itemsize for stride in x.strides]))
+        data = ffi.cast("void *", x.ctypes.data)
+        params = struct("wrap_params", data=data, dtype=CODES[x.dtype], ndim=x.ndim, shape=shape, strides=strides)
+        return self.run(lib.gsig_array_wrap, self.context, params)
+
+    def result(self, array: Handle) -> Array:
+        """As the caller's kind of array; for NumPy, a scalar if it has no axes."""
+        if self.origin.gpu is None:
+            host = to_numpy(array)
+            return host[()] if self.origin.module is np and not host.ndim else self._adopt(host)
+        strides = ffi.unpack(lib.gsig_array_strides(array), lib.gsig_array_ndim(array))
+        if self.origin.stream == _devices.NO_STREAM or min(strides, default=1) < 1:  # JAX and PyTorch take no other
+            array = self.run(lib.gsig_array_contiguous, array)
+        return _dlpack.give(self._context, array, self.origin)
+
+    def host_result(self, values: NDArray[Any]) -> Array:
+        """The same for values that were worked out on the host."""
+        return self._adopt(values) if self.origin.gpu is None else self.result(self.array(values))
+
+    def _adopt(self, host: NDArray[Any]) -> Array:
+        return host if self.origin.module is np else self.origin.module.asarray(host)
+
+
+def _on_gpu(x: Array) -> bool:
+    return bool(getattr(x, "is_cuda", False)) or x.__dlpack_device__()[0] in (_dlpack.CUDA, _dlpack.CUDA_MANAGED)

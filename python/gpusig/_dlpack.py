@@ -1,0 +1,98 @@
+"""Other libraries' arrays: whose they are, on which stream, and their DLPack capsules."""
+
+import contextlib
+import ctypes
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpusig._devices import NO_STREAM, Context
+from gpusig._library import Handle, check, ffi, lib
+
+CUDA, CUDA_MANAGED = 2, 13  # DLPack's types of device
+PER_THREAD = 2  # cudaStreamPerThread, on which no context can work
+FRESH, USED = b"dltensor", b"used_dltensor"
+
+
+def _api(name: str, result: Any, *arguments: Any) -> Callable[..., Any]:
+    return ctypes.PYFUNCTYPE(result, *arguments)((f"PyCapsule_{name}", ctypes.pythonapi))
+
+
+_new = _api("New", ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)
+_pointer = _api("GetPointer", ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+_is_valid = _api("IsValid", ctypes.c_int, ctypes.py_object, ctypes.c_char_p)
+_set_name = _api("SetName", ctypes.c_int, ctypes.py_object, ctypes.c_char_p)
+
+
+class Origin(NamedTuple):
+    """The library and the device of a caller's array, to which results return."""
+
+    module: Any
+    gpu: int | None
+    stream: int = NO_STREAM  # the library's current one, if it says
+    owner: object = None  # of that
+    guard: AbstractContextManager[Any] = contextlib.nullcontext()  # restores the library's current device
+
+
+def is_foreign(x: object) -> bool:
+    return not isinstance(x, np.ndarray) and hasattr(x, "__dlpack__")
+
+
+def origin_of(x: Any) -> Origin:
+    cupy, torch = sys.modules.get("cupy"), sys.modules.get("torch")
+    if cupy and isinstance(x, cupy.ndarray):
+        stream = cupy.cuda.get_current_stream(x.device.id)
+        return Origin(cupy, x.device.id, NO_STREAM if stream.ptr == PER_THREAD else stream.ptr, stream, x.device)
+    if torch and isinstance(x, torch.Tensor):
+        if not x.is_cuda:
+            return Origin(torch, None)
+        index = x.get_device()
+        return Origin(torch, index, torch.cuda.current_stream(index).cuda_stream, guard=torch.cuda.device(index))
+    kind, index = x.__dlpack_device__()
+    module = x.__array_namespace__() if hasattr(x, "__array_namespace__") else np
+    return Origin(module, index if kind in (CUDA, CUDA_MANAGED) else None)
+
+
+def take(context: Context, x: Any) -> Handle:
+    """An array over the memory of `x`. On its library's own stream nothing waits. On another, that stream waits for
+    the library, and the array's end for that stream."""
+    shared = context.stream != NO_STREAM
+    capsule = x.__dlpack__(
+        stream=NO_STREAM if shared else int(ffi.cast("intptr_t", lib.gsig_context_stream(context.handle)))
+    )
+    tensor, array = ffi.cast("struct DLManagedTensor *", _pointer(capsule, FRESH)), ffi.new("gsig_array **")
+    check(lib.gsig_array_from_dlpack(context.handle, tensor, ffi.cast("void *", context.stream), array))
+    _set_name(capsule, USED)
+    return array[0]
+
+
+class _Offer:
+    """What a library's from_dlpack() takes."""
+
+    def __init__(self, context: Context, array: Handle, gpu: int | None) -> None:
+        self.context, self.array, self.gpu = context, array, gpu
+        self.capsules: list[object] = []
+
+    def __dlpack_device__(self) -> tuple[int, int | None]:
+        return CUDA, self.gpu
+
+    def __dlpack__(self, **_: object) -> object:
+        """The consumer is on the context's stream, or else this waits: its stream may not outlive the result."""
+        tensor = ffi.new("struct DLManagedTensor **")
+        check(lib.gsig_array_to_dlpack(self.array, ffi.cast("void *", self.context.stream), tensor))
+        self.capsules.append(_new(int(ffi.cast("uintptr_t", tensor[0])), FRESH, None))
+        return self.capsules[-1]
+
+
+def give(context: Context, array: Handle, origin: Origin) -> Any:
+    """The origin's kind of array, over the same memory."""
+    offer = _Offer(context, array, origin.gpu)
+    try:
+        return origin.module.from_dlpack(offer)
+    finally:
+        for capsule in offer.capsules:
+            if _is_valid(capsule, FRESH):
+                lib.delete_tensor(ffi.cast("struct DLManagedTensor *", _pointer(capsule, FRESH)))

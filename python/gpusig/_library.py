@@ -1,0 +1,98 @@
+"""Calling the C library: its statuses as exceptions, and its params structs. Each call releases the GIL."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, NoReturn, TypeVar
+
+import numpy as np
+from _gpusig.native import ffi, lib
+from numpy.typing import ArrayLike, NDArray
+
+__all__ = [
+    "DeviceError",
+    "Handle",
+    "check",
+    "choose",
+    "doubles",
+    "ffi",
+    "lib",
+    "pointer",
+    "struct",
+    "text",
+    "unsupported",
+]
+
+Handle = Any  # a cffi pointer
+T = TypeVar("T")
+
+
+class DeviceError(RuntimeError):
+    """The GPU that was asked for is not there, or it failed."""
+
+
+DeviceError.__module__ = "gpusig"
+
+_EXCEPTIONS: dict[int, type[Exception]] = {
+    lib.GSIG_ERROR_INVALID: ValueError,
+    lib.GSIG_ERROR_IO: OSError,
+    lib.GSIG_ERROR_DATA: ValueError,
+    lib.GSIG_ERROR_UNSUPPORTED: NotImplementedError,
+    lib.GSIG_ERROR_MEMORY: MemoryError,
+    lib.GSIG_ERROR_NO_DEVICE: DeviceError,
+    lib.GSIG_ERROR_DEVICE: DeviceError,
+}
+
+
+def text(string: Handle) -> str:
+    return os.fsdecode(ffi.string(string))
+
+
+def check(status: int) -> None:
+    if status:
+        raise _EXCEPTIONS.get(status, RuntimeError)(text(lib.gsig_last_error()))
+
+
+def unsupported(what: str) -> NoReturn:
+    raise NotImplementedError(f"gpusig does not support {what}")
+
+
+def choose(argument: str, value: object, choices: Mapping[Any, T]) -> T:
+    try:
+        return choices[value]
+    except (KeyError, TypeError):
+        raise ValueError(f"{argument} must be one of {', '.join(map(repr, choices))}, not {value!r}") from None
+
+
+def doubles(values: ArrayLike, argument: str, *, allow_complex: bool = False) -> NDArray[Any]:
+    """Coefficients and the like, from any library and device, as contiguous float64 or complex128 on the host."""
+    for method in ("get", "cpu"):  # CuPy's and PyTorch's
+        if hasattr(values, "__dlpack__") and hasattr(values, method):
+            values = getattr(values, method)()
+    array = np.asarray(values)
+    if array.dtype.kind == "c" and not allow_complex:
+        unsupported(f"a complex {argument}")
+    return np.asarray(array, np.complex128 if array.dtype.kind == "c" else np.float64, order="C")
+
+
+def pointer(array: NDArray[Any]) -> Handle:
+    """To a contiguous array's int64s, or else its doubles. It keeps the array alive."""
+    return ffi.from_buffer("int64_t[]" if array.dtype == np.int64 else "double[]", array)
+
+
+def struct(name: str, /, **fields: object) -> Handle:
+    """A new gsig_NAME with the library's defaults, in which None leaves a field. It keeps its text and arrays alive."""
+    made = ffi.new(f"gsig_{name} *", getattr(lib, f"gsig_{name}_defaults")())
+    kept = []
+    for key, given in fields.items():
+        value = given
+        if isinstance(given, str | os.PathLike):
+            encoded = os.fsencode(given)
+            if b"\0" in encoded:
+                raise ValueError(f"{key} has a NUL in it")
+            value = ffi.new("char[]", encoded)
+        elif isinstance(given, np.ndarray):
+            value = pointer(given) if given.ndim else given.item()
+        if value is not None:
+            setattr(made, key, value)
+            kept.append(value)
+    return ffi.gc(made, lambda _: kept)

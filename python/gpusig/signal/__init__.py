@@ -1,0 +1,4 @@
+"""The functions of scipy.signal that gpusig has, with their signatures, for NumPy, CuPy, PyTorch and JAX arrays."""
+
+# ruff: noqa: F403
+from gpusig.signal._iir import *
