@@ -27,7 +27,7 @@ typedef struct gsig_sink_params {
     const char *container; /* an extension such as "wav", "flac" or "npy"; NULL takes the output's, or else WAV */
 
     /* NULL, or where the samples came from, read from its start. It must outlive the sink. The file keeps what it can
-     * of it: names, units, speakers, and a table's dialect, time and text. */
+     * of it: names, units, speakers, and a table's dialect, time and text. With other channels, only its start. */
     gsig_source *like;
 } gsig_sink_params;
 

@@ -76,6 +76,7 @@ static gsig_status open_sink(gsig_output *output, const gsig_sink_params *params
     s->writer = (writer){ .output = output,
                           .name = output_name(output),
                           .type = p.sample_type,
+                          .origin = p.like,
                           .like = p.like,
                           .parts = parts,
                           .n_parts = n_parts };

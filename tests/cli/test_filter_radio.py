@@ -1,6 +1,7 @@
 """The verb `filter` with chains that turn complex samples real, or one channel into many."""
 
 import json
+from datetime import datetime
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from scipy.io import wavfile
 
 import radio_binding as radio
 import test_edf as edf
+import test_miniseed as miniseed
 from reference import in_double, noise, relative_rms
 
 
@@ -59,6 +61,31 @@ def test_signals_at_several_rates_are_not_split(gpusig, tmp_path):
     (tmp_path / "in.edf").write_bytes(edf.make([edf.wave("a", 100), edf.wave("b", 50)]))
     assert "--columns" in gpusig("filter", "channelize=2,am_demod", "in.edf", "-o", "out.edf", code=2).stderr
     gpusig("filter", "channelize=2,am_demod", "in.edf", "-o", "out.edf", "--columns", "b")
+
+
+def test_channels_keep_the_start(gpusig, tmp_path):
+    (tmp_path / "in.edf").write_bytes(edf.make([edf.wave("a", 100)]))
+    for name in ("out.edf", "out.mseed", "out.sigmf-meta"):
+        gpusig("filter", "channelize=2,am_demod", "in.edf", "-o", name)
+    header, _ = edf.parse(tmp_path / "out.edf")
+    assert (header["date"], header["time"]) == ("02.03.02", "14.27.05")
+    seconds = (datetime(2002, 3, 2, 14, 27, 5) - miniseed.START).total_seconds()
+    assert [trace[1] for trace in miniseed.parse(tmp_path / "out.mseed")] == [seconds] * 2
+    (capture,) = json.loads((tmp_path / "out.sigmf-meta").read_text())["captures"]
+    assert capture["core:datetime"] == "2002-03-02T14:27:05.000000Z"
+
+
+def test_channels_are_given_no_rate_that_the_input_lacks(gpusig, tmp_path):
+    np.save(tmp_path / "in.npy", np.ones(100))
+    for name in ("out.csv", "out.sigmf-meta"):
+        gpusig("filter", "channelize=2,am_demod", "in.npy", "-o", name)
+    assert np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1).shape == (50, 2)
+    assert "core:sample_rate" not in json.loads((tmp_path / "out.sigmf-meta").read_text())["global"]
+
+
+def test_the_loss_of_a_tables_other_columns_is_reported(gpusig, tmp_path):
+    (tmp_path / "in.csv").write_text("time (s),x,note\n" + "".join(f"{100 + i},{i % 3},n\n" for i in range(20)))
+    assert "no column is copied" in gpusig("filter", "channelize=2,am_demod", "in.csv", "-o", "out.csv").stderr
 
 
 @pytest.mark.parametrize(

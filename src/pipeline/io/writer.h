@@ -18,9 +18,10 @@ typedef struct writer {
     int variant;           /* the container's */
     gsig_format format;    /* of the caller's blocks */
     gsig_sample_type type; /* never AUTO; open refuses one that it cannot store */
-    gsig_source *like;     /* as in gsig_sink_params; the format has its channels */
-    int64_t frames;        /* written so far */
-    void *state;           /* state_size bytes, zeroed */
+    gsig_source *origin; /* gsig_sink_params' `like`, for what holds of any channels: the start, and if it has a rate */
+    gsig_source *like;   /* the same, if the format has its channels */
+    int64_t frames;      /* written so far */
+    void *state;         /* state_size bytes, zeroed */
 
     /* One, unless the class takes_parts(). They are written in turn, and `format` and `like` are those of `part`. */
     const writer_part *parts;
@@ -30,6 +31,11 @@ typedef struct writer {
     bool rounds;
     int64_t clipped;
 } writer;
+
+static inline bool writer_has_rate(const writer *w)
+{
+    return !w->origin || gsig_source_describe(w->origin)->has_rate;
+}
 
 typedef struct writer_class {
     size_t state_size;

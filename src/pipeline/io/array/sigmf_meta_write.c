@@ -106,7 +106,6 @@ static void update_global(change *c, json_t *global, const writer *w, element e)
 {
     static const char *const stale[] = { "core:sha512",   "core:dataset",  "core:trailing_bytes", "core:metadata_only",
                                          "core:data_doi", "core:meta_doi", "core:collection",     "core:sample_rate" };
-    const bool has_rate = !w->like || gsig_source_describe(w->like)->has_rate;
     for (int i = 0; i < COUNT(stale); i++)
         json_object_del(global, stale[i]);
     put(c, global, "core:datatype",
@@ -117,7 +116,7 @@ static void update_global(change *c, json_t *global, const writer *w, element e)
     if (!json_is_string(json_object_get(global, "core:version")))
         put(c, global, "core:version", json_string(VERSION));
     put(c, global, "core:num_channels", json_integer(w->format.channels));
-    if (has_rate)
+    if (writer_has_rate(w))
         put(c, global, "core:sample_rate", json_real(w->format.rate));
     if (json_object_get(global, "core:offset"))
         put(c, global, "core:offset", json_integer(scale(c, sigmf_count(global, "core:offset"), floorl)));
@@ -135,12 +134,12 @@ static void put_time(change *c, json_t *capture, double time)
     put(c, capture, "core:datetime", json_sprintf("%s.%06dZ", text, (int)(micro % 1000000)));
 }
 
-/* For an input that is not SigMF. */
-static json_t *make_meta(change *c, const gsig_source *like)
+/* For an input that is not SigMF, or that was split into bands, which have no one centre. */
+static json_t *make_meta(change *c, const writer *w)
 {
-    const gsig_source_info *info = like ? gsig_source_describe(like) : NULL;
+    const gsig_source_info *info = w->origin ? gsig_source_describe(w->origin) : NULL;
     json_t *capture = json_pack("{s:i}", "core:sample_start", 0);
-    if (info && isfinite(info->center_frequency))
+    if (info && w->like && isfinite(info->center_frequency))
         put(c, capture, "core:frequency", json_real(info->center_frequency));
     if (info)
         put_time(c, capture, info->start_time);
@@ -174,7 +173,7 @@ gsig_status sigmf_meta_print(const writer *w, element type, char **text)
                  .first_index = sigmf_first_index(own),
                  .shift = survey.shift };
 
-    json_t *meta = own ? json_deep_copy(own) : make_meta(&c, w->like);
+    json_t *meta = own ? json_deep_copy(own) : make_meta(&c, w);
     update_global(&c, json_object_get(meta, "global"), w, type);
     update_list(&c, meta, "captures", update_capture);
     update_list(&c, meta, "annotations", update_annotation);

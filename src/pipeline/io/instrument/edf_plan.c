@@ -143,13 +143,13 @@ static gsig_status follow_input(edf_plan *p, const writer *w)
 static void set_start(edf_plan *p, const writer *w)
 {
     edf_header *h = &p->header;
-    const double start = w->like ? round(gsig_source_describe(w->like)->start_time * 1e6) : NAN;
+    const double start = w->origin ? round(gsig_source_describe(w->origin)->start_time * 1e6) : NAN;
     h->start = floor(start / 1e6);
     snprintf(h->patient, sizeof(h->patient), "X X X X");
     snprintf(h->recording, sizeof(h->recording), "Startdate X X X X");
     if (!edf_holds_time(h->start)) {
         if (!isnan(start))
-            source_warn(w->like, "its start is left out of %s, whose years run from 1985 to 2084", w->name);
+            source_warn(w->origin, "its start is left out of %s, whose years run from 1985 to 2084", w->name);
         h->start = NAN;
         return;
     }
@@ -229,7 +229,7 @@ static gsig_status choose_record(edf_plan *p, const writer *w, int64_t frames)
         h->signals[i].samples = samples;
     edf_lay_out(h);
     if (frames && best.error > SAME_RATE)
-        source_warn(w->like, "%s gives the rate of %.12g Hz as %.12g", w->name, rate, (double)samples / h->duration);
+        source_warn(w->origin, "%s gives the rate of %.12g Hz as %.12g", w->name, rate, (double)samples / h->duration);
     return GSIG_OK;
 }
 

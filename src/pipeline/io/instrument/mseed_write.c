@@ -43,7 +43,7 @@ static gsig_status check_rate(const writer *w, const writer_part *part)
     double rate;
     TRY(encode(w, &record, &(double){ 0 }, bytes, &rate));
     if (fabs(rate / record.rate - 1) > SAME_RATE)
-        source_warn(part->like, "%s has the nearest rate that it can, %.12g Hz", w->name, rate);
+        source_warn(w->origin, "%s has the nearest rate that it can, %.12g Hz", w->name, rate);
     return GSIG_OK;
 }
 
@@ -192,11 +192,11 @@ static mseed_id make_id(const char *name, int number)
 static gsig_status put_channel(writer *w, int part, int channel, int number)
 {
     const mseed_writer *m = w->state;
-    gsig_source *like = w->parts[part].like;
-    const double start = like ? gsig_source_describe(like)->start_time : NAN;
+    gsig_source *like = w->parts[part].like, *origin = like ? like : w->origin;
+    const double start = origin ? gsig_source_describe(origin)->start_time : NAN;
     const bool dated = start >= EARLIEST && start < LATEST;
     if (!dated && !isnan(start))
-        source_warn(like, "its start is left out of %s, whose years run from 1902 to 2100", w->name);
+        source_warn(origin, "its start is left out of %s, whose years run from 1902 to 2100", w->name);
     const mseed_record head = { .id = make_id(like ? gsig_source_channel(like, channel)->name : "", number),
                                 .quality = 'D',
                                 .rate = w->parts[part].format.rate,

@@ -69,11 +69,6 @@ static gsig_status add_counter(const writer *w, field *f, const ticker *like, do
     return GSIG_OK;
 }
 
-static bool has_rate(const writer *w)
-{
-    return !w->like || gsig_source_describe(w->like)->has_rate;
-}
-
 static gsig_status plan_field(const writer *w, int index)
 {
     table_writer *tw = w->state;
@@ -86,7 +81,7 @@ static gsig_status plan_field(const writer *w, int index)
     if (c->role == ROLE_SIGNAL)
         return GSIG_OK;
     if (t->labview && !index && c->role == ROLE_EMPTY &&
-        has_rate(w)) /* its rate was in the header, which is left out */
+        writer_has_rate(w)) /* its rate was in the header, which is left out */
         return add_counter(w, f, NULL, 1 / w->format.rate);
     if (tw->aligned) {
         f->filling = FILL_COPY;
@@ -120,7 +115,7 @@ static gsig_status open_copy(writer *w)
 
     if (t->bom)
         print_span(p, span_of("\xEF\xBB\xBF"));
-    const bool restated = has_rate(w) && t->stated_rate && fabs(w->format.rate / t->stated_rate - 1) > 1e-9;
+    const bool restated = writer_has_rate(w) && t->stated_rate && fabs(w->format.rate / t->stated_rate - 1) > 1e-9;
     TRY(print_lines(p, t, t->header, t->body.offset, restated ? w->format.rate : 0));
     return tw->nearest ? rows_next(&tw->rows, false) : GSIG_OK;
 }
@@ -128,11 +123,15 @@ static gsig_status open_copy(writer *w)
 static gsig_status open_new(writer *w)
 {
     table_writer *tw = w->state;
+    if (source_reader(w->origin, &reader_table))
+        source_warn(w->origin,
+                    "%s has other channels, so it is a new table: no column is copied, and any time starts at 0",
+                    w->name);
     tw->needed = tw->width;
-    tw->missing = has_rate(w) ? "" : "NaN";
-    if (has_rate(w))
+    tw->missing = writer_has_rate(w) ? "" : "NaN";
+    if (writer_has_rate(w))
         TRY(add_counter(w, &tw->fields[0], NULL, 1 / w->format.rate));
-    return print_names(&tw->printer, w->like, w->format.channels, has_rate(w));
+    return print_names(&tw->printer, w->like, w->format.channels, writer_has_rate(w));
 }
 
 static gsig_status open_table(writer *w)
@@ -144,7 +143,7 @@ static gsig_status open_table(writer *w)
     p->delimiter = choose_delimiter(w, t);
     p->mark = (char)(t ? t->mark : '.');
     p->eol = t && t->crlf ? "\r\n" : t && t->eol == '\r' ? "\r" : "\n";
-    tw->width = t ? t->width : w->format.channels + has_rate(w);
+    tw->width = t ? t->width : w->format.channels + writer_has_rate(w);
     if (tw->width > MAX_COLUMNS)
         return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: %d columns, and a table has at most %d; write .npy", w->name,
                     tw->width, MAX_COLUMNS);
