@@ -120,7 +120,7 @@ def test_npy_on_a_pipe(tmp_path):
         ("out.wav", X, {"rate": 0.8}, "whole number of hertz"),
         ("out.wav", X, {"rate": 3e9}, "whole number of hertz"),
         ("out.wav", X.astype(np.complex64), {}, "only real samples"),
-        ("out.wav", np.zeros((2, 2, 2)), {}, "only real samples"),
+        ("out.wav", np.zeros((2, 2, 2)), {}, "only real samples, not spectra"),
         ("out.wav", noise(2, 1025), {}, "at most 1024"),
         ("out.npy", X, {"sample_type": "s16"}, "f32 or f64"),
         ("out.flac", X, {"sample_type": "f32"}, "s16 or s24"),

@@ -34,13 +34,13 @@ gsig_status container_check(const container *c, const char *name, const gsig_for
 {
     if (f->media == GSIG_MEDIA_IMAGES)
         return FAIL(GSIG_ERROR_INVALID, "%s: a sink's file cannot hold images", name);
-    const char *others = f->media == GSIG_MEDIA_SAMPLES ? ", .cf32 or .sigmf" : "";
+    const char *advice = f->media == GSIG_MEDIA_SAMPLES ? "; write .npy, .cf32 or .sigmf" : ", not spectra; write .npy";
     if (c->real && (f->media != GSIG_MEDIA_SAMPLES || dtype_is_complex(f->dtype)))
-        return FAIL(GSIG_ERROR_INVALID, "%s: .%s holds only real samples; write .npy%s", name, c->extension, others);
+        return FAIL(GSIG_ERROR_INVALID, "%s: .%s holds only real samples%s", name, c->extension, advice);
     if (!c->writer->audio)
         return GSIG_OK;
     if (f->media != GSIG_MEDIA_SAMPLES || dtype_is_complex(f->dtype))
-        return FAIL(GSIG_ERROR_INVALID, "%s: an audio file holds only real samples; write .npy%s", name, others);
+        return FAIL(GSIG_ERROR_INVALID, "%s: an audio file holds only real samples%s", name, advice);
     if (f->channels > GSIG_MAX_FILE_CHANNELS)
         return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: %d channels; an audio file has at most %d", name, f->channels,
                     GSIG_MAX_FILE_CHANNELS);
