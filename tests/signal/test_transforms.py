@@ -110,6 +110,18 @@ def test_wavelets():
         assert np.linalg.norm(values) == pytest.approx(1)
 
 
+@pytest.mark.parametrize("radius", [0.99, 1.01])
+def test_a_spiral_that_would_lose_every_digit_is_refused(context, radius):
+    x, w = noise(200, "float64"), radius * np.exp(-0.01j)
+
+    def along_spiral(n):
+        return transform("czt", context.array(x[:n]), w=(w.real, w.imag))
+
+    assert relative_rms(along_spiral(30).numpy(), w ** np.outer(range(30), range(30)) @ x[:30]) < 1e-12
+    with pytest.raises(Error, match=r"would lose 8\d\.\d digits"):
+        along_spiral(200)
+
+
 def test_bad_arguments_are_named(context):
     x = context.array(np.ones((2, 8)))
     faults = {

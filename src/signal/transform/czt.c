@@ -5,6 +5,7 @@
 
 #include <gpusig/czt.h>
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -88,6 +89,21 @@ static gsig_status settle(const gsig_array *x, int axis, spiral *s, gsig_array *
     return GSIG_OK;
 }
 
+/* Off the unit circle the chirp grows or shrinks, and the rounding error of its large end swamps the small one. */
+static gsig_status check_spread(const gsig_array *rows, const spiral *s)
+{
+    const int64_t n = array_length(rows);
+    const double growth = creal(s->log_w), reach = (double)(growth > 0 ? MAX(n - 1, s->m - n) : MAX(n, s->m) - 1);
+    const double lost = fabs(growth) * reach * reach / 2 / M_LN10;
+    const int digits = dtype_is_double(rows->view.dtype) ? DBL_DIG : FLT_DIG;
+    if (lost > digits)
+        return FAIL(GSIG_ERROR_INVALID,
+                    "czt: |w| is %.9g, which over %" PRId64 " samples and %" PRId64
+                    " points would lose %.3g digits; %s has %d",
+                    exp(growth), n, s->m, lost, gsig_dtype_name(rows->view.dtype), digits);
+    return GSIG_OK;
+}
+
 static gsig_status czt(const gsig_array *x, const gsig_czt_params *params, gsig_array **y)
 {
     gsig_czt_params p = GSIG_CZT_PARAMS();
@@ -99,6 +115,7 @@ static gsig_status czt(const gsig_array *x, const gsig_czt_params *params, gsig_
     spiral s = { "czt", p.m, .log_a = clog(a), .whole_circle = w == 0 };
     TRY(settle(x, p.axis, &s, &rows));
     s.log_w = s.whole_circle ? CMPLX(0, -2 * M_PI / (double)s.m) : clog(w);
+    TRY(check_spread(rows, &s));
     TRY(transform(rows, &s, y));
     return gsig_array_moveaxis(*y, -1, p.axis, y);
 }
