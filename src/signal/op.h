@@ -137,6 +137,7 @@ typedef struct op_maker {
 
 /* Runs a new operator over an array. It must give samples, and know how many from the input's length. */
 gsig_status op_apply(const op_maker *maker, const gsig_array *x, int axis, double rate, gsig_array **result);
+/* For a class that treats every channel alike, so that there may be any number. */
 gsig_status op_apply_class(const op_class *class, const void *params, const gsig_array *x, int axis, double rate,
                            gsig_array **result);
 

@@ -1,6 +1,8 @@
 /* A call on an array: an operator, run once. */
 #include "signal/op.h"
 
+#include <gpusig/array_arrange.h>
+
 static gsig_status run_once(gsig_op *op, const gsig_block *in, const gsig_block *out)
 {
     gsig_block rest = *out;
@@ -52,9 +54,48 @@ static gsig_status create_class(const void *user, const gsig_format *input, gsig
     return op_create(call->ctx, call->class, call->params, input, op);
 }
 
+/* As many of the rows from `first` on as a stream has channels. The first slab makes `all`. */
+static gsig_status apply_to_slab(const op_maker *maker, const gsig_array *rows, int64_t first, double rate,
+                                 gsig_array **all)
+{
+    const int64_t channels = rows->view.shape[0], count = MIN(channels - first, GSIG_MAX_CHANNELS);
+    gsig_array *slab, *made;
+    TRY(gsig_array_slice(rows, 0, first, count, 1, &slab));
+    TRY(op_apply(maker, slab, 1, rate, &made));
+    if (!first)
+        TRY(gsig_array_empty(rows->ctx, made->view.dtype, 2, (int64_t[]){ channels, made->view.shape[1] }, all));
+    TRY(gsig_array_slice(*all, 0, first, count, 1, &slab));
+    TRY(gsig_array_copy(slab, made));
+    gsig_array_destroy(made);
+    return GSIG_OK;
+}
+
+static gsig_status apply_in_slabs(const op_maker *maker, const gsig_array *x, int axis, double rate,
+                                  gsig_array **result)
+{
+    TRY(array_axis(x, &axis));
+    strided shape = strided_without(x->view, axis);
+    const int64_t channels = strided_size(&shape);
+    if (channels <= GSIG_MAX_CHANNELS)
+        return op_apply(maker, x, axis, rate, result);
+
+    gsig_array *rows, *all;
+    int64_t first = 0;
+    TRY(gsig_array_moveaxis(x, axis, -1, &rows));
+    TRY(gsig_array_reshape(rows, 2, (int64_t[]){ channels, x->view.shape[axis] }, &rows));
+    do {
+        TRY(apply_to_slab(maker, rows, first, rate, &all));
+        first += GSIG_MAX_CHANNELS;
+    } while (first < channels && gsig_array_size(all));
+    shape = strided_with(shape, shape.ndim, all->view.shape[1], 0);
+    TRY(gsig_array_reshape(all, shape.ndim, shape.shape, &all));
+    return gsig_array_moveaxis(all, -1, axis, result);
+}
+
 gsig_status op_apply_class(const op_class *class, const void *params, const gsig_array *x, int axis, double rate,
                            gsig_array **result)
 {
     const class_call call = { x->ctx, class, params };
-    return op_apply(&(op_maker){ .create = create_class, .user = &call }, x, axis, rate, result);
+    const op_maker maker = { .create = create_class, .user = &call };
+    RETURN_SCOPED(x->ctx, apply_in_slabs(&maker, x, axis, rate, result), result);
 }

@@ -279,3 +279,11 @@ def test_bad_convolutions(context, shapes, fields, message):
 def test_savgol_coeffs_outside_the_window():
     with pytest.raises(Error, match="pos is 5"):
         savgol_coeffs(5, pos=5)
+
+
+@pytest.mark.parametrize(("shape", "axis"), [((3, 1025, 1024), 0), ((2, 1, 2**20 + 1, 3), -1)])
+def test_more_signals_than_a_stream_has_channels(context, shape, axis):
+    x = noise(shape, "float32")
+    expected = ndimage.median_filter(x, np.where(np.arange(x.ndim) == axis % x.ndim, 3, 1), mode="constant")
+    np.testing.assert_array_equal(smooth("medfilt", context.array(x), axis=axis).numpy(), expected)
+    assert smooth("savgol_filter", context.empty((*shape, 0), "float32")).shape == (*shape, 0)
