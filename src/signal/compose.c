@@ -2,15 +2,20 @@
 #include "core/format.h"
 #include "kernels/signal.h"
 
+gsig_status samples_as(const gsig_array *x, gsig_dtype dtype, gsig_array **samples)
+{
+    const gsig_dtype given = x->view.dtype;
+    TRY(dtype_check_samples(given));
+    TRY(array_as(x, dtype, samples));
+    if (!dtype_is_pcm(given))
+        return GSIG_OK;
+    return gsig_multiply(gsig_of(*samples), gsig_float(dtype_sample_scale(given)), *samples, NULL);
+}
+
 gsig_status samples_along(const gsig_array *x, int axis, gsig_array **rows)
 {
-    const gsig_dtype dtype = x->view.dtype;
-    TRY(dtype_check_samples(dtype));
     TRY(gsig_array_moveaxis(x, axis, -1, rows));
-    if (!dtype_is_pcm(dtype))
-        return GSIG_OK;
-    TRY(gsig_array_astype(*rows, dtype_of_results(dtype), rows));
-    return gsig_multiply(gsig_of(*rows), gsig_float(dtype_sample_scale(dtype)), *rows, NULL);
+    return samples_as(*rows, dtype_of_results(x->view.dtype), rows);
 }
 
 gsig_status values_like(const gsig_array *like, const double *values, int64_t count, bool is_complex,

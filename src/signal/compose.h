@@ -15,6 +15,9 @@ static inline int64_t array_length(const gsig_array *rows)
     return rows->view.shape[rows->view.ndim - 1];
 }
 
+/* Samples in a floating-point type: a view, if they have it. PCM goes straight to it, so that it loses no bit. */
+gsig_status samples_as(const gsig_array *x, gsig_dtype dtype, gsig_array **samples);
+
 /* Samples in floating point, with `axis` last: a view, unless they were PCM. */
 gsig_status samples_along(const gsig_array *x, int axis, gsig_array **rows);
 

@@ -32,14 +32,6 @@ static gsig_status check_params(const job *j)
     return fourier_check_rate(j->call.rate);
 }
 
-/* PCM goes straight to the wider type, so that it loses no bit. */
-static gsig_status samples_as(const gsig_array *x, gsig_dtype dtype, gsig_array **result)
-{
-    const double scale = dtype_sample_scale(x->view.dtype);
-    TRY(gsig_array_astype(x, dtype, result));
-    return scale == 1 ? GSIG_OK : gsig_multiply(gsig_of(*result), gsig_float(scale), *result, NULL);
-}
-
 /* Gives two signals one length, one number of axes, and one type of result. */
 static gsig_status match_signals(job *j)
 {

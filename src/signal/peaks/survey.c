@@ -1,5 +1,4 @@
 #include "signal/peaks/survey.h"
-#include "core/format.h"
 
 #include <string.h>
 
@@ -9,9 +8,7 @@ static gsig_status read_signal(peak_survey *s, const gsig_array *x)
     TRY(array_check_real(x, s->name));
     if (x->view.ndim != 1)
         return FAIL(GSIG_ERROR_INVALID, "%s: x must have one axis, and is %s", s->name, SHAPE_OF(&x->view));
-    if (x->view.dtype == GSIG_INT32)
-        return gsig_multiply(gsig_of(x), gsig_float(dtype_sample_scale(GSIG_INT32)), NULL, &s->x);
-    TRY(samples_along(x, 0, &s->x));
+    TRY(samples_as(x, dtype_floating(x->view.dtype == GSIG_INT32 || dtype_is_double(x->view.dtype), false), &s->x));
     return gsig_array_contiguous(s->x, &s->x);
 }
 

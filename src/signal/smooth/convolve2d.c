@@ -39,16 +39,6 @@ static gsig_status flip_both(const gsig_array *x, gsig_array **flipped)
     return gsig_array_flip(*flipped, 1, flipped);
 }
 
-/* PCM goes straight to that type, since float32 cannot hold all of an int32. */
-static gsig_status samples_as(const gsig_array *x, gsig_dtype dtype, gsig_array **samples)
-{
-    TRY(dtype_check_samples(x->view.dtype));
-    TRY(array_as(x, dtype, samples));
-    if (!dtype_is_pcm(x->view.dtype))
-        return GSIG_OK;
-    return gsig_multiply(gsig_of(*samples), gsig_float(dtype_sample_scale(x->view.dtype)), *samples, NULL);
-}
-
 static window_box box_for(int ndim, const gsig_array *h, const gsig_convolve2d_params *p, bool correlate)
 {
     const double *fill = p->fillvalue;
