@@ -44,6 +44,20 @@ def test_chirps(generate, kind, method, start, end):
     np.testing.assert_allclose(x[:, 0], expected, rtol=0, atol=1e-9)
 
 
+@pytest.mark.parametrize("kind", ["square", "sawtooth"])
+@pytest.mark.parametrize("shape", [[], [0], [0.25], [0.5], [1]])
+def test_waves_keep_their_edges(generate, kind, shape):
+    x = generate(kind, "--freq", 12.5, "--rate", 1000, "-d", 100, "--level", 0, *(f"--shape={v}" for v in shape))
+    period = getattr(scipy.signal, kind)(np.arange(80) / 80 * 2 * np.pi, *shape)
+    np.testing.assert_allclose(x[:, 0], np.tile(period, 1250), rtol=0, atol=1e-14)
+
+
+def test_gausspulse(generate):
+    x = generate("gausspulse", "--freq", 5, "--shape", 0.3, "-d", 2, "--level", -20)
+    expected = 0.1 * scipy.signal.gausspulse(np.arange(-48000, 48000) / 48000, 5, 0.3)
+    np.testing.assert_allclose(x[:, 0], expected, rtol=0, atol=1e-14)
+
+
 @pytest.mark.parametrize(("kind", "slope"), [("white", 0), ("pink", -1)])
 def test_noise(generate, kind, slope):
     x = generate(kind, "--duration", 30, "--channels", 2, "--level", -30)
@@ -86,6 +100,10 @@ def test_clipping_is_counted(gpusig):
         (("tone", "--freq", "50,"), "not a frequency"),
         (("chirp", "--freq", "50"), "FROM:TO"),
         (("log-chirp", "--freq", "0:50"), "above 0"),
+        (("gausspulse", "--freq", "0"), "above 0"),
+        (("gausspulse", "--shape", "0"), "above 0"),
+        (("square", "--freq", "50,60"), "one frequency"),
+        (("tone", "--shape", "0.5"), "takes no --shape"),
         (("pink", "--freq", "50"), "takes no --freq"),
         (("tone", "--channels", 1025), "1 to 1024"),
         (("tone", "--rate", "1000G", "-d", "9h"), "too many"),

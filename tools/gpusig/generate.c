@@ -14,17 +14,19 @@
 typedef struct generate_args {
     const char *output, *freq;
     double duration, level; /* NaN takes the kind's level */
+    double shape;           /* and its shape */
     int64_t channels, seed; /* 0 takes the kind's channels */
     int sample_type;
     bool overwrite;
 } generate_args;
 
-typedef enum freq_use { NO_FREQ, FREQ_LIST, FREQ_RANGE } freq_use;
+typedef enum freq_use { NO_FREQ, ONE_FREQ, FREQ_LIST, FREQ_RANGE } freq_use;
 
 typedef struct kind {
     const char *name;
     synth_fn *add; /* NULL adds nothing */
     double level;  /* dBFS */
+    double shape;  /* 0 if it has none */
     freq_use freq;
     bool stereo;
 } kind;
@@ -33,6 +35,9 @@ static const kind kinds[] = {
     { .name = "tone", .add = synth_tone, .freq = FREQ_LIST, .level = -6 },
     { .name = "chirp", .add = synth_chirp, .freq = FREQ_RANGE, .level = -6 },
     { .name = "log-chirp", .add = synth_log_chirp, .freq = FREQ_RANGE, .level = -6 },
+    { .name = "square", .add = synth_square, .freq = ONE_FREQ, .level = -6, .shape = 0.5 },
+    { .name = "sawtooth", .add = synth_sawtooth, .freq = ONE_FREQ, .level = -6, .shape = 1 },
+    { .name = "gausspulse", .add = synth_gausspulse, .freq = ONE_FREQ, .level = -6, .shape = 0.5 },
     { .name = "noise", .add = synth_white, .level = -20 },
     { .name = "white", .add = synth_white, .level = -20 },
     { .name = "pink", .add = synth_pink, .level = -20 },
@@ -73,7 +78,7 @@ static cli_exit set_freqs(synth *s, const kind *k, const char *text)
     if (!text) {
         /* 1 kHz, or 20 Hz to 20 kHz, where the rate has room for them */
         const double top = fmin(20000, 0.45 * s->rate);
-        s->freqs[0] = k->freq == FREQ_LIST ? fmin(1000, s->rate / 8) : top / 1000;
+        s->freqs[0] = k->freq == FREQ_RANGE ? top / 1000 : fmin(1000, s->rate / 8);
         s->freqs[1] = top;
         s->n_freqs = k->freq == FREQ_RANGE ? 2 : 1;
         return CLI_DONE;
@@ -82,14 +87,16 @@ static cli_exit set_freqs(synth *s, const kind *k, const char *text)
         return cli_error(CLI_USAGE, "%s takes no --freq", k->name);
 
     for (const char *word = text; word;) {
-        const size_t length = strcspn(word, k->freq == FREQ_LIST ? "," : ":");
+        const size_t length = strcspn(word, k->freq == FREQ_RANGE ? ":" : ",");
         if (add_freq(s, word, length))
             return CLI_USAGE;
         word = word[length] ? word + length + 1 : NULL;
     }
     if (k->freq == FREQ_RANGE && s->n_freqs != 2)
         return cli_error(CLI_USAGE, "%s takes --freq FROM:TO, not '%s'", k->name, text);
-    if (k->add == synth_log_chirp && !(s->freqs[0] > 0 && s->freqs[1] > 0))
+    if (k->freq == ONE_FREQ && s->n_freqs != 1)
+        return cli_error(CLI_USAGE, "%s takes one frequency, not '%s'", k->name, text);
+    if ((k->add == synth_log_chirp || k->add == synth_gausspulse) && !(s->freqs[0] > 0 && s->freqs[s->n_freqs - 1] > 0))
         return cli_error(CLI_USAGE, "%s takes frequencies above 0, not '%s'", k->name, text);
     return CLI_DONE;
 }
@@ -104,6 +111,11 @@ static cli_exit set_up(synth *s, const kind *k, const cli_common *common, const 
     s->length = llround(args->duration * s->rate);
     if (set_freqs(s, k, args->freq))
         return CLI_USAGE;
+    if (!isnan(args->shape) && !k->shape)
+        return cli_error(CLI_USAGE, "%s takes no --shape", k->name);
+    s->shape = isnan(args->shape) ? k->shape : args->shape;
+    if (k->add == synth_gausspulse && !s->shape)
+        return cli_error(CLI_USAGE, "%s takes a --shape above 0", k->name);
 
     /* Tones share the default level, so that their sum cannot clip. */
     const double shares = k->freq == FREQ_LIST ? s->n_freqs : 1;
@@ -209,14 +221,20 @@ static const cli_flag generate_flags[] = {
       .type = CLI_TEXT,
       FIELD(freq),
       .value = "HZ,HZ...|FROM:TO",
-      .help = "The tones (1k), or a chirp's ends (20:20k)" },
+      .help = "The tones or the wave's frequency (1k), or a chirp's ends (20:20k)" },
+    { .name = "shape",
+      .type = CLI_REAL,
+      FIELD(shape),
+      .value = "FRACTION",
+      .max = 1,
+      .help = "A square's duty (0.5), a sawtooth's rise (1), a pulse's bandwidth (0.5)" },
     { .name = "level",
       .type = CLI_REAL,
       FIELD(level),
       .value = "DBFS",
       .min = -400,
       .max = 100,
-      .help = "The peak of each tone or chirp (-6), or the RMS of noise (-20)" },
+      .help = "The peak of each tone or wave (-6), or the RMS of noise (-20)" },
     { .name = "seed",
       .type = CLI_INT,
       FIELD(seed),
@@ -233,7 +251,7 @@ static const cli_flag generate_flags[] = {
 
 const cli_verb verb_generate = {
     .name = "generate",
-    .operands = "tone|chirp|log-chirp|noise|white|pink|silence|impulse|demo -o OUT",
+    .operands = "tone|chirp|log-chirp|square|sawtooth|gausspulse|noise|white|pink|silence|impulse|demo -o OUT",
     .summary = "Make a test signal, at 48 kHz unless --rate is given",
     .examples = "  gpusig generate demo -o demo.wav\n"
                 "  gpusig generate tone --freq 50,60 --level -20 --rate 8k -o hum.flac\n"
@@ -243,7 +261,7 @@ const cli_verb verb_generate = {
     .max_operands = 1,
     .flags = generate_flags,
     .n_flags = COUNT(generate_flags),
-    .defaults = &(const generate_args){ .duration = 10, .level = NAN, .sample_type = GSIG_AUTO },
+    .defaults = &(const generate_args){ .duration = 10, .level = NAN, .shape = NAN, .sample_type = GSIG_AUTO },
     .size = sizeof(generate_args),
     .run = run_generate,
 };

@@ -1,5 +1,5 @@
 /* The signals of `gpusig generate`. Each is a function of the frame's number and the seed, so a longer run starts
- * with a shorter one (a chirp apart, which spans the duration). */
+ * with a shorter one (apart from a chirp, which spans the duration, and a pulse, which is in its middle). */
 #ifndef TOOLS_SYNTH_H
 #define TOOLS_SYNTH_H
 
@@ -15,6 +15,7 @@ typedef struct synth {
     int channels;
     int64_t length;   /* frames in all */
     double amplitude; /* full scale is 1 */
+    double shape;     /* a duty, a width or a bandwidth */
     double freqs[SYNTH_MAX_FREQS];
     int n_freqs;
     uint64_t seed;
@@ -24,7 +25,8 @@ typedef struct synth {
 /* Adds `frames` interleaved frames to `out`, from frame `first`. Calls follow one another from frame 0. */
 typedef gsig_status synth_fn(synth *s, double *out, int64_t first, int frames);
 
-synth_fn synth_tone, synth_chirp, synth_log_chirp, synth_white, synth_pink, synth_impulse, synth_demo;
+synth_fn synth_tone, synth_white, synth_pink, synth_demo;
+synth_fn synth_chirp, synth_log_chirp, synth_square, synth_sawtooth, synth_gausspulse, synth_impulse;
 
 /* To every channel. */
 void add_to_frame(const synth *s, double *out, int frame, double value);
