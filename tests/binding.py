@@ -11,7 +11,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("GPUSIG_BUILD", ROOT / "build")).resolve()
 COMMAND = BUILD / "bin" / "gpusig"
-LIBRARY = BUILD / "lib" / "libgpusig.so"
+LIBRARY = BUILD / "lib" / "libgpusig.so.0"
 
 AUTO = UNKNOWN = -1
 STATUSES = ("ok", "invalid", "io", "data", "unsupported", "memory", "no_device", "device", "cancelled")

@@ -65,6 +65,7 @@ missing_packages() {
         *.h) have cc && cc -E -include "$thing" - </dev/null &>/dev/null ;;
         *.so.*) /sbin/ldconfig -p | grep -F "$thing" >/dev/null ;;
         python-modules) find_python ;;
+        python-tools) [[ -x /usr/bin/python3-config ]] && /usr/bin/python3 -c 'import ensurepip' 2>/dev/null ;;
         gst-elements) gst_elements_exist ;;
         font) [[ -n $(fc-list 2>/dev/null) ]] ;;
         *) have "$thing" ;;

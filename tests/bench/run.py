@@ -20,7 +20,7 @@ import binding
 from rows import Bench, Row
 
 GROUPS = ("kernel", "filter", "stream", "video", "command", "gstreamer", "table", "array")
-GROUPS += ("transform", "estimate", "radio", "peak", "waveform", "mel", "smoothing", "spectral")
+GROUPS += ("transform", "estimate", "radio", "peak", "waveform", "mel", "smoothing", "spectral", "python")
 COLUMNS = "{:<40} {:>10} {:>10} {:>22} {:>6} {:>6}  {:<7} {:>8}"
 
 
