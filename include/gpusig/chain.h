@@ -39,7 +39,7 @@ GSIG_API const char *gsig_chain_describe(const gsig_op *chain);
  */
 GSIG_API gsig_status gsig_chain_clipped(gsig_op *chain, int64_t *count);
 
-/* Runs a chain of sample operators along `axis` of `x`, which is sampled at `rate` hertz. */
+/* Runs a chain of sample operators along `axis` of `x`, sampled at `rate` hertz. It must not add channels. */
 GSIG_API gsig_status gsig_chain_apply(const gsig_array *x, double rate, int axis, const gsig_chain_params *params,
                                       gsig_array **result);
 

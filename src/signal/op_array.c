@@ -27,6 +27,9 @@ gsig_status op_apply(const op_maker *maker, const gsig_array *x, int axis, doubl
     gsig_status status = maker->create(maker->user, &in.format, &op);
     if (!status && op->out.media != GSIG_MEDIA_SAMPLES)
         status = FAIL(GSIG_ERROR_UNSUPPORTED, "%s must give samples to be run on an array", op->class->info.name);
+    if (!status && op->out.channels != op->in.channels)
+        status = FAIL(GSIG_ERROR_UNSUPPORTED, "%s must keep the number of channels to be run on an array",
+                      op->class->info.name);
     status = status ? status : array_block_like(&in, axis, &op->out, &out);
     if (!status && in.block.frames)
         status = run_once(op, &in.block, &out.block);

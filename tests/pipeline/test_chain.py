@@ -122,6 +122,11 @@ def test_copy_keeps_every_bit(context, dtype):
     assert chain_apply(context.array(x), RATE, "copy,copy").numpy().tobytes() == x.tobytes()
 
 
+def test_an_array_has_no_room_for_more_channels(context):
+    with pytest.raises(Error, match="must keep the number of channels"):
+        chain_apply(context.array(noise((2, 4000), "complex64")), RATE, "channelize=4")
+
+
 def test_wide_keeps_a_small_signal_on_a_large_offset(context):
     x = 2**30 + noise(20000, "int16").astype("int32") // 256
     y = chain_apply(context.array(x), RATE, "highpass=100", wide=True, zero_phase=True).numpy()
