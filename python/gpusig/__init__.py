@@ -1,7 +1,22 @@
 """GPU signal processing. gpusig.signal stands in for scipy.signal."""
 
+from gpusig._chain import Chain
 from gpusig._devices import devices, free_memory, get_device, set_device
 from gpusig._library import DeviceError, lib, text
+from gpusig._operators import Operator, Option, operators
+from gpusig._reading import Recording, read
 
-__all__ = ["DeviceError", "devices", "free_memory", "get_device", "set_device"]
+__all__ = [
+    "Chain",
+    "DeviceError",
+    "Operator",
+    "Option",
+    "Recording",
+    "devices",
+    "free_memory",
+    "get_device",
+    "operators",
+    "read",
+    "set_device",
+]
 __version__ = text(lib.gsig_version())

@@ -31,7 +31,7 @@ def to_numpy(array: Handle) -> NDArray[Any]:
     return host
 
 
-def _on_host(x: Array) -> NDArray[Any]:
+def on_host(x: Array) -> NDArray[Any]:
     """In a type that the library has. Half precision becomes single, and uint64 double."""
     if isinstance(x, np.ma.MaskedArray) and np.ma.is_masked(x):
         unsupported("masked values")
@@ -46,10 +46,11 @@ def _on_host(x: Array) -> NDArray[Any]:
 
 class Call:
     """A `with` block around the C calls for some `arrays`, among which a None is passed over. It runs on the GPU and
-    the stream of the first that is on one, and else where set_device() says. All arrays made in it end with it."""
+    the stream of the first that is on one, and else where set_device() says. All arrays made in it end with it.
+    An `origin` stands for the arrays of a call that has none."""
 
-    def __init__(self, *arrays: Array) -> None:
-        origins = [_dlpack.origin_of(x) for x in arrays if _dlpack.is_foreign(x)]
+    def __init__(self, *arrays: Array, origin: _dlpack.Origin | None = None) -> None:
+        origins = [origin] if origin else [_dlpack.origin_of(x) for x in arrays if _dlpack.is_foreign(x)]
         self.origin = next(
             (o for o in origins if o.gpu is not None), origins[0] if origins else _dlpack.Origin(np, None)
         )
@@ -96,7 +97,7 @@ class Call:
         if self.origin.gpu is not None and _dlpack.is_foreign(x) and _on_gpu(x):
             array = _dlpack.take(self._context, x)
         else:
-            array = self._from_host(_on_host(x))
+            array = self._from_host(on_host(x))
         return array if dtype is None else self.astype(array, dtype)
 
     def signal(self, x: Array) -> Handle:

@@ -41,19 +41,33 @@ def is_foreign(x: object) -> bool:
     return not isinstance(x, np.ndarray) and hasattr(x, "__dlpack__")
 
 
+def _of_cupy(cupy: Any, device: Any) -> Origin:
+    stream = cupy.cuda.get_current_stream(device.id)
+    return Origin(cupy, device.id, NO_STREAM if stream.ptr == PER_THREAD else stream.ptr, stream, device)
+
+
+def _of_torch(torch: Any, index: int) -> Origin:
+    return Origin(torch, index, torch.cuda.current_stream(index).cuda_stream, guard=torch.cuda.device(index))
+
+
 def origin_of(x: Any) -> Origin:
     cupy, torch = sys.modules.get("cupy"), sys.modules.get("torch")
     if cupy and isinstance(x, cupy.ndarray):
-        stream = cupy.cuda.get_current_stream(x.device.id)
-        return Origin(cupy, x.device.id, NO_STREAM if stream.ptr == PER_THREAD else stream.ptr, stream, x.device)
+        return _of_cupy(cupy, x.device)
     if torch and isinstance(x, torch.Tensor):
-        if not x.is_cuda:
-            return Origin(torch, None)
-        index = x.get_device()
-        return Origin(torch, index, torch.cuda.current_stream(index).cuda_stream, guard=torch.cuda.device(index))
+        return _of_torch(torch, x.get_device()) if x.is_cuda else Origin(torch, None)
     kind, index = x.__dlpack_device__()
     module = x.__array_namespace__() if hasattr(x, "__array_namespace__") else np
     return Origin(module, index if kind in (CUDA, CUDA_MANAGED) else None)
+
+
+def renewed(origin: Origin) -> Origin:
+    """The same library and device, with the stream that is current now."""
+    if origin.gpu is None:
+        return origin
+    if origin.module.__name__ == "cupy":
+        return _of_cupy(origin.module, origin.module.cuda.Device(origin.gpu))
+    return _of_torch(origin.module, origin.gpu) if origin.module.__name__ == "torch" else origin
 
 
 def take(context: Context, x: Any) -> Handle:

@@ -2,3 +2,4 @@
 
 # ruff: noqa: F403
 from gpusig.signal._iir import *
+from gpusig.signal._kalman import *

@@ -1,0 +1,58 @@
+"""What a chain can hold, from the library's descriptors."""
+
+from dataclasses import dataclass
+
+from gpusig._library import Handle, ffi, lib, text
+from gpusig._listing import enumerators, listed
+
+_MEDIA = enumerators("gsig_media")
+_TYPES = enumerators("gsig_option_type")
+
+
+@dataclass(frozen=True)
+class Option:
+    """One option of an operator."""
+
+    name: str
+    help: str
+    type: str  # "int", "real", "hz", "bool", "choice" or "text"
+    default: str | None  # as a chain spells it; None if a value is required
+    range: tuple[float, float] | None  # of a number
+    allows_auto: bool
+    choices: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Operator:
+    """A kind of stage in a chain. Its options are in the order in which it takes values with no key."""
+
+    name: str
+    summary: str
+    input: str  # "samples", "spectra" or "images"
+    output: str
+    options: dict[str, Option]
+
+
+def _option(info: Handle, index: int, option: Handle) -> Option:
+    default, kind = ffi.new("char[256]"), _TYPES[option.type]
+    lib.gsig_op_option_default(info, index, default, len(default))
+    return Option(
+        text(option.name),
+        text(option.help),
+        kind,
+        None if option.required else text(default),
+        (option.min, option.max) if kind in ("int", "real", "hz") else None,
+        option.allows_auto,
+        tuple(map(text, listed(option.choices.__getitem__))) if kind == "choice" else (),
+    )
+
+
+def _operator(info: Handle) -> Operator:
+    options = [_option(info, *each) for each in enumerate(listed(lib.gsig_op_option_at, info))]
+    by_name = {option.name: option for option in options}
+    return Operator(text(info.name), text(info.summary), _MEDIA[info.input], _MEDIA[info.output], by_name)
+
+
+def operators() -> dict[str, Operator]:
+    """Every operator, by name."""
+    return {operator.name: operator for operator in map(_operator, listed(lib.gsig_op_info_at))}

@@ -1,0 +1,153 @@
+"""Samples from a file of any format that the command reads."""
+
+import math
+import operator
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpusig import _devices
+from gpusig._call import CODES, DTYPES
+from gpusig._chain import chain_params, plan
+from gpusig._library import Handle, check, ffi, lib, struct, text
+from gpusig._listing import listed
+
+PIECE = 4 << 20  # bytes that are read at a time, between which Ctrl-C is heard
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """What read() gives. A name or a unit is empty, and a number None, where the file does not say."""
+
+    samples: NDArray[Any]  # (channels, frames)
+    rate: float | None  # hertz
+    names: tuple[str, ...]
+    units: tuple[str, ...]
+    start_time: float | None  # of the first frame that was read, in Unix seconds
+    center_frequency: float | None  # hertz that 0 Hz of complex samples stands for
+    parts: int  # sets of signals in the file that each have a rate
+
+
+def read(
+    path: str | os.PathLike[str],
+    *,
+    start: int = 0,
+    frames: int | None = None,
+    pcm: bool = False,
+    part: int | None = None,
+    rate: float | None = None,
+    columns: str | Sequence[str] | None = None,
+    time_column: str | None = None,
+    time_unit: str | None = None,
+    regrid: bool = False,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    skip_rows: int = 0,
+    format: str | None = None,
+    raw_channels: int | None = None,
+) -> Recording:
+    """Reads sound, a table, an array, IQ or an instrument's recording: at most `frames`, from frame `start`.
+
+    PCM is scaled to +-1 unless `pcm` keeps its integers. `part` chooses among signals of several rates, from 0. The
+    arguments from `rate` on are the command's flags of those names. What is wrong with the file gives a UserWarning.
+    """
+    if operator.index(start) < 0 or (frames is not None and operator.index(frames) < 0):
+        raise ValueError("start and frames cannot be negative")
+    if rate is not None and not rate > 0:
+        raise ValueError(f"the rate must be above 0, not {rate}")
+    params = struct(
+        "source_params",
+        path=os.fsdecode(path),
+        rate=rate,
+        rate_optional=True,
+        part=part,
+        columns=columns if columns is None or isinstance(columns, str) else ",".join(columns),
+        time_column=time_column,
+        time_unit=time_unit,
+        uneven=lib.GSIG_UNEVEN_REGRID if regrid else None,
+        delimiter=delimiter,
+        decimal=decimal,
+        skip_rows=skip_rows,
+        format=format,
+        raw_channels=raw_channels,
+    )
+    source = _open(params)
+    try:
+        if start:
+            check(lib.gsig_source_seek(source, start))
+        samples = _samples(source, start, frames)
+        recording = _describe(source, samples if pcm or samples.dtype.kind != "i" else _scaled(samples), start)
+        notes = [text(note) for note in listed(lib.gsig_source_warning, source)]
+    finally:
+        lib.gsig_source_close(source)
+    if part is None and recording.parts > 1:
+        notes.append(f"{os.fsdecode(path)}: only the first of {recording.parts} parts was read; choose one with part")
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return recording
+
+
+def _open(params: Handle) -> Handle:
+    source = ffi.new("gsig_source **")
+    try:
+        check(lib.gsig_source_open(params, source))
+    except OSError:
+        if text(params.path) != "-":
+            os.stat(text(params.path))  # for FileNotFoundError and its like
+        raise
+    return source[0]
+
+
+def _samples(source: Handle, start: int, most: int | None) -> NDArray[Any]:
+    """As (frames, channels). A length that is only declared is not trusted with memory."""
+    of, block = lib.gsig_source_format(source), struct("block")
+    piece = 1 + PIECE // lib.gsig_format_frame_size(of)
+    limit = sys.maxsize if most is None else most
+    room = max(of.length - start, 0) + 1 if lib.gsig_source_describe(source).length_exact else piece
+    samples, count = np.empty((min(room, limit), of.channels), DTYPES[of.dtype]), 0
+    while count < limit:
+        if count == len(samples):
+            samples.resize((min(count + max(count // 4, piece), limit), of.channels), refcheck=False)
+        block.data = ffi.cast("void *", samples[count:].ctypes.data)
+        block.capacity = min(len(samples) - count, piece)
+        check(lib.gsig_source_read(source, block))
+        count += block.frames
+        if block.frames < block.capacity:
+            break
+    samples.resize((count, of.channels), refcheck=False)
+    return samples
+
+
+def _scaled(samples: NDArray[Any]) -> NDArray[Any]:
+    """In the narrowest floating-point type that loses nothing. On the CPU, whatever set_device() says."""
+    out = np.empty(samples.shape, np.float32 if samples.dtype == np.int16 else np.float64)
+    op = plan(chain_params("copy", out.dtype, False, False), struct("format", dtype=CODES[samples.dtype]))
+    given = struct("block", data=ffi.from_buffer(samples), frames=samples.size)
+    context = _devices.borrow("cpu")
+    try:
+        check(lib.gsig_op_start(op, context.handle))
+        check(lib.gsig_op_process_host(op, given, struct("block", data=ffi.from_buffer(out), capacity=out.size)))
+    finally:
+        ffi.release(op)
+        _devices.give_back(context)
+    return out
+
+
+def _describe(source: Handle, samples: NDArray[Any], start: int) -> Recording:
+    rate, info = lib.gsig_source_format(source).rate, lib.gsig_source_describe(source)
+    channels = listed(lib.gsig_source_channel, source)
+    return Recording(
+        samples.T,
+        rate if info.has_rate else None,
+        tuple(ffi.string(channel.name).decode(errors="replace") for channel in channels),
+        tuple(ffi.string(channel.unit).decode(errors="replace") for channel in channels),
+        None if math.isnan(info.start_time) or (start and not info.has_rate) else info.start_time + start / rate,
+        None if math.isnan(info.center_frequency) else info.center_frequency,
+        info.parts,
+    )
