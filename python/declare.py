@@ -10,18 +10,21 @@ from pathlib import Path
 
 import cffi
 
-INCLUDE = Path(__file__).resolve().parent.parent / "include"
+ROOT = Path(__file__).resolve().parent.parent
+INCLUDE = ROOT / "include"
+HOSTED = ROOT / "tools" / "gpusig" / "hosted" / "hosted.h"  # which includes all the public headers
 
-INCLUDES = "#include <gpusig/gpusig.h>\n#include <dlpack/dlpack.h>\n"
+INCLUDES = "#include <hosted/hosted.h>\n#include <dlpack/dlpack.h>\n"
 HELPERS = "static inline void delete_tensor(struct DLManagedTensor *tensor) { tensor->deleter(tensor); }\n"
 
 
 def preprocessed(compiler: str) -> str:
     """The headers' own lines, without those of the system's."""
-    command = [compiler, "-E", "-D__attribute__(x)=", f"-I{INCLUDE}", str(INCLUDE / "gpusig" / "gpusig.h")]
+    command = [compiler, "-E", "-D__attribute__(x)=", f"-I{INCLUDE}", str(HOSTED)]
     text = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     parts = re.split(r'^# \d+ "(.*)".*\n', text, flags=re.MULTILINE)
-    return "".join(lines for file, lines in zip(parts[1::2], parts[2::2]) if file.startswith(str(INCLUDE)))
+    ours = (str(INCLUDE), str(HOSTED))
+    return "".join(lines for file, lines in zip(parts[1::2], parts[2::2]) if file.startswith(ours))
 
 
 def main(compiler: str, output: str) -> None:

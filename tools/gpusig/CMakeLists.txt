@@ -1,9 +1,16 @@
 pkg_check_modules(PLOT REQUIRED IMPORTED_TARGET cairo cairo-ft fontconfig libpng zlib)
 
+# The verb `filter` without its plots, threads and signals. The Python package links this too, and calls hosted/.
+file(GLOB filtering CONFIGURE_DEPENDS batch/*.c hosted/*.c filter_convert.c filter_flags.c flags.c json.c report.c)
+list(FILTER filtering EXCLUDE REGEX "/(batch|workers)\\.c$")
+add_library(gpusig_filtering STATIC ${filtering})
+target_include_directories(gpusig_filtering PUBLIC .)
+target_link_libraries(gpusig_filtering PUBLIC gpusig PkgConfig::JANSSON Threads::Threads m)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM sources ${filtering})
 add_executable(gpusig_command ${sources})
-target_include_directories(gpusig_command PRIVATE .)
-target_link_libraries(gpusig_command PRIVATE gpusig PkgConfig::PLOT PkgConfig::JANSSON Threads::Threads m)
+target_link_libraries(gpusig_command PRIVATE gpusig_filtering PkgConfig::PLOT)
 target_link_options(gpusig_command PRIVATE LINKER:--as-needed)
 
 # The command finds the library in the build folder, and wherever its prefix is moved to. One path serves both,

@@ -69,6 +69,9 @@ extern const cli_verb verb_devices, verb_filter, verb_generate, verb_info, verb_
 /* Reads the words after the verb's name, which end with NULL, and runs it. */
 cli_exit cli_run_verb(const cli_verb *verb, char **words);
 
+/* Only reads them. `arguments` has room for the verb's, and both results point into the words. */
+cli_exit cli_read_flags(const cli_verb *verb, char **words, cli_common *common, void *arguments);
+
 /* How the flags say that `path` is to be read. */
 gsig_source_params cli_source_params(const cli_common *common, const char *path);
 
@@ -88,6 +91,9 @@ char *cli_output_name(const char *input, const char *verb, const char *type);
 /* These print a line on standard error. A warning is printed even with --quiet. */
 cli_exit cli_error(cli_exit code, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* From now on this thread's errors and warnings go to `to`, with no prefix and each ended by a NUL; NULL undoes it. */
+void cli_divert(FILE *to);
 
 /* Prints an output's path on standard output, unless that is the output. */
 void cli_announce(const cli_common *common, const char *path);

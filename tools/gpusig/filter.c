@@ -1,60 +1,11 @@
-/* gpusig filter: its flags. */
+/* gpusig filter: one recording, or a batch. */
 #include "filter.h"
-#include "batch/batch.h"
+#include "filter_flags.h"
 #include "filter_plot.h"
 
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
-
-typedef struct arguments {
-    const char *output, *type, *plot;
-    int sample_type, nan;
-    int64_t block;
-    bool zero_phase, overwrite;
-    batch_flags batch;
-} arguments;
-
-#define FIELD(kind, field) .type = (kind), .offset = offsetof(arguments, field)
-
-/* In the order of their enums. */
-static const char *const sample_types[] = { "auto", "s16", "s24", "s32", "f32", "f64", NULL };
-static const char *const nan_policies[] = { "keep", "interp", "zero", "error", NULL };
-
-/* clang-format off */
-static const cli_flag flags[] = {
-    { .name = "output", .letter = 'o', FIELD(CLI_TEXT, output), .value = "FILE",
-      .help = "The output of one input, or -" },
-    { .name = "out-dir", FIELD(CLI_TEXT, batch.out_dir), .value = "DIR",
-      .help = "Run a batch: each input's output goes here, under the input's name" },
-    { .name = "type", FIELD(CLI_TEXT, type), .value = "wav|csv|npy|...",
-      .help = "The output's format; default its extension, or else the nearest to the input's" },
-    { .name = "sample-type", FIELD(CLI_CHOICE, sample_type), .choices = sample_types,
-      .help = "Default the input's, or the nearest that the output has" },
-    { .name = "zero-phase", FIELD(CLI_SWITCH, zero_phase),
-      .help = "Run IIR filters forward and backward: no delay, and twice the decibels" },
-    { .name = "nan", FIELD(CLI_CHOICE, nan), .choices = nan_policies,
-      .help = "NaN and Inf: filter across them and put them back (default), or as named" },
-    { .name = "plot", FIELD(CLI_TEXT, plot), .value = "OUT.png|.svg",
-      .help = "Also draw the recording before and after, in time and in frequency" },
-    { .name = "block", FIELD(CLI_INT, block), .value = "FRAMES", .min = 1, .max = 1 << 24,
-      .help = "Frames to take at a time; fewer give a live pipe less delay" },
-    { .name = "overwrite", FIELD(CLI_SWITCH, overwrite),
-      .help = "Replace an output that exists" },
-    { .name = "recursive", FIELD(CLI_SWITCH, batch.recursive),
-      .help = "Batch: take folders within folders too, and mirror them under DIR" },
-    { .name = "files-from", FIELD(CLI_TEXT, batch.files_from), .value = "FILE|-",
-      .help = "Batch: more inputs, one a line or ended by NULs" },
-    { .name = "jobs", .letter = 'j', FIELD(CLI_INT, batch.jobs), .value = "N", .min = 1, .max = BATCH_MAX_JOBS,
-      .help = "Batch: files in hand at once; default one a core. --device gpu:0,1 shares them out" },
-    { .name = "resume", FIELD(CLI_SWITCH, batch.resume),
-      .help = "Batch: skip outputs whose input, chain and flags are unchanged, and redo the rest" },
-    { .name = "report", FIELD(CLI_TEXT, batch.report), .value = "FILE|-",
-      .help = "Batch: write a line of JSON for each input" },
-    { .name = "shard", FIELD(CLI_TEXT, batch.shard), .value = "I/N",
-      .help = "Batch: do only part I of N, from 1" },
-};
-/* clang-format on */
 
 /* The first flag given that only a batch has, or NULL. */
 static const char *batch_flag(const cli_common *common, const batch_flags *batch)
@@ -77,7 +28,7 @@ static const char *batch_flag(const cli_common *common, const batch_flags *batch
     return NULL;
 }
 
-static cli_exit check_single(const cli_common *common, const arguments *args)
+static cli_exit check_single(const cli_common *common, const filter_arguments *args)
 {
     const char *flag = batch_flag(common, &args->batch);
     if (flag)
@@ -96,7 +47,7 @@ static cli_exit check_single(const cli_common *common, const arguments *args)
     return CLI_DONE;
 }
 
-static cli_exit run_single(const cli_common *common, const arguments *args, const gsig_pipeline_params *params)
+static cli_exit run_single(const cli_common *common, const filter_arguments *args, const gsig_pipeline_params *params)
 {
     filter_job job = { .common = common, .params = params, .input = common->operands[1], .output = args->output };
     gsig_status status = gsig_chain_check(params->chain);
@@ -117,11 +68,8 @@ static cli_exit run_single(const cli_common *common, const arguments *args, cons
 
 static cli_exit run(const cli_common *common, const void *given)
 {
-    const arguments *args = given;
-    const gsig_pipeline_params params =
-        GSIG_PIPELINE_PARAMS(.chain = common->operands[0], .zero_phase = args->zero_phase, .nan = args->nan,
-                             .container = args->type, .sample_type = (gsig_sample_type)args->sample_type,
-                             .block_frames = args->block, .overwrite = args->overwrite);
+    const filter_arguments *args = given;
+    const gsig_pipeline_params params = filter_params(common, args);
     if (!args->batch.out_dir) {
         const cli_exit code = check_single(common, args);
         return code ? code : run_single(common, args, &params);
@@ -150,9 +98,9 @@ const cli_verb verb_filter = {
     .min_operands = 1,
     .max_operands = INT_MAX,
     .reads = true,
-    .flags = flags,
-    .n_flags = COUNT(flags),
-    .defaults = &(const arguments){ .sample_type = GSIG_SAMPLE_AUTO, .nan = GSIG_NAN_KEEP, .block = GSIG_AUTO },
-    .size = sizeof(arguments),
+    .flags = filter_flags,
+    .n_flags = FILTER_N_FLAGS,
+    .defaults = &filter_defaults,
+    .size = sizeof(filter_arguments),
     .run = run,
 };

@@ -59,6 +59,7 @@ typedef struct parser {
     cli_common common;
     void *arguments;
     char **next; /* the words not yet read, ended by NULL */
+    bool help;   /* was asked for, which ends the reading */
 } parser;
 
 gsig_source_params cli_source_params(const cli_common *common, const char *path)
@@ -252,41 +253,57 @@ static cli_exit print_help(const cli_verb *verb)
     return CLI_DONE;
 }
 
-static cli_exit read_and_run(parser *p)
+static cli_exit read_words(parser *p)
 {
     const cli_verb *verb = p->verb;
     bool flags_ended = false;
-    while (*p->next) {
+    while (*p->next && !p->help) {
         char *word = *p->next++;
         if (flags_ended || word[0] != '-' || !word[1])
             p->common.operands[p->common.n_operands++] = word;
         else if (!strcmp(word, "--"))
             flags_ended = true;
         else if (!strcmp(word, "--help"))
-            return print_help(verb);
+            p->help = true;
         else if (word[1] == '-' ? read_long(p, word) : read_letters(p, word))
             return CLI_USAGE;
     }
-    if (p->common.n_operands < verb->min_operands || p->common.n_operands > verb->max_operands)
+    if (!p->help && (p->common.n_operands < verb->min_operands || p->common.n_operands > verb->max_operands))
         return cli_error(CLI_USAGE, "usage: gpusig %s %s; see 'gpusig %s --help'", verb->name, verb->operands,
                          verb->name);
-    return verb->run(&p->common, p->arguments);
+    return CLI_DONE;
+}
+
+/* Operands are gathered at the front of `words`, behind the place being read. */
+static parser begin(const cli_verb *verb, char **words, void *arguments)
+{
+    if (verb->defaults)
+        memcpy(arguments, verb->defaults, verb->size);
+    return (parser){
+        .verb = verb,
+        .common = { .device = "auto", .rate = GSIG_AUTO, .source = { GSIG_SOURCE_DEFAULTS }, .operands = words },
+        .arguments = arguments,
+        .next = words,
+    };
+}
+
+cli_exit cli_read_flags(const cli_verb *verb, char **words, cli_common *common, void *arguments)
+{
+    parser p = begin(verb, words, arguments);
+    const cli_exit code = read_words(&p);
+    *common = p.common;
+    return code;
 }
 
 cli_exit cli_run_verb(const cli_verb *verb, char **words)
 {
-    /* Operands are gathered at the front of `words`, behind the place being read. */
-    parser p = {
-        .verb = verb,
-        .common = { .device = "auto", .rate = GSIG_AUTO, .source = { GSIG_SOURCE_DEFAULTS }, .operands = words },
-        .next = words
-    };
-    p.arguments = malloc(verb->size + 1);
-    if (!p.arguments)
+    void *arguments = malloc(verb->size + 1);
+    if (!arguments)
         return cli_error(CLI_FAILED, "%s", strerror(ENOMEM));
-    if (verb->defaults)
-        memcpy(p.arguments, verb->defaults, verb->size);
-    const cli_exit code = read_and_run(&p);
-    free(p.arguments);
+    parser p = begin(verb, words, arguments);
+    cli_exit code = read_words(&p);
+    if (!code)
+        code = p.help ? print_help(verb) : verb->run(&p.common, arguments);
+    free(arguments);
     return code;
 }

@@ -13,11 +13,20 @@
 #define PROGRESS_PERIOD 0.2 /* seconds; a shorter job shows none */
 #define BAR_WIDTH       24
 
+static _Thread_local FILE *diverted;
+
+void cli_divert(FILE *to)
+{
+    diverted = to;
+}
+
 static void print_line(const char *kind, const char *format, va_list args)
 {
-    fprintf(stderr, "gpusig: %s", kind);
-    vfprintf(stderr, format, args);
-    fputc('\n', stderr);
+    FILE *to = diverted ? diverted : stderr;
+    if (!diverted)
+        fprintf(to, "gpusig: %s", kind);
+    vfprintf(to, format, args);
+    fputc(diverted ? 0 : '\n', to);
 }
 
 cli_exit cli_error(cli_exit code, const char *format, ...)

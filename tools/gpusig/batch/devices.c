@@ -77,7 +77,7 @@ static double estimate_kind(const batch_plan *plan, const sample *samples, size_
 
 /* It counts the files of every shard, done or not, so that the choice is the same however the batch is cut.
  * A table's time goes to its text, which no GPU hurries. */
-static gsig_status estimate(const batch_plan *plan, double *work)
+gsig_status devices_estimate(const batch_plan *plan, double *work)
 {
     sample *samples = calloc(plan->n_tasks, sizeof(*samples));
     if (!samples)
@@ -103,7 +103,7 @@ static gsig_status choose(batch_plan *plan)
 {
     double work;
     gsig_context *ctx;
-    TRY(estimate(plan, &work));
+    TRY(devices_estimate(plan, &work));
     TRY(gsig_context_create(&GSIG_CONTEXT_PARAMS(.work = work), &ctx));
     const bool gpu = gsig_context_device(ctx)->kind == GSIG_DEVICE_GPU;
     gsig_context_destroy(ctx);

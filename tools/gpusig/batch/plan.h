@@ -111,6 +111,12 @@ static inline uint64_t hash_text(uint64_t hash, const char *text)
     return hash_bytes(hash, text, strlen(text));
 }
 
+/* plan.c: the first works out what the flags alone decide. The second does that and all the rest, but for settling the
+ * devices. Free the plan whatever came of either. */
+gsig_status plan_begin(batch_plan *plan);
+gsig_status plan_make(batch_plan *plan);
+void plan_free(batch_plan *plan);
+
 /* names.c */
 const char *name_extension(const char *path); /* with its dot, or empty */
 bool name_is_recording(const char *path);
@@ -144,6 +150,7 @@ gsig_status recipe_make(batch_plan *plan);
 /* devices.c: the first leaves no devices for "auto", and the second then chooses. */
 gsig_status devices_parse(batch_plan *plan, const char *list);
 gsig_status devices_settle(batch_plan *plan);
+gsig_status devices_estimate(const batch_plan *plan, double *work); /* by which "auto" chooses */
 void devices_print(const batch_plan *plan, FILE *to);
 
 #endif

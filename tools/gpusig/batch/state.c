@@ -136,14 +136,21 @@ static int is_state(const struct dirent *entry)
     return !strncmp(entry->d_name, STATE_NAME, strlen(STATE_NAME)) && strchr(".", entry->d_name[strlen(STATE_NAME)]);
 }
 
+void state_look(batch_task *task)
+{
+    struct stat st;
+    for (batch_file *file = task->files; file < task->files + task->n_files; file++) {
+        *file = (batch_file){ .path = file->path };
+        if (!stat(file->path, &st))
+            state_stamp(&st, file->stamp);
+    }
+}
+
 gsig_status state_load(batch_plan *plan)
 {
     /* The files first: another run may be at work, and it records a file before naming it. */
-    struct stat st;
-    for (batch_task *task = plan->tasks; task < plan->tasks + plan->n_tasks; task++)
-        for (batch_file *file = task->files; file < task->files + task->n_files; file++)
-            if (!stat(file->path, &st))
-                state_stamp(&st, file->stamp);
+    for (size_t i = 0; i < plan->n_tasks; i++)
+        state_look(&plan->tasks[i]);
 
     struct dirent **entries;
     const int count = scandir(plan->prefix, &entries, is_state, alphasort);
@@ -184,11 +191,13 @@ static gsig_status complete_header(const batch_state *state)
 }
 
 /* Other processes may be adding to the file too. Where there are no locks, O_APPEND has to do. */
-gsig_status state_open(batch_state *state, const batch_plan *plan)
+gsig_status state_open(batch_state *state, const batch_plan *plan, const char *machine)
 {
     *state = (batch_state){ .plan = plan, .fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER };
-    char shard[32] = "", *path;
-    if (plan->n_shards > 1)
+    char shard[80] = "", *path;
+    if (machine)
+        snprintf(shard, sizeof(shard), ".on-%s", machine);
+    else if (plan->n_shards > 1)
         snprintf(shard, sizeof(shard), ".%d-of-%d", plan->shard, plan->n_shards);
     if (asprintf(&path, "%s" STATE_NAME "%s", plan->prefix, shard) < 0)
         return fail_memory();

@@ -116,7 +116,7 @@ static void print_figures(FILE *to, const outcome *o)
             o->stats.frames_out, o->seconds);
 }
 
-static bool write_line(FILE *to, const outcome *o)
+bool tally_write_line(FILE *to, const outcome *o)
 {
     cli_print_json(to, REPORT_OPENING, o->task->input);
     if (o->task->n_files)
@@ -173,7 +173,7 @@ gsig_status tally_add(tally *t, outcome *o)
     t->warned += o->n_warnings > 0;
     add_stats(&t->total, &o->stats);
     print_outcome(t, o);
-    const bool lost = t->report && !ferror(t->report) && !write_line(t->report, o);
+    const bool lost = t->report && !ferror(t->report) && !tally_write_line(t->report, o);
     const gsig_status status = lost ? fail_errno(t->plan->flags->report) : GSIG_OK;
     if (o->fate == FATE_DONE || o->fate == FATE_FAILED)
         move_bar(t, o, 1);

@@ -46,6 +46,9 @@ void tally_close(tally *t);
 void tally_advance(tally *t, outcome *o, double share);
 gsig_status tally_add(tally *t, outcome *o);
 
+/* The outcome as a line of a report. False if it could not be written. */
+bool tally_write_line(FILE *to, const outcome *o);
+
 /* Prints the summary, and gives the exit code of a batch that was not stopped. */
 cli_exit tally_sum_up(tally *t, int n_workers);
 

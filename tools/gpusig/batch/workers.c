@@ -1,18 +1,11 @@
 #include "batch/workers.h"
-#include "batch/draft.h"
-#include "filter.h"
+#include "batch/attempt.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* A CPU context cuts its work by its number of threads, and the rounding follows the cuts. So that number depends on
- * the file alone, never on -j or the machine. Small files keep the cores busy by being many; large ones may be few. */
-#define LARGE_FILE    ((int64_t)32 << 20)
-#define LARGE_THREADS 4
-
 typedef struct crew {
     const batch_plan *plan;
-    gsig_pipeline_params params;
     batch_state *state;
     tally *tally;
     atomic_size_t next;
@@ -25,8 +18,7 @@ typedef struct worker {
     int index;
     pthread_t thread;
     gsig_context *contexts[MAX_DEVICES][2]; /* for small files and large, made when first needed */
-    draft draft;
-    outcome outcome;
+    attempt attempt;
 } worker;
 
 static bool stopping(const crew *c)
@@ -41,99 +33,26 @@ static void stop(crew *c, gsig_status status, const char *cause)
         c->cause = strdup(cause);
 }
 
-/* Whether the other files would fail too. The library tells of a full disk only in its message. */
-static const char *common_cause(gsig_status status, const char *message)
-{
-    static const int full[] = { ENOSPC, EDQUOT, EFBIG };
-    for (int i = 0; status == GSIG_ERROR_IO && i < COUNT(full); i++)
-        if (strstr(message, strerror(full[i])))
-            return "there is no room to write";
-    return status == GSIG_ERROR_DEVICE || status == GSIG_ERROR_NO_DEVICE ? "the device failed" : NULL;
-}
-
-static void keep_warning(void *user, const char *message)
-{
-    worker *w = user;
-    outcome *o = &w->outcome;
-    char *text = o->n_warnings < MAX_WARNINGS ? draft_reword(&w->draft, message) : NULL;
-    if (text)
-        o->warnings[o->n_warnings++] = text;
-    else
-        cli_warn("%s", message);
-}
-
 static bool advance(void *user, double share)
 {
     worker *w = user;
-    tally_advance(w->crew->tally, &w->outcome, share);
+    tally_advance(w->crew->tally, &w->attempt.outcome, share);
     return !stopping(w->crew);
 }
 
 /* Among unlike cards, the name decides, so that timing does not. */
-static gsig_status find_context(worker *w, const batch_task *task, gsig_context **ctx)
+static gsig_status find_context(void *user, const batch_task *task, gsig_context **ctx)
 {
+    worker *w = user;
     const batch_plan *plan = w->crew->plan;
     const int device = plan->unlike ? name_deal(task, 1, plan->n_devices) : w->index % plan->n_devices;
-    const bool large = !plan_on_gpu(plan) && task->size >= LARGE_FILE;
-    gsig_context **own = &w->contexts[device][large];
-    w->outcome.device = plan->devices[device];
+    const int threads = attempt_threads(plan, task);
+    gsig_context **own = &w->contexts[device][threads > 1];
+    w->attempt.outcome.device = plan->devices[device];
     if (!*own)
-        TRY(gsig_context_create(
-            &GSIG_CONTEXT_PARAMS(.device = plan->devices[device], .threads = large ? LARGE_THREADS : 1), own));
+        TRY(gsig_context_create(&GSIG_CONTEXT_PARAMS(.device = plan->devices[device], .threads = threads), own));
     *ctx = *own;
     return GSIG_OK;
-}
-
-static gsig_status convert(worker *w, const batch_task *task)
-{
-    const double began = cli_now();
-    filter_job job = { .common = w->crew->plan->common,
-                       .params = &w->crew->params,
-                       .input = task->input,
-                       .output = w->draft.paths[0],
-                       .warn = keep_warning,
-                       .advance = advance,
-                       .user = w };
-    TRY(draft_prepare(&w->draft));
-    TRY(find_context(w, task, &job.ctx));
-    TRY(filter_convert(&job));
-    TRY(draft_publish(&w->draft, w->crew->state));
-
-    outcome *o = &w->outcome;
-    o->stats = job.stats;
-    o->channels = job.channels;
-    o->rate = job.rate;
-    o->seconds = cli_now() - began;
-    return GSIG_OK;
-}
-
-/* Sets the outcome's fate. `*error` may become a new string, which the outcome then uses. */
-static void settle(worker *w, const batch_task *task, char **error)
-{
-    outcome *o = &w->outcome;
-    const batch_plan *plan = w->crew->plan;
-    const bool current = state_is_current(plan, task);
-    o->fate = current ? FATE_SKIPPED : FATE_STOPPED;
-    if (stopping(w->crew))
-        return;
-    if (task->problem || draft_begin(&w->draft, plan, task)) {
-        o->fate = FATE_FAILED;
-        o->error = task->problem ? task->problem : gsig_last_error();
-        return;
-    }
-    if (current)
-        return;
-
-    const gsig_status status = convert(w, task);
-    o->fate = !status ? FATE_DONE : status == GSIG_ERROR_CANCELLED ? FATE_STOPPED : FATE_FAILED;
-    if (!status)
-        return;
-    draft_discard(&w->draft);
-    *error = draft_reword(&w->draft, gsig_last_error());
-    o->error = *error ? *error : gsig_last_error();
-    const char *cause = common_cause(status, o->error);
-    if (cause)
-        stop(w->crew, status, cause);
 }
 
 static void *work(void *argument)
@@ -144,14 +63,16 @@ static void *work(void *argument)
         const batch_task *task = &c->plan->tasks[i];
         if (!task->mine)
             continue;
-        char *error = NULL;
-        w->outcome = (outcome){ .task = task };
-        settle(w, task, &error);
-        if (tally_add(c->tally, &w->outcome))
+        attempt *a = &w->attempt;
+        *a = (attempt){
+            .plan = c->plan, .state = c->state, .find_context = find_context, .advance = advance, .user = w
+        };
+        attempt_run(a, task, stopping(c));
+        if (a->cause)
+            stop(c, a->status, a->cause);
+        if (tally_add(c->tally, &a->outcome))
             stop(c, GSIG_ERROR_IO, gsig_last_error());
-        for (int k = 0; k < w->outcome.n_warnings; k++)
-            free(w->outcome.warnings[k]);
-        free(error);
+        attempt_end(a);
     }
     for (int i = 0; i < MAX_DEVICES; i++) {
         gsig_context_destroy(w->contexts[i][0]);
@@ -174,8 +95,7 @@ static int count_workers(const batch_plan *plan)
 
 cli_exit workers_run(const batch_plan *plan, batch_state *state, tally *t)
 {
-    crew c = { .plan = plan, .params = *plan->params, .state = state, .tally = t };
-    c.params.overwrite = false; /* of a draft */
+    crew c = { .plan = plan, .state = state, .tally = t };
     const int count = count_workers(plan);
     worker *workers = calloc((size_t)count, sizeof(*workers));
     if (!workers)

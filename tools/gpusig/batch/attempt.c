@@ -1,0 +1,98 @@
+#include "batch/attempt.h"
+#include "filter.h"
+
+#include <stdlib.h>
+
+/* A CPU context cuts its work by its number of threads, and the rounding follows the cuts. So that number depends on
+ * the file alone, never on -j or the machine. Small files keep the cores busy by being many; large ones may be few. */
+#define LARGE_FILE    ((int64_t)32 << 20)
+#define LARGE_THREADS 4
+
+int attempt_threads(const batch_plan *plan, const batch_task *task)
+{
+    return !plan_on_gpu(plan) && task->size >= LARGE_FILE ? LARGE_THREADS : 1;
+}
+
+/* Whether the other files would fail too. The library tells of a full disk only in its message. */
+static const char *common_cause(gsig_status status, const char *message)
+{
+    static const int full[] = { ENOSPC, EDQUOT, EFBIG };
+    for (int i = 0; status == GSIG_ERROR_IO && i < COUNT(full); i++)
+        if (strstr(message, strerror(full[i])))
+            return "there is no room to write";
+    return status == GSIG_ERROR_DEVICE || status == GSIG_ERROR_NO_DEVICE ? "the device failed" : NULL;
+}
+
+static void keep_warning(void *user, const char *message)
+{
+    attempt *a = user;
+    outcome *o = &a->outcome;
+    char *text = o->n_warnings < MAX_WARNINGS ? draft_reword(&a->draft, message) : NULL;
+    if (text)
+        o->warnings[o->n_warnings++] = text;
+    else
+        cli_warn("%s", message);
+}
+
+static bool advance(void *user, double share)
+{
+    const attempt *a = user;
+    return a->advance(a->user, share);
+}
+
+static gsig_status convert(attempt *a, const batch_task *task)
+{
+    const double began = cli_now();
+    gsig_pipeline_params params = *a->plan->params;
+    params.overwrite = false; /* of a draft */
+    filter_job job = { .common = a->plan->common,
+                       .params = &params,
+                       .input = task->input,
+                       .output = a->draft.paths[0],
+                       .warn = keep_warning,
+                       .advance = advance,
+                       .user = a };
+    TRY(draft_prepare(&a->draft));
+    TRY(a->find_context(a->user, task, &job.ctx));
+    TRY(filter_convert(&job));
+    TRY(draft_publish(&a->draft, a->state));
+
+    outcome *o = &a->outcome;
+    o->stats = job.stats;
+    o->channels = job.channels;
+    o->rate = job.rate;
+    o->seconds = cli_now() - began;
+    return GSIG_OK;
+}
+
+void attempt_run(attempt *a, const batch_task *task, bool stopped)
+{
+    outcome *o = &a->outcome;
+    const bool current = state_is_current(a->plan, task);
+    *o = (outcome){ .task = task, .fate = current ? FATE_SKIPPED : FATE_STOPPED };
+    if (stopped)
+        return;
+    if (task->problem || draft_begin(&a->draft, a->plan, task)) {
+        o->fate = FATE_FAILED;
+        o->error = task->problem ? task->problem : gsig_last_error();
+        return;
+    }
+    if (current)
+        return;
+
+    a->status = convert(a, task);
+    o->fate = !a->status ? FATE_DONE : a->status == GSIG_ERROR_CANCELLED ? FATE_STOPPED : FATE_FAILED;
+    if (!a->status)
+        return;
+    draft_discard(&a->draft);
+    a->error = draft_reword(&a->draft, gsig_last_error());
+    o->error = a->error ? a->error : gsig_last_error();
+    a->cause = common_cause(a->status, o->error);
+}
+
+void attempt_end(attempt *a)
+{
+    for (int i = 0; i < a->outcome.n_warnings; i++)
+        free(a->outcome.warnings[i]);
+    free(a->error);
+}
