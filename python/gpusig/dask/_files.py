@@ -104,7 +104,7 @@ class _Batch:
 
 
 def _absolute(path: Path) -> str:
-    """A worker may be in another folder. An empty path stays one, and .. is left for the system, as it may follow a link."""
+    """A worker may be in another folder. Unlike abspath(), this keeps an empty path, and a .. after a link."""
     name = os.fsdecode(path)
     return name and os.path.join(os.getcwd(), name)
 
@@ -121,7 +121,7 @@ def filter_files(
     **options: "Unpack[Options]",
 ) -> list[dict[str, Any]]:
     """Does what `gpusig filter CHAIN INPUTS --out-dir OUT_DIR` does, with a task a file on the client's cluster, and
-    returns the report's lines in order of output. A bad file has its line and causes a RuntimeWarning; the rest go on."""
+    returns the report's lines in order of output. A bad file causes a RuntimeWarning, and the rest go on."""
     from distributed import get_client
 
     flags = [*flags_of("filter_files", options), f"--out-dir={_absolute(out_dir)}"]

@@ -1,0 +1,121 @@
+"""gpusig.filter_file against the command."""
+
+import os
+import re
+import signal
+import threading
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.signal import butter, sosfiltfilt
+
+from gpusig import DeviceError, filter_file
+from gpusig._files import Options
+from recordings import CHAIN, noise, tree, write_formats
+
+RATE = ({"rate": 1000}, "--rate 1000")
+CASES = [
+    *((name, "y.npy", *RATE) for name in ("a.npy", "b.npz", "c.cf32")),
+    *(("d.wav", f"y.{kind}", {}, "") for kind in ("wav", "flac", "aiff", "mp3", "csv", "edf", "mseed", "s16", "sigmf")),
+    ("e.sigmf-meta", "y.sigmf-meta", {}, ""),
+    ("a.npy", "y.npy", {"rate": "2k", "zero_phase": True, "block": 100}, "--rate 2k --zero-phase --block 100"),
+    ("d.wav", "y", {"type": "wav", "sample_type": "s24", "nan": None, "regrid": False}, "--type wav --sample-type s24"),
+    ("d.wav", "y.wav", {"rate": 2000.5}, "--rate 2000.5"),
+    ("f.csv", "y.csv", {}, ""),
+    ("f.csv", "y.tsv", {"columns": ["right", 2], "nan": "zero"}, "--columns right,2 --nan zero"),
+    ("f.csv", "y.csv", {"delimiter": ",", "decimal": ".", "regrid": True}, "--delimiter , --decimal . --regrid"),
+    (
+        "f.csv",
+        "y.csv",
+        {"skip_rows": 9, "time_column": 1, "time_unit": "s"},
+        "--skip-rows 9 --time-column 1 --time-unit s",
+    ),
+    ("c.cf32", "y.npy", {"format": "f32", "raw_channels": 4, "rate": 1e3}, "--format f32 --raw-channels 4 --rate 1k"),
+]
+
+
+@pytest.fixture(autouse=True)
+def _among_recordings(tmp_path, monkeypatch):
+    write_formats(tmp_path)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(("name", "output", "options", "flags"), CASES)
+def test_bytes_and_warnings_are_the_commands(gpusig, tmp_path, backend, capfd, name, output, options, flags):
+    for folder in ("ours", "its"):
+        os.mkdir(folder)
+    said = gpusig("filter", CHAIN, name, "-o", f"its/{output}", "--device", backend, *flags.split()).stderr
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        filter_file(CHAIN, Path(name), f"ours/{output}", **options)
+    assert tree(tmp_path / "ours") == tree(tmp_path / "its") != {}
+    assert [f"gpusig: warning: {w.message}" for w in caught] == said.replace("its/", "ours/").splitlines()
+    assert capfd.readouterr() == ("", "")
+
+
+def test_values_and_odd_names(backend):
+    name = os.fsdecode(b"--help \xff\n.npy")
+    os.rename("a.npy", name)
+    filter_file("lowpass=40:order=4", name, "-y.npy", rate=1000, zero_phase=True)
+    expected = sosfiltfilt(butter(4, 40, fs=1000, output="sos"), noise(), axis=0)
+    np.testing.assert_allclose(np.load("-y.npy"), expected, atol=1e-9)
+
+
+def test_every_flag_for_one_file_is_a_keyword(gpusig):
+    flags = re.findall(r"^ +(?:-\w, )?--([\w-]+)", gpusig("filter", "--help").stdout.decode(), re.M)
+    batch = {"out_dir", "recursive", "files_from", "jobs", "resume", "report", "shard"}
+    others = {"output", "plot", "stats", "quiet"}
+    assert {flag.replace("-", "_") for flag in flags} == {*Options.__annotations__, *batch, *others}
+
+
+@pytest.mark.parametrize(
+    ("chain", "name", "options", "kind", "message"),
+    [
+        ("nonsense", "d.wav", {}, ValueError, "nonsense"),
+        ("lowpass=900", "d.wav", {}, ValueError, "900"),
+        ("copy", "missing.wav", {}, OSError, "missing.wav"),
+        ("copy", "d.wav\0", {}, ValueError, "NUL"),
+        ("copy", "f.csv", {"nan": "error"}, ValueError, "NaN"),
+        ("copy", "d.wav", {"nan": "drop"}, ValueError, "^--nan takes .* not 'drop'$"),
+        ("copy", "d.wav", {"block": 0}, ValueError, "range"),
+        ("copy", "d.wav", {"device": "gpu:99"}, DeviceError, "."),
+        ("copy", "d.wav", {"resume": True}, TypeError, "resume"),
+        ("copy", "d.wav", {"plot": "y.png"}, NotImplementedError, "plot"),
+    ],
+)
+def test_a_failure_writes_nothing(tmp_path, chain, name, options, kind, message):
+    before = tree(tmp_path)
+    with pytest.raises(kind, match=message):
+        filter_file(chain, name, "y.npy", **options)
+    assert tree(tmp_path) == before
+
+
+def test_overwriting(tmp_path):
+    (tmp_path / "y.npy").write_text("mine")
+    with pytest.raises(OSError, match="exists"):
+        filter_file("copy", "a.npy", "y.npy")
+    with pytest.raises(OSError, match="same file"):
+        filter_file("copy", "a.npy", "a.npy", overwrite=True)
+    filter_file("copy", "a.npy", "y.npy", overwrite=True)
+    assert np.array_equal(np.load("y.npy"), noise())
+
+
+def test_ctrl_c_ends_an_endless_input(tmp_path):
+    def feed():
+        with open("pipe", "wb", buffering=0) as pipe, pytest.raises(BrokenPipeError):  # noqa: PT012
+            pipe.write(bytes(1 << 20))
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            for _ in range(1000):
+                pipe.write(bytes(1 << 20))
+
+    os.mkfifo("pipe")
+    before, handler = tree(tmp_path), signal.signal(signal.SIGINT, signal.default_int_handler)
+    feeder = threading.Thread(target=feed)
+    feeder.start()
+    with pytest.raises(KeyboardInterrupt):
+        filter_file("copy", "pipe", "y.f32", format="f32")
+    feeder.join()
+    signal.signal(signal.SIGINT, handler)
+    assert tree(tmp_path) == before
