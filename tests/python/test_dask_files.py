@@ -16,7 +16,7 @@ from recordings import CHAIN, noise, tree, write_arrays, write_formats
 
 
 @pytest.fixture(scope="module")
-def client():
+def client(device):
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **loopback) as cluster,
@@ -26,7 +26,7 @@ def client():
 
 
 @pytest.fixture
-def batch(client, tmp_path, monkeypatch):
+def batch(client, backend, tmp_path, monkeypatch):
     """Filters in/ into out/, from a folder that is not the workers'."""
     monkeypatch.chdir(tmp_path)
     return lambda chain=CHAIN, inputs="in", **options: filter_files(chain, inputs, "out", rate=1000, **options)
@@ -157,7 +157,7 @@ def test_no_room_stops_the_batch(batch, client, tmp_path):
     client.run(resource.setrlimit, resource.RLIMIT_FSIZE, (4096, hard))
     try:
         with pytest.raises(OSError, match="no room"):
-            batch(report="report.jsonl", device="cpu")
+            batch(report="report.jsonl")
         assert tree(tmp_path / "out") == {}
     finally:
         client.run(resource.setrlimit, resource.RLIMIT_FSIZE, (soft, hard))

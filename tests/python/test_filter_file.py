@@ -18,12 +18,13 @@ from recordings import CHAIN, noise, tree, write_formats
 RATE = ({"rate": 1000}, "--rate 1000")
 CASES = [
     *((name, "y.npy", *RATE) for name in ("a.npy", "b.npz", "c.cf32")),
-    *(("d.wav", f"y.{kind}", {}, "") for kind in ("wav", "flac", "aiff", "mp3", "csv", "edf", "mseed", "s16", "sigmf")),
+    *(("d.wav", f"y.{kind}", {}, "") for kind in ("wav", "flac", "aiff", "csv", "edf", "mseed", "s16", "sigmf")),
     ("e.sigmf-meta", "y.sigmf-meta", {}, ""),
     ("a.npy", "y.npy", {"rate": "2k", "zero_phase": True, "block": 100}, "--rate 2k --zero-phase --block 100"),
     ("d.wav", "y", {"type": "wav", "sample_type": "s24", "nan": None, "regrid": False}, "--type wav --sample-type s24"),
     ("d.wav", "y.wav", {"rate": 2000.5}, "--rate 2000.5"),
     ("f.csv", "y.csv", {}, ""),
+    ("d.wav", "y.mp3", {}, ""),
     ("f.csv", "y.tsv", {"columns": ["right", 2], "nan": "zero"}, "--columns right,2 --nan zero"),
     ("f.csv", "y.csv", {"delimiter": ",", "decimal": ".", "regrid": True}, "--delimiter , --decimal . --regrid"),
     (
@@ -46,10 +47,11 @@ def _among_recordings(tmp_path, monkeypatch):
 def test_bytes_and_warnings_are_the_commands(gpusig, tmp_path, backend, capfd, name, output, options, flags):
     for folder in ("ours", "its"):
         os.mkdir(folder)
-    said = gpusig("filter", CHAIN, name, "-o", f"its/{output}", "--device", backend, *flags.split()).stderr
+    chain = "lowpass=40,resample=8k" if output == "y.mp3" else CHAIN
+    said = gpusig("filter", chain, name, "-o", f"its/{output}", "--device", backend, *flags.split()).stderr
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        filter_file(CHAIN, Path(name), f"ours/{output}", **options)
+        filter_file(chain, Path(name), f"ours/{output}", **options)
     assert tree(tmp_path / "ours") == tree(tmp_path / "its") != {}
     assert [f"gpusig: warning: {w.message}" for w in caught] == said.replace("its/", "ours/").splitlines()
     assert capfd.readouterr() == ("", "")

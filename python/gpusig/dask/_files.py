@@ -80,16 +80,17 @@ class _Batch:
                 if index not in self.lines:
                     self.settle(index)
 
-    def _gather(self, client: "Client", pending: dict[Any, int]) -> None:
+    def _gather(self, client: Any, pending: dict[Any, int]) -> None:
         from distributed import KilledWorker, as_completed
 
+        untyped_as_completed: Any = as_completed
         try:
-            for future, result in as_completed(pending, with_results=True, raise_errors=False):
+            for future, result in untyped_as_completed(pending, with_results=True, raise_errors=False):
                 index = pending.pop(future)
                 future.release()  # or Dask would do the file again if its worker were lost
                 if isinstance(result, BaseException):  # it was cancelled
                     raise result
-                if len(result) == 2:
+                if len(result) == 2:  # else it is an exception's type, value and traceback
                     line, stop = result
                     if line:
                         self.add(index, line)
