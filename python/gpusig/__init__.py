@@ -2,6 +2,7 @@
 
 from gpusig._chain import Chain
 from gpusig._devices import devices, free_memory, get_device, set_device
+from gpusig._files import filter_file
 from gpusig._library import DeviceError, lib, text
 from gpusig._operators import Operator, Option, operators
 from gpusig._reading import Recording, read
@@ -13,6 +14,7 @@ __all__ = [
     "Option",
     "Recording",
     "devices",
+    "filter_file",
     "free_memory",
     "get_device",
     "operators",
