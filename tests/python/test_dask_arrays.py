@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy.signal
 
-from gpusig.dask._arrays import apply_chain
+from gpusig.dask import apply_chain
 from reference import assert_filtered, in_double, noise
 
 da = pytest.importorskip("dask.array")
