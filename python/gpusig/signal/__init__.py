@@ -1,4 +1,10 @@
 """The functions of scipy.signal that gpusig has, with their signatures, for NumPy, CuPy, PyTorch and JAX arrays."""
 
 # ruff: noqa: F403
+from gpusig.signal import windows as windows
+from gpusig.signal._conversions import *
+from gpusig.signal._fir_design import *
 from gpusig.signal._iir import *
+from gpusig.signal._iir_design import *
+from gpusig.signal._responses import *
+from gpusig.signal.windows import get_window as get_window
