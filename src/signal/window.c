@@ -127,8 +127,6 @@ static const char *skip_spaces(const char *text)
 /* Looks up the first `length` characters of `text`, in which a space or hyphen stands for an underscore. */
 static gsig_status find_class(const char *text, size_t length, const window_class **class)
 {
-    while (length && text[length - 1] == ' ')
-        length--;
     char name[NAME_SIZE] = "";
     memcpy(name, text, MIN(length, sizeof(name) - 1));
     for (char *gap = name; (gap = strpbrk(gap, " -"));)
@@ -216,15 +214,30 @@ static void fill(const window_class *class, const window_shape *shape, int64_t n
         values[i] = values[shape->length - 1 - i];
 }
 
+/* Shortens `length` past `suffix` if the first `length` characters of `name` end in it. */
+static bool drop_suffix(const char *name, size_t *length, const char *suffix)
+{
+    const size_t size = strlen(suffix);
+    const bool found = *length > size && !strncasecmp(name + *length - size, suffix, size);
+    *length -= found ? size : 0;
+    return found;
+}
+
 static gsig_status parse(const char *spec, int64_t n, bool symmetric, const window_class **class, window_shape *shape)
 {
-    const char *name = skip_spaces(spec);
-    const size_t name_length = strcspn(name, "(:");
-    TRY(find_class(name, name_length, class));
+    const char *name = skip_spaces(spec), *params = name + strcspn(name, "(:");
+    size_t length = params - name;
+    while (length && name[length - 1] == ' ')
+        length--;
+    if (drop_suffix(name, &length, "_symmetric"))
+        symmetric = true;
+    else if (drop_suffix(name, &length, "_periodic"))
+        symmetric = false;
+    TRY(find_class(name, length, class));
 
     /* A periodic window is the symmetric one of the next length, less its last value. */
     *shape = (window_shape){ .length = n + !symmetric };
-    if (parse_params(*class, name + name_length, shape) || ((*class)->check && (*class)->check(shape, n, symmetric)))
+    if (parse_params(*class, params, shape) || ((*class)->check && (*class)->check(shape, n, symmetric)))
         return FAIL(GSIG_ERROR_INVALID, "window '%s': %s", spec, gsig_last_error());
     return GSIG_OK;
 }
@@ -232,7 +245,16 @@ static gsig_status parse(const char *spec, int64_t n, bool symmetric, const wind
 bool window_is_cosine_sum(const char *spec, int64_t n, window_shape *shape)
 {
     const window_class *class;
-    return spec && !parse(spec, n, false, &class, shape) && class->point == window_cosine_sum;
+    return spec && !parse(spec, n, false, &class, shape) && class->point == window_cosine_sum && shape->length > n;
+}
+
+gsig_status window_for_taps(const char *spec, int64_t n, double *values)
+{
+    const window_class *class;
+    window_shape shape;
+    if (spec && !parse(spec, n, true, &class, &shape) && shape.length > n)
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "window '%s': taps with linear phase need a symmetric window", spec);
+    return gsig_get_window(spec, n, GSIG_WINDOW_SYMMETRIC, values);
 }
 
 gsig_status gsig_get_window(const char *spec, int64_t n, gsig_window_symmetry symmetry, double *values)

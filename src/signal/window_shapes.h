@@ -2,6 +2,8 @@
 #ifndef SIGNAL_WINDOW_SHAPES_H
 #define SIGNAL_WINDOW_SHAPES_H
 
+#include <gpusig/status.h>
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -25,8 +27,11 @@ window_point_fn window_barthann, window_bartlett, window_bohman, window_cosine, 
 typedef void window_half_fn(const window_shape *shape, double *w);
 window_half_fn window_chebwin, window_dpss, window_kaiser, window_kaiser_bessel_derived, window_taylor;
 
-/* Whether `spec` names a sum over k of params[k] cos(k angle), where the angle runs from -pi to pi. */
+/* Whether `spec` names a periodic sum over k of params[k] cos(k angle), where the angle runs from -pi to pi. */
 bool window_is_cosine_sum(const char *spec, int64_t n, window_shape *shape);
+
+/* A symmetric window; one whose name asks to be periodic is refused. */
+gsig_status window_for_taps(const char *spec, int64_t n, double *values);
 
 /* Samples up to and including the middle. */
 static inline int64_t window_half(const window_shape *shape)

@@ -65,6 +65,12 @@ def test_equals_scipy(spec, symmetric):
         assert_allclose(get_window(spec, n, symmetric), expected, rtol=0, atol=error, err_msg=f"n = {n}")
 
 
+@pytest.mark.parametrize("symmetric", [False, True])
+def test_the_name_overrides_the_symmetry(symmetric):
+    assert_allclose(get_window("hann_periodic", 9, symmetric), windows.hann(9, sym=False), rtol=0, atol=1e-15)
+    assert_allclose(get_window("Kaiser_Symmetric (5)", 9, symmetric), windows.kaiser(9, 5), rtol=0, atol=1e-15)
+
+
 def test_every_listed_window_is_compared():
     usages = itertools.takewhile(bool, (binding.call("window_usage", i) for i in itertools.count()))
     assert {name_of(usage.decode()) for usage in usages} == set(map(name_of, CASES))
@@ -129,6 +135,7 @@ def test_spellings(spec, aliases):
         ("hanm", 8, "unknown window 'hanm'; did you mean 'hann'?"),
         ("blackman-harris", 8, "did you mean 'blackmanharris'?"),
         ("keiser(5)", 8, "did you mean 'kaiser'?"),
+        ("_periodic", 8, "unknown window '_periodic'"),
         ("", 8, "unknown window ''"),
         ("x" * 500, 8, "unknown window"),
         ("hann", -1, "cannot have -1 values"),

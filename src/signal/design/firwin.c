@@ -1,6 +1,4 @@
 /* The window method: the impulse response of ideal bands, tapered. */
-#include <gpusig/window.h>
-
 #include "signal/design/checks.h"
 #include "signal/window_shapes.h"
 
@@ -24,7 +22,7 @@ static gsig_status check(const gsig_firwin_params *params, int64_t n_taps)
 static gsig_status make_window(const gsig_firwin_params *params, int64_t n_taps, double *taps)
 {
     if (params->width == GSIG_AUTO)
-        return gsig_get_window(params->window, n_taps, GSIG_WINDOW_SYMMETRIC, taps);
+        return window_for_taps(params->window, n_taps, taps);
 
     window_shape shape = { .length = n_taps, .n_params = 1 };
     double attenuation;

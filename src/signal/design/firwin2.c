@@ -1,9 +1,8 @@
 /* Frequency sampling: the inverse transform of a curve on a fine grid, tapered. */
-#include <gpusig/window.h>
-
 #include "core/backend.h"
 #include "signal/design/checks.h"
 #include "signal/design/polynomial.h"
+#include "signal/window_shapes.h"
 
 #include <float.h>
 #include <math.h>
@@ -97,7 +96,7 @@ gsig_status gsig_firwin2(const gsig_firwin2_params *given, int64_t n_taps, doubl
     TRY(params_import(&params, given, "gsig_firwin2_params"));
     TRY(check(&params, n_taps));
     REQUIRE(taps);
-    TRY(gsig_get_window(params.window, n_taps, GSIG_WINDOW_SYMMETRIC, taps));
+    TRY(window_for_taps(params.window, n_taps, taps));
 
     int64_t last = params.n_grid == GSIG_AUTO ? 1 : params.n_grid - 1;
     while (last < n_taps)
