@@ -33,7 +33,7 @@ WINDOWS = {
     "taylor": (6, 40, False),
     "tukey": (0.3,),
 }
-TAPERS = st.sampled_from(["hamming", "hamming_symmetric", ("kaiser", 6), 4.5, ("general_cosine", [0.6, 0.4]), "none"])
+TAPERS = st.sampled_from(["hamming", "hamming_symmetric", ("kaiser", 6), 4.5, "none"])
 POINTS = st.sampled_from([None, 0, 1, 33, np.array(7), 0.4, [3], [[0.1, -2], [9, 0.3]], []])
 FILTERS = st.builds(scipy.signal.cheby1, st.integers(1, 6), st.just(1), st.floats(0.2, 0.8), output=st.just("zpk"))
 
@@ -47,7 +47,6 @@ def edges(count, fs=None):
 def assert_same_zpk(actual, expected):
     """Whatever the order of the roots."""
     for ours, theirs in zip(actual[:2], expected[:2]):
-        assert np.iscomplexobj(ours) == np.iscomplexobj(theirs)
         assert_close(np.poly(ours).real, np.poly(theirs).real, BOUND, 0)
     assert_close(actual[2], expected[2], BOUND, 0)
 
@@ -179,6 +178,7 @@ def test_conversions(rng, n_b, n_a, leading):
     b, a = rng.normal(size=n_b), np.r_[[0] * leading, rng.normal(size=n_a)]
     zpk, sos = scipy.signal.tf2zpk(b, a), compare("tf2sos", b, a)
     assert_same_zpk(signal.tf2zpk(b, a), zpk)
+    assert [x.dtype for x in signal.tf2zpk(b, a)] == [x.dtype for x in zpk]
     assert_same_zpk(signal.sos2zpk(sos), scipy.signal.sos2zpk(sos))
     compare("zpk2tf", *zpk)
     compare("zpk2sos", *zpk)

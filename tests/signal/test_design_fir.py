@@ -140,6 +140,11 @@ def test_remez_with_an_exact_answer():
     assert_array_equal(design.remez(10, [0, 1], [0]), 0)
 
 
+def test_a_periodic_window_is_refused():
+    with pytest.raises(binding.Error, match="need a symmetric window"):
+        design.firwin(11, 0.2, window="hann_periodic")
+
+
 LOWPASS = [0, 0.2, 0.3, 1]
 
 

@@ -1,5 +1,6 @@
 """What a real filter does to tones and steps."""
 
+import operator
 from collections.abc import Callable
 from math import pi
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpusig._call import Array
-from gpusig._library import check, doubles, lib, pointer
+from gpusig._library import check, doubles, lib, pointer, unsupported
 from gpusig.signal._design_arguments import Doubles, counted, denominator, in_kind_of, like, rate_of, sections, vector
 
 __all__ = ["freqz", "freqz_sos", "group_delay", "lfilter_zi", "sosfilt_zi", "sosfreqz"]
@@ -16,15 +17,16 @@ __all__ = ["freqz", "freqz_sos", "group_delay", "lfilter_zi", "sosfilt_zi", "sos
 
 def _frequencies(given: Array, whole: bool, rate: float, include_nyquist: bool = False) -> Doubles:
     """An integer is a count of even steps from 0, and anything else the frequencies themselves."""
-    if given is not None and not (isinstance(given, int | np.integer | np.ndarray) and _is_count(np.asarray(given))):
-        freqs = np.atleast_1d(doubles(given, "frequency", allow_complex=True))
-        return doubles(freqs if freqs.imag.any() else freqs.real, "frequency").copy()
-    count = 512 if given is None else int(given)
-    return np.linspace(0, rate if whole else rate / 2, count, endpoint=include_nyquist and not whole)
-
-
-def _is_count(array: NDArray[Any]) -> bool:
-    return array.ndim == 0 and array.dtype.kind in "iu"
+    try:
+        count = None if np.ndim(given) else operator.index(512 if given is None else given)
+    except TypeError:
+        count = None
+    if count is not None:
+        return np.linspace(0, rate if whole else rate / 2, count, endpoint=include_nyquist and not whole)
+    freqs = np.atleast_1d(doubles(given, "frequency", allow_complex=True))
+    if freqs.imag.any():
+        unsupported("a complex frequency")
+    return freqs.real.copy()
 
 
 def _at(freqs: Doubles, rate: float, dtype: type, function: Callable[..., int], *factors: Doubles) -> NDArray[Any]:
