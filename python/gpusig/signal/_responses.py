@@ -31,7 +31,7 @@ def _frequencies(given: Array, whole: bool, rate: float, include_nyquist: bool =
 
 def _at(freqs: Doubles, rate: float, dtype: type, function: Callable[..., int], *factors: Doubles) -> NDArray[Any]:
     """A function's value at each frequency, for the polynomials or the sections in `factors`."""
-    values = np.empty(freqs.shape, dtype)
+    values: NDArray[Any] = np.empty(freqs.shape, dtype)
     arguments = (part for array in (*factors, freqs.ravel()) for part in counted(np.ascontiguousarray(array)))
     check(function(*arguments, rate, pointer(values)))
     return values
