@@ -1,4 +1,11 @@
 """The functions of scipy.signal that gpusig has, with their signatures, for NumPy, CuPy, PyTorch and JAX arrays."""
 
 # ruff: noqa: F403
+from gpusig.signal._cepstrum import *
+from gpusig.signal._czt import *
 from gpusig.signal._iir import *
+from gpusig.signal._mel import *
+from gpusig.signal._stft import *
+from gpusig.signal._uneven import *
+from gpusig.signal._wavelets import *
+from gpusig.signal._welch import *

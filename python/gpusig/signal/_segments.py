@@ -1,0 +1,80 @@
+"""The arguments with which SciPy's spectral functions cut a signal into windows."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from gpusig._call import Array, Call, dtype_of
+from gpusig._library import Handle, choose, doubles, lib, unsupported
+from gpusig.signal._arguments import window_spec
+
+SCALINGS = {"density": lib.GSIG_SCALING_DENSITY, "spectrum": lib.GSIG_SCALING_SPECTRUM}
+_DETRENDS = {
+    False: lib.GSIG_DETREND_NONE,
+    None: lib.GSIG_DETREND_NONE,
+    "constant": lib.GSIG_DETREND_CONSTANT,
+    "c": lib.GSIG_DETREND_CONSTANT,
+    "linear": lib.GSIG_DETREND_LINEAR,
+    "l": lib.GSIG_DETREND_LINEAR,
+}
+
+
+def count(argument: str, value: Any) -> int | None:
+    """A size, or None for the default. The library would read a negative one as its default too."""
+    if value is not None and int(value) < 1:
+        raise ValueError(f"{argument} must be a positive integer, not {value}")
+    return None if value is None else int(value)
+
+
+def samples_of(call: Call, x: Array) -> Handle:
+    """In floating point. In SciPy's spectra, integers of up to 16 bits give single precision."""
+    array = call.array(x)
+    dtype = dtype_of(array)
+    return array if dtype.kind in "fc" else call.astype(array, np.promote_types(dtype, np.float32))
+
+
+def detrend_of(detrend: object) -> int:
+    if callable(detrend):
+        unsupported("detrending by a function")
+    return int(choose("detrend", detrend, _DETRENDS))
+
+
+def window_fields(window: Any, size: int | None) -> dict[str, Any]:
+    """For a window by name, or of `size` values; with None, of any number."""
+    if (spec := window_spec(window)) is not None:
+        return {"window": spec}
+    values = doubles(window, "window")
+    if values.ndim != 1 or not values.size:
+        raise ValueError(f"a window of values must be 1-D and not empty, but its shape is {values.shape}")
+    if size not in (None, values.size):
+        raise ValueError(f"the window has {values.size} values, where {size} are needed")
+    return {"window_values": values}
+
+
+def hop_of(nperseg: int, noverlap: Any) -> int:
+    if int(noverlap) >= nperseg:
+        raise ValueError(f"noverlap must be less than nperseg, but they are {noverlap} and {nperseg}")
+    return nperseg - int(noverlap)
+
+
+def segment_fields(
+    length: int, window: Any, nperseg: Any, noverlap: Any, nfft: Any, *, overlap_divisor: int = 2, stacklevel: int = 3
+) -> dict[str, Any]:
+    """For a signal of `length` samples, to which a named window shrinks with a warning."""
+    size = count("nperseg", nperseg)
+    fields = window_fields(window, size)
+    if "window_values" in fields:
+        size = fields["window_values"].size
+        if size > length:
+            raise ValueError(f"the window has {size} values, and the signal only {length} samples")
+    elif (size := size or 256) > length:
+        warnings.warn(f"nperseg is {size}, but the signal is shorter: using {length}", stacklevel=stacklevel)
+        size = length
+    hop = hop_of(size, size // overlap_divisor if noverlap is None else noverlap)
+    return {**fields, "nperseg": size, "hop": hop, "nfft": count("nfft", nfft)}
+
+
+def empty_results(call: Call, shape: tuple[int, ...], number: int) -> tuple[Array, ...]:
+    """With no samples, SciPy gives the signal's shape to the spectrum and to its axes alike."""
+    return tuple(call.host_result(np.empty(shape)) for _ in range(number))
