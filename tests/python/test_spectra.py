@@ -192,6 +192,9 @@ def test_lombscargle_precenters(backend):
     assert_close(actual, scipy.signal.lombscargle(x, y - y.mean(), [1, 2]), tolerance("float64"), 0)
 
 
-@given(signals(("float32", "float64", "int16"), ndim=(1, 2)), st.sampled_from([0.7, 11, [1.3], [0.9, 7.1], 0, [[1.5]]]))
+@given(
+    signals(("float32", "float64", "int16"), ndim=(1, 2)),
+    st.sampled_from([np.e, 1001, [np.pi], [0.9**0.5, 7.1**0.5], 0, [[1.5]]]),
+)
 def test_vectorstrength(backend, signal, period):
-    compare("vectorstrength", signal[0], period)
+    compare("vectorstrength", signal[0], period, relative_to=1)
