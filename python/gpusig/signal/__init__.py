@@ -2,10 +2,17 @@
 
 # ruff: noqa: F403
 from gpusig.signal import windows as windows
+from gpusig.signal._cepstrum import *
 from gpusig.signal._conversions import *
+from gpusig.signal._czt import *
 from gpusig.signal._fir_design import *
 from gpusig.signal._iir import *
 from gpusig.signal._iir_design import *
 from gpusig.signal._kalman import *
+from gpusig.signal._mel import *
 from gpusig.signal._responses import *
+from gpusig.signal._stft import *
+from gpusig.signal._uneven import *
+from gpusig.signal._wavelets import *
+from gpusig.signal._welch import *
 from gpusig.signal.windows import get_window as get_window
