@@ -1,0 +1,165 @@
+"""Median, Wiener and Savitzky-Golay filters, and the removal of trends."""
+
+import math
+import operator
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpusig._call import Array, Call, dtype_of, shape_of
+from gpusig._library import Handle, check, choose, doubles, lib, pointer, struct, unsupported
+from gpusig.signal._arguments import axis_of
+
+__all__ = ["detrend", "medfilt", "medfilt2d", "savgol_coeffs", "savgol_filter", "wiener"]
+
+Sizes = int | Sequence[int] | Array
+
+_TRENDS = {
+    "linear": lib.GSIG_DETREND_LINEAR,
+    "l": lib.GSIG_DETREND_LINEAR,
+    "constant": lib.GSIG_DETREND_CONSTANT,
+    "c": lib.GSIG_DETREND_CONSTANT,
+}
+_MODES = {
+    "interp": lib.GSIG_SAVGOL_INTERP,
+    "mirror": lib.GSIG_SAVGOL_MIRROR,
+    "nearest": lib.GSIG_SAVGOL_NEAREST,
+    "constant": lib.GSIG_SAVGOL_CONSTANT,
+    "wrap": lib.GSIG_SAVGOL_WRAP,
+}
+
+
+def _integers(values: Sizes, argument: str) -> list[int]:
+    numbers = doubles(values, argument).ravel().tolist()
+    if not all(number.is_integer() for number in numbers):
+        raise TypeError(f"{argument} must be whole numbers, not {values}")
+    return [int(number) for number in numbers]
+
+
+def _check_window(samples: int) -> None:
+    if samples > lib.GSIG_MAX_NEIGHBOURS:
+        unsupported(f"a window of more than {lib.GSIG_MAX_NEIGHBOURS} samples")
+
+
+def _box(samples: Handle, given: Sizes | None, argument: str) -> NDArray[np.int64]:
+    """A window's size along each axis."""
+    ndim = lib.gsig_array_ndim(samples)
+    if given is None or isinstance(given, int):
+        sizes = [3 if given is None else given] * ndim
+    else:
+        sizes = _integers(given, argument) * (1 if np.ndim(given) else ndim)
+    if len(sizes) != ndim:
+        raise ValueError(f"{argument} has {len(sizes)} sizes, for {ndim} axes")
+    _check_window(math.prod(sizes))
+    return np.array(sizes, np.int64)
+
+
+def _median(call: Call, samples: Handle, sizes: NDArray[np.int64]) -> Array:
+    dtype = dtype_of(samples)
+    if dtype.kind not in "iuf":
+        raise ValueError(f"a median filter takes integers or real numbers, not {dtype}")
+    exact = samples if dtype.kind == "f" else call.astype(samples, np.float32 if dtype.itemsize < 4 else np.float64)
+    medians = call.run(lib.gsig_medfilt_nd, exact, struct("medfilt_nd_params", kernel_size=sizes))
+    return call.result(call.astype(medians, dtype))
+
+
+def medfilt(volume: Array, kernel_size: Sizes | None = None) -> Array:
+    """The median of a window over all axes, with zeros past the ends. A window that holds a NaN gives NaN, and integers
+    past 2**53 are rounded."""
+    with Call(volume) as call:
+        samples = call.array(volume)
+        if not shape_of(samples):
+            samples = call.run(lib.gsig_array_expand_dims, samples, 0)
+        sizes = _box(samples, kernel_size, "kernel_size")
+        if any(map(operator.gt, sizes.tolist(), shape_of(samples))):
+            warnings.warn("kernel_size exceeds the volume, so every window takes in zeros", stacklevel=2)
+        return _median(call, samples, sizes)
+
+
+def medfilt2d(input: Array, kernel_size: Sizes = 3) -> Array:
+    """The same as medfilt(), for two axes."""
+    with Call(input) as call:
+        samples = call.array(input)
+        if len(shape_of(samples)) != 2:
+            raise ValueError(f"input must have two axes, and is {shape_of(samples)}")
+        return _median(call, samples, _box(samples, kernel_size, "kernel_size"))
+
+
+def wiener(im: Array, mysize: Sizes | None = None, noise: float | None = None) -> Array:
+    """Moves each real sample toward its window's mean, the more so the less the window varies. Where neither it nor
+    the noise varies at all the sample is kept, and SciPy gives NaN."""
+    if np.ndim(noise):
+        unsupported("an array as noise")
+    if noise is not None and noise < 0:
+        raise ValueError(f"noise is a power, and cannot be {noise}")
+    with Call(im) as call:
+        samples = call.signal(im)
+        if dtype_of(samples).kind == "c":
+            unsupported("complex samples in wiener()")
+        size = _box(samples, mysize, "mysize")
+        params = struct("wiener_nd_params", size=size, noise=None if noise is None else float(noise))
+        return call.result(call.run(lib.gsig_wiener_nd, samples, params))
+
+
+def _savgol(window_length: int, polyorder: int, **fields: object) -> Handle:
+    _check_window(window_length)
+    if lib.GSIG_MAX_POLYORDER < polyorder < window_length:
+        unsupported(f"a polyorder above {lib.GSIG_MAX_POLYORDER}")
+    return struct("savgol_params", window_length=window_length, polyorder=polyorder, **fields)
+
+
+def savgol_coeffs(
+    window_length: int,
+    polyorder: int,
+    deriv: int = 0,
+    delta: float = 1.0,
+    pos: float | None = None,
+    use: str = "conv",
+    *,
+    xp: Any = None,
+    device: Any = None,
+) -> Array:
+    """The taps of a Savitzky-Golay filter, which stay exact for long windows and high orders."""
+    params = _savgol(window_length, polyorder, deriv=deriv, delta=delta)
+    step = choose("use", use, {"conv": 1, "dot": -1})
+    if pos is not None and pos < 0:
+        raise ValueError(f"pos is {pos}, outside a window of {window_length}")
+    taps = np.empty(window_length)
+    check(lib.gsig_savgol_coeffs(params, lib.GSIG_AUTO if pos is None else pos, pointer(taps)))
+    return (xp or np).asarray(taps[::step].copy(), **({} if device is None else {"device": device}))
+
+
+def savgol_filter(
+    x: Array,
+    window_length: int,
+    polyorder: int,
+    deriv: int = 0,
+    delta: float = 1.0,
+    axis: int = -1,
+    mode: str = "interp",
+    cval: float = 0.0,
+) -> Array:
+    """A polynomial fitted to each window, or its derivative. Complex samples keep their imaginary part, which SciPy
+    drops, and a long window spreads a NaN past its ends."""
+    edges = choose("mode", mode, _MODES)
+    with Call(x) as call:
+        samples = call.signal(x)
+        axis = axis_of(samples, axis)
+        params = _savgol(window_length, polyorder, deriv=deriv, delta=delta, axis=axis, mode=edges, cval=cval)
+        return call.result(call.run(lib.gsig_savgol_filter, samples, params))
+
+
+def detrend(data: Array, axis: int = -1, type: str = "linear", bp: Sizes = 0, overwrite_data: bool = False) -> Array:
+    """The signal less its mean, or less a line for each piece between `bp`. The result is always a new array, so
+    `overwrite_data`, which would have it in place, is not supported."""
+    if overwrite_data:
+        unsupported("overwrite_data")
+    trend = choose("type", type, _TRENDS)
+    starts = np.array([bp] if isinstance(bp, int) else _integers(bp, "bp"), np.int64)
+    with Call(data) as call:
+        samples = call.signal(data)
+        params = struct("detrend_params", type=trend, bp=starts, n_bp=len(starts), axis=axis_of(samples, axis))
+        return call.result(call.run(lib.gsig_array_detrend, samples, params))
