@@ -90,7 +90,7 @@ def test_detrend(backend, signal, kind, bp):
         (NotImplementedError, lambda x: ours.wiener(x + 1j)),
         (NotImplementedError, lambda x: ours.wiener(x, 1 << 20)),
         (NotImplementedError, lambda x: ours.savgol_filter(x, 41, 33)),
-        (NotImplementedError, lambda x: ours.detrend(x, overwrite_data=True)),
+        (NotImplementedError, lambda x: ours.savgol_filter(x, 5, 2, mode="constant", cval=np.nan)),
     ],
 )
 def test_refusals(error, call):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from comparing import REAL, compare, signals
 from gpusig import signal as ours
 
-TIMES = signals(("float32", "float64"), most=50).map(lambda signal: signal[0]) | st.sampled_from([0.3, [0, 1, 2]])
+TIMES = signals(("float32", "float64"), most=50).map(lambda signal: signal[0]) | st.sampled_from([0.3, np.arange(3)])
 HERTZ = st.integers(-2, 20).map(lambda halves: halves / 2)
 METHODS = ["linear", "li", "quadratic", "q", "logarithmic", "log", "hyperbolic", "hyp", "cubic"]
 

@@ -36,7 +36,7 @@ def _comparison(comparator: object) -> int:
         for names, code in _COMPARATORS.items():
             if any(name in offered and offered[name] is comparator for name in names):
                 return int(code)
-    unsupported("a comparator other than the six of an array library or of `operator`, such as numpy.greater")
+    return unsupported("a comparator other than the six of an array library or of `operator`, such as numpy.greater")
 
 
 def _extrema(data: Array, comparison: int, axis: int, order: int, mode: str) -> tuple[Array, ...]:
@@ -79,7 +79,7 @@ def _limits(condition: Any) -> Sequence[Any]:
 
 def _range(call: Call, limits: Sequence[Any]) -> dict[str, object]:
     ends = {
-        end: operand_of(call, limit if getattr(limit, "ndim", 1) else float(limit))
+        end: operand_of(call, float(limit) if getattr(limit, "shape", None) == () else limit)
         for end, limit in zip(("min", "max"), limits)
         if limit is not None
     }
@@ -108,12 +108,19 @@ def find_peaks(
     }
     limits = {name: _limits(condition) for name, condition in given.items() if condition is not None}
     with Call(x, *(limit for pair in limits.values() for limit in pair)) as call:
-        samples, found = call.signal(x), ffi.new("gsig_peak_properties *")
+        samples, found = _line(call, x), ffi.new("gsig_peak_properties *")
         ranges = {name: _range(call, pair) for name, pair in limits.items()}
         params = struct("find_peaks_params", distance=distance, wlen=wlen, rel_height=rel_height, **ranges)
         peaks = call.run(lambda place: lib.gsig_find_peaks(samples, params, place, found))
         measured = {name: call.result(array) for name in _PROPERTIES if (array := getattr(found, name))}
         return call.result(peaks), measured
+
+
+def _line(call: Call, x: Array) -> Handle:
+    samples = call.signal(x)
+    if lib.gsig_array_ndim(samples) != 1:
+        raise ValueError(f"x must be a 1-D array, and is {shape_of(samples)}")
+    return samples
 
 
 def _positions(call: Call, given: Array, argument: str) -> Handle:
@@ -128,7 +135,7 @@ def _positions(call: Call, given: Array, argument: str) -> Handle:
 def peak_prominences(x: Array, peaks: Array, wlen: float | None = None) -> tuple[Array, ...]:
     """Each peak's prominence, and its left and right bases. A prominence of 0 brings no warning."""
     with Call(x, peaks) as call:
-        samples, positions, found = call.signal(x), _positions(call, peaks, "peaks"), ffi.new("gsig_peak_properties *")
+        samples, positions, found = _line(call, x), _positions(call, peaks, "peaks"), ffi.new("gsig_peak_properties *")
         check(lib.gsig_peak_prominences(samples, positions, math.inf if wlen is None else wlen, found))
         return tuple(call.result(getattr(found, name)) for name in _PROMINENCES)
 
@@ -142,7 +149,7 @@ def peak_widths(
 ) -> tuple[Array, ...]:
     """Each peak's width, the height of that, and its left and right ends. A width of 0 brings no warning."""
     with Call(x, peaks, *(() if prominence_data is None else prominence_data)) as call:
-        samples, positions, known = call.signal(x), _positions(call, peaks, "peaks"), None
+        samples, positions, known = _line(call, x), _positions(call, peaks, "peaks"), None
         if prominence_data is not None:
             if len(prominence_data) != len(_PROMINENCES) or any(part is None for part in prominence_data):
                 raise TypeError("prominence_data must be the three arrays that peak_prominences() gives")

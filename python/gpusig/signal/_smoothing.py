@@ -60,7 +60,7 @@ def _box(samples: Handle, given: Sizes | None, argument: str) -> NDArray[np.int6
 def _median(call: Call, samples: Handle, sizes: NDArray[np.int64]) -> Array:
     dtype = dtype_of(samples)
     if dtype.kind not in "iuf":
-        raise ValueError(f"a median filter takes integers or real numbers, not {dtype}")
+        raise ValueError(f"{dtype} is not supported by a median filter, which takes integers or real numbers")
     exact = samples if dtype.kind == "f" else call.astype(samples, np.float32 if dtype.itemsize < 4 else np.float64)
     medians = call.run(lib.gsig_medfilt_nd, exact, struct("medfilt_nd_params", kernel_size=sizes))
     return call.result(call.astype(medians, dtype))
@@ -91,7 +91,7 @@ def medfilt2d(input: Array, kernel_size: Sizes = 3) -> Array:
 def wiener(im: Array, mysize: Sizes | None = None, noise: float | None = None) -> Array:
     """Moves each real sample toward its window's mean, the more so the less the window varies. Where neither it nor
     the noise varies at all the sample is kept, and SciPy gives NaN."""
-    if np.ndim(noise):
+    if noise is not None and np.ndim(noise):
         unsupported("an array as noise")
     if noise is not None and noise < 0:
         raise ValueError(f"noise is a power, and cannot be {noise}")
@@ -144,6 +144,8 @@ def savgol_filter(
 ) -> Array:
     """A polynomial fitted to each window, or its derivative. Complex samples keep their imaginary part, which SciPy
     drops, and a long window spreads a NaN past its ends."""
+    if not math.isfinite(cval):
+        unsupported("a cval that is not finite")
     edges = choose("mode", mode, _MODES)
     with Call(x) as call:
         samples = call.signal(x)
@@ -153,10 +155,8 @@ def savgol_filter(
 
 
 def detrend(data: Array, axis: int = -1, type: str = "linear", bp: Sizes = 0, overwrite_data: bool = False) -> Array:
-    """The signal less its mean, or less a line for each piece between `bp`. The result is always a new array, so
-    `overwrite_data`, which would have it in place, is not supported."""
-    if overwrite_data:
-        unsupported("overwrite_data")
+    """The signal less its mean, or less a line for each piece between `bp`. `overwrite_data` only permits work in
+    place: the result is always a new array."""
     trend = choose("type", type, _TRENDS)
     starts = np.array([bp] if isinstance(bp, int) else _integers(bp, "bp"), np.int64)
     with Call(data) as call:

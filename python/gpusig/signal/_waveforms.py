@@ -92,14 +92,16 @@ def unit_impulse(
 ) -> Array:
     """A NumPy array of zeros with a 1 at `idx`, which names one element or is "mid"."""
     lengths = [operator.index(length) for length in np.atleast_1d(shape)]
+    if min(lengths, default=0) < 0:
+        raise ValueError(f"the shape {shape} has a negative length")
     if isinstance(idx, str):
         if idx != "mid":
             raise IndexError(f"the only string that idx can be is 'mid', not {idx!r}")
         idx = tuple(length // 2 for length in lengths)
     place = idx if isinstance(idx, tuple) else (0 if idx is None else idx,) * len(lengths)
-    if len(place) < len(lengths) or not all(isinstance(index, int | np.number) for index in place):
+    if len(place) < len(lengths) or not all(isinstance(index, int | np.integer) for index in place):
         unsupported("an idx that names several elements")
-    if len(place) > len(lengths) or any(n >= 0 and index not in range(-n, n) for index, n in zip(place, lengths)):
+    if len(place) > len(lengths) or any(index not in range(-n, n) for index, n in zip(place, lengths)):
         raise IndexError(f"there is no element {place} in a shape of {tuple(lengths)}")
     if np.dtype(dtype) not in CODES:
         unsupported(f"arrays of {np.dtype(dtype)}")
