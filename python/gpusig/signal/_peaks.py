@@ -73,7 +73,7 @@ def argrelmin(data: Array, axis: int = 0, order: int = 1, mode: str = "clip") ->
 
 def _limits(condition: Any) -> Sequence[Any]:
     """As in SciPy, anything of length two is a pair, even an array."""
-    is_sized = isinstance(condition, Sequence) or getattr(condition, "ndim", 0)
+    is_sized = isinstance(condition, Sequence) or bool(getattr(condition, "ndim", 0))
     return tuple(condition) if is_sized and len(condition) == 2 else (condition, None)
 
 
