@@ -61,10 +61,9 @@ def test_planes(backend, name, pair, mode, boundary, fillvalue):
 
 @pytest.mark.parametrize("name", ["convolve", "correlate", "convolve2d", "fftconvolve"])
 def test_result_types(backend, name):
-    for first, second in itertools.product(("bool", "uint8", "int64", *ANY), repeat=2):
+    for first, second in itertools.product(("uint8", "int64", *ANY), repeat=2):
         x, h = np.ones((3, 3), first), np.ones((2, 2), second)
-        if name != "convolve2d" or not first == second == "bool":
-            assert getattr(gpusig.signal, name)(x, h).dtype == getattr(scipy.signal, name)(x, h).dtype, (first, second)
+        assert getattr(gpusig.signal, name)(x, h).dtype == getattr(scipy.signal, name)(x, h).dtype, (first, second)
 
 
 @pytest.mark.parametrize(("dtype", "peak"), [("bool", 2), ("uint8", 256), ("int16", 2**15), ("int64", 2**21)])

@@ -1,4 +1,4 @@
-"""Convolution and correlation. The library convolves along one axis, or directly over two; the rest is arranged for it."""
+"""Convolution and correlation, arranged for the library, which works along one axis or directly over two."""
 
 import functools
 import math
@@ -28,6 +28,7 @@ _BOUNDARIES = {
 }
 
 _MOST_DIRECT = 121  # weights over two axes that "auto" applies without a transform
+_MOST_DIRECT_COMPLEX = 16  # and complex ones along one
 _EXACT_DIRECT = 2.0**53  # under this, float64 holds every integer
 _EXACT_FFT = 2.0**46  # and under this, a transform's error stays far below a half
 
@@ -149,10 +150,10 @@ def _rounded(call: Call, y: Handle, dtype: np.dtype[Any]) -> Handle:
 
 
 def _largest_sum(call: Call, x: Handle, h: Handle, dtype: np.dtype[Any], fill: float = 0) -> float:
-    """A bound on the sums of products of integers, now in float64. Where their type gives none that will do, it waits."""
+    """A bound on the sums of products of integers, now in float64. It waits unless their type gives a low one."""
     bound = 2.0 ** (16 * dtype.itemsize) * lib.gsig_array_size(h)
     if bound >= _EXACT_FFT:
-        peak, total = (call.run(lib.gsig_norm, a, lib.GSIG_ALL_AXES, order) for a, order in ((x, math.inf), (h, 1)))
+        peak, total = (call.run(lib.gsig_norm, _reshape(call, a, [-1]), 0, p) for a, p in ((x, math.inf), (h, 1)))
         bound = max(float(to_numpy(peak)), abs(fill)) * float(to_numpy(total))
     if bound >= _EXACT_DIRECT:
         unsupported("integers whose sums of products may pass 2**53")
@@ -169,8 +170,12 @@ def _convolve(in1: Array, in2: Array, mode: str, method: str, *, correlate: bool
         if dtype.kind not in "fc" and way != _FFT:
             pair = (x, h) if math.prod(x_shape) >= math.prod(h_shape) else (h, x)
             way = way if _largest_sum(call, *pair, dtype) < _EXACT_FFT else _DIRECT
+        elif (
+            dtype.kind == "c" and way == _AUTO and len(x_shape) == 1 and min(*x_shape, *h_shape) <= _MOST_DIRECT_COMPLEX
+        ):
+            way = _DIRECT
 
-        if len(x_shape) == 1 and x_shape >= h_shape and (way != _DIRECT or dtype.kind != "c"):
+        if len(x_shape) == 1 and x_shape >= h_shape and (way != _DIRECT or dtype_of(h).kind != "c"):
             y = call.run(lib.gsig_correlate if correlate else lib.gsig_convolve, x, h, _params(part, way))
             return call.result(_rounded(call, y, dtype))
         if part == _VALID:
@@ -223,7 +228,7 @@ def oaconvolve(in1: Array, in2: Array, mode: str = "full", axes: int | Sequence[
 
 
 def correlation_lags(in1_len: int, in2_len: int, mode: str = "full") -> NDArray[Any]:
-    """The lag of each element of correlate(). For "same" with an odd and then an even length, SciPy's are 1 too high."""
+    """The lags of correlate(). For "same", an odd in1_len and an even in2_len, 1 below SciPy's."""
     excess, lead = in1_len - in2_len, in2_len // 2
     ranges = {"full": (1 - in2_len, in1_len), "same": (-lead, in1_len - lead)}
     return np.arange(*choose("mode", mode, {**ranges, "valid": (min(excess, 0), max(excess, 0) + 1)}))

@@ -131,7 +131,7 @@ def resample_poly(
 def resample(
     x: Array, num: int, t: Array | None = None, axis: int = 0, window: Any = None, domain: str = "time"
 ) -> Array:
-    """Resamples a periodic signal through its spectrum. A `window` is named: an array or a function is not supported."""
+    """Resamples a periodic signal through its spectrum. A `window` is a name, never an array or a function."""
     is_spectrum = choose("domain", domain, {"time": False, "freq": True})
     spec, num = window_spec(window), operator.index(num)
     if spec is None and window is not None:
