@@ -27,7 +27,7 @@ _BOUNDARIES = {
     **dict.fromkeys(("symm", "symmetric"), lib.GSIG_PAD_SYMMETRIC),
 }
 
-_MOST_DIRECT = 121  # weights over two axes that "auto" applies without a transform
+_MOST_DIRECT = 64  # weights over two axes that "auto" applies without a transform
 _MOST_DIRECT_COMPLEX = 16  # and complex ones along one
 _EXACT_DIRECT = 2.0**53  # under this, float64 holds every integer
 _EXACT_FFT = 2.0**46  # and under this, a transform's error stays far below a half

@@ -67,7 +67,8 @@ def _stretch(call: Call, y: Handle, axis: int, first: int, count: int) -> Handle
 def upfirdn(
     h: Array, x: Array, up: int = 1, down: int = 1, axis: int = -1, mode: str = "constant", cval: complex = 0
 ) -> Array:
-    """Upsamples, filters and downsamples. `mode` is "constant", "edge", "reflect", "symmetric" or "wrap"."""
+    """Upsamples, filters and downsamples. `mode` is "constant", "edge", "reflect", "symmetric" or "wrap".
+    An empty signal gives an empty result, where SciPy gives a few zeros."""
     taps, pad = _taps(h, "h"), _extension("mode", mode.lower())
     up, down = _factors(up, down)
     with Call(x) as call:
