@@ -11,7 +11,7 @@ from comparing import ANY, assert_close, compare, signals
 from reference import tolerance
 
 SECTIONS = st.builds(scipy.signal.butter, st.integers(1, 8), st.floats(0.05, 0.9), output=st.just("sos"))
-TAPS = st.integers(1, 40).map(lambda count: np.random.default_rng(count).normal(size=count) / count)
+TAPS = st.integers(2, 40).map(lambda count: np.random.default_rng(count).normal(size=count) / count)
 POLYNOMIALS = st.builds(scipy.signal.butter, st.integers(1, 5), st.floats(0.15, 0.8)) | st.tuples(
     TAPS, st.sampled_from([1, [2.0], [2, -1], [1, 0, 0.25, 0.1]])
 )
@@ -91,6 +91,7 @@ def test_result_types(backend, dtype):
         ("sosfilt", SOS, X, -1, np.zeros(2)),
         ("sosfiltfilt", np.tile(SOS, 2), X),
         ("sosfiltfilt", SOS, X, -1, "wrap"),
+        ("lfilter", 3.0, 2, X),
         ("lfilter", [], A, X),
         ("lfilter", B, [A], X),
         ("lfilter", B, [0, 1], X),
