@@ -4,6 +4,7 @@
 from gpusig.signal import windows as windows
 from gpusig.signal._cepstrum import *
 from gpusig.signal._conversions import *
+from gpusig.signal._convolve import *
 from gpusig.signal._czt import *
 from gpusig.signal._fir_design import *
 from gpusig.signal._hilbert import *
@@ -14,6 +15,7 @@ from gpusig.signal._mel import *
 from gpusig.signal._peaks import *
 from gpusig.signal._radar import *
 from gpusig.signal._radio import *
+from gpusig.signal._resample import *
 from gpusig.signal._responses import *
 from gpusig.signal._smoothing import *
 from gpusig.signal._stft import *
