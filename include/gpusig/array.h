@@ -11,9 +11,9 @@
 GSIG_BEGIN_DECLS
 
 #define GSIG_MAX_DIMS 8
-#define GSIG_ALL_AXES                                                                                                  \
-    (-1000) /* as an axis, where a comment allows it: NumPy's None, the array flattened in C order                     \
-             */
+
+/* As an axis, where a comment allows it: NumPy's None, the array flattened in C order. */
+#define GSIG_ALL_AXES (-1000)
 
 /* A view of pooled device memory. Views share the memory, which goes back to the pool with the last of them, in
  * stream order: an array may be destroyed while work on it is queued. Used by its context's thread. */
