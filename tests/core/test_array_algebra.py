@@ -122,3 +122,15 @@ def test_bad_arguments_are_named(context):
     for words, fault in faults.items():
         with pytest.raises(Error, match=words):
             fault()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("n", [3, 15, 16, 22, 255, 256, 262, 1000, 1001, 4099, 8198, 30011, 59049, 60022])
+def test_rows_take_nothing_from_their_neighbours(context, dtype, n):
+    x = np.random.default_rng(n).normal(size=(5, n))
+    for name, rows in (("rfft", x.astype(dtype)), ("irfft", np.fft.rfft(x).astype(np.result_type(dtype, "F")))):
+        rows[1], rows[2, 1], rows[3] = 1e-12 * rows[1], np.nan, 0
+        actual = make(name, context.array(rows), byref(FftParams(n=n))).numpy()
+        expected = getattr(np.fft, name)(wide(rows), n)
+        assert not actual[3].any()
+        assert max(relative_rms(actual[i], expected[i]) for i in (0, 1, 4)) < 16 * np.finfo(dtype).eps

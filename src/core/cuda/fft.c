@@ -1,11 +1,13 @@
 /* cuFFT plans, each bound to its stream. */
 #include "core/cuda/cuda.h"
+#include "kernels/odd_fft.h"
 
 #include <cufft.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
 #define PLAN_OVERHEAD ((size_t)2 << 20) /* twiddles and code */
+#define WORK_UNIT     256               /* bytes, to which cuFFT wants its work area aligned */
 #define MAX_RADIX     127
 
 #define CUFFT_FUNCTIONS(X)                                                                                             \
@@ -30,6 +32,10 @@ typedef struct cuda_fft {
     cufftType type;
     int direction;
     cufftHandle plan;
+
+    kernel_queue *queue;
+    odd_fft_job odd;
+    size_t whole_size; /* of the odd job's complex rows, with which the work area starts; 0 if there is none */
 } cuda_fft;
 
 static cufftResult execute(const cuda_fft *fft, void *in, void *out)
@@ -53,9 +59,33 @@ static cufftResult execute(const cuda_fft *fft, void *in, void *out)
 static int run(const kernel_fft *fft, void *in, void *out)
 {
     const cuda_fft *own = (const cuda_fft *)fft;
-    cufftResult result = fft->work ? cufft.SetWorkArea(own->plan, fft->work) : CUFFT_SUCCESS;
+    cufftResult result = CUFFT_SUCCESS;
+    if (fft->work_size > own->whole_size)
+        result = cufft.SetWorkArea(own->plan, (char *)fft->work + own->whole_size);
     result = result ? result : execute(own, in, out);
     return result ? CUFFT_ERROR_BASE + (int)result : 0;
+}
+
+static int run_odd(const kernel_fft *fft, void *in, void *out)
+{
+    const cuda_fft *own = (const cuda_fft *)fft;
+    odd_fft_job job = own->odd;
+    job.in = in;
+    job.whole = fft->work;
+    job.out = out;
+    int error = odd_fft_kernels_cuda.widen(&job, own->queue);
+    error = error ? error : run(fft, job.whole, job.whole);
+    return error ? error : odd_fft_kernels_cuda.narrow(&job, own->queue);
+}
+
+static void make_odd(cuda_fft *fft, const fft_shape *shape)
+{
+    const bool is_double = shape->dtype == GSIG_FLOAT64;
+    const size_t size = 2 * gsig_dtype_size(shape->dtype) * (size_t)(shape->batch * shape->size);
+    fft->base.run = run_odd;
+    fft->type = is_double ? CUFFT_Z2Z : CUFFT_C2C;
+    fft->odd = (odd_fft_job){ shape->batch, shape->size, is_double, .inverse = shape->inverse };
+    fft->whole_size = (size + WORK_UNIT - 1) / WORK_UNIT * WORK_UNIT;
 }
 
 static cufftResult make_plan(cuda_fft *fft, const fft_shape *shape, cudaStream_t stream)
@@ -98,7 +128,10 @@ gsig_status cuda_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_
 
     *fft = (cuda_fft){ .base = { .run = run, .batch = shape->batch },
                        .type = types[shape->dtype][shape->inverse],
-                       .direction = shape->inverse ? CUFFT_INVERSE : CUFFT_FORWARD };
+                       .direction = shape->inverse ? CUFFT_INVERSE : CUFFT_FORWARD,
+                       .queue = queue };
+    if ((shape->dtype == GSIG_FLOAT32 || shape->dtype == GSIG_FLOAT64) && shape->size % 2 && shape->batch > 1)
+        make_odd(fft, shape);
     const cufftResult result = make_plan(fft, shape, queue->stream);
     if (result) {
         free(fft);
@@ -107,6 +140,7 @@ gsig_status cuda_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_
                     "cuFFT could not plan %" PRId64 " transforms of %" PRId64 " points: %s %d", shape->batch,
                     shape->size, no_memory ? "out of GPU memory, error" : "error", result);
     }
+    fft->base.work_size += fft->whole_size;
     *out = &fft->base;
     *size = plan_size(shape);
     return GSIG_OK;
