@@ -23,6 +23,8 @@ struct gsig_context {
     fft_entry *plans;     /* the latest used first */
     size_t plan_limit;
     gsig_pool_stats stats;
+    char *stage;   /* pinned: copies of small uploads, which the stream may not have reached */
+    size_t staged; /* bytes of it */
 
     struct gsig_array *arrays; /* the latest first */
     uint64_t arrays_made;
@@ -69,7 +71,8 @@ bool memory_is_pinned(const gsig_context *ctx, const void *address);
 /* Gives idle memory back until at most `keep` bytes of it remain. */
 void memory_trim(gsig_context *ctx, memory_kind kind, size_t keep);
 
-/* Copies host memory, which is free again on return, to the device. It waits for the stream. */
+/* Copies host memory, which is free again on return, to the device. Coefficients and the like go through the
+ * stage, so the stream is waited for only when that is full, or for a large copy. */
 gsig_status memory_upload(gsig_context *ctx, void *to, const void *host, size_t size);
 
 /* The same, into a new allocation, which is the caller's to free even if the copy fails. */

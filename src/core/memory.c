@@ -3,9 +3,11 @@
 #include "core/context.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define GRANULE       256
 #define MIN_IDLE_SIZE ((size_t)64 << 20) /* a pool keeps this much idle, or its peak use if that is more */
+#define STAGE_SIZE    ((size_t)1 << 20)
 
 struct pool_block {
     pool_block *next;
@@ -154,6 +156,10 @@ gsig_status gsig_pool_trim(gsig_context *ctx)
     fft_trim(ctx, 0);
     memory_trim(ctx, MEMORY_DEVICE, 0);
     memory_trim(ctx, MEMORY_PINNED, 0);
+    if (ctx->stage)
+        ctx->backend->release(MEMORY_PINNED, ctx->stage);
+    ctx->stage = NULL;
+    ctx->staged = 0;
     return status;
 }
 
@@ -171,8 +177,24 @@ void gsig_host_free(gsig_context *ctx, void *memory)
 
 gsig_status memory_upload(gsig_context *ctx, void *to, const void *host, size_t size)
 {
-    TRY(ctx->backend->copy(ctx->queue, to, host, size));
-    return ctx->backend->stream_sync(ctx->queue);
+    if (!size)
+        return GSIG_OK;
+    if (size > STAGE_SIZE / 4) {
+        TRY(ctx->backend->copy(ctx->queue, to, host, size));
+        return ctx->backend->stream_sync(ctx->queue);
+    }
+    if (!ctx->stage) {
+        void *stage;
+        TRY(ctx->backend->allocate(MEMORY_PINNED, STAGE_SIZE, &stage));
+        ctx->stage = stage;
+    }
+    if (ctx->staged + size > STAGE_SIZE) {
+        TRY(ctx->backend->stream_sync(ctx->queue));
+        ctx->staged = 0;
+    }
+    const void *kept = memcpy(ctx->stage + ctx->staged, host, size);
+    ctx->staged += (size + GRANULE - 1) / GRANULE * GRANULE;
+    return ctx->backend->copy(ctx->queue, to, kept, size);
 }
 
 gsig_status memory_from_host(gsig_context *ctx, const void *host, size_t size, void **memory)

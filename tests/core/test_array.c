@@ -121,14 +121,31 @@ static void the_pool_reuses_memory_and_stays_bounded(void **state)
     }
 }
 
+/* Of sizes on both sides of what is staged, and enough of them to fill the stage several times. */
+static void host_memory_is_free_on_return(void **state)
+{
+    static int32_t host[100000];
+    gsig_array *arrays[60];
+    for (int i = 0; i < COUNT(arrays); i++) {
+        const int64_t count = 1 + i * 7919 % COUNT(host);
+        for (int j = 0; j < count; j++)
+            host[j] = 64 * j + i;
+        assert_ok(gsig_array_from_host(*state, GSIG_INT32, 1, &count, host, &arrays[i]));
+    }
+    for (int i = 0; i < COUNT(arrays); i++) {
+        assert_ok(gsig_array_to_host(arrays[i], host));
+        for (int j = 0; j < gsig_array_size(arrays[i]); j++)
+            assert_int_equal(host[j], 64 * j + i);
+        gsig_array_destroy(arrays[i]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(views_match_indexing),
-        cmocka_unit_test(a_copy_into_a_view_leaves_the_rest),
-        cmocka_unit_test(empty_and_scalar_arrays_work),
-        cmocka_unit_test(bad_arguments_are_named),
-        cmocka_unit_test(the_pool_reuses_memory_and_stays_bounded),
+        cmocka_unit_test(views_match_indexing),         cmocka_unit_test(a_copy_into_a_view_leaves_the_rest),
+        cmocka_unit_test(empty_and_scalar_arrays_work), cmocka_unit_test(host_memory_is_free_on_return),
+        cmocka_unit_test(bad_arguments_are_named),      cmocka_unit_test(the_pool_reuses_memory_and_stays_bounded),
     };
     return run_on_backends(tests, COUNT(tests));
 }

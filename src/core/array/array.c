@@ -104,8 +104,7 @@ static gsig_status from_host(gsig_context *ctx, gsig_dtype dtype, int ndim, cons
                              gsig_array **array)
 {
     TRY(gsig_array_empty(ctx, dtype, ndim, shape, array));
-    TRY(gsig_array_upload(*array, host));
-    return ctx->backend->stream_sync(ctx->queue);
+    return memory_upload(ctx, (*array)->view.data, host, (size_t)gsig_array_size(*array) * gsig_dtype_size(dtype));
 }
 
 gsig_status gsig_array_from_host(gsig_context *ctx, gsig_dtype dtype, int ndim, const int64_t *shape, const void *host,
