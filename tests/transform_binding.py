@@ -108,3 +108,10 @@ def check(actual, expected, x):
     precision = np.finfo("float32" if x.dtype.kind == "i" else x.dtype).dtype
     assert actual.dtype == np.result_type(precision, "complex64" if np.iscomplexobj(expected) else "float32")
     assert relative_rms(actual.numpy(), expected) <= tolerance(precision)
+
+
+def lowest_at_nyquist(taps):
+    """Symmetric taps with a dip at Nyquist, which is one bin. Any other lowest bin has a mirror image that differs by
+    rounding alone, and Hilbert's method for minimum phase takes the logarithm of that difference."""
+    count = taps.shape[-1]
+    return taps - 0.1 / count * np.hanning(count) * (-1.0) ** (np.arange(count) - count // 2)

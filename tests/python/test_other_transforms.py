@@ -54,9 +54,8 @@ def test_minimum_phase(backend, side, method, n_fft, half, dtype):
 
 
 def test_minimum_phase_by_hilberts_method(backend):
-    h = scipy.signal.remez(51, [0, 0.2, 0.25, 0.5], [1, 0])
-    # The stopband's weakest bins are 1e-9 of the passband.
-    assert_close(gpusig.signal.minimum_phase(h, "hilbert"), scipy.signal.minimum_phase(h, "hilbert"), 1e-7, 0)
+    h = formulas.lowest_at_nyquist(scipy.signal.remez(51, [0, 0.2, 0.25, 0.5], [1, 0]))
+    assert_close(gpusig.signal.minimum_phase(h, "hilbert"), scipy.signal.minimum_phase(h, "hilbert"), 1e-10, 0)
     compare("minimum_phase", h, "hilbert", half=False)
     compare("minimum_phase", h[None])
     compare("minimum_phase", h * 1j)

@@ -77,6 +77,8 @@ def test_minimum_phase_is_scipys(context, method):
     if "half" not in inspect.signature(signal.minimum_phase).parameters and method == "homomorphic":
         pytest.skip("SciPy before 1.14 cut the cepstrum short")
     taps = np.array([signal.remez(51, [0, edge, edge + 0.05, 0.5], [1, 0]) for edge in (0.1, 0.3)])
+    if method == "hilbert":
+        taps = ours.lowest_at_nyquist(taps)
     expected = np.array([signal.minimum_phase(row, method) for row in taps])
     actual = transform("minimum_phase", context.array(taps), hilbert=method == "hilbert").numpy()
     assert relative_rms(actual, expected) < 1e-7  # the stopband's weakest bins are 1e-9 of the passband
