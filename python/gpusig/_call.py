@@ -14,6 +14,7 @@ Array = Any  # NumPy's, anything that it converts, or an array of CuPy, PyTorch 
 DTYPES = [np.dtype(text(lib.gsig_dtype_name(code))) for code in range(lib.GSIG_UINT32 + 1)]
 CODES = {dtype: code for code, dtype in enumerate(DTYPES)}
 KEPT_BYTES = 256 << 20  # that a context keeps for later calls on host arrays
+_NUMPY = _dlpack.Origin(np, None)
 
 
 def shape_of(array: Handle) -> tuple[int, ...]:
@@ -50,12 +51,16 @@ class Call:
     An `origin` stands for the arrays of a call that has none."""
 
     def __init__(self, *arrays: Array, origin: _dlpack.Origin | None = None) -> None:
-        origins = [origin] if origin else [_dlpack.origin_of(x) for x in arrays if _dlpack.is_foreign(x)]
-        self.origin = next(
-            (o for o in origins if o.gpu is not None), origins[0] if origins else _dlpack.Origin(np, None)
-        )
-        if any(o.gpu is not None and o[:2] != self.origin[:2] for o in origins):
-            raise ValueError("the arrays are on different GPUs, or of different libraries")
+        for x in arrays:
+            if _dlpack.is_foreign(x):
+                its = _dlpack.origin_of(x)
+                if its.gpu is None:
+                    origin = origin or its
+                elif not origin or origin.gpu is None:
+                    origin = its
+                elif its[:2] != origin[:2]:
+                    raise ValueError("the arrays are on different GPUs, or of different libraries")
+        self.origin = origin or _NUMPY
         if self.origin.gpu is None:
             self._device = _devices.device_for(sum(getattr(x, "nbytes", 0) for x in arrays))
         else:
@@ -94,7 +99,7 @@ class Call:
 
     def array(self, x: Array, dtype: DTypeLike | None = None) -> Handle:
         """One of the call's arrays, or any in host memory, on the call's device: in place if it is there already."""
-        if self.origin.gpu is not None and _dlpack.is_foreign(x) and _on_gpu(x):
+        if self.origin.gpu is not None and _on_gpu(x):
             array = _dlpack.take(self._context, x)
         else:
             array = self._from_host(on_host(x))
@@ -139,4 +144,6 @@ class Call:
 
 
 def _on_gpu(x: Array) -> bool:
+    if not _dlpack.is_foreign(x):
+        return False
     return bool(getattr(x, "is_cuda", False)) or x.__dlpack_device__()[0] in (_dlpack.CUDA, _dlpack.CUDA_MANAGED)

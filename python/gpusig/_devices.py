@@ -93,12 +93,12 @@ def set_device(device: str) -> None:
 
 
 @functools.cache
-def _has_gpu() -> bool:
-    return len(devices()) > 1
+def gpu_count() -> int:
+    return len(devices()) - 1
 
 
 def device_for(size: int) -> str:
     """For that many bytes of host memory. Choosing the CPU leaves the driver alone."""
     if _device != "auto":
         return _device
-    return "gpu:0" if size >= GPU_FROM and _has_gpu() else "cpu"
+    return "gpu:0" if size >= GPU_FROM and gpu_count() else "cpu"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpusig._devices import NO_STREAM, Context
+from gpusig._devices import NO_STREAM, Context, gpu_count
 from gpusig._library import Handle, check, ffi, lib
 
 CUDA, CUDA_MANAGED = 2, 13  # DLPack's types of device
@@ -27,6 +27,9 @@ _is_valid = _api("IsValid", ctypes.c_int, ctypes.py_object, ctypes.c_char_p)
 _set_name = _api("SetName", ctypes.c_int, ctypes.py_object, ctypes.c_char_p)
 
 
+UNGUARDED = contextlib.nullcontext()
+
+
 class Origin(NamedTuple):
     """The library and the device of a caller's array, to which results return."""
 
@@ -34,7 +37,7 @@ class Origin(NamedTuple):
     gpu: int | None
     stream: int = NO_STREAM  # the library's current one, if it says
     owner: object = None  # of that
-    guard: AbstractContextManager[Any] = contextlib.nullcontext()  # restores the library's current device
+    guard: AbstractContextManager[Any] = UNGUARDED  # restores the library's current device, if there are several
 
 
 def is_foreign(x: object) -> bool:
@@ -43,11 +46,13 @@ def is_foreign(x: object) -> bool:
 
 def _of_cupy(cupy: Any, device: Any) -> Origin:
     stream = cupy.cuda.get_current_stream(device.id)
-    return Origin(cupy, device.id, NO_STREAM if stream.ptr == PER_THREAD else stream.ptr, stream, device)
+    guard = device if gpu_count() > 1 else UNGUARDED
+    return Origin(cupy, device.id, NO_STREAM if stream.ptr == PER_THREAD else stream.ptr, stream, guard)
 
 
 def _of_torch(torch: Any, index: int) -> Origin:
-    return Origin(torch, index, torch.cuda.current_stream(index).cuda_stream, guard=torch.cuda.device(index))
+    guard = torch.cuda.device(index) if gpu_count() > 1 else UNGUARDED
+    return Origin(torch, index, torch.cuda.current_stream(index).cuda_stream, None, guard)
 
 
 def origin_of(x: Any) -> Origin:

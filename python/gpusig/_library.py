@@ -1,5 +1,6 @@
 """Calling the C library: its statuses as exceptions, and its params structs. Each call releases the GIL."""
 
+import functools
 import os
 from collections.abc import Mapping
 from typing import Any, NoReturn, TypeVar
@@ -24,6 +25,7 @@ __all__ = [
 
 Handle = Any  # a cffi pointer
 T = TypeVar("T")
+_NUMBERS = (int, float)
 
 
 class DeviceError(RuntimeError):
@@ -79,20 +81,32 @@ def pointer(array: NDArray[Any]) -> Handle:
     return ffi.from_buffer("int64_t[]" if array.dtype == np.int64 else "double[]", array)
 
 
+@functools.cache
+def _defaults(name: str) -> Handle:
+    return ffi.new(f"gsig_{name} *", getattr(lib, f"gsig_{name}_defaults")())
+
+
 def struct(name: str, /, **fields: object) -> Handle:
     """A new gsig_NAME with the library's defaults, in which None leaves a field. It keeps its text and arrays alive."""
-    made = ffi.new(f"gsig_{name} *", getattr(lib, f"gsig_{name}_defaults")())
+    defaults = _defaults(name)
+    made = ffi.new(ffi.typeof(defaults), defaults[0])
     kept = []
     for key, given in fields.items():
+        if given is None:
+            continue
         value = given
-        if isinstance(given, str | os.PathLike):
-            encoded = os.fsencode(given)
-            if b"\0" in encoded:
-                raise ValueError(f"{key} has a NUL in it")
-            value = ffi.new("char[]", encoded)
-        elif isinstance(given, np.ndarray):
-            value = pointer(given) if given.ndim else given.item()
-        if value is not None:
-            setattr(made, key, value)
-            kept.append(value)
-    return ffi.gc(made, lambda _: kept)
+        if not isinstance(given, _NUMBERS):
+            kept.append(value := _field(key, given))
+        setattr(made, key, value)
+    return ffi.gc(made, lambda _: kept) if kept else made
+
+
+def _field(key: str, value: object) -> object:
+    if isinstance(value, np.ndarray):
+        return pointer(value) if value.ndim else value.item()
+    if isinstance(value, str | os.PathLike):
+        encoded = os.fsencode(value)
+        if b"\0" in encoded:
+            raise ValueError(f"{key} has a NUL in it")
+        return ffi.new("char[]", encoded)
+    return value

@@ -48,6 +48,9 @@ typedef struct op_class {
     gsig_status (*process)(gsig_op *op, const gsig_block *in, gsig_block *out);
     gsig_status (*drain)(gsig_op *op, gsig_block *out); /* NULL if nothing is held back */
 
+    /* May be NULL. For a call on an array: process() and drain() in fewer kernels, with no state kept. */
+    gsig_status (*whole)(gsig_op *op, const gsig_block *in, const gsig_block *out);
+
     /* For images. Calls go down a frame from its top, each once gsig_op_rows_needed() of the input are there. */
     gsig_status (*process_rows)(gsig_op *op, const image_rows *rows);
     int (*rows_needed)(const gsig_op *op, int rows); /* NULL is `rows` and op->halo more */

@@ -5,6 +5,8 @@
 
 static gsig_status run_once(gsig_op *op, const gsig_block *in, const gsig_block *out)
 {
+    if (op->class->whole)
+        return op->class->whole(op, in, out);
     gsig_block rest = *out;
     TRY(op_feed(op, in, &rest));
     while (rest.frames < rest.capacity) {

@@ -116,8 +116,9 @@ def test_cupy_in_stream_order(in_place, kind):
         x = cupy.zeros_like(source)
         signal.sosfilt(SOS, x) * 2  # loading a kernel would wait for the device
         late((1,), (256,), (x, source, np.int32(x.size)))
+        copied = stream.record()
         y = signal.sosfilt(SOS, x)
-        assert kind == "ptds" or not stream.done
+        assert kind == "ptds" or not copied.done
         x.fill(0)
         assert isinstance(y, cupy.ndarray)
         check((y * 2).get(), 2 * EXPECTED)
@@ -132,8 +133,9 @@ def test_torch_in_stream_order(in_place):
         signal.sosfilt(SOS, x) * 2
         torch.cuda._sleep(400_000_000)
         x.copy_(source)
+        copied = stream.record_event()
         y = signal.sosfilt(SOS, x)
-        assert not stream.query()
+        assert not copied.query()
         x.zero_()
         assert isinstance(y, torch.Tensor) and y.is_cuda
         check((y * 2).cpu(), 2 * EXPECTED)
@@ -179,7 +181,7 @@ CALLS = {
     "spectrogram": lambda s, x, h: s.spectrogram(x),
     "welch": lambda s, x, h: s.welch(x),
     "csd": lambda s, x, h: s.csd(x[0], x[1]),
-    "istft": lambda s, x, h: s.istft(s.stft(x)[2]),
+    "istft": lambda s, x, h: s.istft(s.stft(x[0])[2]),
     "zoom_fft": lambda s, x, h: s.zoom_fft(x, [0.1, 0.2]),
     "hilbert": lambda s, x, h: s.hilbert(x),
     "detrend": lambda s, x, h: s.detrend(x),
@@ -210,3 +212,18 @@ def test_each_family_on_device_arrays(device, library, name):
 
     expected = CALLS[name](scipy.signal, X.astype(float), KERNEL.astype(float))
     assert_close(on_host(CALLS[name](signal, x, h)), expected, 1e-5, 0)
+
+
+@pytest.mark.parametrize("name", [name for name in CALLS if name not in ("lfilter", "find_peaks", "argrelmax")])
+def test_calls_do_not_wait(device, name):
+    if device != "gpu":
+        pytest.skip("these arrays need a GPU")
+    torch = pytest.importorskip("torch")
+    x, h = (torch.from_numpy(a).cuda() for a in (X, KERNEL))
+    gpusig.free_memory()
+    for _ in range(2):  # plans, kernels and memory
+        CALLS[name](signal, x, h)
+    torch.cuda._sleep(400_000_000)
+    slept = torch.cuda.current_stream().record_event()
+    CALLS[name](signal, x, h)
+    assert not slept.query()

@@ -1,5 +1,6 @@
 """Median, Wiener and Savitzky-Golay filters, and the removal of trends."""
 
+import functools
 import math
 import operator
 import warnings
@@ -7,7 +8,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gpusig._call import Array, Call, dtype_of, shape_of
 from gpusig._library import Handle, check, choose, doubles, lib, pointer, struct, unsupported
@@ -44,7 +44,7 @@ def _check_window(samples: int) -> None:
         unsupported(f"a window of more than {lib.GSIG_MAX_NEIGHBOURS} samples")
 
 
-def _box(samples: Handle, given: Sizes | None, argument: str) -> NDArray[np.int64]:
+def _box(samples: Handle, given: Sizes | None, argument: str) -> tuple[int, ...]:
     """A window's size along each axis."""
     ndim = lib.gsig_array_ndim(samples)
     if given is None or isinstance(given, int):
@@ -54,16 +54,22 @@ def _box(samples: Handle, given: Sizes | None, argument: str) -> NDArray[np.int6
     if len(sizes) != ndim:
         raise ValueError(f"{argument} has {len(sizes)} sizes, for {ndim} axes")
     _check_window(math.prod(sizes))
-    return np.array(sizes, np.int64)
+    return tuple(sizes)
 
 
-def _median(call: Call, samples: Handle, sizes: NDArray[np.int64]) -> Array:
+@functools.lru_cache
+def _median_params(sizes: tuple[int, ...]) -> Handle:
+    return struct("medfilt_nd_params", kernel_size=np.array(sizes, np.int64))
+
+
+def _median(call: Call, samples: Handle, sizes: tuple[int, ...]) -> Array:
     dtype = dtype_of(samples)
     if dtype.kind not in "iuf":
         raise ValueError(f"{dtype} is not supported by a median filter, which takes integers or real numbers")
-    exact = samples if dtype.kind == "f" else call.astype(samples, np.float32 if dtype.itemsize < 4 else np.float64)
-    medians = call.run(lib.gsig_medfilt_nd, exact, struct("medfilt_nd_params", kernel_size=sizes))
-    return call.result(call.astype(medians, dtype))
+    if dtype.kind == "f":
+        return call.result(call.run(lib.gsig_medfilt_nd, samples, _median_params(sizes)))
+    exact = call.astype(samples, np.float32 if dtype.itemsize < 4 else np.float64)
+    return call.result(call.astype(call.run(lib.gsig_medfilt_nd, exact, _median_params(sizes)), dtype))
 
 
 def medfilt(volume: Array, kernel_size: Sizes | None = None) -> Array:
@@ -71,10 +77,11 @@ def medfilt(volume: Array, kernel_size: Sizes | None = None) -> Array:
     past 2**53 are rounded."""
     with Call(volume) as call:
         samples = call.array(volume)
-        if not shape_of(samples):
-            samples = call.run(lib.gsig_array_expand_dims, samples, 0)
+        shape = shape_of(samples)
+        if not shape:
+            samples, shape = call.run(lib.gsig_array_expand_dims, samples, 0), (1,)
         sizes = _box(samples, kernel_size, "kernel_size")
-        if any(map(operator.gt, sizes.tolist(), shape_of(samples))):
+        if any(map(operator.gt, sizes, shape)):
             warnings.warn("kernel_size exceeds the volume, so every window takes in zeros", stacklevel=2)
         return _median(call, samples, sizes)
 
@@ -99,7 +106,7 @@ def wiener(im: Array, mysize: Sizes | None = None, noise: float | None = None) -
         samples = call.signal(im)
         if dtype_of(samples).kind == "c":
             unsupported("complex samples in wiener()")
-        size = _box(samples, mysize, "mysize")
+        size = np.array(_box(samples, mysize, "mysize"), np.int64)
         params = struct("wiener_nd_params", size=size, noise=None if noise is None else float(noise))
         return call.result(call.run(lib.gsig_wiener_nd, samples, params))
 

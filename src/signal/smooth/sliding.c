@@ -106,6 +106,14 @@ gsig_status sliding_drain(gsig_op *op, gsig_block *out)
     return left ? advance(s, NULL, still_to_drop(s) + MIN(left, out->capacity), out) : GSIG_OK;
 }
 
+gsig_status sliding_whole(gsig_op *op, const gsig_block *in, const gsig_block *out)
+{
+    const sliding *s = (const sliding *)op;
+    const kernel_signal signal = block_signal(in, &op->in);
+    const kernel_stream stream = history_stream(&s->history, &signal, in->frames);
+    return filter(s, &stream, delay_of(s), in->frames, block_signal(out, &op->out));
+}
+
 void sliding_destroy(gsig_op *op)
 {
     sliding *s = (sliding *)op;

@@ -25,6 +25,7 @@ gsig_status sliding_start(gsig_op *op);
 gsig_status sliding_reset(gsig_op *op);
 gsig_status sliding_process(gsig_op *op, const gsig_block *in, gsig_block *out);
 gsig_status sliding_drain(gsig_op *op, gsig_block *out);
+gsig_status sliding_whole(gsig_op *op, const gsig_block *in, const gsig_block *out);
 void sliding_destroy(gsig_op *op);
 
 #endif

@@ -34,6 +34,7 @@ const op_class op_wiener = {
     .reset = sliding_reset,
     .process = sliding_process,
     .drain = sliding_drain,
+    .whole = sliding_whole,
     .destroy = sliding_destroy,
 };
 
