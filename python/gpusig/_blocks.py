@@ -33,7 +33,8 @@ class Layout(NamedTuple):
         return (*self.frame, frames) if self.planar else (frames, *self.frame)
 
 
-def time_axis(axis: int, ndim: int) -> int:
+def axis_index(axis: int, ndim: int) -> int:
+    """From 0. The error is NumPy's, which is both a ValueError and an IndexError."""
     if not -ndim <= axis < ndim:
         raise getattr(np, "exceptions", np).AxisError(axis, ndim)
     return axis % ndim

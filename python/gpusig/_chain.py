@@ -150,7 +150,7 @@ class Chain:
             unsupported("apply() on pictures; process() takes a stack of them")
         with Call(x) as call:
             samples = call.array(x)
-            axis = _blocks.time_axis(self._axis, lib.gsig_array_ndim(samples))
+            axis = _blocks.axis_index(self._axis, lib.gsig_array_ndim(samples))
             return call.result(call.run(lib.gsig_chain_apply, samples, self._rate, axis, self._params))
 
     @property
@@ -204,7 +204,7 @@ class Chain:
         if self._pixels:
             frame = shape[1:] if stream and len(shape) > len(stream.given.frame) else shape
         else:
-            time = _blocks.time_axis(self._axis, len(shape))
+            time = _blocks.axis_index(self._axis, len(shape))
             frame = shape[:time] + shape[time + 1 :]
         fits = stream and (stream.given.dtype, stream.given.frame) == (dtype, frame)
         if stream and self._last:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gpusig._blocks import sample_format, time_axis
+from gpusig._blocks import axis_index, sample_format
 from gpusig._call import DTYPES, Array, on_host
 from gpusig._chain import Chain, chain_params, plan
 from gpusig._library import lib, unsupported
@@ -34,7 +34,7 @@ def apply_chain(
     The chain is checked at once, with no device."""
     if not hasattr(x, "map_blocks"):
         raise TypeError(f"x must be a Dask array, not {type(x).__name__}")
-    axis = time_axis(operator.index(axis), x.ndim)
+    axis = axis_index(operator.index(axis), x.ndim)
     if len(x.chunks[axis]) > 1:
         raise ValueError(f"time is in {len(x.chunks[axis])} chunks, and must be in one: x.rechunk({{{axis}: -1}})")
 

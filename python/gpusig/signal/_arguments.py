@@ -3,18 +3,38 @@
 import operator
 from typing import Any, SupportsIndex
 
-import numpy as np
+from numpy.typing import NDArray
 
-from gpusig._call import shape_of
-from gpusig._library import Handle, doubles
+from gpusig._blocks import axis_index
+from gpusig._call import Array, Call
+from gpusig._library import Handle, doubles, lib
+
+TRENDS = {
+    **dict.fromkeys(("constant", "c"), lib.GSIG_DETREND_CONSTANT),
+    **dict.fromkeys(("linear", "l"), lib.GSIG_DETREND_LINEAR),
+}
 
 
 def axis_of(array: Handle, axis: SupportsIndex) -> int:
-    """From 0. The error is NumPy's, which is both a ValueError and an IndexError."""
-    ndim, index = len(shape_of(array)), operator.index(axis)
-    if not -ndim <= index < ndim:
-        raise getattr(np, "exceptions", np).AxisError(index, ndim)
-    return index % ndim
+    return axis_index(operator.index(axis), lib.gsig_array_ndim(array))
+
+
+def operand_of(call: Call, value: float | Array) -> Handle:
+    return lib.gsig_float(value) if isinstance(value, int | float) else lib.gsig_of(call.signal(value))
+
+
+def taps_of(values: Array, argument: str, *, allow_complex: bool = False, allow_number: bool = False) -> NDArray[Any]:
+    taps = doubles(values, argument, allow_complex=allow_complex)
+    if allow_number and not taps.ndim:
+        return taps.reshape(1)
+    if taps.ndim != 1 or not taps.size:
+        raise ValueError(f"{argument} must have one axis and not be empty; its shape is {taps.shape}")
+    return taps
+
+
+def all_single(*given: Array) -> bool:
+    """Whether each is an array, of any library, in single precision."""
+    return all(str(getattr(values, "dtype", "")).endswith(("float32", "complex64")) for values in given)
 
 
 def window_spec(window: Any) -> str | None:

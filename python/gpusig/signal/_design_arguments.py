@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from gpusig._call import Array, Call
 from gpusig._dlpack import is_foreign
 from gpusig._library import Handle, check, doubles, ffi, pointer
+from gpusig.signal._arguments import all_single
 
 Doubles = NDArray[np.float64]
 
@@ -75,6 +76,6 @@ def in_kind_of(values: NDArray[Any], *given: Array) -> Array:
 
 def like(values: NDArray[Any], *given: Array) -> Array:
     """The same, and in single precision if all the arguments are."""
-    if all(str(getattr(x, "dtype", "")).endswith(("float32", "complex64")) for x in given):
+    if all_single(*given):
         values = values.astype(np.complex64 if values.dtype.kind == "c" else np.float32)
     return in_kind_of(values, *given)

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from gpusig._call import Array, Call, dtype_of, shape_of
 from gpusig._library import Handle, choose, doubles, lib, pointer, struct, unsupported
-from gpusig.signal._arguments import axis_of
+from gpusig.signal import _design_arguments
+from gpusig.signal._arguments import all_single, axis_of, taps_of
 
 __all__ = ["filtfilt", "firfilter", "firfilter2", "lfilter", "sosfilt", "sosfiltfilt"]
 
@@ -19,19 +20,10 @@ _PADS = {"odd": lib.GSIG_PAD_ODD, "even": lib.GSIG_PAD_EVEN, "constant": lib.GSI
 
 
 def _sections(sos: Array) -> NDArray[Any]:
-    sections = np.atleast_2d(doubles(sos, "sos"))
-    if sections.shape[1:] != (6,):
-        raise ValueError(f"sos must have the shape (n_sections, 6), not {sections.shape}")
-    if any(a0 != 1 for a0 in sections[:, 3].tolist()):
+    rows = _design_arguments.sections(sos)
+    if any(a0 != 1 for a0 in rows[:, 3].tolist()):
         raise ValueError("each section's a0, which is sos[:, 3], must be 1")
-    return sections
-
-
-def _polynomial(values: Array, argument: str, *, allow_complex: bool = False) -> NDArray[Any]:
-    terms = doubles(values, argument, allow_complex=allow_complex)
-    if terms.ndim > 1 or not terms.size:
-        raise ValueError(f"{argument} must have one axis and not be empty; its shape is {terms.shape}")
-    return terms if terms.ndim else terms.reshape(1)
+    return rows
 
 
 def _state_shape(x: Handle, axis: int, order: int) -> tuple[int, ...]:
@@ -48,8 +40,7 @@ def _alike(call: Call, x: Handle, state: NDArray[Any]) -> tuple[Handle, NDArray[
 
 def _last_state(call: Call, state: NDArray[Any], y: Handle, *given: Array) -> Array:
     """In double precision, which a narrow filter needs between blocks, unless all that it came from is in single."""
-    single = all(str(getattr(values, "dtype", "")).endswith(("float32", "complex64")) for values in given)
-    return call.host_result(state.astype(dtype_of(y)) if single else state)
+    return call.host_result(state.astype(dtype_of(y)) if all_single(*given) else state)
 
 
 def sosfilt(sos: Array, x: Array, axis: int = -1, zi: Array | None = None) -> Array:
@@ -83,8 +74,8 @@ def _complex_fir(call: Call, taps: NDArray[Any], x: Handle, axis: int) -> Handle
 
 def lfilter(b: Array, a: Array, x: Array, axis: int = -1, zi: Array | None = None) -> Array:
     """Runs a ratio of polynomials. `a` is real, and so is `b` unless `a` is 1 and there is no `zi`."""
-    bottom = _polynomial(a, "a")
-    top = _polynomial(b, "b", allow_complex=zi is None and bottom.tolist() == [1])
+    bottom = taps_of(a, "a", allow_number=True)
+    top = taps_of(b, "b", allow_number=True, allow_complex=zi is None and bottom.tolist() == [1])
     with Call(x) as call:
         samples, state = call.signal(x), None
         axis = axis_of(samples, axis)
@@ -134,7 +125,7 @@ def filtfilt(
     """Runs a ratio of real polynomials forward and then backward. Gustafsson's method is not supported."""
     if choose("method", method, {"pad": False, "gust": True}) or irlen is not None:
         unsupported("method='gust', or its irlen")
-    top, bottom = _polynomial(b, "b"), _polynomial(a, "a")
+    top, bottom = taps_of(b, "b", allow_number=True), taps_of(a, "a", allow_number=True)
     with Call(x) as call:
         samples = call.signal(x)
         params = _two_way_params(samples, axis, padtype, padlen)

@@ -9,8 +9,7 @@ import numpy as np
 
 from gpusig._call import Array, Call, dtype_of, shape_of
 from gpusig._library import Handle, check, choose, ffi, lib, struct, unsupported
-from gpusig.signal._arguments import axis_of
-from gpusig.signal._operands import operand_of
+from gpusig.signal._arguments import axis_of, operand_of
 
 __all__ = ["argrelextrema", "argrelmax", "argrelmin", "find_peaks", "peak_prominences", "peak_widths"]
 

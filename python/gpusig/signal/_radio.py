@@ -1,8 +1,8 @@
 """Radio, with cuSignal's names and signatures. Single precision stays single."""
 
 from gpusig._call import Array, Call
-from gpusig._library import doubles, lib, struct
-from gpusig.signal._arguments import axis_of
+from gpusig._library import lib, struct
+from gpusig.signal._arguments import axis_of, taps_of
 
 __all__ = ["channelize_poly", "fm_demod", "freq_shift"]
 
@@ -24,9 +24,7 @@ def fm_demod(x: Array, axis: int = -1) -> Array:
 def channelize_poly(x: Array, h: Array, n_chans: int) -> Array:
     """Splits the last axis into (n_chans, samples // n_chans) with the low-pass `h`. It uses all of `h`, where cuSignal
     drops the taps past the last multiple of `n_chans`."""
-    taps = doubles(h, "h", allow_complex=True)
-    if taps.ndim != 1 or not taps.size:
-        raise ValueError(f"h must have one axis and some taps, and is {taps.shape}")
+    taps = taps_of(h, "h", allow_complex=True)
     params = struct(
         "channelize_poly_params", channels=n_chans, taps=taps, n_taps=taps.size, complex_taps=taps.dtype.kind == "c"
     )

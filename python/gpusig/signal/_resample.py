@@ -5,12 +5,11 @@ import operator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gpusig._call import Array, Call, dtype_of, shape_of
 from gpusig._dlpack import is_foreign
 from gpusig._library import Handle, choose, doubles, ffi, lib, struct, unsupported
-from gpusig.signal._arguments import axis_of, window_spec
+from gpusig.signal._arguments import axis_of, taps_of, window_spec
 
 __all__ = ["decimate", "resample", "resample_poly", "upfirdn"]
 
@@ -24,13 +23,6 @@ _EXTENSIONS = {
 _LACKING = ("antireflect", "antisymmetric", "line", "smooth")
 _LEVELS = {"mean": lib.gsig_mean, "minimum": lib.gsig_min, "maximum": lib.gsig_max}
 _HALF_CROSSINGS = 10  # of the filter that resample_poly designs
-
-
-def _taps(values: Array, argument: str) -> NDArray[Any]:
-    taps = doubles(values, argument)
-    if taps.ndim != 1 or not taps.size:
-        raise ValueError(f"{argument} must have one axis and not be empty; its shape is {taps.shape}")
-    return taps
 
 
 def _factors(up: int, down: int) -> tuple[int, int]:
@@ -69,7 +61,7 @@ def upfirdn(
 ) -> Array:
     """Upsamples, filters and downsamples. `mode` is "constant", "edge", "reflect", "symmetric" or "wrap".
     An empty signal gives an empty result, where SciPy gives a few zeros."""
-    taps, pad = _taps(h, "h"), _extension("mode", mode.lower())
+    taps, pad = taps_of(h, "h"), _extension("mode", mode.lower())
     up, down = _factors(up, down)
     with Call(x) as call:
         samples = call.signal(x)
@@ -108,7 +100,7 @@ def resample_poly(
         unsupported("padtype='median'")
     pad = lib.GSIG_PAD_ZERO if padtype in _LEVELS else _extension("padtype", padtype)
     spec = window_spec(window)
-    taps = _taps(window, "window") if spec is None else None
+    taps = taps_of(window, "window") if spec is None else None
     with Call(x) as call:
         if up == down:
             copied = call.array(x)

@@ -6,18 +6,11 @@ from typing import Any
 import numpy as np
 
 from gpusig._call import Array, Call, dtype_of
-from gpusig._library import Handle, choose, doubles, lib, unsupported
-from gpusig.signal._arguments import window_spec
+from gpusig._library import Handle, choose, lib, unsupported
+from gpusig.signal._arguments import TRENDS, taps_of, window_spec
 
 SCALINGS = {"density": lib.GSIG_SCALING_DENSITY, "spectrum": lib.GSIG_SCALING_SPECTRUM}
-_DETRENDS = {
-    False: lib.GSIG_DETREND_NONE,
-    None: lib.GSIG_DETREND_NONE,
-    "constant": lib.GSIG_DETREND_CONSTANT,
-    "c": lib.GSIG_DETREND_CONSTANT,
-    "linear": lib.GSIG_DETREND_LINEAR,
-    "l": lib.GSIG_DETREND_LINEAR,
-}
+_DETRENDS = {False: lib.GSIG_DETREND_NONE, None: lib.GSIG_DETREND_NONE, **TRENDS}
 
 
 def count(argument: str, value: Any) -> int | None:
@@ -44,9 +37,7 @@ def window_fields(window: Any, size: int | None) -> dict[str, Any]:
     """For a window by name, or of `size` values; with None, of any number."""
     if (spec := window_spec(window)) is not None:
         return {"window": spec}
-    values = doubles(window, "window")
-    if values.ndim != 1 or not values.size:
-        raise ValueError(f"a window of values must be 1-D and not empty, but its shape is {values.shape}")
+    values = taps_of(window, "window")
     if size not in (None, values.size):
         raise ValueError(f"the window has {values.size} values, where {size} are needed")
     return {"window_values": values}

@@ -11,18 +11,13 @@ from numpy.typing import NDArray
 
 from gpusig._call import Array, Call, dtype_of, shape_of
 from gpusig._library import Handle, check, choose, doubles, lib, pointer, struct, unsupported
-from gpusig.signal._arguments import axis_of
+from gpusig.signal._arguments import TRENDS, axis_of
+from gpusig.signal._design_arguments import in_namespace
 
 __all__ = ["detrend", "medfilt", "medfilt2d", "savgol_coeffs", "savgol_filter", "wiener"]
 
 Sizes = int | Sequence[int] | Array
 
-_TRENDS = {
-    "linear": lib.GSIG_DETREND_LINEAR,
-    "l": lib.GSIG_DETREND_LINEAR,
-    "constant": lib.GSIG_DETREND_CONSTANT,
-    "c": lib.GSIG_DETREND_CONSTANT,
-}
 _MODES = {
     "interp": lib.GSIG_SAVGOL_INTERP,
     "mirror": lib.GSIG_SAVGOL_MIRROR,
@@ -129,7 +124,7 @@ def savgol_coeffs(
         raise ValueError(f"pos is {pos}, outside a window of {window_length}")
     taps = np.empty(window_length)
     check(lib.gsig_savgol_coeffs(params, lib.GSIG_AUTO if pos is None else pos, pointer(taps)))
-    return (xp or np).asarray(taps[::step].copy(), **({} if device is None else {"device": device}))
+    return in_namespace(taps[::step].copy(), xp, device)
 
 
 def savgol_filter(
@@ -157,7 +152,7 @@ def savgol_filter(
 def detrend(data: Array, axis: int = -1, type: str = "linear", bp: Sizes = 0, overwrite_data: bool = False) -> Array:
     """The signal less its mean, or less a line for each piece between `bp`. `overwrite_data` only permits work in
     place: the result is always a new array."""
-    trend = choose("type", type, _TRENDS)
+    trend = choose("type", type, TRENDS)
     starts = np.array([bp] if isinstance(bp, int) else _integers(bp, "bp"), np.int64)
     with Call(data) as call:
         samples = call.signal(data)

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 
 from gpusig._call import CODES, Array, Call
 from gpusig._library import check, choose, ffi, lib, struct, unsupported
-from gpusig.signal._operands import operand_of
+from gpusig.signal._arguments import operand_of
 
 __all__ = ["chirp", "gausspulse", "sawtooth", "square", "unit_impulse"]
 
