@@ -72,7 +72,7 @@ def firwin2(
     freqs, gains = vector(freq, "freq"), vector(gain, "gain")
     if len(freqs) != len(gains):
         raise ValueError(f"freq and gain must be of one length, not {len(freqs)} and {len(gains)}")
-    if nfreqs is not None and nfreqs <= numtaps:
+    if nfreqs is not None and operator.index(nfreqs) <= numtaps:
         raise ValueError(f"nfreqs must be above numtaps, {numtaps}, not {nfreqs}")
     params = struct(
         "firwin2_params",
@@ -151,5 +151,5 @@ def kaiser_beta(a: float) -> float:
 def kaiser_atten(numtaps: int, width: float) -> float:
     """The decibels of attenuation that a Kaiser window gives over a transition `width`, where Nyquist is 1."""
     attenuation = ffi.new("double *")
-    check(lib.gsig_kaiser_atten(numtaps, width, attenuation))
+    check(lib.gsig_kaiser_atten(operator.index(numtaps), width, attenuation))
     return float(attenuation[0])

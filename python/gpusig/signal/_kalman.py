@@ -55,7 +55,7 @@ class KalmanFilter:
             p = self._copy(call, call.array(self.P, self.dtype), self.points, self.dim_x, self.dim_x)
             vectors = ffi.NULL if given is None else self._vectors(call, name, given, length)
             matrices = {key: call.array(value, self.dtype) for key, value in model.items()}
-            check(step(x, p, vectors, struct("kalman_params", alpha=self.alpha, **matrices)))
+            check(step(x, p, vectors, struct("kalman_params", alpha=float(self.alpha), **matrices)))
             self.x, self.P = call.result(call.run(lib.gsig_array_expand_dims, x, -1)), call.result(p)
 
     def _vectors(self, call: Call, name: str, given: Array, length: int) -> Handle:

@@ -1,5 +1,6 @@
 """Mel spectrograms and MFCC, with the keywords and defaults of librosa.feature."""
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -34,17 +35,18 @@ def _band_fields(
         unsupported("a numeric norm for the bands")
     if fmax is not None and not fmax > 0:
         raise ValueError(f"fmax must be above 0, not {fmax}")
-    size = count("win_length", win_length) or count("n_fft", n_fft)
+    nfft = count("n_fft", operator.index(n_fft))
+    size = count("win_length", win_length) or nfft
     return {
         **window_fields(window(size) if callable(window) else window, size),
-        "nfft": count("n_fft", n_fft),
+        "nfft": nfft,
         "hop": count("hop_length", hop_length),
         "nperseg": size,
         "center": bool(center),
         "pad": _PADS[pad_mode],
-        "power": power,
-        "n_mels": n_mels,
-        "fmin": fmin,
+        "power": float(power),
+        "n_mels": operator.index(n_mels),
+        "fmin": float(fmin),
         "fmax": fmax,
         "scale": lib.GSIG_MEL_SCALE_HTK if htk else lib.GSIG_MEL_SCALE_SLANEY,
         "norm": choose("the norm of the bands", norm, _NORMS),
@@ -114,5 +116,5 @@ def mfcc(
         n_fft, hop_length, win_length, window, center, pad_mode, power, n_mels, fmin, fmax, htk, mel_norm
     )
     ortho = choose("norm", norm, {"ortho": True, None: False})
-    cepstrum = {"n_mfcc": min(n_mfcc, n_mels), "ortho": ortho, "lifter": lifter}
+    cepstrum = {"n_mfcc": min(operator.index(n_mfcc), n_mels), "ortho": ortho, "lifter": float(lifter)}
     return _run(lib.gsig_mfcc, y, sr, S, **bands, **cepstrum, units=lib.GSIG_MEL_DB, top_db=_TOP_DB)

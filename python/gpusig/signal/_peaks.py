@@ -109,7 +109,7 @@ def find_peaks(
     with Call(x, *(limit for pair in limits.values() for limit in pair)) as call:
         samples, found = _line(call, x), ffi.new("gsig_peak_properties *")
         ranges = {name: _range(call, pair) for name, pair in limits.items()}
-        params = struct("find_peaks_params", distance=distance, wlen=wlen, rel_height=rel_height, **ranges)
+        params = struct("find_peaks_params", distance=distance, wlen=wlen, rel_height=float(rel_height), **ranges)
         peaks = call.run(lambda place: lib.gsig_find_peaks(samples, params, place, found))
         measured = {name: call.result(array) for name in _PROPERTIES if (array := getattr(found, name))}
         return call.result(peaks), measured
@@ -155,7 +155,7 @@ def peak_widths(
             prominences, *bases = prominence_data
             known = ffi.new("gsig_peak_properties *", {"prominences": call.signal(prominences)})
             known.left_bases, known.right_bases = (_positions(call, side, "the bases") for side in bases)
-        params = struct("peak_widths_params", rel_height=rel_height, wlen=wlen, prominence_data=known)
+        params = struct("peak_widths_params", rel_height=float(rel_height), wlen=wlen, prominence_data=known)
         found = ffi.new("gsig_peak_properties *")
         check(lib.gsig_peak_widths(samples, positions, params, found))
         return tuple(call.result(getattr(found, name)) for name in _WIDTHS)

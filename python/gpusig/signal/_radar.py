@@ -1,5 +1,6 @@
 """Radar, with cuSignal's names and signatures. Echoes are (..., pulses, samples), and single precision stays single."""
 
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -35,7 +36,7 @@ def _windowed(call: Call, samples: Handle, window: Any, axis: int) -> tuple[Hand
 
 
 def _pulse_params(nfft: int | None, **fields: object) -> Handle:
-    if nfft is not None and nfft < 1:
+    if nfft is not None and operator.index(nfft) < 1:
         raise ValueError(f"nfft must be positive, not {nfft}")
     return struct("pulse_params", nfft=nfft, **fields)
 
@@ -61,7 +62,7 @@ def pulse_doppler(x: Array, window: Any = None, nfft: int | None = None) -> Arra
 def cfar_alpha(pfa: float, N: int) -> float:
     """What the mean power of `N` cells of noise is multiplied by, for that probability of a false alarm."""
     alpha = ffi.new("double *")
-    check(lib.gsig_cfar_alpha(pfa, N, alpha))
+    check(lib.gsig_cfar_alpha(pfa, operator.index(N), alpha))
     return float(alpha[0])
 
 
@@ -73,7 +74,7 @@ def ca_cfar(
     guard, reference = (np.atleast_1d(cells).tolist() for cells in (guard_cells, reference_cells))
     if len(guard) != len(reference) or len(guard) not in (1, 2):
         raise TypeError("guard_cells and reference_cells must be two numbers or two pairs")
-    params = struct("cfar_params", guard=[0, *guard][-2:], reference=[0, *reference][-2:], pfa=pfa)
+    params = struct("cfar_params", guard=[0, *guard][-2:], reference=[0, *reference][-2:], pfa=float(pfa))
     with Call(array) as call:
         threshold, detections = call.run_many(2, lib.gsig_ca_cfar, call.signal(array), params)
         return call.result(threshold), call.result(detections)
@@ -93,7 +94,7 @@ def ambgfun(
     with Call(x, y) as call:
         pulse = call.signal(x)
         second = None if y is None else _beside(call, pulse, y)
-        params = struct("ambgfun_params", y=second, rate=fs, cut=kind, value=cutValue)
+        params = struct("ambgfun_params", y=second, rate=float(fs), cut=kind, value=float(cutValue))
         return call.result(call.run(lib.gsig_ambgfun, pulse, params))
 
 

@@ -1,5 +1,7 @@
 """Radio, with cuSignal's names and signatures. Single precision stays single."""
 
+import operator
+
 from gpusig._call import Array, Call
 from gpusig._library import lib, struct
 from gpusig.signal._arguments import axis_of, taps_of
@@ -10,7 +12,9 @@ __all__ = ["channelize_poly", "fm_demod", "freq_shift"]
 def freq_shift(x: Array, freq: float, fs: float) -> Array:
     """Moves frequencies down by `freq`, along the last axis, where cuSignal runs on from each row to the next."""
     with Call(x) as call:
-        return call.result(call.run(lib.gsig_freq_shift, call.signal(x), fs, struct("freq_shift_params", freq=freq)))
+        return call.result(
+            call.run(lib.gsig_freq_shift, call.signal(x), fs, struct("freq_shift_params", freq=float(freq)))
+        )
 
 
 def fm_demod(x: Array, axis: int = -1) -> Array:
@@ -26,7 +30,11 @@ def channelize_poly(x: Array, h: Array, n_chans: int) -> Array:
     drops the taps past the last multiple of `n_chans`."""
     taps = taps_of(h, "h", allow_complex=True)
     params = struct(
-        "channelize_poly_params", channels=n_chans, taps=taps, n_taps=taps.size, complex_taps=taps.dtype.kind == "c"
+        "channelize_poly_params",
+        channels=operator.index(n_chans),
+        taps=taps,
+        n_taps=taps.size,
+        complex_taps=taps.dtype.kind == "c",
     )
     with Call(x) as call:
         return call.result(call.run(lib.gsig_channelize_poly, call.signal(x), params))

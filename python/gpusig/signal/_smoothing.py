@@ -99,11 +99,14 @@ def wiener(im: Array, mysize: Sizes | None = None, noise: float | None = None) -
         return call.result(call.run(lib.gsig_wiener_nd, samples, params))
 
 
-def _savgol(window_length: int, polyorder: int, **fields: object) -> Handle:
+def _savgol(window_length: int, polyorder: int, deriv: int, delta: float, **fields: object) -> Handle:
+    window_length, polyorder, deriv = map(operator.index, (window_length, polyorder, deriv))
     _check_window(window_length)
     if lib.GSIG_MAX_POLYORDER < polyorder < window_length:
         unsupported(f"a polyorder above {lib.GSIG_MAX_POLYORDER}")
-    return struct("savgol_params", window_length=window_length, polyorder=polyorder, **fields)
+    return struct(
+        "savgol_params", window_length=window_length, polyorder=polyorder, deriv=deriv, delta=float(delta), **fields
+    )
 
 
 def savgol_coeffs(
@@ -118,7 +121,7 @@ def savgol_coeffs(
     device: Any = None,
 ) -> Array:
     """The taps of a Savitzky-Golay filter, which stay exact for long windows and high orders."""
-    params = _savgol(window_length, polyorder, deriv=deriv, delta=delta)
+    params = _savgol(window_length, polyorder, deriv, delta)
     step = choose("use", use, {"conv": 1, "dot": -1})
     if pos is not None and pos < 0:
         raise ValueError(f"pos is {pos}, outside a window of {window_length}")
@@ -145,7 +148,7 @@ def savgol_filter(
     with Call(x) as call:
         samples = call.signal(x)
         axis = axis_of(samples, axis)
-        params = _savgol(window_length, polyorder, deriv=deriv, delta=delta, axis=axis, mode=edges, cval=cval)
+        params = _savgol(window_length, polyorder, deriv, delta, axis=axis, mode=edges, cval=cval)
         return call.result(call.run(lib.gsig_savgol_filter, samples, params))
 
 

@@ -36,11 +36,11 @@ def chirp(
         unsupported("an array as phi")
     params = struct(
         "chirp_params",
-        f0=f0,
-        t1=t1,
-        f1=f1,
+        f0=float(f0),
+        t1=float(t1),
+        f1=float(f1),
         method=choose("method", method, _METHODS),
-        phi=phi,
+        phi=float(phi),
         vertex_zero=bool(vertex_zero),
         is_complex=bool(complex),
     )
@@ -74,7 +74,7 @@ def gausspulse(
 ) -> Array:
     """A cosine under a Gaussian envelope, then the sine and the envelope if they are asked for. With "cutoff" as `t`,
     the time at which the envelope has fallen to `tpr` decibels."""
-    params = struct("gausspulse_params", fc=fc, bw=bw, bwr=bwr, tpr=tpr)
+    params = struct("gausspulse_params", fc=float(fc), bw=float(bw), bwr=float(bwr), tpr=float(tpr))
     if isinstance(t, str):
         time = ffi.new("double *")
         check(choose("a string as t", t, {"cutoff": lib.gsig_gausspulse_cutoff})(params, time))
