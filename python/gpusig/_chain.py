@@ -47,7 +47,7 @@ class Chain:
     With `pixels`, a block is a picture in that format, or a stack of them. `size` is its width and height, for where
     the shape cannot tell, and `range` and `matrix` say what its levels mean.
 
-    Threads may share a chain: its calls run one at a time.
+    Threads may share a chain: its calls run one at a time. It can be pickled or copied, except in mid-stream.
     """
 
     def __init__(
@@ -80,6 +80,8 @@ class Chain:
             "range": choose("range", range, _RANGES),
             "matrix": choose("matrix", matrix, _MATRICES),
         }
+        self._options = {"axis": axis, "dtype": dtype, "wide": wide, "zero_phase": zero_phase}
+        self._options |= {"pixels": pixels, "size": size, "range": range, "matrix": matrix}
         self._lock, self._closed = threading.Lock(), False
         self._stream: Stream | None = None
         self._process = 0  # that made the stream
@@ -88,6 +90,15 @@ class Chain:
     def __repr__(self) -> str:
         given = f"pixels={self._pixels!r}" if self._pixels else f"rate={self._rate:.15g}"
         return f"gpusig.Chain({self._text!r}, {given})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._check_open()
+        if self._last:
+            raise TypeError("a chain cannot be pickled or copied in mid-stream; reset() forgets the stream")
+        return {"text": self._text, "rate": self._rate, **self._options}
+
+    def __setstate__(self, arguments: dict[str, Any]) -> None:
+        Chain.__init__(self, **arguments)
 
     def __enter__(self) -> "Chain":
         return self

@@ -1,8 +1,10 @@
 """Chains on blocks of samples and on pictures, in each kind of array."""
 
+import copy
 import gc
 import itertools
 import os
+import pickle
 import threading
 import types
 from concurrent.futures import ThreadPoolExecutor
@@ -354,3 +356,16 @@ def test_pictures_have_a_past_until_a_reset(backend):
     assert (chain.process(light) < 104).all()
     chain.reset()
     np.testing.assert_array_equal(chain.process(light), light)
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, lambda chain: pickle.loads(pickle.dumps(chain))])
+def test_a_copy_is_a_chain_of_its_own(duplicate):
+    x, chain = noise((500, 2), "float32"), Chain("lowpass=100", RATE, axis=0, dtype="float64", wide=True)
+    twin = duplicate(chain)
+    for each in (chain, twin):
+        assert relative_rms(each.process(x), scipy.signal.sosfilt(SOS, in_double(x), 0)) < tolerance("float64")
+    with pytest.raises(TypeError, match="mid-stream"):
+        duplicate(chain)
+    chain.reset()
+    assert repr(duplicate(chain)) == repr(chain)
+    assert duplicate(Chain("scale=8x4", pixels="gray8")).process(np.zeros((8, 16), np.uint8)).shape == (4, 8)

@@ -1,9 +1,7 @@
 """A chain over a Dask array that is chunked by channel."""
 
-import functools
 import math
 import operator
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -14,10 +12,6 @@ from gpusig._chain import Chain, chain_params, plan
 from gpusig._library import lib, unsupported
 
 __all__ = ["apply_chain"]
-
-
-def _apply(text: str, rate: float, options: dict[str, Any], chunk: Array) -> Array:
-    return Chain(text, rate, **options).apply(chunk)
 
 
 def apply_chain(
@@ -38,6 +32,7 @@ def apply_chain(
     if len(x.chunks[axis]) > 1:
         raise ValueError(f"time is in {len(x.chunks[axis])} chunks, and must be in one: x.rechunk({{{axis}: -1}})")
 
+    chain = Chain(text, rate, axis=axis, dtype=dtype, wide=wide, zero_phase=zero_phase)
     params, given = chain_params(text, dtype, wide, zero_phase), on_host(np.empty(0, x.dtype)).dtype
     length = lib.GSIG_UNKNOWN if math.isnan(x.shape[axis]) else int(x.shape[axis])
     for shape in (x.shape, x.chunksize):  # a file with taps for each channel must suit both
@@ -50,7 +45,7 @@ def apply_chain(
 
     frames = math.nan if made.length == lib.GSIG_UNKNOWN else made.length
     return x.map_blocks(
-        functools.partial(_apply, text, rate, {"axis": axis, "dtype": dtype, "wide": wide, "zero_phase": zero_phase}),
+        chain.apply,
         chunks=(*x.chunks[:axis], (frames,), *x.chunks[axis + 1 :]),
         meta=x._meta.astype(DTYPES[made.dtype]),
     )
