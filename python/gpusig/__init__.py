@@ -1,9 +1,10 @@
 """GPU signal processing. gpusig.signal stands in for scipy.signal."""
 
+from gpusig import _library
 from gpusig._chain import Chain
 from gpusig._devices import devices, free_memory, get_device, set_device
 from gpusig._files import filter_file
-from gpusig._library import DeviceError, lib, text
+from gpusig._library import DeviceError
 from gpusig._operators import Operator, Option, operators
 from gpusig._reading import Recording, read
 
@@ -21,4 +22,4 @@ __all__ = [
     "read",
     "set_device",
 ]
-__version__ = text(lib.gsig_version())
+__version__ = _library.text(_library.lib.gsig_version())

@@ -1,5 +1,6 @@
 """What pip installs."""
 
+import pydoc
 import subprocess
 import sys
 from importlib import metadata, resources
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-import gpusig
+import gpusig.signal
 
 
 def test_the_command_and_the_package_are_one_version(tmp_path):
@@ -23,3 +24,11 @@ def test_the_command_and_the_package_are_one_version(tmp_path):
 def test_importing_needs_neither_scipy_nor_dask():
     script = "import sys, gpusig.signal; assert not {'scipy', 'dask', 'torch', 'cupy'} & sys.modules.keys()"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_nothing_is_public_by_accident():
+    assert {name for name in dir(gpusig) if name[0] != "_"} - {"signal", "dask"} == set(gpusig.__all__)
+
+
+def test_help_lists_the_functions():
+    assert "sosfiltfilt(sos" in pydoc.plain(pydoc.render_doc(gpusig.signal))

@@ -1,6 +1,8 @@
 """The functions of scipy.signal that gpusig has, with their signatures, for NumPy, CuPy, PyTorch and JAX arrays."""
 
 # ruff: noqa: F403
+import typing as _typing
+
 from gpusig.signal import windows as windows
 from gpusig.signal._cepstrum import *
 from gpusig.signal._conversions import *
@@ -24,3 +26,6 @@ from gpusig.signal._waveforms import *
 from gpusig.signal._wavelets import *
 from gpusig.signal._welch import *
 from gpusig.signal.windows import get_window as get_window
+
+if not _typing.TYPE_CHECKING:  # help() needs the list, and a type checker could not read it
+    __all__ = [name for name in dir() if not name.startswith("_")]
