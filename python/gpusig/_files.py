@@ -1,6 +1,7 @@
 """`gpusig filter` from Python. The command's own C code reads the options and does the work."""
 
 import os
+import threading
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, TypedDict
 
 from gpusig._devices import get_device
 from gpusig._library import Handle, check, ffi, lib, unsupported
+from gpusig._reading import column_list
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -48,10 +50,8 @@ def flags_of(function: str, options: Mapping[str, object]) -> list[str]:
         flag = "--" + name.replace("_", "-")
         if Options.__annotations__[name] is bool:
             words += [flag] if value else []
-        elif name == "columns" and isinstance(value, Sequence) and not isinstance(value, str):
-            words.append(f"{flag}={','.join(map(str, value))}")
         elif value is not None:
-            words.append(f"{flag}={value}")
+            words.append(f"{flag}={column_list(value) if name == 'columns' else value}")
     return words
 
 
@@ -90,19 +90,30 @@ def _bytes_of(gathered: Handle) -> bytes:
     return bytes(ffi.unpack(gathered.data, gathered.size)) if gathered.size else b""
 
 
+def _convert(command: Command) -> BaseException | None:
+    """Gives its failure. The main thread hears of Ctrl-C only while it is in Python, so it has another do the work.
+    It cannot once the script has ended, as in an exit handler."""
+    main = threading.main_thread()
+    if threading.current_thread() is not main or not main.is_alive():
+        try:
+            command.call(lib.hosted_convert)
+        except Exception as failure:
+            return failure
+        return None
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            return thread.submit(command.call, lib.hosted_convert).exception()
+        except BaseException:
+            lib.hosted_cancel(command.handle)
+            raise
+
+
 def filter_file(chain: str, input: Path, output: Path, **options: "Unpack[Options]") -> None:
     """Writes what `gpusig filter CHAIN INPUT -o OUTPUT` does, with its flags as keywords and its warnings as
     RuntimeWarnings. The output is whole or absent, whatever fails."""
     flags = [*flags_of("filter_file", options), f"--output={os.fsdecode(output)}"]
     command = Command(flags, chain, input)  # freed by whichever thread is the last to need it
-
-    # On another thread, since this one hears of Ctrl-C only while it is in Python.
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            failure = thread.submit(command.call, lib.hosted_convert).exception()
-        except BaseException:
-            lib.hosted_cancel(command.handle)
-            raise
+    failure = _convert(command)
     for message in command.messages():
         warnings.warn(message, RuntimeWarning, stacklevel=2)
     if failure:

@@ -5,7 +5,7 @@ import operator
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,8 +42,8 @@ def read(
     pcm: bool = False,
     part: int | None = None,
     rate: float | None = None,
-    columns: str | Sequence[str] | None = None,
-    time_column: str | None = None,
+    columns: str | int | Sequence[str | int] | None = None,
+    time_column: str | int | None = None,
     time_unit: str | None = None,
     regrid: bool = False,
     delimiter: str | None = None,
@@ -67,8 +67,8 @@ def read(
         rate=rate,
         rate_optional=True,
         part=part,
-        columns=columns if columns is None or isinstance(columns, str) else ",".join(columns),
-        time_column=time_column,
+        columns=column_list(columns),
+        time_column=None if time_column is None else str(time_column),
         time_unit=time_unit,
         uneven=lib.GSIG_UNEVEN_REGRID if regrid else None,
         delimiter=delimiter,
@@ -91,6 +91,13 @@ def read(
     for note in notes:
         warnings.warn(note, stacklevel=2)
     return recording
+
+
+def column_list(columns: object) -> str | None:
+    """As for --columns."""
+    if isinstance(columns, Iterable) and not isinstance(columns, str):
+        return ",".join(map(str, columns))
+    return None if columns is None else str(columns)
 
 
 def _open(params: Handle) -> Handle:

@@ -56,4 +56,4 @@ def test_mistakes_come_before_any_work(tmp_path):
 
 def test_a_missing_rate_is_refused_at_once():
     with pytest.raises(TypeError, match="needs a rate"):
-        apply_chain("lowpass=0.1", dask.array.ones((2, 100)), None)
+        apply_chain("lowpass=0.1", da.ones((2, 100)), None)

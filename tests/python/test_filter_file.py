@@ -3,6 +3,8 @@
 import os
 import re
 import signal
+import subprocess
+import sys
 import threading
 import warnings
 from pathlib import Path
@@ -11,7 +13,7 @@ import numpy as np
 import pytest
 from scipy.signal import butter, sosfiltfilt
 
-from gpusig import DeviceError, filter_file
+from gpusig import DeviceError, filter_file, read
 from gpusig._files import Options
 from recordings import CHAIN, noise, tree, write_formats
 
@@ -121,3 +123,23 @@ def test_ctrl_c_ends_an_endless_input(tmp_path):
     feeder.join()
     signal.signal(signal.SIGINT, handler)
     assert tree(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    "later",
+    ["atexit.register(work)", "threading.Thread(target=lambda: (threading.main_thread().join(), work())).start()"],
+)
+def test_after_the_script_has_ended(tmp_path, later):
+    (tmp_path / "in.csv").write_text("x\n1\n2\n")
+    work = "functools.partial(gpusig.filter_file, 'copy', *sys.argv[1:], rate=1)"
+    script = f"import atexit, functools, sys, threading, gpusig; work = {work}; {later}"
+    subprocess.run([sys.executable, "-c", script, tmp_path / "in.csv", tmp_path / "out.npy"], check=True)
+    assert np.load(tmp_path / "out.npy").ravel().tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("columns", [3, "y", [3], ("y",), np.array([3]), np.array(["y"]), {"y": 0}.keys()], ids=repr)
+def test_columns_are_chosen_as_in_read(tmp_path, columns):
+    (tmp_path / "in.csv").write_text("t,x,y\n0,1,4\n1,2,5\n2,3,6\n")
+    filter_file("copy", tmp_path / "in.csv", tmp_path / "out.npy", columns=columns, time_column=1)
+    assert np.load(tmp_path / "out.npy").ravel().tolist() == [4, 5, 6]
+    assert read(tmp_path / "in.csv", columns=columns, time_column=1).samples.tolist() == [[4, 5, 6]]

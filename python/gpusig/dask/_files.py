@@ -7,15 +7,13 @@ import warnings
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from gpusig import _devices
+from gpusig import __version__, _devices
 from gpusig._files import Command, Options, Path, flags_of
-from gpusig._library import DeviceError, ffi, lib, text
+from gpusig._library import DeviceError, ffi, lib
 
 if TYPE_CHECKING:
     from distributed import Client
     from typing_extensions import Unpack
-
-VERSION = text(lib.gsig_version())
 
 
 def _choose_device(wanted: str, work: float) -> str:
@@ -31,8 +29,8 @@ def _filter(
     version: str, flags: Sequence[str], chain: str, device: str, ticket: bytes
 ) -> tuple[bytes, Exception | None]:
     """On a worker: the file's line of the report, and what should stop the batch."""
-    if version != VERSION:
-        raise RuntimeError(f"the client has gpusig {version}, and a worker has {VERSION}")
+    if version != __version__:
+        raise RuntimeError(f"the client has gpusig {version}, and a worker has {__version__}")
     with Command([*flags, f"--device={device}"], chain) as command:
         gpu = None if device == "cpu" else _devices.borrow(device)
         try:
@@ -73,7 +71,7 @@ class _Batch:
                     tickets[index] = ticket
                 else:
                     self.settle(index)
-            task = functools.partial(_filter, VERSION, flags, chain, device)
+            task = functools.partial(_filter, __version__, flags, chain, device)
             self._gather(client, dict(zip(client.map(task, [*tickets.values()], key="gpusig", pure=False), tickets)))
         finally:
             for index in range(self.count):
@@ -128,7 +126,7 @@ def filter_files(
     flags = [*flags_of("filter_files", options), f"--out-dir={_absolute(out_dir)}"]
     flags += ["--recursive"] * bool(recursive) + ["--resume"] * bool(resume)
     flags += [] if report is None else [f"--report={os.fsdecode(report)}"]
-    paths = map(_absolute, [inputs] if isinstance(inputs, str | os.PathLike) else inputs)
+    paths = map(_absolute, [inputs] if isinstance(inputs, str | bytes | os.PathLike) else inputs)
     with Command(flags, chain, *paths) as command:
         batch = _Batch(command)
         batch.run(client or get_client(), flags, chain)
