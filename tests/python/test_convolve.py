@@ -124,3 +124,10 @@ def test_odd_arguments_go_as_in_scipy(backend, call):
 def test_refusals(match, name, arguments):
     with pytest.raises(NotImplementedError, match=match):
         getattr(gpusig.signal, name)(*arguments)
+
+
+@pytest.mark.parametrize("name", ["convolve", "correlate"])
+def test_the_direct_method_keeps_a_nan_local(backend, name):
+    x = np.cos(np.arange(5000.0))
+    x[2500] = np.nan
+    assert np.isnan(compare(name, x, np.full(200, 0.005), method="direct")).sum() == 200

@@ -120,3 +120,8 @@ def test_odd_arguments_go_as_in_scipy(backend, call):
 def test_refusals(error, match, name, arguments):
     with pytest.raises(error, match=match):
         getattr(gpusig.signal, name)(*arguments)
+
+
+def test_integers_do_not_overflow_in_the_padding(backend):
+    x, sos = np.arange(200, dtype=np.uint8), scipy.signal.butter(2, 0.2, output="sos")
+    assert_close(gpusig.signal.sosfiltfilt(sos, x), scipy.signal.sosfiltfilt(sos, x * 1.0), tolerance("float64"), 0)
