@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import scipy.ndimage
 import scipy.signal
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import gpusig
@@ -97,6 +97,7 @@ def kind(request, monkeypatch):
 @given(st.sampled_from(list(MEANINGS)), signals((*ANY, "int32")), st.lists(st.integers(0, 300), max_size=5))
 def test_any_cuts_give_the_whole_signals_result(backend, text, signal, cuts):
     x, axis = signal
+    assume(x.any())  # the error is relative to the signal
     expected = MEANINGS[text](in_double(x), axis)
     with Chain(text, RATE, axis=axis) as chain:
         assert_filtered(chain.apply(x), expected, x)
