@@ -11,18 +11,13 @@ import numpy as np
 
 from gpusig._call import Array, Call, dtype_of, shape_of
 from gpusig._library import Handle, check, choose, doubles, lib, pointer, struct, unsupported
-from gpusig.signal._arguments import axis_of
+from gpusig.signal._arguments import TRENDS, axis_of
+from gpusig.signal._design_arguments import in_namespace
 
 __all__ = ["detrend", "medfilt", "medfilt2d", "savgol_coeffs", "savgol_filter", "wiener"]
 
 Sizes = int | Sequence[int] | Array
 
-_TRENDS = {
-    "linear": lib.GSIG_DETREND_LINEAR,
-    "l": lib.GSIG_DETREND_LINEAR,
-    "constant": lib.GSIG_DETREND_CONSTANT,
-    "c": lib.GSIG_DETREND_CONSTANT,
-}
 _MODES = {
     "interp": lib.GSIG_SAVGOL_INTERP,
     "mirror": lib.GSIG_SAVGOL_MIRROR,
@@ -111,11 +106,14 @@ def wiener(im: Array, mysize: Sizes | None = None, noise: float | None = None) -
         return call.result(call.run(lib.gsig_wiener_nd, samples, params))
 
 
-def _savgol(window_length: int, polyorder: int, **fields: object) -> Handle:
+def _savgol(window_length: int, polyorder: int, deriv: int, delta: float, **fields: object) -> Handle:
+    window_length, polyorder, deriv = map(operator.index, (window_length, polyorder, deriv))
     _check_window(window_length)
     if lib.GSIG_MAX_POLYORDER < polyorder < window_length:
         unsupported(f"a polyorder above {lib.GSIG_MAX_POLYORDER}")
-    return struct("savgol_params", window_length=window_length, polyorder=polyorder, **fields)
+    return struct(
+        "savgol_params", window_length=window_length, polyorder=polyorder, deriv=deriv, delta=float(delta), **fields
+    )
 
 
 def savgol_coeffs(
@@ -130,13 +128,13 @@ def savgol_coeffs(
     device: Any = None,
 ) -> Array:
     """The taps of a Savitzky-Golay filter, which stay exact for long windows and high orders."""
-    params = _savgol(window_length, polyorder, deriv=deriv, delta=delta)
+    params = _savgol(window_length, polyorder, deriv, delta)
     step = choose("use", use, {"conv": 1, "dot": -1})
     if pos is not None and pos < 0:
         raise ValueError(f"pos is {pos}, outside a window of {window_length}")
     taps = np.empty(window_length)
     check(lib.gsig_savgol_coeffs(params, lib.GSIG_AUTO if pos is None else pos, pointer(taps)))
-    return (xp or np).asarray(taps[::step].copy(), **({} if device is None else {"device": device}))
+    return in_namespace(taps[::step].copy(), xp, device)
 
 
 def savgol_filter(
@@ -157,14 +155,14 @@ def savgol_filter(
     with Call(x) as call:
         samples = call.signal(x)
         axis = axis_of(samples, axis)
-        params = _savgol(window_length, polyorder, deriv=deriv, delta=delta, axis=axis, mode=edges, cval=cval)
+        params = _savgol(window_length, polyorder, deriv, delta, axis=axis, mode=edges, cval=cval)
         return call.result(call.run(lib.gsig_savgol_filter, samples, params))
 
 
 def detrend(data: Array, axis: int = -1, type: str = "linear", bp: Sizes = 0, overwrite_data: bool = False) -> Array:
     """The signal less its mean, or less a line for each piece between `bp`. `overwrite_data` only permits work in
     place: the result is always a new array."""
-    trend = choose("type", type, _TRENDS)
+    trend = choose("type", type, TRENDS)
     starts = np.array([bp] if isinstance(bp, int) else _integers(bp, "bp"), np.int64)
     with Call(data) as call:
         samples = call.signal(data)
