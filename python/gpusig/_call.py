@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from gpusig import _devices, _dlpack
-from gpusig._library import Handle, check, ffi, lib, struct, text, unsupported
+from gpusig._library import Handle, check, ffi, lib, refuse_masked, struct, text, unsupported
 
 Array = Any  # NumPy's, anything that it converts, or an array of CuPy, PyTorch or JAX
 
@@ -34,8 +34,7 @@ def to_numpy(array: Handle) -> NDArray[Any]:
 
 def on_host(x: Array) -> NDArray[Any]:
     """In a type that the library has. Half precision becomes single, and uint64 double."""
-    if isinstance(x, np.ma.MaskedArray) and np.ma.is_masked(x):
-        unsupported("masked values")
+    refuse_masked(x)
     host = np.from_dlpack(x) if _dlpack.is_foreign(x) else np.asarray(x)
     if host.dtype in CODES:
         return host

@@ -5,7 +5,7 @@ import os
 import threading
 from dataclasses import dataclass
 
-from gpusig._library import Handle, check, ffi, lib, struct, text
+from gpusig._library import Handle, c_string, check, ffi, lib, struct, text
 
 NO_STREAM = -1
 GPU_FROM = 64 << 20  # bytes of input from which "auto" takes a GPU
@@ -87,8 +87,10 @@ def get_device() -> str:
 def set_device(device: str) -> None:
     """Chooses where the process works on arrays that are in host memory: "auto", "cpu", "gpu" or "gpu:N"."""
     global _device  # noqa: PLW0603
+    if not isinstance(device, str):
+        raise TypeError(f"a device is a str, not {type(device).__name__}")
     if device != "auto":
-        check(lib.gsig_device_describe(device.encode(), ffi.new("const gsig_device_info **")))
+        check(lib.gsig_device_describe(c_string(device, "device"), ffi.new("const gsig_device_info **")))
     _device = device
 
 

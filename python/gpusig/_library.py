@@ -12,12 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 __all__ = [
     "DeviceError",
     "Handle",
+    "c_string",
     "check",
     "choose",
     "doubles",
     "ffi",
     "lib",
     "pointer",
+    "refuse_masked",
     "struct",
     "text",
     "unsupported",
@@ -49,6 +51,13 @@ def text(string: Handle) -> str:
     return os.fsdecode(ffi.string(string))
 
 
+def c_string(value: str | os.PathLike[str], argument: str) -> Handle:
+    encoded = os.fsencode(value)
+    if b"\0" in encoded:
+        raise ValueError(f"{argument} has a NUL in it")
+    return ffi.new("char[]", encoded)
+
+
 def check(status: int) -> None:
     if status:
         raise _EXCEPTIONS.get(status, RuntimeError)(text(lib.gsig_last_error()))
@@ -58,6 +67,11 @@ def unsupported(what: str) -> NoReturn:
     raise NotImplementedError(f"gpusig does not support {what}")
 
 
+def refuse_masked(values: object) -> None:
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        unsupported("masked values")
+
+
 def choose(argument: str, value: object, choices: Mapping[Any, T]) -> T:
     try:
         return choices[value]
@@ -65,8 +79,11 @@ def choose(argument: str, value: object, choices: Mapping[Any, T]) -> T:
         raise ValueError(f"{argument} must be one of {', '.join(map(repr, choices))}, not {value!r}") from None
 
 
-def doubles(values: ArrayLike, argument: str, *, allow_complex: bool = False) -> NDArray[Any]:
+def doubles(values: ArrayLike | None, argument: str, *, allow_complex: bool = False) -> NDArray[Any]:
     """Coefficients and the like, from any library and device, as contiguous float64 or complex128 on the host."""
+    if values is None:
+        raise TypeError(f"{argument} must be numbers, not None")
+    refuse_masked(values)
     for method in ("get", "cpu"):  # CuPy's and PyTorch's
         if hasattr(values, "__dlpack__") and hasattr(values, method):
             values = getattr(values, method)()
@@ -97,16 +114,17 @@ def struct(name: str, /, **fields: object) -> Handle:
         value = given
         if not isinstance(given, _NUMBERS):
             kept.append(value := _field(key, given))
-        setattr(made, key, value)
+        try:
+            setattr(made, key, value)
+        except TypeError:
+            raise TypeError(f"{key} cannot be {given!r}") from None
     return ffi.gc(made, lambda _: kept) if kept else made
 
 
 def _field(key: str, value: object) -> object:
-    if isinstance(value, np.ndarray):
-        return pointer(value) if value.ndim else value.item()
+    """cffi would cut a NumPy float to fit an integer field, where it refuses Python's."""
     if isinstance(value, str | os.PathLike):
-        encoded = os.fsencode(value)
-        if b"\0" in encoded:
-            raise ValueError(f"{key} has a NUL in it")
-        return ffi.new("char[]", encoded)
-    return value
+        return c_string(value, key)
+    if isinstance(value, np.ndarray) and value.ndim:
+        return pointer(value)
+    return value.item() if isinstance(value, np.ndarray | np.generic) else value

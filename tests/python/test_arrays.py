@@ -12,7 +12,7 @@ import scipy.signal
 
 import gpusig
 from comparing import assert_close, compare
-from gpusig import _call, signal
+from gpusig import _call, _library, signal
 from reference import noise
 
 SOS = scipy.signal.butter(4, 0.2, output="sos")
@@ -48,6 +48,20 @@ def test_devices():
         gpusig.set_device("tpu")
     with pytest.raises(gpusig.DeviceError):
         gpusig.set_device("gpu:99")
+    with pytest.raises(ValueError, match="NUL"):
+        gpusig.set_device("cpu\0")
+    with pytest.raises(TypeError, match="str"):
+        gpusig.set_device(None)
+
+
+def test_arguments_are_not_bent_to_fit():
+    with pytest.raises(NotImplementedError, match="masked"):
+        signal.sosfilt(np.ma.masked_less(SOS, 0), X)
+    with pytest.raises(TypeError, match="sos must be numbers"):
+        signal.sosfilt(None, X)
+    for value in (np.float32(1.5), 1.5, "1"):
+        with pytest.raises(TypeError, match="axis cannot be"):
+            _library.struct("sosfilt_params", axis=value)
 
 
 def test_threads_share_nothing(backend):
