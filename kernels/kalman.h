@@ -69,6 +69,8 @@ FOR_ANY_REAL void kalman_product(real_t *c, const real_t *a, const real_t *b, in
     }
 }
 
+/* NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result): no side is over 256 */
+
 /* k (n, m) becomes k inv(s), by elimination on columns. s is positive definite, so it needs no pivots. */
 FOR_ANY_REAL void kalman_divide(real_t *k, real_t *s, int n, int m)
 {
@@ -161,5 +163,7 @@ FOR_ANY_REAL void kalman_run(const kalman_job *job, kalman_sizes d, int64_t filt
     kalman_store(state, n, job->x, filter * n, d.is_double);
     kalman_store(state + n, n * n, job->p, filter * n * n, d.is_double);
 }
+
+/* NOLINTEND(bugprone-implicit-widening-of-multiplication-result) */
 
 #endif

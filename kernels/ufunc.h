@@ -5,14 +5,13 @@
 #include "kernels/elements.h"
 
 /* Those that take a few instructions, and so are worth a loop each. A truth is 1 or 0. */
+/* clang-format off */
 #define QUICK_UFUNCS(X)                                                                                                \
-    X(UFUNC_COPY)                                                                                                      \
-    X(UFUNC_ADD)                                                                                                       \
-    X(UFUNC_SUBTRACT)                                                                                                  \
-    X(UFUNC_MULTIPLY)                                                                                                  \
-    X(UFUNC_DIVIDE) X(UFUNC_MULTIPLY_ADD) X(UFUNC_NEGATIVE) X(UFUNC_SQUARE) X(UFUNC_ABS) X(UFUNC_CONJ)                 \
-        X(UFUNC_MAXIMUM) X(UFUNC_MINIMUM) X(UFUNC_CLIP) X(UFUNC_WHERE) X(UFUNC_EQUAL) X(UFUNC_NOT_EQUAL) X(UFUNC_LESS) \
-            X(UFUNC_LESS_EQUAL)
+    X(UFUNC_COPY) X(UFUNC_ADD) X(UFUNC_SUBTRACT) X(UFUNC_MULTIPLY) X(UFUNC_DIVIDE)                                     \
+    X(UFUNC_MULTIPLY_ADD) X(UFUNC_NEGATIVE) X(UFUNC_SQUARE) X(UFUNC_ABS) X(UFUNC_CONJ)                                 \
+    X(UFUNC_MAXIMUM) X(UFUNC_MINIMUM) X(UFUNC_CLIP) X(UFUNC_WHERE) X(UFUNC_EQUAL)                                      \
+    X(UFUNC_NOT_EQUAL) X(UFUNC_LESS) X(UFUNC_LESS_EQUAL)
+/* clang-format on */
 
 #define UFUNC_ENUMERATOR(op) op,
 typedef enum ufunc_op {

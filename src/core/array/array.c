@@ -68,6 +68,7 @@ gsig_scope gsig_scope_begin(gsig_context *ctx)
 
 void gsig_scope_end(gsig_scope scope, gsig_array *const *keep, int n_keep)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): destroying an array takes it off the list */
     for (gsig_array *array = scope.ctx->arrays, *next; array && array->serial >= scope.begin; array = next) {
         bool kept = false;
         for (int i = 0; i < n_keep; i++)

@@ -52,7 +52,7 @@ static kernel_rows rows_of(const strided *in, const strided *out, row_strides *o
 
 static void cut_rows(kernel_rows *rows)
 {
-    if (rows->count / rows->abreast >= ENOUGH_ROWS)
+    if (rows->count / rows->abreast >= ENOUGH_ROWS) /* NOLINT(clang-analyzer-core.DivideZero): from rows_of() */
         return;
     const int64_t unit = PART_SIZE / rows->abreast;
     rows->span = MIN(rows->span, unit * div_up(rows->span, unit * MAX_PARTS));

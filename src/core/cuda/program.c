@@ -7,13 +7,12 @@
 
 #define MAX_OPTIONS 256
 
+/* clang-format off */
 #define NVRTC_FUNCTIONS(X)                                                                                             \
-    X(Version)                                                                                                         \
-    X(GetErrorString)                                                                                                  \
-    X(CreateProgram)                                                                                                   \
-    X(DestroyProgram)                                                                                                  \
-    X(AddNameExpression) X(CompileProgram) X(GetLoweredName) X(GetProgramLogSize) X(GetProgramLog) X(GetCUBINSize)     \
-        X(GetCUBIN)
+    X(Version) X(GetErrorString) X(CreateProgram) X(DestroyProgram) X(AddNameExpression)                               \
+    X(CompileProgram) X(GetLoweredName) X(GetProgramLogSize) X(GetProgramLog) X(GetCUBINSize)                          \
+    X(GetCUBIN)
+/* clang-format on */
 #define AS_FIELD(name)  __typeof__(nvrtc##name) *name; /* NOLINT(bugprone-macro-parentheses) */
 #define AS_SYMBOL(name) { "nvrtc" #name, &nvrtc.name },
 

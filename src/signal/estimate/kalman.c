@@ -72,8 +72,8 @@ static gsig_status begin(batch *b, const gsig_kalman_params *params, int64_t ste
                     gsig_dtype_name(x->dtype), SHAPE_OF(&square));
     if (!strided_is_contiguous(x) || !strided_is_contiguous(p) || strided_may_overlap(x, p))
         return FAIL(GSIG_ERROR_INVALID, "kalman: x and p must be contiguous, and apart");
-    b->job = (kalman_job){ .x = { x->data },
-                           .p = { p->data },
+    b->job = (kalman_job){ .x = { .data = x->data },
+                           .p = { .data = p->data },
                            .filters = x->shape[0],
                            .steps = steps,
                            .n = (int)x->shape[1],
