@@ -20,7 +20,7 @@ GSIG_API gsig_status gsig_divide(gsig_operand a, gsig_operand b, gsig_array *out
 GSIG_API gsig_status gsig_power(gsig_operand a, gsig_operand b, gsig_array *out, gsig_array **result);
 GSIG_API gsig_status gsig_negative(const gsig_array *x, gsig_array *out, gsig_array **result);
 GSIG_API gsig_status gsig_square(const gsig_array *x, gsig_array *out, gsig_array **result);
-GSIG_API gsig_status gsig_sign(const gsig_array *x, gsig_array *out, gsig_array **result);
+GSIG_API gsig_status gsig_sign(const gsig_array *x, gsig_array *out, gsig_array **result); /* complex: x / |x| */
 GSIG_API gsig_status gsig_abs(const gsig_array *x, gsig_array *out, gsig_array **result);
 GSIG_API gsig_status gsig_conj(const gsig_array *x, gsig_array *out, gsig_array **result);
 GSIG_API gsig_status gsig_angle(const gsig_array *x, gsig_array *out, gsig_array **result);

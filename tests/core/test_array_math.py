@@ -34,6 +34,11 @@ def result_type(*inputs):
     return np.dtype("complex64") if arrays == np.float32 else numbers
 
 
+def complex_sign(z):
+    """As from NumPy 2 on."""
+    return z / np.where(z == 0, 1, abs(z))
+
+
 def with_numpy(name, *inputs):
     """Inexact results are worked out in double and rounded once."""
     function, common = getattr(np, name), result_type(*inputs)
@@ -50,6 +55,8 @@ def with_numpy(name, *inputs):
         return inputs[0]
     if dtype.kind not in "fc":
         return function(*(np.atleast_1d(x) for x in inputs)).reshape(np.broadcast(*inputs).shape)
+    if name == "sign" and common.kind == "c":
+        function = complex_sign
     dtype = np.result_type(common, np.float32) if name == "angle" and common.kind == "b" else dtype
     return np.asarray(function(*(x.astype(np.result_type(x, np.float64)) for x in inputs))).astype(
         np.result_type(dtype, np.float32)

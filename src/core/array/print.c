@@ -28,8 +28,9 @@ static int format_real(char *text, size_t size, double x, bool single, bool with
 {
     int digits = 1;
     for (; isfinite(x) && digits < MAX_DIGITS; digits++) {
-        snprintf(text, size, "%.*g", digits, x);
-        if ((single ? strtof(text, NULL) : strtod(text, NULL)) == x)
+        char trial[CELL_SIZE];
+        snprintf(trial, sizeof(trial), "%.*g", digits, x);
+        if ((single ? strtof(trial, NULL) : strtod(trial, NULL)) == x)
             break;
     }
     const int whole = fabs(x) >= 1 && fabs(x) < 1e8 ? (int)log10(fabs(x)) + 1 : 0; /* digits that %g must not drop */
