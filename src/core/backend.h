@@ -23,6 +23,9 @@ typedef struct row_copy {
     int rows;
 } row_copy;
 
+/* Some of its rows, between places on the host, on the calling thread. */
+void copy_rows_now(const row_copy *copy, int64_t begin, int64_t end);
+
 typedef struct backend_event backend_event;
 
 typedef struct fft_shape {

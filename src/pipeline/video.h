@@ -2,7 +2,7 @@
 #ifndef PIPELINE_VIDEO_H
 #define PIPELINE_VIDEO_H
 
-#include "core/cpu/cpu.h"
+#include "core/crew.h"
 #include "signal/image/image_op.h"
 
 #include <gpusig/video.h>

@@ -5,19 +5,6 @@
 #include "core/backend.h"
 #include "kernels/cpu/vector.h"
 
-/* Threads that share a loop with their caller. */
-typedef struct crew crew;
-
-/* `size` counts the caller. The threads start with the first loop that needs them. */
-crew *crew_create(int size);
-void crew_destroy(crew *c);
-
-/* Runs `task` over [0, count) and returns when all of it is done. One caller at a time. */
-void crew_run(crew *c, kernel_task task, const void *job, int64_t count, int64_t grain);
-
-/* Some of its rows, on the calling thread. */
-void copy_rows_now(const row_copy *copy, int64_t begin, int64_t end);
-
 gsig_status cpu_stream_create(int index, int processors, kernel_queue **queue);
 void cpu_stream_destroy(kernel_queue *queue);
 gsig_status cpu_stream_sync(kernel_queue *queue);

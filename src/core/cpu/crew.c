@@ -1,6 +1,7 @@
 /* A parallel for. Workers claim shares as they come free, and the caller never waits for one that has yet to wake. */
-#include "core/cpu/cpu.h"
+#include "core/crew.h"
 #include "core/thread.h"
+#include "kernels/cpu/vector.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

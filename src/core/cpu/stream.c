@@ -1,6 +1,7 @@
 /* Streams and events on the CPU, with CUDA's meaning. A stream is a thread that runs a ring of tasks in order, and
  * an event is a count of the tasks that must be done. */
 #include "core/cpu/cpu.h"
+#include "core/crew.h"
 #include "core/thread.h"
 
 #include <stdalign.h>
