@@ -19,6 +19,7 @@ test_needs=(
     cmocka.pc:libcmocka-dev ffmpeg:ffmpeg sox:sox python-modules:python3-numpy:python3-scipy:python3-pytest:python3-pil
     python-modules:python3-pandas libopenblas.so.0:libopenblas0
     gst-launch-1.0:gstreamer1.0-tools gst-elements:gstreamer1.0-plugins-{base,good,ugly} gst-elements:gstreamer1.0-libav
+    lexgrog:man-db zsh:zsh abidiff:abigail-tools
 )
 
 say() { echo "${0##*/}: $*" >&2; }

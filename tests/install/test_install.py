@@ -86,6 +86,16 @@ def test_command_loads_nothing_from_the_build(prefix, tmp_path, name):
     assert all(path.startswith(str(prefix)) for path in ours)
 
 
+def test_man_and_the_shells_find_their_files(prefix):
+    searched = run("manpath", env={"PATH": f"{prefix / 'bin'}:{os.environ['PATH']}"}).strip().split(":")
+    assert str(prefix / "share" / "man") in searched
+    assert '"gpusig - ' in run("lexgrog", prefix / "share" / "man" / "man1" / "gpusig.1")
+    script = prefix / "share" / "bash-completion" / "completions" / "gpusig"
+    assert run("bash", "-c", '. "$0"; complete -p gpusig', script) == "complete -F _gpusig gpusig\n"
+    load = 'fpath=("$0" $fpath); autoload compinit; compinit -u -D; echo $_comps[gpusig]'
+    assert run("zsh", "-fc", load, prefix / cached("GPUSIG_ZSH_DIR")) == "_gpusig\n"
+
+
 def test_no_installed_file_points_outside_the_prefix(prefix):
     files = [path for path in prefix.rglob("*") if path.is_file()]
     binaries = [path for path in files if path.read_bytes().startswith(b"\x7fELF")]

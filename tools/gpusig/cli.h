@@ -35,8 +35,20 @@ typedef struct cli_flag {
     const char *value; /* what --help calls it, such as "HZ"; a choice lists itself */
     const char *help;
     double min, max;
-    const char *const *choices; /* ended by NULL */
+    const char *const *choices;      /* ended by NULL */
+    const char *(*names)(int index); /* what a shell may offer for a text; NULL past the last */
 } cli_flag;
+
+typedef struct cli_flag_table {
+    const cli_flag *flags;
+    int count;
+} cli_flag_table;
+
+/* The flags of every verb, and of those that read recordings. */
+extern const cli_flag_table cli_common_flags, cli_reading_flags;
+
+/* What --help calls a flag's value, which may be written to `text`. It is empty for a switch. */
+const char *cli_value_name(const cli_flag *flag, char *text, size_t size);
 
 /* The flags of every verb, and what was not a flag. */
 typedef struct cli_common {
@@ -55,7 +67,8 @@ typedef struct cli_verb {
     const char *summary;
     const char *examples; /* lines for --help */
     int min_operands, max_operands;
-    bool reads; /* recordings, so it has the flags that say how */
+    bool reads;  /* recordings, so it has the flags that say how */
+    bool images; /* are what its CHAIN works on */
     const cli_flag *flags;
     int n_flags;
     const void *defaults; /* the verb's arguments before any flag is read */
@@ -65,6 +78,9 @@ typedef struct cli_verb {
 
 extern const cli_verb verb_devices, verb_filter, verb_generate, verb_info, verb_ops, verb_psd, verb_response,
     verb_spectrogram, verb_video;
+
+extern const cli_verb *const cli_verbs[]; /* ended by NULL */
+extern const char cli_summary[], cli_examples[];
 
 /* Reads the words after the verb's name, which end with NULL, and runs it. */
 cli_exit cli_run_verb(const cli_verb *verb, char **words);
@@ -158,6 +174,9 @@ void cli_print_stats(const char *name, double rate, double seconds, const gsig_c
 
 /* Prints `before`, then `text` as a JSON string. Bytes that are not UTF-8 become U+FFFD. */
 void cli_print_json(FILE *to, const char *before, const char *text);
+
+/* From now on, SIGINT, SIGTERM and SIGHUP discard unfinished outputs and end the process. */
+void cli_catch_signals(void);
 
 /* From now on, a first SIGINT, SIGTERM or SIGHUP is only noted, so that the verb can wind down. A second one ends the
  * process. Any thread may ask for the signal's number, which is 0 until there is one. */

@@ -54,6 +54,9 @@ static const cli_flag reading_flags[] = {
 };
 /* clang-format on */
 
+const cli_flag_table cli_common_flags = { common_flags, COUNT(common_flags) };
+const cli_flag_table cli_reading_flags = { reading_flags, COUNT(reading_flags) };
+
 typedef struct parser {
     const cli_verb *verb;
     cli_common common;
@@ -109,7 +112,7 @@ gsig_status cli_parse_band(const char *text, double *lo, double *hi)
     return *lo >= *hi ? gsig_fail(GSIG_ERROR_INVALID, "--freq %s is an empty range of frequencies", text) : GSIG_OK;
 }
 
-static const char *value_name(const cli_flag *flag, char *text, size_t size)
+const char *cli_value_name(const cli_flag *flag, char *text, size_t size)
 {
     if (flag->type != CLI_CHOICE)
         return flag->value ? flag->value : "";
@@ -156,7 +159,7 @@ static cli_exit set_choice(const cli_flag *flag, const char *spelt, const char *
         if (!strcmp(text, flag->choices[*field]))
             return CLI_DONE;
     char choices[160];
-    return cli_error(CLI_USAGE, "%s takes %s, not '%s'", spelt, value_name(flag, choices, sizeof(choices)), text);
+    return cli_error(CLI_USAGE, "%s takes %s, not '%s'", spelt, cli_value_name(flag, choices, sizeof(choices)), text);
 }
 
 static const cli_flag *find_among(const cli_flag *flags, int count, const char *spelt)
@@ -231,7 +234,7 @@ static void print_flags(const cli_flag *flags, int count)
     for (const cli_flag *flag = flags; flag < flags + count; flag++) {
         char choices[160];
         int column = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
-        column += printf("--%s %s", flag->name, value_name(flag, choices, sizeof(choices)));
+        column += printf("--%s %s", flag->name, cli_value_name(flag, choices, sizeof(choices)));
         if (column >= HELP_COLUMN) {
             putchar('\n');
             column = 0;

@@ -1,7 +1,7 @@
 /* gpusig ops: the operators, from their descriptors. */
 #include "cli.h"
+#include "op_text.h"
 
-#include <ctype.h>
 #include <stdio.h>
 
 typedef struct ops_args {
@@ -17,60 +17,17 @@ static const char introduction[] =
     "each table. Frequencies take `k`, `M` or `G`, and a value in single quotes may hold `:` or `,`.\n"
     "`gpusig ops NAME` prints one operator's options.\n";
 
-static void print_values(const gsig_option_info *option, const char *between)
-{
-    if (option->type == GSIG_OPTION_CHOICE) {
-        for (int i = 0; option->choices[i]; i++)
-            printf("%s%s", i ? between : "", option->choices[i]);
-    } else if (option->type == GSIG_OPTION_BOOL) {
-        printf("true%sfalse", between);
-    } else if (option->type == GSIG_OPTION_TEXT) {
-        fputs("text", stdout);
-    } else {
-        printf("%.10g to %.10g%s%s", option->min, option->max, option->type == GSIG_OPTION_HZ ? " Hz" : "",
-               option->allows_auto ? ", or auto" : "");
-    }
-}
-
-/* notch=FREQ[:Q[:HARMONICS]], or with `brief`, just what is required. Gives the columns printed. */
-static int print_usage(const gsig_op_info *op, bool brief)
-{
-    int columns = printf("%s", op->name), open = 0;
-    for (int i = 0; gsig_op_option_at(op, i); i++) {
-        const gsig_option_info *option = gsig_op_option_at(op, i);
-        if (brief && !option->required)
-            break;
-        open += !option->required;
-        columns += printf("%s%c", option->required ? "" : "[", i ? ':' : '=');
-        for (const char *c = option->name; *c; c++, columns++)
-            putchar(toupper(*c));
-    }
-    while (open--)
-        columns += printf("]");
-    return columns;
-}
-
-static void print_default(const gsig_op_info *op, int index, const char *before)
-{
-    char value[64];
-    gsig_op_option_default(op, index, value, sizeof(value));
-    if (gsig_op_option_at(op, index)->required)
-        fputs("required", stdout);
-    else
-        printf("%s%s", before, *value ? value : "none");
-}
-
 static void print_operator(const gsig_op_info *op)
 {
     printf("%s: %s\n\nUsage: ", op->name, op->summary);
-    print_usage(op, false);
+    op_print_usage(stdout, op, false);
     puts(gsig_op_option_at(op, 0) ? "\nValues go in that order, or in any order as key=value.\n" : "");
     for (int i = 0; gsig_op_option_at(op, i); i++) {
         const gsig_option_info *option = gsig_op_option_at(op, i);
         printf("  %-19s%s\n  %-19s", option->name, option->help, "");
-        print_values(option, "|");
+        op_print_values(stdout, option, "|");
         fputs("; ", stdout);
-        print_default(op, i, "default ");
+        op_print_default(stdout, op, i, "default ");
         putchar('\n');
     }
 }
@@ -78,14 +35,14 @@ static void print_operator(const gsig_op_info *op)
 static void print_section(const gsig_op_info *op)
 {
     printf("## %s\n\n%s.\n\n    ", op->name, op->summary);
-    print_usage(op, false);
+    op_print_usage(stdout, op, false);
     puts(gsig_op_option_at(op, 0) ? "\n\n| Option | Meaning | Values | Default |\n|---|---|---|---|" : "");
     for (int i = 0; gsig_op_option_at(op, i); i++) {
         const gsig_option_info *option = gsig_op_option_at(op, i);
         printf("| `%s` | %s | ", option->name, option->help);
-        print_values(option, ", ");
+        op_print_values(stdout, option, ", ");
         fputs(" | ", stdout);
-        print_default(op, i, "");
+        op_print_default(stdout, op, i, "");
         puts(" |");
     }
 }
@@ -104,7 +61,7 @@ static void print_index(int group)
         if (!is_in(gsig_op_info_at(i), group))
             continue;
         fputs("| [`", stdout);
-        print_usage(gsig_op_info_at(i), true);
+        op_print_usage(stdout, gsig_op_info_at(i), true);
         printf("`](#%s) | %s |\n", gsig_op_info_at(i)->name, gsig_op_info_at(i)->summary);
     }
 }
@@ -130,7 +87,7 @@ static void print_list(void)
             if (!is_in(gsig_op_info_at(i), group))
                 continue;
             fputs("  ", stdout);
-            const int columns = print_usage(gsig_op_info_at(i), true);
+            const int columns = op_print_usage(stdout, gsig_op_info_at(i), true);
             printf("%*s %s\n", columns < 19 ? 19 - columns : 0, "", gsig_op_info_at(i)->summary);
         }
     }
@@ -159,7 +116,7 @@ static const cli_flag flags[] = {
 
 const cli_verb verb_ops = {
     .name = "ops",
-    .operands = "[NAME]",
+    .operands = "[OPERATOR]",
     .summary = "List the operators, or the options of one",
     .examples = "  gpusig ops\n"
                 "  gpusig ops lowpass\n"

@@ -43,7 +43,7 @@ static const cli_flag flags[] = {
       .help = "Samples in a window, up to 4194304; default 256" },
     { .name = "hop", FIELD(CLI_INT, hop), .value = "N", .min = 1, .max = INT32_MAX,
       .help = "Samples between windows; default half of one" },
-    { .name = "window", .letter = 'w', FIELD(CLI_TEXT, window), .value = "NAME",
+    { .name = "window", .letter = 'w', FIELD(CLI_TEXT, window), .value = "NAME", .names = gsig_window_usage,
       .help = "One of SciPy's, such as flattop or kaiser:8.6; default hann" },
     { .name = "detrend", FIELD(CLI_CHOICE, detrend), .choices = detrends,
       .help = "What to remove from each window first; default its mean" },
