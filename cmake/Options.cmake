@@ -5,6 +5,7 @@ set(GPUSIG_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,un
 option(GPUSIG_TESTS "Build the tests and samples" OFF)
 option(GPUSIG_PYTHON "Build the Python package's extension, which needs cffi" OFF)
 option(GPUSIG_WERROR "Treat warnings as errors" OFF)
+option(GPUSIG_FUZZ "Build the fuzz targets, which need Clang; sets GPUSIG_SANITIZE" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -54,6 +55,9 @@ set(c_flags -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 if(GPUSIG_WERROR)
   list(APPEND c_flags -Werror)
   add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
+endif()
+if(GPUSIG_FUZZ)
+  set(GPUSIG_SANITIZE address,undefined,fuzzer-no-link)
 endif()
 if(GPUSIG_SANITIZE)
   list(APPEND c_flags -fsanitize=${GPUSIG_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g)

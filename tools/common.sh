@@ -67,6 +67,7 @@ missing_packages() {
         python-modules) find_python ;;
         python-tools) [[ -x /usr/bin/python3-config ]] && /usr/bin/python3 -c 'import ensurepip' 2>/dev/null ;;
         gst-elements) gst_elements_exist ;;
+        libfuzzer) have clang && compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*" >/dev/null ;;
         font) [[ -n $(fc-list 2>/dev/null) ]] ;;
         *) have "$thing" ;;
         esac || tr : '\n' <<<"${entry#*:}"

@@ -8,10 +8,11 @@
 #include <string.h>
 
 /* On a function whose loops, inlined ones included, are worth a copy for each instruction set; the loader picks one.
- * ThreadSanitizer is not yet running when it does. */
-#if !defined(__x86_64__) || defined(__SANITIZE_THREAD__)
+ * ThreadSanitizer is not yet running when it does. Clang 14's copies do not link: an external function loses its name,
+ * and static ones of the same name collide. */
+#if !defined(__x86_64__) || defined(__SANITIZE_THREAD__) || defined(__clang__)
 #define CPU_DISPATCH
-#elif defined(__clang__) || __GNUC__ < 12
+#elif __GNUC__ < 12
 #define CPU_DISPATCH __attribute__((target_clones("avx2", "default")))
 #else
 #define CPU_DISPATCH __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))

@@ -168,7 +168,8 @@ static void print_stage(FILE *to, const chain_stage *stage)
     const op_class *class = stage->class;
     char separator = '=';
     fputs(class->info.name, to);
-    for (const option *opt = class->options; opt < class->options + class->n_options; opt++) {
+    for (int i = 0; i < class->n_options; i++) {
+        const option *opt = &class->options[i];
         char number[64];
         option_print(opt, stage->params, number, sizeof(number));
         if (class->build && opt->info.allows_auto && !strcmp(number, "auto"))

@@ -1,0 +1,81 @@
+/* Uses a source as a job would, and holds it to what source.h promises. */
+#include "fuzz.h"
+
+#include "core/text.h"
+#include "pipeline/io/array/formats.h"
+#include "pipeline/io/instrument/formats.h"
+#include "pipeline/io/table/formats.h"
+
+#include <math.h>
+#include <string.h>
+
+#define BLOCK_FRAMES 61
+#define MAX_BLOCKS   64 /* a regridded table can be far longer than its file */
+
+extern const reader_class reader_wav;
+
+/* The linker puts this in place of the library's list, so that no input goes on to another project's parser. */
+const reader_class *const __wrap_reader_classes[] = {
+    &reader_raw, &reader_sigmf, &reader_wav,   &reader_npy, &reader_sigmf_archive,
+    &reader_edf, &reader_mseed, &reader_table, NULL,
+};
+
+static bool is_utf8(const char *text)
+{
+    return text_is_utf8(text, strlen(text));
+}
+
+static void check_description(const gsig_source *source)
+{
+    const gsig_format *format = gsig_source_format(source);
+    REQUIRE(format->rate > 0 && isfinite(format->rate));
+    REQUIRE(format->length >= 0 || !gsig_source_describe(source)->length_exact);
+    for (int i = 0; i < format->channels; i++)
+        REQUIRE(is_utf8(gsig_source_channel(source, i)->name) && is_utf8(gsig_source_channel(source, i)->unit));
+    const gsig_decision *decision;
+    for (int i = 0; (decision = gsig_source_decision(source, i)); i++)
+        REQUIRE(*decision->subject && decision->choice && decision->reason);
+}
+
+/* A writer that keeps its source's form parses more of it, such as a table's times and text. */
+static void read_blocks(gsig_source *source, const char *container)
+{
+    gsig_output *output;
+    gsig_sink *sink;
+    REQUIRE(!gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = "out"), &output));
+    gsig_status written = gsig_sink_open(output, &GSIG_SINK_PARAMS(.container = container, .like = source),
+                                         gsig_source_format(source), &sink);
+
+    const size_t frame_size = gsig_format_frame_size(gsig_source_format(source));
+    gsig_block block = GSIG_BLOCK(.data = malloc(BLOCK_FRAMES * frame_size), .capacity = BLOCK_FRAMES);
+    REQUIRE(block.data);
+    int64_t frames = 0;
+    for (int i = 0; i < MAX_BLOCKS && !gsig_source_read(source, &block) && block.frames; i++) {
+        frames += block.frames;
+        written = written ? written : gsig_sink_write(sink, &block);
+    }
+    if (!written && !gsig_sink_finish(sink))
+        REQUIRE(!remove("out"));
+    gsig_sink_close(sink);
+    gsig_output_close(output);
+
+    if (!gsig_source_seek(source, frames / 2) && !gsig_source_read(source, &block))
+        REQUIRE(block.frames >= MIN(frames - frames / 2, BLOCK_FRAMES));
+    free(block.data);
+}
+
+void read_source(gsig_source_params params)
+{
+    params.rate_optional = true;
+    for (int parts = 1; params.part < parts; params.part++) {
+        gsig_source *source;
+        if (gsig_source_open(&params, &source)) {
+            REQUIRE(!source && strstr(gsig_last_error(), "in.")); /* the file, or the other of its pair */
+            return;
+        }
+        parts = gsig_source_describe(source)->parts;
+        check_description(source);
+        read_blocks(source, strstr(params.path, "sigmf") ? "sigmf" : extension_of(params.path));
+        gsig_source_close(source);
+    }
+}
