@@ -115,9 +115,9 @@ static gsig_status set_rate(gsig_source *s, const gsig_source_params *params)
     s->format.rate = s->info.has_rate ? rate : 1;
     if (params->rate != GSIG_AUTO || !s->info.has_rate)
         s->info.rate_from = s->info.has_rate ? "--rate" : "nowhere";
-    if (!(s->format.rate > 0))
-        return FAIL(GSIG_ERROR_DATA, "%s: the header gives a sample rate of %g; give the right one",
-                    s->reader.input.name, rate);
+    if (!(s->format.rate > 0 && isfinite(s->format.rate)))
+        return FAIL(GSIG_ERROR_DATA, "%s: %s gives a sample rate of %g; give the right one", s->reader.input.name,
+                    s->info.rate_from, rate);
     return params->rate_optional ? GSIG_OK : source_require_rate(s, "the job");
 }
 

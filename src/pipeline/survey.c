@@ -10,7 +10,8 @@ static void survey_stage(const chain_stage *stage, const struct stat *file, chai
     const op_class *class = stage->class;
     bool timed = class->info.output == GSIG_MEDIA_SPECTRA; /* a density is per hertz */
     timed |= class == &op_deemphasis;
-    for (const option *opt = class->options; opt < class->options + class->n_options; opt++) {
+    for (int i = 0; i < class->n_options; i++) {
+        const option *opt = &class->options[i];
         timed |= opt->info.type == GSIG_OPTION_HZ;
         if (file && opt->info.type == GSIG_OPTION_TEXT)
             survey->reads_file |= file_is_at(file, option_text(opt, stage->params));

@@ -259,3 +259,8 @@ def test_the_parts_of_a_split_time_are_not_invented(tables):
     assert "name another --time-column" in tables.refusal(text)
     rows = tables.filtered("resample=50", text, "--time-column", "Time").decode().splitlines()[3:]
     assert [row.split(",")[1] for row in rows] == [str(i % 50 * 20) for i in range(500)]
+
+
+def test_times_too_close_to_give_a_rate_are_refused(tables):
+    text = timed(range(24), "{}e-323")
+    assert "gives a sample rate of inf" in tables.refusal(text)

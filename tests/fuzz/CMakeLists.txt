@@ -1,6 +1,6 @@
 # fuzz_NAME.c is the libFuzzer target fuzz.NAME. Other builds of the tests only compile them.
 file(GLOB targets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} fuzz_*.c)
-add_library(fuzz_support OBJECT scratch.c reading.c)
+add_library(fuzz_support OBJECT mutator.c reading.c scratch.c)
 target_link_libraries(fuzz_support PUBLIC gpusig_objects)
 if(NOT GPUSIG_FUZZ)
   target_sources(fuzz_support PRIVATE ${targets})

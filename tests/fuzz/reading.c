@@ -5,6 +5,7 @@
 #include "pipeline/io/array/formats.h"
 #include "pipeline/io/instrument/formats.h"
 #include "pipeline/io/table/formats.h"
+#include "pipeline/source.h"
 
 #include <math.h>
 #include <string.h>
@@ -38,15 +39,20 @@ static void check_description(const gsig_source *source)
 }
 
 /* A writer that keeps its source's form parses more of it, such as a table's times and text. */
-static void read_blocks(gsig_source *source, const char *container)
+static void read_blocks(gsig_source *source)
 {
+    gsig_format format = *gsig_source_format(source);
+    if (format.length % 2 && isfinite(2 * format.rate)) { /* as if it were resampled */
+        format.rate *= 2;
+        format.length = GSIG_UNKNOWN;
+    }
     gsig_output *output;
     gsig_sink *sink;
     REQUIRE(!gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = "out"), &output));
-    gsig_status written = gsig_sink_open(output, &GSIG_SINK_PARAMS(.container = container, .like = source),
-                                         gsig_source_format(source), &sink);
+    gsig_status written = gsig_sink_open(
+        output, &GSIG_SINK_PARAMS(.container = source_extension(source), .like = source), &format, &sink);
 
-    const size_t frame_size = gsig_format_frame_size(gsig_source_format(source));
+    const size_t frame_size = gsig_format_frame_size(&format);
     gsig_block block = GSIG_BLOCK(.data = malloc(BLOCK_FRAMES * frame_size), .capacity = BLOCK_FRAMES);
     REQUIRE(block.data);
     int64_t frames = 0;
@@ -75,7 +81,7 @@ void read_source(gsig_source_params params)
         }
         parts = gsig_source_describe(source)->parts;
         check_description(source);
-        read_blocks(source, strstr(params.path, "sigmf") ? "sigmf" : extension_of(params.path));
+        read_blocks(source);
         gsig_source_close(source);
     }
 }

@@ -9,6 +9,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = bytes(range(96))
+SCALES = "e-323", "e-308", "e-300", "e17", "e300", "e306"
+STATEMENTS = ("Sample rate", "GHz"), ("Sample interval", "ps"), ("Sample interval", "d")
 
 
 def chain():
@@ -51,6 +53,9 @@ def table():
         rows("elapsed,a\n", "0 days 00:00:{i:02}.5,NaN\n"),
         rows("epoch a\n", "15804720{i:02}000000000  {x}\n"),
         rows("X,CH1,Start,Increment,\nSequence,Volt,-1e-3,1e-6\n", "{i},{x},\n"),
+        *(rows("time (s),a\n", "{gap}" + scale + ",1\n", options=b"\0\x10") for scale in SCALES),
+        *(rows("time (s),a\n", "{i}" + scale + ",1\n", count) for scale in SCALES for count in (2, 24)),
+        *(rows(f"# {key}: 1{scale} {unit}\na\n", "{x}\n") for scale in SCALES for key, unit in STATEMENTS),
         *(rows("t,a\n", "{gap},{x}\n", options=bytes([0, uneven << 4])) for uneven in range(3)),
     ]
 

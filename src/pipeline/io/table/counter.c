@@ -5,11 +5,13 @@
 #include <math.h>
 
 #define MAX_PLACES  24
-#define STEP_DIGITS 6 /* of a step that no decimal fraction equals */
+#define MAX_COUNT   9e18
+#define MAX_PERIOD  1e17 /* so that the two can be added */
+#define STEP_DIGITS 6    /* of a step that no decimal fraction equals */
 
 static int places_of_step(double step)
 {
-    if (!(step > 0))
+    if (!(step > 0 && isfinite(step)))
         return 0;
     const int most = MAX(STEP_DIGITS - 1 - (int)floor(log10(step)), 0);
     for (int places = 0; places < most + 3; places++) {
@@ -42,14 +44,14 @@ void counter_start(counter *c, const ticker *like, double step, int64_t count, c
     like = like ? like : &none;
     const long double size = fabsl(like->first) + fabs(step) * (double)(count + 1);
     int places = MIN(MAX(places_of_step(fabs(step)), places_kept(like)), like->stamps ? 9 : MAX_PLACES);
-    while (places >= 0 && size * power_of_ten(places) > 9e18)
+    while (places >= 0 && !(size * power_of_ten(places) <= MAX_COUNT))
         places--;
     *c = (counter){ .places = places, .mark = mark, .plain_first = (double)like->first, .plain_step = step };
     if (places < 0)
         return;
     c->first = llroundl(like->first * power_of_ten(places));
     c->step = step * power_of_ten(places);
-    if (like->counts && !places) {
+    if (like->counts && !places && fabs(like->period) < MAX_PERIOD && like->first - like->least < MAX_PERIOD) {
         c->period = (int64_t)like->period;
         c->least = (int64_t)like->least;
     }

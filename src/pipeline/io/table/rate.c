@@ -14,6 +14,9 @@
 /* The fewest significant digits that come within a relative tolerance; 0 if that takes over `most`. */
 static double round_within(double value, double tolerance, int most, int *digits)
 {
+    *digits = 0;
+    if (!(value > 0 && isfinite(value)))
+        return 0;
     const int top = (int)floor(log10(value));
     for (*digits = 1; *digits <= most; ++*digits) {
         const int places = *digits - 1 - top;
