@@ -1,4 +1,5 @@
 #include "pipeline/chain_text.h"
+#include "core/text_stream.h"
 #include "pipeline/registry.h"
 
 #include <stdio.h>
@@ -184,7 +185,7 @@ static void print_stage(FILE *to, const chain_stage *stage)
 gsig_status chain_text_print(const chain_text *chain, char **text)
 {
     size_t size;
-    FILE *to = open_memstream(text, &size);
+    FILE *to = text_stream_open(text, &size);
     if (!to)
         return fail_memory();
     for (int i = 0; i < chain->count; i++) {

@@ -56,7 +56,7 @@ static gsig_status read_text(number_table *t, FILE *file, const char *path)
     for (int64_t number = 1; !status && getline(&line, &size, file) >= 0; number++)
         status = read_line(t, line + (number == 1 && !strncmp(line, "\xef\xbb\xbf", 3) ? 3 : 0), path, number);
     free(line);
-    return !status && ferror(file) ? fail_errno(path) : status;
+    return !status && (ferror(file) || !feof(file)) ? fail_errno(path) : status;
 }
 
 static double sample_at(const void *data, gsig_dtype part, int64_t i)
@@ -93,7 +93,7 @@ static bool looks_like_text(FILE *file)
     if (fseek(file, 0, SEEK_SET))
         return true;
     const size_t size = fread(head, 1, sizeof(head), file);
-    rewind(file);
+    fseek(file, 0, SEEK_SET); /* which, unlike rewind(), keeps an error */
     for (size_t i = 0; i < size; i++)
         if (head[i] < ' ' && !isspace(head[i]))
             return false;
@@ -106,9 +106,9 @@ gsig_status number_table_read(number_table *t, const char *path)
     if (!file)
         return fail_errno(path);
     const bool is_text = looks_like_text(file);
-    gsig_status status = is_text ? read_text(t, file, path) : GSIG_OK;
+    gsig_status status = ferror(file) ? fail_errno(path) : is_text ? read_text(t, file, path) : GSIG_OK;
     fclose(file);
-    if (!is_text) {
+    if (!status && !is_text) {
         gsig_source *source;
         status = gsig_source_open(&GSIG_SOURCE_PARAMS(.path = path, .rate_optional = true), &source);
         status = status ? status : read_samples(t, source, path);

@@ -2,6 +2,7 @@
 #include "pipeline/transcode.h"
 
 #include "core/image.h"
+#include "core/text_stream.h"
 
 #include <gpusig/chain.h>
 
@@ -48,7 +49,7 @@ static gsig_status make_video(gsig_transcode *t, const parcel *p, const gsig_for
 {
     char *chain = NULL;
     size_t size;
-    FILE *text = open_memstream(&chain, &size);
+    FILE *text = text_stream_open(&chain, &size);
     if (!text)
         return fail_memory();
     print_chain(text, t, p, given);

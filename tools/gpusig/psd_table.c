@@ -1,5 +1,6 @@
 /* A spectrum as numbers. */
 #include "psd.h"
+#include "text_stream.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,7 +44,7 @@ gsig_status psd_write_csv(const psd_spectrum *s, gsig_output *output)
 {
     char *text = NULL;
     size_t size = 0;
-    FILE *buffer = open_memstream(&text, &size);
+    FILE *buffer = cli_text_open(&text, &size);
     if (!buffer)
         return fail_memory();
 
@@ -55,7 +56,7 @@ gsig_status psd_write_csv(const psd_spectrum *s, gsig_output *output)
             status = fail_memory();
         } else if (size >= FLUSH_BYTES || bin == s->bins - 1) {
             status = gsig_output_write(output, text, size);
-            fseek(buffer, 0, SEEK_SET);
+            size = 0;
         }
     }
     fclose(buffer);

@@ -1,6 +1,7 @@
 /* A file is named by the hash of its key, which is all that decides the code. It holds a hash of what follows, the
  * key, the symbol with its NUL, and the image; so a collision or a damaged file is only a miss. */
 #include "core/array/code_cache.h"
+#include "core/text_stream.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -27,7 +28,7 @@ static uint64_t hash(uint64_t state, const char *data, size_t size)
 
 static bool make_key(const program_source *source, int version, bytes *key)
 {
-    FILE *text = open_memstream(&key->data, &key->size);
+    FILE *text = text_stream_open(&key->data, &key->size);
     if (!text)
         return false;
     fprintf(text, "gpusig-kernel 1, NVRTC %d, sm_%d\n%s%c%s%c", version, source->capability, source->name, 0,

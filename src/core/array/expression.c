@@ -1,6 +1,7 @@
 /* One-line expressions. Each mixture of types and layouts gets its own source, which is compiled once; shapes, strides
  * and numbers are the kernel's argument. */
 #include "core/array/operands.h"
+#include "core/text_stream.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -125,7 +126,7 @@ static gsig_status compile(gsig_context *ctx, const struct expression_form *form
     static const char *const options[] = { "-default-device", NULL };
     char *source = NULL;
     size_t size;
-    FILE *text = open_memstream(&source, &size);
+    FILE *text = text_stream_open(&source, &size);
     if (!text)
         return fail_memory();
     write_source(text, form, expression);

@@ -1,4 +1,5 @@
 #include "batch/draft.h"
+#include "text_stream.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -129,7 +130,7 @@ char *draft_reword(const draft *d, const char *message)
 {
     char *text;
     size_t size;
-    FILE *to = open_memstream(&text, &size);
+    FILE *to = cli_text_open(&text, &size);
     if (!to)
         return NULL;
     const char *hidden = basename(d->paths[0]), *name = basename(d->task->name);

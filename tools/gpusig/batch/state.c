@@ -1,6 +1,7 @@
 /* A record is added before its files take their names, and none is ever removed. So whenever a run is killed, each file
  * that it or an earlier one named has a record, and a record whose file never arrived matches nothing. */
 #include "batch/state.h"
+#include "text_stream.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -252,7 +253,7 @@ gsig_status state_add(batch_state *state, const batch_task *task, char stamps[][
 {
     char *text;
     size_t size;
-    FILE *to = open_memstream(&text, &size);
+    FILE *to = cli_text_open(&text, &size);
     if (!to)
         return fail_memory();
     print_record(to, state->plan, task, stamps);

@@ -26,15 +26,18 @@ static gsig_status check_apart(const batch_plan *plan, const char *path, const s
     return GSIG_OK;
 }
 
-static bool holds_report(const char *path)
+static gsig_status check_is_report(const char *path)
 {
     char opening[sizeof(REPORT_OPENING)] = "";
     FILE *file = fopen(path, "re");
     if (!file)
-        return false;
+        return fail_errno(path);
     const size_t size = fread(opening, 1, strlen(REPORT_OPENING), file);
+    gsig_status status = ferror(file) ? fail_errno(path) : GSIG_OK;
     fclose(file);
-    return !memcmp(opening, REPORT_OPENING, size);
+    if (!status && memcmp(opening, REPORT_OPENING, size) != 0)
+        status = gsig_fail(GSIG_ERROR_IO, "%s: the file exists, and is not a report; --overwrite replaces it", path);
+    return status;
 }
 
 /* An earlier report makes way; any other file needs --overwrite. */
@@ -46,8 +49,8 @@ static gsig_status empty_report(const batch_plan *plan, const char *path, int fd
     if (!S_ISREG(st.st_mode))
         return GSIG_OK;
     TRY(check_apart(plan, path, &st));
-    if (!plan->params->overwrite && !holds_report(path))
-        return gsig_fail(GSIG_ERROR_IO, "%s: the file exists, and is not a report; --overwrite replaces it", path);
+    if (!plan->params->overwrite)
+        TRY(check_is_report(path));
     return ftruncate(fd, 0) ? fail_errno(path) : GSIG_OK;
 }
 

@@ -122,8 +122,9 @@ static void write_chunks(png_structp png, png_infop info, encoder *e, const plot
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_set_IHDR(png, info, (png_uint_32)e->image->box.width, (png_uint_32)e->image->box.height, 8,
                  PNG_COLOR_TYPE_PALETTE, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    png_set_PLTE(png, info, (png_const_colorp)palette->rgb, COUNT(palette->rgb));
-    png_write_info(png, info);
+    png_write_info_before_PLTE(png, info);
+    /* png_write_info() would make a write of each colour. */
+    png_write_chunk(png, (png_const_bytep) "PLTE", (png_const_bytep)palette->rgb, sizeof(palette->rgb));
     write_pixels(png, e);
     png_write_chunk(png, (png_const_bytep) "IEND", NULL, 0);
 }
