@@ -53,10 +53,10 @@ static gsig_status read_text(number_table *t, FILE *file, const char *path)
     char *line = NULL;
     size_t size = 0;
     gsig_status status = GSIG_OK;
-    for (int64_t number = 1; !status && getline(&line, &size, file) >= 0; number++)
+    for (int64_t number = 1; !status && getline(&line, &size, file) >= 0 && !ferror(file); number++)
         status = read_line(t, line + (number == 1 && !strncmp(line, "\xef\xbb\xbf", 3) ? 3 : 0), path, number);
     free(line);
-    return !status && (ferror(file) || !feof(file)) ? fail_errno(path) : status;
+    return !status && !feof(file) ? fail_errno(path) : status;
 }
 
 static double sample_at(const void *data, gsig_dtype part, int64_t i)

@@ -216,7 +216,7 @@ static gsig_status read_list(batch_plan *plan, FILE *list, const char *name)
     char *text = NULL;
     size_t room = 0;
     bool first = true;
-    for (ssize_t size; !status && (size = getdelim(&text, &room, 0, list)) > 0; first = false) {
+    for (ssize_t size; !status && (size = getdelim(&text, &room, 0, list)) > 0 && !ferror(list); first = false) {
         if (first && text[size - 1])
             status = add_lines(plan, text);
         else if (*text)

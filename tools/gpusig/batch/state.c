@@ -110,7 +110,7 @@ static gsig_status read_records(batch_plan *plan, FILE *file, const char *path)
     char *line = NULL;
     size_t room = 0, header;
     gsig_status status = check_header(fileno(file), path, &header);
-    for (record r; !status && getline(&line, &room, file) > 0;)
+    for (record r; !status && getline(&line, &room, file) > 0 && !ferror(file);)
         if (parse_record(line, &r))
             status = apply_record(plan, &r);
     if (!status && !feof(file))

@@ -190,7 +190,7 @@ gsig_status encoder_open(const encoder_choice *choice, encoder_job *job, AVCodec
             continue;
         avcodec_free_context(encoder);
         status = try_codec(codec, choice->quality, job, encoder, &odd);
-        if (status == GSIG_ERROR_INVALID && !is_nvenc(codec))
+        if ((status == GSIG_ERROR_INVALID || status == GSIG_ERROR_MEMORY) && !is_nvenc(codec))
             break;
     }
     return status;

@@ -135,12 +135,12 @@ static void widen(const library_record *r, double *values)
                                            : ((const double *)r->datasamples)[i];
 }
 
-bool mseed_decode(const uint8_t *bytes, const mseed_record *record, double *values)
+gsig_status mseed_decode(const uint8_t *bytes, const mseed_record *record, double *values)
 {
     /* A copy, as it may be written to; and with room to spare, as 24-bit samples are read four bytes at a time. */
     char *copy = calloc((size_t)record->size + 8, 1);
     if (!copy)
-        return false;
+        return fail_memory();
     memcpy(copy, bytes, (size_t)record->size);
     library_record *r = NULL;
     mismatch = false;
@@ -154,7 +154,7 @@ bool mseed_decode(const uint8_t *bytes, const mseed_record *record, double *valu
         widen(r, values);
     release(&r);
     free(copy);
-    return whole;
+    return whole ? GSIG_OK : GSIG_ERROR_DATA;
 }
 
 bool mseed_encode(const mseed_record *record, int64_t sequence, const double *values,

@@ -126,8 +126,9 @@ static gsig_status advance(reader *r, cursor *c, int64_t frame)
         if (!(c->values = malloc((size_t)c->capacity * sizeof(double))))
             return fail_memory();
     }
-    if (mseed_decode(bytes, &record, c->values))
-        return GSIG_OK;
+    const gsig_status status = mseed_decode(bytes, &record, c->values);
+    if (status != GSIG_ERROR_DATA)
+        return status;
     for (int i = 0; i < record.samples; i++)
         c->values[i] = NAN;
     reader_warn(r->whole ? r->whole : r, "records of %s are damaged, and are read as NaN", c->trace->name);

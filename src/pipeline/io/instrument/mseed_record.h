@@ -41,8 +41,8 @@ void mseed_name(const mseed_id *id, char name[MSEED_NAME_SIZE]);
 
 /* These two are libmseed's work, from any thread. */
 
-/* Gives the record's samples. False if they are damaged. */
-bool mseed_decode(const uint8_t *bytes, const mseed_record *record, double *values);
+/* Gives the record's samples. GSIG_ERROR_DATA, with no message, if they are damaged. */
+gsig_status mseed_decode(const uint8_t *bytes, const mseed_record *record, double *values);
 
 /* Makes a record of doubles, from the id, quality, samples, rate and start. False if it cannot express those. */
 bool mseed_encode(const mseed_record *record, int64_t sequence, const double *values, uint8_t bytes[MSEED_PACKED_SIZE]);
