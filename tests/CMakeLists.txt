@@ -28,3 +28,5 @@ if(TARGET gstgpusig)
                          "LSAN_OPTIONS=fast_unwind_on_malloc=0:suppressions='${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp'")
   endforeach()
 endif()
+
+add_subdirectory(faults)
