@@ -62,7 +62,8 @@ static const double b[] = { 0.1, 0.3, 0.3, 0.1 }, a[] = { 1, -0.6, 0.4, -0.05 };
     F(hilbert2, gsig_hilbert2(in->matrix, NULL, out)) \
     F(envelope, gsig_envelope(in->x, NULL, out, out + 1)) \
     F(argrelmax, gsig_argrelmax(in->matrix, NULL, out)) \
-    F(find_peaks, gsig_find_peaks(in->x, &GSIG_FIND_PEAKS_PARAMS(.distance = 5, .width.min = gsig_int(1)), out, NULL)) \
+    F(find_peaks, gsig_find_peaks(in->x, \
+                                  &GSIG_FIND_PEAKS_PARAMS(.distance = 5, .width.min = gsig_int(1)), out, NULL)) \
     F(medfilt_nd, gsig_medfilt_nd(in->matrix, NULL, out)) \
     F(wiener, gsig_wiener(in->x, NULL, out)) \
     F(savgol, gsig_savgol_filter(in->x, NULL, out)) \

@@ -26,8 +26,8 @@ WRAP(fopencookie, FAULT_MEMORY, NULL, FILE *, (void *data, const char *mode, coo
 WRAP(getline, FAULT_MEMORY, -1, ssize_t, (char **line, size_t *size, FILE *file), line, size, file)
 WRAP(getdelim, FAULT_MEMORY, -1, ssize_t, (char **line, size_t *size, int end, FILE *file), line, size, end, file)
 WRAP(__getdelim, FAULT_MEMORY, -1, ssize_t, (char **line, size_t *size, int end, FILE *file), line, size, end, file)
-WRAP(scandir64, FAULT_MEMORY, -1, int, (const char *path, struct dirent ***to, entry_filter *filter, entry_order *order),
-     path, to, filter, order)
+WRAP(scandir64, FAULT_MEMORY, -1, int,
+     (const char *path, struct dirent ***to, entry_filter *filter, entry_order *order), path, to, filter, order)
 WRAP(pthread_create, FAULT_MEMORY, EAGAIN, int,
      (pthread_t *thread, const pthread_attr_t *how, void *(*run)(void *), void *argument), thread, how, run, argument)
 /* clang-format on */

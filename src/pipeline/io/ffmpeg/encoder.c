@@ -120,6 +120,8 @@ static gsig_status start(AVCodecContext *e, const encoder_job *job)
     av_dict_free(&options);
 
     const char *name = job->muxer->name;
+    if (error == AVERROR(ENOMEM))
+        return host_fail_memory();
     if (error == MUXER_REFUSES)
         return HOST_FAIL(GSIG_ERROR_INVALID, "%s: .%s cannot hold %s", name, job->muxer->container->extension,
                          avcodec_get_name(codec->id));
