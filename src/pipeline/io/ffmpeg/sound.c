@@ -71,7 +71,7 @@ static int try_encoder(sound *s, enum AVCodecID id, int rate)
     avcodec_free_context(&s->encoder);
     AVCodecContext *e = s->encoder = codec ? avcodec_alloc_context3(codec) : NULL;
     if (!e)
-        return AVERROR_ENCODER_NOT_FOUND;
+        return codec ? AVERROR(ENOMEM) : AVERROR_ENCODER_NOT_FOUND;
     if (s->decoder->ch_layout.order != AV_CHANNEL_ORDER_NATIVE)
         av_channel_layout_default(&e->ch_layout, s->decoder->ch_layout.nb_channels);
     else
@@ -89,9 +89,11 @@ static int try_encoder(sound *s, enum AVCodecID id, int rate)
 static gsig_status open_encoder(sound *s, int rate)
 {
     const enum AVCodecID ids[] = { s->decoder->codec_id, AV_CODEC_ID_AAC, AV_CODEC_ID_OPUS, AV_CODEC_ID_VORBIS };
-    for (int i = 0; i < COUNT(ids); i++)
-        if (try_encoder(s, ids[i], rate) >= 0)
-            return GSIG_OK;
+    for (int i = 0; i < COUNT(ids); i++) {
+        const int error = try_encoder(s, ids[i], rate);
+        if (error >= 0 || error == AVERROR(ENOMEM))
+            return error < 0 ? host_fail_memory() : GSIG_OK;
+    }
     return HOST_FAIL(GSIG_ERROR_INVALID, "%s: there is no way to keep %d channel(s) of sound at %d Hz in .%s",
                      s->muxer->name, s->decoder->ch_layout.nb_channels, rate, s->muxer->container->extension);
 }
