@@ -1,6 +1,7 @@
 /* A record is added before its files take their names, and none is ever removed. So whenever a run is killed, each file
  * that it or an earlier one named has a record, and a record whose file never arrived matches nothing. */
 #include "batch/state.h"
+#include "text_stream.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -109,7 +110,7 @@ static gsig_status read_records(batch_plan *plan, FILE *file, const char *path)
     char *line = NULL;
     size_t room = 0, header;
     gsig_status status = check_header(fileno(file), path, &header);
-    for (record r; !status && getline(&line, &room, file) > 0;)
+    for (record r; !status && getline(&line, &room, file) > 0 && !ferror(file);)
         if (parse_record(line, &r))
             status = apply_record(plan, &r);
     if (!status && !feof(file))
@@ -252,7 +253,7 @@ gsig_status state_add(batch_state *state, const batch_task *task, char stamps[][
 {
     char *text;
     size_t size;
-    FILE *to = open_memstream(&text, &size);
+    FILE *to = cli_text_open(&text, &size);
     if (!to)
         return fail_memory();
     print_record(to, state->plan, task, stamps);
