@@ -92,6 +92,17 @@ __device__ inline void stage_one(T *to, const T *from)
 #endif
 }
 
+/* The same for four floats, which leave no copy in L1. */
+__device__ inline void stage_one(quad<float> *to, const quad<float> *from)
+{
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(unsigned(__cvta_generic_to_shared(to))), "l"(from)
+                 : "memory");
+#else
+    *to = *from;
+#endif
+}
+
 template <class T, class In>
 __device__ inline void stage_one(T *to, const In *from)
 {
@@ -117,13 +128,26 @@ __device__ inline void stage(T *to, const kernel_stream &s, int lane, int64_t fi
     });
 }
 
+/* Ends a batch of this thread's copies, and waits until no more than its LATEST batches are under way. */
+template <int LATEST = 0>
+__device__ inline void stage_settle()
+{
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.commit_group; cp.async.wait_group %0;" ::"n"(LATEST) : "memory");
+#endif
+}
+
 /* Waits for what the whole block has staged. */
 __device__ inline void stage_wait()
 {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
+    stage_settle();
     __syncthreads();
+}
+
+/* How many floats `address` is past a multiple of `unit` floats. */
+__device__ inline int floats_past(const void *address, int unit)
+{
+    return int(reinterpret_cast<uintptr_t>(address) / sizeof(float) % unit);
 }
 
 /* Brings a frame of the block into L2, if there is such a frame. */

@@ -1,4 +1,5 @@
-/* Polyphase resampling, in two kernels. Decimation by a small factor goes to the direct FIR instead.
+/* Polyphase resampling, in two kernels. Decimation by a small factor goes to the direct FIR instead, and long runs
+ * through a short filter to polyphase_short.cu.
  *
  * The banded one treats it as a matrix product. Its rows are periods of the ratio, of some neighbouring lanes; a block
  * takes one strip of outputs for a tile of rows, and a thread BAND_GROUP outputs of a few rows. Weights are the same
@@ -6,7 +7,7 @@
  *
  * The other gives each output to a team of threads, and serves any ratio and the smallest blocks. */
 #include "kernels/cuda/fir.cuh"
-#include "kernels/polyphase.h"
+#include "kernels/cuda/polyphase.cuh"
 
 namespace
 {
@@ -215,6 +216,8 @@ int run(const polyphase_job *job, kernel_queue *queue)
         };
         return fir_decimate(&fir, int(job->down), queue);
     }
+    if (polyphase_short_takes(job, queue))
+        return polyphase_short(job, queue);
     return dtype_is_double(job->out.dtype) ? run_as<double>(job, queue) : run_as<float>(job, queue);
 }
 

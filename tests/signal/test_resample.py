@@ -28,6 +28,18 @@ def test_resample_poly_streams(context, up, down, layout, channels, dtype):
     assert_filtered(y, signal.resample_poly(in_double(x), up, down, axis), x)
 
 
+@pytest.mark.parametrize(("up", "down"), [(160, 147), (147, 160), (2, 1), (37, 1), (441, 160), (8, 9), (2047, 2000)])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_long_blocks_of_floats(context, up, down, channels):
+    """These have a kernel of their own, which aligns its accesses; odd sizes give each channel another alignment."""
+    size = 1_500_000 * down // up // channels | 1
+    x = noise((channels, 2 * size + 12), "float32")
+    y = Filter(context, "resample_poly", format_of(x, "planar"), up=up, down=down).stream(x, [size, 5, size + 2])
+    expected = signal.resample_poly(in_double(x), up, down, 1)
+    assert_filtered(y, expected, x)
+    assert np.abs(y - expected).max() < 1e-5 * np.abs(x).max()
+
+
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize(("shape", "axis"), [((20000,), 0), ((9000, 3), 0), ((2, 500, 3), 1), ((1,), 0), ((40, 2), 1)])
 def test_resample_poly_of_arrays(context, shape, axis, dtype):
@@ -147,6 +159,22 @@ def test_an_awkward_ratio_a_sample_at_a_time(context, quality):
     np.testing.assert_allclose(y, op.stream(x, [700]), atol=1e-7)
 
 
+def test_an_awkward_ratio_in_double(context):
+    y = resample_rate(context.array(tones([1000, 19000], 96000, 4000)), 96000, rate=44102).numpy()
+    gains = middle(y / tones([1000, 19000], 44102, y.shape[1]))
+    assert np.abs(gains - 1).max() <= 10 ** (0.01 / 20) - 1
+    assert gains.std(1).max() <= 1e-6
+
+
+@pytest.mark.parametrize("frames", [3001, 1_500_001])
+def test_a_nan_stays_beside_its_place(context, frames):
+    x = noise(frames, "float32")
+    x[frames // 2] = np.nan
+    ours = np.flatnonzero(np.isnan(apply("resample_poly", context.array(x), up=160, down=147).numpy()))
+    theirs = np.flatnonzero(np.isnan(signal.resample_poly(x, 160, 147)))
+    assert ours[0] in range(theirs[0] - 12, theirs[0] + 2) and ours[-1] in range(theirs[-1] - 1, theirs[-1] + 13)
+
+
 def test_the_phase_holds_over_25_million_samples(context):
     x = np.sin(2 * np.pi / 100 * np.arange(25_000_000)).astype("float32")
     y = apply("resample_poly", context.array(x), up=400, down=1333)[-4000:].numpy()
@@ -174,7 +202,7 @@ def test_bad_arguments(context, name, fields, words):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "complex128", "int16"])
-@pytest.mark.parametrize(("shape", "axis"), [((2, 90001), 1), ((50001, 3), 0), ((9001, 19), 0)])
+@pytest.mark.parametrize(("shape", "axis"), [((2, 90001), 1), ((50001, 2), 0), ((50001, 3), 0), ((9001, 19), 0)])
 @pytest.mark.parametrize(("down", "count"), [(1, 300), (2, 1), (3, 2), (3, 769), (3, 770), (5, 1400), (8, 161)])
 def test_long_signals_by_small_factors(context, down, count, shape, axis, dtype):
     x, h = noise(shape, dtype), noise(count, "float64") / count**0.5
