@@ -28,6 +28,7 @@ struct kernel_queue {
     int device;     /* CUDA: the device's index */
     void *stream;   /* CUDA: the cudaStream_t */
     int processors; /* multiprocessors, or CPU workers */
+    size_t shared;  /* CUDA: the most shared memory of a block, in bytes */
 
     /* CPU: after all earlier work, runs `task` over [0, count), shared among the workers `grain` items at a time. */
     void (*enqueue)(kernel_queue *queue, kernel_task task, const void *job, size_t size, int64_t count, int64_t grain);

@@ -88,7 +88,10 @@ SpectrogramParams = struct(
 
 
 class DeviceInfo(c.Structure):
-    _fields_ = (("kind", c_int), ("index", c_int), ("name", c_char_p))
+    _fields_ = (
+        *(("kind", c_int), ("index", c_int), ("name", c_char_p), ("memory", c_int64)),
+        *(("processors", c_int), ("capability", c_int), ("shared_memory", c_int)),
+    )
 
 
 class PoolStats(c.Structure):
@@ -144,6 +147,13 @@ def call(name, *args):
 
 def vector(ctype, values):
     return (ctype * len(values))(*values)
+
+
+def describe(device):
+    """The library's own record of a device."""
+    info = POINTER(DeviceInfo)()
+    call("device_describe", device.encode(), byref(info))
+    return info.contents
 
 
 class Handle:

@@ -1,7 +1,8 @@
 """Fixtures for the tests that drive the built command and library from outside.
 
 GPUSIG_BUILD names the build folder, and GPUSIG_DATA a folder of real recordings (tests that need it skip without it).
-With GPUSIG_REQUIRE_GPU=1, a missing GPU is a failure.
+With GPUSIG_REQUIRE_GPU=1, a missing GPU is a failure. With GPUSIG_SMALL_GPU=1, the library in this process is held to
+the multiprocessors and shared memory of a small Turing.
 """
 
 import os
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from binding import BUILD, COMMAND, ROOT, Context
+from binding import BUILD, COMMAND, ROOT, Context, describe
 
 __all__ = ["BUILD", "COMMAND", "DATA", "ROOT"]
 
@@ -54,6 +55,9 @@ def device(request):
 
 @pytest.fixture(scope="session")
 def context(device):
+    if device == "gpu" and os.environ.get("GPUSIG_SMALL_GPU") == "1":
+        gpu = describe(device)
+        gpu.processors, gpu.shared_memory = 14, 64 << 10
     return Context(device)
 
 

@@ -10,11 +10,12 @@ typedef enum gsig_device_kind { GSIG_DEVICE_AUTO, GSIG_DEVICE_CPU, GSIG_DEVICE_G
 
 typedef struct gsig_device_info {
     gsig_device_kind kind;
-    int index;        /* among the GPUs, from 0 */
-    const char *name; /* "NVIDIA H100 80GB HBM3" */
-    int64_t memory;   /* bytes */
-    int processors;   /* multiprocessors, or the CPU threads that this process may use */
-    int capability;   /* 90 for compute capability 9.0; 0 for the CPU */
+    int index;         /* among the GPUs, from 0 */
+    const char *name;  /* "NVIDIA H100 80GB HBM3" */
+    int64_t memory;    /* bytes */
+    int processors;    /* multiprocessors, or the CPU threads that this process may use */
+    int capability;    /* 90 for compute capability 9.0; 0 for the CPU */
+    int shared_memory; /* the most bytes that a block of a kernel may have; 0 for the CPU */
 } gsig_device_info;
 
 /* Counts the GPUs, which starts the driver. With none, *count is 0 and the call fails with GSIG_ERROR_NO_DEVICE

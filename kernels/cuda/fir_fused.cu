@@ -177,9 +177,7 @@ __global__ void __launch_bounds__(RADIX *LAST *ABREAST, 512 / (RADIX * LAST * AB
 
 bool fits(int size, int abreast, kernel_queue *queue)
 {
-    int most = 0;
-    cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, queue->device);
-    return shared_size(size, abreast) <= size_t(most);
+    return shared_size(size, abreast) <= queue->shared;
 }
 
 template <int LAST, int ABREAST>

@@ -19,7 +19,7 @@ constexpr int64_t blocks_for(int64_t items, int64_t per_block)
 template <class... Params, class... Args>
 int launch(void (*kernel)(Params...), int64_t blocks, int threads, size_t shared, kernel_queue *queue, Args... args)
 {
-    if (blocks > INT32_MAX)
+    if (blocks > INT32_MAX || shared > queue->shared)
         return cudaErrorInvalidConfiguration;
     if (shared > PLAIN_SHARED)
         cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(shared));

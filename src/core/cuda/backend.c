@@ -47,10 +47,13 @@ static gsig_status locate(int index, const void *memory, memory_place *place)
 
 static gsig_status stream_new(cuda_stream model, kernel_queue **queue)
 {
+    const gsig_device_info *device;
+    TRY(cuda_describe(model.queue.device, &device));
     cuda_stream *stream = malloc(sizeof(*stream));
     if (!stream)
         return fail_memory();
     *stream = model;
+    stream->queue.shared = (size_t)device->shared_memory;
     *queue = &stream->queue;
     return GSIG_OK;
 }

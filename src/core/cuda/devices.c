@@ -83,7 +83,8 @@ static gsig_status fill(gpu *g, int index)
                                   .name = g->name,
                                   .memory = (int64_t)props.totalGlobalMem,
                                   .processors = props.multiProcessorCount,
-                                  .capability = 10 * props.major + props.minor };
+                                  .capability = 10 * props.major + props.minor,
+                                  .shared_memory = (int)props.sharedMemPerBlockOptin };
     return GSIG_OK;
 }
 
