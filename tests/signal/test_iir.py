@@ -102,6 +102,21 @@ def test_sosfilt_with_state(context, shape, axis, sos, dtype):
     assert_filtered(rest[0].astype(y.dtype), rest[1], x)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_the_most_sections_and_lanes_of_a_block(context, dtype):
+    """This needs the most shared memory."""
+    sos, x = np.tile(signal.butter(2, 0.45, output="sos"), (16, 1)), noise((3001, 64), dtype)
+    assert_filtered(
+        apply("sosfilt", context.array(x), sos=sos, axis=0).numpy(), signal.sosfilt(sos, in_double(x), 0), x
+    )
+
+
+@pytest.mark.parametrize("channels", [5, 3000])
+def test_long_rows_at_every_alignment(context, channels):
+    x = noise((channels, 6_000_000 // channels + 1), "float32")
+    assert_filtered(apply("sosfilt", context.array(x), sos=LOWPASS).numpy(), signal.sosfilt(LOWPASS, in_double(x)), x)
+
+
 def test_an_empty_input_keeps_the_state(context):
     zi = state_like((4, 3, 2), "float32")
     zf = np.zeros_like(zi)
