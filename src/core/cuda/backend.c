@@ -14,6 +14,8 @@ gsig_status cuda_check(cudaError_t error, const char *doing)
 
 static gsig_status explain(int code)
 {
+    if (code >= CUFFT_ERROR_BASE && cuda_library_starved())
+        return FAIL(GSIG_ERROR_MEMORY, "out of GPU memory in cuFFT: error %d", code - CUFFT_ERROR_BASE);
     if (code >= CUFFT_ERROR_BASE)
         return FAIL(GSIG_ERROR_DEVICE, "cuFFT failed with error %d", code - CUFFT_ERROR_BASE);
     return cuda_check((cudaError_t)code, "launching a kernel");

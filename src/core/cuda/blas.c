@@ -21,8 +21,9 @@ static gsig_status check(cublasStatus_t result)
 {
     if (!result)
         return GSIG_OK;
-    return FAIL(result == CUBLAS_STATUS_ALLOC_FAILED ? GSIG_ERROR_MEMORY : GSIG_ERROR_DEVICE, "cuBLAS failed: %s",
-                cublas.GetStatusString(result));
+    if (result == CUBLAS_STATUS_ALLOC_FAILED || cuda_library_starved())
+        return FAIL(GSIG_ERROR_MEMORY, "out of GPU memory in cuBLAS: %s", cublas.GetStatusString(result));
+    return FAIL(GSIG_ERROR_DEVICE, "cuBLAS failed: %s", cublas.GetStatusString(result));
 }
 
 static gsig_status start(cuda_stream *stream)

@@ -41,6 +41,10 @@ typedef struct cuda_library {
 /* Loads it on the first call that succeeds. Thread-safe. */
 gsig_status cuda_library_load(cuda_library *library);
 
+/* Whether the device has too little memory left for a library to load its kernels. They report that as an internal
+ * error, or as a failure to start. */
+bool cuda_library_starved(void);
+
 gsig_status cuda_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_fft **out, size_t *size);
 void cuda_fft_destroy(kernel_fft *fft);
 

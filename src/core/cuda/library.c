@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define STARVED_BYTES ((size_t)128 << 20)
+
 /* The loader's own path first, then where the toolkit was at build time, then its usual home. */
 static void *open_library(const char *file)
 {
@@ -45,4 +47,10 @@ gsig_status cuda_library_load(cuda_library *library)
     const gsig_status status = library->loaded ? GSIG_OK : load(library);
     pthread_mutex_unlock(&lock);
     return status;
+}
+
+bool cuda_library_starved(void)
+{
+    size_t available, total;
+    return !cudaMemGetInfo(&available, &total) && available < STARVED_BYTES;
 }
