@@ -1,5 +1,6 @@
 """Kernels on data that is already on the device, against the time that moving their input and output takes."""
 
+import ctypes
 import functools
 import itertools
 import math
@@ -24,6 +25,11 @@ def median_seconds(bench, work, new_event=None, between=binding.Event.seconds_si
     for event in events:
         work()
         event.record()
+    if bench.profiled:
+        driver = ctypes.CDLL("libcuda.so.1")
+        driver.cuProfilerStart()
+        work()
+        driver.cuProfilerStop()
     return statistics.median(between(end, start) for start, end in itertools.pairwise(events[warm_up - 1 :]))
 
 

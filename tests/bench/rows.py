@@ -55,11 +55,11 @@ class Row:
 
 
 class Bench:
-    def __init__(self, device, scale, with_peers, folder):
+    def __init__(self, device, scale, with_peers, folder, profiled=False):
         self.context = binding.Context(device)
         self.on_gpu = self.context.device == "gpu"
         self.gpu_name = "gpu" if device == "auto" else device
-        self.scale, self.with_peers, self.folder = scale, with_peers, folder
+        self.scale, self.with_peers, self.folder, self.profiled = scale, with_peers, folder, profiled
 
     def describe(self):
         return {"device": self.context.name, "cores": len(os.sched_getaffinity(0)), "scale": self.scale}

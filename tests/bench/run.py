@@ -19,7 +19,7 @@ sys.path.append(str(Path(__file__).resolve().parent.parent))
 import binding
 from rows import Bench, Row
 
-GROUPS = ("kernel", "filter", "stream", "video", "command", "gstreamer", "table", "array")
+GROUPS = ("kernel", "filter", "stream", "video", "command", "auto", "gstreamer", "table", "array")
 GROUPS += ("transform", "estimate", "radio", "peak", "waveform", "mel", "smoothing", "spectral", "python")
 COLUMNS = "{:<40} {:>10} {:>10} {:>22} {:>6} {:>6}  {:<7} {:>8}"
 
@@ -68,6 +68,7 @@ def main():
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the rows here")
     parser.add_argument("--scale", type=float, default=1, help="multiplies each input's length; targets hold at 1")
     parser.add_argument("--no-peers", action="store_true", help="time gpusig alone")
+    parser.add_argument("--profile", action="store_true", help="mark one more run of each kernel for a CUDA profiler")
     args = parser.parse_args()
 
     cases = {name: case for group in GROUPS for name, case in importlib.import_module(f"{group}_rows").CASES.items()}
@@ -78,7 +79,7 @@ def main():
     rows = []
     with tempfile.TemporaryDirectory(prefix="gpusig-bench-") as folder:
         try:
-            bench = Bench(args.device, args.scale, not args.no_peers, Path(folder))
+            bench = Bench(args.device, args.scale, not args.no_peers, Path(folder), args.profile)
         except binding.Error as error:
             return str(error)
         machine = bench.describe()
