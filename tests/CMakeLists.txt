@@ -30,3 +30,8 @@ if(TARGET gstgpusig)
 endif()
 
 add_subdirectory(faults)
+
+if(TARGET CUDA::cupti)
+  add_library(census MODULE gpu/census.c)
+  target_link_libraries(census PRIVATE CUDA::cupti Threads::Threads)
+endif()
