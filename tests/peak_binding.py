@@ -19,9 +19,7 @@ class Range(c.Structure):
     _fields_ = (("min", Operand), ("max", Operand), ("measure", c.c_bool))
 
 
-class Properties(c.Structure):
-    _fields_ = tuple((name, c_void_p) for name in PROPERTIES)
-
+class Properties(struct("Properties", **dict.fromkeys(PROPERTIES, (c_void_p, None)))):
     def take(self, context):
         """Those that were measured, by name."""
         found = {name: c_void_p(getattr(self, name)) for name in PROPERTIES if getattr(self, name)}
@@ -53,9 +51,9 @@ def condition(given):
     return Range(*(Operand() if limit is None else operand(limit) for limit in limits), limits == (None, None))
 
 
-def find_peaks(x, **fields):
+def find_peaks(x, properties=None, **fields):
     params = FindPeaks(**{name: condition(value) if name in CONDITIONS else value for name, value in fields.items()})
-    found, properties = c_void_p(), Properties()
+    found, properties = c_void_p(), properties or Properties()
     call("find_peaks", x, byref(params), byref(found), byref(properties))
     peaks = Array(x.context, "array_contiguous", found)
     call("array_destroy", found)

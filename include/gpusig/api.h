@@ -3,7 +3,8 @@
  * A struct that starts with `struct_size` grows only at its end. Fill it from its macro, as in
  * `&GSIG_CONTEXT_PARAMS(.threads = 4)`, or in C++ from `{ GSIG_CONTEXT_DEFAULTS }`; fields past the caller's size
  * take their defaults. The macros override designated initialisers, so -Wextra wants -Wno-override-init.
- * Params are borrowed only for the call. Structs that the library hands out by pointer grow in the same way.
+ * Params are borrowed only for the call. Structs that the library hands out by pointer grow in the same way; any other
+ * struct is fixed.
  * A handle, or a pointer for a result, is never NULL unless a comment allows it; destroy and close accept NULL. */
 #ifndef GPUSIG_API_H
 #define GPUSIG_API_H

@@ -36,16 +36,20 @@ GSIG_API gsig_status gsig_argrelextrema(const gsig_array *x, gsig_comparator com
 GSIG_API gsig_status gsig_argrelmax(const gsig_array *x, const gsig_argrel_params *params, gsig_array **places);
 GSIG_API gsig_status gsig_argrelmin(const gsig_array *x, const gsig_argrel_params *params, gsig_array **places);
 
-/* The calls below take a real signal with one axis, and read integers as PCM. They set every member of this struct:
- * to a new array with an element for each peak, or to NULL if it was not measured or the call failed. Sizes, edges and
- * bases are int64, and the rest float64. */
+/* The calls below take a real signal with one axis, and read integers as PCM. They set every array in this struct,
+ * which is first filled from its macro: to a new one with an element for each peak, or to NULL if it was not measured
+ * or the call failed. Sizes, edges and bases are int64, and the rest float64. */
 typedef struct gsig_peak_properties {
+    size_t struct_size;
     gsig_array *plateau_sizes, *left_edges, *right_edges;
     gsig_array *peak_heights;
     gsig_array *left_thresholds, *right_thresholds;
     gsig_array *prominences, *left_bases, *right_bases;
     gsig_array *widths, *width_heights, *left_ips, *right_ips;
 } gsig_peak_properties;
+
+#define GSIG_PEAK_PROPERTIES_DEFAULTS .struct_size = sizeof(gsig_peak_properties)
+#define GSIG_PEAK_PROPERTIES(...)     ((gsig_peak_properties){ GSIG_PEAK_PROPERTIES_DEFAULTS, __VA_ARGS__ })
 
 /* Destroys the arrays and sets them to NULL. A scope does as well. */
 GSIG_API void gsig_peak_properties_destroy(gsig_peak_properties *properties);

@@ -40,6 +40,9 @@ static inline void *grow(void *items, int64_t count, size_t size)
     return count & (count - 1) ? items : realloc(items, (size_t)MAX(2 * count, 1) * size);
 }
 
+/* That a caller's struct_size is from this version of the headers or an older one. */
+gsig_status params_check_size(size_t theirs, size_t ours, const char *type_name);
+
 /* Lays the caller's struct, which starts with its struct_size, over `params`, which holds the defaults.
  * A NULL `from` leaves the defaults. */
 gsig_status params_import(void *params, const void *from, const char *type_name);

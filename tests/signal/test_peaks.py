@@ -1,14 +1,27 @@
 """Peaks against SciPy: the same positions, and the same properties to the bit."""
 
 import subprocess
+from ctypes import byref, c_void_p
 
 import numpy as np
 import pytest
 from scipy import signal
 
 from array_binding import REAL_DTYPES, assert_same, pool, random_shape, sample, scatter
-from binding import BUILD, Error
-from peak_binding import COMPARATORS, CONDITIONS, PROMINENCES, WIDTHS, argrel, find_peaks, peak_prominences, peak_widths
+from binding import BUILD, Array, Error, call
+from peak_binding import (
+    COMPARATORS,
+    CONDITIONS,
+    PROMINENCES,
+    WIDTHS,
+    FindPeaks,
+    Properties,
+    argrel,
+    condition,
+    find_peaks,
+    peak_prominences,
+    peak_widths,
+)
 from reference import in_double, noise
 
 pytestmark = pytest.mark.filterwarnings("ignore:some peaks have", "ignore:invalid value")
@@ -155,6 +168,31 @@ def test_bad_arguments_are_named(context):
     for words, fault in faults.items():
         with pytest.raises(Error, match=words):
             fault()
+
+
+def test_an_older_callers_properties_are_not_overrun(context):
+    x = noise(500, "float64")
+    older = Properties(widths=1234)
+    older.struct_size = Properties.prominences.offset
+    array = context.array(x)
+    before = pool(context).used
+    found = c_void_p()
+    params = FindPeaks(height=condition(0.0), width=condition(1.0))
+    call("find_peaks", array, byref(params), byref(found), byref(older))
+    heights = Array(context, "array_contiguous", c_void_p(older.peak_heights)).numpy()
+    assert np.array_equal(heights, signal.find_peaks(x, height=0, width=1)[1]["peak_heights"])
+    call("peak_properties_destroy", byref(older))
+    call("array_destroy", found)
+    assert (older.peak_heights, older.prominences, older.widths) == (None, None, 1234)
+    assert pool(context).used <= before
+
+
+@pytest.mark.parametrize(("size", "words"), [(0, "from its macro"), (4096, "newer gpusig")])
+def test_properties_of_no_known_size_are_refused(context, size, words):
+    properties = Properties()
+    properties.struct_size = size
+    with pytest.raises(Error, match=words):
+        find_peaks(context.array(noise(50, "float64")), properties, height=0.0)
 
 
 def test_nothing_is_left_in_the_pool(context):

@@ -24,7 +24,7 @@ _COMPARATORS = {
     ("equal", "eq"): lib.GSIG_EQUAL,
     ("not_equal", "ne"): lib.GSIG_NOT_EQUAL,
 }
-_PROPERTIES = [name for name, _ in ffi.typeof("gsig_peak_properties").fields]
+_PROPERTIES = [name for name, _ in ffi.typeof("gsig_peak_properties").fields if name != "struct_size"]
 _PROMINENCES = ("prominences", "left_bases", "right_bases")
 _WIDTHS = ("widths", "width_heights", "left_ips", "right_ips")
 
@@ -107,7 +107,7 @@ def find_peaks(
     }
     limits = {name: _limits(condition) for name, condition in given.items() if condition is not None}
     with Call(x, *(limit for pair in limits.values() for limit in pair)) as call:
-        samples, found = _line(call, x), ffi.new("gsig_peak_properties *")
+        samples, found = _line(call, x), struct("peak_properties")
         ranges = {name: _range(call, pair) for name, pair in limits.items()}
         params = struct("find_peaks_params", distance=distance, wlen=wlen, rel_height=float(rel_height), **ranges)
         peaks = call.run(lambda place: lib.gsig_find_peaks(samples, params, place, found))
@@ -134,7 +134,7 @@ def _positions(call: Call, given: Array, argument: str) -> Handle:
 def peak_prominences(x: Array, peaks: Array, wlen: float | None = None) -> tuple[Array, ...]:
     """Each peak's prominence, and its left and right bases. A prominence of 0 brings no warning."""
     with Call(x, peaks) as call:
-        samples, positions, found = _line(call, x), _positions(call, peaks, "peaks"), ffi.new("gsig_peak_properties *")
+        samples, positions, found = _line(call, x), _positions(call, peaks, "peaks"), struct("peak_properties")
         check(lib.gsig_peak_prominences(samples, positions, math.inf if wlen is None else wlen, found))
         return tuple(call.result(getattr(found, name)) for name in _PROMINENCES)
 
@@ -153,9 +153,9 @@ def peak_widths(
             if len(prominence_data) != len(_PROMINENCES) or any(part is None for part in prominence_data):
                 raise TypeError("prominence_data must be the three arrays that peak_prominences() gives")
             prominences, *bases = prominence_data
-            known = ffi.new("gsig_peak_properties *", {"prominences": call.signal(prominences)})
+            known = struct("peak_properties", prominences=call.signal(prominences))
             known.left_bases, known.right_bases = (_positions(call, side, "the bases") for side in bases)
         params = struct("peak_widths_params", rel_height=float(rel_height), wlen=wlen, prominence_data=known)
-        found = ffi.new("gsig_peak_properties *")
+        found = struct("peak_properties")
         check(lib.gsig_peak_widths(samples, positions, params, found))
         return tuple(call.result(getattr(found, name)) for name in _WIDTHS)

@@ -107,13 +107,14 @@ gsig_status gsig_peak_prominences(const gsig_array *x, const gsig_array *peaks, 
     return peaks_finish(&s, scope, prominences(&s, x, peaks, wlen), NULL, properties);
 }
 
-static gsig_status read_prominences(peak_survey *s, const gsig_peak_properties *given)
+static gsig_status read_prominences(peak_survey *s, const gsig_peak_properties *data)
 {
-    gsig_peak_properties *p = &s->columns.named;
-    TRY(read_column(s, "prominences", given->prominences, GSIG_FLOAT64, &p->prominences));
-    TRY(read_positions(s, "left_bases", given->left_bases, gsig_int(0), gsig_of(s->peaks), "up to its peak in",
+    gsig_peak_properties given = GSIG_PEAK_PROPERTIES(), *p = &s->columns.named;
+    TRY(params_import(&given, data, "gsig_peak_properties"));
+    TRY(read_column(s, "prominences", given.prominences, GSIG_FLOAT64, &p->prominences));
+    TRY(read_positions(s, "left_bases", given.left_bases, gsig_int(0), gsig_of(s->peaks), "up to its peak in",
                        &p->left_bases));
-    return read_positions(s, "right_bases", given->right_bases, gsig_of(s->peaks), gsig_int(s->sky.length - 1),
+    return read_positions(s, "right_bases", given.right_bases, gsig_of(s->peaks), gsig_int(s->sky.length - 1),
                           "from its peak on in", &p->right_bases);
 }
 

@@ -32,8 +32,12 @@ gsig_status peaks_finish(peak_survey *s, gsig_scope scope, gsig_status status, g
 {
     gsig_array *kept[PEAK_PROPERTIES + 1] = { NULL };
     if (properties) {
-        *properties = status ? (gsig_peak_properties){ 0 } : s->columns.named;
-        memcpy(kept, properties, sizeof(*properties));
+        const gsig_status refused =
+            params_check_size(properties->struct_size, sizeof(*properties), "gsig_peak_properties");
+        const size_t size = refused ? 0 : properties->struct_size - sizeof(size_t); /* of the arrays that it has */
+        status = refused ? refused : status;
+        memcpy(kept, s->columns.all, status ? 0 : size);
+        memcpy((size_t *)properties + 1, kept, size);
     }
     if (peaks)
         *peaks = kept[PEAK_PROPERTIES] = status ? NULL : s->peaks;
@@ -43,12 +47,12 @@ gsig_status peaks_finish(peak_survey *s, gsig_scope scope, gsig_status status, g
 
 void gsig_peak_properties_destroy(gsig_peak_properties *properties)
 {
-    if (!properties)
+    peak_columns columns = { GSIG_PEAK_PROPERTIES() };
+    if (!properties || params_import(&columns, properties, "gsig_peak_properties"))
         return;
-    const peak_columns columns = { *properties };
     for (int i = 0; i < PEAK_PROPERTIES; i++)
         gsig_array_destroy(columns.all[i]);
-    *properties = (gsig_peak_properties){ 0 };
+    memset((size_t *)properties + 1, 0, properties->struct_size - sizeof(size_t));
 }
 
 gsig_status peaks_column(const peak_survey *s, gsig_dtype dtype, gsig_array **column)

@@ -6,11 +6,14 @@
 
 #include <gpusig/peaks.h>
 
-#define PEAK_PROPERTIES ((int)(sizeof(gsig_peak_properties) / sizeof(gsig_array *)))
+#define PEAK_PROPERTIES ((int)((sizeof(gsig_peak_properties) - sizeof(size_t)) / sizeof(gsig_array *)))
 
 typedef union peak_columns {
     gsig_peak_properties named;
-    gsig_array *all[PEAK_PROPERTIES];
+    struct {
+        size_t struct_size;
+        gsig_array *all[PEAK_PROPERTIES];
+    };
 } peak_columns;
 
 typedef struct peak_survey {
