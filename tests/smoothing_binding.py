@@ -1,5 +1,6 @@
 """Analytic signals, smoothing filters and 2-D convolution through ctypes, and what old SciPy lacks of them."""
 
+import functools
 from ctypes import byref, c_bool, c_double, c_int, c_int64, c_void_p
 
 import numpy as np
@@ -12,16 +13,17 @@ OPEN_END = -(1 << 63)
 AXIS, LENGTH, LIST, NOISE = (c_int, -1), (c_int64, AUTO), (c_void_p, None), (c_double, AUTO)
 BOUNDARIES = ("fill", "edge", "even", "odd", "symm", "wrap")
 SAVGOL_MODES = ("interp", "mirror", "nearest", "constant", "wrap")
-Savgol = struct(
+SavgolStruct = struct(
     "Savgol",
     window_length=(c_int64, 5),
     polyorder=(c_int64, 2),
     deriv=(c_int64, 0),
     delta=(c_double, 1),
-    mode=SAVGOL_MODES,
+    mode=("constant", "nearest", "mirror", "odd", "symmetric", "wrap", "interp"),
     cval=(c_double, 0),
     axis=AXIS,
 )
+Savgol = functools.partial(SavgolStruct, mode="interp")
 Convolve2d = struct("Convolve2d", mode=("full", "same", "valid"), boundary=BOUNDARIES, fillvalue=(c_double * 2, (0, 0)))
 PARAMS = {
     "hilbert": struct("Hilbert", n=LENGTH, axis=AXIS),

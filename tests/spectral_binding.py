@@ -28,7 +28,7 @@ Stft = struct(
     **WINDOWS,
     detrend=DETRENDS,
     scaling=SCALINGS,
-    boundary=("none", "zeros", "constant", "even", "odd"),
+    boundary=("zeros", "constant", "even", "odd", "symmetric", "wrap", "none"),
     padded=YES,
     onesided=YES,
     axis=AXIS,
@@ -62,7 +62,7 @@ Spectrogram = struct(
 # The params, their defaults where those are not the struct's above, and how many axes come back.
 FUNCTIONS = {
     **dict.fromkeys(("welch", "csd", "coherence"), (Welch, {"nperseg": 256, "detrend": "constant"}, 1)),
-    "stft": (Stft, {"nperseg": 256, "scaling": "spectrum", "boundary": "zeros"}, 2),
+    "stft": (Stft, {"nperseg": 256, "scaling": "spectrum"}, 2),
     "istft": (Istft, {"scaling": "spectrum"}, 1),
     "periodogram": (Periodogram, {"detrend": "constant"}, 1),
     "spectrogram": (Spectrogram, {}, 2),

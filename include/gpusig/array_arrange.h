@@ -11,7 +11,7 @@ GSIG_BEGIN_DECLS
 GSIG_API gsig_status gsig_concatenate(gsig_array *const *arrays, int count, int axis, gsig_array **result);
 GSIG_API gsig_status gsig_stack(gsig_array *const *arrays, int count, int axis, gsig_array **result);
 
-/* numpy.pad along one axis. GSIG_PAD_EVEN is its "reflect". GSIG_PAD_ODD adds fewer elements than the axis has. */
+/* numpy.pad along one axis. Any mode but GSIG_PAD_NONE; GSIG_PAD_ODD adds fewer elements than the axis has. */
 GSIG_API gsig_status gsig_array_pad(const gsig_array *x, int axis, int64_t before, int64_t after, gsig_pad mode,
                                     gsig_array **result);
 GSIG_API gsig_status gsig_array_pad_constant(const gsig_array *x, int axis, int64_t before, int64_t after,

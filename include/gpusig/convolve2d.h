@@ -10,7 +10,7 @@ GSIG_BEGIN_DECLS
 typedef struct gsig_convolve2d_params {
     size_t struct_size;
     gsig_mode mode;      /* full, same or valid */
-    gsig_pad boundary;   /* SciPy's "fill", "wrap" and "symm" are GSIG_PAD_ZERO, _WRAP and _SYMMETRIC */
+    gsig_pad boundary;   /* any but GSIG_PAD_NONE */
     double fillvalue[2]; /* in place of GSIG_PAD_ZERO's zeros: the real and imaginary parts */
 } gsig_convolve2d_params;
 

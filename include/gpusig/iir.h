@@ -58,8 +58,8 @@ GSIG_API gsig_status gsig_iir_get_state(gsig_op *op, double *zf);
 typedef struct gsig_filtfilt_params {
     size_t struct_size;
     int axis;
-    gsig_pad padtype;
-    int64_t padlen; /* frames at each end, fewer than the signal has; GSIG_AUTO is SciPy's; 0 is its padtype=None */
+    gsig_pad padtype; /* GSIG_PAD_ZERO, _EDGE, _EVEN or _ODD */
+    int64_t padlen;   /* frames at each end, fewer than the signal has; GSIG_AUTO is SciPy's; 0 is its padtype=None */
 } gsig_filtfilt_params;
 
 #define GSIG_FILTFILT_DEFAULTS                                                                                         \

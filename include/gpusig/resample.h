@@ -33,7 +33,7 @@ typedef struct gsig_resample_poly_params {
     const char *window; /* as gsig_get_window() reads it */
     const double *taps; /* a low-pass filter of unit gain, in place of one designed with the window */
     int64_t n_taps;
-    gsig_pad padtype; /* any but GSIG_PAD_ODD */
+    gsig_pad padtype; /* GSIG_PAD_ZERO, _EDGE or _EVEN */
     int axis;
 } gsig_resample_poly_params;
 

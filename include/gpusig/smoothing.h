@@ -6,6 +6,7 @@
 #ifndef GPUSIG_SMOOTHING_H
 #define GPUSIG_SMOOTHING_H
 
+#include <gpusig/pad.h>
 #include <gpusig/spectrogram.h>
 
 GSIG_BEGIN_DECLS
@@ -67,28 +68,23 @@ typedef struct gsig_wiener_nd_params {
 /* The same over any axes. */
 GSIG_API gsig_status gsig_wiener_nd(const gsig_array *x, const gsig_wiener_nd_params *params, gsig_array **y);
 
-typedef enum gsig_savgol_mode {
-    GSIG_SAVGOL_INTERP, /* the polynomials of the first and last windows; a signal is empty or fills a window */
-    GSIG_SAVGOL_MIRROR,
-    GSIG_SAVGOL_NEAREST,
-    GSIG_SAVGOL_CONSTANT,
-    GSIG_SAVGOL_WRAP, /* not for the operator */
-} gsig_savgol_mode;
-
 typedef struct gsig_savgol_params {
     size_t struct_size;
     int64_t window_length;
     int64_t polyorder; /* less than window_length */
     int64_t deriv;
     double delta; /* from one sample to the next, for a derivative */
-    gsig_savgol_mode mode;
-    double cval; /* past the ends, for GSIG_SAVGOL_CONSTANT */
+
+    /* GSIG_PAD_NONE is SciPy's "interp": the polynomials of the first and last windows give the ends, and a signal is
+     * empty or fills a window. The others are _EVEN, _EDGE and _ZERO, and for an array also _WRAP. */
+    gsig_pad mode;
+    double cval; /* in place of GSIG_PAD_ZERO's zeros */
     int axis;    /* for gsig_savgol_filter() */
 } gsig_savgol_params;
 
 #define GSIG_SAVGOL_DEFAULTS                                                                                           \
     .struct_size = sizeof(gsig_savgol_params), .window_length = 5, .polyorder = 2, .deriv = 0, .delta = 1,             \
-    .mode = GSIG_SAVGOL_INTERP, .cval = 0, .axis = -1
+    .mode = GSIG_PAD_NONE, .cval = 0, .axis = -1
 #define GSIG_SAVGOL_PARAMS(...) ((gsig_savgol_params){ GSIG_SAVGOL_DEFAULTS, __VA_ARGS__ })
 
 /* scipy.signal.savgol_coeffs: writes window_length taps for a convolution; reversed, they are SciPy's use="dot".

@@ -4,20 +4,10 @@
 #ifndef GPUSIG_STFT_H
 #define GPUSIG_STFT_H
 
+#include <gpusig/pad.h>
 #include <gpusig/spectrogram.h>
 
 GSIG_BEGIN_DECLS
-
-/* What extends each end by nperseg / 2 samples, so that the first window is centred on the first sample. */
-typedef enum gsig_boundary {
-    GSIG_BOUNDARY_NONE,
-    GSIG_BOUNDARY_ZEROS,
-
-    /* For arrays alone. */
-    GSIG_BOUNDARY_CONSTANT,
-    GSIG_BOUNDARY_EVEN,
-    GSIG_BOUNDARY_ODD,
-} gsig_boundary;
 
 typedef struct gsig_stft_params {
     size_t struct_size;
@@ -28,7 +18,10 @@ typedef struct gsig_stft_params {
     int64_t nfft;                /* the window is padded with zeros to this size; GSIG_AUTO is nperseg */
     gsig_detrend detrend;
     gsig_scaling scaling; /* SPECTRUM, or DENSITY for SciPy's "psd" */
-    gsig_boundary boundary;
+
+    /* What extends each end by nperseg / 2 samples, so that the first window is centred on the first sample:
+     * GSIG_PAD_ZERO or _NONE, and for an array also _EDGE, _EVEN or _ODD. */
+    gsig_pad boundary;
     bool padded;   /* with zeros at the end, to fill the last window */
     bool onesided; /* complex input is always two-sided; the operator takes only true */
     int axis;      /* of an array's time; negative counts from the last */
@@ -37,7 +30,7 @@ typedef struct gsig_stft_params {
 #define GSIG_STFT_DEFAULTS                                                                                             \
     .struct_size = sizeof(gsig_stft_params), .window = "hann", .window_values = NULL, .nperseg = 256,                  \
     .hop = GSIG_AUTO, .nfft = GSIG_AUTO, .detrend = GSIG_DETREND_NONE, .scaling = GSIG_SCALING_SPECTRUM,               \
-    .boundary = GSIG_BOUNDARY_ZEROS, .padded = true, .onesided = true, .axis = -1
+    .boundary = GSIG_PAD_ZERO, .padded = true, .onesided = true, .axis = -1
 #define GSIG_STFT_PARAMS(...) ((gsig_stft_params){ GSIG_STFT_DEFAULTS, __VA_ARGS__ })
 
 /* Samples in; one complex spectrum out for each window, timed at its centre. A one-sided spectrum has nfft / 2 + 1

@@ -40,6 +40,20 @@ static gsig_status fail_choice(const gsig_option_info *info, const char *given)
     return FAIL(GSIG_ERROR_INVALID, "%s is %s, not '%s'", info->name, list, given);
 }
 
+static int choice_value(const option *opt, int index)
+{
+    return opt->values ? opt->values[index] : index;
+}
+
+/* NULL if the value is not among the choices. */
+static const char *choice_name(const option *opt, int value)
+{
+    int i = 0;
+    while (opt->info.choices[i] && choice_value(opt, i) != value)
+        i++;
+    return opt->info.choices[i];
+}
+
 static gsig_status parse_number(const gsig_option_info *info, const char *text, double *value)
 {
     if (info->allows_auto && !strcmp(text, "auto")) {
@@ -79,7 +93,7 @@ gsig_status option_parse(const option *opt, const char *text, void *params)
     case GSIG_OPTION_CHOICE:
         for (int i = 0; info->choices[i]; i++) {
             if (!strcmp(text, info->choices[i])) {
-                *(int *)field = i;
+                *(int *)field = choice_value(opt, i);
                 return GSIG_OK;
             }
         }
@@ -91,14 +105,13 @@ gsig_status option_parse(const option *opt, const char *text, void *params)
     return GSIG_OK;
 }
 
-static gsig_status check_choice(const gsig_option_info *info, int value)
+static gsig_status check_choice(const option *opt, int value)
 {
-    for (int i = 0; info->choices[i]; i++)
-        if (i == value)
-            return GSIG_OK;
+    if (choice_name(opt, value))
+        return GSIG_OK;
     char given[16];
     snprintf(given, sizeof(given), "%d", value);
-    return fail_choice(info, given);
+    return fail_choice(&opt->info, given);
 }
 
 const char *option_text(const option *opt, const void *params)
@@ -124,7 +137,7 @@ gsig_status option_check(const option *opt, const void *params)
     if (info->type == GSIG_OPTION_BOOL || info->type == GSIG_OPTION_TEXT)
         return GSIG_OK;
     if (info->type == GSIG_OPTION_CHOICE)
-        return check_choice(info, *(const int *)field);
+        return check_choice(opt, *(const int *)field);
     return is_auto(info, read_number(opt, params)) ? GSIG_OK : check_range(info, read_number(opt, params));
 }
 
@@ -137,7 +150,7 @@ void option_print(const option *opt, const void *params, char *text, size_t size
     else if (info->type == GSIG_OPTION_BOOL)
         snprintf(text, size, "%s", *(const bool *)field ? "true" : "false");
     else if (info->type == GSIG_OPTION_CHOICE)
-        snprintf(text, size, "%s", info->choices[*(const int *)field]);
+        snprintf(text, size, "%s", choice_name(opt, *(const int *)field));
     else if (info->type == GSIG_OPTION_TEXT)
         snprintf(text, size, "%s", option_text(opt, params));
     else if (is_auto(info, read_number(opt, params)))

@@ -12,12 +12,20 @@
 typedef struct option {
     gsig_option_info info;
     size_t offset;
+    const int *values; /* of a choice's field, for each name; NULL counts from 0 */
 } option;
 
 /* A row for the field of the same name: OPTION(gsig_x_params, size, .type = GSIG_OPTION_INT, ...). */
 #define OPTION(params_type, field, ...)                                                                                \
     {                                                                                                                  \
         .info = { .name = #field, __VA_ARGS__ }, .offset = offsetof(params_type, field)                                \
+    }
+
+/* The same for a choice among some of an enum's values. */
+#define OPTION_AMONG(params_type, field, among, ...)                                                                   \
+    {                                                                                                                  \
+        .info = { .name = #field, .type = GSIG_OPTION_CHOICE, __VA_ARGS__ }, .offset = offsetof(params_type, field),   \
+        .values = (among)                                                                                              \
     }
 
 /* A TEXT field borrows `text`. */

@@ -242,7 +242,7 @@ def test_empty(context, shape):
         ("savgol_filter", {"window_length": 9}, "window_length is 9"),
         ("savgol_filter", {"window_length": -3, "mode": "wrap"}, "window_length is -3"),
         ("savgol_filter", {"deriv": 1, "delta": 0}, "delta"),
-        ("savgol_filter", {"mode": 5}, "mode"),
+        *(("savgol_filter", {"mode": mode}, "mode") for mode in ("odd", "symmetric", 7)),
         ("array_detrend", {"type": 3}, "type"),
         ("array_detrend", {"bp": [9], "n_bp": 1}, r"bp\[0\] is 9"),
         ("array_detrend", {"n_bp": 1}, "bp is NULL"),

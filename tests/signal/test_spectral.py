@@ -232,7 +232,7 @@ def test_nan_stays_in_its_channel(context, fields):
         ("csd", {"average": 2}, "average"),
         ("csd", {"scaling": 3}, "scaling"),
         ("coherence", {"average": "median"}, "average"),
-        ("stft", {"boundary": 5}, "boundary"),
+        *(("stft", {"boundary": boundary}, "boundary") for boundary in ("symmetric", "wrap", 7)),
         ("stft", {"scaling": "fullscale"}, "scaling"),
         ("stft", {"nperseg": -3, "boundary": "odd"}, "nperseg"),
         ("stft", {"rate": np.nan}, "rate"),

@@ -19,11 +19,11 @@ __all__ = ["detrend", "medfilt", "medfilt2d", "savgol_coeffs", "savgol_filter", 
 Sizes = int | Sequence[int] | Array
 
 _MODES = {
-    "interp": lib.GSIG_SAVGOL_INTERP,
-    "mirror": lib.GSIG_SAVGOL_MIRROR,
-    "nearest": lib.GSIG_SAVGOL_NEAREST,
-    "constant": lib.GSIG_SAVGOL_CONSTANT,
-    "wrap": lib.GSIG_SAVGOL_WRAP,
+    "interp": lib.GSIG_PAD_NONE,
+    "mirror": lib.GSIG_PAD_EVEN,
+    "nearest": lib.GSIG_PAD_EDGE,
+    "constant": lib.GSIG_PAD_ZERO,
+    "wrap": lib.GSIG_PAD_WRAP,
 }
 
 

@@ -27,11 +27,11 @@ _MODES = {
     "phase": lib.GSIG_SPECTROGRAM_PHASE,
 }
 _BOUNDARIES = {
-    "even": lib.GSIG_BOUNDARY_EVEN,
-    "odd": lib.GSIG_BOUNDARY_ODD,
-    "constant": lib.GSIG_BOUNDARY_CONSTANT,
-    "zeros": lib.GSIG_BOUNDARY_ZEROS,
-    None: lib.GSIG_BOUNDARY_NONE,
+    "even": lib.GSIG_PAD_EVEN,
+    "odd": lib.GSIG_PAD_ODD,
+    "constant": lib.GSIG_PAD_EDGE,
+    "zeros": lib.GSIG_PAD_ZERO,
+    None: lib.GSIG_PAD_NONE,
 }
 _STFT_SCALINGS = {"spectrum": lib.GSIG_SCALING_SPECTRUM, "psd": lib.GSIG_SCALING_DENSITY}
 

@@ -90,7 +90,7 @@ static gsig_status create_op(job *j, int i)
     return gsig_stft_create(ctx,
                             &GSIG_STFT_PARAMS(.window = p.window, .window_values = p.window_values,
                                               .nperseg = p.nperseg, .hop = p.hop, .nfft = p.nfft, .detrend = p.detrend,
-                                              .scaling = scaling, .boundary = GSIG_BOUNDARY_NONE, .padded = false),
+                                              .scaling = scaling, .boundary = GSIG_PAD_NONE, .padded = false),
                             &j->blocks[i].format, &j->call.ops[i]);
 }
 

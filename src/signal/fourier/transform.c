@@ -37,7 +37,7 @@ static gsig_status plan(gsig_op *op, const void *given)
                   &op->in));
 
     const stft_shape *shape = &t->stft.job.shape;
-    t->margin = p->boundary == GSIG_BOUNDARY_ZEROS ? shape->nperseg / 2 : 0;
+    t->margin = p->boundary == GSIG_PAD_ZERO ? shape->nperseg / 2 : 0;
     t->padded = p->padded;
     op->out.dtype = dtype_floating(dtype_is_double(shape->dtype), true);
     op->out.layout = GSIG_INTERLEAVED;
@@ -45,7 +45,7 @@ static gsig_status plan(gsig_op *op, const void *given)
     op->out.bins = shape->bins;
     op->out.length = op->in.length == GSIG_UNKNOWN ? GSIG_UNKNOWN : count_windows(t, op->in.length);
     op->latency = (double)shape->nperseg / 2 / op->in.rate;
-    op->offset = p->boundary == GSIG_BOUNDARY_ZEROS ? 0 : op->latency;
+    op->offset = p->boundary == GSIG_PAD_ZERO ? 0 : op->latency;
     op->work = stft_work(&t->stft, &op->in);
     return GSIG_OK;
 }
@@ -101,13 +101,14 @@ static void destroy(gsig_op *op)
 
 static const char *const scalings[] = { "density", "spectrum", NULL };
 static const char *const boundaries[] = { "none", "zeros", NULL };
+static const int boundary_values[] = { GSIG_PAD_NONE, GSIG_PAD_ZERO };
 
 static const option options[] = {
     FOURIER_OPTIONS(gsig_stft_params),
     OPTION(gsig_stft_params, scaling, .type = GSIG_OPTION_CHOICE, .choices = scalings,
            .help = "What a value's square is: power per hertz, or power"),
-    OPTION(gsig_stft_params, boundary, .type = GSIG_OPTION_CHOICE, .choices = boundaries,
-           .help = "What extends each end by half a window"),
+    OPTION_AMONG(gsig_stft_params, boundary, boundary_values, .choices = boundaries,
+                 .help = "What extends each end by half a window"),
     OPTION(gsig_stft_params, padded, .type = GSIG_OPTION_BOOL, .help = "Fill the last window with zeros"),
 };
 
@@ -137,11 +138,9 @@ gsig_status gsig_stft_create(gsig_context *ctx, const gsig_stft_params *params, 
 /* Applies a boundary that the operator lacks. */
 static gsig_status extend(const gsig_array *x, gsig_stft_params *p, gsig_array **extended)
 {
-    const gsig_pad pad = p->boundary == GSIG_BOUNDARY_CONSTANT ? GSIG_PAD_EDGE
-                         : p->boundary == GSIG_BOUNDARY_EVEN   ? GSIG_PAD_EVEN
-                                                               : GSIG_PAD_ODD;
+    const gsig_pad pad = p->boundary;
     const int64_t margin = x->view.shape[p->axis] ? MAX(p->nperseg / 2, 0) : 0;
-    p->boundary = GSIG_BOUNDARY_NONE;
+    p->boundary = GSIG_PAD_NONE;
     TRY(samples_along(x, p->axis, extended));
     TRY(gsig_array_pad(*extended, -1, margin, margin, pad, extended));
     return gsig_array_moveaxis(*extended, -1, p->axis, extended);
@@ -155,10 +154,10 @@ static gsig_status run_once(fourier_call *call, const gsig_array *x, const gsig_
     TRY(params_import(&p, given, "gsig_stft_params"));
     TRY(array_axis(x, &p.axis));
     TRY(fourier_check_room(x));
-    if ((unsigned)p.boundary > GSIG_BOUNDARY_ODD)
+    if ((unsigned)p.boundary > GSIG_PAD_ODD && p.boundary != GSIG_PAD_NONE)
         return FAIL(GSIG_ERROR_INVALID, "boundary cannot be %d", p.boundary);
     TRY(fourier_fit_window(p.window_values, x->view.shape[p.axis], &p.nperseg));
-    if (p.boundary > GSIG_BOUNDARY_ZEROS)
+    if (p.boundary != GSIG_PAD_NONE && p.boundary != GSIG_PAD_ZERO)
         TRY(extend(x, &p, &extended));
 
     const bool onesided = p.onesided;

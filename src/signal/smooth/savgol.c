@@ -19,7 +19,7 @@ typedef struct savgol {
     convolver convolver;
     history recent; /* a window */
 
-    /* On the device. For GSIG_SAVGOL_INTERP, savgol_fitting(), then savgol_evaluating() for each place in the window.
+    /* On the device. For GSIG_PAD_NONE, savgol_fitting(), then savgol_evaluating() for each place in the window.
      * Otherwise the taps, oldest first, and then cval. */
     double *weights;
     kernel_signal samples, terms, ends; /* an end's input, its polynomial and its output */
@@ -28,7 +28,7 @@ typedef struct savgol {
 
 static gsig_status check_length(const savgol *s, int64_t frames)
 {
-    if (s->p.mode != GSIG_SAVGOL_INTERP || frames <= 0 || frames >= s->p.window_length)
+    if (s->p.mode != GSIG_PAD_NONE || frames <= 0 || frames >= s->p.window_length)
         return GSIG_OK;
     return FAIL(GSIG_ERROR_INVALID,
                 "window_length is %" PRId64 ", and mode interp needs that many frames, not %" PRId64,
@@ -59,11 +59,11 @@ static int64_t max_output(const gsig_op *op, int64_t frames)
 static gsig_status upload_weights(savgol *s)
 {
     const int64_t length = s->p.window_length, terms = s->p.polyorder + 1;
-    const size_t size = (size_t)(s->p.mode == GSIG_SAVGOL_INTERP ? 2 * terms * length : length + 1) * sizeof(double);
+    const size_t size = (size_t)(s->p.mode == GSIG_PAD_NONE ? 2 * terms * length : length + 1) * sizeof(double);
     double *weights = malloc(size);
     if (!weights)
         return fail_memory();
-    if (s->p.mode == GSIG_SAVGOL_INTERP) {
+    if (s->p.mode == GSIG_PAD_NONE) {
         savgol_fitting(&s->p, weights);
         for (int64_t i = 0; i < length; i++)
             savgol_evaluating(&s->p, (double)i, weights + (length + i) * terms);
@@ -119,15 +119,12 @@ static gsig_status fit_end(const savgol *s, const kernel_stream *in, int64_t fir
 
 static gsig_status pad_end(const savgol *s, const kernel_stream *in, int64_t first, int64_t count)
 {
-    static const gsig_pad pads[] = { [GSIG_SAVGOL_MIRROR] = GSIG_PAD_EVEN,
-                                     [GSIG_SAVGOL_NEAREST] = GSIG_PAD_EDGE,
-                                     [GSIG_SAVGOL_CONSTANT] = GSIG_PAD_ZERO };
     gsig_context *ctx = s->op.ctx;
     const int64_t length = s->p.window_length, oldest = first - (length - 1) / 2, span = count + length - 1;
     TRY(signal_convert(
-        ctx, &(convert_job){
-                 .in = *in, .out = s->samples, .first = oldest, .count = span, .gain = 1, .pad = pads[s->p.mode] }));
-    if (s->p.mode == GSIG_SAVGOL_CONSTANT) {
+        ctx,
+        &(convert_job){ .in = *in, .out = s->samples, .first = oldest, .count = span, .gain = 1, .pad = s->p.mode }));
+    if (s->p.mode == GSIG_PAD_ZERO) {
         const kernel_signal cval = { .data = s->weights + length, .dtype = GSIG_FLOAT64, .channels = s->ends.channels };
         const int64_t past = MIN(in->end - oldest, span);
         TRY(signal_copy(ctx, s->samples, cval, MAX(in->begin - oldest, 0)));
@@ -139,7 +136,7 @@ static gsig_status pad_end(const savgol *s, const kernel_stream *in, int64_t fir
 /* Leaves the output for `count` frames from `first` in s->ends. */
 static gsig_status make_end(const savgol *s, const kernel_stream *in, int64_t first, int64_t count)
 {
-    return count ? (s->p.mode == GSIG_SAVGOL_INTERP ? fit_end : pad_end)(s, in, first, count) : GSIG_OK;
+    return count ? (s->p.mode == GSIG_PAD_NONE ? fit_end : pad_end)(s, in, first, count) : GSIG_OK;
 }
 
 static gsig_status process(gsig_op *op, const gsig_block *in, gsig_block *out)
@@ -191,6 +188,7 @@ static void destroy(gsig_op *op)
 }
 
 static const char *const modes[] = { "interp", "mirror", "nearest", "constant", NULL };
+static const int mode_values[] = { GSIG_PAD_NONE, GSIG_PAD_EVEN, GSIG_PAD_EDGE, GSIG_PAD_ZERO };
 
 static const option options[] = {
     OPTION(gsig_savgol_params, window_length, .type = GSIG_OPTION_INT, .min = 1, .max = GSIG_MAX_NEIGHBOURS,
@@ -201,8 +199,8 @@ static const option options[] = {
            .help = "The derivative to give"),
     OPTION(gsig_savgol_params, delta, .type = GSIG_OPTION_REAL, .min = -1e300, .max = 1e300,
            .help = "The step from one sample to the next, for a derivative"),
-    OPTION(gsig_savgol_params, mode, .type = GSIG_OPTION_CHOICE, .choices = modes,
-           .help = "At the ends: the outermost window's polynomial, or how the signal is extended"),
+    OPTION_AMONG(gsig_savgol_params, mode, mode_values, .choices = modes,
+                 .help = "At the ends: the outermost window's polynomial, or how the signal is extended"),
     OPTION(gsig_savgol_params, cval, .type = GSIG_OPTION_REAL, .min = -1e300, .max = 1e300,
            .help = "The value past the ends, for mode=constant"),
 };
@@ -235,8 +233,8 @@ static gsig_status filter(const gsig_array *x, const gsig_savgol_params *params,
     gsig_savgol_params p = GSIG_SAVGOL_PARAMS();
     TRY(params_import(&p, params, "gsig_savgol_params"));
     TRY(array_axis(x, &p.axis));
-    const bool wrap = p.mode == GSIG_SAVGOL_WRAP;
-    p.mode = wrap ? GSIG_SAVGOL_NEAREST : p.mode;
+    const bool wrap = p.mode == GSIG_PAD_WRAP;
+    p.mode = wrap ? GSIG_PAD_EDGE : p.mode;
     if (!wrap || !gsig_array_size(x) || savgol_check(&p))
         return op_apply_class(&op_savgol, &p, x, p.axis, 1, y);
 
