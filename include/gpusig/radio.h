@@ -20,7 +20,8 @@ typedef struct gsig_freq_shift_params {
 #define GSIG_FREQ_SHIFT_PARAMS(...) ((gsig_freq_shift_params){ GSIG_FREQ_SHIFT_DEFAULTS, __VA_ARGS__ })
 
 /* y[n] = x[n] exp(-2 pi i n freq / rate), with a phase that is as exact at the end as at the start.
- * As in cuSignal this moves frequencies DOWN by `freq`, so it is the operator shift with the opposite sign. */
+ * As in cuSignal it tunes to `freq`, which moves frequencies DOWN. The operator shift adds to them, so this is
+ * shift=-freq: a tone at 1200 Hz goes to 200 Hz with a `freq` of 1000, and to 2200 Hz with shift=1000. */
 GSIG_API gsig_status gsig_freq_shift(const gsig_array *x, double rate, const gsig_freq_shift_params *params,
                                      gsig_array **y);
 

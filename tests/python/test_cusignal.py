@@ -85,7 +85,8 @@ def test_ambgfun(backend, x, y):
     pulses = wide(x), wide(x if y is None else y)
     delays = np.arange(1 - len(pulses[1]), len(x))
     cycles = np.linspace(-0.5, 0.5, 1 << (len(delays) - 1).bit_length(), endpoint=False)
-    check(ours.ambgfun(x, 100, 1, y), ambiguity_formula(*pulses, delays, cycles), x)
+    for prf in (1, 30):  # which cuSignal does not read
+        check(ours.ambgfun(x, 100, prf, y), ambiguity_formula(*pulses, delays, cycles), x)
     row, column = ambiguity_formula(*pulses, [len(x) // 2], cycles), ambiguity_formula(*pulses, delays, [0.07])
     check(ours.ambgfun(x, 100, 1, y, "Delay", len(x) // 2 / 100), row[0], x)
     check(ours.ambgfun(x, 100, 1, y, cut="doppler", cutValue=7), column[:, 0], x)

@@ -89,7 +89,7 @@ def ambgfun(
     cutValue: float = 0,
 ) -> Array:
     """The ambiguity function as (delays, Doppler shifts), or its row at the nearest sample to a delay, or its column at
-    a shift. As in cuSignal, the result does not depend on `prf`."""
+    a shift. As in cuSignal, the result does not depend on `prf`: for a train of pulses, `x` is the whole train."""
     kind = choose("cut", cut.lower(), _CUTS)
     with Call(x, y) as call:
         pulse = call.signal(x)

@@ -10,7 +10,8 @@ __all__ = ["channelize_poly", "fm_demod", "freq_shift"]
 
 
 def freq_shift(x: Array, freq: float, fs: float) -> Array:
-    """Moves frequencies down by `freq`, along the last axis, where cuSignal runs on from each row to the next."""
+    """Moves `freq` to 0 Hz, and so every frequency down, as cuSignal does; in a chain that is `shift=-freq`.
+    It works along the last axis, where cuSignal runs on from each row to the next."""
     with Call(x) as call:
         return call.result(
             call.run(lib.gsig_freq_shift, call.signal(x), fs, struct("freq_shift_params", freq=float(freq)))
