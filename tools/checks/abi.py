@@ -23,9 +23,9 @@ def run(*command: str | Path, cwd: Path | None = None) -> str:
     return subprocess.run(command, cwd=cwd, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def exports(library: Path) -> dict[str, str]:
+def exports(shared_object: Path) -> dict[str, str]:
     """The version of each symbol."""
-    return dict(re.findall(r"^(\w+)@@(\S+)$", run("nm", "-D", "--defined-only", "-j", library), re.MULTILINE))
+    return dict(re.findall(r"^(\w+)@@(\S+)$", run("nm", "-D", "--defined-only", "-j", shared_object), re.MULTILINE))
 
 
 def stand_in_source(include: Path, symbols: dict[str, str], folder: Path) -> str:
@@ -42,13 +42,13 @@ def stand_in_source(include: Path, symbols: dict[str, str], folder: Path) -> str
     return text
 
 
-def describe(library: Path, include: Path, folder: Path) -> ElementTree.Element:
-    symbols = exports(library)
+def describe(shared_object: Path, include: Path, folder: Path) -> ElementTree.Element:
+    symbols = exports(shared_object)
     (folder / "abi.c").write_text(stand_in_source(include, symbols, folder))
     with (folder / "abi.map").open("w") as script:
         for version in sorted(set(symbols.values())):
             print(version, "{", *(f"{name};" for name in symbols if symbols[name] == version), "};", file=script)
-    soname = re.findall(r"SONAME +(\S+)", run("objdump", "-p", library))[0]
+    soname = re.findall(r"SONAME +(\S+)", run("objdump", "-p", shared_object))[0]
     linking = ["-shared", "-nostdlib", f"-Wl,-soname={soname},--version-script=abi.map"]
     run("gcc", "-std=c11", "-g", "-w", "-fPIC", "-I", include, *linking, "abi.c", "-o", "abi.so", cwd=folder)
     return ElementTree.fromstring(run("abidw", *BRIEFLY, "--type-id-style", "hash", "abi.so", cwd=folder))
@@ -81,13 +81,13 @@ def drop_appended_fields(abi: ElementTree.Element, baseline: ElementTree.Element
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("library", type=Path)
+    parser.add_argument("shared_object", type=Path)
     parser.add_argument("--include", type=Path, default=ROOT / "include", help="the folder that holds gpusig/*.h")
     parser.add_argument("--renew", action="store_true", help="write the baseline, and compare nothing")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        abi = describe(options.library, options.include.resolve(), folder)
+        abi = describe(options.shared_object, options.include.resolve(), folder)
         close_foreign_structs(abi)
         if options.renew:
             BASELINE.write_bytes(lzma.compress(ElementTree.tostring(abi)))
@@ -98,7 +98,7 @@ def main() -> None:
         (folder / "new.abi").write_bytes(ElementTree.tostring(abi))
         command = ["abidiff", "--no-default-suppression", "--no-added-syms", "old.abi", "new.abi"]
         if subprocess.run(command, cwd=folder, check=False).returncode:
-            sys.exit(f"{options.library} would break programs built against {BASELINE.name}")
+            sys.exit(f"{options.shared_object} would break programs built against {BASELINE.name}")
 
 
 if __name__ == "__main__":
