@@ -23,6 +23,7 @@ if(NOT SKBUILD) # a wheel has no links, and would hold a copy for each name
   set_target_properties(gpusig PROPERTIES VERSION ${PROJECT_VERSION})
 endif()
 
+add_subdirectory(util)
 add_subdirectory(kernels)
 add_subdirectory(src/core)
 add_subdirectory(src/signal)

@@ -1,4 +1,5 @@
 #include "core/text.h"
+#include "util/utf8.h"
 
 #include <gpusig/op.h>
 
@@ -108,22 +109,9 @@ const char *suggestion_hint(suggestion *s)
 
 bool text_is_utf8(const char *text, size_t size)
 {
-    static const unsigned least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-    const unsigned char *c = (const unsigned char *)text, *end = c + size;
-    while (c < end) {
-        unsigned code = *c++;
-        if (code < 0x80)
-            continue;
-        const int length = code < 0xE0 ? 2 : code < 0xF0 ? 3 : 4;
-        if (code < 0xC0 || code >= 0xF8 || end - c < length - 1)
-            return false;
-        code &= 0x7FU >> length;
-        for (int i = 1; i < length; i++, c++) {
-            if ((*c & 0xC0) != 0x80)
-                return false;
-            code = code << 6 | (*c & 0x3F);
-        }
-        if (code < least[length] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
+    for (size_t at = 0, length; at < size; at += length) {
+        length = utf8_length(text + at, size - at);
+        if (!length)
             return false;
     }
     return true;

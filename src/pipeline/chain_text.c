@@ -1,6 +1,6 @@
 #include "pipeline/chain_text.h"
-#include "core/text_stream.h"
 #include "pipeline/registry.h"
+#include "util/text_stream.h"
 
 #include <stdio.h>
 #include <stdlib.h>

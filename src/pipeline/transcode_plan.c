@@ -2,7 +2,7 @@
 #include "pipeline/transcode.h"
 
 #include "core/image.h"
-#include "core/text_stream.h"
+#include "util/text_stream.h"
 
 #include <gpusig/chain.h>
 

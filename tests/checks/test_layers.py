@@ -16,6 +16,7 @@ HEADERS = [
     "src/signal/op.h",
     "src/pipeline/sink.h",
     "tools/gpusig/cli.h",
+    "util/common.h",
 ]
 
 
@@ -27,6 +28,9 @@ HEADERS = [
         ("src/core/cuda/a.c", "<cufft.h>", None),
         ("tools/gpusig/plot/a.c", '"cli.h"', None),
         ("samples/a.c", "<gpusig/source.h>", None),
+        ("tools/gpusig/a.c", '"util/common.h"', None),
+        ("util/a.c", '"core/text.h"', ":2: util/ may not include src/core/text.h"),
+        ("samples/a.c", '"util/common.h"', ":2: samples/ may not include util/common.h"),
         ("src/core/a.c", '"signal/op.h"', ":2: src/core/ may not include src/signal/op.h"),
         ("src/core/a.c", "<signal/op.h>", ":2: src/core/ may not include src/signal/op.h"),
         ("src/signal/a.h", '"../pipeline/sink.h"', ":2: src/signal/ may not include src/pipeline/sink.h"),

@@ -11,19 +11,21 @@ from pathlib import Path
 
 PUBLIC = ("include/",)
 KERNELS = ("kernels/", *PUBLIC)
-CORE = ("src/core/", *KERNELS)
+UTIL = ("util/", *PUBLIC)
+CORE = ("src/core/", "util/", *KERNELS)
 SIGNAL = ("src/signal/", *CORE)
 
 # The folders that each layer may include from.
 LAYERS = {
     "include/": PUBLIC,
+    "util/": UTIL,
     "kernels/": KERNELS,
     "src/core/": CORE,
     "src/signal/": SIGNAL,
     "src/pipeline/": ("src/pipeline/", *SIGNAL),
     "plugins/gstreamer/": ("plugins/gstreamer/", *PUBLIC),
     "samples/": ("samples/", *PUBLIC),
-    "tools/gpusig/": ("tools/gpusig/", *PUBLIC),
+    "tools/gpusig/": ("tools/gpusig/", *UTIL),
     "python/": ("python/", "tools/gpusig/hosted/", *PUBLIC),
 }
 

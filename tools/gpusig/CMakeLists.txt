@@ -1,12 +1,11 @@
 pkg_check_modules(PLOT REQUIRED IMPORTED_TARGET cairo cairo-ft fontconfig libpng zlib)
 
 # The verb `filter` without its plots, threads and signals. The Python package links this too, and calls hosted/.
-file(GLOB filtering CONFIGURE_DEPENDS batch/*.c hosted/*.c filter_convert.c filter_flags.c flags.c json.c report.c
-                                      text_stream.c)
+file(GLOB filtering CONFIGURE_DEPENDS batch/*.c hosted/*.c filter_convert.c filter_flags.c flags.c json.c report.c)
 list(FILTER filtering EXCLUDE REGEX "/(batch|workers)\\.c$")
 add_library(gpusig_filtering STATIC ${filtering})
 target_include_directories(gpusig_filtering PUBLIC .)
-target_link_libraries(gpusig_filtering PUBLIC gpusig PkgConfig::JANSSON Threads::Threads m)
+target_link_libraries(gpusig_filtering PUBLIC gpusig gpusig_util PkgConfig::JANSSON Threads::Threads m)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources ${filtering})

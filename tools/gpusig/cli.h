@@ -2,11 +2,11 @@
 #ifndef TOOLS_CLI_H
 #define TOOLS_CLI_H
 
+#include "util/common.h"
+
 #include <gpusig/gpusig.h>
 
 #include <stdio.h>
-
-#define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
 typedef enum cli_exit {
     CLI_DONE = 0,
@@ -138,12 +138,6 @@ void cli_progress_end(cli_progress *progress);
 
 /* The same line as a bar, for a job of many files: `share` of it is done, from 0 to 1. */
 void cli_progress_bar(cli_progress *progress, double share, int64_t files);
-
-static inline gsig_status fail_memory(void)
-{
-    gsig_fail(GSIG_ERROR_MEMORY, "out of memory");
-    return GSIG_ERROR_MEMORY;
-}
 
 /* With PCM scaled to ±1. A complex sample counts as two. */
 static inline double cli_value_at(const void *data, gsig_dtype dtype, int64_t index)

@@ -1,6 +1,6 @@
 /* A spectrum as numbers. */
 #include "psd.h"
-#include "text_stream.h"
+#include "util/text_stream.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -44,7 +44,7 @@ gsig_status psd_write_csv(const psd_spectrum *s, gsig_output *output)
 {
     char *text = NULL;
     size_t size = 0;
-    FILE *buffer = cli_text_open(&text, &size);
+    FILE *buffer = text_stream_open(&text, &size);
     if (!buffer)
         return fail_memory();
 

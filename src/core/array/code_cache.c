@@ -1,7 +1,7 @@
 /* A file is named by the hash of its key, which is all that decides the code. It holds a hash of what follows, the
  * key, the symbol with its NUL, and the image; so a collision or a damaged file is only a miss. */
 #include "core/array/code_cache.h"
-#include "core/text_stream.h"
+#include "util/text_stream.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

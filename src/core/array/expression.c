@@ -1,7 +1,7 @@
 /* One-line expressions. Each mixture of types and layouts gets its own source, which is compiled once; shapes, strides
  * and numbers are the kernel's argument. */
 #include "core/array/operands.h"
-#include "core/text_stream.h"
+#include "util/text_stream.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -8,12 +8,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* Fails with GSIG_ERROR_IO as "name: what errno says". */
-static inline gsig_status fail_errno(const char *name)
-{
-    return FAIL(GSIG_ERROR_IO, "%s: %s", name, strerror(errno));
-}
-
 /* Whether `path` leads to this file; "-" is standard input. */
 bool file_is_at(const struct stat *file, const char *path);
 

@@ -1,5 +1,5 @@
 #include "batch/draft.h"
-#include "text_stream.h"
+#include "util/text_stream.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -130,7 +130,7 @@ char *draft_reword(const draft *d, const char *message)
 {
     char *text;
     size_t size;
-    FILE *to = cli_text_open(&text, &size);
+    FILE *to = text_stream_open(&text, &size);
     if (!to)
         return NULL;
     const char *hidden = basename(d->paths[0]), *name = basename(d->task->name);

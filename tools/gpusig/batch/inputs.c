@@ -11,15 +11,9 @@
 
 static const char bom[] = "\xef\xbb\xbf";
 
-/* Makes room for one more item in an array that doubles. NULL leaves it as it was. */
-static void *grow(void *items, size_t count, size_t size)
-{
-    return count & (count - 1) ? items : reallocarray(items, count ? 2 * count : 1, size);
-}
-
 gsig_status inputs_guard(batch_plan *plan, const char *path, const struct stat *st)
 {
-    guarded_file *guarded = grow(plan->guarded, plan->n_guarded, sizeof(*guarded));
+    guarded_file *guarded = grow(plan->guarded, (int64_t)plan->n_guarded, sizeof(*guarded));
     if (!guarded)
         return fail_memory();
     plan->guarded = guarded;
@@ -30,7 +24,7 @@ gsig_status inputs_guard(batch_plan *plan, const char *path, const struct stat *
 /* NULL if memory ran out. */
 static batch_task *add_task(batch_plan *plan, const char *input)
 {
-    batch_task *tasks = grow(plan->tasks, plan->n_tasks, sizeof(*tasks));
+    batch_task *tasks = grow(plan->tasks, (int64_t)plan->n_tasks, sizeof(*tasks));
     if (!tasks)
         return NULL;
     plan->tasks = tasks;

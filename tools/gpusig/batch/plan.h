@@ -13,13 +13,6 @@
 #define DEVICE_SIZE 16 /* "gpu:999999" */
 #define STAMP_SIZE  56
 
-#define TRY(call)                                                                                                      \
-    do {                                                                                                               \
-        const gsig_status tried = (call);                                                                              \
-        if (tried)                                                                                                     \
-            return tried;                                                                                              \
-    } while (0)
-
 typedef struct file_id {
     dev_t device;
     ino_t inode;
@@ -74,12 +67,6 @@ typedef struct batch_plan {
     int n_devices;
     bool unlike; /* the devices are of several models, which round differently */
 } batch_plan;
-
-static inline gsig_status fail_errno(const char *name)
-{
-    gsig_fail(GSIG_ERROR_IO, "%s: %s", name, strerror(errno));
-    return GSIG_ERROR_IO;
-}
 
 static inline bool plan_on_gpu(const batch_plan *plan)
 {

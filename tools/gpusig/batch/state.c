@@ -1,7 +1,7 @@
 /* A record is added before its files take their names, and none is ever removed. So whenever a run is killed, each file
  * that it or an earlier one named has a record, and a record whose file never arrived matches nothing. */
 #include "batch/state.h"
-#include "text_stream.h"
+#include "util/text_stream.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -253,7 +253,7 @@ gsig_status state_add(batch_state *state, const batch_task *task, char stamps[][
 {
     char *text;
     size_t size;
-    FILE *to = cli_text_open(&text, &size);
+    FILE *to = text_stream_open(&text, &size);
     if (!to)
         return fail_memory();
     print_record(to, state->plan, task, stamps);

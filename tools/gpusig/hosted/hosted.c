@@ -1,7 +1,7 @@
 /* A hosted command line: its words, its text, and the job of one file. */
 #include "filter.h"
 #include "hosted/parts.h"
-#include "text_stream.h"
+#include "util/text_stream.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -62,7 +62,7 @@ static FILE *open_text(hosted_text *text)
 {
     free(text->data);
     *text = (hosted_text){ 0 };
-    return cli_text_open(&text->data, &text->size);
+    return text_stream_open(&text->data, &text->size);
 }
 
 static bool close_text(FILE *to, hosted_text *text)

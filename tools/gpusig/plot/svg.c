@@ -2,7 +2,7 @@
 #include "plot/figure.h"
 
 #include "plot/common.h"
-#include "text_stream.h"
+#include "util/text_stream.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -129,7 +129,7 @@ gsig_status plot_write_svg(const plot_figure *figure, gsig_output *output)
 {
     char *document = NULL;
     size_t size = 0;
-    FILE *to = cli_text_open(&document, &size);
+    FILE *to = text_stream_open(&document, &size);
     if (!to)
         return plot_fail_memory();
     gsig_status status = put_figure(to, figure);

@@ -1,6 +1,6 @@
 /* Printing into memory. */
-#ifndef CORE_TEXT_STREAM_H
-#define CORE_TEXT_STREAM_H
+#ifndef UTIL_TEXT_STREAM_H
+#define UTIL_TEXT_STREAM_H
 
 #include <stdio.h>
 

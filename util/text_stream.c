@@ -1,4 +1,4 @@
-#include "text_stream.h"
+#include "util/text_stream.h"
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -35,7 +35,7 @@ static int finish(void *cookie)
     return EOF;
 }
 
-FILE *cli_text_open(char **text, size_t *size)
+FILE *text_stream_open(char **text, size_t *size)
 {
     gathered *g = malloc(sizeof(*g));
     *text = NULL;
