@@ -1,7 +1,8 @@
 /* Strided arrays on a context's device, and views of them. array_*.h have what can be done with them.
  *
  * A call that makes an array leaves NULL in its place if it fails. That place may hold an input, which is not
- * destroyed: within a scope, `gsig_sum(x, 0, &x)` loses nothing. A negative axis counts from the last. */
+ * destroyed: within a scope, `gsig_sum(x, 0, &x)` loses nothing. A call that returns a status refuses NULL for an array
+ * that it needs, with GSIG_ERROR_INVALID. A negative axis counts from the last. */
 #ifndef GPUSIG_ARRAY_H
 #define GPUSIG_ARRAY_H
 

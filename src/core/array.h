@@ -86,6 +86,12 @@ static inline gsig_status array_like(gsig_context *ctx, gsig_dtype dtype, const 
     return gsig_array_empty(ctx, dtype, shape->ndim, shape->shape, array);
 }
 
+/* Refuses NULL. The next two begin with it, as does RETURN_SCOPED, so that few functions need it themselves. */
+static inline gsig_status array_given(const gsig_array *array)
+{
+    return array ? GSIG_OK : FAIL(GSIG_ERROR_INVALID, "an array is NULL; did the call that should make it fail?");
+}
+
 /* Turns an axis that may count from the last into an index, or fails. */
 gsig_status array_axis(const gsig_array *array, int *axis);
 
@@ -109,6 +115,12 @@ gsig_status array_range(const gsig_array *x, double range[2]);
 /* Fails in the name of `function` if it is complex. */
 gsig_status array_check_real(const gsig_array *array, const char *function);
 
+/* A scope on the array's context. That of NULL holds nothing, and can still be ended. */
+static inline gsig_scope array_scope(const gsig_array *array)
+{
+    return array ? gsig_scope_begin(array->ctx) : (gsig_scope){ 0 };
+}
+
 /* These end a scope and pass a status on. On success the results outlive it, and on failure they are NULL. A place
  * that is NULL is not wanted. */
 gsig_status scope_finish(gsig_scope scope, gsig_status status, gsig_array **result);
@@ -117,10 +129,17 @@ gsig_status scope_finish_two(gsig_scope scope, gsig_status status, gsig_array *c
 
 /* The body of a function that makes an array: makes `call`, which may leave others behind, in a scope that only
  * *result outlives. `result` may be NULL. */
-#define RETURN_SCOPED(ctx, call, result)                                                                               \
+#define RETURN_SCOPED_IN(ctx, call, result)                                                                            \
     do {                                                                                                               \
         const gsig_scope scope = gsig_scope_begin(ctx);                                                                \
         return scope_finish(scope, call, result);                                                                      \
+    } while (0)
+
+/* The same on the context of `array`. If that is NULL, it fails without making the call. */
+#define RETURN_SCOPED(array, call, result)                                                                             \
+    do {                                                                                                               \
+        const gsig_scope scope = array_scope(array);                                                                   \
+        return scope_finish(scope, (array) ? (call) : array_given(NULL), result);                                      \
     } while (0)
 
 #endif

@@ -152,8 +152,9 @@ static gsig_status create(const void *user, const gsig_format *input, gsig_op **
 gsig_status gsig_chain_apply(const gsig_array *x, double rate, int axis, const gsig_chain_params *params,
                              gsig_array **result)
 {
-    chain_call call = { x->ctx, GSIG_CHAIN_PARAMS() };
     *result = NULL;
+    TRY(array_given(x));
+    chain_call call = { x->ctx, GSIG_CHAIN_PARAMS() };
     TRY(params_import(&call.params, params, "gsig_chain_params"));
     call.params.memory_limit = INT64_MAX;
     return op_apply(&(op_maker){ .create = create, .user = &call }, x, axis, rate, result);

@@ -100,7 +100,9 @@ static gsig_status apply_in_slabs(const op_maker *maker, const gsig_array *x, in
 gsig_status op_apply_class(const op_class *class, const void *params, const gsig_array *x, int axis, double rate,
                            gsig_array **result)
 {
+    *result = NULL;
+    TRY(array_given(x));
     const class_call call = { x->ctx, class, params };
     const op_maker maker = { .create = create_class, .user = &call };
-    RETURN_SCOPED(x->ctx, apply_in_slabs(&maker, x, axis, rate, result), result);
+    RETURN_SCOPED(x, apply_in_slabs(&maker, x, axis, rate, result), result);
 }

@@ -88,7 +88,7 @@ static gsig_status chirp(const gsig_array *t, const gsig_chirp_params *params, g
 
 gsig_status gsig_chirp(const gsig_array *t, const gsig_chirp_params *params, gsig_array **y)
 {
-    RETURN_SCOPED(t->ctx, chirp(t, params, y), y);
+    RETURN_SCOPED(t, chirp(t, params, y), y);
 }
 
 static gsig_status periodic(wave_kind kind, const gsig_array *t, gsig_operand fraction, gsig_array **y)
@@ -114,12 +114,12 @@ static gsig_status periodic(wave_kind kind, const gsig_array *t, gsig_operand fr
 
 gsig_status gsig_sawtooth(const gsig_array *t, gsig_operand width, gsig_array **y)
 {
-    RETURN_SCOPED(t->ctx, periodic(WAVE_SAWTOOTH, t, width, y), y);
+    RETURN_SCOPED(t, periodic(WAVE_SAWTOOTH, t, width, y), y);
 }
 
 gsig_status gsig_square_wave(const gsig_array *t, gsig_operand duty, gsig_array **y)
 {
-    RETURN_SCOPED(t->ctx, periodic(WAVE_SQUARE, t, duty, y), y);
+    RETURN_SCOPED(t, periodic(WAVE_SQUARE, t, duty, y), y);
 }
 
 static double nepers(double decibels)
@@ -155,6 +155,7 @@ gsig_status gsig_gausspulse_cutoff(const gsig_gausspulse_params *params, double 
 
 static gsig_status pulse(const gsig_array *t, const gsig_gausspulse_params *params, gsig_array **const places[])
 {
+    TRY(array_given(t));
     gsig_gausspulse_params p;
     wave_job job = { .kind = WAVE_GAUSSIAN };
     gsig_array *times;
@@ -171,7 +172,7 @@ gsig_status gsig_gausspulse(const gsig_array *t, const gsig_gausspulse_params *p
                             gsig_array **quadrature, gsig_array **envelope)
 {
     gsig_array **const places[WAVE_PARTS] = { in_phase, quadrature, envelope }, *kept[WAVE_PARTS] = { NULL };
-    const gsig_scope scope = gsig_scope_begin(t->ctx);
+    const gsig_scope scope = array_scope(t);
     const gsig_status status = pulse(t, params, places);
     for (int part = 0; part < WAVE_PARTS; part++)
         if (places[part])
@@ -198,5 +199,5 @@ static gsig_status impulse(gsig_context *ctx, gsig_dtype dtype, int ndim, const 
 gsig_status gsig_unit_impulse(gsig_context *ctx, gsig_dtype dtype, int ndim, const int64_t *shape, const int64_t *idx,
                               gsig_array **y)
 {
-    RETURN_SCOPED(ctx, impulse(ctx, dtype, ndim, shape, idx, y), y);
+    RETURN_SCOPED_IN(ctx, impulse(ctx, dtype, ndim, shape, idx, y), y);
 }

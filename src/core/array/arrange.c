@@ -55,7 +55,7 @@ static gsig_status join_any(const char *name, gsig_array *const *arrays, int cou
         *result = NULL;
         return FAIL(GSIG_ERROR_INVALID, "%s: there are %d arrays", name, count);
     }
-    RETURN_SCOPED(arrays[0]->ctx, join(name, arrays, count, axis, stack, result), result);
+    RETURN_SCOPED(arrays[0], join(name, arrays, count, axis, stack, result), result);
 }
 
 gsig_status gsig_concatenate(gsig_array *const *arrays, int count, int axis, gsig_array **result)
@@ -126,13 +126,13 @@ static gsig_status pad(const gsig_array *x, int axis, int64_t before, int64_t af
 gsig_status gsig_array_pad(const gsig_array *x, int axis, int64_t before, int64_t after, gsig_pad mode,
                            gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, pad(x, axis, before, after, mode, gsig_int(0), result), result);
+    RETURN_SCOPED(x, pad(x, axis, before, after, mode, gsig_int(0), result), result);
 }
 
 gsig_status gsig_array_pad_constant(const gsig_array *x, int axis, int64_t before, int64_t after, gsig_operand value,
                                     gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, pad(x, axis, before, after, GSIG_PAD_ZERO, value, result), result);
+    RETURN_SCOPED(x, pad(x, axis, before, after, GSIG_PAD_ZERO, value, result), result);
 }
 
 static gsig_status settle_indices(const gsig_array *x, int axis, gsig_take_mode mode, gsig_array *indices)
@@ -151,8 +151,8 @@ static gsig_status take(const gsig_array *x, const gsig_array *given, int axis, 
                         gsig_array **result)
 {
     gsig_array *flat, *indices, *picked;
-    const strided *list = &given->view;
     TRY(array_same_context(x, given));
+    const strided *list = &given->view;
     if (axis == GSIG_ALL_AXES) {
         TRY(array_rows(x, axis, &flat));
         x = flat;
@@ -180,5 +180,5 @@ static gsig_status take(const gsig_array *x, const gsig_array *given, int axis, 
 gsig_status gsig_take(const gsig_array *x, const gsig_array *indices, int axis, gsig_take_mode mode,
                       gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, take(x, indices, axis, mode, result), result);
+    RETURN_SCOPED(x, take(x, indices, axis, mode, result), result);
 }

@@ -68,6 +68,8 @@ gsig_scope gsig_scope_begin(gsig_context *ctx)
 
 void gsig_scope_end(gsig_scope scope, gsig_array *const *keep, int n_keep)
 {
+    if (!scope.ctx)
+        return;
     /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): destroying an array takes it off the list */
     for (gsig_array *array = scope.ctx->arrays, *next; array && array->serial >= scope.begin; array = next) {
         bool kept = false;
@@ -111,7 +113,7 @@ static gsig_status from_host(gsig_context *ctx, gsig_dtype dtype, int ndim, cons
 gsig_status gsig_array_from_host(gsig_context *ctx, gsig_dtype dtype, int ndim, const int64_t *shape, const void *host,
                                  gsig_array **array)
 {
-    RETURN_SCOPED(ctx, from_host(ctx, dtype, ndim, shape, host, array), array);
+    RETURN_SCOPED_IN(ctx, from_host(ctx, dtype, ndim, shape, host, array), array);
 }
 
 gsig_status gsig_array_to_host(const gsig_array *array, void *host)
@@ -138,11 +140,13 @@ static gsig_status transfer(const gsig_array *array, void *to, const void *from)
 
 gsig_status gsig_array_upload(gsig_array *array, const void *host)
 {
+    TRY(array_given(array));
     return transfer(array, array->view.data, host);
 }
 
 gsig_status gsig_array_download(const gsig_array *array, void *host)
 {
+    TRY(array_given(array));
     return transfer(array, host, array->view.data);
 }
 
@@ -188,6 +192,7 @@ bool gsig_array_is_contiguous(const gsig_array *array)
 
 gsig_status array_axis(const gsig_array *array, int *axis)
 {
+    TRY(array_given(array));
     const strided *view = &array->view;
     if (*axis == GSIG_ALL_AXES)
         return FAIL(GSIG_ERROR_INVALID, "this takes one axis of %s, not GSIG_ALL_AXES", SHAPE_OF(view));
@@ -199,6 +204,8 @@ gsig_status array_axis(const gsig_array *array, int *axis)
 
 gsig_status array_same_context(const gsig_array *a, const gsig_array *b)
 {
+    TRY(array_given(a));
+    TRY(array_given(b));
     if (a->ctx == b->ctx)
         return GSIG_OK;
     return FAIL(GSIG_ERROR_INVALID,

@@ -15,7 +15,7 @@ static gsig_status zeros(gsig_context *ctx, gsig_dtype dtype, int ndim, const in
 
 gsig_status gsig_array_zeros(gsig_context *ctx, gsig_dtype dtype, int ndim, const int64_t *shape, gsig_array **array)
 {
-    RETURN_SCOPED(ctx, zeros(ctx, dtype, ndim, shape, array), array);
+    RETURN_SCOPED_IN(ctx, zeros(ctx, dtype, ndim, shape, array), array);
 }
 
 gsig_status gsig_array_full(gsig_context *ctx, gsig_dtype dtype, int ndim, const int64_t *shape, gsig_operand value,
@@ -66,7 +66,7 @@ static gsig_status arange(gsig_context *ctx, gsig_dtype dtype, double start, dou
 gsig_status gsig_array_arange(gsig_context *ctx, gsig_dtype dtype, double start, double stop, double step,
                               gsig_array **array)
 {
-    RETURN_SCOPED(ctx, arange(ctx, dtype, start, stop, step, array), array);
+    RETURN_SCOPED_IN(ctx, arange(ctx, dtype, start, stop, step, array), array);
 }
 
 static gsig_status linspace(gsig_context *ctx, gsig_dtype dtype, double start, double stop, int64_t num, bool endpoint,
@@ -86,7 +86,7 @@ static gsig_status linspace(gsig_context *ctx, gsig_dtype dtype, double start, d
 gsig_status gsig_array_linspace(gsig_context *ctx, gsig_dtype dtype, double start, double stop, int64_t num,
                                 bool endpoint, gsig_array **array)
 {
-    RETURN_SCOPED(ctx, linspace(ctx, dtype, start, stop, num, endpoint, array), array);
+    RETURN_SCOPED_IN(ctx, linspace(ctx, dtype, start, stop, num, endpoint, array), array);
 }
 
 static gsig_status draw(gsig_context *ctx, gsig_random *random, bool normal, gsig_dtype dtype, int ndim,
@@ -106,11 +106,11 @@ static gsig_status draw(gsig_context *ctx, gsig_random *random, bool normal, gsi
 gsig_status gsig_random_uniform(gsig_context *ctx, gsig_random *random, gsig_dtype dtype, int ndim,
                                 const int64_t *shape, gsig_array **array)
 {
-    RETURN_SCOPED(ctx, draw(ctx, random, false, dtype, ndim, shape, array), array);
+    RETURN_SCOPED_IN(ctx, draw(ctx, random, false, dtype, ndim, shape, array), array);
 }
 
 gsig_status gsig_random_normal(gsig_context *ctx, gsig_random *random, gsig_dtype dtype, int ndim, const int64_t *shape,
                                gsig_array **array)
 {
-    RETURN_SCOPED(ctx, draw(ctx, random, true, dtype, ndim, shape, array), array);
+    RETURN_SCOPED_IN(ctx, draw(ctx, random, true, dtype, ndim, shape, array), array);
 }

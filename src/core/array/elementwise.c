@@ -103,7 +103,7 @@ static gsig_status apply(ufunc f, gsig_operand *in, int count, gsig_array *out, 
     if (result)
         *result = NULL;
     TRY(operands_context(f.name, in, count, out, &ctx));
-    RETURN_SCOPED(ctx, compute(f, in, count, out, result), result);
+    RETURN_SCOPED_IN(ctx, compute(f, in, count, out, result), result);
 }
 
 static gsig_status binary(ufunc f, gsig_operand a, gsig_operand b, gsig_array *out, gsig_array **result)
@@ -185,7 +185,8 @@ gsig_status gsig_logical_not(const gsig_array *x, gsig_array *out, gsig_array **
 gsig_status gsig_clip(const gsig_array *x, gsig_operand low, gsig_operand high, gsig_array *out, gsig_array **result)
 {
     int64_t least, most;
-    if (dtype_is_integer(x->view.dtype) && x->view.dtype != GSIG_BOOL) { /* a bound past the type's own does nothing */
+    /* A bound past the type's own does nothing. */
+    if (x && dtype_is_integer(x->view.dtype) && x->view.dtype != GSIG_BOOL) {
         dtype_range(x->view.dtype, &least, &most);
         low = !low.array && low.kind == GSIG_INT64 ? gsig_int(MAX(low.integer, least)) : low;
         high = !high.array && high.kind == GSIG_INT64 ? gsig_int(MIN(high.integer, most)) : high;
@@ -216,7 +217,7 @@ static gsig_status assign(const char *name, gsig_array *to, gsig_operand from)
 
 gsig_status gsig_array_assign(gsig_array *to, gsig_operand from)
 {
-    RETURN_SCOPED(to->ctx, assign(__func__, to, from), NULL);
+    RETURN_SCOPED(to, assign(__func__, to, from), NULL);
 }
 
 static gsig_status astype(const gsig_array *array, gsig_dtype dtype, gsig_array **copy)
@@ -227,14 +228,15 @@ static gsig_status astype(const gsig_array *array, gsig_dtype dtype, gsig_array 
 
 gsig_status gsig_array_astype(const gsig_array *array, gsig_dtype dtype, gsig_array **copy)
 {
-    RETURN_SCOPED(array->ctx, astype(array, dtype, copy), copy);
+    RETURN_SCOPED(array, astype(array, dtype, copy), copy);
 }
 
 gsig_status gsig_array_copy(gsig_array *to, const gsig_array *from)
 {
+    TRY(array_same_context(to, from));
     const strided *a = &to->view, *b = &from->view;
     if (a->dtype != b->dtype || !strided_same_shape(a, b))
         return FAIL(GSIG_ERROR_INVALID, "cannot copy %s %s into %s %s", gsig_dtype_name(b->dtype), SHAPE_OF(b),
                     gsig_dtype_name(a->dtype), SHAPE_OF(a));
-    RETURN_SCOPED(to->ctx, assign(__func__, to, gsig_of(from)), NULL);
+    RETURN_SCOPED(to, assign(__func__, to, gsig_of(from)), NULL);
 }

@@ -192,9 +192,10 @@ static gsig_status hand_over(array_loan *loan)
 
 gsig_status gsig_array_to_dlpack(const gsig_array *array, void *stream, DLManagedTensor **tensor)
 {
+    *tensor = NULL;
+    TRY(array_given(array));
     gsig_context *ctx = array->ctx;
     kernel_queue consumer;
-    *tensor = NULL;
     TRY(foreign_queue(ctx, stream, &consumer));
     array_loan *loan = malloc(sizeof(*loan));
     if (!loan)

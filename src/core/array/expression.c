@@ -236,5 +236,5 @@ gsig_status gsig_evaluate(const char *expression, const gsig_operand *operands, 
     if (!expression || (!out && !result))
         return FAIL(GSIG_ERROR_INVALID, "%s needs an expression, and `out` or `result`", __func__);
     TRY(operands_context(__func__, operands, count, out, &ctx));
-    RETURN_SCOPED(ctx, evaluate(expression, operands, count, out, result), result);
+    RETURN_SCOPED_IN(ctx, evaluate(expression, operands, count, out, result), result);
 }

@@ -103,7 +103,7 @@ static gsig_status transform_rows(const gsig_array *rows, int kind, int64_t n, g
 
 gsig_status array_transform(const gsig_array *rows, bool real, bool inverse, int64_t n, gsig_array **result)
 {
-    RETURN_SCOPED(rows->ctx, transform_rows(rows, (real ? REAL : 0) | (inverse ? INVERSE : 0), n, result), result);
+    RETURN_SCOPED(rows, transform_rows(rows, (real ? REAL : 0) | (inverse ? INVERSE : 0), n, result), result);
 }
 
 /* cuFFT reads the columns of a complex matrix where they lie, which saves a pass. */
@@ -161,7 +161,7 @@ static gsig_status transform2(const char *name, const gsig_array *x, int kind, c
 #define TRANSFORM(name, function, params_type, kind)                                                                   \
     gsig_status name(const gsig_array *x, const params_type *params, gsig_array **result)                              \
     {                                                                                                                  \
-        RETURN_SCOPED(x->ctx, function(#name, x, kind, params, result), result);                                       \
+        RETURN_SCOPED(x, function(#name, x, kind, params, result), result);                                            \
     }
 
 TRANSFORM(gsig_fft, transform, gsig_fft_params, 0)
@@ -193,10 +193,10 @@ static gsig_status shift(const gsig_array *x, int axis, bool inverse, gsig_array
 
 gsig_status gsig_fftshift(const gsig_array *x, int axis, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, shift(x, axis, false, result), result);
+    RETURN_SCOPED(x, shift(x, axis, false, result), result);
 }
 
 gsig_status gsig_ifftshift(const gsig_array *x, int axis, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, shift(x, axis, true, result), result);
+    RETURN_SCOPED(x, shift(x, axis, true, result), result);
 }

@@ -96,12 +96,13 @@ static gsig_status matmul(const gsig_array *a, const gsig_array *b, const gsig_m
 
 gsig_status gsig_matmul(const gsig_array *a, const gsig_array *b, const gsig_matmul_params *params, gsig_array **result)
 {
-    RETURN_SCOPED(a->ctx, matmul(a, b, params, result), result);
+    RETURN_SCOPED(a, matmul(a, b, params, result), result);
 }
 
 /* Where `b` has more than two axes, its others become the columns of one matrix. */
 static gsig_status dot(const gsig_array *a, const gsig_array *b, const gsig_matmul_params *params, gsig_array **result)
 {
+    TRY(array_same_context(a, b));
     matrix_product p;
     gsig_array *columns;
     if (!a->view.ndim || !b->view.ndim)
@@ -125,7 +126,7 @@ static gsig_status dot(const gsig_array *a, const gsig_array *b, const gsig_matm
 
 gsig_status gsig_dot(const gsig_array *a, const gsig_array *b, const gsig_matmul_params *params, gsig_array **result)
 {
-    RETURN_SCOPED(a->ctx, dot(a, b, params, result), result);
+    RETURN_SCOPED(a, dot(a, b, params, result), result);
 }
 
 gsig_status array_gram(const gsig_array *x, gsig_array **result)

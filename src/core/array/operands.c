@@ -105,7 +105,7 @@ gsig_status operands_context(const char *name, const gsig_operand *operands, int
     const gsig_array *first = out;
     for (const gsig_operand *x = operands; x < operands + count; x++) {
         if (!x->array && x->kind != GSIG_INT64 && !dtype_is_double(x->kind))
-            return FAIL(GSIG_ERROR_INVALID, "%s: operand %d is neither an array nor a number", name,
+            return FAIL(GSIG_ERROR_INVALID, "%s: operand %d is a NULL array, or no kind of number", name,
                         (int)(x - operands) + 1);
         if (x->array && first)
             TRY(array_same_context(first, x->array));

@@ -37,12 +37,12 @@ static gsig_status sort(const char *name, const gsig_array *x, int axis, bool pl
 
 gsig_status gsig_sort(const gsig_array *x, int axis, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, sort(__func__, x, axis, false, result), result);
+    RETURN_SCOPED(x, sort(__func__, x, axis, false, result), result);
 }
 
 gsig_status gsig_argsort(const gsig_array *x, int axis, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, sort(__func__, x, axis, true, result), result);
+    RETURN_SCOPED(x, sort(__func__, x, axis, true, result), result);
 }
 
 /* `edges` is on the host. */
@@ -115,9 +115,11 @@ gsig_status gsig_histogram(const gsig_array *x, int64_t bins, const double *rang
 {
     gsig_array *results[2] = { NULL };
     double *on_host = NULL;
-    const gsig_scope scope = gsig_scope_begin(x->ctx);
+    const gsig_scope scope = array_scope(x);
     gsig_status status;
-    if (bins < 1 || bins > INT32_MAX)
+    if (!x)
+        status = array_given(x);
+    else if (bins < 1 || bins > INT32_MAX)
         status = FAIL(GSIG_ERROR_INVALID, "gsig_histogram: bins is %" PRId64 "; the range is 1 to %d", bins, INT32_MAX);
     else if (!(on_host = malloc((size_t)(bins + 1) * sizeof(double))))
         status = fail_memory();
@@ -129,6 +131,7 @@ gsig_status gsig_histogram(const gsig_array *x, int64_t bins, const double *rang
 
 static gsig_status histogram_between(const gsig_array *x, const gsig_array *edges, gsig_array **counts)
 {
+    TRY(array_same_context(x, edges));
     gsig_array *wide;
     const int64_t count = gsig_array_size(edges);
     TRY(array_check_real(x, "gsig_histogram_between"));
@@ -146,5 +149,5 @@ static gsig_status histogram_between(const gsig_array *x, const gsig_array *edge
 
 gsig_status gsig_histogram_between(const gsig_array *x, const gsig_array *edges, gsig_array **counts)
 {
-    RETURN_SCOPED(x->ctx, histogram_between(x, edges, counts), counts);
+    RETURN_SCOPED(x, histogram_between(x, edges, counts), counts);
 }

@@ -127,5 +127,5 @@ static gsig_status print(const gsig_array *array, FILE *file)
 
 gsig_status gsig_array_print(const gsig_array *array, FILE *file)
 {
-    RETURN_SCOPED(array->ctx, print(array, file), NULL);
+    RETURN_SCOPED(array, print(array, file), NULL);
 }

@@ -136,12 +136,12 @@ static gsig_status sum(const gsig_array *x, int axis, bool mean, gsig_array **re
 
 gsig_status gsig_sum(const gsig_array *x, int axis, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, sum(x, axis, false, result), result);
+    RETURN_SCOPED(x, sum(x, axis, false, result), result);
 }
 
 gsig_status gsig_mean(const gsig_array *x, int axis, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, sum(x, axis, true, result), result);
+    RETURN_SCOPED(x, sum(x, axis, true, result), result);
 }
 
 /* The sum of squared magnitudes, finished as the job says. */
@@ -174,12 +174,12 @@ static gsig_status variance(const gsig_array *x, int axis, double ddof, bool roo
 
 gsig_status gsig_var(const gsig_array *x, int axis, double ddof, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, variance(x, axis, ddof, false, result), result);
+    RETURN_SCOPED(x, variance(x, axis, ddof, false, result), result);
 }
 
 gsig_status gsig_std(const gsig_array *x, int axis, double ddof, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, variance(x, axis, ddof, true, result), result);
+    RETURN_SCOPED(x, variance(x, axis, ddof, true, result), result);
 }
 
 static gsig_status extreme(const char *name, const gsig_array *x, int axis, reduce_op op, bool place,
@@ -195,22 +195,22 @@ static gsig_status extreme(const char *name, const gsig_array *x, int axis, redu
 
 gsig_status gsig_min(const gsig_array *x, int axis, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, extreme(__func__, x, axis, REDUCE_MIN, false, result), result);
+    RETURN_SCOPED(x, extreme(__func__, x, axis, REDUCE_MIN, false, result), result);
 }
 
 gsig_status gsig_max(const gsig_array *x, int axis, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, extreme(__func__, x, axis, REDUCE_MAX, false, result), result);
+    RETURN_SCOPED(x, extreme(__func__, x, axis, REDUCE_MAX, false, result), result);
 }
 
 gsig_status gsig_argmin(const gsig_array *x, int axis, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, extreme(__func__, x, axis, REDUCE_MIN, true, result), result);
+    RETURN_SCOPED(x, extreme(__func__, x, axis, REDUCE_MIN, true, result), result);
 }
 
 gsig_status gsig_argmax(const gsig_array *x, int axis, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, extreme(__func__, x, axis, REDUCE_MAX, true, result), result);
+    RETURN_SCOPED(x, extreme(__func__, x, axis, REDUCE_MAX, true, result), result);
 }
 
 static gsig_status truth(const gsig_array *x, int axis, bool all, gsig_array **result)
@@ -224,12 +224,12 @@ static gsig_status truth(const gsig_array *x, int axis, bool all, gsig_array **r
 
 gsig_status gsig_any(const gsig_array *x, int axis, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, truth(x, axis, false, result), result);
+    RETURN_SCOPED(x, truth(x, axis, false, result), result);
 }
 
 gsig_status gsig_all(const gsig_array *x, int axis, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, truth(x, axis, true, result), result);
+    RETURN_SCOPED(x, truth(x, axis, true, result), result);
 }
 
 static gsig_status norm(const gsig_array *x, int axis, double ord, gsig_array **result)
@@ -254,7 +254,7 @@ static gsig_status norm(const gsig_array *x, int axis, double ord, gsig_array **
 
 gsig_status gsig_norm(const gsig_array *x, int axis, double ord, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, norm(x, axis, ord, result), result);
+    RETURN_SCOPED(x, norm(x, axis, ord, result), result);
 }
 
 static scan_job scan_of(const gsig_array *in, const gsig_array *out)
@@ -290,5 +290,5 @@ static gsig_status cumsum(const gsig_array *x, int axis, gsig_array **result)
 
 gsig_status gsig_cumsum(const gsig_array *x, int axis, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, cumsum(x, axis, result), result);
+    RETURN_SCOPED(x, cumsum(x, axis, result), result);
 }

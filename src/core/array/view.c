@@ -45,9 +45,10 @@ gsig_status gsig_array_flip(const gsig_array *array, int axis, gsig_array **view
 
 gsig_status gsig_array_transpose(const gsig_array *array, const int *axes, gsig_array **view)
 {
+    *view = NULL;
+    TRY(array_given(array));
     strided s = array->view;
     unsigned seen = 0;
-    *view = NULL;
     for (int d = 0; d < s.ndim; d++) {
         int from = axes ? axes[d] : s.ndim - 1 - d;
         TRY(array_axis(array, &from));
@@ -62,8 +63,9 @@ gsig_status gsig_array_transpose(const gsig_array *array, const int *axes, gsig_
 
 gsig_status gsig_array_moveaxis(const gsig_array *array, int from, int to, gsig_array **view)
 {
-    const strided *old = &array->view;
     *view = NULL;
+    TRY(array_given(array));
+    const strided *old = &array->view;
     TRY(array_axis(array, &from));
     TRY(array_axis(array, &to));
     const strided s = strided_with(strided_without(*old, from), to, old->shape[from], old->strides[from]);
@@ -79,8 +81,9 @@ static gsig_status check_room(const strided *s)
 
 gsig_status gsig_array_expand_dims(const gsig_array *array, int axis, gsig_array **view)
 {
-    const int ndim = array->view.ndim + 1;
     *view = NULL;
+    TRY(array_given(array));
+    const int ndim = array->view.ndim + 1;
     TRY(check_room(&array->view));
     if (axis < -ndim || axis >= ndim)
         return FAIL(GSIG_ERROR_INVALID, "%s cannot gain an axis %d", SHAPE_OF(&array->view), axis);
@@ -90,8 +93,9 @@ gsig_status gsig_array_expand_dims(const gsig_array *array, int axis, gsig_array
 
 gsig_status gsig_array_broadcast_to(const gsig_array *array, int ndim, const int64_t *shape, gsig_array **view)
 {
-    strided s = array->view, target;
     *view = NULL;
+    TRY(array_given(array));
+    strided s = array->view, target;
     TRY(strided_dense(s.dtype, ndim, shape, &target));
     if (!strided_broadcast(&s, &target))
         return FAIL(GSIG_ERROR_INVALID, "cannot broadcast %s to %s", SHAPE_OF(&array->view), SHAPE_OF(&target));
@@ -100,8 +104,9 @@ gsig_status gsig_array_broadcast_to(const gsig_array *array, int ndim, const int
 
 gsig_status gsig_array_sliding_window_view(const gsig_array *array, int axis, int64_t window, gsig_array **view)
 {
-    strided s = array->view, dense;
     *view = NULL;
+    TRY(array_given(array));
+    strided s = array->view, dense;
     TRY(array_axis(array, &axis));
     TRY(check_room(&s));
     if (window < 0 || window > s.shape[axis])
@@ -126,11 +131,15 @@ static gsig_status complex_part(const gsig_array *array, int part, gsig_array **
 
 gsig_status gsig_array_real(const gsig_array *array, gsig_array **view)
 {
+    *view = NULL;
+    TRY(array_given(array));
     return complex_part(array, 0, view);
 }
 
 gsig_status gsig_array_imag(const gsig_array *array, gsig_array **view)
 {
+    *view = NULL;
+    TRY(array_given(array));
     const strided *s = &array->view;
     return dtype_is_complex(s->dtype) ? complex_part(array, 1, view)
                                       : gsig_array_zeros(array->ctx, s->dtype, s->ndim, s->shape, view);
@@ -171,8 +180,9 @@ static bool find_strides(strided runs, strided *to)
 
 gsig_status gsig_array_reshape(const gsig_array *array, int ndim, const int64_t *shape, gsig_array **result)
 {
-    strided dense;
     *result = NULL;
+    TRY(array_given(array));
+    strided dense;
     TRY(settle_shape(&array->view, ndim, shape, &dense));
     strided s = dense;
     s.data = array->view.data;
@@ -186,6 +196,8 @@ gsig_status gsig_array_reshape(const gsig_array *array, int ndim, const int64_t 
 
 gsig_status gsig_array_contiguous(const gsig_array *array, gsig_array **result)
 {
+    *result = NULL;
+    TRY(array_given(array));
     const strided *s = &array->view;
     return strided_is_contiguous(s) ? array_view(array, s, result) : gsig_array_astype(array, s->dtype, result);
 }

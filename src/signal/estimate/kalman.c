@@ -57,10 +57,10 @@ static gsig_status vectors(const batch *b, const char *name, const gsig_array *g
 
 static gsig_status begin(batch *b, const gsig_kalman_params *params, int64_t steps)
 {
+    TRY(array_same_context(b->x, b->p));
     const strided *x = &b->x->view, *p = &b->p->view;
     b->model = GSIG_KALMAN_PARAMS();
     TRY(params_import(&b->model, params, "gsig_kalman_params"));
-    TRY(array_same_context(b->x, b->p));
     if (!isfinite(b->model.alpha))
         return FAIL(GSIG_ERROR_INVALID, "kalman: alpha is %g", b->model.alpha);
     if (x->ndim != 2 || x->dtype > GSIG_FLOAT64 || x->shape[1] < 1 || x->shape[1] > GSIG_KALMAN_MAX_SIZE)
@@ -126,12 +126,12 @@ static gsig_status step(batch *b, gsig_status (*add)(batch *, const gsig_array *
 
 gsig_status gsig_kalman_predict(gsig_array *x, gsig_array *p, const gsig_array *u, const gsig_kalman_params *params)
 {
-    RETURN_SCOPED(x->ctx, step(&(batch){ .x = x, .p = p }, add_prediction, u, params), NULL);
+    RETURN_SCOPED(x, step(&(batch){ .x = x, .p = p }, add_prediction, u, params), NULL);
 }
 
 gsig_status gsig_kalman_update(gsig_array *x, gsig_array *p, const gsig_array *z, const gsig_kalman_params *params)
 {
-    RETURN_SCOPED(x->ctx, step(&(batch){ .x = x, .p = p }, add_update, z, params), NULL);
+    RETURN_SCOPED(x, step(&(batch){ .x = x, .p = p }, add_update, z, params), NULL);
 }
 
 static gsig_status filter(batch *b, const gsig_array *z, const gsig_array *u, const gsig_kalman_params *params,
@@ -154,5 +154,5 @@ static gsig_status filter(batch *b, const gsig_array *z, const gsig_array *u, co
 gsig_status gsig_kalman_filter(gsig_array *x, gsig_array *p, const gsig_array *z, const gsig_array *u,
                                const gsig_kalman_params *params, gsig_array **states)
 {
-    RETURN_SCOPED(x->ctx, filter(&(batch){ .x = x, .p = p }, z, u, params, states), states);
+    RETURN_SCOPED(x, filter(&(batch){ .x = x, .p = p }, z, u, params, states), states);
 }

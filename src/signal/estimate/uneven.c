@@ -113,11 +113,12 @@ static gsig_status lombscargle(const gsig_array *times, const gsig_array *values
 gsig_status gsig_lombscargle(const gsig_array *times, const gsig_array *values, const gsig_array *frequencies,
                              const gsig_lombscargle_params *params, gsig_array **periodogram)
 {
-    RETURN_SCOPED(times->ctx, lombscargle(times, values, frequencies, params, periodogram), periodogram);
+    RETURN_SCOPED(times, lombscargle(times, values, frequencies, params, periodogram), periodogram);
 }
 
 static gsig_status vectorstrength(const gsig_array *events, const gsig_array *periods, gsig_array *made[2])
 {
+    TRY(array_same_context(events, periods));
     gsig_array *t, *f, *sums, *c, *s;
     double range[2] = { 1, 1 };
     TRY(doubles("vectorstrength", "events", events, events, &t));
@@ -145,7 +146,7 @@ static gsig_status vectorstrength(const gsig_array *events, const gsig_array *pe
 gsig_status gsig_vectorstrength(const gsig_array *events, const gsig_array *periods, gsig_array **strength,
                                 gsig_array **phase)
 {
-    const gsig_scope scope = gsig_scope_begin(events->ctx);
+    const gsig_scope scope = array_scope(events);
     gsig_array *made[2] = { 0 };
     return scope_finish_two(scope, vectorstrength(events, periods, made), made, strength, phase);
 }

@@ -12,8 +12,7 @@ typedef struct convolution {
 
 static gsig_status check_shapes(const gsig_array *x, const gsig_array *h, int axis)
 {
-    if (x->ctx != h->ctx)
-        return FAIL(GSIG_ERROR_INVALID, "x and h belong to different contexts");
+    TRY(array_same_context(x, h));
     if (h->view.ndim != 1 && h->view.ndim != x->view.ndim)
         return FAIL(GSIG_ERROR_INVALID, "h has %d dimensions; it needs 1, or the %d of x", h->view.ndim, x->view.ndim);
     for (int d = 0; h->view.ndim > 1 && d < h->view.ndim; d++)

@@ -47,7 +47,8 @@ gsig_status fourier_mirror(gsig_array *half, int axis, int64_t nfft, gsig_array 
 
 fourier_call fourier_begin(const char *name, const gsig_array *x, double rate)
 {
-    return (fourier_call){ .name = name, .ctx = x->ctx, .scope = gsig_scope_begin(x->ctx), .rate = rate };
+    const gsig_scope scope = array_scope(x);
+    return (fourier_call){ .name = name, .ctx = scope.ctx, .scope = scope, .rate = rate };
 }
 
 void fourier_set_bins(fourier_call *call, int64_t nfft, gsig_dtype dtype, bool onesided)

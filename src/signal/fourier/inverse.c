@@ -29,6 +29,7 @@ static gsig_status settle_sizes(gsig_istft_params *p, int64_t bins)
 /* A view of (the other axes, windows, bins). */
 static gsig_status arrange(const gsig_array *spectra, gsig_istft_params *p, gsig_array **rows)
 {
+    TRY(array_given(spectra));
     if (dtype_is_integer(spectra->view.dtype))
         return FAIL(GSIG_ERROR_INVALID, "spectra are floating point, not %s", gsig_dtype_name(spectra->view.dtype));
     if (array_axis(spectra, &p->time_axis) || array_axis(spectra, &p->freq_axis) || p->time_axis == p->freq_axis)

@@ -84,12 +84,12 @@ static gsig_status of_array(const op_class *class, const gsig_array *x, double r
 
 gsig_status gsig_melspectrogram(const gsig_array *x, double rate, const gsig_mel_params *params, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, of_array(&op_melspectrogram, x, rate, params, result), result);
+    RETURN_SCOPED(x, of_array(&op_melspectrogram, x, rate, params, result), result);
 }
 
 gsig_status gsig_mfcc(const gsig_array *x, double rate, const gsig_mel_params *params, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, of_array(&op_mfcc, x, rate, params, result), result);
+    RETURN_SCOPED(x, of_array(&op_mfcc, x, rate, params, result), result);
 }
 
 gsig_status gsig_mel_filters(double rate, const gsig_mel_params *given, double *weights)

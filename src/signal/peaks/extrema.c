@@ -62,7 +62,7 @@ static gsig_status extrema(const gsig_array *x, gsig_comparator comparator, cons
 gsig_status gsig_argrelextrema(const gsig_array *x, gsig_comparator comparator, const gsig_argrel_params *params,
                                gsig_array **places)
 {
-    RETURN_SCOPED(x->ctx, extrema(x, comparator, params, places), places);
+    RETURN_SCOPED(x, extrema(x, comparator, params, places), places);
 }
 
 gsig_status gsig_argrelmax(const gsig_array *x, const gsig_argrel_params *params, gsig_array **places)

@@ -167,6 +167,6 @@ gsig_status gsig_find_peaks(const gsig_array *x, const gsig_find_peaks_params *p
                             gsig_peak_properties *properties)
 {
     peak_survey s = { .name = "find_peaks" };
-    const gsig_scope scope = gsig_scope_begin(x->ctx);
+    const gsig_scope scope = array_scope(x);
     return peaks_finish(&s, scope, find(&s, x, params), peaks, properties);
 }

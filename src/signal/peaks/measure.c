@@ -103,7 +103,7 @@ gsig_status gsig_peak_prominences(const gsig_array *x, const gsig_array *peaks, 
                                   gsig_peak_properties *properties)
 {
     peak_survey s = { .name = "peak_prominences" };
-    const gsig_scope scope = gsig_scope_begin(x->ctx);
+    const gsig_scope scope = array_scope(x);
     return peaks_finish(&s, scope, prominences(&s, x, peaks, wlen), NULL, properties);
 }
 
@@ -133,6 +133,6 @@ gsig_status gsig_peak_widths(const gsig_array *x, const gsig_array *peaks, const
                              gsig_peak_properties *properties)
 {
     peak_survey s = { .name = "peak_widths" };
-    const gsig_scope scope = gsig_scope_begin(x->ctx);
+    const gsig_scope scope = array_scope(x);
     return peaks_finish(&s, scope, widths(&s, x, peaks, params), NULL, properties);
 }

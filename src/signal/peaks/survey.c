@@ -14,6 +14,7 @@ static gsig_status read_signal(peak_survey *s, const gsig_array *x)
 
 gsig_status peaks_begin(peak_survey *s, const gsig_array *x)
 {
+    TRY(array_given(x));
     s->ctx = x->ctx;
     TRY(read_signal(s, x));
     level_job job = { .sky = { .x = samples_of(s->x), .length = array_length(x) } };

@@ -52,6 +52,7 @@ static gsig_status thresholds(const gsig_array *x, const gsig_cfar_params *p, in
 
 static gsig_status detect(const gsig_array *power, const gsig_cfar_params *params, gsig_array *results[2])
 {
+    TRY(array_given(power));
     gsig_cfar_params p = GSIG_CFAR_PARAMS();
     gsig_array *x, *inside;
     TRY(params_import(&p, params, "gsig_cfar_params"));
@@ -85,6 +86,6 @@ gsig_status gsig_ca_cfar(const gsig_array *power, const gsig_cfar_params *params
                          gsig_array **detections)
 {
     gsig_array *results[2] = { NULL };
-    const gsig_scope scope = gsig_scope_begin(power->ctx);
+    const gsig_scope scope = array_scope(power);
     return scope_finish_two(scope, detect(power, params, results), results, threshold, detections);
 }

@@ -122,5 +122,5 @@ static gsig_status mvdr(const gsig_array *x, const gsig_array *steering, const g
 gsig_status gsig_mvdr(const gsig_array *x, const gsig_array *steering, const gsig_mvdr_params *params,
                       gsig_array **weights)
 {
-    RETURN_SCOPED(x->ctx, mvdr(x, steering, params, weights), weights);
+    RETURN_SCOPED(x, mvdr(x, steering, params, weights), weights);
 }

@@ -74,7 +74,7 @@ static gsig_status compress(const gsig_array *x, const gsig_array *pulse, const 
 gsig_status gsig_pulse_compression(const gsig_array *x, const gsig_array *pulse, const gsig_pulse_params *params,
                                    gsig_array **y)
 {
-    RETURN_SCOPED(x->ctx, compress(x, pulse, params, y), y);
+    RETURN_SCOPED(x, compress(x, pulse, params, y), y);
 }
 
 static gsig_status doppler(const gsig_array *x, const gsig_pulse_params *params, gsig_array **y)
@@ -93,7 +93,7 @@ static gsig_status doppler(const gsig_array *x, const gsig_pulse_params *params,
 
 gsig_status gsig_pulse_doppler(const gsig_array *x, const gsig_pulse_params *params, gsig_array **y)
 {
-    RETURN_SCOPED(x->ctx, doppler(x, params, y), y);
+    RETURN_SCOPED(x, doppler(x, params, y), y);
 }
 
 /* Times exp(2 pi i cycles n), with the phase in double precision. */
@@ -151,5 +151,5 @@ static gsig_status ambiguity(const gsig_array *given, const gsig_ambgfun_params 
 
 gsig_status gsig_ambgfun(const gsig_array *x, const gsig_ambgfun_params *params, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, ambiguity(x, params, result), result);
+    RETURN_SCOPED(x, ambiguity(x, params, result), result);
 }

@@ -216,5 +216,5 @@ static gsig_status channelize_array(const gsig_array *x, const gsig_channelize_p
 
 gsig_status gsig_channelize_poly(const gsig_array *x, const gsig_channelize_poly_params *params, gsig_array **y)
 {
-    RETURN_SCOPED(x->ctx, channelize_array(x, params, y), y);
+    RETURN_SCOPED(x, channelize_array(x, params, y), y);
 }

@@ -93,11 +93,11 @@ static gsig_status run(const gsig_array *x, const gsig_array *h, const gsig_conv
 gsig_status gsig_convolve2d(const gsig_array *x, const gsig_array *h, const gsig_convolve2d_params *params,
                             gsig_array **y)
 {
-    RETURN_SCOPED(x->ctx, run(x, h, params, false, y), y);
+    RETURN_SCOPED(x, run(x, h, params, false, y), y);
 }
 
 gsig_status gsig_correlate2d(const gsig_array *x, const gsig_array *h, const gsig_convolve2d_params *params,
                              gsig_array **y)
 {
-    RETURN_SCOPED(x->ctx, run(x, h, params, true, y), y);
+    RETURN_SCOPED(x, run(x, h, params, true, y), y);
 }

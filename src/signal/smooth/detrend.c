@@ -44,7 +44,7 @@ static gsig_status view_pieces(const gsig_array *rows, pieces p, gsig_array **vi
 static gsig_status remove_lines(const gsig_array *x, pieces p, const gsig_array *y)
 {
     gsig_array *from, *to;
-    const gsig_scope scope = gsig_scope_begin(x->ctx);
+    const gsig_scope scope = array_scope(x);
     gsig_status status = view_pieces(x, p, &from);
     status = status ? status : view_pieces(y, p, &to);
     status = status ? status : remove_trend(from, true, to);
@@ -111,5 +111,5 @@ static gsig_status detrend(const gsig_array *x, const gsig_detrend_params *param
 
 gsig_status gsig_array_detrend(const gsig_array *x, const gsig_detrend_params *params, gsig_array **y)
 {
-    RETURN_SCOPED(x->ctx, detrend(x, params, y), y);
+    RETURN_SCOPED(x, detrend(x, params, y), y);
 }

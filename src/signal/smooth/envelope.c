@@ -80,6 +80,7 @@ static gsig_status settle(gsig_envelope_params *p, int64_t n)
 /* `results` are the envelope, and if `count` is 2 the residual. */
 static gsig_status run(const gsig_array *x, const gsig_envelope_params *params, gsig_array **results, int count)
 {
+    TRY(array_given(x));
     gsig_envelope_params p = GSIG_ENVELOPE_PARAMS();
     gsig_array *rows;
     TRY(params_import(&p, params, "gsig_envelope_params"));
@@ -98,6 +99,6 @@ gsig_status gsig_envelope(const gsig_array *x, const gsig_envelope_params *param
                           gsig_array **residual)
 {
     gsig_array *results[2] = { 0 };
-    const gsig_scope scope = gsig_scope_begin(x->ctx);
+    const gsig_scope scope = array_scope(x);
     return scope_finish_two(scope, run(x, params, results, residual ? 2 : 1), results, envelope, residual);
 }

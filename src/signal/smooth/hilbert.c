@@ -113,7 +113,7 @@ static gsig_status hilbert(const gsig_array *x, const gsig_hilbert_params *param
 
 gsig_status gsig_hilbert(const gsig_array *x, const gsig_hilbert_params *params, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, hilbert(x, params, result), result);
+    RETURN_SCOPED(x, hilbert(x, params, result), result);
 }
 
 /* Transforms the last axis but one, which then comes last. */
@@ -187,5 +187,5 @@ static gsig_status hilbert2(const gsig_array *x, const gsig_hilbert2_params *par
 
 gsig_status gsig_hilbert2(const gsig_array *x, const gsig_hilbert2_params *params, gsig_array **result)
 {
-    RETURN_SCOPED(x->ctx, hilbert2(x, params, result), result);
+    RETURN_SCOPED(x, hilbert2(x, params, result), result);
 }

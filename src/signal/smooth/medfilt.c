@@ -76,5 +76,5 @@ static gsig_status medfilt_nd(const gsig_array *x, const gsig_medfilt_nd_params 
 
 gsig_status gsig_medfilt_nd(const gsig_array *x, const gsig_medfilt_nd_params *params, gsig_array **y)
 {
-    RETURN_SCOPED(x->ctx, medfilt_nd(x, params, y), y);
+    RETURN_SCOPED(x, medfilt_nd(x, params, y), y);
 }

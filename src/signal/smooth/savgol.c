@@ -246,5 +246,5 @@ static gsig_status filter(const gsig_array *x, const gsig_savgol_params *params,
 
 gsig_status gsig_savgol_filter(const gsig_array *x, const gsig_savgol_params *params, gsig_array **y)
 {
-    RETURN_SCOPED(x->ctx, filter(x, params, y), y);
+    RETURN_SCOPED(x, filter(x, params, y), y);
 }

@@ -87,5 +87,5 @@ static gsig_status wiener_nd(const gsig_array *x, const gsig_wiener_nd_params *p
 
 gsig_status gsig_wiener_nd(const gsig_array *x, const gsig_wiener_nd_params *params, gsig_array **y)
 {
-    RETURN_SCOPED(x->ctx, wiener_nd(x, params, y), y);
+    RETURN_SCOPED(x, wiener_nd(x, params, y), y);
 }

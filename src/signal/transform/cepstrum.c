@@ -44,7 +44,7 @@ static gsig_status real_cepstrum(const gsig_array *x, const gsig_cepstrum_params
 
 gsig_status gsig_real_cepstrum(const gsig_array *x, const gsig_cepstrum_params *params, gsig_array **y)
 {
-    RETURN_SCOPED(x->ctx, real_cepstrum(x, params, y), y);
+    RETURN_SCOPED(x, real_cepstrum(x, params, y), y);
 }
 
 /* Delays by `sign` times the samples that `delay` has for each row. */
@@ -63,6 +63,7 @@ static gsig_status add_delay(gsig_array *phase, const gsig_array *delay, int sig
 /* Gives the cepstrum and the delay. */
 static gsig_status complex_cepstrum(const gsig_array *x, const gsig_cepstrum_params *params, gsig_array *results[2])
 {
+    TRY(array_given(x));
     gsig_cepstrum_params p;
     gsig_array *spectrum, *phase, *delay;
     TRY(spectrum_of("complex_cepstrum", x, params, &p, &spectrum));
@@ -81,7 +82,7 @@ gsig_status gsig_complex_cepstrum(const gsig_array *x, const gsig_cepstrum_param
                                   gsig_array **delay)
 {
     gsig_array *results[2] = { NULL };
-    const gsig_scope scope = gsig_scope_begin(x->ctx);
+    const gsig_scope scope = array_scope(x);
     return scope_finish_two(scope, complex_cepstrum(x, params, results), results, y, delay);
 }
 
@@ -105,7 +106,7 @@ static gsig_status inverse_cepstrum(const gsig_array *x, const gsig_array *delay
 gsig_status gsig_inverse_complex_cepstrum(const gsig_array *cepstrum, const gsig_array *delay,
                                           const gsig_cepstrum_params *params, gsig_array **y)
 {
-    RETURN_SCOPED(cepstrum->ctx, inverse_cepstrum(cepstrum, delay, params, y), y);
+    RETURN_SCOPED(cepstrum, inverse_cepstrum(cepstrum, delay, params, y), y);
 }
 
 /* The signal whose cepstrum is that of `level`, with the negative half folded onto the positive. Its term n / 2, if it
@@ -135,7 +136,7 @@ static gsig_status minimum_sequence(const gsig_array *x, const gsig_cepstrum_par
 
 gsig_status gsig_minimum_phase_sequence(const gsig_array *x, const gsig_cepstrum_params *params, gsig_array **y)
 {
-    RETURN_SCOPED(x->ctx, minimum_sequence(x, params, y), y);
+    RETURN_SCOPED(x, minimum_sequence(x, params, y), y);
 }
 
 /* The magnitude, lifted off zero by a small part of the least that is not. */
@@ -207,5 +208,5 @@ static gsig_status minimum_phase(const gsig_array *h, const gsig_minimum_phase_p
 
 gsig_status gsig_minimum_phase(const gsig_array *taps, const gsig_minimum_phase_params *params, gsig_array **y)
 {
-    RETURN_SCOPED(taps->ctx, minimum_phase(taps, params, y), y);
+    RETURN_SCOPED(taps, minimum_phase(taps, params, y), y);
 }

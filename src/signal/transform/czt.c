@@ -122,7 +122,7 @@ static gsig_status czt(const gsig_array *x, const gsig_czt_params *params, gsig_
 
 gsig_status gsig_czt(const gsig_array *x, const gsig_czt_params *params, gsig_array **y)
 {
-    RETURN_SCOPED(x->ctx, czt(x, params, y), y);
+    RETURN_SCOPED(x, czt(x, params, y), y);
 }
 
 static gsig_status zoom_fft(const gsig_array *x, const gsig_zoom_fft_params *params, gsig_array **y)
@@ -142,5 +142,5 @@ static gsig_status zoom_fft(const gsig_array *x, const gsig_zoom_fft_params *par
 
 gsig_status gsig_zoom_fft(const gsig_array *x, const gsig_zoom_fft_params *params, gsig_array **y)
 {
-    RETURN_SCOPED(x->ctx, zoom_fft(x, params, y), y);
+    RETURN_SCOPED(x, zoom_fft(x, params, y), y);
 }

@@ -99,7 +99,7 @@ static gsig_status cwt(const gsig_array *x, const gsig_cwt_params *params, gsig_
                    dtype_floating(dtype_is_double(dtype), dtype_is_complex(dtype) || p.wavelet == GSIG_WAVELET_MORLET2),
                    &shape->view, y));
     for (int64_t i = 0; i < p.n_widths; i++) {
-        const gsig_scope scope = gsig_scope_begin(x->ctx);
+        const gsig_scope scope = array_scope(x);
         TRY(scope_finish(scope, transform_one(rows, &p, i, *y), NULL));
     }
     return gsig_array_moveaxis(*y, -1, p.axis + 1, y);
@@ -107,5 +107,5 @@ static gsig_status cwt(const gsig_array *x, const gsig_cwt_params *params, gsig_
 
 gsig_status gsig_cwt(const gsig_array *x, const gsig_cwt_params *params, gsig_array **y)
 {
-    RETURN_SCOPED(x->ctx, cwt(x, params, y), y);
+    RETURN_SCOPED(x, cwt(x, params, y), y);
 }
