@@ -43,7 +43,8 @@ typedef struct gsig_welch_params {
 #define GSIG_WELCH_PARAMS(...) ((gsig_welch_params){ GSIG_WELCH_DEFAULTS, __VA_ARGS__ })
 
 /* Samples in; out comes the mean spectrum of each run of `windows` whole windows, and on draining, of those that are
- * left, if there are any. A mean of all has the time of the first sample, and any other that of a full run's centre. */
+ * left, if there are any. A mean of all has the time of the first sample, and any other that of a full run's centre.
+ * A stream's window cannot shrink, so a mean of all fails to drain if there were samples, but too few for a window. */
 GSIG_API gsig_status gsig_welch_create(gsig_context *ctx, const gsig_welch_params *params, const gsig_format *input,
                                        gsig_op **op);
 

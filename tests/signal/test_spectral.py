@@ -296,6 +296,9 @@ def test_streams(context, layout, dtype, nperseg, hop):
 
 def test_a_stream_shorter_than_a_window(context):
     x = noise((1, 10), "float32")
-    assert stream(context, "welch", x, "planar").shape == (1, 129, 0)
+    with pytest.raises(Error, match="after 10 frames, before a whole window of 256"):
+        stream(context, "welch", x, "planar")
+    assert stream(context, "welch", x, "planar", windows=4).shape == (1, 129, 0)
+    assert stream(context, "welch", x[:, :0], "planar").shape == (1, 129, 0)
     assert stream(context, "stft", x, "planar", boundary="none").shape == (1, 129, 1)
     assert stream(context, "stft", x[:, :0], "planar").shape == (1, 129, 0)

@@ -142,6 +142,8 @@ static void report(const conversion *c, double seconds)
         warn(c,
              "%s: %" PRId64 " sample%s clipped; add gain=-DB to the chain, or write floating point (--sample-type f32)",
              strcmp(job->output, "-") ? job->output : "standard output", stats->clipped, plural(stats->clipped));
+    if (stats->frames_in && !stats->frames_out)
+        warn(c, "%s: it is too short for the chain, so the output is empty", c->name);
     if (job->params->zero_phase && !isinf(gsig_op_latency(gsig_pipeline_get_op(c->pipeline))))
         warn(c, "--zero-phase changes only IIR filters, and the chain has none");
     if (!job->common->stats || job->warn)

@@ -2,6 +2,8 @@
  * neither memory nor error grows with the length. */
 #include "signal/fourier/fourier.h"
 
+#include <inttypes.h>
+
 #define ROWS_BYTES  ((int64_t)8 << 20) /* of single spectra, from a kernel that cannot sum them: they stay in L2 */
 #define LONGEST_RUN 64                 /* windows that are summed in single precision */
 #define MAX_DEPTH   128                /* rows of sums on a GPU, as far as they hold no more than... */
@@ -129,6 +131,11 @@ static gsig_status process(gsig_op *op, const gsig_block *in, gsig_block *out)
 static gsig_status drain(gsig_op *op, gsig_block *out)
 {
     welch *w = (welch *)op;
+    if (w->wanted == INT64_MAX && op->frames_in && op->frames_in < w->stft.framer.size)
+        return FAIL(GSIG_ERROR_DATA,
+                    "welch: the input ended after %" PRId64 " frames, before a whole window of %" PRId64
+                    "; make nperseg no longer than the input",
+                    op->frames_in, w->stft.framer.size);
     return w->summed ? give_mean(w, out) : GSIG_OK;
 }
 
