@@ -12,7 +12,7 @@ typedef struct gsig_chain_params {
     const char *text;     /* op[=value[:value...][:key=value...]][,op...]; a value in single quotes may hold : or , */
     int dtype;            /* the gsig_dtype of the output; GSIG_AUTO leaves it as the last stage gives it */
     bool wide;            /* work in double precision, whatever the input's type */
-    bool zero_phase;      /* each run of IIR stages is one sosfiltfilt; nothing comes out until the chain is drained */
+    bool zero_phase;      /* each run of IIR stages, bar deemphasis, is one sosfiltfilt, which waits for the drain */
     int64_t memory_limit; /* bytes that zero phase may hold of a stream; the rest goes to an unlinked file in TMPDIR */
 } gsig_chain_params;
 

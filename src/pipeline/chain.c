@@ -32,15 +32,16 @@ static gsig_status merge(gsig_op *chain, gsig_op **next)
     return status;
 }
 
-static bool ends_with_cascade(const gsig_op *chain)
+/* Whether it is an IIR stage that runs as one with its neighbours. `op` may be NULL. */
+static bool is_in_run(const gsig_op *op, const gsig_chain_params *params)
 {
-    return series_last(chain) && sosfilt_cascade(series_last(chain));
+    return op && sosfilt_cascade(op) && !(params->zero_phase && op->causal);
 }
 
 /* A run of IIR stages is over. With zero phase, each run takes half of the memory that the ones before it left. */
 static gsig_status end_run(gsig_op *chain, gsig_chain_params *params)
 {
-    if (!params->zero_phase || !ends_with_cascade(chain))
+    if (!params->zero_phase || !is_in_run(series_last(chain), params))
         return GSIG_OK;
     gsig_op *causal = series_pop(chain), *two_way;
     params->memory_limit /= 2;
@@ -55,9 +56,9 @@ static gsig_status add_stage(gsig_op *chain, gsig_chain_params *params, const ch
         return GSIG_OK;
     gsig_op *op;
     TRY(op_plan(stage->class, stage->params, &chain->out, &op));
-    const gsig_status status = !sosfilt_cascade(op)       ? end_run(chain, params)
-                               : ends_with_cascade(chain) ? merge(chain, &op)
-                                                          : GSIG_OK;
+    const gsig_status status = !is_in_run(op, params)                  ? end_run(chain, params)
+                               : is_in_run(series_last(chain), params) ? merge(chain, &op)
+                                                                       : GSIG_OK;
     if (status)
         gsig_op_destroy(op);
     return status ? status : series_append(chain, op);

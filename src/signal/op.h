@@ -75,6 +75,7 @@ struct gsig_op {
     double work;    /* seconds of one CPU core for a frame of input */
     int halo;       /* rows of an image's input, below an output row, that decide it */
     bool recursive; /* a NaN in its input lasts to the end */
+    bool causal;    /* IIR sections that undo an analogue filter, and so run once even with zero phase */
     double offset;  /* seconds from the first input's time to the first output's */
 
     double origin;                 /* the first input's time */

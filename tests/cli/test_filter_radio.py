@@ -6,6 +6,7 @@ from datetime import datetime
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import signal
 from scipy.io import wavfile
 
 import radio_binding as radio
@@ -29,6 +30,19 @@ def test_real_sound_is_demodulated(gpusig, tmp_path, device):
     wavfile.write(tmp_path / "in.wav", 48000, np.rint(32768 * envelope * np.cos(2 * np.pi * 9000 * t)).astype("int16"))
     gpusig("filter", "shift=-9k,resample=8k,am_demod", "in.wav", "-o", "out.wav", "--device", device)
     assert_allclose(wavfile.read(tmp_path / "out.wav")[1][200:-200] / 16384, envelope[::6][200:-200], atol=1e-3)
+
+
+@pytest.mark.parametrize("chain", ["deemphasis", "deemphasis,lowpass=9k", "highpass=99,deemphasis,lowpass=9k"])
+def test_zero_phase_applies_deemphasis_once(gpusig, tmp_path, device, chain):
+    expected = noise(5000, "float64")
+    np.save(tmp_path / "in.npy", expected)
+    gpusig("filter", chain, "in.npy", "--rate", "48k", "--zero-phase", "-o", "out.npy", "--device", device)
+    if "highpass" in chain:
+        expected = signal.sosfiltfilt(signal.butter(4, 99, "highpass", fs=48000, output="sos"), expected)
+    expected = signal.lfilter(*radio.deemphasis_filter(48000), expected)
+    if "lowpass" in chain:
+        expected = signal.sosfiltfilt(signal.butter(4, 9000, fs=48000, output="sos"), expected)
+    assert relative_rms(np.load(tmp_path / "out.npy").ravel(), expected) < 1e-10
 
 
 def test_channels_are_written_side_by_side(gpusig, tmp_path, device):

@@ -145,7 +145,7 @@ static void report(const conversion *c, double seconds)
     if (stats->frames_in && !stats->frames_out)
         warn(c, "%s: it is too short for the chain, so the output is empty", c->name);
     if (job->params->zero_phase && !isinf(gsig_op_latency(gsig_pipeline_get_op(c->pipeline))))
-        warn(c, "--zero-phase changes only IIR filters, and the chain has none");
+        warn(c, "--zero-phase changes only IIR filters other than deemphasis, and the chain has none");
     if (!job->common->stats || job->warn)
         return;
     cli_print_stats(c->name, job->rate, seconds, job->ctx, c->startup, stats);

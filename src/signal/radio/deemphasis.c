@@ -15,7 +15,9 @@ static gsig_status build(void *params, const gsig_format *input, gsig_op **op)
     const double squares = (1 + pole * pole) / (1 + pow(M_PI_2 * samples, 2));
     const double difference = sqrt(fmax(2 * squares - sum * sum, 0));
     const double sos[] = { (sum + difference) / 2, (sum - difference) / 2, 0, 1, -pole, 0 };
-    return gsig_sosfilt_create(NULL, &GSIG_SOSFILT_PARAMS(.sos = sos, .n_sections = 1), input, op);
+    TRY(gsig_sosfilt_create(NULL, &GSIG_SOSFILT_PARAMS(.sos = sos, .n_sections = 1), input, op));
+    (*op)->causal = true;
+    return GSIG_OK;
 }
 
 static const option options[] = {
