@@ -173,3 +173,18 @@ def test_a_file_that_cannot_be_read_is_not_taken_for_an_old_report(inputs, tmp_p
         if not outcome.struck:
             break
     assert nth > 2
+
+
+def test_metadata_that_cannot_be_read_does_not_expose_its_samples(tmp_path):
+    samples = tmp_path / "samples.bin"
+    samples.write_bytes(OLD + b"!")
+    fields = {"core:datatype": "ci16_le", "core:sample_rate": 8000, "core:dataset": samples.name}
+    (tmp_path / "a.sigmf-meta").write_text(json.dumps({"global": fields}))
+    job = Job("filter gain=0.5 @/a.sigmf-meta --out-dir out --report @/samples.bin --overwrite")
+    for nth in itertools.count(1):
+        outcome = attempt(job, tmp_path, tmp_path, "read", nth)
+        assert samples.read_bytes() == OLD + b"!"
+        if not outcome.struck:
+            break
+        assert outcome.code == 1 and "a.sigmf-meta: Input/output error" in outcome.message
+    assert nth > 2 and "would replace an input" in outcome.message

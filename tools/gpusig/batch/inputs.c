@@ -54,16 +54,22 @@ static gsig_status take_half(batch_plan *plan, batch_task *task, const char *pat
     return inputs_guard(plan, path, st);
 }
 
-/* SigMF's metadata may name any file of its folder as the samples. What is wrong with it is left for the reader. */
+/* SigMF's metadata may name any file of its folder as the samples. Bad JSON and a lack of permission are left
+ * for the reader. Any other failure ends the batch, which could not keep its outputs off samples that it cannot name.
+ */
 static gsig_status take_dataset(batch_plan *plan, batch_task *task, const char *meta)
 {
     FILE *file = fopen(meta, "re");
     if (!file)
-        return GSIG_OK;
+        return errno == EACCES ? GSIG_OK : fail_errno(meta);
     char start[sizeof(bom)] = "";
-    if (!fgets(start, sizeof(start), file) || strcmp(start, bom) != 0)
-        rewind(file);
-    json_t *root = json_loadf(file, 0, NULL);
+    const bool has_bom = fgets(start, sizeof(start), file) && !strcmp(start, bom);
+    const bool placed = !ferror(file) && (has_bom || !fseek(file, 0, SEEK_SET));
+    json_error_t error;
+    json_t *root = placed ? json_loadf(file, 0, &error) : NULL;
+    gsig_status status = !placed || ferror(file) ? fail_errno(meta) : GSIG_OK;
+    if (!status && !root && json_error_code(&error) == json_error_out_of_memory)
+        status = fail_memory();
     fclose(file);
     const char *name = json_string_value(json_object_get(json_object_get(root, "global"), "core:dataset"));
     char path[2 * PATH_MAX] = "";
@@ -71,7 +77,7 @@ static gsig_status take_dataset(batch_plan *plan, batch_task *task, const char *
         snprintf(path, sizeof(path), "%.*s%s", (int)(basename(meta) - meta), meta, name);
     json_decref(root);
     struct stat st;
-    return stat(path, &st) ? GSIG_OK : take_half(plan, task, path, &st);
+    return status || stat(path, &st) ? status : take_half(plan, task, path, &st);
 }
 
 static gsig_status add_recording(batch_plan *plan, const char *path, const char *other, const char *relative)
