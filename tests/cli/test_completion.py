@@ -50,6 +50,8 @@ CASES = [
     ("filter lowpass=1k:4:bes\t", "filter lowpass=1k:4:bessel"),
     ("filter notch=50:q=9 rec\t", "filter notch=50:q=9 recording.wav"),
     ("filter sob\t", "filter sob"),
+    ("psd --rat\t", "psd --rate"),
+    ("video --rat\t", "video --rat"),
     ("video sob\t", "video sobel"),
     ("video highp\t", "video highp"),
     ("video --audio=highp\t", "video --audio=highpass"),

@@ -245,3 +245,8 @@ def test_a_job_is_cancelled_from_another_thread(tmp_path, source):
         os.close(reading)
         os.close(writing)
     assert names(tmp_path) == ["in.mp4"]
+
+
+def test_help_does_not_offer_a_rate(gpusig):
+    assert b"--rate" in gpusig("filter", "--help").stdout
+    assert b"--rate" not in gpusig("video", "--help").stdout

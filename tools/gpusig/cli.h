@@ -76,6 +76,9 @@ typedef struct cli_verb {
     cli_exit (*run)(const cli_common *common, const void *arguments);
 } cli_verb;
 
+/* The common flags that it takes: video keeps its input's timestamps, and so has no --rate. */
+cli_flag_table cli_common_flags_of(const cli_verb *verb);
+
 extern const cli_verb verb_devices, verb_filter, verb_generate, verb_info, verb_ops, verb_psd, verb_response,
     verb_spectrogram, verb_video;
 

@@ -15,6 +15,12 @@ static const cli_flag common_flags[] = {
       .offset = offsetof(cli_common, device),
       .value = "auto|cpu|gpu[:N]",
       .help = "Where to compute; auto chooses by the size of the work" },
+    { .name = "stats", .type = CLI_SWITCH, .offset = offsetof(cli_common, stats), .help = "Say where the time went" },
+    { .name = "quiet",
+      .type = CLI_SWITCH,
+      .offset = offsetof(cli_common, quiet),
+      .help = "Print no progress or paths" },
+    /* Last, since a verb for images lacks it. */
     { .name = "rate",
       .type = CLI_HZ,
       .offset = offsetof(cli_common, rate),
@@ -22,11 +28,6 @@ static const cli_flag common_flags[] = {
       .min = 1e-9,
       .max = 1e15,
       .help = "Sample rate, in place of the input's" },
-    { .name = "stats", .type = CLI_SWITCH, .offset = offsetof(cli_common, stats), .help = "Say where the time went" },
-    { .name = "quiet",
-      .type = CLI_SWITCH,
-      .offset = offsetof(cli_common, quiet),
-      .help = "Print no progress or paths" },
 };
 
 #define READING(kind, field) .type = (kind), .offset = offsetof(cli_common, field)
@@ -56,6 +57,11 @@ static const cli_flag reading_flags[] = {
 
 const cli_flag_table cli_common_flags = { common_flags, COUNT(common_flags) };
 const cli_flag_table cli_reading_flags = { reading_flags, COUNT(reading_flags) };
+
+cli_flag_table cli_common_flags_of(const cli_verb *verb)
+{
+    return (cli_flag_table){ common_flags, COUNT(common_flags) - verb->images };
+}
 
 typedef struct parser {
     const cli_verb *verb;
@@ -174,7 +180,7 @@ static const cli_flag *find_among(const cli_flag *flags, int count, const char *
 static const cli_flag *find_flag(parser *p, const char *spelt, void **field)
 {
     const cli_flag *own = find_among(p->verb->flags, p->verb->n_flags, spelt);
-    const cli_flag *flag = own ? own : find_among(common_flags, COUNT(common_flags), spelt);
+    const cli_flag *flag = own ? own : find_among(common_flags, cli_common_flags_of(p->verb).count, spelt);
     if (!flag && p->verb->reads)
         flag = find_among(reading_flags, COUNT(reading_flags), spelt);
     if (flag) {
@@ -247,7 +253,7 @@ static cli_exit print_help(const cli_verb *verb)
 {
     printf("Usage: gpusig %s %s\n\n%s.\n\nFlags:\n", verb->name, verb->operands, verb->summary);
     print_flags(verb->flags, verb->n_flags);
-    print_flags(common_flags, COUNT(common_flags));
+    print_flags(common_flags, cli_common_flags_of(verb).count);
     if (verb->reads) {
         puts("\nWhere an input does not say how to read it:");
         print_flags(reading_flags, COUNT(reading_flags));

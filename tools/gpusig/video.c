@@ -130,8 +130,6 @@ static cli_exit run(const cli_common *common, const void *given)
     const char *input = common->operands[1];
     if (!args->output)
         return cli_error(CLI_USAGE, "video needs an output: -o FILE, -o - for standard output, or -o null");
-    if (common->rate != GSIG_AUTO)
-        return cli_error(CLI_USAGE, "video keeps the input's timestamps, and takes no --rate");
 
     job j = { .common = common,
               .args = args,
