@@ -1,8 +1,9 @@
 """Calling the C library: its statuses as exceptions, and its params structs. Each call releases the GIL."""
 
+import errno
 import functools
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
@@ -36,9 +37,17 @@ class DeviceError(RuntimeError):
 
 DeviceError.__module__ = "gpusig"
 
-_EXCEPTIONS: dict[int, type[Exception]] = {
+
+def _os_error(message: str) -> OSError:
+    """FileNotFoundError or its like, if the first line ends with what strerror() said."""
+    cause = message.partition("\n")[0].rpartition(": ")[2]
+    code = next((code for code in errno.errorcode if os.strerror(code) == cause), None)
+    return OSError(code, message) if code else OSError(message)
+
+
+_EXCEPTIONS: dict[int, Callable[[str], Exception]] = {
     lib.GSIG_ERROR_INVALID: ValueError,
-    lib.GSIG_ERROR_IO: OSError,
+    lib.GSIG_ERROR_IO: _os_error,
     lib.GSIG_ERROR_DATA: ValueError,
     lib.GSIG_ERROR_UNSUPPORTED: NotImplementedError,
     lib.GSIG_ERROR_MEMORY: MemoryError,

@@ -102,12 +102,7 @@ def column_list(columns: object) -> str | None:
 
 def _open(params: Handle) -> Handle:
     source = ffi.new("gsig_source **")
-    try:
-        check(lib.gsig_source_open(params, source))
-    except OSError:
-        if text(params.path) != "-":
-            os.stat(text(params.path))  # for FileNotFoundError and its like
-        raise
+    check(lib.gsig_source_open(params, source))
     return source[0]
 
 

@@ -79,7 +79,9 @@ def test_every_flag_for_one_file_is_a_keyword(gpusig):
     [
         ("nonsense", "d.wav", {}, ValueError, "nonsense"),
         ("lowpass=900", "d.wav", {}, ValueError, "900"),
-        ("copy", "missing.wav", {}, OSError, "missing.wav"),
+        ("copy", "missing.wav", {}, FileNotFoundError, "missing.wav"),
+        ("fir=missing.txt", "d.wav", {}, FileNotFoundError, "missing.txt"),
+        ("copy", "d.wav/x.wav", {}, NotADirectoryError, "x.wav"),
         ("copy", "d.wav\0", {}, ValueError, "NUL"),
         ("copy", "f.csv", {"nan": "error"}, ValueError, "NaN"),
         ("copy", "d.wav", {"nan": "drop"}, ValueError, "^--nan takes .* not 'drop'$"),
