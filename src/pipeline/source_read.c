@@ -1,0 +1,157 @@
+/* Reading, looking ahead and seeking, the same for every format. */
+#include "core/format.h"
+#include "pipeline/source_state.h"
+
+#include <inttypes.h>
+
+static gsig_status check_usable(const gsig_source *s)
+{
+    TRY(input_check(&s->reader.input));
+    return s->failure ? FAIL(s->failure, "%s", s->message) : GSIG_OK;
+}
+
+static void reach_end(gsig_source *s)
+{
+    if (s->decoded < (s->info.length_exact ? s->format.length : s->reader.promised))
+        reader_warn_truncated(&s->reader, s->format.length, s->decoded);
+    s->ended = s->info.length_exact = true;
+    s->format.length = s->decoded;
+}
+
+/* Copies of a constant size compile to plain moves. */
+static inline void gather(char *to, const char *from, int64_t frames, size_t size, size_t stride)
+{
+    for (size_t i = 0; i < (size_t)frames; i++)
+        memcpy(to + i * size, from + i * stride, size);
+}
+
+static void pick_channel(const gsig_source *s, char *to, int64_t frames)
+{
+    const size_t size = gsig_dtype_size(s->format.dtype), stride = gsig_format_frame_size(&s->reader.format);
+    const char *from = s->scratch + (size_t)s->channel * size;
+    if (size == 2)
+        gather(to, from, frames, 2, stride);
+    else if (size == 4)
+        gather(to, from, frames, 4, stride);
+    else
+        gather(to, from, frames, size, stride);
+}
+
+/* Decodes `frames` frames, or fewer at the end, in the source's format. With no `data`, drops them. */
+static gsig_status decode(gsig_source *s, char *data, int64_t frames)
+{
+    const bool direct = data && s->format.channels == s->reader.format.channels;
+    const int64_t most = direct ? frames : s->scratch_frames;
+    while (frames && !s->ended) {
+        int64_t got = 0;
+        TRY(source_remember(s, s->cls->read(&s->reader, direct ? data : s->scratch, MIN(frames, most), &got)));
+        if (data && !direct)
+            pick_channel(s, data, got);
+        if (data)
+            data += (size_t)got * gsig_format_frame_size(&s->format);
+        s->decoded += got;
+        frames -= got;
+        if (!got)
+            reach_end(s);
+    }
+    return GSIG_OK;
+}
+
+static void drop_ahead(gsig_source *s)
+{
+    free(s->ahead);
+    s->ahead = NULL;
+    s->n_ahead = 0;
+}
+
+gsig_status gsig_source_read(gsig_source *s, gsig_block *block)
+{
+    TRY(block_check_empty(block, &s->format));
+    block->frames = 0;
+    block->time = (double)s->position / s->format.rate;
+    TRY(check_usable(s));
+
+    const size_t size = gsig_format_frame_size(&s->format);
+    const int64_t waiting = s->decoded - s->position, held = MIN(waiting, block->capacity);
+    if (held)
+        memcpy(block->data, s->ahead + (size_t)(s->n_ahead - waiting) * size, (size_t)held * size);
+    if (held < block->capacity) {
+        drop_ahead(s);
+        TRY(decode(s, (char *)block->data + (size_t)held * size, block->capacity - held));
+    }
+    block->frames = MIN(s->decoded - s->position, block->capacity);
+    s->position += block->frames;
+    return GSIG_OK;
+}
+
+gsig_status gsig_source_look_ahead(gsig_source *s, size_t bytes)
+{
+    TRY(check_usable(s));
+    const size_t size = gsig_format_frame_size(&s->format);
+    const int64_t wanted = (int64_t)(bytes / size);
+    while (!s->info.length_exact && s->decoded - s->position < wanted) {
+        const int64_t step = MAX(s->n_ahead, s->scratch_frames);
+        const int64_t frames = MIN(step, wanted - (s->decoded - s->position)), before = s->decoded;
+        char *ahead = realloc(s->ahead, (size_t)(s->n_ahead + frames) * size);
+        if (!ahead)
+            return fail_memory();
+        s->ahead = ahead;
+        TRY(decode(s, ahead + (size_t)s->n_ahead * size, frames));
+        s->n_ahead += s->decoded - before;
+    }
+    return GSIG_OK;
+}
+
+static gsig_status start_again(gsig_source *s)
+{
+    const gsig_format *format = &s->reader.format, before = *format;
+    TRY(source_open_reader(s, s->cls));
+    if (!s->reader.container[0] || format->dtype != before.dtype || format->channels != before.channels)
+        return fail_changed(s->reader.input.name);
+    return GSIG_OK;
+}
+
+static gsig_status seek_reader(gsig_source *s, int64_t frame)
+{
+    return s->cls->seek ? s->cls->seek(&s->reader, frame, &s->decoded) : GSIG_OK;
+}
+
+static gsig_status move_reader(gsig_source *s, int64_t frame)
+{
+    s->ended = false;
+    TRY(seek_reader(s, frame));
+    if (s->decoded > frame) {
+        TRY(start_again(s));
+        TRY(seek_reader(s, frame));
+    }
+    return decode(s, NULL, frame - s->decoded);
+}
+
+gsig_status gsig_source_seek(gsig_source *s, int64_t frame)
+{
+    TRY(check_usable(s));
+    if (frame < 0)
+        return FAIL(GSIG_ERROR_INVALID, "%s: cannot seek to frame %" PRId64, s->reader.input.name, frame);
+    if (s->info.length_exact)
+        frame = MIN(frame, s->format.length);
+    if (frame < s->position && !s->info.seekable)
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: a pipe cannot go back from frame %" PRId64 " to %" PRId64,
+                    s->reader.input.name, s->position, frame);
+
+    if (frame < s->decoded - s->n_ahead || frame > s->decoded) {
+        drop_ahead(s);
+        TRY(source_remember(s, move_reader(s, frame)));
+    }
+    s->position = MIN(frame, s->decoded);
+    return GSIG_OK;
+}
+
+gsig_status source_lend(gsig_source *s, gsig_block *block)
+{
+    const int64_t first = s->position;
+    TRY(gsig_source_seek(s, first + block->capacity));
+    block->data = (char *)s->reader.memory + (size_t)first * gsig_format_frame_size(&s->format);
+    block->frames = s->position - first;
+    block->time = (double)first / s->format.rate;
+    return GSIG_OK;
+}

@@ -1,0 +1,42 @@
+/* What the files of a source share: source_open.c, source_read.c and source.c. */
+#ifndef PIPELINE_SOURCE_STATE_H
+#define PIPELINE_SOURCE_STATE_H
+
+#include "pipeline/io/reader.h"
+#include "pipeline/source.h"
+
+#define SOURCE_TEXTS 7 /* among the params */
+
+struct gsig_source {
+    reader reader;
+    const reader_class *cls;
+    char *texts[SOURCE_TEXTS];
+    gsig_format format;
+    gsig_source_info info;
+    int64_t channel;
+    int64_t position; /* of the caller's next frame */
+    int64_t decoded;  /* of the reader's; the frames between are the last of `ahead` */
+    bool ended;       /* the reader has no more */
+    char *ahead;
+    int64_t n_ahead;
+    char *scratch;
+    int64_t scratch_frames; /* of the reader's */
+
+    /* A reader is not asked to go on after it has failed. */
+    gsig_status failure;
+    char message[MESSAGE_SIZE];
+};
+
+/* Keeps the status and its message as the source's failure, and passes it on. */
+static inline gsig_status source_remember(gsig_source *s, gsig_status status)
+{
+    s->failure = status;
+    if (status)
+        memcpy(s->message, gsig_last_error(), strlen(gsig_last_error()) + 1);
+    return status;
+}
+
+/* Closes the reader, if there is one, and starts one of that class at the beginning of the input. */
+gsig_status source_open_reader(gsig_source *s, const reader_class *cls);
+
+#endif
