@@ -1,5 +1,5 @@
 #include "batch/attempt.h"
-#include "filter.h"
+#include "filter/filter.h"
 
 #include <stdlib.h>
 

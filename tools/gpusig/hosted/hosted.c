@@ -1,5 +1,5 @@
 /* A hosted command line: its words, its text, and the job of one file. */
-#include "filter.h"
+#include "filter/filter.h"
 #include "hosted/parts.h"
 #include "util/text_stream.h"
 

@@ -3,7 +3,7 @@
 #define TOOLS_HOSTED_PARTS_H
 
 #include "batch/tally.h"
-#include "filter_flags.h"
+#include "filter/flags.h"
 #include "hosted/hosted.h"
 
 #include <locale.h>

@@ -1,5 +1,5 @@
 /* A spectrum as numbers. */
-#include "psd.h"
+#include "psd/psd.h"
 #include "util/text_stream.h"
 
 #include <stdlib.h>

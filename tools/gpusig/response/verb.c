@@ -1,5 +1,5 @@
 /* gpusig response: what a chain does to each frequency. */
-#include "response.h"
+#include "response/response.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* gpusig video. All that can be checked is, before a device starts. */
-#include "video.h"
+#include "video/video.h"
 
 #include <inttypes.h>
 #include <stdio.h>

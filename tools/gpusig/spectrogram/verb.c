@@ -1,5 +1,5 @@
 /* The verb `spectrogram`: its flags, and the plan that they make. */
-#include "spectrogram.h"
+#include "spectrogram/spectrogram.h"
 
 #include <math.h>
 #include <stdio.h>

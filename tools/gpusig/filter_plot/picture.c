@@ -1,6 +1,6 @@
 /* The page of filter --plot. A row is a channel: a strip of time for each stage, one above the other, and beside them
  * both spectra in one panel. All distances are in pixels. */
-#include "filter_plot_parts.h"
+#include "filter_plot/parts.h"
 
 #include "plot/common.h"
 #include "plot/graph.h"

@@ -1,5 +1,5 @@
 /* Choosing the frequencies of a response. From an even grid, the intervals that hide most are halved, over and over. */
-#include "response.h"
+#include "response/response.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* gpusig filter: one recording, or a batch. */
-#include "filter.h"
-#include "filter_flags.h"
-#include "filter_plot.h"
+#include "filter/filter.h"
+#include "filter/flags.h"
+#include "filter_plot/filter_plot.h"
 
 #include <limits.h>
 #include <string.h>

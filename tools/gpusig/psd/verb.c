@@ -1,5 +1,5 @@
 /* gpusig psd: the power spectral density of a recording. */
-#include "psd.h"
+#include "psd/psd.h"
 
 #include <math.h>
 #include <stdlib.h>

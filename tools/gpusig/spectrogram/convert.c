@@ -1,5 +1,5 @@
 /* The verb `spectrogram` on one input. All that can be checked is, before an output opens or a device starts. */
-#include "spectrogram.h"
+#include "spectrogram/spectrogram.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* A spectrum as a panel for each channel. */
-#include "psd.h"
+#include "psd/psd.h"
 
 #include "plot/channel.h"
 #include "plot/common.h"

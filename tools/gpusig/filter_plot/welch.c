@@ -4,7 +4,7 @@
  * That mean is weighted by the window, which changes only the first bin. A plain one leaves an offset that fills the
  * bin with power from higher frequencies, and a high-pass would seem to fail there. Complex samples keep their mean,
  * since 0 Hz is a frequency like any other to them. */
-#include "filter_plot_parts.h"
+#include "filter_plot/parts.h"
 
 #include "plot/common.h"
 

@@ -1,6 +1,6 @@
 /* The levels that a spectrogram's colours span. Audio in dBFS keeps one scale, so that pictures compare. Other levels
  * take their top from the peak, and those of sensors and IQ take their floor from the data too. */
-#include "spectrogram.h"
+#include "spectrogram/spectrogram.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* From a recording to its spectrum. */
-#include "psd.h"
+#include "psd/psd.h"
 
 #include <float.h>
 #include <inttypes.h>

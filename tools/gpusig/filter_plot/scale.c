@@ -1,5 +1,5 @@
 /* The axes of a row of filter --plot, and the line through its envelope. */
-#include "filter_plot_parts.h"
+#include "filter_plot/parts.h"
 
 #include <math.h>
 

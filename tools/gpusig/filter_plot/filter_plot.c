@@ -1,6 +1,6 @@
 /* filter --plot: what is refused, and the order of the work. */
-#include "filter_plot.h"
-#include "filter_plot_parts.h"
+#include "filter_plot/filter_plot.h"
+#include "filter_plot/parts.h"
 
 #include "plot/common.h"
 

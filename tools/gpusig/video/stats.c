@@ -1,5 +1,5 @@
 /* What `video --stats` says. */
-#include "video.h"
+#include "video/video.h"
 
 #include <inttypes.h>
 #include <math.h>

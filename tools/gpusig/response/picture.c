@@ -1,5 +1,5 @@
 /* A response as three panels: their ranges, and the footer. */
-#include "response.h"
+#include "response/response.h"
 
 #include "plot/common.h"
 #include "plot/graph.h"

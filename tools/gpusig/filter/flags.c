@@ -1,4 +1,4 @@
-#include "filter_flags.h"
+#include "filter/flags.h"
 
 #define FIELD(kind, field) .type = (kind), .offset = offsetof(filter_arguments, field)
 

@@ -1,5 +1,5 @@
 /* The verb `spectrogram` over all its inputs: naming the outputs, and going on past a bad file. */
-#include "spectrogram.h"
+#include "spectrogram/spectrogram.h"
 
 #include <stdio.h>
 #include <stdlib.h>

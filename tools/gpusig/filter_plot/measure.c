@@ -1,5 +1,5 @@
 /* Reading one part of a recording into its traces: once through the chain, and once as it is. */
-#include "filter_plot_parts.h"
+#include "filter_plot/parts.h"
 
 #include "plot/common.h"
 

@@ -1,5 +1,5 @@
 /* A response as text. */
-#include "response.h"
+#include "response/response.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The verb `filter` on one input. All that can be checked is, before a device starts. */
-#include "filter.h"
+#include "filter/filter.h"
 
 #include <inttypes.h>
 #include <limits.h>

@@ -1,5 +1,5 @@
 /* From a sonogram's columns to its picture: the colours, the axes and the footer. */
-#include "spectrogram.h"
+#include "spectrogram/spectrogram.h"
 
 #include "plot/common.h"
 #include "plot/heatmap.h"
