@@ -40,11 +40,6 @@ typedef struct page {
     int strip_height, time_x, spectrum_x;
 } page;
 
-static int max(int a, int b)
-{
-    return a > b ? a : b;
-}
-
 static uint8_t ink_of(plot_stage stage)
 {
     return stage == BEFORE ? (uint8_t)(plot_ink(2) - PLOT_SHADES / 3) : plot_ink(0);
@@ -102,18 +97,18 @@ static void lay_out(page *p)
         const plot_part *part = &picture->parts[i];
         make_ticks(p, filter_plot_time_axis(part), &p->time[i]);
         make_ticks(p, filter_plot_frequency_axis(part), &p->frequency[i]);
-        overhang = max(overhang, max(p->time[i].widest, p->frequency[i].widest) / 2);
+        overhang = MAX(overhang, MAX(p->time[i].widest, p->frequency[i].widest) / 2);
         for (int c = 0; c < part->rows; c++)
             scale_row(p, part, part->first_row + c);
     }
     for (const row *r = p->rows; r < p->rows + picture->rows; r++) {
-        values = max(values, max(r->value_ticks[BEFORE].widest, r->value_ticks[AFTER].widest));
-        densities = max(densities, r->density_ticks.widest);
+        values = MAX(values, MAX(r->value_ticks[BEFORE].widest, r->value_ticks[AFTER].widest));
+        densities = MAX(densities, r->density_ticks.widest);
     }
     for (row *r = p->rows; r < p->rows + picture->rows; r++)
         r->value_ticks[BEFORE].widest = r->value_ticks[AFTER].widest = values;
     p->time_x = PLOT_MARGIN + plot_axis_depth(p->rows[0].value_ticks);
-    p->spectrum_x = p->time_x + TIME_WIDTH + COLUMN_GAP + max(densities, 2 * overhang - COLUMN_GAP / 2);
+    p->spectrum_x = p->time_x + TIME_WIDTH + COLUMN_GAP + MAX(densities, 2 * overhang - COLUMN_GAP / 2);
     p->figure.width = p->spectrum_x + SPECTRUM_WIDTH + overhang + PLOT_MARGIN;
 }
 

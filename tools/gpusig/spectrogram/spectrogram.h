@@ -16,6 +16,17 @@ typedef enum spectrogram_values { SPECTROGRAM_BINS, SPECTROGRAM_MELS, SPECTROGRA
 /* The types' extensions, ended by NULL. */
 extern const char *const spectrogram_types[];
 
+/* A flag that was not given leaves NULL, false, GSIG_AUTO or NaN. */
+typedef struct spectrogram_arguments {
+    const char *output, *start, *duration, *window, *freq, *title, *colormap;
+    int type, detrend, scale, freq_scale, pool, mel_scale, mel_norm, pad;
+    int64_t channel, nfft, hop, width, height, mels, mfcc, win_length;
+    double pixels_per_second, range, top;
+    bool linear, raw, light, monochrome;
+} spectrogram_arguments;
+
+#define SPECTROGRAM_NO_PAD (GSIG_PAD_EVEN + 1) /* --pad none, which follows the choices that are a gsig_pad */
+
 /* A time as SoX writes it. */
 typedef struct spectrogram_time {
     double value;
@@ -39,6 +50,8 @@ typedef struct spectrogram_plan {
     bool raw;
     plot_palette palette;
 } spectrogram_plan;
+
+gsig_status spectrogram_make_plan(const spectrogram_arguments *args, spectrogram_plan *plan);
 
 /* What the inputs of one command share. */
 typedef struct spectrogram_batch {
