@@ -108,7 +108,15 @@ double sample_at(const void *samples, gsig_dtype dtype, int64_t index)
     return dtype_is_double(dtype) ? ((const double *)samples)[index] : ((const float *)samples)[index];
 }
 
-guarded guarded_create(gsig_context *ctx, const void *host, size_t size)
+/* Device memory that starts as NaN, between two zones that must stay so. */
+typedef struct guarded {
+    gsig_array *array;
+    void *data;
+    size_t size;
+} guarded;
+
+/* `host` may be NULL. */
+static guarded guarded_create(gsig_context *ctx, const void *host, size_t size)
 {
     guarded g = { .size = size };
     const int64_t halves = (int64_t)(size + 2 * GUARD) / 2;
@@ -121,7 +129,8 @@ guarded guarded_create(gsig_context *ctx, const void *host, size_t size)
     return g;
 }
 
-void *guarded_finish(guarded *g)
+/* Checks the zones, frees the memory, and returns its contents for the caller to free. */
+static void *guarded_finish(guarded *g)
 {
     unsigned char *bytes = must_alloc(gsig_array_size(g->array), 2);
     assert_ok(gsig_array_to_host(g->array, bytes));

@@ -1,4 +1,4 @@
-/* What the C tests share: both backends, seeded noise, guarded buffers, and streaming in uneven blocks. */
+/* What the C tests share: both backends, seeded noise, and streaming in uneven blocks between guard zones. */
 #ifndef TESTS_SUPPORT_H
 #define TESTS_SUPPORT_H
 
@@ -36,19 +36,6 @@ void *random_samples(uint64_t *seed, gsig_dtype dtype, int64_t count);
 
 /* Real part `index` of an array, where a complex element has two; integers are scaled to 1. */
 double sample_at(const void *samples, gsig_dtype dtype, int64_t index);
-
-/* Device memory that starts as NaN, between two zones that must stay so. */
-typedef struct guarded {
-    gsig_array *array;
-    void *data;
-    size_t size;
-} guarded;
-
-/* `host` may be NULL. */
-guarded guarded_create(gsig_context *ctx, const void *host, size_t size);
-
-/* Checks the zones, frees the memory, and returns its contents for the caller to free. */
-void *guarded_finish(guarded *g);
 
 typedef struct streamed {
     void *data; /* in the operator's layout */
