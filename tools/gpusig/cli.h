@@ -2,11 +2,11 @@
 #ifndef TOOLS_CLI_H
 #define TOOLS_CLI_H
 
+#include "util/common.h"
+
 #include <gpusig/gpusig.h>
 
 #include <stdio.h>
-
-#define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
 typedef enum cli_exit {
     CLI_DONE = 0,
@@ -76,6 +76,9 @@ typedef struct cli_verb {
     cli_exit (*run)(const cli_common *common, const void *arguments);
 } cli_verb;
 
+/* The common flags that it takes: video keeps its input's timestamps, and so has no --rate. */
+cli_flag_table cli_common_flags_of(const cli_verb *verb);
+
 extern const cli_verb verb_devices, verb_filter, verb_generate, verb_info, verb_ops, verb_psd, verb_response,
     verb_spectrogram, verb_video;
 
@@ -138,12 +141,6 @@ void cli_progress_end(cli_progress *progress);
 
 /* The same line as a bar, for a job of many files: `share` of it is done, from 0 to 1. */
 void cli_progress_bar(cli_progress *progress, double share, int64_t files);
-
-static inline gsig_status fail_memory(void)
-{
-    gsig_fail(GSIG_ERROR_MEMORY, "out of memory");
-    return GSIG_ERROR_MEMORY;
-}
 
 /* With PCM scaled to ±1. A complex sample counts as two. */
 static inline double cli_value_at(const void *data, gsig_dtype dtype, int64_t index)

@@ -103,17 +103,18 @@ gsig_status gsig_peak_prominences(const gsig_array *x, const gsig_array *peaks, 
                                   gsig_peak_properties *properties)
 {
     peak_survey s = { .name = "peak_prominences" };
-    const gsig_scope scope = gsig_scope_begin(x->ctx);
+    const gsig_scope scope = array_scope(x);
     return peaks_finish(&s, scope, prominences(&s, x, peaks, wlen), NULL, properties);
 }
 
-static gsig_status read_prominences(peak_survey *s, const gsig_peak_properties *given)
+static gsig_status read_prominences(peak_survey *s, const gsig_peak_properties *data)
 {
-    gsig_peak_properties *p = &s->columns.named;
-    TRY(read_column(s, "prominences", given->prominences, GSIG_FLOAT64, &p->prominences));
-    TRY(read_positions(s, "left_bases", given->left_bases, gsig_int(0), gsig_of(s->peaks), "up to its peak in",
+    gsig_peak_properties given = GSIG_PEAK_PROPERTIES(), *p = &s->columns.named;
+    TRY(params_import(&given, data, "gsig_peak_properties"));
+    TRY(read_column(s, "prominences", given.prominences, GSIG_FLOAT64, &p->prominences));
+    TRY(read_positions(s, "left_bases", given.left_bases, gsig_int(0), gsig_of(s->peaks), "up to its peak in",
                        &p->left_bases));
-    return read_positions(s, "right_bases", given->right_bases, gsig_of(s->peaks), gsig_int(s->sky.length - 1),
+    return read_positions(s, "right_bases", given.right_bases, gsig_of(s->peaks), gsig_int(s->sky.length - 1),
                           "from its peak on in", &p->right_bases);
 }
 
@@ -132,6 +133,6 @@ gsig_status gsig_peak_widths(const gsig_array *x, const gsig_array *peaks, const
                              gsig_peak_properties *properties)
 {
     peak_survey s = { .name = "peak_widths" };
-    const gsig_scope scope = gsig_scope_begin(x->ctx);
+    const gsig_scope scope = array_scope(x);
     return peaks_finish(&s, scope, widths(&s, x, peaks, params), NULL, properties);
 }
