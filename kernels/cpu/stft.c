@@ -1,6 +1,6 @@
 /* Power spectra on the CPU. A worker takes one window at a time through every step, so that it stays in cache. */
 #include "kernels/stft.h"
-#include "kernels/cpu/vector.h"
+#include "kernels/cpu/lanes.h"
 
 /* Each helper is inlined with a constant type, and often a constant stride, which leaves loops that vectorise. */
 
@@ -17,7 +17,11 @@ KERNEL_INLINE double read_double(const void *x, int64_t at, gsig_dtype part)
 KERNEL_INLINE void weigh(void *restrict y, int y_stride, const void *x, int64_t stride, const void *w, int64_t n,
                          gsig_dtype part)
 {
-    for (int64_t i = 0; i < n; i++) {
+    int64_t i = 0;
+    for (; part == GSIG_INT16 && stride == 2 && i < n - 1; i++)
+        ((float *)y)[i * y_stride] =
+            (float)raised_of_pair((const int16_t *)x + 2 * i) * 0x1p-16F * ((const float *)w)[i];
+    for (; i < n; i++) {
         if (part == GSIG_FLOAT64)
             ((double *)y)[i * y_stride] = read_double(x, i * stride, part) * ((const double *)w)[i];
         else
@@ -89,10 +93,25 @@ CPU_DISPATCH static void gather(const stft_job *job, char *y, int64_t at)
     }
 }
 
-KERNEL_INLINE void square_typed(void *restrict row, const void *spectrum, int64_t bins, pooling pool, bool doubles)
+/* Of eight bins. Left to itself, the compiler parts them with four shuffles across the vectors' halves, not one. */
+KERNEL_INLINE void square_eight(float *restrict out, const floats *z, pooling pool)
 {
-    for (int64_t k = 0; k < bins; k++) {
-        if (doubles) {
+    const floats real = SHUFFLE(z[0], z[1], 0, 2, 8, 10, 4, 6, 12, 14);
+    const floats imaginary = SHUFFLE(z[0], z[1], 1, 3, 9, 11, 5, 7, 13, 15);
+    const doubles pairs = (doubles)(real * real + imaginary * imaginary);
+    const floats power = (floats)SHUFFLE(pairs, pairs, 0, 2, 1, 3);
+#pragma GCC unroll 1
+    for (int i = 0; i < 8; i++)
+        out[i] = pool ? pool_join(pool, out[i], power[i]) : power[i];
+}
+
+KERNEL_INLINE void square_typed(void *restrict row, const void *spectrum, int64_t bins, pooling pool, bool wide)
+{
+    int64_t k = 0;
+    for (; !wide && k + 8 <= bins; k += 8)
+        square_eight((float *)row + k, (const floats *)spectrum + k / 4, pool);
+    for (; k < bins; k++) {
+        if (wide) {
             const double *z = (const double *)spectrum + 2 * k, power = z[0] * z[0] + z[1] * z[1];
             double *out = (double *)row + k;
             *out = pool ? pool_join_double(pool, *out, power) : power;

@@ -21,6 +21,14 @@
 /* Ends a pass of a loop around a vector loop, lest GCC jam two passes into one that it cannot vectorise. */
 #define CPU_KEEP_APART() __asm__ volatile("")
 
+/* The elements of two vectors of one type that the indices name; those of `b` follow those of `a`. */
+#ifdef __clang__
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, ...)                                                                                             \
+    __builtin_shuffle(a, b, (__typeof__(((a) < (b))[0]) __attribute__((vector_size(sizeof(a))))){ __VA_ARGS__ })
+#endif
+
 #define CPU_ENQUEUE(queue, task, job, count, grain)                                                                    \
     do {                                                                                                               \
         _Static_assert(sizeof(*(job)) <= KERNEL_MAX_JOB, "the job does not fit in the queue");                         \
@@ -45,6 +53,14 @@ static inline void flush_denormals(bool flush)
     __asm__ volatile("mrs %0, fpcr" : "=r"(fpcr));
     __asm__ volatile("msr fpcr, %0" : : "r"(flush ? fpcr | 1 << 24 : fpcr & ~(1ULL << 24)));
 #endif
+}
+
+/* One channel of 16-bit stereo, times 65536. It reads the next value too, but a loop of these needs no shuffles. */
+KERNEL_INLINE int32_t raised_of_pair(const int16_t *pair)
+{
+    uint32_t bits;
+    memcpy(&bits, pair, sizeof(bits));
+    return (int32_t)(bits << 16);
 }
 
 /* 10 log10(power), to float's rounding, with no call or branch. The mantissa m is brought into [sqrt(1/2), sqrt(2)),

@@ -1,17 +1,22 @@
 /* FFTW plans. They are made by estimate, so that the same sizes give the same bits in every run, and are
  * single-threaded: the kernels' workers each run one on a different row. */
 #include "core/cpu/cpu.h"
+#include "kernels/cpu/real_fft.h"
 
 #include <fftw3.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
 
+#define MAX_UNFOLDED 65536 /* points; past this, the twiddles would take more to make and to fetch than they save */
+
 typedef struct cpu_fft {
     kernel_fft base;
     gsig_dtype dtype;
     bool inverse;
-    void *plan; /* an fftw_plan or an fftwf_plan */
+    void *plan;       /* an fftw_plan or an fftwf_plan */
+    int64_t unfolded; /* the size, if the plan is a complex one of half that; else 0 */
+    float twiddles[];
 } cpu_fft;
 
 static pthread_mutex_t planner = PTHREAD_MUTEX_INITIALIZER; /* only running a plan is thread-safe in FFTW */
@@ -31,6 +36,8 @@ static int run(const kernel_fft *base, void *in, void *out)
         fftwf_execute_dft(fft->plan, in, out);
     else
         fftw_execute_dft(fft->plan, in, out);
+    if (fft->unfolded)
+        real_fft_unfold(out, fft->twiddles, fft->unfolded);
     return 0;
 }
 
@@ -52,20 +59,28 @@ static void *plan(const fft_shape *shape, void *in, void *out)
     return fftw_plan_many_dft(1, &n, rows, in, NULL, 1, n, out, NULL, 1, n, sign, FFTW_ESTIMATE);
 }
 
+static bool unfolds(const fft_shape *shape)
+{
+    return shape->dtype == GSIG_FLOAT32 && !shape->inverse && shape->batch == 1 && shape->size % REAL_FFT_UNIT == 0 &&
+           shape->size <= MAX_UNFOLDED;
+}
+
 gsig_status cpu_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_fft **out, size_t *size)
 {
     (void)queue;
     if (shape->size > INT32_MAX)
         return FAIL(GSIG_ERROR_UNSUPPORTED, "a transform of %" PRId64 " points is too long for the CPU", shape->size);
     static _Alignas(64) char stand_ins[2][64];
-    cpu_fft *fft = malloc(sizeof(*fft));
+    const int64_t unfolded = unfolds(shape) ? shape->size : 0;
+    const fft_shape planned = unfolded ? (fft_shape){ GSIG_COMPLEX64, unfolded / 2, .batch = 1 } : *shape;
+    cpu_fft *fft = malloc(sizeof(*fft) + (size_t)unfolded * sizeof(float));
     if (!fft)
         return fail_memory();
 
+    *fft = (cpu_fft){ { .run = run, .batch = shape->batch }, planned.dtype, planned.inverse, .unfolded = unfolded };
+    real_fft_twiddles(fft->twiddles, unfolded);
     pthread_mutex_lock(&planner);
-    *fft = (cpu_fft){
-        { .run = run, .batch = shape->batch }, shape->dtype, shape->inverse, plan(shape, stand_ins[0], stand_ins[1])
-    };
+    fft->plan = plan(&planned, stand_ins[0], stand_ins[1]);
     pthread_mutex_unlock(&planner);
     if (!fft->plan) {
         free(fft);
