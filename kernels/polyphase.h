@@ -56,7 +56,7 @@ GSIG_END_DECLS
 /* Room for the taps, and for enough frames beside them to make loading them worthwhile. */
 KERNEL_INLINE int64_t polyphase_scratch(int64_t taps)
 {
-    return 2 * taps + 4096;
+    return 2 * taps + 32768;
 }
 
 #endif

@@ -1,11 +1,10 @@
-/* The cascade in double, with WIDTH segments side by side in the vector registers. */
+/* The cascade in double, with TILE_WIDTH segments side by side in the vector registers. */
 #include "kernels/iir.h"
-#include "kernels/cpu/lanes.h"
+#include "kernels/cpu/tile.h"
 
 #include <math.h>
 
-#define WIDTH     16
-#define VECTORS   (WIDTH / 4)
+#define VECTORS   (TILE_WIDTH / 4)
 #define CHUNK     128 /* frames that go through all the sections while in the first cache */
 #define MIN_SHARE 512 /* frames that are worth a segment */
 
@@ -15,15 +14,12 @@ typedef struct iir_pass {
     bool probe;
 } iir_pass;
 
-/* The items of a pass are segment * lanes + lane, and a bundle is WIDTH of them. */
+/* The items of a pass are segment * lanes + lane, and a bundle is a tile of them. */
 typedef struct bundle {
-    _Alignas(64) double x[CHUNK][WIDTH];
-    double state[IIR_MAX_STATES][WIDTH];
-    struct {
-        int lane, segment;
-        int64_t first, frames, unwritten;
-    } slots[WIDTH];
-    int used;
+    _Alignas(64) double x[CHUNK][TILE_WIDTH];
+    double state[IIR_MAX_STATES][TILE_WIDTH];
+    int segments[TILE_WIDTH];
+    tile tile;
 } bundle;
 
 KERNEL_INLINE void filter_section(bundle *b, int section, const double *table, int64_t frames, int vectors)
@@ -55,7 +51,7 @@ CPU_DISPATCH static void filter_chunk(bundle *b, const iir_job *job, int64_t fra
 {
     for (int s = 0; s < job->sections; s++) {
         const double *table = job->tables + (ptrdiff_t)s * IIR_TABLE;
-        if (b->used <= 4)
+        if (b->tile.used <= 4)
             filter_section(b, s, table, frames, 1);
         else
             filter_section(b, s, table, frames, VECTORS);
@@ -68,13 +64,14 @@ static void fill_bundle(bundle *b, const iir_pass *pass, int64_t first_item)
     const iir_split *split = &pass->split;
     const int lanes = signal_lanes(&job->in);
     memset(b, 0, sizeof(*b));
-    b->used = (int)least((int64_t)(split->segments - pass->probe) * lanes - first_item, WIDTH);
-    for (int i = 0; i < b->used; i++) {
-        const int lane = b->slots[i].lane = (int)((first_item + i) % lanes);
-        const int segment = b->slots[i].segment = (int)((first_item + i) / lanes);
-        b->slots[i].first = segment * split->hop;
-        b->slots[i].frames = least(split->span, job->frames - b->slots[i].first);
-        b->slots[i].unwritten = pass->probe ? split->span : segment ? split->span - split->hop : 0;
+    const int used = (int)least((int64_t)(split->segments - pass->probe) * lanes - first_item, TILE_WIDTH);
+    b->tile = (tile){ .data = b->x, .wide = true, .used = used };
+    for (int i = 0; i < used; i++) {
+        const int lane = (int)((first_item + i) % lanes), segment = b->segments[i] = (int)((first_item + i) / lanes);
+        b->tile.columns[i] = (tile_column){ .lane = lane,
+                                            .first = segment * split->hop,
+                                            .begin = segment ? split->span - split->hop : 0,
+                                            .end = least(split->span, job->frames - segment * split->hop) };
         const double *source = iir_source(job, split, lane, segment, pass->probe);
         for (int k = 0; source && k < 2 * job->sections; k++)
             b->state[k][i] = source[k];
@@ -85,20 +82,16 @@ static void run_bundle(bundle *b, const iir_pass *pass)
 {
     const iir_job *job = &pass->job;
     const kernel_stream in = signal_alone(job->in, job->frames);
-    for (int64_t at = 0, count; b->used; at += count) {
-        count = least(CHUNK, b->slots[b->used - 1].frames - at); /* only the last segment is shorter */
-        for (int i = 0; i < b->used; i++)
-            lane_load((lane_buffer){ &b->x[0][i], true, WIDTH }, &in, b->slots[i].lane, b->slots[i].first + at, count);
+    tile *t = &b->tile;
+    for (int64_t at = 0, count; t->used; at += count) {
+        count = least(CHUNK, t->columns[t->used - 1].end - at); /* only the last segment is shorter */
+        tile_load(t, &in, at, count);
         filter_chunk(b, job, count);
-        for (int i = 0; i < b->used; i++) {
-            const int64_t skip = b->slots[i].unwritten > at ? b->slots[i].unwritten - at : 0;
-            if (skip < count)
-                lane_store(&job->out, b->slots[i].lane, b->slots[i].first + at + skip, count - skip,
-                           (lane_buffer){ &b->x[skip][i], true, WIDTH });
-        }
-        while (b->used && b->slots[b->used - 1].frames == at + count) {
-            const int i = --b->used;
-            double *target = iir_target(job, &pass->split, b->slots[i].lane, b->slots[i].segment, pass->probe);
+        if (!pass->probe)
+            tile_store(t, &job->out, at, count);
+        while (t->used && t->columns[t->used - 1].end == at + count) {
+            const int i = --t->used;
+            double *target = iir_target(job, &pass->split, t->columns[i].lane, b->segments[i], pass->probe);
             for (int k = 0; target && k < 2 * job->sections; k++)
                 target[k] = b->state[k][i];
         }
@@ -110,7 +103,7 @@ static void pass_task(const void *arguments, int64_t begin, int64_t end, int wor
     (void)worker;
     bundle b;
     for (int64_t i = begin; i < end; i++) {
-        fill_bundle(&b, arguments, i * WIDTH);
+        fill_bundle(&b, arguments, i * TILE_WIDTH);
         run_bundle(&b, arguments);
     }
 }
@@ -174,13 +167,13 @@ static void enqueue_pass(iir_pass *pass, bool probe, kernel_queue *queue)
 {
     const int64_t items = (int64_t)(pass->split.segments - probe) * signal_lanes(&pass->job.in);
     pass->probe = probe;
-    CPU_ENQUEUE(queue, pass_task, pass, pieces_of(items, WIDTH), cpu_grain(WIDTH * pass->split.span));
+    CPU_ENQUEUE(queue, pass_task, pass, pieces_of(items, TILE_WIDTH), cpu_grain(TILE_WIDTH * pass->split.span));
 }
 
 static int run(const iir_job *job, kernel_queue *queue)
 {
     const int lanes = signal_lanes(&job->in), n = 2 * job->sections;
-    const int64_t most = least((int64_t)WIDTH * queue->processors / lanes, job->frames / MIN_SHARE);
+    const int64_t most = least((int64_t)TILE_WIDTH * queue->processors / lanes, job->frames / MIN_SHARE);
     iir_pass pass = { *job, iir_choose_split(job, most, IIR_RUN, IIR_RUN, 256 + 2 * (int64_t)n * n), false };
     if (pass.split.two_passes) {
         enqueue_pass(&pass, true, queue);

@@ -19,7 +19,15 @@ KERNEL_INLINE float narrow_sample(const void *from, gsig_dtype type, int64_t at)
 KERNEL_INLINE void move_loop(void *restrict to, bool wide, int64_t to_stride, const void *restrict from,
                              gsig_dtype type, int64_t from_stride, int64_t count)
 {
-    for (int64_t i = 0; i < count; i++) {
+    int64_t i = 0;
+    for (; type == GSIG_INT16 && from_stride == 2 && i < count - 1; i++) {
+        const int32_t raised = raised_of_pair((const int16_t *)from + 2 * i);
+        if (wide)
+            ((double *)to)[i * to_stride] = raised * 0x1p-31;
+        else
+            ((float *)to)[i * to_stride] = (float)raised * 0x1p-31F;
+    }
+    for (; i < count; i++) {
         if (wide)
             ((double *)to)[i * to_stride] = wide_sample(from, type, i * from_stride);
         else

@@ -16,6 +16,12 @@ void lane_load(lane_buffer to, const kernel_stream *from, int lane, int64_t firs
 /* `to` is floating point. */
 void lane_store(const kernel_signal *to, int lane, int64_t first, int64_t count, lane_buffer from);
 
+/* Whether its lanes move to and from contiguous buffers a vector at a time. */
+KERNEL_INLINE bool lane_is_dense(const kernel_signal *s)
+{
+    return lane_stride(s) == 1 || lane_stride(s) == 2;
+}
+
 KERNEL_INLINE lane_buffer buffer_from(lane_buffer b, int64_t index)
 {
     b.data = (char *)b.data + index * b.stride * (b.wide ? 8 : 4);

@@ -1,10 +1,17 @@
-/* Polyphase resampling as dot products, GROUP at a time so that their additions overlap. */
+/* Polyphase resampling. Stretches that start at the same phase go side by side in a tile, which makes it a product of
+ * matrices. A job that has too few of those is done as dot products, GROUP at a time so that their additions overlap.
+ */
 #include "kernels/polyphase.h"
-#include "kernels/cpu/lanes.h"
+#include "kernels/cpu/tile.h"
 
 #define GROUP       8
 #define MAX_PIECE   1024 /* outputs */
 #define PARTIAL_SUM 2048 /* terms, so that rounding does not pile up in a filter of millions */
+
+#define MAX_BLOCK   6   /* rows of floats that AVX2's registers can sum at once; half as many of doubles */
+#define BLOCK_TERMS 128 /* a tile's partial sum, which has one accumulator where a dot product has a vector */
+#define STORED_ROWS 192 /* outputs of a tile that are stored at once */
+#define MIN_STRETCH 16  /* outputs that are worth loading a column for */
 
 typedef struct products {
     const void *weights[GROUP], *samples[GROUP];
@@ -139,12 +146,149 @@ static void resample_task(const void *arguments, int64_t begin, int64_t end, int
     }
 }
 
+/* Consecutive outputs, whose taps mostly cover the same rows of the tile. */
+typedef struct block {
+    const void *weights[MAX_BLOCK];
+    int64_t first[MAX_BLOCK]; /* the oldest row that each reads */
+    int64_t taps;
+} block;
+
+typedef struct walk {
+    int64_t first, count, step;
+} walk;
+
+/* Adds to `size` outputs, from output `from` on, their terms for these rows of x. */
+#define DEFINE_ADD_TERMS(name, real, vector)                                                                           \
+    KERNEL_INLINE void name(void *y, const void *x, const block *b, int from, int size, walk rows)                     \
+    {                                                                                                                  \
+        enum { ROW = TILE_WIDTH * sizeof(real) / sizeof(vector) };                                                     \
+        vector sums[MAX_BLOCK][ROW];                                                                                   \
+        for (int r = from; r < from + size; r++)                                                                       \
+            for (int v = 0; v < ROW; v++)                                                                              \
+                sums[r][v] = (vector){ 0 };                                                                            \
+        for (int64_t k = rows.first; k != rows.first + rows.count * rows.step; k += rows.step)                         \
+            for (int r = from; r < from + size; r++)                                                                   \
+                for (int v = 0; v < ROW; v++)                                                                          \
+                    sums[r][v] += ((const real *)b->weights[r])[k - b->first[r]] * ((const vector *)x)[k * ROW + v];   \
+        for (int r = from; r < from + size; r++)                                                                       \
+            for (int v = 0; v < ROW; v++)                                                                              \
+                ((vector *)y)[r * ROW + v] += sums[r][v];                                                              \
+    }
+DEFINE_ADD_TERMS(add_narrow, float, floats)
+DEFINE_ADD_TERMS(add_wide, double, doubles)
+
+KERNEL_INLINE void add_terms(lane_buffer y, const void *x, const block *b, int from, int size, walk rows)
+{
+    if (y.wide)
+        add_wide(y.data, x, b, from, size, rows);
+    else
+        add_narrow(y.data, x, b, from, size, rows);
+}
+
+/* From both ends inward, so that a low-pass filter's large terms come last and are rounded least often. */
+KERNEL_INLINE void sum_block(lane_buffer y, const void *x, const block *b, int size)
+{
+    int64_t begin = b->first[size - 1], end = b->first[0] + b->taps; /* the rows that all of them read */
+#pragma GCC unroll 6
+    for (int r = 0; r < size; r++) {
+        add_terms(y, x, b, r, 1, (walk){ b->first[r], begin - b->first[r], 1 });
+        add_terms(y, x, b, r, 1, (walk){ end, b->first[r] - b->first[0], 1 });
+    }
+    while (begin < end) {
+        const int64_t older = least((end - begin + 1) / 2, BLOCK_TERMS), newer = least((end - begin) / 2, BLOCK_TERMS);
+        add_terms(y, x, b, 0, size, (walk){ begin, older, 1 });
+        add_terms(y, x, b, 0, size, (walk){ end - 1, newer, -1 });
+        begin += older;
+        end -= newer;
+    }
+}
+
+KERNEL_INLINE void sum_rows_typed(void *y, const void *x, const polyphase_job *job, cursor *c, int64_t count, bool wide)
+{
+    const lane_buffer rows = { (void *)job->weights, wide, 1 }, sums = { y, wide, TILE_WIDTH };
+    const int size = wide ? MAX_BLOCK / 2 : MAX_BLOCK;
+    block b = { .taps = job->taps };
+    memset(y, 0, (size_t)(pieces_of(count, size) * size) * TILE_WIDTH * (wide ? sizeof(double) : sizeof(float)));
+    for (int64_t n = 0; n < count; n += size) {
+        for (int r = 0; r < size; r++, cursor_next(c)) {
+            b.weights[r] = buffer_from(rows, c->phase * job->taps).data;
+            b.first[r] = c->frame;
+        }
+        sum_block(buffer_from(sums, n), x, &b, size);
+    }
+}
+
+CPU_DISPATCH static void sum_rows(void *y, const tile *x, const polyphase_job *job, cursor *c, int64_t count)
+{
+    if (x->wide)
+        sum_rows_typed(y, x->data, job, c, count, true);
+    else
+        sum_rows_typed(y, x->data, job, c, count, false);
+}
+
+/* Its items are stretch * lanes + lane. */
+typedef struct tiled_job {
+    polyphase_job job;
+    int64_t stretch; /* outputs; a multiple of `up` */
+    int64_t items;
+} tiled_job;
+
+static void resample_tile(const tiled_job *tiled, void *scratch, int64_t first_item)
+{
+    const polyphase_job *job = &tiled->job;
+    const int lanes = signal_lanes(&job->out);
+    _Alignas(64) double sums[STORED_ROWS * TILE_WIDTH];
+    tile x = { scratch, dtype_is_double(job->out.dtype), .used = (int)least(tiled->items - first_item, TILE_WIDTH) };
+    tile y = { sums, x.wide, .used = x.used };
+    for (int i = 0; i < x.used; i++) {
+        const int lane = (int)((first_item + i) % lanes);
+        const int64_t first = (first_item + i) / lanes * tiled->stretch;
+        x.columns[i] = (tile_column){ lane, .first = job->base + first / job->up * job->down - (job->taps - 1) };
+        y.columns[i] = (tile_column){ lane, first, .end = job->count - first };
+    }
+
+    const int64_t count = least(tiled->stretch, y.columns[0].end);
+    cursor c = { 0, job->phase, job->down / job->up, job->down % job->up, job->up, count };
+    tile_load(&x, &job->in, 0, (job->phase + (count - 1) * job->down) / job->up + job->taps);
+    for (int64_t at = 0; at < count; at += STORED_ROWS) {
+        sum_rows(sums, &x, job, &c, least(count - at, STORED_ROWS));
+        tile_store(&y, &job->out, at, least(count - at, STORED_ROWS));
+    }
+}
+
+static void tiled_task(const void *arguments, int64_t begin, int64_t end, int worker)
+{
+    const tiled_job *tiled = arguments;
+    const lane_buffer scratch = { tiled->job.scratch, dtype_is_double(tiled->job.out.dtype), 1 };
+    for (int64_t i = begin; i < end; i++)
+        resample_tile(tiled, buffer_from(scratch, worker * polyphase_scratch(tiled->job.taps)).data, i * TILE_WIDTH);
+}
+
+/* The longest stretch that fits the scratch and fills whole tiles, or 0 if tiles do not suit. */
+static int64_t choose_stretch(const polyphase_job *job)
+{
+    const int64_t lanes = signal_lanes(&job->out), rows = polyphase_scratch(job->taps) / TILE_WIDTH - TILE_UNIT;
+    const int64_t most = (rows - job->taps) / job->down * job->up;
+    if (job->cells || most < MIN_STRETCH || pieces_of((MAX_BLOCK - 1) * job->down, job->up) > job->taps)
+        return 0;
+    const int64_t tiles = pieces_of(pieces_of(job->count, most) * lanes, TILE_WIDTH);
+    const int64_t stretch = pieces_of(job->count, tiles * TILE_WIDTH / lanes * job->up) * job->up;
+    const bool half_full = 2 * pieces_of(job->count, stretch) * lanes > TILE_WIDTH;
+    return half_full && least(stretch, job->count) >= MIN_STRETCH ? stretch : 0;
+}
+
 static int run(const polyphase_job *job, kernel_queue *queue)
 {
     const int lanes = signal_lanes(&job->out);
-    const int64_t piece = piece_size(job);
-    CPU_ENQUEUE(queue, resample_task, job, pieces_of(job->count, piece) * lanes,
-                lanes_grain(lanes, least(job->count, piece) * (1 + job->taps / 32)));
+    const int64_t stretch = choose_stretch(job), piece = piece_size(job), work = 1 + job->taps / 32;
+    if (stretch) {
+        const tiled_job tiled = { *job, stretch, pieces_of(job->count, stretch) * lanes };
+        CPU_ENQUEUE(queue, tiled_task, &tiled, pieces_of(tiled.items, TILE_WIDTH),
+                    cpu_grain(TILE_WIDTH * least(job->count, stretch) * work));
+    } else {
+        CPU_ENQUEUE(queue, resample_task, job, pieces_of(job->count, piece) * lanes,
+                    lanes_grain(lanes, least(job->count, piece) * work));
+    }
     return 0;
 }
 
