@@ -135,6 +135,11 @@ static gsig_status read_row(const table_reader *tr, double *values)
             values++;
             continue;
         }
+        if (!tr->is_signal[index] && tr->plain && is_digit(*at)) { /* so it has no quotes to heed */
+            stop = memchr(at, delimiter, (size_t)(end - at));
+            at = stop ? stop + 1 : NULL;
+            continue;
+        }
         cell c;
         at = cell_read(at, end, delimiter, &c);
         if (tr->is_signal[index])

@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define MAX_FOOTER 32 /* lines of text after the rows */
+#define MAX_FOOTER      32  /* lines of text after the rows */
+#define RESOLUTION_ROWS 256 /* that show the size of a time's last digit */
 
 typedef struct scanner {
     table *table;
@@ -63,6 +64,13 @@ static void decide_columns(scanner *s)
     }
 }
 
+static void add_time(const scanner *s, timeline *line, const ticker *k, double elapsed)
+{
+    if (line->rows < RESOLUTION_ROWS)
+        line->resolution = (double)power_of_ten(k->finest);
+    timeline_add(line, elapsed, s->lines.last.line);
+}
+
 static gsig_status tick(scanner *s, int index, timeline *line)
 {
     const table *t = s->table;
@@ -74,9 +82,32 @@ static gsig_status tick(scanner *s, int index, timeline *line)
                     "%s: line %" PRId64 ", %s: '%.*s' is not %s; to read the table without it, give --time-column none",
                     t->name, s->lines.last.line, title_of(t, index).text, SHOWN(text),
                     k->counts ? "a number" : "a time");
-    if (line->rows < 256)
-        line->resolution = (double)power_of_ten(k->finest);
-    timeline_add(line, elapsed, s->lines.last.line);
+    add_time(s, line, k, elapsed);
+    return GSIG_OK;
+}
+
+/* Most tables start each row with a plain time, and nothing else of it is needed. False if this row is not so. */
+static bool tick_plainly(scanner *s, span row)
+{
+    const table *t = s->table;
+    double elapsed;
+    if (t->clock || t->index != NO_COLUMN || s->undecided ||
+        !ticker_read_plain(t->columns[0].ticker, row, t->delimiter, &elapsed))
+        return false;
+    add_time(s, s->by_clock, t->columns[0].ticker, elapsed);
+    return true;
+}
+
+static gsig_status take_cells(scanner *s, span row)
+{
+    const table *t = s->table;
+    cells_split(row, t->delimiter, s->cells, s->needed);
+    if (t->clock != NO_COLUMN)
+        TRY(tick(s, t->clock, s->by_clock));
+    if (t->index != NO_COLUMN)
+        TRY(tick(s, t->index, s->by_index));
+    if (s->undecided)
+        decide_columns(s);
     return GSIG_OK;
 }
 
@@ -131,13 +162,8 @@ static gsig_status take_row(scanner *s, span row)
         s->trailing = false;
         count_needed(s);
     }
-    cells_split(row, t->delimiter, s->cells, s->needed);
-    if (t->clock != NO_COLUMN)
-        TRY(tick(s, t->clock, s->by_clock));
-    if (t->index != NO_COLUMN)
-        TRY(tick(s, t->index, s->by_index));
-    if (s->undecided)
-        decide_columns(s);
+    if (!tick_plainly(s, row))
+        TRY(take_cells(s, row));
     t->rows++;
     t->footer = s->lines.next;
     s->last_row = s->lines.last;

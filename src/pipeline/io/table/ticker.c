@@ -70,12 +70,8 @@ static double period_of(const ticker *t, double value)
     return power - count <= power / 64 && fmod(count, 10) != 0 ? power : count;
 }
 
-bool ticker_read(ticker *t, span text, double *elapsed)
+static inline double advance(ticker *t, long double value, int exponent)
 {
-    long double value;
-    int exponent;
-    if (!(t->stamps ? read_stamp(t, text, &value, &exponent) : number_read_long(text, t->mark, &value, &exponent)))
-        return false;
     if (!t->started) {
         t->started = true;
         t->first = t->previous = value;
@@ -91,7 +87,27 @@ bool ticker_read(ticker *t, span text, double *elapsed)
     t->finest = MIN(t->finest, exponent);
     t->last_exponent = exponent;
     t->previous = value;
-    *elapsed = (double)(value - t->first) + t->passed;
+    return (double)(value - t->first) + t->passed;
+}
+
+bool ticker_read(ticker *t, span text, double *elapsed)
+{
+    long double value;
+    int exponent;
+    if (!(t->stamps ? read_stamp(t, text, &value, &exponent) : number_read_long(text, t->mark, &value, &exponent)))
+        return false;
+    *elapsed = advance(t, value, exponent);
+    return true;
+}
+
+bool ticker_read_plain(ticker *t, span row, char delimiter, double *elapsed)
+{
+    decimal d;
+    const char *stop = t->stamps || t->mark == delimiter ? NULL : decimal_scan(row.begin, t->mark, &d);
+    if (!stop || (*stop != delimiter && stop != row.end) || d.negative || d.count >= MAX_DIGITS || d.exponent > 0 ||
+        d.exponent < -MAX_EXACT_POWER)
+        return false;
+    *elapsed = advance(t, (long double)(int64_t)d.digits / powers_of_ten[-d.exponent], d.exponent);
     return true;
 }
 

@@ -26,6 +26,9 @@ typedef struct ticker {
 /* Gives how far this cell is from the first. False if it is no time. */
 bool ticker_read(ticker *t, span text, double *elapsed);
 
+/* The same for a row's first cell, faster. False, with nothing changed, unless that is a plain number such as 12.5. */
+bool ticker_read_plain(ticker *t, span row, char delimiter, double *elapsed);
+
 /* The most by which rounding can have changed the distance between two values. */
 double ticker_resolution(const ticker *t);
 
