@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-#define PIECE 1024 /* frames */
+#define PIECE          1024 /* frames */
+#define SHORTCUT_GRAIN 65536
 
 static double padded_sample(const convert_job *job, int lane, int64_t frame)
 {
@@ -79,9 +80,51 @@ static void convert_task(const void *arguments, int64_t begin, int64_t end, int 
         __atomic_fetch_add(job->clipped, (uint64_t)clipped, __ATOMIC_RELAXED);
 }
 
+/* The two commonest jobs on one contiguous lane need no buffer of doubles. */
+static void copy_task(const void *arguments, int64_t begin, int64_t end, int worker)
+{
+    (void)worker;
+    const convert_job *job = arguments;
+    memmove(signal_from(job->out, begin).data, signal_from(job->in.now, job->first + begin).data,
+            (size_t)(end - begin) * gsig_dtype_size(job->out.dtype));
+}
+
+CPU_DISPATCH static void quantise_task(const void *arguments, int64_t begin, int64_t end, int worker)
+{
+    (void)worker;
+    const convert_job *job = arguments;
+    const float *x = (const float *)job->in.now.data + job->first;
+    int16_t *y = job->out.data;
+    int clipped = 0;
+    for (int64_t i = begin; i < end; i++) {
+        const float rounded = rintf(x[i] == x[i] ? x[i] * 32768 : 0);
+        const float floored = rounded < -32768 ? -32768 : rounded, held = floored > 32767 ? 32767 : floored;
+        clipped += (held != rounded) | (x[i] != x[i]);
+        y[i] = (int16_t)(int32_t)held;
+    }
+    if (clipped && job->clipped)
+        __atomic_fetch_add(job->clipped, (uint64_t)clipped, __ATOMIC_RELAXED);
+}
+
+static kernel_task choose_shortcut(const convert_job *job)
+{
+    const kernel_signal *in = &job->in.now, *out = &job->out;
+    if (signal_lanes(out) != 1 || in->frame_stride != 1 || out->frame_stride != 1 || job->gain != 1 || job->first < 0 ||
+        job->first + job->count > job->in.end)
+        return NULL;
+    return in->dtype == out->dtype                                 ? copy_task
+           : in->dtype == GSIG_FLOAT32 && out->dtype == GSIG_INT16 ? quantise_task
+                                                                   : NULL;
+}
+
 static int convert(const convert_job *given, kernel_queue *queue)
 {
     const convert_job job = convert_flattened(*given);
+    const kernel_task shortcut = choose_shortcut(&job);
+    if (shortcut) {
+        CPU_ENQUEUE(queue, shortcut, &job, job.count, SHORTCUT_GRAIN);
+        return 0;
+    }
     const int lanes = signal_lanes(&job.out);
     CPU_ENQUEUE(queue, convert_task, &job, pieces_of(job.count, PIECE) * lanes,
                 lanes_grain(lanes, least(job.count, PIECE)));
