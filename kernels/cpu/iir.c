@@ -20,6 +20,7 @@ typedef struct bundle {
     double state[IIR_MAX_STATES][TILE_WIDTH];
     int segments[TILE_WIDTH];
     tile tile;
+    double weights[IIR_RUN][IIR_MAX_STATES]; /* for a probe: what each frame of a run adds to the state at its end */
 } bundle;
 
 KERNEL_INLINE void filter_section(bundle *b, int section, const double *table, int64_t frames, int vectors)
@@ -58,12 +59,59 @@ CPU_DISPATCH static void filter_chunk(bundle *b, const iir_job *job, int64_t fra
     }
 }
 
+/* The states that an impulse leaves, frame after frame. */
+static void find_weights(bundle *b, const iir_job *job)
+{
+    double state[IIR_MAX_STATES] = { 0 };
+    for (int age = 0; age < IIR_RUN; age++) {
+        double x = !age;
+        const double *t = job->tables;
+        for (double *s = state; s < state + 2 * (ptrdiff_t)job->sections; s += 2, t += IIR_TABLE) {
+            const double old = s[0];
+            s[0] = t[IIR_ALPHA] * old + (s[1] + t[IIR_B1] * x);
+            s[1] = t[IIR_CROSS] * old + (t[IIR_BETA] * s[1] + t[IIR_B2] * x);
+            x = old + t[IIR_GAIN] * x;
+        }
+        memcpy(b->weights[IIR_RUN - 1 - age], state, sizeof(state));
+    }
+}
+
+KERNEL_INLINE void add_weighted(doubles sums[2][VECTORS], const double *row, double first, double second)
+{
+#pragma GCC unroll 4
+    for (int v = 0; v < VECTORS; v++) {
+        sums[0][v] += first * ((const doubles *)row)[v];
+        sums[1][v] += second * ((const doubles *)row)[v];
+    }
+}
+
+/* With no output to make, the state goes a whole run at a time, for a third of the arithmetic. The last section is
+ * first, since it needs the old state of those before it. */
+CPU_DISPATCH static void probe_chunk(bundle *b, const iir_job *job, int64_t frames)
+{
+    const int64_t n = 2 * (int64_t)job->sections;
+    for (int64_t first = 0; first < frames; first += IIR_RUN) {
+        for (int64_t s = n - 2; s >= 0; s -= 2) {
+            doubles sums[2][VECTORS] = { 0 };
+            for (int i = 0; i < IIR_RUN; i++)
+                add_weighted(sums, b->x[first + i], b->weights[i][s], b->weights[i][s + 1]);
+            for (int64_t k = 0; k < s + 2; k++)
+                add_weighted(sums, b->state[k], job->leap[s * n + k], job->leap[(s + 1) * n + k]);
+            for (int v = 0; v < VECTORS; v++) {
+                ((doubles *)b->state[s])[v] = sums[0][v];
+                ((doubles *)b->state[s + 1])[v] = sums[1][v];
+            }
+        }
+    }
+}
+
 static void fill_bundle(bundle *b, const iir_pass *pass, int64_t first_item)
 {
     const iir_job *job = &pass->job;
     const iir_split *split = &pass->split;
     const int lanes = signal_lanes(&job->in);
-    memset(b, 0, sizeof(*b));
+    memset(b->x, 0, sizeof(b->x[0]) * (size_t)least(split->span, CHUNK));
+    memset(b->state, 0, sizeof(b->state));
     const int used = (int)least((int64_t)(split->segments - pass->probe) * lanes - first_item, TILE_WIDTH);
     b->tile = (tile){ .data = b->x, .wide = true, .used = used };
     for (int i = 0; i < used; i++) {
@@ -86,9 +134,12 @@ static void run_bundle(bundle *b, const iir_pass *pass)
     for (int64_t at = 0, count; t->used; at += count) {
         count = least(CHUNK, t->columns[t->used - 1].end - at); /* only the last segment is shorter */
         tile_load(t, &in, at, count);
-        filter_chunk(b, job, count);
-        if (!pass->probe)
+        if (pass->probe) {
+            probe_chunk(b, job, count);
+        } else {
+            filter_chunk(b, job, count);
             tile_store(t, &job->out, at, count);
+        }
         while (t->used && t->columns[t->used - 1].end == at + count) {
             const int i = --t->used;
             double *target = iir_target(job, &pass->split, t->columns[i].lane, b->segments[i], pass->probe);
@@ -101,10 +152,13 @@ static void run_bundle(bundle *b, const iir_pass *pass)
 static void pass_task(const void *arguments, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
+    const iir_pass *pass = arguments;
     bundle b;
+    if (pass->probe)
+        find_weights(&b, &pass->job);
     for (int64_t i = begin; i < end; i++) {
-        fill_bundle(&b, arguments, i * TILE_WIDTH);
-        run_bundle(&b, arguments);
+        fill_bundle(&b, pass, i * TILE_WIDTH);
+        run_bundle(&b, pass);
     }
 }
 

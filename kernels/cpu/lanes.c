@@ -35,11 +35,30 @@ KERNEL_INLINE void move_loop(void *restrict to, bool wide, int64_t to_stride, co
     }
 }
 
+KERNEL_INLINE void move_together(void *restrict to, bool wide, int64_t to_stride, const void *restrict from,
+                                 gsig_dtype type, int64_t from_stride, int64_t count, int width)
+{
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; i++) {
+        for (int lane = 0; lane < width; lane++) {
+            if (wide)
+                ((double *)to)[i * to_stride + lane] = wide_sample(from, type, i * from_stride + lane);
+            else
+                ((float *)to)[i * to_stride + lane] = narrow_sample(from, type, i * from_stride + lane);
+        }
+        CPU_KEEP_APART();
+    }
+}
+
 /* Constant types and strides let the loop be vectorised. */
 KERNEL_INLINE void move_typed(void *to, bool wide, int64_t to_stride, const void *from, gsig_dtype type,
-                              int64_t from_stride, int64_t count)
+                              int64_t from_stride, int64_t count, int width)
 {
-    if (to_stride == 1 && from_stride == 1)
+    if (width == 4)
+        move_together(to, wide, to_stride, from, type, from_stride, count, 4);
+    else if (width == 2)
+        move_together(to, wide, to_stride, from, type, from_stride, count, 2);
+    else if (to_stride == 1 && from_stride == 1)
         move_loop(to, wide, 1, from, type, 1, count);
     else if (to_stride == 1 && from_stride == 2)
         move_loop(to, wide, 1, from, type, 2, count);
@@ -48,25 +67,25 @@ KERNEL_INLINE void move_typed(void *to, bool wide, int64_t to_stride, const void
 }
 
 KERNEL_INLINE void move_to(void *to, bool wide, int64_t to_stride, const void *from, gsig_dtype type,
-                           int64_t from_stride, int64_t count)
+                           int64_t from_stride, int64_t count, int width)
 {
     if (type == GSIG_FLOAT32)
-        move_typed(to, wide, to_stride, from, GSIG_FLOAT32, from_stride, count);
+        move_typed(to, wide, to_stride, from, GSIG_FLOAT32, from_stride, count, width);
     else if (type == GSIG_FLOAT64)
-        move_typed(to, wide, to_stride, from, GSIG_FLOAT64, from_stride, count);
+        move_typed(to, wide, to_stride, from, GSIG_FLOAT64, from_stride, count, width);
     else if (type == GSIG_INT16)
-        move_typed(to, wide, to_stride, from, GSIG_INT16, from_stride, count);
+        move_typed(to, wide, to_stride, from, GSIG_INT16, from_stride, count, width);
     else
-        move_typed(to, wide, to_stride, from, GSIG_INT32, from_stride, count);
+        move_typed(to, wide, to_stride, from, GSIG_INT32, from_stride, count, width);
 }
 
 CPU_DISPATCH static void move(void *to, bool wide, int64_t to_stride, const void *from, gsig_dtype type,
-                              int64_t from_stride, int64_t count)
+                              int64_t from_stride, int64_t count, int width)
 {
     if (wide)
-        move_to(to, true, to_stride, from, type, from_stride, count);
+        move_to(to, true, to_stride, from, type, from_stride, count, width);
     else
-        move_to(to, false, to_stride, from, type, from_stride, count);
+        move_to(to, false, to_stride, from, type, from_stride, count, width);
 }
 
 static char *lane_address(const kernel_signal *s, int lane, int64_t frame)
@@ -85,17 +104,23 @@ void lane_load(lane_buffer to, const kernel_stream *from, int lane, int64_t firs
         if (n <= 0)
             continue;
         if (s)
-            move(to.data, to.wide, to.stride, lane_address(s, lane, first), dtype_real(s->dtype), lane_stride(s), n);
+            move(to.data, to.wide, to.stride, lane_address(s, lane, first), dtype_real(s->dtype), lane_stride(s), n, 1);
         else
-            move(to.data, to.wide, to.stride, &zero, GSIG_FLOAT32, 0, n);
+            move(to.data, to.wide, to.stride, &zero, GSIG_FLOAT32, 0, n, 1);
         to = buffer_from(to, n);
         first += n;
         count -= n;
     }
 }
 
-void lane_store(const kernel_signal *to, int lane, int64_t first, int64_t count, lane_buffer from)
+void lanes_load(lane_buffer to, const kernel_signal *from, int lane, int width, int64_t first, int64_t count)
+{
+    move(to.data, to.wide, to.stride, lane_address(from, lane, first), dtype_real(from->dtype), lane_stride(from),
+         count, width);
+}
+
+void lanes_store(const kernel_signal *to, int lane, int width, int64_t first, int64_t count, lane_buffer from)
 {
     move(lane_address(to, lane, first), dtype_is_double(to->dtype), lane_stride(to), from.data,
-         from.wide ? GSIG_FLOAT64 : GSIG_FLOAT32, from.stride, count);
+         from.wide ? GSIG_FLOAT64 : GSIG_FLOAT32, from.stride, count, width);
 }

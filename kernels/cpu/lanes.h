@@ -13,13 +13,14 @@ typedef struct lane_buffer {
 
 void lane_load(lane_buffer to, const kernel_stream *from, int lane, int64_t first, int64_t count);
 
-/* `to` is floating point. */
-void lane_store(const kernel_signal *to, int lane, int64_t first, int64_t count, lane_buffer from);
+/* These two move `width` lanes, 1, 2 or 4, which lie side by side both in the signal and in the buffer. */
+void lanes_load(lane_buffer to, const kernel_signal *from, int lane, int width, int64_t first, int64_t count);
+void lanes_store(const kernel_signal *to, int lane, int width, int64_t first, int64_t count, lane_buffer from);
 
-/* Whether its lanes move to and from contiguous buffers a vector at a time. */
-KERNEL_INLINE bool lane_is_dense(const kernel_signal *s)
+/* Here and above, `to` is floating point. */
+static inline void lane_store(const kernel_signal *to, int lane, int64_t first, int64_t count, lane_buffer from)
 {
-    return lane_stride(s) == 1 || lane_stride(s) == 2;
+    lanes_store(to, lane, 1, first, count, from);
 }
 
 KERNEL_INLINE lane_buffer buffer_from(lane_buffer b, int64_t index)

@@ -1,5 +1,5 @@
-/* Four columns at a time move by way of a stage, where each is contiguous. Converting and transposing are then both
- * done on whole vectors. */
+/* Where a lane can move a vector at a time, four go by way of a stage in which each is contiguous, and are transposed
+ * on vectors too. Otherwise the lanes that lie side by side in the signal move together, a frame at a time. */
 #include "kernels/cpu/tile.h"
 
 #define STAGE 256 /* frames */
@@ -58,47 +58,76 @@ static lane_buffer column_from(const tile *t, int index, int64_t row)
     return (lane_buffer){ data, t->wide, TILE_WIDTH };
 }
 
-/* The columns that gain by the stage. Lanes that are woven among many move a value at a time in any case. */
-static int count_staged(const tile *t, const kernel_signal *s)
+static lane_buffer stage_row(const tile *t, void *stage, int index)
 {
-    return lane_is_dense(s) ? t->used & ~3 : 0;
+    return buffer_from((lane_buffer){ stage, t->wide, 1 }, (int64_t)index * STAGE);
+}
+
+/* The columns from `index` on that move together. Those of one stretch have consecutive lanes and the same rows. */
+static int count_together(const tile *t, int index, const kernel_signal *s)
+{
+    const tile_column *c = &t->columns[index];
+    int width = signal_breadth(s) == signal_lanes(s) ? 4 : 1;
+    while (width > 1 && (index + width > t->used || c[width - 1].first != c->first))
+        width /= 2;
+    return width;
+}
+
+/* Both take rows from `at` on, which is `row` in the tile's data, and return how many columns they moved. */
+static int load_some(const tile *t, int index, const kernel_stream *from, int64_t at, int64_t row, int64_t count)
+{
+    const tile_column *c = &t->columns[index];
+    const lane_buffer to = column_from(t, index, row);
+    if (index + 4 <= t->used && (lane_stride(&from->now) == 1 || lane_stride(&from->now) == 2)) {
+        _Alignas(64) double stage[4 * STAGE];
+        for (int i = 0; i < 4; i++)
+            lane_load(stage_row(t, stage, i), from, c[i].lane, c[i].first + at, count);
+        stage_to_tile(to, stage, count);
+        return 4;
+    }
+    if (c->first + at < 0 || c->first + at + count > from->end) {
+        lane_load(to, from, c->lane, c->first + at, count);
+        return 1;
+    }
+    const int width = count_together(t, index, &from->now);
+    lanes_load(to, &from->now, c->lane, width, c->first + at, count);
+    return width;
+}
+
+static void store_rows(const kernel_signal *to, const tile_column *c, int width, int64_t at, int64_t count,
+                       lane_buffer from)
+{
+    const int64_t begin = c->begin > at ? c->begin : at, end = least(c->end, at + count);
+    if (begin < end)
+        lanes_store(to, c->lane, width, c->first + begin, end - begin, buffer_from(from, begin - at));
+}
+
+static int store_some(const tile *t, int index, const kernel_signal *to, int64_t at, int64_t row, int64_t count)
+{
+    const tile_column *c = &t->columns[index];
+    const lane_buffer from = column_from(t, index, row);
+    if (index + 4 <= t->used && lane_stride(to) == 1) {
+        _Alignas(64) double stage[4 * STAGE];
+        tile_to_stage(stage, from, count);
+        for (int i = 0; i < 4; i++)
+            store_rows(to, c + i, 1, at, count, stage_row(t, stage, i));
+        return 4;
+    }
+    const int width = count_together(t, index, to);
+    store_rows(to, c, width, at, count, from);
+    return width;
 }
 
 void tile_load(const tile *t, const kernel_stream *from, int64_t at, int64_t count)
 {
-    _Alignas(64) double memory[4 * STAGE];
-    const lane_buffer stage = { memory, t->wide, 1 };
-    const int staged = count_staged(t, &from->now);
-    for (int64_t row = 0; row < count; row += STAGE) {
-        const int64_t n = least(count - row, STAGE);
-        for (int i = 0; i < t->used; i++) {
-            const lane_buffer to = i < staged ? buffer_from(stage, (int64_t)(i % 4) * STAGE) : column_from(t, i, row);
-            lane_load(to, from, t->columns[i].lane, t->columns[i].first + at + row, n);
-            if (i < staged && i % 4 == 3)
-                stage_to_tile(column_from(t, i - 3, row), memory, n);
-        }
-    }
-}
-
-static void store_column(const kernel_signal *to, const tile_column *c, int64_t at, int64_t count, lane_buffer from)
-{
-    const int64_t begin = c->begin > at ? c->begin : at, end = least(c->end, at + count);
-    if (begin < end)
-        lane_store(to, c->lane, c->first + begin, end - begin, buffer_from(from, begin - at));
+    for (int64_t row = 0; row < count; row += STAGE)
+        for (int index = 0; index < t->used;)
+            index += load_some(t, index, from, at + row, row, least(count - row, STAGE));
 }
 
 void tile_store(const tile *t, const kernel_signal *to, int64_t at, int64_t count)
 {
-    _Alignas(64) double memory[4 * STAGE];
-    const lane_buffer stage = { memory, t->wide, 1 };
-    const int staged = count_staged(t, to);
-    for (int64_t row = 0; row < count; row += STAGE) {
-        const int64_t n = least(count - row, STAGE);
-        for (int i = 0; i < t->used; i++) {
-            if (i < staged && i % 4 == 0)
-                tile_to_stage(memory, column_from(t, i, row), n);
-            const lane_buffer from = i < staged ? buffer_from(stage, (int64_t)(i % 4) * STAGE) : column_from(t, i, row);
-            store_column(to, &t->columns[i], at + row, n, from);
-        }
-    }
+    for (int64_t row = 0; row < count; row += STAGE)
+        for (int index = 0; index < t->used;)
+            index += store_some(t, index, to, at + row, row, least(count - row, STAGE));
 }
