@@ -23,6 +23,7 @@ typedef struct cpu_stream {
     pthread_mutex_t lock;
     pthread_cond_t filled, advanced;
     int64_t queued, done;
+    int64_t awaited; /* the least `done` that a sleeper needs, or 0; nobody is woken before it */
     bool stopping;
     queued_task ring[RING];
 } cpu_stream;
@@ -51,11 +52,22 @@ static void *serve(void *argument)
         pthread_mutex_unlock(&s->lock);
         crew_run(s->crew, next->task, next->job, next->count, next->grain);
         pthread_mutex_lock(&s->lock);
-        s->done++;
-        pthread_cond_broadcast(&s->advanced);
+        if (++s->done == s->awaited) {
+            s->awaited = 0;
+            pthread_cond_broadcast(&s->advanced);
+        }
     }
     pthread_mutex_unlock(&s->lock);
     return NULL;
+}
+
+/* With the lock held. */
+static void sleep_until(cpu_stream *s, int64_t done)
+{
+    while (s->done < done) {
+        s->awaited = s->awaited ? MIN(s->awaited, done) : done;
+        pthread_cond_wait(&s->advanced, &s->lock);
+    }
 }
 
 static void enqueue(kernel_queue *queue, kernel_task task, const void *job, size_t size, int64_t count, int64_t grain)
@@ -63,7 +75,7 @@ static void enqueue(kernel_queue *queue, kernel_task task, const void *job, size
     cpu_stream *s = (cpu_stream *)queue;
     pthread_mutex_lock(&s->lock);
     while (s->queued - s->done == RING)
-        pthread_cond_wait(&s->advanced, &s->lock);
+        sleep_until(s, s->done + RING / 2);
     queued_task *slot = &s->ring[s->queued++ % RING];
     slot->task = task;
     slot->count = count;
@@ -88,8 +100,7 @@ static void await(stream_point point)
     if (!s)
         return;
     pthread_mutex_lock(&s->lock);
-    while (s->done < point.done)
-        pthread_cond_wait(&s->advanced, &s->lock);
+    sleep_until(s, point.done);
     pthread_mutex_unlock(&s->lock);
 }
 
