@@ -3,15 +3,23 @@
 #include "core/thread.h"
 #include "kernels/cpu/vector.h"
 
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+
+/* Loops often follow each other within the time of one share, and waking a crew takes about as long. So a thread with
+ * nothing to do looks again for this many seconds before it sleeps, and yields to any that has. */
+#define PATIENCE 200e-6
+
+#define VACANCY ((int64_t)1 << 32)
 
 struct crew {
     pthread_mutex_t lock;
     pthread_cond_t work, idle;
-    int size, started, named; /* threads wanted, with the caller; made; that have taken their number */
-    int vacancies, busy;      /* workers that may yet join the loop; that are in it */
-    bool stopping;
+    int size, started;     /* threads wanted, with the caller; made */
+    atomic_int named;      /* that have taken their number */
+    _Atomic int64_t seats; /* VACANCY for each worker that may yet join the loop, and 1 for each that is in it */
+    atomic_bool stopping;
 
     kernel_task task;
     const void *job;
@@ -25,29 +33,52 @@ static void take_shares(crew *c, int worker)
 {
     for (int64_t begin; (begin = atomic_fetch_add_explicit(&c->next, c->grain, memory_order_relaxed)) < c->count;)
         c->task(c->job, begin, MIN(begin + c->grain, c->count), worker);
+    c->seats &= VACANCY - 1; /* there is nothing left to join for */
+}
+
+/* True also if there will be no more. */
+static bool take_seat(crew *c)
+{
+    for (int64_t seats = c->seats; seats >= VACANCY;)
+        if (atomic_compare_exchange_weak(&c->seats, &seats, seats - VACANCY + 1))
+            return true;
+    return c->stopping;
+}
+
+static bool is_empty(crew *c)
+{
+    return !c->seats;
+}
+
+static void await(crew *c, bool (*done)(crew *), pthread_cond_t *change)
+{
+    for (const double end = clock_now() + PATIENCE; clock_now() < end; sched_yield())
+        if (done(c))
+            return;
+    pthread_mutex_lock(&c->lock);
+    while (!done(c))
+        pthread_cond_wait(change, &c->lock);
+    pthread_mutex_unlock(&c->lock);
+}
+
+/* Whoever looked before the change is asleep once the lock is free. */
+static void announce(crew *c, pthread_cond_t *change)
+{
+    pthread_mutex_lock(&c->lock);
+    pthread_mutex_unlock(&c->lock);
+    pthread_cond_broadcast(change);
 }
 
 static void *work(void *argument)
 {
     crew *c = argument;
-    flush_denormals(true);
-    pthread_mutex_lock(&c->lock);
     const int worker = ++c->named;
-    while (!c->stopping) {
-        if (!c->vacancies) {
-            pthread_cond_wait(&c->work, &c->lock);
-            continue;
-        }
-        c->vacancies--;
-        c->busy++;
-        pthread_mutex_unlock(&c->lock);
+    flush_denormals(true);
+    for (await(c, take_seat, &c->work); !c->stopping; await(c, take_seat, &c->work)) {
         take_shares(c, worker);
-        pthread_mutex_lock(&c->lock);
-        c->vacancies = 0;
-        if (!--c->busy)
-            pthread_cond_signal(&c->idle);
+        if (!--c->seats)
+            announce(c, &c->idle);
     }
-    pthread_mutex_unlock(&c->lock);
     return NULL;
 }
 
@@ -58,24 +89,18 @@ void crew_run(crew *c, kernel_task task, const void *job, int64_t count, int64_t
     while (c->started < helpers && !thread_start(&c->threads[c->started], "gsig-worker", work, c))
         c->started++;
 
-    pthread_mutex_lock(&c->lock);
     c->task = task;
     c->job = job;
     c->count = count;
     c->grain = grain;
     c->next = 0;
-    c->vacancies = MAX(helpers, 0);
-    pthread_mutex_unlock(&c->lock);
-    if (helpers > 0)
-        pthread_cond_broadcast(&c->work);
-
+    if (helpers > 0) {
+        c->seats = helpers * VACANCY;
+        announce(c, &c->work);
+    }
     take_shares(c, 0);
-
-    pthread_mutex_lock(&c->lock);
-    c->vacancies = 0;
-    while (c->busy)
-        pthread_cond_wait(&c->idle, &c->lock);
-    pthread_mutex_unlock(&c->lock);
+    if (!is_empty(c))
+        await(c, is_empty, &c->idle);
 }
 
 crew *crew_create(int size)
@@ -94,10 +119,8 @@ void crew_destroy(crew *c)
 {
     if (!c)
         return;
-    pthread_mutex_lock(&c->lock);
     c->stopping = true;
-    pthread_cond_broadcast(&c->work);
-    pthread_mutex_unlock(&c->lock);
+    announce(c, &c->work);
     for (int i = 0; i < c->started; i++)
         pthread_join(c->threads[i], NULL);
     pthread_cond_destroy(&c->idle);
