@@ -151,7 +151,11 @@ typedef struct block {
     const void *weights[MAX_BLOCK];
     int64_t first[MAX_BLOCK]; /* the oldest row that each reads */
     int64_t taps;
+    bool broad; /* the vectors are of 64 bytes */
 } block;
+
+typedef float broad_floats __attribute__((vector_size(64), aligned(4), may_alias));
+typedef double broad_doubles __attribute__((vector_size(64), aligned(8), may_alias));
 
 typedef struct walk {
     int64_t first, count, step;
@@ -176,10 +180,16 @@ typedef struct walk {
     }
 DEFINE_ADD_TERMS(add_narrow, float, floats)
 DEFINE_ADD_TERMS(add_wide, double, doubles)
+DEFINE_ADD_TERMS(add_narrow_broad, float, broad_floats)
+DEFINE_ADD_TERMS(add_wide_broad, double, broad_doubles)
 
 KERNEL_INLINE void add_terms(lane_buffer y, const void *x, const block *b, int from, int size, walk rows)
 {
-    if (y.wide)
+    if (b->broad && y.wide)
+        add_wide_broad(y.data, x, b, from, size, rows);
+    else if (b->broad)
+        add_narrow_broad(y.data, x, b, from, size, rows);
+    else if (y.wide)
         add_wide(y.data, x, b, from, size, rows);
     else
         add_narrow(y.data, x, b, from, size, rows);
@@ -203,11 +213,12 @@ KERNEL_INLINE void sum_block(lane_buffer y, const void *x, const block *b, int s
     }
 }
 
-KERNEL_INLINE void sum_rows_typed(void *y, const void *x, const polyphase_job *job, cursor *c, int64_t count, bool wide)
+KERNEL_INLINE void sum_rows_typed(void *y, const void *x, const polyphase_job *job, cursor *c, int64_t count, bool wide,
+                                  bool broad)
 {
     const lane_buffer rows = { (void *)job->weights, wide, 1 }, sums = { y, wide, TILE_WIDTH };
-    const int size = wide ? MAX_BLOCK / 2 : MAX_BLOCK;
-    block b = { .taps = job->taps };
+    const int size = wide && !broad ? MAX_BLOCK / 2 : MAX_BLOCK;
+    block b = { .taps = job->taps, .broad = broad };
     memset(y, 0, (size_t)(pieces_of(count, size) * size) * TILE_WIDTH * (wide ? sizeof(double) : sizeof(float)));
     for (int64_t n = 0; n < count; n += size) {
         for (int r = 0; r < size; r++, cursor_next(c)) {
@@ -221,9 +232,17 @@ KERNEL_INLINE void sum_rows_typed(void *y, const void *x, const polyphase_job *j
 CPU_DISPATCH static void sum_rows(void *y, const tile *x, const polyphase_job *job, cursor *c, int64_t count)
 {
     if (x->wide)
-        sum_rows_typed(y, x->data, job, c, count, true);
+        sum_rows_typed(y, x->data, job, c, count, true, false);
     else
-        sum_rows_typed(y, x->data, job, c, count, false);
+        sum_rows_typed(y, x->data, job, c, count, false, false);
+}
+
+CPU_BROAD static void sum_rows_broad(void *y, const tile *x, const polyphase_job *job, cursor *c, int64_t count)
+{
+    if (x->wide)
+        sum_rows_typed(y, x->data, job, c, count, true, true);
+    else
+        sum_rows_typed(y, x->data, job, c, count, false, true);
 }
 
 /* Its items are stretch * lanes + lane. */
@@ -251,7 +270,7 @@ static void resample_tile(const tiled_job *tiled, void *scratch, int64_t first_i
     cursor c = { 0, job->phase, job->down / job->up, job->down % job->up, job->up, count };
     tile_load(&x, &job->in, 0, (job->phase + (count - 1) * job->down) / job->up + job->taps);
     for (int64_t at = 0; at < count; at += STORED_ROWS) {
-        sum_rows(sums, &x, job, &c, least(count - at, STORED_ROWS));
+        (cpu_has_broad_vectors() ? sum_rows_broad : sum_rows)(sums, &x, job, &c, least(count - at, STORED_ROWS));
         tile_store(&y, &job->out, at, least(count - at, STORED_ROWS));
     }
 }

@@ -18,6 +18,15 @@
 #define CPU_DISPATCH __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #endif
 
+/* On a function that is written for vectors of 64 bytes, and called only if cpu_has_broad_vectors(). */
+#ifdef __x86_64__
+#define CPU_BROAD               __attribute__((target("avx512f")))
+#define cpu_has_broad_vectors() __builtin_cpu_supports("avx512f")
+#else
+#define CPU_BROAD
+#define cpu_has_broad_vectors() false
+#endif
+
 /* Ends a pass of a loop around a vector loop, lest GCC jam two passes into one that it cannot vectorise. */
 #define CPU_KEEP_APART() __asm__ volatile("")
 
