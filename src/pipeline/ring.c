@@ -7,7 +7,8 @@
 
 #define PAGE 4096
 
-/* A block of input is large enough to hide the cost of handing it on, and small enough to stay in cache. */
+/* A block of input is large enough to hide the cost of handing it on, and small enough to stay in cache. A CPU's
+ * workers wait for each other several times in a block, so each takes twice what one alone would. */
 #define BLOCK_BYTES_PER_CORE ((int64_t)256 << 10)
 #define MAX_BLOCK_BYTES      ((int64_t)4 << 20)
 #define MAX_OUTPUT_BYTES     ((int64_t)8 << 20)
@@ -31,8 +32,9 @@ static bool can_reach(const gsig_pipeline *p, const void *memory)
 static int64_t block_bytes(const gsig_pipeline *p)
 {
     const ring *r = &p->ring;
+    const int cores = p->ctx->queue->processors;
     if (on_cpu(p) || !r->direct[IN] || !r->direct[OUT])
-        return MIN(BLOCK_BYTES_PER_CORE * p->ctx->queue->processors, MAX_BLOCK_BYTES);
+        return MIN(BLOCK_BYTES_PER_CORE * cores * (on_cpu(p) && cores > 1 ? 2 : 1), MAX_BLOCK_BYTES);
     const double total = (double)source_memory(p->params.source).frames * (double)r->frame_size[IN];
     const int64_t best = div_up((int64_t)sqrt(total * BUS_PAUSE_BYTES), MAX_BLOCK_BYTES) * MAX_BLOCK_BYTES;
     return MIN(best, MAX_BUS_BLOCK_BYTES);
