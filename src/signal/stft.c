@@ -150,7 +150,8 @@ double stft_work(const stft *s, const gsig_format *input)
     const stft_shape *shape = &s->job.shape;
     const double width = (double)stft_real_size(shape) / sizeof(float) * (dtype_is_complex(shape->dtype) ? 2 : 1);
     const double points = (double)shape->nfft * input->channels / (double)shape->hop;
-    return SECONDS_PER_POINT_PASS * width * points * log2((double)shape->nfft + 1);
+    const double gain = width == 1 ? 2 : 1; /* real floats have the fastest path */
+    return SECONDS_PER_POINT_PASS / gain * width * points * log2((double)shape->nfft + 1);
 }
 
 gsig_status stft_run(stft *s, const kernel_signal *in, int64_t rows, void *out)

@@ -54,7 +54,7 @@ static gsig_status plan(gsig_op *op, const void *params)
     op->out.length = op->in.length == GSIG_UNKNOWN ? GSIG_UNKNOWN : outputs_in_all(r, op->in.length);
     op->latency = fmax((double)f->offset / (double)f->up, (double)r->lead) / op->in.rate;
     op->work = (double)gsig_format_frame_size(&op->out) / sizeof(float) *
-               (0.3e-9 + ratio * (1.5e-9 + 0.03e-9 * (double)phase_filter_reach(f) * (f->cells ? POLYPHASE_CUBIC : 1)));
+               (0.3e-9 + ratio * (1e-9 + (f->cells ? 0.12e-9 : 0.021e-9) * (double)phase_filter_reach(f)));
     return GSIG_OK;
 }
 
