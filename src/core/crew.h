@@ -6,7 +6,8 @@
 
 typedef struct crew crew;
 
-/* `size` counts the caller. The threads start with the first loop that needs them. */
+/* `size` counts the caller. The threads start with the first loop that needs them, and keep the floating-point mode
+ * that its caller has. */
 crew *crew_create(int size);
 void crew_destroy(crew *c);
 

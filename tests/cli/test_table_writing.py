@@ -32,6 +32,14 @@ def test_a_copy_is_the_same_file(tables, dialect):
     assert tables.filtered("copy", DIALECTS[dialect]) == DIALECTS[dialect]
 
 
+def test_a_table_long_enough_for_threads_keeps_every_number(tables):
+    x = np.random.default_rng(0).integers(0, 0x7FF << 52, (60000, 3)).view(float)
+    x[::7, 1] = np.arange(1, len(x[::7]) + 1) * 5e-324
+    np.save(tables.folder / "in.npy", x)
+    tables.run("filter", "copy", "in.npy", "--rate", 100, "-o", "out.csv")
+    assert_array_equal(np.loadtxt(tables.folder / "out.csv", delimiter=",", skiprows=1)[:, 1:], x)
+
+
 def test_another_extension_has_its_own_separator(tables):
     text = "t\ta\tnote\n0.00\t1.5\ta, b\n0.01\t2\t\n"
     assert tables.filtered("copy", text, name="in.tsv") == b't,a,note\n0.00,1.5,"a, b"\n0.01,2,\n'

@@ -1,7 +1,6 @@
 /* A parallel for. Workers claim shares as they come free, and the caller never waits for one that has yet to wake. */
 #include "core/crew.h"
 #include "core/thread.h"
-#include "kernels/cpu/vector.h"
 
 #include <sched.h>
 #include <stdatomic.h>
@@ -73,7 +72,6 @@ static void *work(void *argument)
 {
     crew *c = argument;
     const int worker = ++c->named;
-    flush_denormals(true);
     for (await(c, take_seat, &c->work); !c->stopping; await(c, take_seat, &c->work)) {
         take_shares(c, worker);
         if (!--c->seats)

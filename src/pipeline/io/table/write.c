@@ -4,6 +4,7 @@
 #include "pipeline/io/table/header.h"
 #include "pipeline/io/table/number.h"
 #include "pipeline/io/table/rows.h"
+#include "pipeline/io/table/speller.h"
 #include "pipeline/source.h"
 
 #include <inttypes.h>
@@ -44,6 +45,7 @@ typedef struct table_writer {
     int needed; /* fields up to the last that is not copied */
     const char *missing;
     int64_t frame, lost; /* the next; and texts that found no row */
+    speller speller;
     printer printer;
 } table_writer;
 
@@ -220,7 +222,7 @@ static gsig_status take_row(const writer *w, int *count)
     return GSIG_OK;
 }
 
-static void print_generated(table_writer *tw, const field *f, double value)
+static void print_generated(table_writer *tw, const field *f, const spelling *value)
 {
     printer *p = &tw->printer;
     const bool stamped = f->counter && f->counter->stamps;
@@ -233,7 +235,7 @@ static void print_generated(table_writer *tw, const field *f, double value)
     if (f->counter)
         to = counter_write(f->counter, tw->frame, to);
     else
-        to = isnan(value) ? stpcpy(to, tw->missing) : number_write(to, value, p->mark);
+        to = value->size ? (char *)memcpy(to, value->text, sizeof(value->text)) + value->size : stpcpy(to, tw->missing);
     if (quoted)
         *to++ = '"';
     p->at = to;
@@ -245,13 +247,13 @@ static void print_date_and_time(table_writer *tw, const field *f)
     field both = f[1];
     both.padded = f->padded;
     char *at = printer_ready(&tw->printer);
-    print_generated(tw, &both, 0);
+    print_generated(tw, &both, NULL);
     for (; at < tw->printer.at; at++)
         if (*at == tw->table->delimiter)
             *at = tw->printer.delimiter;
 }
 
-static void print_row(table_writer *tw, const double *values, int count)
+static void print_row(table_writer *tw, const spelling *values, int count)
 {
     printer *p = &tw->printer;
     for (int i = 0; i < count; i++) {
@@ -259,7 +261,7 @@ static void print_row(table_writer *tw, const double *values, int count)
         if (i)
             print_char(p, p->delimiter);
         if (f->filling == FILL_SIGNAL || f->filling == FILL_COUNTER) {
-            print_generated(tw, f, f->counter ? 0 : *values++);
+            print_generated(tw, f, f->counter ? NULL : values++);
         } else if (f->filling == FILL_COPY) {
             print_cell(p, tw->table, &tw->rows.cells[i]);
         } else if (f->filling == FILL_NEXT) {
@@ -276,16 +278,29 @@ static void print_row(table_writer *tw, const double *values, int count)
     print_eol(p);
 }
 
-static gsig_status write_table(writer *w, const void *data, size_t count)
+static gsig_status write_rows(const writer *w, const spelling *values, int64_t count)
 {
     table_writer *tw = w->state;
-    for (const double *values = data, *end = values + count; values < end; values += w->format.channels, tw->frame++) {
+    for (const spelling *end = values + count; values < end; values += w->format.channels, tw->frame++) {
         int cells = 0;
         if (tw->aligned)
             TRY(take_row(w, &cells));
         else if (tw->nearest)
             TRY(gather_texts(w));
         print_row(tw, values, MAX(cells, tw->needed));
+    }
+    return GSIG_OK;
+}
+
+static gsig_status write_table(writer *w, const void *data, size_t count)
+{
+    _Static_assert(SPELLER_BATCH >= MAX_COLUMNS, "a batch holds whole rows");
+    table_writer *tw = w->state;
+    const int64_t batch = (int64_t)SPELLER_BATCH / w->format.channels * w->format.channels;
+    for (int64_t done = 0; done < (int64_t)count; done += batch) {
+        const int64_t n = MIN((int64_t)count - done, batch);
+        TRY(speller_spell(&tw->speller, (const double *)data + done, n, tw->printer.mark));
+        TRY(write_rows(w, tw->speller.spellings, n));
     }
     return printer_flush(&tw->printer);
 }
@@ -312,6 +327,7 @@ static void close_table(writer *w)
     }
     free(tw->fields);
     rows_free(&tw->rows);
+    speller_free(&tw->speller);
     printer_free(&tw->printer);
 }
 
