@@ -1,11 +1,10 @@
-/* The cascade in double, with WIDTH segments side by side in the vector registers. */
+/* The cascade in double, with TILE_WIDTH segments side by side in the vector registers. */
 #include "kernels/iir.h"
-#include "kernels/cpu/lanes.h"
+#include "kernels/cpu/tile.h"
 
 #include <math.h>
 
-#define WIDTH     16
-#define VECTORS   (WIDTH / 4)
+#define VECTORS   (TILE_WIDTH / 4)
 #define CHUNK     128 /* frames that go through all the sections while in the first cache */
 #define MIN_SHARE 512 /* frames that are worth a segment */
 
@@ -15,15 +14,13 @@ typedef struct iir_pass {
     bool probe;
 } iir_pass;
 
-/* The items of a pass are segment * lanes + lane, and a bundle is WIDTH of them. */
+/* The items of a pass are segment * lanes + lane, and a bundle is a tile of them. */
 typedef struct bundle {
-    _Alignas(64) double x[CHUNK][WIDTH];
-    double state[IIR_MAX_STATES][WIDTH];
-    struct {
-        int lane, segment;
-        int64_t first, frames, unwritten;
-    } slots[WIDTH];
-    int used;
+    _Alignas(64) double x[CHUNK][TILE_WIDTH];
+    double state[IIR_MAX_STATES][TILE_WIDTH];
+    int segments[TILE_WIDTH];
+    tile tile;
+    double weights[IIR_RUN][IIR_MAX_STATES]; /* for a probe: what each frame of a run adds to the state at its end */
 } bundle;
 
 KERNEL_INLINE void filter_section(bundle *b, int section, const double *table, int64_t frames, int vectors)
@@ -55,10 +52,56 @@ CPU_DISPATCH static void filter_chunk(bundle *b, const iir_job *job, int64_t fra
 {
     for (int s = 0; s < job->sections; s++) {
         const double *table = job->tables + (ptrdiff_t)s * IIR_TABLE;
-        if (b->used <= 4)
+        if (b->tile.used <= 4)
             filter_section(b, s, table, frames, 1);
         else
             filter_section(b, s, table, frames, VECTORS);
+    }
+}
+
+/* The states that an impulse leaves, frame after frame. */
+static void find_weights(bundle *b, const iir_job *job)
+{
+    double state[IIR_MAX_STATES] = { 0 };
+    for (int age = 0; age < IIR_RUN; age++) {
+        double x = !age;
+        const double *t = job->tables;
+        for (double *s = state; s < state + 2 * (ptrdiff_t)job->sections; s += 2, t += IIR_TABLE) {
+            const double old = s[0];
+            s[0] = t[IIR_ALPHA] * old + (s[1] + t[IIR_B1] * x);
+            s[1] = t[IIR_CROSS] * old + (t[IIR_BETA] * s[1] + t[IIR_B2] * x);
+            x = old + t[IIR_GAIN] * x;
+        }
+        memcpy(b->weights[IIR_RUN - 1 - age], state, sizeof(state));
+    }
+}
+
+KERNEL_INLINE void add_weighted(doubles sums[2][VECTORS], const double *row, double first, double second)
+{
+#pragma GCC unroll 4
+    for (int v = 0; v < VECTORS; v++) {
+        sums[0][v] += first * ((const doubles *)row)[v];
+        sums[1][v] += second * ((const doubles *)row)[v];
+    }
+}
+
+/* With no output to make, the state goes a whole run at a time, for a third of the arithmetic. The last section is
+ * first, since it needs the old state of those before it. */
+CPU_DISPATCH static void probe_chunk(bundle *b, const iir_job *job, int64_t frames)
+{
+    const int64_t n = 2 * (int64_t)job->sections;
+    for (int64_t first = 0; first < frames; first += IIR_RUN) {
+        for (int64_t s = n - 2; s >= 0; s -= 2) {
+            doubles sums[2][VECTORS] = { 0 };
+            for (int i = 0; i < IIR_RUN; i++)
+                add_weighted(sums, b->x[first + i], b->weights[i][s], b->weights[i][s + 1]);
+            for (int64_t k = 0; k < s + 2; k++)
+                add_weighted(sums, b->state[k], job->leap[s * n + k], job->leap[(s + 1) * n + k]);
+            for (int v = 0; v < VECTORS; v++) {
+                ((doubles *)b->state[s])[v] = sums[0][v];
+                ((doubles *)b->state[s + 1])[v] = sums[1][v];
+            }
+        }
     }
 }
 
@@ -67,14 +110,16 @@ static void fill_bundle(bundle *b, const iir_pass *pass, int64_t first_item)
     const iir_job *job = &pass->job;
     const iir_split *split = &pass->split;
     const int lanes = signal_lanes(&job->in);
-    memset(b, 0, sizeof(*b));
-    b->used = (int)least((int64_t)(split->segments - pass->probe) * lanes - first_item, WIDTH);
-    for (int i = 0; i < b->used; i++) {
-        const int lane = b->slots[i].lane = (int)((first_item + i) % lanes);
-        const int segment = b->slots[i].segment = (int)((first_item + i) / lanes);
-        b->slots[i].first = segment * split->hop;
-        b->slots[i].frames = least(split->span, job->frames - b->slots[i].first);
-        b->slots[i].unwritten = pass->probe ? split->span : segment ? split->span - split->hop : 0;
+    memset(b->x, 0, sizeof(b->x[0]) * (size_t)least(split->span, CHUNK));
+    memset(b->state, 0, sizeof(b->state));
+    const int used = (int)least((int64_t)(split->segments - pass->probe) * lanes - first_item, TILE_WIDTH);
+    b->tile = (tile){ .data = b->x, .wide = true, .used = used };
+    for (int i = 0; i < used; i++) {
+        const int lane = (int)((first_item + i) % lanes), segment = b->segments[i] = (int)((first_item + i) / lanes);
+        b->tile.columns[i] = (tile_column){ .lane = lane,
+                                            .first = segment * split->hop,
+                                            .begin = segment ? split->span - split->hop : 0,
+                                            .end = least(split->span, job->frames - segment * split->hop) };
         const double *source = iir_source(job, split, lane, segment, pass->probe);
         for (int k = 0; source && k < 2 * job->sections; k++)
             b->state[k][i] = source[k];
@@ -85,20 +130,19 @@ static void run_bundle(bundle *b, const iir_pass *pass)
 {
     const iir_job *job = &pass->job;
     const kernel_stream in = signal_alone(job->in, job->frames);
-    for (int64_t at = 0, count; b->used; at += count) {
-        count = least(CHUNK, b->slots[b->used - 1].frames - at); /* only the last segment is shorter */
-        for (int i = 0; i < b->used; i++)
-            lane_load((lane_buffer){ &b->x[0][i], true, WIDTH }, &in, b->slots[i].lane, b->slots[i].first + at, count);
-        filter_chunk(b, job, count);
-        for (int i = 0; i < b->used; i++) {
-            const int64_t skip = b->slots[i].unwritten > at ? b->slots[i].unwritten - at : 0;
-            if (skip < count)
-                lane_store(&job->out, b->slots[i].lane, b->slots[i].first + at + skip, count - skip,
-                           (lane_buffer){ &b->x[skip][i], true, WIDTH });
+    tile *t = &b->tile;
+    for (int64_t at = 0, count; t->used; at += count) {
+        count = least(CHUNK, t->columns[t->used - 1].end - at); /* only the last segment is shorter */
+        tile_load(t, &in, at, count);
+        if (pass->probe) {
+            probe_chunk(b, job, count);
+        } else {
+            filter_chunk(b, job, count);
+            tile_store(t, &job->out, at, count);
         }
-        while (b->used && b->slots[b->used - 1].frames == at + count) {
-            const int i = --b->used;
-            double *target = iir_target(job, &pass->split, b->slots[i].lane, b->slots[i].segment, pass->probe);
+        while (t->used && t->columns[t->used - 1].end == at + count) {
+            const int i = --t->used;
+            double *target = iir_target(job, &pass->split, t->columns[i].lane, b->segments[i], pass->probe);
             for (int k = 0; target && k < 2 * job->sections; k++)
                 target[k] = b->state[k][i];
         }
@@ -108,10 +152,13 @@ static void run_bundle(bundle *b, const iir_pass *pass)
 static void pass_task(const void *arguments, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
+    const iir_pass *pass = arguments;
     bundle b;
+    if (pass->probe)
+        find_weights(&b, &pass->job);
     for (int64_t i = begin; i < end; i++) {
-        fill_bundle(&b, arguments, i * WIDTH);
-        run_bundle(&b, arguments);
+        fill_bundle(&b, pass, i * TILE_WIDTH);
+        run_bundle(&b, pass);
     }
 }
 
@@ -174,13 +221,13 @@ static void enqueue_pass(iir_pass *pass, bool probe, kernel_queue *queue)
 {
     const int64_t items = (int64_t)(pass->split.segments - probe) * signal_lanes(&pass->job.in);
     pass->probe = probe;
-    CPU_ENQUEUE(queue, pass_task, pass, pieces_of(items, WIDTH), cpu_grain(WIDTH * pass->split.span));
+    CPU_ENQUEUE(queue, pass_task, pass, pieces_of(items, TILE_WIDTH), cpu_grain(TILE_WIDTH * pass->split.span));
 }
 
 static int run(const iir_job *job, kernel_queue *queue)
 {
     const int lanes = signal_lanes(&job->in), n = 2 * job->sections;
-    const int64_t most = least((int64_t)WIDTH * queue->processors / lanes, job->frames / MIN_SHARE);
+    const int64_t most = least((int64_t)TILE_WIDTH * queue->processors / lanes, job->frames / MIN_SHARE);
     iir_pass pass = { *job, iir_choose_split(job, most, IIR_RUN, IIR_RUN, 256 + 2 * (int64_t)n * n), false };
     if (pass.split.two_passes) {
         enqueue_pass(&pass, true, queue);
