@@ -1,4 +1,4 @@
-/* What differs between FFmpeg 5.1 and 8. */
+/* What differs between FFmpeg 5.1 and 9. */
 #ifndef FFMPEG_COMPAT_H
 #define FFMPEG_COMPAT_H
 

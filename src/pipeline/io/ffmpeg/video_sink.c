@@ -43,8 +43,28 @@ static void list_stream(char list[LIST_SIZE], const AVStream *stream)
                 type ? type : "unknown");
 }
 
+/* Whether a packet that an edit list hides is left out. Only another edit list could hide it again. */
+static bool is_cut_off(const video_sink *s, const track *t, int64_t time)
+{
+    return !av_match_name(s->muxer.container->muxer, "mp4,mov") && (double)time * av_q2d(t->time_base) < -LEAD_IN;
+}
+
+/* FFmpeg 9 counts all that an edit list hides as padding. Players would skip sound in place of what is left out. */
+static void shorten_padding(const video_sink *s, track *t, AVStream *from)
+{
+    int i = 0;
+    const AVIndexEntry *entry = avformat_index_get_entry(from, 0);
+    while (entry && entry->flags & AVINDEX_DISCARD_FRAME && is_cut_off(s, t, entry->timestamp))
+        entry = avformat_index_get_entry(from, ++i);
+    AVCodecParameters *codec = t->stream->codecpar;
+    if (i && entry && codec->sample_rate > 0) {
+        const int64_t start = av_rescale_q(entry->timestamp, t->time_base, (AVRational){ 1, codec->sample_rate });
+        codec->initial_padding = start < 0 ? (int)-MAX(start, -(int64_t)codec->initial_padding) : 0;
+    }
+}
+
 /* Leaves the track without a stream if the container cannot hold it. */
-static gsig_status carry(video_sink *s, const video_setup *setup, const AVStream *from)
+static gsig_status carry(video_sink *s, const video_setup *setup, AVStream *from)
 {
     route *r = &s->routes[from->index];
     if (from->codecpar->codec_type == AVMEDIA_TYPE_AUDIO && setup->params->audio_chain && from->codecpar->sample_rate)
@@ -52,7 +72,9 @@ static gsig_status carry(video_sink *s, const video_setup *setup, const AVStream
     if (muxer_discards(&s->muxer) || !muxer_holds(&s->muxer, from->codecpar))
         return GSIG_OK;
     TRY(muxer_add_track(&s->muxer, from, &r->track));
-    return track_copy_codec(&r->track, from);
+    TRY(track_copy_codec(&r->track, from));
+    shorten_padding(s, &r->track, from);
+    return GSIG_OK;
 }
 
 static gsig_status add_tracks(video_sink *s, const video_setup *setup)
@@ -60,7 +82,7 @@ static gsig_status add_tracks(video_sink *s, const video_setup *setup)
     char unheld[LIST_SIZE] = "", others[LIST_SIZE] = "";
     bool filtered = false;
     for (int i = 0; i < s->n_routes; i++) {
-        const AVStream *from = s->source->demuxer.file->streams[i];
+        AVStream *from = s->source->demuxer.file->streams[i];
         const enum AVMediaType type = from->codecpar->codec_type;
         if (from == s->source->stream) {
             s->video = &s->routes[i].track;
@@ -279,19 +301,15 @@ static gsig_status finish(video_sink *s)
     return muxer_finish(&s->muxer);
 }
 
-/* What an edit list cuts off can be hidden again only by another. */
-static bool is_cut_off(const video_sink *s, const route *r, const AVPacket *packet)
-{
-    return packet->flags & AV_PKT_FLAG_DISCARD && !r->sound && !av_match_name(s->muxer.container->muxer, "mp4,mov") &&
-           (double)packet->pts * av_q2d(r->track.time_base) < -LEAD_IN;
-}
-
 gsig_status video_sink_write(video_sink *s, parcel *p)
 {
     for (int i = 0; i < p->n_packets; i++) {
-        route *r = &s->routes[p->packets[i]->stream_index];
-        if (!is_cut_off(s, r, p->packets[i]))
-            TRY(r->sound ? sound_write(r->sound, p->packets[i]) : muxer_copy(&s->muxer, &r->track, p->packets[i]));
+        AVPacket *packet = p->packets[i];
+        route *r = &s->routes[packet->stream_index];
+        if (r->sound)
+            TRY(sound_write(r->sound, packet));
+        else if (!(packet->flags & AV_PKT_FLAG_DISCARD && is_cut_off(s, &r->track, packet->pts)))
+            TRY(muxer_copy(&s->muxer, &r->track, packet));
     }
     if (p->has_picture && s->encoder)
         TRY(write_picture(s, p));
