@@ -194,7 +194,8 @@ def test_flac_with_a_tag_after_it(encoded, save):
 @pytest.mark.parametrize("form", ["aac", "ogg"])
 def test_change_of_format_fails(encoded, save, form):
     joined = encoded(f"a.{form}").read_bytes() + encoded(f"mono.{form}", "-ac", 1, "-ar", 44100).read_bytes()
-    with pytest.raises(Error, match=r"format changes at 1\.\d+ s, from 2 .* 48000 Hz to 1 at 44100"):
+    to = "1 at 44100|another" if form == "ogg" else "1 at 44100"  # FFmpeg 9 stops before it tells the new format
+    with pytest.raises(Error, match=rf"format changes at 1\.\d+ s, from 2 .* 48000 Hz to ({to})"):
         read(save(joined))
 
 

@@ -159,6 +159,10 @@ static gsig_status audio_read(reader *r, void *data, int64_t frames, int64_t *go
     while (!a->ended && a->used == frame->nb_samples)
         TRY(next_frame(r));
     if (a->ended) {
+        if (a->decoder.changed)
+            return HOST_FAIL(GSIG_ERROR_UNSUPPORTED,
+                             "%s: the format changes at %.3f s, from %d channel(s) at %.0f Hz to another",
+                             r->input.name, (double)a->position / r->format.rate, r->format.channels, r->format.rate);
         if (a->decoder.damaged)
             host->warn(r, "damaged: %" PRId64 " packet(s) could not be decoded, and were left out", a->decoder.damaged);
         return GSIG_OK;

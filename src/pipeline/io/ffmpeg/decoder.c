@@ -51,7 +51,8 @@ gsig_status decoder_hold_packet(decoder *d)
     while (!d->holding) {
         const int error = av_read_frame(d->demuxer.file, d->packet);
         TRY(d->demuxer.status);
-        if (error == AVERROR_EOF || (error < 0 && avio_feof(d->demuxer.io)))
+        d->changed |= error == AVERROR_PATCHWELCOME && !strcmp(d->demuxer.file->iformat->name, "ogg");
+        if (d->changed || error == AVERROR_EOF || (error < 0 && avio_feof(d->demuxer.io)))
             break;
         if (error < 0 && error != AVERROR(EAGAIN))
             return demuxer_fail(&d->demuxer, error, "damaged in mid-stream");

@@ -12,6 +12,7 @@ typedef struct decoder {
     AVFrame *frame;
     bool holding;    /* a packet that has not been sent to the codec */
     int64_t damaged; /* packets left out */
+    bool changed;    /* the end is only where a chained Ogg takes a format that FFmpeg will not follow */
 } decoder;
 
 /* `d` starts zeroed, and is to be closed whatever happens. Leaves `stream` NULL if FFmpeg does not know the input. */
