@@ -17,6 +17,7 @@ import pytest
 from scipy.io import wavfile
 
 from binding import BUILD, COMMAND
+from media import tool
 
 FAULTY = BUILD / "faults" / "faults.command"
 KINDS = ("memory", "read", "write")  # as in fault.h
@@ -48,6 +49,7 @@ JOBS = {
     "psd to svg": Job("psd @/a.wav --nfft 64 --channel 1 -o out.svg"),
     "video": Job("video blur=1,scale=16x16 @/a.y4m -o out.y4m"),
     "video to mp4": Job("video blur=1 @/a.y4m -o out.mp4 --threads 1"),
+    "video with filtered sound": Job("video copy @/a.mov --audio gain=-6 -o out.mov --threads 1"),
 }
 
 
@@ -92,6 +94,7 @@ def inputs(tmp_path_factory):
     (folder / "a.sigmf-meta").write_text(json.dumps(meta))
     frames = b"".join(b"FRAME\n" + rng.bytes(32 * 32 * 3 // 2) for _ in range(2))
     (folder / "a.y4m").write_bytes(b"YUV4MPEG2 W32 H32 F25:1 Ip A1:1 C420jpeg\n" + frames)
+    tool("ffmpeg", "-i", "a.y4m", "-i", "a.wav", "-c:v", "mpeg4", "-c:a", "copy", "a.mov", cwd=folder)
     (folder / "batch").mkdir()
     for name in ("a.wav", "a.npy"):
         shutil.copy(folder / name, folder / "batch")
