@@ -32,6 +32,13 @@ add_subdirectory(plugins/gstreamer)
 if(GPUSIG_PYTHON)
   add_subdirectory(python)
 endif()
+
+# A dependency's prefix, such as conda's, may also hold GNU libiconv, whose header then hides the C library's.
+find_library(ICONV_LIBRARY iconv PATHS ${SNDFILE_LIBRARY_DIRS} ${FFTW_LIBRARY_DIRS} NO_DEFAULT_PATH)
+if(ICONV_LIBRARY)
+  target_link_libraries(gpusig_objects PUBLIC ${ICONV_LIBRARY})
+endif()
+
 include(cmake/Install.cmake)
 
 if(GPUSIG_TESTS)
