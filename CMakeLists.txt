@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(gpusig VERSION 0.0.1 DESCRIPTION "GPU signal processing in C" LANGUAGES C CXX)
+project(gpusig VERSION 0.1.0 DESCRIPTION "GPU signal processing in C" LANGUAGES C CXX)
 
 include(GNUInstallDirs)
 include(cmake/Options.cmake)
