@@ -40,6 +40,9 @@ if(ICONV_LIBRARY)
 endif()
 
 include(cmake/Install.cmake)
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
+  include(cmake/Package.cmake)
+endif()
 
 if(GPUSIG_TESTS)
   enable_testing()

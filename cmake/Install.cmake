@@ -2,7 +2,7 @@
 
 install(TARGETS gpusig EXPORT gpusig)
 install(DIRECTORY include/gpusig TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
+install(FILES CHANGELOG.md LICENSE cmake/NOTICE TYPE DOC)
 
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/gpusig)

@@ -82,6 +82,8 @@ need() {
     ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
 }
 
+need_for_packages() { need "${build_needs[@]}" dpkg-shlibdeps:dpkg-dev fakeroot:fakeroot; }
+
 need_for_tests() {
     need "${build_needs[@]}" "${test_needs[@]}"
     require_python
@@ -110,7 +112,7 @@ configure() {
 build() {
     local folder=$1
     shift
-    cmake --build "$folder" --parallel "$(nproc)" ${1:+--target "$@"} </dev/null >&2
+    cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" ${1:+--target "$@"} </dev/null >&2
 }
 
 # run_ctest FOLDER [OPTION...]
@@ -128,18 +130,20 @@ run_pytest() {
     (cd "$root" && GPUSIG_BUILD=$1 "$python" -m pytest -q "${workers[@]}" "${@:2}")
 }
 
-# choose_steps "DEFAULT STEPS" [STEP...]: sets $steps. A step is a function step_NAME; any other word prints the
-# script's opening comment.
+# usage WORD: prints the script's opening comment and exits, with an error unless the word asked for help.
+usage() {
+    sed -n '2,/^[^#]/s/^# \?//p' "$0" >&2
+    [[ $1 == -h || $1 == --help ]] && exit 0
+    exit 2
+}
+
+# choose_steps "DEFAULT STEPS" [STEP...]: sets $steps. A step is a function step_NAME.
 choose_steps() {
     local step
     read -ra steps <<<"${*:2}"
     ((${#steps[@]})) || read -ra steps <<<"$1"
     for step in "${steps[@]}"; do
-        if ! declare -F "step_$step" >/dev/null; then
-            sed -n '2,/^[^#]/s/^# \?//p' "$0" >&2
-            [[ $step == -h || $step == --help ]] && exit 0
-            exit 2
-        fi
+        declare -F "step_$step" >/dev/null || usage "$step"
     done
 }
 

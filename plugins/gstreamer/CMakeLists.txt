@@ -7,6 +7,7 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(gstgpusig MODULE ${sources})
 target_compile_definitions(gstgpusig PRIVATE PACKAGE="gpusig" VERSION="${PROJECT_VERSION}")
+target_compile_options(gstgpusig PRIVATE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=) # GStreamer logs __FILE__
 target_link_libraries(gstgpusig PRIVATE gpusig PkgConfig::GSTREAMER m)
 set_target_properties(gstgpusig PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/gstreamer-1.0
                                            BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/..")

@@ -10,7 +10,7 @@ target_link_libraries(gpusig_objects PUBLIC PkgConfig::FFTW)
 if(GPUSIG_HAVE_CUDA)
   target_sources(gpusig_objects PRIVATE cuda/backend.c cuda/blas.c cuda/devices.c cuda/fft.c cuda/program.c cuda/library.c)
   target_include_directories(gpusig_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-  target_compile_definitions(gpusig_objects PRIVATE GPUSIG_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}"
+  target_compile_definitions(gpusig_objects PRIVATE GPUSIG_CUDA_LIBRARY_DIR="${GPUSIG_CUDA_LIBRARY_DIR}"
                                                     GPUSIG_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR})
   target_link_libraries(gpusig_objects PUBLIC CUDA::cudart_static)
 else()
