@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(gpusig VERSION 0.0.1 DESCRIPTION "GPU signal processing in C" LANGUAGES C CXX)
+project(gpusig VERSION 0.1.0 DESCRIPTION "GPU signal processing in C" LANGUAGES C CXX)
 
 include(GNUInstallDirs)
 include(cmake/Options.cmake)
@@ -33,7 +33,17 @@ add_subdirectory(plugins/gstreamer)
 if(GPUSIG_PYTHON)
   add_subdirectory(python)
 endif()
+
+# A dependency's prefix, such as conda's, may also hold GNU libiconv, whose header then hides the C library's.
+find_library(ICONV_LIBRARY iconv PATHS ${SNDFILE_LIBRARY_DIRS} ${FFTW_LIBRARY_DIRS} NO_DEFAULT_PATH)
+if(ICONV_LIBRARY)
+  target_link_libraries(gpusig_objects PUBLIC ${ICONV_LIBRARY})
+endif()
+
 include(cmake/Install.cmake)
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
+  include(cmake/Package.cmake)
+endif()
 
 if(GPUSIG_TESTS)
   enable_testing()
