@@ -247,7 +247,7 @@ static void print_date_and_time(table_writer *tw, const field *f)
     field both = f[1];
     both.padded = f->padded;
     char *at = printer_ready(&tw->printer);
-    print_generated(tw, &both, NULL);
+    print_generated(tw, &both, &(spelling){ 0 });
     for (; at < tw->printer.at; at++)
         if (*at == tw->table->delimiter)
             *at = tw->printer.delimiter;
@@ -261,7 +261,8 @@ static void print_row(table_writer *tw, const spelling *values, int count)
         if (i)
             print_char(p, p->delimiter);
         if (f->filling == FILL_SIGNAL || f->filling == FILL_COUNTER) {
-            print_generated(tw, f, f->counter ? NULL : values++);
+            print_generated(tw, f, values);
+            values += !f->counter;
         } else if (f->filling == FILL_COPY) {
             print_cell(p, tw->table, &tw->rows.cells[i]);
         } else if (f->filling == FILL_NEXT) {
