@@ -10,10 +10,20 @@
 constexpr int EACH_SHIFT = 8, EACH_THREADS = 1 << EACH_SHIFT;
 constexpr size_t PLAIN_SHARED = 48 << 10; /* bytes that a block may have without asking */
 
+/* That a multiprocessor can hold, at least. */
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+constexpr int RESIDENT_THREADS = 1536;
+#else
+constexpr int RESIDENT_THREADS = 1024;
+#endif
+
 constexpr int64_t blocks_for(int64_t items, int64_t per_block)
 {
     return (items + per_block - 1) / per_block;
 }
+
+/* 0, or why the kernel cannot be launched on that device now. */
+int launch_allowed(const void *kernel, int device);
 
 /* Returns this launch's own error: cudaGetLastError() could give an earlier call's, which was already handled. */
 template <class... Params, class... Args>
@@ -21,6 +31,8 @@ int launch(void (*kernel)(Params...), int64_t blocks, int threads, size_t shared
 {
     if (blocks > INT32_MAX || shared > queue->shared)
         return cudaErrorInvalidConfiguration;
+    if (const int error = launch_allowed(reinterpret_cast<const void *>(kernel), queue->device))
+        return error;
     if (shared > PLAIN_SHARED)
         cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(shared));
     cudaLaunchConfig_t config = {};

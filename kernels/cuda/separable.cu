@@ -12,6 +12,9 @@ constexpr int RUN = 16, THREADS = RUN * RUN;
 constexpr int PITCH = THREADS + 1;
 constexpr int MAX_RADIUS = 16;
 
+/* On an H100, 5 are a tenth faster than 4, and 6 spill. */
+constexpr int RESIDENT_BLOCKS = std::min(5, RESIDENT_THREADS / THREADS);
+
 /* The radius is rounded up to 4, 8 or 16, with weights of zero. */
 __host__ __device__ int reach_of(const separable_plane &p)
 {
@@ -85,7 +88,7 @@ __device__ inline float sharpened(const separable_job &job, int level, float fil
 }
 
 template <class Sample>
-__global__ void __launch_bounds__(THREADS, 4)
+__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     blur_kernel(const __grid_constant__ separable_job job, const __grid_constant__ tile_grid grid)
 {
     __shared__ float tile[RUN * PITCH];
