@@ -9,7 +9,7 @@
 
 /* "auto" takes the GPU for a job that would keep every core busy for longer than CUDA takes to start and stop.
  * docs/performance.md has the measurement. */
-#define GPU_START_SECONDS 0.5
+#define GPU_START_SECONDS 0.2
 
 struct gsig_event {
     gsig_context *ctx;

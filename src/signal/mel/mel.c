@@ -128,7 +128,7 @@ static gsig_status plan(gsig_op *op, const void *given)
     op->out.length = op->in.length == GSIG_UNKNOWN ? GSIG_UNKNOWN : frames_in_all(m, op->in.length);
     op->latency = (double)m->nfft / 2 / op->in.rate;
     op->offset = params->center ? 0 : op->latency;
-    op->work = 1.5 * stft_work(&m->stft, &op->in);
+    op->work = 2.5 * stft_work(&m->stft, &op->in);
     return GSIG_OK;
 }
 
