@@ -15,7 +15,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#define MAX_LINKS 40 /* as the kernel follows */
+#define MAX_LINKS  40 /* as the kernel follows */
+#define FLUSH_STEP ((int64_t)8 << 20)
 
 struct gsig_output {
     char *name;
@@ -194,12 +195,22 @@ static gsig_status check_open(const gsig_output *o)
     return o->failed ? FAIL(GSIG_ERROR_IO, "%s: an earlier write failed", o->name) : GSIG_OK;
 }
 
+/* Before a file takes another's place, ext4 and Btrfs send all of it to the disk. Starting that as the file grows
+ * leaves little to wait for then. It is only a hint. */
+static void flush_early(const gsig_output *o, int64_t new_size)
+{
+    const int64_t begin = o->size / FLUSH_STEP * FLUSH_STEP, end = new_size / FLUSH_STEP * FLUSH_STEP;
+    if (o->replaces && end > begin)
+        sync_file_range(o->fd, begin, end - begin, SYNC_FILE_RANGE_WRITE);
+}
+
 gsig_status output_write_at(gsig_output *o, int64_t offset, const void *data, size_t size)
 {
     TRY(check_open(o));
     o->failed = !file_write(o->fd, o->origin < 0 ? -1 : o->origin + offset, data, size);
     if (o->failed)
         return o->pipe < 0 ? fail_errno(o->name) : fail_spool(o->name);
+    flush_early(o, offset + (int64_t)size);
     o->size = MAX(o->size, offset + (int64_t)size);
     return GSIG_OK;
 }
