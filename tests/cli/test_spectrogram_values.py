@@ -207,6 +207,17 @@ def test_a_long_pipe_of_unknown_length_is_drawn_to_its_end(gpusig, device):
     assert columns[:-3].max() < -119
 
 
+def test_merged_columns_keep_a_tone_in_its_place(gpusig, device):
+    samples = np.zeros(1200 * 8000, np.int16)
+    samples[604 * 8000 : 608 * 8000] = tone(1000, 4, 8000, amplitude=16384)
+    stream = bytearray(wav_bytes(samples))
+    stream[4:8] = stream[40:44] = b"\xff" * 4
+    flags = ["-x", 100, "-y", 129, "--nfft", 256, "--hop", 4000, "-r", "--device", device]
+    columns = to_decibels(open_png(gpusig("spectrogram", "-", "-o", "-", *flags, input=stream).stdout)).max(axis=0)
+    assert columns[50] == pytest.approx(-6.02, abs=COLOUR)
+    assert np.delete(columns, 50).max() < -119
+
+
 @pytest.mark.parametrize("pool", ["max", "mean"])
 def test_a_zoom_has_no_false_events_at_its_ends(gpusig, device, pool):
     hum = wav_bytes(tone(50.3, 20, 8000, 0.1) + tone(60.3, 20, 8000, 0.1))

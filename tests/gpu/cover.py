@@ -14,6 +14,9 @@ from pathlib import Path
 LAUNCH_COST = 2000  # threads that a sanitizer follows in the time that it adds to a launch
 AFFORDABLE = 400_000  # threads in a test
 
+# Long inputs loop in few threads, and a sanitizer keeps alive the Python frames that hold a test's arrays.
+AVOIDED = re.compile("long|in_the_pool|memory")
+
 
 def kernels_in(library):
     """The symbols under which the runtime registers them. CUB's are left out, as it chooses among its own."""
@@ -38,7 +41,7 @@ def read_census(path):
 
 def busiest(threads, costs):
     """The affordable test that gives a kernel the most work, or else the cheapest."""
-    affordable = [test for test in sorted(threads) if costs[test] <= AFFORDABLE]
+    affordable = [test for test in sorted(threads) if costs[test] <= AFFORDABLE and not AVOIDED.search(test)]
     return max(affordable, key=threads.get) if affordable else min(sorted(threads), key=costs.get)
 
 

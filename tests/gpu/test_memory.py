@@ -107,7 +107,8 @@ def test_the_context_survives_running_out(gpu, name):
                 break
             except binding.Error as error:
                 failures.append((spare, error.status, str(error)))
-    assert failures and all(status == "memory" and "memory" in text for _, status, text in failures), failures
+    print(*failures, sep="\n")
+    assert failures and [each for each in failures if each[1] != "memory" or "memory" not in each[2]] == []
     assert_right(name, result)
 
 

@@ -50,10 +50,17 @@ def test_windows(context, name, dtype):
 
 @pytest.mark.parametrize("nperseg", [256, 512, 1024, 2048, 4096])
 @pytest.mark.parametrize("detrend", ["none", "constant"])
-def test_welch_of_adjacent_floats(context, nperseg, detrend):
-    for shape in ((nperseg,), (3, 40_000), (1 << 22 if context.device == "gpu" else 1 << 18,)):
+@pytest.mark.parametrize("length", ["short", "long"])
+def test_welch_of_adjacent_floats(context, length, nperseg, detrend):
+    for shape in [(nperseg,), (3, 40_000)] if length == "short" else [(1 << (22 if context.device == "gpu" else 18),)]:
         x, fields = noise(shape, "float32"), {"nperseg": nperseg, "detrend": detrend}
         check(estimate("welch", context.array(x), **fields), scipy_estimate("welch", x, **fields)[1], x)
+
+
+@pytest.mark.parametrize("nperseg", [256, 512, 1024, 2048, 4096])
+def test_welch_of_interleaved_integers(context, nperseg):
+    x, fields = noise((20_000, 2), "int16"), {"nperseg": nperseg, "axis": 0}
+    check(estimate("welch", context.array(x), **fields), scipy_estimate("welch", x, **fields)[1], x)
 
 
 @pytest.mark.parametrize("name", ["welch", "csd"])
