@@ -102,6 +102,7 @@ static gsig_status start(gsig_op *op)
     TRY(upload_taps(c));
     if (needs.batch) {
         TRY(memory_alloc(op->ctx, MEMORY_DEVICE, needs.scratch, &c->scratch));
+        TRY(op->ctx->backend->zero(op->ctx->queue, c->scratch, needs.scratch)); /* a plan also reads idle rows */
         TRY(fft_acquire(op->ctx, &(fft_shape){ op->out.dtype, c->bank.bands, .batch = needs.batch }, &c->fft));
     }
     return history_start(&c->history, op->ctx, op->in.dtype, op->in.channels, c->n_taps);
