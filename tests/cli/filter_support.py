@@ -34,8 +34,10 @@ def level(x):
 
 
 def peak_megabytes(*args, feed, **options):
-    """For a command that writes only once it has read all of `feed`: its memory as it writes, and its output's size."""
-    command = [COMMAND, *map(str, args)]
+    """For a command that writes only once it has read all of `feed`: its memory as it writes, and its output's size.
+    It gets two cores, since blocks grow with their number, and a short input must fill them all."""
+    cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
+    command = ["taskset", "--cpu-list", cores, COMMAND, *map(str, args)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options) as process:
         for chunk in feed:
             process.stdin.write(chunk)
