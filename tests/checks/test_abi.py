@@ -17,6 +17,7 @@ TAPS = "const double *taps;"
 ADDITIONS = {
     "function": ("fir.h", "GSIG_END_DECLS", "GSIG_API int gsig_extra(gsig_fir_params *params);\nGSIG_END_DECLS"),
     "fields at the end": ("fir.h", END_OF_FIR, f"double gain; int more;\n{END_OF_FIR}"),
+    "field of a lent struct": ("source.h", "} gsig_source_info;", "double more;\n} gsig_source_info;"),
     "enumerator": ("format.h", "} gsig_layout;", "GSIG_TILED,\n} gsig_layout;"),
 }
 
@@ -26,6 +27,7 @@ BREAKS = {
     "parameter widened": ("colormap.h", "name(int index)", "name(int64_t index)", "gsig_colormap_name"),
     "parameter added": ("colormap.h", "name(int index)", "name(int index, int more)", "gsig_colormap_name"),
     "field inserted": ("fir.h", TAPS, f"double gain; {TAPS}", "gain"),
+    "field inserted in a lent struct": ("source.h", "double start_time;", "int more; double start_time;", "more"),
     "field retyped": ("fir.h", TAPS, "const float *taps;", "taps"),
     "last field removed": ("fir.h", "int64_t partition;", "", "partition"),
     "fields swapped": ("op.h", "*key, *value;", "*value, *key;", "gsig_setting"),

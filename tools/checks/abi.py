@@ -17,6 +17,7 @@ from xml.etree import ElementTree
 ROOT = Path(__file__).resolve().parents[2]
 BASELINE = ROOT / "src" / "gpusig.abi.xz"
 BRIEFLY = ["--no-corpus-path", "--no-comp-dir-path", "--no-show-locs", "--no-elf-needed", "--no-architecture"]
+LENT = re.compile(r"gsig_(\w+_(info|stats|times)|decision|picture)")  # structs that no caller allocates
 
 
 def run(*command: str | Path, cwd: Path | None = None) -> str:
@@ -63,13 +64,19 @@ def close_foreign_structs(abi: ElementTree.Element) -> None:
             struct.set("is-declaration-only", "yes")
 
 
+def may_grow(struct: ElementTree.Element) -> bool:
+    """Either the caller says how much of it there is, or the library owns it and lends a pointer."""
+    sized = struct.find("data-member[@layout-offset-in-bits='0']/var-decl[@name='struct_size']") is not None
+    return sized or bool(LENT.fullmatch(struct.attrib["name"]))
+
+
 def drop_appended_fields(abi: ElementTree.Element, baseline: ElementTree.Element) -> None:
-    """Cuts each struct that starts with struct_size back to its old size, which is what an older caller passes. A field
-    in the old tail padding stays, and fails. abidiff's own suppression would also hide other changes to the struct."""
+    """Cuts each struct that may grow back to its old size, which is what an older caller knows of it. A field in the
+    old tail padding stays, and fails. abidiff's own suppression would also hide other changes to the struct."""
     old_sizes = {
         struct.get("name"): int(struct.attrib["size-in-bits"])
         for struct in baseline.iter("class-decl")
-        if struct.find("data-member[@layout-offset-in-bits='0']/var-decl[@name='struct_size']") is not None
+        if may_grow(struct)
     }
     for struct in abi.iter("class-decl"):
         size = old_sizes.get(struct.get("name"))
