@@ -28,6 +28,7 @@ BREAKS = {
     "parameter added": ("colormap.h", "name(int index)", "name(int index, int more)", "gsig_colormap_name"),
     "field inserted": ("fir.h", TAPS, f"double gain; {TAPS}", "gain"),
     "field inserted in a lent struct": ("source.h", "double start_time;", "int more; double start_time;", "more"),
+    "field inserted before the last": ("fir.h", "int64_t partition;", "int64_t more, partition;", "partition"),
     "field retyped": ("fir.h", TAPS, "const float *taps;", "taps"),
     "last field removed": ("fir.h", "int64_t partition;", "", "partition"),
     "fields swapped": ("op.h", "*key, *value;", "*value, *key;", "gsig_setting"),

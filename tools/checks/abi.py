@@ -73,17 +73,17 @@ def may_grow(struct: ElementTree.Element) -> bool:
 def drop_appended_fields(abi: ElementTree.Element, baseline: ElementTree.Element) -> None:
     """Cuts each struct that may grow back to its old size, which is what an older caller knows of it. A field in the
     old tail padding stays, and fails. abidiff's own suppression would also hide other changes to the struct."""
-    old_sizes = {
-        struct.get("name"): int(struct.attrib["size-in-bits"])
-        for struct in baseline.iter("class-decl")
-        if may_grow(struct)
-    }
+    growing = {struct.get("name"): struct for struct in baseline.iter("class-decl") if may_grow(struct)}
     for struct in abi.iter("class-decl"):
-        size = old_sizes.get(struct.get("name"))
-        appended = [field for field in struct if size and int(field.attrib["layout-offset-in-bits"]) >= size]
-        for field in appended:
-            struct.remove(field)
-            struct.set("size-in-bits", str(size))
+        old = growing.get(struct.get("name"))
+        if old is None:
+            continue
+        size, names = old.attrib["size-in-bits"], {field[0].get("name") for field in old}
+        for field in list(struct):
+            # An old field that was pushed out there stays, or abidiff would take the one in its place for a renaming.
+            if int(field.attrib["layout-offset-in-bits"]) >= int(size) and field[0].get("name") not in names:
+                struct.remove(field)
+                struct.set("size-in-bits", size)
 
 
 def main() -> None:
