@@ -51,7 +51,8 @@ typedef struct gsig_peak_properties {
 #define GSIG_PEAK_PROPERTIES_DEFAULTS .struct_size = sizeof(gsig_peak_properties)
 #define GSIG_PEAK_PROPERTIES(...)     ((gsig_peak_properties){ GSIG_PEAK_PROPERTIES_DEFAULTS, __VA_ARGS__ })
 
-/* Destroys the arrays and sets them to NULL. A scope does as well. */
+/* Destroys the arrays and sets them to NULL. A scope destroys them too, but leaves the pointers: do not call this after
+ * it has ended. */
 GSIG_API void gsig_peak_properties_destroy(gsig_peak_properties *properties);
 
 /* A limit is inclusive. It is a number, or an array as long as the signal, or is left zeroed for no limit:
