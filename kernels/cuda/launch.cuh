@@ -33,8 +33,8 @@ int launch(void (*kernel)(Params...), int64_t blocks, int threads, size_t shared
         return cudaErrorInvalidConfiguration;
     if (const int error = launch_allowed(reinterpret_cast<const void *>(kernel), queue->device))
         return error;
-    if (shared > PLAIN_SHARED)
-        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(shared));
+    if (shared > PLAIN_SHARED) /* always to the same value, since other threads may be launching it too */
+        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(queue->shared));
     cudaLaunchConfig_t config = {};
     config.gridDim = dim3(unsigned(blocks));
     config.blockDim = dim3(threads);
