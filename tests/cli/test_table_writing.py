@@ -135,4 +135,4 @@ def test_memory_is_flat():
         feed = [b"t,a,note\n", *(f"{i}e-3,{i % 97}.5,ok\n".encode() for i in range(rows))]
         return peak_megabytes("filter", "lowpass=5", "-", "-o", "-", "--device", "cpu", feed=feed)[0]
 
-    assert peak(2_000_000) < peak(200_000) + 4
+    assert peak(3_000_000) < peak(600_000) + 4  # the shorter just fills the blocks in flight
