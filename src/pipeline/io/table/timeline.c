@@ -47,7 +47,7 @@ static bool learn_stride(timeline *t, int64_t stride)
             near++;
         }
     }
-    t->usual = near ? sum / near : 0;
+    t->usual = median > 0 && near ? sum / near : 0;
 
     /* Many long steps are dropped rows, unless rounding to a coarse digit makes them. */
     const bool coarse = t->resolution > median / 4 || stride > 1;
