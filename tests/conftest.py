@@ -27,14 +27,6 @@ for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
 os.environ["LSAN_OPTIONS"] = f"suppressions='{ROOT}/tests/leaks.supp':print_suppressions=0"
 
 
-@pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_makereport(item):
-    """cuBLAS cannot run from PTX alone."""
-    report = (yield).get_result()
-    if report.failed and os.environ.get("CUDA_FORCE_PTX_JIT") == "1" and "cuBLAS failed" in report.longreprtext:
-        report.outcome, report.longrepr = "skipped", (str(item.path), 0, "cuBLAS does not run with CUDA_FORCE_PTX_JIT")
-
-
 @pytest.fixture
 def gpusig(tmp_path):
     """Runs the command in an empty folder and checks its exit code. Standard error comes back as text."""
