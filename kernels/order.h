@@ -13,6 +13,7 @@ typedef struct sort_job {
     void *values;
     int64_t *places;
     void *scratch;
+    size_t scratch_size;
 } sort_job;
 
 typedef struct histogram_job {
@@ -26,7 +27,7 @@ typedef struct histogram_job {
 } histogram_job;
 
 typedef struct order_kernels {
-    size_t (*sort_scratch)(const sort_job *job);
+    int (*sort_scratch)(sort_job *job, kernel_queue *queue); /* sets the job's `scratch_size` */
     int (*sort)(const sort_job *job, kernel_queue *queue);
     int (*histogram)(const histogram_job *job, kernel_queue *queue);
 } order_kernels;

@@ -60,9 +60,11 @@ static void sort_task(const void *arguments, int64_t begin, int64_t end, int wor
     }
 }
 
-static size_t sort_scratch(const sort_job *job)
+static int sort_scratch(sort_job *job, kernel_queue *queue)
 {
-    return 2 * (size_t)(job->rows * job->length) * sizeof(sort_entry);
+    (void)queue;
+    job->scratch_size = 2 * (size_t)(job->rows * job->length) * sizeof(sort_entry);
+    return 0;
 }
 
 static int sort(const sort_job *job, kernel_queue *queue)

@@ -65,25 +65,25 @@ struct sorter {
     /* With no `work`, it only sets `size`. */
     int run(void *work, size_t &size, int bits, cudaStream_t stream)
     {
+        cudaGetLastError(); /* CUB would take an earlier call's error, which was handled, for its own */
         if constexpr (sizeof(Key) == 8)
             if (plan.pairs)
                 return cub::DeviceRadixSort::SortPairs(work, size, keys, indices, plan.count, 0, bits, stream);
         return cub::DeviceRadixSort::SortKeys(work, size, keys, plan.count, 0, bits, stream);
     }
-
-    size_t work_size()
-    {
-        size_t size = 0;
-        run(nullptr, size, 8 * sizeof(Key), nullptr);
-        return size;
-    }
 };
 
-size_t sort_scratch(const sort_job *job)
+/* CUB keeps for good any failure of its first call, which loads this file's kernels. */
+int sort_scratch(sort_job *job, kernel_queue *queue)
 {
+    if (const int error = launch_allowed(reinterpret_cast<const void *>(encode_kernel<uint64_t>), queue->device))
+        return error;
     const sort_plan plan = plan_sort(*job);
-    return 2 * (plan.keys_size + plan.indices_size) +
-           (plan.narrow ? sorter<uint32_t>{ plan }.work_size() : sorter<uint64_t>{ plan }.work_size());
+    size_t work = 0;
+    const int error = plan.narrow ? sorter<uint32_t>{ plan }.run(nullptr, work, 32, nullptr)
+                                  : sorter<uint64_t>{ plan }.run(nullptr, work, 64, nullptr);
+    job->scratch_size = 2 * (plan.keys_size + plan.indices_size) + work;
+    return error;
 }
 
 template <class Key>
@@ -96,7 +96,7 @@ int sort_as(const sort_job &job, const sort_plan &plan, kernel_queue *queue)
                       { reinterpret_cast<Key *>(keys), reinterpret_cast<Key *>(keys + plan.keys_size) },
                       { reinterpret_cast<int64_t *>(indices),
                         reinterpret_cast<int64_t *>(indices + plan.indices_size) } };
-    size_t size = s.work_size();
+    size_t size = job.scratch_size - size_t(work - keys);
 
     int error = launch_each(encode_kernel<Key>, plan.count, queue, job, plan, s.keys.Current(), s.indices.Current());
     error = error ? error : s.run(work, size, plan.key_bits + (plan.twice ? 0 : plan.row_bits), stream);
@@ -114,7 +114,6 @@ int sort_as(const sort_job &job, const sort_plan &plan, kernel_queue *queue)
 int sort(const sort_job *job, kernel_queue *queue)
 {
     const sort_plan plan = plan_sort(*job);
-    cudaGetLastError(); /* CUB would take an earlier call's error, which was handled, for its own */
     return plan.narrow ? sort_as<uint32_t>(*job, plan, queue) : sort_as<uint64_t>(*job, plan, queue);
 }
 

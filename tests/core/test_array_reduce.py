@@ -78,6 +78,15 @@ def test_sorts(context, dtype):
         assert_same(make("argsort", on_device, axis), np.argsort(x, axis, "stable"))
 
 
+def test_a_sort_after_a_failed_allocation(context):
+    """CUDA keeps the failure as its last error, which must not shrink the scratch that the next sort asks for."""
+    x = np.random.default_rng(0).random(3_000_000, "float32")
+    on_device = context.array(x)
+    with pytest.raises(Error, match="memory"):
+        context.empty((1 << 58,), "float32")
+    assert_same(make("sort", on_device, 0), np.sort(x))
+
+
 def histogram(x, bins, limits=None):
     return make_two("histogram", x, c_int64(bins), vector(c_double, limits) if limits else c_void_p())
 

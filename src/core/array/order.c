@@ -17,7 +17,8 @@ static gsig_status run_sort(const gsig_array *rows, gsig_array *out, bool places
     job.rows = strided_size(in) / job.length;
     job.values = places ? NULL : gsig_array_data(out);
     job.places = places ? gsig_array_data(out) : NULL;
-    TRY(memory_alloc(ctx, MEMORY_DEVICE, kernels->sort_scratch(&job), &job.scratch));
+    TRY(context_check(ctx, kernels->sort_scratch(&job, ctx->queue)));
+    TRY(memory_alloc(ctx, MEMORY_DEVICE, job.scratch_size, &job.scratch));
     const gsig_status status = context_check(ctx, kernels->sort(&job, ctx->queue));
     memory_free(ctx, MEMORY_DEVICE, job.scratch);
     return status;
