@@ -8,6 +8,7 @@ import argparse
 import dataclasses
 import importlib
 import json
+import math
 import re
 import sys
 import tempfile
@@ -61,6 +62,12 @@ def measure(name, case, bench):
     return row
 
 
+def as_json(row):
+    """A target with no Must has null for it, as JSON has no infinity."""
+    fields = dataclasses.asdict(row, dict_factory=lambda pairs: {k: None if v == math.inf else v for k, v in pairs})
+    return fields | {"ratio": row.ratio, "meets": row.verdict}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="auto", help="auto, cpu, gpu or gpu:N; cpu leaves out what needs a GPU")
@@ -91,8 +98,7 @@ def main():
                 rows.append(row)
                 print_row(row)
             if args.json:  # after each row, so that a peer that crashes loses none
-                table = [dataclasses.asdict(row) | {"ratio": row.ratio, "meets": row.verdict} for row in rows]
-                args.json.write_text(json.dumps(machine | {"rows": table}, indent=1) + "\n")
+                args.json.write_text(json.dumps(machine | {"rows": list(map(as_json, rows))}, indent=1) + "\n")
     return any(row.failure for row in rows)
 
 
