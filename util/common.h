@@ -40,6 +40,17 @@ static inline int64_t div_up(int64_t a, int64_t b)
     return a / b + (a % b != 0);
 }
 
+/* The greatest, for a and b >= 0. */
+static inline int64_t common_divisor(int64_t a, int64_t b)
+{
+    while (b) {
+        const int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 /* Makes room for one more item in an array of `count` that doubles. NULL leaves it as it was. */
 static inline void *grow(void *items, int64_t count, size_t size)
 {

@@ -10,16 +10,6 @@
 #define MAX_DEGREE          8192
 #define MAX_DEGREE_REPEATED 2048
 
-static int64_t common_divisor(int64_t a, int64_t b)
-{
-    while (b) {
-        const int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 /* The largest m for which this is a polynomial in x^m. */
 static int64_t find_stride(const double *c, int64_t degree)
 {

@@ -16,16 +16,6 @@ static gsig_status build_upfirdn(void *params, const gsig_format *input, gsig_op
     return resampler_create(NULL, (resampler_setup){ .filter = filter, .full = true }, input, op);
 }
 
-static int64_t common_divisor(int64_t a, int64_t b)
-{
-    while (b) {
-        const int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 static gsig_status design(const char *window, phase_filter *f, double **taps)
 {
     const double cutoff = 1 / (double)MAX(f->up, f->down);

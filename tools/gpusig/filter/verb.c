@@ -95,12 +95,6 @@ const cli_verb verb_filter = {
                 "  gpusig filter bandpass=0.5:40,notch=50,resample=250 recordings/ --zero-phase --out-dir clean/\n"
                 "  gpusig filter notch=60 study/ --recursive --out-dir clean/ --resume --report clean.jsonl\n"
                 "  gpusig filter lowpass=20 --files-from list.txt --shard 3/8 --type npy --out-dir arrays/\n",
-    .min_operands = 1,
-    .max_operands = INT_MAX,
-    .reads = true,
-    .flags = filter_flags,
-    .n_flags = FILTER_N_FLAGS,
-    .defaults = &filter_defaults,
-    .size = sizeof(filter_arguments),
+    FILTER_SYNTAX,
     .run = run,
 };

@@ -9,13 +9,7 @@
 static const cli_verb verb = {
     .name = "filter",
     .operands = "CHAIN IN...",
-    .min_operands = 1,
-    .max_operands = INT_MAX,
-    .reads = true,
-    .flags = filter_flags,
-    .n_flags = FILTER_N_FLAGS,
-    .defaults = &filter_defaults,
-    .size = sizeof(filter_arguments),
+    FILTER_SYNTAX,
 };
 
 hosted *hosted_create(void)

@@ -23,11 +23,6 @@ typedef struct heatmap_ticks {
     int bars;
 } heatmap_ticks;
 
-static int max(int a, int b)
-{
-    return a > b ? a : b;
-}
-
 static int stack_height(const plot_heatmap *map)
 {
     return map->panels * (map->y.length + CAPTION_HEIGHT) - CAPTION_HEIGHT;
@@ -68,7 +63,7 @@ static int bars_depth(const heatmap_ticks *ticks)
 {
     int depth = 0;
     for (int i = 0; i < ticks->bars; i++)
-        depth = max(depth, plot_axis_depth(&ticks->levels[i]));
+        depth = MAX(depth, plot_axis_depth(&ticks->levels[i]));
     return depth;
 }
 
@@ -107,26 +102,26 @@ static void draw_page(plot_figure *figure, const plot_heatmap *map, const heatma
     const int overhang = ticks->x.widest / 2 + 4;
     const bool short_stack = stack_height(map) < MIN_BODY_HEIGHT;
     plot_ticks y_room = ticks->y;
-    y_room.widest = max(y_room.widest, overhang - 10);
+    y_room.widest = MAX(y_room.widest, overhang - 10);
     const heatmap_ticks placed = { ticks->x, y_room, ticks->levels, ticks->bars };
 
     plot_box body = { .x = PLOT_MARGIN + plot_axis_depth(&placed.y),
-                      .width = max(map->x.length, MIN_BODY_WIDTH),
-                      .height = max(stack_height(map), MIN_BODY_HEIGHT) };
-    const int bar_x = body.x + body.width + (short_stack ? max(BAR_GAP, overhang) : BAR_GAP);
+                      .width = MAX(map->x.length, MIN_BODY_WIDTH),
+                      .height = MAX(stack_height(map), MIN_BODY_HEIGHT) };
+    const int bar_x = body.x + body.width + (short_stack ? MAX(BAR_GAP, overhang) : BAR_GAP);
     figure->width = bar_x + BAR_WIDTH + bars_depth(ticks) + PLOT_MARGIN;
     body.y = plot_title(figure, body.x, PLOT_MARGIN, map->title) + CAPTION_HEIGHT - (map->own_bars ? 0 : 4);
 
     draw_panels(figure, map, &placed, body);
     draw_captions_and_bars(figure, map, ticks, body.x, (plot_box){ bar_x, body.y, BAR_WIDTH, bar_height });
-    const int bottom = body.y + max(stack_height(map) + plot_axis_depth(&ticks->x), body.height + FOOTER_GAP);
+    const int bottom = body.y + MAX(stack_height(map) + plot_axis_depth(&ticks->x), body.height + FOOTER_GAP);
     figure->height = plot_footer(figure, body.x, bottom + FOOTER_GAP, map->notes, map->n_notes) + PLOT_MARGIN;
 }
 
 void plot_heatmap_draw(plot_figure *figure, const plot_heatmap *map)
 {
     const int bar_height =
-        map->own_bars ? map->y.length : (int)fmin(max(stack_height(map), MIN_BODY_HEIGHT), MAX_BAR_HEIGHT);
+        map->own_bars ? map->y.length : (int)fmin(MAX(stack_height(map), MIN_BODY_HEIGHT), MAX_BAR_HEIGHT);
     heatmap_ticks ticks = { .bars = map->own_bars ? map->panels : 1 };
     ticks.levels = calloc((size_t)ticks.bars, sizeof(*ticks.levels));
     figure->status = ticks.levels ? plot_ticks_make(&map->x, figure->fonts, &ticks.x) : plot_fail_memory();
