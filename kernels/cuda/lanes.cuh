@@ -144,12 +144,6 @@ __device__ inline void stage_wait()
     __syncthreads();
 }
 
-/* How many floats `address` is past a multiple of `unit` floats. */
-__device__ inline int floats_past(const void *address, int unit)
-{
-    return int(reinterpret_cast<uintptr_t>(address) / sizeof(float) % unit);
-}
-
 /* Brings a frame of the block into L2, if there is such a frame. */
 __device__ inline void prefetch_frame(const kernel_stream &s, int lane, int64_t frame)
 {

@@ -56,6 +56,12 @@ int launch_each(Kernel kernel, int64_t count, kernel_queue *queue, Args... args)
 
 constexpr int LINE_FLOATS = 32; /* in a line of the cache */
 
+/* How many floats `address` is past a multiple of `unit` floats. */
+__device__ inline int floats_past(const void *address, int unit)
+{
+    return int(reinterpret_cast<uintptr_t>(address) / sizeof(float) % unit);
+}
+
 /* Asks for the line that holds `address` to be brought into L2. */
 __device__ inline void prefetch(const void *address)
 {

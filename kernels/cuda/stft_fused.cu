@@ -291,7 +291,7 @@ template <int N, bool DECIBELS>
 __device__ __forceinline__ void store_row(const float *power, float *out)
 {
     constexpr int M = N / 2;
-    const int first = int(threadIdx.x % WARP) - int(reinterpret_cast<uintptr_t>(out) / sizeof(float) % WARP);
+    const int first = int(threadIdx.x % WARP) - floats_past(out, WARP);
 #pragma unroll
     for (int line = 0; line <= M / WARP; line++) {
         const int k = first + line * WARP;
