@@ -4,10 +4,10 @@ import functools
 import statistics
 
 import binding
-from command_rows import RATE, check_filtered, recording, run
+from command_rows import CHAIN, RATE, check_filtered, check_spectrogram, recording, run
 
 JOBS = {
-    "filter": ("filter", "highpass=20,notch=50,resample=16k", "--overwrite", "-o", "ours.wav"),
+    "filter": ("filter", CHAIN, "--overwrite", "-o", "ours.wav"),
     "spectrogram": ("spectrogram", "-o", "ours.png"),
 }
 MINUTES = {2: (5, 10, 20), 16: (20, 60, 120)}  # by the number of cores
@@ -26,6 +26,8 @@ def choice(bench, row, *, verb, cores, minutes):
     row.seconds = seconds("auto")
     if verb == "filter":
         row.error = check_filtered(bench.folder / "ours.wav", x)
+    else:
+        row.error = check_spectrogram(bench, (binding.COMMAND, "spectrogram"), path, x)
 
 
 CASES = {

@@ -22,6 +22,7 @@ FRAME_BYTES = 2 * CHANNELS
 HEADER_BYTES = 80
 PATIENCE = 1.5  # seconds, after which a command is not run again
 MOST_RUNS = 15
+CHAIN = "highpass=20,notch=50,resample=16k"
 
 
 def run(bench, command, cores=0):
@@ -112,6 +113,15 @@ def check_picture(picture, panels, x):
             assert abs(levels.max() - level) <= 1, f"a tone of {level:.1f} dBFS is drawn as {levels.max():.1f}"
 
 
+def check_spectrogram(bench, ours, path, x):
+    """The picture that the command `ours` drew as ours.png, and its values for the last second."""
+    run(bench, (*ours, path, "--raw", "-o", "raw.png"))
+    check_picture(read_picture(bench.folder / "ours.png"), read_picture(bench.folder / "raw.png"), x)
+    run(bench, (*ours, path, "-S", f"{len(x) - RATE}s", "--scale", "psd", "--linear", "-o", "end.npy"))
+    expected = reference.spectrogram(x[-RATE:], RATE, nperseg=1024, hop=256, axis=0).T
+    return checked_error([(np.load(bench.folder / "end.npy"), expected)])
+
+
 def spectrogram(bench, row, *, seconds, device, needs_gpu=False, cores=0, target=None, tenfold=False):
     if needs_gpu and not bench.on_gpu:
         return
@@ -124,11 +134,7 @@ def spectrogram(bench, row, *, seconds, device, needs_gpu=False, cores=0, target
     if tenfold:
         row.memory["at ten times the length"] = run(bench, (*ours, silence(bench, 10 * frames)), cores)[1]
 
-    run(bench, (*ours, path, "--raw", "-o", "raw.png"))
-    check_picture(read_picture(bench.folder / "ours.png"), read_picture(bench.folder / "raw.png"), x)
-    run(bench, (*ours, path, "-S", f"{frames - RATE}s", "--scale", "psd", "--linear", "-o", "end.npy"))
-    expected = reference.spectrogram(x[-RATE:], RATE, nperseg=1024, hop=256, axis=0).T
-    row.error = checked_error([(np.load(bench.folder / "end.npy"), expected)])
+    row.error = check_spectrogram(bench, ours, path, x)
 
     peers = {
         "SoX": ("sox", path, "-n", "spectrogram", "-o", "sox.png"),
@@ -160,7 +166,7 @@ def filter_chain(bench, row, *, seconds, device, needs_gpu=False, cores=0, targe
         return
     frames = max(2, int(seconds * bench.scale)) * RATE
     path, x = recording(bench, frames)
-    ours = (binding.COMMAND, "filter", "highpass=20,notch=50,resample=16k", "--overwrite")
+    ours = (binding.COMMAND, "filter", CHAIN, "--overwrite")
     ours += ("--device", bench.gpu_name if device == "gpu" else device)
 
     row.seconds, row.memory["at peak"] = time_command(bench, (*ours, path, "-o", "ours.wav"), cores)
