@@ -194,7 +194,8 @@ def test_flac_with_a_tag_after_it(encoded, save):
 @pytest.mark.parametrize("form", ["aac", "ogg"])
 def test_change_of_format_fails(encoded, save, form):
     joined = encoded(f"a.{form}").read_bytes() + encoded(f"mono.{form}", "-ac", 1, "-ar", 44100).read_bytes()
-    to = "1 at 44100|another" if form == "ogg" else "1 at 44100"  # FFmpeg 9 stops before it tells the new format
+    may_stop = form == "ogg" and b"version 5." not in tool("ffmpeg", "-version")  # 9 never tells the new format
+    to = "1 at 44100|another" if may_stop else "1 at 44100"
     with pytest.raises(Error, match=rf"format changes at 1\.\d+ s, from 2 .* 48000 Hz to ({to})"):
         read(save(joined))
 
