@@ -11,7 +11,8 @@ from scipy import signal
 from scipy.io import wavfile
 
 from binding import COMMAND
-from filter_support import butter, peak_megabytes
+from filter_support import butter
+from memory_support import peak_megabytes
 
 SIZES = {"label": 16, "transducer": 80, "unit": 8, "low": 8, "high": 8, "first": 8, "last": 8, "filters": 80}
 OPENING = {"patient": 80, "recording": 80, "date": 8, "time": 8, "size": 8, "kind": 44, "records": 8, "duration": 8}

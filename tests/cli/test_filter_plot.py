@@ -2,15 +2,14 @@
 
 import os
 import re
-import subprocess
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from scipy import signal
 
-from binding import COMMAND
-from filter_support import butter, noise, notch, resident
+from filter_support import butter, noise, notch
+from memory_support import resident, start_measured
 from spectrogram_support import SVG, Drawing, assert_text_is_apart, open_png, tone, wav_bytes, write_table
 
 PREFIXES = {"n": 1e-9, "µ": 1e-6, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9}
@@ -311,12 +310,11 @@ def test_memory_does_not_grow_with_the_input(tmp_path):
         with open(tmp_path / "in.npy", "wb") as file:
             np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": (frames,)})
             file.truncate(file.tell() + 4 * frames)
-        command = [COMMAND, "filter", "gain=1", "in.npy", "--rate", "48k", "--device", "cpu", "-o", "/dev/null"]
-        environment = {**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=0"}
-        with subprocess.Popen([*command, "--plot", "plot.png"], cwd=tmp_path, env=environment) as process:
+        arguments = ("filter", "gain=1", "in.npy", "--rate", "48k", "--device", "cpu", "-o", "/dev/null")
+        with start_measured(*arguments, "--plot", "plot.png", cwd=tmp_path) as process:
             most = 0
             while process.poll() is None:
-                most = max(most, resident(process.pid))
+                most = max(most, resident(process))
         assert process.returncode == 0
         return most
 

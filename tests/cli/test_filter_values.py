@@ -10,8 +10,9 @@ from scipy import signal
 from scipy.io import wavfile
 
 from binding import BUILD
-from filter_support import butter, error, level, noise, notch, peak_megabytes
+from filter_support import butter, error, level, noise, notch
 from media import gaps_filled, gaps_kept, needs_module, scaled, tool, wav_bytes
+from memory_support import peak_megabytes
 
 RATE = 48000
 HUM = np.vstack([butter("highpass", 20, RATE), notch(50, RATE)])

@@ -1,7 +1,6 @@
 """miniSEED. Records are made and read here from the SEED manual, and by ObsPy where it is installed."""
 
 import json
-import os
 import struct
 import subprocess
 from datetime import datetime, timedelta
@@ -11,7 +10,8 @@ import pytest
 from scipy import signal
 
 from binding import COMMAND
-from filter_support import butter, error, peak_megabytes
+from filter_support import butter, error
+from memory_support import peak_megabytes
 
 START = datetime(2020, 2, 29, 23, 59, 50)
 FIXED = "6scc5s2s3s2sHHBBBxHHhhBBBBiHH"
@@ -235,8 +235,7 @@ def test_memory_is_flat():
         return (record(name, 5 * i, 100, bytes(400)) for i in range(count) for name in ("BHZ", "BHN"))
 
     arguments = ("filter", "highpass=1", "-", "-o", "-", "--device", "cpu")
-    env = {**os.environ, "ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + ":quarantine_size_mb=0"}
-    short, long = (peak_megabytes(*arguments, feed=feed(count), env=env)[0] for count in (3000, 30000))
+    short, long = (peak_megabytes(*arguments, feed=feed(count))[0] for count in (3000, 30000))
     assert long < short + 8
 
 

@@ -12,8 +12,9 @@ from numpy.testing import assert_array_equal
 from scipy import signal
 
 from conftest import BUILD
-from filter_support import butter, error, peak_megabytes
+from filter_support import butter, error
 from media import Source
+from memory_support import peak_megabytes
 
 X = np.random.default_rng(1).standard_normal((30_001, 3))
 both_kinds = pytest.mark.parametrize("save", [np.savez, np.savez_compressed], ids=["stored", "deflated"])

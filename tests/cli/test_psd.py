@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from binding import COMMAND
-from filter_support import error, noise, resident
+from filter_support import error, noise
+from memory_support import resident, start_measured
 from reference import in_double
 from spectrogram_support import Drawing, assert_text_is_apart, open_png, tone, wav_bytes, write_table
 
@@ -148,10 +148,10 @@ def test_no_samples(gpusig):
 
 
 def test_memory_does_not_grow(tmp_path):
-    command = [COMMAND, "psd", "-", "--format", "s16le", "--rate", "48k", "--device", "cpu", "-o", "out.npy", "--quiet"]
-    environment, sizes = {**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=0"}, []
-    with subprocess.Popen(command, stdin=subprocess.PIPE, cwd=tmp_path, env=environment) as process:
+    arguments = ("psd", "-", "--format", "s16le", "--rate", "48k", "--device", "cpu", "-o", "out.npy", "--quiet")
+    sizes = []
+    with start_measured(*arguments, stdin=subprocess.PIPE, cwd=tmp_path) as process:
         for _ in range(4):
             process.stdin.write(bytes(16 << 20))
-            sizes.append(resident(process.pid))
+            sizes.append(resident(process))
     assert process.returncode == 0 and sizes[-1] < sizes[0] + 8

@@ -12,8 +12,9 @@ from scipy import signal
 from scipy.io import wavfile
 
 import binding
-from filter_support import butter, error, peak_megabytes
+from filter_support import butter, error
 from media import Source
+from memory_support import peak_megabytes
 
 EXTENSIONS = [
     "cu8",

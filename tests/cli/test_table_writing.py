@@ -1,7 +1,6 @@
 """What `filter` keeps of a table, and what it computes."""
 
 import io
-import subprocess
 
 import numpy as np
 import pandas as pd
@@ -9,8 +8,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal
 
-from binding import COMMAND
-from filter_support import butter, error, notch, peak_megabytes
+from filter_support import butter, error, notch
+from memory_support import peak_megabytes
 from table_support import joined, timed
 
 pytest_plugins = ["table_support"]
@@ -128,9 +127,6 @@ def test_labview_becomes_a_table_with_time(tables):
 
 
 def test_memory_is_flat():
-    if "libasan" in subprocess.run(["ldd", COMMAND], capture_output=True, text=True, check=True).stdout:
-        pytest.skip("a sanitizer holds freed memory")
-
     def peak(rows):
         feed = [b"t,a,note\n", *(f"{i}e-3,{i % 97}.5,ok\n".encode() for i in range(rows))]
         return peak_megabytes("filter", "lowpass=5", "-", "-o", "-", "--device", "cpu", feed=feed)[0]

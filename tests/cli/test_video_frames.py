@@ -1,7 +1,6 @@
 """gpusig video: every frame comes out, with its pixels and its time."""
 
 import contextlib
-import os
 import select
 import subprocess
 import threading
@@ -12,8 +11,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 from binding import COMMAND
-from filter_support import resident
 from media import needs_module, tool
+from memory_support import resident, start_measured
 from video_support import CLIPS, X264, chosen, figure, make, pattern, probe, raw, streams, times, y4m
 
 pytestmark = needs_module
@@ -151,15 +150,15 @@ def test_a_live_pipe_is_passed_on_frame_by_frame():
 def test_memory_is_flat(device):
     """Over 20,000 frames of H.264, where a leak of 100 bytes a frame would show."""
     second = tool("ffmpeg", *pattern("32x32", 1000), *X264, "-f", "h264", "-")
-    command = [COMMAND, "video", "blur=1", "-", "-o", "-", "--stats", "--device", device]
-    options = {"env": os.environ | {"ASAN_OPTIONS": "quarantine_size_mb=1"}, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options) as process:
+    arguments = ("video", "blur=1", "-", "-o", "-", "--stats", "--device", device)
+    with start_measured(*arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
 
         def feed():
             with contextlib.suppress(BrokenPipeError), process.stdin:
                 process.stdin.write(second * 20)
 
         threading.Thread(target=feed).start()
-        sizes = [resident(process.pid) for _ in iter(lambda: process.stdout.read(1000 * 1542), b"")]
+        sizes = [resident(process) for _ in iter(lambda: process.stdout.read(1000 * 1542), b"")]
         assert b"20000 frames" in process.stderr.read()
+    assert process.returncode == 0
     assert max(sizes[5:]) - sizes[5] < 1.4
