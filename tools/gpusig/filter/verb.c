@@ -3,7 +3,6 @@
 #include "filter/flags.h"
 #include "filter_plot/filter_plot.h"
 
-#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 

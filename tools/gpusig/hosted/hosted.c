@@ -3,7 +3,6 @@
 #include "hosted/parts.h"
 #include "util/text_stream.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 static const cli_verb verb = {

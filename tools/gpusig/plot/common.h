@@ -6,8 +6,7 @@
 
 static inline gsig_status plot_fail_memory(void)
 {
-    gsig_fail(GSIG_ERROR_MEMORY, "out of memory for the picture");
-    return GSIG_ERROR_MEMORY;
+    return FAIL(GSIG_ERROR_MEMORY, "out of memory for the picture");
 }
 
 #endif
