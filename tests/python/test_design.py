@@ -209,7 +209,8 @@ def test_freqz_plots():
 def test_initial_states(zpk):
     b, a = scipy.signal.zpk2tf(*zpk)
     compare("lfilter_zi", b, 2 * a)
-    compare("lfilter_zi", b, [0, 2])
+    # SciPy 1.17 drops a's leading zeros, as here; 1.18 refuses them.
+    assert_close(signal.lfilter_zi(b, [0, 2]), scipy.signal.lfilter_zi(b, [2]), BOUND, 0)
     compare("sosfilt_zi", scipy.signal.zpk2sos(*zpk))
 
 

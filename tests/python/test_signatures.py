@@ -9,10 +9,13 @@ import gpusig.signal
 from scipy_suite import shared_names
 
 
+def default(value):
+    """SciPy marks the absence of a deprecated argument with a bare object, and its releases differ over 1 and 1.0."""
+    return "absent" if type(value) is object else repr(value).removesuffix(".0")
+
+
 def parameters(function):
-    """SciPy marks the absence of a deprecated argument with a bare object."""
-    listed = inspect.signature(function).parameters.values()
-    return [(p.name, p.kind, "absent" if type(p.default) is object else repr(p.default)) for p in listed]
+    return [(p.name, p.kind, default(p.default)) for p in inspect.signature(function).parameters.values()]
 
 
 @pytest.mark.parametrize("name", shared_names(gpusig.signal, scipy.signal))
