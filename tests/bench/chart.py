@@ -13,8 +13,8 @@ from pathlib import Path
 from run import duration
 
 WIDTH, LEFT, RIGHT, TOP, PITCH = 920, 330, 890, 76, 21
-LEAST, MOST = 0.3, 300
-TICKS = (0.5, 1, 2, 5, 10, 20, 50, 100, 200)
+LEAST, MOST = 0.15, 300
+TICKS = (0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200)
 
 # Each has a shape of its own, so that colour is not all that tells them apart.
 MARKS = {
