@@ -48,7 +48,7 @@ def test_values(gpusig, tmp_path, device, flags, formula, fields):
 
 @pytest.mark.parametrize("length", [1, 5000])
 def test_a_span_of_a_pipe(gpusig, device, length):
-    flags = f"- -o - --mfcc 20 --nfft 400 --mels 40 -S 1000s -d {length}s --channel 2 --device {device}"
+    flags = f"- -o - --mfcc 20 --nfft 400 --mels 40 -S 1000samples -d {length}samples --channel 2 --device {device}"
     saved = np.load(io.BytesIO(gpusig("spectrogram", *flags.split(), input=wav_bytes(SAMPLES, RATE)).stdout))
     assert_equal(saved, mfcc_formula(SAMPLES.T[1:, 1000 : 1000 + length], RATE, nfft=400, n_mels=40))
 
@@ -71,7 +71,7 @@ def test_at_the_end_of_a_chain(gpusig, tmp_path, device):
         ("--mfcc 41 --mels 40", 2, "n_mfcc (41)"),
         ("--mels 80 --freq 9k:", 2, "fmin (9000 Hz)"),
         ("--mels 80 --nfft 400 --win-length 401", 2, "nfft (400)"),
-        ("--mels 80 --pad none -d 2000s", 1, "needs 2048 samples"),
+        ("--mels 80 --pad none -d 2000samples", 1, "needs 2048 samples"),
     ],
 )
 def test_refusals(gpusig, tmp_path, flags, code, words):

@@ -98,7 +98,8 @@ def test_recordings_are_drawn_and_match_scipy(gpusig, tmp_path, data, device, na
         (["-w", "tukey:0.25", "--detrend", "linear"], np.s_[:], {"window": ("tukey", 0.25), "detrend": "linear"}),
         (["--channel", 2], np.s_[:, 1:2], {}),
         (["-S", 0.5, "-d", 1], np.s_[4000:12000], {}),
-        (["-S", "4001s", "-d", "1024s"], np.s_[4001:5025], {}),
+        (["-S", "4001samples", "-d", "1024samples"], np.s_[4001:5025], {}),
+        (["-S", "0.25s", "-d", "1s"], np.s_[2000:10000], {}),
         (["-S", "=0:01", "-d", "1:00"], np.s_[8000:], {}),
         (["-S", "-250ms"], np.s_[-2000:], {}),
     ],
@@ -234,11 +235,9 @@ def test_detrending_removes_an_offset_at_the_ends_too(gpusig, device):
     assert np.abs(levels.max(0) + 60).max() < 1
 
 
-@pytest.mark.parametrize(
-    ("flags", "words"), [(["--nfft", 256, "--hop", 300], "leave samples out"), (["-d", "5s"], "counts samples")]
-)
-def test_likely_mistakes_draw_a_warning(gpusig, flags, words):
-    assert words in gpusig("spectrogram", "-", *flags, input=wav_bytes(noise(8000))).stderr
+def test_a_hop_longer_than_the_window_draws_a_warning(gpusig):
+    message = gpusig("spectrogram", "-", "--nfft", 256, "--hop", 300, input=wav_bytes(noise(8000))).stderr
+    assert "leave samples out" in message
 
 
 def test_the_path_is_not_printed_into_the_output(gpusig):

@@ -8,7 +8,6 @@
 #include <strings.h>
 
 #define DEFAULT_RANGE 120 /* dB */
-#define FEW_SAMPLES   100 /* below this, "5s" was more likely meant as seconds */
 
 static spectrogram_values read_values(const spectrogram_arguments *args)
 {
@@ -88,26 +87,24 @@ static gsig_status check_clashes(const spectrogram_arguments *a, spectrogram_typ
     return GSIG_OK;
 }
 
-/* As in SoX, a final "s" after a digit counts samples, and a position may start with =, + or -. */
+/* A time, or a count such as 8000samples. As in SoX, a position may start with =, + or -. */
 static bool parse_time(const char *text, bool position, spectrogram_time *time)
 {
     *time = (spectrogram_time){ .from_end = position && *text == '-' };
     if (position && *text && strchr("=+-", *text))
         text++;
-    const size_t length = strlen(text);
-    time->in_samples = length > 1 && text[length - 1] == 's' && strchr("0123456789.", text[length - 2]);
-    return cli_parse_time(text, &time->value) && (!time->in_samples || time->value == floor(time->value));
-}
-
-static void warn_of_few_samples(const char *flag, spectrogram_time time)
-{
-    if (time.in_samples && time.value > 0 && time.value < FEW_SAMPLES)
-        cli_warn("%s %gs counts samples, as in SoX; for seconds, give %s %g", flag, time.value, flag, time.value);
+    if (cli_parse_time(text, &time->value))
+        return true;
+    char *unit;
+    time->value = strtod(text, &unit);
+    time->in_samples = true;
+    return *text >= '0' && *text <= '9' && (!strcmp(unit, "samples") || !strcmp(unit, "sample")) &&
+           isfinite(time->value) && time->value == floor(time->value);
 }
 
 static gsig_status read_span(const spectrogram_arguments *args, spectrogram_plan *plan)
 {
-    static const char forms[] = "seconds (1.5, 1:30, 250ms) or a whole number of samples (8000s)";
+    static const char forms[] = "a time (1.5, 90s, 1:30, 250ms) or a whole number of samples (8000samples)";
     plan->duration.value = GSIG_AUTO;
     if (args->start && !parse_time(args->start, true, &plan->start))
         return gsig_fail(GSIG_ERROR_INVALID, "-S takes %s, not '%s'", forms, args->start);
@@ -115,8 +112,6 @@ static gsig_status read_span(const spectrogram_arguments *args, spectrogram_plan
         return gsig_fail(GSIG_ERROR_INVALID, "-d takes %s, not '%s'", forms, args->duration);
     if (plan->duration.value == 0)
         return gsig_fail(GSIG_ERROR_INVALID, "-d %s is an empty span of time", args->duration);
-    warn_of_few_samples("-S", plan->start);
-    warn_of_few_samples("-d", plan->duration);
     return GSIG_OK;
 }
 

@@ -27,7 +27,7 @@ typedef struct spectrogram_arguments {
 
 #define SPECTROGRAM_NO_PAD (GSIG_PAD_EVEN + 1) /* --pad none, which follows the choices that are a gsig_pad */
 
-/* A time as SoX writes it. */
+/* The value of -S or -d. */
 typedef struct spectrogram_time {
     double value;
     bool in_samples; /* else seconds */
