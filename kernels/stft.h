@@ -33,12 +33,23 @@ typedef struct stft_job {
     void *out; /* (rows, channels, bins) */
     const kernel_fft *fft;
     void *scratch;
+    bool wide_sums; /* POOLING_SUM squares and writes doubles for any input; only if the table has no fit_range() */
 } stft_job;
+
+/* Rescales a window so that the powers of this single-precision input neither overflow nor underflow. */
+typedef struct stft_range_job {
+    kernel_signal in;
+    int64_t frames, nfft;
+    float *window;
+    int window_exponent; /* log2 of the window's norm as it was planned */
+    int *shift;          /* the window has been multiplied by 2 to this power, which starts as 0 */
+} stft_range_job;
 
 /* Welch's mean. Row r is added to row r % depth of the sums, which lets a narrow spectrum fill a GPU. */
 typedef struct stft_mean_job {
-    void *power; /* (rows, width), in the shape's precision */
+    void *power; /* (rows, width) */
     bool doubles;
+    const int *shift; /* that of an stft_range_job, to be undone; may be NULL */
     int64_t rows, width;
     double *sums; /* (depth, width) */
     int depth;
@@ -49,7 +60,8 @@ typedef struct stft_kernels {
     stft_needs (*needs)(const stft_shape *shape, const kernel_queue *queue);
     int (*run)(const stft_job *job, kernel_queue *queue);
     int (*accumulate)(const stft_mean_job *job, kernel_queue *queue);
-    int (*average)(const stft_mean_job *job, kernel_queue *queue); /* writes one row of `power` */
+    int (*average)(const stft_mean_job *job, kernel_queue *queue);    /* writes one row of `power` */
+    int (*fit_range)(const stft_range_job *job, kernel_queue *queue); /* NULL if the backend takes `wide_sums` */
 } stft_kernels;
 
 GSIG_BEGIN_DECLS
@@ -83,12 +95,12 @@ KERNEL_INLINE double stft_slope_weight(int64_t n)
 /* Element `at` of the sums. */
 KERNEL_INLINE void stft_accumulate_one(const stft_mean_job *job, int64_t at)
 {
-    double sum = job->sums[at];
+    double sum = 0;
     const int64_t step = job->depth * job->width;
     const int count = (int)((job->rows * job->width - at + step - 1) / step);
     for (int i = 0; i < count; i++)
         sum += job->doubles ? ((const double *)job->power)[at + i * step] : ((const float *)job->power)[at + i * step];
-    job->sums[at] = sum;
+    job->sums[at] += job->shift ? ldexp(sum, -2 * *job->shift) : sum;
 }
 
 KERNEL_INLINE void stft_average_one(const stft_mean_job *job, int64_t at)

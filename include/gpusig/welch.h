@@ -34,12 +34,13 @@ typedef struct gsig_welch_params {
 
     /* For the operator. */
     int64_t windows; /* in each mean; GSIG_AUTO is all */
+    bool wide;       /* gives float64 for any input, which holds the power of any float32 signal */
 } gsig_welch_params;
 
 #define GSIG_WELCH_DEFAULTS                                                                                            \
     .struct_size = sizeof(gsig_welch_params), .window = "hann", .window_values = NULL, .nperseg = 256,                 \
     .hop = GSIG_AUTO, .nfft = GSIG_AUTO, .detrend = GSIG_DETREND_CONSTANT, .scaling = GSIG_SCALING_DENSITY,            \
-    .average = GSIG_AVERAGE_MEAN, .onesided = true, .axis = -1, .windows = GSIG_AUTO
+    .average = GSIG_AVERAGE_MEAN, .onesided = true, .axis = -1, .windows = GSIG_AUTO, .wide = false
 #define GSIG_WELCH_PARAMS(...) ((gsig_welch_params){ GSIG_WELCH_DEFAULTS, __VA_ARGS__ })
 
 /* Samples in; out comes the mean spectrum of each run of `windows` whole windows, and on draining, of those that are

@@ -123,11 +123,28 @@ KERNEL_INLINE void square_typed(void *restrict row, const void *spectrum, int64_
     }
 }
 
-/* Stores a spectrum's power in `row`, or joins it to what is there. */
-CPU_DISPATCH static void square(const stft_shape *shape, void *row, const void *spectrum, pooling pool)
+KERNEL_INLINE void square_widened(double *restrict row, const float *z, int64_t bins, pooling pool)
 {
+    for (int64_t k = 0; k < bins; k++)
+        row[k] =
+            (pool ? row[k] : 0) + ((double)z[2 * k] * (double)z[2 * k] + (double)z[2 * k + 1] * (double)z[2 * k + 1]);
+}
+
+KERNEL_INLINE bool has_wide_rows(const stft_job *job)
+{
+    return job->wide_sums || dtype_is_double(job->shape.dtype);
+}
+
+/* Stores a spectrum's power in `row`, or joins it to what is there. */
+CPU_DISPATCH static void square(const stft_job *job, void *row, const void *spectrum, pooling pool)
+{
+    const stft_shape *shape = &job->shape;
     if (dtype_is_double(shape->dtype))
         square_typed(row, spectrum, shape->bins, pool, true);
+    else if (job->wide_sums && pool)
+        square_widened(row, spectrum, shape->bins, POOLING_SUM);
+    else if (job->wide_sums)
+        square_widened(row, spectrum, shape->bins, POOLING_NONE);
     else if (pool == POOLING_MAX)
         square_typed(row, spectrum, shape->bins, POOLING_MAX, false);
     else if (pool == POOLING_SUM)
@@ -138,7 +155,7 @@ CPU_DISPATCH static void square(const stft_shape *shape, void *row, const void *
 
 static void scale_bin(const stft_job *job, void *row, int64_t bin)
 {
-    if (dtype_is_double(job->shape.dtype))
+    if (has_wide_rows(job))
         ((double *)row)[bin] *= job->edge_gain;
     else
         ((float *)row)[bin] *= (float)job->edge_gain;
@@ -152,7 +169,7 @@ CPU_DISPATCH static void finish_row(const stft_job *job, void *row)
         if (job->shape.nfft % 2 == 0)
             scale_bin(job, row, bins - 1);
     }
-    if (job->decibels && dtype_is_double(job->shape.dtype))
+    if (job->decibels && has_wide_rows(job))
         for (int64_t k = 0; k < bins; k++)
             ((double *)row)[k] = decibels_double(((double *)row)[k]);
     else if (job->decibels)
@@ -178,7 +195,8 @@ static void do_items(const stft_job *job, int64_t begin, int64_t end, int64_t sc
     const stft_shape *shape = &job->shape;
     char *window = (char *)job->scratch + (size_t)scratch_index * worker_scratch(shape);
     char *spectrum = window + stft_windows_size(shape, 1);
-    const size_t row_size = (size_t)shape->bins * stft_real_size(shape) * (shape->unsquared ? 2 : 1);
+    const size_t row_size = (size_t)shape->bins * (has_wide_rows(job) ? 8 : 4) * (shape->unsquared ? 2 : 1);
+    const bool keep_denormals = !job->pool && !job->decibels; /* the powers are the result */
 
     for (int64_t item = begin; item < end; item++) {
         const int64_t r = item / job->in.channels, channel = item % job->in.channels;
@@ -186,16 +204,21 @@ static void do_items(const stft_job *job, int64_t begin, int64_t end, int64_t sc
         const int64_t last = job->pool ? grid_edge(&job->grid, r + 1) : r + 1;
         void *row = (char *)job->out + (size_t)item * row_size;
         for (int64_t j = first; j < last; j++) {
+            if (keep_denormals)
+                flush_denormals(true);
             gather(job, window, j * shape->hop * job->in.frame_stride + channel * job->in.channel_stride);
             job->fft->run(job->fft, window, spectrum);
+            if (keep_denormals)
+                flush_denormals(false);
             if (shape->unsquared)
                 memcpy(row, spectrum, row_size);
             else
-                square(shape, row, spectrum, j == first ? POOLING_NONE : job->pool);
+                square(job, row, spectrum, j == first ? POOLING_NONE : job->pool);
         }
         if (!shape->unsquared)
             finish_row(job, row);
     }
+    flush_denormals(true);
 }
 
 typedef struct stft_shares {
@@ -243,8 +266,10 @@ static int accumulate(const stft_mean_job *job, kernel_queue *queue)
 static void average_task(const void *job, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
+    flush_denormals(false);
     for (int64_t at = begin; at < end; at++)
         stft_average_one(job, at);
+    flush_denormals(true);
 }
 
 static int average(const stft_mean_job *job, kernel_queue *queue)

@@ -132,4 +132,4 @@ int average(const stft_mean_job *job, kernel_queue *queue)
 
 } // namespace
 
-const stft_kernels stft_kernels_cuda = { needs, run, accumulate, average };
+const stft_kernels stft_kernels_cuda = { needs, run, accumulate, average, stft_fit_range };

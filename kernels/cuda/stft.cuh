@@ -10,4 +10,6 @@ bool stft_fused_takes(const stft_shape *shape);
 int stft_fused_breadth(const stft_shape *shape); /* rows x channels that a multiprocessor sums at once */
 int stft_fused(const stft_job *job, kernel_queue *queue);
 
+int stft_fit_range(const stft_range_job *job, kernel_queue *queue);
+
 #endif

@@ -43,6 +43,14 @@ def test_the_defaults_are_scipys(gpusig, tmp_path, wav, device):
     assert sorted(os.listdir(tmp_path)) == ["in.wav", "out.npy"]
 
 
+@pytest.mark.parametrize("amplitude", [1e-21, 1e22])
+def test_decibels_of_powers_that_float32_cannot_hold(gpusig, tmp_path, amplitude, device):
+    x = (noise(20_000, dtype="float64") * amplitude).astype("float32")
+    np.save(tmp_path / "strain.npy", x)
+    levels, _ = values(gpusig, "strain.npy", "--rate", RATE, "--device", device)
+    np.testing.assert_allclose(levels, 10 * np.log10(welch(x)), atol=1e-3)
+
+
 def test_flags_and_decibels(gpusig, wav, device):
     flags = "--nfft", 1000, "--hop", 300, "--window", "kaiser:7", "--detrend", "linear", "--channel", 2
     levels, _ = values(gpusig, "in.wav", *flags, "--device", device)

@@ -37,6 +37,44 @@ def compare(context, name, *inputs, **fields):
         np.testing.assert_allclose(ours.numpy(), theirs, rtol=1e-13, atol=1e-13)
 
 
+def assert_rounded_to_float(actual, expected):
+    """Each channel to its own level, and to the spacing of denormal numbers."""
+    assert actual.real.dtype == np.float32
+    limit = 1e-4 * np.abs(expected).reshape(len(expected), -1).max(1) + 2.0**-148
+    assert (np.abs(actual - expected).reshape(len(expected), -1).max(1) <= limit).all()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+@pytest.mark.parametrize(("amplitudes", "rate"), [([1e20, 1], 4000), ([1e-21], 1), ([1e-21, 1, 0], 0.01)])
+@pytest.mark.parametrize("nperseg", [256, 300])
+def test_powers_near_the_limits_of_float32(context, amplitudes, rate, nperseg, dtype):
+    x, y = (noise((len(amplitudes), 100_000), dtype, seed) * np.float32(amplitudes)[:, None] for seed in (0, 1))
+    windows = {"nperseg": nperseg, "hop": 128}
+    for name, inputs, fields in (
+        ("welch", [x], windows),
+        ("welch", [x], windows | {"average": "median"}),
+        ("csd", [x, x + y], windows),
+        ("csd", [x, x + y], windows | {"average": "median"}),
+        ("coherence", [x[:1], x[:1] + y[:1]], windows),
+        ("periodogram", [x], {}),
+        ("spectrogram", [x], windows),
+    ):
+        actual = estimate(name, *map(context.array, inputs), rate=rate, **fields).numpy()
+        assert_rounded_to_float(actual, scipy_estimate(name, *inputs, rate=rate, **fields)[-1])
+
+
+def test_a_mean_that_fits_though_its_windows_do_not(context):
+    x = noise((1, 100_000), "float32") * np.float32(1e19)
+    assert_rounded_to_float(estimate("welch", context.array(x)).numpy(), scipy_estimate("welch", x)[-1])
+
+
+def test_a_stream_may_change_its_level(context):
+    levels = np.repeat(np.float32([1e-21, 1e19, 1, 1e-21]), 256 * 50)
+    x = (noise(levels.size, "float32") * levels)[:, None]
+    means = Op(context, "welch", Format(), nperseg=256, hop=256, windows=50).stream(x, [256 * 50])
+    assert_rounded_to_float(means[:, 0], scipy_estimate("welch", x.reshape(4, -1), nperseg=256, hop=256)[-1])
+
+
 def signals(name, shape, dtype):
     return [noise(shape, dtype, seed) for seed in range(SIGNALS[name])]
 

@@ -27,6 +27,8 @@ static gsig_status check_params(const job *j)
         TRY(option_check(&op_welch.options[i], p));
     if ((unsigned)p->average > (j->kind == COHERENCE ? GSIG_AVERAGE_MEAN : GSIG_AVERAGE_MEDIAN))
         return FAIL(GSIG_ERROR_INVALID, "average cannot be %d", p->average);
+    if (p->wide)
+        return FAIL(GSIG_ERROR_INVALID, "wide is for the operator");
     if (p->windows != GSIG_AUTO)
         return FAIL(GSIG_ERROR_INVALID, "windows is for the operator; an array has one average of all");
     return fourier_check_rate(j->call.rate);
@@ -83,7 +85,7 @@ static gsig_status create_op(job *j, int i)
     gsig_welch_params p = j->params;
     gsig_context *ctx = j->signals[i]->ctx;
     TRY(array_as_block(j->signals[i], j->signals[i]->view.ndim - 1, j->call.rate, &j->blocks[i]));
-    p.onesided = true;
+    p.onesided = p.wide = true;
     if (is_streamed_power(j))
         return gsig_welch_create(ctx, &p, &j->blocks[i].format, &j->call.ops[i]);
     const gsig_scaling scaling = p.scaling == GSIG_SCALING_FULLSCALE ? GSIG_SCALING_SPECTRUM : p.scaling;
@@ -109,9 +111,11 @@ static gsig_status next_spectra(const job *j, int i, int64_t frames, gsig_array 
     return gsig_array_slice(*spectra, 0, 0, out.frames, 1, spectra);
 }
 
+/* Products are taken in double, since a float can overflow or underflow where their average does not. */
 static gsig_status power_of(const gsig_array *spectra, gsig_array **power)
 {
     TRY(gsig_abs(spectra, NULL, power));
+    TRY(array_as(*power, GSIG_FLOAT64, power));
     return gsig_square(*power, *power, NULL);
 }
 
@@ -125,6 +129,8 @@ static gsig_status next_products(const job *j, int64_t frames, gsig_array *produ
     TRY(next_spectra(j, Y, frames, &spectra[Y]));
     for (int i = X; i <= Y && j->kind == COHERENCE; i++)
         TRY(power_of(spectra[i], &products[XX + i]));
+    for (int i = X; i <= Y; i++)
+        TRY(array_as(spectra[i], GSIG_COMPLEX128, &spectra[i]));
     TRY(gsig_conj(spectra[X], spectra[X], NULL));
     return gsig_multiply(gsig_of(spectra[X]), gsig_of(spectra[Y]), NULL, &products[XY]);
 }
@@ -137,7 +143,6 @@ static gsig_status add_slice(const job *j, int64_t frames, gsig_array *totals[PR
         if (!products[i])
             continue;
         TRY(gsig_sum(products[i], 0, &sum));
-        TRY(array_as(sum, dtype_floating(true, i == XY), &sum));
         if (totals[i])
             TRY(gsig_add(gsig_of(totals[i]), gsig_of(sum), totals[i], NULL));
         else

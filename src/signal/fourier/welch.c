@@ -1,5 +1,6 @@
 /* Welch's estimate. The STFT kernel sums short runs of windows as it makes them, and those sums are added in double, so
- * neither memory nor error grows with the length. */
+ * neither memory nor error grows with the length. A run can overflow or underflow a float where the mean does not, so
+ * the CPU squares in double too, and a GPU rescales the window to suit each block. */
 #include "signal/fourier/fourier.h"
 
 #include <inttypes.h>
@@ -13,6 +14,7 @@ typedef struct welch {
     gsig_op op;
     stft stft;
     stft_mean_job mean;
+    stft_range_job range; /* has no shift unless the window is rescaled */
     void *rows;
     int64_t max_rows;
     int64_t wanted, summed; /* windows in a mean; so far in this one */
@@ -36,7 +38,7 @@ static gsig_status plan(gsig_op *op, const void *given)
     const bool all = p->windows == GSIG_AUTO;
     const double step = (double)shape->hop * (all ? 1 : (double)p->windows);
     w->wanted = all ? INT64_MAX : p->windows;
-    op->out.dtype = dtype_floating(dtype_is_double(shape->dtype), false);
+    op->out.dtype = dtype_floating(p->wide || dtype_is_double(shape->dtype), false);
     op->out.layout = GSIG_INTERLEAVED;
     op->out.rate = op->in.rate / step;
     op->out.bins = shape->bins;
@@ -60,15 +62,43 @@ static size_t sums_size(const welch *w)
     return (size_t)(w->mean.depth * w->mean.width) * sizeof(double);
 }
 
+static int norm_exponent(const double *weights, int64_t n)
+{
+    double squares = 0;
+    for (int64_t i = 0; i < n; i++)
+        squares += weights[i] * weights[i];
+    return isnormal(squares) ? ilogb(squares) / 2 : 0;
+}
+
+static gsig_status start_windows(welch *w)
+{
+    gsig_context *ctx = w->op.ctx;
+    const stft_shape *shape = &w->stft.job.shape;
+    const bool rescales = CONTEXT_KERNELS(ctx, stft)->fit_range;
+    w->stft.job.wide_sums = !rescales;
+    w->range = (stft_range_job){ .nfft = shape->nfft, .window_exponent = norm_exponent(w->stft.weights, shape->nfft) };
+    TRY(stft_start(&w->stft, ctx, &w->op.in));
+    if (!rescales || dtype_real(shape->dtype) != GSIG_FLOAT32)
+        return GSIG_OK;
+    w->range.window = w->stft.window;
+    TRY(memory_alloc(ctx, MEMORY_DEVICE, sizeof(int), (void **)&w->range.shift));
+    return ctx->backend->zero(ctx->queue, w->range.shift, sizeof(int));
+}
+
+static bool has_wide_rows(const welch *w)
+{
+    return w->stft.job.wide_sums || dtype_is_double(w->op.in.dtype);
+}
+
 static gsig_status start(gsig_op *op)
 {
     welch *w = (welch *)op;
-    TRY(stft_start(&w->stft, op->ctx, &op->in));
+    TRY(start_windows(w));
 
-    const int64_t width = op->out.channels * op->out.bins, row_size = (int64_t)gsig_format_frame_size(&op->out);
+    const int64_t width = op->out.channels * op->out.bins, row_size = width * (has_wide_rows(w) ? 8 : 4);
     const bool gpu = op->ctx->device->kind == GSIG_DEVICE_GPU;
     w->max_rows = MAX(w->stft.needs.pools ? w->stft.needs.breadth / op->in.channels : ROWS_BYTES / row_size, 1);
-    w->mean = (stft_mean_job){ .doubles = dtype_is_double(op->out.dtype),
+    w->mean = (stft_mean_job){ .shift = w->range.shift,
                                .width = width,
                                .depth = gpu ? (int)MIN(MAX_DEPTH, div_up(SUMS, width)) : 1 };
     w->stft.job.pool = w->stft.needs.pools ? POOLING_SUM : POOLING_NONE;
@@ -91,6 +121,7 @@ static gsig_status add_windows(welch *w, const kernel_signal *in, int64_t count)
         TRY(ctx->backend->zero(ctx->queue, w->mean.sums, sums_size(w)));
     w->summed += count;
     w->mean.power = w->rows;
+    w->mean.doubles = has_wide_rows(w);
     w->mean.rows = MIN(count, w->max_rows);
     w->stft.job.grid = (run_grid){ .step = div_up(count * GRID_ONE, w->mean.rows), .items = count };
     TRY(stft_run(&w->stft, in, w->mean.rows, w->rows));
@@ -101,15 +132,26 @@ static gsig_status give_mean(welch *w, gsig_block *out)
 {
     gsig_context *ctx = w->op.ctx;
     w->mean.power = block_from(out, &w->op.out, out->frames++).data;
+    w->mean.doubles = dtype_is_double(w->op.out.dtype);
     w->mean.windows = (double)w->summed;
     w->summed = 0;
     return context_check(ctx, CONTEXT_KERNELS(ctx, stft)->average(&w->mean, ctx->queue));
+}
+
+static gsig_status fit_range(welch *w, const kernel_signal *in, int64_t count)
+{
+    gsig_context *ctx = w->op.ctx;
+    w->range.in = *in;
+    w->range.frames = (count - 1) * w->stft.framer.hop + w->stft.framer.size;
+    return context_check(ctx, CONTEXT_KERNELS(ctx, stft)->fit_range(&w->range, ctx->queue));
 }
 
 static gsig_status take_windows(void *user, const kernel_signal *in, int64_t count)
 {
     welch *w = user;
     const int64_t most = w->max_rows * (w->stft.needs.pools ? LONGEST_RUN : 1);
+    if (w->range.shift && count)
+        TRY(fit_range(w, in, count));
     for (int64_t done = 0, now; done < count; done += now) {
         const kernel_signal rest = signal_from(*in, done * w->stft.framer.hop);
         now = MIN(count - done, MIN(most, w->wanted - w->summed));
@@ -144,6 +186,7 @@ static void destroy(gsig_op *op)
     welch *w = (welch *)op;
     memory_free(op->ctx, MEMORY_DEVICE, w->rows);
     memory_free(op->ctx, MEMORY_DEVICE, w->mean.sums);
+    memory_free(op->ctx, MEMORY_DEVICE, w->range.shift);
     stft_destroy(&w->stft);
 }
 

@@ -41,6 +41,7 @@ static void describe(psd_spectrum *s)
     s->channels = format->channels;
     s->rate = format->rate;
     s->two_sided = format->dtype == GSIG_COMPLEX64 || format->dtype == GSIG_COMPLEX128;
+    s->dtype = format->dtype == GSIG_FLOAT64 || format->dtype == GSIG_COMPLEX128 ? GSIG_FLOAT64 : GSIG_FLOAT32;
     s->center = s->two_sided && isfinite(info->center_frequency) ? info->center_frequency : 0;
     if (info->parts > 1)
         cli_warn("%s: its signals are in %d sets that differ in rate or timing, and only the first, at %g Hz, is "
@@ -60,11 +61,11 @@ gsig_status psd_prepare(psd_spectrum *s, const cli_common *common, int64_t chann
     if (status || (status = fit_window(s)))
         return status;
     describe(s);
+    s->params.wide = true;
     status = gsig_welch_create(NULL, &s->params, gsig_source_format(s->source), op);
     if (status)
         return gsig_fail(status, "%s: %s", s->name, gsig_last_error());
     s->bins = gsig_op_output_format(*op)->bins;
-    s->dtype = gsig_op_output_format(*op)->dtype;
     return GSIG_OK;
 }
 
@@ -80,8 +81,8 @@ static gsig_status take_levels(void *user, const gsig_block *block)
     if (!s->levels)
         return fail_memory();
     for (int64_t i = 0; i < count; i++) {
-        const double power = cli_value_at(block->data, s->dtype, i);
-        s->levels[i] = s->linear ? power : 10 * log10(power < least ? least : power);
+        const double power = ((const double *)block->data)[i];
+        s->levels[i] = s->linear ? power : 10 * log10(power == 0 ? least : power);
     }
     return GSIG_OK;
 }

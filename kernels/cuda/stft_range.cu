@@ -1,0 +1,66 @@
+/* Keeps single-precision powers, and their sums, within range whatever the signal's amplitude. One block samples the
+ * input and multiplies the window by a power of two, which changes no digit of the result.
+ *
+ * A float's exponent spans 254 bits, so a rough level is enough, and reading all of the input would cost Welch's
+ * estimate half as much again. */
+#include "kernels/cuda/stft.cuh"
+#include "kernels/signal.h"
+
+#include <climits>
+
+namespace
+{
+
+constexpr int WARPS = 32, MAX_CHANNELS = 1024; /* a warp samples a channel, once in each lane */
+
+/* Amplitudes in a spectrum, as powers of two. The highest leaves room for a tone's gain, a peak that was not sampled,
+ * and a sum; the lowest for bins that are 170 dB down. */
+constexpr int HIGHEST = 45, LOWEST = -35;
+constexpr int MAX_SHIFT = 32;
+
+/* Of the largest finite sample that the warp reads; INT_MIN if those are all zero. */
+__device__ int peak_exponent(const stft_range_job &job, int channel)
+{
+    const uint64_t scattered = threadIdx.x * 2654435769U; /* the golden ratio, with which no tone keeps step */
+    const int64_t frame = int64_t(__umul64hi(scattered << 32, uint64_t(job.frames)));
+    const float *x =
+        static_cast<const float *>(job.in.data) + lane_index(&job.in, channel * dtype_parts(job.in.dtype), frame);
+    const float size = fmaxf(fabsf(x[0]), fabsf(x[dtype_parts(job.in.dtype) - 1]));
+    int exponent = size > 0 && size <= FLT_MAX ? ilogbf(size) : INT_MIN;
+    for (int distance = WARP / 2; distance; distance /= 2)
+        exponent = max(exponent, warp_read(exponent, int(threadIdx.x % WARP) ^ distance));
+    return exponent;
+}
+
+__global__ void __launch_bounds__(WARPS *WARP) range_kernel(const __grid_constant__ stft_range_job job)
+{
+    __shared__ int loudest, quietest;
+    const int before = *job.shift, sampled = min(max(job.in.channels, WARPS), MAX_CHANNELS);
+    if (!threadIdx.x)
+        loudest = INT_MIN, quietest = INT_MAX;
+    __syncthreads();
+    for (int i = threadIdx.x / WARP; i < sampled; i += WARPS) {
+        const int peak = peak_exponent(job, int(int64_t(i) * job.in.channels / sampled));
+        if (peak != INT_MIN && threadIdx.x % WARP == 0) {
+            atomicMax(&loudest, peak + job.window_exponent);
+            atomicMin(&quietest, peak + job.window_exponent);
+        }
+    }
+    __syncthreads();
+
+    const int wanted = loudest == INT_MIN ? 0 : min(max(LOWEST - quietest, 0), HIGHEST - loudest);
+    const int shift = min(max(wanted, -MAX_SHIFT), MAX_SHIFT);
+    if (shift == before)
+        return;
+    for (int64_t i = threadIdx.x; i < job.nfft; i += blockDim.x)
+        job.window[i] = ldexpf(job.window[i], shift - before);
+    if (!threadIdx.x)
+        *job.shift = shift;
+}
+
+} // namespace
+
+int stft_fit_range(const stft_range_job *job, kernel_queue *queue)
+{
+    return launch(range_kernel, 1, WARPS * WARP, 0, queue, *job);
+}
