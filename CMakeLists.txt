@@ -18,6 +18,7 @@ target_link_libraries(gpusig PRIVATE gpusig_objects)
 target_include_directories(gpusig PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_options(gpusig PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/gpusig.map" LINKER:--as-needed)
+target_link_options(gpusig PRIVATE LINKER:-z,nodelete) # FFTW keeps pointers into a library that gpusig brings in
 set_target_properties(gpusig PROPERTIES SOVERSION 0 LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/gpusig.map)
 if(NOT SKBUILD) # a wheel has no links, and would hold a copy for each name
   set_target_properties(gpusig PROPERTIES VERSION ${PROJECT_VERSION})

@@ -1,11 +1,13 @@
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET GLOBAL fftw3 fftw3f)
+find_library(FFTW_THREADS_LIBRARY fftw3_threads HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
+find_library(FFTWF_THREADS_LIBRARY fftw3f_threads HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c array/*.c cpu/*.c)
 target_sources(gpusig_objects PRIVATE ${sources})
 target_compile_definitions(gpusig_objects PRIVATE GPUSIG_VERSION="${PROJECT_VERSION}")
 target_include_directories(gpusig_objects SYSTEM PUBLIC ${DLPACK_INCLUDE_DIR})
-target_link_libraries(gpusig_objects PUBLIC PkgConfig::FFTW)
+target_link_libraries(gpusig_objects PUBLIC ${FFTW_THREADS_LIBRARY} ${FFTWF_THREADS_LIBRARY} PkgConfig::FFTW)
 
 if(GPUSIG_HAVE_CUDA)
   target_sources(gpusig_objects PRIVATE cuda/backend.c cuda/blas.c cuda/devices.c cuda/fft.c cuda/program.c cuda/library.c)

@@ -21,6 +21,15 @@ typedef struct cpu_fft {
 
 static pthread_mutex_t planner = PTHREAD_MUTEX_INITIALIZER; /* only running a plan is thread-safe in FFTW */
 
+/* The planner is shared with every other user of FFTW in the process, and this has them take turns with gpusig. It
+ * runs on loading, before most of them have begun. `planner` is still needed: if the program links FFTW's OpenMP
+ * library, these calls reach that and do nothing. */
+__attribute__((constructor)) static void share_planner(void)
+{
+    fftw_make_planner_thread_safe();
+    fftwf_make_planner_thread_safe();
+}
+
 static int run(const kernel_fft *base, void *in, void *out)
 {
     const cpu_fft *fft = (const cpu_fft *)base;
