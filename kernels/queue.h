@@ -30,6 +30,10 @@ struct kernel_queue {
     int processors; /* multiprocessors, or CPU workers */
     size_t shared;  /* CUDA: the most shared memory of a block, in bytes */
 
+    /* CUDA: the device's primary CUcontext, and what makes a context current and returns the one that was. */
+    void *context;
+    void *(*swap_context)(void *context);
+
     /* CPU: after all earlier work, runs `task` over [0, count), shared among the workers `grain` items at a time. */
     void (*enqueue)(kernel_queue *queue, kernel_task task, const void *job, size_t size, int64_t count, int64_t grain);
 };

@@ -110,6 +110,7 @@ RESULTS = {
     "gsig_array_strides": POINTER(c_int64),
     "gsig_array_is_contiguous": c.c_bool,
     "gsig_context_stream": c_void_p,
+    "gsig_context_enter": c_void_p,
     "gsig_kernel_log": c_char_p,
     "gsig_pool_get_stats": POINTER(PoolStats),
     "gsig_array_data": c_void_p,

@@ -37,7 +37,8 @@ GSIG_API gsig_status gsig_array_from_dlpack(gsig_context *ctx, struct DLManagedT
                                             gsig_array **array);
 
 /* A tensor that shares the array's memory. `stream` is the consumer's: it waits for the context's work so far, and
- * the memory is not reused before the work that is on it when the tensor is deleted. With none, this call waits.
+ * the memory is not reused before the work that is on it when the tensor is deleted. With none, this call waits, and
+ * the context waits for the whole device before it reuses the memory.
  * Any thread may delete the tensor, while the context and the stream exist. */
 GSIG_API gsig_status gsig_array_to_dlpack(const gsig_array *array, void *stream, struct DLManagedTensor **tensor);
 

@@ -27,7 +27,8 @@ GSIG_API gsig_status gsig_device_describe(const char *device, const gsig_device_
 
 /* One device, its memory pools, and one stream: work given to a context runs in order, and calls return before it
  * is done unless they say otherwise. One thread at a time; different contexts are independent. A context must
- * outlive all that was made from it. */
+ * outlive all that was made from it. It works in its GPU's primary CUDA context, and every call leaves the thread's
+ * current CUDA context and device as they were. */
 typedef struct gsig_context gsig_context;
 
 #define GSIG_NO_STREAM ((void *)-1) /* NOLINT(performance-no-int-to-ptr): as in DLPack */
@@ -40,11 +41,18 @@ typedef struct gsig_context_params {
     int64_t threads;    /* of the CPU backend; GSIG_AUTO is every core that the process may use */
     void *stream;       /* with a device of "gpu" or "gpu:N", a cudaStream_t to work on, which must outlive the context;
                            NULL is CUDA's default stream, and GSIG_NO_STREAM makes a new one */
+
+    /* Both or neither: another library's allocator, from which new arrays take their memory in place of the pool.
+     * allocate() gives device memory that is aligned to 256 bytes, or NULL. Work on the context's stream may still use
+     * the memory at release(), so the allocator must reuse it only in that stream's order. */
+    void *(*allocate)(void *user, size_t size);
+    void (*release)(void *user, void *memory);
+    void *user;
 } gsig_context_params;
 
 #define GSIG_CONTEXT_DEFAULTS                                                                                          \
     .struct_size = sizeof(gsig_context_params), .device = "auto", .work = GSIG_UNKNOWN, .threads = GSIG_AUTO,          \
-    .stream = GSIG_NO_STREAM
+    .stream = GSIG_NO_STREAM, .allocate = NULL, .release = NULL, .user = NULL
 #define GSIG_CONTEXT_PARAMS(...) ((gsig_context_params){ GSIG_CONTEXT_DEFAULTS, __VA_ARGS__ })
 
 /* `params` may be NULL for the defaults. */
@@ -57,6 +65,11 @@ GSIG_API gsig_status gsig_context_sync(gsig_context *ctx);
 
 /* Its cudaStream_t, on which other CUDA code may queue work; NULL on the CPU. */
 GSIG_API void *gsig_context_stream(const gsig_context *ctx);
+
+/* For CUDA code of the caller's own: makes the context's GPU current on this thread, and returns the CUcontext that
+ * was current, or NULL, for gsig_context_leave() to restore. On the CPU they do nothing. */
+GSIG_API void *gsig_context_enter(const gsig_context *ctx);
+GSIG_API void gsig_context_leave(const gsig_context *ctx, void *previous);
 
 /* Bytes of device memory. Freed memory stays in the context's pool, for its next user. */
 typedef struct gsig_pool_stats {

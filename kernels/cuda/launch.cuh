@@ -22,7 +22,19 @@ constexpr int64_t blocks_for(int64_t items, int64_t per_block)
     return (items + per_block - 1) / per_block;
 }
 
-/* 0, or why the kernel cannot be launched on that device now. */
+/* While it lives, the queue's device is current on this thread. Every call of the CUDA runtime needs one. */
+class on_device
+{
+    void *(*const swap)(void *);
+    void *const callers;
+
+  public:
+    explicit on_device(const kernel_queue *queue) : swap(queue->swap_context), callers(swap(queue->context)) {}
+    on_device(const on_device &) = delete;
+    ~on_device() { swap(callers); }
+};
+
+/* 0, or why the kernel cannot be launched now on that device, which is current. */
 int launch_allowed(const void *kernel, int device);
 
 /* Returns this launch's own error: cudaGetLastError() could give an earlier call's, which was already handled. */
@@ -31,6 +43,7 @@ int launch(void (*kernel)(Params...), int64_t blocks, int threads, size_t shared
 {
     if (blocks > INT32_MAX || shared > queue->shared)
         return cudaErrorInvalidConfiguration;
+    const on_device current(queue);
     if (const int error = launch_allowed(reinterpret_cast<const void *>(kernel), queue->device))
         return error;
     if (shared > PLAIN_SHARED) /* always to the same value, since other threads may be launching it too */

@@ -76,6 +76,7 @@ struct sorter {
 /* CUB keeps for good any failure of its first call, which loads this file's kernels. */
 int sort_scratch(sort_job *job, kernel_queue *queue)
 {
+    const on_device current(queue);
     if (const int error = launch_allowed(reinterpret_cast<const void *>(encode_kernel<uint64_t>), queue->device))
         return error;
     const sort_plan plan = plan_sort(*job);
@@ -113,6 +114,7 @@ int sort_as(const sort_job &job, const sort_plan &plan, kernel_queue *queue)
 
 int sort(const sort_job *job, kernel_queue *queue)
 {
+    const on_device current(queue);
     const sort_plan plan = plan_sort(*job);
     return plan.narrow ? sort_as<uint32_t>(*job, plan, queue) : sort_as<uint64_t>(*job, plan, queue);
 }

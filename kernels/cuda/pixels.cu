@@ -79,6 +79,7 @@ __global__ void look_up_kernel(const __grid_constant__ equalize_job job, const _
 int equalize(const equalize_job *job, kernel_queue *queue)
 {
     const int channels = job->pass.planes[0].in.channels;
+    const on_device current(queue);
     int error = cudaMemsetAsync(job->counts, 0, channels * (job->pass.depth.peak + 1) * sizeof(uint32_t),
                                 static_cast<cudaStream_t>(queue->stream));
     error = error ? error : launch_tiles(count_kernel<uint8_t>, count_kernel<uint16_t>, *job, queue, COUNTED_ROWS);

@@ -16,7 +16,7 @@ typedef struct strided {
 
 struct array_storage {
     int64_t views;
-    void *memory; /* from the pool, or NULL */
+    void *memory; /* from memory_alloc_array(), or NULL */
 
     /* Of foreign memory. */
     void (*release)(void *user);

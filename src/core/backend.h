@@ -69,27 +69,26 @@ typedef struct program_launch {
     void **arguments;
 } program_launch;
 
+/* Any thread may call these, whichever CUDA context it has current, and keeps that context. A device is started by
+ * making a stream on it. */
 typedef struct backend {
     gsig_status (*count)(int *count);
     gsig_status (*describe)(int index, const gsig_device_info **info);
 
-    /* Points the calling thread at a device, before any call below. */
-    gsig_status (*enter)(int index);
-
     /* The status and message for a kernel's error code. */
-    gsig_status (*explain)(int code);
+    gsig_status (*explain)(int index, int code);
 
     /* Aligned to 256 bytes. Only memory that no queued work uses may be released. */
-    gsig_status (*allocate)(memory_kind kind, size_t size, void **memory);
-    void (*release)(memory_kind kind, void *memory);
+    gsig_status (*allocate)(int index, memory_kind kind, size_t size, void **memory);
+    void (*release)(int index, memory_kind kind, void *memory);
     gsig_status (*locate)(int index, const void *memory, memory_place *place);
 
     gsig_status (*stream_create)(int index, int processors, kernel_queue **stream);
     void (*stream_destroy)(kernel_queue *stream); /* after its work is done */
     gsig_status (*stream_sync)(kernel_queue *stream);
+    void (*device_sync)(int index); /* every stream, of every library; NULL on the CPU */
 
-    /* For a caller's own stream; NULL on the CPU. event_record_aside() needs no enter(), and changes no thread's
-     * device. */
+    /* For a caller's own stream; NULL on the CPU. event_record_aside() allows for a stream that is gone. */
     gsig_status (*stream_check)(int index, void *handle);
     gsig_status (*stream_borrow)(int index, int processors, void *handle, kernel_queue **stream);
     void (*event_record_aside)(backend_event *event, kernel_queue *stream);
@@ -100,7 +99,7 @@ typedef struct backend {
     gsig_status (*zero)(kernel_queue *stream, void *memory, size_t size);
 
     /* An event is destroyed before the streams that it was recorded on. */
-    gsig_status (*event_create)(backend_event **event);
+    gsig_status (*event_create)(int index, backend_event **event);
     void (*event_destroy)(backend_event *event);
     gsig_status (*event_record)(backend_event *event, kernel_queue *stream);
     gsig_status (*event_wait)(backend_event *event, kernel_queue *stream); /* the stream waits, not the caller */
@@ -115,7 +114,7 @@ typedef struct backend {
     /* NULL on the CPU. A parameter past the last has a size of 0. */
     gsig_status (*compiler_version)(int *version);
     gsig_status (*compile)(const program_source *source, program_code *code);
-    gsig_status (*program_load)(const program_code *code, backend_program **program);
+    gsig_status (*program_load)(int index, const program_code *code, backend_program **program);
     void (*program_unload)(backend_program *program); /* once no queued work uses it */
     size_t (*program_parameter_size)(const backend_program *program, int index);
     gsig_status (*program_run)(kernel_queue *stream, const backend_program *program, const program_launch *launch);

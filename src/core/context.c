@@ -54,7 +54,6 @@ static gsig_status context_open(const backend *on, int index, int threads, void 
     const gsig_device_info *device;
     kernel_queue *queue;
     TRY(on->describe(index, &device));
-    TRY(on->enter(index));
     TRY(stream ? on->stream_borrow(index, device->processors, stream, &queue)
                : on->stream_create(index, threads ? threads : device->processors, &queue));
 
@@ -68,28 +67,37 @@ static gsig_status context_open(const backend *on, int index, int threads, void 
     return GSIG_OK;
 }
 
-gsig_status gsig_context_create(const gsig_context_params *given, gsig_context **ctx)
+static gsig_status open_chosen(const gsig_context_params *params, gsig_context **ctx)
 {
-    gsig_context_params params = GSIG_CONTEXT_PARAMS();
     gsig_device_kind kind;
     int index;
-    *ctx = NULL;
-    TRY(params_import(&params, given, "gsig_context_params"));
-    TRY(parse_device(params.device, &kind, &index));
-    if (params.threads != GSIG_AUTO && (params.threads < 1 || params.threads > MAX_THREADS))
-        return FAIL(GSIG_ERROR_INVALID, "threads is %" PRId64 "; the range is 1 to %d", params.threads, MAX_THREADS);
-    if (params.stream && params.stream != GSIG_NO_STREAM && kind != GSIG_DEVICE_GPU)
+    TRY(parse_device(params->device, &kind, &index));
+    if (params->threads != GSIG_AUTO && (params->threads < 1 || params->threads > MAX_THREADS))
+        return FAIL(GSIG_ERROR_INVALID, "threads is %" PRId64 "; the range is 1 to %d", params->threads, MAX_THREADS);
+    if (params->stream && params->stream != GSIG_NO_STREAM && kind != GSIG_DEVICE_GPU)
         return FAIL(GSIG_ERROR_INVALID, "with a CUDA stream, the device must be gpu or gpu:N");
     if (kind == GSIG_DEVICE_GPU)
-        return context_open(&backend_cuda, index, 0, stream_handle(params.stream), ctx);
+        return context_open(&backend_cuda, index, 0, stream_handle(params->stream), ctx);
 
     const gsig_device_info *cpu;
     TRY(backend_cpu.describe(0, &cpu));
-    const int threads = params.threads == GSIG_AUTO ? cpu->processors : (int)params.threads;
-    const bool worth_a_gpu = params.work < 0 || params.work > GPU_START_SECONDS * threads;
+    const int threads = params->threads == GSIG_AUTO ? cpu->processors : (int)params->threads;
+    const bool worth_a_gpu = params->work < 0 || params->work > GPU_START_SECONDS * threads;
     if (kind == GSIG_DEVICE_AUTO && worth_a_gpu && !context_open(&backend_cuda, 0, 0, NULL, ctx))
         return GSIG_OK;
     return context_open(&backend_cpu, 0, threads, NULL, ctx);
+}
+
+gsig_status gsig_context_create(const gsig_context_params *given, gsig_context **ctx)
+{
+    gsig_context_params params = GSIG_CONTEXT_PARAMS();
+    *ctx = NULL;
+    TRY(params_import(&params, given, "gsig_context_params"));
+    if (!params.allocate != !params.release)
+        return FAIL(GSIG_ERROR_INVALID, "an allocator needs both allocate and release");
+    TRY(open_chosen(&params, ctx));
+    (*ctx)->allocator = (array_allocator){ params.allocate, params.release, params.user };
+    return GSIG_OK;
 }
 
 void gsig_context_destroy(gsig_context *ctx)
@@ -109,7 +117,6 @@ const gsig_device_info *gsig_context_device(const gsig_context *ctx)
 
 gsig_status gsig_context_sync(gsig_context *ctx)
 {
-    TRY(context_enter(ctx));
     return ctx->backend->stream_sync(ctx->queue);
 }
 
@@ -118,15 +125,24 @@ void *gsig_context_stream(const gsig_context *ctx)
     return ctx->queue->stream;
 }
 
+void *gsig_context_enter(const gsig_context *ctx)
+{
+    return ctx->queue->swap_context ? ctx->queue->swap_context(ctx->queue->context) : NULL;
+}
+
+void gsig_context_leave(const gsig_context *ctx, void *previous)
+{
+    if (ctx->queue->swap_context)
+        ctx->queue->swap_context(previous);
+}
+
 gsig_status context_order(gsig_context *ctx, kernel_queue *first, kernel_queue *then)
 {
     backend_event *event;
     if (first->stream == then->stream && first->device == then->device)
         return GSIG_OK;
-    TRY(ctx->backend->enter(first->device));
-    TRY(ctx->backend->event_create(&event));
+    TRY(ctx->backend->event_create(first->device, &event));
     gsig_status status = ctx->backend->event_record(event, first);
-    status = status ? status : ctx->backend->enter(then->device);
     status = status ? status : ctx->backend->event_wait(event, then);
     ctx->backend->event_destroy(event);
     return status;
@@ -136,8 +152,7 @@ gsig_status gsig_event_create(gsig_context *ctx, gsig_event **event)
 {
     backend_event *inner;
     *event = NULL;
-    TRY(context_enter(ctx));
-    TRY(ctx->backend->event_create(&inner));
+    TRY(ctx->backend->event_create(ctx->device->index, &inner));
 
     *event = malloc(sizeof(**event));
     if (!*event) {
@@ -157,7 +172,6 @@ void gsig_event_destroy(gsig_event *event)
 
 gsig_status gsig_event_record(gsig_event *event)
 {
-    TRY(context_enter(event->ctx));
     TRY(event->ctx->backend->event_record(event->event, event->ctx->queue));
     event->recorded = true;
     return GSIG_OK;
@@ -165,7 +179,6 @@ gsig_status gsig_event_record(gsig_event *event)
 
 gsig_status gsig_event_sync(gsig_event *event)
 {
-    TRY(context_enter(event->ctx));
     return event->ctx->backend->event_sync(event->event);
 }
 
@@ -173,7 +186,6 @@ gsig_status gsig_context_wait(gsig_context *ctx, gsig_event *event)
 {
     if (ctx->device->kind != GSIG_DEVICE_GPU || event->ctx->device->kind != GSIG_DEVICE_GPU)
         return gsig_event_sync(event);
-    TRY(context_enter(ctx));
     return ctx->backend->event_wait(event->event, ctx->queue);
 }
 

@@ -15,6 +15,13 @@ typedef struct memory_pool {
     size_t used_size, idle_size, peak_size, limit;
 } memory_pool;
 
+/* As in gsig_context_params. */
+typedef struct array_allocator {
+    void *(*allocate)(void *user, size_t size);
+    void (*release)(void *user, void *memory);
+    void *user;
+} array_allocator;
+
 struct gsig_context {
     const backend *backend;
     const gsig_device_info *device;
@@ -26,6 +33,7 @@ struct gsig_context {
     char *stage;   /* pinned: copies of small uploads, which the stream may not have reached */
     size_t staged; /* bytes of it */
 
+    array_allocator allocator;
     struct gsig_array *arrays; /* the latest first */
     uint64_t arrays_made;
     array_loan *_Atomic returned; /* DLPack tensors that were deleted, on any thread */
@@ -35,16 +43,10 @@ struct gsig_context {
 /* A kernel family's table for this context's backend. */
 #define CONTEXT_KERNELS(ctx, family) ((ctx)->backend == &backend_cuda ? &family##_kernels_cuda : &family##_kernels_cpu)
 
-/* Every public function that reaches the device, and every thread, begins with this. */
-static inline gsig_status context_enter(const gsig_context *ctx)
-{
-    return ctx->backend->enter(ctx->device->index);
-}
-
 /* Turns a kernel's result into a status. */
 static inline gsig_status context_check(const gsig_context *ctx, int code)
 {
-    return code ? ctx->backend->explain(code) : GSIG_OK;
+    return code ? ctx->backend->explain(ctx->device->index, code) : GSIG_OK;
 }
 
 /* A caller's cudaStream_t as a queue has it: NULL for none, so the default stream goes by its other name. */
@@ -64,6 +66,10 @@ void expressions_destroy(gsig_context *ctx);
  * queues behind that work. Pinned memory, and memory used on another stream, must be idle. */
 gsig_status memory_alloc(gsig_context *ctx, memory_kind kind, size_t size, void **memory);
 void memory_free(gsig_context *ctx, memory_kind kind, void *memory);
+
+/* The same for an array's device memory, which comes from the caller's allocator if the context has one. */
+gsig_status memory_alloc_array(gsig_context *ctx, size_t size, void **memory);
+void memory_free_array(gsig_context *ctx, void *memory);
 
 /* Whether `address` is inside an allocation of pinned memory that is in use. */
 bool memory_is_pinned(const gsig_context *ctx, const void *address);

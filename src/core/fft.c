@@ -63,7 +63,6 @@ void fft_release(gsig_context *ctx, const kernel_fft *fft)
 
 gsig_status gsig_fft_set_cache_limit(gsig_context *ctx, size_t bytes)
 {
-    TRY(context_enter(ctx));
     ctx->plan_limit = bytes;
     fft_trim(ctx, bytes);
     return GSIG_OK;

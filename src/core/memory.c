@@ -56,7 +56,7 @@ void memory_trim(gsig_context *ctx, memory_kind kind, size_t keep)
             link = &(*link)->next;
         } else {
             pool_block *block = unlink_block(link);
-            ctx->backend->release(kind, block->memory);
+            ctx->backend->release(ctx->device->index, kind, block->memory);
             free(block);
         }
     }
@@ -70,28 +70,38 @@ static gsig_status new_block(gsig_context *ctx, memory_kind kind, size_t size, p
         return FAIL(GSIG_ERROR_MEMORY, "out of memory: %zu bytes were asked for, with %zu in use and a limit of %zu",
                     size, pool->used_size, pool->limit);
     memory_trim(ctx, kind, MIN(MAX(MIN_IDLE_SIZE, pool->peak_size), pool->limit - pool->used_size - size));
-    if (ctx->backend->allocate(kind, size, &memory)) {
+    if (ctx->backend->allocate(ctx->device->index, kind, size, &memory)) {
         memory_trim(ctx, kind, 0);
         fft_trim(ctx, 0);
-        TRY(ctx->backend->allocate(kind, size, &memory));
+        TRY(ctx->backend->allocate(ctx->device->index, kind, size, &memory));
     }
     *block = malloc(sizeof(**block));
     if (!*block) {
-        ctx->backend->release(kind, memory);
+        ctx->backend->release(ctx->device->index, kind, memory);
         return fail_memory();
     }
     **block = (pool_block){ .memory = memory, .size = size };
     return GSIG_OK;
 }
 
+static size_t in_granules(size_t size)
+{
+    return (MAX(size, 1) + GRANULE - 1) / GRANULE * GRANULE;
+}
+
+static gsig_status fail_size(size_t size)
+{
+    return FAIL(GSIG_ERROR_MEMORY, "out of memory: %zu bytes were asked for", size);
+}
+
 gsig_status memory_alloc(gsig_context *ctx, memory_kind kind, size_t size, void **memory)
 {
     *memory = NULL;
     if (size > (size_t)INT64_MAX)
-        return FAIL(GSIG_ERROR_MEMORY, "out of memory: %zu bytes were asked for", size);
+        return fail_size(size);
 
     memory_pool *pool = &ctx->pools[kind];
-    const size_t rounded = (MAX(size, 1) + GRANULE - 1) / GRANULE * GRANULE;
+    const size_t rounded = in_granules(size);
     loans_collect(ctx);
     pool_block *block = take_idle(pool, rounded);
     if (!block)
@@ -114,6 +124,33 @@ void memory_free(gsig_context *ctx, memory_kind kind, void *memory)
     pool->used_size -= (*link)->size;
     pool->idle_size += (*link)->size;
     push(&pool->idle, unlink_block(link));
+}
+
+gsig_status memory_alloc_array(gsig_context *ctx, size_t size, void **memory)
+{
+    const array_allocator *from = &ctx->allocator;
+    if (!from->allocate)
+        return memory_alloc(ctx, MEMORY_DEVICE, size, memory);
+    loans_collect(ctx);
+    *memory = from->allocate(from->user, in_granules(size));
+    if (!*memory) {
+        memory_trim(ctx, MEMORY_DEVICE, 0);
+        fft_trim(ctx, 0);
+        *memory = from->allocate(from->user, in_granules(size));
+    }
+    if ((uintptr_t)*memory % GRANULE == 0)
+        return *memory ? GSIG_OK : fail_size(size);
+    from->release(from->user, *memory);
+    *memory = NULL;
+    return FAIL(GSIG_ERROR_INVALID, "the allocator gave memory that is not aligned to %d bytes", GRANULE);
+}
+
+void memory_free_array(gsig_context *ctx, void *memory)
+{
+    if (memory && ctx->allocator.release)
+        ctx->allocator.release(ctx->allocator.user, memory);
+    else
+        memory_free(ctx, MEMORY_DEVICE, memory);
 }
 
 bool memory_is_pinned(const gsig_context *ctx, const void *address)
@@ -140,7 +177,6 @@ const gsig_pool_stats *gsig_pool_get_stats(gsig_context *ctx)
 gsig_status gsig_pool_set_limit(gsig_context *ctx, size_t bytes)
 {
     memory_pool *pool = &ctx->pools[MEMORY_DEVICE];
-    TRY(context_enter(ctx));
     loans_collect(ctx);
     if (bytes < pool->used_size)
         return FAIL(GSIG_ERROR_INVALID, "a limit of %zu bytes is under the %zu in use", bytes, pool->used_size);
@@ -157,7 +193,7 @@ gsig_status gsig_pool_trim(gsig_context *ctx)
     memory_trim(ctx, MEMORY_DEVICE, 0);
     memory_trim(ctx, MEMORY_PINNED, 0);
     if (ctx->stage)
-        ctx->backend->release(MEMORY_PINNED, ctx->stage);
+        ctx->backend->release(ctx->device->index, MEMORY_PINNED, ctx->stage);
     ctx->stage = NULL;
     ctx->staged = 0;
     return status;
@@ -166,7 +202,6 @@ gsig_status gsig_pool_trim(gsig_context *ctx)
 gsig_status gsig_host_alloc(gsig_context *ctx, size_t size, void **memory)
 {
     *memory = NULL;
-    TRY(context_enter(ctx));
     return memory_alloc(ctx, MEMORY_PINNED, size, memory);
 }
 
@@ -185,7 +220,7 @@ gsig_status memory_upload(gsig_context *ctx, void *to, const void *host, size_t 
     }
     if (!ctx->stage) {
         void *stage;
-        TRY(ctx->backend->allocate(MEMORY_PINNED, STAGE_SIZE, &stage));
+        TRY(ctx->backend->allocate(ctx->device->index, MEMORY_PINNED, STAGE_SIZE, &stage));
         ctx->stage = stage;
     }
     if (ctx->staged + size > STAGE_SIZE) {

@@ -131,7 +131,7 @@ static gsig_status write_slot(gsig_pipeline *p, slot *s)
 static void *write_all(void *argument)
 {
     gsig_pipeline *p = argument;
-    gsig_status status = context_enter(p->ctx);
+    gsig_status status = GSIG_OK;
     for (int64_t i = 0; !status && await(p, &p->queued, i, &p->output_ended); i++) {
         status = write_slot(p, slot_at(p, i));
         if (!status)

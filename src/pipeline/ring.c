@@ -106,7 +106,6 @@ gsig_status ring_create(gsig_pipeline *p)
 {
     ring *r = &p->ring;
     const backend *on = p->ctx->backend;
-    TRY(context_enter(p->ctx));
     r->direct[IN] = can_reach(p, source_memory(p->params.source).data) && !p->gaps; /* they are filled in place */
     r->direct[OUT] = can_reach(p, sink_room(p->params.sink).data);
     choose_capacities(p);
@@ -122,8 +121,8 @@ gsig_status ring_create(gsig_pipeline *p)
     }
     for (slot *s = r->slots; s < r->slots + p->params.depth; s++) {
         for (int stage = 0; stage < STAGES; stage++) {
-            TRY(on->event_create(&s->began[stage]));
-            TRY(on->event_create(&s->ended[stage]));
+            TRY(on->event_create(p->ctx->device->index, &s->began[stage]));
+            TRY(on->event_create(p->ctx->device->index, &s->ended[stage]));
         }
     }
     return GSIG_OK;

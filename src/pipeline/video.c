@@ -52,7 +52,6 @@ gsig_status gsig_video_submit(gsig_video *v, const gsig_image *in, const gsig_im
         return FAIL(GSIG_ERROR_INVALID, "the depth is %d, and that many frames are in flight; wait for one", v->depth);
     video_slot *slot = &v->slots[v->submitted % v->depth];
     slot->submitted = clock_now();
-    TRY(context_enter(v->ctx));
     TRY(choose_route(v, slot, VIDEO_IN, in));
     TRY(choose_route(v, slot, VIDEO_OUT, out));
     if (images_overlap(&slot->routes[VIDEO_IN].given, &slot->routes[VIDEO_OUT].given))
@@ -85,7 +84,6 @@ gsig_status gsig_video_wait(gsig_video *v)
 {
     if (v->finished == v->submitted)
         return FAIL(GSIG_ERROR_INVALID, "no frame is in flight");
-    TRY(context_enter(v->ctx));
     video_slot *slot = &v->slots[v->finished++ % v->depth];
     if (route_is_staged(&slot->routes[VIDEO_OUT]))
         video_stage_out(v, slot);

@@ -99,8 +99,10 @@ static gsig_status start_slot(gsig_video *v, video_slot *slot)
     if (!slot->events)
         return fail_memory();
     for (int i = 0; i < v->bands * VIDEO_STEPS; i++) {
-        TRY(v->ctx->backend->event_create(&slot->events[i / VIDEO_STEPS].began[i % VIDEO_STEPS]));
-        TRY(v->ctx->backend->event_create(&slot->events[i / VIDEO_STEPS].ended[i % VIDEO_STEPS]));
+        TRY(v->ctx->backend->event_create(v->ctx->device->index,
+                                          &slot->events[i / VIDEO_STEPS].began[i % VIDEO_STEPS]));
+        TRY(v->ctx->backend->event_create(v->ctx->device->index,
+                                          &slot->events[i / VIDEO_STEPS].ended[i % VIDEO_STEPS]));
     }
     return GSIG_OK;
 }
@@ -157,7 +159,6 @@ gsig_status gsig_video_create(gsig_context *ctx, const gsig_video_params *given,
     TRY(params_import(&params, given, "gsig_video_params"));
     params.depth = params.depth == GSIG_AUTO ? 1 : params.depth;
     TRY(check_params(ctx, &params));
-    TRY(context_enter(ctx));
     gsig_video *v = malloc(sizeof(*v));
     if (!v)
         return fail_memory();
@@ -190,7 +191,6 @@ void gsig_video_destroy(gsig_video *v)
 {
     if (!v)
         return;
-    context_enter(v->ctx);
     video_settle(v);
     for (int i = 0; i < v->depth; i++)
         destroy_slot(v, &v->slots[i]);

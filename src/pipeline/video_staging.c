@@ -56,7 +56,7 @@ static void stage_out(const void *job, int64_t begin, int64_t end, int worker)
     for (int64_t item = begin; item < end; item++) {
         const int band = (int)(item / s->pieces);
         if (s->arrived <= band) {
-            if (context_enter(ctx) || ctx->backend->event_sync(s->slot->events[band].ended[VIDEO_DOWNLOAD]))
+            if (ctx->backend->event_sync(s->slot->events[band].ended[VIDEO_DOWNLOAD]))
                 return;
             s->arrived = band + 1;
         }

@@ -39,7 +39,6 @@ gsig_status array_as_block(const gsig_array *x, int axis, double rate, array_blo
     *as = (array_block){ .format = GSIG_FORMAT(.dtype = view->dtype, .channels = (int)MAX(channels, 1), .rate = rate,
                                                .length = view->shape[axis]),
                          .block = GSIG_BLOCK() };
-    TRY(context_enter(x->ctx));
     TRY(gsig_array_transpose(x, order, &as->array));
     if (!strided_size(view) || describe(&as->array->view, as))
         return GSIG_OK;

@@ -77,7 +77,6 @@ gsig_status gsig_op_start(gsig_op *op, gsig_context *ctx)
         return FAIL(GSIG_ERROR_INVALID, "%s: the context is NULL, or not the one it started on", op->class->info.name);
     if (op->ctx)
         return op->started ? GSIG_OK : FAIL(GSIG_ERROR_INVALID, "%s: it failed to start before", op->class->info.name);
-    TRY(context_enter(ctx));
     op->ctx = ctx;
     if (op->class->start)
         TRY(op->class->start(op));
@@ -89,8 +88,6 @@ void gsig_op_destroy(gsig_op *op)
 {
     if (!op)
         return;
-    if (op->ctx)
-        context_enter(op->ctx);
     if (op->class->destroy)
         op->class->destroy(op);
     for (int i = 0; i < COUNT(op->staging); i++)
@@ -128,7 +125,7 @@ gsig_status op_enter(const gsig_op *op)
 {
     if (!op->started)
         return FAIL(GSIG_ERROR_INVALID, "%s: it has not been started on a context", op->class->info.name);
-    return context_enter(op->ctx);
+    return GSIG_OK;
 }
 
 static gsig_status begin_output(const gsig_op *op, gsig_block *out)

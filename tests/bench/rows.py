@@ -57,6 +57,7 @@ class Row:
 class Bench:
     def __init__(self, device, scale, with_peers, folder, profiled=False):
         self.context = binding.Context(device)
+        binding.call("context_enter", self.context)  # for the rows that call the driver
         self.on_gpu = self.context.device == "gpu"
         self.gpu_name = "gpu" if device == "auto" else device
         self.scale, self.with_peers, self.folder, self.profiled = scale, with_peers, folder, profiled

@@ -149,6 +149,77 @@ static void a_tensor_outlives_its_array_and_ends_on_any_thread(void **state)
     gsig_context_destroy(other);
 }
 
+static void a_negative_stride_may_arrive_as_unsigned(void **state)
+{
+    gsig_array *x, *reversed;
+    DLManagedTensor *tensor;
+    int64_t values[2];
+    assert_ok(gsig_array_arange(*state, GSIG_INT64, 0, 3, 1, &x));
+    assert_ok(gsig_array_flip(x, 0, &reversed));
+    assert_ok(gsig_array_to_dlpack(reversed, gsig_context_stream(*state), &tensor));
+    gsig_array_destroy(x);
+    gsig_array_destroy(reversed);
+
+    tensor->dl_tensor.shape[0] = 2;
+    tensor->dl_tensor.strides[0] = (1LL << 61) + 1;
+    assert_fails(gsig_array_from_dlpack(*state, tensor, NULL, &x), GSIG_ERROR_INVALID, "too large");
+    tensor->dl_tensor.strides[0] = (int64_t)((uint64_t)-16 / 8);
+    assert_ok(gsig_array_from_dlpack(*state, tensor, NULL, &x));
+    assert_ok(gsig_array_to_host(x, values));
+    assert_memory_equal(values, ((int64_t[]){ 2, 0 }), sizeof(values));
+    gsig_array_destroy(x);
+}
+
+/* An allocator that never reuses its memory. */
+typedef struct arena {
+    char *next, *end;
+    int lent;
+} arena;
+
+static void *arena_allocate(void *user, size_t size)
+{
+    arena *a = user;
+    if (size > (size_t)(a->end - a->next))
+        return NULL;
+    a->lent++;
+    a->next += size;
+    return a->next - size;
+}
+
+static void arena_release(void *user, void *memory)
+{
+    (void)memory;
+    ((arena *)user)->lent--;
+}
+
+static void arrays_come_from_the_callers_allocator(void **state)
+{
+    gsig_context *ctx;
+    gsig_array *room, *x, *y;
+    assert_ok(gsig_array_empty(*state, GSIG_UINT8, 1, &(int64_t){ 1 << 16 }, &room));
+    assert_ok(gsig_context_sync(*state));
+    char *const start = gsig_array_data(room);
+    arena a = { .next = start, .end = start + (1 << 16) };
+    gsig_context_params params = GSIG_CONTEXT_PARAMS(.device = gsig_context_stream(*state) ? "gpu" : "cpu",
+                                                     .allocate = arena_allocate, .user = &a);
+    assert_fails(gsig_context_create(&params, &ctx), GSIG_ERROR_INVALID, "both allocate and release");
+    params.release = arena_release;
+    assert_ok(gsig_context_create(&params, &ctx));
+
+    assert_ok(gsig_array_arange(ctx, GSIG_INT64, 0, 100, 1, &x));
+    assert_ptr_equal(gsig_array_data(x), start);
+    assert_int_equal(total(x), 4950);
+    assert_int_equal(a.lent, 1);
+    assert_int_equal(gsig_pool_get_stats(ctx)->used, 0);
+    assert_fails(gsig_array_empty(ctx, GSIG_UINT8, 1, &(int64_t){ 1 << 16 }, &y), GSIG_ERROR_MEMORY, "65536 bytes");
+    a.next += 8;
+    assert_fails(gsig_square(x, NULL, &y), GSIG_ERROR_INVALID, "not aligned");
+    gsig_array_destroy(x);
+    assert_int_equal(a.lent, 0);
+    gsig_context_destroy(ctx);
+    gsig_array_destroy(room);
+}
+
 static void arrays_cross_between_contexts(void **state)
 {
     gsig_context *route[] = { *state, another_like(*state), NULL, *state };
@@ -237,6 +308,8 @@ int main(void)
         cmocka_unit_test(foreign_memory_is_released_once),
         cmocka_unit_test(a_scope_survives_a_release_that_destroys),
         cmocka_unit_test(a_tensor_outlives_its_array_and_ends_on_any_thread),
+        cmocka_unit_test(a_negative_stride_may_arrive_as_unsigned),
+        cmocka_unit_test(arrays_come_from_the_callers_allocator),
         cmocka_unit_test(arrays_cross_between_contexts),
         cmocka_unit_test(one_context_waits_for_another),
         cmocka_unit_test(contexts_run_side_by_side_and_change_threads),

@@ -15,8 +15,8 @@ static void events_order_streams(void **state)
     backend_event *uploaded, *downloaded;
     void *from, *to, *device;
     assert_ok(on->stream_create(ctx->device->index, 1, &other));
-    assert_ok(on->event_create(&uploaded));
-    assert_ok(on->event_create(&downloaded));
+    assert_ok(on->event_create(ctx->device->index, &uploaded));
+    assert_ok(on->event_create(ctx->device->index, &downloaded));
     assert_ok(memory_alloc(ctx, MEMORY_PINNED, (size_t)ROUNDS * SIZE, &from));
     assert_ok(memory_alloc(ctx, MEMORY_PINNED, (size_t)ROUNDS * SIZE, &to));
     assert_ok(memory_alloc(ctx, MEMORY_DEVICE, SIZE, &device));

@@ -47,8 +47,10 @@ CALLS = {
 
 @pytest.fixture
 def gpu():
-    """A new context, with nothing in its pools."""
-    return binding.Context("gpu")
+    """A new context, with nothing in its pools. Its device is current, for the calls of the driver."""
+    context = binding.Context("gpu")
+    binding.call("context_enter", context)
+    return context
 
 
 def driver():

@@ -25,7 +25,7 @@ void storage_release(gsig_context *ctx, array_storage *storage)
         gsig_context_sync(ctx);
     if (storage->release)
         storage->release(storage->user);
-    memory_free(ctx, MEMORY_DEVICE, storage->memory);
+    memory_free_array(ctx, storage->memory);
     free(storage);
 }
 
@@ -34,13 +34,12 @@ gsig_status gsig_array_empty(gsig_context *ctx, gsig_dtype dtype, int ndim, cons
     strided view;
     *array = NULL;
     TRY(strided_dense(dtype, ndim, shape, &view));
-    TRY(context_enter(ctx));
 
     array_storage *storage = malloc(sizeof(*storage));
     if (!storage)
         return fail_memory();
     *storage = (array_storage){ .views = 1 };
-    gsig_status status = memory_alloc(ctx, MEMORY_DEVICE, strided_bytes(&view), &storage->memory);
+    gsig_status status = memory_alloc_array(ctx, strided_bytes(&view), &storage->memory);
     view.data = storage->memory;
     if (status)
         gsig_fail(status, "%s, for %s %s", gsig_last_error(), gsig_dtype_name(dtype), SHAPE_OF(&view));
@@ -134,7 +133,6 @@ static gsig_status transfer(const gsig_array *array, void *to, const void *from)
                     SHAPE_OF(&array->view));
     if (size && (!to || !from))
         return FAIL(GSIG_ERROR_INVALID, "the host memory for an array %s is NULL", SHAPE_OF(&array->view));
-    TRY(context_enter(ctx));
     return size ? ctx->backend->copy(ctx->queue, to, from, size) : GSIG_OK;
 }
 

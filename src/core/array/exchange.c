@@ -24,7 +24,6 @@ static bool on_gpu(const gsig_context *ctx)
 static gsig_status foreign_queue(const gsig_context *ctx, void *stream, kernel_queue *queue)
 {
     *queue = (kernel_queue){ .device = ctx->device->index, .stream = on_gpu(ctx) ? stream_handle(stream) : NULL };
-    TRY(context_enter(ctx));
     if (!on_gpu(ctx) && stream && stream != GSIG_NO_STREAM)
         return FAIL(GSIG_ERROR_INVALID, "a CPU context takes no CUDA stream");
     return queue->stream ? ctx->backend->stream_check(queue->device, queue->stream) : GSIG_OK;
@@ -116,6 +115,20 @@ static bool can_reach(const gsig_context *ctx, DLDevice device)
                        : device.device_type == kDLCPU;
 }
 
+/* CuPy divides a stride in bytes by the element's size as unsigned, so a negative stride arrives as a huge one with the
+ * same low bits. Returns `strides`, or the tensor's own if there are none to mend. */
+static const int64_t *signed_strides(const DLTensor *t, gsig_dtype dtype, int64_t strides[GSIG_MAX_DIMS])
+{
+    const int64_t size = (int64_t)gsig_dtype_size(dtype);
+    if (!t->strides || t->ndim > GSIG_MAX_DIMS)
+        return t->strides;
+    for (int d = 0; d < t->ndim; d++) {
+        const int64_t bytes = (int64_t)((uint64_t)t->strides[d] * (uint64_t)size);
+        strides[d] = (uint64_t)bytes / (uint64_t)size == (uint64_t)t->strides[d] ? bytes / size : t->strides[d];
+    }
+    return strides;
+}
+
 gsig_status gsig_array_from_dlpack(gsig_context *ctx, DLManagedTensor *tensor, void *stream, gsig_array **array)
 {
     const DLTensor *t = &tensor->dl_tensor;
@@ -130,10 +143,12 @@ gsig_status gsig_array_from_dlpack(gsig_context *ctx, DLManagedTensor *tensor, v
     if ((int)dtype == COUNT(type_codes) || t->dtype.lanes != 1)
         return FAIL(GSIG_ERROR_UNSUPPORTED, "no dtype has DLPack's code %d with %d x %d bits", t->dtype.code,
                     t->dtype.lanes, t->dtype.bits);
+    int64_t strides[GSIG_MAX_DIMS];
     return gsig_array_wrap(ctx,
                            &GSIG_WRAP_PARAMS(.data = t->data ? (char *)t->data + t->byte_offset : NULL, .dtype = dtype,
-                                             .ndim = t->ndim, .shape = t->shape, .strides = t->strides,
-                                             .stream = stream, .release = delete_foreign, .user = tensor),
+                                             .ndim = t->ndim, .shape = t->shape,
+                                             .strides = signed_strides(t, dtype, strides), .stream = stream,
+                                             .release = delete_foreign, .user = tensor),
                            array);
 }
 
@@ -172,8 +187,10 @@ void loans_collect(gsig_context *ctx)
         return;
     for (array_loan *loan = atomic_exchange(&ctx->returned, NULL), *next; loan; loan = next) {
         next = loan->next;
-        if (loan->returned && !context_enter(ctx))
+        if (loan->returned)
             ctx->backend->event_wait(loan->returned, ctx->queue);
+        else if (!loan->consumer.stream && on_gpu(ctx))
+            ctx->backend->device_sync(ctx->device->index);
         storage_release(ctx, loan->storage);
         loan_free(loan);
     }
@@ -187,7 +204,7 @@ static gsig_status hand_over(array_loan *loan)
     if (loan->consumer.stream == ctx->queue->stream)
         return GSIG_OK;
     TRY(context_order(ctx, ctx->queue, &loan->consumer));
-    return ctx->backend->event_create(&loan->returned);
+    return ctx->backend->event_create(ctx->device->index, &loan->returned);
 }
 
 gsig_status gsig_array_to_dlpack(const gsig_array *array, void *stream, DLManagedTensor **tensor)

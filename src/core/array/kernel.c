@@ -54,7 +54,7 @@ static gsig_status build(gsig_kernel *k, const gsig_kernel_params *p)
         on, &(program_source){ p->source, p->name, p->options ? p->options : none, k->ctx->device->capability }, &code);
     if (status && code.log && *code.log)
         report(status, &code);
-    status = status ? status : on->program_load(&code, &k->program);
+    status = status ? status : on->program_load(k->ctx->device->index, &code, &k->program);
     code_free(&code);
     while (!status && k->n_parameters < MAX_PARAMETERS &&
            (k->sizes[k->n_parameters] = on->program_parameter_size(k->program, k->n_parameters)))
@@ -73,7 +73,6 @@ gsig_status gsig_kernel_create(gsig_context *ctx, const gsig_kernel_params *para
         return FAIL(GSIG_ERROR_UNSUPPORTED, "CUDA source needs a GPU, and this context is on the CPU");
     if (!p.source || !p.name)
         return FAIL(GSIG_ERROR_INVALID, "a kernel needs both its source and its name");
-    TRY(context_enter(ctx));
 
     gsig_kernel *k = calloc(1, sizeof(*k));
     if (!k)
@@ -154,7 +153,6 @@ gsig_status gsig_kernel_launch(gsig_kernel *kernel, const gsig_launch_params *pa
         launch.grid[d] = (unsigned)MAX(p.grid[d], 1);
         launch.block[d] = (unsigned)MAX(p.block[d], 1);
     }
-    TRY(context_enter(kernel->ctx));
     return p.grid[0] ? kernel->ctx->backend->program_run(kernel->ctx->queue, kernel->program, &launch) : GSIG_OK;
 }
 

@@ -114,7 +114,7 @@ gsig_status operands_context(const char *name, const gsig_operand *operands, int
     if (!first)
         return FAIL(GSIG_ERROR_INVALID, "%s: there is no array among its arguments", name);
     *ctx = first->ctx;
-    return context_enter(*ctx);
+    return GSIG_OK;
 }
 
 static gsig_status check_output(const char *name, const strided *out, gsig_dtype dtype, strided shape)

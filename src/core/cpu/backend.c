@@ -58,20 +58,15 @@ static gsig_status describe(int index, const gsig_device_info **info)
     return GSIG_OK;
 }
 
-static gsig_status enter(int index)
+static gsig_status explain(int index, int code)
 {
     (void)index;
-    return GSIG_OK;
-}
-
-static gsig_status explain(int code)
-{
     return FAIL(GSIG_ERROR_DEVICE, "a CPU kernel failed: %s", strerror(code));
 }
 
-static gsig_status allocate(memory_kind kind, size_t size, void **memory)
+static gsig_status allocate(int index, memory_kind kind, size_t size, void **memory)
 {
-    (void)kind;
+    (void)index, (void)kind;
     /* Overcommit would grant more than there is, and the process would be killed on using it. */
     if (size > (size_t)cpu_info.memory || posix_memalign(memory, size >= HUGE_PAGE ? HUGE_PAGE : ALIGNMENT, size))
         return FAIL(GSIG_ERROR_MEMORY, "out of memory: %zu bytes were asked for", size);
@@ -80,9 +75,9 @@ static gsig_status allocate(memory_kind kind, size_t size, void **memory)
     return GSIG_OK;
 }
 
-static void release(memory_kind kind, void *memory)
+static void release(int index, memory_kind kind, void *memory)
 {
-    (void)kind;
+    (void)index, (void)kind;
     free(memory);
 }
 
@@ -148,7 +143,6 @@ static void range_end(void) {}
 const backend backend_cpu = {
     .count = count,
     .describe = describe,
-    .enter = enter,
     .explain = explain,
     .allocate = allocate,
     .release = release,

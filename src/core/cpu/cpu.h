@@ -9,7 +9,7 @@ gsig_status cpu_stream_create(int index, int processors, kernel_queue **queue);
 void cpu_stream_destroy(kernel_queue *queue);
 gsig_status cpu_stream_sync(kernel_queue *queue);
 
-gsig_status cpu_event_create(backend_event **event);
+gsig_status cpu_event_create(int index, backend_event **event);
 void cpu_event_destroy(backend_event *event);
 gsig_status cpu_event_record(backend_event *event, kernel_queue *queue);
 gsig_status cpu_event_wait(backend_event *event, kernel_queue *queue);

@@ -149,8 +149,9 @@ gsig_status cpu_stream_sync(kernel_queue *queue)
     return GSIG_OK;
 }
 
-gsig_status cpu_event_create(backend_event **event)
+gsig_status cpu_event_create(int index, backend_event **event)
 {
+    (void)index;
     *event = calloc(1, sizeof(**event));
     return *event ? GSIG_OK : fail_memory();
 }

@@ -4,16 +4,23 @@
 #include <nvtx3/nvToolsExt.h>
 #include <stdlib.h>
 
+struct backend_event {
+    cudaEvent_t handle;
+    int device;
+};
+
 gsig_status cuda_check(cudaError_t error, const char *doing)
 {
     if (!error)
         return GSIG_OK;
+    TRY(cuda_check_fork());
     return FAIL(error == cudaErrorMemoryAllocation ? GSIG_ERROR_MEMORY : GSIG_ERROR_DEVICE, "CUDA failed while %s: %s",
                 doing, cudaGetErrorString(error));
 }
 
-static gsig_status explain(int code)
+static gsig_status explain(int index, int code)
 {
+    ON_DEVICE(index);
     if (code >= CUFFT_ERROR_BASE && cuda_library_starved())
         return FAIL(GSIG_ERROR_MEMORY, "out of GPU memory in cuFFT: error %d", code - CUFFT_ERROR_BASE);
     if (code >= CUFFT_ERROR_BASE)
@@ -21,8 +28,9 @@ static gsig_status explain(int code)
     return cuda_check((cudaError_t)code, "launching a kernel");
 }
 
-static gsig_status allocate(memory_kind kind, size_t size, void **memory)
+static gsig_status allocate(int index, memory_kind kind, size_t size, void **memory)
 {
+    ON_DEVICE(index);
     const bool pinned = kind == MEMORY_PINNED;
     const cudaError_t error = pinned ? cudaHostAlloc(memory, size, cudaHostAllocPortable) : cudaMalloc(memory, size);
     if (error != cudaErrorMemoryAllocation)
@@ -30,13 +38,15 @@ static gsig_status allocate(memory_kind kind, size_t size, void **memory)
     return FAIL(GSIG_ERROR_MEMORY, "out of %s memory: %zu bytes were asked for", pinned ? "pinned" : "GPU", size);
 }
 
-static void release(memory_kind kind, void *memory)
+static void release(int index, memory_kind kind, void *memory)
 {
+    ON_DEVICE(index);
     (kind == MEMORY_PINNED ? cudaFreeHost : cudaFree)(memory);
 }
 
 static gsig_status locate(int index, const void *memory, memory_place *place)
 {
+    ON_DEVICE(index);
     struct cudaPointerAttributes is;
     TRY(cuda_check(cudaPointerGetAttributes(&is, memory), "asking about an address"));
     if (is.type == cudaMemoryTypeDevice && is.device != index)
@@ -56,12 +66,16 @@ static gsig_status stream_new(cuda_stream model, kernel_queue **queue)
         return fail_memory();
     *stream = model;
     stream->queue.shared = (size_t)device->shared_memory;
+    stream->queue.context = cuda_primary_context(model.queue.device);
+    stream->queue.swap_context = cuda_swap_context;
     *queue = &stream->queue;
     return GSIG_OK;
 }
 
 static gsig_status stream_create(int index, int processors, kernel_queue **queue)
 {
+    TRY(cuda_start(index));
+    ON_DEVICE(index);
     cudaStream_t handle;
     TRY(cuda_check(cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking), "creating a stream"));
     const gsig_status status =
@@ -73,6 +87,7 @@ static gsig_status stream_create(int index, int processors, kernel_queue **queue
 
 static gsig_status stream_check(int index, void *handle)
 {
+    ON_DEVICE(index);
     int device;
     if (handle == cudaStreamPerThread)
         return FAIL(GSIG_ERROR_INVALID, "cudaStreamPerThread cannot be used, since a context may change threads");
@@ -84,6 +99,7 @@ static gsig_status stream_check(int index, void *handle)
 
 static gsig_status stream_borrow(int index, int processors, void *handle, kernel_queue **queue)
 {
+    TRY(cuda_start(index));
     TRY(stream_check(index, handle));
     return stream_new(
         (cuda_stream){ { .device = index, .stream = handle, .processors = processors }, .borrowed = true }, queue);
@@ -91,6 +107,7 @@ static gsig_status stream_borrow(int index, int processors, void *handle, kernel
 
 static void stream_destroy(kernel_queue *queue)
 {
+    ON_DEVICE(queue->device);
     cuda_stream *stream = (cuda_stream *)queue;
     cudaStreamSynchronize(queue->stream);
     cuda_blas_destroy(stream);
@@ -101,16 +118,25 @@ static void stream_destroy(kernel_queue *queue)
 
 static gsig_status stream_sync(kernel_queue *queue)
 {
+    ON_DEVICE(queue->device);
     return cuda_check(cudaStreamSynchronize(queue->stream), "running");
+}
+
+static void device_sync(int index)
+{
+    ON_DEVICE(index);
+    cudaDeviceSynchronize();
 }
 
 static gsig_status copy(kernel_queue *queue, void *to, const void *from, size_t size)
 {
+    ON_DEVICE(queue->device);
     return cuda_check(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, queue->stream), "copying");
 }
 
 static gsig_status copy_rows(kernel_queue *queue, const row_copy *c)
 {
+    ON_DEVICE(queue->device);
     if (c->to_stride == (int64_t)c->size && c->from_stride == (int64_t)c->size)
         return copy(queue, c->to, c->from, c->size * (size_t)c->rows);
     return cuda_check(cudaMemcpy2DAsync(c->to, (size_t)c->to_stride, c->from, (size_t)c->from_stride, c->size,
@@ -120,54 +146,64 @@ static gsig_status copy_rows(kernel_queue *queue, const row_copy *c)
 
 static gsig_status zero(kernel_queue *queue, void *memory, size_t size)
 {
+    ON_DEVICE(queue->device);
     return cuda_check(cudaMemsetAsync(memory, 0, size, queue->stream), "clearing memory");
 }
 
-static gsig_status event_create(backend_event **event)
+static gsig_status event_create(int index, backend_event **event)
 {
-    cudaEvent_t created;
-    TRY(cuda_check(cudaEventCreate(&created), "creating an event"));
-    *event = (backend_event *)created;
+    ON_DEVICE(index);
+    cudaEvent_t handle;
+    TRY(cuda_check(cudaEventCreate(&handle), "creating an event"));
+    *event = malloc(sizeof(**event));
+    if (!*event) {
+        cudaEventDestroy(handle);
+        return fail_memory();
+    }
+    **event = (backend_event){ handle, index };
     return GSIG_OK;
 }
 
 static void event_destroy(backend_event *event)
 {
-    cudaEventDestroy((cudaEvent_t)event);
+    ON_DEVICE(event->device);
+    cudaEventDestroy(event->handle);
+    free(event);
 }
 
 static gsig_status event_record(backend_event *event, kernel_queue *queue)
 {
-    return cuda_check(cudaEventRecord((cudaEvent_t)event, queue->stream), "recording an event");
+    ON_DEVICE(queue->device);
+    return cuda_check(cudaEventRecord(event->handle, queue->stream), "recording an event");
 }
 
 /* If the stream is gone, its work may not be, so the whole device is waited for. */
 static void event_record_aside(backend_event *event, kernel_queue *queue)
 {
-    int device = queue->device;
-    cudaGetDevice(&device);
-    cudaSetDevice(queue->device);
-    if (cudaEventRecord((cudaEvent_t)event, queue->stream) != cudaSuccess) {
+    ON_DEVICE(queue->device);
+    if (cudaEventRecord(event->handle, queue->stream) != cudaSuccess) {
         cudaGetLastError();
         cudaDeviceSynchronize();
     }
-    cudaSetDevice(device);
 }
 
 static gsig_status event_wait(backend_event *event, kernel_queue *queue)
 {
-    return cuda_check(cudaStreamWaitEvent(queue->stream, (cudaEvent_t)event, 0), "ordering streams");
+    ON_DEVICE(queue->device);
+    return cuda_check(cudaStreamWaitEvent(queue->stream, event->handle, 0), "ordering streams");
 }
 
 static gsig_status event_sync(backend_event *event)
 {
-    return cuda_check(cudaEventSynchronize((cudaEvent_t)event), "running");
+    ON_DEVICE(event->device);
+    return cuda_check(cudaEventSynchronize(event->handle), "running");
 }
 
 static gsig_status event_elapsed(backend_event *start, backend_event *end, double *seconds)
 {
+    ON_DEVICE(start->device);
     float ms;
-    TRY(cuda_check(cudaEventElapsedTime(&ms, (cudaEvent_t)start, (cudaEvent_t)end), "reading events"));
+    TRY(cuda_check(cudaEventElapsedTime(&ms, start->handle, end->handle), "reading events"));
     *seconds = 1e-3 * ms;
     return GSIG_OK;
 }
@@ -185,7 +221,6 @@ static void range_end(void)
 const backend backend_cuda = {
     .count = cuda_count,
     .describe = cuda_describe,
-    .enter = cuda_enter,
     .explain = explain,
     .allocate = allocate,
     .release = release,
@@ -196,6 +231,7 @@ const backend backend_cuda = {
     .event_record_aside = event_record_aside,
     .stream_destroy = stream_destroy,
     .stream_sync = stream_sync,
+    .device_sync = device_sync,
     .copy = copy,
     .copy_rows = copy_rows,
     .zero = zero,

@@ -41,6 +41,7 @@ static gsig_status start(cuda_stream *stream)
 
 gsig_status cuda_multiply(kernel_queue *queue, const matrix_product *p)
 {
+    ON_DEVICE(queue->device);
     static const cudaDataType types[] = { [GSIG_FLOAT32] = CUDA_R_32F,
                                           [GSIG_FLOAT64] = CUDA_R_64F,
                                           [GSIG_COMPLEX64] = CUDA_C_32F,

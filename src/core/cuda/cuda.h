@@ -23,16 +23,39 @@ gsig_status cuda_check(cudaError_t error, const char *doing);
 
 gsig_status cuda_count(int *count);
 gsig_status cuda_describe(int index, const gsig_device_info **info);
-gsig_status cuda_enter(int index);
+
+/* Fails if the process was forked after CUDA had started. */
+gsig_status cuda_check_fork(void);
+
+/* Starts a device, if need be. Thread-safe. */
+gsig_status cuda_start(int index);
+
+/* The primary CUcontext of a device that has started. */
+void *cuda_primary_context(int index);
+
+/* Makes a CUcontext, or NULL, current on this thread, and returns the one that was. */
+void *cuda_swap_context(void *context);
+
+static inline void cuda_restore_context(void *const *callers)
+{
+    cuda_swap_context(*callers);
+}
+
+/* Makes a device that has started current until the end of the enclosing block. Every call of the runtime needs this,
+ * even to destroy something: on a thread with no context, the runtime would start device 0 and leave it current. */
+#define ON_DEVICE(index)                                                                                               \
+    __attribute__((cleanup(cuda_restore_context), unused)) void *const callers_context =                               \
+        cuda_swap_context(cuda_primary_context(index))
 
 typedef struct cuda_symbol {
     const char *name;
     void *pointer; /* to the function pointer that receives it */
 } cuda_symbol;
 
-/* One of the toolkit's libraries, which are large and slow to load. */
+/* The driver, or one of the toolkit's libraries, which are large and slow to load. */
 typedef struct cuda_library {
     const char *file;
+    const char *companion; /* NULL, or a pattern for files beside it that it opens by name alone */
     const cuda_symbol *symbols;
     int n_symbols;
     bool loaded;
@@ -41,8 +64,8 @@ typedef struct cuda_library {
 /* Loads it on the first call that succeeds. Thread-safe. */
 gsig_status cuda_library_load(cuda_library *library);
 
-/* Whether the device has too little memory left for a library to load its kernels. They report that as an internal
- * error, or as a failure to start. */
+/* Whether the current device has too little memory left for a library to load its kernels. They report that as an
+ * internal error, or as a failure to start. */
 bool cuda_library_starved(void);
 
 gsig_status cuda_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_fft **out, size_t *size);
@@ -53,7 +76,7 @@ void cuda_blas_destroy(cuda_stream *stream);
 
 gsig_status cuda_compiler_version(int *version);
 gsig_status cuda_compile(const program_source *source, program_code *code);
-gsig_status cuda_program_load(const program_code *code, backend_program **program);
+gsig_status cuda_program_load(int index, const program_code *code, backend_program **program);
 void cuda_program_unload(backend_program *program);
 size_t cuda_program_parameter_size(const backend_program *program, int index);
 gsig_status cuda_program_run(kernel_queue *queue, const backend_program *program, const program_launch *launch);

@@ -1,4 +1,4 @@
-/* Finding the GPUs, once, and saying why there are none. */
+/* Finding and starting the GPUs, once, and saying why there are none. */
 #include "core/cuda/cuda.h"
 
 #include <pthread.h>
@@ -10,6 +10,7 @@
 
 typedef struct gpu {
     gsig_device_info info;
+    void *primary; /* its CUcontext, from its start until the process ends */
     char name[sizeof(((struct cudaDeviceProp *)0)->name)];
 } gpu;
 
@@ -21,6 +22,20 @@ static struct {
     char reason[256];
 } found = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
+/* The runtime can only select a device, and has no way to name a context that is not a primary one. */
+static struct {
+    int (*get_current)(void **context);
+    int (*set_current)(void *context);
+    int (*get_device)(int *device, int index);
+    int (*retain_primary)(void **context, int device);
+} driver;
+
+static const cuda_symbol symbols[] = { { "cuCtxGetCurrent", &driver.get_current },
+                                       { "cuCtxSetCurrent", &driver.set_current },
+                                       { "cuDeviceGet", &driver.get_device },
+                                       { "cuDevicePrimaryCtxRetain", &driver.retain_primary } };
+static cuda_library library = { .file = "libcuda.so.1", .symbols = symbols, .n_symbols = COUNT(symbols) };
+
 static void note_fork(void)
 {
     found.forked = true;
@@ -29,16 +44,16 @@ static void note_fork(void)
 /* With no driver, counting fails as though the driver were old; the version tells the two apart. */
 static void probe(void)
 {
-    int driver = 0, count = 0;
-    cudaDriverGetVersion(&driver);
-    if (!driver) {
+    int version = 0, count = 0;
+    cudaDriverGetVersion(&version);
+    if (!version) {
         snprintf(found.reason, sizeof(found.reason), "no NVIDIA driver is installed (libcuda.so.1 did not load)");
         return;
     }
-    if (driver / 1000 < CUDART_VERSION / 1000) {
+    if (version / 1000 < CUDART_VERSION / 1000) {
         snprintf(found.reason, sizeof(found.reason),
                  "the NVIDIA driver is too old: it runs CUDA %d.%d, and gpusig needs CUDA %d (driver 580 or later)",
-                 driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+                 version / 1000, version % 1000 / 10, CUDART_VERSION / 1000);
         return;
     }
     const cudaError_t error = cudaGetDeviceCount(&count);
@@ -54,7 +69,7 @@ static void probe(void)
     }
 }
 
-static gsig_status check_fork(void)
+gsig_status cuda_check_fork(void)
 {
     return found.forked ? FAIL(GSIG_ERROR_NO_DEVICE, "no GPU: this process was forked after CUDA had started")
                         : GSIG_OK;
@@ -63,7 +78,7 @@ static gsig_status check_fork(void)
 gsig_status cuda_count(int *count)
 {
     *count = 0;
-    TRY(check_fork());
+    TRY(cuda_check_fork());
     pthread_mutex_lock(&found.lock);
     if (!found.probed)
         probe();
@@ -107,8 +122,37 @@ gsig_status cuda_describe(int index, const gsig_device_info **info)
     return GSIG_OK;
 }
 
-gsig_status cuda_enter(int index)
+static gsig_status retain_primary(gpu *g, int index)
 {
-    TRY(check_fork());
-    return cuda_check(cudaSetDevice(index), "starting the GPU");
+    int device;
+    if (driver.get_device(&device, index) || driver.retain_primary(&g->primary, device))
+        return FAIL(GSIG_ERROR_DEVICE, "the CUDA driver gives no primary context for gpu:%d", index);
+    return GSIG_OK;
+}
+
+gsig_status cuda_start(int index)
+{
+    TRY(cuda_check_fork());
+    TRY(cuda_library_load(&library));
+    TRY(cuda_check(cudaInitDevice(index, 0, 0), "starting the GPU"));
+    gpu *g = &found.gpus[index];
+    pthread_mutex_lock(&found.lock);
+    const gsig_status status = g->primary ? GSIG_OK : retain_primary(g, index);
+    pthread_mutex_unlock(&found.lock);
+    return status;
+}
+
+void *cuda_primary_context(int index)
+{
+    return found.gpus[index].primary;
+}
+
+/* These fail only after a fork or at exit, when so does the call that they surround. */
+void *cuda_swap_context(void *context)
+{
+    void *previous = NULL;
+    driver.get_current(&previous);
+    if (previous != context)
+        driver.set_current(context);
+    return previous;
 }

@@ -59,6 +59,7 @@ static cufftResult execute(const cuda_fft *fft, void *in, void *out)
 static int run(const kernel_fft *fft, void *in, void *out)
 {
     const cuda_fft *own = (const cuda_fft *)fft;
+    ON_DEVICE(own->queue->device);
     cufftResult result = CUFFT_SUCCESS;
     if (fft->work_size > own->whole_size)
         result = cufft.SetWorkArea(own->plan, (char *)fft->work + own->whole_size);
@@ -117,6 +118,7 @@ static size_t plan_size(const fft_shape *shape)
 
 gsig_status cuda_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_fft **out, size_t *size)
 {
+    ON_DEVICE(queue->device);
     static const cufftType types[][2] = { [GSIG_FLOAT32] = { CUFFT_R2C, CUFFT_C2R },
                                           [GSIG_FLOAT64] = { CUFFT_D2Z, CUFFT_Z2D },
                                           [GSIG_COMPLEX64] = { CUFFT_C2C, CUFFT_C2C },
@@ -148,6 +150,8 @@ gsig_status cuda_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_
 
 void cuda_fft_destroy(kernel_fft *fft)
 {
-    cufft.Destroy(((cuda_fft *)fft)->plan);
+    const cuda_fft *own = (const cuda_fft *)fft;
+    ON_DEVICE(own->queue->device);
+    cufft.Destroy(own->plan);
     free(fft);
 }

@@ -1,7 +1,10 @@
 /* Loading the toolkit's libraries on first use. */
 #include "core/cuda/cuda.h"
 
+#include <dirent.h>
 #include <dlfcn.h>
+#include <fnmatch.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -21,6 +24,22 @@ static void *open_library(const char *file)
     return handle;
 }
 
+/* NVIDIA's wheels give a library no run path, so it finds a file beside it only if that is loaded already. If none
+ * loads, the library has its own search, and its own message. */
+static void open_companions(void *handle, const char *pattern)
+{
+    char folder[PATH_MAX], path[2 * PATH_MAX];
+    DIR *listing = dlinfo(handle, RTLD_DI_ORIGIN, folder) ? NULL : opendir(folder);
+    if (!listing)
+        return;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        snprintf(path, sizeof(path), "%s/%s", folder, entry->d_name);
+        if (!fnmatch(pattern, entry->d_name, 0))
+            dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    }
+    closedir(listing);
+}
+
 static gsig_status load(cuda_library *library)
 {
     void *handle = open_library(library->file);
@@ -36,6 +55,8 @@ static gsig_status load(cuda_library *library)
         }
         memcpy(library->symbols[i].pointer, &address, sizeof(address));
     }
+    if (library->companion)
+        open_companions(handle, library->companion);
     library->loaded = true;
     return GSIG_OK;
 }

@@ -22,12 +22,14 @@ static struct {
 
 static const cuda_symbol symbols[] = { NVRTC_FUNCTIONS(AS_SYMBOL) };
 static cuda_library library = { .file = "libnvrtc.so." TEXT(GPUSIG_CUDA_MAJOR),
+                                .companion = "libnvrtc-builtins.so." TEXT(GPUSIG_CUDA_MAJOR) ".*",
                                 .symbols = symbols,
                                 .n_symbols = COUNT(symbols) };
 
 struct backend_program {
     cudaLibrary_t library;
     cudaKernel_t kernel;
+    int device;
 };
 
 static gsig_status check(nvrtcResult result)
@@ -85,11 +87,13 @@ gsig_status cuda_compile(const program_source *source, program_code *code)
     return status;
 }
 
-gsig_status cuda_program_load(const program_code *code, backend_program **program)
+gsig_status cuda_program_load(int index, const program_code *code, backend_program **program)
 {
+    ON_DEVICE(index);
     backend_program *p = calloc(1, sizeof(*p));
     if (!p)
         return fail_memory();
+    p->device = index;
     cudaError_t error = cudaLibraryLoadData(&p->library, code->image, NULL, NULL, 0, NULL, NULL, 0);
     error = error ? error : cudaLibraryGetKernel(&p->kernel, p->library, code->symbol);
     if (error)
@@ -101,6 +105,7 @@ gsig_status cuda_program_load(const program_code *code, backend_program **progra
 
 void cuda_program_unload(backend_program *program)
 {
+    ON_DEVICE(program->device);
     if (program->library)
         cudaLibraryUnload(program->library);
     free(program);
@@ -108,6 +113,7 @@ void cuda_program_unload(backend_program *program)
 
 size_t cuda_program_parameter_size(const backend_program *program, int index)
 {
+    ON_DEVICE(program->device);
     size_t offset, size;
     if (!cudaFuncGetParamInfo(program->kernel, (size_t)index, &offset, &size))
         return size;
@@ -117,6 +123,7 @@ size_t cuda_program_parameter_size(const backend_program *program, int index)
 
 gsig_status cuda_program_run(kernel_queue *queue, const backend_program *program, const program_launch *l)
 {
+    ON_DEVICE(queue->device);
     const dim3 grid = { l->grid[0], l->grid[1], l->grid[2] }, block = { l->block[0], l->block[1], l->block[2] };
     cudaError_t error =
         l->shared ? cudaKernelSetAttributeForDevice(program->kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,

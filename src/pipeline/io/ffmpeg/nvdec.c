@@ -63,17 +63,12 @@ static enum AVPixelFormat choose_format(AVCodecContext *codec, const enum AVPixe
     return AV_PIX_FMT_NONE;
 }
 
-/* The runtime has made the primary context this thread's. The driver's libraries stay loaded. */
-static gsig_status find_context(CUcontext *context)
+/* It stays loaded. */
+static gsig_status load_video_library(void)
 {
     if (!dlopen("libnvcuvid.so.1", RTLD_LAZY | RTLD_LOCAL))
         return HOST_FAIL(GSIG_ERROR_UNSUPPORTED, "NVDEC needs the driver's video library: %s" ADVICE, dlerror());
-    void *cuda = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
-    int (*get_current)(CUcontext *) = cuda ? dlsym(cuda, "cuCtxGetCurrent") : NULL;
-    if (!get_current)
-        return HOST_FAIL(GSIG_ERROR_DEVICE, "NVDEC cannot reach the CUDA driver: %s", dlerror());
-    const int error = get_current(context);
-    return error || !*context ? HOST_FAIL(GSIG_ERROR_DEVICE, "NVDEC finds no CUDA context (error %d)", error) : GSIG_OK;
+    return GSIG_OK;
 }
 
 static gsig_status share_device(const nvdec *n, AVBufferRef **device)
@@ -82,7 +77,8 @@ static gsig_status share_device(const nvdec *n, AVBufferRef **device)
     if (!*device)
         return HOST_FAIL(GSIG_ERROR_UNSUPPORTED, "this FFmpeg was built without CUDA" ADVICE);
     AVCUDADeviceContext *cuda = ((AVHWDeviceContext *)(*device)->data)->hwctx;
-    TRY(find_context(&cuda->cuda_ctx));
+    TRY(load_video_library());
+    cuda->cuda_ctx = n->stream->context;
     cuda->stream = n->stream->stream;
     const int error = av_hwdevice_ctx_init(*device);
     return error < 0 ? HOST_FAIL(GSIG_ERROR_DEVICE, "FFmpeg cannot use the CUDA driver (%s)", av_err2str(error))
@@ -95,7 +91,6 @@ gsig_status nvdec_open(nvdec *n, const char *name, gsig_context *ctx, int held, 
         return HOST_FAIL(GSIG_ERROR_INVALID, "NVDEC needs a GPU, and the device is the CPU");
     n->name = name;
     n->ctx = ctx;
-    TRY(context_enter(ctx));
     TRY(ctx->backend->stream_create(ctx->device->index, ctx->device->processors, &n->stream));
 
     codec->opaque = n;
@@ -107,7 +102,7 @@ gsig_status nvdec_open(nvdec *n, const char *name, gsig_context *ctx, int held, 
 
 void nvdec_close(nvdec *n)
 {
-    if (n->stream && !context_enter(n->ctx))
+    if (n->stream)
         n->ctx->backend->stream_destroy(n->stream);
 }
 
@@ -148,6 +143,5 @@ gsig_status nvdec_receive(nvdec *n, const AVFrame *frame, gsig_image *image, enu
                                             : format;
     *image = pixels_image(frame, kind->pixels);
     crop(image, frame, av_pix_fmt_desc_get(format));
-    TRY(context_enter(n->ctx));
     return n->ctx->backend->stream_sync(n->stream);
 }

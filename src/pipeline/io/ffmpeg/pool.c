@@ -13,8 +13,7 @@
 static void release(void *user, uint8_t *data)
 {
     const gsig_context *ctx = user;
-    context_enter(ctx);
-    ctx->backend->release(MEMORY_PINNED, data);
+    ctx->backend->release(ctx->device->index, MEMORY_PINNED, data);
 }
 
 /* Runs under the pool's lock. */
@@ -22,8 +21,8 @@ static AVBufferRef *allocate(void *user, size_t size)
 {
     picture_pool *pool = user;
     void *data;
-    if (pool->count >= MAX_PICTURES || (size_t)(pool->count + 1) * size > MAX_BYTES || context_enter(pool->ctx) ||
-        pool->ctx->backend->allocate(MEMORY_PINNED, size, &data))
+    if (pool->count >= MAX_PICTURES || (size_t)(pool->count + 1) * size > MAX_BYTES ||
+        pool->ctx->backend->allocate(pool->ctx->device->index, MEMORY_PINNED, size, &data))
         return NULL;
     memset(data, 0, size); /* a damaged picture may show what it was not given */
     AVBufferRef *buffer = av_buffer_create(data, size, release, pool->ctx, 0);
