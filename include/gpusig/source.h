@@ -25,11 +25,10 @@ typedef struct gsig_source_params {
     int64_t channel;    /* give only this one, from 0; GSIG_AUTO is all */
     bool rate_optional; /* with no rate from either, as for NPY, take 1 Hz rather than fail */
 
-    /* A format ignores those below that do not apply to it, but refuses `columns`. NULL and GSIG_AUTO leave each to the
-     * file. */
+    /* A format ignores those below that do not apply to it. NULL and GSIG_AUTO leave each to the file. */
     const char *format;   /* how samples with no header are stored, such as "cu8" or "s16be" */
     int64_t raw_channels; /* how many of those make a frame; by default 1 */
-    const char *columns;  /* the signals or arrays to read, by name or by number from 1, such as "ECG,4-6" */
+    const char *columns;  /* the channels or arrays to read, such as "ECG,4-6" or "EEG*,!EEG Ref"; numbers start at 1 */
     int part;             /* of a file with signals at several rates: which rate's, from 0 */
 
     const char *time_column; /* a name, a number from 1, or "none" */
@@ -38,13 +37,21 @@ typedef struct gsig_source_params {
     const char *decimal;     /* "." or "," */
     int64_t skip_rows;       /* lines at the top that are neither names nor data */
     gsig_uneven uneven;
+    const char *by;      /* the columns whose values put a table's rows into groups, which are its parts; or "none" */
+    const char *missing; /* the numbers that stand for no value in a table, such as "-1,999"; or "none" */
+
+    int64_t time_axis; /* of an array with two axes: 0 or 1 */
+    int64_t track;     /* of a file with several sound tracks, from 0 */
+    bool iq;           /* each pair of real channels is the I and Q of a complex one */
+    bool signals_only; /* leave out the channels that are events, clocks or labels */
 } gsig_source_params;
 
 #define GSIG_SOURCE_DEFAULTS                                                                                           \
     .struct_size = sizeof(gsig_source_params), .path = NULL, .rate = GSIG_AUTO, .channel = GSIG_AUTO,                  \
     .rate_optional = false, .format = NULL, .raw_channels = GSIG_AUTO, .columns = NULL, .part = 0,                     \
     .time_column = NULL, .time_unit = NULL, .delimiter = NULL, .decimal = NULL, .skip_rows = 0,                        \
-    .uneven = GSIG_UNEVEN_REFUSE
+    .uneven = GSIG_UNEVEN_REFUSE, .by = NULL, .missing = NULL, .time_axis = GSIG_AUTO, .track = GSIG_AUTO,             \
+    .iq = false, .signals_only = false
 #define GSIG_SOURCE_PARAMS(...) ((gsig_source_params){ GSIG_SOURCE_DEFAULTS, __VA_ARGS__ })
 
 typedef struct gsig_source_info {
@@ -66,10 +73,33 @@ typedef struct gsig_source_info {
     double file_rate; /* the file's own, whatever the params give; 0 if it has none */
 } gsig_source_info;
 
-/* In UTF-8, and empty where the file does not say. */
+/* What a channel holds. A pipeline that writes an `output` filters only signals, and carries the others. */
+typedef enum gsig_role {
+    GSIG_ROLE_SIGNAL,
+    GSIG_ROLE_EVENT, /* codes over a resting level, or two levels: a change of rate loses none */
+    GSIG_ROLE_CLOCK, /* times, or a counter */
+    GSIG_ROLE_LABEL, /* a constant, or a state such as a trial's number */
+} gsig_role;
+
+/* "signal", "event", "clock" or "label"; NULL for another value. */
+GSIG_API const char *gsig_role_name(gsig_role role);
+
 typedef struct gsig_channel_info {
-    const char *name, *unit;
+    const char *name, *unit; /* in UTF-8, and empty where the file does not say */
+    gsig_role role;
+    const char *reason; /* for the role, such as "it has only two levels" */
 } gsig_channel_info;
+
+/* In UTF-8. Keys that formats share have FFmpeg's names, in lower case: "title", "artist", "comment". */
+typedef struct gsig_tag {
+    const char *key, *value;
+} gsig_tag;
+
+/* A note on a moment or a stretch, such as an EDF+ annotation, a WAV cue or a chapter. */
+typedef struct gsig_annotation {
+    double onset, duration; /* seconds; the onset is from the first frame, and a moment's duration is 0 */
+    const char *text;       /* in UTF-8 */
+} gsig_annotation;
 
 /* Something that was worked out about a file, such as "separator", "semicolon", "it splits the rows into numbers". */
 typedef struct gsig_decision {
@@ -91,6 +121,11 @@ GSIG_API const gsig_source_info *gsig_source_describe(const gsig_source *source)
 /* Of the format's channels, from 0, and of the decisions; NULL past the last. */
 GSIG_API const gsig_channel_info *gsig_source_channel(const gsig_source *source, int index);
 GSIG_API const gsig_decision *gsig_source_decision(const gsig_source *source, int index);
+
+/* From 0, and NULL past the last. A pipe may give more of them once it has been read to its end, which moves the
+ * earlier ones. */
+GSIG_API const gsig_tag *gsig_source_tag(const gsig_source *source, int index);
+GSIG_API const gsig_annotation *gsig_source_annotation(const gsig_source *source, int index);
 
 /* Fills a host block, whose time is its position over the rate. It falls short only at the end, and is empty after. */
 GSIG_API gsig_status gsig_source_read(gsig_source *source, gsig_block *block);

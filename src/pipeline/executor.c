@@ -62,7 +62,9 @@ static void leave(gsig_pipeline *p, gsig_status status, bool *ended)
 static gsig_status read_source(gsig_pipeline *p, gsig_block *block)
 {
     gsig_block limited = GSIG_BLOCK(.data = block->data, .capacity = MIN(block->capacity, p->unread));
-    if (limited.capacity)
+    if (limited.capacity && p->carrier)
+        TRY(carrier_read(p->carrier, &limited));
+    else if (limited.capacity)
         TRY((p->ring.direct[IN] ? source_lend : gsig_source_read)(p->params.source, &limited));
     p->unread = limited.frames ? p->unread - limited.frames : 0;
     limited.capacity = block->capacity;
@@ -108,7 +110,7 @@ static gsig_status write_block(gsig_pipeline *p, gsig_block *block)
 {
     if (p->gaps)
         TRY(gsig_gaps_restore(p->gaps, block));
-    return gsig_sink_write(p->params.sink, block);
+    return p->carrier ? carrier_write(p->carrier, block) : gsig_sink_write(p->params.sink, block);
 }
 
 static gsig_status write_slot(gsig_pipeline *p, slot *s)
@@ -217,17 +219,17 @@ static gsig_status queue_all(gsig_pipeline *p, double began)
 /* Returns with both threads ended and all three streams idle. */
 static void run_threads(gsig_pipeline *p, double began)
 {
-    pthread_t reader, writer;
-    gsig_status status = thread_start(&reader, "gsig-reader", read_all, p);
+    pthread_t read_thread, write_thread;
+    gsig_status status = thread_start(&read_thread, "gsig-reader", read_all, p);
     const bool reading = !status;
-    status = status ? status : thread_start(&writer, "gsig-writer", write_all, p);
+    status = status ? status : thread_start(&write_thread, "gsig-writer", write_all, p);
     const bool writing = !status;
 
     leave(p, status ? status : queue_all(p, began), &p->output_ended);
     if (reading)
-        pthread_join(reader, NULL);
+        pthread_join(read_thread, NULL);
     if (writing)
-        pthread_join(writer, NULL);
+        pthread_join(write_thread, NULL);
     for (int stage = 0; stage < STAGES; stage++)
         if ((status = p->ctx->backend->stream_sync(p->ring.streams[stage])))
             stop(p, status, gsig_last_error());

@@ -9,6 +9,7 @@
 #include "core/context.h"
 #include "core/thread.h"
 
+#include "pipeline/carrier.h"
 #include "pipeline/parts.h"
 
 #define MAX_DEPTH 16
@@ -35,7 +36,9 @@ struct gsig_pipeline {
     gsig_context *ctx;           /* NULL until it is started */
     gsig_pipeline_params params; /* with all three parts set; its strings are not kept */
     own_parts own;
-    gsig_gaps *gaps; /* NULL if the input is not searched */
+    const routing *route; /* NULL if the operator takes the source's frames, and the sink the operator's */
+    carrier *carrier;     /* goes with a route */
+    gsig_gaps *gaps;      /* NULL if the input is not searched */
     ring ring;
     int64_t unread;  /* the most frames that are still to be read */
     gsig_block room; /* of a direct sink, past the output that has been queued */
@@ -55,6 +58,10 @@ static inline bool on_cpu(const gsig_pipeline *p)
 {
     return p->ctx->device->kind == GSIG_DEVICE_CPU;
 }
+
+/* gsig_pipeline_create() for one part of several, whose channels take that route. */
+gsig_status pipeline_create_routed(gsig_context *ctx, const gsig_pipeline_params *params, const routing *route,
+                                   gsig_pipeline **pipeline);
 
 /* Sizes and allocates the ring on p->ctx. ring_destroy() frees it, however far that went. */
 gsig_status ring_create(gsig_pipeline *p);

@@ -19,7 +19,7 @@ typedef struct target {
     const char *name;
     const container *container;
     gsig_sample_type type; /* AUTO if there is no `output`, or if its writer chooses */
-    bool only_copies;
+    chain_survey survey;
 } target;
 
 static gsig_status check_choices(const gsig_pipeline_params *p)
@@ -77,10 +77,8 @@ static gsig_status round_on_device(gsig_op *chain)
 
 static gsig_status make_chain(gsig_pipeline_params *p, target *t, own_parts *own)
 {
-    chain_survey survey;
-    TRY(survey_chain(p->chain, NULL, &survey));
-    if (survey.needs_rate)
-        TRY(source_require_rate(p->source, survey.needs_rate));
+    if (t->survey.needs_rate)
+        TRY(source_require_rate(p->source, t->survey.needs_rate));
 
     const bool images = gsig_source_format(p->source)->media == GSIG_MEDIA_IMAGES;
     const gsig_format *taken = p->sink && !images ? sink_format(p->sink) : NULL;
@@ -88,17 +86,18 @@ static gsig_status make_chain(gsig_pipeline_params *p, target *t, own_parts *own
         !images && needs_double(source_sample_type(p->source), taken ? pcm_sample_type(taken->dtype) : t->type);
     const gsig_chain_params params =
         GSIG_CHAIN_PARAMS(.text = p->chain, .dtype = taken ? (int)taken->dtype : GSIG_AUTO,
-                          .wide = wide && !survey.only_copies, .zero_phase = p->zero_phase);
+                          .wide = wide && !t->survey.only_copies, .zero_phase = p->zero_phase);
     TRY(own->rates.count ? rates_plan(&own->rates, &params, &own->chain)
                          : gsig_chain_create(NULL, &params, gsig_source_format(p->source), &own->chain));
     p->op = own->chain;
-    t->only_copies = survey.only_copies;
     return t->type == GSIG_SAMPLE_S16 && p->op->out.media == GSIG_MEDIA_SAMPLES ? round_on_device(p->op) : GSIG_OK;
 }
 
 static gsig_status make_sink(gsig_pipeline_params *p, const target *t, own_parts *own)
 {
-    const gsig_format *format = gsig_op_output_format(p->op);
+    if (own->rates.count)
+        TRY(rates_route(&own->rates, &t->survey, t->container, t->name));
+    const gsig_format *format = own->rates.count ? &own->rates.parts->format : gsig_op_output_format(p->op);
     if (container_check(t->container, t->name, format))
         return GSIG_ERROR_INVALID;
     TRY(gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = p->output, .overwrite = p->overwrite,
@@ -111,7 +110,7 @@ static gsig_status make_sink(gsig_pipeline_params *p, const target *t, own_parts
     p->sink = own->sink;
 
     /* Filling a gap and marking it again would turn Inf into NaN. */
-    if (t->only_copies && p->nan == GSIG_NAN_KEEP && sink_holds_nan(p->sink))
+    if (t->survey.only_copies && p->nan == GSIG_NAN_KEEP && sink_holds_nan(p->sink))
         p->nan = GSIG_NAN_PASS;
     return GSIG_OK;
 }
@@ -125,6 +124,8 @@ gsig_status parts_make(gsig_pipeline_params *p, own_parts *own)
         p->nan = p->nan == GSIG_AUTO ? GSIG_NAN_KEEP : p->nan;
     }
     target t = { .type = GSIG_SAMPLE_AUTO };
+    if (p->chain)
+        TRY(survey_chain(p->chain, NULL, &t.survey));
     if (p->output)
         TRY(choose_target(p, &t));
     if (t.container)

@@ -12,7 +12,7 @@ typedef struct own_parts {
     gsig_op *chain;
     gsig_output *output;
     gsig_sink *sink;
-    rates rates; /* empty unless the source has several */
+    rates rates; /* empty unless there is both a chain and an output */
 } own_parts;
 
 /* Completes the source, op, sink and nan of `params`. The output is opened last. Call parts_free() even on failure. */

@@ -71,20 +71,39 @@ static gsig_status create_gaps(gsig_pipeline *p)
         &GSIG_GAPS_PARAMS(.nan = nan, .name = source_name(params->source), .input = input, .output = output), &p->gaps);
 }
 
-static gsig_status assemble(gsig_pipeline *p)
+static bool has_parts(const gsig_pipeline *p)
 {
-    const gsig_pipeline_params *params = &p->params;
-    TRY(parts_make(&p->params, &p->own));
+    return p->own.rates.count > 1;
+}
+
+static gsig_status check_fit(const gsig_pipeline_params *params)
+{
     TRY(check_format(gsig_source_format(params->source), gsig_op_input_format(params->op),
                      "the operator was made for another format than the source's"));
     if (sink_format(params->sink))
         TRY(check_format(gsig_op_output_format(params->op), sink_format(params->sink),
                          "the sink was made for another format than the operator's"));
-    TRY(check_apart(params->source, params->sink));
-    return p->own.rates.count ? GSIG_OK : create_gaps(p);
+    return check_apart(params->source, params->sink);
 }
 
-gsig_status gsig_pipeline_create(gsig_context *ctx, const gsig_pipeline_params *given, gsig_pipeline **pipeline)
+static gsig_status assemble(gsig_pipeline *p, const routing *route)
+{
+    TRY(parts_make(&p->params, &p->own));
+    if (has_parts(p))
+        return GSIG_OK;
+    route = p->own.rates.count ? p->own.rates.routes : route;
+    p->route = route && !routing_is_direct(route) ? route : NULL;
+    TRY(p->route ? carrier_create(p->route, p->params.sink, &p->carrier) : check_fit(&p->params));
+    return create_gaps(p);
+}
+
+gsig_status gsig_pipeline_create(gsig_context *ctx, const gsig_pipeline_params *params, gsig_pipeline **pipeline)
+{
+    return pipeline_create_routed(ctx, params, NULL, pipeline);
+}
+
+gsig_status pipeline_create_routed(gsig_context *ctx, const gsig_pipeline_params *given, const routing *route,
+                                   gsig_pipeline **pipeline)
 {
     gsig_pipeline_params params = GSIG_PIPELINE_PARAMS();
     *pipeline = NULL;
@@ -98,7 +117,7 @@ gsig_status gsig_pipeline_create(gsig_context *ctx, const gsig_pipeline_params *
     pthread_mutex_init(&p->lock, NULL);
     pthread_cond_init(&p->changed, NULL);
 
-    gsig_status status = assemble(p);
+    gsig_status status = assemble(p, route);
     if (!status && ctx)
         status = gsig_pipeline_start(p, ctx);
     if (status)
@@ -114,7 +133,7 @@ gsig_status gsig_pipeline_start(gsig_pipeline *p, gsig_context *ctx)
         return FAIL(GSIG_ERROR_INVALID, "a pipeline starts only once");
     TRY(gsig_op_start(p->params.op, ctx));
     p->ctx = ctx;
-    if (!p->own.rates.count)
+    if (!has_parts(p))
         TRY(ring_create(p));
     p->started = true;
     return GSIG_OK;
@@ -129,7 +148,9 @@ gsig_status gsig_pipeline_run(gsig_pipeline *p)
     p->ran = true;
 
     const double began = clock_now();
-    gsig_status status = p->own.rates.count ? rates_run(p) : executor_run(p);
+    gsig_status status = has_parts(p) ? rates_run(p) : executor_run(p);
+    if (!status && p->carrier)
+        status = carrier_finish(p->carrier);
     if (!status && p->own.chain)
         status = gsig_chain_clipped(p->own.chain, &p->stats.clipped);
     p->stats.clipped += gsig_sink_clipped(p->params.sink);
@@ -155,6 +176,7 @@ void gsig_pipeline_destroy(gsig_pipeline *p)
         return;
     if (p->ctx)
         ring_destroy(p);
+    carrier_destroy(p->carrier);
     gsig_gaps_destroy(p->gaps);
     parts_free(&p->own);
     pthread_cond_destroy(&p->changed);

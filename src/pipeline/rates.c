@@ -1,5 +1,6 @@
 #include "pipeline/rates.h"
 
+#include "core/text.h"
 #include "pipeline/executor.h"
 #include "pipeline/io/signals.h"
 #include "pipeline/io/writer.h"
@@ -49,26 +50,31 @@ static gsig_status check_all_can_run(const gsig_pipeline_params *p, const contai
 gsig_status rates_open(rates *r, const gsig_pipeline_params *params, const container *c, const char *name)
 {
     const gsig_source_params *reading = source_params(params->source);
-    const int count = gsig_source_describe(params->source)->parts;
-    if (count == 1 || reading->part || reading->channel != GSIG_AUTO)
+    const int count = reading->part || reading->channel != GSIG_AUTO ? 1 : gsig_source_describe(params->source)->parts;
+    if (count > 1)
+        TRY(check_all_can_run(params, c, name));
+    if (!params->chain)
         return GSIG_OK;
-    TRY(check_all_can_run(params, c, name));
 
+    r->routes = calloc((size_t)count, sizeof(*r->routes));
     r->parts = calloc((size_t)count, sizeof(*r->parts));
     r->chains = calloc((size_t)count, sizeof(gsig_op *));
-    if (!r->parts || !r->chains)
+    if (!r->routes || !r->parts || !r->chains)
         return fail_memory();
     r->count = count;
-    r->parts[0].like = params->source;
-    for (int i = 1; i < count; i++)
-        TRY(source_open_part(params->source, i, &r->parts[i].like));
+    r->routes[0].source = params->source;
+    for (int i = 0; i < count; i++) {
+        if (i)
+            TRY(source_open_part(params->source, i, &r->routes[i].source));
+        TRY(routing_find_signals(&r->routes[i], r->routes[i].source));
+    }
     return GSIG_OK;
 }
 
 /* `suits` marks the parts that the chain can run on. */
 static gsig_status fail_unsuited(const rates *r, bool *suits, gsig_status status, const char *cause)
 {
-    const gsig_source *source = r->parts[0].like;
+    const gsig_source *source = r->routes[0].source;
     const signal_list good = list_parts(source, suits, 0);
     if (!good.count)
         return FAIL(status, "%s", cause);
@@ -76,6 +82,20 @@ static gsig_status fail_unsuited(const rates *r, bool *suits, gsig_status status
         suits[i] = !suits[i];
     return FAIL(status, "%s: the chain does not suit %s; give --columns %s to filter only the others: %s",
                 source_name(source), list_parts(source, suits, 0).names, good.columns, cause);
+}
+
+/* A part with no signal keeps its rate, unless the chain changes that of the first part: then it takes the new one. */
+static gsig_status plan_part(rates *r, int part, const gsig_chain_params *params)
+{
+    gsig_chain_params own = *params;
+    char resample[64] = "resample=";
+    if (r->routes[part].signalless && part) {
+        const gsig_op *first = r->chains[0];
+        const double rate = first ? gsig_op_output_format(first)->rate : r->routes->input.rate;
+        text_from_real(rate, resample + strlen(resample), sizeof(resample) - strlen(resample));
+        own.text = rate == r->routes->input.rate ? "copy" : resample;
+    }
+    return gsig_chain_create(NULL, &own, &r->routes[part].input, &r->chains[part]);
 }
 
 gsig_status rates_plan(rates *r, const gsig_chain_params *params, gsig_op **first)
@@ -86,22 +106,33 @@ gsig_status rates_plan(rates *r, const gsig_chain_params *params, gsig_op **firs
     char cause[MESSAGE_SIZE];
     gsig_status failure = GSIG_OK;
     for (int i = 0; i < r->count; i++) {
-        const gsig_status status = gsig_chain_create(NULL, params, gsig_source_format(r->parts[i].like), &r->chains[i]);
+        const gsig_status status = plan_part(r, i, params);
         suits[i] = !status;
-        if (!status) {
-            r->parts[i].format = *gsig_op_output_format(r->chains[i]);
-        } else if (!failure) {
+        if (status && !failure) {
             failure = status;
             snprintf(cause, sizeof(cause), "%s", gsig_last_error());
         }
     }
     *first = r->chains[0];
-    if (failure)
+    if (failure && r->count > 1)
         failure = fail_unsuited(r, suits, failure, cause);
-    else if (r->parts[0].format.channels != gsig_source_format(r->parts[0].like)->channels)
-        failure = fail_several(r->parts[0].like, "the chain changes the number of channels");
+    else if (r->count > 1 && gsig_op_output_format(*first)->channels != r->routes->input.channels)
+        failure = fail_several(r->routes->source, "the chain changes the number of channels");
     free(suits);
     return failure;
+}
+
+gsig_status rates_route(rates *r, const chain_survey *survey, const container *c, const char *name)
+{
+    if (r->routes->signalless && !survey->only_copies)
+        return FAIL(GSIG_ERROR_INVALID,
+                    "%s: no channel is a signal ('gpusig info' says why); name those to filter in --columns",
+                    source_name(r->routes->source));
+    for (int i = 0; i < r->count; i++) {
+        TRY(routing_plan(&r->routes[i], gsig_op_output_format(r->chains[i]), survey, c, name));
+        r->parts[i] = routing_part(&r->routes[i]);
+    }
+    return GSIG_OK;
 }
 
 /* One part's run, within that of them all. */
@@ -114,7 +145,7 @@ typedef struct turn {
 
 static const gsig_format *input_of(const rates *r, int part)
 {
-    return gsig_source_format(r->parts[part].like);
+    return gsig_source_format(r->routes[part].source);
 }
 
 static double samples_in(const rates *r, int part)
@@ -153,13 +184,13 @@ static void pass_progress(void *user, const gsig_pipeline_stats *stats)
 
 static void add_gaps(rates *r, int part, const gsig_gaps_info *gaps)
 {
-    const gsig_source *source = r->parts[0].like;
+    const gsig_source *source = r->routes[0].source;
     const int64_t frame = llround((double)gaps->first_frame * input_of(r, 0)->rate / input_of(r, part)->rate);
     if (gaps->count && (!r->gaps.count || frame < r->gaps.first_frame)) {
         const file_signal *signals = source_signals(source);
         r->gaps.first_frame = frame;
         for (int i = 0; i < gsig_source_describe(source)->channels; i++)
-            if (signals[i].part == part && signals[i].channel == gaps->first_channel)
+            if (signals[i].part == part && signals[i].channel == r->routes[part].signals[gaps->first_channel])
                 r->gaps.first_channel = i;
     }
     r->gaps.nan = gaps->nan;
@@ -192,12 +223,12 @@ static gsig_status run_part(turn *t)
     if (is_cancelled(p))
         return FAIL(GSIG_ERROR_CANCELLED, "cancelled");
     sink_begin_part(p->params.sink, t->part);
-    TRY(gsig_pipeline_create(p->ctx,
-                             &GSIG_PIPELINE_PARAMS(.source = r->parts[t->part].like, .op = r->chains[t->part],
-                                                   .sink = p->params.sink, .block_frames = p->params.block_frames,
-                                                   .depth = p->params.depth, .nan = p->params.nan, .finish = false,
-                                                   .progress = pass_progress, .user = t),
-                             &t->pipeline));
+    TRY(pipeline_create_routed(p->ctx,
+                               &GSIG_PIPELINE_PARAMS(.source = r->routes[t->part].source, .op = r->chains[t->part],
+                                                     .sink = p->params.sink, .block_frames = p->params.block_frames,
+                                                     .depth = p->params.depth, .nan = p->params.nan, .finish = false,
+                                                     .progress = pass_progress, .user = t),
+                               &r->routes[t->part], &t->pipeline));
     const gsig_status status = gsig_pipeline_run(t->pipeline);
     add_stats(p, t->part, gsig_pipeline_get_stats(t->pipeline));
     gsig_pipeline_destroy(t->pipeline);
@@ -238,10 +269,13 @@ gsig_status rates_run(gsig_pipeline *p)
 
 void rates_free(rates *r)
 {
+    for (int i = 0; i < r->count; i++)
+        routing_free(&r->routes[i]);
     for (int i = 1; i < r->count; i++) {
         gsig_op_destroy(r->chains[i]);
-        gsig_source_close(r->parts[i].like);
+        gsig_source_close(r->routes[i].source);
     }
+    free(r->routes);
     free(r->parts);
     free(r->chains);
 }

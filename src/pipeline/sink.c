@@ -3,7 +3,9 @@
 
 #include "core/format.h"
 #include "pipeline/io/pcm.h"
+#include "pipeline/io/reader.h"
 #include "pipeline/io/writer.h"
+#include "pipeline/source.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -18,8 +20,9 @@ struct gsig_sink {
 
     const writer_class *cls; /* NULL for those two */
     writer writer;
-    writer_part only;
-    void *stage; /* NULL if blocks are stored as they are */
+    writer_part only;         /* for a sink that was given no parts, */
+    writer_channel *channels; /* and its channels */
+    void *stage;              /* NULL if blocks are stored as they are */
     int64_t clipped;
     bool finite, failed, finished;
 };
@@ -32,12 +35,38 @@ static gsig_status take_format(writer *w, const gsig_format *format)
     return GSIG_OK;
 }
 
+uint32_t writer_speakers(const writer *w)
+{
+    if (!w->like)
+        return 0;
+    const source_frames all = source_all_channels(w->like);
+    return all.format.channels == w->format.channels ? all.speakers : 0;
+}
+
+static gsig_status describe_only_part(gsig_sink *s)
+{
+    writer *w = &s->writer;
+    w->parts = &s->only;
+    s->only.format = w->format;
+    if (!w->origin || gsig_source_format(w->origin)->channels != w->format.channels)
+        return GSIG_OK;
+    if (!(s->channels = calloc((size_t)w->format.channels, sizeof(*s->channels))))
+        return fail_memory();
+    const int *picks = source_all_channels(w->origin).picks;
+    for (int c = 0; c < w->format.channels; c++)
+        s->channels[c] = (writer_channel){ *gsig_source_channel(w->origin, c), picks[c], true };
+    s->only.like = w->origin;
+    s->only.channels = s->channels;
+    return GSIG_OK;
+}
+
 static gsig_status open_writer(gsig_sink *s, const gsig_sink_params *params, const gsig_format *format)
 {
     writer *w = &s->writer;
     TRY(take_format(w, format));
-    if (w->like && gsig_source_format(w->like)->channels != w->format.channels)
-        w->like = NULL;
+    if (!w->parts)
+        TRY(describe_only_part(s));
+    sink_begin_part(s, 0);
     if ((unsigned)w->type > GSIG_SAMPLE_F64)
         return FAIL(GSIG_ERROR_INVALID, "%s: unknown sample type (%d)", w->name, w->type);
     if (output_is_terminal(w->output))
@@ -49,9 +78,6 @@ static gsig_status open_writer(gsig_sink *s, const gsig_sink_params *params, con
     s->finite = c->lossy || c->finite;
     w->variant = c->variant;
     w->type = container_choose(c, w->type, pcm_sample_type(w->format.dtype));
-    s->only = (writer_part){ w->like, w->format };
-    if (w->n_parts == 1)
-        w->parts = &s->only;
 
     w->state = calloc(1, MAX(s->cls->state_size, 1));
     TRY(w->state ? s->cls->open(w) : fail_memory());
@@ -77,7 +103,6 @@ static gsig_status open_sink(gsig_output *output, const gsig_sink_params *params
                           .name = output_name(output),
                           .type = p.sample_type,
                           .origin = p.like,
-                          .like = p.like,
                           .parts = parts,
                           .n_parts = n_parts };
     const gsig_status status = open_writer(s, &p, format);
@@ -105,6 +130,7 @@ void sink_begin_part(gsig_sink *sink, int part)
     writer *w = &sink->writer;
     w->part = part;
     w->like = w->parts[part].like;
+    w->channels = w->parts[part].channels;
     w->format = w->parts[part].format;
 }
 
@@ -229,6 +255,7 @@ void gsig_sink_close(gsig_sink *sink)
     if (sink->writer.state && sink->cls->close)
         sink->cls->close(&sink->writer);
     free(sink->writer.state);
+    free(sink->channels);
     free(sink->stage);
     free(sink);
 }

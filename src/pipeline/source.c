@@ -44,7 +44,24 @@ const char *source_extension(const gsig_source *s)
 
 reader *source_reader(gsig_source *s, const reader_class *cls)
 {
-    return s && s->cls == cls && s->format.channels == s->reader.format.channels ? &s->reader : NULL;
+    return s && s->cls == cls && (s->reader.params.channel == GSIG_AUTO || s->n_channels == 1) ? &s->reader : NULL;
+}
+
+source_frames source_all_channels(const gsig_source *s)
+{
+    source_frames all = { s->format, s->channels, s->picks, s->reader.speakers };
+    all.format.channels = s->n_channels;
+    return all;
+}
+
+void source_read_unchosen(gsig_source *s)
+{
+    s->reader.reads_unchosen = true;
+}
+
+int64_t source_position(const gsig_source *s)
+{
+    return s->position;
 }
 
 const gsig_source_params *source_params(const gsig_source *s)
@@ -90,12 +107,24 @@ const gsig_source_info *gsig_source_describe(const gsig_source *source)
 
 const gsig_channel_info *gsig_source_channel(const gsig_source *source, int index)
 {
-    static const gsig_channel_info nameless = { "", "" };
-    if (index < 0 || index >= source->format.channels)
-        return NULL;
-    const int64_t channel = source->channel == GSIG_AUTO ? index : source->channel;
-    const reader *r = &source->reader;
-    return channel < r->n_channels && r->channels[channel].name ? &r->channels[channel] : &nameless;
+    return index >= 0 && index < source->format.channels ? &source->channels[source->picks[index]].info : NULL;
+}
+
+static const reader *whole_reader(const gsig_source *s)
+{
+    return s->reader.whole ? s->reader.whole : &s->reader;
+}
+
+const gsig_tag *gsig_source_tag(const gsig_source *source, int index)
+{
+    const reader *r = whole_reader(source);
+    return index >= 0 && index < r->n_tags ? &r->tags[index] : NULL;
+}
+
+const gsig_annotation *gsig_source_annotation(const gsig_source *source, int index)
+{
+    const reader *r = whole_reader(source);
+    return index >= 0 && index < r->n_annotations ? &r->annotations[index] : NULL;
 }
 
 const gsig_decision *gsig_source_decision(const gsig_source *source, int index)

@@ -25,10 +25,27 @@ bool source_is_flat(const gsig_source *source);
 /* Of the container that it stays in if the output names none; NULL is WAV. */
 const char *source_extension(const gsig_source *source);
 
-/* For a writer of the same format: the source's reader, if it is of this class and all its channels are taken.
+/* For a writer of the same format: the source's reader, if it is of this class and no single channel was asked for.
  * `source` may be NULL. */
 struct reader_class;
 struct reader *source_reader(gsig_source *source, const struct reader_class *cls);
+
+/* The reader's frames, of which the source's format may have only some channels. */
+typedef struct source_frames {
+    gsig_format format;
+    const struct reader_channel *channels;
+    const int *picks; /* for each channel of the source's format, which of these it is */
+    uint32_t speakers;
+} source_frames;
+
+source_frames source_all_channels(const gsig_source *source);
+
+/* gsig_source_read() for those frames. Channels that --columns leaves out are set only after source_read_unchosen(). */
+gsig_status source_read_all(gsig_source *source, void *data, int64_t frames, int64_t *got);
+void source_read_unchosen(gsig_source *source);
+
+/* The next frame to be read. */
+int64_t source_position(const gsig_source *source);
 
 /* As it was opened. */
 const gsig_source_params *source_params(const gsig_source *source);

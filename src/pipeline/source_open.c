@@ -82,26 +82,15 @@ static gsig_status set_format(gsig_source *s, const gsig_source_params *params)
     if (channels < 1 || channels > most)
         return FAIL(channels < 1 ? GSIG_ERROR_DATA : GSIG_ERROR_UNSUPPORTED, "%s: %d channels; the range is 1 to %d",
                     r->input.name, channels, most);
-    if (params->channel >= channels)
-        return FAIL(GSIG_ERROR_INVALID, "%s: the channel asked for is not there; it has only %d", r->input.name,
-                    channels);
 
-    if (params->columns && !s->cls->selects)
-        return FAIL(GSIG_ERROR_INVALID, "%s: --columns is for tables, EDF, miniSEED and NPZ, not for %s", r->input.name,
-                    r->container);
-
-    s->channel = params->channel;
     s->format = r->format;
-    if (s->channel != GSIG_AUTO)
-        s->format.channels = 1;
     s->info = (gsig_source_info){ .container = r->container,
                                   .encoding = r->encoding,
                                   .reader = s->cls->name,
-                                  .channels = MAX(r->file_channels, channels),
                                   .seekable = !input_is_pipe(&r->input),
                                   .length_exact = r->length_exact,
                                   .uncompressed = r->uncompressed,
-                                  .speakers = s->channel == GSIG_AUTO ? r->speakers : 0,
+                                  .speakers = r->speakers,
                                   .measured = r->measured,
                                   .parts = MAX(r->parts, 1),
                                   .start_time = r->start_time,
@@ -124,15 +113,15 @@ static gsig_status prepare(gsig_source *s, const gsig_source_params *params)
     const size_t frame_size = gsig_format_frame_size(&s->reader.format);
     s->scratch_frames = div_up(SCRATCH_SIZE, (int64_t)frame_size);
     s->scratch = malloc((size_t)s->scratch_frames * frame_size);
-    return s->scratch ? GSIG_OK : fail_memory();
+    return s->scratch ? source_find_channels(s) : fail_memory();
 }
 
 static gsig_status keep_params(gsig_source *s, const gsig_source_params *params)
 {
     gsig_source_params *p = &s->reader.params;
     *p = *params;
-    const char **texts[SOURCE_TEXTS] = { &p->path,      &p->format,    &p->columns, &p->time_column,
-                                         &p->time_unit, &p->delimiter, &p->decimal };
+    const char **texts[SOURCE_TEXTS] = { &p->path,      &p->format,  &p->columns, &p->time_column, &p->time_unit,
+                                         &p->delimiter, &p->decimal, &p->by,      &p->missing };
     for (int i = 0; i < SOURCE_TEXTS; i++)
         if (*texts[i] && !(*texts[i] = s->texts[i] = strdup(*texts[i])))
             return fail_memory();
@@ -152,6 +141,7 @@ static gsig_status open_memory(gsig_source *s, const void *data, const gsig_form
     reader *r = &s->reader;
     *r = (reader){ .input = { .name = strdup("memory"), .fd = -1, .wake = -1 },
                    .memory = data,
+                   .params = GSIG_SOURCE_PARAMS(),
                    .length_exact = true,
                    .uncompressed = true,
                    .container = "memory",
@@ -196,6 +186,8 @@ gsig_status gsig_source_open(const gsig_source_params *params, gsig_source **sou
         return FAIL(GSIG_ERROR_INVALID, "%s: there is no channel %" PRId64, p.path, p.channel);
     if (p.part < 0 || p.skip_rows < 0 || (unsigned)p.uneven > GSIG_UNEVEN_ACCEPT)
         return FAIL(GSIG_ERROR_INVALID, "%s: part, skip_rows or uneven is out of range", p.path);
+    if (p.time_axis < GSIG_AUTO || p.time_axis > 1 || p.track < GSIG_AUTO)
+        return FAIL(GSIG_ERROR_INVALID, "%s: time_axis or track is out of range", p.path);
 
     gsig_source *s = calloc(1, sizeof(*s));
     return s ? hand_over(s, open_source(s, &p), source) : fail_memory();
@@ -229,6 +221,8 @@ void gsig_source_close(gsig_source *source)
         free(source->reader.warnings[i]);
     for (int i = 0; i < SOURCE_TEXTS; i++)
         free(source->texts[i]);
+    channels_free(source->channels, source->n_channels);
+    free(source->picks);
     free(source->ahead);
     free(source->scratch);
     free(source);

@@ -1,5 +1,6 @@
 /* Reading, looking ahead and seeking, the same for every format. */
 #include "core/format.h"
+#include "pipeline/io/pcm.h"
 #include "pipeline/source_state.h"
 
 #include <inttypes.h>
@@ -18,37 +19,15 @@ static void reach_end(gsig_source *s)
     s->format.length = s->decoded;
 }
 
-/* Copies of a constant size compile to plain moves. */
-static inline void gather(char *to, const char *from, int64_t frames, size_t size, size_t stride)
-{
-    for (size_t i = 0; i < (size_t)frames; i++)
-        memcpy(to + i * size, from + i * stride, size);
-}
-
-static void pick_channel(const gsig_source *s, char *to, int64_t frames)
-{
-    const size_t size = gsig_dtype_size(s->format.dtype), stride = gsig_format_frame_size(&s->reader.format);
-    const char *from = s->scratch + (size_t)s->channel * size;
-    if (size == 2)
-        gather(to, from, frames, 2, stride);
-    else if (size == 4)
-        gather(to, from, frames, 4, stride);
-    else
-        gather(to, from, frames, size, stride);
-}
-
-/* Decodes `frames` frames, or fewer at the end, in the source's format. With no `data`, drops them. */
+/* Decodes `frames` of the reader's frames, or fewer at the end. With no `data`, drops them. */
 static gsig_status decode(gsig_source *s, char *data, int64_t frames)
 {
-    const bool direct = data && s->format.channels == s->reader.format.channels;
-    const int64_t most = direct ? frames : s->scratch_frames;
+    const int64_t most = data ? frames : s->scratch_frames;
     while (frames && !s->ended) {
         int64_t got = 0;
-        TRY(source_remember(s, s->cls->read(&s->reader, direct ? data : s->scratch, MIN(frames, most), &got)));
-        if (data && !direct)
-            pick_channel(s, data, got);
+        TRY(source_remember(s, s->cls->read(&s->reader, data ? data : s->scratch, MIN(frames, most), &got)));
         if (data)
-            data += (size_t)got * gsig_format_frame_size(&s->format);
+            data += (size_t)got * gsig_format_frame_size(&s->reader.format);
         s->decoded += got;
         frames -= got;
         if (!got)
@@ -64,40 +43,62 @@ static void drop_ahead(gsig_source *s)
     s->n_ahead = 0;
 }
 
+gsig_status source_read_all(gsig_source *s, void *data, int64_t frames, int64_t *got)
+{
+    *got = 0;
+    TRY(check_usable(s));
+    const size_t size = gsig_format_frame_size(&s->reader.format);
+    const int64_t waiting = s->decoded - s->position, held = MIN(waiting, frames);
+    if (held)
+        memcpy(data, s->ahead + (size_t)(s->n_ahead - waiting) * size, (size_t)held * size);
+    if (held < frames) {
+        drop_ahead(s);
+        TRY(decode(s, (char *)data + (size_t)held * size, frames - held));
+    }
+    *got = MIN(s->decoded - s->position, frames);
+    s->position += *got;
+    return GSIG_OK;
+}
+
 gsig_status gsig_source_read(gsig_source *s, gsig_block *block)
 {
     TRY(block_check_empty(block, &s->format));
     block->frames = 0;
     block->time = (double)s->position / s->format.rate;
-    TRY(check_usable(s));
+    if (s->format.channels == s->n_channels)
+        return source_read_all(s, block->data, block->capacity, &block->frames);
 
-    const size_t size = gsig_format_frame_size(&s->format);
-    const int64_t waiting = s->decoded - s->position, held = MIN(waiting, block->capacity);
-    if (held)
-        memcpy(block->data, s->ahead + (size_t)(s->n_ahead - waiting) * size, (size_t)held * size);
-    if (held < block->capacity) {
-        drop_ahead(s);
-        TRY(decode(s, (char *)block->data + (size_t)held * size, block->capacity - held));
-    }
-    block->frames = MIN(s->decoded - s->position, block->capacity);
-    s->position += block->frames;
+    int64_t done = 0, got;
+    do {
+        TRY(source_read_all(s, s->scratch, MIN(block->capacity - done, s->scratch_frames), &got));
+        pcm_gather((char *)block->data + (size_t)done * gsig_format_frame_size(&s->format), s->scratch,
+                   &s->reader.format, got, s->picks, s->format.channels);
+        done += got;
+    } while (got && done < block->capacity);
+    block->frames = done;
+    return GSIG_OK;
+}
+
+gsig_status source_decode_ahead(gsig_source *s, int64_t frames)
+{
+    const size_t size = gsig_format_frame_size(&s->reader.format);
+    const int64_t before = s->decoded;
+    char *ahead = realloc(s->ahead, (size_t)(s->n_ahead + frames) * size);
+    if (!ahead)
+        return fail_memory();
+    s->ahead = ahead;
+    TRY(decode(s, ahead + (size_t)s->n_ahead * size, frames));
+    s->n_ahead += s->decoded - before;
     return GSIG_OK;
 }
 
 gsig_status gsig_source_look_ahead(gsig_source *s, size_t bytes)
 {
     TRY(check_usable(s));
-    const size_t size = gsig_format_frame_size(&s->format);
-    const int64_t wanted = (int64_t)(bytes / size);
+    const int64_t wanted = (int64_t)(bytes / gsig_format_frame_size(&s->reader.format));
     while (!s->info.length_exact && s->decoded - s->position < wanted) {
         const int64_t step = MAX(s->n_ahead, s->scratch_frames);
-        const int64_t frames = MIN(step, wanted - (s->decoded - s->position)), before = s->decoded;
-        char *ahead = realloc(s->ahead, (size_t)(s->n_ahead + frames) * size);
-        if (!ahead)
-            return fail_memory();
-        s->ahead = ahead;
-        TRY(decode(s, ahead + (size_t)s->n_ahead * size, frames));
-        s->n_ahead += s->decoded - before;
+        TRY(source_decode_ahead(s, MIN(step, wanted - (s->decoded - s->position))));
     }
     return GSIG_OK;
 }

@@ -1,11 +1,11 @@
-/* What the files of a source share: source_open.c, source_read.c and source.c. */
+/* What the files of a source share: source_open.c, source_channels.c, source_read.c and source.c. */
 #ifndef PIPELINE_SOURCE_STATE_H
 #define PIPELINE_SOURCE_STATE_H
 
 #include "pipeline/io/reader.h"
 #include "pipeline/source.h"
 
-#define SOURCE_TEXTS 7 /* among the params */
+#define SOURCE_TEXTS 9 /* among the params */
 
 struct gsig_source {
     reader reader;
@@ -13,11 +13,13 @@ struct gsig_source {
     char *texts[SOURCE_TEXTS];
     gsig_format format;
     gsig_source_info info;
-    int64_t channel;
+    reader_channel *channels; /* of the reader's frames */
+    int n_channels;
+    int *picks;       /* for each of the format's channels, which of those it is */
     int64_t position; /* of the caller's next frame */
     int64_t decoded;  /* of the reader's; the frames between are the last of `ahead` */
     bool ended;       /* the reader has no more */
-    char *ahead;
+    char *ahead;      /* the reader's frames */
     int64_t n_ahead;
     char *scratch;
     int64_t scratch_frames; /* of the reader's */
@@ -38,5 +40,11 @@ static inline gsig_status source_remember(gsig_source *s, gsig_status status)
 
 /* Closes the reader, if there is one, and starts one of that class at the beginning of the input. */
 gsig_status source_open_reader(gsig_source *s, const reader_class *cls);
+
+/* Completes the channels, the picks and the format. It may read, and leaves the source at its start. */
+gsig_status source_find_channels(gsig_source *s);
+
+/* Adds `frames` to those in `ahead`, or fewer at the end. */
+gsig_status source_decode_ahead(gsig_source *s, int64_t frames);
 
 #endif

@@ -10,6 +10,8 @@ typedef struct chain_survey {
     const char *needs_rate; /* the first operator that takes a frequency or gives spectra, or NULL */
     bool only_copies;
     double shift;    /* hertz that it adds to every frequency */
+    int derivative;  /* the order of the derivative by time that the result is, which divides its unit by seconds */
+    bool loses_unit; /* the result is not in the input's unit, as a demodulated frequency is not */
     bool reads_file; /* the one that was asked about */
 } chain_survey;
 

@@ -236,8 +236,3 @@ def test_an_array_keeps_its_axes(gpusig, tmp_path, shape):
     np.save(tmp_path / "in.npy", np.ones(shape))
     gpusig("filter", "gain=20", "in.npy", "-o", "out.npy")
     assert np.load(tmp_path / "out.npy").shape == shape
-
-
-def test_columns_are_refused_where_they_would_be_ignored(gpusig, tmp_path):
-    np.save(tmp_path / "in.npy", np.ones((100, 4)))
-    assert "not for NPY" in gpusig("filter", "copy", "in.npy", "--columns", "1,3", "-o", "out.npy", code=2).stderr

@@ -35,7 +35,7 @@ static const cli_flag common_flags[] = {
 /* clang-format off */
 static const cli_flag reading_flags[] = {
     { .name = "columns", READING(CLI_TEXT, source.columns), .value = "LIST",
-      .help = "The signals or arrays to take, by name or number from 1, such as ECG,4-6" },
+      .help = "The signals, by name, number from 1 or pattern: ECG,4-6 or 'EEG*,!EEG Ref'" },
     { .name = "time-column", READING(CLI_TEXT, source.time_column), .value = "NAME|N|none",
       .help = "A table's clock" },
     { .name = "time-unit", READING(CLI_TEXT, source.time_unit), .value = "ns|us|ms|s|min|h|d",

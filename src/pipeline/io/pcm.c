@@ -197,3 +197,25 @@ void pcm_pack24(uint8_t *restrict to, const int32_t *restrict from, size_t count
         memcpy(to + 3 * i, &word, 4);
     }
 }
+
+/* Copies of a constant size compile to plain moves. */
+static inline void gather(char *to, const char *from, size_t size, size_t stride, int64_t frames, const int *picks,
+                          int count)
+{
+    for (int64_t i = 0; i < frames; i++, from += stride)
+        for (int c = 0; c < count; c++, to += size)
+            memcpy(to, from + (size_t)picks[c] * size, size);
+}
+
+void pcm_gather(void *to, const void *from, const gsig_format *format, int64_t frames, const int *picks, int count)
+{
+    const size_t size = gsig_dtype_size(format->dtype), stride = gsig_format_frame_size(format);
+    if (size == 2)
+        gather(to, from, 2, stride, frames, picks, count);
+    else if (size == 4)
+        gather(to, from, 4, stride, frames, picks, count);
+    else if (size == 8)
+        gather(to, from, 8, stride, frames, picks, count);
+    else
+        gather(to, from, size, stride, frames, picks, count);
+}

@@ -3,10 +3,20 @@
 #define IO_READER_H
 
 #include "pipeline/io/input.h"
+#include "pipeline/io/roles.h"
 
 #include <gpusig/source.h>
 
-#define MAX_WARNINGS 8
+#define MAX_WARNINGS    8
+#define MAX_ANNOTATIONS (1 << 22)
+
+/* One channel of a reader's frames. */
+typedef struct reader_channel {
+    gsig_channel_info info;
+    bool guessed;  /* as in role_verdict */
+    double rest;   /* the same */
+    bool unchosen; /* the params' columns leave it out, so it is read only to be carried to an output */
+} reader_channel;
 
 typedef struct reader {
     input input;
@@ -14,6 +24,7 @@ typedef struct reader {
     gsig_source_params params; /* with strings of its own */
     char *warnings[MAX_WARNINGS];
     struct reader *whole; /* for a further part of an open file: the reader whose input, state and warnings it uses */
+    bool reads_unchosen;  /* else a read may leave those channels unset */
 
     /* Zeroed before a class opens the input, and filled by it. */
     void *state;        /* state_size bytes */
@@ -38,8 +49,12 @@ typedef struct reader {
     const struct file_signal *signals; /* all file_channels of them, in a format that has parts; see signals.h */
 
     /* Set through the functions below. */
-    gsig_channel_info *channels;
+    reader_channel *channels; /* the source takes them over once the reader is open */
     int n_channels;
+    gsig_tag *tags;
+    int n_tags;
+    gsig_annotation *annotations;
+    int n_annotations;
     gsig_decision *decisions;
     int n_decisions;
 } reader;
@@ -49,7 +64,8 @@ typedef struct reader_class {
     size_t state_size;
     bool may_be_wrong;  /* what it calls damaged, the classes after it still try */
     bool headerless;    /* only such a class is tried if the params name a format */
-    bool selects;       /* it heeds the params' columns */
+    bool selects;       /* it heeds the params' columns; else the source picks among its channels */
+    bool holds_markers; /* any channel may be one of events, which the source finds out by reading it */
     bool many_channels; /* up to GSIG_MAX_CHANNELS, as it is not audio */
 
     /* The input is at 0. A failure is final; to let the next class try, succeed and name no container. */
@@ -77,15 +93,39 @@ void reader_warn_truncated(reader *r, int64_t declared, int64_t frames);
 /* Once the format has its channels. The texts are copied; what is not UTF-8 is taken as Latin-1. */
 gsig_status reader_name_channel(reader *r, int channel, const char *name, const char *unit);
 
+/* Makes the list of channels if there is none yet: nameless signals. */
+gsig_status reader_list_channels(reader *r);
+void channel_set_role(reader_channel *channel, role_verdict verdict);
+void channels_free(reader_channel *channels, int count);
+
+/* Adds a tag, unless its value is empty. A key may come more than once. The texts are copied, with their line ends. */
+gsig_status reader_tag(reader *r, const char *key, const char *value);
+
+/* Adds an annotation, once the format has its rate. Times are seconds at that rate, or frames if it has none. */
+gsig_status reader_annotate(reader *r, double onset, double duration, const char *text);
+
 /* Records a choice, for gsig_source_decision(). */
 gsig_status reader_decide(reader *r, const char *subject, const char *choice, const char *reason, ...)
     __attribute__((format(printf, 4, 5)));
 
-/* Frees what those two made. */
+/* Records the role of the channel with that number from 1, unless it is a signal far down a long list. */
+gsig_status reader_decide_role(reader *r, int number, const gsig_channel_info *info);
+
+/* Frees what the functions above made. */
 void reader_forget(reader *r);
 
-/* Marks in `chosen`, which starts false, those of `count` names that `list` asks for, as in gsig_source_params'
- * columns. `flag` is what messages call the list. A name may be NULL. */
+typedef enum column_choice {
+    COLUMN_LEFT_OUT,
+    COLUMN_MATCHED, /* by a pattern, or by default: it keeps its role */
+    COLUMN_NAMED,   /* by its name or number: it is a signal */
+} column_choice;
+
+/* Says what `list` makes of each of `count` names, as in gsig_source_params' columns. A NULL list matches all, and a
+ * name may be NULL. `flag` is what messages call the list. */
+gsig_status reader_choose(const reader *r, const char *flag, const char *list, int count, const char *const *names,
+                          column_choice *choices);
+
+/* The same where roles play no part. Fails if nothing is chosen. */
 gsig_status reader_select(const reader *r, const char *flag, const char *list, int count, const char *const *names,
                           bool *chosen);
 

@@ -6,42 +6,72 @@
 
 #define MAX_LISTED_NAME 40 /* bytes, with its separator; and enough for " and N more" */
 
+static void complete_roles(file_signal *signals, int count)
+{
+    bool any_signal = false;
+    for (file_signal *s = signals; s < signals + count; s++) {
+        if (!s->verdict.reason)
+            s->verdict = role_judge(s->name, s->unit, NULL);
+        any_signal |= s->verdict.role == GSIG_ROLE_SIGNAL;
+    }
+    for (file_signal *s = signals; s < signals + count && !any_signal; s++)
+        if (s->verdict.guessed)
+            s->verdict = role_only_data;
+}
+
 static gsig_status choose(const reader *r, file_signal *signals, int count)
 {
     const char **names = calloc((size_t)count, sizeof(*names));
-    bool *chosen = calloc((size_t)count, sizeof(*chosen));
-    gsig_status status = names && chosen ? GSIG_OK : fail_memory();
+    column_choice *choices = calloc((size_t)count, sizeof(*choices));
+    gsig_status status = names && choices ? GSIG_OK : fail_memory();
     for (int i = 0; !status && i < count; i++)
         names[i] = signals[i].name;
-    if (!status && r->params.columns)
-        status = reader_select(r, "--columns", r->params.columns, count, names, chosen);
-    for (int i = 0; !status && i < count; i++)
-        signals[i].part = chosen[i] || !r->params.columns ? count : NO_PART;
+    if (!status)
+        status = reader_choose(r, "--columns", r->params.columns, count, names, choices);
+    for (int i = 0; !status && i < count; i++) {
+        signals[i].unchosen = choices[i] == COLUMN_LEFT_OUT;
+        signals[i].part = NO_PART;
+        if (choices[i] == COLUMN_NAMED)
+            signals[i].verdict = role_asked;
+    }
     free(names);
-    free(chosen);
+    free(choices);
     return status;
+}
+
+static void fill_part(file_signal *signals, int count, int first, int part, signals_share_fn shares, const void *user)
+{
+    for (int i = 0, channel = 0; i < count; i++) {
+        file_signal *s = &signals[i];
+        if (s->part == NO_PART && (!s->unchosen || s->verdict.role != GSIG_ROLE_SIGNAL) &&
+            s->rate == signals[first].rate && (i == first || !shares || shares(user, first, i))) {
+            s->part = part;
+            s->channel = channel++;
+        }
+    }
 }
 
 gsig_status signals_group(const reader *r, file_signal *signals, int count, signals_share_fn shares, const void *user)
 {
-    TRY(choose(r, signals, count)); /* which leaves `count` as the part of those that await one */
-    for (int first = 0, part = 0; first < count; first++) {
-        if (signals[first].part != count)
-            continue;
-        for (int i = first, channel = 0; i < count; i++) {
-            if (signals[i].part == count && signals[i].rate == signals[first].rate &&
-                (i == first || !shares || shares(user, first, i))) {
-                signals[i].part = part;
-                signals[i].channel = channel++;
-            }
-        }
-        part++;
-    }
-    return GSIG_OK;
+    complete_roles(signals, count);
+    TRY(choose(r, signals, count));
+
+    /* Parts with a signal come first. */
+    int parts = 0;
+    for (int any_role = 0; any_role < 2; any_role++)
+        for (int i = 0; i < count; i++)
+            if (signals[i].part == NO_PART && !signals[i].unchosen &&
+                (any_role || signals[i].verdict.role == GSIG_ROLE_SIGNAL))
+                fill_part(signals, count, i, parts++, shares, user);
+    return parts ? GSIG_OK : FAIL(GSIG_ERROR_INVALID, "%s: --columns leaves nothing to read", r->input.name);
 }
 
 static gsig_status decide_parts(reader *r)
 {
+    for (int i = 0; i < r->file_channels; i++) {
+        const file_signal *s = &r->signals[i];
+        TRY(reader_decide_role(r, i + 1, &(gsig_channel_info){ s->name, s->unit, s->verdict.role, s->verdict.reason }));
+    }
     for (int part = 0; part < r->parts && r->parts > 1; part++) {
         const signal_list list = signals_list(r->signals, r->file_channels, NULL, part);
         char subject[48];
@@ -72,6 +102,8 @@ gsig_status signals_present(reader *r, const file_signal *signals, int count)
         if (s->part == r->params.part) {
             r->format.rate = s->rate;
             TRY(reader_name_channel(r, s->channel, s->name, s->unit));
+            channel_set_role(&r->channels[s->channel], s->verdict);
+            r->channels[s->channel].unchosen = s->unchosen;
         }
     }
     return r->whole ? GSIG_OK : decide_parts(r);
@@ -79,7 +111,8 @@ gsig_status signals_present(reader *r, const file_signal *signals, int count)
 
 static bool is_listed(const file_signal *s, const bool *parts, int part)
 {
-    return parts ? s->part != NO_PART && parts[s->part] : s->part == part;
+    const int own = s->unchosen ? NO_PART : s->part;
+    return parts ? own != NO_PART && parts[own] : own == part;
 }
 
 static void add_range(signal_list *list, int first, int last)

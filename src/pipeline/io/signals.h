@@ -10,8 +10,13 @@
 typedef struct file_signal {
     const char *name, *unit;
     double rate;
-    int part;    /* NO_PART if the columns leave it out */
-    int channel; /* within the part */
+    role_verdict verdict; /* left as zeros, it is judged by the name alone */
+
+    /* Set by signals_group(). */
+    bool
+        unchosen; /* the columns leave it out; it is still in a part if it is no signal and shares that part's frames */
+    int part;     /* or NO_PART */
+    int channel;  /* within the part's frames, as the reader gives them */
 } file_signal;
 
 /* Gives each signal that the reader's columns ask for the first part with a signal that it `shares` frames with. */

@@ -36,15 +36,12 @@ static int64_t sample_size(const writer *w)
     return w->type == GSIG_SAMPLE_S24 ? 3 : (int64_t)gsig_dtype_size(pcm_holder(w->type));
 }
 
-static uint32_t speakers(const writer *w)
-{
-    return w->like ? gsig_source_describe(w->like)->speakers : 0;
-}
-
 /* Mono and stereo need no mask, and some readers know only the plain header. */
 static bool needs_mask(const writer *w)
 {
-    return speakers(w) && speakers(w) != (w->format.channels == 1 ? 4U : w->format.channels == 2 ? 3U : 0);
+    return writer_speakers(w) && writer_speakers(w) != (w->format.channels == 1   ? 4U
+                                                        : w->format.channels == 2 ? 3U
+                                                                                  : 0);
 }
 
 static void put_extension(header *h, const writer *w, int tag)
@@ -52,7 +49,7 @@ static void put_extension(header *h, const writer *w, int tag)
     static const uint8_t guid_end[] = { 0x00, 0x00, 0x10, 0x00, 0x80, 0x00, 0x00, 0xAA, 0x00, 0x38, 0x9B, 0x71 };
     put_number(h, 22, 2);
     put_number(h, 8 * sample_size(w), 2);
-    put_number(h, speakers(w), 4);
+    put_number(h, writer_speakers(w), 4);
     put_number(h, tag, 4);
     memcpy(h->bytes + h->size, guid_end, sizeof(guid_end));
     h->size += sizeof(guid_end);

@@ -6,10 +6,18 @@
 
 #include <gpusig/sink.h>
 
-/* Signals that share their frames. */
+/* One channel of a writer's frames. */
+typedef struct writer_channel {
+    gsig_channel_info info; /* with the unit that it has after the chain */
+    int origin;             /* which channel of the reader's frames it comes from */
+    bool filtered;          /* else it has the input's values, though perhaps at another rate */
+} writer_channel;
+
+/* Channels that share their frames. */
 typedef struct writer_part {
     gsig_source *like;
     gsig_format format;
+    const writer_channel *channels; /* the format's; NULL, as `like` is, if they are not the source's */
 } writer_part;
 
 typedef struct writer {
@@ -20,10 +28,12 @@ typedef struct writer {
     gsig_sample_type type; /* never AUTO; open refuses one that it cannot store */
     gsig_source *origin; /* gsig_sink_params' `like`, for what holds of any channels: the start, and if it has a rate */
     gsig_source *like;   /* the same, if the format has its channels */
-    int64_t frames;      /* written so far */
-    void *state;         /* state_size bytes, zeroed */
+    const writer_channel *channels; /* the format's, if there is a `like` */
+    int64_t frames;                 /* written so far */
+    void *state;                    /* state_size bytes, zeroed */
 
-    /* One, unless the class takes_parts(). They are written in turn, and `format` and `like` are those of `part`. */
+    /* One, unless the class takes_parts(). They are written in turn, and `format`, `like` and `channels` are those of
+     * `part`. */
     const writer_part *parts;
     int n_parts, part;
 
@@ -37,9 +47,13 @@ static inline bool writer_has_rate(const writer *w)
     return !w->origin || gsig_source_describe(w->origin)->has_rate;
 }
 
+/* Where the channels sound, as WAV's channel mask; 0 if that is not known. */
+uint32_t writer_speakers(const writer *w);
+
 typedef struct writer_class {
     size_t state_size;
-    bool audio; /* holds only real samples, at a whole number of hertz; the sink checks that */
+    bool audio;          /* holds only real samples, at a whole number of hertz; the sink checks that */
+    bool copies_columns; /* from an input of its own format, it takes what is not filtered by itself */
 
     gsig_status (*open)(writer *w);
 
@@ -66,6 +80,7 @@ typedef struct container {
     bool wide;   /* its writer is given doubles, whatever it stores */
     bool real;   /* it holds only real samples */
     bool timed;  /* it needs the rate */
+    bool named;  /* its channels have names, so events and labels come along even if --columns leaves them out */
     bool finite; /* it holds no NaN, though its writer is given floating point */
 
     /* Its writer's open is told the type asked for, or else `most`, or else AUTO, and sets the one to be given. */

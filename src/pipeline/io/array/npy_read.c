@@ -189,6 +189,7 @@ const reader_class reader_npy = {
     .name = "gpusig",
     .state_size = sizeof(npy_reader),
     .many_channels = true,
+    .holds_markers = true,
     .open = npy_open,
     .read = npy_read,
     .seek = npy_seek,

@@ -251,6 +251,7 @@ const reader_class reader_npz = {
     .selects = true,
     .state_size = sizeof(npz_reader),
     .many_channels = true,
+    .holds_markers = true,
     .open = npz_open,
     .read = npy_read,
     .seek = npy_seek,

@@ -241,7 +241,7 @@ static gsig_status start_afresh(edf_plan *p, const writer *w)
     TRY(allocate(p, h->n_signals + 1));
     for (int i = 0; i < h->n_signals; i++) {
         edf_signal *s = &h->signals[i];
-        const gsig_channel_info *info = w->like ? gsig_source_channel(w->like, i) : &(gsig_channel_info){ "", "" };
+        const gsig_channel_info *info = w->like ? &w->channels[i].info : &(gsig_channel_info){ .name = "", .unit = "" };
         copy_text(s->label, sizeof(s->label), info->name);
         copy_text(s->unit, sizeof(s->unit), info->unit);
         if (!*s->label || !strncmp(s->label + 1, "DF Annotations", 14))

@@ -12,7 +12,7 @@ extern const writer_class writer_edf, writer_mseed;
 
 /* EDF's variant is the bytes in a sample. */
 /* clang-format off */
-#define MEASUREMENTS .wide = true, .real = true, .timed = true
+#define MEASUREMENTS .wide = true, .real = true, .timed = true, .named = true
 #define INSTRUMENT_CONTAINERS \
     { .extension = "edf", .writer = &writer_edf, .variant = 2, .finite = true, MEASUREMENTS }, \
     { .extension = "bdf", .writer = &writer_edf, .variant = 3, .finite = true, MEASUREMENTS }, \

@@ -11,7 +11,8 @@ extern const writer_class writer_table;
 /* The variant is the separator that the extension stands for. */
 #define TABLE_CONTAINER(name, separator)                                                                               \
     {                                                                                                                  \
-        .extension = (name), .writer = &writer_table, .variant = (separator), .wide = true, .real = true               \
+        .extension = (name), .writer = &writer_table, .variant = (separator), .wide = true, .real = true,              \
+        .named = true                                                                                                  \
     }
 
 #define TABLE_READERS    &reader_table,

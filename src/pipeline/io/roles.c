@@ -1,0 +1,198 @@
+#include "pipeline/io/roles.h"
+
+#include "pipeline/io/table/words.h"
+
+#include <stdio.h>
+
+#define BUSY_CHANGES 64 /* beyond one in BUSY_RUN samples */
+#define BUSY_RUN     8
+#define RARE_RUN     20 /* samples to a burst of codes, at least */
+#define NOISE_COUNTS 4  /* how far a quiet converter strays from its level */
+
+#define EVENT_WORDS                                                                                                                                     \
+    "event|events|evt|marker|markers|mark|trigger|triggers|trig|ttl|stim|sti|stimulus|status|annotation|annotations|"                                   \
+    "flag|flags|button|ereignis|markierung|auslöser|marqueur|événement|evenement|déclencheur|marcador|evento|"                                      \
+    "disparo|marcatore|gebeurtenis|markör|händelse|znacznik|zdarzenie|маркер|Маркер|метка|Метка|событие|Событие|" \
+    "триггер|Триггер|标记|事件|触发|標記|マーカー|イベント|トリガー|마커|이벤트|트리거"
+#define LABEL_WORDS                                                                                                              \
+    "id|subject|subj|participant|patient|trial|session|label|class|condition|stage|state|mode|group|block|run|code|"             \
+    "proband|versuch|bedingung|sujet|essai|paciente|sujeto|ensayo|paziente|soggetto|proefpersoon|пациент|Пациент|" \
+    "被试|患者|被験者"
+#define COUNTER_WORDS "counter|seq|sequence|record|packet|timestamp|zähler|compteur|contador"
+
+const role_verdict role_asked = { .reason = "--columns names it" };
+const role_verdict role_only_data = { .reason = "no other channel is a signal" };
+
+const char *gsig_role_name(gsig_role role)
+{
+    static const char *const names[] = { "signal", "event", "clock", "label" };
+    return (unsigned)role <= GSIG_ROLE_LABEL ? names[role] : NULL;
+}
+
+channel_title channel_title_of(const gsig_channel_info *info, int index)
+{
+    channel_title title;
+    if (*info->name)
+        snprintf(title.text, sizeof(title.text), "'%.64s'", info->name);
+    else
+        snprintf(title.text, sizeof(title.text), "channel %d", index + 1);
+    return title;
+}
+
+static int find_level(value_profile *p, double value)
+{
+    for (int i = 0; i < p->n_levels; i++)
+        if (same_value(p->levels[i].value, value))
+            return i;
+    if (p->n_levels == PROFILE_LEVELS)
+        return PROFILE_LEVELS;
+    p->levels[p->n_levels].value = value;
+    return p->n_levels++;
+}
+
+/* Counts those that are not NaN, up to PROFILE_LEVELS. */
+static int count_levels(const value_profile *p)
+{
+    int count = 0;
+    for (int i = 0; i < p->n_levels; i++)
+        count += !isnan(p->levels[i].value);
+    return count;
+}
+
+static void start_run(value_profile *p, double value)
+{
+    const bool smooth = p->samples && (p->run == 1 || fabs(value - p->last) == 1);
+    const int level = find_level(p, value);
+    if (p->level < PROFILE_LEVELS)
+        p->levels[p->level].smooth += smooth;
+    if (level < PROFILE_LEVELS) {
+        p->levels[level].smooth += smooth;
+        p->levels[level].runs++;
+    }
+    p->least = p->samples ? fmin(p->least, value) : value;
+    p->most = p->samples ? fmax(p->most, value) : value;
+    p->changes += p->samples > 0;
+    p->smooth += smooth;
+    p->fractional |= value != floor(value) && !isnan(value);
+    p->busy = p->changes > BUSY_CHANGES + p->samples / BUSY_RUN && count_levels(p) > 2;
+    p->level = level;
+    p->last = value;
+    p->run = 0;
+}
+
+bool profile_add(value_profile *p, double value)
+{
+    if (p->busy)
+        return false;
+    if (!p->samples || !same_value(value, p->last))
+        start_run(p, value);
+    if (p->level < PROFILE_LEVELS)
+        p->levels[p->level].samples++;
+    p->samples++;
+    p->run++;
+    return !p->busy;
+}
+
+static const struct profile_level *commonest(const value_profile *p)
+{
+    const struct profile_level *best = p->levels;
+    for (int i = 1; i < p->n_levels; i++)
+        best = p->levels[i].samples > best->samples ? &p->levels[i] : best;
+    return best;
+}
+
+/* Codes rest at 0 or in blank cells if they rest there for long at all, though a held code may be commoner. */
+static double resting_level(const value_profile *p)
+{
+    const struct profile_level *best = commonest(p);
+    for (int i = 0; i < p->n_levels; i++)
+        if (p->levels[i].value == 0 && 4 * p->levels[i].samples >= best->samples)
+            return 0;
+    return best->value;
+}
+
+/* The last bits of a converter flicker around an offset, or to both sides of zero. Codes start from zero. */
+static bool is_converter_noise(const value_profile *p, double rest)
+{
+    if (p->fractional || isnan(rest))
+        return false;
+    const bool near = p->most - rest <= NOISE_COUNTS && rest - p->least <= NOISE_COUNTS;
+    return (p->least < rest && p->most > rest && (near || rest != 0)) || (near && fabs(rest) > NOISE_COUNTS);
+}
+
+static bool has_two_levels(const value_profile *p)
+{
+    if (count_levels(p) != 2)
+        return false;
+    const bool adjacent = !p->fractional && p->most - p->least == 1;
+    const bool small = p->least >= 0 && p->most <= NOISE_COUNTS;
+    return !adjacent || p->least == 0 || (small && p->changes * RARE_RUN <= p->samples);
+}
+
+static bool has_rare_codes(const value_profile *p)
+{
+    const struct profile_level *rest = commonest(p);
+    const int64_t bursts = MAX(rest->runs - 1, 1);
+    return !p->busy && !p->fractional && p->changes && 2 * rest->samples >= p->samples &&
+           bursts * RARE_RUN <= p->samples && p->smooth - rest->smooth <= bursts + 1 &&
+           !is_converter_noise(p, rest->value);
+}
+
+/* Recorders give trigger channels a unit of voltage, or none. */
+static bool measures_a_quantity(const char *unit)
+{
+    const size_t length = strlen(unit);
+    return is_unit(span_of(unit)) && length && unit[length - 1] != 'V' && !span_is(span_of(unit), "-|a.u.|au");
+}
+
+static bool has_only_words(const char *name, const char *words)
+{
+    span rest;
+    unit_of_name(span_of(name), &rest);
+    int count = 0;
+    for (span word; span_size(word = next_word(&rest)); count++)
+        if (!span_is(word, words))
+            return false;
+    return count > 0;
+}
+
+/* A word within a longer name counts only if the values agree: "Marker X" of motion capture is a position. */
+static role_verdict judge_name(const char *name, const char *unit, const value_profile *p)
+{
+    const bool codes = p && !p->fractional && !measures_a_quantity(unit), calm = p && !p->busy;
+    const bool few = calm && p->n_levels < PROFILE_LEVELS && p->samples >= 4 * (int64_t)p->n_levels;
+    const bool sparse = p && isnan(commonest(p)->value);
+    const span words = span_of(name);
+    const bool plainly = has_only_words(name, EVENT_WORDS "|channel|ch|chan|value|code|in|input|digital");
+    if (has_word(words, EVENT_WORDS) && (plainly || (codes && calm) || few || sparse)) {
+        if (p && p->busy && p->fractional && !sparse)
+            return (role_verdict){ GSIG_ROLE_LABEL, "it is named as a marker, and its level varies freely", false, 0 };
+        return (role_verdict){ GSIG_ROLE_EVENT, "it is named so", false, p ? resting_level(p) : 0 };
+    }
+    if (codes && has_word(words, COUNTER_WORDS) && has_only_words(name, COUNTER_WORDS "|sample|number|no|nr|frame"))
+        return (role_verdict){ GSIG_ROLE_CLOCK, "it is named as a counter", false, 0 };
+    if (codes && has_word(words, LABEL_WORDS) && (calm || has_only_words(name, LABEL_WORDS "|number|no|nr")))
+        return (role_verdict){ GSIG_ROLE_LABEL, "it is named as a label", false, 0 };
+    return (role_verdict){ .reason = "its name is not that of an event or a label" };
+}
+
+role_verdict role_judge_unnamed(const value_profile *p)
+{
+    if (has_rare_codes(p))
+        return (role_verdict){ GSIG_ROLE_EVENT, "it has rare whole codes over a resting level", true,
+                               commonest(p)->value };
+    return (role_verdict){ .reason = "its values vary as a measurement's do" };
+}
+
+role_verdict role_judge(const char *name, const char *unit, const value_profile *p)
+{
+    const role_verdict named = judge_name(name, unit, p);
+    if (named.role != GSIG_ROLE_SIGNAL || !p)
+        return named;
+    if (count_levels(p) == 1 && p->samples >= BUSY_RUN && !isnan(commonest(p)->value))
+        return (role_verdict){ GSIG_ROLE_LABEL, "it is constant", true, 0 };
+    if (has_two_levels(p) && p->samples >= RARE_RUN)
+        return (role_verdict){ GSIG_ROLE_EVENT, "it has only two levels", true, resting_level(p) };
+    return measures_a_quantity(unit) ? (role_verdict){ .reason = "its unit is that of a measurement" }
+                                     : role_judge_unnamed(p);
+}

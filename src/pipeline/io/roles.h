@@ -1,0 +1,64 @@
+/* Tells signals from events, clocks and labels, by a channel's name and by its values. */
+#ifndef IO_ROLES_H
+#define IO_ROLES_H
+
+#include "core/common.h"
+
+#include <gpusig/source.h>
+
+#include <math.h>
+
+#define PROFILE_LEVELS 8
+
+static inline bool same_value(double a, double b)
+{
+    return a == b || (isnan(a) && isnan(b));
+}
+
+/* Statistics of one channel's values, in constant memory. Start from zeros. */
+typedef struct value_profile {
+    int64_t samples, changes;
+    int64_t smooth; /* changes such as a waveform makes: by one count, or after a single sample */
+    int64_t run;    /* samples since the last change */
+    double last, least, most;
+    bool fractional;
+    bool busy; /* it has many values and changes too often to hold codes, whatever follows */
+
+    struct profile_level {
+        double value;
+        int64_t samples, runs, smooth;
+    } levels[PROFILE_LEVELS]; /* the first distinct values, NaN among them */
+    int n_levels, level;      /* `level` holds `last`, or is PROFILE_LEVELS */
+} value_profile;
+
+/* Takes the next value. Returns false once later values cannot change the verdict, which for a usual signal is within a
+ * hundred samples. */
+bool profile_add(value_profile *p, double value);
+
+typedef struct role_verdict {
+    gsig_role role;
+    const char *reason; /* static */
+    bool guessed;       /* from the values alone */
+    double rest;        /* an event channel's value between events, which may be NaN */
+} role_verdict;
+
+/* `values` is NULL to judge by the name alone. */
+role_verdict role_judge(const char *name, const char *unit, const value_profile *values);
+
+/* For an array, whose channels have no names: only rare codes are events, and all else is a signal. */
+role_verdict role_judge_unnamed(const value_profile *values);
+
+/* A channel's name in quotes, or "channel 2" for the nameless one at index 1. */
+typedef struct channel_title {
+    char text[72];
+} channel_title;
+
+channel_title channel_title_of(const gsig_channel_info *info, int index);
+
+/* The verdict for a channel that --columns names. */
+extern const role_verdict role_asked;
+
+/* The verdict for every guessed channel of a file that would otherwise have no signal, such as a lone square wave. */
+extern const role_verdict role_only_data;
+
+#endif
