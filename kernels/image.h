@@ -30,6 +30,12 @@ typedef struct image_pass {
     kernel_depth depth;
 } image_pass;
 
+/* How much a pixel's colour counts in a mix. It is never 0, so that a mix of invisible pixels has a colour too. */
+KERNEL_INLINE float alpha_weight(float alpha)
+{
+    return alpha + 1.0F / 65536;
+}
+
 KERNEL_INLINE int clamp_index(int index, int size)
 {
     return index < 0 ? 0 : index < size ? index : size - 1;

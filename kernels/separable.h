@@ -21,6 +21,7 @@ typedef struct separable_job {
     image_pass pass;
     separable_plane planes[IMAGE_PLANES];
     bool sharpens; /* the result is in + amount (in - filtered) */
+    bool weighted; /* the one plane has four bytes to a pixel, and its colours are weighted by alpha_weight() */
     float amount;
 } separable_job;
 

@@ -69,7 +69,11 @@ Format = struct(
     height=(c_int, 0),
     pixels=PIXELS,
     range=("auto", "limited", "full"),
-    matrix=("auto", "bt601", "bt709", "bt2020"),
+    matrix=("auto", "bt601", "bt709", "bt2020", "smpte240m", "fcc", "ycgco", "bt2020c"),
+    tag=(c.c_uint64, 0x6773696766743032),
+    siting=("auto", "left", "center", "topleft", "top", "bottomleft", "bottom", "right", "topright", "bottomright"),
+    scan=("progressive", "top_first", "bottom_first"),
+    alpha=("straight", "ignored"),
 )
 Block = struct(
     "Block", data=(c_void_p, None), frames=(c_int64, 0), capacity=(c_int64, 0), pitch=(c_int64, 0), time=(c_double, 0)

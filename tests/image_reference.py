@@ -105,10 +105,39 @@ def equalize(x, plane, channel, layout, limited):
     return x if plane or channel == 3 else zero + span * np.searchsorted(np.sort(x, None), x, "right") / x.size
 
 
-@each_plane
-def scale(x, plane, _, layout, width, height, method):
-    size = layout.shapes(width, height)[plane][1::-1]
-    return np.asarray(Image.fromarray(x.astype("float32")).resize(size, Image.Resampling[method.upper()]))
+def keys(x):
+    return np.where(x < 1, 1.5 * x**3 - 2.5 * x**2 + 1, -0.5 * x**3 + 2.5 * x**2 - 4 * x + 2)
+
+
+KERNELS = {
+    "bilinear": (1, lambda x: 1 - x),
+    "bicubic": (2, keys),
+    "lanczos": (3, lambda x: np.sinc(x) * np.sinc(x / 3)),
+}
+
+
+def resize_matrix(before, after, ratio, method):
+    """Pillow's weights for centred chroma of an odd size, whose plane overhangs the picture as Pillow's box may not."""
+    (support, kernel), stretch = KERNELS[method], max(ratio, 1)
+    distances = np.abs(np.arange(before) + 0.5 - (np.arange(after)[:, None] + 0.5) * ratio) / stretch
+    weights = np.where(distances < support, kernel(distances), 0)
+    return weights / weights.sum(1, keepdims=True)
+
+
+def scale(planes, pixels, width, height, method):
+    ratios = np.divide(planes[0].shape[:2], (height, width))
+
+    @each_plane
+    def resize(x, plane, _, layout):
+        shape = layout.shapes(width, height)[plane][:2]
+        if np.array_equal(np.divide(x.shape, shape), ratios):
+            return np.asarray(
+                Image.fromarray(x.astype("float32")).resize(shape[::-1], Image.Resampling[method.upper()])
+            )
+        down, across = (resize_matrix(*axis, method) for axis in zip(x.shape, shape, ratios))
+        return down @ x @ across.T
+
+    return resize(planes, pixels)
 
 
 @each_plane

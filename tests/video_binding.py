@@ -63,7 +63,8 @@ VideoParams = struct(
 
 
 def image_format(pixels, width, height, **fields):
-    return Format(media="images", pixels=pixels, width=width, height=height, **fields)
+    """Unless `alpha` is given, it weights nothing, so that every channel is filtered alone."""
+    return Format(media="images", pixels=pixels, width=width, height=height, **{"alpha": "ignored", **fields})
 
 
 def noise_image(pixels, width, height, seed=0):

@@ -77,7 +77,54 @@ typedef enum gsig_matrix {
     GSIG_MATRIX_BT601,
     GSIG_MATRIX_BT709,
     GSIG_MATRIX_BT2020, /* non-constant luminance */
+    GSIG_MATRIX_SMPTE240M,
+    GSIG_MATRIX_FCC,
+    GSIG_MATRIX_YCGCO,
+
+    /* Operators carry these along, but the operator `format` cannot convert from them. */
+    GSIG_MATRIX_BT2020_CL,
+    GSIG_MATRIX_SMPTE2085,
+    GSIG_MATRIX_CHROMA_NCL,
+    GSIG_MATRIX_CHROMA_CL,
+    GSIG_MATRIX_ICTCP,
+    GSIG_MATRIX_OTHER,
 } gsig_matrix;
+
+/* Its name, such as "bt709"; NULL past the last. */
+GSIG_API const char *gsig_matrix_name(gsig_matrix matrix);
+
+/* Where a subsampled chroma sample lies among the 2 x 2 or 2 x 1 pixels that it covers. */
+typedef enum gsig_siting {
+    GSIG_SITING_AUTO,     /* the centre */
+    GSIG_SITING_LEFT,     /* MPEG-2, H.264 and most other video */
+    GSIG_SITING_CENTER,   /* JPEG and MPEG-1 */
+    GSIG_SITING_TOP_LEFT, /* BT.2020 */
+    GSIG_SITING_TOP,
+    GSIG_SITING_BOTTOM_LEFT,
+    GSIG_SITING_BOTTOM,
+
+    /* A turned or mirrored picture can have these, but no file can state them. */
+    GSIG_SITING_RIGHT,
+    GSIG_SITING_TOP_RIGHT,
+    GSIG_SITING_BOTTOM_RIGHT,
+} gsig_siting;
+
+/* In an interlaced frame the even rows (the top field) and the odd rows are of different times. */
+typedef enum gsig_scan {
+    GSIG_SCAN_PROGRESSIVE,
+    GSIG_SCAN_TOP_FIRST,
+    GSIG_SCAN_BOTTOM_FIRST,
+} gsig_scan;
+
+/* What the fourth byte of RGBA and BGRA is. */
+typedef enum gsig_alpha {
+    GSIG_ALPHA_STRAIGHT, /* opacity, by which operators weight the colours that they mix */
+    GSIG_ALPHA_IGNORED,  /* padding, or alpha that the colours are already multiplied by; it weights nothing */
+} gsig_alpha;
+
+/* A program that was built with a shorter gsig_format may copy one of the library's, struct_size and all. Whatever
+ * follows that copy in memory lacks this value, and so is not taken for the newer fields. */
+#define GSIG_FORMAT_TAG 0x6773696766743032
 
 typedef struct gsig_format {
     size_t struct_size;
@@ -95,16 +142,26 @@ typedef struct gsig_format {
     gsig_pixels pixels;
     gsig_range range;
     gsig_matrix matrix;
+
+    uint64_t tag;       /* GSIG_FORMAT_TAG; without it the fields below take their defaults */
+    gsig_siting siting; /* with no subsampled chroma, the siting that the operator `format` would give it */
+    gsig_scan scan;
+    gsig_alpha alpha;
 } gsig_format;
 
 #define GSIG_FORMAT_DEFAULTS                                                                                           \
     .struct_size = sizeof(gsig_format), .media = GSIG_MEDIA_SAMPLES, .dtype = GSIG_FLOAT32,                            \
-    .layout = GSIG_INTERLEAVED, .channels = 1, .rate = 1, .bins = 1, .length = GSIG_UNKNOWN, .pixel_aspect = 1
+    .layout = GSIG_INTERLEAVED, .channels = 1, .rate = 1, .bins = 1, .length = GSIG_UNKNOWN, .pixel_aspect = 1,        \
+    .tag = GSIG_FORMAT_TAG
 #define GSIG_FORMAT(...)       ((gsig_format){ GSIG_FORMAT_DEFAULTS, __VA_ARGS__ })
 #define GSIG_IMAGE_FORMAT(...) GSIG_FORMAT(.media = GSIG_MEDIA_IMAGES, __VA_ARGS__)
 
 /* Bytes in one frame, all channels together. */
 GSIG_API size_t gsig_format_frame_size(const gsig_format *format);
+
+/* Whether a chain that was made for images of one format suits those of the other. The rate, the length and the
+ * pixel aspect are not compared, since no pixel depends on them. */
+GSIG_API bool gsig_format_same_images(const gsig_format *a, const gsig_format *b);
 
 /* Consecutive frames in the caller's memory: on the context's device for an operator, on the host for a source or
  * sink. A function that fills a block reads `data`, `capacity` and `pitch`, and sets `frames` and `time`. */

@@ -1,8 +1,10 @@
-/* Colour conversion. An item is a row of the output's chroma, with the one or two rows of pixels that it covers. */
+/* Colour conversion. An item is a row of the output's chroma, with the rows of pixels that it weighs. */
 #include "kernels/cpu/rows.h"
 #include "kernels/pixels.h"
 
-typedef float line[PIECE_PIXELS + 2];
+#include <stdlib.h>
+
+typedef float line[PIECE_PIXELS + 4];
 
 KERNEL_INLINE void gather_by(float *restrict to, const void *from, kernel_depth depth, int step, int count)
 {
@@ -25,10 +27,10 @@ CPU_DISPATCH static void gather(float *restrict to, const kernel_plane *plane, k
         gather_by(to, from, depth, 4, count);
 }
 
-/* One component of the input, at the pixels from an even `x` on. */
+/* One component of the input, at the pixels from `x` on, which is even if the component is subsampled. */
 KERNEL_INLINE void load(float *restrict to, const colour_job *job, int index, int x, int y, int pixels)
 {
-    const component *c = &job->in[index], *finest = &job->out[1];
+    const component *c = &job->in[index];
     if (!c->shift_x) {
         gather(to, &c->plane, job->from, x, y, pixels);
         return;
@@ -38,16 +40,19 @@ KERNEL_INLINE void load(float *restrict to, const colour_job *job, int index, in
     line near, far;
     float *own = near + 1, *read = own + first - x / 2;
     gather(read, &c->plane, job->from, first, y >> c->shift_y, last + 1 - first);
-    gather(far, &c->plane, job->from, first, chroma_neighbour(y, c->shift_y, finest->shift_y), last + 1 - first);
+    gather(far, &c->plane, job->from, first, chroma_neighbour(&job->down, y, c->shift_y), last + 1 - first);
+    const float down = (float)abs(job->down.eighths[y & 1]) / 8;
     for (int i = 0; i <= last - first; i++)
-        read[i] += 0.25F * (far[i] - read[i]);
+        read[i] += down * (far[i] - read[i]);
     own[-1] = read[0];
     own[count] = read[last - first];
 
-    const float share = finest->shift_x ? 0 : 0.25F;
+    const float even = (float)abs(job->across.eighths[0]) / 8, odd = (float)abs(job->across.eighths[1]) / 8;
+    const float *for_even = own + chroma_neighbour(&job->across, 0, 1);
+    const float *for_odd = own + chroma_neighbour(&job->across, 1, 1);
     for (ptrdiff_t i = 0; i < count; i++) {
-        to[2 * i] = own[i] + share * (own[i - 1] - own[i]);
-        to[2 * i + 1] = own[i] + share * (own[i + 1] - own[i]);
+        to[2 * i] = own[i] + even * (for_even[i] - own[i]);
+        to[2 * i + 1] = own[i] + odd * (for_odd[i] - own[i]);
     }
 }
 
@@ -75,15 +80,15 @@ KERNEL_INLINE void store_alpha(const colour_job *job, int x, int y, int pixels)
     store(&job->out[IMAGE_ALPHA].plane, job->to, alpha, x, y, pixels);
 }
 
-/* `sums` are over the rows that a row of chroma covers. */
-KERNEL_INLINE void store_chroma(const colour_job *job, const component *c, float *sums, int x, int row, int pixels)
+/* `sums` are over the rows that a row of chroma weighs, and run from one pixel before the piece to two after it. */
+KERNEL_INLINE void store_chroma(const colour_job *job, const component *c, const float *sums, int x, int row,
+                                int pixels)
 {
     if (c->shift_x) {
         line means;
-        const float share = c->shift_y ? 0.25F : 0.5F;
-        sums[pixels] = sums[pixels - 1];
+        const float *w = job->across.weights, *from = sums + job->across.first;
         for (ptrdiff_t i = 0; i < (pixels + 1) / 2; i++)
-            means[i] = share * (sums[2 * i] + sums[2 * i + 1]);
+            means[i] = w[0] * from[2 * i] + w[1] * from[2 * i + 1] + w[2] * from[2 * i + 2];
         store(&c->plane, job->to, means, x / 2, row, (pixels + 1) / 2);
     } else {
         store(&c->plane, job->to, sums, x, row, pixels);
@@ -92,21 +97,32 @@ KERNEL_INLINE void store_chroma(const colour_job *job, const component *c, float
 
 CPU_DISPATCH static void convert_piece(const colour_job *job, int x, int row, int pixels)
 {
+    const kernel_plane *whole = &job->in[0].plane;
     const int shift = job->out[1].shift_y;
+
+    /* The pixels beside the piece that its chroma weighs. Pixel `x` is at index 1 of `out`. */
+    const int before = job->across.first < 0 && x > 0, after = job->across.last > 1 && x + pixels < whole->width;
+    const int count = before + pixels + after;
     line in[3] = { 0 }, out[3] = { 0 };
-    for (int j = 0; j <= shift; j++) {
-        const int y = clamp_index((row << shift) + j, job->in[0].plane.height);
+    for (int j = job->down.first; j <= job->down.last; j++) {
+        const int y = clamp_index((row << shift) + j, whole->height);
         for (int c = 0; c < 3 && job->in[c].plane.data; c++)
-            load(in[c], job, c, x, y, pixels);
+            load(in[c], job, c, x - before, y, count);
         for (int c = 0; c < 3; c++) {
-            const float *m = job->matrix[c], kept = c ? 1 : 0;
-            for (int i = 0; i < pixels; i++)
-                out[c][i] = kept * out[c][i] + (m[0] * in[0][i] + m[1] * in[1][i] + m[2] * in[2][i] + m[3]);
+            const float *m = job->matrix[c], kept = c ? 1 : 0, weight = c ? job->down.weights[j - job->down.first] : 1;
+            float *to = out[c] + 1 - before;
+            for (int i = 0; i < count; i++)
+                to[i] = kept * to[i] + weight * (m[0] * in[0][i] + m[1] * in[1][i] + m[2] * in[2][i] + m[3]);
         }
-        store(&job->out[0].plane, job->to, out[0], x, y, pixels);
+        if (j >= 0 && j <= shift)
+            store(&job->out[0].plane, job->to, out[0] + 1, x, y, pixels);
     }
-    for (int c = 1; c < 3 && job->out[c].plane.data; c++)
-        store_chroma(job, &job->out[c], out[c], x, row, pixels);
+    for (int c = 1; c < 3 && row < job->out[c].plane.height; c++) {
+        float *sums = out[c] + 1;
+        sums[-1] = sums[-before];
+        sums[pixels] = sums[pixels + 1] = sums[pixels - 1 + after];
+        store_chroma(job, &job->out[c], sums, x, row, pixels);
+    }
     if (job->out[IMAGE_ALPHA].plane.data)
         store_alpha(job, x, row, pixels);
 }

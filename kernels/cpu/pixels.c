@@ -22,14 +22,19 @@ static void tabulate(const void *arguments, int64_t begin, int64_t end, int work
     const kernel_plane in = job->pass.planes[0].in;
     const kernel_depth depth = job->pass.depth;
     for (int c = (int)begin; c < end; c++) {
-        uint32_t *counts = job->counts + (ptrdiff_t)c * (depth.peak + 1), at_most = 0;
+        uint32_t *counts = job->counts + (ptrdiff_t)c * (depth.peak + 1), at_most = 0, all = 0;
         memset(counts, 0, (size_t)(depth.peak + 1) * sizeof(*counts));
-        for (int y = 0; y < in.height; y++)
+        for (int y = 0; y < in.height; y++) {
+            const uint8_t *row = plane_row(&in, y);
             for (int i = c; i < plane_samples(&in); i += in.channels)
-                counts[clamp_index(row_level(plane_row(&in, y), depth, i), depth.peak + 1)]++;
+                if (!job->skips_invisible || row[i | IMAGE_ALPHA])
+                    counts[clamp_index(row_level(row, depth, i), depth.peak + 1)]++;
+        }
+        for (int level = 0; level <= depth.peak; level++)
+            all += counts[level];
         for (int level = 0; level <= depth.peak; level++) {
             at_most += counts[level];
-            counts[level] = c == IMAGE_ALPHA ? (uint32_t)level : equalized(job, at_most);
+            counts[level] = equalized(job, c, level, at_most, all);
         }
     }
 }
@@ -70,9 +75,11 @@ static void unfold_rows(const void *arguments, int64_t begin, int64_t end, int w
         const void *row = plane_row(in, (int)y - job->top);
         for (int c = 0; c < in->channels; c++) {
             float *to = unfolded_row(job, c, y);
-            for (int x = 0; x < job->pitch; x++)
-                to[x] = job->offset + (float)row_level(row, job->pass.depth,
-                                                       clamp_index(x - job->left, in->width) * in->channels + c);
+            for (int x = 0; x < job->pitch; x++) {
+                const int pixel = clamp_index(x - job->left, in->width) * in->channels;
+                to[x] = job->coverage ? unfolded_weighted(job, (const uint8_t *)row + pixel, c)
+                                      : job->offset + (float)row_level(row, job->pass.depth, pixel + c);
+            }
         }
     }
 }
@@ -89,10 +96,14 @@ static void fold_row(const void *arguments, const piece *row, int worker)
     const unfold_job *job = arguments;
     FOR_PIECES (at, row) {
         float values[PIECE_SAMPLES];
-        for (int c = 0; c < at.channels; c++)
-            for (int x = 0; x < at.pixels; x++)
-                values[x * at.channels + c] = job->offset + unfolded_row(job, c, at.y)[at.x + x];
-        piece_keep_alpha(&at, values);
+        piece_load(values, &at, 0, 0);
+        for (int c = 0; c < at.channels && c != IMAGE_ALPHA; c++) {
+            for (int x = 0; x < at.pixels; x++) {
+                float *value = &values[x * at.channels + c];
+                *value = job->coverage ? folded_weighted(job, (int)*value, c, at.x + x, at.y)
+                                       : job->offset + unfolded_row(job, c, at.y)[at.x + x];
+            }
+        }
         piece_store(&at, values);
     }
 }

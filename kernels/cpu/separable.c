@@ -2,6 +2,8 @@
 #include "kernels/separable.h"
 #include "kernels/cpu/rows.h"
 
+#include <endian.h>
+
 #define STRIP 64 /* sums that stay in registers */
 
 /* With room for the repeated edges, and for a last strip that is not whole. */
@@ -43,6 +45,49 @@ CPU_DISPATCH static void filter_down(float *to, const piece *at, const axis_filt
             sum_strip(to, in, (kernel_depth){ .bytes = 2, .shift = at->depth.shift }, down, at->y, first, STRIP);
     }
     sum_strip(to, in, at->depth, down, at->y, first, plane_samples(in) - first);
+}
+
+/* A channel at a time, on whole pixels, which needs no shuffles for each tap. */
+KERNEL_INLINE void sum_weighted_strip(float *to, const kernel_plane *in, const axis_filter *down, int y,
+                                      ptrdiff_t first, ptrdiff_t count)
+{
+    const float *weights = axis_weights(down, y);
+    float sums[4][STRIP / 4] = { 0 };
+    for (int k = 0; k < down->taps; k++) {
+        const uint8_t *row = (const uint8_t *)plane_row(in, axis_first(down, y) + k) + 4 * first;
+        for (ptrdiff_t i = 0; i < count; i++) {
+            uint32_t pixel;
+            memcpy(&pixel, row + 4 * i, sizeof(pixel));
+            pixel = le32toh(pixel);
+            const float weight = weights[k] * alpha_weight((float)(int32_t)(pixel >> 24));
+            sums[0][i] += weight * (float)(int32_t)(pixel & 0xff);
+            sums[1][i] += weight * (float)(int32_t)(pixel >> 8 & 0xff);
+            sums[2][i] += weight * (float)(int32_t)(pixel >> 16 & 0xff);
+            sums[IMAGE_ALPHA][i] += weight;
+        }
+        CPU_KEEP_APART();
+    }
+    for (ptrdiff_t i = 0; i < count; i++)
+        for (int c = 0; c < 4; c++)
+            to[4 * (first + i) + c] = sums[c][i];
+}
+
+CPU_DISPATCH static void filter_down_weighted(float *to, const piece *at, const axis_filter *down)
+{
+    const kernel_plane *in = &at->pass->in;
+    int first = 0;
+    for (; first + STRIP / 4 <= in->width; first += STRIP / 4)
+        sum_weighted_strip(to, in, down, at->y, first, STRIP / 4);
+    sum_weighted_strip(to, in, down, at->y, first, in->width - first);
+}
+
+CPU_DISPATCH static void divide_by_alpha(float *values, ptrdiff_t samples)
+{
+    for (ptrdiff_t i = 0; i < samples; i += 4) {
+        const float inverse = 1 / values[i + IMAGE_ALPHA];
+        for (int c = 0; c < 4; c++)
+            values[i + c] *= c == IMAGE_ALPHA ? 1 : inverse;
+    }
 }
 
 /* `row` starts half of the taps before the piece. */
@@ -96,7 +141,10 @@ static void filter_row(const void *arguments, const piece *whole, int worker)
     const separable_plane *p = &job->planes[whole->plane];
     const int margin = p->across.first ? 0 : p->across.taps / 2 * whole->channels;
     float *row = p->between + worker * row_room(job, whole->plane);
-    filter_down(row + margin, whole, &p->down);
+    if (job->weighted)
+        filter_down_weighted(row + margin, whole, &p->down);
+    else
+        filter_down(row + margin, whole, &p->down);
     repeat_edges(row + margin, plane_samples(&whole->pass->in), whole->channels, margin);
 
     FOR_PIECES (at, whole) {
@@ -105,6 +153,8 @@ static void filter_row(const void *arguments, const piece *whole, int worker)
             scale_across(values, row, &at, &p->across);
         else
             blur_across(values, row + (ptrdiff_t)at.x * at.channels, &at, &p->across);
+        if (job->weighted)
+            divide_by_alpha(values, at.samples);
         if (job->sharpens)
             sharpen(values, &at, job->amount);
         piece_store(&at, values);

@@ -1,4 +1,4 @@
-/* Colour conversion. A thread has one sample of the output's chroma, and the pixels that it covers. */
+/* Colour conversion. A thread has one sample of the output's chroma, and the pixels that it weighs. */
 #include "kernels/cuda/planes.cuh"
 #include "kernels/pixels.h"
 
@@ -11,19 +11,21 @@ __device__ __forceinline__ float read(const colour_job &job, const component &c,
     if (!c.plane.data)
         return 0;
     const plane_view<Sample> in(c.plane, job.from);
-    const component &finest = job.out[1];
-    const int near = in.column(x >> c.shift_x, 0), row = y >> c.shift_y;
-    if (c.shift_x <= finest.shift_x && c.shift_y <= finest.shift_y)
+    const int near = in.column(x >> c.shift_x, 0), row = min(y >> c.shift_y, c.plane.height - 1);
+    if (!c.shift_x)
         return float(in.inside(near, row));
-    const int far = in.column(chroma_neighbour(x, c.shift_x, finest.shift_x), 0);
-    const int other = chroma_neighbour(y, c.shift_y, finest.shift_y);
-    return float(9 * in(near, row) + 3 * (in(far, row) + in(near, other)) + in(far, other)) / 16;
+    const int across = abs(job.across.eighths[x & 1]), down = abs(job.down.eighths[y & 1]);
+    if (!(job.across.eighths[0] | job.across.eighths[1] | job.down.eighths[0] | job.down.eighths[1]))
+        return float(in.inside(near, row));
+    const int far = in.column(chroma_neighbour(&job.across, x, 1), 0);
+    const auto mixed = [&](int at) { return (8 - across) * in(near, at) + across * in(far, at); };
+    return float((8 - down) * mixed(row) + down * mixed(chroma_neighbour(&job.down, y, c.shift_y))) / 64;
 }
 
 template <class Sample>
 __device__ __forceinline__ void write(const colour_job &job, const component &c, int x, int y, float value)
 {
-    if (c.plane.data)
+    if (y < c.plane.height) /* which is 0 if the image has no such component */
         plane_view<Sample>(c.plane, job.to).put(x * c.plane.channels, y, value);
 }
 
@@ -38,21 +40,22 @@ __global__ void __launch_bounds__(TILE_COLUMNS) colour_kernel(const __grid_const
         return;
 
     float chroma[2] = {};
-    for (int j = 0; j <= shift_y; j++) {
-        for (int i = 0; i <= shift_x; i++) {
-            const int x = min((column << shift_x) + i, whole.width - 1),
-                      y = min((row << shift_y) + j, whole.height - 1);
+    for (int j = job.down.first; j <= job.down.last; j++) {
+        for (int i = job.across.first; i <= job.across.last; i++) {
+            const int x = clamp_index((column << shift_x) + i, whole.width);
+            const int y = clamp_index((row << shift_y) + j, whole.height);
             const float a = read<In>(job, job.in[0], x, y), b = read<In>(job, job.in[1], x, y);
             const float c = read<In>(job, job.in[2], x, y);
             const auto mix = [&](const float *m) { return fma(m[0], a, fma(m[1], b, fma(m[2], c, m[3]))); };
-            write<Out>(job, job.out[0], x, y, mix(job.matrix[0]));
-            chroma[0] += mix(job.matrix[1]);
-            chroma[1] += mix(job.matrix[2]);
+            if (unsigned(i) <= unsigned(shift_x) && unsigned(j) <= unsigned(shift_y))
+                write<Out>(job, job.out[0], x, y, mix(job.matrix[0]));
+            const float weight = job.down.weights[j - job.down.first] * job.across.weights[i - job.across.first];
+            chroma[0] = fma(weight, mix(job.matrix[1]), chroma[0]);
+            chroma[1] = fma(weight, mix(job.matrix[2]), chroma[1]);
         }
     }
-    const float share = shift_y ? 0.25F : shift_x ? 0.5F : 1;
-    write<Out>(job, job.out[1], column, row, share * chroma[0]);
-    write<Out>(job, job.out[2], column, row, share * chroma[1]);
+    write<Out>(job, job.out[1], column, row, chroma[0]);
+    write<Out>(job, job.out[2], column, row, chroma[1]);
     const component &alpha = job.in[IMAGE_ALPHA];
     if (job.out[IMAGE_ALPHA].plane.data)
         write<Out>(job, job.out[IMAGE_ALPHA], column, row,

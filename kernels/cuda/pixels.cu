@@ -43,7 +43,7 @@ __global__ void count_kernel(const __grid_constant__ equalize_job job, const __g
     __syncthreads();
 #pragma unroll 8
     for (int y = s.begin; y < s.end; y++)
-        atomicAdd(near + count_index(s, y), 1);
+        atomicAdd(near + count_index(s, y), !job.skips_invisible || s.in.inside(s.column | IMAGE_ALPHA, y));
     __syncthreads();
     for (int i = threadIdx.x; i < SHARED_COUNTS; i += TILE_COLUMNS)
         if (near[i])
@@ -55,16 +55,18 @@ __global__ void __launch_bounds__(EACH_THREADS) tabulate_kernel(const __grid_con
 {
     __shared__ uint32_t totals[EACH_THREADS];
     const int each = (job.pass.depth.peak + 1) / EACH_THREADS, first = threadIdx.x * each;
-    uint32_t *counts = job.counts + blockIdx.x * EACH_THREADS * each + first, at_most = 0;
+    uint32_t *counts = job.counts + blockIdx.x * EACH_THREADS * each + first, at_most = 0, all = 0;
     totals[threadIdx.x] = 0;
     for (int i = 0; i < each; i++)
         totals[threadIdx.x] += counts[i];
     __syncthreads();
-    for (int i = 0; i < threadIdx.x; i++)
-        at_most += totals[i];
+    for (int i = 0; i < EACH_THREADS; i++) {
+        at_most += i < threadIdx.x ? totals[i] : 0;
+        all += totals[i];
+    }
     for (int i = 0; i < each; i++) {
         at_most += counts[i];
-        counts[i] = blockIdx.x == IMAGE_ALPHA ? first + i : equalized(&job, at_most);
+        counts[i] = equalized(&job, blockIdx.x, first + i, at_most, all);
     }
 }
 
@@ -98,8 +100,12 @@ template <class Sample>
 __global__ void unfold_kernel(const __grid_constant__ unfold_job job, const __grid_constant__ tile_grid grid)
 {
     const strip<Sample> s(job.pass, grid);
-    for (int y = s.begin; y < s.end; y++)
-        unfolded(job, s, y) = float(s.in(s.beside(-job.left), y - job.top)) + job.offset;
+    const int column = s.beside(-job.left);
+    for (int y = s.begin; y < s.end; y++) {
+        const auto *row = static_cast<const uint8_t *>(plane_row(&s.in.plane, y - job.top));
+        unfolded(job, s, y) = job.coverage ? unfolded_weighted(&job, row + column - s.channel, s.channel)
+                                           : float(s.in(column, y - job.top)) + job.offset;
+    }
 }
 
 int unfold(const unfold_job *given, kernel_queue *queue)
@@ -117,7 +123,10 @@ __global__ void fold_kernel(const __grid_constant__ unfold_job job, const __grid
 {
     const strip<Sample> s(job.pass, grid);
     for (int y = s.begin; y < s.end; y++)
-        s.out.put(s.column, y, s.channel == IMAGE_ALPHA ? float(s.in(s.column, y)) : unfolded(job, s, y) + job.offset);
+        s.out.put(s.column, y,
+                  s.channel == IMAGE_ALPHA ? float(s.in(s.column, y))
+                  : job.coverage           ? folded_weighted(&job, s.in(s.column, y), s.channel, s.x, y)
+                                           : unfolded(job, s, y) + job.offset);
 }
 
 int fold(const unfold_job *job, kernel_queue *queue)

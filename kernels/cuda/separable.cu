@@ -57,20 +57,47 @@ __device__ __forceinline__ void filter_rows(float *tile, const axis_filter &f, i
         own[i * CHANNELS] = sums[i];
 }
 
-template <int REACH, class Sample>
+/* Four neighbouring threads hold a pixel's channels. Those of a warp that have not returned must all call this. */
+__device__ __forceinline__ float alpha_of_pixel(float own)
+{
+    return warp_read<4>(own, IMAGE_ALPHA);
+}
+
+/* A sample as it is filtered: with WEIGHTED, its pixel's weight if it is alpha, and otherwise multiplied by that. */
+template <bool WEIGHTED>
+__device__ __forceinline__ float weighed(int level)
+{
+    if (!WEIGHTED)
+        return float(level);
+    const float weight = alpha_weight(alpha_of_pixel(float(level)));
+    return threadIdx.x % 4 == IMAGE_ALPHA ? weight : weight * float(level);
+}
+
+template <bool WEIGHTED>
+__device__ __forceinline__ float unweighed(float sum)
+{
+    if (!WEIGHTED)
+        return sum;
+    const float weight = alpha_of_pixel(sum);
+    return threadIdx.x % 4 == IMAGE_ALPHA ? sum : __fdividef(sum, weight);
+}
+
+template <int REACH, bool WEIGHTED, class Sample>
 __device__ __forceinline__ void blur_tile(float *tile, const separable_plane &p, const strip<Sample> &s, int columns)
 {
     float sums[RUN];
     const int source = s.beside(-REACH), top = s.begin - REACH;
     if (top >= 0 && top + RUN + 2 * REACH <= s.in.plane.height)
-        filter_run<REACH>(sums, p.down, [&](int i) { return float(s.in.inside(source, top + i)); });
+        filter_run<REACH>(sums, p.down, [&](int i) { return weighed<WEIGHTED>(s.in.inside(source, top + i)); });
     else
-        filter_run<REACH>(sums, p.down, [&](int i) { return float(s.in(source, top + i)); });
+        filter_run<REACH>(sums, p.down, [&](int i) { return weighed<WEIGHTED>(s.in(source, top + i)); });
 #pragma unroll
     for (int i = 0; i < RUN; i++)
         tile[i * PITCH + threadIdx.x] = sums[i];
     __syncthreads();
 
+    if (WEIGHTED)
+        return filter_rows<REACH, 4>(tile, p.across, columns);
     switch (s.in.plane.channels) {
     case 1:
         return filter_rows<REACH, 1>(tile, p.across, columns);
@@ -87,7 +114,7 @@ __device__ inline float sharpened(const separable_job &job, int level, float fil
     return fma(job.amount, float(level) - filtered, float(level));
 }
 
-template <class Sample>
+template <class Sample, bool WEIGHTED = false>
 __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     blur_kernel(const __grid_constant__ separable_job job, const __grid_constant__ tile_grid grid)
 {
@@ -97,11 +124,11 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     const int reach = reach_of(p);
     const int columns = grid.planes[s.plane].columns;
     if (reach == 4)
-        blur_tile<4>(tile, p, s, columns);
+        blur_tile<4, WEIGHTED>(tile, p, s, columns);
     else if (reach == 8)
-        blur_tile<8>(tile, p, s, columns);
+        blur_tile<8, WEIGHTED>(tile, p, s, columns);
     else
-        blur_tile<MAX_RADIUS>(tile, p, s, columns);
+        blur_tile<MAX_RADIUS, WEIGHTED>(tile, p, s, columns);
 
     __syncthreads();
     if (int(threadIdx.x) >= columns)
@@ -110,7 +137,7 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     float values[RUN];
 #pragma unroll
     for (int i = 0; i < RUN; i++)
-        values[i] = tile[i * PITCH + threadIdx.x];
+        values[i] = unweighed<WEIGHTED>(tile[i * PITCH + threadIdx.x]);
     if (job.sharpens)
         s.template for_rows<RUN>(
             [&](int i) { values[i] = sharpened(job, s.in.inside(s.column, s.begin + i), values[i]); });
@@ -118,7 +145,7 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
 }
 
 /* Its pass has the floats' shape in place of the output's. */
-template <class Sample>
+template <class Sample, bool WEIGHTED = false>
 __global__ void down_kernel(const __grid_constant__ separable_job job, const __grid_constant__ tile_grid grid)
 {
     const strip<Sample> s(job.pass, grid);
@@ -128,13 +155,16 @@ __global__ void down_kernel(const __grid_constant__ separable_job job, const __g
         const int top = axis_first(&p.down, y);
         float sum = 0;
 #pragma unroll 4
-        for (int k = 0; k < p.down.taps; k++)
-            sum = fma(weights[k], float(s.in(s.column, top + k)), sum);
+        for (int k = 0; k < p.down.taps; k++) {
+            const float weight =
+                weights[k] * (WEIGHTED ? alpha_weight(float(s.in(s.column | IMAGE_ALPHA, top + k))) : 1);
+            sum = fma(weight, WEIGHTED && s.channel == IMAGE_ALPHA ? 1 : float(s.in(s.column, top + k)), sum);
+        }
         p.between[int64_t(y) * plane_samples(&s.in.plane) + s.column] = sum;
     }
 }
 
-template <class Sample>
+template <class Sample, bool WEIGHTED = false>
 __global__ void across_kernel(const __grid_constant__ separable_job job, const __grid_constant__ tile_grid grid)
 {
     const strip<Sample> s(job.pass, grid);
@@ -151,6 +181,9 @@ __global__ void across_kernel(const __grid_constant__ separable_job job, const _
         for (int i = 0; i < TILE_ROWS; i++)
             sums[i] = fma(weights[k], rows[min(i, s.end - s.begin - 1) * plane_samples(&s.in.plane) + column], sums[i]);
     }
+#pragma unroll
+    for (float &sum : sums)
+        sum = unweighed<WEIGHTED>(sum);
 #pragma unroll
     for (int i = 0, y = s.begin; i < TILE_ROWS; i++, y++)
         if (y < s.end)
@@ -176,14 +209,17 @@ int run(const separable_job *job, kernel_queue *queue)
             const int channels = job->pass.planes[plane].in.channels;
             return (THREADS / channels - 2 * reach_of(job->planes[plane])) / RUN * RUN * channels;
         });
-        return launch(job->pass.depth.bytes == 1 ? blur_kernel<uint8_t> : blur_kernel<uint16_t>, grid.blocks, THREADS,
-                      0, queue, *job, grid);
+        const auto bytes = job->weighted ? blur_kernel<uint8_t, true> : blur_kernel<uint8_t>;
+        return launch(job->pass.depth.bytes == 1 ? bytes : blur_kernel<uint16_t>, grid.blocks, THREADS, 0, queue, *job,
+                      grid);
     }
     separable_job down = *job;
     for (plane_pass &p : down.pass.planes)
         p.out.width = p.in.width;
-    const int error = launch_tiles(down_kernel<uint8_t>, down_kernel<uint16_t>, down, queue);
-    return error ? error : launch_tiles(across_kernel<uint8_t>, across_kernel<uint16_t>, *job, queue);
+    const auto first = job->weighted ? down_kernel<uint8_t, true> : down_kernel<uint8_t>;
+    const auto second = job->weighted ? across_kernel<uint8_t, true> : across_kernel<uint8_t>;
+    const int error = launch_tiles(first, down_kernel<uint16_t>, down, queue);
+    return error ? error : launch_tiles(second, across_kernel<uint16_t>, *job, queue);
 }
 
 } // namespace

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 static const struct {
     const char *name;
@@ -40,12 +41,30 @@ gsig_status dtype_check_samples(gsig_dtype dtype)
     return GSIG_OK;
 }
 
+/* Only images use the fields from `tag` on, which the caller's struct may lack whatever its struct_size. */
+static gsig_status copy_format(gsig_format *format, const gsig_format *from)
+{
+    const size_t untagged = offsetof(gsig_format, tag);
+    *format = GSIG_FORMAT();
+    if (from->struct_size != sizeof(*from) || (from->media == GSIG_MEDIA_IMAGES && from->tag == GSIG_FORMAT_TAG))
+        return params_import(format, from, "gsig_format");
+    memcpy(format, from, untagged);
+    return GSIG_OK;
+}
+
+bool gsig_format_same_images(const gsig_format *first, const gsig_format *second)
+{
+    gsig_format a, b;
+    return !format_import(&a, first) && !format_import(&b, second) && a.width == b.width && a.height == b.height &&
+           a.pixels == b.pixels && a.range == b.range && a.matrix == b.matrix && a.siting == b.siting &&
+           a.scan == b.scan && a.alpha == b.alpha;
+}
+
 gsig_status format_import(gsig_format *format, const gsig_format *from)
 {
     if (!from)
         return FAIL(GSIG_ERROR_INVALID, "the format is NULL");
-    *format = GSIG_FORMAT();
-    TRY(params_import(format, from, "gsig_format"));
+    TRY(copy_format(format, from));
 
     if ((unsigned)format->media > GSIG_MEDIA_IMAGES || (unsigned)format->layout > GSIG_PLANAR ||
         !gsig_dtype_size(format->dtype))

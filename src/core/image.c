@@ -10,7 +10,15 @@ const char *const pixels_names[] = { "gray8",   "gray16",  "nv12",      "p010", 
                                      "yuv422p", "yuv444p", "yuv420p10", "yuv422p10", "yuv444p10",
                                      "rgb",     "bgr",     "rgba",      "bgra",      NULL };
 const char *const range_names[] = { "auto", "limited", "full", NULL };
-const char *const matrix_names[] = { "auto", "bt601", "bt709", "bt2020", NULL };
+const char *const matrix_names[] = { "auto", "bt601", "bt709", "bt2020", "smpte240m", "fcc", "ycgco", NULL };
+const char *const siting_names[] = { "auto", "left", "center", "topleft", "top", "bottomleft", "bottom", NULL };
+
+/* By the offset down and then across, in half pixels. */
+static const gsig_siting sitings[3][3] = {
+    { GSIG_SITING_TOP_LEFT, GSIG_SITING_TOP, GSIG_SITING_TOP_RIGHT },
+    { GSIG_SITING_LEFT, GSIG_SITING_CENTER, GSIG_SITING_RIGHT },
+    { GSIG_SITING_BOTTOM_LEFT, GSIG_SITING_BOTTOM, GSIG_SITING_BOTTOM_RIGHT },
+};
 
 /* clang-format off */
 static const pixel_layout layouts[] = {
@@ -34,6 +42,30 @@ static const pixel_layout layouts[] = {
 const char *gsig_pixels_name(gsig_pixels pixels)
 {
     return (unsigned)pixels < COUNT(layouts) ? pixels_names[pixels] : NULL;
+}
+
+const char *gsig_matrix_name(gsig_matrix matrix)
+{
+    static const char *const others[] = { "bt2020c",          "smpte2085", "chroma-derived-nc",
+                                          "chroma-derived-c", "ictcp",     "unknown" };
+    return (unsigned)matrix < GSIG_MATRIX_BT2020_CL ? matrix_names[matrix]
+           : (unsigned)matrix <= GSIG_MATRIX_OTHER  ? others[matrix - GSIG_MATRIX_BT2020_CL]
+                                                    : NULL;
+}
+
+pixel_offset chroma_offset(const gsig_format *format)
+{
+    const pixel_layout *layout = &layouts[format->pixels];
+    for (int y = 0; y < 3; y++)
+        for (int x = 0; x < 3; x++)
+            if (sitings[y][x] == format->siting)
+                return (pixel_offset){ 0.5 * x * layout->shift_x, 0.5 * y * layout->shift_y };
+    return (pixel_offset){ 0 };
+}
+
+gsig_siting siting_at(pixel_offset offset)
+{
+    return sitings[clamp_index((int)lround(2 * offset.y), 3)][clamp_index((int)lround(2 * offset.x), 3)];
 }
 
 const pixel_layout *pixel_layout_of(gsig_pixels pixels)
@@ -60,10 +92,13 @@ static bool is_size(int width, int height)
 
 gsig_status image_format_settle(gsig_format *f)
 {
-    if (!gsig_pixels_name(f->pixels) || (unsigned)f->range > GSIG_RANGE_FULL ||
-        (unsigned)f->matrix > GSIG_MATRIX_BT2020)
+    if (!gsig_pixels_name(f->pixels) || (unsigned)f->range > GSIG_RANGE_FULL || !gsig_matrix_name(f->matrix))
         return FAIL(GSIG_ERROR_INVALID, "format: unknown pixels (%d), range (%d) or matrix (%d)", f->pixels, f->range,
                     f->matrix);
+    if ((unsigned)f->siting > GSIG_SITING_BOTTOM_RIGHT || (unsigned)f->scan > GSIG_SCAN_BOTTOM_FIRST ||
+        (unsigned)f->alpha > GSIG_ALPHA_IGNORED)
+        return FAIL(GSIG_ERROR_INVALID, "format: unknown siting (%d), scan (%d) or alpha (%d)", f->siting, f->scan,
+                    f->alpha);
     if (!is_size(f->width, f->height))
         return FAIL(GSIG_ERROR_INVALID, "an image cannot be %dx%d; each side is 1 to %d", f->width, f->height,
                     GSIG_MAX_IMAGE_SIDE);
@@ -76,6 +111,8 @@ gsig_status image_format_settle(gsig_format *f)
         f->range = layout->model == MODEL_YUV ? GSIG_RANGE_LIMITED : GSIG_RANGE_FULL;
     if (!f->matrix)
         f->matrix = f->height <= 576 ? GSIG_MATRIX_BT601 : GSIG_MATRIX_BT709;
+    if (!f->siting)
+        f->siting = GSIG_SITING_CENTER;
     f->layout = GSIG_INTERLEAVED;
     f->channels = 1;
     f->bins = 1;

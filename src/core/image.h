@@ -17,8 +17,8 @@ typedef struct pixel_layout {
     bool blue_first;
 } pixel_layout;
 
-/* By their enums, and ended by NULL. */
-extern const char *const pixels_names[], *const range_names[], *const matrix_names[];
+/* By their enums, and ended by NULL. The matrices are those that can be converted. */
+extern const char *const pixels_names[], *const range_names[], *const matrix_names[], *const siting_names[];
 
 const pixel_layout *pixel_layout_of(gsig_pixels pixels);
 
@@ -31,6 +31,22 @@ static inline int layout_planes(const pixel_layout *layout)
 static inline int subsampled(int pixels, int plane, int shift)
 {
     return plane ? (pixels + shift) >> shift : pixels;
+}
+
+/* A position in pixels, from the centre of the top left one. */
+typedef struct pixel_offset {
+    double x, y;
+} pixel_offset;
+
+/* Of the first chroma sample: 0, 0.5 or 1 along a subsampled axis, and 0 along any other. */
+pixel_offset chroma_offset(const gsig_format *format);
+
+/* The siting with the nearest offsets. */
+gsig_siting siting_at(pixel_offset offset);
+
+static inline bool format_weights_by_alpha(const gsig_format *format)
+{
+    return pixel_layout_of(format->pixels)->channels[0] > IMAGE_ALPHA && format->alpha == GSIG_ALPHA_STRAIGHT;
 }
 
 /* A level is zero + span x its value, which runs from 0 to 1 for luma and RGB, and from -1/2 to 1/2 for chroma. */

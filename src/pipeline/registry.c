@@ -11,11 +11,12 @@
 #include <string.h>
 
 static const op_class *const classes[] = {
-    &op_am_demod, &op_bandpass, &op_bandstop,   &op_bilateral,   &op_blur,     &op_channelize, &op_convolve_file,
-    &op_copy,     &op_crop,     &op_deemphasis, &op_denoise,     &op_equalize, &op_fir_file,   &op_fm_demod,
-    &op_format,   &op_gain,     &op_highpass,   &op_lowpass,     &op_medfilt,  &op_median,     &op_melspectrogram,
-    &op_mfcc,     &op_notch,    &op_resample,   &op_savgol,      &op_scale,    &op_sharpen,    &op_shift,
-    &op_sobel,    &op_sonogram, &op_sos_file,   &op_spectrogram, &op_stft,     &op_welch,      &op_wiener,
+    &op_am_demod,      &op_bandpass, &op_bandstop,       &op_bilateral,  &op_blur,     &op_channelize,
+    &op_convolve_file, &op_copy,     &op_crop,           &op_deemphasis, &op_denoise,  &op_equalize,
+    &op_fir_file,      &op_fm_demod, &op_format,         &op_gain,       &op_highpass, &op_lowpass,
+    &op_medfilt,       &op_median,   &op_melspectrogram, &op_mfcc,       &op_notch,    &op_resample,
+    &op_rotate,        &op_savgol,   &op_scale,          &op_sharpen,    &op_shift,    &op_sobel,
+    &op_sonogram,      &op_sos_file, &op_spectrogram,    &op_stft,       &op_welch,    &op_wiener,
 };
 
 /* An info is the first member of its class. */

@@ -30,7 +30,8 @@ static gsig_status plan(const op_class *class, void *params, const gsig_format *
         return fail_memory();
     *op = (gsig_op){ .class = class, .in = in, .out = in };
     op->out.media = class->any_media ? in.media : class->info.output;
-    return class->plan(op, params);
+    TRY(class->plan(op, params));
+    return class->by_field && in.scan ? image_split_fields(out, params) : GSIG_OK;
 }
 
 /* Puts the class's name before the message, unless an operator that it was being built from has the same. */

@@ -23,6 +23,9 @@ typedef struct image_rows {
     int begin, end;
 } image_rows;
 
+/* The rows of each frame that an operator works on. Its formats and its image_rows are still the whole frame's. */
+typedef enum image_field { FIELD_BOTH, FIELD_TOP, FIELD_BOTTOM } image_field;
+
 typedef struct op_class {
     gsig_op_info info;
     bool any_media; /* whatever `info` says */
@@ -54,6 +57,7 @@ typedef struct op_class {
     /* For images. Calls go down a frame from its top, each once gsig_op_rows_needed() of the input are there. */
     gsig_status (*process_rows)(gsig_op *op, const image_rows *rows);
     int (*rows_needed)(const gsig_op *op, int rows); /* NULL is `rows` and op->halo more */
+    bool by_field;                                   /* it mixes rows, so interlaced frames need one for each field */
 
     void (*respond)(const gsig_op *op, tone *t); /* NULL if it is no linear filter */
 
@@ -71,12 +75,13 @@ struct gsig_op {
     const op_class *class;
     gsig_context *ctx; /* NULL until start() */
     gsig_format in, out;
-    double latency; /* seconds */
-    double work;    /* seconds of one CPU core for a frame of input */
-    int halo;       /* rows of an image's input, below an output row, that decide it */
-    bool recursive; /* a NaN in its input lasts to the end */
-    bool causal;    /* IIR sections that undo an analogue filter, and so run once even with zero phase */
-    double offset;  /* seconds from the first input's time to the first output's */
+    double latency;    /* seconds */
+    double work;       /* seconds of one CPU core for a frame of input */
+    int halo;          /* rows of an image's input, below an output row, that decide it */
+    image_field field; /* set before plan(); `halo` then counts the field's rows */
+    bool recursive;    /* a NaN in its input lasts to the end */
+    bool causal;       /* IIR sections that undo an analogue filter, and so run once even with zero phase */
+    double offset;     /* seconds from the first input's time to the first output's */
 
     double origin;                 /* the first input's time */
     int64_t frames_in, frames_out; /* before the call in progress */

@@ -28,6 +28,7 @@ STAGES = (
         "sobel=0.2",
     ),
     *("equalize", "convolve=1 2;3 4;5 6;7 8:true", "scale=90x61", "scale=50x301:lanczos", "crop=x21", "copy"),
+    *("rotate=180", "rotate=0:true", "format=yuv420p:siting=bottom", "format=p010:siting=topleft"),
     *(f"format={pixels}" for pixels in ("nv12", "yuv422p10", "rgba", "gray16")),
 )
 
@@ -47,10 +48,11 @@ def test_bands_change_no_bit(context, seed):
         (rng.integers(1, 300), rng.integers(21, 200)),
     )
     frames = [noise_image(pixels, *size, i) for i in range(3)]
-    whole = Video(context, chain, image_format(pixels, *size), bands=1)
+    of = image_format(pixels, *size, alpha="straight", siting=int(rng.integers(10)), scan=int(rng.integers(2)))
+    whole = Video(context, chain, of, bands=1)
     expected = [whole(x) for x in frames]
     for bands, memory in zip((2, 7, 64), rng.permutation(MEMORIES)):
-        video = Video(context, chain, image_format(pixels, *size), bands=bands)
+        video = Video(context, chain, of, bands=bands)
         for x, y in zip(frames, expected):
             assert_same(video(x, memory), y)
 
@@ -77,6 +79,21 @@ def test_frames_in_flight_come_out_in_order(context, memory):
             assert 0 < deep.times()["kernels"] <= deep.times()["total"]
         if i < len(frames):
             call("video_submit", deep, *pairs[i])
+
+
+@pytest.mark.parametrize("stage", STAGES)
+@pytest.mark.parametrize(("pixels", "height"), [("nv12", 46), ("rgba", 45)])
+def test_bands_change_no_bit_of_fields(context, stage, pixels, height):
+    of = image_format(pixels, 70, height, alpha="straight", scan="top_first")
+    whole, cut = (Video(context, stage, of, bands=bands) for bands in (1, 23))
+    for seed in range(2):
+        x = noise_image(pixels, 70, height, seed)
+        assert_same(cut(x, "pinned"), whole(x))
+
+
+def test_what_follows_a_copy_of_a_shorter_format_is_not_read_as_fields(context):
+    of = image_format("nv12", 8, 8, tag=7, siting=99, scan=99)
+    assert Video(context, "copy", of).output.scan == 0
 
 
 def test_a_chain_takes_blocks_of_packed_frames(context):

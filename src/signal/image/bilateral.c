@@ -45,8 +45,13 @@ static gsig_status plan(gsig_op *op, const void *params)
 static gsig_status process_rows(gsig_op *op, const image_rows *rows)
 {
     bilateral_job *job = &((bilateral *)op)->job;
-    job->pass = image_pass_of(rows);
-    return context_check(op->ctx, CONTEXT_KERNELS(op->ctx, stencil)->bilateral(job, op->ctx->queue));
+    job->pass = image_pass_of(op, rows);
+    TRY(context_check(op->ctx, CONTEXT_KERNELS(op->ctx, stencil)->bilateral(job, op->ctx->queue)));
+    return image_weight_by_alpha(op, rows,
+                                 (alpha_job){ .filter = ALPHA_BILATERAL,
+                                              .reach_x = job->planes[0].radius_x,
+                                              .reach_y = job->planes[0].radius_y,
+                                              .bilateral = { job->planes[0].across, job->range } });
 }
 
 static const option options[] = {
@@ -64,4 +69,5 @@ const op_class op_bilateral = {
     .size = sizeof(bilateral),
     .plan = plan,
     .process_rows = process_rows,
+    .by_field = true,
 };

@@ -14,12 +14,15 @@ typedef struct crop {
     int x, y;
 } crop;
 
-static gsig_status place(const char *name, int64_t asked, int side, int whole, int span, int *at)
+/* `unit` is the pixels after which the pattern of chroma samples and fields repeats. */
+static gsig_status place(const char *name, int64_t asked, int side, int whole, int unit, int *at)
 {
-    *at = asked == GSIG_AUTO ? (whole - side) / 2 / span * span : (int)asked;
-    if (*at % span)
-        return FAIL(GSIG_ERROR_INVALID, "%s is %d; with subsampled chroma it must be even", name, *at);
-    return GSIG_OK;
+    *at = asked == GSIG_AUTO ? (whole - side) / 2 / unit * unit : (int)asked;
+    if (*at % unit == 0)
+        return GSIG_OK;
+    return unit == 2
+               ? FAIL(GSIG_ERROR_INVALID, "%s is %d; with subsampled chroma or two fields it must be even", name, *at)
+               : FAIL(GSIG_ERROR_INVALID, "%s is %d; in interlaced 4:2:0 it must be a multiple of 4", name, *at);
 }
 
 static gsig_status plan(gsig_op *op, const void *params)
@@ -34,7 +37,7 @@ static gsig_status plan(gsig_op *op, const void *params)
         return FAIL(GSIG_ERROR_INVALID, "%dx%d at %" PRId64 ",%" PRId64 " does not fit in the image, which is %dx%d",
                     out->width, out->height, MAX(p->x, 0), MAX(p->y, 0), op->in.width, op->in.height);
     TRY(place("x", p->x, out->width, op->in.width, plane_span_x(op, 1), &c->x));
-    TRY(place("y", p->y, out->height, op->in.height, plane_span_y(op, 1), &c->y));
+    TRY(place("y", p->y, out->height, op->in.height, plane_span_y(op, 1) * (op->in.scan ? 2 : 1), &c->y));
     op->halo = c->y;
     op->work = image_work(out, 0.1e-9);
     return GSIG_OK;

@@ -30,7 +30,7 @@ static gsig_status plan(gsig_op *op, const void *params)
 static gsig_status start(gsig_op *op)
 {
     for (int i = 0; i < 2 * layout_planes(op_layout(op)); i++) {
-        const kernel_plane plane = format_plane(&op->in, i / 2);
+        const kernel_plane plane = format_plane(op, &op->in, i / 2);
         const size_t size = (size_t)plane_samples(&plane) * (size_t)plane.height * sizeof(float);
         TRY(memory_alloc(op->ctx, MEMORY_DEVICE, size, &((denoise *)op)->means[i % 2][i / 2]));
     }
@@ -46,13 +46,18 @@ static gsig_status reset(gsig_op *op)
 static gsig_status process_rows(gsig_op *op, const image_rows *rows)
 {
     denoise *d = (denoise *)op;
-    denoise_job job = { image_pass_of(rows), .strength = d->strength, .scale = d->scale };
+    denoise_job job = { image_pass_of(op, rows), .strength = d->strength, .scale = d->scale };
     for (int i = 0; i < job.pass.count; i++) {
         job.before[i] = d->frames ? d->means[(d->frames - 1) % 2][i] : NULL;
         job.after[i] = d->means[d->frames % 2][i];
     }
-    d->frames += rows->end == op->out.height;
-    return context_check(op->ctx, CONTEXT_KERNELS(op->ctx, stencil)->denoise(&job, op->ctx->queue));
+    d->frames += job.pass.planes[0].end == job.pass.planes[0].out.height;
+    TRY(context_check(op->ctx, CONTEXT_KERNELS(op->ctx, stencil)->denoise(&job, op->ctx->queue)));
+    const alpha_job weighted = { .filter = ALPHA_DENOISE,
+                                 .reach_x = 1,
+                                 .reach_y = 1,
+                                 .denoise = { job.before[0], job.after[0], job.strength, job.scale } };
+    return job.before[0] ? image_weight_by_alpha(op, rows, weighted) : GSIG_OK;
 }
 
 static void destroy(gsig_op *op)
@@ -78,5 +83,6 @@ const op_class op_denoise = {
     .start = start,
     .reset = reset,
     .process_rows = process_rows,
+    .by_field = true,
     .destroy = destroy,
 };

@@ -24,8 +24,8 @@ static gsig_status start(gsig_op *op)
 static gsig_status process_rows(gsig_op *op, const image_rows *rows)
 {
     const level_range luma = luma_range(&op->in);
-    const equalize_job job = { image_pass_part(rows, 0, 1), ((equalize *)op)->counts, luma.zero,
-                               luma.zero + luma.span };
+    const equalize_job job = { image_pass_part(op, rows, 0, 1), ((equalize *)op)->counts, luma.zero,
+                               luma.zero + luma.span, format_weights_by_alpha(&op->in) };
     TRY(context_check(op->ctx, CONTEXT_KERNELS(op->ctx, pixels)->equalize(&job, op->ctx->queue)));
     return image_copy_planes(op, rows, 1);
 }

@@ -18,38 +18,56 @@ int gsig_op_rows_needed(const gsig_op *op, int rows)
 {
     if (op->in.media != GSIG_MEDIA_IMAGES || rows <= 0)
         return 0;
-    const int unit = 1 << pixel_layout_of(op->out.pixels)->shift_y, in_unit = 1 << op_layout(op)->shift_y;
-    const int wanted = (int)MIN(div_up(rows, unit) * unit, op->out.height);
-    const int needed = op->class->rows_needed ? op->class->rows_needed(op, wanted) : wanted + op->halo;
+    const int unit = op->field ? 4 : 1 << pixel_layout_of(op->out.pixels)->shift_y;
+    const int in_unit = 1 << op_layout(op)->shift_y, wanted = (int)MIN(div_up(rows, unit) * unit, op->out.height);
+    const int needed = op->class->rows_needed ? op->class->rows_needed(op, wanted) : wanted + op->halo * field_step(op);
     return (int)MIN(div_up(needed, in_unit) * in_unit, op->in.height);
 }
 
-image_pass image_pass_part(const image_rows *rows, int first, int end)
+kernel_plane op_plane(const gsig_op *op, const gsig_image *image, int plane)
+{
+    kernel_plane p = image_plane(image, plane);
+    if (p.data)
+        p.data += (ptrdiff_t)field_first(op) * p.stride;
+    p.stride = (int)((int64_t)p.stride * field_step(op));
+    p.height = field_rows(op, p.height);
+    return p;
+}
+
+kernel_plane format_plane(const gsig_op *op, const gsig_format *format, int plane)
+{
+    const gsig_image image = image_packed(format, NULL);
+    return op_plane(op, &image, plane);
+}
+
+image_pass image_pass_part(const gsig_op *op, const image_rows *rows, int first, int end)
 {
     const pixel_layout *layout = pixel_layout_of(rows->out->pixels);
     image_pass pass = { .depth = layout->depth };
     for (int i = first; i < MIN(end, layout_planes(layout)); i++)
-        pass.planes[pass.count++] =
-            (plane_pass){ image_plane(rows->in, i), image_plane(rows->out, i),
-                          subsampled(rows->begin, i, layout->shift_y), subsampled(rows->end, i, layout->shift_y) };
+        pass.planes[pass.count++] = (plane_pass){ op_plane(op, rows->in, i), op_plane(op, rows->out, i),
+                                                  field_rows(op, subsampled(rows->begin, i, layout->shift_y)),
+                                                  field_rows(op, subsampled(rows->end, i, layout->shift_y)) };
     return pass;
 }
 
-image_pass image_pass_of(const image_rows *rows)
+image_pass image_pass_of(const gsig_op *op, const image_rows *rows)
 {
-    return image_pass_part(rows, 0, IMAGE_PLANES);
+    return image_pass_part(op, rows, 0, IMAGE_PLANES);
+}
+
+gsig_status image_weight_by_alpha(gsig_op *op, const image_rows *rows, alpha_job job)
+{
+    if (!format_weights_by_alpha(&op->in))
+        return GSIG_OK;
+    job.pass = image_pass_of(op, rows);
+    return context_check(op->ctx, CONTEXT_KERNELS(op->ctx, alpha)->refilter(&job, op->ctx->queue));
 }
 
 gsig_status image_copy_planes(gsig_op *op, const image_rows *rows, int first)
 {
-    const image_pass pass = image_pass_part(rows, first, IMAGE_PLANES);
+    const image_pass pass = image_pass_part(op, rows, first, IMAGE_PLANES);
     return pass.count ? context_check(op->ctx, CONTEXT_KERNELS(op->ctx, pixels)->copy(&pass, op->ctx->queue)) : GSIG_OK;
-}
-
-kernel_plane format_plane(const gsig_format *format, int plane)
-{
-    const gsig_image image = image_packed(format, NULL);
-    return image_plane(&image, plane);
 }
 
 int plane_span_x(const gsig_op *op, int plane)

@@ -3,6 +3,7 @@
 #define SIGNAL_IMAGE_OP_H
 
 #include "core/image.h"
+#include "kernels/alpha.h"
 #include "signal/op.h"
 
 /* In a class, beside its process_rows(). */
@@ -10,15 +11,43 @@
     .info = { (op_name), (text), GSIG_MEDIA_IMAGES, GSIG_MEDIA_IMAGES }, .process = image_process
 
 extern const op_class op_bilateral, op_blur, op_crop, op_denoise, op_equalize, op_format, op_image_copy, op_median,
-    op_scale, op_sharpen, op_sobel;
+    op_rotate, op_scale, op_sharpen, op_sobel;
 
 /* Runs process_rows() over each whole frame of a block. */
 gsig_status image_process(gsig_op *op, const gsig_block *in, gsig_block *out);
 
-image_pass image_pass_of(const image_rows *rows);
+/* Replaces a planned operator on interlaced frames by a pair of its class, one for each field. `*op` is to be
+ * destroyed even on failure. */
+gsig_status image_split_fields(gsig_op **op, const void *params);
+
+/* The rows of a frame from one of the operator's to the next, and the first of them. */
+static inline int field_step(const gsig_op *op)
+{
+    return op->field ? 2 : 1;
+}
+
+static inline int field_first(const gsig_op *op)
+{
+    return op->field == FIELD_BOTTOM;
+}
+
+/* How many of a plane's top `rows` are the operator's. */
+static inline int field_rows(const gsig_op *op, int rows)
+{
+    return op->field ? (rows + 1 - field_first(op)) / 2 : rows;
+}
+
+/* The operator's rows of one plane of an image; and the same of a format, with no data. */
+kernel_plane op_plane(const gsig_op *op, const gsig_image *image, int plane);
+kernel_plane format_plane(const gsig_op *op, const gsig_format *format, int plane);
+
+image_pass image_pass_of(const gsig_op *op, const image_rows *rows);
 
 /* The same for its planes from `first` to before `end`. */
-image_pass image_pass_part(const image_rows *rows, int first, int end);
+image_pass image_pass_part(const gsig_op *op, const image_rows *rows, int first, int end);
+
+/* After a window filter's own kernel: if colours are weighted by alpha, queues the job for the same rows. */
+gsig_status image_weight_by_alpha(gsig_op *op, const image_rows *rows, alpha_job job);
 
 /* Queues a copy of the planes from `first` on. */
 gsig_status image_copy_planes(gsig_op *op, const image_rows *rows, int first);
@@ -27,9 +56,6 @@ static inline const pixel_layout *op_layout(const gsig_op *op)
 {
     return pixel_layout_of(op->in.pixels);
 }
-
-/* A plane of such a format, with no data. */
-kernel_plane format_plane(const gsig_format *format, int plane);
 
 /* How many pixels a plane's sample spans, across and down. */
 int plane_span_x(const gsig_op *op, int plane);

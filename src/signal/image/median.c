@@ -25,8 +25,10 @@ static gsig_status plan(gsig_op *op, const void *params)
 
 static gsig_status process_rows(gsig_op *op, const image_rows *rows)
 {
-    const median_job job = { image_pass_of(rows), ((const median *)op)->size };
-    return context_check(op->ctx, CONTEXT_KERNELS(op->ctx, stencil)->median(&job, op->ctx->queue));
+    const median_job job = { image_pass_of(op, rows), ((const median *)op)->size };
+    TRY(context_check(op->ctx, CONTEXT_KERNELS(op->ctx, stencil)->median(&job, op->ctx->queue)));
+    return image_weight_by_alpha(
+        op, rows, (alpha_job){ .filter = ALPHA_MEDIAN, .reach_x = job.size / 2, .reach_y = job.size / 2 });
 }
 
 static const option options[] = {
@@ -42,4 +44,5 @@ const op_class op_median = {
     .size = sizeof(median),
     .plan = plan,
     .process_rows = process_rows,
+    .by_field = true,
 };

@@ -1,5 +1,5 @@
-/* The operator scale. Samples are at the centres of their cells, and the filter widens when the image shrinks. At an
- * edge it is cut off and scaled back to a sum of 1, as in Pillow. */
+/* The operator scale. The picture's edges stay its edges, and chroma keeps its siting and fields their rows. The filter
+ * widens when the image shrinks. At an edge it is cut off and scaled back to a sum of 1, as in Pillow. */
 #include "signal/image/separable.h"
 
 #include <math.h>
@@ -37,23 +37,26 @@ static double weight_at(scale_method method, double x)
 
 static double stretch_of(axis_shape shape)
 {
-    return fmax((double)shape.in / shape.out, 1);
+    return fmax(shape.ratio, 1);
 }
 
+/* In samples of the input. One that lies past the plane's edge moves to it, so that its weights do not sum to 0. */
 static double centre_of(axis_shape shape, int output)
 {
-    return (output + 0.5) * shape.in / shape.out - 0.5;
+    const double pixel = ((double)output * shape.pitch + shape.origin + 0.5) * shape.ratio - 0.5;
+    const double reach = 0.75 * stretch_of(shape);
+    return fmin(fmax((pixel - shape.origin) / shape.pitch, -reach), shape.in - 1 + reach);
 }
 
 static int count_taps(scale_method method, axis_shape shape)
 {
-    return shape.in == shape.out ? 1 : (int)fmin(ceil(2 * support_of(method) * stretch_of(shape)), shape.in);
+    return shape.ratio == 1 ? 1 : (int)fmin(ceil(2 * support_of(method) * stretch_of(shape)), shape.in);
 }
 
 static int first_tap(scale_method method, axis_shape shape, int output)
 {
     const double first = floor(centre_of(shape, output) - support_of(method) * stretch_of(shape)) + 1;
-    return shape.in == shape.out ? output : (int)fmin(fmax(first, 0), shape.in - count_taps(method, shape));
+    return shape.ratio == 1 ? output : (int)fmin(fmax(first, 0), shape.in - count_taps(method, shape));
 }
 
 static void fill_axis(scale_method method, axis_shape shape, int *first, float *weights)
@@ -93,15 +96,14 @@ static int rows_needed(const gsig_op *op, int rows)
     const scale_method method = ((const scale *)op)->method;
     int needed = 0;
     for (int i = 0; i < layout_planes(op_layout(op)); i++) {
-        const axis_shape shape = { format_plane(&op->in, i).height, format_plane(&op->out, i).height,
-                                   plane_span_y(op, i) };
-        const int last = (rows - 1) / shape.span;
-        needed = MAX(needed, shape.span * (first_tap(method, shape, last) + count_taps(method, shape)));
+        const axis_shape shape = axis_down(op, i);
+        const int last = (rows - 1) / shape.pitch;
+        needed = MAX(needed, shape.pitch * (first_tap(method, shape, last) + count_taps(method, shape)));
     }
     return needed;
 }
 
-/* The side that keeps the image's shape, in whole samples of every plane. */
+/* The side that keeps the image's shape, in whole samples of every plane and field. */
 static int side_for(int side, double ratio, int span)
 {
     return span * (int)fmax(fmin(round(side * ratio / span), INT32_MAX >> 1), 1);
@@ -116,7 +118,7 @@ static gsig_status plan(gsig_op *op, const void *params)
     if (!out->width)
         out->width = side_for(in->width, (double)out->height / in->height, plane_span_x(op, 1));
     else if (!out->height)
-        out->height = side_for(in->height, (double)out->width / in->width, plane_span_y(op, 1));
+        out->height = side_for(in->height, (double)out->width / in->width, plane_span_y(op, 1) * (in->scan ? 2 : 1));
     else
         out->pixel_aspect *= (double)in->width * out->height / ((double)in->height * out->width);
     TRY(image_format_settle(out));

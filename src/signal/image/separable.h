@@ -6,9 +6,14 @@
 #include "signal/image/image_op.h"
 
 typedef struct axis_shape {
-    int in, out; /* samples */
-    int span;    /* pixels to each */
+    int in, out;   /* samples */
+    int span;      /* pixels to each, within a field if the operator has one */
+    int pitch;     /* pixels of the frame from one sample to the next */
+    double origin; /* the first sample's position, in pixels from the centre of the frame's first */
+    double ratio;  /* the input's pixels over the output's */
 } axis_shape;
+
+axis_shape axis_down(const gsig_op *op, int plane);
 
 typedef struct separable separable;
 struct separable {
@@ -24,6 +29,7 @@ gsig_status separable_process_rows(gsig_op *op, const image_rows *rows);
 void separable_destroy(gsig_op *op);
 
 /* The rest of such a class. */
-#define SEPARABLE_METHODS .start = separable_start, .process_rows = separable_process_rows, .destroy = separable_destroy
+#define SEPARABLE_METHODS                                                                                              \
+    .start = separable_start, .process_rows = separable_process_rows, .by_field = true, .destroy = separable_destroy
 
 #endif

@@ -22,8 +22,10 @@ static gsig_status plan(gsig_op *op, const void *params)
 
 static gsig_status process_rows(gsig_op *op, const image_rows *rows)
 {
-    const sobel_job job = { image_pass_of(rows), ((const sobel *)op)->gain };
-    return context_check(op->ctx, CONTEXT_KERNELS(op->ctx, stencil)->sobel(&job, op->ctx->queue));
+    const sobel_job job = { image_pass_of(op, rows), ((const sobel *)op)->gain };
+    TRY(context_check(op->ctx, CONTEXT_KERNELS(op->ctx, stencil)->sobel(&job, op->ctx->queue)));
+    return image_weight_by_alpha(op, rows,
+                                 (alpha_job){ .filter = ALPHA_SOBEL, .reach_x = 1, .reach_y = 1, .gain = job.gain });
 }
 
 static const option options[] = {
@@ -38,4 +40,5 @@ const op_class op_sobel = {
     .size = sizeof(sobel),
     .plan = plan,
     .process_rows = process_rows,
+    .by_field = true,
 };
