@@ -17,14 +17,19 @@ __all__ = ["BUILD", "COMMAND", "DATA", "ROOT"]
 
 DATA = Path(os.environ.get("GPUSIG_DATA", ROOT.parent / "shared" / "data")).resolve()
 
-# To load a sanitized library, tools/test starts Python with ASan preloaded and no leak check. The programs that the
-# tests start get neither, and a sanitizer's report gets an exit code that no test expects.
-if "libasan" in os.environ.get("LD_PRELOAD", ""):
-    del os.environ["LD_PRELOAD"]
-    os.environ["ASAN_OPTIONS"] = "allocator_may_return_null=1"
-for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
-    os.environ[variable] = os.environ.get(variable, "") + ":exitcode=99"
-os.environ["LSAN_OPTIONS"] = f"suppressions='{ROOT}/tests/leaks.supp':print_suppressions=0"
+
+def pytest_configure(config):
+    """To load a sanitized library, tools/test starts Python with ASan preloaded and no leak check. Workers inherit
+    that. The programs that the tests start get neither, and a sanitizer's report gets an exit code that no test
+    expects."""
+    if config.getoption("numprocesses", None) and not hasattr(config, "workerinput"):
+        return
+    if "libasan" in os.environ.get("LD_PRELOAD", ""):
+        del os.environ["LD_PRELOAD"]
+        os.environ["ASAN_OPTIONS"] = "allocator_may_return_null=1"
+    for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
+        os.environ[variable] = os.environ.get(variable, "") + ":exitcode=99"
+    os.environ["LSAN_OPTIONS"] = f"suppressions='{ROOT}/tests/leaks.supp':print_suppressions=0"
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ build_needs=(
 )
 test_needs=(
     cmocka.pc:libcmocka-dev ffmpeg:ffmpeg sox:sox python-modules:python3-numpy:python3-scipy:python3-pytest:python3-pil
-    python-modules:python3-pandas libopenblas.so.0:libopenblas0
+    python-modules:python3-pandas python-tools:python3-venv:python3-dev libopenblas.so.0:libopenblas0
     gst-launch-1.0:gstreamer1.0-tools gst-elements:gstreamer1.0-plugins-{base,good,ugly} gst-elements:gstreamer1.0-libav
     lexgrog:man-db zsh:zsh abidiff:abigail-tools
 )
@@ -65,7 +65,7 @@ missing_packages() {
         *.pc) have pkg-config && pkg-config --exists "${thing%.pc}" ;;
         *.h) have cc && cc -E -include "$thing" - </dev/null &>/dev/null ;;
         *.so.*) /sbin/ldconfig -p | grep -F "$thing" >/dev/null ;;
-        python-modules) find_python ;;
+        python-modules) PYTHON=${PYTHON:-/usr/bin/python3} find_python && [[ $python == "${PYTHON:-/usr/bin/python3}" ]] ;;
         python-tools) [[ -x /usr/bin/python3-config ]] && /usr/bin/python3 -c 'import ensurepip' 2>/dev/null ;;
         gst-elements) gst_elements_exist ;;
         libfuzzer) have clang && compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*" >/dev/null ;;
@@ -84,8 +84,22 @@ need() {
 
 need_for_packages() { need "${build_needs[@]}" dpkg-shlibdeps:dpkg-dev fakeroot:fakeroot; }
 
+# Makes an environment of the system's Python and tests/requirements.txt, and names it in $PYTHON.
+install_test_readers() {
+    local venv
+    venv=$(readlink -m "${GPUSIG_BUILD:-$root/build}")-readers
+    if ! cmp -s "$root/tests/requirements.txt" "$venv/requirements.txt"; then
+        say "installing tests/requirements.txt in $venv"
+        /usr/bin/python3 -m venv --system-site-packages "$venv"
+        "$venv/bin/pip" install --quiet --requirement "$root/tests/requirements.txt" </dev/null >&2
+        cp "$root/tests/requirements.txt" "$venv"
+    fi
+    PYTHON=$venv/bin/python
+}
+
 need_for_tests() {
     need "${build_needs[@]}" "${test_needs[@]}"
+    [[ -n ${PYTHON:-} ]] || install_test_readers
     require_python
 }
 
@@ -120,11 +134,10 @@ run_ctest() {
     ctest --test-dir "$1" --parallel "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
 }
 
-# run_pytest FOLDER [OPTION...]. Each worker starts CUDA for itself, so a few are best; none would inherit
-# a preloaded sanitizer.
+# run_pytest FOLDER [OPTION...]. Each worker starts CUDA for itself, so a few are best.
 run_pytest() {
     local workers=()
-    if [[ -z ${LD_PRELOAD:-} ]] && "$python" -c 'import xdist' 2>/dev/null; then
+    if "$python" -c 'import xdist' 2>/dev/null; then
         workers=(--numprocesses "$(($(nproc) < 8 ? $(nproc) : 8))")
     fi
     (cd "$root" && GPUSIG_BUILD=$1 "$python" -m pytest -q "${workers[@]}" "${@:2}")
