@@ -39,13 +39,15 @@ typedef struct gsig_pipeline_params {
     int nan;
 
     /* In place of `source`, `op` or `sink`, the pipeline makes its own from one of these.
-     * An `output` gets every part of a source that stands at part 0 with all its channels, or is refused. The chain
-     * then runs on each part in turn. The op, and frames in the stats, are those of part 0; times and gaps cover all
-     * parts, and the first gap's channel counts the file's signals. */
+     * With a `chain` and an `output`, only the source's signals are filtered, and its other channels are carried; the
+     * op has only the signals. With no sample_type, a run whose samples clip is made again into floating point, or
+     * fails if the container has none. An `output` gets every part of a source that stands at part 0 with all its
+     * channels, or is refused. The chain then runs on each part in turn. The op, and frames in the stats, are those of
+     * part 0; times and gaps cover all parts, and the first gap's channel counts the file's signals. */
     const char *input, *chain, *output; /* two paths, and a chain's text */
     bool zero_phase;                    /* for `chain` */
     bool overwrite;                     /* for `output`, which is refused if the source or the chain reads it */
-    gsig_sample_type sample_type;       /* GSIG_SAMPLE_AUTO is the source's, or the nearest that the container has */
+    gsig_sample_type sample_type;       /* GSIG_SAMPLE_AUTO is the source's, or floating point if that would clip */
     const char *container;              /* as in gsig_sink_params, but with no extension, data keeps its format */
 } gsig_pipeline_params;
 

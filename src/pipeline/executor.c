@@ -259,3 +259,11 @@ void gsig_pipeline_cancel(gsig_pipeline *p)
 {
     stop(p, GSIG_ERROR_CANCELLED, "cancelled");
 }
+
+bool executor_has_stopped(gsig_pipeline *p)
+{
+    pthread_mutex_lock(&p->lock);
+    const bool stopped = p->status;
+    pthread_mutex_unlock(&p->lock);
+    return stopped;
+}

@@ -70,4 +70,7 @@ void ring_destroy(gsig_pipeline *p);
 /* Takes the whole input through the ring, and sets the stats of the stages. */
 gsig_status executor_run(gsig_pipeline *p);
 
+/* Whether the run has failed or been cancelled. */
+bool executor_has_stopped(gsig_pipeline *p);
+
 #endif

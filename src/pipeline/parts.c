@@ -49,11 +49,11 @@ static const char *choose_extension(const gsig_pipeline_params *p)
                : named;
 }
 
-static gsig_status choose_target(const gsig_pipeline_params *p, target *t)
+static gsig_status choose_target(const gsig_pipeline_params *p, target *t, own_parts *own)
 {
     t->name = strcmp(p->output, "-") ? p->output : "standard output";
     TRY(container_find(t->name, choose_extension(p), &t->container));
-    t->type = container_choose(t->container, p->sample_type, source_sample_type(p->source));
+    TRY(headroom_plan(&own->headroom, p, t->container, t->name, t->survey.only_copies, &t->type));
     if (t->container->writer->audio || t->container->timed)
         TRY(source_require_rate(p->source, t->container->timed ? "this kind of output" : "an audio file"));
     return GSIG_OK;
@@ -90,6 +90,8 @@ static gsig_status make_chain(gsig_pipeline_params *p, target *t, own_parts *own
     TRY(own->rates.count ? rates_plan(&own->rates, &params, &own->chain)
                          : gsig_chain_create(NULL, &params, gsig_source_format(p->source), &own->chain));
     p->op = own->chain;
+    if (own->headroom.remedy == CLIP_REFUSE) /* the sink must see the peak */
+        return GSIG_OK;
     return t->type == GSIG_SAMPLE_S16 && p->op->out.media == GSIG_MEDIA_SAMPLES ? round_on_device(p->op) : GSIG_OK;
 }
 
@@ -127,7 +129,7 @@ gsig_status parts_make(gsig_pipeline_params *p, own_parts *own)
     if (p->chain)
         TRY(survey_chain(p->chain, NULL, &t.survey));
     if (p->output)
-        TRY(choose_target(p, &t));
+        TRY(choose_target(p, &t, own));
     if (t.container)
         TRY(rates_open(&own->rates, p, t.container, t.name));
     if (p->chain)
@@ -139,6 +141,7 @@ void parts_free(own_parts *own)
 {
     gsig_sink_close(own->sink);
     gsig_output_close(own->output);
+    headroom_free(&own->headroom);
     rates_free(&own->rates);
     gsig_op_destroy(own->chain);
     gsig_source_close(own->source);

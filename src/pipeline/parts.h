@@ -2,6 +2,7 @@
 #ifndef PIPELINE_PARTS_H
 #define PIPELINE_PARTS_H
 
+#include "pipeline/headroom.h"
 #include "pipeline/rates.h"
 
 #include <gpusig/pipeline.h>
@@ -12,6 +13,7 @@ typedef struct own_parts {
     gsig_op *chain;
     gsig_output *output;
     gsig_sink *sink;
+    headroom headroom;
     rates rates; /* empty unless there is both a chain and an output */
 } own_parts;
 

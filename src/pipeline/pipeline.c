@@ -154,7 +154,9 @@ gsig_status gsig_pipeline_run(gsig_pipeline *p)
     if (!status && p->own.chain)
         status = gsig_chain_clipped(p->own.chain, &p->stats.clipped);
     p->stats.clipped += gsig_sink_clipped(p->params.sink);
-    if (!status && (p->params.finish || p->own.sink))
+    if (!status && p->stats.clipped)
+        status = headroom_remedy(p);
+    if (!status && p->params.sink && (p->params.finish || p->own.sink))
         status = gsig_sink_finish(p->params.sink);
     p->stats.seconds = clock_now() - began;
     return status;

@@ -153,14 +153,6 @@ static double samples_in(const rates *r, int part)
     return (double)input_of(r, part)->length * input_of(r, part)->channels;
 }
 
-static bool is_cancelled(gsig_pipeline *p)
-{
-    pthread_mutex_lock(&p->lock);
-    const bool cancelled = p->status;
-    pthread_mutex_unlock(&p->lock);
-    return cancelled;
-}
-
 /* Reports the share of all samples that is done, as frames of the first part. */
 static void pass_progress(void *user, const gsig_pipeline_stats *stats)
 {
@@ -178,7 +170,7 @@ static void pass_progress(void *user, const gsig_pipeline_stats *stats)
     };
     if (p->params.progress)
         p->params.progress(p->params.user, &all);
-    if (is_cancelled(p))
+    if (executor_has_stopped(p))
         gsig_pipeline_cancel(t->pipeline);
 }
 
@@ -220,7 +212,7 @@ static gsig_status run_part(turn *t)
 {
     gsig_pipeline *p = t->all;
     const rates *r = &p->own.rates;
-    if (is_cancelled(p))
+    if (executor_has_stopped(p))
         return FAIL(GSIG_ERROR_CANCELLED, "cancelled");
     sink_begin_part(p->params.sink, t->part);
     TRY(pipeline_create_routed(p->ctx,

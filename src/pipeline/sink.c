@@ -8,6 +8,7 @@
 #include "pipeline/source.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,6 +25,7 @@ struct gsig_sink {
     writer_channel *channels; /* and its channels */
     void *stage;              /* NULL if blocks are stored as they are */
     int64_t clipped;
+    double peak;
     bool finite, failed, finished;
 };
 
@@ -169,6 +171,11 @@ bool sink_holds_nan(const gsig_sink *sink)
     return !sink->cls || (sink->writer.type >= GSIG_SAMPLE_F32 && !sink->finite && !sink->writer.rounds);
 }
 
+double sink_peak(const gsig_sink *sink)
+{
+    return sink->peak;
+}
+
 bool sink_is_stream(const gsig_sink *sink)
 {
     return sink->cls && !output_is_seekable(sink->writer.output);
@@ -201,6 +208,12 @@ static gsig_status keep_block(gsig_sink *s, const gsig_block *block)
     return GSIG_OK;
 }
 
+static void find_peak(gsig_sink *s, gsig_dtype real, const void *data, size_t count)
+{
+    for (size_t i = 0; i < count && !dtype_is_pcm(real); i++)
+        s->peak = fmax(s->peak, fabs(real == GSIG_FLOAT32 ? ((const float *)data)[i] : ((const double *)data)[i]));
+}
+
 static gsig_status write_block(gsig_sink *s, const gsig_block *block)
 {
     writer *w = &s->writer;
@@ -214,7 +227,11 @@ static gsig_status write_block(gsig_sink *s, const gsig_block *block)
     const size_t step = per_frame > STAGE_COUNT ? STAGE_COUNT : STAGE_COUNT / per_frame * per_frame;
     for (size_t i = 0; i < count; i += step) {
         const size_t n = MIN(count - i, step);
-        s->clipped += pcm_encode(w->type, s->stage, real, (const char *)block->data + i * size, n);
+        const char *from = (const char *)block->data + i * size;
+        const int64_t clipped = pcm_encode(w->type, s->stage, real, from, n);
+        if (clipped)
+            find_peak(s, real, from, n);
+        s->clipped += clipped;
         TRY(s->cls->write(w, s->stage, n));
     }
     return GSIG_OK;

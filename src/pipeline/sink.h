@@ -20,6 +20,9 @@ const gsig_format *sink_format(const gsig_sink *sink);
 /* False for a file of integers, and for a lossy one. */
 bool sink_holds_nan(const gsig_sink *sink);
 
+/* The largest magnitude among the samples that it has clipped, in units of full scale; 0 if there are none. */
+double sink_peak(const gsig_sink *sink);
+
 /* Whether it writes to a pipe or a device, where someone may be waiting. */
 bool sink_is_stream(const gsig_sink *sink);
 

@@ -32,6 +32,11 @@ gsig_sample_type source_sample_type(const gsig_source *s)
     return narrow ? GSIG_SAMPLE_S24 : pcm_sample_type(s->format.dtype);
 }
 
+int source_bits(const gsig_source *s)
+{
+    return s->reader.bits;
+}
+
 bool source_is_flat(const gsig_source *s)
 {
     return s && s->reader.flat;

@@ -16,6 +16,9 @@ const char *source_path(const gsig_source *source);
 /* The type that holds its samples, or the parts of complex ones, as they are stored. */
 gsig_sample_type source_sample_type(const gsig_source *source);
 
+/* Of a stored integer, if the file says; else 0. */
+int source_bits(const gsig_source *source);
+
 /* Fails, saying that `user` needs it, if the source has no rate. */
 gsig_status source_require_rate(const gsig_source *source, const char *user);
 

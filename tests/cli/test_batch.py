@@ -187,7 +187,7 @@ def test_bad_files_are_reported_and_the_rest_go_on(gpusig, tmp_path, device):
     assert all(f"gpusig: {name}: " in said and reason in said for name, reason in failed.items())
     assert "3 of 7 done, 4 failed, 2 with warnings" in said and ".gpusig" not in said
     assert "1 gap" in rows['in/gap "1".npy']["warnings"][0]
-    assert re.match(r"out/loud.wav: \d+ samples clipped", rows["in/loud.wav"]["warnings"][-1])
+    assert re.match(r"in/loud.wav: the output is floating point", rows["in/loud.wav"]["warnings"][-1])
     good = rows["in/good.npy"]
     assert good.pop("seconds") > 0 and good.pop("device").startswith(device)
     figures = {"channels": 3, "sample_rate": 1000, "frames_in": 2000, "frames_out": 2000}

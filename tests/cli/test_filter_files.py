@@ -43,7 +43,7 @@ def test_copy_is_bit_exact(gpusig, tmp_path, source, device, bits, tag):
 @pytest.mark.parametrize(
     ("name", "codec", "output", "encoding"),
     [
-        ("a.wav", "pcm_u8", "out.wav", "16-bit PCM"),
+        ("a.wav", "pcm_u8", "out.wav", "32-bit float"),
         ("a.wav", "pcm_mulaw", "out.aiff", "16-bit PCM"),
         ("a.wav", "pcm_s24le", "out.wav", "24-bit PCM"),
         ("a.wav", "pcm_s24le", "out.npy", "float32"),
@@ -216,7 +216,7 @@ def test_a_wav_keeps_its_speakers(gpusig, tmp_path, codec):
 
 @pytest.mark.parametrize(("flags", "frames"), [((), 2000), (("--block", "80"), 80)])
 def test_a_live_pipe_is_passed_on_before_it_ends(flags, frames):
-    command = [COMMAND, "filter", "gain=0", "-", "-o", "-", "--device", "cpu", *flags]
+    command = [COMMAND, "filter", "gain=0", "-", "-o", "-", "--sample-type", "s16", "--device", "cpu", *flags]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
         process.stdin.write(wav_bytes(X[:frames], size=0xFFFFFFFF))
         received = b""
@@ -227,7 +227,8 @@ def test_a_live_pipe_is_passed_on_before_it_ends(flags, frames):
 
 
 def test_overflow_inside_a_chain_is_reported(gpusig, source, device):
-    said = gpusig("filter", "gain=400,gain=400,lowpass=1k", source, "-o", "out.wav", "--device", device).stderr
+    flags = ("--sample-type", "s16", "--device", device)
+    said = gpusig("filter", "gain=400,gain=400,lowpass=1k", source, "-o", "out.wav", *flags).stderr
     assert f"{X.size} samples clipped" in said
 
 

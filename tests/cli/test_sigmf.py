@@ -111,7 +111,9 @@ def test_metadata_follows_resampling(gpusig, record, tmp_path, device):
     later = {"core:sample_start": 3001, "core:global_index": 9000, "core:frequency": 915e6}
     annotations = [{**span(301, 1), "my:level": 0.1}, span(30, 300), {"core:sample_start": 600}]
     record(BYTES, [CAPTURE, later], annotations, sha512="0" * 128, author="Ada Ü")
-    gpusig("filter", "resample=16k", "in.sigmf-meta", "--device", device, "-o", "out.sigmf-meta")
+    gpusig(
+        "filter", "resample=16k", "in.sigmf-meta", "--sample-type", "s16", "--device", device, "-o", "out.sigmf-meta"
+    )
     assert written(tmp_path) == {
         "global": {
             "core:datatype": "ci16_le",

@@ -77,11 +77,12 @@ typedef struct container {
     gsig_sample_type most; /* the widest that it stores, if that is not F64 */
     bool floating;         /* it stores no integers */
     bool lossy;
-    bool wide;   /* its writer is given doubles, whatever it stores */
-    bool real;   /* it holds only real samples */
-    bool timed;  /* it needs the rate */
-    bool named;  /* its channels have names, so events and labels come along even if --columns leaves them out */
-    bool finite; /* it holds no NaN, though its writer is given floating point */
+    bool headerless; /* so a reader must be told the type; the extension names it if there is a variant */
+    bool wide;       /* its writer is given doubles, whatever it stores */
+    bool real;       /* it holds only real samples */
+    bool timed;      /* it needs the rate */
+    bool named;      /* its channels have names, so events and labels come along even if --columns leaves them out */
+    bool finite;     /* it holds no NaN, though its writer is given floating point */
 
     /* Its writer's open is told the type asked for, or else `most`, or else AUTO, and sets the one to be given. */
     bool chooses;

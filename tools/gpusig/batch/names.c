@@ -2,6 +2,7 @@
 #include "batch/plan.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -17,8 +18,10 @@ typedef struct family {
 static const family families[] = {
     { ".wav .flac .aiff .aif .au .caf .w64 .ogg .opus .mp3 .npy .edf .bdf .mseed .miniseed .sigmf-meta .sigmf ",
       .type = true },
-    { ".sigmf-data .cu8 .cs8 .cu16 .cs16 .cs32 .cf32 .cfile .cf64 .u8 .s8 .u16 .s16 .s24 .s32 .f32 .f64 ", .type = true,
-      .raw = true },
+    { ".sigmf-data .cu16 .cs16 .cs32 .cf32 .cfile .cf64 .u16 .s16 .s24 .s32 .f32 .f64 ", .type = true, .raw = true },
+    /* 8 bits cannot hold a filter's result. */
+    { ".cu8 .cs8 ", .type = true, .raw = true, .output = ".cf32" },
+    { ".u8 .s8 ", .type = true, .raw = true, .output = ".f32" },
     { ".raw .bin .iq ", .type = true, .raw = true, .vague = true },
     { ".csv .tsv .txt ", .type = true, .table = true },
     { ".dat .log .asc .tab ", .table = true },
@@ -73,10 +76,12 @@ bool name_has_header(const char *path)
 gsig_status name_check_type(const char *type)
 {
     const family *f = find_family(type);
-    return f && f->type ? GSIG_OK
-                        : gsig_fail(GSIG_ERROR_INVALID, "cannot write .%s; the choices are %s%s%s%s", type,
-                                    families[0].extensions, families[1].extensions, families[2].extensions,
-                                    families[3].extensions);
+    if (f && f->type)
+        return GSIG_OK;
+    char choices[512] = "";
+    for (f = families; f < families + COUNT(families) && f->type; f++)
+        snprintf(choices + strlen(choices), sizeof(choices) - strlen(choices), "%s", f->extensions);
+    return gsig_fail(GSIG_ERROR_INVALID, "cannot write .%s; the choices are %s", type, choices);
 }
 
 /* NULL if memory ran out. */

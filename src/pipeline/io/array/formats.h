@@ -17,7 +17,7 @@ extern const writer_class writer_npy, writer_raw, writer_sigmf, writer_sigmf_arc
 /* clang-format off */
 #define RAW_CONTAINER(name, kind, width, is_complex, type) \
     { .extension = (name), .writer = &writer_raw, .variant = RAW_VARIANT(kind, width, is_complex), \
-      .most = GSIG_SAMPLE_##type, .chooses = true }
+      .most = GSIG_SAMPLE_##type, .chooses = true, .headerless = true }
 
 #define ARRAY_CONTAINERS \
     { .extension = "npy", .writer = &writer_npy, .floating = true }, \
@@ -40,9 +40,9 @@ extern const writer_class writer_npy, writer_raw, writer_sigmf, writer_sigmf_arc
     RAW_CONTAINER("s32",   'i', 4, false, S32), \
     RAW_CONTAINER("f32",   'f', 4, false, F32), \
     RAW_CONTAINER("f64",   'f', 8, false, F64), \
-    { .extension = "raw", .writer = &writer_raw, .chooses = true }, \
-    { .extension = "bin", .writer = &writer_raw, .chooses = true }, \
-    { .extension = "iq", .writer = &writer_raw, .chooses = true },
+    { .extension = "raw", .writer = &writer_raw, .chooses = true, .headerless = true }, \
+    { .extension = "bin", .writer = &writer_raw, .chooses = true, .headerless = true }, \
+    { .extension = "iq", .writer = &writer_raw, .chooses = true, .headerless = true },
 /* clang-format on */
 
 #endif
