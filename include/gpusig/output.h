@@ -6,8 +6,9 @@
 
 GSIG_BEGIN_DECLS
 
-/* Bytes go to a temporary file, which takes the final name when it is committed. Standard output, devices and pipes
- * are written directly. One thread at a time. Every message names the file. */
+/* Bytes go to a temporary file, which takes the final name when it is committed. A file that replaces another is first
+ * flushed to the disk. Standard output, devices and pipes are written directly. One thread at a time. Every message
+ * names the file. */
 typedef struct gsig_output gsig_output;
 
 typedef struct gsig_output_params {
@@ -31,6 +32,10 @@ GSIG_API void gsig_output_close(gsig_output *output);
 
 /* Removes the temporary file of every open output. For a signal handler that goes on to end the process. */
 GSIG_API void gsig_output_discard_all(void);
+
+/* For a signal handler, or any thread: every pipe, device and URL that is being read ends after the bytes that have
+ * arrived, so that its job finishes as at the end of a file. Returns false if none is open. */
+GSIG_API bool gsig_end_live_inputs(void);
 
 GSIG_END_DECLS
 

@@ -1,13 +1,12 @@
-/* Outputs. A file is written with no name where the file system allows that, so that not even SIGKILL leaves a part
- * of it behind, and elsewhere under a hidden name. */
-#include "pipeline/output.h"
-
+/* Opening and writing outputs. A file is written with no name where the file system allows that, so that not even
+ * SIGKILL leaves a part of it behind, and elsewhere under a hidden name. The result of a live input cannot be made
+ * again, so it is written under a visible name that outlasts any failure. */
 #include "pipeline/io/array/sigmf_files.h"
 #include "pipeline/io/file.h"
+#include "pipeline/output_state.h"
 #include "pipeline/survey.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,27 +16,6 @@
 
 #define MAX_LINKS  40 /* as the kernel follows */
 #define FLUSH_STEP ((int64_t)8 << 20)
-
-struct gsig_output {
-    char *name;
-    char *input, *chain; /* as in the params */
-    gsig_output *companion;
-    int fd;
-    int pipe;       /* while fd is a spool: where its bytes go in the end; else -1 */
-    int64_t origin; /* fd's offset of the first byte, or -1 if it cannot seek */
-    int64_t size;
-    bool overwrite, replaces, failed, committed;
-
-    /* For a file that is to be put in place; `target` is empty if the output is written directly. */
-    char folder[PATH_MAX], target[PATH_MAX];
-    char fd_path[32]; /* by which a nameless file is linked */
-    temp_name temp;
-};
-
-static gsig_status fail_exists(const gsig_output *o)
-{
-    return FAIL(GSIG_ERROR_IO, "%s: the file exists, and overwriting was not asked for (--overwrite)", o->name);
-}
 
 static gsig_status check_unread(const gsig_output *o, const struct stat *file)
 {
@@ -104,6 +82,10 @@ static gsig_status open_direct(gsig_output *o, bool standard, const struct stat 
 
 static gsig_status open_temporary(gsig_output *o, mode_t mode)
 {
+    if (o->live) {
+        o->fd = file_create_partial(o->target, NULL, mode, &o->partial);
+        return o->fd < 0 ? fail_errno(o->name) : GSIG_OK;
+    }
     o->fd = open(o->folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
     if (o->fd >= 0) {
         snprintf(o->fd_path, sizeof(o->fd_path), "/proc/self/fd/%d", o->fd);
@@ -155,7 +137,7 @@ static gsig_status open_output(gsig_output *o, const gsig_output_params *params)
     return o->target[0] ? open_replacement(o, &st) : open_direct(o, standard, &st);
 }
 
-gsig_status gsig_output_open(const gsig_output_params *params, gsig_output **output)
+gsig_status output_open_for(const gsig_output_params *params, live_input *live, gsig_output **output)
 {
     *output = NULL;
     gsig_output_params p = GSIG_OUTPUT_PARAMS();
@@ -168,6 +150,7 @@ gsig_status gsig_output_open(const gsig_output_params *params, gsig_output **out
         return fail_memory();
     o->fd = o->pipe = -1;
     o->overwrite = p.overwrite;
+    o->live = live && live->open ? live : NULL;
     const gsig_status status = open_output(o, &p);
     if (status)
         gsig_output_close(o);
@@ -176,11 +159,16 @@ gsig_status gsig_output_open(const gsig_output_params *params, gsig_output **out
     return status;
 }
 
+gsig_status gsig_output_open(const gsig_output_params *params, gsig_output **output)
+{
+    return output_open_for(params, NULL, output);
+}
+
 gsig_status output_open_companion(gsig_output *o, const char *path, gsig_output **companion)
 {
     gsig_output_close(o->companion);
-    TRY(gsig_output_open(
-        &GSIG_OUTPUT_PARAMS(.path = path, .overwrite = o->overwrite, .input = o->input, .chain = o->chain),
+    TRY(output_open_for(
+        &GSIG_OUTPUT_PARAMS(.path = path, .overwrite = o->overwrite, .input = o->input, .chain = o->chain), o->live,
         &o->companion));
     if (o->target[0] && !strcmp(o->target, o->companion->target))
         return FAIL(GSIG_ERROR_IO, "%s: this is the same file as %s", o->name, path);
@@ -188,14 +176,7 @@ gsig_status output_open_companion(gsig_output *o, const char *path, gsig_output 
     return GSIG_OK;
 }
 
-static gsig_status check_open(const gsig_output *o)
-{
-    if (o->committed)
-        return FAIL(GSIG_ERROR_INVALID, "%s: the output is already committed", o->name);
-    return o->failed ? FAIL(GSIG_ERROR_IO, "%s: an earlier write failed", o->name) : GSIG_OK;
-}
-
-/* Before a file takes another's place, ext4 and Btrfs send all of it to the disk. Starting that as the file grows
+/* Before a file takes another's place, all of it is sent to the disk. Starting that as the file grows
  * leaves little to wait for then. It is only a hint. */
 static void flush_early(const gsig_output *o, int64_t new_size)
 {
@@ -232,100 +213,6 @@ gsig_status output_make_seekable(gsig_output *o)
     return GSIG_OK;
 }
 
-static gsig_status send_spool(gsig_output *o)
-{
-    char buffer[1 << 16];
-    for (ssize_t n; (n = read(o->fd, buffer, sizeof(buffer)));) {
-        if (n < 0)
-            return fail_spool(o->name);
-        if (!file_write(o->pipe, -1, buffer, (size_t)n))
-            return fail_errno(o->name);
-    }
-    return GSIG_OK;
-}
-
-static int link_nameless(const gsig_output *o, const char *path)
-{
-    return linkat(AT_FDCWD, o->fd_path, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
-}
-
-/* Network file systems report a failed write only on a close. */
-static gsig_status check_written(const gsig_output *o)
-{
-    TRY(check_open(o));
-    return o->target[0] && close(fcntl(o->fd, F_DUPFD_CLOEXEC, 0)) ? fail_errno(o->name) : GSIG_OK;
-}
-
-static gsig_status put_in_place(gsig_output *o)
-{
-    /* Unlike rename(), a link never replaces a file, even one that appeared a moment ago. */
-    if (!(o->temp.path ? link(o->temp.path, o->target) : link_nameless(o, o->target)))
-        return GSIG_OK;
-    if (!o->overwrite && !access(o->target, F_OK))
-        return fail_exists(o);
-    if (!o->temp.path) {
-        TRY(temp_name_make(&o->temp, o->folder));
-        if (!o->temp.path || link_nameless(o, o->temp.path))
-            return fail_errno(o->name);
-    }
-    return rename(o->temp.path, o->target) ? fail_errno(o->name) : GSIG_OK;
-}
-
-static void let_go(gsig_output *o)
-{
-    temp_name_release(&o->temp);
-    if (o->fd >= 0)
-        close(o->fd);
-    if (o->pipe >= 0)
-        close(o->pipe);
-    o->fd = o->pipe = -1;
-}
-
-static gsig_status commit_alone(gsig_output *o)
-{
-    gsig_status status = GSIG_OK;
-    if (o->target[0])
-        status = put_in_place(o);
-    else if (o->pipe >= 0)
-        status = send_spool(o);
-    else if (o->origin >= 0)
-        lseek(o->fd, o->origin + o->size, SEEK_SET); /* for whoever writes to standard output next */
-    o->failed = status;
-    o->committed = !status;
-    let_go(o);
-    return status;
-}
-
-gsig_status gsig_output_commit(gsig_output *o)
-{
-    gsig_output *companion = o->companion;
-    TRY(check_open(o));
-    gsig_status status = check_written(o);
-    if (!status && companion)
-        status = check_written(companion);
-    if (!status && companion)
-        status = commit_alone(companion);
-    if (!status)
-        status = commit_alone(o);
-    if (status && companion && companion->committed && companion->target[0] && !companion->replaces)
-        unlink(companion->target);
-    o->failed = status;
-    return status;
-}
-
-void gsig_output_close(gsig_output *output)
-{
-    while (output) {
-        gsig_output *companion = output->companion;
-        let_go(output);
-        free(output->name);
-        free(output->input);
-        free(output->chain);
-        free(output);
-        output = companion;
-    }
-}
-
 const char *output_name(const gsig_output *output)
 {
     return output->name;
@@ -334,6 +221,11 @@ const char *output_name(const gsig_output *output)
 const char *output_chain(const gsig_output *output)
 {
     return output->chain;
+}
+
+bool output_is_partial(const gsig_output *output)
+{
+    return output->partial;
 }
 
 bool output_is_terminal(const gsig_output *output)

@@ -2,9 +2,20 @@
 #ifndef PIPELINE_OUTPUT_H
 #define PIPELINE_OUTPUT_H
 
-#include "core/common.h"
+#include "pipeline/io/live.h"
 
 #include <gpusig/output.h>
+
+/* As gsig_output_open(). If the input is live, the file grows in plain sight as NAME.partial.EXT, and is refused its
+ * own name if it would replace a file with a result that was cut short. `live` must outlive the output. */
+gsig_status output_open_for(const gsig_output_params *params, live_input *live, gsig_output **output);
+
+/* Whether it is NAME.partial.EXT, and so should be readable after each write. */
+bool output_is_partial(const gsig_output *output);
+
+/* For a job that has failed with `status` after writing some of its result: keeps a partial file, and names it in the
+ * message. `output` may be NULL. Returns `status`. */
+gsig_status output_keep_partial(gsig_output *output, gsig_status status);
 
 /* The path as it was given, or "standard output". */
 const char *output_name(const gsig_output *output);

@@ -11,6 +11,8 @@ WRAP(read, FAULT_READ, -1, ssize_t, (int fd, void *data, size_t size), fd, data,
 WRAP(pread64, FAULT_READ, -1, ssize_t, (int fd, void *data, size_t size, off_t at), fd, data, size, at)
 WRAP(write, FAULT_WRITE, -1, ssize_t, (int fd, const void *data, size_t size), fd, data, size)
 WRAP(pwrite64, FAULT_WRITE, -1, ssize_t, (int fd, const void *data, size_t size, off_t at), fd, data, size, at)
+WRAP(fsync, FAULT_WRITE, -1, int, (int fd), fd)
+WRAP(fdatasync, FAULT_WRITE, -1, int, (int fd), fd)
 WRAP(mkdir, FAULT_WRITE, -1, int, (const char *path, mode_t mode), path, mode)
 WRAP(link, FAULT_WRITE, -1, int, (const char *from, const char *to), from, to)
 WRAP(linkat, FAULT_WRITE, -1, int, (int a, const char *from, int b, const char *to, int flags), a, from, b, to, flags)

@@ -1,17 +1,26 @@
-/* Leaving nothing behind on a signal. */
+/* SIGINT, SIGTERM and SIGHUP: winding down on the first, or ending at once with no temporary file left behind. */
 #include "cli.h"
 
 #include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
-static atomic_bool deferring;
+/* timeout(1) and a closing terminal send their signal twice, so signals this close together count as one. */
+#define ECHO_MS 100
+
+static atomic_bool deferring, draining;
 static atomic_int deferred;
+static _Atomic int64_t first_ms; /* when the first signal came, on the steady clock; 0 until then */
 
 void cli_defer_signals(void)
 {
     deferring = true;
     signal(SIGPIPE, SIG_IGN); /* the work goes on, though nobody reads its progress */
+}
+
+void cli_drain_on_signal(void)
+{
+    draining = true;
 }
 
 int cli_deferred_signal(void)
@@ -21,8 +30,15 @@ int cli_deferred_signal(void)
 
 static void stop_on_signal(int number)
 {
-    if (deferring && !atomic_exchange(&deferred, number))
+    const int64_t now = (int64_t)(1e3 * cli_now()) + 1;
+    int64_t first = 0;
+    if (atomic_compare_exchange_strong(&first_ms, &first, now)) {
+        deferred = number;
+        if (deferring || (draining && gsig_end_live_inputs()))
+            return;
+    } else if (now - first < ECHO_MS) {
         return;
+    }
     gsig_output_discard_all();
     _exit(128 + number);
 }

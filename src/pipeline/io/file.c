@@ -3,6 +3,7 @@
 #include <gpusig/output.h>
 
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -80,6 +81,33 @@ gsig_status file_open_spool(const char *name, int *fd)
     const gsig_status status = *fd < 0 ? fail_spool(name) : GSIG_OK;
     temp_name_release(&temp);
     return status;
+}
+
+int file_create_partial(const char *path, const char *extension, mode_t mode, char **made)
+{
+    const char *name = basename(path), *dot = strrchr(name, '.');
+    if (!dot || dot == name)
+        dot = name + strlen(name);
+    for (int number = 1;; number++) {
+        char count[16] = "", ending[NAME_MAX + 1], partial[PATH_MAX + NAME_MAX];
+        if (number > 1)
+            snprintf(count, sizeof(count), ".%d", number);
+        const int room =
+            NAME_MAX - snprintf(ending, sizeof(ending), "%s.partial%s", count, extension ? extension : dot);
+        const int stem = MIN((int)(dot - name), MAX(room, 0));
+        snprintf(partial, sizeof(partial), "%.*s%s", (int)(name - path) + stem, path, ending);
+
+        *made = strdup(partial);
+        const int fd = *made ? open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode) : -1;
+        if (fd >= 0)
+            return fd;
+        const int cause = *made ? errno : ENOMEM;
+        free(*made);
+        *made = NULL;
+        errno = cause;
+        if (cause != EEXIST)
+            return -1;
+    }
 }
 
 static temp_slot *take_slot(const temp_name *temp)

@@ -21,6 +21,11 @@ gsig_status file_open_spool(const char *name, int *fd);
 /* Fails as fail_errno() does, for a write to that file. */
 gsig_status fail_spool(const char *name);
 
+/* Creates NAME.partial.EXT beside the `path` NAME.EXT, or if that exists, NAME.2.partial.EXT and so on. `extension`,
+ * with its dot, is NULL for that of `path`. Returns the descriptor and sets `*made` to a new string; or else returns -1
+ * and sets errno. */
+int file_create_partial(const char *path, const char *extension, mode_t mode, char **made);
+
 /* An unused name that gsig_output_discard_all() knows of, until it is released. */
 typedef struct temp_name {
     char *path; /* NULL if there is none */

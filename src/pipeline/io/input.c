@@ -11,11 +11,19 @@
 
 #define MAX_KEPT    (16 << 20) /* bytes; FFmpeg looks at 5 MB to find a file's streams */
 #define BUFFER_SIZE (1 << 16)
+#define POLL_MS     100 /* how often an idle pipe asks live_is_over() */
 
 gsig_status input_open_name(input *in, const char *name)
 {
     *in = (input){ .name = strdup(name), .size = GSIG_UNKNOWN, .fd = -1, .wake = -1 };
     return in->name ? GSIG_OK : fail_memory();
+}
+
+gsig_status input_open_url(input *in, const char *url)
+{
+    TRY(input_open_name(in, url));
+    live_open(&in->live);
+    return GSIG_OK;
 }
 
 gsig_status input_open(input *in, const char *path)
@@ -40,6 +48,7 @@ gsig_status input_open(input *in, const char *path)
 
     fcntl(in->fd, F_SETPIPE_SZ, 1 << 20); /* fewer turns with the writer, where it is allowed */
     in->keeping = true;
+    live_open(&in->live);
     in->wake = eventfd(0, EFD_CLOEXEC);
     return in->wake < 0 ? fail_errno(in->name) : GSIG_OK;
 }
@@ -50,6 +59,7 @@ void input_close(input *in)
         close(in->fd);
     if (in->wake >= 0)
         close(in->wake);
+    live_close(&in->live);
     free(in->head);
     free(in->name);
 }
@@ -87,9 +97,12 @@ static gsig_status take(input *in, void *data, size_t size, size_t *got)
 {
     *got = 0;
     while (!*got && !in->ended) {
+        in->ended = live_is_over(&in->live, in->fd, in->taken);
         struct pollfd fds[] = { { .fd = in->fd, .events = POLLIN }, { .fd = in->wake, .events = POLLIN } };
-        const int ready = poll(fds, COUNT(fds), -1);
+        const int ready = in->ended ? 0 : poll(fds, COUNT(fds), POLL_MS);
         TRY(input_check(in));
+        if (!ready)
+            continue;
         const ssize_t n = ready < 0 ? -1 : read(in->fd, data, size);
         if (n < 0 && errno != EINTR && errno != EAGAIN)
             return fail_errno(in->name);
@@ -97,6 +110,7 @@ static gsig_status take(input *in, void *data, size_t size, size_t *got)
         *got = (size_t)MAX(n, 0);
     }
     in->taken += (int64_t)*got;
+    live_back_up(&in->live, data, *got);
     if (in->keeping && *got)
         keep(in, data, *got);
     return GSIG_OK;
@@ -188,10 +202,19 @@ gsig_status input_drain(input *in)
     return GSIG_OK;
 }
 
+void input_begin_backup(input *in)
+{
+    if (!input_is_pipe(in) || in->taken != (int64_t)in->kept)
+        return;
+    live_begin_backup(&in->live);
+    live_back_up(&in->live, in->head, in->kept);
+}
+
 static gsig_status copy_to_spool(input *in, int spool)
 {
     char buffer[BUFFER_SIZE];
     input_settle(in);
+    input_begin_backup(in);
     in->position = 0;
     for (size_t got = 1; got;) {
         TRY(input_read_some(in, buffer, sizeof(buffer), &got));

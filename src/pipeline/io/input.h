@@ -2,7 +2,7 @@
 #ifndef IO_INPUT_H
 #define IO_INPUT_H
 
-#include "core/common.h"
+#include "pipeline/io/live.h"
 
 #include <stdatomic.h>
 
@@ -17,6 +17,7 @@ typedef struct input {
     bool standard;
     int64_t size;     /* GSIG_UNKNOWN for a pipe */
     int64_t position; /* of the next read; set it to seek */
+    live_input live;
 
     /* The rest is private. */
     int fd, wake;
@@ -34,8 +35,11 @@ typedef struct input {
 gsig_status input_open(input *in, const char *path);
 void input_close(input *in);
 
-/* An input that someone else reads, such as a URL: it has a name, and can be interrupted. */
+/* An input that someone else reads: it has a name, and can be interrupted. */
 gsig_status input_open_name(input *in, const char *name);
+
+/* The same for a URL, which is live. */
+gsig_status input_open_url(input *in, const char *url);
 
 static inline bool input_is_pipe(const input *in)
 {
@@ -62,6 +66,9 @@ gsig_status input_drain(input *in);
 
 /* Stops keeping a pipe's bytes, once a reader has taken it. */
 void input_settle(input *in);
+
+/* Calls live_begin_backup() for a pipe that has not been read since input_settle(). */
+void input_begin_backup(input *in);
 
 /* Makes a pipe a file, by reading all of it into a temporary one. */
 gsig_status input_spool(input *in);
