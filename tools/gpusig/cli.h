@@ -2,6 +2,7 @@
 #ifndef TOOLS_CLI_H
 #define TOOLS_CLI_H
 
+#include "escape.h"
 #include "util/common.h"
 
 #include <gpusig/gpusig.h>
@@ -169,9 +170,6 @@ static inline double cli_work(const gsig_source *source, const gsig_op *op, int6
 void cli_print_stats(const char *name, double rate, double seconds, const gsig_context *ctx, double startup,
                      const gsig_pipeline_stats *stats);
 
-/* Prints `before`, then `text` as a JSON string. Bytes that are not UTF-8 become U+FFFD. */
-void cli_print_json(FILE *to, const char *before, const char *text);
-
 /* From now on, SIGINT, SIGTERM and SIGHUP discard unfinished outputs and end the process. */
 void cli_catch_signals(void);
 
@@ -179,6 +177,9 @@ void cli_catch_signals(void);
  * process. Any thread may ask for the signal's number, which is 0 until there is one. */
 void cli_defer_signals(void);
 int cli_deferred_signal(void);
+
+/* From now on, a first signal ends the pipe, device or URL that is being read, and the verb finishes its output. */
+void cli_drain_on_signal(void);
 
 /* Seconds on a steady clock. */
 double cli_now(void);

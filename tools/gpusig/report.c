@@ -2,6 +2,7 @@
 #include "cli.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -20,13 +21,30 @@ void cli_divert(FILE *to)
     diverted = to;
 }
 
+/* A mistake in a chain ends with two more lines: the chain's text, and a caret. Returns the line end before them, or
+ * else the end of the message. */
+static const char *find_excerpt(const char *message)
+{
+    const char *caret = strrchr(message, '\n');
+    const bool has_caret = caret && !strcmp(caret + 1 + strspn(caret + 1, " "), "^");
+    const char *excerpt = has_caret ? memrchr(message, '\n', (size_t)(caret - message)) : NULL;
+    return excerpt ? excerpt : message + strlen(message);
+}
+
 static void print_line(const char *kind, const char *format, va_list args)
 {
-    FILE *to = diverted ? diverted : stderr;
-    if (!diverted)
-        fprintf(to, "gpusig: %s", kind);
-    vfprintf(to, format, args);
-    fputc(diverted ? 0 : '\n', to);
+    char message[4 * PATH_MAX];
+    vsnprintf(message, sizeof(message), format, args);
+    if (diverted) {
+        fwrite(message, 1, strlen(message) + 1, diverted);
+        return;
+    }
+    const char *line = find_excerpt(message);
+    cli_printf(stderr, "gpusig: %s%.*s\n", kind, (int)(line - message), message);
+    for (int length; *line++; line += length) {
+        length = (int)strcspn(line, "\n");
+        cli_printf(stderr, "%.*s\n", length, line);
+    }
 }
 
 cli_exit cli_error(cli_exit code, const char *format, ...)
@@ -53,7 +71,7 @@ void cli_announce(const cli_common *common, const char *path)
                                                   named.st_dev == standard.st_dev && named.st_ino == standard.st_ino);
     if (common->quiet || is_stdout)
         return;
-    puts(path);
+    cli_printf(stdout, "%s\n", path);
     fflush(stdout);
 }
 
@@ -72,7 +90,7 @@ void cli_print_stats(const char *name, double rate, double seconds, const gsig_c
                      const gsig_pipeline_stats *s)
 {
     const gsig_device_info *device = gsig_context_device(ctx);
-    fprintf(stderr, "%s: %" PRId64 " frames in %.1f ms", name, s->frames_in, 1e3 * seconds);
+    cli_printf(stderr, "%s: %" PRId64 " frames in %.1f ms", name, s->frames_in, 1e3 * seconds);
     if (rate > 0)
         fprintf(stderr, ", %.0fx real time", (double)s->frames_in / rate / seconds);
     fprintf(stderr, "\n  device    %s (%s), started in %.1f ms\n", device->kind == GSIG_DEVICE_GPU ? "gpu" : "cpu",
@@ -114,7 +132,8 @@ void cli_progress_update(cli_progress *progress, int64_t frames)
     progress->shown = true;
 
     const bool bounded = frames <= progress->total;
-    fprintf(stderr, "\r%.40s  ", progress->label);
+    fputc('\r', stderr);
+    cli_printf(stderr, "%.40s  ", progress->label);
     if (bounded)
         fprintf(stderr, "%3.0f%%", 100 * done / (double)progress->total);
     else if (progress->rate > 0)

@@ -121,9 +121,9 @@ static void print_figures(FILE *to, const outcome *o)
 
 bool tally_write_line(FILE *to, const outcome *o)
 {
-    cli_print_json(to, REPORT_OPENING, o->task->input);
+    cli_print_json_path(to, REPORT_OPENING, o->task->input);
     if (o->task->n_files)
-        cli_print_json(to, ", \"output\": ", o->task->files[0].path);
+        cli_print_json_path(to, ", \"output\": ", o->task->files[0].path);
     else
         fputs(", \"output\": null", to);
     cli_print_json(to, ", \"status\": ", fates[o->fate]);

@@ -53,12 +53,12 @@ void video_print_stats(const char *name, const gsig_transcode *job, const latenc
     const gsig_op *op = gsig_transcode_get_op(job);
     const gsig_format *in = gsig_op_input_format(op);
     const gsig_device_info *device = gsig_context_device(ctx);
-    fprintf(stderr, "%s: %" PRId64 " frames of %dx%d %s in %.1f ms, %.1f frames/s once started\n", name, s->frames,
-            in->width, in->height, gsig_pixels_name(in->pixels), 1e3 * seconds, (double)s->frames / s->seconds);
+    cli_printf(stderr, "%s: %" PRId64 " frames of %dx%d %s in %.1f ms, %.1f frames/s once started\n", name, s->frames,
+               in->width, in->height, gsig_pixels_name(in->pixels), 1e3 * seconds, (double)s->frames / s->seconds);
     fprintf(stderr, "  device    %s (%s), started with the codecs in %.1f ms\n",
             device->kind == GSIG_DEVICE_GPU ? "gpu" : "cpu", device->name, 1e3 * startup);
     print_decoder(s);
-    fprintf(stderr, "  chain     %s\n", gsig_chain_describe(op));
+    cli_printf(stderr, "  chain     %s\n", gsig_chain_describe(op));
     fprintf(stderr, "  encoder   %s\n", s->encoder ? s->encoder : "none");
     print_times(s, l);
 }

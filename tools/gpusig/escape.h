@@ -1,0 +1,17 @@
+/* Printing names that come from files and folders, and so may hold any byte. */
+#ifndef TOOLS_ESCAPE_H
+#define TOOLS_ESCAPE_H
+
+#include <stdio.h>
+
+/* As fprintf(). On a terminal, control characters and bytes that are not UTF-8 are written as in C, such as \n and
+ * \x1b, so that a name can neither command the terminal nor forge a line. A line end that ends `format` stays one. */
+void cli_printf(FILE *to, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Prints `before`, then `text` as a JSON string. Bytes that are not UTF-8 become U+FFFD. */
+void cli_print_json(FILE *to, const char *before, const char *text);
+
+/* The same, but such bytes become U+DC80 to U+DCFF, from which Python's os.fsencode() restores the path. */
+void cli_print_json_path(FILE *to, const char *before, const char *path);
+
+#endif
