@@ -1,5 +1,6 @@
 """gpusig filter --resume, and the state that it reads."""
 
+import fcntl
 import os
 import subprocess
 import time
@@ -7,7 +8,7 @@ import time
 import numpy as np
 import pytest
 
-from batch_support import CHAIN, FLAGS, fill, having, kill_and_resume, record, tree
+from batch_support import CHAIN, FLAGS, fill, having, kill_and_resume, lines, record, tree
 from binding import COMMAND
 
 NAMES = ["r000.npy", "r001.npy", "r002.npy"]
@@ -147,7 +148,7 @@ RECORDS_1 = {
 }
 
 
-def test_version_1_is_read(batch, tmp_path):
+def test_outputs_of_the_first_release_are_known_and_redone(batch, tmp_path):
     record(tmp_path / "in/a\\b\nc d.npy")
     (tmp_path / "out").mkdir()
     for name, nanoseconds in (("r000.npy", 2), ("r001.npy", 1), ("a\\b\nc d.npy", 0)):
@@ -159,7 +160,8 @@ def test_version_1_is_read(batch, tmp_path):
     records = (sealed(line.format(origin=origin, place=fnv(str(folder / name)))) for name, line in RECORDS_1.items())
     (tmp_path / "out/.gpusig-batch.2-of-5").write_text(VERSION_1.format(records="".join(records)))
     result = batch("--resume")
-    assert having("skipped", result) == ["r000.npy"] and len(having("done", result)) == 3
+    assert len(having("done", result)) == 4 and np.load(tmp_path / "out/r000.npy").shape == (2000, 3)
+    assert len(having("skipped", batch("--resume"))) == 4
 
 
 def test_the_first_device_is_kept(batch, tmp_path):
@@ -189,6 +191,38 @@ def test_runs_at_once_share_a_state(batch, tmp_path):
     runs = [subprocess.Popen(command + [f"in/{name}" for name in names[i::4]], cwd=tmp_path) for i in range(4)]
     assert [run.wait() for run in runs] == [0] * 4
     assert having("skipped", batch("--resume")) == names
+
+
+def test_runs_at_once_never_publish_each_others_data(gpusig, tmp_path):
+    names = list(fill(tmp_path / "a", 150, frames=10))
+    for name in names:
+        record(tmp_path / "b" / name, len(np.load(tmp_path / "a" / name)), seed=999)
+    words = ("filter", "copy", "--out-dir", "out", "-j2", "--report")
+    runs = [subprocess.Popen([COMMAND, *words, f"{side}.jsonl", side], cwd=tmp_path) for side in "ab"]
+    assert all(run.wait() in (0, 1, 3) for run in runs)
+
+    rows = [row for side in "ab" for row in lines((tmp_path / f"{side}.jsonl").read_text()).values()]
+    done = [row for row in rows if row["status"] == "done"]
+    assert sorted(row["output"] for row in done) == [f"out/{name}" for name in names]
+    assert all(np.array_equal(np.load(tmp_path / row["input"]), np.load(tmp_path / row["output"])) for row in done)
+    assert all("exists" in row["error"] for row in rows if row not in done)
+    assert sorted(os.listdir(tmp_path / "out")) == [".gpusig-batch", *names]
+
+
+def test_only_the_drafts_of_a_killed_run_are_removed(batch, tmp_path):
+    out = tmp_path / "out"
+    out.mkdir()
+    lists = {run: out / f".gpusig-batch-drafts.{os.uname().nodename}.{run}" for run in ("killed", "living")}
+    lists["remote"] = out / ".gpusig-batch-drafts.another-host.remote"
+    for run, path in lists.items():
+        path.write_text(f".gpusig-{run}-0.npy\0notes.txt\0")
+        (out / f".gpusig-{run}-0.npy").touch()
+    (out / "notes.txt").touch()
+    with lists["living"].open() as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        batch()
+    assert sorted(tree(out)) == [".gpusig-living-0.npy", ".gpusig-remote-0.npy", "notes.txt", *NAMES]
+    assert [run for run, path in lists.items() if not path.exists()] == ["killed"]
 
 
 def test_the_output_of_another_recording_is_not_replaced(gpusig, batch, tmp_path):

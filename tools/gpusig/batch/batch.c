@@ -7,6 +7,7 @@ static cli_exit carry_out(const batch_plan *plan, double began)
     batch_state state = { .fd = -1 };
     tally t = { 0 };
     gsig_status status = make_folders(plan->prefix);
+    draft_list_sweep(plan);
     if (!status)
         status = state_open(&state, plan, NULL);
     if (!status)

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <time.h>
 #include <unistd.h>
 
 gsig_status make_folders(const char *path)
@@ -17,21 +18,15 @@ gsig_status make_folders(const char *path)
     return GSIG_OK;
 }
 
-gsig_status draft_begin(draft *d, const batch_plan *plan, const batch_task *task)
+/* `run` is the draft list's id, or NULL for the name that version 0.1.0 gave. Sets errno if the path is too long. */
+static bool name_draft(char draft_path[PATH_MAX], const batch_task *task, int half, const char *run)
 {
-    d->plan = plan;
-    d->task = task;
-    const uint64_t hash = hash_text(HASH_START, basename(task->name));
-    for (int i = 0; i < task->n_files; i++) {
-        /* A name with no extension keeps its input's format, and a leading dot would give it one. */
-        const char *path = task->files[i].path, *extension = name_extension(path);
-        errno = ENAMETOOLONG;
-        if (snprintf(d->paths[i], PATH_MAX, "%.*s%sgpusig-%016" PRIx64 "%s", (int)(basename(path) - path), path,
-                     *extension ? "." : "", hash, extension) >= PATH_MAX)
-            return fail_errno(path);
-    }
-    draft_discard(d);
-    return GSIG_OK;
+    /* A name with no extension keeps its input's format, and a leading dot would give it one. */
+    const char *path = task->files[half].path, *extension = name_extension(path);
+    errno = ENAMETOOLONG;
+    return snprintf(draft_path, PATH_MAX, "%.*s%sgpusig-%s%s%016" PRIx64 "%s", (int)(basename(path) - path), path,
+                    *extension ? "." : "", run ? run : "", run ? "-" : "", hash_text(HASH_START, basename(task->name)),
+                    extension) < PATH_MAX;
 }
 
 void draft_discard(const draft *d)
@@ -67,12 +62,46 @@ static gsig_status check_place(const batch_plan *plan, const batch_file *file, s
                                                                                       : GSIG_OK;
 }
 
-gsig_status draft_prepare(const draft *d)
+gsig_status draft_begin(draft *d, const batch_state *state, const batch_task *task)
 {
-    struct stat old;
+    const batch_plan *plan = d->plan = state->plan;
+    d->task = task;
+    for (int i = 0; i < task->n_files; i++) {
+        char path[PATH_MAX];
+        struct stat old;
+        if (plan->flags->resume && name_draft(path, task, i, NULL))
+            unlink(path);
+        TRY(check_place(plan, &task->files[i], &old));
+        if (!name_draft(path, task, i, state->drafts.id))
+            return fail_errno(task->files[i].path);
+        TRY(draft_list_add(&state->drafts, path + strlen(plan->prefix)));
+        memcpy(d->paths[i], path, strlen(path) + 1);
+    }
+    return strchr(task->name, '/') ? make_folders(d->paths[0]) : GSIG_OK;
+}
+
+/* The kernel stamps files by a clock that ticks every few milliseconds, so two runs' outputs could have one stamp. */
+void draft_stamp(const draft *d)
+{
+    struct timespec times[2] = { { .tv_nsec = UTIME_OMIT } };
+    clock_gettime(CLOCK_REALTIME, &times[1]);
     for (int i = 0; i < d->task->n_files; i++)
-        TRY(check_place(d->plan, &d->task->files[i], &old));
-    return strchr(d->task->name, '/') ? make_folders(d->paths[0]) : GSIG_OK;
+        utimensat(AT_FDCWD, d->paths[i], times, 0);
+}
+
+gsig_status draft_flush(const draft *d, const dev_t *flushed)
+{
+    for (int i = 0; i < d->task->n_files; i++) {
+        struct stat st;
+        if (flushed && !stat(d->paths[i], &st) && st.st_dev == *flushed)
+            continue;
+        const int fd = open(d->paths[i], O_RDONLY | O_CLOEXEC);
+        const gsig_status status = fd < 0 || (fsync(fd) && errno != EINVAL) ? fail_errno(d->paths[i]) : GSIG_OK;
+        if (fd >= 0)
+            close(fd);
+        TRY(status);
+    }
+    return GSIG_OK;
 }
 
 /* As with -o, the old group's rights must not pass to another group. */
@@ -92,49 +121,55 @@ static int rename_new(const char *from, const char *to)
     return errno == EEXIST ? -1 : rename(from, to);
 }
 
-static gsig_status take_name(const draft *d, int half, bool replace)
+static gsig_status take_name(const draft *d, int half)
 {
     const char *path = d->task->files[half].path;
-    if (!(replace || d->plan->params->overwrite ? rename : rename_new)(d->paths[half], path))
+    if (!(d->replaces[half] || d->plan->params->overwrite ? rename : rename_new)(d->paths[half], path))
         return GSIG_OK;
     return errno == EEXIST ? fail_exists(d->plan, &d->task->files[half], true) : fail_errno(path);
 }
 
-gsig_status draft_publish(const draft *d, batch_state *state)
+gsig_status draft_record(draft *d, batch_state *state)
 {
     const batch_task *task = d->task;
     char stamps[MAX_HALVES][STAMP_SIZE];
-    bool replace[MAX_HALVES] = { false };
     for (int i = 0; i < task->n_files; i++) {
         struct stat old, made;
         TRY(check_place(d->plan, &task->files[i], &old));
-        replace[i] = old.st_mode;
+        d->replaces[i] = old.st_mode;
         if (S_ISREG(old.st_mode))
             inherit_rights(d->paths[i], &old);
         if (stat(d->paths[i], &made))
             return fail_errno(task->files[i].path);
         state_stamp(&made, stamps[i]);
     }
-    TRY(state_add(state, task, stamps));
+    return state_add(state, task, stamps);
+}
+
+gsig_status draft_publish(const draft *d)
+{
+    const batch_task *task = d->task;
 
     /* The half that describes a pair leaves first and arrives last, so it is never seen beside the wrong samples. */
     if (task->n_files > 1) {
-        if (replace[0] && unlink(task->files[0].path))
+        if (d->replaces[0] && unlink(task->files[0].path))
             return fail_errno(task->files[0].path);
-        TRY(take_name(d, 1, replace[1]));
+        TRY(take_name(d, 1));
     }
-    return take_name(d, 0, replace[0]);
+    return take_name(d, 0);
 }
 
 char *draft_reword(const draft *d, const char *message)
 {
+    if (!*d->paths[0])
+        return strdup(message);
     char *text;
     size_t size;
     FILE *to = text_stream_open(&text, &size);
     if (!to)
         return NULL;
     const char *hidden = basename(d->paths[0]), *name = basename(d->task->name);
-    char stem[32];
+    char stem[48];
     snprintf(stem, sizeof(stem), "%.*s", (int)(name_extension(hidden) - hidden), hidden);
     for (const char *found; (found = strstr(message, stem)); message = found + strlen(stem))
         fprintf(to, "%.*s%.*s", (int)(found - message), message, (int)(name_extension(name) - name), name);

@@ -1,4 +1,4 @@
-/* A batch's output is finished under a hidden name, so that it can be recorded before it takes its own. */
+/* A batch's output is finished under a hidden name, so that it can be flushed and recorded before it takes its own. */
 #ifndef TOOLS_BATCH_DRAFT_H
 #define TOOLS_BATCH_DRAFT_H
 
@@ -9,20 +9,26 @@
 typedef struct draft {
     const batch_plan *plan;
     const batch_task *task;
-    char paths[MAX_HALVES][PATH_MAX]; /* beside the task's files, with their extensions */
+    char paths[MAX_HALVES][PATH_MAX]; /* beside the task's files, with their extensions; no other run has these names */
+    bool replaces[MAX_HALVES];        /* set by draft_record() */
 } draft;
 
 /* Makes the folders that lead to `path`. */
 gsig_status make_folders(const char *path);
 
-/* Names the draft, and removes one that a killed run left. */
-gsig_status draft_begin(draft *d, const batch_plan *plan, const batch_task *task);
+/* Names the draft, checks that the task's names may be taken, and makes their folder. `d` starts zeroed. */
+gsig_status draft_begin(draft *d, const batch_state *state, const batch_task *task);
 
-/* Checks that the task's names may be taken, and makes their folder. */
-gsig_status draft_prepare(const draft *d);
+/* Gives the finished files the modification time by which the state tells them from any other version. */
+void draft_stamp(const draft *d);
 
-/* Records the finished files, and gives them their names. */
-gsig_status draft_publish(const draft *d, batch_state *state);
+/* Sends the files to the disk, but for those on `flushed`: NULL, or a file system that has just been flushed whole. */
+gsig_status draft_flush(const draft *d, const dev_t *flushed);
+
+/* With the state locked: the first adds the files' record, and the second gives them their names. */
+gsig_status draft_record(draft *d, batch_state *state);
+gsig_status draft_publish(const draft *d);
+
 void draft_discard(const draft *d);
 
 /* A new string: the message, with the output's name wherever it had the draft's. NULL if memory ran out. */

@@ -5,6 +5,9 @@
 
 #define SPACE " \t\r\n"
 
+/* Raise this when a release corrects what `filter` writes, so that --resume redoes the outputs of earlier releases. */
+#define RESULTS_REVISION "2"
+
 /* A flag that is not given adds nothing, so that a new one leaves the stored hashes valid. */
 static void add_text(batch_plan *plan, const char *key, const char *value)
 {
@@ -19,26 +22,34 @@ static void add_number(batch_plan *plan, const char *key, double value, double u
     add_text(plan, key, value == unset ? NULL : text);
 }
 
+static void add_reading_flag(batch_plan *plan, const cli_flag *flag)
+{
+    static const cli_common defaults = { .source = { GSIG_SOURCE_DEFAULTS } };
+    const void *value = (const char *)plan->common + flag->offset, *unset = (const char *)&defaults + flag->offset;
+    if (flag->type == CLI_TEXT)
+        add_text(plan, flag->name, *(const char *const *)value);
+    else if (flag->type == CLI_SWITCH)
+        add_number(plan, flag->name, *(const bool *)value, *(const bool *)unset);
+    else if (flag->type == CLI_CHOICE)
+        add_number(plan, flag->name, *(const int *)value, *(const int *)unset);
+    else if (flag->type == CLI_INT)
+        add_number(plan, flag->name, (double)*(const int64_t *)value, (double)*(const int64_t *)unset);
+    else
+        add_number(plan, flag->name, *(const double *)value, *(const double *)unset);
+}
+
 static void add_flags(batch_plan *plan)
 {
     const gsig_pipeline_params *p = plan->params;
+    add_text(plan, "revision", RESULTS_REVISION);
     add_text(plan, "chain", p->chain);
     add_number(plan, "zero-phase", p->zero_phase, false);
     add_number(plan, "nan", p->nan, GSIG_NAN_KEEP);
     add_number(plan, "sample-type", p->sample_type, GSIG_SAMPLE_AUTO);
     add_number(plan, "block", (double)p->block_frames, GSIG_AUTO);
-
-    const gsig_source_params s = cli_source_params(plan->common, NULL);
-    add_number(plan, "rate", s.rate, GSIG_AUTO);
-    add_text(plan, "columns", s.columns);
-    add_text(plan, "time-column", s.time_column);
-    add_text(plan, "time-unit", s.time_unit);
-    add_number(plan, "regrid", plan->common->regrid, false);
-    add_text(plan, "delimiter", s.delimiter);
-    add_text(plan, "decimal", s.decimal);
-    add_number(plan, "skip-rows", (double)s.skip_rows, 0);
-    add_text(plan, "format", s.format);
-    add_number(plan, "raw-channels", (double)s.raw_channels, GSIG_AUTO);
+    add_number(plan, "rate", plan->common->rate, GSIG_AUTO);
+    for (int i = 0; i < cli_reading_flags.count; i++)
+        add_reading_flag(plan, &cli_reading_flags.flags[i]);
 }
 
 static gsig_status add_file(batch_plan *plan, const char *path)

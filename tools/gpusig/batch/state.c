@@ -1,5 +1,6 @@
-/* A record is added before its files take their names, and none is ever removed. So whenever a run is killed, each file
- * that it or an earlier one named has a record, and a record whose file never arrived matches nothing. */
+/* A record is added after its files are flushed and before they take their names, and none is ever removed. So after a
+ * kill or a power cut, each file that was named is whole and has a record, and a record whose file never arrived
+ * matches nothing. */
 #include "batch/state.h"
 #include "util/text_stream.h"
 
@@ -191,10 +192,20 @@ static gsig_status complete_header(const batch_state *state)
     return write_all(state, &HEADER[size], strlen(HEADER) - size);
 }
 
-/* Other processes may be adding to the file too. Where there are no locks, O_APPEND has to do. */
+/* Where there are no locks, O_APPEND has to do. */
+void state_lock(const batch_state *state)
+{
+    flock(state->fd, LOCK_EX);
+}
+
+void state_unlock(const batch_state *state)
+{
+    flock(state->fd, LOCK_UN);
+}
+
 gsig_status state_open(batch_state *state, const batch_plan *plan, const char *machine)
 {
-    *state = (batch_state){ .plan = plan, .fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER };
+    *state = (batch_state){ .plan = plan, .fd = -1 };
     char shard[80] = "", *path;
     if (machine)
         snprintf(shard, sizeof(shard), ".on-%s", machine);
@@ -206,10 +217,10 @@ gsig_status state_open(batch_state *state, const batch_plan *plan, const char *m
     state->fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
     if (state->fd < 0)
         return fail_errno(path);
-    flock(state->fd, LOCK_EX);
+    state_lock(state);
     const gsig_status status = complete_header(state);
-    flock(state->fd, LOCK_UN);
-    return status;
+    state_unlock(state);
+    return status ? status : draft_list_open(&state->drafts, plan);
 }
 
 void state_close(batch_state *state)
@@ -217,6 +228,7 @@ void state_close(batch_state *state)
     if (state->fd >= 0)
         close(state->fd);
     free(state->path);
+    draft_list_close(&state->drafts);
 }
 
 /* Leaves room for the checksum. */
@@ -239,14 +251,9 @@ static void print_record(FILE *to, const batch_plan *plan, const batch_task *tas
 /* `text` starts with a line end, which is written only to close a torn record. */
 static gsig_status append(batch_state *state, const char *text, size_t size)
 {
-    pthread_mutex_lock(&state->lock);
-    flock(state->fd, LOCK_EX);
     char last;
     const bool whole = pread(state->fd, &last, 1, lseek(state->fd, 0, SEEK_END) - 1) == 1 && last == '\n';
-    const gsig_status status = write_all(state, text + whole, size - whole);
-    flock(state->fd, LOCK_UN);
-    pthread_mutex_unlock(&state->lock);
-    return status;
+    return write_all(state, text + whole, size - whole);
 }
 
 gsig_status state_add(batch_state *state, const batch_task *task, char stamps[][STAMP_SIZE])
@@ -267,4 +274,9 @@ gsig_status state_add(batch_state *state, const batch_task *task, char stamps[][
     }
     free(text);
     return status;
+}
+
+gsig_status state_flush(const batch_state *state)
+{
+    return fdatasync(state->fd) && errno != EINVAL ? fail_errno(state->path) : GSIG_OK;
 }

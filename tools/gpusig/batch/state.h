@@ -2,9 +2,7 @@
 #ifndef TOOLS_BATCH_STATE_H
 #define TOOLS_BATCH_STATE_H
 
-#include "batch/plan.h"
-
-#include <pthread.h>
+#include "batch/draft_list.h"
 
 #define STATE_NAME ".gpusig-batch"
 
@@ -13,7 +11,7 @@ typedef struct batch_state {
     const batch_plan *plan;
     char *path;
     int fd;
-    pthread_mutex_t lock;
+    draft_list drafts;
 } batch_state;
 
 /* What tells one version of an output from another, and survives renaming it. */
@@ -32,7 +30,14 @@ bool state_is_current(const batch_plan *plan, const batch_task *task);
 gsig_status state_open(batch_state *state, const batch_plan *plan, const char *machine);
 void state_close(batch_state *state);
 
-/* From any thread: records the stamps of the task's files. */
+/* Keeps other runs from adding to this file, and so from naming outputs. */
+void state_lock(const batch_state *state);
+void state_unlock(const batch_state *state);
+
+/* With the state locked: records the stamps of the task's files. */
 gsig_status state_add(batch_state *state, const batch_task *task, char stamps[][STAMP_SIZE]);
+
+/* Sends the records to the disk. */
+gsig_status state_flush(const batch_state *state);
 
 #endif

@@ -44,6 +44,7 @@ static gsig_status begin(hosted *h, const char *device)
     h->plan.n_devices = 0;
     TRY(devices_parse(&h->plan, device));
     TRY(make_folders(h->plan.prefix));
+    draft_list_sweep(&h->plan);
     return tally_open(&h->tally, &h->plan, cli_now());
 }
 
@@ -188,6 +189,7 @@ static gsig_status run_task(hosted *h, batch_state *state, gsig_context *gpu)
     attempt *a = &w.attempt;
     *a = (attempt){ .plan = &h->plan, .state = state, .find_context = find_context, .advance = advance, .user = &w };
     attempt_run(a, h->plan.tasks, false);
+    attempts_publish(&a, 1);
     tally_write_line(h->to_result, &a->outcome);
     gsig_context_destroy(w.cpu);
     const gsig_status status =

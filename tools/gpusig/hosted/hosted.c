@@ -1,4 +1,5 @@
 /* A hosted command line: its words, its text, and the job of one file. */
+#include "batch/draft_list.h"
 #include "filter/filter.h"
 #include "hosted/parts.h"
 #include "util/text_stream.h"
@@ -31,6 +32,8 @@ hosted *hosted_create(void)
 
 void hosted_destroy(hosted *h)
 {
+    if (h->tally.plan)
+        draft_list_sweep(&h->plan); /* for workers that died */
     tally_close(&h->tally);
     plan_free(&h->plan);
     freelocale(h->plain);
