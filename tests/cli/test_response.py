@@ -93,8 +93,8 @@ def test_pictures(gpusig, tmp_path):
 @pytest.mark.parametrize("chain", ["copy", "gain=-3", "shift=1k", "fir=zero.txt", "resample=100"])
 def test_plain_and_odd_chains_can_be_drawn(gpusig, tmp_path, chain):
     (tmp_path / "zero.txt").write_text("0\n0\n")
-    for flags in ((), ("--freq", "-1k:1k", "-l")):
-        open_png(gpusig("response", chain, "--rate", RATE, "--type", "png", *flags).stdout)
+    for flags in ((), ("--freq", "-1k:1k")):
+        open_png(gpusig("response", chain, "--rate", RATE, "--type", "png", *flags, *["-l"] * bool(flags)).stdout)
         gpusig("response", chain, "--rate", RATE, *flags)
 
 
@@ -102,6 +102,8 @@ def test_plain_and_odd_chains_can_be_drawn(gpusig, tmp_path, chain):
     ("words", "expected"),
     [
         ("lowpass=1k", "--rate"),
+        ("copy --rate 1k -t Title", "for pictures"),
+        ("copy --rate 1k --at 5 --freq-scale log", "--at"),
         ("lowpass=1k --rate 1k", "500"),
         ("spectrogram --rate 1k", "spectrogram"),
         ("copy --rate 1k -o out.jpg", ".csv"),

@@ -45,7 +45,7 @@ def test_the_output_is_named_after_the_input(gpusig, tmp_path, name):
 )
 def test_the_output_type(gpusig, folder, flags, name, magic):
     (folder / name).write_text("an older output")
-    assert gpusig("spectrogram", "in.wav", "--quiet", *flags).stdout == b""
+    assert gpusig("spectrogram", "in.wav", "--quiet", "--overwrite", *flags).stdout == b""
     assert (folder / name).read_bytes().startswith(magic)
 
 
@@ -82,7 +82,7 @@ def test_a_full_disk_leaves_the_older_output(gpusig, folder, kind):
 def test_an_interrupt_leaves_the_older_output(tmp_path, kind):
     output = tmp_path / f"out.{kind}"
     output.write_text("older")
-    command = [COMMAND, "spectrogram", "-", "--device", "cpu", "--hop", "4096", "-o", output]
+    command = [COMMAND, "spectrogram", "-", "--device", "cpu", "--hop", "4096", "--overwrite", "-o", output]
     inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     process = subprocess.Popen(command, stdin=subprocess.PIPE)
     signal.signal(signal.SIGINT, inherited)

@@ -15,7 +15,7 @@ typedef struct generate_args {
     const char *output, *freq;
     double duration, level; /* NaN takes the kind's level */
     double shape;           /* and its shape */
-    int64_t channels, seed; /* 0 takes the kind's channels */
+    int64_t channels, seed; /* 0 takes the kind's channels; GSIG_AUTO is seed 0 */
     int sample_type;
     bool overwrite;
 } generate_args;
@@ -28,7 +28,7 @@ typedef struct kind {
     double level;  /* dBFS */
     double shape;  /* 0 if it has none */
     freq_use freq;
-    bool stereo;
+    bool stereo, random;
 } kind;
 
 static const kind kinds[] = {
@@ -38,9 +38,9 @@ static const kind kinds[] = {
     { .name = "square", .add = synth_square, .freq = ONE_FREQ, .level = -6, .shape = 0.5 },
     { .name = "sawtooth", .add = synth_sawtooth, .freq = ONE_FREQ, .level = -6, .shape = 1 },
     { .name = "gausspulse", .add = synth_gausspulse, .freq = ONE_FREQ, .level = -6, .shape = 0.5 },
-    { .name = "noise", .add = synth_white, .level = -20 },
-    { .name = "white", .add = synth_white, .level = -20 },
-    { .name = "pink", .add = synth_pink, .level = -20 },
+    { .name = "noise", .add = synth_white, .level = -20, .random = true },
+    { .name = "white", .add = synth_white, .level = -20, .random = true },
+    { .name = "pink", .add = synth_pink, .level = -20, .random = true },
     { .name = "silence" },
     { .name = "impulse", .add = synth_impulse, .level = -6 },
     { .name = "demo", .add = synth_demo, .level = -1, .stereo = true },
@@ -105,12 +105,16 @@ static cli_exit set_up(synth *s, const kind *k, const cli_common *common, const 
 {
     s->rate = common->rate == GSIG_AUTO ? DEFAULT_RATE : common->rate;
     s->channels = args->channels ? (int)args->channels : 1 + k->stereo;
-    s->seed = (uint64_t)args->seed;
+    s->seed = (uint64_t)MAX(args->seed, 0);
     if (args->duration * s->rate * s->channels > MAX_FRAMES)
         return cli_error(CLI_USAGE, "%g s at %g Hz is too many samples", args->duration, s->rate);
     s->length = llround(args->duration * s->rate);
     if (set_freqs(s, k, args->freq))
         return CLI_USAGE;
+    if (args->seed != GSIG_AUTO && !k->random)
+        return cli_error(CLI_USAGE, "%s takes no --seed", k->name);
+    if (!isnan(args->level) && !k->add)
+        return cli_error(CLI_USAGE, "%s takes no --level", k->name);
     if (!isnan(args->shape) && !k->shape)
         return cli_error(CLI_USAGE, "%s takes no --shape", k->name);
     s->shape = isnan(args->shape) ? k->shape : args->shape;
@@ -261,7 +265,8 @@ const cli_verb verb_generate = {
     .max_operands = 1,
     .flags = generate_flags,
     .n_flags = COUNT(generate_flags),
-    .defaults = &(const generate_args){ .duration = 10, .level = NAN, .shape = NAN, .sample_type = GSIG_AUTO },
+    .defaults = &(
+        const generate_args){ .duration = 10, .level = NAN, .shape = NAN, .seed = GSIG_AUTO, .sample_type = GSIG_AUTO },
     .size = sizeof(generate_args),
     .run = run_generate,
 };

@@ -51,7 +51,7 @@ static cli_exit run_single(const cli_common *common, const filter_arguments *arg
     filter_job job = { .common = common, .params = params, .input = common->operands[1], .output = args->output };
     gsig_status status = gsig_chain_check(params->chain);
     if (!status && args->plot)
-        status = filter_plot_check(job.input, args->output, params->chain, args->plot);
+        status = filter_plot_check(job.input, args->output, params, args->plot);
     if (!status)
         status = filter_convert(&job);
     if (!status && args->plot)

@@ -3,6 +3,7 @@
 #include "filter_plot/parts.h"
 
 #include "plot/common.h"
+#include "plot/signature.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -57,13 +58,16 @@ static bool same_place(const char *one, const char *other)
            a.file.st_ino == b.file.st_ino && !strcmp(a.name, b.name);
 }
 
-static gsig_status open_picture(const char *path, const char *input, const char *chain, gsig_output **output)
+static gsig_status open_picture(const char *path, const char *input, const gsig_pipeline_params *params,
+                                gsig_output **output)
 {
-    return gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = path, .overwrite = true, .input = input, .chain = chain),
-                            output);
+    const bool overwrite = params->overwrite || plot_is_own_picture(path);
+    return gsig_output_open(
+        &GSIG_OUTPUT_PARAMS(.path = path, .overwrite = overwrite, .input = input, .chain = params->chain), output);
 }
 
-gsig_status filter_plot_check(const char *input, const char *output, const char *chain, const char *path)
+gsig_status filter_plot_check(const char *input, const char *output, const gsig_pipeline_params *params,
+                              const char *path)
 {
     struct stat st;
     if (!has_extension(path, "png") && !has_extension(path, "svg"))
@@ -79,7 +83,7 @@ gsig_status filter_plot_check(const char *input, const char *output, const char 
         return GSIG_OK; /* its reader would take a trial for the end */
 
     gsig_output *trial;
-    const gsig_status status = open_picture(path, input, chain, &trial);
+    const gsig_status status = open_picture(path, input, params, &trial);
     gsig_output_close(trial);
     return status;
 }
@@ -97,7 +101,7 @@ gsig_status filter_plot(const cli_common *common, gsig_context *ctx, const gsig_
     reading.rate_optional = true;
 
     gsig_output *output;
-    gsig_status status = open_picture(path, input, params->chain, &output);
+    gsig_status status = open_picture(path, input, params, &output);
     if (!status)
         status = filter_picture_measure(picture, ctx, params, reading);
     if (!status && picture->channels > picture->rows)

@@ -6,6 +6,7 @@
 
 #include "plot/common.h"
 #include "plot/parallel.h"
+#include "plot/signature.h"
 
 #include <png.h>
 #include <stdlib.h>
@@ -123,6 +124,7 @@ static void write_chunks(png_structp png, png_infop info, encoder *e, const plot
     png_set_IHDR(png, info, (png_uint_32)e->image->box.width, (png_uint_32)e->image->box.height, 8,
                  PNG_COLOR_TYPE_PALETTE, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_write_info_before_PLTE(png, info);
+    png_write_chunk(png, (png_const_bytep) "tEXt", (png_const_bytep)PLOT_PNG_SIGNATURE, sizeof(PLOT_PNG_SIGNATURE) - 1);
     /* png_write_info() would make a write of each colour. */
     png_write_chunk(png, (png_const_bytep) "PLTE", (png_const_bytep)palette->rgb, sizeof(palette->rgb));
     write_pixels(png, e);

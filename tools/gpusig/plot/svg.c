@@ -2,6 +2,7 @@
 #include "plot/figure.h"
 
 #include "plot/common.h"
+#include "plot/signature.h"
 #include "util/text_stream.h"
 
 #include <math.h>
@@ -102,10 +103,10 @@ static void put_curve(FILE *to, const plot_item *item, const uint8_t *rgb)
 static gsig_status put_figure(FILE *to, const plot_figure *figure)
 {
     fprintf(to,
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" xmlns:xlink=\"http://www.w3.org/1999/xlink\""
-            " width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" font-family=\"" PLOT_FONT_FAMILY ", sans-serif\""
-            " shape-rendering=\"crispEdges\">\n",
+            PLOT_SVG_SIGNATURE "\"http://www.w3.org/2000/svg\" xmlns:xlink=\"http://www.w3.org/1999/xlink\""
+                               " width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" font-family=\"" PLOT_FONT_FAMILY
+                               ", sans-serif\""
+                               " shape-rendering=\"crispEdges\">\n",
             figure->width, figure->height, figure->width, figure->height);
     put_rect(to, (plot_box){ .width = figure->width, .height = figure->height }, figure->palette->rgb[PLOT_PAPER]);
 

@@ -1,4 +1,5 @@
 /* gpusig psd: the power spectral density of a recording. */
+#include "plot/signature.h"
 #include "psd/psd.h"
 
 #include <math.h>
@@ -11,7 +12,7 @@ typedef struct arguments {
     const char *output, *window, *freq, *title;
     int type, detrend, freq_scale;
     int64_t channel, nfft, hop;
-    bool linear, light;
+    bool linear, light, overwrite;
 } arguments;
 
 static const arguments defaults = {
@@ -57,6 +58,8 @@ static const cli_flag flags[] = {
       .help = "A light background, for print" },
     { .name = "title", .letter = 't', FIELD(CLI_TEXT, title), .value = "TEXT",
       .help = "Default the input's name" },
+    { .name = "overwrite", FIELD(CLI_SWITCH, overwrite),
+      .help = "Replace OUT even if it is not a picture that gpusig drew" },
 };
 /* clang-format on */
 
@@ -114,7 +117,8 @@ static gsig_status open_output(job *j)
     j->path = j->args->output ? strdup(j->args->output) : cli_output_name(input, "psd", types[j->type]);
     if (!j->path)
         return fail_memory();
-    return gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = j->path, .overwrite = true, .input = input), &j->output);
+    const bool overwrite = j->args->overwrite || plot_is_own_picture(j->path);
+    return gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = j->path, .overwrite = overwrite, .input = input), &j->output);
 }
 
 /* An array saves itself, so its open output has served only to check the path before the work. */

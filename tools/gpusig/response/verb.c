@@ -1,4 +1,5 @@
 /* gpusig response: what a chain does to each frequency. */
+#include "plot/signature.h"
 #include "response/response.h"
 
 #include <stdlib.h>
@@ -14,7 +15,7 @@ typedef struct arguments {
     const char *output, *freq, *at, *title;
     int type, freq_scale;
     int64_t channels;
-    bool zero_phase, light;
+    bool zero_phase, light, overwrite;
 } arguments;
 
 #define FIELD(kind, field) .type = (kind), .offset = offsetof(arguments, field)
@@ -43,6 +44,8 @@ static const cli_flag flags[] = {
       .help = "A light background, for print" },
     { .name = "title", .letter = 't', FIELD(CLI_TEXT, title), .value = "TEXT",
       .help = "Default the chain" },
+    { .name = "overwrite", FIELD(CLI_SWITCH, overwrite),
+      .help = "Replace OUT even if it is not a picture that gpusig drew" },
 };
 /* clang-format on */
 
@@ -63,6 +66,10 @@ static gsig_status choose_type(job *j)
         return status;
     if (args->at && (j->type < CSV || args->freq))
         return gsig_fail(GSIG_ERROR_INVALID, "--at is for a table, and takes the place of --freq");
+    if (args->at && args->freq_scale != GSIG_AUTO)
+        return gsig_fail(GSIG_ERROR_INVALID, "--freq-scale does not go with --at, which lists the frequencies");
+    if (j->type >= CSV && (args->light || args->title))
+        return gsig_fail(GSIG_ERROR_INVALID, "-l and -t are for pictures, not .%s", types[j->type]);
     return GSIG_OK;
 }
 
@@ -150,9 +157,10 @@ static gsig_status evaluate_range(job *j)
 
 static gsig_status write_output(const job *j, const char *chain)
 {
+    const bool overwrite = j->args->overwrite || plot_is_own_picture(j->args->output);
     gsig_output *output;
     gsig_status status =
-        gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = j->args->output, .overwrite = true, .chain = chain), &output);
+        gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = j->args->output, .overwrite = overwrite, .chain = chain), &output);
     if (status)
         return status;
     if (j->type < CSV)

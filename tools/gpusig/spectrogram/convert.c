@@ -1,4 +1,5 @@
 /* The verb `spectrogram` on one input. All that can be checked is, before an output opens or a device starts. */
+#include "plot/signature.h"
 #include "spectrogram/spectrogram.h"
 
 #include <inttypes.h>
@@ -344,13 +345,15 @@ gsig_status spectrogram_convert(spectrogram_batch *batch, const char *input, con
     job j = { .batch = batch, .plan = batch->plan, .input = input };
     j.name = strcmp(input, "-") ? input : "standard input";
 
+    const bool overwrite = j.plan->overwrite || plot_is_own_picture(output);
     gsig_status status = open_source(&j);
     if (!status && is_picture(&j))
         status = describe_input(&j);
     if (!status)
         status = is_picture(&j) ? create_sonogram(&j) : create_values(&j);
     if (!status)
-        status = gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = output, .overwrite = true, .input = input), &j.output);
+        status =
+            gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = output, .overwrite = overwrite, .input = input), &j.output);
     if (!status)
         status = is_picture(&j) ? make_picture(&j) : make_npy(&j);
     if (j.source)

@@ -82,6 +82,8 @@ static gsig_status check_clashes(const spectrogram_arguments *a, spectrogram_typ
         return gsig_fail(GSIG_ERROR_INVALID, "any two of -x, -X and -d set the third; give no more");
     if (a->linear && a->range != GSIG_AUTO)
         return gsig_fail(GSIG_ERROR_INVALID, "-z does not go with --linear, whose colours start at zero");
+    if (a->raw && a->title)
+        return gsig_fail(GSIG_ERROR_INVALID, "-t does not go with -r, which draws no text");
     if (a->monochrome && a->colormap)
         return gsig_fail(GSIG_ERROR_INVALID, "-m and --colormap both choose the colours; give one");
     return GSIG_OK;
@@ -185,6 +187,7 @@ gsig_status spectrogram_make_plan(const spectrogram_arguments *args, spectrogram
         .detrend_given = args->detrend != GSIG_AUTO,
         .title = args->title,
         .raw = args->raw,
+        .overwrite = args->overwrite,
     };
     const char *colormap = args->colormap     ? args->colormap
                            : args->monochrome ? "grey"

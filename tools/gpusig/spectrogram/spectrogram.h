@@ -22,7 +22,7 @@ typedef struct spectrogram_arguments {
     int type, detrend, scale, freq_scale, pool, mel_scale, mel_norm, pad;
     int64_t channel, nfft, hop, width, height, mels, mfcc, win_length;
     double pixels_per_second, range, top;
-    bool linear, raw, light, monochrome;
+    bool linear, raw, light, monochrome, overwrite;
 } spectrogram_arguments;
 
 #define SPECTROGRAM_NO_PAD (GSIG_PAD_EVEN + 1) /* --pad none, which follows the choices that are a gsig_pad */
@@ -47,7 +47,7 @@ typedef struct spectrogram_plan {
     double range, top;               /* of the colours, in dB; the top is NaN if it is left to the input */
     bool range_given, detrend_given; /* else measured values have their own defaults */
     const char *title;               /* or NULL, for the input's name */
-    bool raw;
+    bool raw, overwrite;
     plot_palette palette;
 } spectrogram_plan;
 

@@ -99,6 +99,8 @@ static const cli_flag flags[] = {
       .help = "For mel bands, a window shorter than --nfft" },
     { .name = "pad", FIELD(CLI_CHOICE, pad), .choices = pads,
       .help = "For mel bands, what extends each end by half a frame" },
+    { .name = "overwrite", FIELD(CLI_SWITCH, overwrite),
+      .help = "Replace OUT even if it is not a picture that gpusig drew" },
 };
 /* clang-format on */
 
