@@ -15,6 +15,16 @@ INCLUDE = ROOT / "include"
 HOSTED = ROOT / "tools" / "gpusig" / "hosted" / "hosted.h"  # which includes all the public headers
 
 INCLUDES = "#include <hosted/hosted.h>\n#include <dlpack/dlpack.h>\n"
+DECLARATIONS = """
+typedef enum { ... } DLDeviceType;
+typedef struct { DLDeviceType device_type; int device_id; ...; } DLDevice;
+typedef struct { uint8_t code, bits; ...; } DLDataType;
+typedef struct { DLDevice device; DLDataType dtype; ...; } DLTensor;
+struct DLManagedTensor { DLTensor dl_tensor; ...; };
+
+extern "Python" void *allocate_block(void *user, size_t size);
+extern "Python" void release_block(void *user, void *memory);
+"""
 HELPERS = "static inline void delete_tensor(struct DLManagedTensor *tensor) { tensor->deleter(tensor); }\n"
 
 
@@ -37,6 +47,7 @@ def main(compiler: str, output: str) -> None:
 
     bodies = r"static inline ([^{]*?)(?: \{[^\n]*\}$|\n\{.*?^\})"
     builder = cffi.FFI()
+    builder.cdef(DECLARATIONS)
     builder.cdef(re.sub(bodies, r"\1;", preprocessed(compiler) + inline, flags=re.DOTALL | re.MULTILINE))
     builder.cdef("".join(f"#define {name} ...\n" for name in constants))
     builder.set_source("_gpusig.native", INCLUDES + inline)

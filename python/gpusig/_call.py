@@ -4,62 +4,82 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from gpusig import _devices, _dlpack
-from gpusig._library import Handle, check, ffi, lib, refuse_masked, struct, text, unsupported
+from gpusig._library import (
+    CODES,
+    DTYPES,
+    WIDER,
+    Handle,
+    check,
+    dtype_of,
+    ffi,
+    lib,
+    made_by,
+    refuse_masked,
+    shape_of,
+    struct,
+    to_numpy,
+    unsupported,
+)
+from gpusig._origins import NUMPY, Origin, origin_of
+
+__all__ = ["CODES", "DTYPES", "Array", "Call", "doubles", "dtype_of", "on_host", "shape_of", "to_numpy"]
 
 Array = Any  # NumPy's, anything that it converts, or an array of CuPy, PyTorch or JAX
 
-DTYPES = [np.dtype(text(lib.gsig_dtype_name(code))) for code in range(lib.GSIG_UINT32 + 1)]
-CODES = {dtype: code for code, dtype in enumerate(DTYPES)}
 KEPT_BYTES = 256 << 20  # that a context keeps for later calls on host arrays
-_NUMPY = _dlpack.Origin(np, None)
-
-
-def shape_of(array: Handle) -> tuple[int, ...]:
-    return tuple(ffi.unpack(lib.gsig_array_shape(array), lib.gsig_array_ndim(array)))
-
-
-def dtype_of(array: Handle) -> np.dtype[Any]:
-    return DTYPES[int(lib.gsig_array_dtype(array))]
-
-
-def to_numpy(array: Handle) -> NDArray[Any]:
-    """A copy on the host, for which it waits."""
-    host = np.empty(shape_of(array), dtype_of(array))
-    check(lib.gsig_array_to_host(array, ffi.from_buffer(host)))
-    return host
 
 
 def on_host(x: Array) -> NDArray[Any]:
     """In a type that the library has. Half precision becomes single, and uint64 double."""
     refuse_masked(x)
-    host = np.from_dlpack(x) if _dlpack.is_foreign(x) else np.asarray(x)
+    host = origin_of(x).to_numpy(x) if _dlpack.is_foreign(x) else np.asarray(x)
     if host.dtype in CODES:
         return host
-    name = {"float16": "float32", "uint64": "float64"}.get(host.dtype.name, host.dtype.name)
-    if host.dtype.kind not in "biufc" or np.dtype(name) not in CODES:
+    name = WIDER.get(host.dtype.name, host.dtype.name)
+    if name not in map(str, DTYPES):
         unsupported(f"arrays of {host.dtype}")
     return host.astype(name)
+
+
+def fetch(x: Array) -> NDArray[Any]:
+    """The same from any device."""
+    if not _on_gpu(x):
+        return on_host(x)
+    with Call(x) as call:
+        return to_numpy(call.array(x))
+
+
+def doubles(values: ArrayLike | None, argument: str, *, allow_complex: bool = False) -> NDArray[Any]:
+    """Coefficients and the like, from any library and device, as contiguous float64 or complex128 on the host."""
+    if values is None:
+        raise TypeError(f"{argument} must be numbers, not None")
+    refuse_masked(values)
+    array = fetch(values) if _dlpack.is_foreign(values) else np.asarray(values)
+    if array.dtype.kind == "c" and not allow_complex:
+        unsupported(f"a complex {argument}")
+    return np.asarray(array, np.complex128 if array.dtype.kind == "c" else np.float64, order="C")
 
 
 class Call:
     """A `with` block around the C calls for some `arrays`, among which a None is passed over. It runs on the GPU and
     the stream of the first that is on one, and else where set_device() says. All arrays made in it end with it.
+    Meanwhile that GPU is current, for the caller's library.
     An `origin` stands for the arrays of a call that has none."""
 
-    def __init__(self, *arrays: Array, origin: _dlpack.Origin | None = None) -> None:
+    def __init__(self, *arrays: Array, origin: Origin | None = None) -> None:
         for x in arrays:
             if _dlpack.is_foreign(x):
-                its = _dlpack.origin_of(x)
+                its = origin_of(x)
                 if its.gpu is None:
                     origin = origin or its
                 elif not origin or origin.gpu is None:
                     origin = its
-                elif its[:2] != origin[:2]:
+                elif (its.module, its.gpu) != (origin.module, origin.gpu):
                     raise ValueError("the arrays are on different GPUs, or of different libraries")
-        self.origin = origin or _NUMPY
+        self.origin = origin or NUMPY
         if self.origin.gpu is None:
             self._device = _devices.device_for(sum(getattr(x, "nbytes", 0) for x in arrays))
         else:
@@ -67,31 +87,27 @@ class Call:
         self._kept: list[object] = []
 
     def __enter__(self) -> "Call":
-        self.origin.guard.__enter__()
-        try:
-            self._context = _devices.borrow(self._device, self.origin.stream, self.origin.owner)
-        except BaseException:
-            self.origin.guard.__exit__(None, None, None)
-            raise
+        self._context = _devices.borrow(self._device, self.origin.stream, self.origin.owner)
+        self._context.blocks.allocate = getattr(self.origin, "allocate", None)
         self.context: Handle = self._context.handle
         self._scope = lib.gsig_scope_begin(self.context)
+        self._callers = lib.gsig_context_enter(self.context)
         return self
 
     def __exit__(self, *_: object) -> None:
         lib.gsig_scope_end(self._scope, ffi.NULL, 0)
         if self.origin.gpu is None and lib.gsig_pool_get_stats(self.context).idle > KEPT_BYTES:
             lib.gsig_pool_trim(self.context)
+        failure = self._context.blocks.end()
+        lib.gsig_context_leave(self.context, self._callers)
         _devices.give_back(self._context)
-        self.origin.guard.__exit__(None, None, None)
+        if failure:
+            raise failure
 
-    def run(self, function: Callable[..., int], *arguments: object) -> Handle:
-        """The array that a function gives in its last argument."""
-        result = ffi.new("gsig_array **")
-        check(function(*arguments, result))
-        return result[0]
+    run = staticmethod(made_by)
 
     def run_many(self, count: int, function: Callable[..., int], *arguments: object) -> list[Handle]:
-        """The same for the last `count`."""
+        """The arrays that a function gives in its last `count` arguments."""
         results = ffi.new("gsig_array *[]", count)
         check(function(*arguments, *(results + index for index in range(count))))
         return list(results)
@@ -99,7 +115,7 @@ class Call:
     def array(self, x: Array, dtype: DTypeLike | None = None) -> Handle:
         """One of the call's arrays, or any in host memory, on the call's device: in place if it is there already."""
         if self.origin.gpu is not None and _on_gpu(x):
-            array = _dlpack.take(self._context, x)
+            array = _dlpack.take(self._context, self.origin.export(x, self._context))
         else:
             array = self._from_host(on_host(x))
         return array if dtype is None else self.astype(array, dtype)
@@ -129,10 +145,7 @@ class Call:
         if self.origin.gpu is None:
             host = to_numpy(array)
             return host[()] if self.origin.module is np and not host.ndim else self._adopt(host)
-        strides = ffi.unpack(lib.gsig_array_strides(array), lib.gsig_array_ndim(array))
-        if self.origin.stream == _devices.NO_STREAM or min(strides, default=1) < 1:  # JAX and PyTorch take no other
-            array = self.run(lib.gsig_array_contiguous, array)
-        return _dlpack.give(self._context, array, self.origin)
+        return self.origin.adopt(array, self._context)
 
     def host_result(self, values: NDArray[Any]) -> Array:
         """The same for values that were worked out on the host."""

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gpusig import _blocks, _devices, _dlpack
+from gpusig import _blocks, _devices
 from gpusig._blocks import Shape
 from gpusig._call import CODES, Array, Call, dtype_of, on_host, shape_of
-from gpusig._library import Handle, check, choose, ffi, lib, struct, unsupported
+from gpusig._library import Handle, check, choose, ffi, lib, strides_of, struct, unsupported
 from gpusig._listing import enumerators
+from gpusig._origins import Origin
 from gpusig._stream import Stream
 
 _RANGES = {name: code for code, name in enumerators("gsig_range").items()}
@@ -85,7 +86,7 @@ class Chain:
         self._lock, self._closed = threading.Lock(), False
         self._stream: Stream | None = None
         self._process = 0  # that made the stream
-        self._last: _dlpack.Origin | None = None  # of the last block since a reset
+        self._last: Origin | None = None  # of the last block since a reset
 
     def __repr__(self) -> str:
         given = f"pixels={self._pixels!r}" if self._pixels else f"rate={self._rate:.15g}"
@@ -122,7 +123,7 @@ class Chain:
 
     def _process_array(self, call: Call, x: Handle) -> Handle:
         shape = shape_of(x)
-        stream = self._stream_for(call.origin, dtype_of(x), shape, ffi.unpack(lib.gsig_array_strides(x), len(shape)))
+        stream = self._stream_for(call.origin, dtype_of(x), shape, strides_of(x))
         if self._pixels and shape == stream.given.frame:
             stack = stream.process(call, call.run(lib.gsig_array_expand_dims, x, 0))
             return call.run(lib.gsig_array_index, stack, 0, 0)
@@ -134,7 +135,7 @@ class Chain:
             self._check_open()
             if not self._stream or not self._last:
                 return np.empty(0, np.float32)
-            call = Call(origin=_dlpack.renewed(self._last))
+            call = Call(origin=self._last.renewed())
             if call.origin.gpu is None:
                 return call.host_result(self._stream.drain_host())
             with call:
@@ -209,7 +210,7 @@ class Chain:
         if stream:
             stream.close()
 
-    def _stream_for(self, origin: _dlpack.Origin, dtype: np.dtype[Any], shape: Shape, strides: Sequence[int]) -> Stream:
+    def _stream_for(self, origin: Origin, dtype: np.dtype[Any], shape: Shape, strides: Sequence[int]) -> Stream:
         """The present one, or at the start a new one, if that does not suit the block."""
         stream = self._stream
         if self._pixels:

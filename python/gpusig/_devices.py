@@ -5,6 +5,7 @@ import os
 import threading
 from dataclasses import dataclass
 
+from gpusig._allocator import Blocks
 from gpusig._library import Handle, c_string, check, ffi, lib, struct, text
 
 NO_STREAM = -1
@@ -18,6 +19,7 @@ class Context:
     device: str
     stream: int  # a caller's, or NO_STREAM
     owner: object  # of that stream, which must outlive the context
+    blocks: Blocks  # on a caller's stream, arrays are in the memory of the caller's library
 
 
 # A context serves one thread at a time, so a call takes one from here, or makes one, and puts it back.
@@ -49,7 +51,9 @@ def borrow(device: str, stream: int = NO_STREAM, owner: object = None) -> Contex
             if context.device == device and context.stream == stream:
                 _idle.remove(context)
                 return context
-    return Context(create(device, stream=ffi.cast("void *", stream)), device, stream, owner)
+    blocks = Blocks()
+    allocator = {} if stream == NO_STREAM else blocks.params()
+    return Context(create(device, stream=ffi.cast("void *", stream), **allocator), device, stream, owner, blocks)
 
 
 def give_back(context: Context) -> None:

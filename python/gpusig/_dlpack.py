@@ -1,19 +1,19 @@
-"""Other libraries' arrays: whose they are, on which stream, and their DLPack capsules."""
+"""DLPack capsules, to and from the library's arrays."""
 
-import contextlib
 import ctypes
-import sys
+import functools
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
-from gpusig._devices import NO_STREAM, Context, gpu_count
-from gpusig._library import Handle, check, ffi, lib
+from gpusig._devices import NO_STREAM, Context
+from gpusig._library import Handle, check, dtype_of, ffi, lib, made_by, shape_of, strides_of
 
 CUDA, CUDA_MANAGED = 2, 13  # DLPack's types of device
-PER_THREAD = 2  # cudaStreamPerThread, on which no context can work
+INT, UINT, FLOAT, BFLOAT = 0, 1, 2, 4  # and its kinds of number
 FRESH, USED = b"dltensor", b"used_dltensor"
 
 
@@ -21,97 +21,91 @@ def _api(name: str, result: Any, *arguments: Any) -> Callable[..., Any]:
     return ctypes.PYFUNCTYPE(result, *arguments)((f"PyCapsule_{name}", ctypes.pythonapi))
 
 
-_new = _api("New", ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)
 _pointer = _api("GetPointer", ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
-_is_valid = _api("IsValid", ctypes.c_int, ctypes.py_object, ctypes.c_char_p)
 _set_name = _api("SetName", ctypes.c_int, ctypes.py_object, ctypes.c_char_p)
-
-
-UNGUARDED = contextlib.nullcontext()
-
-
-class Origin(NamedTuple):
-    """The library and the device of a caller's array, to which results return."""
-
-    module: Any
-    gpu: int | None
-    stream: int = NO_STREAM  # the library's current one, if it says
-    owner: object = None  # of that
-    guard: AbstractContextManager[Any] = UNGUARDED  # restores the library's current device, if there are several
 
 
 def is_foreign(x: object) -> bool:
     return not isinstance(x, np.ndarray) and hasattr(x, "__dlpack__")
 
 
-def _of_cupy(cupy: Any, device: Any) -> Origin:
-    stream = cupy.cuda.get_current_stream(device.id)
-    guard = device if gpu_count() > 1 else UNGUARDED
-    return Origin(cupy, device.id, NO_STREAM if stream.ptr == PER_THREAD else stream.ptr, stream, guard)
+def _tensor_in(capsule: object) -> Handle:
+    return ffi.cast("struct DLManagedTensor *", _pointer(capsule, FRESH))
 
 
-def _of_torch(torch: Any, index: int) -> Origin:
-    guard = torch.cuda.device(index) if gpu_count() > 1 else UNGUARDED
-    return Origin(torch, index, torch.cuda.current_stream(index).cuda_stream, None, guard)
-
-
-def origin_of(x: Any) -> Origin:
-    cupy, torch = sys.modules.get("cupy"), sys.modules.get("torch")
-    if cupy and isinstance(x, cupy.ndarray):
-        return _of_cupy(cupy, x.device)
-    if torch and isinstance(x, torch.Tensor):
-        return _of_torch(torch, x.get_device()) if x.is_cuda else Origin(torch, None)
-    kind, index = x.__dlpack_device__()
-    module = x.__array_namespace__() if hasattr(x, "__array_namespace__") else np
-    return Origin(module, index if kind in (CUDA, CUDA_MANAGED) else None)
-
-
-def renewed(origin: Origin) -> Origin:
-    """The same library and device, with the stream that is current now."""
-    if origin.gpu is None:
-        return origin
-    if origin.module.__name__ == "cupy":
-        return _of_cupy(origin.module, origin.module.cuda.Device(origin.gpu))
-    return _of_torch(origin.module, origin.gpu) if origin.module.__name__ == "torch" else origin
-
-
-def take(context: Context, x: Any) -> Handle:
-    """An array over the memory of `x`. On its library's own stream nothing waits. On another, that stream waits for
-    the library, and the array's end for that stream."""
-    shared = context.stream != NO_STREAM
-    capsule = x.__dlpack__(
-        stream=NO_STREAM if shared else int(ffi.cast("intptr_t", lib.gsig_context_stream(context.handle)))
-    )
-    tensor, array = ffi.cast("struct DLManagedTensor *", _pointer(capsule, FRESH)), ffi.new("gsig_array **")
-    check(lib.gsig_array_from_dlpack(context.handle, tensor, ffi.cast("void *", context.stream), array))
+def take(context: Context, capsule: object) -> Handle:
+    """An array over the capsule's memory. Half precision is copied to single, and uint64 to double. Unless the context
+    is on the producer's stream, the array's end waits for the context."""
+    tensor = _tensor_in(capsule)
+    dtype = tensor.dl_tensor.dtype
+    widen = _WIDENERS.get((dtype.code, dtype.bits))
+    if widen:
+        dtype.code = UINT if dtype.bits == 16 else INT
+    array = made_by(lib.gsig_array_from_dlpack, context.handle, tensor, ffi.cast("void *", context.stream))
     _set_name(capsule, USED)
-    return array[0]
+    return widen(array) if widen else array
 
 
-class _Offer:
-    """What a library's from_dlpack() takes."""
+@functools.cache
+def _values_of_bits(kind: int) -> NDArray[np.float32]:
+    bits = np.arange(1 << 16, dtype=np.uint32)
+    return (bits << 16).view(np.float32) if kind == BFLOAT else bits.astype(np.uint16).view(np.float16).astype("f")
 
-    def __init__(self, context: Context, array: Handle, gpu: int | None) -> None:
-        self.context, self.array, self.gpu = context, array, gpu
-        self.capsules: list[object] = []
 
-    def __dlpack_device__(self) -> tuple[int, int | None]:
-        return CUDA, self.gpu
+def _from_half(kind: int, bits: Handle) -> Handle:
+    values, context = _values_of_bits(kind), lib.gsig_array_context(bits)
+    table = made_by(lib.gsig_array_from_host, context, lib.GSIG_FLOAT32, 1, values.shape, ffi.from_buffer(values))
+    return made_by(lib.gsig_take, table, bits, 0, lib.GSIG_TAKE_CLIP)
+
+
+def _from_uint64(signed: Handle) -> Handle:
+    values = lib.gsig_of(made_by(lib.gsig_array_astype, signed, lib.GSIG_FLOAT64))
+    wrapped = made_by(lib.gsig_less, values, lib.gsig_int(0), ffi.NULL)
+    unwrapped = made_by(lib.gsig_add, values, lib.gsig_float(2.0**64), ffi.NULL)
+    return made_by(lib.gsig_where, wrapped, lib.gsig_of(unwrapped), values, ffi.NULL)
+
+
+# For the types that the library lacks, by DLPack's kind and size: what converts their bits, read as integers.
+_WIDENERS: dict[tuple[int, int], Callable[[Handle], Handle]] = {
+    (FLOAT, 16): functools.partial(_from_half, FLOAT),
+    (BFLOAT, 16): functools.partial(_from_half, BFLOAT),
+    (UINT, 64): _from_uint64,
+}
+
+
+class DeviceArray:
+    """A finished result on a GPU, for any library's from_dlpack(). Its memory is reused only when the GPU has done all
+    the work that was queued before the last user let go."""
+
+    def __init__(self, array: Handle) -> None:
+        made = ffi.new("struct DLManagedTensor **")
+        check(lib.gsig_array_to_dlpack(array, ffi.cast("void *", NO_STREAM), made))
+        self._tensor = ffi.gc(made[0], lib.delete_tensor)
+        self.shape, self.dtype = shape_of(array), dtype_of(array)
+        self._layout = {
+            "version": 3,
+            "data": (int(ffi.cast("uintptr_t", lib.gsig_array_data(array))), False),
+            "typestr": self.dtype.str,
+            "shape": self.shape,
+            "strides": tuple(stride * self.dtype.itemsize for stride in strides_of(array)),
+        }
+
+    def __repr__(self) -> str:
+        return f"<{self.dtype} {self.shape} on gpu:{self.__dlpack_device__()[1]}>"
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        device = self._tensor.dl_tensor.device
+        return device.device_type, device.device_id
 
     def __dlpack__(self, **_: object) -> object:
-        """The consumer is on the context's stream, or else this waits: its stream may not outlive the result."""
-        tensor = ffi.new("struct DLManagedTensor **")
-        check(lib.gsig_array_to_dlpack(self.array, ffi.cast("void *", self.context.stream), tensor))
-        self.capsules.append(_new(int(ffi.cast("uintptr_t", tensor[0])), FRESH, None))
-        return self.capsules[-1]
+        """NumPy makes the capsule, whose deleter keeps the tensor alive. It never reads the memory."""
+        capsule = np.asarray(SimpleNamespace(__array_interface__=self._layout, owner=self._tensor)).__dlpack__()
+        _tensor_in(capsule).dl_tensor.device = self._tensor.dl_tensor.device
+        return capsule
 
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        from gpusig._call import fetch
 
-def give(context: Context, array: Handle, origin: Origin) -> Any:
-    """The origin's kind of array, over the same memory."""
-    offer = _Offer(context, array, origin.gpu)
-    try:
-        return origin.module.from_dlpack(offer)
-    finally:
-        for capsule in offer.capsules:
-            if _is_valid(capsule, FRESH):
-                lib.delete_tensor(ffi.cast("struct DLManagedTensor *", _pointer(capsule, FRESH)))
+        if copy is False:
+            raise ValueError("an array on a GPU reaches NumPy only as a copy")
+        return np.asarray(fetch(self), dtype)

@@ -8,23 +8,9 @@ from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 from _gpusig.native import ffi, lib
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-__all__ = [
-    "DeviceError",
-    "Handle",
-    "c_string",
-    "check",
-    "choose",
-    "doubles",
-    "ffi",
-    "lib",
-    "pointer",
-    "refuse_masked",
-    "struct",
-    "text",
-    "unsupported",
-]
+__all__ = ["ffi", "lib"]
 
 Handle = Any  # a cffi pointer
 T = TypeVar("T")
@@ -72,6 +58,38 @@ def check(status: int) -> None:
         raise _EXCEPTIONS.get(status, RuntimeError)(text(lib.gsig_last_error()))
 
 
+DTYPES = [np.dtype(text(lib.gsig_dtype_name(code))) for code in range(lib.GSIG_UINT32 + 1)]
+CODES = {dtype: code for code, dtype in enumerate(DTYPES)}
+WIDER = {"float16": "float32", "bfloat16": "float32", "complex32": "complex64", "uint64": "float64"}  # for the rest
+
+
+def made_by(function: Callable[..., int], *arguments: object) -> Handle:
+    """The array that a function gives in its last argument."""
+    result = ffi.new("gsig_array **")
+    check(function(*arguments, result))
+    return result[0]
+
+
+def shape_of(array: Handle) -> tuple[int, ...]:
+    return tuple(ffi.unpack(lib.gsig_array_shape(array), lib.gsig_array_ndim(array)))
+
+
+def strides_of(array: Handle) -> list[int]:
+    """In elements."""
+    return list(ffi.unpack(lib.gsig_array_strides(array), lib.gsig_array_ndim(array)))
+
+
+def dtype_of(array: Handle) -> np.dtype[Any]:
+    return DTYPES[int(lib.gsig_array_dtype(array))]
+
+
+def to_numpy(array: Handle) -> NDArray[Any]:
+    """A copy on the host, for which it waits."""
+    host = np.empty(shape_of(array), dtype_of(array))
+    check(lib.gsig_array_to_host(array, ffi.from_buffer(host)))
+    return host
+
+
 def unsupported(what: str) -> NoReturn:
     raise NotImplementedError(f"gpusig does not support {what}")
 
@@ -86,20 +104,6 @@ def choose(argument: str, value: object, choices: Mapping[Any, T]) -> T:
         return choices[value]
     except (KeyError, TypeError):
         raise ValueError(f"{argument} must be one of {', '.join(map(repr, choices))}, not {value!r}") from None
-
-
-def doubles(values: ArrayLike | None, argument: str, *, allow_complex: bool = False) -> NDArray[Any]:
-    """Coefficients and the like, from any library and device, as contiguous float64 or complex128 on the host."""
-    if values is None:
-        raise TypeError(f"{argument} must be numbers, not None")
-    refuse_masked(values)
-    for method in ("get", "cpu"):  # CuPy's and PyTorch's
-        if hasattr(values, "__dlpack__") and hasattr(values, method):
-            values = getattr(values, method)()
-    array = np.asarray(values)
-    if array.dtype.kind == "c" and not allow_complex:
-        unsupported(f"a complex {argument}")
-    return np.asarray(array, np.complex128 if array.dtype.kind == "c" else np.float64, order="C")
 
 
 def pointer(array: NDArray[Any]) -> Handle:

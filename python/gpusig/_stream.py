@@ -11,17 +11,16 @@ from numpy.typing import NDArray
 from gpusig import _devices
 from gpusig._blocks import Layout
 from gpusig._call import CODES, Call, shape_of
-from gpusig._dlpack import Origin, renewed
 from gpusig._library import Handle, check, ffi, lib, struct
+from gpusig._origins import Origin
 
 FIRST_DRAIN = 64 << 10  # bytes of room, which doubles whenever it is filled
 
 
-def _release(op: Handle, context: Handle, origin: Origin, process: int) -> None:
+def _release(op: Handle, context: Handle, _stream_owner: object, process: int) -> None:
     if os.getpid() == process:  # a forked child would wait for threads that it does not have
-        with renewed(origin).guard:
-            lib.gsig_op_destroy(op)
-            lib.gsig_context_destroy(context)
+        lib.gsig_op_destroy(op)
+        lib.gsig_context_destroy(context)
 
 
 def _order(first: Handle, then: Handle) -> None:
@@ -44,21 +43,18 @@ class Stream:
         self.place = device, origin.stream
         self.gpu = None if device == "cpu" else int(device.partition(":")[2] or 0)
         self._in, self._out = struct("block"), struct("block")
-        with renewed(origin).guard:
-            self._context = _devices.create(device, stream=ffi.cast("void *", origin.stream))
-            ffi.gc(op, None)  # it must now end before the context does
-            self.close = weakref.finalize(self, _release, op, self._context, origin, os.getpid())
-            self.close.atexit = False  # a daemon thread may still be at work
-            check(lib.gsig_op_start(op, self._context))
+        self._context = _devices.create(device, stream=ffi.cast("void *", origin.stream))
+        ffi.gc(op, None)  # it must now end before the context does
+        self.close = weakref.finalize(self, _release, op, self._context, origin.owner, os.getpid())
+        self.close.atexit = False  # a daemon thread may still be at work
+        check(lib.gsig_op_start(op, self._context))
 
     def reset(self) -> None:
-        with renewed(self._origin).guard:
-            check(lib.gsig_op_reset(self.op))
+        check(lib.gsig_op_reset(self.op))
 
     def clipped(self) -> int:
         count = ffi.new("int64_t *")
-        with renewed(self._origin).guard:
-            check(lib.gsig_chain_clipped(self.op, count))
+        check(lib.gsig_chain_clipped(self.op, count))
         return int(count[0])
 
     def process_host(self, x: NDArray[Any]) -> NDArray[Any]:

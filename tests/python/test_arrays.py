@@ -132,7 +132,7 @@ def test_cupy_in_stream_order(in_place, kind):
         late((1,), (256,), (x, source, np.int32(x.size)))
         copied = stream.record()
         y = signal.sosfilt(SOS, x)
-        assert kind == "ptds" or not copied.done
+        assert not copied.done
         x.fill(0)
         assert isinstance(y, cupy.ndarray)
         check((y * 2).get(), 2 * EXPECTED)

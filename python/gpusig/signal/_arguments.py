@@ -6,8 +6,8 @@ from typing import Any, SupportsIndex
 from numpy.typing import NDArray
 
 from gpusig._blocks import axis_index
-from gpusig._call import Array, Call
-from gpusig._library import Handle, doubles, lib
+from gpusig._call import Array, Call, doubles
+from gpusig._library import Handle, lib
 
 TRENDS = {
     **dict.fromkeys(("constant", "c"), lib.GSIG_DETREND_CONSTANT),

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusig._call import Array
-from gpusig._library import check, choose, doubles, ffi, lib, pointer, unsupported
+from gpusig._call import Array, doubles
+from gpusig._library import check, choose, ffi, lib, pointer, unsupported
 from gpusig.signal._design_arguments import (
     Doubles,
     counted,

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusig._call import Array, Call, dtype_of, shape_of, to_numpy
-from gpusig._library import Handle, choose, doubles, ffi, lib, struct, unsupported
+from gpusig._call import Array, Call, doubles, dtype_of, shape_of, to_numpy
+from gpusig._library import Handle, choose, ffi, lib, struct, unsupported
 from gpusig.signal._arguments import axis_of
 
 __all__ = ["convolve", "convolve2d", "correlate", "correlate2d", "correlation_lags", "fftconvolve", "oaconvolve"]

@@ -1,7 +1,7 @@
 """The z-transform along a spiral, and the spectrum of a band."""
 
-from gpusig._call import Array, Call
-from gpusig._library import doubles, lib, struct
+from gpusig._call import Array, Call, doubles
+from gpusig._library import lib, struct
 from gpusig.signal._arguments import axis_of
 from gpusig.signal._segments import count
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusig._call import Array, Call
+from gpusig._call import Array, Call, doubles
 from gpusig._dlpack import is_foreign
-from gpusig._library import Handle, check, doubles, ffi, pointer
+from gpusig._library import Handle, check, ffi, pointer
 from gpusig.signal._arguments import all_single
 
 Doubles = NDArray[np.float64]

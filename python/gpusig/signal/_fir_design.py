@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gpusig._call import Array
-from gpusig._library import Handle, check, choose, doubles, ffi, lib, pointer, struct, unsupported
+from gpusig._call import Array, doubles
+from gpusig._library import Handle, check, choose, ffi, lib, pointer, struct, unsupported
 from gpusig.signal._arguments import named_window
 from gpusig.signal._design_arguments import Doubles, rate_of, vector
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusig._call import Array, Call, dtype_of, shape_of
-from gpusig._library import Handle, choose, doubles, lib, pointer, struct, unsupported
+from gpusig._call import Array, Call, doubles, dtype_of, shape_of
+from gpusig._library import Handle, choose, lib, pointer, struct, unsupported
 from gpusig.signal import _design_arguments
 from gpusig.signal._arguments import all_single, axis_of, taps_of
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from gpusig._call import Array, Call, dtype_of, shape_of
+from gpusig._call import Array, Call, doubles, dtype_of, shape_of
 from gpusig._dlpack import is_foreign
-from gpusig._library import Handle, choose, doubles, ffi, lib, struct, unsupported
+from gpusig._library import Handle, choose, ffi, lib, struct, unsupported
 from gpusig.signal._arguments import axis_of, taps_of, window_spec
 
 __all__ = ["decimate", "resample", "resample_poly", "upfirdn"]

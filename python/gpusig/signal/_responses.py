@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpusig._call import Array
-from gpusig._library import check, doubles, lib, pointer, unsupported
+from gpusig._call import Array, doubles
+from gpusig._library import check, lib, pointer, unsupported
 from gpusig.signal._design_arguments import Doubles, counted, denominator, in_kind_of, like, rate_of, sections, vector
 
 __all__ = ["freqz", "freqz_sos", "group_delay", "lfilter_zi", "sosfilt_zi", "sosfreqz"]

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from gpusig._call import Array, Call, dtype_of, shape_of
-from gpusig._library import Handle, check, choose, doubles, lib, pointer, struct, unsupported
+from gpusig._call import Array, Call, doubles, dtype_of, shape_of
+from gpusig._library import Handle, check, choose, lib, pointer, struct, unsupported
 from gpusig.signal._arguments import TRENDS, axis_of
 from gpusig.signal._design_arguments import in_namespace
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from gpusig._call import Array, Call
-from gpusig._library import check, doubles, lib, pointer, struct, unsupported
+from gpusig._call import Array, Call, doubles
+from gpusig._library import check, lib, pointer, struct, unsupported
 from gpusig.signal._arguments import axis_of
 
 __all__ = ["cwt", "morlet2", "ricker"]
