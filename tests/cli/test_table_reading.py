@@ -154,7 +154,7 @@ BAD = {
     "a short row": (with_line(9, "0.07,1"), "line 9 has 2 cells"),
     "a long row": (with_line(9, "0.07,1,5,2"), "line 9 has 4 cells"),
     "names again": (with_line(9, ",".join(NAMES)), "line 9: 'Time (s)"),
-    "no time": (with_line(9, ",1,2"), "line 9, column 1 'Time (s)': '' is not a time"),
+    "no time": (with_line(9, "0.0?,1,2"), "line 9, column 1 'Time (s)': '0.0?' is not a time"),
     "another mark": (joined(ROWS, ";").replace(BODY[99][2], "0,5"), "line 101, column 3 'b': '0,5'"),
     "bare decimal commas": (joined(each(lambda c: c.lstrip("-"), COMMAS)), "3 names, but the next has 6 numbers"),
     "only names": ("a,b\n", "no rows of numbers"),

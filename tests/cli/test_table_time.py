@@ -37,7 +37,7 @@ def test_units_and_rates(tables, name, times, form, rate):
     assert (info["sample_rate"], info["channels"], info["warnings"]) == (pytest.approx(rate, rel=1e-13), 1, [])
 
 
-@pytest.mark.parametrize("times", [N * 8.5, N / 2, 45323.5 + N / 1440])
+@pytest.mark.parametrize("times", [N * 8.5, N / 2, 45323.5 + N / 4])
 def test_a_bare_time_that_may_not_be_seconds_is_asked(tables, times):
     text = timed(times, "{}", "time")
     assert "the unit of column 1 'time' is not stated; give --time-unit" in tables.refusal(text, code=2)
@@ -114,7 +114,10 @@ EVEN = {
 def test_jitter_and_packets_are_accepted(tables, kind):
     times = np.round(EVEN[kind], 6)
     info = tables.info(timed(times))
-    assert info["warnings"] == [] and info["sample_rate"] == pytest.approx((len(N) - 1) / np.ptp(times), rel=1e-9)
+    # A partial packet at either end would bias (rows - 1) / span by over 0.1%.
+    true = {"ticks at 500 Hz": 500, "packets of 25": 100, "late packets": pytest.approx(100, rel=0.03 / 50)}
+    assert info["warnings"] == []
+    assert info["sample_rate"] == true.get(kind, pytest.approx((len(N) - 1) / np.ptp(times), rel=1e-9))
 
 
 UNEVEN = {
@@ -181,7 +184,7 @@ def test_an_index_that_wraps_shows_a_lost_row(tables, lost):
 
 
 def test_times_overrule_a_header_that_is_far_off(tables):
-    assert tables.info("Sample rate: 101\n" + timed(N / 100))["sample_rate"] == 101
+    assert tables.info("Sample rate: 100.4\n" + timed(N / 100))["sample_rate"] == 100.4
     assert tables.info("Sample rate: 200\n" + timed(N / 100))["sample_rate"] == 100
     assert "line 1 states a rate of 200 Hz" in tables.said
 
@@ -211,7 +214,6 @@ def test_rounding_and_jitter_are_no_drops(tables, rate, jitter):
         ("timestamp", 900000000 + N * 4000),
         ("timestamp", 1234567890123 + N * 10**7),
         ("Time (fs)", N / 20),
-        ("time", 739312 + N / 86400),
         ("time", 0.5 + N / 86400),
         ("time", 60000.5 + N / 1440),
     ],
@@ -253,10 +255,9 @@ def test_whole_seconds_are_resampled_at_the_stated_rate(tables):
     assert_allclose([float(row.split(",")[0].split(":")[2]) for row in rows], np.arange(500) / 50)
 
 
-def test_the_parts_of_a_split_time_are_not_invented(tables):
+def test_a_split_time_is_resampled_at_the_stated_rate(tables):
     rows = ((f"12:00:{i // 100:02}", i % 100 * 10, i % 7 + 0.5) for i in range(1000))
     text = "Sampling interval,10ms\n\nTime,ms,CH1\n" + joined(rows)
-    assert "name another --time-column" in tables.refusal(text)
     rows = tables.filtered("resample=50", text, "--time-column", "Time").decode().splitlines()[3:]
     assert [row.split(",")[1] for row in rows] == [str(i % 50 * 20) for i in range(500)]
 

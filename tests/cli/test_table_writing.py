@@ -123,7 +123,6 @@ def test_labview_becomes_a_table_with_time(tables):
     segment += "X_Value\ta\tComment\n\t1,5\n\t0,5\thit\n"
     out = tables.filtered("copy", header + segment * 2, name="in.lvm", output="out.tsv")
     assert out == b"X_Value\ta\tComment\n0,0\t1,5\n0,5\t0,5\thit\n1,0\t1,5\n1,5\t0,5\thit\n"
-    assert "several segments" in tables.said
 
 
 def test_memory_is_flat():

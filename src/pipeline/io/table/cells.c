@@ -21,6 +21,11 @@ span span_trim(span s)
     return s;
 }
 
+bool span_equals(span a, span b)
+{
+    return span_size(a) == span_size(b) && !memcmp(a.begin, b.begin, span_size(a));
+}
+
 bool span_starts(span s, const char *prefix)
 {
     return span_size(s) >= strlen(prefix) && !memcmp(s.begin, prefix, strlen(prefix));

@@ -46,6 +46,7 @@ bool is_among(char c, const char *set);
 
 span span_of(const char *text);
 span span_trim(span s);
+bool span_equals(span a, span b);
 bool span_starts(span s, const char *prefix);
 
 /* Whether it is one of `words`, which are in lower case and parted by |, in any case. */

@@ -10,7 +10,7 @@
 
 static bool is_ticking(const column *c)
 {
-    return c->role == ROLE_TIME || c->role == ROLE_INDEX || c->role == ROLE_DATE;
+    return c->role == ROLE_TIME || c->role == ROLE_INDEX || c->role == ROLE_DATE || c->role == ROLE_TIME_PART;
 }
 
 static gsig_status mark_chosen(const table *t, const char *flag, const char *list, bool *chosen)
@@ -44,6 +44,8 @@ static gsig_status take_time_column(table *t, bool *chosen)
     TRY(mark_chosen(t, "--time-column", t->reader->params.time_column, chosen));
     t->clock = (int)((const bool *)memchr(chosen, true, (size_t)t->width) - chosen);
     t->clock += t->columns[t->clock].role == ROLE_DATE;
+    while (t->columns[t->clock].role == ROLE_TIME_PART)
+        t->clock--;
     column *c = &t->columns[t->clock];
     if (c->role != ROLE_TIME)
         drop_guessed_times(t);
@@ -141,7 +143,8 @@ static gsig_status take_time_unit(table *t)
         TRY(column_make_ticking(t, &t->columns[t->clock], ROLE_TIME, "it comes first and rises steadily"));
     }
     column *c = t->clock == NO_COLUMN ? NULL : &t->columns[t->clock];
-    if (c && !(c->stamps && c->seconds)) {
+    if (c && !(c->stamps && c->seconds) && !c->split.count) {
+        c->day_of_1970 *= seconds == DAY;
         c->seconds = seconds;
         c->unit_why = "--time-unit gives it";
         c->guessed = false;

@@ -38,12 +38,24 @@ static void start_stamps(counter *c, const ticker *like, double step)
     c->midnight = stamp_days(&like->style.model, like->style.order) * DAY;
 }
 
+/* A stamp among the parts leaves all that is finer than its own fields to the next column. */
+static void start_split(counter *c, const ticker *like)
+{
+    c->split = like->split;
+    c->part = like->part;
+    c->style.places = 0;
+    c->style.needs_seconds = false;
+    if (!like->stamps && like->period && c->places <= 9)
+        c->period = (int64_t)(like->period * power_of_ten(c->places));
+}
+
 void counter_start(counter *c, const ticker *like, double step, int64_t count, char mark)
 {
     const ticker none = { 0 };
     like = like ? like : &none;
     const long double size = fabsl(like->first) + fabs(step) * (double)(count + 1);
-    int places = MIN(MAX(places_of_step(fabs(step)), places_kept(like)), like->stamps ? 9 : MAX_PLACES);
+    int places =
+        MIN(MAX(places_of_step(fabs(step)), places_kept(like)), like->stamps || like->split.count ? 9 : MAX_PLACES);
     while (places >= 0 && !(size * power_of_ten(places) <= MAX_COUNT))
         places--;
     *c = (counter){ .places = places, .mark = mark, .plain_first = (double)like->first, .plain_step = step };
@@ -55,8 +67,10 @@ void counter_start(counter *c, const ticker *like, double step, int64_t count, c
         c->period = (int64_t)like->period;
         c->least = (int64_t)like->least;
     }
-    if (like->stamps)
+    if (like->stamps && !like->part)
         start_stamps(c, like, step);
+    if (like->split.count)
+        start_split(c, like);
 }
 
 char *counter_write(const counter *c, int64_t index, char *to)
@@ -66,6 +80,8 @@ char *counter_write(const counter *c, int64_t index, char *to)
     int64_t count = c->first + llrintl(index * c->step);
     if (c->period)
         count = (count - c->least) % c->period + c->least;
+    if (c->split.count && !c->stamps)
+        return split_time_write(to, &c->split, c->part, count * power_of_ten(9 - c->places), c->mark);
     if (!c->stamps)
         return number_write_fixed(to, count, c->places, c->mark);
     const int64_t second = (int64_t)powers_of_ten[c->places];

@@ -13,6 +13,9 @@ typedef struct counter {
     char mark;
     double plain_first, plain_step; /* in their place, for values that 18 digits cannot hold */
 
+    split_time split; /* if it writes one column of a split time, */
+    int part;         /* and which */
+
     bool stamps;
     int64_t midnight; /* seconds */
     stamp_style style;

@@ -1,5 +1,6 @@
 /* Telling text from other files, and bringing UTF-16 to UTF-8. */
 #include "pipeline/io/file.h"
+#include "pipeline/io/table/gzip.h"
 #include "pipeline/io/table/table.h"
 
 #include <iconv.h>
@@ -8,12 +9,13 @@
 #define HEAD_SIZE 512
 #define CHUNK     (1 << 15)
 
-/* A serial port's log may start with a few stray bytes. */
+/* A serial port's log may start with a few stray bytes, and some loggers put a NUL after each line. */
 static bool looks_like_text(const uint8_t *bytes, size_t size)
 {
     size_t strange = 0;
     for (size_t i = 0; i < size; i++)
-        strange += bytes[i] < ' ' && !is_among((char)bytes[i], "\t\n\r\f\x1A");
+        strange += bytes[i] < ' ' && !is_among((char)bytes[i], "\t\n\r\f\x1A") &&
+                   !(!bytes[i] && i > 2 && bytes[i - 1] == '\n');
     return strange <= size / 128;
 }
 
@@ -83,21 +85,33 @@ static gsig_status find_line_end(table *t)
     return GSIG_OK;
 }
 
-gsig_status table_decode(table *t, bool *is_text)
+static bool is_text_head(table *t, const uint8_t *head, size_t size)
 {
     static const char *const text_headed[] = { "YUV4MPEG2", "NIST_1A", "PVF1" }; /* video and sound */
-    input *in = &t->reader->input;
-    uint8_t head[HEAD_SIZE];
-    size_t size;
-    TRY(input_read(in, head, sizeof(head), &size));
     t->encoding = looks_like_utf16(head, size, 0) ? "UTF-16LE" : looks_like_utf16(head, size, 1) ? "UTF-16BE" : NULL;
-    *is_text = t->encoding || looks_like_text(head, size);
+    bool is_text = t->encoding || looks_like_text(head, size);
     for (int i = 0; i < COUNT(text_headed); i++)
-        *is_text &= !span_starts((span){ (char *)head, (char *)head + size }, text_headed[i]);
+        is_text &= !span_starts((span){ (const char *)head, (const char *)head + size }, text_headed[i]);
+    return is_text;
+}
+
+gsig_status table_decode(table *t, bool *is_text)
+{
+    input *in = &t->reader->input;
+    uint8_t head[HEAD_SIZE], unpacked[HEAD_SIZE];
+    size_t size, unpacked_size;
+    TRY(input_read(in, head, sizeof(head), &size));
+    TRY(gzip_peek(head, size, unpacked, sizeof(unpacked), &unpacked_size));
+    t->gzip = unpacked_size > 0;
+    *is_text = t->gzip ? is_text_head(t, unpacked, unpacked_size) : is_text_head(t, head, size);
     if (!*is_text)
         return GSIG_OK;
 
     TRY(input_spool(in));
+    if (t->gzip)
+        TRY(gzip_unpack(in, &t->truncated));
+    if (t->truncated)
+        reader_warn(t->reader, "truncated: the gzip stream breaks off");
     if (t->encoding)
         TRY(replace_with_utf8(t));
     TRY(input_peek(in, 0, head, 3));

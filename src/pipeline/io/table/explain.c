@@ -17,7 +17,7 @@ static gsig_status explain_dialect(const table *t)
                             : t->delimiter == ONE_COLUMN ? "none"
                                                          : other;
     TRY(reader_decide(r, "separator", delimiter, "%s",
-                      r->params.delimiter ? "--delimiter gives it" : "it parts the rows into numbers best"));
+                      r->params.delimiter ? "--delimiter gives it" : "it gives the most numeric columns"));
     TRY(reader_decide(r, "decimal mark", t->mark == '.' ? "point" : "comma", "%s",
                       r->params.decimal ? "--decimal gives it"
                       : t->mark == '.'  ? "no number needs a comma"
@@ -45,8 +45,10 @@ static const char *unit_name(double seconds)
 gsig_status table_explain(const table *t)
 {
     static const char *const roles[] = {
-        [ROLE_EMPTY] = "empty", [ROLE_TEXT] = "passed through", [ROLE_SETTINGS] = "settings", [ROLE_SIGNAL] = "signal",
-        [ROLE_INDEX] = "index", [ROLE_TIME] = "time",           [ROLE_DATE] = "date",
+        [ROLE_EMPTY] = "empty",       [ROLE_TEXT] = "passed through",
+        [ROLE_SETTINGS] = "settings", [ROLE_SIGNAL] = "signal",
+        [ROLE_INDEX] = "index",       [ROLE_TIME] = "time",
+        [ROLE_DATE] = "date",         [ROLE_TIME_PART] = "part of time",
     };
     TRY(explain_dialect(t));
     for (int i = 0, signals = 0; i < t->width; i++) {

@@ -15,7 +15,9 @@ extern const writer_class writer_table;
         .named = true                                                                                                  \
     }
 
-#define TABLE_READERS    &reader_table,
-#define TABLE_CONTAINERS TABLE_CONTAINER("csv", ','), TABLE_CONTAINER("tsv", '\t'), TABLE_CONTAINER("txt", 0),
+#define TABLE_READERS &reader_table,
+#define TABLE_CONTAINERS                                                                                               \
+    TABLE_CONTAINER("csv", ','), TABLE_CONTAINER("tsv", '\t'), TABLE_CONTAINER("txt", 0),                              \
+        TABLE_CONTAINER("csv.gz", ','), TABLE_CONTAINER("tsv.gz", '\t'), TABLE_CONTAINER("txt.gz", 0),
 
 #endif

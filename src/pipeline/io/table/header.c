@@ -30,11 +30,12 @@ void print_cell(printer *p, const table *t, const cell *c)
 static void print_guarded(printer *p, const table *t, const cell *c)
 {
     const bool quoted = is_requoted(p, t, c) && memchr(c->text.begin, p->delimiter, span_size(c->text));
+    const span raw = p->delimiter == t->delimiter ? c->raw : span_trim(c->raw);
     if (quoted)
         print_char(p, '"');
-    print_span(p, (span){ c->raw.begin, c->text.begin });
+    print_span(p, (span){ raw.begin, c->text.begin });
     print_char(p, '\'');
-    for (const char *at = c->text.begin; at < c->raw.end; at++) {
+    for (const char *at = c->text.begin; at < raw.end; at++) {
         print_char(p, *at);
         if (quoted && *at == '"')
             print_char(p, '"');
@@ -60,44 +61,75 @@ void print_aside(printer *p, const table *t, span line)
     print_eol(p);
 }
 
-/* `to` has room for the line and for every statement. */
-static span restate(const table *t, span line, int64_t offset, double rate, char *to)
+static char *write_duration(char *to, double seconds)
+{
+    stamp_style style = { .text = "00:00:00", .size = 8, .mark = '.', .places = 9 };
+    stamp_read(span_of(style.text), &style.model);
+    int64_t count = llround(fmin(seconds, 1e9) * 1e9);
+    for (; style.places && count % 10 == 0; style.places--)
+        count /= 10;
+    const int64_t second = (int64_t)powers_of_ten[style.places];
+    return stamp_write(to, &style, count / second, count % second);
+}
+
+/* With the decimals of `old`, if they are enough. */
+static char *write_like(char *to, double value, span old, char mark)
+{
+    const char *point = memchr(old.begin, mark, span_size(old));
+    const int places = point ? (int)MIN(scan_digits(point + 1, &(uint64_t){ 0 }) - point - 1, 9) : 0;
+    const double count = round(value * powers_of_ten[places]);
+    return count < 1e18 && count / powers_of_ten[places] == value ? number_write_fixed(to, (int64_t)count, places, mark)
+                                                                  : number_write(to, value, mark);
+}
+
+static bool is_stale(const table *t, const statement *s, const gsig_format *output)
+{
+    if (s->kind == STATES_LENGTH) /* one that is below the count of rows is a block's */
+        return output->length != GSIG_UNKNOWN && output->length != t->rows && t->stated_rows >= t->rows;
+    return fabs(output->rate / t->stated_rate - 1) > 1e-9;
+}
+
+span restate(const table *t, span line, int64_t offset, const gsig_format *output, char *to)
 {
     const char *const begin = to, *copied = line.begin;
     for (const statement *s = t->statements; s < t->statements + t->n_statements; s++) {
         const int64_t at = s->at.offset - offset;
-        if (at < copied - line.begin || at + s->size > (int64_t)span_size(line))
+        if (at < copied - line.begin || at + s->size > (int64_t)span_size(line) || !is_stale(t, s, output))
             continue;
-        to = mempcpy(to, copied, (size_t)(line.begin + at - copied));
-        const bool splits = s->mark == t->delimiter && (!at || line.begin[at - 1] != '"');
-        const double value = s->interval ? s->factor / rate : rate / s->factor;
-        to = value == floor(value) && value < 1e18 ? number_write_fixed(to, (int64_t)value, 0, '.')
-                                                   : number_write(to, value, (char)(splits ? '.' : s->mark));
-        copied = line.begin + at + s->size;
+        const span old = { line.begin + at, line.begin + at + s->size };
+        to = mempcpy(to, copied, (size_t)(old.begin - copied));
+        const bool splits = s->mark == t->delimiter && (!at || old.begin[-1] != '"');
+        const double value = s->kind == STATES_LENGTH ? (double)output->length
+                             : s->kind == STATES_RATE ? output->rate / s->factor
+                                                      : s->factor / output->rate;
+        to = s->kind == STATES_DURATION ? write_duration(to, value)
+                                        : write_like(to, value, old, (char)(splits ? '.' : s->mark));
+        copied = old.end;
     }
     to = mempcpy(to, copied, (size_t)(line.end - copied));
     *to = '\n';
     return (span){ begin, to };
 }
 
-static gsig_status print_each(printer *p, const table *t, lines *l, double rate)
+static gsig_status print_each(printer *p, const table *t, lines *l, const gsig_format *output)
 {
     for (span line;;) {
         TRY(lines_next(l, &line));
         if (!line.begin)
             return GSIG_OK;
-        char *copy = rate ? malloc(span_size(line) + (size_t)MAX_STATEMENTS * CHARCONV_SIZE + 1) : NULL;
-        if (rate && !copy)
+        const bool restated = output && t->n_statements;
+        char *copy = restated ? malloc(span_size(line) + RESTATED_ROOM) : NULL;
+        if (restated && !copy)
             return fail_memory();
-        print_aside(p, t, copy ? restate(t, line, l->last.offset, rate, copy) : line);
+        print_aside(p, t, copy ? restate(t, line, l->last.offset, output, copy) : line);
         free(copy);
     }
 }
 
-gsig_status print_lines(printer *p, const table *t, place from, int64_t limit, double rate)
+gsig_status print_lines(printer *p, const table *t, place from, int64_t limit, const gsig_format *output)
 {
     lines l = lines_start(&t->reader->input, t->eol, from, limit);
-    const gsig_status status = print_each(p, t, &l, rate);
+    const gsig_status status = print_each(p, t, &l, output);
     lines_free(&l);
     return status;
 }

@@ -194,6 +194,26 @@ static void find_body(const table *t, sample *s, const pattern *p, run r)
     s->body = s->body < 0 ? r.begin : s->body;
 }
 
+/* A short table with names of its own, such as a list of markers, may come before the one with the samples. */
+static void pass_sections(const table *t, sample *s, const pattern *p, run r)
+{
+    int names = r.begin - 1, rows = 0;
+    while (names > s->body && is_aside(t, s->lines[names]))
+        names--;
+    if (names <= s->body || fit_of(t, p, s->lines[names]) != FIT_NAMES)
+        return;
+    bool named = false;
+    for (int i = s->first; i < names; i++) {
+        if (span_equals(s->lines[i], s->lines[names]))
+            return;
+        const bool valued = first_value(t, s->lines[i]) != NO_COLUMN;
+        named |= i < s->body && !valued && cells_count(s->lines[i], t->delimiter) > 1;
+        rows += i >= s->body && valued;
+    }
+    if (named && 4 * rows <= r.count)
+        s->body = r.begin;
+}
+
 /* Whole numbers in more cells than there are names. */
 static gsig_status check_split_numbers(const table *t, const sample *s, const pattern *p)
 {
@@ -218,6 +238,7 @@ static gsig_status lay_out(table *t, sample *s, pattern *p)
         return GSIG_OK;
     TRY(learn_pattern(t, s, r, p));
     find_body(t, s, p, r);
+    pass_sections(t, s, p, r);
     t->body = s->places[s->body];
     TRY(table_find_names(t, s, p->needed));
     return check_split_numbers(t, s, p);

@@ -111,8 +111,10 @@ gsig_status lines_next(lines *l, span *line)
     l->at += size;
     l->last = l->next;
     l->next = (place){ l->last.offset + (int64_t)size, l->last.line + breaks };
-    while (end > begin && end[-1] == '\r')
+    while (end > begin && (end[-1] == '\r' || !end[-1]))
         end--;
+    while (!*begin && begin < end)
+        begin++;
     *line = (span){ begin, end };
     return GSIG_OK;
 }

@@ -28,7 +28,8 @@ typedef struct lines {
 lines lines_start(const input *in, char eol, place from, int64_t limit);
 void lines_free(lines *l);
 
-/* The line lasts until the next call, and is followed by \r or \n. At the end, its begin is NULL. */
+/* The line lasts until the next call, and is followed by \r, \n or a NUL. NULs at its ends, which loggers leave, are
+ * not a part of it. At the end, its begin is NULL. */
 gsig_status lines_next(lines *l, span *line);
 
 #endif

@@ -51,7 +51,8 @@ static int split_comment(const table *t, span text, cell *cells, int room, int n
     if (listed)
         for (text.begin = colon; text.begin < text.end && is_among(*text.begin, ":= \t");)
             text.begin++;
-    else if (colon < text.end && needed < 3)
+    else if (colon < text.end && (needed < 3 || (is_blank(colon[1]) &&
+                                                 (t->delimiter == BLANKS || cells_count(text, t->delimiter) < needed))))
         return 0;
     int count = cells_split(text, t->delimiter, cells, room);
     if (t->delimiter == BLANKS || count < needed)
@@ -96,6 +97,18 @@ static bool names_most(const table *t, const heading *h, int needed)
 {
     const int filled = count_filled(t, h, needed);
     return 3 * filled >= 2 * (needed - t->key) || (filled && !span_size(h->cells[0].text) && needed == 2);
+}
+
+/* Campbell's loggers say below the units how each value was made. */
+static bool has_processing(const heading *h, int needed)
+{
+    int count = 0;
+    for (int c = 0; c < needed; c++) {
+        if (!span_is(h->cells[c].text, "|smp|avg|min|max|tot|std|wvc|tmx|tmn|smm|med|cov|etsz|rso|fft|hst"))
+            return false;
+        count += span_size(h->cells[c].text) > 0;
+    }
+    return count && !span_size(h->cells[0].text);
 }
 
 static bool is_filler(const table *t, span line)
@@ -178,6 +191,15 @@ static bool find_labview_units(const table *t, const sample *s, const heading *n
 static gsig_status choose_headings(table *t, sample *s, int needed, int room, heading *headings)
 {
     const int count = collect_headings(t, s, needed, room, headings);
+    const bool processed = count == MOST_ROWS && has_processing(&headings[0], needed);
+    const bool toa5 =
+        count > 1 && span_starts(s->lines[s->first], *s->lines[s->first].begin == '"' ? "\"TOA5" : "TOA5");
+    for (int i = 1; i < count; i++) {
+        if (toa5 ? headings[i].line != s->first + 1 : !processed || i != 2 || !has_units(t, &headings[1], needed))
+            continue;
+        s->names = headings[i].line;
+        return make_columns(t, &headings[i], &headings[i - 1]);
+    }
     int names = 0;
     while (names < count && (!names_most(t, &headings[names], needed) || has_units(t, &headings[names], needed)))
         names++;

@@ -98,7 +98,8 @@ bool number_read(span text, char mark, double *value)
         return true;
     }
     *value = sign * INFINITY;
-    return span_is(plain, "inf|-inf|infinity|-infinity");
+    const span size = { plain.begin + (sign < 0), plain.end };
+    return span_is(size, "inf|infinity|∞") || span_starts(size, "1.#INF") || span_is(size, "1.#j");
 }
 
 bool number_read_long(span text, char mark, long double *value, int *exponent)
@@ -123,13 +124,22 @@ bool number_read_long(span text, char mark, long double *value, int *exponent)
     return fabsl(*value) < 1e300;
 }
 
+/* As Microsoft's C library printed NaN: 1.#QNAN0, -1.#IND00 and so on. */
+static bool is_windows_nan(span text)
+{
+    text.begin += span_starts(text, "-");
+    if (span_size(text) < 6 || text.begin[0] != '1' || text.begin[2] != '#')
+        return false;
+    text.begin += 3;
+    return span_starts(text, "IND") || span_starts(text, "QNAN") || span_starts(text, "SNAN");
+}
+
 bool number_is_missing(span text)
 {
     text = trim_spaces(text);
-    return !span_size(text) ||
-           span_is(text,
-                   "nan|-nan|+nan|na|n/"
-                   "a|<na>|nat|null|none|missing|-|--|---|?|.|nan(ind)|-nan(ind)|1.#qnan|-1.#ind|" SPREADSHEET_ERRORS);
+    return !span_size(text) || is_windows_nan(text) ||
+           span_is(text, "nan|-nan|+nan|na|n/"
+                         "a|<na>|nat|null|none|missing|-|--|---|–|—|?|.|nan(ind)|-nan(ind)|" SPREADSHEET_ERRORS);
 }
 
 char *number_write(char *to, double value, char mark)

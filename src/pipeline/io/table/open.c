@@ -2,6 +2,7 @@
 #include "core/text.h"
 #include "pipeline/io/table/table.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -47,15 +48,59 @@ static void name_encoding(const table *t, const sample *s)
 {
     const size_t size = (size_t)(s->lines[s->count - 1].end - s->text);
     const char *code = t->encoding ? t->encoding : text_is_utf8(s->text, size) ? "UTF-8" : "Latin-1";
-    snprintf(t->reader->encoding, sizeof(t->reader->encoding), "%s text%s", code, t->bom ? " with a BOM" : "");
+    snprintf(t->reader->encoding, sizeof(t->reader->encoding), "%s text%s%s", code, t->bom ? " with a BOM" : "",
+             t->gzip ? ", in gzip" : "");
+}
+
+/* Blank lines that stand between all the values are spacing. */
+static void find_blank_cells(table *t, sample *s)
+{
+    if (t->width != 1)
+        return;
+    int neighbours = 0;
+    for (int i = s->body + 1; i < s->count; i++)
+        neighbours += span_size(span_trim(s->lines[i])) && span_size(span_trim(s->lines[i - 1]));
+    t->blank_is_gap = neighbours > 0;
+    while (s->body > s->first && span_is(s->lines[s->body - 1], "\"\""))
+        t->body = s->places[--s->body];
+}
+
+static gsig_status study_first_rows(table *t, const sample *s)
+{
+    first_rows rows;
+    gsig_status status = sample_first_rows(t, s, &rows);
+    if (!status)
+        status = table_find_clocks(t, s, &rows);
+    t->edges = !status && table_has_only_edges(t, &rows);
+    free(rows.cells);
+    return status;
+}
+
+static gsig_status study_sample(table *t, sample *s)
+{
+    TRY(find_rows(t, s));
+    TRY(table_pass_preamble(t, s));
+    find_blank_cells(t, s);
+    TRY(table_find_roles(t, s));
+    TRY(study_first_rows(t, s));
+    table_find_statements(t, s);
+    table_find_stated_start(t, s);
+    return GSIG_OK;
 }
 
 static gsig_status study(table *t, sample *s)
 {
-    TRY(find_rows(t, s));
+    const table unstudied = *t;
+    bool unwrapped;
+    TRY(study_sample(t, s));
+    TRY(table_unwrap(t, s, &unwrapped));
+    if (unwrapped) {
+        sample_free(s);
+        table_close(t);
+        *t = unstudied;
+        TRY(study_sample(t, s));
+    }
     name_encoding(t, s);
-    TRY(table_find_roles(t, s));
-    table_find_stated_rate(t, s);
     return table_choose_columns(t);
 }
 
@@ -67,7 +112,7 @@ static gsig_status measure(table *t, timeline *by_clock, timeline *by_index)
 
 gsig_status table_open(table *t, reader *r, bool *is_text)
 {
-    *t = (table){ .reader = r, .name = r->input.name };
+    *t = (table){ .reader = r, .name = r->input.name, .stated_start = NAN };
     TRY(table_decode(t, is_text));
     if (!*is_text)
         return GSIG_OK;

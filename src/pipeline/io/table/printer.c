@@ -6,6 +6,8 @@ gsig_status printer_start(printer *p, gsig_output *output, const char *encoding)
 {
     p->output = output;
     p->at = p->buffer;
+    if (is_gzip_name(output_name(output)))
+        TRY(gzip_start(&p->packer));
     if (!encoding)
         return GSIG_OK;
     p->converter = iconv_open(encoding, "UTF-8");
@@ -18,6 +20,12 @@ void printer_free(printer *p)
 {
     if (p->encodes)
         iconv_close(p->converter);
+    gzip_free(p->packer);
+}
+
+static gsig_status write_bytes(printer *p, const char *bytes, size_t size)
+{
+    return p->packer ? gzip_write(p->packer, p->output, bytes, size, false) : gsig_output_write(p->output, bytes, size);
 }
 
 /* Leaves at the buffer's start the bytes of a character that is not yet whole. */
@@ -28,7 +36,7 @@ static gsig_status write_encoded(printer *p, size_t *left)
         size_t room = sizeof(encoded);
         to = encoded;
         iconv(p->converter, &from, left, &to, &room);
-        TRY(gsig_output_write(p->output, encoded, (size_t)(to - encoded)));
+        TRY(write_bytes(p, encoded, (size_t)(to - encoded)));
     }
     memmove(p->buffer, from, *left);
     return *left < 4 ? GSIG_OK : FAIL(GSIG_ERROR_DATA, "%s: its text is not UTF-8", output_name(p->output));
@@ -38,9 +46,15 @@ gsig_status printer_flush(printer *p)
 {
     size_t left = (size_t)(p->at - p->buffer);
     if (!p->status)
-        p->status = p->encodes ? write_encoded(p, &left) : gsig_output_write(p->output, p->buffer, left);
+        p->status = p->encodes ? write_encoded(p, &left) : write_bytes(p, p->buffer, left);
     p->at = p->buffer + (p->encodes && !p->status ? left : 0);
     return p->status;
+}
+
+gsig_status printer_finish(printer *p)
+{
+    TRY(printer_flush(p));
+    return p->packer ? gzip_write(p->packer, p->output, NULL, 0, true) : GSIG_OK;
 }
 
 void print_span(printer *p, span text)

@@ -3,7 +3,7 @@
 #define IO_TABLE_PRINTER_H
 
 #include "pipeline/io/table/cells.h"
-#include "pipeline/output.h"
+#include "pipeline/io/table/gzip.h"
 
 #include <iconv.h>
 
@@ -21,6 +21,7 @@ typedef struct printer {
     gsig_status status;
     bool encodes;
     iconv_t converter;
+    gzip_packer *packer; /* if the output is named *.gz */
     char buffer[PRINTER_ROOM + MAX_PIECE];
 } printer;
 
@@ -28,6 +29,9 @@ typedef struct printer {
 gsig_status printer_start(printer *p, gsig_output *output, const char *encoding);
 void printer_free(printer *p);
 gsig_status printer_flush(printer *p);
+
+/* The last flush. */
+gsig_status printer_finish(printer *p);
 
 static inline char *printer_ready(printer *p)
 {

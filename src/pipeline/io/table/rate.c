@@ -8,8 +8,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define AGREEMENT   0.05 /* between the header and the clock */
-#define MAX_STRETCH 100  /* frames to a row that regridding may make */
+#define AGREEMENT    0.05  /* between two clocks that are taken to keep up with each other */
+#define HEADER_SLACK 0.005 /* by which a stated rate may differ from the times, and still be used */
+#define MAX_STRETCH  100   /* frames to a row that regridding may make */
+#define MAX_HELD     1e10  /* frames that levels may be held for, at a rate that the caller gave */
 
 /* The fewest significant digits that come within a relative tolerance; 0 if that takes over `most`. */
 static double round_within(double value, double tolerance, int most, int *digits)
@@ -91,7 +93,7 @@ static void advise(table *t)
         snprintf(text, size, "the unit of %s is not stated; give --time-unit (such as ms) or --rate",
                  title_of(t, t->clock).text);
     else if (t->clock != NO_COLUMN)
-        snprintf(text, size, "the time in %s does not advance; give --rate", title_of(t, t->clock).text);
+        snprintf(text, size, "the time in %s advances too seldom to show it; give --rate", title_of(t, t->clock).text);
     else
         snprintf(text, size, "%s and no column is known to be time; give --rate or --time-column",
                  t->statements_differ   ? "the header states several"
@@ -100,34 +102,85 @@ static void advise(table *t)
     t->reader->rate_advice = text;
 }
 
-static void choose_rate(table *t, const timeline *line)
+/* A rate in hertz, or 0, and its relative uncertainty. */
+typedef struct estimate {
+    double rate, doubt;
+} estimate;
+
+/* Where rows share a time, the first and the last packet may be partial, so the rate is taken between packets' starts.
+ */
+static estimate measure_rate(const column *c, const timeline *line)
+{
+    if (!c || !c->seconds || !(line->span > 0))
+        return (estimate){ 0 };
+    const double resolution = ticker_resolution(c->ticker), grain = line->longest / line->span;
+    const bool packed = line->packets && !line->fault && line->shortest <= line->usual / 10;
+    if (!packed || grain < (line->n_packets < 8 ? 0.01 : 0.001)) {
+        const double doubt = fmax(resolution, line->longest - line->shortest) / line->span;
+        return (estimate){ rate_over(c, line, (double)line->rows - 1, line->span), doubt };
+    }
+    const double rows = (double)(line->last_packet.row - line->first_packet.row);
+    const double time = line->last_packet.time - line->first_packet.time;
+    if (!(time > 0))
+        return (estimate){ 0 };
+    const double jitter = line->longest <= 1.01 * resolution ? 0.05 : 0.5; /* of a packet's start, in packets */
+    return (estimate){ tidy_rate(rows / time / c->seconds, 1 / rows), 1 / rows + jitter * line->longest / time };
+}
+
+/* Rows that were dropped, by the clock or by the index, lower the measured rate without making the header wrong. */
+static bool header_fits(const table *t, estimate measured, const timeline *line, const timeline *by_index)
+{
+    const column *c = &t->columns[t->clock];
+    const double slack = fmax(HEADER_SLACK, measured.doubt) + (line->fault && line->packets ? AGREEMENT / 2 : 0);
+    const double rates[] = { measured.rate, line->fault ? nominal_rate(c, line) : 0,
+                             by_index->fault ? by_index->span / line->span / c->seconds : 0 };
+    for (int i = 0; i < COUNT(rates); i++)
+        if (fabs(rates[i] / t->stated_rate - 1) <= slack)
+            return true;
+    return false;
+}
+
+static bool uses_stated_rate(const table *t)
+{
+    return t->stated_rate && t->reader->format.rate == tidy_rate(t->stated_rate, 0);
+}
+
+static void choose_rate(table *t, const timeline *line, const timeline *by_index)
 {
     reader *r = t->reader;
-    const column *c = t->clock == NO_COLUMN ? NULL : &t->columns[t->clock];
-    const bool timed = c && c->seconds && line->span > 0;
-    const double measured = timed ? rate_over(c, line, (double)line->rows - 1, line->span) : 0;
-    const bool coarse = line->packets && !line->fault && line->longest > line->span / 100;
-    const bool trusted = t->stated_rate && (!timed || coarse || agree(t->stated_rate, measured) ||
-                                            agree(t->stated_rate, nominal_rate(c, line)));
+    const estimate measured = measure_rate(t->clock == NO_COLUMN ? NULL : &t->columns[t->clock], line);
     r->rate_from = t->rate_from;
-    if (trusted) {
+    if (t->stated_rate && (!measured.rate || header_fits(t, measured, line, by_index))) {
         r->format.rate = tidy_rate(t->stated_rate, 0);
-        snprintf(t->rate_from, sizeof(t->rate_from), "the header, line %" PRId64, t->statements[0].at.line);
-    } else if (timed) {
-        r->format.rate = measured;
+        snprintf(t->rate_from, sizeof(t->rate_from), "the header, line %" PRId64, t->rate_line);
+    } else if (measured.rate) {
+        r->format.rate = measured.rate;
         snprintf(t->rate_from, sizeof(t->rate_from), "the time in %s", title_of(t, t->clock).text);
+        if (t->stated_rate && r->params.rate == GSIG_AUTO)
+            reader_warn(r, "line %" PRId64 " states a rate of %.9g Hz, but its times give %.9g Hz, which is used",
+                        t->rate_line, t->stated_rate, measured.rate);
     } else {
         r->format.rate = GSIG_UNKNOWN;
         advise(t);
     }
-    if (trusted || !timed || r->params.rate != GSIG_AUTO)
-        return;
-    if (t->stated_rate)
-        reader_warn(r, "line %" PRId64 " states a rate of %.9g Hz, but its times give %.9g Hz, which is used",
-                    t->statements[0].at.line, t->stated_rate, measured);
-    else if (coarse)
-        reader_warn(r, "its times are coarse, so the rate of %.6g Hz may be off by %.0f%%; --rate gives it", measured,
-                    100 * line->longest / line->span);
+}
+
+/* Makes the frames a grid of `c->step`, in the unit of column `index`. */
+static gsig_status lay_grid(table *t, int index, const char *fault)
+{
+    const column *c = &t->columns[index];
+    t->clock = index;
+    t->regridded = true;
+    t->tolerance = fmax(ticker_resolution(c->ticker) < c->step / 2 ? ticker_resolution(c->ticker) / c->step : 0, 1e-6);
+    const double frames = floor(c->span / c->step + t->tolerance) + 1;
+    const bool asked = t->edges && t->reader->params.rate != GSIG_AUTO;
+    if (!(frames <= (asked ? MAX_HELD : MAX_STRETCH * (double)t->rows + 1e6)))
+        return FAIL(GSIG_ERROR_DATA, "%s: %s; regridding would make %.3g frames of %" PRId64 " rows%s", t->name, fault,
+                    frames, t->rows, t->edges ? ", so give a lower --rate" : "");
+    t->frames = (int64_t)frames;
+    t->reader->frames_from = "regridding";
+    reader_warn(t->reader, "%s; its %" PRId64 " rows were regridded to %" PRId64, fault, t->rows, t->frames);
+    return GSIG_OK;
 }
 
 /* The grid is the clock's own, unless the caller has asked for another rate. */
@@ -136,27 +189,55 @@ static gsig_status regrid(table *t, int index, const timeline *line, const char 
     reader *r = t->reader;
     column *c = &t->columns[index];
     const double own = nominal_rate(c, line), unit = c->seconds ? c->seconds : 1;
-    const bool stated = t->stated_rate && r->format.rate == tidy_rate(t->stated_rate, 0);
-    if (c->seconds && !stated)
+    if (c->seconds && !uses_stated_rate(t))
         r->format.rate = own;
     const double grid = !c->seconds                   ? own
                         : r->params.rate != GSIG_AUTO ? r->params.rate
                         : agree(own, r->format.rate)  ? own
                                                       : r->format.rate;
     c->step = 1 / (grid * unit);
-    t->clock = index;
-    t->regridded = true;
     t->packets = line->packets && line->shortest < line->usual / 10;
     t->spacing = grid / own;
-    t->tolerance = fmax(ticker_resolution(c->ticker) < c->step / 2 ? ticker_resolution(c->ticker) / c->step : 0, 1e-6);
-    const double frames = floor(line->span / c->step + t->tolerance) + 1;
-    if (!(frames <= MAX_STRETCH * (double)t->rows + 1e6))
-        return FAIL(GSIG_ERROR_DATA, "%s: %s; regridding would make %.3g frames of %" PRId64 " rows", t->name, fault,
-                    frames, t->rows);
-    t->frames = (int64_t)frames;
-    r->frames_from = "regridding";
-    reader_warn(r, "%s; its %" PRId64 " rows were regridded to %" PRId64, fault, t->rows, t->frames);
+    return lay_grid(t, index, fault);
+}
+
+static gsig_status hold_levels(table *t, const char *fault)
+{
+    reader *r = t->reader;
+    column *c = &t->columns[t->clock];
+    if (c->seconds && r->params.rate != GSIG_AUTO)
+        c->step = 1 / (r->params.rate * c->seconds);
+    else
+        TRY(table_find_edge_step(t, &c->step));
+    if (c->seconds)
+        r->format.rate = tidy_rate(1 / (c->step * c->seconds), 0);
+    t->spacing = 1;
+    return lay_grid(t, t->clock, fault);
+}
+
+static gsig_status refuse_uneven(const table *t, const char *fault, const char *advice)
+{
+    if (t->reader->params.uneven != GSIG_UNEVEN_ACCEPT)
+        return FAIL(GSIG_ERROR_DATA, "%s: %s; %s", t->name, fault, advice);
+    reader_warn(t->reader, "%s; to filter it, %s", fault, advice);
     return GSIG_OK;
+}
+
+/* Whether the times of a table whose every row is an edge are uneven by more than their rounding. */
+static bool are_edges_uneven(const table *t, const timeline *line)
+{
+    if (t->clock == NO_COLUMN || !(line->span > 0) || line->fault == TIMELINE_BACKWARD || line->shortest < 0)
+        return false;
+    const double rounding = 1.5 * ticker_resolution(t->columns[t->clock].ticker);
+    return line->fault || line->longest - line->shortest > fmax(rounding, line->shortest / 10);
+}
+
+static gsig_status treat_edges(table *t)
+{
+    const char *fault = "it has a row only where a level changes, so its rows are not evenly spaced";
+    if (t->reader->params.uneven == GSIG_UNEVEN_REGRID)
+        return hold_levels(t, fault);
+    return refuse_uneven(t, fault, "give --regrid to hold each level on even times");
 }
 
 static gsig_status treat_fault(table *t, int index, const timeline *line)
@@ -173,10 +254,7 @@ static gsig_status treat_fault(table *t, int index, const timeline *line)
                                      : "sort or split the table, or give --time-column none and --rate";
     if (r->params.uneven == GSIG_UNEVEN_REGRID && !backward)
         return regrid(t, index, line, fault);
-    if (r->params.uneven != GSIG_UNEVEN_ACCEPT)
-        return FAIL(GSIG_ERROR_DATA, "%s: %s; %s", t->name, fault, advice);
-    reader_warn(r, "%s; to filter it, %s", fault, advice);
-    return GSIG_OK;
+    return refuse_uneven(t, fault, advice);
 }
 
 /* The table's own step in a column's unit, if the column is too coarse to tell it from that; else 0. */
@@ -219,18 +297,53 @@ static void set_steps(table *t, const timeline *by_clock, int clock)
     }
 }
 
-static void set_start(table *t)
+static double start_of(const column *c)
 {
-    for (const column *c = t->columns; c < t->columns + t->width && isnan(t->reader->start_time); c++) {
-        if (c->role != ROLE_TIME || !c->ticker->started)
-            continue;
-        const stamp_style *style = &c->ticker->style;
-        const double first = (double)c->ticker->first;
-        if (c->stamps && style->model.n_date && c->ticker->order_known)
-            t->reader->start_time = (double)(stamp_days(&style->model, style->order) * DAY - style->model.zone) + first;
-        else if (!c->stamps && c->seconds == unix_unit(first) && c->seconds && first * c->seconds < 2.5e9)
-            t->reader->start_time = first * c->seconds;
+    const stamp_style *style = &c->ticker->style;
+    const double first = (double)c->ticker->first;
+    date_order order = style->order;
+    if (c->stamps && style->model.n_date && (c->ticker->order_known || stamp_only_order(&style->model, &order)))
+        return (double)(stamp_days(&style->model, order) * DAY - style->model.zone) + first;
+    if (split_time_has(&c->split, PART_YEAR))
+        return split_time_to_unix(&c->split, first);
+    if (c->day_of_1970) /* a double holds a day number only to some microseconds */
+        return round((double)(c->ticker->first - c->day_of_1970) * DAY * 1e3) / 1e3;
+    return !c->stamps && c->seconds == unix_unit(first) && c->seconds && first * c->seconds < 2.5e9 ? first * c->seconds
+                                                                                                    : NAN;
+}
+
+/* The clock that gave the rate gives the start, since another may be in local time. */
+static void set_start(table *t, int clock)
+{
+    double start = NAN;
+    for (int i = -1; i < t->width && isnan(start); i++) {
+        const column *c = &t->columns[i < 0 ? MAX(clock, 0) : i];
+        if (c->role == ROLE_TIME && c->ticker->started)
+            start = start_of(c);
     }
+    t->reader->start_time = isnan(start) ? t->stated_start : start;
+}
+
+/* Each part of a split time is written from the whole time, and passes through if that does. */
+static void share_with_parts(table *t)
+{
+    for (column *c = t->columns; c < t->columns + t->width; c++) {
+        for (int i = 1; i < c->split.count; i++) {
+            *c[i].ticker = *c->ticker;
+            c[i].ticker->part = i;
+            c[i].step = c->step;
+            c[i].role = c->role == ROLE_TIME ? ROLE_TIME_PART : c->role;
+        }
+    }
+}
+
+/* Steps of two digits among those of one may be dropped rows or rounding. A rate that fits the span says which. */
+static bool is_only_rounded(const table *t, const timeline *line)
+{
+    const column *c = &t->columns[t->clock];
+    return (t->reader->params.rate != GSIG_AUTO || uses_stated_rate(t)) && line->fault == TIMELINE_DROPPED &&
+           line->faults > 2 && line->widest < 2.5 * ticker_resolution(c->ticker) &&
+           step_by_rate(t, c, (double)line->rows - 1, 0);
 }
 
 gsig_status table_find_rate(table *t, const timeline *by_clock, const timeline *by_index)
@@ -242,18 +355,23 @@ gsig_status table_find_rate(table *t, const timeline *by_clock, const timeline *
         t->columns[t->index].span = by_index->span;
     t->frames = t->rows;
     t->reader->frames_from = "counting the rows";
-    choose_rate(t, by_clock);
+    choose_rate(t, by_clock, by_index);
 
     /* An index is exact where times only jitter, but it does not show a pause. */
-    if (by_index->fault &&
-        (!by_clock->fault || (by_clock->packets && by_clock->widest <= by_index->widest * by_clock->usual * 2))) {
+    const bool index_leads =
+        !by_clock->fault || (by_clock->packets && by_clock->widest <= by_index->widest * by_clock->usual * 2);
+    t->edges = t->edges && are_edges_uneven(t, by_clock);
+    if (t->edges) {
+        TRY(treat_edges(t));
+    } else if (by_index->fault && index_leads) {
         TRY(treat_fault(t, t->index, by_index));
-        if (t->regridded && clock != NO_COLUMN && !t->stated_rate && t->reader->format.rate > 0)
+        if (t->regridded && clock != NO_COLUMN && !uses_stated_rate(t) && t->reader->format.rate > 0)
             t->reader->format.rate = rate_over(&t->columns[clock], by_clock, by_index->span, by_clock->span);
-    } else if (by_clock->fault) {
+    } else if (by_clock->fault && !is_only_rounded(t, by_clock)) {
         TRY(treat_fault(t, clock, by_clock));
     }
     set_steps(t, by_clock, clock);
-    set_start(t);
+    share_with_parts(t);
+    set_start(t, clock);
     return GSIG_OK;
 }

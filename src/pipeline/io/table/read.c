@@ -159,7 +159,8 @@ static gsig_status read_next_row(table_reader *tr, double *values)
 static gsig_status read_regridded(table_reader *tr, double *values, int channels)
 {
     const double frame = (double)tr->frame;
-    while (tr->positions[1] < frame && tr->rows.index + 1 < tr->table.rows) {
+    const bool holds = tr->table.edges;
+    while ((holds ? tr->positions[1] <= frame : tr->positions[1] < frame) && tr->rows.index + 1 < tr->table.rows) {
         double *spare = tr->values[0];
         tr->values[0] = tr->values[1];
         tr->positions[0] = tr->positions[1];
@@ -170,7 +171,10 @@ static gsig_status read_regridded(table_reader *tr, double *values, int channels
     const bool bridged = apart <= (MAX_BRIDGED + 1.5) * tr->table.spacing;
     for (int c = 0; c < channels; c++) {
         const double before = tr->values[0][c], after = tr->values[1][c];
-        values[c] = share >= 1 ? after : bridged ? before + share * (after - before) : NAN;
+        values[c] = frame >= tr->positions[1] ? after
+                    : holds                   ? before
+                    : bridged                 ? before + share * (after - before)
+                                              : NAN;
     }
     return GSIG_OK;
 }

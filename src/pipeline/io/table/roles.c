@@ -45,18 +45,13 @@ static void add_number(profile *p, double value)
     p->fractional |= value != floor(value);
 }
 
-static bool same_text(span a, span b)
-{
-    return span_size(a) == span_size(b) && !memcmp(a.begin, b.begin, span_size(a));
-}
-
 static void add_turn(profile *p, span text)
 {
     if (!p->opening.begin) {
         p->opening = text;
-    } else if (!same_text(text, p->previous)) {
+    } else if (!span_equals(text, p->previous)) {
         p->changes++;
-        p->returns += same_text(text, p->opening);
+        p->returns += span_equals(text, p->opening);
     }
     p->previous = text;
 }
@@ -110,7 +105,7 @@ gsig_status column_make_ticking(const table *t, column *c, column_role role, con
     c->why = why;
     if (!c->ticker && !(c->ticker = malloc(sizeof(ticker))))
         return fail_memory();
-    *c->ticker = (ticker){ .stamps = c->stamps, .counts = role == ROLE_INDEX, .mark = t->mark };
+    *c->ticker = (ticker){ .stamps = c->stamps, .counts = role == ROLE_INDEX, .mark = t->mark, .split = c->split };
     return GSIG_OK;
 }
 
@@ -170,9 +165,10 @@ static gsig_status sort_by_cells(table *t, const profile *profiles, int index, i
 }
 
 #define TIME_WORDS                                                                                                     \
-    "time|times|timestamp|timestamps|timer|datetime|elapsed|epoch|unix|uptime|zeit|temps|tiempo|tempo|tijd"
+    "time|times|timestamp|timestamps|timer|datetime|elapsed|epoch|unix|uptime|zeit|zeitstempel|temps|tiempo|tempo|"    \
+    "tijd|czas|aika|zaman|время|Время|时间|時間|時刻|시간"
 #define INDEX_WORDS                                                                                                    \
-    "index|idx|sample|samples|n|i|no|nr|num|number|row|frame|count|counter|seq|sequence|packet|scan|unnamed"
+    "index|idx|sample|samples|n|i|no|nr|num|number|row|line|frame|count|counter|seq|sequence|packet|scan|unnamed"
 
 /* The unit of a column's name: in brackets, in the row of units, or a word as in time_ms. */
 static double seconds_by_name(const column *c)
@@ -183,9 +179,11 @@ static double seconds_by_name(const column *c)
         seconds = strpbrk(c->unit, "/*") ? 0 : seconds_in(word);
     if (span_is(name, "x_value")) /* LabVIEW's */
         return 1;
+    if (!*c->unit && span_size(name) > 1 && seconds_in(name))
+        return seconds_in(name);
     const bool timely = has_word(name, TIME_WORDS "|t|ts");
     for (span word; !seconds && !*c->unit && span_size(word = next_word(&name));)
-        seconds = timely || (span_size(word) == strlen(c->name) && span_size(word) > 1) ? seconds_in(word) : 0;
+        seconds = timely ? seconds_in(word) : 0;
     return seconds;
 }
 
@@ -222,6 +220,8 @@ static bool is_named_time(const column *c, const profile *p, bool leads, bool se
     const bool likely = only_rises(p) || (leads && !foreign && (!second || p->repeats == p->numbers - 1));
     if (span_is(rest, TIME_WORDS "|x_value") || (has_word(rest, TIME_WORDS) && likely))
         return true;
+    if (has_word(rest, "stamp|clock|ticks|utc|millis|micros") && most_steps(p->rises, p) && only_rises(p))
+        return true;
     const bool hinted = seconds_by_name(c) || (span_is(rest, "t|ts|tick|ticks|date") && !foreign);
     return hinted && (leads ? only_rises(p) || p->numbers < 2 : most_steps(p->steady, p));
 }
@@ -243,7 +243,8 @@ static gsig_status sort_numbers(table *t, const profile *profiles, int index, bo
     const span name = span_of(c->name);
     const bool counts = !p->fractional && most_steps(p->ones, p), first = index == t->key;
     const bool named_index = has_word(name, INDEX_WORDS) || has_word(span_of(c->unit), INDEX_WORDS) || *c->name == '#';
-    if (counts && named_index && !seconds_by_name(c) && !has_word(name, TIME_WORDS))
+    const bool skips = !p->fractional && 2 * p->ones > p->numbers && only_rises(p);
+    if ((counts || skips) && named_index && !seconds_by_name(c) && !has_word(name, TIME_WORDS))
         return column_make_ticking(t, c, ROLE_INDEX, "it counts the rows, and is named so");
     if (is_named_time(c, p, leads, follows_a_time(t, index))) {
         c->seconds = seconds_by_name(c);

@@ -12,7 +12,9 @@
 static line_kind kind_without_key(const table *t, span line)
 {
     if (!span_size(span_trim(line)) && (t->delimiter != '\t' || !span_size(line)))
-        return LINE_BLANK;
+        return t->blank_is_gap ? LINE_EMPTY : LINE_BLANK;
+    if (t->width == 1 && span_is(line, "\"\"")) /* how pandas writes NaN there */
+        return LINE_ROW;
     if (comment_of(line).begin || (t->labview && (is_letter(*line.begin) || *line.begin == '*')))
         return LINE_COMMENT;
     bool filled = false, values = false, texts = false;
@@ -27,7 +29,9 @@ static line_kind kind_without_key(const table *t, span line)
         values |= value;
         texts |= text;
     }
-    return !filled ? LINE_EMPTY : index > t->key && (values || !texts) ? LINE_ROW : LINE_OTHER;
+    if (!filled)
+        return t->labview ? LINE_BLANK : LINE_EMPTY;
+    return index > t->key && (values || !texts) ? LINE_ROW : LINE_OTHER;
 }
 
 line_kind line_kind_of(const table *t, span line)
@@ -48,16 +52,43 @@ span time_text(const table *t, const cell *cells, int index)
     return (span){ cells[index - dated].text.begin, cells[index].text.end };
 }
 
+bool time_read(const table *t, const cell *cells, int index, ticker *k, double *elapsed)
+{
+    const span text = time_text(t, cells, index);
+    return k->split.count ? ticker_read_split(k, text, cells + index, elapsed) : ticker_read(k, text, elapsed);
+}
+
+bool time_is_missing(const table *t, const cell *cells, int index)
+{
+    for (int i = index - (index && t->columns[index - 1].role == ROLE_DATE); i < time_end(t, index); i++)
+        if (number_is_missing(cells[i].text))
+            return true;
+    return false;
+}
+
+bool line_has_other_names(const table *t, span line)
+{
+    int index = 0, names = 0, same = 0;
+    for (const char *at = line.begin; at; index++) {
+        cell c;
+        at = cell_read(at, line.end, t->delimiter, &c);
+        if (table_is_value(t, c.text))
+            return false;
+        const char *own = index < t->width ? t->columns[index].name : "";
+        names += span_size(c.text) > 0;
+        same += span_size(c.text) && (!*own ? index < t->width : span_starts(c.text, own));
+    }
+    return t->delimiter != BLANKS && names >= 2 && same < names;
+}
+
 gsig_status rows_start(row_cursor *r, const table *t)
 {
     *r = (row_cursor){ .table = t,
                        .lines = lines_start(&t->reader->input, t->eol, t->body, t->footer.offset),
                        .index = -1,
                        .cells = calloc((size_t)t->width, sizeof(cell)) };
-    if (t->regridded) {
-        const ticker *scanned = t->columns[t->clock].ticker;
-        r->clock = (ticker){ .stamps = scanned->stamps, .counts = scanned->counts, .mark = scanned->mark };
-    }
+    if (t->regridded)
+        r->clock = ticker_restarted(t->columns[t->clock].ticker);
     return r->cells ? GSIG_OK : fail_memory();
 }
 
@@ -71,13 +102,15 @@ static gsig_status place_on_grid(row_cursor *r)
 {
     const table *t = r->table;
     double elapsed;
-    cells_split(r->line, t->delimiter, r->cells, t->clock + 1);
-    if (!ticker_read(&r->clock, time_text(t, r->cells, t->clock), &elapsed))
-        return fail_changed(t->name);
+    cells_split(r->line, t->delimiter, r->cells, time_end(t, t->clock));
+    if (!time_read(t, r->cells, t->clock, &r->clock, &elapsed)) {
+        r->position += t->spacing;
+        return time_is_missing(t, r->cells, t->clock) ? GSIG_OK : fail_changed(t->name);
+    }
     double position = elapsed / t->columns[t->clock].step;
     if (fabs(position - round(position)) <= t->tolerance)
         position = round(position);
-    const bool packed = r->index && position < r->position + PACKED_STEP * t->spacing;
+    const bool packed = r->index && !t->edges && position < r->position + PACKED_STEP * t->spacing;
     r->position = packed ? r->position + (t->packets ? UNPACKED_STEP : PACKED_STEP) * t->spacing : position;
     return GSIG_OK;
 }

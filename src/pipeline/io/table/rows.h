@@ -17,6 +17,19 @@ line_kind line_kind_of(const table *t, span line);
 /* A row's cell in a column of time, with its date if that is in the column before. */
 span time_text(const table *t, const cell *cells, int index);
 
+/* One past the last column of the time in column `index`, which may be split. */
+static inline int time_end(const table *t, int index)
+{
+    return index + MAX(t->columns[index].split.count, 1);
+}
+
+/* Reads a row's time in column `index` and the columns that go with it, as ticker_read() does. */
+bool time_read(const table *t, const cell *cells, int index, ticker *k, double *elapsed);
+bool time_is_missing(const table *t, const cell *cells, int index);
+
+/* Whether a line names columns, and not as the table does. */
+bool line_has_other_names(const table *t, span line);
+
 /* Of a table that has been scanned. */
 typedef struct row_cursor {
     const table *table;

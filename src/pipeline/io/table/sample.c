@@ -1,10 +1,12 @@
 /* A copy of a table's first lines, from which its form is worked out. */
-#include "pipeline/io/table/table.h"
+#include "pipeline/io/table/rows.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define MAX_SAMPLE_LINES (1 << 17)
+#define MAX_FIRST_ROWS   256
+#define MAX_FIRST_CELLS  (1 << 16)
 
 static gsig_status make_room(sample *s)
 {
@@ -53,4 +55,16 @@ void sample_free(sample *s)
     free(s->lines);
     free(s->places);
     *s = (sample){ 0 };
+}
+
+gsig_status sample_first_rows(const table *t, const sample *s, first_rows *rows)
+{
+    const int most = MIN(MAX_FIRST_ROWS, MAX_FIRST_CELLS / t->width);
+    *rows = (first_rows){ .cells = malloc((size_t)most * (size_t)t->width * sizeof(cell)) };
+    if (!rows->cells)
+        return fail_memory();
+    for (int i = s->body; i < s->count && rows->count < most; i++)
+        if (line_kind_of(t, s->lines[i]) == LINE_ROW)
+            cells_split(s->lines[i], t->delimiter, rows->cells + (size_t)rows->count++ * (size_t)t->width, t->width);
+    return GSIG_OK;
 }

@@ -1,6 +1,7 @@
 /* The first pass over a table: it counts the rows and reads their times, but leaves the signals alone. */
 #include "pipeline/io/table/number.h"
 #include "pipeline/io/table/rows.h"
+#include "pipeline/io/table/segments.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -25,6 +26,8 @@ typedef struct scanner {
     int64_t others;     /* and lines of text, */
     int64_t other_line; /* of which this is the first */
     char other[64];
+    bool section; /* those lines start another table, whose rows are a part of the footer */
+    segments segments;
 } scanner;
 
 static bool is_undecided(const scanner *s, int index)
@@ -38,7 +41,7 @@ static bool is_undecided(const scanner *s, int index)
 static void count_needed(scanner *s)
 {
     const table *t = s->table;
-    s->needed = MAX(t->clock, t->index) + 1;
+    s->needed = MAX(t->clock == NO_COLUMN ? 0 : time_end(t, t->clock), t->index + 1);
     s->undecided = 0;
     for (int c = 0; c < t->width; c++) {
         s->undecided += is_undecided(s, c);
@@ -66,23 +69,39 @@ static void decide_columns(scanner *s)
 
 static void add_time(const scanner *s, timeline *line, const ticker *k, double elapsed)
 {
-    if (line->rows < RESOLUTION_ROWS)
+    if (line->rows < RESOLUTION_ROWS && !k->counts)
         line->resolution = (double)power_of_ten(k->finest);
     timeline_add(line, elapsed, s->lines.last.line);
+}
+
+static gsig_status fail_time(const table *t, int64_t line, int index, span text)
+{
+    return FAIL(GSIG_ERROR_DATA,
+                "%s: line %" PRId64 ", %s: '%.*s' is not %s; to read the table without it, give --time-column none",
+                t->name, line, title_of(t, index).text, SHOWN(text), index == t->index ? "a number" : "a time");
 }
 
 static gsig_status tick(scanner *s, int index, timeline *line)
 {
     const table *t = s->table;
     ticker *k = t->columns[index].ticker;
-    const span text = time_text(t, s->cells, index);
     double elapsed;
-    if (!ticker_read(k, text, &elapsed))
-        return FAIL(GSIG_ERROR_DATA,
-                    "%s: line %" PRId64 ", %s: '%.*s' is not %s; to read the table without it, give --time-column none",
-                    t->name, s->lines.last.line, title_of(t, index).text, SHOWN(text),
-                    k->counts ? "a number" : "a time");
-    add_time(s, line, k, elapsed);
+    if (time_read(t, s->cells, index, k, &elapsed))
+        add_time(s, line, k, elapsed);
+    else if (line->rows && time_is_missing(t, s->cells, index))
+        timeline_add_untimed(line);
+    else
+        return fail_time(t, s->lines.last.line, index,
+                         (span){ time_text(t, s->cells, index).begin, s->cells[time_end(t, index) - 1].text.end });
+    return GSIG_OK;
+}
+
+/* Last rows that alone have no time may be totals. */
+static gsig_status end_times(const scanner *s, int index, timeline *line)
+{
+    if (line->untimed && !line->has_untimed)
+        return fail_time(s->table, s->last_row.line - line->untimed + 1, index, span_of(""));
+    timeline_end(line);
     return GSIG_OK;
 }
 
@@ -120,7 +139,7 @@ static void tick_others(scanner *s, span row)
         column *c = &t->columns[i];
         if ((c->role != ROLE_TIME && c->role != ROLE_INDEX) || i == t->clock || i == t->index)
             continue;
-        if (!ticker_read(c->ticker, time_text(t, s->cells, i), &c->span)) {
+        if (!time_read(t, s->cells, i, c->ticker, &c->span)) {
             c->role = ROLE_TEXT;
             if (i && c[-1].role == ROLE_DATE)
                 c[-1].role = ROLE_TEXT;
@@ -141,10 +160,8 @@ static gsig_status pass_asides(scanner *s)
     table *t = s->table;
     if (s->others)
         return fail_other(s);
-    if (s->blank && t->width == 1)
-        reader_warn(t->reader, "it has blank lines among its values, which are not taken as gaps");
-    if (t->labview && s->asides > s->blank + s->empty)
-        reader_warn(t->reader, "it has several segments, which are joined");
+    if (t->labview)
+        TRY(segments_start(&s->segments, t, s->lines.last.line));
     t->rows += t->timeless ? s->empty : 0;
     t->only_rows = false;
     s->empty = s->blank = s->asides = 0;
@@ -170,30 +187,20 @@ static gsig_status take_row(scanner *s, span row)
     return GSIG_OK;
 }
 
-/* As a logger leaves it when its power goes. */
-static bool is_cut_short(const scanner *s, span row)
-{
-    const table *t = s->table;
-    int needed = t->width;
-    while (needed && t->columns[needed - 1].role != ROLE_SIGNAL && needed - 1 != t->clock)
-        needed--;
-    const int count = cells_split(row, t->delimiter, s->cells, t->width);
-    const bool unended = s->lines.last.offset + (int64_t)span_size(row) == s->lines.next.offset;
-    const span last = s->cells[MAX(needed, 1) - 1].text;
-    return t->rows &&
-           (count < needed || (unended && span_size(last) && !table_is_value(t, last) && !number_is_missing(last)));
-}
-
 static gsig_status take_aside(scanner *s, span line, line_kind kind)
 {
+    table *t = s->table;
+    if (t->labview)
+        segments_read(&s->segments, t, line);
+    s->section |= kind == LINE_OTHER && (s->blank || s->empty || s->others) && line_has_other_names(t, line);
     s->asides++;
     s->empty += kind == LINE_EMPTY;
     s->blank += kind == LINE_BLANK;
-    if (kind == LINE_OTHER && !s->others++) {
+    if ((kind == LINE_OTHER || kind == LINE_ROW) && !s->others++) {
         s->other_line = s->lines.last.line;
         snprintf(s->other, sizeof(s->other), "%.*s", SHOWN(line));
     }
-    return s->others > MAX_FOOTER ? fail_other(s) : GSIG_OK;
+    return s->others > (s->section ? t->rows / 4 : MAX_FOOTER) ? fail_other(s) : GSIG_OK;
 }
 
 static gsig_status scan_lines(scanner *s)
@@ -204,9 +211,12 @@ static gsig_status scan_lines(scanner *s)
         if (!line.begin)
             return GSIG_OK;
         const line_kind kind = line_kind_of(t, line);
-        if (kind != LINE_ROW) {
+        bool cut = false;
+        if (s->lines.next.offset == t->end && kind == LINE_ROW && !s->section)
+            TRY(table_is_cut_short(t, line, s->lines.last, s->cells, &cut));
+        if (kind != LINE_ROW || s->section) {
             TRY(take_aside(s, line, kind));
-        } else if (s->lines.next.offset == t->end && is_cut_short(s, line)) {
+        } else if (cut) {
             reader_warn(t->reader, "line %" PRId64 ", the last, is cut short and was left out", s->lines.last.line);
             t->end = s->lines.last.offset;
         } else {
@@ -220,7 +230,11 @@ static gsig_status scan(scanner *s)
     table *t = s->table;
     s->trailing = !*t->columns[t->width - 1].name;
     count_needed(s);
+    if (t->labview)
+        TRY(segments_begin(&s->segments, t));
     TRY(scan_lines(s));
+    if (t->stated_rows > t->rows)
+        reader_warn_truncated(t->reader, t->stated_rows, t->rows);
     if (s->others)
         reader_warn(t->reader, "line %" PRId64 ", '%s', and what follows it are taken as a footer", s->other_line,
                     s->other);
@@ -231,9 +245,8 @@ static gsig_status scan(scanner *s)
     TRY(lines_next(&s->lines, &last));
     if (last.begin)
         tick_others(s, last);
-    timeline_end(s->by_clock);
-    timeline_end(s->by_index);
-    return GSIG_OK;
+    TRY(end_times(s, t->clock, s->by_clock));
+    return end_times(s, t->index, s->by_index);
 }
 
 gsig_status table_scan(table *t, timeline *by_clock, timeline *by_index)

@@ -106,7 +106,7 @@ static void read_date(parser *p)
     }
 }
 
-static int full_year(int year)
+int full_year(int year)
 {
     return year >= 100 ? year : year + (year < 69 ? 2000 : 1900);
 }
@@ -187,12 +187,28 @@ static bool read_clock(parser *p)
     return (count == 3 || !s->places) && (!s->n_date || n[0] <= 24);
 }
 
-/* An offset counts; a zone's name does not. */
+/* Seconds ahead of UTC. Names that several zones share, such as CST, IST and BST, are left at 0. */
+static int zone_by_name(span name)
+{
+    static const struct {
+        const char *names;
+        int hours;
+    } zones[] = { { "pst", -8 },         { "pdt|mst", -7 },      { "mdt", -6 },     { "est", -5 },    { "edt", -4 },
+                  { "cet|mez|west", 1 }, { "cest|mesz|eet", 2 }, { "eest|msk", 3 }, { "jst|kst", 9 }, { "aest", 10 },
+                  { "aedt", 11 },        { "nzst", 12 },         { "nzdt", 13 } };
+    for (int i = 0; i < COUNT(zones) && span_size(name) > 2; i++)
+        if (span_is(name, zones[i].names))
+            return 3600 * zones[i].hours;
+    return 0;
+}
+
 static void read_zone(parser *p)
 {
     skip(p, " ");
-    if (run_of(p, is_letter) <= 5)
-        p->at += run_of(p, is_letter);
+    const span name = word_at(p);
+    if (span_size(name) <= 5)
+        p->at = name.end;
+    p->s->zone = zone_by_name(name);
     if (!is_among(peek(p, 0), "+-") || !is_digit(peek(p, 1)))
         return;
     const int sign = *p->at++ == '-' ? -1 : 1, digits = MIN(run_of(p, is_digit), 2);
@@ -232,18 +248,34 @@ bool stamp_read(span text, stamp *s)
         take_date_number(&p, 4);
     for (date_order order = 0; order < DATE_ORDERS && s->n_date == 3; order++)
         s->orders |= (unsigned)is_date(&p, positions[order]) << order;
+    s->dotted = s->n_date && s->fields[0].at + s->fields[0].size < (int)span_size(text) &&
+                text.begin[s->fields[0].at + s->fields[0].size] == '.';
     return p.at == p.end && (s->n_date ? s->orders && (s->has_clock || looks_like_date(&p)) : s->has_clock);
+}
+
+int64_t days_since_1970(int year, int month, int day)
+{
+    static const int before[] = { 0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334 };
+    const int64_t last_february = year - (month <= 2), leaps_by_1970 = 477;
+    const int64_t leaps = last_february / 4 - last_february / 100 + last_february / 400;
+    return 365 * ((int64_t)year - 1970) + leaps - leaps_by_1970 + before[month - 1] + day - 1;
 }
 
 int64_t stamp_days(const stamp *s, date_order order)
 {
-    if (!s->n_date)
-        return 0;
-    static const int before[] = { 0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334 };
-    const int *at = positions[order], month = s->date[at[MONTH]];
-    const int64_t year = full_year(s->date[at[YEAR]]), last_february = year - (month <= 2);
-    const int64_t leaps = last_february / 4 - last_february / 100 + last_february / 400, leaps_by_1970 = 477;
-    return 365 * (year - 1970) + leaps - leaps_by_1970 + before[month - 1] + s->date[at[MONTH_DAY]] - 1;
+    const int *at = positions[order];
+    return s->n_date ? days_since_1970(full_year(s->date[at[YEAR]]), s->date[at[MONTH]], s->date[at[MONTH_DAY]]) : 0;
+}
+
+bool stamp_only_order(const stamp *s, date_order *order)
+{
+    if (!s->orders)
+        return false;
+    *order = s->dotted && s->orders & 1U << ORDER_DMY ? ORDER_DMY : (date_order)__builtin_ctz(s->orders);
+    for (date_order other = 0; other < DATE_ORDERS && !s->dotted; other++)
+        if (s->orders & 1U << other && stamp_days(s, other) != stamp_days(s, *order))
+            return false;
+    return true;
 }
 
 static char *write_padded(char *to, int64_t value, int size)
@@ -258,7 +290,7 @@ static char *write_name(char *to, const char *name, int model_size)
     return mempcpy(to, name, model_size > 3 ? strlen(name) : 3);
 }
 
-static bool has_field(const stamp *s, field_kind kind)
+bool stamp_has_field(const stamp *s, field_kind kind)
 {
     for (int i = 0; i < s->n_fields; i++)
         if (s->fields[i].kind == kind)
@@ -294,7 +326,7 @@ static char *write_field(char *to, const stamp_style *style, moment *m, const st
     case FIELD_DAYS:
         return write_padded(to, m->seconds / DAY, 1);
     case FIELD_HOUR:
-        if (has_field(&style->model, FIELD_MERIDIEM))
+        if (stamp_has_field(&style->model, FIELD_MERIDIEM))
             return write_padded(to, (m->civil.tm_hour + 11) % 12 + 1, f->size);
         return write_padded(to, unbounded ? m->seconds / 3600 : m->civil.tm_hour, f->size);
     case FIELD_MINUTE:

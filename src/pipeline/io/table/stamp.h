@@ -30,7 +30,8 @@ typedef struct stamp {
     int places; /* of the fraction */
     int zone;   /* seconds ahead of UTC */
     bool has_clock;
-    bool vague; /* 12:34 alone, which is read as minutes and seconds but may be hours and minutes */
+    bool dotted; /* as in 01.02.2024, where the day comes first */
+    bool vague;  /* 12:34 alone, which is read as minutes and seconds but may be hours and minutes */
 
     struct stamp_field {
         uint8_t kind, at, size;
@@ -43,6 +44,16 @@ bool stamp_read(span text, stamp *s);
 
 /* Since 1970, or 0 if it has no date. */
 int64_t stamp_days(const stamp *s, date_order order);
+
+/* Gives the likeliest order of a date. False if there is no date, or if another order makes it another day. */
+bool stamp_only_order(const stamp *s, date_order *order);
+
+int64_t days_since_1970(int year, int month, int day);
+
+/* A year of two digits is from 1969 to 2068. */
+int full_year(int year);
+
+bool stamp_has_field(const stamp *s, field_kind kind);
 
 /* How to write other times as one was written. */
 typedef struct stamp_style {

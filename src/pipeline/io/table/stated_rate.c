@@ -1,4 +1,5 @@
-/* The rate that a table's header states, as in "Sampling Rate (Hz):= 1000" or "Sample Interval,4e-9,s". */
+/* The rate and the length that a table's header states, as in "Sampling Rate (Hz):= 1000", "Sample Interval,4e-9,s",
+ * "0.5 msec/sample" or "Record Length,5208". */
 #include "pipeline/io/table/number.h"
 #include "pipeline/io/table/table.h"
 #include "pipeline/io/table/words.h"
@@ -11,8 +12,10 @@
 typedef struct key {
     const char *words; /* a space stands for a space, a hyphen, an underscore or nothing */
     bool interval;
+    bool length;
     bool needs_unit;
     bool opens_cell; /* else it would be part of "heart rate" */
+    bool opens_line; /* else it may be the unit of the cell before */
 } key;
 
 static const key keys[] = {
@@ -43,8 +46,37 @@ static const key keys[] = {
     { .words = "time step", .interval = true, .needs_unit = true },
     { .words = "delta t", .interval = true, .needs_unit = true },
     { .words = "dt", .interval = true, .opens_cell = true, .needs_unit = true },
+    { .words = "epoch period", .interval = true, .needs_unit = true },
+    { .words = "epoch length", .interval = true, .needs_unit = true },
+    { .words = "logging interval", .interval = true, .needs_unit = true },
+    { .words = "log interval", .interval = true, .needs_unit = true },
+    { .words = "recording interval", .interval = true, .needs_unit = true },
+    { .words = "measurement interval", .interval = true, .needs_unit = true },
+    { .words = "storage interval", .interval = true, .needs_unit = true },
+    { .words = "abtastintervall", .interval = true, .needs_unit = true },
+    { .words = "messintervall", .interval = true, .needs_unit = true },
+    { .words = "record length", .length = true },
+    { .words = "memory length", .length = true },
+    { .words = "number of data points", .length = true, .opens_cell = true },
+    { .words = "number of points", .length = true, .opens_cell = true },
+    { .words = "number of samples", .length = true, .opens_cell = true },
+    { .words = "number of rows", .length = true, .opens_cell = true },
+    { .words = "sample count", .length = true, .opens_cell = true },
+    { .words = "data points", .length = true, .opens_line = true },
+    { .words = "num samples", .length = true, .opens_line = true },
+    { .words = "n samples", .length = true, .opens_line = true },
+    { .words = "npts", .length = true },
+    { .words = "samples", .length = true, .opens_line = true },
+    { .words = "points", .length = true, .opens_line = true },
     { .words = "interval", .interval = true, .opens_cell = true, .needs_unit = true },
 };
+
+static const char *skip(const char *at, const char *end, const char *set)
+{
+    while (at < end && is_among(*at, set))
+        at++;
+    return at;
+}
 
 /* Returns what follows the key, or NULL. */
 static const char *match(const key *k, const char *at, span line)
@@ -54,6 +86,8 @@ static const char *match(const key *k, const char *at, span line)
         before--;
     if (k->opens_cell && before > line.begin && is_letter(before[-1]))
         return NULL;
+    if (k->opens_line && skip(line.begin, at, " \t\"#%/") != at)
+        return NULL;
     for (const char *c = k->words; *c; c++) {
         if (*c == ' ')
             at += at < line.end && is_among(*at, " _-");
@@ -61,13 +95,6 @@ static const char *match(const key *k, const char *at, span line)
             return NULL;
     }
     return at < line.end && is_letter(*at) && *at >= 'a' ? NULL : at;
-}
-
-static const char *skip(const char *at, const char *end, const char *set)
-{
-    while (at < end && is_among(*at, set))
-        at++;
-    return at;
 }
 
 /* The unit that stands at `*at`, if it is of the key's kind; 0 if it is another word, and -1 if there is none. */
@@ -116,27 +143,65 @@ static bool goes_on(span number, const char *end)
     return at == number.end + 1 && digits == at + 3 && span_size(number) <= 3;
 }
 
-static void add_statement(table *t, const key *k, span number, double unit, place at)
+static bool read_statement(const table *t, span number, statement *s, double *value)
 {
-    statement s = { .at = at, .size = (int)span_size(number), .interval = k->interval, .mark = t->mark };
-    double value;
-    if (!number_read(number, s.mark, &value) && !number_read(number, s.mark ^= '.' ^ ',', &value))
-        return;
-    if (!unit || (unit < 0 && k->needs_unit) || !(value > 0) || t->n_statements == MAX_STATEMENTS)
-        return;
-    s.factor = unit < 0 ? 1 : k->interval ? 1 / unit : unit;
-    const double rate = k->interval ? s.factor / value : s.factor * value;
-    if (!(rate > 1e-12 && rate < 1e16))
-        return;
-    t->statements_differ |= t->stated_rate && fabs(rate / t->stated_rate - 1) > 1e-3;
-    if (!t->stated_rate)
-        t->stated_rate = rate;
-    t->statements[t->n_statements++] = s;
+    stamp clock;
+    if (s->kind != STATES_DURATION)
+        return number_read(number, s->mark = t->mark, value) || number_read(number, s->mark ^= '.' ^ ',', value);
+    s->mark = '.';
+    const bool read = stamp_read(number, &clock) && !clock.n_date && stamp_has_field(&clock, FIELD_HOUR);
+    *value = read ? (double)clock.seconds + clock.fraction : 0;
+    return read;
 }
 
-static place place_of(const sample *s, int line, span number)
+void table_add_statement(table *t, const sample *s, int line, span number, statement_kind kind, double unit)
 {
-    return (place){ s->places[line].offset + (number.begin - s->lines[line].begin), s->places[line].line };
+    const place at = { s->places[line].offset + (number.begin - s->lines[line].begin), s->places[line].line };
+    statement next = { .kind = kind, .at = at, .size = (int)span_size(number) };
+    double value;
+    if (!read_statement(t, number, &next, &value) || !(value > 0) || t->n_statements == MAX_STATEMENTS)
+        return;
+    if (kind == STATES_LENGTH) {
+        if (value != floor(value) || value > 1e15)
+            return;
+        t->stated_rows = MAX(t->stated_rows, (int64_t)value);
+    } else {
+        next.factor = kind == STATES_RATE ? unit : 1 / unit;
+        const double rate = kind == STATES_RATE ? next.factor * value : next.factor / value;
+        if (!(rate > 1e-12 && rate < 1e16))
+            return;
+        t->statements_differ |= t->stated_rate && fabs(rate / t->stated_rate - 1) > 1e-3;
+        t->rate_line = t->stated_rate ? t->rate_line : at.line;
+        t->stated_rate = t->stated_rate ? t->stated_rate : rate;
+    }
+    int index = t->n_statements++;
+    for (; index && t->statements[index - 1].at.offset > at.offset; index--)
+        t->statements[index] = t->statements[index - 1];
+    t->statements[index] = next;
+}
+
+/* `unit` is as read_unit() gives it. */
+static void add_statement(table *t, const sample *s, int line, const key *k, span number, double unit)
+{
+    if (unit > 0 || (unit < 0 && !k->needs_unit))
+        table_add_statement(t, s, line, number,
+                            k->length     ? STATES_LENGTH
+                            : k->interval ? STATES_INTERVAL
+                                          : STATES_RATE,
+                            fabs(unit));
+}
+
+/* LabVIEW and others state the same again for each channel. */
+static void add_repeats(table *t, const sample *s, int line, const key *k, span number, double unit)
+{
+    const char *end = s->lines[line].end;
+    for (span next = number; next.end < end && *next.end == t->delimiter;) {
+        cell c;
+        cell_read(next.end + 1, end, t->delimiter, &c);
+        if (!span_equals(next = c.text, number))
+            return;
+        add_statement(t, s, line, k, next, unit);
+    }
 }
 
 /* A key that heads a cell of the next line. */
@@ -151,12 +216,38 @@ static void look_below(table *t, const sample *s, int line, const key *k, const 
     for (const char *at = below.begin; at && count < index; count++)
         at = cell_read(at, below.end, t->delimiter, &c);
     if (count == index)
-        add_statement(t, k, c.text, unit, place_of(s, line + 1, c.text));
+        add_statement(t, s, line + 1, k, c.text, unit);
+}
+
+/* As in "Epoch Period (hh:mm:ss) 00:00:15". */
+static bool read_duration(table *t, const sample *s, int line, const char *key_end)
+{
+    const char *end = s->lines[line].end, *at = skip(key_end, end, " \t:=\",;|([])hHmMsS");
+    const span text = { at, skip(at, end, "0123456789:.") };
+    stamp clock;
+    if (!stamp_read(text, &clock) || !stamp_has_field(&clock, FIELD_HOUR))
+        return false;
+    table_add_statement(t, s, line, text, STATES_DURATION, 1);
+    return true;
+}
+
+static void read_length(table *t, const sample *s, int line, const key *k, const char *key_end)
+{
+    const char *end = s->lines[line].end, *at = skip(key_end, end, " \t:=\"',;|");
+    const span number = number_at(t, at, end);
+    span rest = { skip(number.end, end, " "), end };
+    const bool has_other_unit = is_letter(*rest.begin) && !span_is(next_word(&rest), "points|pts|samples|dt");
+    if (has_other_unit || goes_on(number, end))
+        return;
+    add_statement(t, s, line, k, number, -1);
+    add_repeats(t, s, line, k, number, -1);
 }
 
 static void read_value(table *t, const sample *s, int line, const key *k, const char *key_end)
 {
     const char *end = s->lines[line].end, *at = key_end;
+    if (k->interval && read_duration(t, s, line, key_end))
+        return;
     double unit = read_unit(k, &at, end);
     at = skip(at, end, " \t:=\"',;|");
     const span number = number_at(t, at, end);
@@ -173,10 +264,12 @@ static void read_value(table *t, const sample *s, int line, const key *k, const 
     const bool compound = k->interval && after > 0 && is_digit(*skip(at, end, " ")); /* as in "1 min 30 s" */
     if (unit < 0 && (after || !next_cell))
         unit = after;
-    if (other_kind || compound || goes_on(number, end) || (fabs(unit) == 1 && may_be_grouped(t, number)))
+    if (other_kind || compound || goes_on(number, end) || (fabs(unit) == 1 && may_be_grouped(t, number))) {
         t->statement_unclear = true;
-    else
-        add_statement(t, k, number, unit, place_of(s, line, number));
+        return;
+    }
+    add_statement(t, s, line, k, number, unit);
+    add_repeats(t, s, line, k, number, unit);
 }
 
 static void search_line(table *t, const sample *s, int line)
@@ -190,7 +283,7 @@ static void search_line(table *t, const sample *s, int line)
         while (k < keys + COUNT(keys) && !(key_end = match(k, at, text)))
             k++;
         if (key_end) {
-            read_value(t, s, line, k, key_end);
+            (k->length ? read_length : read_value)(t, s, line, k, key_end);
             at = key_end - 1;
         }
     }
@@ -206,7 +299,54 @@ static void look_for_time_unit(table *t, span line)
         t->stated_unit = seconds;
 }
 
-void table_find_stated_rate(table *t, const sample *s)
+/* A number with no key, whose unit says what it is: "40 sps", "0.5 msec/sample", or ActiGraph's "at 40 Hz". */
+static void read_by_unit(table *t, const sample *s, int line, span number, bool opens_cell)
+{
+    const span text = s->lines[line];
+    span unit = { skip(number.end, text.end, " "), text.end };
+    for (unit.end = unit.begin; unit.end < text.end && !is_among(*unit.end, " \t,;|\")]");)
+        unit.end++;
+    const char *slash = memchr(unit.begin, '/', span_size(unit));
+    const double seconds = slash ? seconds_in((span){ unit.begin, slash }) : 0;
+    const bool hertz = span_size(unit) >= 2 && span_is((span){ unit.end - 2, unit.end }, "hz");
+    if (opens_cell && span_is(unit, "samples") && span_starts(text, "TIMESERIES"))
+        table_add_statement(t, s, line, number, STATES_LENGTH, 1);
+    if (t->stated_rate || t->statement_unclear)
+        return;
+    if (seconds && span_is((span){ slash + 1, unit.end }, "sample|point|pt|scan"))
+        table_add_statement(t, s, line, number, STATES_INTERVAL, seconds);
+    else if (hertz_in(unit) && (hertz ? has_word(text, "acti|actigraph") : opens_cell && !span_is(unit, "fps|1/s")))
+        table_add_statement(t, s, line, number, STATES_RATE, hertz_in(unit));
+}
+
+static void search_by_units(table *t, const sample *s, int line)
+{
+    const span text = s->lines[line];
+    for (const char *at = text.begin; at < text.end; at++) {
+        if (!is_digit(*at) || (at > text.begin && !is_among(at[-1], " \t,;|\"(#%")))
+            continue;
+        const span before = span_trim((span){ text.begin, at });
+        const char *end = skip(at, text.end, t->mark == ',' ? "0123456789.," : "0123456789.");
+        const span number = *end == 'e' || *end == 'E' ? number_at(t, at, text.end) : (span){ at, end };
+        const bool opens_cell = !span_size(before) || is_among(before.end[-1], "\t,;|\"#%");
+        if (!span_size(before) ||
+            !is_digit(before.end[-1 - (span_size(before) > 1 && before.end == at && at[-1] == ',')]))
+            read_by_unit(t, s, line, number, opens_cell);
+        at = end - 1;
+    }
+}
+
+static void forget_rates(table *t)
+{
+    int kept = 0;
+    for (int i = 0; i < t->n_statements; i++)
+        if (t->statements[i].kind == STATES_LENGTH)
+            t->statements[kept++] = t->statements[i];
+    t->n_statements = kept;
+    t->stated_rate = 0;
+}
+
+void table_find_statements(table *t, const sample *s)
 {
     int end = s->body;
     for (int c = 0; c < t->width; c++)
@@ -217,6 +357,8 @@ void table_find_stated_rate(table *t, const sample *s)
         if (line != s->names)
             look_for_time_unit(t, s->lines[line]);
     }
+    for (int line = 0; line < s->body; line++)
+        search_by_units(t, s, line);
     if (t->statements_differ)
-        t->stated_rate = t->n_statements = 0;
+        forget_rates(t);
 }

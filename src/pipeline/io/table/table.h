@@ -8,7 +8,7 @@
 #include "pipeline/io/table/timeline.h"
 
 #define MAX_COLUMNS    16384
-#define MAX_STATEMENTS 16
+#define MAX_STATEMENTS 128
 #define MAX_BRIDGED    32 /* missing rows that regridding draws a line across */
 #define NO_COLUMN      (-1)
 
@@ -19,7 +19,8 @@ typedef enum column_role {
     ROLE_SIGNAL,
     ROLE_INDEX,
     ROLE_TIME,
-    ROLE_DATE, /* of the time in the next column */
+    ROLE_DATE,      /* of the time in the next column */
+    ROLE_TIME_PART, /* a finer part of the split time that an earlier column starts */
 } column_role;
 
 typedef struct column {
@@ -37,18 +38,27 @@ typedef struct column {
     bool guessed;   /* from its values alone */
     double seconds; /* in its unit; 0 if that is not known */
     const char *unit_why;
-    double repeats; /* the share of its first steps that are 0 */
-    ticker *ticker; /* as the last row left it */
-    double span;    /* from the first row to the last, and */
-    double step;    /* from one frame to the next, in its unit */
+    split_time split;   /* the parts of the time that starts in this column */
+    double day_of_1970; /* if its values are day numbers, that of 1 January 1970; else 0 */
+    double repeats;     /* the share of its first steps that are 0 */
+    ticker *ticker;     /* as the last row left it */
+    double span;        /* from the first row to the last, and */
+    double step;        /* from one frame to the next, in its unit */
 } column;
 
-/* A number in the header that gives the rate, which is `factor` times it, or over it for an interval. */
+typedef enum statement_kind {
+    STATES_RATE,     /* the rate is `factor` times the number */
+    STATES_INTERVAL, /* the rate is `factor` over the number */
+    STATES_DURATION, /* an interval as hh:mm:ss */
+    STATES_LENGTH,   /* the count of rows */
+} statement_kind;
+
+/* A number in the header that a new rate makes false. */
 typedef struct statement {
+    statement_kind kind;
     place at;
     int size;
     double factor;
-    bool interval;
     char mark;
 } statement;
 
@@ -59,7 +69,10 @@ typedef struct table {
     int bom;              /* bytes */
     char eol, delimiter, mark;
     bool crlf, labview;
-    bool fractions; /* some of the first numbers have one, which shows the mark */
+    bool gzip;
+    bool truncated;    /* the gzip stream breaks off */
+    bool blank_is_gap; /* it has one column, so a blank line is an empty cell */
+    bool fractions;    /* some of the first numbers have one, which shows the mark */
 
     place header, body; /* a LabVIEW file's header starts at its names */
     place footer;       /* just past the last row */
@@ -70,7 +83,10 @@ typedef struct table {
     char missing[16]; /* how it spells a gap */
 
     double stated_rate; /* 0 if there is none */
-    statement statements[MAX_STATEMENTS];
+    int64_t rate_line;
+    int64_t stated_rows;                  /* 0 if the header declares no length */
+    double stated_start;                  /* Unix time, or NaN */
+    statement statements[MAX_STATEMENTS]; /* in the file's order */
     int n_statements;
     bool statements_differ;
     bool statement_unclear;
@@ -80,6 +96,8 @@ typedef struct table {
     bool timeless;    /* it has neither, so a row of empty cells is a gap */
     int64_t rows, frames;
     bool only_rows; /* the body has no other lines */
+
+    bool edges; /* it has a row only where a level changes, as a logic analyser saves it */
 
     /* Frames are then a step of the clock apart. The next two are in frames. */
     bool regridded, packets;
@@ -101,6 +119,17 @@ typedef struct sample {
     int names;  /* the line of the names, or -1 */
 } sample;
 
+/* The cells of the sample's first rows. */
+typedef struct first_rows {
+    cell *cells;
+    int count;
+} first_rows;
+
+static inline const cell *first_row(const table *t, const first_rows *rows, int row)
+{
+    return rows->cells + (size_t)row * (size_t)t->width;
+}
+
 /* Takes all the steps, if the input is text. Call table_close() whatever comes of it. */
 gsig_status table_open(table *t, reader *r, bool *is_text);
 void table_close(table *t);
@@ -115,6 +144,9 @@ gsig_status table_decode(table *t, bool *is_text);
 gsig_status sample_read(const table *t, size_t bytes, sample *s);
 void sample_free(sample *s);
 
+/* The caller frees the cells, which point into the sample. */
+gsig_status sample_first_rows(const table *t, const sample *s, first_rows *rows);
+
 /* dialect.c: the delimiter and the decimal mark. The delimiter is 0 if the sample has no numbers. */
 gsig_status table_find_dialect(table *t, const sample *s);
 
@@ -127,14 +159,38 @@ gsig_status table_find_layout(table *t, sample *s);
 /* names.c: makes the columns, with their names and units. `needed` counts them up to the last that has values. */
 gsig_status table_find_names(table *t, sample *s, int needed);
 
+/* preamble.c: moves the body past first rows that are a header of numbers, and takes what they state. */
+gsig_status table_pass_preamble(table *t, sample *s);
+
+/* unwrap.c: if the rows are one signal's values, several to a line, replaces the input by a copy with one to a line. */
+gsig_status table_unwrap(table *t, const sample *s, bool *unwrapped);
+
 /* roles.c: what each column seems to be. */
 gsig_status table_find_roles(table *t, const sample *s);
+
+/* clocks.c: the columns of time that take more than one column, or more than a name, to tell. */
+gsig_status table_find_clocks(table *t, const sample *s, const first_rows *rows);
+
+/* edges.c: whether every row is a change between two levels. */
+bool table_has_only_edges(const table *t, const first_rows *rows);
+
+/* The longest step, in the clock's unit, of a grid that has every row on it. */
+gsig_status table_find_edge_step(const table *t, double *step);
 
 /* choices.c: the flags' say in that, and the columns that are checked. */
 gsig_status table_choose_columns(table *t);
 
-/* stated_rate.c */
-void table_find_stated_rate(table *t, const sample *s);
+/* stated_rate.c: the rate and the length that the header states. */
+void table_find_statements(table *t, const sample *s);
+
+/* Takes `number`, in a line of the sample, as such a statement. `unit` is in hertz or seconds; 1 for a length. */
+void table_add_statement(table *t, const sample *s, int line, span number, statement_kind kind, double unit);
+
+/* stated_start.c */
+void table_find_stated_start(table *t, const sample *s);
+
+/* ending.c: whether `row`, the file's last line, was cut short. `cells` is scratch room for a row. */
+gsig_status table_is_cut_short(const table *t, span row, place at, cell *cells, bool *cut);
 
 /* scan.c: goes through all the rows, to count them and to judge their times by the clock and by the index. */
 gsig_status table_scan(table *t, timeline *by_clock, timeline *by_index);

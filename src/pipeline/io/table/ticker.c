@@ -9,11 +9,7 @@ static void start_stamps(ticker *t, span text, const stamp *s)
 {
     t->style = (stamp_style){ .size = (int)span_size(text), .model = *s, .mark = '.' };
     memcpy(t->style.text, text.begin, span_size(text));
-    const bool dotted = s->n_date && text.begin[s->fields[0].at + s->fields[0].size] == '.';
-    if (dotted && s->orders & 1U << ORDER_DMY)
-        t->style.order = ORDER_DMY;
-    else if (s->orders)
-        t->style.order = (date_order)__builtin_ctz(s->orders);
+    stamp_only_order(s, &t->style.order);
     t->order_known = __builtin_popcount(s->orders) <= 1;
 }
 
@@ -61,6 +57,8 @@ static double period_of(const ticker *t, double value)
         const double period = t->style.model.fields[0].kind == FIELD_MINUTE ? 3600 : DAY;
         return previous < period && previous - value > period / 2 ? period : 0;
     }
+    if (t->split.count)
+        return t->split.parts[0] == PART_HOUR && previous <= DAY && previous - value > DAY / 2.0 ? DAY : 0;
     if (!t->counts)
         return previous < 0x1p32 && previous - value > 0x1.ep31 ? 0x1p32 : 0; /* a microcontroller's timer */
     if (t->period)
@@ -100,10 +98,22 @@ bool ticker_read(ticker *t, span text, double *elapsed)
     return true;
 }
 
+bool ticker_read_split(ticker *t, span text, const cell *parts, double *elapsed)
+{
+    long double whole = 0, rest;
+    int exponent;
+    if ((t->stamps && !read_stamp(t, text, &whole, &exponent)) ||
+        !split_time_read(&t->split, parts, t->mark, &rest, &exponent))
+        return false;
+    *elapsed = advance(t, whole + rest, exponent);
+    return true;
+}
+
 bool ticker_read_plain(ticker *t, span row, char delimiter, double *elapsed)
 {
     decimal d;
-    const char *stop = t->stamps || t->mark == delimiter ? NULL : decimal_scan(row.begin, t->mark, &d);
+    const char *stop =
+        t->stamps || t->split.count || t->mark == delimiter ? NULL : decimal_scan(row.begin, t->mark, &d);
     if (!stop || (*stop != delimiter && stop != row.end) || d.negative || d.count >= MAX_DIGITS || d.exponent > 0 ||
         d.exponent < -MAX_EXACT_POWER)
         return false;

@@ -2,13 +2,17 @@
 #ifndef IO_TABLE_TICKER_H
 #define IO_TABLE_TICKER_H
 
+#include "pipeline/io/table/split_time.h"
 #include "pipeline/io/table/stamp.h"
 
-/* Start one with the first three fields set and the rest zero. */
+/* Start one with the first four fields set and the rest zero. */
 typedef struct ticker {
     bool stamps; /* else numbers */
     bool counts; /* it is an index, which may start again */
     char mark;
+    split_time split;
+
+    int part; /* which column of a split time this is, for writing */
 
     bool started;
     long double first;                 /* a stamp's is in seconds, since the midnight before it */
@@ -23,8 +27,17 @@ typedef struct ticker {
     bool order_known;
 } ticker;
 
+/* A ticker for reading the same column again. */
+static inline ticker ticker_restarted(const ticker *t)
+{
+    return (ticker){ .stamps = t->stamps, .counts = t->counts, .mark = t->mark, .split = t->split };
+}
+
 /* Gives how far this cell is from the first. False if it is no time. */
 bool ticker_read(ticker *t, span text, double *elapsed);
+
+/* The same for a split time, whose columns are `parts`. If the first is a stamp, `text` is that. */
+bool ticker_read_split(ticker *t, span text, const cell *parts, double *elapsed);
 
 /* The same for a row's first cell, faster. False, with nothing changed, unless that is a plain number such as 12.5. */
 bool ticker_read_plain(ticker *t, span row, char delimiter, double *elapsed);

@@ -7,6 +7,7 @@
 #define MAX_REACH    1024 /* rows on each side of a step that are asked whether it was made up for */
 #define MIN_STRIDE   32   /* rows over which the step of packets is taken */
 #define MIN_ROUNDED  64   /* rows that show times to be only rounded */
+#define MIN_DOUBLED  0.02 /* share of one-digit steps that rounding must double, to be told from dropped rows */
 #define PICKS        127  /* strides, for their quantiles */
 
 #define DRIFT          0.05 /* of the mean step, which a part of the table may be off by, */
@@ -66,8 +67,24 @@ static double learn_packet(const timeline *t)
     return steps[(count - !!count) / 2];
 }
 
+/* Whether steps of two digits, which are this share of all, come as evenly as rounding makes them: any stretch of rows
+ * then has one of two counts of them. Dropped rows come at random. */
+static bool doubles_are_regular(const timeline *t, double share)
+{
+    const int64_t length = (int64_t)fmin(ceil(4 / share), (double)t->rows / 3);
+    double counts[16] = { 0 }, most = 0;
+    for (int64_t row = 0; row + length < t->rows; row++) {
+        const double doubles = (time_at(t, row + length) - time_at(t, row)) / t->resolution - (double)length;
+        counts[lround(fmin(fmax(doubles, 0), COUNT(counts) - 1))]++;
+    }
+    for (int i = 0; i + 1 < COUNT(counts); i++)
+        most = fmax(most, counts[i] + counts[i + 1]);
+    const bool plain = share >= 0.15; /* else few stretches may have been seen, so all must agree */
+    return most >= (plain ? 0.62 : 0.9) * (double)(t->rows - length) && (plain || share * (double)t->rows >= 12);
+}
+
 /* An even clock that is rounded to a coarse digit steps by k and k + 1 of it, as milliseconds do at 360 Hz. Jitter
- * would add as many steps of k + 2 as of k, and a few steps of 2 among those of 1 are dropped rows. */
+ * would add as many steps of k + 2 as of k. Steps of 2 among those of 1 are dropped rows if they are rare or random. */
 static bool learn_rounded(timeline *t)
 {
     double counts[6] = { 0 };
@@ -75,10 +92,14 @@ static bool learn_rounded(timeline *t)
         counts[lround(fmin(fmax(mean_step(t, row, 1) / t->resolution, 0), COUNT(counts) - 1))]++;
     const int k = counts[1] ? 1 : 2;
     const double both = counts[k] + counts[k + 1], steps = (double)t->rows - 1;
-    if (counts[0] || both < 0.85 * steps || 2 * counts[k + 2] >= counts[k] || counts[2] < 0.15 * steps * (k == 1))
+    if (counts[0] || both < 0.85 * steps || 2 * counts[k + 2] >= counts[k] ||
+        (k == 1 && counts[2] < MIN_DOUBLED * steps))
         return false;
-    t->usual = (k + counts[k + 1] / both) * t->resolution;
-    t->least_shift = (t->usual - (counts[k + 1] ? t->resolution : 0)) / 2;
+    const double share = counts[k + 1] / both;
+    const bool dropped = k == 1 && share < 0.5 && !doubles_are_regular(t, share);
+    t->usual = (k + share * !dropped) * t->resolution;
+    t->least_shift = (t->usual - (counts[k + 1] && !dropped ? t->resolution : 0)) / 2;
+    t->least_reach = k == 1 && !dropped ? 1.5 / share : 0;
     return true;
 }
 
@@ -140,7 +161,7 @@ static timeline_fault judge_step(const timeline *t, int64_t row, double step)
         return TIMELINE_EVEN;
     if (step > 1.5 * t->usual) {
         /* Catching up takes about as many rows as were waited for. */
-        const int64_t reach = (int64_t)fmin(4 * step / t->usual + 4, MAX_REACH);
+        const int64_t reach = (int64_t)fmin(fmax(4 * step / t->usual + 4, t->least_reach), MAX_REACH);
         const bool lost = t->packet ? step > 1.5 * t->packet && packet_is_lost(t, row, MAX(reach, MIN_STRIDE))
                                     : shift_lasts(t, row, reach, 1);
         return lost ? TIMELINE_DROPPED : TIMELINE_EVEN;
@@ -167,6 +188,13 @@ static void note_fault(timeline *t, timeline_fault fault, int64_t line, double s
     t->fault_step = step;
 }
 
+static void note_packet(timeline *t, int64_t row)
+{
+    t->last_packet = (struct timeline_packet){ row, time_at(t, row) };
+    if (!t->n_packets++)
+        t->first_packet = t->last_packet;
+}
+
 static void judge_next(timeline *t)
 {
     const int64_t row = t->judged++;
@@ -175,6 +203,8 @@ static void judge_next(timeline *t)
     if (!fault) {
         t->shortest = MIN(t->shortest, step);
         t->longest = MAX(t->longest, step);
+        if (t->packets && step > 1.5 * t->usual)
+            note_packet(t, row);
         return;
     }
     note_fault(t, fault, t->lines[row & (TIMELINE_RING - 1)], step);
@@ -195,7 +225,7 @@ static void mark(timeline *t, double time, int64_t line)
     t->marks[t->rows >> t->mark_shift] = (struct timeline_mark){ time, line };
 }
 
-void timeline_add(timeline *t, double time, int64_t line)
+static inline void append(timeline *t, double time, int64_t line)
 {
     if (!(t->rows & (((int64_t)1 << t->mark_shift) - 1)))
         mark(t, time, line);
@@ -205,6 +235,26 @@ void timeline_add(timeline *t, double time, int64_t line)
         learn(t);
     while (t->rows >= LEARNED_ROWS && t->judged + MAX_REACH < t->rows)
         judge_next(t);
+}
+
+static void fill_untimed(timeline *t, double step, int64_t next_line)
+{
+    const double from = t->span;
+    for (int64_t i = 1; i <= t->untimed; i++)
+        append(t, from + (double)i * step, next_line - 1 - t->untimed + i);
+    t->untimed = 0;
+    t->has_untimed = true;
+}
+
+void timeline_add(timeline *t, double time, int64_t line)
+{
+    if (t->untimed) {
+        /* A lone row keeps the last step, since sharing out the time would hide a dropped row next to it. */
+        const double apart = time - t->span, shared = apart / (double)(t->untimed + 1);
+        const double kept = t->untimed == 1 && t->rows > 1 ? fmin(mean_step(t, t->rows - 2, 1), apart) : shared;
+        fill_untimed(t, fabs(kept - shared) > fabs(kept) / 4 ? kept : shared, line);
+    }
+    append(t, time, line);
 }
 
 /* Reports the part that is furthest off. */
@@ -228,6 +278,9 @@ void timeline_end(timeline *t)
 {
     if (t->rows < 2)
         return;
+    if (t->untimed)
+        fill_untimed(t, t->span / (double)(t->rows - 1),
+                     t->lines[(t->rows - 1) & (TIMELINE_RING - 1)] + t->untimed + 1);
     if (t->rows < LEARNED_ROWS)
         learn(t);
     while (t->judged < t->rows)

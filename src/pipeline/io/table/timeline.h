@@ -28,6 +28,16 @@ typedef struct timeline {
     bool packets;             /* only several steps together are near the usual */
     double shortest, longest; /* of the steps that were no fault */
 
+    /* Steps that are long but no fault, each of which starts a packet. */
+    int64_t n_packets;
+    struct timeline_packet {
+        int64_t row;
+        double time;
+    } first_packet, last_packet;
+
+    int64_t untimed;  /* rows with no time, since the last that had one */
+    bool has_untimed; /* there were such rows before that one */
+
     timeline_fault fault;
     int64_t fault_line; /* of the first */
     double fault_step;
@@ -42,6 +52,7 @@ typedef struct timeline {
     double run_time;
     double packet;      /* the time from one to the next, or 0 */
     double least_shift; /* in lateness, that a dropped row leaves */
+    double least_reach; /* rows over which rounding evens out */
     double times[TIMELINE_RING];
     int64_t lines[TIMELINE_RING];
     struct timeline_mark {
@@ -52,6 +63,12 @@ typedef struct timeline {
 } timeline;
 
 void timeline_add(timeline *t, double time, int64_t line);
+
+/* For a row whose time is missing, after the first. It is given one from the rows around it. */
+static inline void timeline_add_untimed(timeline *t)
+{
+    t->untimed++;
+}
 
 /* Completes the public fields. */
 void timeline_end(timeline *t);

@@ -89,6 +89,8 @@ bool is_unit(span text)
         return true;
     if (!span_size(text) || span_size(text) > 16)
         return false;
+    if (span_size(text) == 1 && is_among(*text.begin, "acfjknltw")) /* as units, these are capitals */
+        return false;
     const bool micro = span_starts(text, "\xC2\xB5") || span_starts(text, "\xCE\xBC");
     const size_t prefix = micro ? 2 : is_among(*text.begin, "pnumchkMG\xB5");
     return seconds_in(text) || span_is(text, others) || span_is(text, bases) ||

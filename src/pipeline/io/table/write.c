@@ -1,6 +1,7 @@
 /* Writes a text table. If the samples came from one, it is read again beside them, for all that was not filtered. */
 #include "pipeline/io/table/counter.h"
 #include "pipeline/io/table/formats.h"
+#include "pipeline/io/table/gzip.h"
 #include "pipeline/io/table/header.h"
 #include "pipeline/io/table/number.h"
 #include "pipeline/io/table/rows.h"
@@ -11,7 +12,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define MOST_FRAMES ((int64_t)1 << 36) /* that times leave room for, if the length is unknown */
 
@@ -52,11 +52,11 @@ typedef struct table_writer {
 /* The input's own, unless the output's extension is another and calls for another. */
 static char choose_delimiter(const writer *w, const table *t)
 {
-    const char asked = (char)w->variant, *own = t ? extension_of(t->name) : NULL;
+    const char asked = (char)w->variant;
     if (!t)
         return (char)(asked ? asked : '\t');
-    const bool same = own && !strcasecmp(own, asked == ',' ? "csv" : "tsv");
-    if (!asked || same || t->delimiter == ONE_COLUMN || (asked == ',' && t->delimiter == ';'))
+    if (!asked || asked == separator_by_name(t->name) || t->delimiter == ONE_COLUMN ||
+        (asked == ',' && t->delimiter == ';'))
         return t->delimiter;
     return (char)(asked == ',' && t->mark == ',' ? ';' : asked);
 }
@@ -89,7 +89,7 @@ static gsig_status plan_field(const writer *w, int index)
         f->filling = FILL_COPY;
         return GSIG_OK;
     }
-    if (c->role == ROLE_TIME || c->role == ROLE_INDEX)
+    if (c->role == ROLE_TIME || c->role == ROLE_TIME_PART || c->role == ROLE_INDEX)
         return add_counter(w, f, c->ticker, c->role == ROLE_INDEX ? 1 : c->step * tw->ratio);
     const bool blank = c->role == ROLE_SETTINGS || (c->role == ROLE_EMPTY && !(t->labview && index));
     f->filling = c->role == ROLE_DATE ? FILL_NEXT : blank ? FILL_NOTHING : FILL_NEAREST;
@@ -117,8 +117,7 @@ static gsig_status open_copy(writer *w)
 
     if (t->bom)
         print_span(p, span_of("\xEF\xBB\xBF"));
-    const bool restated = writer_has_rate(w) && t->stated_rate && fabs(w->format.rate / t->stated_rate - 1) > 1e-9;
-    TRY(print_lines(p, t, t->header, t->body.offset, restated ? w->format.rate : 0));
+    TRY(print_lines(p, t, t->header, t->body.offset, writer_has_rate(w) ? &w->format : NULL));
     return tw->nearest ? rows_next(&tw->rows, false) : GSIG_OK;
 }
 
@@ -311,12 +310,12 @@ static gsig_status finish_table(writer *w)
     table_writer *tw = w->state;
     const table *t = tw->table;
     if (t && !t->labview)
-        TRY(print_lines(&tw->printer, t, t->footer, t->end, 0));
+        TRY(print_lines(&tw->printer, t, t->footer, t->end, NULL));
     if (t && tw->lost)
         reader_warn(t->reader,
                     "text was left out of the output where several cells fell on one row (%" PRId64 " in all)",
                     tw->lost);
-    return printer_flush(&tw->printer);
+    return printer_finish(&tw->printer);
 }
 
 static void close_table(writer *w)

@@ -1,0 +1,215 @@
+/* Headers of bare numbers, which look like rows: a start time and a rate, as Empatica's wristbands write them, and a
+ * count of the rows, as BIOPAC and many small programs do. */
+#include "pipeline/io/table/number.h"
+#include "pipeline/io/table/table.h"
+#include "pipeline/io/table/words.h"
+
+#include "core/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#define COMPARED_ROWS 64
+#define MIN_COUNT     16 /* rows, so that a first sample is unlikely to equal their count by chance */
+
+/* The one text in all of a line's filled cells, and how many they are; 0 if they differ. */
+static int repeated_text(const table *t, span line, span *text)
+{
+    int count = 0;
+    for (const char *at = line.begin; at;) {
+        cell c;
+        at = cell_read(at, line.end, t->delimiter, &c);
+        if (span_size(c.text) && count++ && !span_equals(c.text, *text))
+            return 0;
+        *text = span_size(c.text) ? c.text : *text;
+    }
+    return count;
+}
+
+/* Of all the numbers in some lines. */
+typedef struct spread {
+    int count;
+    int like; /* numbers that have the decimals of a model */
+    int whole;
+    double low, high;
+} spread;
+
+static int decimals_of(const table *t, span text)
+{
+    int exponent = 0;
+    number_read_long(text, t->mark, &(long double){ 0 }, &exponent);
+    return -exponent;
+}
+
+static spread spread_from(const table *t, const sample *s, int line, span model)
+{
+    spread r = { .low = INFINITY, .high = -INFINITY };
+    for (int i = line; i < MIN(line + COMPARED_ROWS, s->count); i++) {
+        for (const char *at = s->lines[i].begin; at;) {
+            cell c;
+            double value;
+            at = cell_read(at, s->lines[i].end, t->delimiter, &c);
+            if (!number_read(c.text, t->mark, &value))
+                continue;
+            r.count++;
+            r.like += decimals_of(t, c.text) == decimals_of(t, model);
+            r.whole += value == floor(value);
+            r.low = fmin(r.low, value);
+            r.high = fmax(r.high, value);
+        }
+    }
+    return r;
+}
+
+static bool is_outside(const spread *r, double value)
+{
+    return r->count && (value > 2 * r->high - r->low || value < 2 * r->low - r->high);
+}
+
+static void move_body(table *t, sample *s, int line)
+{
+    if (line < s->count)
+        t->body = s->places[s->body = line];
+}
+
+static void state_in_each_cell(table *t, const sample *s, int line, statement_kind kind)
+{
+    for (const char *at = s->lines[line].begin; at;) {
+        cell c;
+        at = cell_read(at, s->lines[line].end, t->delimiter, &c);
+        table_add_statement(t, s, line, c.text, kind, 1);
+    }
+}
+
+/* ---- A start, and perhaps a rate ---- */
+
+static double start_in(const table *t, span text)
+{
+    double value;
+    stamp when;
+    date_order order;
+    if (number_read(text, t->mark, &value))
+        return value > 1e9 && value < 2.1e9 ? value : NAN; /* below 2^31 - 1, which stands for no value */
+    if (!stamp_read(text, &when) || !when.has_clock || !stamp_only_order(&when, &order))
+        return NAN;
+    return (double)(stamp_days(&when, order) * DAY + when.seconds - when.zone) + when.fraction;
+}
+
+static gsig_status pass_rate(table *t, sample *s)
+{
+    span text = { 0 };
+    double value;
+    const int cells = repeated_text(t, s->lines[s->body], &text);
+    if (!cells || !number_read(text, t->mark, &value) || !(value > 0))
+        return GSIG_OK;
+    const spread rest = spread_from(t, s, s->body + 1, text);
+    const bool whole = value == floor(value);
+    if (cells > 1 || !rest.like || is_outside(&rest, value) || (whole && 2 * rest.whole < rest.count)) {
+        state_in_each_cell(t, s, s->body, STATES_RATE);
+        move_body(t, s, s->body + 1);
+    } else if (whole) {
+        const int64_t line = t->body.line;
+        return FAIL(GSIG_ERROR_INVALID,
+                    "%s: line %" PRId64 ": '%.*s', below a start time, may be the rate or a sample; give --rate, and "
+                    "--skip-rows %" PRId64 " or %" PRId64,
+                    t->name, line, SHOWN(text), line, line - 1);
+    }
+    return GSIG_OK;
+}
+
+static gsig_status pass_start(table *t, sample *s)
+{
+    span text = { 0 };
+    if (s->names >= 0 || s->body + 2 >= s->count || repeated_text(t, s->lines[s->body], &text) < MIN(t->row_width, 2))
+        return GSIG_OK;
+    const double start = start_in(t, text);
+    const spread rest = isnan(start) ? (spread){ 0 } : spread_from(t, s, s->body + 1, text);
+    if (!rest.count || fmax(rest.high, -rest.low) > 1e8)
+        return GSIG_OK;
+    t->stated_start = start;
+    move_body(t, s, s->body + 1);
+    return pass_rate(t, s);
+}
+
+/* ---- A count of the rows ---- */
+
+static gsig_status count_lines(const table *t, place from, int64_t most, int64_t *count)
+{
+    lines l = lines_start(&t->reader->input, t->eol, from, t->reader->input.size);
+    gsig_status status;
+    *count = 0;
+    for (span line; !(status = lines_next(&l, &line)) && line.begin && *count <= most;)
+        *count += span_size(span_trim(line)) > 0;
+    lines_free(&l);
+    return status;
+}
+
+static gsig_status pass_count(table *t, sample *s)
+{
+    span text = { 0 };
+    double value;
+    if (s->body + 1 >= s->count || !repeated_text(t, s->lines[s->body], &text) || !number_read(text, t->mark, &value) ||
+        value != floor(value) || value < MIN_COUNT || value > (double)t->reader->input.size)
+        return GSIG_OK;
+    const spread rest = spread_from(t, s, s->body + 1, text);
+    int64_t count = 0;
+    if (!rest.like || value < rest.low || value > rest.high + 1)
+        TRY(count_lines(t, s->places[s->body + 1], (int64_t)value, &count));
+    if (count == (int64_t)value) {
+        state_in_each_cell(t, s, s->body, STATES_LENGTH);
+        move_body(t, s, s->body + 1);
+    }
+    return GSIG_OK;
+}
+
+/* ---- BIOPAC: "2 channels", a line each for every name and unit, a line such as "CH1 CH2", and the counts ---- */
+
+static span first_cell(const table *t, span line)
+{
+    cell c;
+    cell_read(line.begin, line.end, (char)(t->delimiter == BLANKS ? ONE_COLUMN : t->delimiter), &c);
+    return c.text;
+}
+
+static gsig_status replace_text(char **text, span with)
+{
+    free(*text);
+    *text = text_to_utf8(with.begin, span_size(with));
+    return *text ? GSIG_OK : fail_memory();
+}
+
+static gsig_status pass_biopac(table *t, sample *s, bool *passed)
+{
+    const int top = s->first + 2;
+    if (top >= s->body || !has_word(s->lines[top - 1], "sample"))
+        return GSIG_OK;
+    uint64_t channels = 0;
+    const span stated = first_cell(t, s->lines[top]);
+    const span word = span_trim((span){ scan_digits(stated.begin, &channels), stated.end });
+    if (!span_is(word, "channel|channels") || !channels || channels > (uint64_t)t->width)
+        return GSIG_OK;
+    const int count = (int)channels, counts_line = top + 2 * count + 2;
+    const int first = !span_starts(first_cell(t, s->lines[MIN(counts_line - 1, s->count - 1)]), "CH");
+    if (counts_line + 1 >= s->count || first + count > t->width || abs(2 * (s->body - counts_line) - 1) > 1)
+        return GSIG_OK;
+    for (int i = 0; i < count; i++) {
+        TRY(replace_text(&t->columns[first + i].name, first_cell(t, s->lines[top + 1 + 2 * i])));
+        TRY(replace_text(&t->columns[first + i].unit, first_cell(t, s->lines[top + 2 + 2 * i])));
+    }
+    if (s->body == counts_line && !span_starts(span_trim(s->lines[counts_line]), "0")) {
+        state_in_each_cell(t, s, counts_line, STATES_LENGTH);
+        move_body(t, s, counts_line + 1);
+    }
+    *passed = true;
+    return GSIG_OK;
+}
+
+gsig_status table_pass_preamble(table *t, sample *s)
+{
+    bool passed = false;
+    TRY(pass_biopac(t, s, &passed));
+    if (!passed)
+        TRY(pass_start(t, s));
+    return passed ? GSIG_OK : pass_count(t, s);
+}

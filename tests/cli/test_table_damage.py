@@ -1,0 +1,102 @@
+"""Tables that are compressed, cut short, or have holes and stray bytes."""
+
+import gzip
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from table_support import joined, timed
+
+pytest_plugins = ["table_support"]
+
+N = np.arange(3000)
+X = np.round(np.random.default_rng(0).normal(0, 1, len(N)), 4)
+TEXT = timed(N / 100, values=X).encode()
+
+
+@pytest.mark.parametrize(
+    "packed",
+    [
+        gzip.compress(TEXT),
+        gzip.compress(TEXT[:999]) + gzip.compress(TEXT[999:]),
+        gzip.compress(TEXT) + bytes(100),
+        gzip.compress(TEXT.decode().encode("utf-16")),
+    ],
+    ids=["plain", "two streams", "padded", "UTF-16"],
+)
+def test_gzip(tables, gpusig, packed):
+    assert_array_equal(tables.values(packed)[:, 0], X)
+    assert not tables.said
+    assert '"frames": 3000' in str(gpusig("info", "-", "--json", input=packed).stdout)
+
+
+def test_damaged_gzip(tables):
+    packed = gzip.compress(TEXT)
+    values = tables.values(packed[: len(packed) // 2])[:, 0]
+    assert_array_equal(values, X[: len(values)])
+    assert len(values) > 1000 and "truncated" in tables.said
+    assert "damaged gzip data" in tables.refusal(packed[:-8] + bytes(8))
+
+
+def test_a_compressed_table_stays_compressed(tables):
+    (tables.folder / "in").mkdir()
+    tables.put(gzip.compress(TEXT), "in/a.csv.gz")
+    tables.run("filter", "gain=20", "in", "--out-dir", "out")
+    assert_array_equal(pd.read_csv(tables.folder / "out/a.csv.gz", float_precision="round_trip")["x"], X * 10)
+    tables.run("filter", "copy", "in", "--out-dir", "out", "--type", "npy")
+    assert_array_equal(np.load(tables.folder / "out/a.npy")[:, 0], X)
+    tables.run("filter", "copy", "out/a.npy", "--rate", 100, "-o", "b.tsv.gz")
+    assert pd.read_csv(tables.folder / "b.tsv.gz", sep="\t").shape == (len(X), 2)
+    tables.run("filter", "copy", "out/a.npy", "--rate", 100, "-o", "b.wav.gz", code=2)
+
+
+@pytest.mark.parametrize(
+    ("form", "values"),
+    [("{:.6e}", 1e-5 * (2 + X / 9)), ("{}", 1e-5 * (2 + X / 9)), ("{:.4f}", X), ("{:.0f}", 2040 + 9 * X)],
+)
+def test_a_last_number_that_is_cut_short_is_left_out(tables, form, values):
+    cells = [form.format(x) for x in values[:300]]
+    text, expected = timed(N[:300] / 100, values=cells)[:-1], np.array(cells, float)
+    assert_array_equal(tables.values(text)[:, 0], expected)
+    assert not tables.said
+    for cut in range(1, min(len(cells[-1]), 6)):
+        assert_array_equal(tables.values(text[:-cut])[:, 0], expected[:-1])
+        assert "line 301, the last, is cut short" in tables.said
+
+
+@pytest.mark.parametrize("last", ["0.5", "0", "1", "-12"])
+def test_a_last_number_that_is_merely_short_is_kept(tables, last):
+    text = timed(N[:300] / 100, values=[*(X[:299] * np.pi), last])[:-1]
+    assert tables.values(text)[-1, 0] == float(last)
+
+
+@pytest.mark.parametrize("blank", ["", '""'])
+def test_blank_cells_of_a_lone_column_are_gaps(tables, blank):
+    holes = [5, 6, 200] + [0, 299] * bool(blank)
+    text = joined([["x"], *([blank if i in holes else x] for i, x in enumerate(X[:300]))])
+    expected = pd.read_csv(io.StringIO(text), skip_blank_lines=False)
+    assert_array_equal(tables.values(text), expected)
+    assert_array_equal(pd.read_csv(io.BytesIO(tables.filtered("copy", text))), expected)
+
+
+def test_double_spacing_is_no_gap(tables):
+    assert_array_equal(tables.values(joined([["x"], *X[:, None]], eol="\n\n"))[:, 0], X)
+
+
+@pytest.mark.parametrize("gap", ["∞", "-∞", "1.#INF", "-1.#INF00e+000", "1.#QNAN0", "-1.#IND00"])
+def test_infinity_is_a_gap(tables, gap):
+    out = tables.filtered("lowpass=5", timed(N[:300] / 100, values=[*X[:99], gap, *X[100:300]]), output="out.npy")
+    assert np.flatnonzero(~np.isfinite(np.load(io.BytesIO(out)))).tolist() == [99] and "1 gap" in tables.said
+
+
+@pytest.mark.parametrize(
+    "text",
+    [TEXT.replace(b"\n", b"\n\0", 2), TEXT.replace(b"\n", b"\r\n\0"), TEXT + bytes(4000)],
+    ids=["after the header", "after every line", "at the end"],
+)
+def test_nuls_between_lines(tables, text):
+    assert_array_equal(tables.values(text)[:, 0], X)
+    assert not tables.said
