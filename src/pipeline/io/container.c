@@ -1,6 +1,7 @@
 /* Choosing a container, and asking what it can hold. */
 #include "core/format.h"
 #include "pipeline/io/writer.h"
+#include "util/extension.h"
 
 #include <gpusig/source.h>
 
@@ -11,7 +12,7 @@
 
 const char *extension_of(const char *path)
 {
-    const char *slash = strrchr(path, '/'), *dot = strrchr(slash ? slash : path, '.');
+    const char *dot = extension_dot(path);
     return dot ? dot + 1 : NULL;
 }
 

@@ -1,5 +1,6 @@
 /* Which files of a folder are recordings, and what their outputs are called. */
 #include "batch/plan.h"
+#include "util/extension.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -23,9 +24,9 @@ static const family families[] = {
     { ".cu8 .cs8 ", .type = true, .raw = true, .output = ".cf32" },
     { ".u8 .s8 ", .type = true, .raw = true, .output = ".f32" },
     { ".raw .bin .iq ", .type = true, .raw = true, .vague = true },
-    { ".csv .tsv .txt ", .type = true, .table = true },
-    { ".dat .log .asc .tab ", .table = true },
-    { ".lvm ", .table = true, .output = ".tsv" },
+    { ".csv .tsv .txt .csv.gz .tsv.gz .txt.gz ", .type = true, .table = true },
+    { ".dat .log .asc .tab .dat.gz .log.gz .asc.gz .tab.gz ", .table = true },
+    { ".lvm .lvm.gz ", .table = true, .output = ".tsv" },
     { ".npz ", .output = ".npy" },
     { ".m4a .m4b .aac .ac3 .eac3 .wma .wv .ape .tta .mka .mp2 .oga .amr .aifc .snd .sph .voc .rf64 .bwf .wave "
       ".mp4 .mov .mkv .webm .avi ",
@@ -34,8 +35,8 @@ static const family families[] = {
 
 const char *name_extension(const char *path)
 {
-    const char *name = basename(path), *dot = strrchr(name, '.');
-    return dot ? dot : name + strlen(name);
+    const char *dot = extension_dot(path);
+    return dot ? dot : path + strlen(path);
 }
 
 /* `word` is an extension without its dot. */
