@@ -16,7 +16,8 @@ build_needs=(
     cairo.pc:libcairo2-dev fontconfig.pc:libfontconfig-dev libpng.pc:libpng-dev font:fontconfig:fonts-dejavu-core
 )
 test_needs=(
-    cmocka.pc:libcmocka-dev ffmpeg:ffmpeg sox:sox python-modules:python3-numpy:python3-scipy:python3-pytest:python3-pil
+    cmocka.pc:libcmocka-dev ffmpeg:ffmpeg sox:sox strace:strace openssl:openssl
+    python-modules:python3-numpy:python3-scipy:python3-pytest:python3-pil
     python-modules:python3-pandas python-tools:python3-venv:python3-dev libopenblas.so.0:libopenblas0
     gst-launch-1.0:gstreamer1.0-tools gst-elements:gstreamer1.0-plugins-{base,good,ugly} gst-elements:gstreamer1.0-libav
     lexgrog:man-db zsh:zsh abidiff:abigail-tools

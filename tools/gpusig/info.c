@@ -67,8 +67,10 @@ static void print_decisions(const gsig_source *source)
         widths[0] = (int)fmax(widths[0], fmin((double)strlen(d->subject), 44));
         widths[1] = (int)fmax(widths[1], fmin((double)strlen(d->choice), 20));
     }
+    if (gsig_source_decision(source, 0))
+        putchar('\n');
     for (int i = 0; (d = gsig_source_decision(source, i)); i++)
-        printf("%s  %-*s  %-*s  %s\n", i ? "" : "\n", widths[0], d->subject, widths[1], d->choice, d->reason);
+        cli_printf(stdout, "  %-*s  %-*s  %s\n", widths[0], d->subject, widths[1], d->choice, d->reason);
 }
 
 static void print_json_details(const gsig_source *source)
@@ -99,15 +101,15 @@ static void print_text(const facts *f)
 {
     const gsig_format *format = gsig_source_format(f->source);
     const gsig_source_info *info = gsig_source_describe(f->source);
-    printf("%s\n", f->path);
-    printf("  container    %s, read by %s\n", info->container, info->reader);
-    printf("  encoding     %s\n", info->encoding);
-    printf("  channels     %-14d from %s\n", info->channels, info->channels_from);
+    cli_printf(stdout, "%s\n", f->path);
+    cli_printf(stdout, "  container    %s, read by %s\n", info->container, info->reader);
+    cli_printf(stdout, "  encoding     %s\n", info->encoding);
+    cli_printf(stdout, "  channels     %-14d from %s\n", info->channels, info->channels_from);
     if (info->has_rate)
-        printf("  sample rate  %-14.12g from %s\n", format->rate, info->rate_from);
+        cli_printf(stdout, "  sample rate  %-14.12g from %s\n", format->rate, info->rate_from);
     else
         printf("  sample rate  unknown        not in the file; --rate gives it\n");
-    printf("  frames       %-14" PRId64 " from %s\n", format->length, info->frames_from);
+    cli_printf(stdout, "  frames       %-14" PRId64 " from %s\n", format->length, info->frames_from);
     if (info->has_rate)
         printf("  duration     %.9g s\n", (double)format->length / format->rate);
     if (format->length)
@@ -145,7 +147,8 @@ static void print_video(const char *path, gsig_transcode *job, bool json)
     const gsig_format *format = gsig_op_input_format(gsig_transcode_get_op(job));
     const gsig_transcode_stats *stats = gsig_transcode_get_stats(job);
     if (!json) {
-        printf("%s\n  sound        none that can be read\n", path);
+        cli_printf(stdout, "%s\n", path);
+        puts("  sound        none that can be read");
         printf("  video        %dx%d %s, read by FFmpeg's %s\n", format->width, format->height,
                gsig_pixels_name(format->pixels), stats->decoder);
         printf("  frame rate   %-14.6g from the header\n", format->rate);
