@@ -7,6 +7,25 @@
 
 GSIG_BEGIN_DECLS
 
+/* The files that a chain names, read once. Chains that are made from them are alike, whatever happens to the files
+ * meanwhile. Any number of threads may use them at once. */
+typedef struct gsig_coefficients gsig_coefficients;
+
+typedef struct gsig_coefficient_file {
+    const char *path;     /* as the chain gives it */
+    const double *values; /* `count` numbers, in rows of `columns` values; a complex value is two numbers */
+    int64_t count;
+    int columns;
+    bool is_complex;
+    double rate; /* hertz; 0 unless the file is a recording */
+} gsig_coefficient_file;
+
+GSIG_API gsig_status gsig_coefficients_read(const char *chain, gsig_coefficients **coefficients);
+GSIG_API void gsig_coefficients_destroy(gsig_coefficients *coefficients);
+
+/* From 0; NULL past the last. */
+GSIG_API const gsig_coefficient_file *gsig_coefficients_file(const gsig_coefficients *coefficients, int index);
+
 typedef struct gsig_chain_params {
     size_t struct_size;
     const char *text;     /* op[=value[:value...][:key=value...]][,op...]; a value in single quotes may hold : or , */
@@ -14,11 +33,12 @@ typedef struct gsig_chain_params {
     bool wide;            /* work in double precision, whatever the input's type */
     bool zero_phase;      /* each run of IIR stages, bar deemphasis, is one sosfiltfilt, which waits for the drain */
     int64_t memory_limit; /* bytes that zero phase may hold of a stream; the rest goes to an unlinked file in TMPDIR */
+    const gsig_coefficients *coefficients; /* in place of the files that they were read from; NULL reads each file */
 } gsig_chain_params;
 
 #define GSIG_CHAIN_DEFAULTS                                                                                            \
     .struct_size = sizeof(gsig_chain_params), .text = NULL, .dtype = GSIG_AUTO, .wide = false, .zero_phase = false,    \
-    .memory_limit = 96 << 20
+    .memory_limit = 96 << 20, .coefficients = NULL
 #define GSIG_CHAIN_PARAMS(...) ((gsig_chain_params){ GSIG_CHAIN_DEFAULTS, __VA_ARGS__ })
 
 /* Checks all that does not depend on the input: the syntax, the names and each value's range. Here and below, the

@@ -2,6 +2,7 @@
 #ifndef GPUSIG_PIPELINE_H
 #define GPUSIG_PIPELINE_H
 
+#include <gpusig/chain.h>
 #include <gpusig/gaps.h>
 #include <gpusig/op.h>
 #include <gpusig/sink.h>
@@ -49,12 +50,15 @@ typedef struct gsig_pipeline_params {
     bool overwrite;                     /* for `output`, which is refused if the source or the chain reads it */
     gsig_sample_type sample_type;       /* GSIG_SAMPLE_AUTO is the source's, or floating point if that would clip */
     const char *container;              /* as in gsig_sink_params, but with no extension, data keeps its format */
+
+    const gsig_coefficients *coefficients; /* NULL, or those of `chain`; borrowed until the pipeline is destroyed */
 } gsig_pipeline_params;
 
 #define GSIG_PIPELINE_DEFAULTS                                                                                         \
     .struct_size = sizeof(gsig_pipeline_params), .source = NULL, .op = NULL, .sink = NULL, .max_frames = GSIG_UNKNOWN, \
     .block_frames = GSIG_AUTO, .depth = 4, .finish = true, .nan = GSIG_AUTO, .input = NULL, .chain = NULL,             \
-    .output = NULL, .zero_phase = false, .overwrite = false, .sample_type = GSIG_SAMPLE_AUTO, .container = NULL
+    .output = NULL, .zero_phase = false, .overwrite = false, .sample_type = GSIG_SAMPLE_AUTO, .container = NULL,       \
+    .coefficients = NULL
 #define GSIG_PIPELINE_PARAMS(...) ((gsig_pipeline_params){ GSIG_PIPELINE_DEFAULTS, __VA_ARGS__ })
 
 /* With a NULL context, all is checked and opened, and the pipeline runs once gsig_pipeline_start() has given it one. */
@@ -63,7 +67,8 @@ GSIG_API gsig_status gsig_pipeline_create(gsig_context *ctx, const gsig_pipeline
 GSIG_API gsig_status gsig_pipeline_start(gsig_pipeline *pipeline, gsig_context *ctx);
 GSIG_API void gsig_pipeline_destroy(gsig_pipeline *pipeline);
 
-/* Runs to the end of the input, once. The first failure of any stage stops them all, and is the result. */
+/* Runs to the end of the input, once. The first failure of any stage stops them all, and is the result. From a pipe or
+ * a device, an `output` grows as NAME.partial.EXT; a failure keeps that file, and its message names it. */
 GSIG_API gsig_status gsig_pipeline_run(gsig_pipeline *pipeline);
 
 /* From any thread: the run ends soon with GSIG_ERROR_CANCELLED. */

@@ -1,5 +1,6 @@
 /* From a chain's stages to a series of operators. */
 #include "pipeline/chain_text.h"
+#include "pipeline/coefficient_files.h"
 #include "pipeline/zero_phase.h"
 #include "signal/filter/convert.h"
 #include "signal/filter/iir.h"
@@ -55,6 +56,7 @@ static gsig_status add_stage(gsig_op *chain, gsig_chain_params *params, const ch
     if (stage->class == &op_copy)
         return GSIG_OK;
     gsig_op *op;
+    coefficients_lend(params->coefficients, stage);
     TRY(op_plan(stage->class, stage->params, &chain->out, &op));
     const gsig_status status = !is_in_run(op, params)                  ? end_run(chain, params)
                                : is_in_run(series_last(chain), params) ? merge(chain, &op)

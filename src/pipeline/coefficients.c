@@ -1,5 +1,5 @@
 /* The operators fir, sos and convolve, which read their coefficients from a file. */
-#include "pipeline/number_table.h"
+#include "pipeline/coefficient_files.h"
 #include "pipeline/registry.h"
 #include "signal/filter/balance.h"
 #include "signal/image/image_op.h"
@@ -12,8 +12,22 @@
 typedef struct file_params {
     size_t struct_size;
     const char *file;
+    const number_table *held;
     int64_t partition;
 } file_params;
+
+/* The caller frees the values, and may change them. */
+static gsig_status load(number_table *t, const char *file, const number_table *held)
+{
+    if (!held)
+        return number_table_read(t, file);
+    *t = *held;
+    t->values = malloc((size_t)t->count * sizeof(double));
+    if (!t->values)
+        return fail_memory();
+    memcpy(t->values, held->values, (size_t)t->count * sizeof(double));
+    return GSIG_OK;
+}
 
 static gsig_status make_fir(const number_table *t, const file_params *p, const gsig_format *input, gsig_op **op)
 {
@@ -42,18 +56,20 @@ static gsig_status make_sos(const number_table *t, const file_params *p, const g
 
 static gsig_status build_fir(void *params, const gsig_format *input, gsig_op **op)
 {
+    const file_params *p = params;
     number_table t = { 0 };
-    gsig_status status = number_table_read(&t, ((const file_params *)params)->file);
-    status = status ? status : make_fir(&t, params, input, op);
+    gsig_status status = load(&t, p->file, p->held);
+    status = status ? status : make_fir(&t, p, input, op);
     free(t.values);
     return status;
 }
 
 static gsig_status build_sos(void *params, const gsig_format *input, gsig_op **op)
 {
+    const file_params *p = params;
     number_table t = { 0 };
-    gsig_status status = number_table_read(&t, ((const file_params *)params)->file);
-    status = status ? status : make_sos(&t, params, input, op);
+    gsig_status status = load(&t, p->file, p->held);
+    status = status ? status : make_sos(&t, p, input, op);
     free(t.values);
     return status;
 }
@@ -91,15 +107,21 @@ const op_class op_sos_file = {
 typedef struct kernel_params {
     size_t struct_size;
     const char *kernel;
+    const number_table *held;
     bool normalize, luma;
     double bias;
 } kernel_params;
+
+_Static_assert(offsetof(file_params, held) == offsetof(coefficient_params, held) &&
+                   offsetof(kernel_params, held) == offsetof(coefficient_params, held),
+               "the params start as coefficient_params does");
 
 static gsig_status build_convolve(void *params, const gsig_format *input, gsig_op **op)
 {
     const kernel_params *p = params;
     number_table t = { 0 };
-    gsig_status status = (number_table_is_inline(p->kernel) ? number_table_parse : number_table_read)(&t, p->kernel);
+    gsig_status status =
+        number_table_is_inline(p->kernel) ? number_table_parse(&t, p->kernel) : load(&t, p->kernel, p->held);
     if (!status && (t.is_complex || t.rate))
         status = FAIL(GSIG_ERROR_INVALID, "%s: a kernel is rows of real numbers", p->kernel);
     if (!status)

@@ -1,6 +1,7 @@
 #include "pipeline/parts.h"
 
 #include "core/format.h"
+#include "pipeline/io/input.h"
 #include "pipeline/io/pcm.h"
 #include "pipeline/io/writer.h"
 #include "pipeline/sink.h"
@@ -84,9 +85,9 @@ static gsig_status make_chain(gsig_pipeline_params *p, target *t, own_parts *own
     const gsig_format *taken = p->sink && !images ? sink_format(p->sink) : NULL;
     const bool wide =
         !images && needs_double(source_sample_type(p->source), taken ? pcm_sample_type(taken->dtype) : t->type);
-    const gsig_chain_params params =
-        GSIG_CHAIN_PARAMS(.text = p->chain, .dtype = taken ? (int)taken->dtype : GSIG_AUTO,
-                          .wide = wide && !t->survey.only_copies, .zero_phase = p->zero_phase);
+    const gsig_chain_params params = GSIG_CHAIN_PARAMS(.text = p->chain, .dtype = taken ? (int)taken->dtype : GSIG_AUTO,
+                                                       .wide = wide && !t->survey.only_copies,
+                                                       .zero_phase = p->zero_phase, .coefficients = p->coefficients);
     TRY(own->rates.count ? rates_plan(&own->rates, &params, &own->chain)
                          : gsig_chain_create(NULL, &params, gsig_source_format(p->source), &own->chain));
     p->op = own->chain;
@@ -102,14 +103,16 @@ static gsig_status make_sink(gsig_pipeline_params *p, const target *t, own_parts
     const gsig_format *format = own->rates.count ? &own->rates.parts->format : gsig_op_output_format(p->op);
     if (container_check(t->container, t->name, format))
         return GSIG_ERROR_INVALID;
-    TRY(gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = p->output, .overwrite = p->overwrite,
-                                             .input = source_path(p->source), .chain = p->chain),
-                         &own->output));
+    TRY(output_open_for(&GSIG_OUTPUT_PARAMS(.path = p->output, .overwrite = p->overwrite,
+                                            .input = source_path(p->source), .chain = p->chain),
+                        &source_input(p->source)->live, &own->output));
     const gsig_sink_params params =
         GSIG_SINK_PARAMS(.sample_type = t->type, .container = t->container->extension, .like = p->source);
     TRY(own->rates.count ? sink_open_parts(own->output, &params, own->rates.parts, own->rates.count, &own->sink)
                          : gsig_sink_open(own->output, &params, format, &own->sink));
     p->sink = own->sink;
+    if (t->container->writer->defers || p->zero_phase)
+        input_begin_backup(source_input(p->source));
 
     /* Filling a gap and marking it again would turn Inf into NaN. */
     if (t->survey.only_copies && p->nan == GSIG_NAN_KEEP && sink_holds_nan(p->sink))

@@ -159,7 +159,7 @@ gsig_status gsig_pipeline_run(gsig_pipeline *p)
     if (!status && p->params.sink && (p->params.finish || p->own.sink))
         status = gsig_sink_finish(p->params.sink);
     p->stats.seconds = clock_now() - began;
-    return status;
+    return status && p->stats.frames_out ? output_keep_partial(p->own.output, status) : status;
 }
 
 const gsig_op *gsig_pipeline_get_op(const gsig_pipeline *p)

@@ -178,7 +178,8 @@ double sink_peak(const gsig_sink *sink)
 
 bool sink_is_stream(const gsig_sink *sink)
 {
-    return sink->cls && !output_is_seekable(sink->writer.output);
+    const gsig_output *output = sink->writer.output;
+    return sink->cls && (!output_is_seekable(output) || (output_is_partial(output) && !sink->cls->defers));
 }
 
 gsig_block sink_room(const gsig_sink *sink)
@@ -250,7 +251,9 @@ gsig_status gsig_sink_write(gsig_sink *sink, const gsig_block *block)
     if (sink->callback)
         return sink->callback(sink->user, block);
     TRY(block_check_full(block, &sink->writer.format));
-    const gsig_status status = (sink->cls ? write_block : keep_block)(sink, block);
+    gsig_status status = (sink->cls ? write_block : keep_block)(sink, block);
+    if (!status && sink->cls && sink->cls->checkpoint && output_is_partial(sink->writer.output))
+        status = sink->cls->checkpoint(&sink->writer);
     sink->failed = status;
     return status;
 }

@@ -23,7 +23,7 @@ bool sink_holds_nan(const gsig_sink *sink);
 /* The largest magnitude among the samples that it has clipped, in units of full scale; 0 if there are none. */
 double sink_peak(const gsig_sink *sink);
 
-/* Whether it writes to a pipe or a device, where someone may be waiting. */
+/* Whether it writes to a pipe or a device, where someone may be waiting, or to a partial file. */
 bool sink_is_stream(const gsig_sink *sink);
 
 /* What is left of a memory sink's buffer, as an empty block; its data is NULL for any other sink. Frames that are

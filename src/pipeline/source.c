@@ -21,6 +21,11 @@ const char *source_name(const gsig_source *s)
     return s->reader.input.name;
 }
 
+input *source_input(gsig_source *s)
+{
+    return &s->reader.input;
+}
+
 const char *source_path(const gsig_source *s)
 {
     return s->cls == &reader_memory ? NULL : s->reader.input.standard ? "-" : source_name(s);

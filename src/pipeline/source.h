@@ -10,6 +10,8 @@
 /* What messages call it. */
 const char *source_name(const gsig_source *source);
 
+struct input *source_input(gsig_source *source);
+
 /* As it was given; NULL for memory. */
 const char *source_path(const gsig_source *source);
 

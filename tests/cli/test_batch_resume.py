@@ -234,3 +234,24 @@ def test_the_output_of_another_recording_is_not_replaced(gpusig, batch, tmp_path
     (tmp_path / "in").rename(tmp_path / "moved")
     again = gpusig("filter", "lowpass=100", "moved", "--rate", 1000, "--out-dir", "out", "--resume", "--report", "-")
     assert having("skipped", again) == NAMES
+
+
+def test_coefficients_are_read_once(gpusig, tmp_path):
+    """The batch cannot end until its paths are read, as they overflow the pipe."""
+    out = "/".join(["o" * 250] * 8)
+    given = fill(tmp_path / "in", 300, frames=10)
+    words = ("filter", "fir=taps.txt", "in", "--out-dir", out, "-j1", "--resume")
+    (tmp_path / "taps.txt").write_text("2\n0\n")
+    with subprocess.Popen([COMMAND, *words], cwd=tmp_path, stdout=subprocess.PIPE, bufsize=0) as process:
+        assert process.stdout.read(1)
+        (tmp_path / "taps.txt").write_text("3\n0\n")
+        process.communicate()
+    assert process.returncode == 0
+    assert all(np.allclose(np.load(tmp_path / out / name), 2 * x) for name, x in given.items())
+    assert "300 of 300 done" in gpusig(*words).stderr
+
+
+def test_coefficients_may_come_from_a_pipe(gpusig, tmp_path):
+    given = fill(tmp_path / "in", 3)
+    gpusig("filter", "fir=/dev/stdin", "in", "--out-dir", "out", input=b"2\n0\n")
+    assert all(np.allclose(np.load(tmp_path / "out" / name), 2 * x) for name, x in given.items())

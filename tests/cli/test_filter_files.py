@@ -157,7 +157,7 @@ def test_an_interrupt_leaves_the_old_output(tmp_path, device):
         process.stdin.flush()
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130
-    assert names(tmp_path) == ["in.wav", "out.wav"] and (tmp_path / "out.wav").read_text() == "old"
+    assert names(tmp_path) == ["in.wav", "out.partial.wav", "out.wav"] and (tmp_path / "out.wav").read_text() == "old"
 
 
 REFUSALS = {

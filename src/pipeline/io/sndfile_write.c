@@ -121,6 +121,15 @@ static gsig_status sndfile_write(writer *w, const void *data, size_t count)
     return GSIG_OK;
 }
 
+/* The compressed formats can be read without a length, and their encoders write the header themselves. */
+static gsig_status sndfile_checkpoint(writer *w)
+{
+    const sndfile_writer *s = w->state;
+    if (w->variant != SF_FORMAT_FLAC && !(w->variant & SF_FORMAT_SUBMASK))
+        sf_command(s->file, SFC_UPDATE_HEADER_NOW, NULL, 0);
+    return s->status;
+}
+
 static gsig_status sndfile_finish(writer *w)
 {
     sndfile_writer *s = w->state;
@@ -145,6 +154,7 @@ const writer_class writer_sndfile = {
     .audio = true,
     .open = sndfile_create,
     .write = sndfile_write,
+    .checkpoint = sndfile_checkpoint,
     .finish = sndfile_finish,
     .close = sndfile_abandon,
 };

@@ -116,6 +116,11 @@ static gsig_status wav_write(writer *w, const void *data, size_t count)
     return GSIG_OK;
 }
 
+static gsig_status wav_checkpoint(writer *w)
+{
+    return write_header(w, true);
+}
+
 static gsig_status wav_finish(writer *w)
 {
     if (!output_is_seekable(w->output))
@@ -129,5 +134,6 @@ const writer_class writer_wav = {
     .audio = true,
     .open = wav_open,
     .write = wav_write,
+    .checkpoint = wav_checkpoint,
     .finish = wav_finish,
 };

@@ -53,12 +53,16 @@ uint32_t writer_speakers(const writer *w);
 typedef struct writer_class {
     size_t state_size;
     bool audio;          /* holds only real samples, at a whole number of hertz; the sink checks that */
+    bool defers;         /* it writes no sample until it is finished */
     bool copies_columns; /* from an input of its own format, it takes what is not filtered by itself */
 
     gsig_status (*open)(writer *w);
 
     /* Takes `count` real numbers, already in pcm_holder(type). For audio, they make whole frames. */
     gsig_status (*write)(writer *w, const void *data, size_t count);
+
+    /* Optional, between writes to a partial file: updates the header, so that the file can be read as it stands. */
+    gsig_status (*checkpoint)(writer *w);
 
     /* Completes the file; the sink then commits it. */
     gsig_status (*finish)(writer *w);

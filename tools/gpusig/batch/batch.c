@@ -18,10 +18,10 @@ static cli_exit carry_out(const batch_plan *plan, double began)
     return code;
 }
 
-cli_exit batch_run(const cli_common *common, const gsig_pipeline_params *params, const batch_flags *flags)
+cli_exit batch_run(const cli_common *common, gsig_pipeline_params params, const batch_flags *flags)
 {
     const double began = cli_now();
-    batch_plan plan = { .common = common, .params = params, .flags = flags };
+    batch_plan plan = { .common = common, .params = &params, .flags = flags };
     gsig_status status = plan_make(&plan);
     if (!status)
         status = devices_settle(&plan);

@@ -13,6 +13,6 @@ typedef struct batch_flags {
 } batch_flags;
 
 /* The inputs are the operands after the chain. `params` has all but the two ends and the progress. */
-cli_exit batch_run(const cli_common *common, const gsig_pipeline_params *params, const batch_flags *flags);
+cli_exit batch_run(const cli_common *common, gsig_pipeline_params params, const batch_flags *flags);
 
 #endif

@@ -66,6 +66,7 @@ gsig_status plan_make(batch_plan *plan)
 void plan_free(batch_plan *plan)
 {
     inputs_free(plan);
+    gsig_coefficients_destroy(plan->coefficients);
     free(plan->kept_device);
     free(plan->prefix);
 }

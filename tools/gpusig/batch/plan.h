@@ -50,7 +50,8 @@ typedef struct guarded_file {
 
 typedef struct batch_plan {
     const cli_common *common;
-    const gsig_pipeline_params *params;
+    gsig_pipeline_params *params; /* recipe_make() lends them the coefficients */
+    gsig_coefficients *coefficients;
     const batch_flags *flags;
     int shard, n_shards; /* from 1 */
     char *prefix;        /* the out-dir and a slash */
@@ -131,7 +132,7 @@ void task_free(batch_task *task);
 gsig_status collisions_check(batch_plan *plan);
 batch_task *collisions_find(const batch_plan *plan, const char *name);
 
-/* recipe.c */
+/* recipe.c: reads the chain's files, which nothing in the batch reads again. */
 gsig_status recipe_make(batch_plan *plan);
 
 /* devices.c: the first leaves no devices for "auto", and the second then chooses. */

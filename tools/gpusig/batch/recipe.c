@@ -1,10 +1,6 @@
 /* A hash of all that decides a batch's results: the chain, the files that it reads, and the flags. */
 #include "batch/plan.h"
 
-#include <stdlib.h>
-
-#define SPACE " \t\r\n"
-
 /* Raise this when a release corrects what `filter` writes, so that --resume redoes the outputs of earlier releases. */
 #define RESULTS_REVISION "2"
 
@@ -52,84 +48,25 @@ static void add_flags(batch_plan *plan)
         add_reading_flag(plan, &cli_reading_flags.flags[i]);
 }
 
-static gsig_status add_file(batch_plan *plan, const char *path)
+static gsig_status add_file(batch_plan *plan, const gsig_coefficient_file *file)
 {
+    add_number(plan, "count", (double)file->count, -1);
+    add_number(plan, "columns", file->columns, -1);
+    add_number(plan, "complex", file->is_complex, false);
+    add_number(plan, "rate", file->rate, 0);
+    plan->recipe = hash_bytes(plan->recipe, file->values, (size_t)file->count * sizeof(double));
+
     struct stat st;
-    const bool standard = !strcmp(path, "-");
-    if (!standard && stat(path, &st))
-        return fail_errno(path);
-    if (standard || !S_ISREG(st.st_mode))
-        return gsig_fail(GSIG_ERROR_INVALID, "%s: a batch reads coefficients for each input, so they must be in a file",
-                         path);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return fail_errno(path);
-    add_number(plan, "file", (double)st.st_size, -1);
-    char buffer[1 << 14];
-    for (size_t size; (size = fread(buffer, 1, sizeof(buffer), file));)
-        plan->recipe = hash_bytes(plan->recipe, buffer, size);
-    const gsig_status status = ferror(file) ? fail_errno(path) : inputs_guard(plan, path, &st);
-    fclose(file);
-    return status;
-}
-
-/* Copies a word of a valid chain, without its quotes and the space around it. Returns what follows it. */
-static const char *read_word(const char *at, const char *ends, char *word)
-{
-    char *end = word;
-    at += strspn(at, SPACE);
-    if (*at == '\'') {
-        for (at++; *at != '\'' || *++at == '\''; at++)
-            *end++ = *at;
-        at += strspn(at, SPACE);
-    } else {
-        while (!strchr(ends, *at))
-            *end++ = *at++;
-        while (end > word && strchr(SPACE, end[-1]))
-            end--;
-    }
-    *end = 0;
-    return at;
-}
-
-/* Moves `*at` past the next value's key, if it has one. */
-static const gsig_option_info *read_key(const gsig_op_info *op, int position, const char **at, char *word)
-{
-    const bool quoted = (*at)[strspn(*at, SPACE)] == '\'';
-    const char *end = read_word(*at, "=:,", word);
-    for (int i = 0; !quoted && *end == '=' && gsig_op_option_at(op, i); i++) {
-        if (!strcmp(word, gsig_op_option_at(op, i)->name)) {
-            *at = end + 1;
-            return gsig_op_option_at(op, i);
-        }
-    }
-    return gsig_op_option_at(op, position);
-}
-
-static gsig_status add_coefficients(batch_plan *plan, char *word)
-{
-    const char *at = plan->params->chain;
-    do {
-        at = read_word(at, "=:,", word);
-        const gsig_op_info *op = gsig_op_info_find(word);
-        for (int position = 0; *at && *at != ','; position++) {
-            at++;
-            const gsig_option_info *option = read_key(op, position, &at, word);
-            at = read_word(at, ":,", word);
-            if (!strcmp(option->name, "file"))
-                TRY(add_file(plan, word));
-        }
-    } while (*at++);
-    return GSIG_OK;
+    return stat(file->path, &st) ? fail_errno(file->path) : inputs_guard(plan, file->path, &st);
 }
 
 gsig_status recipe_make(batch_plan *plan)
 {
-    TRY(gsig_chain_check(plan->params->chain));
+    TRY(gsig_coefficients_read(plan->params->chain, &plan->coefficients));
+    plan->params->coefficients = plan->coefficients;
     plan->recipe = HASH_START;
     add_flags(plan);
-    char *word = malloc(strlen(plan->params->chain) + 1);
-    const gsig_status status = word ? add_coefficients(plan, word) : fail_memory();
-    free(word);
-    return status;
+    for (int i = 0; gsig_coefficients_file(plan->coefficients, i); i++)
+        TRY(add_file(plan, gsig_coefficients_file(plan->coefficients, i)));
+    return GSIG_OK;
 }

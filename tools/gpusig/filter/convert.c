@@ -149,7 +149,7 @@ static void report(const conversion *c, double seconds)
     if (!job->common->stats || job->warn)
         return;
     cli_print_stats(c->name, job->rate, seconds, job->ctx, c->startup, stats);
-    fprintf(stderr, "  chain     %s\n", gsig_chain_describe(gsig_pipeline_get_op(c->pipeline)));
+    cli_printf(stderr, "  chain     %s\n", gsig_chain_describe(gsig_pipeline_get_op(c->pipeline)));
 }
 
 gsig_status filter_convert(filter_job *job)
@@ -188,8 +188,11 @@ double filter_work(const cli_common *common, const gsig_pipeline_params *params,
         return -1;
     const gsig_format *format = gsig_source_format(source);
     gsig_op *chain;
-    const gsig_status status = gsig_chain_create(
-        NULL, &GSIG_CHAIN_PARAMS(.text = params->chain, .zero_phase = params->zero_phase), format, &chain);
+    const gsig_status status =
+        gsig_chain_create(NULL,
+                          &GSIG_CHAIN_PARAMS(.text = params->chain, .zero_phase = params->zero_phase,
+                                             .coefficients = params->coefficients),
+                          format, &chain);
     const double work = status ? -1 : cli_work(source, chain, format->length);
     gsig_op_destroy(chain);
     gsig_source_close(source);

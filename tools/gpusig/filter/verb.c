@@ -46,10 +46,13 @@ static cli_exit check_single(const cli_common *common, const filter_arguments *a
     return CLI_DONE;
 }
 
-static cli_exit run_single(const cli_common *common, const filter_arguments *args, const gsig_pipeline_params *params)
+static cli_exit run_single(const cli_common *common, const filter_arguments *args, gsig_pipeline_params *params)
 {
     filter_job job = { .common = common, .params = params, .input = common->operands[1], .output = args->output };
-    gsig_status status = gsig_chain_check(params->chain);
+    cli_drain_on_signal();
+    gsig_coefficients *coefficients; /* for every part of the input, and the plot */
+    gsig_status status = gsig_coefficients_read(params->chain, &coefficients);
+    params->coefficients = coefficients;
     if (!status && args->plot)
         status = filter_plot_check(job.input, args->output, params, args->plot);
     if (!status)
@@ -62,13 +65,14 @@ static cli_exit run_single(const cli_common *common, const filter_arguments *arg
     if (!code && args->plot && strcmp(args->output, "-") != 0)
         cli_announce(common, args->plot);
     gsig_context_destroy(job.ctx);
+    gsig_coefficients_destroy(coefficients);
     return code;
 }
 
 static cli_exit run(const cli_common *common, const void *given)
 {
     const filter_arguments *args = given;
-    const gsig_pipeline_params params = filter_params(common, args);
+    gsig_pipeline_params params = filter_params(common, args);
     if (!args->batch.out_dir) {
         const cli_exit code = check_single(common, args);
         return code ? code : run_single(common, args, &params);
@@ -79,7 +83,7 @@ static cli_exit run(const cli_common *common, const void *given)
         return cli_error(CLI_USAGE, "--plot draws one recording, not a batch; give one input and -o, not --out-dir");
     if (common->n_operands < 2 && !args->batch.files_from)
         return cli_error(CLI_USAGE, "a batch needs a chain and inputs: files, folders or --files-from");
-    return batch_run(common, &params, &args->batch);
+    return batch_run(common, params, &args->batch);
 }
 
 const cli_verb verb_filter = {

@@ -154,8 +154,9 @@ static gsig_status trace_after(filter_picture *picture, gsig_context *ctx, const
 {
     plot_part *part = &picture->parts[picture->n_parts];
     tracer t;
-    gsig_pipeline_params params = GSIG_PIPELINE_PARAMS(.source = source, .chain = given->chain,
-                                                       .zero_phase = given->zero_phase, .nan = given->nan);
+    gsig_pipeline_params params =
+        GSIG_PIPELINE_PARAMS(.source = source, .chain = given->chain, .coefficients = given->coefficients,
+                             .zero_phase = given->zero_phase, .nan = given->nan);
     gsig_pipeline *pipeline = NULL;
     gsig_status status = gsig_sink_from_callback(tracer_add, &t, &params.sink);
     if (!status)

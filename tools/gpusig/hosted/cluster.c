@@ -26,6 +26,12 @@ static gsig_status make_plan(hosted *h, size_t *n_tasks, double *work)
                          h->common.device);
     TRY(plan_make(plan));
     *n_tasks = plan->n_tasks;
+    const gsig_coefficient_file *file;
+    struct stat st;
+    for (int i = 0; (file = gsig_coefficients_file(plan->coefficients, i)); i++)
+        if (stat(file->path, &st) || !S_ISREG(st.st_mode))
+            return gsig_fail(GSIG_ERROR_INVALID, "%s: each worker reads the coefficients, so they must be in a file",
+                             file->path);
 
     /* A resumed batch keeps the kind of its device. The numbers were those of another machine's cards. */
     const char *kept = !plan->kept_device ? NULL : *plan->kept_device == 'g' ? "gpu" : "cpu";
