@@ -159,6 +159,15 @@ static GstFlowReturn submit_input_buffer(GstBaseTransform *base, gboolean discon
     return flow;
 }
 
+/* The base class answers a position query from its segment, which it advances only for buffers that it pushes. */
+static void note_position(GpusigAudio *self)
+{
+    GstSegment *segment = &self->parent.segment;
+    const GstClockTime time = gpusig_run_time(&self->sound.out);
+    if (segment->format == GST_FORMAT_TIME && GST_CLOCK_TIME_IS_VALID(time))
+        segment->position = CLAMP(time, segment->start, segment->stop);
+}
+
 static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **out)
 {
     GpusigAudio *self = (GpusigAudio *)base;
@@ -169,6 +178,7 @@ static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **out)
     const GstFlowReturn flow =
         self->sound.op || open_chain(self) ? gpusig_sound_feed(&self->sound, buffer) : GST_FLOW_ERROR;
     gst_buffer_unref(buffer);
+    note_position(self);
     return flow;
 }
 
@@ -193,6 +203,7 @@ static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
     case GST_EVENT_SEGMENT_DONE:
     case GST_EVENT_EOS:
         gpusig_sound_drain(sound);
+        note_position((GpusigAudio *)base);
         sound->in.start = GST_CLOCK_TIME_NONE;
         break;
     default:

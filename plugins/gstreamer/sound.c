@@ -57,7 +57,7 @@ void gpusig_sound_flush(GpusigSound *s)
     s->running = FALSE;
     s->discont = TRUE;
     s->offset = 0;
-    s->in = (GpusigRun){ .start = GST_CLOCK_TIME_NONE };
+    s->in = s->out = (GpusigRun){ .start = GST_CLOCK_TIME_NONE };
 }
 
 /* A NaN would silence a recursive filter for good, so it is kept to a gap, as by the command. */

@@ -45,11 +45,28 @@ static gint rate_of(const gsig_op *op)
     return (gint)round(gsig_op_output_format(op)->rate);
 }
 
-/* GStreamer counts WAV's first eleven speakers in the same order, but for a second LFE before the side pair. */
+/* 0, for no positions, unless each channel has a speaker and GStreamer would give the channels in the same order. */
 static guint64 channel_mask(const gsig_source_info *info, int channels)
 {
-    const guint64 wav = info->speakers;
-    return wav >> 11 || __builtin_popcountll(wav) != channels ? 0 : (wav & 0x1ff) | (wav & 0x600) << 1;
+#define AT(name) GST_AUDIO_CHANNEL_POSITION_##name
+    static const GstAudioChannelPosition wav_order[] = {
+        AT(FRONT_LEFT),      AT(FRONT_RIGHT),      AT(FRONT_CENTER),         AT(LFE1),
+        AT(REAR_LEFT),       AT(REAR_RIGHT),       AT(FRONT_LEFT_OF_CENTER), AT(FRONT_RIGHT_OF_CENTER),
+        AT(REAR_CENTER),     AT(SIDE_LEFT),        AT(SIDE_RIGHT),           AT(TOP_CENTER),
+        AT(TOP_FRONT_LEFT),  AT(TOP_FRONT_CENTER), AT(TOP_FRONT_RIGHT),      AT(TOP_REAR_LEFT),
+        AT(TOP_REAR_CENTER), AT(TOP_REAR_RIGHT),
+    };
+#undef AT
+    guint64 mask = 0;
+    for (gsize i = 0; i < G_N_ELEMENTS(wav_order); i++) {
+        const guint64 speaker = G_GUINT64_CONSTANT(1) << wav_order[i];
+        if (!(info->speakers >> i & 1))
+            continue;
+        if (speaker < mask)
+            return 0;
+        mask |= speaker;
+    }
+    return __builtin_popcountll(mask) == channels ? mask : 0;
 }
 
 static GstCaps *describe(const Samples *s, const gsig_op *op)
@@ -221,9 +238,12 @@ static gsig_status begin(Samples *s, const gchar *path)
 
 gsig_status gpusig_src_open_audio(GpusigSrc *self, const gchar *path, gint rate, GpusigStream **stream)
 {
+    g_autofree gchar *chain = gpusig_core_chain(&self->core);
+    const gboolean filters = !g_str_equal(chain, "copy"); /* which would spoil events, clocks and labels */
     gsig_source *source;
-    const gsig_status status = gsig_source_open(
-        &GSIG_SOURCE_PARAMS(.path = path, .rate = rate ? rate : GSIG_AUTO, .rate_optional = true), &source);
+    const gsig_status status = gsig_source_open(&GSIG_SOURCE_PARAMS(.path = path, .rate = rate ? rate : GSIG_AUTO,
+                                                                    .rate_optional = true, .signals_only = filters),
+                                                &source);
     if (status)
         return status;
     Samples *s = g_new(Samples, 1);

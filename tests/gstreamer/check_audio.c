@@ -71,6 +71,30 @@ static void delay_is_removed_reported_and_drained(void **state)
     rig_free(r);
 }
 
+static void assert_position(rig r, GstClockTime expected)
+{
+    gint64 position = -1;
+    assert_true(gst_element_query_position(r.element, GST_FORMAT_TIME, &position));
+    assert_int_equal(position, expected);
+}
+
+static void the_position_is_the_end_of_the_output(void **state)
+{
+    const rig r = rig_new(state, "gpusigaudio chain=" DELAYING, MONO(48000));
+    GstSegment segment;
+    gst_segment_init(&segment, GST_FORMAT_TIME);
+    segment.start = segment.position = GST_SECOND;
+    segment.time = 10 * GST_SECOND;
+    assert_true(gst_harness_push_event(r.h, gst_event_new_segment(&segment)));
+    push(r, ones(48000, 24000, 48000));
+    const gsize frames = hear(r, GST_SECOND, 48000, G_MAXSIZE).frames;
+    assert_in_range(frames, 12000, 23950);
+    assert_position(r, 10 * GST_SECOND + gst_util_uint64_scale_int_round(frames, GST_SECOND, 48000));
+    assert_true(gst_harness_push_event(r.h, gst_event_new_eos()));
+    assert_position(r, 10500 * GST_MSECOND);
+    rig_free(r);
+}
+
 static void hours_do_not_drift(void **state)
 {
     const rig r = rig_new(state, "gpusigaudio chain=resample=480:scipy", MONO(441));
@@ -269,6 +293,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(delay_is_removed_reported_and_drained),
+        cmocka_unit_test(the_position_is_the_end_of_the_output),
         cmocka_unit_test(hours_do_not_drift),
         cmocka_unit_test(short_buffers_at_a_large_ratio),
         cmocka_unit_test(a_gap_buffer_is_zeros),
