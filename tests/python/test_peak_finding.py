@@ -69,3 +69,9 @@ def test_measures(backend, x, others, wlen, rel_height):
 def test_refusals(error, call):
     with pytest.raises(error):
         call(np.arange(9.0) % 2)
+
+
+@pytest.mark.parametrize("comparator", [np.greater, np.less_equal])
+def test_extrema_of_integers_that_a_double_cannot_tell_apart(backend, comparator):
+    x = 2**60 + np.random.default_rng(0).integers(0, 5, 200)
+    np.testing.assert_array_equal(ours.argrelextrema(x, comparator), scipy.signal.argrelextrema(x, comparator))

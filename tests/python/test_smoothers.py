@@ -96,3 +96,9 @@ def test_detrend(backend, signal, kind, bp):
 def test_refusals(error, call):
     with pytest.raises(error):
         call(np.ones(50))
+
+
+def test_medfilt_keeps_every_bit_of_an_int64(backend):
+    x = np.random.default_rng(0).integers(-3, 4, (6, 40)) + np.array([[-(2**62)], [2**60], [2**60]] * 2)
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(x, [(1, 1), (2, 2)]), (3, 5))
+    np.testing.assert_array_equal(ours.medfilt(x, (3, 5)), np.sort(windows.reshape(6, 40, 15))[..., 7])

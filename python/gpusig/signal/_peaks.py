@@ -10,6 +10,7 @@ import numpy as np
 from gpusig._call import Array, Call, dtype_of, shape_of
 from gpusig._library import Handle, check, choose, ffi, lib, struct, unsupported
 from gpusig.signal._arguments import axis_of, operand_of
+from gpusig.signal._ranks import needs_ranks, ranked
 
 __all__ = ["argrelextrema", "argrelmax", "argrelmin", "find_peaks", "peak_prominences", "peak_widths"]
 
@@ -45,6 +46,8 @@ def _extrema(data: Array, comparison: int, axis: int, order: int, mode: str) -> 
         values = call.array(data)
         if dtype_of(values).kind == "c":
             unsupported("the extrema of complex numbers")
+        if needs_ranks(call, values):
+            values, _ = ranked(call, values)
         params = struct(
             "argrel_params", order=int(order), axis=axis_of(values, axis), mode=choose("mode", mode, _MODES)
         )
@@ -56,7 +59,7 @@ def argrelextrema(
     data: Array, comparator: Callable[[Any, Any], Any], axis: int = 0, order: int = 1, mode: str = "clip"
 ) -> tuple[Array, ...]:
     """Where an element compares so with `order` neighbours on each side. `comparator` is one of the six comparisons of
-    NumPy, CuPy, PyTorch, JAX or `operator`, and integers are compared as doubles."""
+    NumPy, CuPy, PyTorch, JAX or `operator`."""
     return _extrema(data, _comparison(comparator), axis, order, mode)
 
 

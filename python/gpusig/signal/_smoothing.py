@@ -13,6 +13,7 @@ from gpusig._call import Array, Call, doubles, dtype_of, shape_of
 from gpusig._library import Handle, check, choose, lib, pointer, struct, unsupported
 from gpusig.signal._arguments import TRENDS, axis_of
 from gpusig.signal._design_arguments import in_namespace
+from gpusig.signal._ranks import needs_ranks, ranked
 
 __all__ = ["detrend", "medfilt", "medfilt2d", "savgol_coeffs", "savgol_filter", "wiener"]
 
@@ -63,13 +64,14 @@ def _median(call: Call, samples: Handle, sizes: tuple[int, ...]) -> Array:
         raise ValueError(f"{dtype} is not supported by a median filter, which takes integers or real numbers")
     if dtype.kind == "f":
         return call.result(call.run(lib.gsig_medfilt_nd, samples, _median_params(sizes)))
+    samples, levels = ranked(call, samples) if needs_ranks(call, samples) else (samples, None)
     exact = call.astype(samples, np.float32 if dtype.itemsize < 4 else np.float64)
-    return call.result(call.astype(call.run(lib.gsig_medfilt_nd, exact, _median_params(sizes)), dtype))
+    y = call.astype(call.run(lib.gsig_medfilt_nd, exact, _median_params(sizes)), dtype)
+    return call.result(y if levels is None else call.run(lib.gsig_take, call.array(levels), y, 0, lib.GSIG_TAKE_WRAP))
 
 
 def medfilt(volume: Array, kernel_size: Sizes | None = None) -> Array:
-    """The median of a window over all axes, with zeros past the ends. A window that holds a NaN gives NaN, and integers
-    past 2**53 are rounded."""
+    """The median of a window over all axes, with zeros past the ends. A window that holds a NaN gives NaN."""
     with Call(volume) as call:
         samples = call.array(volume)
         shape = shape_of(samples)
