@@ -26,7 +26,7 @@ typedef struct polyphase_job {
     kernel_signal out; /* its precision is that of the weights and the arithmetic */
     int64_t count;     /* under 2^31, as are up and down */
     int64_t up, down, base, phase;
-    int64_t taps;
+    int64_t taps, reach; /* in a row; and of those, the newest, which alone may carry a NaN to the output */
 
     /* If `cells` is 0, a row for each remainder. Otherwise the remainders are split into that many cells, each with
      * the coefficients of a cubic in the place within the cell, lowest power first. */
@@ -52,6 +52,12 @@ GSIG_BEGIN_DECLS
 extern const polyphase_kernels polyphase_kernels_cpu;
 extern const polyphase_kernels polyphase_kernels_cuda KERNEL_OPTIONAL;
 GSIG_END_DECLS
+
+/* The zeros at the start of each row. */
+KERNEL_INLINE int64_t polyphase_padding(const polyphase_job *job)
+{
+    return job->taps - job->reach;
+}
 
 /* Room for the taps, and for enough frames beside them to make loading them worthwhile. */
 KERNEL_INLINE int64_t polyphase_scratch(int64_t taps)

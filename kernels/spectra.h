@@ -2,7 +2,7 @@
 #ifndef KERNELS_SPECTRA_H
 #define KERNELS_SPECTRA_H
 
-#include "kernels/signal.h"
+#include "kernels/fir.h"
 
 typedef struct spectra_shape {
     gsig_dtype dtype;                /* of a row of samples, floating point */
@@ -18,7 +18,10 @@ typedef struct transform_job {
 } transform_job;
 
 /* Overlap-save. Row r is segment r / channels of channel r % channels. A segment is `size` frames from
- * origin + segment * hop on, and gives the output for its last `hop`. */
+ * origin + segment * hop on, and gives the output for its last `hop`.
+ *
+ * One NaN or infinity would spoil a whole transform. gather() reads such a sample as zero, and scatter() adds its terms
+ * to just the outputs whose taps cover it. For that, `in` reaches n_taps - 1 frames back. */
 typedef struct overlap_job {
     spectra_shape shape;
     int64_t origin, hop;
@@ -27,6 +30,12 @@ typedef struct overlap_job {
     kernel_stream in;
     kernel_signal out; /* takes the output for frames [first, first + count) of `in` */
     int64_t first, count;
+
+    kernel_signal taps; /* as fir_weight() reads them */
+    int64_t n_taps;
+    int64_t position; /* of frame 0 of `in`, in the whole stream */
+    int64_t
+        *clean_from; /* for each channel, a position from which no output reads a sample that gather() has dropped */
 } overlap_job;
 
 /* products[r] = sum over p of taps[p] * spectrum of row (r - p * channels), for the rows that exist. */
@@ -63,6 +72,12 @@ GSIG_BEGIN_DECLS
 extern const spectra_kernels spectra_kernels_cpu;
 extern const spectra_kernels spectra_kernels_cuda KERNEL_OPTIONAL;
 GSIG_END_DECLS
+
+/* What `clean_from` becomes if this block, or one before it, holds a sample that is not finite. */
+KERNEL_INLINE int64_t overlap_horizon(const overlap_job *job)
+{
+    return job->position + job->in.end + job->n_taps;
+}
 
 /* Part `part` of bin `bin` of a row of a resize's input. */
 KERNEL_INLINE double resize_read(const resize_job *job, int64_t row, int64_t bin, int part)

@@ -1,7 +1,7 @@
 /* FIR filters, convolution and correlation along one axis.
  *
- * Integer samples are read as PCM. By the direct method a NaN reaches only the outputs whose taps cover it; through a
- * transform it also reaches others nearby in its channel. */
+ * Integer samples are read as PCM. By any method, a NaN or an infinity in the input reaches just the outputs whose taps
+ * cover it, as in a direct sum. */
 #ifndef GPUSIG_FIR_H
 #define GPUSIG_FIR_H
 

@@ -4,6 +4,8 @@
 #include "kernels/polyphase.h"
 #include "kernels/cpu/tile.h"
 
+#include <math.h>
+
 #define GROUP       8
 #define MAX_PIECE   1024 /* outputs */
 #define PARTIAL_SUM 2048 /* terms, so that rounding does not pile up in a filter of millions */
@@ -46,8 +48,19 @@ KERNEL_INLINE double sum_of_doubles(const doubles *v)
 DEFINE_DOTS(dots_narrow, floats, 8)
 DEFINE_DOTS(dots_wide, doubles, 4)
 
-KERNEL_INLINE void dots(products *p, int64_t taps, bool wide, bool same)
+/* One of the products without the zeros that start its row, which would carry a NaN further than the filter does. */
+static double unpadded_dot(const products *p, int g, const polyphase_job *job, bool wide)
 {
+    double sum = 0;
+    for (int64_t k = polyphase_padding(job); k < job->taps && !isnan(sum); k++)
+        sum += wide ? ((const double *)p->weights[g])[k] * ((const double *)p->samples[g])[k]
+                    : (double)(((const float *)p->weights[g])[k] * ((const float *)p->samples[g])[k]);
+    return sum;
+}
+
+KERNEL_INLINE void dots(products *p, const polyphase_job *job, bool wide, bool same)
+{
+    const int64_t taps = job->taps;
     memset(p->sums, 0, sizeof(p->sums));
     for (int64_t first = 0; first < taps; first += PARTIAL_SUM) {
         const int64_t end = least(first + PARTIAL_SUM, taps);
@@ -60,6 +73,9 @@ KERNEL_INLINE void dots(products *p, int64_t taps, bool wide, bool same)
         else
             dots_narrow(p, first, end, false);
     }
+    for (int g = 0; g < GROUP; g++)
+        if (isnan(p->sums[g]))
+            p->sums[g] = unpadded_dot(p, g, job, wide);
 }
 
 /* Walks the outputs' places without dividing. */
@@ -86,7 +102,7 @@ KERNEL_INLINE void exact_rows(double *y, const polyphase_job *job, lane_buffer x
             p.weights[g] = buffer_from(rows, c.phase * job->taps).data;
             p.samples[g] = buffer_from(x, c.frame).data;
         }
-        dots(&p, job->taps, x.wide, job->up == 1);
+        dots(&p, job, x.wide, job->up == 1);
         memcpy(y, p.sums, sizeof(p.sums));
     }
 }
@@ -104,7 +120,7 @@ KERNEL_INLINE void cubic_rows(double *y, const polyphase_job *job, lane_buffer x
                 p.samples[g + power] = buffer_from(x, c.frame).data;
             }
         }
-        dots(&p, job->taps, x.wide, false);
+        dots(&p, job, x.wide, false);
         for (int g = 0; g < GROUP; g += POLYPHASE_CUBIC) {
             const double t = within[g / POLYPHASE_CUBIC], *s = p.sums + g;
             *y++ = ((s[3] * t + s[2]) * t + s[1]) * t + s[0];
@@ -218,11 +234,11 @@ KERNEL_INLINE void sum_rows_typed(void *y, const void *x, const polyphase_job *j
 {
     const lane_buffer rows = { (void *)job->weights, wide, 1 }, sums = { y, wide, TILE_WIDTH };
     const int size = wide && !broad ? MAX_BLOCK / 2 : MAX_BLOCK;
-    block b = { .taps = job->taps, .broad = broad };
+    block b = { .taps = job->reach, .broad = broad };
     memset(y, 0, (size_t)(pieces_of(count, size) * size) * TILE_WIDTH * (wide ? sizeof(double) : sizeof(float)));
     for (int64_t n = 0; n < count; n += size) {
         for (int r = 0; r < size; r++, cursor_next(c)) {
-            b.weights[r] = buffer_from(rows, c->phase * job->taps).data;
+            b.weights[r] = buffer_from(rows, c->phase * job->taps + polyphase_padding(job)).data;
             b.first[r] = c->frame;
         }
         sum_block(buffer_from(sums, n), x, &b, size);
@@ -262,13 +278,13 @@ static void resample_tile(const tiled_job *tiled, void *scratch, int64_t first_i
     for (int i = 0; i < x.used; i++) {
         const int lane = (int)((first_item + i) % lanes);
         const int64_t first = (first_item + i) / lanes * tiled->stretch;
-        x.columns[i] = (tile_column){ lane, .first = job->base + first / job->up * job->down - (job->taps - 1) };
+        x.columns[i] = (tile_column){ lane, .first = job->base + first / job->up * job->down - (job->reach - 1) };
         y.columns[i] = (tile_column){ lane, first, .end = job->count - first };
     }
 
     const int64_t count = least(tiled->stretch, y.columns[0].end);
     cursor c = { 0, job->phase, job->down / job->up, job->down % job->up, job->up, count };
-    tile_load(&x, &job->in, 0, (job->phase + (count - 1) * job->down) / job->up + job->taps);
+    tile_load(&x, &job->in, 0, (job->phase + (count - 1) * job->down) / job->up + job->reach);
     for (int64_t at = 0; at < count; at += STORED_ROWS) {
         (cpu_has_broad_vectors() ? sum_rows_broad : sum_rows)(sums, &x, job, &c, least(count - at, STORED_ROWS));
         tile_store(&y, &job->out, at, least(count - at, STORED_ROWS));
@@ -288,7 +304,7 @@ static int64_t choose_stretch(const polyphase_job *job)
 {
     const int64_t lanes = signal_lanes(&job->out), rows = polyphase_scratch(job->taps) / TILE_WIDTH - TILE_UNIT;
     const int64_t most = (rows - job->taps) / job->down * job->up;
-    if (job->cells || most < MIN_STRETCH || pieces_of((MAX_BLOCK - 1) * job->down, job->up) > job->taps)
+    if (job->cells || most < MIN_STRETCH || pieces_of((MAX_BLOCK - 1) * job->down, job->up) > job->reach)
         return 0;
     const int64_t tiles = pieces_of(pieces_of(job->count, most) * lanes, TILE_WIDTH);
     const int64_t stretch = pieces_of(job->count, tiles * TILE_WIDTH / lanes * job->up) * job->up;

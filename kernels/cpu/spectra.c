@@ -2,6 +2,10 @@
 #include "kernels/spectra.h"
 #include "kernels/cpu/lanes.h"
 
+#include <math.h>
+
+#define PIECE 1024 /* frames that are searched at once for samples that are not finite */
+
 static void transform_task(const void *arguments, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
@@ -18,6 +22,26 @@ static lane_buffer row_part(const overlap_job *job, int64_t row, int part)
     return (lane_buffer){ buffer_from(all, row * job->shape.sample_pitch * parts + part).data, all.wide, parts };
 }
 
+#define DEFINE_DROP(name, real, largest)                                                                               \
+    KERNEL_INLINE bool name(real *x, int64_t count) /* NOLINT */                                                       \
+    {                                                                                                                  \
+        int found = 0;                                                                                                 \
+        for (int64_t i = 0; i < count; i++)                                                                            \
+            found |= !(x[i] >= -(largest)) | (x[i] > (largest));                                                       \
+        for (int64_t i = 0; found && i < count; i++)                                                                   \
+            x[i] = isfinite(x[i]) ? x[i] : 0;                                                                          \
+        return found;                                                                                                  \
+    }
+DEFINE_DROP(drop_narrow, float, FLT_MAX)
+DEFINE_DROP(drop_wide, double, DBL_MAX)
+
+/* Zeros the samples of a row that are not finite, and tells whether there were any. */
+CPU_DISPATCH static bool drop_nonfinite(const overlap_job *job, int64_t row)
+{
+    const lane_buffer x = row_part(job, row, 0);
+    return x.wide ? drop_wide(x.data, job->shape.size * x.stride) : drop_narrow(x.data, job->shape.size * x.stride);
+}
+
 static void gather_task(const void *arguments, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
@@ -30,6 +54,43 @@ static void gather_task(const void *arguments, int64_t begin, int64_t end, int w
         for (int part = 0; part < dtype_parts(job->shape.dtype); part++)
             lane_load(row_part(job, row, part), part < in_parts ? &job->in : &nothing, channel * in_parts + part, frame,
                       job->shape.size);
+        if (!dtype_is_integer(job->in.now.dtype) && drop_nonfinite(job, row))
+            __atomic_store_n(job->clean_from + channel, overlap_horizon(job), __ATOMIC_RELAXED);
+    }
+}
+
+/* Outputs of one part of a channel, for frames [first, first + count) of the input. */
+typedef struct stretch {
+    lane_buffer y;
+    int channel, part;
+    int64_t first, count;
+    int64_t settled; /* outputs that no later sample changes, being NaN or before it; this keeps a long gap cheap */
+} stretch;
+
+static void add_sample(const overlap_job *job, stretch *s, int from, int64_t frame, double x)
+{
+    const int64_t offset = frame - s->first, end = least(offset + job->n_taps, s->count);
+    s->settled = s->settled > offset ? s->settled : offset;
+    for (int64_t n = s->settled; n < end; n++) {
+        const double term = fir_weight(&job->taps, s->channel, n - offset, from, s->part) * x;
+        void *y = buffer_from(s->y, n).data;
+        const bool spoilt = s->y.wide ? isnan(*(double *)y += term) : isnan(*(float *)y += (float)term);
+        s->settled += spoilt && n == s->settled;
+    }
+}
+
+/* Adds the terms that gather() left out of part `from` of the input. */
+static void add_dropped(const overlap_job *job, stretch s, int from)
+{
+    double x[PIECE];
+    const int64_t end = s.first + s.count;
+    const int lane = s.channel * dtype_parts(job->in.now.dtype) + from;
+    for (int64_t frame = s.first - (job->n_taps - 1); frame < end && s.settled < s.count; frame += PIECE) {
+        const int64_t count = least(end - frame, PIECE);
+        lane_load((lane_buffer){ x, true, 1 }, &job->in, lane, frame, count);
+        for (int64_t i = 0; i < count; i++)
+            if (!isfinite(x[i]))
+                add_sample(job, &s, from, frame + i, x[i]);
     }
 }
 
@@ -43,9 +104,15 @@ static void scatter_task(const void *arguments, int64_t begin, int64_t end, int 
         const int channel = (int)((job->first_row + row) % channels);
         const int64_t frame = job->origin + (job->first_row + row) / channels * job->hop + overlap - job->first;
         const int64_t skip = frame < 0 ? -frame : 0, count = least(job->hop, job->count - frame) - skip;
-        for (int part = 0; count > 0 && part < parts; part++)
-            lane_store(&job->out, channel * parts + part, frame + skip, count,
-                       buffer_from(row_part(job, row, part), overlap + skip));
+        const int64_t first = job->first + frame + skip;
+        const bool clean = job->position + first >= job->clean_from[channel];
+        for (int part = 0; count > 0 && part < parts; part++) {
+            const lane_buffer y = buffer_from(row_part(job, row, part), overlap + skip);
+            for (int from = 0; !clean && from < dtype_parts(job->in.now.dtype); from++)
+                if (fir_joins(&job->taps, from, part))
+                    add_dropped(job, (stretch){ y, channel, part, first, count, .settled = 0 }, from);
+            lane_store(&job->out, channel * parts + part, frame + skip, count, y);
+        }
     }
 }
 

@@ -120,6 +120,29 @@ __device__ __forceinline__ void store(const fir_job &job, part_place place, int 
             *to = part(i);
 }
 
+/* Makes the outputs that store() wrote again, by the direct method. */
+template <int STEP>
+__device__ void store_direct(const fir_job &job, part_place place, int skip)
+{
+    const int parts = dtype_parts(job.out.dtype), in_parts = dtype_parts(job.in.now.dtype);
+    const int channel = place.lane / parts, part = place.lane % parts;
+#pragma unroll 1
+    for (int i = (max(skip, 0) + STEP - 1) / STEP; i < RADIX && place.frame + i * STEP < job.count; i++) {
+        const int64_t n = place.frame + i * STEP;
+        float sum = 0;
+        for (int from = 0; from < in_parts; from++) {
+            if (!fir_joins(&job.plain, from, part))
+                continue;
+            with_lane<float>(job.in, channel * in_parts + from, [&](auto reader) {
+#pragma unroll 4
+                for (int k = 0; k < job.n_taps; k++)
+                    sum = fma(float(fir_weight(&job.plain, channel, k, from, part)), reader[job.first + n - k], sum);
+            });
+        }
+        *lane_at<float>(job.out, place.lane, n) = sum;
+    }
+}
+
 struct tiling {
     int overlap; /* frames before a segment's first output */
     int groups;  /* of ABREAST channels */
@@ -170,9 +193,14 @@ __global__ void __launch_bounds__(RADIX *LAST *ABREAST, 512 / (RADIX * LAST * AB
     transform<LAST, ABREAST>(x, shared, roots, t);
     if (wanted != channel)
         return;
-    store<T>(job, { paired ? channel : 2 * channel, frame }, tiles.overlap - t, [&](int i) { return x[i].y; });
-    store<T>(job, { paired ? channel : 2 * channel + 1, frame + paired * hop }, tiles.overlap - t,
-             [&](int i) { return x[i].x; });
+    const auto place = [&](int part) {
+        return part_place{ paired ? channel : 2 * channel + part, frame + part * paired * hop };
+    };
+    store<T>(job, place(0), tiles.overlap - t, [&](int i) { return x[i].y; });
+    store<T>(job, place(1), tiles.overlap - t, [&](int i) { return x[i].x; });
+#pragma unroll 1
+    for (int part = 0; part < 2 && !isfinite(x[0].x + x[0].y); part++)
+        store_direct<T>(job, place(part), tiles.overlap - t);
 }
 
 bool fits(int size, int abreast, kernel_queue *queue)

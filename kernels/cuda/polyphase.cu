@@ -91,6 +91,20 @@ __device__ __forceinline__ void store(const T (&sums)[ROWS_EACH<T>][BAND_GROUP],
     });
 }
 
+/* Goes over the same outputs as store(), in the same threads. */
+template <int ABREAST, class T>
+__device__ __noinline__ void mend(const polyphase_job &job, int lane, int64_t first, int width)
+{
+    for_columns<ROWS_EACH<T> * WARP / ABREAST, BAND_STRIP, ABREAST>(width, [&](int period, int column, int periods) {
+#pragma unroll 1
+        for (int i = period; i < period + periods; i++) {
+            const int64_t n = first + i * job.band.outputs + column;
+            if (n >= 0 && n < job.count)
+                polyphase_mend<T>(job, lane, n);
+        }
+    });
+}
+
 template <class T, int ABREAST>
 __global__ void __launch_bounds__(BAND_THREADS) band_kernel(const __grid_constant__ polyphase_job job, int groups)
 {
@@ -122,8 +136,11 @@ __global__ void __launch_bounds__(BAND_THREADS) band_kernel(const __grid_constan
         multiply<ABREAST>(sums, shared, max(begin - done, 0), min(end - done, width));
         __syncthreads();
     }
-    store<ABREAST>(sums, shared.samples, job, wanted, first_period * band.outputs + output - job.band_skip,
-                   wanted < lanes ? min(band.outputs - output, BAND_STRIP) : 0);
+    const int64_t first = first_period * band.outputs + output - job.band_skip;
+    const int width = wanted < lanes ? min(band.outputs - output, BAND_STRIP) : 0;
+    store<ABREAST>(sums, shared.samples, job, wanted, first, width);
+    if (__syncthreads_or(!isfinite(sums[0][0] + sums[ROWS_EACH<T> - 1][0]))) /* a group reads the same frames */
+        mend<ABREAST, T>(job, wanted, first, width);
 }
 
 constexpr int PARTIAL_SUM = 256; /* terms, so that rounding does not pile up in a filter of millions */
@@ -152,11 +169,12 @@ __global__ void __launch_bounds__(EACH_THREADS) team_kernel(const __grid_constan
     const bool abreast = signal_breadth(&job.in.now) == lanes;
     const int lane = int(abreast ? item % lanes : item / job.count);
     const int64_t n = abreast ? item / lanes : item % job.count, position = job.phase + n * job.down;
-    const int64_t oldest = job.base + position / job.up - (job.taps - 1), phase = position % job.up;
+    const int64_t oldest = job.base + position / job.up - (job.reach - 1), phase = position % job.up;
 
     const int64_t taps = job.taps, cell = CUBIC ? phase * job.cells / job.up : 0;
     const T within = CUBIC ? T(phase * job.cells - cell * job.up) / T(job.up) : 0;
-    const T *row = static_cast<const T *>(job.weights) + (CUBIC ? cell * POLYPHASE_CUBIC : phase) * taps;
+    const T *row =
+        static_cast<const T *>(job.weights) + (CUBIC ? cell * POLYPHASE_CUBIC : phase) * taps + polyphase_padding(&job);
     const auto weight = [&](int k) {
         return CUBIC ? ((row[3 * taps + k] * within + row[2 * taps + k]) * within + row[taps + k]) * within + row[k]
                      : row[k];
@@ -166,10 +184,10 @@ __global__ void __launch_bounds__(EACH_THREADS) team_kernel(const __grid_constan
     with_lane<T>(job.in, lane, [&](auto reader) {
         const auto *from = reader.at(oldest);
         const int64_t stride = lane_stride(&job.in.now);
-        if (reader.in_block(oldest, oldest + taps - 1))
-            sum = dot<T>(taps, member, team, weight, [&](int k) { return sample_value<T>(from[k * stride]); });
+        if (reader.in_block(oldest, oldest + job.reach - 1))
+            sum = dot<T>(job.reach, member, team, weight, [&](int k) { return sample_value<T>(from[k * stride]); });
         else
-            sum = dot<T>(taps, member, team, weight, [&](int k) { return reader[oldest + k]; });
+            sum = dot<T>(job.reach, member, team, weight, [&](int k) { return reader[oldest + k]; });
     });
     for (int distance = team / 2; distance; distance /= 2)
         sum += warp_read(sum, int(threadIdx.x % WARP) ^ distance);

@@ -142,6 +142,8 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
                      int(place.oldest - origin) - 4 * window);
     }
 
+    bool spoilt = false;
+
     /* What is being filled was last read two periods ago, so one barrier a period is enough. */
 #pragma unroll 1
     for (int p = 0; p < periods; p++, n += outputs) {
@@ -151,6 +153,13 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
         filter(sums, weights, ring[p % unsigned(RING)] + window);
         if (int(threadIdx.x) < working)
             store(sums, out, n, job.count);
+        spoilt |= !isfinite(sums[3]); /* it reads every frame that the others do */
+    }
+#pragma unroll 1
+    for (int i = 0; spoilt && int(threadIdx.x) < working && i < 4 * periods; i++) {
+        const int64_t made = n - (1 + i / 4) * outputs + i % 4;
+        if (made >= 0 && made < job.count)
+            polyphase_mend<float>(job, lane, made);
     }
 }
 

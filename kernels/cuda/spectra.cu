@@ -42,12 +42,61 @@ __global__ void gather_kernel(const __grid_constant__ overlap_job job)
     const int parts = dtype_parts(job.shape.dtype), in_parts = dtype_parts(job.in.now.dtype);
     const int64_t frame = job.origin + (job.first_row + place.row) / channels * job.hop;
     T *row = static_cast<T *>(job.samples) + place.row * job.shape.sample_pitch * parts;
+    bool dropped = false;
     for (int part = 0; part < parts; part++) {
         with_lane<T>(job.in, channel * in_parts + part % in_parts, [&](auto reader) {
 #pragma unroll 4
-            for (int64_t i = place.first; i < place.end; i += EACH_THREADS)
-                row[i * parts + part] = part < in_parts ? reader[frame + i] : 0;
+            for (int64_t i = place.first; i < place.end; i += EACH_THREADS) {
+                const T x = part < in_parts ? reader[frame + i] : 0;
+                dropped |= !isfinite(x);
+                row[i * parts + part] = isfinite(x) ? x : 0;
+            }
         });
+    }
+    if (dropped)
+        job.clean_from[channel] = overlap_horizon(&job);
+}
+
+/* The sum of the terms that gather() left out of one part of an output. The block's threads call it together, for the
+ * frames of the input from `first` on. */
+template <class T>
+__device__ T dropped_terms(const overlap_job &job, int channel, int part, int64_t first)
+{
+    __shared__ T staged[EACH_THREADS];
+    const int in_parts = dtype_parts(job.in.now.dtype);
+    T sum = 0;
+    for (int from = 0; from < in_parts; from++) {
+        if (!fir_joins(&job.taps, from, part))
+            continue;
+        for (int64_t frame = first - (job.n_taps - 1); frame < first + EACH_THREADS; frame += EACH_THREADS) {
+            if (__syncthreads_and(isnan(sum)))
+                return sum;
+            staged[threadIdx.x] = stream_read<T>(job.in, channel * in_parts + from, frame + threadIdx.x);
+            if (__syncthreads_and(isfinite(staged[threadIdx.x])))
+                continue;
+#pragma unroll 1
+            for (int i = 0; i < EACH_THREADS && !isnan(sum); i++) {
+                const int64_t k = first + threadIdx.x - (frame + i);
+                if (!isfinite(staged[i]) && k >= 0 && k < job.n_taps)
+                    sum += T(fir_weight(&job.taps, channel, k, from, part)) * staged[i];
+            }
+        }
+    }
+    return sum;
+}
+
+/* To the outputs from `begin` to `end` that the block has just stored, each by the thread that adds to it here. */
+template <class T>
+__device__ void add_dropped(const overlap_job &job, int channel, int64_t begin, int64_t end)
+{
+    const int parts = dtype_parts(job.shape.dtype);
+    for (int64_t first = begin; first < min(end, job.count); first += EACH_THREADS) {
+        const int64_t n = first + threadIdx.x;
+        for (int part = 0; part < parts && first + EACH_THREADS > 0; part++) {
+            const T terms = dropped_terms<T>(job, channel, part, job.first + first);
+            if (n >= 0 && n < min(end, job.count))
+                *lane_at<T>(job.out, channel * parts + part, n) += terms;
+        }
     }
 }
 
@@ -63,6 +112,10 @@ __global__ void scatter_kernel(const __grid_constant__ overlap_job job)
     for (int64_t i = place.first; i < place.end; i += EACH_THREADS)
         for (int part = 0; part < parts && frame + i >= 0 && frame + i < job.count; part++)
             *lane_at<T>(job.out, channel * parts + part, frame + i) = row[i * parts + part];
+
+    const int64_t begin = frame + place.first - threadIdx.x;
+    if (job.position + job.first + max(begin, int64_t(0)) < job.clean_from[channel])
+        add_dropped<T>(job, channel, begin, frame + place.end);
 }
 
 template <class T>

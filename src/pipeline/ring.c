@@ -2,6 +2,7 @@
 #include "pipeline/executor.h"
 #include "pipeline/sink.h"
 #include "pipeline/source.h"
+#include "signal/op.h"
 
 #include <math.h>
 
@@ -43,7 +44,9 @@ static int64_t block_bytes(const gsig_pipeline *p)
 static int64_t choose_block(const gsig_pipeline *p)
 {
     const gsig_op *op = p->params.op;
-    const int64_t bytes = block_bytes(p), most = MAX(MAX_OUTPUT_BYTES, 2 * bytes) / (int64_t)p->ring.frame_size[OUT];
+    const int64_t efficient = on_cpu(p) ? op->efficient_block * (int64_t)p->ring.frame_size[IN] : 0;
+    const int64_t bytes = MAX(block_bytes(p), MIN(efficient, MAX_EFFICIENT_BYTES));
+    const int64_t most = MAX(MAX_OUTPUT_BYTES, 2 * bytes) / (int64_t)p->ring.frame_size[OUT];
     int64_t frames = bytes / (int64_t)p->ring.frame_size[IN];
     const gsig_source_info *source = gsig_source_describe(p->params.source);
     if (!source->seekable && source->has_rate && sink_is_stream(p->params.sink) && !isinf(gsig_op_latency(op)))

@@ -65,6 +65,8 @@ typedef struct op_class {
     void (*destroy)(gsig_op *op);
 } op_class;
 
+#define MAX_EFFICIENT_BYTES ((int64_t)48 << 20)
+
 /* For blocks on the host. */
 typedef struct op_staging {
     void *pinned, *device;
@@ -82,6 +84,10 @@ struct gsig_op {
     bool recursive;    /* a NaN in its input lasts to the end */
     bool causal;       /* IIR sections that undo an analogue filter, and so run once even with zero phase */
     double offset;     /* seconds from the first input's time to the first output's */
+
+    /* Frames of input below which a block costs much more for each, or 0. With thousands of channels that is more than
+     * suits the cache, so it overrides the cache up to MAX_EFFICIENT_BYTES. start() may set it. */
+    int64_t efficient_block;
 
     double origin;                 /* the first input's time */
     int64_t frames_in, frames_out; /* before the call in progress */

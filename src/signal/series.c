@@ -44,13 +44,20 @@ static double bytes_between(const series *s, int first, int64_t frames)
     return most;
 }
 
+static int64_t halved_to_fit(const series *s, int64_t slice, int64_t budget)
+{
+    while (slice > 1 && bytes_between(s, 0, most_through(s, 0, 1, slice)) > (double)budget)
+        slice /= 2;
+    return slice;
+}
+
 static gsig_status allocate(series *s)
 {
     gsig_op *op = &s->op;
     const int64_t budget = slice_frames(op->ctx, 1);
     s->slice = op->in.length == GSIG_UNKNOWN ? budget : MIN(budget, MAX(op->in.length, MIN_SLICE));
-    while (s->slice > 1 && bytes_between(s, 0, most_through(s, 0, 1, s->slice)) > (double)budget)
-        s->slice /= 2;
+    const int64_t efficient = MIN(s->slice, op->efficient_block);
+    s->slice = MAX(halved_to_fit(s, s->slice, budget), halved_to_fit(s, efficient, MAX_EFFICIENT_BYTES));
 
     double size = bytes_between(s, 0, most_through(s, 0, 1, s->slice));
     s->excess = GSIG_BLOCK();
@@ -71,8 +78,10 @@ static gsig_status allocate(series *s)
 static gsig_status start(gsig_op *op)
 {
     series *s = (series *)op;
-    for (int i = 0; i < s->count; i++)
+    for (int i = 0; i < s->count; i++) {
         TRY(gsig_op_start(s->stages[i], op->ctx));
+        op->efficient_block = MAX(op->efficient_block, s->stages[i]->efficient_block);
+    }
     s->slice = INT64_MAX;
     return s->count > 1 ? allocate(s) : GSIG_OK;
 }

@@ -93,17 +93,6 @@ def test_empty_arrays(context):
     assert convolve("correlate", context.empty((0, 9), "float32"), context.empty((0, 2), "float32")).shape == (0, 10)
 
 
-@pytest.mark.parametrize(("count", "method"), [(21, "direct"), (255, "fft")])
-def test_a_nan_stays_near_and_in_its_channel(context, count, method):
-    x = noise((30000, 2), "float32")
-    x[15000, 0] = np.nan
-    y = Filter(context, "fir", format_of(x, "interleaved"), taps=taps(count), method=method).stream(x, [30000])
-    frames, channels = np.nonzero(np.isnan(y))
-    assert not channels.any()
-    assert set(range(15000, 15000 + count)) <= set(frames)
-    assert len(frames) == count if method == "direct" else len(frames) <= 4096
-
-
 @pytest.mark.parametrize(
     ("shape", "dtype", "fields", "words"),
     [

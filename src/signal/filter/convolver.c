@@ -24,7 +24,9 @@ static gsig_status start_fused(convolver *c, kernel_signal taps)
     const fir_kernels *kernels = CONTEXT_KERNELS(c->ctx, fir);
     fir_job *job = &c->job;
     TRY(upload_roots(c, job->size));
-    TRY(memory_alloc(c->ctx, MEMORY_DEVICE, (size_t)taps.channels * (size_t)job->size * 2 * sizeof(float), &job->taps));
+    TRY(memory_alloc(c->ctx, MEMORY_DEVICE, (size_t)taps.channels * (size_t)job->size * 2 * sizeof(float),
+                     &c->spectrum));
+    job->taps = c->spectrum;
     job->roots = c->roots;
     job->tap_pitch = taps.channels > 1 ? job->size : 0;
     job->in = signal_alone(taps, c->n_taps);
@@ -32,7 +34,7 @@ static gsig_status start_fused(convolver *c, kernel_signal taps)
     return context_check(c->ctx, kernels->fused_prepare(job, c->ctx->queue));
 }
 
-/* `taps` are planar and of the output's type. */
+/* `taps` are planar and of the output's precision. */
 static gsig_status start_transforms(convolver *c, kernel_signal taps, const gsig_format *in, const gsig_format *out)
 {
     const fir_kernels *kernels = CONTEXT_KERNELS(c->ctx, fir);
@@ -64,17 +66,16 @@ gsig_status convolver_start(convolver *c, gsig_context *ctx, kernel_signal taps,
                           .count = div_up(c->n_taps, FIR_TAP_UNIT) * FIR_TAP_UNIT,
                           .gain = 1,
                           .conjugate = conjugate };
-    TRY(signal_alloc(ctx, direct ? dtype_real(out->dtype) : out->dtype, taps.channels, dense.count, &dense.out));
-    gsig_status status = signal_convert(ctx, &dense);
-    if (direct) {
+    const gsig_dtype dtype = dtype_floating(dtype_is_double(out->dtype), dtype_is_complex(taps.dtype));
+    TRY(signal_alloc(ctx, dtype, taps.channels, dense.count, &c->job.plain));
+    dense.out = c->job.plain;
+    TRY(signal_convert(ctx, &dense));
+    c->job.taps = dense.out.data;
+    c->job.tap_pitch = taps.channels > 1 ? dense.count : 0;
+    if (direct)
         c->kernel = kernels->direct;
-        c->job.taps = dense.out.data;
-        c->job.tap_pitch = taps.channels > 1 ? dense.count : 0;
-    } else {
-        status = status ? status : start_transforms(c, dense.out, in, out);
-        memory_free(ctx, MEMORY_DEVICE, dense.out.data);
-    }
-    TRY(status);
+    else
+        TRY(start_transforms(c, dense.out, in, out));
     return history_start(&c->history, ctx, in->dtype, in->channels,
                          c->kernel ? c->n_taps - 1 : overlap_reach(&c->overlap));
 }
@@ -94,7 +95,7 @@ gsig_status convolver_start_from_host(convolver *c, gsig_context *ctx, const dou
 
 void convolver_destroy(convolver *c)
 {
-    void *const memory[] = { c->job.taps, c->roots, c->planar[0].data, c->planar[1].data };
+    void *const memory[] = { c->job.plain.data, c->spectrum, c->roots, c->planar[0].data, c->planar[1].data };
     for (int i = 0; i < COUNT(memory); i++)
         memory_free(c->ctx, MEMORY_DEVICE, memory[i]);
     overlap_destroy(&c->overlap);
@@ -106,11 +107,35 @@ void convolver_reset(convolver *c)
     c->history.held = c->position = 0;
 }
 
+/* Seconds of one CPU core for a float of output, by each method. */
+static double direct_work(const convolver *c)
+{
+    return 0.5e-9 + 0.03e-9 * (double)c->n_taps;
+}
+
+static double transformed_work(const convolver *c)
+{
+    return 0.4e-9 * log2(256 + (double)c->n_taps);
+}
+
 double convolver_work(const convolver *c, const gsig_format *out)
 {
-    const double direct = 0.5e-9 + 0.03e-9 * (double)c->n_taps, transformed = 0.4e-9 * log2(256 + (double)c->n_taps);
-    const double each = c->method == GSIG_METHOD_DIRECT ? direct : MIN(direct, transformed);
+    const double each = c->method == GSIG_METHOD_DIRECT ? direct_work(c) : MIN(direct_work(c), transformed_work(c));
     return each * (double)gsig_format_frame_size(out) / sizeof(float);
+}
+
+int64_t convolver_efficient_block(const convolver *c)
+{
+    return c->kernel ? HISTORY_BLOCK : c->overlap.hop;
+}
+
+/* A block costs a whole transform however short it is. Partitions cannot be passed by, as they keep spectra. */
+static bool is_faster_directly(const convolver *c, int64_t count)
+{
+    const bool able =
+        c->method == GSIG_METHOD_AUTO && !c->overlap.multiply.ring && !dtype_is_complex(c->job.plain.dtype);
+    return able && c->ctx->device->kind == GSIG_DEVICE_CPU &&
+           direct_work(c) * (double)count < transformed_work(c) * (double)c->overlap.hop / 2;
 }
 
 static gsig_status run_block(convolver *c, const kernel_signal *in, int64_t frames, int64_t skip, kernel_signal out)
@@ -119,10 +144,12 @@ static gsig_status run_block(convolver *c, const kernel_signal *in, int64_t fram
     c->job.out = out;
     c->job.first = skip;
     c->job.count = frames - skip;
-    if (!c->kernel)
+    const fir_kernel kernel =
+        !c->kernel && is_faster_directly(c, c->job.count) ? CONTEXT_KERNELS(c->ctx, fir)->direct : c->kernel;
+    if (!kernel)
         TRY(overlap_run(&c->overlap, &c->job.in, c->position, frames, skip, out));
     else if (c->job.count)
-        TRY(context_check(c->ctx, c->kernel(&c->job, c->ctx->queue)));
+        TRY(context_check(c->ctx, kernel(&c->job, c->ctx->queue)));
     c->position += frames;
     return history_push(&c->history, in, frames);
 }

@@ -8,6 +8,8 @@
 
 #include <gpusig/fir.h>
 
+typedef int (*fir_kernel)(const fir_job *job, kernel_queue *queue);
+
 typedef struct convolver {
     /* Set before convolver_start(). */
     int64_t n_taps, partition;
@@ -16,9 +18,9 @@ typedef struct convolver {
     gsig_context *ctx;
     history history;
     int64_t position;
-    int (*kernel)(const fir_job *job, kernel_queue *queue); /* NULL for `overlap` */
-    fir_job job;
-    void *roots;
+    fir_kernel kernel; /* NULL for `overlap` */
+    fir_job job;       /* its `plain` taps serve every method */
+    void *roots, *spectrum;
     overlap overlap;
     kernel_signal planar[2]; /* the input and output of a slice, where transposing them pays */
     int64_t slice;
@@ -36,6 +38,9 @@ void convolver_reset(convolver *c);
 
 /* Seconds of one CPU core for a frame. */
 double convolver_work(const convolver *c, const gsig_format *out);
+
+/* For an operator's `efficient_block`, once it has started. */
+int64_t convolver_efficient_block(const convolver *c);
 
 /* Takes `frames` of `in`, or of silence if that is NULL, and gives the output for all but the first `skip`. */
 gsig_status convolver_run(convolver *c, const kernel_signal *in, int64_t frames, int64_t skip, kernel_signal out);

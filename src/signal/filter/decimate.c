@@ -31,9 +31,9 @@ static gsig_status build_fir(const gsig_decimate_params *p, const gsig_format *i
     const int64_t order = p->order == GSIG_AUTO ? 20 * p->factor : p->order;
     const double cutoff = 1 / (double)p->factor;
     double *taps = malloc((size_t)(order + 1) * sizeof(double));
-    const phase_filter filter = { taps, order + 1, 1, p->factor, .offset = p->zero_phase ? order / 2 : 0, .gain = 1 };
+    const resampler_setup setup = { .filter = { taps, order + 1, 1, p->factor, .gain = 1 }, .centred = p->zero_phase };
     gsig_status status = taps ? gsig_firwin(&GSIG_FIRWIN_PARAMS(.cutoffs = &cutoff), order + 1, taps) : fail_memory();
-    status = status ? status : resampler_create(NULL, (resampler_setup){ .filter = filter }, input, op);
+    status = status ? status : resampler_create(NULL, setup, input, op);
     free(taps);
     return status;
 }

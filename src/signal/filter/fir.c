@@ -68,10 +68,13 @@ static gsig_status start(gsig_op *op)
 {
     fir *f = (fir *)op;
     const gsig_fir_params *p = &f->setup.params;
-    if (!f->taps)
-        return convolver_start(&f->convolver, op->ctx, f->setup.taps, f->setup.conjugate, &op->in, &op->out);
-    return convolver_start_from_host(&f->convolver, op->ctx, f->taps, dtype_floating(true, p->complex_taps),
-                                     p->tap_channels, &op->in, &op->out);
+    if (f->taps)
+        TRY(convolver_start_from_host(&f->convolver, op->ctx, f->taps, dtype_floating(true, p->complex_taps),
+                                      p->tap_channels, &op->in, &op->out));
+    else
+        TRY(convolver_start(&f->convolver, op->ctx, f->setup.taps, f->setup.conjugate, &op->in, &op->out));
+    op->efficient_block = convolver_efficient_block(&f->convolver);
+    return GSIG_OK;
 }
 
 static gsig_status reset(gsig_op *op)

@@ -5,18 +5,15 @@
 
 gsig_status history_start(history *h, gsig_context *ctx, gsig_dtype dtype, int channels, int64_t size)
 {
-    kernel_signal both;
-    *h = (history){ .ctx = ctx, .size = size };
-    TRY(signal_alloc(ctx, dtype, channels, 2 * size, &both));
-    h->memory = both.data;
-    h->kept = signal_from(both, size);
-    h->spare = signal_from(both, 2 * size);
+    *h = (history){ .ctx = ctx, .size = size, .room = size };
+    TRY(signal_alloc(ctx, dtype, channels, 2 * size, &h->memory));
+    h->kept = signal_from(h->memory, size);
     return GSIG_OK;
 }
 
 void history_destroy(history *h)
 {
-    memory_free(h->ctx, MEMORY_DEVICE, h->memory);
+    memory_free(h->ctx, MEMORY_DEVICE, h->memory.data);
 }
 
 kernel_stream history_stream(const history *h, const kernel_signal *block, int64_t frames)
@@ -28,16 +25,17 @@ kernel_stream history_stream(const history *h, const kernel_signal *block, int64
 
 gsig_status history_push(history *h, const kernel_signal *block, int64_t frames)
 {
-    const int64_t count = MIN(h->held + frames, h->size);
-    const kernel_signal next = h->spare;
+    const bool appends = frames < h->size && frames <= h->room;
+    const int64_t held = MIN(h->held + frames, h->size), count = appends ? frames : held;
+    const kernel_signal next = appends ? signal_from(h->kept, frames) : signal_from(h->memory, h->size);
     TRY(signal_convert(h->ctx, &(convert_job){ .in = history_stream(h, block, frames),
                                                .out = signal_from(next, -count),
                                                .first = frames - count,
                                                .count = count,
                                                .gain = 1 }));
-    h->spare = h->kept;
     h->kept = next;
-    h->held = count;
+    h->held = held;
+    h->room = appends ? h->room - frames : h->size;
     return GSIG_OK;
 }
 

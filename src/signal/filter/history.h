@@ -1,15 +1,20 @@
-/* The last frames of a stream, kept on the device so that a kernel can read across the start of the next block. */
+/* The last frames of a stream, kept on the device so that a kernel can read across the start of the next block.
+ * Short blocks are appended, and the frames move back only when the room is used up, so a push costs about a block. */
 #ifndef SIGNAL_FILTER_HISTORY_H
 #define SIGNAL_FILTER_HISTORY_H
 
 #include "core/context.h"
 #include "kernels/samples.h"
 
+#define HISTORY_BLOCK                                                                                                  \
+    256 /* frames to a block, below which fetching the history of each channel takes much of the time */
+
 typedef struct history {
     gsig_context *ctx;
-    void *memory;
-    kernel_signal kept, spare; /* each points past the end of its `size` frames */
+    kernel_signal memory; /* 2 * size frames */
+    kernel_signal kept;   /* points past the newest frame, which has at least `size` frames of memory up to it */
     int64_t size, held;
+    int64_t room; /* frames of memory from `kept` on */
 } history;
 
 gsig_status history_start(history *h, gsig_context *ctx, gsig_dtype dtype, int channels, int64_t size);

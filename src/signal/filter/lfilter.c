@@ -190,6 +190,7 @@ static gsig_status start(gsig_op *op)
     f->relay_frames = INT64_MAX;
     if (f->numerator.n_taps)
         TRY(convolver_start_from_host(&f->numerator, op->ctx, f->b, GSIG_FLOAT64, 1, &op->in, &f->between));
+    op->efficient_block = convolver_efficient_block(&f->numerator);
     if (f->numerator.n_taps && f->poles.n_sections) {
         f->relay_frames = slice_frames(op->ctx, gsig_format_frame_size(&f->between));
         TRY(signal_alloc(op->ctx, f->between.dtype, f->between.channels, f->relay_frames, &f->relay));

@@ -1,5 +1,6 @@
 #include "signal/filter/overlap.h"
 #include "signal/filter/history.h"
+#include "signal/op.h"
 
 #define MIN_SIZE      1024
 #define MAX_WHOLE     16384 /* taps that are not partitioned */
@@ -16,7 +17,7 @@ static int64_t power_of_two(int64_t at_least)
 }
 
 /* Sets the hop and the partitions, and returns the transform's size. */
-static int64_t choose_size(overlap *o, int64_t n_taps, int64_t partition)
+static int64_t choose_size(overlap *o, int64_t n_taps, int64_t partition, const gsig_format *out)
 {
     if (partition == GSIG_AUTO && n_taps > MAX_WHOLE)
         partition = MIN(MAX(power_of_two(n_taps / PARTITIONS), MAX_WHOLE), MAX_PARTITION);
@@ -25,7 +26,9 @@ static int64_t choose_size(overlap *o, int64_t n_taps, int64_t partition)
         o->multiply.partitions = (int)div_up(n_taps, partition);
         return 2 * partition;
     }
-    const int64_t size = MAX(power_of_two(4 * n_taps), MIN_SIZE);
+    /* With many channels, no block would be long enough to fill the usual size. */
+    const int64_t usual = MAX(power_of_two(4 * n_taps), MIN_SIZE);
+    const int64_t size = usual * (int64_t)gsig_format_frame_size(out) > MAX_EFFICIENT_BYTES / 2 ? usual / 2 : usual;
     o->hop = size - (n_taps - 1);
     o->multiply.partitions = 1;
     return size;
@@ -56,7 +59,7 @@ static gsig_status transform_taps(overlap *o, kernel_signal taps, int64_t n_taps
 gsig_status overlap_start(overlap *o, gsig_context *ctx, kernel_signal taps, int64_t n_taps, int64_t partition,
                           const gsig_format *out)
 {
-    const int64_t size = choose_size(o, n_taps, partition), channels = out->channels;
+    const int64_t size = choose_size(o, n_taps, partition, out), channels = out->channels;
     const size_t row_size = (size_t)size * gsig_dtype_size(out->dtype);
     const bool on_gpu = ctx->device->kind == GSIG_DEVICE_GPU;
     int64_t rows =
@@ -82,6 +85,10 @@ gsig_status overlap_start(overlap *o, gsig_context *ctx, kernel_signal taps, int
     /* A plan for all the rows also reads those that a round leaves unused. */
     TRY(ctx->backend->zero(ctx->queue, t->samples, (size_t)rows * row_size));
     TRY(ctx->backend->zero(ctx->queue, m->products, (size_t)rows * spectrum_size));
+
+    o->job = (overlap_job){ .shape = t->shape, .hop = o->hop, .samples = t->samples, .taps = taps, .n_taps = n_taps };
+    TRY(memory_alloc(ctx, MEMORY_DEVICE, (size_t)channels * sizeof(int64_t), (void **)&o->job.clean_from));
+    TRY(ctx->backend->zero(ctx->queue, o->job.clean_from, (size_t)channels * sizeof(int64_t)));
     return transform_taps(o, taps, n_taps);
 }
 
@@ -90,12 +97,13 @@ void overlap_destroy(overlap *o)
     memory_free(o->transform.ctx, MEMORY_DEVICE, o->multiply.products);
     memory_free(o->transform.ctx, MEMORY_DEVICE, o->multiply.ring);
     memory_free(o->transform.ctx, MEMORY_DEVICE, o->taps);
+    memory_free(o->transform.ctx, MEMORY_DEVICE, o->job.clean_from);
     transform_destroy(&o->transform);
 }
 
 int64_t overlap_reach(const overlap *o)
 {
-    return o->transform.shape.size - (o->multiply.ring ? 0 : o->hop);
+    return MAX(o->job.n_taps - 1, o->multiply.ring ? o->transform.shape.size : 0);
 }
 
 static gsig_status run_round(overlap *o, const overlap_job *job)
@@ -117,15 +125,14 @@ gsig_status overlap_run(overlap *o, const kernel_stream *in, int64_t position, i
     const transform *t = &o->transform;
     const int64_t grid = o->multiply.ring ? -position : skip; /* where segment 0's output starts */
     const int64_t end = div_up(frames - grid, o->hop) * out.channels;
-    overlap_job job = { .shape = t->shape,
-                        .origin = grid - (t->shape.size - o->hop),
-                        .hop = o->hop,
-                        .first_row = o->multiply.ring ? position / o->hop * out.channels : 0,
-                        .samples = t->samples,
-                        .in = *in,
-                        .out = out,
-                        .first = skip,
-                        .count = frames - skip };
+    overlap_job job = o->job;
+    job.origin = grid - (t->shape.size - o->hop);
+    job.first_row = o->multiply.ring ? position / o->hop * out.channels : 0;
+    job.in = *in;
+    job.out = out;
+    job.first = skip;
+    job.count = frames - skip;
+    job.position = position;
     for (; job.first_row < end; job.first_row += job.rows) {
         job.rows = MIN(end - job.first_row, t->rows);
         TRY(run_round(o, &job));

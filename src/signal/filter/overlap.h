@@ -11,10 +11,11 @@ typedef struct overlap {
     transform transform;
     int64_t hop;
     multiply_job multiply;
-    void *taps;
+    void *taps;      /* their spectra */
+    overlap_job job; /* all but what changes from block to block */
 } overlap;
 
-/* `taps` have the type of `out`, and are not kept. `partition` may be GSIG_AUTO. */
+/* `taps` are planar, have the precision of `out`, and must outlast `o`. `partition` may be GSIG_AUTO. */
 gsig_status overlap_start(overlap *o, gsig_context *ctx, kernel_signal taps, int64_t n_taps, int64_t partition,
                           const gsig_format *out);
 void overlap_destroy(overlap *o);

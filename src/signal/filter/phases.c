@@ -133,7 +133,9 @@ static gsig_status upload(gsig_context *ctx, const double *values, int64_t count
 gsig_status phase_tables_upload(gsig_context *ctx, const phase_filter *f, bool wide, polyphase_job *job)
 {
     const size_t real_size = wide ? sizeof(double) : sizeof(float);
-    *job = (polyphase_job){ .up = f->up, .down = f->down, .taps = row_length(f), .cells = f->cells };
+    *job = (polyphase_job){
+        .up = f->up, .down = f->down, .taps = row_length(f), .reach = phase_filter_reach(f), .cells = f->cells
+    };
     if (CONTEXT_KERNELS(ctx, polyphase)->banded)
         choose_tables(f, job);
     else

@@ -40,9 +40,9 @@ static gsig_status build_poly(void *params, const gsig_format *input, gsig_op **
     phase_filter f = { .taps = p->taps, .n_taps = p->n_taps, .up = p->up / divisor, .down = p->down / divisor };
     double *designed = NULL;
     gsig_status status = p->taps ? GSIG_OK : design(p->window, &f, &designed);
-    f.offset = (f.n_taps - 1) / 2;
     f.gain = (double)f.up;
-    status = status ? status : resampler_create(NULL, (resampler_setup){ .filter = f, .pad = p->padtype }, input, op);
+    const resampler_setup setup = { .filter = f, .pad = p->padtype, .centred = true };
+    status = status ? status : resampler_create(NULL, setup, input, op);
     free(designed);
     return status;
 }

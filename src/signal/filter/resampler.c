@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define MAX_JOB ((int64_t)1 << 30) /* outputs */
 
@@ -18,6 +19,8 @@ typedef struct resampler {
     polyphase_job job;
     int64_t aligned; /* an output at phase 0 */
     history history;
+    kernel_signal padding; /* past the end */
+    int64_t padding_frames;
     kernel_stream tail; /* while draining */
 } resampler;
 
@@ -38,6 +41,36 @@ static int64_t outputs_in_all(const resampler *r, int64_t frames)
     return outputs_before(r, (int128)frames * f->up + (r->setup.full && frames ? f->n_taps - f->up : 0));
 }
 
+/* The same for a stream of which the first stage takes `frames`. */
+static int64_t outputs_at_end(const resampler *r, int64_t frames)
+{
+    const int64_t factor = r->setup.earlier_factor;
+    return r->setup.first_stage ? outputs_before(r, ((int128)frames * r->setup.filter.up + factor - 1) / factor)
+                                : outputs_in_all(r, frames);
+}
+
+static const gsig_op *first_stage(const resampler *r)
+{
+    return r->setup.first_stage ? r->setup.first_stage : &r->op;
+}
+
+/* SciPy puts zeros before the taps to make the delay a whole number of outputs, and a NaN spreads through those too. */
+static gsig_status centre_taps(resampler *r)
+{
+    phase_filter *f = &r->setup.filter;
+    const int64_t half = (f->n_taps - 1) / 2, zeros = f->down - half % f->down;
+    f->offset = half + zeros;
+    f->n_taps += zeros;
+    TRY(phase_filter_check(f));
+    double *taps = calloc((size_t)f->n_taps, sizeof(double));
+    if (!taps)
+        return fail_memory();
+    memcpy(taps + zeros, r->taps, (size_t)(f->n_taps - zeros) * sizeof(double));
+    free(r->taps);
+    f->taps = r->taps = taps;
+    return GSIG_OK;
+}
+
 static gsig_status plan(gsig_op *op, const void *params)
 {
     resampler *r = (resampler *)op;
@@ -46,12 +79,15 @@ static gsig_status plan(gsig_op *op, const void *params)
     TRY(taps_copy(f->taps, f->n_taps, "taps", &r->taps));
     f->taps = r->taps;
     TRY(phase_filter_check(f));
+    if (r->setup.centred)
+        TRY(centre_taps(r));
+    r->padding_frames = r->setup.pad == GSIG_PAD_ZERO ? 0 : phase_filter_reach(f) + 1;
     r->lead = r->setup.pad == GSIG_PAD_ZERO ? 0 : MAX(phase_filter_reach(f) - 1 - f->offset / f->up, 0);
 
     const double ratio = (double)f->up / (double)f->down;
     op->out.dtype = dtype_of_results(op->in.dtype);
     op->out.rate = op->in.rate * (double)f->up / (double)f->down;
-    op->out.length = op->in.length == GSIG_UNKNOWN ? GSIG_UNKNOWN : outputs_in_all(r, op->in.length);
+    op->out.length = op->in.length == GSIG_UNKNOWN ? GSIG_UNKNOWN : outputs_at_end(r, first_stage(r)->in.length);
     op->latency = fmax((double)f->offset / (double)f->up, (double)r->lead) / op->in.rate;
     op->work = (double)gsig_format_frame_size(&op->out) / sizeof(float) *
                (0.3e-9 + ratio * (1e-9 + (f->cells ? 0.12e-9 : 0.021e-9) * (double)phase_filter_reach(f)));
@@ -72,7 +108,10 @@ static gsig_status start(gsig_op *op)
     TRY(phase_tables_upload(op->ctx, f, dtype_is_double(op->out.dtype), &r->job));
     while (r->job.band.weights && (f->offset + r->aligned * f->down) % f->up)
         r->aligned++;
-    const int64_t size = (r->setup.pad == GSIG_PAD_ZERO ? 1 : 2) * (phase_filter_reach(f) + 1);
+    op->efficient_block = MIN(MAX(phase_filter_reach(f), HISTORY_BLOCK), 4 * HISTORY_BLOCK);
+    TRY(signal_alloc(op->ctx, op->in.dtype, op->in.channels, r->padding_frames, &r->padding));
+    const int64_t size =
+        MAX(phase_filter_reach(f) + 2, 2 * r->lead); /* what the end mirrors; the start, with its padding */
     return history_start(&r->history, op->ctx, op->in.dtype, op->in.channels, size);
 }
 
@@ -134,12 +173,10 @@ static gsig_status process(gsig_op *op, const gsig_block *in, gsig_block *out)
 static gsig_status pad_tail(resampler *r)
 {
     const kernel_stream signal = history_stream(&r->history, NULL, 0);
-    const int64_t count = r->setup.pad == GSIG_PAD_ZERO ? 0 : r->history.size;
-    const kernel_signal padding = signal_from(r->history.spare, -count);
-    TRY(pad(r, &signal, 0, count, padding));
+    TRY(pad(r, &signal, 0, r->padding_frames, r->padding));
     if (r->op.frames_in <= r->lead)
         TRY(pad_head(r, &signal));
-    r->tail = history_stream(&r->history, &padding, count);
+    r->tail = history_stream(&r->history, &r->padding, r->padding_frames);
     return GSIG_OK;
 }
 
@@ -148,7 +185,7 @@ static gsig_status drain(gsig_op *op, gsig_block *out)
     resampler *r = (resampler *)op;
     if (op->frames_in && !op->draining)
         TRY(pad_tail(r));
-    return emit(r, &r->tail, MIN(outputs_in_all(r, op->frames_in) - op->frames_out, out->capacity), out);
+    return emit(r, &r->tail, MIN(outputs_at_end(r, first_stage(r)->frames_in) - op->frames_out, out->capacity), out);
 }
 
 static void respond(const gsig_op *op, tone *t)
@@ -167,6 +204,7 @@ static void destroy(gsig_op *op)
     resampler *r = (resampler *)op;
     phase_tables_free(op->ctx, &r->job);
     history_destroy(&r->history);
+    memory_free(op->ctx, MEMORY_DEVICE, r->padding.data);
     free(r->taps);
 }
 

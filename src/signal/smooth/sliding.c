@@ -22,6 +22,7 @@ gsig_status sliding_plan(sliding *s)
 gsig_status sliding_start(gsig_op *op)
 {
     sliding *s = (sliding *)op;
+    op->efficient_block = HISTORY_BLOCK;
     TRY(history_start(&s->history, op->ctx, op->in.dtype, op->in.channels, s->size - 1));
     if (s->is_median && s->size > 1 && s->size <= RUNNING_MEDIAN_MOST &&
         CONTEXT_KERNELS(op->ctx, neighbours)->running_median)
