@@ -1,7 +1,7 @@
 /* Changing the sample rate. A function with the name of one in scipy.signal equals it.
  *
  * Taps are real and are copied. Integer input is read as PCM; the output is in single precision unless the input is in
- * double, and complex if the input is. A NaN reaches the outputs whose filter covers it, and a few beside them.
+ * double, and complex if the input is. A NaN or an infinity reaches the same outputs as in SciPy.
  * In an array, `axis` is that of time; a negative one counts from the last. */
 #ifndef GPUSIG_RESAMPLE_H
 #define GPUSIG_RESAMPLE_H
@@ -63,7 +63,8 @@ typedef struct gsig_resample_rate_params {
 #define GSIG_RESAMPLE_RATE_PARAMS(...) ((gsig_resample_rate_params){ GSIG_RESAMPLE_RATE_DEFAULTS, __VA_ARGS__ })
 
 /* To any rate, with the delay removed: ceil(frames x ratio) come out. `x` is sampled at `rate` hertz. The ratio is
- * taken as the nearest fraction with terms under 2^31, and positions are counted in integers, so they never drift. */
+ * taken as the nearest fraction with terms under 2^31, and positions are counted in integers, so they never drift.
+ * The rate may rise by 65536 times and fall by 1e15; at high quality a fall of over 32 times is made in stages. */
 GSIG_API gsig_status gsig_resample_rate(const gsig_array *x, double rate, const gsig_resample_rate_params *params,
                                         gsig_array **y);
 GSIG_API gsig_status gsig_resample_rate_create(gsig_context *ctx, const gsig_resample_rate_params *params,

@@ -177,7 +177,7 @@ def test_a_description_is_complete_and_means_the_same(text, described):
 def test_latency():
     assert call("op_latency", plan("highpass=20,notch=50")) == 0
     assert call("op_latency", plan("resample=24k:scipy,lowpass=1k:design=fir:taps=49")) == pytest.approx(
-        20 / 48e3 + 1e-3
+        22 / 48e3 + 1e-3  # SciPy puts two zeros before its 41 taps
     )
     assert call("op_latency", plan("highpass=20", zero_phase=True)) == math.inf
 
@@ -223,7 +223,7 @@ def test_response():
         ("^lowpass=1k:design=fir:taps=10", "odd"),
         ("^lowpass=1k:taps=11", "design=fir"),
         ("^lowpass=1k:ripple=1", "cheby1"),
-        ("^resample=0.1", "factor of 65536"),
+        ("^resample=4G", "factor of 65536"),
         ("^resample=16000.000001:scipy", "whole numbers"),
         ("^shift=30k", "Nyquist"),
         ("spectrogram,^gain=1", "takes samples, not spectra"),

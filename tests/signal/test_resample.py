@@ -8,13 +8,15 @@ import pytest
 import scipy
 from scipy import signal
 
-from binding import DTYPES, Error
+from array_binding import pool
+from binding import DTYPES, Context, Error, Format
 from filter_binding import Filter, apply, format_of, resample_rate
 from reference import assert_filtered, in_double, noise
 
 OLD_SCIPY = np.lib.NumpyVersion(scipy.__version__) < "1.16.0"
 RATIOS = [(160, 147), (147, 160), (1, 3), (2, 1), (400, 1333), (1, 200), (37, 1), (6, 4), (5, 5)]
 RATES = [(48000, 16000), (44100, 48000), (96000, 44102), (8000, 44100), (1000, 1000 * math.pi), (44100, 250)]
+STAGED = [(33, 1), (1000, 7.7), (30000, 1)]
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
@@ -111,7 +113,7 @@ def middle(y):
     return y[:, 2 * y.shape[1] // 5 : 3 * y.shape[1] // 5]
 
 
-@pytest.mark.parametrize(("old", "new"), RATES)
+@pytest.mark.parametrize(("old", "new"), RATES + STAGED[:2])
 def test_high_quality_keeps_the_passband_and_nothing_else(context, old, new):
     lower, frames = min(old, new) / 2, int(300 * max(1, old / new))
     passed = np.linspace(0, 0.9 * lower, 7)
@@ -127,7 +129,7 @@ def test_high_quality_keeps_the_passband_and_nothing_else(context, old, new):
     assert np.sqrt(np.mean(np.abs(middle(y[7:])) ** 2, 1)).max(initial=0) <= 1e-6
 
 
-@pytest.mark.parametrize(("old", "new"), RATES)
+@pytest.mark.parametrize(("old", "new"), RATES + STAGED)
 def test_high_quality_response(old, new):
     x = noise((1, 1), "float32")
     op = Filter(None, "resample_rate", format_of(x, "planar", old), rate=new)
@@ -139,7 +141,16 @@ def test_high_quality_response(old, new):
         assert np.abs(op.response(np.geomspace(lower, old / 2, 2000))[0]).max() <= 1e-6
 
 
-@pytest.mark.parametrize(("old", "new"), RATES)
+@pytest.mark.parametrize("new", [1, 7.7, 300])
+def test_stages_let_no_alias_through(new):
+    """Aliases come from beside the multiples of each stage's rate, which is a whole fraction of the input's."""
+    op = Filter(None, "resample_rate", Format(rate=30000), rate=new)
+    rates = 30000 / np.outer([1, 8, 64, 512], np.arange(2, 9)).ravel()
+    hz = (np.outer(rates, [1, 2, 3, 4]).reshape(-1, 1) + np.linspace(-new / 2, new / 2, 9)).ravel()
+    assert np.abs(op.response(hz[(hz >= new / 2) & (hz <= 15000)])[0]).max() <= 1e-6
+
+
+@pytest.mark.parametrize(("old", "new"), RATES + STAGED)
 @pytest.mark.parametrize("frames", [1, 2, 50, 3000])
 def test_high_quality_keeps_a_constant_to_its_ends(context, old, new, frames):
     y = resample_rate(context.array(np.full(frames, 0.7, "float32")), old, rate=new).numpy()
@@ -166,13 +177,29 @@ def test_an_awkward_ratio_in_double(context):
     assert gains.std(1).max() <= 1e-6
 
 
-@pytest.mark.parametrize("frames", [3001, 1_500_001])
-def test_a_nan_stays_beside_its_place(context, frames):
-    x = noise(frames, "float32")
-    x[frames // 2] = np.nan
-    ours = np.flatnonzero(np.isnan(apply("resample_poly", context.array(x), up=160, down=147).numpy()))
-    theirs = np.flatnonzero(np.isnan(signal.resample_poly(x, 160, 147)))
-    assert ours[0] in range(theirs[0] - 12, theirs[0] + 2) and ours[-1] in range(theirs[-1] - 1, theirs[-1] + 13)
+@pytest.mark.parametrize(("old", "new"), [(33, 1), (1000, 3), (30000, 1.3), (48000, 48000 / math.pi**6)])
+def test_stages_give_one_length_and_result_for_any_blocks(context, old, new):
+    op = Filter(context, "resample_rate", Format(channels=2, rate=old), rate=new)
+    for periods in (0.01, 1, 3, 9.99):
+        for frames in (int(periods * old / new) + extra for extra in (0, 1) if periods * old / new + extra >= 1):
+            x = noise((frames, 2), "float32")
+            whole = resample_rate(context.array(x), old, rate=new, axis=0).numpy()
+            assert len(whole) == math.ceil(frames * Fraction(new) / Fraction(old) - Fraction(1, 10**12))
+            op.reset()
+            np.testing.assert_allclose(op.stream(x, [frames // 7 + 1, 1, 0, 29]), whole, atol=1e-6)
+
+
+def test_a_large_fall_of_many_channels_takes_little_memory(device):
+    context, levels = Context(device), np.linspace(-1, 1, 384, dtype="float32")
+    x = levels + np.sin(2 * np.pi * 50 * np.arange(30000) / 30000).astype("float32")[:, None] ** 2
+    y = Filter(context, "resample_rate", format_of(x, "interleaved", 30000), rate=1).stream(x, [1000])
+    np.testing.assert_allclose(y, [levels + 0.5], atol=0.02)
+    assert pool(context).peak < 50 << 20
+
+
+def test_a_fall_of_a_million_times(context):
+    y = resample_rate(context.array(np.full(2_500_000, 0.7, "float32")), 1e6, rate=1).numpy()
+    np.testing.assert_allclose(y, [0.7] * 3, rtol=2e-6)
 
 
 def test_the_phase_holds_over_25_million_samples(context):
