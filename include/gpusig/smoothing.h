@@ -73,7 +73,7 @@ typedef struct gsig_savgol_params {
     int64_t window_length;
     int64_t polyorder; /* less than window_length */
     int64_t deriv;
-    double delta; /* from one sample to the next, for a derivative */
+    double delta; /* from one sample to the next, for a derivative; for the operator, NaN is 1 / rate */
 
     /* GSIG_PAD_NONE is SciPy's "interp": the polynomials of the first and last windows give the ends, and a signal is
      * empty or fills a window. The others are _EVEN, _EDGE and _ZERO, and for an array also _WRAP. */
@@ -91,8 +91,7 @@ typedef struct gsig_savgol_params {
  * `pos` is the place in the window, from 0, at which the polynomial is evaluated, or GSIG_AUTO for the middle. */
 GSIG_API gsig_status gsig_savgol_coeffs(const gsig_savgol_params *params, double pos, double *taps);
 
-/* scipy.signal.savgol_filter, of real or complex samples. The operator gives nothing before it has a whole window.
- * A long window is applied through a transform, by which a NaN also reaches other outputs nearby. */
+/* scipy.signal.savgol_filter, of real or complex samples. The operator gives nothing before it has a whole window. */
 GSIG_API gsig_status gsig_savgol_create(gsig_context *ctx, const gsig_savgol_params *params, const gsig_format *input,
                                         gsig_op **op);
 GSIG_API gsig_status gsig_savgol_filter(const gsig_array *x, const gsig_savgol_params *params, gsig_array **y);

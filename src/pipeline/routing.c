@@ -65,9 +65,9 @@ static bool is_carried(const routing *r, int channel, const container *c, bool s
 }
 
 /* "m" over a second is "m/s", and that over another is "m/s^2". NULL is a lack of memory. */
-static char *unit_after(const char *unit, const chain_survey *survey)
+static char *unit_after(const char *unit, const chain_survey *survey, bool has_rate)
 {
-    if (survey->loses_unit || !*unit)
+    if (survey->loses_unit || !has_rate || !*unit)
         return strdup("");
     const char *slash = strrchr(unit, '/'), *end = strchr(unit, 0);
     int power = survey->derivative;
@@ -84,11 +84,12 @@ static char *unit_after(const char *unit, const chain_survey *survey)
 
 static gsig_status change_units(routing *r, const chain_survey *survey)
 {
+    const bool has_rate = gsig_source_describe(r->source)->has_rate;
     if (!(r->units = calloc((size_t)r->output.channels, sizeof(*r->units))))
         return fail_memory();
     for (int c = 0; c < r->output.channels; c++) {
         gsig_channel_info *info = &r->channels[c].info;
-        if (r->channels[c].filtered && !(info->unit = r->units[c] = unit_after(info->unit, survey)))
+        if (r->channels[c].filtered && !(info->unit = r->units[c] = unit_after(info->unit, survey, has_rate)))
             return fail_memory();
     }
     return GSIG_OK;

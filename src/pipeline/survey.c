@@ -4,6 +4,24 @@
 #include "pipeline/io/file.h"
 #include "pipeline/registry.h"
 #include "signal/radio/radio.h"
+#include "signal/smooth/operators.h"
+
+#include <gpusig/smoothing.h>
+
+#include <math.h>
+
+/* Filters, gains, shifts and magnitudes keep the input's unit. */
+static void survey_unit(const chain_stage *stage, chain_survey *survey)
+{
+    survey->loses_unit |= stage->class == &op_fm_demod || stage->class->info.output == GSIG_MEDIA_SPECTRA;
+    if (stage->class != &op_savgol)
+        return;
+    const gsig_savgol_params *p = stage->params;
+    if (isnan(p->delta))
+        survey->derivative = (int)MIN(survey->derivative + p->deriv, GSIG_MAX_NEIGHBOURS);
+    else
+        survey->loses_unit |= p->deriv > 0; /* nothing says what the step is measured in */
+}
 
 static void survey_stage(const chain_stage *stage, const struct stat *file, chain_survey *survey)
 {
@@ -18,6 +36,7 @@ static void survey_stage(const chain_stage *stage, const struct stat *file, chai
     }
     if (timed && !survey->needs_rate)
         survey->needs_rate = class->info.name;
+    survey_unit(stage, survey);
     survey->only_copies &= class == &op_copy;
     if (!strcmp(class->info.name, "shift"))
         survey->shift += *(const double *)((const char *)stage->params + class->options[0].offset);

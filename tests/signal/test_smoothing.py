@@ -158,8 +158,8 @@ def test_streams_are_exact(context, name, whole, fields, layout, dtype):
 
 def test_in_a_chain(context):
     x = noise((400, 2), "float64")
-    chain = Chain(context, "medfilt=5,wiener=7:noise=0.1,savgol=11:3:deriv=1", format_of(x, "interleaved"))
-    expected = signal.savgol_filter(wiener(median(x, [5, 1]), [7, 1], 0.1), 11, 3, 1, axis=0)
+    chain = Chain(context, "medfilt=5,wiener=7:noise=0.1,savgol=11:3:deriv=1", format_of(x, "interleaved", 4))
+    expected = signal.savgol_filter(wiener(median(x, [5, 1]), [7, 1], 0.1), 11, 3, 1, delta=1 / 4, axis=0)
     assert_filtered(chain.stream(x, [3, 50]), expected, x)
 
 
@@ -241,7 +241,7 @@ def test_empty(context, shape):
         ("savgol_filter", {"polyorder": 5}, "polyorder is 5"),
         ("savgol_filter", {"window_length": 9}, "window_length is 9"),
         ("savgol_filter", {"window_length": -3, "mode": "wrap"}, "window_length is -3"),
-        ("savgol_filter", {"deriv": 1, "delta": 0}, "delta"),
+        *(("savgol_filter", {"deriv": 1, "delta": delta}, "delta") for delta in (0, np.nan)),
         *(("savgol_filter", {"mode": mode}, "mode") for mode in ("odd", "symmetric", 7)),
         ("array_detrend", {"type": 3}, "type"),
         ("array_detrend", {"bp": [9], "n_bp": 1}, r"bp\[0\] is 9"),

@@ -39,6 +39,7 @@ static gsig_status plan(gsig_op *op, const void *params)
 {
     savgol *s = (savgol *)op;
     s->p = *(const gsig_savgol_params *)params;
+    s->p.delta = isnan(s->p.delta) ? 1 / op->in.rate : s->p.delta;
     TRY(savgol_check(&s->p));
     TRY(check_length(s, op->in.length));
     s->half = s->p.window_length / 2;
@@ -85,6 +86,7 @@ static gsig_status start(gsig_op *op)
     const gsig_dtype wide = dtype_floating(true, dtype_is_complex(op->in.dtype));
     const int64_t length = s->p.window_length;
     TRY(convolver_start_from_host(&s->convolver, op->ctx, s->taps, GSIG_FLOAT64, 1, &op->in, &op->out));
+    op->efficient_block = convolver_efficient_block(&s->convolver);
     TRY(history_start(&s->recent, op->ctx, op->in.dtype, op->in.channels, length));
     TRY(signal_alloc(op->ctx, wide, op->in.channels, 2 * length, &s->samples));
     TRY(signal_alloc(op->ctx, wide, op->in.channels, s->p.polyorder + 1, &s->terms));
@@ -197,8 +199,8 @@ static const option options[] = {
            .help = "The polynomial's order; less than the window's length"),
     OPTION(gsig_savgol_params, deriv, .type = GSIG_OPTION_INT, .max = GSIG_MAX_NEIGHBOURS,
            .help = "The derivative to give"),
-    OPTION(gsig_savgol_params, delta, .type = GSIG_OPTION_REAL, .min = -1e300, .max = 1e300,
-           .help = "The step from one sample to the next, for a derivative"),
+    OPTION(gsig_savgol_params, delta, .type = GSIG_OPTION_REAL, .allows_auto = true, .min = -1e300, .max = 1e300,
+           .help = "The step from one sample to the next, for a derivative; auto is in seconds"),
     OPTION_AMONG(gsig_savgol_params, mode, mode_values, .choices = modes,
                  .help = "At the ends: the outermost window's polynomial, or how the signal is extended"),
     OPTION(gsig_savgol_params, cval, .type = GSIG_OPTION_REAL, .min = -1e300, .max = 1e300,
@@ -209,7 +211,7 @@ const op_class op_savgol = {
     .info = { .name = "savgol", .summary = "Smooth or differentiate by fitting polynomials (Savitzky-Golay)" },
     .options = options,
     .n_options = COUNT(options),
-    .defaults = &GSIG_SAVGOL_PARAMS(),
+    .defaults = &GSIG_SAVGOL_PARAMS(.delta = NAN),
     .size = sizeof(savgol),
     .plan = plan,
     .max_output = max_output,
@@ -224,7 +226,7 @@ const op_class op_savgol = {
 gsig_status gsig_savgol_create(gsig_context *ctx, const gsig_savgol_params *params, const gsig_format *input,
                                gsig_op **op)
 {
-    return op_create(ctx, &op_savgol, params, input, op);
+    return op_create(ctx, &op_savgol, params ? params : &GSIG_SAVGOL_PARAMS(), input, op);
 }
 
 /* A stream cannot wrap around, so for that the array is extended first. */
@@ -233,6 +235,8 @@ static gsig_status filter(const gsig_array *x, const gsig_savgol_params *params,
     gsig_savgol_params p = GSIG_SAVGOL_PARAMS();
     TRY(params_import(&p, params, "gsig_savgol_params"));
     TRY(array_axis(x, &p.axis));
+    if (isnan(p.delta))
+        return FAIL(GSIG_ERROR_INVALID, "savgol: delta cannot be NaN, since an array has no rate");
     const bool wrap = p.mode == GSIG_PAD_WRAP;
     p.mode = wrap ? GSIG_PAD_EDGE : p.mode;
     if (!wrap || !gsig_array_size(x) || savgol_check(&p))
