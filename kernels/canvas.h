@@ -43,7 +43,8 @@ typedef struct canvas_draw_job {
     const float *weights;    /* for POOLING_SUM, the windows in each column */
     int64_t width, height;
     bool decibels;
-    float *pixels; /* (width, channels, height) */
+    float correction; /* added to decibels */
+    float *pixels;    /* (width, channels, height) */
 } canvas_draw_job;
 
 typedef struct canvas_kernels {

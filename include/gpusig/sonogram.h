@@ -61,6 +61,8 @@ typedef struct gsig_sonogram_info {
     double start, duration;  /* seconds from the left edge to the right; the duration is final once drained */
     int64_t first_frame;     /* input before this frame is not used, so a source may seek to it */
     int64_t frames;          /* nor is input after this many more; GSIG_UNKNOWN if it is used to the end */
+    double silence; /* decibels that no power reads as: -379, unless the input is extremely faint or loud; final once
+                       drained */
 } gsig_sonogram_info;
 
 /* What a sonogram chose, or NULL for another operator. It lives as long as `op`. */

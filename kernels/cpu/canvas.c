@@ -71,7 +71,7 @@ CPU_DISPATCH static void draw_task(const void *arguments, int64_t begin, int64_t
             pixels[y] = as_is && job.y[y].count ? as_is[job.y[y].first] : canvas_pixel(&job, x, channel, job.y[y]);
         if (job.decibels)
             for (int64_t y = 0; y < job.height; y++)
-                pixels[y] = decibels_float(pixels[y]);
+                pixels[y] = decibels_float(pixels[y]) + job.correction;
     }
 }
 

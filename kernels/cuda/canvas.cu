@@ -33,7 +33,7 @@ __global__ void draw_kernel(const canvas_draw_job job, int64_t count)
         const int64_t item = i / job.height;
         const float power =
             canvas_pixel(&job, job.x[item / job.from.channels], item % job.from.channels, job.y[i % job.height]);
-        job.pixels[i] = job.decibels ? decibels(power) : power;
+        job.pixels[i] = job.decibels ? decibels(power) + job.correction : power;
     }
 }
 

@@ -1,9 +1,7 @@
-/* Keeps single-precision powers, and their sums, within range whatever the signal's amplitude. One block samples the
- * input and multiplies the window by a power of two, which changes no digit of the result.
- *
- * A float's exponent spans 254 bits, so a rough level is enough, and reading all of the input would cost Welch's
- * estimate half as much again. */
+/* One block samples the input and rescales the window, as kernels/range.h describes. Reading all of the input would
+ * cost Welch's estimate half as much again. */
 #include "kernels/cuda/stft.cuh"
+#include "kernels/range.h"
 #include "kernels/signal.h"
 
 #include <climits>
@@ -12,11 +10,6 @@ namespace
 {
 
 constexpr int WARPS = 32, MAX_CHANNELS = 1024; /* a warp samples a channel, once in each lane */
-
-/* Amplitudes in a spectrum, as powers of two. The highest leaves room for a tone's gain, a peak that was not sampled,
- * and a sum; the lowest for bins that are 170 dB down. */
-constexpr int HIGHEST = 45, LOWEST = -35;
-constexpr int MAX_SHIFT = 32;
 
 /* Of the largest finite sample that the warp reads; INT_MIN if those are all zero. */
 __device__ int peak_exponent(const stft_range_job &job, int channel)
@@ -48,8 +41,7 @@ __global__ void __launch_bounds__(WARPS *WARP) range_kernel(const __grid_constan
     }
     __syncthreads();
 
-    const int wanted = loudest == INT_MIN ? 0 : min(max(LOWEST - quietest, 0), HIGHEST - loudest);
-    const int shift = min(max(wanted, -MAX_SHIFT), MAX_SHIFT);
+    const int shift = loudest == INT_MIN ? 0 : range_shift(loudest, quietest);
     if (shift == before)
         return;
     for (int64_t i = threadIdx.x; i < job.nfft; i += blockDim.x)

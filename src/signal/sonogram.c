@@ -2,6 +2,7 @@
  *
  * Time is pooled in two steps. The transform kernel joins a few windows into a cell, which keeps its work in many
  * even pieces however wide a column is; the canvas then joins a whole number of cells into a column. */
+#include "kernels/range.h"
 #include "signal/sonogram_state.h"
 
 #include <inttypes.h>
@@ -49,6 +50,7 @@ static gsig_status plan(gsig_op *op, const void *given)
                                            .nfft = s->info.nfft, .detrend = params->detrend,
                                            .scaling = params->scaling),
                   &op->in));
+    s->window_exponent = range_window_exponent(s->stft.weights, s->info.nfft);
     s->params = *params;
     s->params.window = NULL; /* borrowed */
 
@@ -121,7 +123,7 @@ static gsig_status reset(gsig_op *op)
     s->windows = s->left_out = s->base = 0;
     s->max_windows = s->span.limit == GSIG_UNKNOWN ? INT64_MAX : div_up(s->span.limit, s->info.hop);
     framer_reset(&s->stft.framer);
-    return GSIG_OK;
+    return sonogram_level_reset(s);
 }
 
 static gsig_status merge_columns(sonogram *s)
@@ -212,6 +214,7 @@ static gsig_status process(gsig_op *op, const gsig_block *in, gsig_block *out)
         TRY(begin(s));
     const kernel_signal signal = block_signal(in, &op->in);
     s->position += in->frames;
+    TRY(sonogram_level(s, signal, in->frames));
     TRY(sonogram_push(s, &signal, in->frames));
     return s->params.live ? sonogram_live_give(s) : GSIG_OK;
 }
@@ -237,6 +240,7 @@ gsig_status sonogram_draw(sonogram *s, int64_t first, int64_t width, gsig_block 
         .width = width,
         .height = s->params.height,
         .decibels = s->params.units == GSIG_UNITS_DB,
+        .correction = (float)sonogram_correction(s),
         .pixels = (float *)out->data + out->frames * s->canvas.channels * s->params.height,
     };
     out->frames += width;

@@ -16,6 +16,7 @@ typedef struct sonogram {
     gsig_sonogram_params params;
     gsig_sonogram_info info;
     sonogram_span span;
+    int window_exponent;
 
     canvas canvas;
     int64_t capacity; /* columns */
@@ -34,6 +35,8 @@ typedef struct sonogram {
     bool whole_only;
     int64_t max_windows;
     int64_t width; /* of the picture, once drained */
+    bool levelled; /* the window's gain is settled */
+    int shift;     /* that gain, as a power of two */
 
     /* Of a live one. */
     int64_t base;    /* the column at the start of the canvas */
@@ -66,6 +69,16 @@ static inline int64_t canvas_room(const sonogram *s)
 {
     return run_start(column_step(s), s->base + s->capacity) - s->windows;
 }
+
+/* Decibels that undo the window's gain. */
+static inline double sonogram_correction(const sonogram *s)
+{
+    return -20 * log10(2) * s->shift;
+}
+
+/* Fits the window's gain to a block, unless an earlier one has settled it. Until then it waits for the device. */
+gsig_status sonogram_level(sonogram *s, kernel_signal in, int64_t frames);
+gsig_status sonogram_level_reset(sonogram *s);
 
 /* Puts the windows that these frames complete on the canvas. */
 gsig_status sonogram_push(sonogram *s, const kernel_signal *in, int64_t frames);

@@ -43,6 +43,16 @@ def decibels(drawing, panel):
     return to_decibels(panel.picture, hi, hi - lo)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("amplitudes", [[1e-21, 1, 0], [1e22, 1, 0]])
+def test_amplitudes_whose_squares_float32_cannot_hold(draw, amplitudes, dtype, device):
+    x = (tone(64, 60, RATE, 1) + noise(60 * RATE, amplitude=0.01))[:, None] * amplitudes
+    drawing = draw(x.astype(dtype), "--device", device, "--nfft", 256)
+    assert drawing.words.count("No power to draw") == 1
+    for panel, amplitude in zip(drawing.panels, amplitudes[:2]):
+        assert decibels(drawing, panel).max(axis=0) == pytest.approx(20 * np.log10(amplitude), abs=0.4)
+
+
 def test_each_channel_has_its_own_colours(draw, device):
     amplitudes, offsets = np.array([300, 2e-6, 0.02]), [0, 0, 1e7]
     x = (tone(64, 60, RATE, 1) + noise(60 * RATE, amplitude=0.01))[:, None] * amplitudes + offsets

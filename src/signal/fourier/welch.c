@@ -1,6 +1,7 @@
 /* Welch's estimate. The STFT kernel sums short runs of windows as it makes them, and those sums are added in double, so
  * neither memory nor error grows with the length. A run can overflow or underflow a float where the mean does not, so
  * the CPU squares in double too, and a GPU rescales the window to suit each block. */
+#include "kernels/range.h"
 #include "signal/fourier/fourier.h"
 
 #include <inttypes.h>
@@ -62,21 +63,14 @@ static size_t sums_size(const welch *w)
     return (size_t)(w->mean.depth * w->mean.width) * sizeof(double);
 }
 
-static int norm_exponent(const double *weights, int64_t n)
-{
-    double squares = 0;
-    for (int64_t i = 0; i < n; i++)
-        squares += weights[i] * weights[i];
-    return isnormal(squares) ? ilogb(squares) / 2 : 0;
-}
-
 static gsig_status start_windows(welch *w)
 {
     gsig_context *ctx = w->op.ctx;
     const stft_shape *shape = &w->stft.job.shape;
     const bool rescales = CONTEXT_KERNELS(ctx, stft)->fit_range;
     w->stft.job.wide_sums = !rescales;
-    w->range = (stft_range_job){ .nfft = shape->nfft, .window_exponent = norm_exponent(w->stft.weights, shape->nfft) };
+    w->range =
+        (stft_range_job){ .nfft = shape->nfft, .window_exponent = range_window_exponent(w->stft.weights, shape->nfft) };
     TRY(stft_start(&w->stft, ctx, &w->op.in));
     if (!rescales || dtype_real(shape->dtype) != GSIG_FLOAT32)
         return GSIG_OK;

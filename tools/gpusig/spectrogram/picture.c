@@ -110,7 +110,7 @@ static void note_peak(const spectrogram_picture *picture, float peak, plot_notes
         plot_note(notes, "a colour scale for each panel");
     } else if (is_linear(picture->plan) && peak > 0) {
         plot_note(notes, "peak %.3g", peak);
-    } else if (!is_linear(picture->plan) && peak > SPECTROGRAM_SILENCE) {
+    } else if (!is_linear(picture->plan) && peak > spectrogram_silence(picture)) {
         plot_format_fixed(peak, 1, text);
         plot_note(notes, "peak %s %s", text, unit);
     }
@@ -178,7 +178,7 @@ static void draw(plot_figure *figure, const colouring *c, bool missing)
     char names[SPECTROGRAM_MAX_PANELS][PLOT_LEVEL_SIZE];
     for (int i = 0; i < map.panels; i++) {
         name_levels(picture, &picture->channels[i], names[i]);
-        if (map.own_bars && c->ranges[i].peak <= (is_linear(picture->plan) ? 0 : SPECTROGRAM_SILENCE))
+        if (map.own_bars && c->ranges[i].peak <= (is_linear(picture->plan) ? 0 : spectrogram_silence(picture)))
             snprintf(names[i], sizeof(names[i]), "No power to draw");
         layers[i].caption = picture->channels[i].caption;
         layers[i].level = (plot_axis){ .name = names[i],

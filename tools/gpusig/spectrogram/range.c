@@ -5,13 +5,14 @@
 #include <float.h>
 #include <math.h>
 
-#define HEADROOM    7.0F   /* dB: full-scale input can read up to 6 dB high, as a square wave or a constant does */
-#define MIN_POWER   1e-30F /* below it a peak is no top for the colours */
-#define LANES       64
-#define ROUND_DB    5 /* a panel's own ends are multiples of this */
-#define MIN_STEPS   6 /* of those, between them */
-#define MAX_STEPS   24
-#define UNDER_FLOOR 0.05 /* of its pixels may be darker than the first colour */
+#define HEADROOM     7.0F   /* dB: full-scale input can read up to 6 dB high, as a square wave or a constant does */
+#define MIN_POWER    1e-30F /* below it a peak is no top for the colours */
+#define NEAR_SILENCE 9.0F   /* dB */
+#define LANES        64
+#define ROUND_DB     5 /* a panel's own ends are multiples of this */
+#define MIN_STEPS    6 /* of those, between them */
+#define MAX_STEPS    24
+#define UNDER_FLOOR  0.05 /* of its pixels may be darker than the first colour */
 
 /* One channel of the picture's levels. */
 typedef struct panel {
@@ -45,12 +46,12 @@ static float survey(const panel *p, int64_t *missing)
 }
 
 /* Decibels from `top` down to the panel's noise. Silence does not count, since no range would reach it. */
-static double depth_of(const panel *p, float top)
+static double depth_of(const panel *p, float silence, float top)
 {
     int64_t counts[MAX_STEPS] = { 0 }, total = 0;
     for (size_t x = 0; x < p->width; x++) {
         for (const float *level = p->levels + x * p->pitch, *end = level + p->height; level < end; level++) {
-            if (!(*level > SPECTROGRAM_SILENCE && *level <= top))
+            if (!(*level > silence && *level <= top))
                 continue;
             const int step = (int)((top - *level) / ROUND_DB);
             counts[step < MAX_STEPS ? step : MAX_STEPS - 1]++;
@@ -63,10 +64,15 @@ static double depth_of(const panel *p, float top)
     return steps * ROUND_DB;
 }
 
+float spectrogram_silence(const spectrogram_picture *picture)
+{
+    return (float)gsig_sonogram_describe(picture->op)->silence + NEAR_SILENCE;
+}
+
 static void set_ends(const spectrogram_picture *picture, const panel *p, spectrogram_range *range)
 {
     const spectrogram_plan *plan = picture->plan;
-    const float peak = range->peak;
+    const float peak = range->peak, silence = spectrogram_silence(picture);
     if (plan->analysis.units == GSIG_UNITS_POWER) {
         range->lo = 0;
         range->hi = !isnan(plan->top) ? pow(10, plan->top / 10) : peak > MIN_POWER ? peak : 1;
@@ -76,8 +82,9 @@ static void set_ends(const spectrogram_picture *picture, const panel *p, spectro
     const double round = picture->own_colours ? ROUND_DB : 10;
     range->hi = plan->top;
     if (isnan(plan->top))
-        range->hi = peak > (full_scale ? HEADROOM : SPECTROGRAM_SILENCE) ? round * ceil(peak / round) : 0;
-    range->lo = range->hi - (picture->own_colours && !plan->range_given ? depth_of(p, (float)range->hi) : plan->range);
+        range->hi = peak > (full_scale ? HEADROOM : silence) ? round * ceil(peak / round) : 0;
+    range->lo =
+        range->hi - (picture->own_colours && !plan->range_given ? depth_of(p, silence, (float)range->hi) : plan->range);
 }
 
 int64_t spectrogram_choose_ranges(const spectrogram_picture *picture, spectrogram_range *ranges)

@@ -90,7 +90,8 @@ typedef struct spectrogram_range {
     float peak;    /* of the finite levels */
 } spectrogram_range;
 
-#define SPECTROGRAM_SILENCE (-370.0F) /* dB: zero power reads as the smallest float */
+/* Decibels up to which a pixel has no power. */
+float spectrogram_silence(const spectrogram_picture *picture);
 
 /* Fills a range for each panel, and returns how many pixels are NaN. */
 int64_t spectrogram_choose_ranges(const spectrogram_picture *picture, spectrogram_range *ranges);
