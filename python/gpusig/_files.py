@@ -37,6 +37,8 @@ class Options(TypedDict, total=False):
     skip_rows: int | None
     format: str | None
     raw_channels: int | None
+    iq: bool
+    track: int | None
 
 
 def flags_of(function: str, options: Mapping[str, object]) -> list[str]:

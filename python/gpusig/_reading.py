@@ -51,6 +51,8 @@ def read(
     skip_rows: int = 0,
     format: str | None = None,
     raw_channels: int | None = None,
+    iq: bool = False,
+    track: int | None = None,
 ) -> Recording:
     """Reads sound, a table, an array, IQ or an instrument's recording: at most `frames`, from frame `start`.
 
@@ -61,6 +63,8 @@ def read(
         raise ValueError("start and frames cannot be negative")
     if rate is not None and not rate > 0:
         raise ValueError(f"the rate must be above 0, not {rate}")
+    if track is not None and operator.index(track) < 1:
+        raise ValueError(f"tracks count from 1, not {track}")
     params = struct(
         "source_params",
         path=os.fsdecode(path),
@@ -76,6 +80,8 @@ def read(
         skip_rows=skip_rows,
         format=format,
         raw_channels=raw_channels,
+        iq=iq,
+        track=None if track is None else track - 1,
     )
     source = _open(params)
     try:

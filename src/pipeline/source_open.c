@@ -25,14 +25,16 @@ gsig_status source_open_reader(gsig_source *s, const reader_class *cls)
     s->decoded = r->input.position = 0;
     r->format = GSIG_FORMAT();
     r->length_exact = r->uncompressed = r->flat = r->measured = false;
-    r->promised = r->bits = r->file_channels = r->parts = 0;
+    r->promised = r->bits = r->file_channels = r->parts = r->tracks = 0;
+    r->bit_rate = 0;
     r->start_time = r->center_frequency = NAN;
     r->extension = r->channels_from = r->rate_from = r->frames_from = r->rate_advice = NULL;
     r->speakers = 0;
     r->signals = NULL;
     r->container[0] = 0;
     r->state = calloc(1, cls->state_size);
-    return r->state ? cls->open(r) : fail_memory();
+    TRY(r->state ? cls->open(r) : fail_memory());
+    return r->container[0] ? source_pair_channels(s) : GSIG_OK;
 }
 
 static gsig_status choose_reader(gsig_source *s)
@@ -103,6 +105,9 @@ static gsig_status set_format(gsig_source *s, const gsig_source_params *params)
     if (params->part >= s->info.parts)
         return FAIL(GSIG_ERROR_INVALID, "%s: there is no part %d; it has only %d", r->input.name, params->part,
                     s->info.parts);
+    if (params->track >= MAX(r->tracks, 1))
+        return FAIL(GSIG_ERROR_INVALID, "%s: the sound track asked for is not there; it has only %d", r->input.name,
+                    MAX(r->tracks, 1));
     return set_rate(s, params);
 }
 
@@ -152,6 +157,7 @@ static gsig_status open_memory(gsig_source *s, const void *data, const gsig_form
     if (r->format.length == GSIG_UNKNOWN || (r->format.layout == GSIG_PLANAR && r->format.channels > 1))
         return FAIL(GSIG_ERROR_INVALID, "a source in memory is interleaved, and its format gives its length");
     TRY(block_check_full(&GSIG_BLOCK(.data = (void *)data, .frames = r->format.length), &r->format));
+    s->stored = r->format;
     r->input.size = r->format.length * (int64_t)gsig_format_frame_size(&r->format);
     snprintf(r->encoding, sizeof(r->encoding), "%s", gsig_dtype_name(r->format.dtype));
     return prepare(s, &GSIG_SOURCE_PARAMS());

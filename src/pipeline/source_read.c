@@ -25,7 +25,7 @@ static gsig_status decode(gsig_source *s, char *data, int64_t frames)
     const int64_t most = data ? frames : s->scratch_frames;
     while (frames && !s->ended) {
         int64_t got = 0;
-        TRY(source_remember(s, s->cls->read(&s->reader, data ? data : s->scratch, MIN(frames, most), &got)));
+        TRY(source_remember(s, source_call_read(s, data ? data : s->scratch, MIN(frames, most), &got)));
         if (data)
             data += (size_t)got * gsig_format_frame_size(&s->reader.format);
         s->decoded += got;
@@ -112,18 +112,13 @@ static gsig_status start_again(gsig_source *s)
     return GSIG_OK;
 }
 
-static gsig_status seek_reader(gsig_source *s, int64_t frame)
-{
-    return s->cls->seek ? s->cls->seek(&s->reader, frame, &s->decoded) : GSIG_OK;
-}
-
 static gsig_status move_reader(gsig_source *s, int64_t frame)
 {
     s->ended = false;
-    TRY(seek_reader(s, frame));
+    TRY(source_call_seek(s, frame));
     if (s->decoded > frame) {
         TRY(start_again(s));
-        TRY(seek_reader(s, frame));
+        TRY(source_call_seek(s, frame));
     }
     return decode(s, NULL, frame - s->decoded);
 }

@@ -12,6 +12,7 @@ struct gsig_source {
     const reader_class *cls;
     char *texts[SOURCE_TEXTS];
     gsig_format format;
+    gsig_format stored; /* as the reader's class gives it, before pairs of channels become complex */
     gsig_source_info info;
     reader_channel *channels; /* of the reader's frames */
     int n_channels;
@@ -40,6 +41,13 @@ static inline gsig_status source_remember(gsig_source *s, gsig_status status)
 
 /* Closes the reader, if there is one, and starts one of that class at the beginning of the input. */
 gsig_status source_open_reader(gsig_source *s, const reader_class *cls);
+
+/* Sets `stored`, and if the params say `iq`, makes the reader's format complex. */
+gsig_status source_pair_channels(gsig_source *s);
+
+/* The class's read and seek, for frames of the reader's format. */
+gsig_status source_call_read(gsig_source *s, void *data, int64_t frames, int64_t *got);
+gsig_status source_call_seek(gsig_source *s, int64_t frame);
 
 /* Completes the channels, the picks and the format. It may read, and leaves the source at its start. */
 gsig_status source_find_channels(gsig_source *s);

@@ -52,6 +52,10 @@ static const cli_flag reading_flags[] = {
       .help = "Read samples with no header, stored in this way" },
     { .name = "raw-channels", READING(CLI_INT, source.raw_channels), .value = "N", .min = 1, .max = GSIG_MAX_CHANNELS,
       .help = "How many of those make a frame; default 1" },
+    { .name = "iq", READING(CLI_SWITCH, source.iq),
+      .help = "Two channels are I and Q, in the input and in an audio output" },
+    { .name = "track", READING(CLI_INT, source.track), .value = "N", .min = 1, .max = 1e6,
+      .help = "Which of several sound tracks to read, from 1" },
 };
 /* clang-format on */
 
@@ -75,6 +79,7 @@ gsig_source_params cli_source_params(const cli_common *common, const char *path)
 {
     gsig_source_params params = common->source;
     params.path = path;
+    params.track -= params.track != GSIG_AUTO; /* the flag counts from 1 */
     params.rate = common->rate;
     params.uneven = common->regrid ? GSIG_UNEVEN_REGRID : GSIG_UNEVEN_REFUSE;
     return params;

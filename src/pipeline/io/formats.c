@@ -5,7 +5,7 @@
 
 #include <sndfile.h>
 
-extern const reader_class reader_ffmpeg, reader_sndfile, reader_sndfile_last, reader_wav;
+extern const reader_class reader_ffmpeg, reader_foreign, reader_sndfile, reader_sndfile_last, reader_wav;
 extern const writer_class writer_sndfile, writer_wav;
 
 /* Samples with no header can look like anything, so those known by their names come first.
@@ -13,8 +13,8 @@ extern const writer_class writer_sndfile, writer_wav;
  * reader that can tell its own files. */
 /* clang-format off */
 const reader_class *const reader_classes[] = {
-    NAMED_READERS &reader_wav, ARRAY_READERS INSTRUMENT_READERS TABLE_READERS &reader_sndfile, &reader_ffmpeg,
-    &reader_sndfile_last, NULL,
+    NAMED_READERS &reader_wav, ARRAY_READERS INSTRUMENT_READERS &reader_foreign, TABLE_READERS &reader_sndfile,
+    &reader_ffmpeg, &reader_sndfile_last, NULL,
 };
 
 const container containers[] = {

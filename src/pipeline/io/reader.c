@@ -114,6 +114,22 @@ gsig_status reader_annotate(reader *r, double onset, double duration, const char
     return note->text ? GSIG_OK : fail_memory();
 }
 
+gsig_status reader_attach(reader *r, chunk_kind kind, const char *id, const void *data, size_t size)
+{
+    reader_chunk *more = grow(r->chunks, r->n_chunks, sizeof(*more));
+    if (!more)
+        return fail_memory();
+    r->chunks = more;
+    reader_chunk chunk = { .kind = kind, .data = calloc(1, size + 1), .size = size };
+    if (!chunk.data)
+        return fail_memory();
+    snprintf(chunk.id, sizeof(chunk.id), "%.4s", id);
+    if (data)
+        memcpy(chunk.data, data, size);
+    r->chunks[r->n_chunks++] = chunk;
+    return GSIG_OK;
+}
+
 gsig_status reader_decide(reader *r, const char *subject, const char *choice, const char *reason, ...)
 {
     char why[MESSAGE_SIZE];
@@ -155,12 +171,16 @@ void reader_forget(reader *r)
         free((char *)r->decisions[i].choice);
         free((char *)r->decisions[i].reason);
     }
+    for (int i = 0; i < r->n_chunks; i++)
+        free(r->chunks[i].data);
+    free(r->chunks);
     free(r->tags);
     free(r->annotations);
     free(r->decisions);
     r->channels = NULL;
+    r->chunks = NULL;
     r->tags = NULL;
     r->annotations = NULL;
     r->decisions = NULL;
-    r->n_tags = r->n_annotations = r->n_channels = r->n_decisions = 0;
+    r->n_tags = r->n_annotations = r->n_channels = r->n_decisions = r->n_chunks = 0;
 }

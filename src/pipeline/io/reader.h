@@ -18,6 +18,27 @@ typedef struct reader_channel {
     bool unchosen; /* the params' columns leave it out, so it is read only to be carried to an output */
 } reader_channel;
 
+/* The kinds of container whose metadata is copied as it is from one file to another. */
+typedef enum chunk_kind {
+    CHUNK_RIFF, /* of WAV or W64; also the form in which other formats' loops are held */
+    CHUNK_RIFX,
+    CHUNK_AIFF,
+    CHUNK_CAF,
+    CHUNK_ID3,     /* a frame of ID3v2.3 or 2.4 that is not text */
+    CHUNK_COMMENT, /* a Vorbis comment, as "KEY=value" */
+    CHUNK_PICTURE, /* cover art, as the body of FLAC's PICTURE block */
+} chunk_kind;
+
+/* A piece of an audio file's metadata, as it is stored. */
+typedef struct reader_chunk {
+    chunk_kind kind;
+    char id[5];
+    uint8_t *data; /* a NUL follows it */
+    size_t size;
+    int first_tag, n_tags; /* the reader's tags that were read from it */
+    bool obsolete;         /* it holds something that must not be copied, so its tags are written anew */
+} reader_chunk;
+
 typedef struct reader {
     input input;
     const char *memory;        /* for reader_memory, which uses only the input's name, size and position */
@@ -34,6 +55,8 @@ typedef struct reader {
     bool flat;          /* an array with no axis of channels */
     int bits;           /* of an integer sample, if the file says */
     uint32_t speakers;  /* WAV's channel mask, or 0 */
+    double bit_rate;    /* of a lossy encoding, in bits a second; else 0 */
+    int tracks;         /* of sound, in a format that may have several */
     int64_t promised;   /* frames that the file vouches for: fewer is truncation */
     char container[32]; /* left empty if the input is not this class's to read */
     char encoding[64];
@@ -57,6 +80,8 @@ typedef struct reader {
     int n_annotations;
     gsig_decision *decisions;
     int n_decisions;
+    reader_chunk *chunks;
+    int n_chunks;
 } reader;
 
 typedef struct reader_class {
@@ -103,6 +128,9 @@ gsig_status reader_tag(reader *r, const char *key, const char *value);
 
 /* Adds an annotation, once the format has its rate. Times are seconds at that rate, or frames if it has none. */
 gsig_status reader_annotate(reader *r, double onset, double duration, const char *text);
+
+/* Adds a chunk. `data` is copied; if it is NULL, the caller fills the last of the chunks. */
+gsig_status reader_attach(reader *r, chunk_kind kind, const char *id, const void *data, size_t size);
 
 /* Records a choice, for gsig_source_decision(). */
 gsig_status reader_decide(reader *r, const char *subject, const char *choice, const char *reason, ...)
