@@ -7,7 +7,8 @@
 GSIG_BEGIN_DECLS
 
 /* Decoding, filtering and encoding overlap, in memory that does not grow with the input. Every frame that decodes
- * comes out once, with its timestamp. Sound, subtitles and tags are copied. */
+ * comes out once, with its timestamp. The chain sees it upright. Sound, subtitles and tags are copied, or
+ * converted if the container cannot hold them. A parameter that cannot take effect is refused. */
 typedef struct gsig_transcode gsig_transcode;
 
 typedef enum gsig_decoder {
@@ -40,7 +41,7 @@ typedef struct gsig_transcode_params {
     double quality;          /* the encoder's constant quality (CRF, CQ or quantiser): less is better; or GSIG_AUTO */
     int64_t stream;          /* among all of the input's, from 0; GSIG_AUTO is the one that ffmpeg would choose */
     int64_t threads;         /* of the software decoder; GSIG_AUTO suits the machine */
-    int64_t depth;           /* frames on the device at once, 1 to 16 (NVDEC uses at most 4); GSIG_AUTO suits it */
+    int64_t depth; /* frames on the device at once, 1 to 16 (4 with NVDEC, 1 if realtime); GSIG_AUTO suits it */
     void (*progress)(void *user, const gsig_transcode_stats *stats); /* after each frame, on the running thread */
     void *user;
     gsig_decoder decoder;
@@ -70,7 +71,8 @@ GSIG_API gsig_status gsig_transcode_run(gsig_transcode *transcode);
 /* From any thread: the start or the run ends soon with GSIG_ERROR_CANCELLED. */
 GSIG_API void gsig_transcode_cancel(gsig_transcode *transcode);
 
-/* The chain, planned for the pictures that the input's header promises: to ask for formats and work, not to run. */
+/* The chain, planned for the upright pictures that the input's header promises: to ask for formats and work, not to
+ * run. */
 GSIG_API const gsig_op *gsig_transcode_get_op(const gsig_transcode *transcode);
 GSIG_API const gsig_transcode_stats *gsig_transcode_get_stats(const gsig_transcode *transcode);
 

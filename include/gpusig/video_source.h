@@ -23,7 +23,14 @@ typedef struct gsig_video_source_params {
     .decoder = GSIG_DECODER_SOFTWARE, .optional = false
 #define GSIG_VIDEO_SOURCE_PARAMS(...) ((gsig_video_source_params){ GSIG_VIDEO_SOURCE_DEFAULTS, __VA_ARGS__ })
 
-/* What the header promises. */
+/* HDR10's static metadata. What a file does not state is 0. */
+typedef struct gsig_hdr {
+    double primaries[3][2], white[2];    /* the mastering display's red, green, blue and white, as CIE 1931 x and y */
+    double min_luminance, max_luminance; /* of that display, in cd/m^2 */
+    double max_cll, max_fall;            /* the brightest pixel and the brightest frame's mean, in cd/m^2 */
+} gsig_hdr;
+
+/* What the header promises. Starting adds any orientation and HDR metadata that only the first picture has. */
 typedef struct gsig_video_source_info {
     const gsig_format *format;
     double duration;                      /* or GSIG_UNKNOWN */
@@ -32,6 +39,7 @@ typedef struct gsig_video_source_info {
     int rotation;                         /* to show a picture, turn it clockwise by 0, 90, 180 or 270 degrees, */
     bool mirrored;                        /* and then swap left and right */
     bool seekable;
+    gsig_hdr hdr;
 } gsig_video_source_info;
 
 typedef struct gsig_picture {
@@ -40,6 +48,10 @@ typedef struct gsig_picture {
     double time, duration;     /* it lasts until the next */
     bool interlaced;
     bool padded; /* what the format calls alpha means nothing */
+
+    /* To put before a chain so that it sees the picture as it is shown, upright and with no padding: stages such as
+     * "rotate=90,", or "". */
+    const char *upright;
 } gsig_picture;
 
 /* Reads the header, with no device. */

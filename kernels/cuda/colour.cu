@@ -29,10 +29,13 @@ __device__ __forceinline__ void write(const colour_job &job, const component &c,
         plane_view<Sample>(c.plane, job.to).put(x * c.plane.channels, y, value);
 }
 
-template <class In, class Out>
+/* Unless the output is SUBSAMPLED, a thread has one pixel, and the loops vanish. */
+template <class In, class Out, bool SUBSAMPLED>
 __global__ void __launch_bounds__(TILE_COLUMNS) colour_kernel(const __grid_constant__ colour_job job, int across)
 {
-    const int shift_x = job.out[1].shift_x, shift_y = job.out[1].shift_y;
+    const int shift_x = SUBSAMPLED, shift_y = SUBSAMPLED ? job.out[1].shift_y : 0;
+    const int top = SUBSAMPLED ? job.down.first : 0, bottom = SUBSAMPLED ? job.down.last : 0;
+    const int left = SUBSAMPLED ? job.across.first : 0, right = SUBSAMPLED ? job.across.last : 0;
     const int column = blockIdx.x % across * TILE_COLUMNS + threadIdx.x,
               row = (job.begin >> shift_y) + blockIdx.x / across;
     const kernel_plane &whole = job.in[0].plane;
@@ -40,8 +43,8 @@ __global__ void __launch_bounds__(TILE_COLUMNS) colour_kernel(const __grid_const
         return;
 
     float chroma[2] = {};
-    for (int j = job.down.first; j <= job.down.last; j++) {
-        for (int i = job.across.first; i <= job.across.last; i++) {
+    for (int j = top; j <= bottom; j++) {
+        for (int i = left; i <= right; i++) {
             const int x = clamp_index((column << shift_x) + i, whole.width);
             const int y = clamp_index((row << shift_y) + j, whole.height);
             const float a = read<In>(job, job.in[0], x, y), b = read<In>(job, job.in[1], x, y);
@@ -49,7 +52,7 @@ __global__ void __launch_bounds__(TILE_COLUMNS) colour_kernel(const __grid_const
             const auto mix = [&](const float *m) { return fma(m[0], a, fma(m[1], b, fma(m[2], c, m[3]))); };
             if (unsigned(i) <= unsigned(shift_x) && unsigned(j) <= unsigned(shift_y))
                 write<Out>(job, job.out[0], x, y, mix(job.matrix[0]));
-            const float weight = job.down.weights[j - job.down.first] * job.across.weights[i - job.across.first];
+            const float weight = job.down.weights[j - top] * job.across.weights[i - left];
             chroma[0] = fma(weight, mix(job.matrix[1]), chroma[0]);
             chroma[1] = fma(weight, mix(job.matrix[2]), chroma[1]);
         }
@@ -62,14 +65,20 @@ __global__ void __launch_bounds__(TILE_COLUMNS) colour_kernel(const __grid_const
                    alpha.plane.data ? read<In>(job, alpha, column, row) : float(job.to.peak));
 }
 
+template <class In, class Out>
+auto kernel_for(const colour_job *job)
+{
+    return job->out[1].shift_x ? colour_kernel<In, Out, true> : colour_kernel<In, Out, false>;
+}
+
 } // namespace
 
 int colour_cuda(const colour_job *job, kernel_queue *queue)
 {
-    const auto kernel = job->from.bytes == 1
-                            ? job->to.bytes == 1 ? colour_kernel<uint8_t, uint8_t> : colour_kernel<uint8_t, uint16_t>
-                        : job->to.bytes == 1 ? colour_kernel<uint16_t, uint8_t>
-                                             : colour_kernel<uint16_t, uint16_t>;
+    const auto kernel = job->from.bytes == 1 ? job->to.bytes == 1 ? kernel_for<uint8_t, uint8_t>(job)
+                                                                  : kernel_for<uint8_t, uint16_t>(job)
+                        : job->to.bytes == 1 ? kernel_for<uint16_t, uint8_t>(job)
+                                             : kernel_for<uint16_t, uint16_t>(job);
     const int across = int(blocks_for(job->in[0].plane.width, TILE_COLUMNS << job->out[1].shift_x));
     return launch(kernel, across * blocks_for(job->end - job->begin, 1 << job->out[1].shift_y), TILE_COLUMNS, 0, queue,
                   *job, across);

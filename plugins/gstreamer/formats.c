@@ -1,6 +1,6 @@
 #include "formats.h"
 
-/* The usual one for each of gpusig's comes first. Padding is filtered as if it were alpha. */
+/* The usual one for each of gpusig's comes first. Padding is alpha that weights nothing. */
 static const struct {
     GstVideoFormat format;
     gsig_pixels pixels;
@@ -25,10 +25,56 @@ static const struct {
 };
 
 static const GstVideoColorMatrix matrices[] = {
-    [GSIG_MATRIX_BT601] = GST_VIDEO_COLOR_MATRIX_BT601,
-    [GSIG_MATRIX_BT709] = GST_VIDEO_COLOR_MATRIX_BT709,
-    [GSIG_MATRIX_BT2020] = GST_VIDEO_COLOR_MATRIX_BT2020,
+    [GSIG_MATRIX_BT601] = GST_VIDEO_COLOR_MATRIX_BT601,   [GSIG_MATRIX_BT709] = GST_VIDEO_COLOR_MATRIX_BT709,
+    [GSIG_MATRIX_BT2020] = GST_VIDEO_COLOR_MATRIX_BT2020, [GSIG_MATRIX_SMPTE240M] = GST_VIDEO_COLOR_MATRIX_SMPTE240M,
+    [GSIG_MATRIX_FCC] = GST_VIDEO_COLOR_MATRIX_FCC,
 };
+
+static const GstVideoChromaSite sites[] = {
+    [GSIG_SITING_LEFT] = GST_VIDEO_CHROMA_SITE_MPEG2,
+    [GSIG_SITING_CENTER] = GST_VIDEO_CHROMA_SITE_JPEG,
+    [GSIG_SITING_TOP_LEFT] = GST_VIDEO_CHROMA_SITE_COSITED,
+    [GSIG_SITING_TOP] = GST_VIDEO_CHROMA_SITE_V_COSITED,
+};
+
+GstVideoColorMatrix gpusig_video_matrix(gsig_matrix matrix)
+{
+    return matrix < G_N_ELEMENTS(matrices) ? matrices[matrix] : GST_VIDEO_COLOR_MATRIX_UNKNOWN;
+}
+
+GstVideoChromaSite gpusig_chroma_site(gsig_siting siting)
+{
+    return siting < G_N_ELEMENTS(sites) ? sites[siting] : GST_VIDEO_CHROMA_SITE_UNKNOWN;
+}
+
+static gsig_siting siting_of(GstVideoChromaSite site)
+{
+    const gboolean top = site & GST_VIDEO_CHROMA_SITE_V_COSITED;
+    return site & GST_VIDEO_CHROMA_SITE_H_COSITED || site == GST_VIDEO_CHROMA_SITE_UNKNOWN
+               ? top ? GSIG_SITING_TOP_LEFT : GSIG_SITING_LEFT
+           : top ? GSIG_SITING_TOP
+                 : GSIG_SITING_CENTER;
+}
+
+gsig_scan gpusig_buffer_scan(const GstVideoInfo *info, const GstBuffer *buffer)
+{
+    const GstVideoFieldOrder order = GST_VIDEO_INFO_FIELD_ORDER(info);
+    const guint flags = buffer ? GST_BUFFER_FLAGS(buffer) : 0;
+    if (info->interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED ? !(flags & GST_VIDEO_BUFFER_FLAG_INTERLACED)
+                                                               : !GST_VIDEO_INFO_IS_INTERLACED(info))
+        return GSIG_SCAN_PROGRESSIVE;
+    return order == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST || flags & GST_VIDEO_BUFFER_FLAG_TFF ? GSIG_SCAN_TOP_FIRST
+                                                                                               : GSIG_SCAN_BOTTOM_FIRST;
+}
+
+void gpusig_flag_scan(GstBuffer *buffer, gsig_scan scan)
+{
+    GST_BUFFER_FLAG_UNSET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED | GST_VIDEO_BUFFER_FLAG_TFF);
+    if (scan)
+        GST_BUFFER_FLAG_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+    if (scan == GSIG_SCAN_TOP_FIRST)
+        GST_BUFFER_FLAG_SET(buffer, GST_VIDEO_BUFFER_FLAG_TFF);
+}
 
 static gsig_pixels pixels_of(GstVideoFormat format)
 {
@@ -54,6 +100,9 @@ gboolean gpusig_video_info(GstVideoInfo *info, const GstCaps *caps)
     GstVideoColorimetry said;
     if (text && gst_video_colorimetry_from_string(&said, text) && said.range != GST_VIDEO_COLOR_RANGE_UNKNOWN)
         info->colorimetry.range = said.range;
+    const gchar *site = gst_structure_get_string(gst_caps_get_structure(caps, 0), "chroma-site");
+    if (site)
+        info->chroma_site = gst_video_chroma_site_from_string(site);
     return TRUE;
 }
 
@@ -70,6 +119,10 @@ gsig_format gpusig_image_format(const GstVideoInfo *info)
     for (gsig_matrix matrix = GSIG_MATRIX_BT601; matrix < G_N_ELEMENTS(matrices); matrix++)
         if (info->colorimetry.matrix == matrices[matrix] && GST_VIDEO_INFO_IS_YUV(info))
             format.matrix = matrix;
+    format.siting = siting_of(info->chroma_site);
+    format.scan = gpusig_buffer_scan(info, NULL);
+    if (!GST_VIDEO_INFO_HAS_ALPHA(info) || info->flags & GST_VIDEO_FLAG_PREMULTIPLIED_ALPHA)
+        format.alpha = GSIG_ALPHA_IGNORED;
     return format;
 }
 
@@ -90,6 +143,29 @@ static GstVideoFormat format_after(const GstVideoInfo *info, gsig_pixels pixels)
     return pixels == pixels_of(before) ? before : gpusig_video_format(pixels);
 }
 
+/* Where the caps do not say, the next element would guess from the new height. */
+static void describe_siting(GstStructure *s, const GstVideoFormatInfo *kind, const gsig_format *from,
+                            const gsig_format *to)
+{
+    const GstVideoChromaSite site = gpusig_chroma_site(to->siting);
+    if (to->pixels == from->pixels && to->height == from->height && to->siting == from->siting)
+        return;
+    g_autofree gchar *text = gst_video_chroma_site_to_string(site ? site : GST_VIDEO_CHROMA_SITE_JPEG);
+    if (kind->w_sub[1] && text)
+        gst_structure_set(s, "chroma-site", G_TYPE_STRING, text, NULL);
+    else
+        gst_structure_remove_field(s, "chroma-site");
+}
+
+/* A chain that turns the picture can change the order of its fields, and then the buffers' flags tell it. */
+static void describe_scan(GstStructure *s, const gsig_format *from, const gsig_format *to)
+{
+    if (to->scan != from->scan)
+        gst_structure_remove_field(s, "field-order");
+    if (from->scan && !to->scan)
+        gst_structure_set(s, "interlace-mode", G_TYPE_STRING, "progressive", NULL);
+}
+
 void gpusig_describe_change(GstStructure *s, const GstVideoInfo *info, const gsig_format *to)
 {
     const gsig_format from = gpusig_image_format(info);
@@ -101,15 +177,16 @@ void gpusig_describe_change(GstStructure *s, const GstVideoInfo *info, const gsi
         gst_util_double_to_fraction(to->pixel_aspect, &numerator, &denominator);
         gst_structure_set(s, "pixel-aspect-ratio", GST_TYPE_FRACTION, MAX(numerator, 1), denominator, NULL);
     }
-    if (kind->w_sub[1] != info->finfo->w_sub[1] || kind->h_sub[1] != info->finfo->h_sub[1])
-        gst_structure_remove_field(s, "chroma-site");
+    describe_siting(s, kind, &from, to);
+    describe_scan(s, &from, to);
 
     /* What is left unsaid would be guessed from the new size. */
     GstVideoColorimetry colours = info->colorimetry;
     if (to->pixels != from.pixels || (from.range && to->range != from.range) ||
         (from.matrix && to->matrix != from.matrix)) {
         colours.range = to->range == GSIG_RANGE_FULL ? GST_VIDEO_COLOR_RANGE_0_255 : GST_VIDEO_COLOR_RANGE_16_235;
-        colours.matrix = GST_VIDEO_FORMAT_INFO_IS_RGB(kind) ? GST_VIDEO_COLOR_MATRIX_RGB : matrices[to->matrix];
+        colours.matrix =
+            GST_VIDEO_FORMAT_INFO_IS_RGB(kind) ? GST_VIDEO_COLOR_MATRIX_RGB : gpusig_video_matrix(to->matrix);
     } else if (to->height == from.height) {
         return;
     }

@@ -16,8 +16,9 @@ typedef struct Pictures {
 
     gsig_video *video;
     gsig_format input; /* what it was made for */
+    gchar *upright;    /* and the stages that were put before the chain */
     GstVideoInfo output;
-    gboolean tagged, told_of_fields;
+    gboolean interlaced; /* some picture so far has been */
 } Pictures;
 
 static GstClockTime clock_time(double seconds)
@@ -25,19 +26,24 @@ static GstClockTime clock_time(double seconds)
     return (GstClockTime)round(CLAMP(seconds, 0, LATEST) * GST_SECOND);
 }
 
+static const gchar *usual_colorimetry(gsig_matrix matrix)
+{
+    return matrix == GSIG_MATRIX_BT601       ? "bt601"
+           : matrix == GSIG_MATRIX_BT2020    ? "bt2020"
+           : matrix == GSIG_MATRIX_SMPTE240M ? "smpte240m"
+                                             : "bt709";
+}
+
 /* What the file leaves unsaid is what usually goes with its matrix. */
 static GstVideoColorimetry colours_of(const Pictures *p, const gsig_op *op, const GstVideoFormatInfo *kind)
 {
-    static const gchar *const usual[] = { [GSIG_MATRIX_AUTO] = "bt709",
-                                          [GSIG_MATRIX_BT601] = "bt601",
-                                          [GSIG_MATRIX_BT709] = "bt709",
-                                          [GSIG_MATRIX_BT2020] = "bt2020" };
     const gsig_format *in = gsig_op_input_format(op), *out = gsig_op_output_format(op);
     const gboolean was_rgb = GST_VIDEO_FORMAT_INFO_IS_RGB(gst_video_format_get_info(gpusig_video_format(in->pixels)));
-    GstVideoColorimetry colours, after;
-    gst_video_colorimetry_from_string(&colours, was_rgb ? "sRGB" : usual[in->matrix]);
-    gst_video_colorimetry_from_string(&after, GST_VIDEO_FORMAT_INFO_IS_RGB(kind) ? "sRGB" : usual[out->matrix]);
-    colours.matrix = GST_VIDEO_FORMAT_INFO_IS_GRAY(kind) ? GST_VIDEO_COLOR_MATRIX_UNKNOWN : after.matrix;
+    GstVideoColorimetry colours;
+    gst_video_colorimetry_from_string(&colours, was_rgb ? "sRGB" : usual_colorimetry(in->matrix));
+    colours.matrix = GST_VIDEO_FORMAT_INFO_IS_GRAY(kind)  ? GST_VIDEO_COLOR_MATRIX_UNKNOWN
+                     : GST_VIDEO_FORMAT_INFO_IS_RGB(kind) ? GST_VIDEO_COLOR_MATRIX_RGB
+                                                          : gpusig_video_matrix(out->matrix);
     colours.range = out->range == GSIG_RANGE_FULL ? GST_VIDEO_COLOR_RANGE_0_255 : GST_VIDEO_COLOR_RANGE_16_235;
 
     const GstVideoColorPrimaries primaries = gst_video_color_primaries_from_iso((guint)p->header->primaries);
@@ -47,6 +53,31 @@ static GstVideoColorimetry colours_of(const Pictures *p, const gsig_op *op, cons
     return colours;
 }
 
+static GstVideoMasteringDisplayInfoCoordinates coordinates(const double xy[2])
+{
+    return (GstVideoMasteringDisplayInfoCoordinates){ (guint16)MIN(round(50000 * xy[0]), G_MAXUINT16),
+                                                      (guint16)MIN(round(50000 * xy[1]), G_MAXUINT16) };
+}
+
+static void describe_hdr(GstCaps *caps, const gsig_hdr *hdr)
+{
+    const GstVideoMasteringDisplayInfo display = {
+        .display_primaries = { coordinates(hdr->primaries[0]), coordinates(hdr->primaries[1]),
+                               coordinates(hdr->primaries[2]) },
+        .white_point = coordinates(hdr->white),
+        .max_display_mastering_luminance = (guint32)MIN(round(10000 * hdr->max_luminance), G_MAXUINT32),
+        .min_display_mastering_luminance = (guint32)MIN(round(10000 * hdr->min_luminance), G_MAXUINT32),
+    };
+    const GstVideoContentLightLevel light = { .max_content_light_level = (guint16)MIN(hdr->max_cll, G_MAXUINT16),
+                                              .max_frame_average_light_level =
+                                                  (guint16)MIN(hdr->max_fall, G_MAXUINT16) };
+    if (hdr->white[0] > 0 || hdr->max_luminance > 0)
+        gst_video_mastering_display_info_add_to_caps(&display, caps);
+    if (hdr->max_cll > 0 || hdr->max_fall > 0)
+        gst_video_content_light_level_add_to_caps(&light, caps);
+}
+
+/* Once a picture has been interlaced, each buffer's flags say whether it is. */
 static GstCaps *describe(const Pictures *p, const gsig_op *op, GstVideoInfo *info)
 {
     const gsig_format *out = gsig_op_output_format(op);
@@ -56,17 +87,40 @@ static GstCaps *describe(const Pictures *p, const gsig_op *op, GstVideoInfo *inf
     gst_util_double_to_fraction(out->pixel_aspect, &info->par_n, &info->par_d);
     info->par_n = MAX(info->par_n, 1);
     info->colorimetry = colours_of(p, op, info->finfo);
-    info->chroma_site = GST_VIDEO_CHROMA_SITE_UNKNOWN;
-    return gst_video_info_to_caps(info);
+    info->chroma_site = info->finfo->w_sub[1] ? gpusig_chroma_site(out->siting) : GST_VIDEO_CHROMA_SITE_UNKNOWN;
+    info->interlace_mode =
+        p->interlaced || out->scan ? GST_VIDEO_INTERLACE_MODE_MIXED : GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
+    GstCaps *caps = gst_video_info_to_caps(info);
+    describe_hdr(caps, &p->header->hdr);
+    return caps;
 }
 
-/* For the picture in hand. Padding is dropped first, as by the command. */
+/* Ends the chain with a conversion if it gives a matrix or a siting that caps cannot name. */
+static gsig_status fit_to_caps(GString *chain, const gsig_format *in)
+{
+    gsig_op *op;
+    const gsig_status status = gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.text = chain->str), in, &op);
+    if (status)
+        return status;
+    const gsig_format *out = gsig_op_output_format(op);
+    const GstVideoFormatInfo *kind = gst_video_format_get_info(gpusig_video_format(out->pixels));
+    const gboolean recolours = GST_VIDEO_FORMAT_INFO_IS_YUV(kind) && !gpusig_video_matrix(out->matrix);
+    const gboolean resites = kind->w_sub[1] && !gpusig_chroma_site(out->siting);
+    if (recolours || resites)
+        g_string_append_printf(chain, ",format=%s%s%s", gsig_pixels_name(out->pixels), recolours ? ":matrix=bt709" : "",
+                               resites ? ":siting=left" : "");
+    gsig_op_destroy(op);
+    return GSIG_OK;
+}
+
+/* For the picture in hand, which the chain sees upright. */
 static gsig_status make_video(const Pictures *p, const gchar *chain, gsig_video **video)
 {
     const gsig_format *in = p->picture->format;
-    const gchar *first = !p->picture->padded ? "" : in->pixels == GSIG_PIXELS_RGBA ? "format=rgb," : "format=bgr,";
-    g_autofree gchar *text = g_strconcat(first, chain, NULL);
-    return gsig_video_create(p->core->ctx, &GSIG_VIDEO_PARAMS(.chain = text, .input = in), video);
+    g_autoptr(GString) text = g_string_append(g_string_new(p->picture->upright), chain);
+    const gsig_status status = fit_to_caps(text, in);
+    return status ? status
+                  : gsig_video_create(p->core->ctx, &GSIG_VIDEO_PARAMS(.chain = text->str, .input = in), video);
 }
 
 /* Says whether the caps change. */
@@ -75,14 +129,17 @@ static gboolean use_video(Pictures *p, gsig_video *video)
     gsig_video_destroy(p->video);
     p->video = video;
     p->input = *p->picture->format;
+    p->interlaced |= gsig_op_output_format(gsig_video_get_op(video))->scan != GSIG_SCAN_PROGRESSIVE;
+    g_free(p->upright);
+    p->upright = g_strdup(p->picture->upright);
     return gpusig_src_set_caps(p->stream.src, describe(p, gsig_video_get_op(video), &p->output));
 }
 
 static gsig_status fit_picture(Pictures *p, gboolean *changed)
 {
     const gsig_format *a = &p->input, *b = p->picture->format;
-    if (p->video && a->width == b->width && a->height == b->height && a->pixels == b->pixels && a->range == b->range &&
-        a->matrix == b->matrix && a->pixel_aspect == b->pixel_aspect)
+    if (p->video && gsig_format_same_images(a, b) && a->pixel_aspect == b->pixel_aspect &&
+        g_str_equal(p->upright, p->picture->upright))
         return GSIG_OK;
     g_autofree gchar *chain = gpusig_core_chain(p->core);
     gsig_video *video = NULL;
@@ -113,26 +170,6 @@ static GstFlowReturn prepare(Pictures *p)
     gboolean changed = chain && try_chain(p, chain);
     const GstFlowReturn flow = gpusig_src_flow(p->stream.src, fit_picture(p, &changed));
     return flow == GST_FLOW_OK && changed ? gpusig_src_negotiate(p->stream.src) : flow;
-}
-
-/* The base class sends it on after the segment. */
-static void tag_orientation(Pictures *p)
-{
-    if (p->tagged || (!p->header->rotation && !p->header->mirrored))
-        return;
-    g_autofree gchar *name = g_strdup_printf("%srotate-%d", p->header->mirrored ? "flip-" : "", p->header->rotation);
-    gst_element_send_event(p->core->element,
-                           gst_event_new_tag(gst_tag_list_new(GST_TAG_IMAGE_ORIENTATION, name, NULL)));
-    p->tagged = TRUE;
-}
-
-static void warn_of_fields(Pictures *p)
-{
-    if (p->told_of_fields || !p->picture->interlaced)
-        return;
-    GST_ELEMENT_WARNING(p->core->element, STREAM, FORMAT,
-                        ("The video is interlaced, and is filtered and given as if it were not"), (NULL));
-    p->told_of_fields = TRUE;
 }
 
 static gsig_status process(Pictures *p, GstBuffer *buffer)
@@ -180,8 +217,7 @@ static GstFlowReturn next(GpusigStream *stream, const GstSegment *segment, GstBu
         return flow;
     GST_BUFFER_PTS(*buffer) = time;
     GST_BUFFER_DURATION(*buffer) = end - time;
-    tag_orientation(p);
-    warn_of_fields(p);
+    gpusig_flag_scan(*buffer, gsig_op_output_format(gsig_video_get_op(p->video))->scan);
     p->picture = NULL;
     return GST_FLOW_OK;
 }
@@ -190,7 +226,6 @@ static gsig_status seek(GpusigStream *stream, GstClockTime time)
 {
     Pictures *p = (Pictures *)stream;
     p->picture = NULL;
-    p->tagged = FALSE;
     const gsig_status status = gsig_video_reset(p->video);
     return status ? status : gsig_video_source_seek(p->source, (double)time / GST_SECOND);
 }
@@ -210,6 +245,7 @@ static void close_pictures(GpusigStream *stream)
     Pictures *p = (Pictures *)stream;
     gsig_video_destroy(p->video);
     gsig_video_source_close(p->source);
+    g_free(p->upright);
     g_free(p);
 }
 

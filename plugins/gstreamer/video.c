@@ -9,7 +9,7 @@
 
 /* What a chain may change, found by planning it, so that no operator is named here. */
 typedef struct Changes {
-    gboolean size, colours;
+    gboolean size, colours, fields;
 } Changes;
 
 typedef struct GpusigVideo {
@@ -45,17 +45,19 @@ static void survey(GpusigVideo *self)
     const int side = GSIG_MAX_IMAGE_SIDE;
     const gsig_format probes[] = {
         GSIG_IMAGE_FORMAT(.pixels = GSIG_PIXELS_NV12, .width = side, .height = side, .range = GSIG_RANGE_LIMITED,
-                          .matrix = GSIG_MATRIX_BT601),
-        GSIG_IMAGE_FORMAT(.pixels = GSIG_PIXELS_GRAY16, .width = side - 2, .height = side - 2, .range = GSIG_RANGE_FULL,
-                          .matrix = GSIG_MATRIX_BT709),
+                          .matrix = GSIG_MATRIX_BT601, .siting = GSIG_SITING_LEFT, .scan = GSIG_SCAN_TOP_FIRST),
+        GSIG_IMAGE_FORMAT(.pixels = GSIG_PIXELS_GRAY16, .width = side - 2, .height = side - 4, .range = GSIG_RANGE_FULL,
+                          .matrix = GSIG_MATRIX_BT709, .siting = GSIG_SITING_CENTER),
     };
     g_autofree gchar *chain = gpusig_core_chain(&self->core);
     Changes changes = { 0 };
     for (const gsig_format *in = probes; in < probes + G_N_ELEMENTS(probes); in++) {
         gsig_format out = { 0 };
         plan(chain, in, &out);
+        changes.fields |= out.scan != in->scan;
         changes.size |= out.width != in->width || out.height != in->height;
-        changes.colours |= out.pixels != in->pixels || out.range != in->range || out.matrix != in->matrix;
+        changes.colours |=
+            out.pixels != in->pixels || out.range != in->range || out.matrix != in->matrix || out.siting != in->siting;
     }
     GST_OBJECT_LOCK(self);
     self->changes = changes;
@@ -68,9 +70,13 @@ static gsig_status caps_after(const gchar *chain, const GstCaps *in, GstCaps **o
     GstVideoInfo info;
     if (!gpusig_video_info(&info, in))
         return gsig_fail(GSIG_ERROR_INVALID, "the caps are not those of raw video");
+    if (info.interlace_mode > GST_VIDEO_INTERLACE_MODE_MIXED)
+        return gsig_fail(GSIG_ERROR_UNSUPPORTED, "the two fields of a frame must be interleaved");
     const gsig_format from = gpusig_image_format(&info);
     gsig_format to;
-    const gsig_status status = plan(chain, &from, &to);
+    gsig_status status = plan(chain, &from, &to);
+    if (!status && to.matrix == GSIG_MATRIX_YCGCO)
+        status = gsig_fail(GSIG_ERROR_UNSUPPORTED, "GStreamer's caps cannot name the colour matrix ycgco");
     if (!status) {
         *out = gst_caps_copy(in);
         gpusig_describe_change(gst_caps_get_structure(*out, 0), &info, &to);
@@ -84,7 +90,9 @@ static GstCaps *loosened(const GstCaps *caps, Changes changes)
     for (guint i = 0; i < gst_caps_get_size(loose); i++) {
         GstStructure *s = gst_caps_get_structure(loose, i);
         if (changes.size)
-            gst_structure_remove_fields(s, "width", "height", "pixel-aspect-ratio", NULL);
+            gst_structure_remove_fields(s, "width", "height", "pixel-aspect-ratio", "chroma-site", NULL);
+        if (changes.fields)
+            gst_structure_remove_fields(s, "interlace-mode", "field-order", NULL);
         if (changes.colours)
             gst_structure_remove_fields(s, "format", "colorimetry", "chroma-site", NULL);
     }
@@ -104,7 +112,7 @@ static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction
     GpusigVideo *self = (GpusigVideo *)base;
     g_autofree gchar *chain = gpusig_core_chain(&self->core);
     GST_OBJECT_LOCK(self);
-    const Changes changes = self->core.running ? self->changes : (Changes){ TRUE, TRUE };
+    const Changes changes = self->core.running ? self->changes : (Changes){ TRUE, TRUE, TRUE };
     GST_OBJECT_UNLOCK(self);
 
     GstCaps *other = NULL;
@@ -130,10 +138,9 @@ static gboolean set_info(GstVideoFilter *filter, GstCaps *in, GstVideoInfo *in_i
     (void)out, (void)out_info;
     gpusig_video_info(in_info, in);
     GpusigVideo *self = (GpusigVideo *)filter;
-    const gsig_format old = self->input, new = self->input = gpusig_image_format(in_info);
-    const gboolean same = old.width == new.width &&old.height == new.height &&old.pixels == new.pixels &&old.range ==
-                          new.range &&old.matrix == new.matrix;
-    return (self->video && same) || make_video(self);
+    const gsig_format old = self->input;
+    self->input = gpusig_image_format(in_info);
+    return (self->video && gsig_format_same_images(&old, &self->input)) || make_video(self);
 }
 
 /* Takes up a chain that was set while playing, if it suits the frames and the next element. */
@@ -185,8 +192,13 @@ static gsig_status process(GpusigVideo *self, GstBuffer *in, GstBuffer *out)
 static GstFlowReturn transform(GstBaseTransform *base, GstBuffer *in, GstBuffer *out)
 {
     GpusigVideo *self = (GpusigVideo *)base;
-    if (!self->video && !make_video(self))
+    const gsig_scan planned = self->input.scan;
+    self->input.scan = gpusig_buffer_scan(&self->parent.in_info, in);
+    if ((!self->video || self->input.scan != planned) && !make_video(self))
         return GST_FLOW_ERROR;
+    const gsig_scan scan = gsig_op_output_format(gsig_video_get_op(self->video))->scan;
+    if (scan != self->input.scan)
+        gpusig_flag_scan(out, scan);
     const GstClockTime began = gst_util_get_timestamp();
     if (!gpusig_core_check(&self->core, process(self, in, out)))
         return GST_FLOW_ERROR;

@@ -82,7 +82,8 @@ level_range luma_range(const gsig_format *format)
 level_range chroma_range(const gsig_format *format)
 {
     const int peak = layouts[format->pixels].depth.peak, unit = (peak + 1) / 256;
-    return (level_range){ 128 * unit, format->range == GSIG_RANGE_FULL ? peak : 224 * unit };
+    const int limited = format->matrix == GSIG_MATRIX_YCGCO ? 219 : 224; /* H.273 scales YCgCo as it does RGB */
+    return (level_range){ 128 * unit, format->range == GSIG_RANGE_FULL ? peak : limited * unit };
 }
 
 static bool is_size(int width, int height)

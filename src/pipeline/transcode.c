@@ -22,12 +22,27 @@ static gsig_status check_range(const char *name, int64_t value, int64_t least, i
                 most);
 }
 
+/* Refuses a parameter that another would leave with no effect. */
+static gsig_status check_conflicts(const gsig_transcode_params *p)
+{
+    const bool nvdec = p->decoder == GSIG_DECODER_NVDEC;
+    if (p->container && !p->output)
+        return FAIL(GSIG_ERROR_INVALID, "a container needs an output");
+    if (p->quality != GSIG_AUTO && !p->output && !p->codec)
+        return FAIL(GSIG_ERROR_INVALID, "a quality needs an output or a codec, since nothing is encoded without");
+    if (nvdec && p->threads != GSIG_AUTO)
+        return FAIL(GSIG_ERROR_INVALID, "threads are for the software decoder; NVDEC has none");
+    if (nvdec && p->depth > NVDEC_DEPTH)
+        return FAIL(GSIG_ERROR_INVALID, "depth is %" PRId64 "; with NVDEC the most is %d", p->depth, NVDEC_DEPTH);
+    if (p->realtime && p->depth > 1)
+        return FAIL(GSIG_ERROR_INVALID, "depth is %" PRId64 ", but realtime takes one frame at a time", p->depth);
+    return GSIG_OK;
+}
+
 static gsig_status check_params(const gsig_transcode_params *p)
 {
     if (!p->input || !p->chain)
         return FAIL(GSIG_ERROR_INVALID, "transcoding needs an input and a chain");
-    if (p->container && !p->output)
-        return FAIL(GSIG_ERROR_INVALID, "a container needs an output");
     if ((unsigned)p->decoder > GSIG_DECODER_NVDEC)
         return FAIL(GSIG_ERROR_INVALID, "unknown decoder (%d)", p->decoder);
     if (p->quality != GSIG_AUTO && !(p->quality >= 0 && p->quality <= 255))
@@ -35,6 +50,7 @@ static gsig_status check_params(const gsig_transcode_params *p)
     TRY(check_range("depth", p->depth, 1, MAX_FRAME_DEPTH));
     TRY(check_range("threads", p->threads, 1, MAX_THREADS));
     TRY(check_range("stream", p->stream, 0, INT32_MAX));
+    TRY(check_conflicts(p));
     TRY(gsig_chain_check(p->chain));
     return p->audio_chain ? gsig_chain_check(p->audio_chain) : GSIG_OK;
 }
@@ -78,16 +94,13 @@ static gsig_status assemble(gsig_transcode *t, const gsig_transcode_params *p)
         setup.container = p->container ? p->container : extension ? extension : "y4m";
     }
     TRY(open_input(&t->input, p->input, setup.is_url));
-    chain_survey survey;
-    TRY(survey_chain(p->chain, NULL, &survey));
-    t->only_copies = survey.only_copies;
     if (!(t->chain = strdup(p->chain)))
         return fail_memory();
 
     gsig_format format;
     TRY(t->ffmpeg->source_open(&setup, &t->source, &format));
     input_settle(&t->input);
-    TRY(gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.text = p->chain), &format, &t->promised));
+    TRY(transcode_plan_promised(t, &format));
     TRY(t->ffmpeg->sink_open(&setup, t->source, &t->sink));
     return p->output ? open_output(t, p, setup.is_url) : GSIG_OK;
 }
@@ -125,9 +138,9 @@ gsig_status gsig_transcode_create(gsig_context *ctx, const gsig_transcode_params
 
 static int64_t choose_depth(const gsig_transcode_params *p, const gsig_context *ctx)
 {
-    const int64_t suited = gsig_context_device(ctx)->kind == GSIG_DEVICE_GPU ? GPU_DEPTH : 1;
-    const int64_t depth = p->realtime ? 1 : p->depth == GSIG_AUTO ? suited : p->depth;
-    return p->decoder == GSIG_DECODER_NVDEC ? MIN(depth, NVDEC_DEPTH) : depth;
+    if (p->depth != GSIG_AUTO)
+        return p->depth;
+    return gsig_context_device(ctx)->kind == GSIG_DEVICE_GPU && !p->realtime ? GPU_DEPTH : 1;
 }
 
 gsig_status gsig_transcode_start(gsig_transcode *t, gsig_context *ctx)

@@ -17,7 +17,6 @@ struct gsig_transcode {
     gsig_context *ctx;            /* NULL until it is started */
     gsig_transcode_params params; /* its strings are not kept */
     char *chain;
-    bool only_copies;
     gsig_op *promised; /* the chain, for the header's format */
 
     const video_module *ffmpeg;
@@ -28,8 +27,9 @@ struct gsig_transcode {
     notes notes;
 
     gsig_video *video;
-    gsig_format in, out; /* what `video` was made for, and gives */
-    bool told_of_change, told_of_fields, told_of_aspect;
+    gsig_format in, out;     /* what `video` was made for, and gives */
+    orientation orientation; /* that it undoes */
+    bool told_of_change, told_of_aspect;
 
     parcel ring[MAX_FRAME_DEPTH + SPARE_PARCELS];
     int n_parcels;
@@ -45,6 +45,9 @@ struct gsig_transcode {
     gsig_status status;                 /* the first failure */
     char message[MESSAGE_SIZE];
 };
+
+/* Makes `promised`, from the format that the header gives. */
+gsig_status transcode_plan_promised(gsig_transcode *t, const gsig_format *stored);
 
 /* Starts the sink, and makes `video`, for the first picture. */
 gsig_status transcode_plan_first(gsig_transcode *t, const parcel *first);

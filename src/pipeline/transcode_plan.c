@@ -1,6 +1,7 @@
 /* Fitting the chain between a decoder's pictures and an encoder's, by stages put before and after it. */
 #include "pipeline/transcode.h"
 
+#include "core/format.h"
 #include "core/image.h"
 #include "util/text_stream.h"
 
@@ -9,12 +10,39 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The chain's own formats, with nothing left to AUTO. */
+/* What the stages that turn a stored picture upright make of it. */
+static gsig_status ask_upright(const gsig_format *stored, orientation o, gsig_format *upright)
+{
+    char stages[UPRIGHT_SIZE], text[UPRIGHT_SIZE + sizeof("copy")];
+    upright_stages(stages, stored->pixels, stored->pixels, o);
+    snprintf(text, sizeof(text), "%scopy", stages);
+    gsig_op *op;
+    TRY(gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.text = text), stored, &op));
+    *upright = *gsig_op_output_format(op);
+    gsig_op_destroy(op);
+    return GSIG_OK;
+}
+
+static gsig_status plan_chain(const gsig_transcode *t, const gsig_format *stored, orientation o, gsig_op **op)
+{
+    gsig_format upright;
+    TRY(ask_upright(stored, o, &upright));
+    return gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.text = t->chain), &upright, op);
+}
+
+gsig_status transcode_plan_promised(gsig_transcode *t, const gsig_format *stored)
+{
+    gsig_video_source_info info;
+    t->ffmpeg->source_describe(t->source, &info);
+    return plan_chain(t, stored, (orientation){ info.rotation, info.mirrored }, &t->promised);
+}
+
+/* The stored picture's format and the chain's output format, with nothing left to AUTO. */
 static gsig_status ask_chain(const gsig_transcode *t, const parcel *p, gsig_format *in, gsig_format *out)
 {
     gsig_op *op;
-    TRY(gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.text = t->chain), &p->format, &op));
-    *in = *gsig_op_input_format(op);
+    TRY(format_import(in, &p->format));
+    TRY(plan_chain(t, in, p->orientation, &op));
     *out = *gsig_op_output_format(op);
     gsig_op_destroy(op);
     return GSIG_OK;
@@ -27,21 +55,24 @@ static bool same_size(const gsig_format *a, const gsig_format *b)
 
 static bool same_colours(const gsig_format *a, const gsig_format *b)
 {
-    return a->pixels == b->pixels && a->range == b->range && (a->matrix == b->matrix || !pixels_are_yuv(a->pixels));
+    return a->pixels == b->pixels && a->range == b->range && (a->matrix == b->matrix || !pixels_are_yuv(a->pixels)) &&
+           (a->siting == b->siting || !pixel_layout_of(a->pixels)->shift_x);
 }
 
 static void print_chain(FILE *text, const gsig_transcode *t, const parcel *p, const gsig_format *given)
 {
-    if (p->in.pixels != p->format.pixels)
-        fprintf(text, "format=%s,", gsig_pixels_name(p->format.pixels));
-    fputs(t->chain, text);
+    char stages[UPRIGHT_SIZE];
+    upright_stages(stages, p->in.pixels, p->format.pixels, p->orientation);
+    fprintf(text, "%s%s", stages, t->chain);
     if (!same_size(given, &t->out))
         fprintf(text, ",scale=%dx%d", t->out.width, t->out.height);
     if (same_colours(given, &t->out))
         return;
     fprintf(text, ",format=%s:range=%s", gsig_pixels_name(t->out.pixels), range_names[t->out.range]);
-    if (pixels_are_yuv(t->out.pixels))
-        fprintf(text, ":matrix=%s", matrix_names[t->out.matrix]);
+    if (pixels_are_yuv(t->out.pixels) && (t->out.matrix != given->matrix || !pixels_are_yuv(given->pixels)))
+        fprintf(text, ":matrix=%s", gsig_matrix_name(t->out.matrix));
+    if (t->out.siting < GSIG_SITING_RIGHT)
+        fprintf(text, ":siting=%s", siting_names[t->out.siting]);
 }
 
 /* `given` is what the chain alone would give. */
@@ -57,6 +88,8 @@ static gsig_status make_video(gsig_transcode *t, const parcel *p, const gsig_for
 
     t->in = p->format;
     t->in.pixels = p->in.pixels;
+    t->orientation = p->orientation;
+    t->out.scan = given->scan;
     if (!status)
         status = gsig_video_create(
             t->ctx,
@@ -77,8 +110,10 @@ gsig_status transcode_plan_first(gsig_transcode *t, const parcel *first)
 
 bool transcode_suits(const gsig_transcode *t, const parcel *p)
 {
-    return same_size(&t->in, &p->format) && t->in.pixels == p->in.pixels && t->in.range == p->format.range &&
-           t->in.matrix == p->format.matrix;
+    gsig_format given = p->format;
+    given.pixels = p->in.pixels;
+    return gsig_format_same_images(&t->in, &given) && t->orientation.rotation == p->orientation.rotation &&
+           t->orientation.mirrored == p->orientation.mirrored;
 }
 
 gsig_status transcode_plan_again(gsig_transcode *t, const parcel *p)

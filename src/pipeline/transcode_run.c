@@ -136,10 +136,6 @@ static gsig_status submit(gsig_transcode *t, parcel *p)
         TRY(collect(t, 0));
         TRY(transcode_plan_again(t, p));
     }
-    if (p->interlaced && !t->only_copies && !t->told_of_fields) {
-        notes_add(&t->notes, "%s: it is interlaced, and the chain mixes its two fields", t->input.name);
-        t->told_of_fields = true;
-    }
     TRY(t->ffmpeg->sink_lend(t->sink, &t->out, p));
     if (t->params.realtime)
         pause_until_due(t, p);

@@ -26,6 +26,7 @@ struct gsig_video_source {
     bool unread; /* `now` is yet to be given */
     bool jumps;  /* false once the file's times have proved no guide */
     gsig_format format;
+    char upright[UPRIGHT_SIZE];
     gsig_picture picture;
 
     gsig_status failure;
@@ -134,6 +135,7 @@ static gsig_status start_decoder(gsig_video_source *s)
     TRY(s->ffmpeg->source_start(s->source, s->ctx, 2, &decoder));
     TRY(prime(s));
     s->origin = s->next.time;
+    s->ffmpeg->source_describe(s->source, &s->info);
     return GSIG_OK;
 }
 
@@ -170,13 +172,15 @@ gsig_status gsig_video_source_read(gsig_video_source *s, const gsig_picture **pi
 
     s->format = s->now.format;
     s->format.pixels = s->now.in.pixels;
-    s->picture =
-        (gsig_picture){ .format = &s->format,
-                        .image = &s->now.in,
-                        .time = s->now.time - s->origin,
-                        .duration = s->now.duration,
-                        .interlaced = s->now.interlaced,
-                        .padded = s->now.in.pixels != s->now.format.pixels && !pixels_are_yuv(s->now.in.pixels) };
+    const bool padded = s->format.pixels != s->now.format.pixels && !pixels_are_yuv(s->format.pixels);
+    upright_stages(s->upright, s->format.pixels, padded ? s->now.format.pixels : s->format.pixels, s->now.orientation);
+    s->picture = (gsig_picture){ .format = &s->format,
+                                 .image = &s->now.in,
+                                 .time = s->now.time - s->origin,
+                                 .duration = s->now.duration,
+                                 .interlaced = s->format.scan != GSIG_SCAN_PROGRESSIVE,
+                                 .padded = padded,
+                                 .upright = s->upright };
     *picture = &s->picture;
     return GSIG_OK;
 }

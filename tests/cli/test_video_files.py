@@ -56,6 +56,22 @@ def test_truncated_input(gpusig, tmp_path, clips, name):
     assert not gpusig("video", "copy", clips / name, "-o", "null").stderr
 
 
+@pytest.mark.parametrize("kind", ["ogv", "nut", "gif", "apng", "asf", "ts", "m2ts", "ivf", "avi", "flv"])
+def test_a_missing_end_is_noticed_in_files_and_pipes(gpusig, tmp_path, kind):
+    noise = ("-vf", "noise=alls=60:allf=t", "-q:v", 8)  # which makes most of them longer than the part that is kept
+    content = make(tmp_path / f"in.{kind}", *pattern(frames=25), *noise).read_bytes()
+    for data, cut in ((content, False), (content[: len(content) // 2 + 1], True)):
+        (tmp_path / "file").write_bytes(data)
+        for name in ("file", "-"):
+            said = gpusig("video", "copy", name, "-o", "null", input=data).stderr
+            assert "truncated" in said if cut else not said
+
+
+def test_ogg_that_is_cut_between_pages(gpusig, tmp_path):
+    content = make(tmp_path / "in.ogv", *pattern(frames=60)).read_bytes()
+    assert "truncated" in gpusig("video", "copy", "-", "-o", "null", input=content[: content.rindex(b"OggS")]).stderr
+
+
 @pytest.mark.parametrize("name", ["in.mp4", "in.ts"])
 def test_damaged_input(gpusig, tmp_path, clips, name):
     content = bytearray((clips / name).read_bytes())
@@ -98,6 +114,11 @@ REFUSALS = {
     "codec": ("copy in.mp4 -o out.mp4 --codec aac", 2, "'aac'"),
     "nvdec": ("copy in.y4m -o out.mp4 --decoder nvdec", 1, "rawvideo NVDEC"),
     "rate": ("copy in.mp4 -o out.mp4 --rate 30", 2, "--rate"),
+    "budget": ("copy in.mp4 -o out.mp4 --budget 1ms", 2, "--realtime"),
+    "depth in real time": ("copy in.mp4 -o out.mp4 --realtime --depth 4", 2, "depth realtime"),
+    "depth of nvdec": ("copy in.mp4 -o out.mp4 --decoder nvdec --depth 5", 2, "depth NVDEC"),
+    "threads of nvdec": ("copy in.mp4 -o out.mp4 --decoder nvdec --threads 2", 2, "threads NVDEC"),
+    "quality of nothing": ("copy in.mp4 -o null --quality 20", 2, "quality codec"),
     "no output": ("copy in.mp4", 2, "-o"),
 }
 
@@ -114,6 +135,8 @@ def test_refusals_come_before_the_output_is_opened(gpusig, tmp_path, clips, name
 LATE_REFUSALS = {
     "in.mp4 -o out.webm --codec h264": (2, ".webm cannot hold h264"),
     "in.mp4 -o out.mkv --codec ffv1 --quality 3": (2, "no setting for quality"),
+    "in.mp4 -o out.mp4 --codec libx264 --quality 60": (2, "takes 0 to 51"),
+    "in.mp4 -o out.mp4 --codec mpeg4 --quality 40": (2, "takes 1 to 31"),
     "in.mp4 -o out.mp4 --decoder nvdec --device cpu": (2, "NVDEC needs a GPU"),
     "in.mp4 -o out.mp4 --device gpu:99": (4, "no GPU"),
     "bare.y4m -o out.mp4": (1, "none of its video"),
@@ -194,7 +217,7 @@ def test_stats(gpusig, tmp_path, source):
 
 
 def test_realtime(gpusig, clips, device):
-    flags = ("-o", "null", "--realtime", "--stats", "--depth", 4, "--budget", "1us", "--device", device)
+    flags = ("-o", "null", "--realtime", "--stats", "--budget", "1us", "--device", device)
     said = gpusig("video", "blur=1", clips / "in.y4m", *flags).stderr
     assert "10 of 10 frames over the budget of 0.001 ms" in said and "at depth 1" in said
     assert figure(said, "# frames/s") <= 10 / 0.36 + 0.1

@@ -123,7 +123,7 @@ def test_interlaced_frames_keep_their_flags(gpusig, tmp_path):
     source = make(tmp_path / "in.mp4", *pattern(frames=4), *X264, "-vf", "setfield=tff", "-flags", "+ildct+ilme")
     result = gpusig("video", "copy", source, "-o", "-")
     assert result.stdout == y4m("-i", source) and not result.stderr
-    assert "interlaced" in gpusig("video", "blur=1", source, "-o", "out.mp4").stderr
+    assert not gpusig("video", "blur=1", source, "-o", "out.mp4").stderr
     frames = probe(tmp_path / "out.mp4", "-show_frames")["frames"]
     assert [(frame["interlaced_frame"], frame["top_field_first"]) for frame in frames] == [(1, 1)] * 4
 

@@ -49,7 +49,7 @@ def test_a_profile_that_it_lacks_is_refused(nvdec, tmp_path):
 def test_a_size_that_changes_and_a_crop(gpusig, nvdec, tmp_path, device):
     parts = [(*pattern("256x144", 20), *X264), (*pattern("320x192", 20), *X264, "-x264-params", "crop-rect=4,2,0,0")]
     (tmp_path / "in.h264").write_bytes(b"".join(tool("ffmpeg", *part, "-f", "h264", "-") for part in parts))
-    words = ("blur=1", "in.h264", "-o", "-", "--depth", 16)
+    words = ("blur=1", "in.h264", "-o", "-", "--depth", 4)
     result = nvdec(*words)
     same = result.stdout == gpusig("video", *words, "--device", device).stdout
     assert same and figure(result.stderr, "# on the device") == 40 and "change to 316x190" in result.stderr

@@ -96,16 +96,15 @@ def test_all_else_is_copied(gpusig, tmp_path, film):
         assert after["streams"][0].get(key) == before["streams"][0].get(key), key
 
 
-def test_a_phone_clip_keeps_its_rotation_and_colours(gpusig, tmp_path, data):
+def test_a_phone_clip_is_upright_and_keeps_its_colours(gpusig, tmp_path, data):
     source = tmp_path / "in.mp4"
     tool("ffmpeg", "-i", data / "video/phone-hevc10-rotated.mp4", "-t", 0.2, "-c", "copy", source)
-    assert not gpusig("video", "scale=128x72", source, "-o", "out.mov").stderr
+    assert not gpusig("video", "scale=320x", source, "-o", "out.mov").stderr
     before, after = streams(source)[0], streams(tmp_path / "out.mov")[0]
-    assert (after["codec_name"], after["pix_fmt"], after["width"]) == ("hevc", "yuv420p10le", 128)
+    assert (after["codec_name"], after["pix_fmt"], after["width"], after["height"]) == ("hevc", "yuv420p10le", 320, 568)
     assert [after[key] for key in COLOUR] == [before[key] for key in COLOUR]
-    assert [side["rotation"] for side in after["side_data_list"] if "rotation" in side] == [-90]
+    assert not any("rotation" in side for side in after.get("side_data_list", ()))
     assert packets(tmp_path / "out.mov", "a") == packets(source, "a")
-    assert "rotation is lost" in gpusig("video", "scale=128x72", source, "-o", "-").stderr
 
 
 def test_a_phone_clip_keeps_its_own_tags(gpusig, tmp_path, data):
@@ -122,11 +121,76 @@ def test_tags_follow_the_chain(gpusig, tmp_path, film):
     assert stream["display_aspect_ratio"] == streams(film)[0]["display_aspect_ratio"]
 
 
-@pytest.mark.parametrize(("output", "kept"), [("out.y4m", 1), ("out.webm", 1), ("out.mp4", 2)])
+@pytest.mark.parametrize(("output", "kept"), [("out.y4m", 1), ("out.ts", 2)])
 def test_streams_that_are_left_out_are_named(gpusig, tmp_path, film, output, kept):
     said = gpusig("video", "copy", film, "-o", output).stderr
     assert "2 (ass subtitle)" in said and ("1 (flac audio)" in said) == (kept == 1)
     assert sum(stream["codec_type"] != "data" for stream in streams(tmp_path / output)) == kept
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "output", "becomes"),
+    [
+        ("in.mp4", "aac", "out.webm", "opus"),
+        ("in.mov", "pcm_s24le", "out.mp4", "aac pcm_s24le"),
+        ("in.mkv", "flac", "out.ts", "aac"),
+        ("in.mkv", "ac3", "out.mkv", "ac3"),
+    ],
+)
+def test_every_soundtrack_survives(gpusig, tmp_path, name, codec, output, becomes):
+    second = ("-f", "lavfi", "-i", "sine=1000:r=48000:d=1.2", "-map", 0, "-map", 1, "-map", 2)
+    source = make(tmp_path / name, *pattern(), *TONE, *second, *X264, "-c:a", codec, "-metadata:s:2", "language=fin")
+    assert "left out" not in gpusig("video", "blur=1", source, "-o", output).stderr
+    video, *tracks = streams(tmp_path / output)
+    assert len(tracks) == 2 and tracks[1]["tags"]["language"] == "fin"
+    for index, (track, hz) in enumerate(zip(tracks, (440, 1000))):
+        assert track["codec_name"] in becomes.split()
+        assert float(track["start_time"]) == pytest.approx(float(video["start_time"]), abs=0.03)
+        got = np.frombuffer(
+            tool("ffmpeg", "-i", tmp_path / output, "-map", f"a:{index}", "-ar", 8000, "-f", "f64le", "-")
+        )
+        assert len(got) / 8000 == pytest.approx(1.2, abs=0.06)
+        assert np.abs(np.fft.rfft(got[800:8800])).argmax() == hz
+        assert got[800:8800].std() == pytest.approx(0.125 / 2**0.5, rel=0.05)
+
+
+def test_subtitles_are_converted_for_each_container(gpusig, tmp_path):
+    text = "1\n00:00:00,200 --> 00:00:00,500\nHyvää <i>yötä</i>\n\n2\n00:00:00,700 --> 00:00:01,100\nTwo\n\n"
+    (tmp_path / "in.srt").write_text(text, encoding="utf-8")
+    source = make(tmp_path / "in.mkv", *pattern(), "-i", tmp_path / "in.srt", *X264, "-c:s", "srt")
+    for output, codec in (("a.mp4", "mov_text"), ("b.mkv", "ass"), ("c.webm", "webvtt"), ("d.mov", "mov_text")):
+        assert not gpusig("video", "copy", source, "-o", output).stderr
+        source = tmp_path / output
+        assert streams(source)[1]["codec_name"] == codec
+        assert tool("ffmpeg", "-i", source, "-f", "srt", "-").decode().replace("\r", "") == text
+
+
+@pytest.mark.parametrize(
+    ("codec", "pixels"), [("ffv1", "yuv420p10le"), ("ffv1", "bgr0"), ("png", "rgb24"), ("png", "rgba")]
+)
+def test_lossless_stays_lossless(gpusig, tmp_path, codec, pixels):
+    source = make(tmp_path / "in.mkv", *pattern(frames=3, pixels=pixels), "-c:v", codec)
+    for output in ("out.mkv", "out.mov"):
+        assert not gpusig("video", "copy", source, "-o", output).stderr
+        assert streams(tmp_path / output)[0]["pix_fmt"] == {"rgb24": "bgr0", "rgba": "bgra"}.get(pixels, pixels)
+        assert np.array_equal(raw(tmp_path / output, pixels), raw(source, pixels))
+
+
+def test_lossless_is_given_up_for_a_quality_or_a_container(gpusig, tmp_path):
+    source = make(tmp_path / "in.mkv", *pattern(frames=3), "-c:v", "ffv1")
+    assert not gpusig("video", "copy", source, "-o", "out.mkv", "--quality", 20).stderr
+    assert "the input is lossless" in gpusig("video", "copy", source, "-o", "out.mp4").stderr
+    assert [streams(tmp_path / name)[0]["codec_name"] for name in ("out.mkv", "out.mp4")] == ["h264"] * 2
+
+
+@pytest.mark.parametrize(("codec", "qualities"), [("vp8", (4, 30, 60)), ("msmpeg4v2", (2, 8, 31))])
+def test_quality_is_not_capped_by_a_bit_rate(gpusig, tmp_path, codec, qualities):
+    source = make(tmp_path / "in.y4m", *pattern("320x240", 8), "-vf", "noise=alls=30:allf=t")
+    errors = []
+    for quality in qualities:
+        gpusig("video", "copy", source, "-o", "out.mkv", "--codec", codec, "--quality", quality, "--overwrite")
+        errors.append((raw(tmp_path / "out.mkv", "yuv420p").astype(int) - raw(source, "yuv420p")).std())
+    assert errors[0] < 2.5 and 2 * errors[0] < errors[1] < errors[2] / 1.5
 
 
 def test_the_sound_is_filtered(gpusig, tmp_path, film):

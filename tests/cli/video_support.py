@@ -26,13 +26,13 @@ def make(path, *args):
 
 
 def y4m(*args):
-    return tool("ffmpeg", "-noautorotate", *args, "-fps_mode", "passthrough", "-strict", -1, "-f", "yuv4mpegpipe", "-")
+    return tool("ffmpeg", *args, "-fps_mode", "passthrough", "-strict", -1, "-f", "yuv4mpegpipe", "-")
 
 
 def raw(path, pixels, *args):
     """Every frame's bytes."""
     output = ("-fps_mode", "passthrough", "-pix_fmt", pixels, "-f", "rawvideo", "-")
-    return np.frombuffer(tool("ffmpeg", "-noautorotate", "-i", path, *args, *output), np.uint8)
+    return np.frombuffer(tool("ffmpeg", "-i", path, *args, *output), np.uint8)
 
 
 def probe(path, *args):

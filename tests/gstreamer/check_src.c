@@ -266,27 +266,19 @@ static void turn_mp4(const gint32 abcd[4])
     assert_true(g_file_set_contents("in.mp4", bytes, (gssize)size, NULL));
 }
 
-static void rotation_is_a_tag(void **state)
+static void pictures_are_upright(void **state)
 {
     static const struct {
         gint32 matrix[4];
-        const char *name;
-    } cases[] = { { { 0, 1, -1, 0 }, "rotate-90" },
-                  { { -1, 0, 0, -1 }, "rotate-180" },
-                  { { 0, -1, 1, 0 }, "rotate-270" },
-                  { { -1, 0, 0, 1 }, "flip-rotate-0" },
-                  { { 0, 1, 1, 0 }, "flip-rotate-90" } };
+        const char *caps;
+    } cases[] = { { { 0, 1, -1, 0 }, "video/x-raw,width=32,height=42" },
+                  { { -1, 0, 0, -1 }, "video/x-raw,width=32,height=24" } };
     make_mp4(state);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         turn_mp4(cases[i].matrix);
-        const player p = play_src(state, "in.mp4");
-        g_autoptr(GstMessage) message = gst_bus_pop_filtered(p.bus, GST_MESSAGE_TAG);
-        g_autoptr(GstTagList) tags = NULL;
-        g_autofree gchar *name = NULL;
-        assert_non_null(message);
-        gst_message_parse_tag(message, &tags);
-        assert_true(gst_tag_list_get_string(tags, GST_TAG_IMAGE_ORIENTATION, &name));
-        assert_string_equal(name, cases[i].name);
+        const player p = play_src(state, "in.mp4 chain=scale=32x");
+        assert_null(gst_bus_pop_filtered(p.bus, GST_MESSAGE_TAG));
+        assert_next_caps(p, cases[i].caps);
         finish(p);
     }
 }
@@ -481,7 +473,7 @@ int main(void)
         cmocka_unit_test(a_picture_lasts_until_the_next),
         cmocka_unit_test(caps_describe_the_result),
         cmocka_unit_test(the_size_changes_in_mid_stream),
-        cmocka_unit_test(rotation_is_a_tag),
+        cmocka_unit_test(pictures_are_upright),
         cmocka_unit_test(the_video_chain_changes_while_playing),
         cmocka_unit_test(sound_keeps_its_time_and_seeks_to_the_sample),
         cmocka_unit_test(the_audio_chain_changes_while_playing),

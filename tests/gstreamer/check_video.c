@@ -45,6 +45,10 @@ static void caps_follow_the_chain(void **state)
         { "format=p010:matrix=bt709", NV12 ",colorimetry=bt601", "video/x-raw,format=P010_10LE,colorimetry=2:3:16:4" },
         { "format=rgb", NV12 ",colorimetry=bt709", "video/x-raw,format=RGB,colorimetry=1:1:5:1" },
         { "format=bgra", "video/x-raw,format=RGBx,width=3,height=1", "video/x-raw,format=BGRx" },
+        { "scale=960x720", NV12, "video/x-raw,chroma-site=jpeg" },
+        { "format=nv12:siting=topleft", NV12 ",chroma-site=mpeg2", "video/x-raw,chroma-site=cosited" },
+        { "median", NV12 ",interlace-mode=mixed", "video/x-raw,interlace-mode=mixed" },
+        { "rotate=90", NV12 ",interlace-mode=interleaved", "video/x-raw,width=48,interlace-mode=progressive" },
         { "median", "video/x-raw,format=YV12,width=321,height=241", "video/x-raw,format=YV12,width=321" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -12,6 +12,12 @@
 
 typedef enum picture_memory { PICTURE_PAGEABLE, PICTURE_PINNED, PICTURE_ON_DEVICE } picture_memory;
 
+/* To show a picture, turn it clockwise by `rotation` degrees, and then mirror it or not. */
+typedef struct orientation {
+    int rotation;
+    bool mirrored;
+} orientation;
+
 /* What travels from the source to the sink: a picture, and the other streams' packets that were read on the way to
  * it. Where those run on alone, and at the end, there is no picture. It starts zeroed. */
 typedef struct parcel {
@@ -19,7 +25,8 @@ typedef struct parcel {
     gsig_format format; /* as the chain is to see it; `in` may hold the same samples in other pixels */
     gsig_image in, out;
     picture_memory memory; /* of `in` */
-    bool interlaced;
+    orientation orientation;
+    gsig_scan out_scan;    /* of `out` */
     double time, duration; /* seconds */
 
     /* The module's. */
@@ -31,7 +38,7 @@ typedef struct parcel {
 typedef struct video_source video_source;
 typedef struct video_sink video_sink;
 
-/* What both ends are given. The params are lent for the call, and the rest for good. */
+/* What both ends are given. `params` need only live for the call; the other fields must outlive the source. */
 typedef struct video_setup {
     const gsig_transcode_params *params;
     input *input; /* for a URL, only its name and its interruption count */
@@ -84,5 +91,11 @@ static inline bool pixels_are_yuv(gsig_pixels pixels)
 {
     return pixels >= GSIG_PIXELS_NV12 && pixels <= GSIG_PIXELS_YUV444P10;
 }
+
+#define UPRIGHT_SIZE 80
+
+/* In the library: the stages, each followed by a comma, that repack `given` pixels as `wanted` and turn them upright.
+ */
+void upright_stages(char text[UPRIGHT_SIZE], gsig_pixels given, gsig_pixels wanted, orientation o);
 
 #endif

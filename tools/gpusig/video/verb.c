@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#define USUAL_BUDGET 5e-3
 #define PIPE_SECONDS 60 /* what a video of no known length is taken to last */
 
 typedef struct arguments {
@@ -130,11 +131,13 @@ static cli_exit run(const cli_common *common, const void *given)
     const char *input = common->operands[1];
     if (!args->output)
         return cli_error(CLI_USAGE, "video needs an output: -o FILE, -o - for standard output, or -o null");
+    if (args->budget != GSIG_AUTO && !args->realtime)
+        return cli_error(CLI_USAGE, "--budget needs --realtime");
 
     job j = { .common = common,
               .args = args,
               .name = strcmp(input, "-") ? input : "standard input",
-              .latencies.budget = args->budget };
+              .latencies.budget = args->budget == GSIG_AUTO ? USUAL_BUDGET : args->budget };
     const gsig_transcode_params params =
         GSIG_TRANSCODE_PARAMS(.input = input, .chain = common->operands[0], .audio_chain = args->audio,
                               .output = strcmp(args->output, "null") ? args->output : NULL, .container = args->type,
@@ -165,7 +168,7 @@ const cli_verb verb_video = {
     .n_flags = COUNT(flags),
     .defaults =
         &(const arguments){
-            .stream = GSIG_AUTO, .threads = GSIG_AUTO, .depth = GSIG_AUTO, .quality = GSIG_AUTO, .budget = 5e-3 },
+            .stream = GSIG_AUTO, .threads = GSIG_AUTO, .depth = GSIG_AUTO, .quality = GSIG_AUTO, .budget = GSIG_AUTO },
     .size = sizeof(arguments),
     .run = run,
 };

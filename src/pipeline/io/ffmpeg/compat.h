@@ -32,6 +32,17 @@
 #define FRAME_IS_TOP_FIRST(frame)  ((frame)->top_field_first)
 #endif
 
+static inline void frame_set_fields(AVFrame *frame, bool interlaced, bool top_first)
+{
+#if FFMPEG_6_1
+    frame->flags &= ~(AV_FRAME_FLAG_INTERLACED | AV_FRAME_FLAG_TOP_FIELD_FIRST);
+    frame->flags |= (interlaced ? AV_FRAME_FLAG_INTERLACED : 0) | (top_first ? AV_FRAME_FLAG_TOP_FIELD_FIRST : 0);
+#else
+    frame->interlaced_frame = interlaced;
+    frame->top_field_first = top_first;
+#endif
+}
+
 #if FFMPEG_7
 typedef const uint8_t written_byte;
 #else

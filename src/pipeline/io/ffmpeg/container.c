@@ -10,17 +10,17 @@
 static const video_container containers[] = {
     { .extension = "y4m",  .muxer = "yuv4mpegpipe", .encoders = "wrapped_avframe", .fixed_rate = true },
     { .extension = "mp4",  .muxer = "mp4",      .encoders = H264 ",libvpx-vp9,mpeg4", .deep_encoders = HEVC,
-      .seeks = true, .rotates = true },
+      .seeks = true },
     { .extension = "mov",  .muxer = "mov",      .encoders = H264 ",mpeg4", .deep_encoders = HEVC,
-      .seeks = true, .rotates = true },
+      .lossless_encoders = "ffv1", .seeks = true },
     { .extension = "mkv",  .muxer = "matroska", .encoders = H264 ",libvpx-vp9,ffv1", .deep_encoders = HEVC,
-      .rotates = FFMPEG_6_1 },
-    { .extension = "webm", .muxer = "webm",     .encoders = "libvpx-vp9,libvpx", .rotates = FFMPEG_6_1 },
+      .lossless_encoders = "ffv1" },
+    { .extension = "webm", .muxer = "webm",     .encoders = "libvpx-vp9,libvpx" },
     { .extension = "ts",   .muxer = "mpegts",   .encoders = H264 ",mpeg2video", .deep_encoders = HEVC,
       .codecs = "h264,hevc,mpeg2video,mpeg4,aac,aac_latm,ac3,dts,eac3,mp2,mp3,opus,truehd,dvb_subtitle,dvb_teletext" },
     { .extension = "nut",  .muxer = "nut",      .encoders = "rawvideo" },
 };
-static const video_container nowhere = { .extension = "null", .muxer = "null", .rotates = true };
+static const video_container nowhere = { .extension = "null", .muxer = "null" };
 /* clang-format on */
 
 static gsig_status find(muxer *m, const char *extension)

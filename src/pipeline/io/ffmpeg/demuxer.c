@@ -9,12 +9,37 @@
 #define PATIENCE    "30000000" /* microseconds that a server may be silent */
 #define BAD_HEADER  "the header is damaged, incomplete or unsupported"
 
+/* `data` is the `size` bytes before the input's position. */
+static void keep_tail(demuxer *d, const uint8_t *data, size_t size)
+{
+    for (size_t left = MIN(size, DEMUXER_TAIL), count; left; left -= count) {
+        const size_t at = ((size_t)d->input->position - left) % DEMUXER_TAIL;
+        count = MIN(left, DEMUXER_TAIL - at);
+        memcpy(d->tail + at, data + size - left, count);
+    }
+}
+
+gsig_status demuxer_read_tail(const demuxer *d, uint8_t *tail)
+{
+    if (d->tail) {
+        const size_t oldest = (size_t)d->input->position % DEMUXER_TAIL;
+        memcpy(tail, d->tail + oldest, DEMUXER_TAIL - oldest);
+        memcpy(tail + DEMUXER_TAIL - oldest, d->tail, oldest);
+        return GSIG_OK;
+    }
+    const int64_t size = MIN(d->input->size, DEMUXER_TAIL);
+    memset(tail, 0, (size_t)(DEMUXER_TAIL - size));
+    return host->peek(d->input, d->input->size - size, tail + DEMUXER_TAIL - size, (size_t)size);
+}
+
 static int io_read(void *user, uint8_t *data, int size)
 {
     demuxer *d = user;
     size_t got = 0;
     if (!d->status)
         d->status = host->read(d->input, data, (size_t)size, &got);
+    if (!d->status && d->tail)
+        keep_tail(d, data, got);
     return d->status ? AVERROR_EXIT : got ? (int)got : AVERROR_EOF;
 }
 
@@ -40,7 +65,7 @@ gsig_status demuxer_fail(const demuxer *d, int error, const char *what)
 /* These may keep an index or tags after the samples, or their demuxers seek for other reasons. */
 static bool needs_file(const uint8_t head[8])
 {
-    static const char *const signatures[] = { "caff", "wvpk", "MAC ", "TTA1", "tBaK", "MPCK", "DSD " };
+    static const char *const signatures[] = { "caff", "wvpk", "MAC ", "TTA1", "tBaK", "MPCK", "DSD ", "GIF8" };
     for (int i = 0; i < COUNT(signatures); i++)
         if (!memcmp(head, signatures[i], 4))
             return true;
@@ -51,6 +76,8 @@ static gsig_status open_io(demuxer *d, const uint8_t head[8])
 {
     if (needs_file(head))
         TRY(host->spool(d->input));
+    if (input_is_pipe(d->input) && !(d->tail = av_mallocz(DEMUXER_TAIL)))
+        return host_fail_memory();
 
     uint8_t *buffer = av_malloc(BUFFER_SIZE);
     if (buffer)
@@ -121,6 +148,7 @@ void demuxer_close(demuxer *d)
     if (d->io)
         av_freep(&d->io->buffer);
     avio_context_free(&d->io);
+    av_freep(&d->tail);
 }
 
 gsig_status demuxer_analyse(demuxer *d)

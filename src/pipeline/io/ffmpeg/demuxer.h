@@ -10,10 +10,13 @@
     "mpegts,mxf,nistsphere,nut,ogg,oma,rm,shn,sox,tak,truehd,tta,voc,w64,wav,wv,xwma"
 #define VIDEO_DEMUXERS AUDIO_DEMUXERS ",apng,gif,h264,hevc,ivf,jpeg_pipe,m4v,mjpeg,mpegvideo,obu,png_pipe,yuv4mpegpipe"
 
+#define DEMUXER_TAIL (1 << 16) /* bytes, which hold the longest page of Ogg */
+
 typedef struct demuxer {
     input *input;
     AVIOContext *io; /* NULL for a URL */
     AVFormatContext *file;
+    uint8_t *tail;      /* a pipe's latest bytes, each at its position modulo DEMUXER_TAIL */
     gsig_status status; /* of the input: a callback cannot return it */
 } demuxer;
 
@@ -24,6 +27,10 @@ gsig_status demuxer_open(demuxer *d, input *in, const char *allowed);
 /* The same for the URL that is the input's name. */
 gsig_status demuxer_open_url(demuxer *d, input *in);
 void demuxer_close(demuxer *d);
+
+/* Once it has been read to its end: copies the last DEMUXER_TAIL bytes of a file or pipe, after zeros if it is shorter.
+ */
+gsig_status demuxer_read_tail(const demuxer *d, uint8_t *tail);
 
 /* Reads ahead for what the header leaves out. */
 gsig_status demuxer_analyse(demuxer *d);

@@ -1,22 +1,27 @@
 #include "pipeline/io/ffmpeg/encoder.h"
 
 #include "pipeline/io/ffmpeg/pixels.h"
+#include "pipeline/io/ffmpeg/quality.h"
 
 #include <libavutil/avstring.h>
-#include <libavutil/opt.h>
 
 #include <stdio.h>
-
-/* For encoders whose own default is a low bit rate, whatever the size. */
-#define NVENC_QUALITY 23
-#define MPEG_QUALITY  3
 
 /* An encoder ignores those that are not its own. */
 #define OPTIONS "x265-params=log-level\\=error:row-mt=1:cpu-used=4"
 
-gsig_status encoder_choose(encoder_choice *choice, const char *codec, double quality)
+static bool is_lossless(enum AVCodecID id)
 {
-    *choice = (encoder_choice){ .quality = quality };
+    const AVCodecDescriptor *codec = avcodec_descriptor_get(id);
+    return id == AV_CODEC_ID_WRAPPED_AVFRAME ||
+           (codec && (codec->props & (AV_CODEC_PROP_LOSSLESS | AV_CODEC_PROP_LOSSY)) == AV_CODEC_PROP_LOSSLESS);
+}
+
+/* Raw video is how programs pass frames on, and no sign that its owner wants them kept exactly. */
+gsig_status encoder_choose(encoder_choice *choice, const char *codec, double quality, enum AVCodecID source)
+{
+    const bool lossless = !codec && quality == GSIG_AUTO && is_lossless(source) && source != AV_CODEC_ID_RAWVIDEO;
+    *choice = (encoder_choice){ .quality = quality, .lossless = lossless };
     if (!codec)
         return GSIG_OK;
     const AVCodecDescriptor *family = avcodec_descriptor_get_by_name(strcmp(codec, "h265") ? codec : "hevc");
@@ -31,11 +36,6 @@ gsig_status encoder_choose(encoder_choice *choice, const char *codec, double qua
     return GSIG_OK;
 }
 
-static bool is_nvenc(const AVCodec *codec)
-{
-    return codec->wrapper_name && !strcmp(codec->wrapper_name, "nvenc");
-}
-
 static bool is_old_mpeg(const AVCodec *codec)
 {
     return codec->id == AV_CODEC_ID_MPEG1VIDEO || codec->id == AV_CODEC_ID_MPEG2VIDEO || codec->id == AV_CODEC_ID_MPEG4;
@@ -44,7 +44,7 @@ static bool is_old_mpeg(const AVCodec *codec)
 /* H.264 and HEVC crop in whole chroma samples. */
 static bool is_too_odd(const AVCodec *codec, const gsig_format *format)
 {
-    const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(pixels_to_av(format->pixels, false));
+    const AVPixFmtDescriptor *layout = pixels_layout(format->pixels);
     return (codec->id == AV_CODEC_ID_H264 || codec->id == AV_CODEC_ID_HEVC) &&
            (format->width % (1 << layout->log2_chroma_w) || format->height % (1 << layout->log2_chroma_h));
 }
@@ -56,24 +56,21 @@ static bool breaks_y4m(const AVCodec *codec, const gsig_format *format)
            (format->pixels == GSIG_PIXELS_YUV420P10 || format->pixels == GSIG_PIXELS_YUV422P10);
 }
 
-static gsig_status set_quality(AVCodecContext *e, double quality)
+/* The siting that readers will take the output's chroma to have. Where the output is exact and the pixel format is the
+ * input's, samples stay as they are even if their siting cannot be stated. */
+static gsig_siting choose_siting(const AVCodec *codec, const gsig_format *in, const gsig_format *out)
 {
-    const char *option = is_nvenc(e->codec) ? "cq" : "crf";
-    if (is_nvenc(e->codec))
-        quality = quality == GSIG_AUTO ? NVENC_QUALITY : MAX(quality, 1); /* its 0 means none */
-    if (is_old_mpeg(e->codec) || e->codec_id == AV_CODEC_ID_MJPEG) {
-        e->flags |= AV_CODEC_FLAG_QSCALE;
-        e->global_quality = (int)(FF_QP2LAMBDA * (quality == GSIG_AUTO ? MPEG_QUALITY : quality));
-        return GSIG_OK;
-    }
-    if (quality == GSIG_AUTO)
-        return GSIG_OK;
-    e->bit_rate = 0;
-    const int error = av_opt_set_double(e, option, quality, AV_OPT_SEARCH_CHILDREN);
-    if (error == AVERROR_OPTION_NOT_FOUND)
-        return HOST_FAIL(GSIG_ERROR_INVALID, "the encoder %s has no setting for quality", e->codec->name);
-    return error < 0 ? HOST_FAIL(GSIG_ERROR_INVALID, "a quality of %g is out of range for %s", quality, e->codec->name)
-                     : GSIG_OK;
+    const bool common = out->siting <= GSIG_SITING_TOP_LEFT;
+    if (codec->id == AV_CODEC_ID_MJPEG || codec->id == AV_CODEC_ID_MPEG1VIDEO)
+        return GSIG_SITING_CENTER;
+    if (is_old_mpeg(codec))
+        return GSIG_SITING_LEFT;
+    if (codec->id == AV_CODEC_ID_WRAPPED_AVFRAME)
+        return in->pixels == out->pixels || (common && out->pixels == GSIG_PIXELS_YUV420P) ? out->siting
+                                                                                           : pixels_usual_siting(out);
+    if (is_lossless(codec->id))
+        return out->siting;
+    return common && pixels_layout(out->pixels)->log2_chroma_h ? out->siting : GSIG_SITING_LEFT;
 }
 
 static gsig_status set_picture(AVCodecContext *e, const encoder_job *job, const gsig_format *out)
@@ -87,7 +84,8 @@ static gsig_status set_picture(AVCodecContext *e, const encoder_job *job, const 
     const bool jpeg = e->codec_id == AV_CODEC_ID_MJPEG || (e->codec_id == AV_CODEC_ID_WRAPPED_AVFRAME && job->jpeg);
     e->width = out->width;
     e->height = out->height;
-    e->pix_fmt = pixels_to_av(out->pixels, jpeg && out->range == GSIG_RANGE_FULL);
+    e->pix_fmt = pixels_for_encoder(e->codec, out->pixels, jpeg && out->range == GSIG_RANGE_FULL,
+                                    pixels_layout(job->out.pixels)->flags & AV_PIX_FMT_FLAG_ALPHA);
     e->sample_aspect_ratio = tags->sample_aspect_ratio;
     e->color_range = tags->color_range;
     e->colorspace = tags->colorspace;
@@ -100,11 +98,12 @@ static gsig_status set_picture(AVCodecContext *e, const encoder_job *job, const 
 
 static void set_timing(AVCodecContext *e, const encoder_job *job)
 {
-    const bool interlaced = FRAME_IS_INTERLACED(job->first);
+    const gsig_scan scan = job->out.scan;
+    const bool even_fields = e->height % (2 << av_pix_fmt_desc_get(e->pix_fmt)->log2_chroma_h) == 0;
     e->framerate = job->frame_rate;
     e->time_base = job->muxer->container->fixed_rate || is_old_mpeg(e->codec) ? av_inv_q(e->framerate) : job->time_base;
-    e->field_order = !interlaced ? AV_FIELD_PROGRESSIVE : FRAME_IS_TOP_FIRST(job->first) ? AV_FIELD_TB : AV_FIELD_BT;
-    if (interlaced && e->height % 4 == 0 && (e->codec_id == AV_CODEC_ID_H264 || is_old_mpeg(e->codec)))
+    e->field_order = !scan ? AV_FIELD_PROGRESSIVE : scan == GSIG_SCAN_TOP_FIRST ? AV_FIELD_TB : AV_FIELD_BT;
+    if (scan && even_fields && (e->codec_id == AV_CODEC_ID_H264 || is_old_mpeg(e->codec)))
         e->flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
 }
 
@@ -149,11 +148,12 @@ static gsig_status try_codec(const AVCodec *codec, double quality, encoder_job *
     if (breaks_y4m(codec, &out))
         return HOST_FAIL(GSIG_ERROR_UNSUPPORTED, "%s: this FFmpeg cannot write 10-bit Y4M of odd width; write .nut",
                          name);
+    out.siting = choose_siting(codec, &job->in, &out);
     if (!(*e = avcodec_alloc_context3(codec)))
         return host_fail_memory();
     TRY(set_picture(*e, job, &out));
     set_timing(*e, job);
-    TRY(set_quality(*e, quality));
+    TRY(quality_set(*e, quality));
     TRY(start(*e, job));
 
     if (*odd)
@@ -169,9 +169,11 @@ static gsig_status try_codec(const AVCodec *codec, double quality, encoder_job *
 static void list_names(const encoder_choice *choice, const encoder_job *job, char *names, size_t size)
 {
     const video_container *c = job->muxer->container;
-    const bool deep = av_pix_fmt_desc_get(pixels_to_av(job->out.pixels, false))->comp[0].depth > 8;
+    const bool deep = pixels_layout(job->out.pixels)->comp[0].depth > 8;
     if (*choice->names || !c->encoders)
         av_strlcpy(names, choice->names, size);
+    else if (choice->lossless && c->lossless_encoders)
+        snprintf(names, size, "%s,%s", c->lossless_encoders, c->encoders);
     else
         snprintf(names, size, "%s,%s", deep && c->deep_encoders ? c->deep_encoders : "", c->encoders);
 }
@@ -192,8 +194,12 @@ gsig_status encoder_open(const encoder_choice *choice, encoder_job *job, AVCodec
             continue;
         avcodec_free_context(encoder);
         status = try_codec(codec, choice->quality, job, encoder, &odd);
-        if ((status == GSIG_ERROR_INVALID || status == GSIG_ERROR_MEMORY) && !is_nvenc(codec))
+        const bool optional = is_nvenc(codec) || (choice->lossless && status == GSIG_ERROR_INVALID);
+        if ((status == GSIG_ERROR_INVALID || status == GSIG_ERROR_MEMORY) && !optional)
             break;
     }
+    if (!status && choice->lossless && !is_lossless((*encoder)->codec_id))
+        host->note(job->notes, "%s: the input is lossless, and %s is not; .mkv keeps every bit", job->muxer->name,
+                   (*encoder)->codec->name);
     return status;
 }

@@ -8,6 +8,7 @@
 typedef struct encoder_choice {
     char names[96]; /* to try in turn; empty if it is left to the container */
     double quality;
+    bool lossless; /* the input is, and no codec or quality was asked for */
 } encoder_choice;
 
 typedef struct encoder_job {
@@ -20,7 +21,7 @@ typedef struct encoder_job {
     gsig_format in, out;  /* of the chain; `out` becomes what the encoder needs */
 } encoder_job;
 
-gsig_status encoder_choose(encoder_choice *choice, const char *codec, double quality);
+gsig_status encoder_choose(encoder_choice *choice, const char *codec, double quality, enum AVCodecID source);
 
 /* Leaves `*encoder` NULL if the pictures go nowhere and none was named. */
 gsig_status encoder_open(const encoder_choice *choice, encoder_job *job, AVCodecContext **encoder);

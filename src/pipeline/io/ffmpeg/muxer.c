@@ -1,6 +1,9 @@
 /* FFmpeg is not told the output's name, and writes through gsig_output. */
 #include "pipeline/io/ffmpeg/muxer.h"
 
+#include "pipeline/io/ffmpeg/hdr.h"
+#include "pipeline/io/ffmpeg/picture_tags.h"
+
 #include <libavutil/avstring.h>
 #include <libavutil/opt.h>
 
@@ -65,7 +68,8 @@ gsig_status track_copy_codec(track *t, const AVStream *from)
 
 gsig_status track_set_encoder(track *t, const AVCodecContext *encoder)
 {
-    static const char *const stale[] = { "encoder", "vendor_id", "BPS", "DURATION", "NUMBER_OF_", "_STATISTICS_" };
+    static const char *const stale[] = { "encoder",    "vendor_id",    "BPS",    "DURATION",
+                                         "NUMBER_OF_", "_STATISTICS_", "rotate", PICTURE_TAG_PREFIX };
     remove_tags(&t->stream->metadata, stale, COUNT(stale));
     t->time_base = t->stream->time_base = encoder->time_base;
     return avcodec_parameters_from_context(t->stream->codecpar, encoder) < 0 ? host_fail_memory() : GSIG_OK;
@@ -187,6 +191,8 @@ gsig_status muxer_encode(muxer *m, track *t, AVCodecContext *encoder, const AVFr
     while (error >= 0 && (error = avcodec_receive_packet(encoder, m->packet)) >= 0) {
         if (encoder->codec_type == AVMEDIA_TYPE_VIDEO)
             m->packet->duration = recall_duration(t, m->packet->pts);
+        if (t->hdr)
+            TRY(hdr_add_to_packet(t->hdr, encoder->codec_id, m->packet));
         TRY(check(m, write_packet(m, t, m->packet), "a packet cannot be written"));
     }
     if (error == AVERROR(EAGAIN) || error == AVERROR_EOF)

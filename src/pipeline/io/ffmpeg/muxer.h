@@ -9,10 +9,10 @@
 typedef struct video_container {
     const char *extension, *muxer;
     const char *encoders, *deep_encoders; /* to try in turn; the second list goes first for more than 8 bits */
+    const char *lossless_encoders;        /* in their place, for an input that is lossless */
     const char *codecs;                   /* that it holds, if the muxer would take any */
     bool seeks;                           /* it cannot be written as a stream */
     bool fixed_rate;                      /* it has no timestamps */
-    bool rotates;                         /* it holds a display matrix */
 } video_container;
 
 typedef struct muxer {
@@ -31,6 +31,7 @@ typedef struct track {
     AVStream *stream;     /* NULL if it is left out */
     AVRational time_base; /* of what it is given */
     int64_t last_dts;
+    const gsig_hdr *hdr; /* to repeat in each key frame, or NULL */
 
     /* Of the latest frames, since encoders do not pass durations on. */
     int64_t frames, times[TRACK_MEMORY], durations[TRACK_MEMORY];

@@ -1,5 +1,7 @@
 #include "pipeline/io/ffmpeg/packets.h"
 
+#include "pipeline/io/ffmpeg/ending.h"
+
 #include <inttypes.h>
 
 /* As in ffmpeg: a stream's clock has jumped if it goes this far back or ahead. */
@@ -68,7 +70,8 @@ static void follow(packet_reader *r, AVPacket *packet)
     if (time != AV_NOPTS_VALUE)
         r->end = MAX(r->end, av_rescale_q(av_sat_add64(time, packet->duration), stream->time_base, AV_TIME_BASE_Q));
     r->end_byte = packet->pos + packet->size;
-    r->corrupt += (packet->flags & AV_PKT_FLAG_CORRUPT) != 0;
+    r->last_corrupt = packet->flags & AV_PKT_FLAG_CORRUPT;
+    r->corrupt += r->last_corrupt;
 }
 
 static bool is_short_of_duration(const packet_reader *r)
@@ -94,20 +97,25 @@ static bool ends_inside_frame(const packet_reader *r)
     return !strcmp(file->iformat->name, "yuv4mpegpipe") && avio_tell(file->pb) > r->end_byte;
 }
 
-static void explain_end(const packet_reader *r, int error)
+static gsig_status explain_end(const packet_reader *r, int error)
 {
     const AVFormatContext *file = r->demuxer->file;
     const char *name = r->demuxer->input->name;
-    if (error != AVERROR_EOF && !(r->demuxer->io && avio_feof(file->pb)))
+    const bool at_end = r->demuxer->io && avio_feof(file->pb);
+    bool unfinished = false;
+    if (at_end || !input_is_pipe(r->demuxer->input))
+        TRY(ending_check(r->demuxer, &unfinished));
+    if (error != AVERROR_EOF && !at_end && !unfinished)
         host->note(r->notes, "%s: damaged: nothing can be read past %.3f s (FFmpeg: %s)", name, seconds(r->end),
                    av_err2str(error));
     else if (is_short_of_duration(r))
         host->note(r->notes, "%s: truncated: the header declares %.3f s, but there are %.3f s", name,
                    seconds(file->duration), seconds(r->end));
-    else if (is_short_of_index(r) || ends_inside_frame(r))
+    else if (unfinished || r->last_corrupt || is_short_of_index(r) || ends_inside_frame(r))
         host->note(r->notes, "%s: truncated after %.3f s", name, seconds(r->end));
     else if (r->corrupt)
         host->note(r->notes, "%s: damaged: %" PRId64 " packet(s) are incomplete", name, r->corrupt);
+    return GSIG_OK;
 }
 
 gsig_status packets_read(packet_reader *r, AVPacket *packet, bool *ended)
@@ -118,10 +126,8 @@ gsig_status packets_read(packet_reader *r, AVPacket *packet, bool *ended)
         TRY(r->demuxer->status);
         TRY(host->check(r->demuxer->input));
         *ended = error < 0 && error != AVERROR(EAGAIN);
-        if (*ended) {
-            explain_end(r, error);
-            return GSIG_OK;
-        }
+        if (*ended)
+            return explain_end(r, error);
         if (error >= 0 && packet->stream_index < r->n_streams) {
             follow(r, packet);
             return GSIG_OK;

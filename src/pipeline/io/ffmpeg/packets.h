@@ -15,6 +15,7 @@ typedef struct packet_reader {
     int64_t end;       /* the latest time that a packet has reached */
     int64_t end_byte;  /* of the latest packet */
     int64_t corrupt;   /* packets that the container says are damaged */
+    bool last_corrupt; /* the latest packet is one of those */
 } packet_reader;
 
 /* To be closed whatever happens. */

@@ -29,11 +29,29 @@ static const enum AVColorSpace matrices[] = {
     [GSIG_MATRIX_BT601] = AVCOL_SPC_SMPTE170M,
     [GSIG_MATRIX_BT709] = AVCOL_SPC_BT709,
     [GSIG_MATRIX_BT2020] = AVCOL_SPC_BT2020_NCL,
+    [GSIG_MATRIX_SMPTE240M] = AVCOL_SPC_SMPTE240M,
+    [GSIG_MATRIX_FCC] = AVCOL_SPC_FCC,
+    [GSIG_MATRIX_YCGCO] = AVCOL_SPC_YCGCO,
+    [GSIG_MATRIX_BT2020_CL] = AVCOL_SPC_BT2020_CL,
+    [GSIG_MATRIX_SMPTE2085] = AVCOL_SPC_SMPTE2085,
+    [GSIG_MATRIX_CHROMA_NCL] = AVCOL_SPC_CHROMA_DERIVED_NCL,
+    [GSIG_MATRIX_CHROMA_CL] = AVCOL_SPC_CHROMA_DERIVED_CL,
+    [GSIG_MATRIX_ICTCP] = AVCOL_SPC_ICTCP,
+    [GSIG_MATRIX_OTHER] = AVCOL_SPC_RESERVED,
+};
+
+/* The last three cannot be stated, and get the nearest that can. */
+static const enum AVChromaLocation sitings[] = {
+    [GSIG_SITING_AUTO] = AVCHROMA_LOC_UNSPECIFIED, [GSIG_SITING_LEFT] = AVCHROMA_LOC_LEFT,
+    [GSIG_SITING_CENTER] = AVCHROMA_LOC_CENTER,    [GSIG_SITING_TOP_LEFT] = AVCHROMA_LOC_TOPLEFT,
+    [GSIG_SITING_TOP] = AVCHROMA_LOC_TOP,          [GSIG_SITING_BOTTOM_LEFT] = AVCHROMA_LOC_BOTTOMLEFT,
+    [GSIG_SITING_BOTTOM] = AVCHROMA_LOC_BOTTOM,    [GSIG_SITING_RIGHT] = AVCHROMA_LOC_CENTER,
+    [GSIG_SITING_TOP_RIGHT] = AVCHROMA_LOC_TOP,    [GSIG_SITING_BOTTOM_RIGHT] = AVCHROMA_LOC_BOTTOM,
 };
 
 static bool is_rgb(gsig_pixels pixels)
 {
-    return av_pix_fmt_desc_get(pixels_to_av(pixels, false))->flags & AV_PIX_FMT_FLAG_RGB;
+    return pixels_layout(pixels)->flags & AV_PIX_FMT_FLAG_RGB;
 }
 
 const pixel_kind *pixels_find(enum AVPixelFormat av)
@@ -53,7 +71,31 @@ enum AVPixelFormat pixels_to_av(gsig_pixels pixels, bool jpeg)
     return av;
 }
 
-void pixels_import(gsig_format *format, const pixel_kind *kind, enum AVColorRange range, enum AVColorSpace matrix)
+static gsig_matrix find_matrix(enum AVColorSpace matrix)
+{
+    for (int i = 0; i < GSIG_MATRIX_OTHER; i++)
+        if (matrices[i] == matrix)
+            return (gsig_matrix)i;
+    return matrix == AVCOL_SPC_BT470BG ? GSIG_MATRIX_BT601
+           : matrix > AVCOL_SPC_ICTCP  ? GSIG_MATRIX_OTHER
+                                       : GSIG_MATRIX_AUTO;
+}
+
+gsig_siting pixels_usual_siting(const gsig_format *format)
+{
+    return pixels_are_yuv(format->pixels) && format->range == GSIG_RANGE_FULL ? GSIG_SITING_CENTER : GSIG_SITING_LEFT;
+}
+
+static gsig_siting find_siting(enum AVChromaLocation siting, const gsig_format *format)
+{
+    for (int i = GSIG_SITING_LEFT; i < GSIG_SITING_RIGHT; i++)
+        if (sitings[i] == siting)
+            return (gsig_siting)i;
+    return pixels_usual_siting(format);
+}
+
+void pixels_import(gsig_format *format, const pixel_kind *kind, enum AVColorRange range, enum AVColorSpace matrix,
+                   enum AVChromaLocation siting)
 {
     format->pixels = !kind->padded                      ? kind->pixels
                      : kind->pixels == GSIG_PIXELS_RGBA ? GSIG_PIXELS_RGB
@@ -61,10 +103,9 @@ void pixels_import(gsig_format *format, const pixel_kind *kind, enum AVColorRang
     format->range = kind->jpeg || range == AVCOL_RANGE_JPEG || is_rgb(kind->pixels) ? GSIG_RANGE_FULL
                     : range == AVCOL_RANGE_MPEG || pixels_are_yuv(kind->pixels)     ? GSIG_RANGE_LIMITED
                                                                                     : GSIG_RANGE_FULL;
-    format->matrix = matrix == AVCOL_SPC_BT470BG ? GSIG_MATRIX_BT601 : GSIG_MATRIX_AUTO;
-    for (int i = 0; i < COUNT(matrices); i++)
-        if (matrices[i] == matrix)
-            format->matrix = (gsig_matrix)i;
+    format->matrix = find_matrix(matrix);
+    format->siting = find_siting(siting, format);
+    format->alpha = kind->padded ? GSIG_ALPHA_IGNORED : GSIG_ALPHA_STRAIGHT;
 }
 
 void pixels_retag(AVFrame *frame, const gsig_format *in, const gsig_format *out)
@@ -79,24 +120,40 @@ void pixels_retag(AVFrame *frame, const gsig_format *in, const gsig_format *out)
         frame->colorspace = matrices[out->matrix];
     else if (other_kind)
         frame->colorspace = is_rgb(out->pixels) ? AVCOL_SPC_RGB : AVCOL_SPC_UNSPECIFIED;
-    if (other_kind)
+    if (pixels_layout(out->pixels)->log2_chroma_w &&
+        (!pixels_layout(in->pixels)->log2_chroma_w || find_siting(frame->chroma_location, out) != out->siting))
+        frame->chroma_location = sitings[out->siting];
+    else if (other_kind)
         frame->chroma_location = AVCHROMA_LOC_UNSPECIFIED;
     if (fabs(out->pixel_aspect / in->pixel_aspect - 1) > 1e-9)
         frame->sample_aspect_ratio = av_d2q(out->pixel_aspect, UINT16_MAX);
 }
 
-static bool takes(const AVCodec *codec, const pixel_kind *kind)
+static bool lists(const AVCodec *codec, enum AVPixelFormat av)
 {
     const enum AVPixelFormat *list = CODEC_PIXEL_FORMATS(codec);
+    while (list && *list != AV_PIX_FMT_NONE && *list != av)
+        list++;
+    return !list || *list == av;
+}
+
+enum AVPixelFormat pixels_for_encoder(const AVCodec *codec, gsig_pixels pixels, bool jpeg, bool alpha)
+{
+    for (int i = 0; !alpha && i < COUNT(kinds); i++)
+        if (kinds[i].pixels == pixels && kinds[i].padded && lists(codec, kinds[i].av))
+            return kinds[i].av;
+    return pixels_to_av(pixels, jpeg);
+}
+
+static bool takes(const AVCodec *codec, const pixel_kind *kind)
+{
     if (kind->padded || kind->jpeg != (codec->id == AV_CODEC_ID_MJPEG))
         return false;
     if (codec->capabilities & AV_CODEC_CAP_HARDWARE && is_rgb(kind->pixels))
         return false;                             /* it would convert them itself, and not as they are tagged */
     if (codec->id == AV_CODEC_ID_WRAPPED_AVFRAME) /* for Y4M, which has a plane for each component */
         return av_pix_fmt_count_planes(kind->av) == av_pix_fmt_desc_get(kind->av)->nb_components;
-    while (list && *list != AV_PIX_FMT_NONE && *list != kind->av)
-        list++;
-    return !list || *list == kind->av;
+    return lists(codec, kind->av);
 }
 
 bool pixels_suit(const AVCodec *codec, gsig_format *format, bool *lossy)

@@ -21,14 +21,27 @@ const pixel_kind *pixels_find(enum AVPixelFormat av);
 /* The old name is given only if it is asked for and there is one. */
 enum AVPixelFormat pixels_to_av(gsig_pixels pixels, bool jpeg);
 
-/* Sets the pixels, range and matrix with which a chain is to see a picture. */
-void pixels_import(gsig_format *format, const pixel_kind *kind, enum AVColorRange range, enum AVColorSpace matrix);
+/* Sets the pixels, range, matrix, siting and alpha with which a chain is to see a picture. */
+void pixels_import(gsig_format *format, const pixel_kind *kind, enum AVColorRange range, enum AVColorSpace matrix,
+                   enum AVChromaLocation siting);
+
+/* The siting that a reader assumes where none is stated: JPEG's at full range, and otherwise MPEG-2's. */
+gsig_siting pixels_usual_siting(const gsig_format *format);
 
 /* Changes the tags of a picture that a chain has taken from `in` to `out`. Those that still hold are left alone. */
 void pixels_retag(AVFrame *frame, const gsig_format *in, const gsig_format *out);
 
 /* Changes `format` to the nearest that an encoder takes, and says whether that loses much. False if there is none. */
 bool pixels_suit(const AVCodec *codec, gsig_format *format, bool *lossy);
+
+/* FFmpeg's name for the pixels that an encoder is given. Without `alpha`, a fourth byte is called padding if it can be.
+ */
+enum AVPixelFormat pixels_for_encoder(const AVCodec *codec, gsig_pixels pixels, bool jpeg, bool alpha);
+
+static inline const AVPixFmtDescriptor *pixels_layout(gsig_pixels pixels)
+{
+    return av_pix_fmt_desc_get(pixels_to_av(pixels, false));
+}
 
 gsig_image pixels_image(const AVFrame *frame, gsig_pixels pixels);
 

@@ -124,11 +124,12 @@ gsig_status sound_open(const video_setup *setup, const demuxer *d, const AVStrea
     TRY(demuxer_open_codec(d, s->decoder));
 
     int rate = s->rate = from->codecpar->sample_rate;
-    TRY(host->filter_create(setup->params->audio_chain, s->decoder->ch_layout.nb_channels, &rate, &s->filter));
+    const char *chain = setup->params->audio_chain ? setup->params->audio_chain : "copy";
+    TRY(host->filter_create(chain, s->decoder->ch_layout.nb_channels, &rate, &s->filter));
     TRY(open_encoder(s, rate));
     AVCodecContext *e = s->encoder;
     if (e->sample_rate != rate)
-        TRY(resample_for_encoder(s, setup->params->audio_chain));
+        TRY(resample_for_encoder(s, chain));
     TRY(make_converter(s, &s->after, &e->ch_layout, AV_SAMPLE_FMT_DBL, e->sample_rate, e->sample_fmt, e->sample_rate));
     TRY(muxer_add_track(m, from, t));
     return track_set_encoder(t, e);

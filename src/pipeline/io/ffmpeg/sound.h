@@ -1,4 +1,4 @@
-/* One of a video's audio streams: decoded, filtered and encoded again. */
+/* One of a video's audio streams: decoded, filtered if there is a chain for sound, and encoded again. */
 #ifndef FFMPEG_SOUND_H
 #define FFMPEG_SOUND_H
 

@@ -15,7 +15,10 @@ struct video_source {
     AVStream *stream;
     AVRational frame_rate; /* a guess, if it varies */
     gsig_format format;    /* as the header gives it */
-    bool *wanted;          /* by the sink, for each stream */
+    gsig_scan stated_scan; /* by the container, for frames that cannot say */
+    orientation orientation;
+    gsig_hdr hdr;
+    bool *wanted; /* by the sink, for each stream */
 
     const gsig_device_info *device;
     AVCodecContext *codec;
@@ -40,6 +43,9 @@ bool video_source_has_video(const video_source *s);
 void video_source_describe(const video_source *s, gsig_video_source_info *info);
 gsig_status video_source_seek(video_source *s, double time, bool *moved);
 void parcel_free(parcel *p);
+
+/* Takes the orientation from the stream's display matrix, or else from the frame's, which may be NULL. */
+void video_source_orient(video_source *s, const AVFrame *frame);
 
 /* Fails by name for a picture that gpusig cannot take. */
 gsig_status video_source_check(const video_source *s, int width, int height, enum AVPixelFormat pixels);

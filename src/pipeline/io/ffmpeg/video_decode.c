@@ -2,6 +2,7 @@
 #include "pipeline/io/ffmpeg/video.h"
 
 #include "core/context.h"
+#include "pipeline/io/ffmpeg/hdr.h"
 
 #include <inttypes.h>
 
@@ -124,15 +125,21 @@ static gsig_status describe(video_source *s, parcel *p)
     p->format.width = p->in.width;
     p->format.height = p->in.height;
     p->format.pixel_aspect = frame->sample_aspect_ratio.num ? av_q2d(frame->sample_aspect_ratio) : 1;
-    pixels_import(&p->format, kind, frame->color_range, frame->colorspace);
+    pixels_import(&p->format, kind, frame->color_range, frame->colorspace, frame->chroma_location);
+    p->format.scan = !FRAME_IS_INTERLACED(frame) ? s->stated_scan
+                     : FRAME_IS_TOP_FIRST(frame) ? GSIG_SCAN_TOP_FIRST
+                                                 : GSIG_SCAN_BOTTOM_FIRST;
+    video_source_orient(s, frame);
+    p->orientation = s->orientation;
     p->memory = s->on_gpu ? PICTURE_ON_DEVICE : frame->opaque == &s->pool ? PICTURE_PINNED : PICTURE_PAGEABLE;
-    p->interlaced = FRAME_IS_INTERLACED(frame);
     p->has_picture = true;
     set_time(s, p);
 
     s->concealed += frame->decode_error_flags || frame->flags & AV_FRAME_FLAG_CORRUPT;
-    if (!s->frames++)
+    if (!s->frames++) {
+        hdr_find(&s->hdr, s->stream, frame);
         pool_reserve(&s->pool, s->held + SPARE_PICTURES);
+    }
     return GSIG_OK;
 }
 

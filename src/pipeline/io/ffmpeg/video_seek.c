@@ -49,19 +49,6 @@ static double find_duration(const video_source *s)
                                    : GSIG_UNKNOWN;
 }
 
-static void find_orientation(const AVStream *stream, gsig_video_source_info *info)
-{
-    int32_t m[9];
-    size_t size;
-    const uint8_t *data = stream_side_data(stream, AV_PKT_DATA_DISPLAYMATRIX, &size);
-    if (!data || size < sizeof(m))
-        return;
-    memcpy(m, data, sizeof(m));
-    info->mirrored = (double)m[0] * m[4] < (double)m[1] * m[3];
-    const double angle = atan2(m[1], info->mirrored ? -(double)m[0] : m[0]);
-    info->rotation = (int)(lround(angle / M_PI_2) + 4) % 4 * 90;
-}
-
 void video_source_describe(const video_source *s, gsig_video_source_info *info)
 {
     info->duration = find_duration(s);
@@ -69,5 +56,7 @@ void video_source_describe(const video_source *s, gsig_video_source_info *info)
     info->rate_denominator = s->frame_rate.den;
     info->primaries = (int)s->stream->codecpar->color_primaries;
     info->transfer = (int)s->stream->codecpar->color_trc;
-    find_orientation(s->stream, info);
+    info->rotation = s->orientation.rotation;
+    info->mirrored = s->orientation.mirrored;
+    info->hdr = s->hdr;
 }

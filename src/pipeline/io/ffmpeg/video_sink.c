@@ -1,114 +1,30 @@
-/* From parcels to a file: which streams it gets, and the pictures' tags and times. */
+/* From parcels to a file: the pictures' tags and times. */
 #include "pipeline/io/ffmpeg/encoder.h"
-#include "pipeline/io/ffmpeg/sound.h"
-#include "pipeline/io/ffmpeg/video.h"
+#include "pipeline/io/ffmpeg/hdr.h"
+#include "pipeline/io/ffmpeg/picture_tags.h"
+#include "pipeline/io/ffmpeg/routes.h"
 
 #include <libavutil/avstring.h>
 
 #include <inttypes.h>
 #include <math.h>
 
-#define LIST_SIZE 512
-#define LEAD_IN   0.05 /* seconds of sound that prime a decoder */
-
-/* What becomes of one of the input's streams. */
-typedef struct route {
-    track track;
-    sound *sound; /* if it is filtered */
-} route;
-
 struct video_sink {
     video_source *source;
     notes *notes;
     muxer muxer;
-    route *routes; /* by the input's index */
-    int n_routes;
+    routes routes;
 
     encoder_choice choice;
     AVCodecContext *encoder; /* NULL if the pictures go nowhere */
     track *video;
+    gsig_hdr hdr;
     picture_pool pool;
     AVRational time_base; /* of the decoded frames */
     bool reserved;        /* sink_lend()'s own */
     double first_time;
     int64_t last_time;
 };
-
-static void list_stream(char list[LIST_SIZE], const AVStream *stream)
-{
-    const AVCodecParameters *codec = stream->codecpar;
-    const char *type = av_get_media_type_string(codec->codec_type);
-    av_strlcatf(list, LIST_SIZE, "%s%d (%s%s%s)", *list ? ", " : "", stream->index,
-                codec->codec_id ? avcodec_get_name(codec->codec_id) : "", codec->codec_id ? " " : "",
-                type ? type : "unknown");
-}
-
-/* Whether a packet that an edit list hides is left out. Only another edit list could hide it again. */
-static bool is_cut_off(const video_sink *s, const track *t, int64_t time)
-{
-    return !av_match_name(s->muxer.container->muxer, "mp4,mov") && (double)time * av_q2d(t->time_base) < -LEAD_IN;
-}
-
-/* FFmpeg 9 counts all that an edit list hides as padding. Players would skip sound in place of what is left out. */
-static void shorten_padding(const video_sink *s, track *t, AVStream *from)
-{
-    int i = 0;
-    const AVIndexEntry *entry = avformat_index_get_entry(from, 0);
-    while (entry && entry->flags & AVINDEX_DISCARD_FRAME && is_cut_off(s, t, entry->timestamp))
-        entry = avformat_index_get_entry(from, ++i);
-    AVCodecParameters *codec = t->stream->codecpar;
-    if (i && entry && codec->sample_rate > 0) {
-        const int64_t start = av_rescale_q(entry->timestamp, t->time_base, (AVRational){ 1, codec->sample_rate });
-        codec->initial_padding = start < 0 ? (int)-MAX(start, -(int64_t)codec->initial_padding) : 0;
-    }
-}
-
-/* Leaves the track without a stream if the container cannot hold it. */
-static gsig_status carry(video_sink *s, const video_setup *setup, AVStream *from)
-{
-    route *r = &s->routes[from->index];
-    if (from->codecpar->codec_type == AVMEDIA_TYPE_AUDIO && setup->params->audio_chain && from->codecpar->sample_rate)
-        return sound_open(setup, &s->source->demuxer, from, &s->muxer, &r->track, &r->sound);
-    if (muxer_discards(&s->muxer) || !muxer_holds(&s->muxer, from->codecpar))
-        return GSIG_OK;
-    TRY(muxer_add_track(&s->muxer, from, &r->track));
-    TRY(track_copy_codec(&r->track, from));
-    shorten_padding(s, &r->track, from);
-    return GSIG_OK;
-}
-
-static gsig_status add_tracks(video_sink *s, const video_setup *setup)
-{
-    char unheld[LIST_SIZE] = "", others[LIST_SIZE] = "";
-    bool filtered = false;
-    for (int i = 0; i < s->n_routes; i++) {
-        AVStream *from = s->source->demuxer.file->streams[i];
-        const enum AVMediaType type = from->codecpar->codec_type;
-        if (from == s->source->stream) {
-            s->video = &s->routes[i].track;
-            TRY(muxer_add_track(&s->muxer, from, s->video));
-        } else if (type == AVMEDIA_TYPE_AUDIO || type == AVMEDIA_TYPE_SUBTITLE || type == AVMEDIA_TYPE_ATTACHMENT) {
-            TRY(carry(s, setup, from));
-            s->source->wanted[i] = s->routes[i].track.stream;
-            filtered |= s->routes[i].sound != NULL;
-            if (!s->source->wanted[i])
-                list_stream(unheld, from);
-        } else {
-            list_stream(others, from);
-        }
-    }
-    if (*unheld && !muxer_discards(&s->muxer))
-        host->note(
-            s->notes,
-            "%s: left out, since .%s cannot hold them as they are: stream(s) %s; --audio copy encodes sound anew",
-            s->muxer.name, s->muxer.container->extension, unheld);
-    if (*others && !muxer_discards(&s->muxer))
-        host->note(s->notes, "%s: left out, since only one stream of video is kept, and none of data: stream(s) %s",
-                   s->muxer.name, others);
-    if (setup->params->audio_chain && !filtered)
-        host->note(s->notes, "%s: there is no sound to filter", s->source->name);
-    return GSIG_OK;
-}
 
 gsig_status video_sink_open(const video_setup *setup, video_source *source, video_sink **sink)
 {
@@ -117,23 +33,20 @@ gsig_status video_sink_open(const video_setup *setup, video_source *source, vide
         return host_fail_memory();
     *s = (video_sink){ .source = source, .notes = setup->notes, .time_base = source->stream->time_base };
     TRY(muxer_open(&s->muxer, setup->output_name, setup->container));
-    TRY(encoder_choose(&s->choice, setup->params->codec, setup->params->quality));
-    if (!(s->routes = av_calloc((size_t)source->packets.n_streams, sizeof(*s->routes))))
-        return host_fail_memory();
-    s->n_routes = source->packets.n_streams;
-    return add_tracks(s, setup);
+    TRY(encoder_choose(&s->choice, setup->params->codec, setup->params->quality, source->stream->codecpar->codec_id));
+    TRY(routes_open(&s->routes, setup, source, &s->muxer));
+    s->video = &s->routes.all[source->stream->index].track;
+    return GSIG_OK;
 }
 
 void video_sink_close(video_sink *s)
 {
     if (!s)
         return;
-    for (int i = 0; i < s->n_routes; i++)
-        sound_close(s->routes[i].sound);
+    routes_close(&s->routes);
     avcodec_free_context(&s->encoder);
     muxer_close(&s->muxer);
     pool_close(&s->pool);
-    av_free(s->routes);
     av_free(s);
 }
 
@@ -144,12 +57,9 @@ static gsig_status copy_side_data(video_sink *s, const AVFrame *first)
         enum AVPacketSideDataType of_stream;
         enum AVFrameSideDataType of_frame;
     } kinds[] = {
-        { AV_PKT_DATA_DISPLAYMATRIX, AV_FRAME_DATA_DISPLAYMATRIX },
         { AV_PKT_DATA_STEREO3D, AV_FRAME_DATA_STEREO3D },
         { AV_PKT_DATA_SPHERICAL, AV_FRAME_DATA_SPHERICAL },
         { AV_PKT_DATA_ICC_PROFILE, AV_FRAME_DATA_ICC_PROFILE },
-        { AV_PKT_DATA_MASTERING_DISPLAY_METADATA, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA },
-        { AV_PKT_DATA_CONTENT_LIGHT_LEVEL, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL },
     };
     for (int i = 0; i < COUNT(kinds); i++) {
         size_t size;
@@ -161,8 +71,6 @@ static gsig_status copy_side_data(video_sink *s, const AVFrame *first)
         if (!copy)
             return host_fail_memory();
         memcpy(copy, own ? own->data : data, own ? own->size : size);
-        if (kinds[i].of_stream == AV_PKT_DATA_DISPLAYMATRIX && !s->muxer.container->rotates)
-            host->note(s->notes, "%s: the input's rotation is lost; .mp4 and .mov keep it", s->muxer.name);
     }
     return GSIG_OK;
 }
@@ -176,6 +84,10 @@ static gsig_status describe_video(video_sink *s, const AVFrame *first)
     stream->sample_aspect_ratio = e->sample_aspect_ratio;
     if (e->codec_id == AV_CODEC_ID_HEVC && av_match_name(s->muxer.container->muxer, "mp4,mov"))
         stream->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1'); /* the one that Apple's players take */
+    s->hdr = s->source->hdr;
+    s->video->hdr = &s->hdr;
+    TRY(hdr_describe_stream(&s->hdr, stream));
+    TRY(picture_tags_write(s->muxer.file, stream, &s->hdr));
     return copy_side_data(s, first);
 }
 
@@ -246,6 +158,7 @@ gsig_status video_sink_lend(video_sink *s, const gsig_format *format, parcel *p)
         pool_reserve(&s->pool, s->source->held - 1);
     s->reserved = true;
     p->out = pixels_image(frame, format->pixels);
+    p->out_scan = format->scan;
     return GSIG_OK;
 }
 
@@ -282,6 +195,9 @@ static gsig_status write_picture(video_sink *s, const parcel *p)
     frame->color_range = e->color_range;
     frame->colorspace = e->colorspace;
     frame->chroma_location = e->chroma_sample_location;
+    av_frame_remove_side_data(frame, AV_FRAME_DATA_DISPLAYMATRIX);
+    if (p->out_scan || p->format.scan)
+        frame_set_fields(frame, p->out_scan, p->out_scan == GSIG_SCAN_TOP_FIRST);
     frame->pict_type = AV_PICTURE_TYPE_NONE;
     frame->quality = e->global_quality;
     set_time(s, p, frame);
@@ -290,9 +206,7 @@ static gsig_status write_picture(video_sink *s, const parcel *p)
 
 static gsig_status finish(video_sink *s)
 {
-    for (int i = 0; i < s->n_routes; i++)
-        if (s->routes[i].sound)
-            TRY(sound_write(s->routes[i].sound, NULL));
+    TRY(routes_finish(&s->routes));
     if (s->encoder)
         TRY(muxer_encode(&s->muxer, s->video, s->encoder, NULL));
     if (s->muxer.refused)
@@ -303,14 +217,8 @@ static gsig_status finish(video_sink *s)
 
 gsig_status video_sink_write(video_sink *s, parcel *p)
 {
-    for (int i = 0; i < p->n_packets; i++) {
-        AVPacket *packet = p->packets[i];
-        route *r = &s->routes[packet->stream_index];
-        if (r->sound)
-            TRY(sound_write(r->sound, packet));
-        else if (!(packet->flags & AV_PKT_FLAG_DISCARD && is_cut_off(s, &r->track, packet->pts)))
-            TRY(muxer_copy(&s->muxer, &r->track, packet));
-    }
+    for (int i = 0; i < p->n_packets; i++)
+        TRY(routes_write(&s->routes, p->packets[i]));
     if (p->has_picture && s->encoder)
         TRY(write_picture(s, p));
     return p->last ? finish(s) : GSIG_OK;

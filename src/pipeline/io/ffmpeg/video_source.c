@@ -1,7 +1,11 @@
 /* Opening a video: its stream, and what its header promises. */
 #include "pipeline/io/ffmpeg/video.h"
 
+#include "pipeline/io/ffmpeg/hdr.h"
+#include "pipeline/io/ffmpeg/picture_tags.h"
+
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -103,6 +107,32 @@ static int64_t guess_length(const video_source *s)
                                             : GSIG_UNKNOWN;
 }
 
+void video_source_orient(video_source *s, const AVFrame *frame)
+{
+    int32_t m[9];
+    size_t size;
+    const uint8_t *data = stream_side_data(s->stream, AV_PKT_DATA_DISPLAYMATRIX, &size);
+    const AVFrameSideData *own = data || !frame ? NULL : av_frame_get_side_data(frame, AV_FRAME_DATA_DISPLAYMATRIX);
+    if (own ? own->size < sizeof(m) : !data || size < sizeof(m))
+        return;
+    memcpy(m, own ? own->data : data, sizeof(m));
+    const bool mirrored = (double)m[0] * m[4] < (double)m[1] * m[3];
+    const double quarters = atan2(m[1], mirrored ? -(double)m[0] : m[0]) / M_PI_2;
+    s->orientation = (orientation){ (int)(lround(quarters) + 4) % 4 * 90, mirrored };
+    if (fabs(quarters - round(quarters)) > 0.01)
+        host->note(s->notes, "%s: its rotation of %.0f degrees is rounded to a quarter turn", s->name, 90 * quarters);
+}
+
+/* These codecs flag each frame, and may mix both kinds whatever the container says. */
+static gsig_scan find_stated_scan(const AVCodecParameters *given)
+{
+    const enum AVFieldOrder order = given->field_order;
+    if (order <= AV_FIELD_PROGRESSIVE || given->codec_id == AV_CODEC_ID_H264 ||
+        given->codec_id == AV_CODEC_ID_MPEG2VIDEO || given->codec_id == AV_CODEC_ID_VC1)
+        return GSIG_SCAN_PROGRESSIVE;
+    return order == AV_FIELD_TT || order == AV_FIELD_TB ? GSIG_SCAN_TOP_FIRST : GSIG_SCAN_BOTTOM_FIRST;
+}
+
 static gsig_status describe(video_source *s)
 {
     const AVCodecParameters *given = s->stream->codecpar;
@@ -114,7 +144,11 @@ static gsig_status describe(video_source *s)
     const AVRational aspect = av_guess_sample_aspect_ratio(s->demuxer.file, s->stream, NULL);
     s->format = GSIG_IMAGE_FORMAT(.width = given->width, .height = given->height, .rate = av_q2d(s->frame_rate),
                                   .length = guess_length(s), .pixel_aspect = aspect.num ? av_q2d(aspect) : 1);
-    pixels_import(&s->format, pixels_find(given->format), given->color_range, given->color_space);
+    pixels_import(&s->format, pixels_find(given->format), given->color_range, given->color_space,
+                  given->chroma_location);
+    s->format.scan = s->stated_scan = find_stated_scan(given);
+    video_source_orient(s, NULL);
+    hdr_find(&s->hdr, s->stream, NULL);
     return GSIG_OK;
 }
 
@@ -128,6 +162,7 @@ gsig_status video_source_open(const video_setup *setup, video_source **source, g
     s->on_gpu = setup->params->decoder == GSIG_DECODER_NVDEC;
     TRY(open_file(s, setup));
     TRY(choose_stream(s, setup->params->stream));
+    picture_tags_read(s->demuxer.file, s->stream, &s->hdr);
 
     const AVCodec *codec = NULL;
     if (s->on_gpu)
