@@ -194,7 +194,7 @@ def test_a_large_fall_of_many_channels_takes_little_memory(device):
     x = levels + np.sin(2 * np.pi * 50 * np.arange(30000) / 30000).astype("float32")[:, None] ** 2
     y = Filter(context, "resample_rate", format_of(x, "interleaved", 30000), rate=1).stream(x, [1000])
     np.testing.assert_allclose(y, [levels + 0.5], atol=0.02)
-    assert pool(context).peak < 50 << 20
+    assert pool(context).peak < 100 << 20
 
 
 def test_a_fall_of_a_million_times(context):

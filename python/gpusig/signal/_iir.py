@@ -73,8 +73,7 @@ def _complex_fir(call: Call, taps: NDArray[Any], x: Handle, axis: int) -> Handle
 
 
 def lfilter(b: Array, a: Array, x: Array, axis: int = -1, zi: Array | None = None) -> Array:
-    """Runs a ratio of polynomials. `a` is real, and so is `b` unless `a` is 1 and there is no `zi`. A long `b` spreads
-    a NaN further than SciPy does, and to earlier samples."""
+    """Runs a ratio of polynomials. `a` is real, and so is `b` unless `a` is 1 and there is no `zi`."""
     bottom = taps_of(a, "a", allow_number=True)
     top = taps_of(b, "b", allow_number=True, allow_complex=zi is None and bottom.tolist() == [1])
     with Call(x) as call:

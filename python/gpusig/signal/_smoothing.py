@@ -150,7 +150,7 @@ def savgol_filter(
     cval: float = 0.0,
 ) -> Array:
     """A polynomial fitted to each window, or its derivative. Complex samples keep their imaginary part, which SciPy
-    drops, and a long window spreads a NaN past its ends."""
+    drops."""
     if not math.isfinite(cval):
         unsupported("a cval that is not finite")
     edges = choose("mode", mode, _MODES)
