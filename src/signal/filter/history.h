@@ -6,8 +6,8 @@
 #include "core/context.h"
 #include "kernels/samples.h"
 
-#define HISTORY_BLOCK                                                                                                  \
-    256 /* frames to a block, below which fetching the history of each channel takes much of the time */
+/* Frames in a block below which fetching the history of each channel takes much of the time. */
+#define HISTORY_BLOCK ((int64_t)256)
 
 typedef struct history {
     gsig_context *ctx;
