@@ -6,9 +6,10 @@ from gpusig._devices import devices, free_memory, get_device, set_device
 from gpusig._files import filter_file
 from gpusig._library import DeviceError
 from gpusig._operators import Operator, Option, operators
-from gpusig._reading import Recording, read
+from gpusig._reading import Annotation, Recording, read
 
 __all__ = [
+    "Annotation",
     "Chain",
     "DeviceError",
     "Operator",

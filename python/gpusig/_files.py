@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, TypedDict
 
 from gpusig._devices import get_device
 from gpusig._library import Handle, check, ffi, lib, unsupported
-from gpusig._reading import column_list
+from gpusig._reading import comma_list
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -53,7 +53,7 @@ def flags_of(function: str, options: Mapping[str, object]) -> list[str]:
         if Options.__annotations__[name] is bool:
             words += [flag] if value else []
         elif value is not None:
-            words.append(f"{flag}={column_list(value) if name == 'columns' else value}")
+            words.append(f"{flag}={comma_list(value)}")
     return words
 
 

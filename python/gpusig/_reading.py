@@ -6,8 +6,8 @@ import os
 import sys
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,14 @@ from gpusig._listing import listed
 PIECE = 4 << 20  # bytes that are read at a time, between which Ctrl-C is heard
 
 
+class Annotation(NamedTuple):
+    """A note on a moment or a stretch of a recording, such as an EDF+ annotation, a WAV cue or a chapter."""
+
+    onset: float  # seconds from the first frame that was read
+    duration: float  # seconds; 0 for a moment
+    text: str
+
+
 @dataclass(frozen=True, eq=False)
 class Recording:
     """What read() gives. A name or a unit is empty, and a number None, where the file does not say."""
@@ -32,6 +40,9 @@ class Recording:
     start_time: float | None  # of the first frame that was read, in Unix seconds
     center_frequency: float | None  # hertz that 0 Hz of complex samples stands for
     parts: int  # sets of signals in the file that each have a rate
+    roles: tuple[str, ...] = ()  # of each channel: "signal", "event", "clock" or "label"
+    tags: dict[str, str] = field(default_factory=dict)  # the values of a repeated key are joined by ";"
+    annotations: tuple[Annotation, ...] = ()  # those that touch the frames that were read
 
 
 def read(
@@ -41,6 +52,7 @@ def read(
     frames: int | None = None,
     pcm: bool = False,
     part: int | None = None,
+    signals_only: bool = False,
     rate: float | None = None,
     columns: str | int | Sequence[str | int] | None = None,
     time_column: str | int | None = None,
@@ -49,15 +61,19 @@ def read(
     delimiter: str | None = None,
     decimal: str | None = None,
     skip_rows: int = 0,
+    by: str | int | Sequence[str | int] | None = None,
+    missing: str | float | Sequence[float] | None = None,
     format: str | None = None,
     raw_channels: int | None = None,
+    time_axis: int | None = None,
     iq: bool = False,
     track: int | None = None,
 ) -> Recording:
     """Reads sound, a table, an array, IQ or an instrument's recording: at most `frames`, from frame `start`.
 
-    PCM is scaled to +-1 unless `pcm` keeps its integers. `part` chooses among signals of several rates, from 0. The
-    arguments from `rate` on are the command's flags of those names. What is wrong with the file gives a UserWarning.
+    PCM is scaled to +-1 unless `pcm` keeps its integers. `part` chooses among signals of several rates, from 0, and
+    `signals_only` leaves out events, clocks and labels. The arguments from `rate` on are the command's flags of those
+    names. What is wrong with the file gives a UserWarning.
     """
     if operator.index(start) < 0 or (frames is not None and operator.index(frames) < 0):
         raise ValueError("start and frames cannot be negative")
@@ -71,15 +87,19 @@ def read(
         rate=rate,
         rate_optional=True,
         part=part,
-        columns=column_list(columns),
+        signals_only=bool(signals_only),
+        columns=comma_list(columns),
         time_column=None if time_column is None else str(time_column),
         time_unit=time_unit,
         uneven=lib.GSIG_UNEVEN_REGRID if regrid else None,
         delimiter=delimiter,
         decimal=decimal,
         skip_rows=skip_rows,
+        by=comma_list(by),
+        missing=comma_list(missing),
         format=format,
         raw_channels=raw_channels,
+        time_axis=time_axis,
         iq=iq,
         track=None if track is None else track - 1,
     )
@@ -88,7 +108,8 @@ def read(
         if start:
             check(lib.gsig_source_seek(source, start))
         samples = _samples(source, start, frames)
-        recording = _describe(source, samples if pcm or samples.dtype.kind != "i" else _scaled(samples), start)
+        samples = samples if pcm or samples.dtype.kind != "i" else _scaled(samples)
+        recording = _describe(source, samples, start, frames)
         notes = [text(note) for note in listed(lib.gsig_source_warning, source)]
     finally:
         lib.gsig_source_close(source)
@@ -99,11 +120,11 @@ def read(
     return recording
 
 
-def column_list(columns: object) -> str | None:
-    """As for --columns."""
-    if isinstance(columns, Iterable) and not isinstance(columns, str):
-        return ",".join(map(str, columns))
-    return None if columns is None else str(columns)
+def comma_list(items: object) -> str | None:
+    """As for --columns, and the other flags that take a list."""
+    if isinstance(items, Iterable) and not isinstance(items, str):
+        return ",".join(map(str, items))
+    return None if items is None else str(items)
 
 
 def _open(params: Handle) -> Handle:
@@ -147,15 +168,38 @@ def _scaled(samples: NDArray[Any]) -> NDArray[Any]:
     return out
 
 
-def _describe(source: Handle, samples: NDArray[Any], start: int) -> Recording:
+def _utf8(string: Handle) -> str:
+    return str(ffi.string(string), "utf-8", "replace")
+
+
+def _tags(source: Handle) -> dict[str, str]:
+    values: dict[str, list[str]] = {}
+    for tag in listed(lib.gsig_source_tag, source):
+        values.setdefault(_utf8(tag.key), []).append(_utf8(tag.value))
+    return {key: ";".join(each) for key, each in values.items()}
+
+
+def _annotations(source: Handle, begin: float, end: float) -> tuple[Annotation, ...]:
+    """Those that touch the time from `begin` until `end`, in seconds from the file's first frame."""
+    return tuple(
+        Annotation(note.onset - max(begin, 0), note.duration, _utf8(note.text))
+        for note in listed(lib.gsig_source_annotation, source)
+        if note.onset < end and note.onset + note.duration >= begin
+    )
+
+
+def _describe(source: Handle, samples: NDArray[Any], start: int, most: int | None) -> Recording:
     rate, info = lib.gsig_source_format(source).rate, lib.gsig_source_describe(source)
     channels = listed(lib.gsig_source_channel, source)
     return Recording(
         samples.T,
         rate if info.has_rate else None,
-        tuple(ffi.string(channel.name).decode(errors="replace") for channel in channels),
-        tuple(ffi.string(channel.unit).decode(errors="replace") for channel in channels),
+        tuple(_utf8(channel.name) for channel in channels),
+        tuple(_utf8(channel.unit) for channel in channels),
         None if math.isnan(info.start_time) or (start and not info.has_rate) else info.start_time + start / rate,
         None if math.isnan(info.center_frequency) else info.center_frequency,
         info.parts,
+        tuple(text(lib.gsig_role_name(channel.role)) for channel in channels),
+        _tags(source),
+        _annotations(source, start / rate if start else -math.inf, math.inf if most is None else (start + most) / rate),
     )
