@@ -5,15 +5,16 @@
 
 #include "kernels/alpha.h"
 
-#define FOR_WINDOW(job, dx, dy)                                                                                        \
-    for (int dy = -(job)->reach_y; (dy) <= (job)->reach_y; (dy)++)                                                     \
-        for (int dx = -(job)->reach_x; (dx) <= (job)->reach_x; (dx)++)
+/* Declares `dx` and `dy`, a neighbour's offset from the window's centre. */
+#define FOR_WINDOW(job)                                                                                                \
+    for (int dy = -(job)->reach_y; dy <= (job)->reach_y; dy++)                                                         \
+        for (int dx = -(job)->reach_x; dx <= (job)->reach_x; dx++)
 
 /* The least level that has half of the window's alpha at or below it, found a bit at a time. */
 KERNEL_INLINE float weighted_median(const alpha_job *job, int x, int y, int c)
 {
     int levels[25], alphas[25], count = 0, total = 0, median = 0;
-    FOR_WINDOW (job, dx, dy) {
+    FOR_WINDOW (job) {
         const uint8_t *pixel = alpha_pixel(job, x + dx, y + dy);
         levels[count] = pixel[c];
         total += alphas[count++] = pixel[IMAGE_ALPHA];
@@ -33,7 +34,7 @@ KERNEL_INLINE float weighted_bilateral(const alpha_job *job, int x, int y, int c
     const uint8_t *own = alpha_pixel(job, x, y);
     const float range = own[IMAGE_ALPHA] ? job->bilateral.range : 0;
     float pulls = 0, weights = 0;
-    FOR_WINDOW (job, dx, dy) {
+    FOR_WINDOW (job) {
         const uint8_t *pixel = alpha_pixel(job, x + dx, y + dy);
         const float difference = (float)(pixel[c] - own[c]);
         const float weight =
@@ -50,7 +51,7 @@ KERNEL_INLINE float weighted_sobel(const alpha_job *job, int x, int y, int c)
 {
     const int own = alpha_pixel(job, x, y)[c];
     int across = 0, down = 0, most = 1;
-    FOR_WINDOW (job, dx, dy) {
+    FOR_WINDOW (job) {
         const uint8_t *pixel = alpha_pixel(job, x + dx, y + dy);
         const int difference = pixel[IMAGE_ALPHA] * (pixel[c] - own);
         across += dx * (dy ? 1 : 2) * difference;
@@ -85,7 +86,7 @@ KERNEL_INLINE float weighted_convolution(const alpha_job *job, int x, int y, int
 KERNEL_INLINE float weighted_denoise(const alpha_job *job, int x, int y, int c)
 {
     float of_colour = 0, of_alpha = 0;
-    FOR_WINDOW (job, dx, dy) {
+    FOR_WINDOW (job) {
         const uint8_t *pixel = alpha_pixel(job, x + dx, y + dy);
         const float *mean = job->denoise.before + alpha_mean_index(job, x + dx, y + dy);
         const float was = mean[IMAGE_ALPHA], is = pixel[IMAGE_ALPHA];
@@ -104,7 +105,7 @@ KERNEL_INLINE float weighted_denoise(const alpha_job *job, int x, int y, int c)
 KERNEL_INLINE bool window_is_uniform(const alpha_job *job, int x, int y)
 {
     const int alpha = alpha_pixel(job, x, y)[IMAGE_ALPHA];
-    FOR_WINDOW (job, dx, dy)
+    FOR_WINDOW (job)
         if (alpha_differs(job, x + dx, y + dy, alpha))
             return false;
     return true;

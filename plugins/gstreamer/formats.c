@@ -49,7 +49,7 @@ GstVideoChromaSite gpusig_chroma_site(gsig_siting siting)
 
 static gsig_siting siting_of(GstVideoChromaSite site)
 {
-    const gboolean top = site & GST_VIDEO_CHROMA_SITE_V_COSITED;
+    const gboolean top = (site & GST_VIDEO_CHROMA_SITE_V_COSITED) != 0;
     return site & GST_VIDEO_CHROMA_SITE_H_COSITED || site == GST_VIDEO_CHROMA_SITE_UNKNOWN
                ? top ? GSIG_SITING_TOP_LEFT : GSIG_SITING_LEFT
            : top ? GSIG_SITING_TOP

@@ -9,7 +9,8 @@
 
 /* What a chain may change, found by planning it, so that no operator is named here. */
 typedef struct Changes {
-    gboolean size, colours, fields;
+    gboolean size, colours;
+    gboolean turns; /* or mirrors, which shows in the order of the fields or in the siting */
 } Changes;
 
 typedef struct GpusigVideo {
@@ -54,7 +55,7 @@ static void survey(GpusigVideo *self)
     for (const gsig_format *in = probes; in < probes + G_N_ELEMENTS(probes); in++) {
         gsig_format out = { 0 };
         plan(chain, in, &out);
-        changes.fields |= out.scan != in->scan;
+        changes.turns |= out.scan != in->scan || out.siting >= GSIG_SITING_RIGHT;
         changes.size |= out.width != in->width || out.height != in->height;
         changes.colours |=
             out.pixels != in->pixels || out.range != in->range || out.matrix != in->matrix || out.siting != in->siting;
@@ -91,7 +92,7 @@ static GstCaps *loosened(const GstCaps *caps, Changes changes)
         GstStructure *s = gst_caps_get_structure(loose, i);
         if (changes.size)
             gst_structure_remove_fields(s, "width", "height", "pixel-aspect-ratio", "chroma-site", NULL);
-        if (changes.fields)
+        if (changes.turns)
             gst_structure_remove_fields(s, "interlace-mode", "field-order", NULL);
         if (changes.colours)
             gst_structure_remove_fields(s, "format", "colorimetry", "chroma-site", NULL);
@@ -206,12 +207,12 @@ static GstFlowReturn transform(GstBaseTransform *base, GstBuffer *in, GstBuffer 
     return GST_FLOW_OK;
 }
 
-/* What is said of places in a frame stays true if the chain keeps the size. */
+/* What is said of places in a frame stays true if the chain neither resizes nor turns it. */
 static gboolean transform_meta(GstBaseTransform *base, GstBuffer *out, GstMeta *meta, GstBuffer *in)
 {
     const GstVideoFilter *filter = GST_VIDEO_FILTER(base);
-    gboolean holds =
-        filter->in_info.width == filter->out_info.width && filter->in_info.height == filter->out_info.height;
+    gboolean holds = !((GpusigVideo *)base)->changes.turns && filter->in_info.width == filter->out_info.width &&
+                     filter->in_info.height == filter->out_info.height;
     for (const gchar *const *tag = gst_meta_api_type_get_tags(meta->info->api); tag && *tag; tag++)
         holds &= g_str_equal(*tag, GST_META_TAG_VIDEO_STR) || g_str_equal(*tag, GST_META_TAG_VIDEO_SIZE_STR) ||
                  g_str_equal(*tag, GST_META_TAG_VIDEO_ORIENTATION_STR);

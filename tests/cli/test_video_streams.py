@@ -154,6 +154,18 @@ def test_every_soundtrack_survives(gpusig, tmp_path, name, codec, output, become
         assert got[800:8800].std() == pytest.approx(0.125 / 2**0.5, rel=0.05)
 
 
+@pytest.mark.parametrize(("output", "codec"), [("out.ts", "aac"), ("out.webm", "opus")])
+def test_converted_surround_sound_keeps_its_speakers(gpusig, tmp_path, output, codec):
+    pitches = (200, 300, 400, 60, 500, 600)
+    tones = "aevalsrc=" + "|".join(f"0.25*sin(2*PI*{hz}*t)" for hz in pitches) + ":c=5.1(side):s=48000:d=1.2"
+    source = make(tmp_path / "in.mov", *pattern(), "-f", "lavfi", "-i", tones, *X264, "-c:a", "pcm_s16le")
+    gpusig("video", "copy", source, "-o", output)
+    track, got = streams(tmp_path / output)[1], sound(tmp_path / output).reshape(-1, 6)[4800:52800]
+    assert (track["codec_name"], track["channel_layout"]) == (codec, "5.1")
+    assert tuple(np.abs(np.fft.rfft(got, axis=0)).argmax(0)) == pitches
+    assert_allclose(got.std(0), 0.25 / 2**0.5, rtol=0.1)
+
+
 def test_subtitles_are_converted_for_each_container(gpusig, tmp_path):
     text = "1\n00:00:00,200 --> 00:00:00,500\nHyvää <i>yötä</i>\n\n2\n00:00:00,700 --> 00:00:01,100\nTwo\n\n"
     (tmp_path / "in.srt").write_text(text, encoding="utf-8")
@@ -262,6 +274,10 @@ def test_what_cannot_be_kept_is_said(gpusig, tmp_path):
     source = make(tmp_path / "in.mkv", *pattern(frames=2), "-colorspace", "bt709", *X264)
     assert "cannot name its colour matrix" in gpusig("video", "copy", source, "-o", "-").stderr
     assert not gpusig("video", "format=yuv420p:matrix=bt601", source, "-o", "-").stderr
+    clear = make(tmp_path / "in.webm", *pattern(frames=2, pixels="yuva420p"), "-c:v", "libvpx-vp9")
+    assert "alpha channel" in gpusig("video", "copy", clear, "-o", "-").stderr
+    fields = make(tmp_path / "in.y4m", *pattern("96x66", 2), "-vf", "setfield=tff")
+    assert "not flagged as interlaced" in gpusig("video", "copy", fields, "-o", "out.mp4").stderr
     parts = (tool("ffmpeg", *pattern(frames=5), "-aspect", shape, *X264, "-f", "h264", "-") for shape in ("3:2", "3:1"))
     (tmp_path / "in.h264").write_bytes(b"".join(parts))
     assert "the pixel aspect changes to 2 " in gpusig("video", "copy", "in.h264", "-o", "out.mkv").stderr

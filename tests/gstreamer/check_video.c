@@ -187,12 +187,14 @@ static void a_full_range_with_no_matrix_is_believed(void **state)
 
 static void regions_are_kept_while_they_hold(void **state)
 {
-    for (int scales = 0; scales < 2; scales++) {
-        const rig r = rig_new(state, scales ? "gpusigvideo chain=scale=4x" : "gpusigvideo chain=blur=1", GRAY);
+    static const char *const lines[] = { "gpusigvideo chain=blur=1", "gpusigvideo chain=scale=4x",
+                                         "gpusigvideo chain=rotate=180", "gpusigvideo chain=rotate=0:true" };
+    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
+        const rig r = rig_new(state, lines[i], GRAY);
         GstBuffer *in = flat(r, 10, 0);
         gst_buffer_add_video_region_of_interest_meta(in, "face", 1, 1, 2, 2);
         g_autoptr(GstBuffer) out = gst_harness_push_and_pull(r.h, in);
-        assert_int_equal(gst_buffer_get_n_meta(out, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE), !scales);
+        assert_int_equal(gst_buffer_get_n_meta(out, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE), i == 0);
         rig_free(r);
     }
 }

@@ -159,6 +159,9 @@ static gsig_status try_codec(const AVCodec *codec, double quality, encoder_job *
     if (*odd)
         host->note(job->notes, "%s: encoded with %s, since H.264 and HEVC cannot hold the odd size %dx%d", name,
                    codec->name, out.width, out.height);
+    if (out.scan && codec->id == AV_CODEC_ID_H264 && !((*e)->flags & AV_CODEC_FLAG_INTERLACED_DCT))
+        host->note(job->notes, "%s: not flagged as interlaced, since H.264 cannot split %d rows into fields; crop them",
+                   name, out.height);
     if (lossy)
         host->note(job->notes, "%s: written as %s, since %s does not take %s", name, av_get_pix_fmt_name((*e)->pix_fmt),
                    codec->name, av_get_pix_fmt_name(pixels_to_av(job->out.pixels, false)));

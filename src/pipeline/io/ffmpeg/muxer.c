@@ -68,8 +68,8 @@ gsig_status track_copy_codec(track *t, const AVStream *from)
 
 gsig_status track_set_encoder(track *t, const AVCodecContext *encoder)
 {
-    static const char *const stale[] = { "encoder",    "vendor_id",    "BPS",    "DURATION",
-                                         "NUMBER_OF_", "_STATISTICS_", "rotate", PICTURE_TAG_PREFIX };
+    static const char *const stale[] = { "encoder",      "vendor_id", "BPS",        "DURATION",        "NUMBER_OF_",
+                                         "_STATISTICS_", "rotate",    "alpha_mode", PICTURE_TAG_PREFIX };
     remove_tags(&t->stream->metadata, stale, COUNT(stale));
     t->time_base = t->stream->time_base = encoder->time_base;
     return avcodec_parameters_from_context(t->stream->codecpar, encoder) < 0 ? host_fail_memory() : GSIG_OK;

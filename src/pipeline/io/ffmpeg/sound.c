@@ -64,6 +64,13 @@ static enum AVSampleFormat nearest_samples(const AVCodec *codec, enum AVSampleFo
     return list ? *list : own;
 }
 
+/* AAC, Opus and Vorbis put the one pair of surrounds of 5.0 and 5.1 at the back, where AC-3 and DTS say the side. */
+static void rename_surrounds(AVChannelLayout *layout)
+{
+    if (layout->order == AV_CHANNEL_ORDER_NATIVE && (layout->u.mask & ~AV_CH_LOW_FREQUENCY) == AV_CH_LAYOUT_5POINT0)
+        layout->u.mask = (layout->u.mask & AV_CH_LOW_FREQUENCY) | AV_CH_LAYOUT_5POINT0_BACK;
+}
+
 /* Returns FFmpeg's error. */
 static int try_encoder(sound *s, enum AVCodecID id, int rate)
 {
@@ -76,6 +83,8 @@ static int try_encoder(sound *s, enum AVCodecID id, int rate)
         av_channel_layout_default(&e->ch_layout, s->decoder->ch_layout.nb_channels);
     else
         e->ch_layout = s->decoder->ch_layout;
+    if (id == AV_CODEC_ID_AAC || id == AV_CODEC_ID_OPUS || id == AV_CODEC_ID_VORBIS)
+        rename_surrounds(&e->ch_layout);
     e->sample_rate = nearest_rate(codec, rate);
     e->time_base = (AVRational){ 1, e->sample_rate };
     e->sample_fmt = nearest_samples(codec, s->decoder->sample_fmt);

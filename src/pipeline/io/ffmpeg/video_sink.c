@@ -117,6 +117,14 @@ static void warn_of_matrix(video_sink *s, const gsig_format *out)
                    s->muxer.name, guess == GSIG_MATRIX_BT601 ? "bt601" : "bt709");
 }
 
+/* WebM keeps alpha in a second stream of packets, which FFmpeg's own decoders pass over. */
+static void warn_of_alpha(video_sink *s)
+{
+    const AVDictionaryEntry *mode = av_dict_get(s->source->stream->metadata, "alpha_mode", NULL, 0);
+    if (mode && !strcmp(mode->value, "1") && s->encoder)
+        host->note(s->notes, "%s: its alpha channel cannot be decoded, and is left out", s->source->name);
+}
+
 gsig_status video_sink_start(video_sink *s, gsig_output *output, const parcel *first, const gsig_format *in,
                              gsig_format *out, const char **encoder)
 {
@@ -141,6 +149,7 @@ gsig_status video_sink_start(video_sink *s, gsig_output *output, const parcel *f
         describe_nothing(s);
     allow_lead_in(s);
     warn_of_matrix(s, out);
+    warn_of_alpha(s);
     return muxer_start(&s->muxer, output, source->demuxer.file);
 }
 
