@@ -25,7 +25,8 @@ typedef struct gsig_source_params {
     int64_t channel;    /* give only this one, from 0; GSIG_AUTO is all */
     bool rate_optional; /* with no rate from either, as for NPY, take 1 Hz rather than fail */
 
-    /* A format ignores those below that do not apply to it. NULL and GSIG_AUTO leave each to the file. */
+    /* A format ignores those below that do not apply to it, unless `strict`. NULL and GSIG_AUTO leave each to the file.
+     */
     const char *format;   /* how samples with no header are stored, such as "cu8" or "s16be" */
     int64_t raw_channels; /* how many of those make a frame; by default 1 */
     const char *columns;  /* the channels or arrays to read, such as "ECG,4-6" or "EEG*,!EEG Ref"; numbers start at 1 */
@@ -44,6 +45,7 @@ typedef struct gsig_source_params {
     int64_t track;     /* of a file with several sound tracks, from 0 */
     bool iq;           /* each pair of real channels is the I and Q of a complex one */
     bool signals_only; /* leave out the channels that are events, clocks or labels */
+    bool strict;       /* refuse params that the file's format has no use for */
 } gsig_source_params;
 
 #define GSIG_SOURCE_DEFAULTS                                                                                           \
@@ -51,7 +53,7 @@ typedef struct gsig_source_params {
     .rate_optional = false, .format = NULL, .raw_channels = GSIG_AUTO, .columns = NULL, .part = 0,                     \
     .time_column = NULL, .time_unit = NULL, .delimiter = NULL, .decimal = NULL, .skip_rows = 0,                        \
     .uneven = GSIG_UNEVEN_REFUSE, .by = NULL, .missing = NULL, .time_axis = GSIG_AUTO, .track = GSIG_AUTO,             \
-    .iq = false, .signals_only = false
+    .iq = false, .signals_only = false, .strict = false
 #define GSIG_SOURCE_PARAMS(...) ((gsig_source_params){ GSIG_SOURCE_DEFAULTS, __VA_ARGS__ })
 
 typedef struct gsig_source_info {

@@ -103,7 +103,6 @@ static gsig_status start(carrier *c)
         return fail_memory();
     if (!c->count)
         return GSIG_OK;
-    source_read_unchosen(r->source);
     c->gathered = malloc(rows);
     c->values = malloc(rows);
     c->signals = malloc(step * gsig_format_frame_size(&r->filtered));

@@ -64,11 +64,6 @@ source_frames source_all_channels(const gsig_source *s)
     return all;
 }
 
-void source_read_unchosen(gsig_source *s)
-{
-    s->reader.reads_unchosen = true;
-}
-
 int64_t source_position(const gsig_source *s)
 {
     return s->position;
@@ -131,8 +126,27 @@ const gsig_tag *gsig_source_tag(const gsig_source *source, int index)
     return index >= 0 && index < r->n_tags ? &r->tags[index] : NULL;
 }
 
+gsig_status source_annotate(gsig_source *s)
+{
+    const bool due = s->cls->annotate && !s->annotated && !s->reader.whole;
+    s->annotated = true;
+    return due ? s->cls->annotate(&s->reader) : GSIG_OK;
+}
+
+const char *source_groups_by(const gsig_source *s)
+{
+    return s->reader.groups_by;
+}
+
+const char *source_group(const gsig_source *s)
+{
+    return s->reader.group;
+}
+
 const gsig_annotation *gsig_source_annotation(const gsig_source *source, int index)
 {
+    if (source_annotate((gsig_source *)source))
+        source_warn((gsig_source *)source, "some annotations could not be read: %s", gsig_last_error());
     const reader *r = whole_reader(source);
     return index >= 0 && index < r->n_annotations ? &r->annotations[index] : NULL;
 }

@@ -28,9 +28,10 @@ gsig_status source_open_reader(gsig_source *s, const reader_class *cls)
     r->promised = r->bits = r->file_channels = r->parts = r->tracks = 0;
     r->bit_rate = 0;
     r->start_time = r->center_frequency = NAN;
-    r->extension = r->channels_from = r->rate_from = r->frames_from = r->rate_advice = NULL;
+    r->groups_by = r->group = r->extension = r->channels_from = r->rate_from = r->frames_from = r->rate_advice = NULL;
     r->speakers = 0;
     r->signals = NULL;
+    s->annotated = false;
     r->container[0] = 0;
     r->state = calloc(1, cls->state_size);
     TRY(r->state ? cls->open(r) : fail_memory());
@@ -111,9 +112,35 @@ static gsig_status set_format(gsig_source *s, const gsig_source_params *params)
     return set_rate(s, params);
 }
 
+static gsig_status refuse_unused(const gsig_source *s, const gsig_source_params *p)
+{
+    const bool table = s->cls->tabular;
+    const struct {
+        bool unused;
+        const char *flag, *use;
+    } flags[] = {
+        { p->time_column && !table, "--time-column", "tables" },
+        { p->time_unit && !table, "--time-unit", "tables" },
+        { p->delimiter && !table, "--delimiter", "tables" },
+        { p->decimal && !table, "--decimal", "tables" },
+        { p->skip_rows && !table, "--skip-rows", "tables" },
+        { p->uneven == GSIG_UNEVEN_REGRID && !table, "--regrid", "tables" },
+        { p->by && !table, "--by", "tables" },
+        { p->missing && !table, "--missing", "tables" },
+        { p->raw_channels != GSIG_AUTO && !s->cls->headerless, "--raw-channels", "samples with no header" },
+        { p->time_axis != GSIG_AUTO && !s->cls->holds_markers, "--time-axis", "arrays" },
+    };
+    for (int i = 0; i < COUNT(flags) && p->strict; i++)
+        if (flags[i].unused)
+            return FAIL(GSIG_ERROR_INVALID, "%s: %s is for %s, not for %s", s->reader.input.name, flags[i].flag,
+                        flags[i].use, s->reader.container);
+    return GSIG_OK;
+}
+
 /* Once there is a reader. */
 static gsig_status prepare(gsig_source *s, const gsig_source_params *params)
 {
+    TRY(refuse_unused(s, params));
     TRY(set_format(s, params));
     const size_t frame_size = gsig_format_frame_size(&s->reader.format);
     s->scratch_frames = div_up(SCRATCH_SIZE, (int64_t)frame_size);
@@ -201,7 +228,9 @@ gsig_status gsig_source_open(const gsig_source_params *params, gsig_source **sou
 
 static gsig_status open_part(gsig_source *s, gsig_source *whole, int part)
 {
-    const gsig_source_params params = GSIG_SOURCE_PARAMS(.part = part);
+    gsig_source_params params = whole->reader.params;
+    params.part = part;
+    params.rate_optional = !whole->info.has_rate;
     s->reader.whole = &whole->reader;
     s->reader.params = params;
     TRY(input_open_name(&s->reader.input, source_name(whole)));

@@ -20,6 +20,7 @@ struct gsig_source {
     int64_t position; /* of the caller's next frame */
     int64_t decoded;  /* of the reader's; the frames between are the last of `ahead` */
     bool ended;       /* the reader has no more */
+    bool annotated;   /* its class has been asked for the annotations */
     char *ahead;      /* the reader's frames */
     int64_t n_ahead;
     char *scratch;
@@ -54,5 +55,9 @@ gsig_status source_find_channels(gsig_source *s);
 
 /* Adds `frames` to those in `ahead`, or fewer at the end. */
 gsig_status source_decode_ahead(gsig_source *s, int64_t frames);
+
+gsig_status source_annotate(gsig_source *source);
+const char *source_groups_by(const gsig_source *source);
+const char *source_group(const gsig_source *source);
 
 #endif

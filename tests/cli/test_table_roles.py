@@ -50,11 +50,6 @@ def test_numbers_that_are_left_among_text_are_reported(tables):
     assert "column 3 'b' is taken as text" in tables.said
 
 
-def test_sensors_that_take_turns_are_reported(tables):
-    tables.values(joined([("time", "sensor", "value"), *((i // 3 / 100, "xyz"[i % 3], i % 3 + 0.5) for i in ROWS)]))
-    assert "column 2 'sensor' takes turns" in tables.said
-
-
 @pytest.mark.parametrize("delimiter", [",", " "])
 @pytest.mark.parametrize("rate", [25, 200])
 def test_an_event_outranks_a_spelt_gap(tables, delimiter, rate):

@@ -78,12 +78,12 @@ def test_resampling_rewrites_time_index_text_and_the_stated_rate(tables):
     rows = [(i % 16, start + i * 10**7, 2, "rest" if i < 42 else "run", events.get(i, "")) for i in range(100)]
     text = "# Sample rate: 0.1 kHz\n" + joined([("n", "time", "x", "state", "event"), *rows])
     out = tables.filtered("resample=25", text)
-    assert out.startswith(b"# Sample rate: 0.025 kHz\n") and "several cells fell on one row (1 in all)" in tables.said
+    assert out.startswith(b"# Sample rate: 0.025 kHz\n") and not tables.said
     table = pd.read_csv(io.BytesIO(out), skiprows=1)
     assert table["time"].tolist() == [start + i * 4 * 10**7 for i in range(25)]
     assert table["n"].tolist() == [i % 16 for i in range(25)]
     assert table["state"].tolist() == ["rest"] * 11 + ["run"] * 14
-    assert table["event"].dropna().to_dict() == {3: "go", 13: "a"}
+    assert table["event"].dropna().to_dict() == {3: "go", 13: "a", 14: "b"}
 
     table = pd.read_csv(io.BytesIO(tables.filtered("resample=200", text)), skiprows=1)
     assert table["event"].dropna().to_dict() == {26: "go", 100: "a", 102: "b"} and table["state"].notna().all()
@@ -122,7 +122,10 @@ def test_labview_becomes_a_table_with_time(tables):
     segment = "Samples\t2\t\nY_Unit_Label\tg\t\nDelta_X\t0,500\t\n***End_of_Header***\t\t\n"
     segment += "X_Value\ta\tComment\n\t1,5\n\t0,5\thit\n"
     out = tables.filtered("copy", header + segment * 2, name="in.lvm", output="out.tsv")
-    assert out == b"X_Value\ta\tComment\n0,0\t1,5\n0,5\t0,5\thit\n1,0\t1,5\n1,5\t0,5\thit\n"
+    assert out.startswith(b"# LabVIEW Measurement\n# Writer_Version\t2\n# Samples\t2\n")
+    assert (
+        out[out.index(b"X_Value") :] == b"X_Value\ta (g)\tComment\n0,0\t1,5\n0,5\t0,5\thit\n1,0\t1,5\n1,5\t0,5\thit\n"
+    )
 
 
 def test_memory_is_flat():

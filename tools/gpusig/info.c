@@ -73,6 +73,38 @@ static void print_decisions(const gsig_source *source)
         cli_printf(stdout, "  %-*s  %-*s  %s\n", widths[0], d->subject, widths[1], d->choice, d->reason);
 }
 
+static void print_notes(const gsig_source *source)
+{
+    const gsig_tag *tag;
+    for (int i = 0; (tag = gsig_source_tag(source, i)); i++)
+        cli_printf(stdout, "  %-12s %.200s\n", tag->key, tag->value);
+    int count = 0;
+    while (gsig_source_annotation(source, count))
+        count++;
+    const gsig_annotation *first = gsig_source_annotation(source, 0);
+    if (count)
+        cli_printf(stdout, "  annotations  %-14d the first is '%.60s', at %.9g s\n", count, first->text, first->onset);
+}
+
+static void print_json_notes(const gsig_source *source)
+{
+    printf(", \"tags\": [");
+    const gsig_tag *tag;
+    for (int i = 0; (tag = gsig_source_tag(source, i)); i++) {
+        cli_print_json(stdout, i ? ", {\"key\": " : "{\"key\": ", tag->key);
+        cli_print_json(stdout, ", \"value\": ", tag->value);
+        putchar('}');
+    }
+    printf("], \"annotations\": [");
+    const gsig_annotation *note;
+    for (int i = 0; (note = gsig_source_annotation(source, i)); i++) {
+        printf("%s{\"onset\": %.15g, \"duration\": %.15g", i ? ", " : "", note->onset, note->duration);
+        cli_print_json(stdout, ", \"text\": ", note->text);
+        putchar('}');
+    }
+    putchar(']');
+}
+
 static void print_json_details(const gsig_source *source)
 {
     const gsig_source_info *info = gsig_source_describe(source);
@@ -84,6 +116,13 @@ static void print_json_details(const gsig_source *source)
     for (int i = 0; info->measured && (c = gsig_source_channel(source, i)); i++) {
         cli_print_json(stdout, i ? ", {\"name\": " : "{\"name\": ", c->name);
         cli_print_json(stdout, ", \"unit\": ", c->unit);
+        putchar('}');
+    }
+    printf("], \"roles\": [");
+    for (int i = 0; (c = gsig_source_channel(source, i)); i++) {
+        cli_print_json(stdout, i ? ", {\"name\": " : "{\"name\": ", c->name);
+        cli_print_json(stdout, ", \"role\": ", gsig_role_name(c->role));
+        cli_print_json(stdout, ", \"reason\": ", c->reason);
         putchar('}');
     }
     printf("], \"decisions\": [");
@@ -115,6 +154,7 @@ static void print_text(const facts *f)
     if (format->length)
         printf("  first value  %.*g\n", info->measured && format->dtype == GSIG_FLOAT64 ? 15 : 9, f->first_value);
     print_origin(info);
+    print_notes(f->source);
     print_decisions(f->source);
 }
 
@@ -136,6 +176,7 @@ static void print_json(const facts *f)
     cli_print_json(stdout, ", \"channels_from\": ", info->channels_from);
     cli_print_json(stdout, ", \"sample_rate_from\": ", info->rate_from);
     print_json_details(f->source);
+    print_json_notes(f->source);
     printf(", \"warnings\": [");
     for (int i = 0; gsig_source_warning(f->source, i); i++)
         cli_print_json(stdout, i ? ", " : "", gsig_source_warning(f->source, i));
@@ -210,6 +251,7 @@ static gsig_status describe(const cli_common *common, const info_args *args, con
     gsig_source *source;
     gsig_source_params params = cli_source_params(common, path);
     params.rate_optional = true;
+    params.strict = common->n_operands == 1;
     params.uneven = common->regrid ? GSIG_UNEVEN_REGRID : GSIG_UNEVEN_ACCEPT;
     gsig_status status = gsig_source_open(&params, &source);
     if (status)

@@ -45,7 +45,6 @@ typedef struct reader {
     gsig_source_params params; /* with strings of its own */
     char *warnings[MAX_WARNINGS];
     struct reader *whole; /* for a further part of an open file: the reader whose input, state and warnings it uses */
-    bool reads_unchosen;  /* else a read may leave those channels unset */
 
     /* Zeroed before a class opens the input, and filled by it. */
     void *state;        /* state_size bytes */
@@ -71,6 +70,9 @@ typedef struct reader {
 
     const struct file_signal *signals; /* all file_channels of them, in a format that has parts; see signals.h */
 
+    /* If the parts are groups of a table's rows: the columns that name them, and this part's cells there. */
+    const char *groups_by, *group;
+
     /* Set through the functions below. */
     reader_channel *channels; /* the source takes them over once the reader is open */
     int n_channels;
@@ -91,6 +93,7 @@ typedef struct reader_class {
     bool headerless;    /* only such a class is tried if the params name a format */
     bool selects;       /* it heeds the params' columns; else the source picks among its channels */
     bool holds_markers; /* any channel may be one of events, which the source finds out by reading it */
+    bool tabular;       /* it heeds the params that are for tables */
     bool many_channels; /* up to GSIG_MAX_CHANNELS, as it is not audio */
 
     /* The input is at 0. A failure is final; to let the next class try, succeed and name no container. */
@@ -102,6 +105,10 @@ typedef struct reader_class {
     /* Optional: moves `position`, the next frame to be read, toward `frame` faster than reading would. The source
      * reads the rest of the way, and opens the input again if it is left past `frame`. */
     gsig_status (*seek)(reader *r, int64_t frame, int64_t *position);
+
+    /* Optional: adds the annotations, where finding them takes a pass over the input. Called once, if they are asked
+     * for. */
+    gsig_status (*annotate)(reader *r);
 
     /* Optional. Follows every open, whatever came of it. */
     void (*close)(reader *r);

@@ -21,7 +21,6 @@
 #define COUNTER_WORDS "counter|seq|sequence|record|packet|timestamp|zähler|compteur|contador"
 
 const role_verdict role_asked = { .reason = "--columns names it" };
-const role_verdict role_only_data = { .reason = "no other channel is a signal" };
 
 const char *gsig_role_name(gsig_role role)
 {
@@ -59,6 +58,12 @@ static int count_levels(const value_profile *p)
     return count;
 }
 
+/* The last value of a counter of 8 bits or more. */
+static bool is_counter_top(double value)
+{
+    return value >= 255 && frexp(value + 1, &(int){ 0 }) == 0.5;
+}
+
 static void start_run(value_profile *p, double value)
 {
     const bool smooth = p->samples && (p->run == 1 || fabs(value - p->last) == 1);
@@ -74,7 +79,9 @@ static void start_run(value_profile *p, double value)
     p->changes += p->samples > 0;
     p->smooth += smooth;
     p->fractional |= value != floor(value) && !isnan(value);
-    p->busy = p->changes > BUSY_CHANGES + p->samples / BUSY_RUN && count_levels(p) > 2;
+    p->counts =
+        !p->samples || (p->counts && p->run == 1 && (value == p->last + 1 || (!value && is_counter_top(p->last))));
+    p->busy = !p->counts && p->changes > BUSY_CHANGES + p->samples / BUSY_RUN && count_levels(p) > 2;
     p->level = level;
     p->last = value;
     p->run = 0;
@@ -145,33 +152,23 @@ static bool measures_a_quantity(const char *unit)
     return is_unit(span_of(unit)) && length && unit[length - 1] != 'V' && !span_is(span_of(unit), "-|a.u.|au");
 }
 
-static bool has_only_words(const char *name, const char *words)
-{
-    span rest;
-    unit_of_name(span_of(name), &rest);
-    int count = 0;
-    for (span word; span_size(word = next_word(&rest)); count++)
-        if (!span_is(word, words))
-            return false;
-    return count > 0;
-}
-
 /* A word within a longer name counts only if the values agree: "Marker X" of motion capture is a position. */
 static role_verdict judge_name(const char *name, const char *unit, const value_profile *p)
 {
-    const bool codes = p && !p->fractional && !measures_a_quantity(unit), calm = p && !p->busy;
+    const bool codes = p && !p->fractional && !measures_a_quantity(unit),
+               calm = p && !p->busy && !(p->counts && p->changes > BUSY_CHANGES);
     const bool few = calm && p->n_levels < PROFILE_LEVELS && p->samples >= 4 * (int64_t)p->n_levels;
     const bool sparse = p && isnan(commonest(p)->value);
     const span words = span_of(name);
-    const bool plainly = has_only_words(name, EVENT_WORDS "|channel|ch|chan|value|code|in|input|digital");
+    const bool plainly = is_made_of(words, EVENT_WORDS, "channel|ch|chan|value|code|in|input|digital");
     if (has_word(words, EVENT_WORDS) && (plainly || (codes && calm) || few || sparse)) {
         if (p && p->busy && p->fractional && !sparse)
             return (role_verdict){ GSIG_ROLE_LABEL, "it is named as a marker, and its level varies freely", false, 0 };
         return (role_verdict){ GSIG_ROLE_EVENT, "it is named so", false, p ? resting_level(p) : 0 };
     }
-    if (codes && has_word(words, COUNTER_WORDS) && has_only_words(name, COUNTER_WORDS "|sample|number|no|nr|frame"))
+    if (codes && is_made_of(words, COUNTER_WORDS, "sample|number|no|nr|frame"))
         return (role_verdict){ GSIG_ROLE_CLOCK, "it is named as a counter", false, 0 };
-    if (codes && has_word(words, LABEL_WORDS) && (calm || has_only_words(name, LABEL_WORDS "|number|no|nr")))
+    if (codes && has_word(words, LABEL_WORDS) && (calm || is_made_of(words, LABEL_WORDS, "number|no|nr")))
         return (role_verdict){ GSIG_ROLE_LABEL, "it is named as a label", false, 0 };
     return (role_verdict){ .reason = "its name is not that of an event or a label" };
 }
@@ -191,8 +188,16 @@ role_verdict role_judge(const char *name, const char *unit, const value_profile 
         return named;
     if (count_levels(p) == 1 && p->samples >= BUSY_RUN && !isnan(commonest(p)->value))
         return (role_verdict){ GSIG_ROLE_LABEL, "it is constant", true, 0 };
+    if (p->counts && p->changes > BUSY_CHANGES && !p->fractional && !measures_a_quantity(unit))
+        return (role_verdict){ GSIG_ROLE_CLOCK, "it counts the rows", true, 0 };
     if (has_two_levels(p) && p->samples >= RARE_RUN)
         return (role_verdict){ GSIG_ROLE_EVENT, "it has only two levels", true, resting_level(p) };
     return measures_a_quantity(unit) ? (role_verdict){ .reason = "its unit is that of a measurement" }
                                      : role_judge_unnamed(p);
+}
+
+void role_promote(role_verdict *verdict, int round)
+{
+    if (verdict->guessed && (round || verdict->role != GSIG_ROLE_LABEL))
+        *verdict = (role_verdict){ .reason = "no other channel is a signal" };
 }

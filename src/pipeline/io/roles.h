@@ -22,7 +22,8 @@ typedef struct value_profile {
     int64_t run;    /* samples since the last change */
     double last, least, most;
     bool fractional;
-    bool busy; /* it has many values and changes too often to hold codes, whatever follows */
+    bool counts; /* it has risen by one at every sample, but where it overflowed */
+    bool busy;   /* it has many values and changes too often to hold codes, whatever follows */
 
     struct profile_level {
         double value;
@@ -58,7 +59,9 @@ channel_title channel_title_of(const gsig_channel_info *info, int index);
 /* The verdict for a channel that --columns names. */
 extern const role_verdict role_asked;
 
-/* The verdict for every guessed channel of a file that would otherwise have no signal, such as a lone square wave. */
-extern const role_verdict role_only_data;
+/* Where a file would have no signal, what only its values kept from being one becomes one, such as a lone square wave.
+ * Call this for each channel, in rounds until there is a signal: constants are promoted last. */
+#define PROMOTION_ROUNDS 2
+void role_promote(role_verdict *verdict, int round);
 
 #endif

@@ -62,9 +62,12 @@ static bool choose_by_number(const selection *s, const char *item, column_choice
 
 static bool choose_by_pattern(const selection *s, const char *item, column_choice choice)
 {
+    char with_unit[256];
+    snprintf(with_unit, sizeof(with_unit), "%s [([]*", item);
     bool found = false;
     for (int i = 0; i < s->count; i++) {
-        if (s->names[i] && !fnmatch(item, s->names[i], FNM_CASEFOLD)) {
+        if (s->names[i] &&
+            (!fnmatch(item, s->names[i], FNM_CASEFOLD) || !fnmatch(with_unit, s->names[i], FNM_CASEFOLD))) {
             s->choices[i] = choice ? MAX(COLUMN_MATCHED, s->choices[i]) : choice;
             found = true;
         }

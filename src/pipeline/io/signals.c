@@ -8,15 +8,16 @@
 
 static void complete_roles(file_signal *signals, int count)
 {
-    bool any_signal = false;
-    for (file_signal *s = signals; s < signals + count; s++) {
+    for (file_signal *s = signals; s < signals + count; s++)
         if (!s->verdict.reason)
             s->verdict = role_judge(s->name, s->unit, NULL);
-        any_signal |= s->verdict.role == GSIG_ROLE_SIGNAL;
+    for (int round = 0; round < PROMOTION_ROUNDS; round++) {
+        for (int i = 0; i < count; i++)
+            if (signals[i].verdict.role == GSIG_ROLE_SIGNAL)
+                return;
+        for (int i = 0; i < count; i++)
+            role_promote(&signals[i].verdict, round);
     }
-    for (file_signal *s = signals; s < signals + count && !any_signal; s++)
-        if (s->verdict.guessed)
-            s->verdict = role_only_data;
 }
 
 static gsig_status choose(const reader *r, file_signal *signals, int count)

@@ -44,8 +44,8 @@ static void describe(psd_spectrum *s)
     s->dtype = format->dtype == GSIG_FLOAT64 || format->dtype == GSIG_COMPLEX128 ? GSIG_FLOAT64 : GSIG_FLOAT32;
     s->center = s->two_sided && isfinite(info->center_frequency) ? info->center_frequency : 0;
     if (info->parts > 1)
-        cli_warn("%s: its signals are in %d sets that differ in rate or timing, and only the first, at %g Hz, is "
-                 "measured; --columns chooses others",
+        cli_warn("%s: it holds %d sets of signals that do not share their frames, and only the first, at %g Hz, is "
+                 "measured; --columns chooses others, and --by a group of a table's rows",
                  s->name, info->parts, s->rate);
 }
 
@@ -53,6 +53,7 @@ gsig_status psd_prepare(psd_spectrum *s, const cli_common *common, int64_t chann
 {
     const char *input = common->operands[0];
     gsig_source_params reading = cli_source_params(common, input);
+    reading.strict = true;
     reading.channel = channel == GSIG_AUTO ? GSIG_AUTO : channel - 1;
     s->first_channel = channel == GSIG_AUTO ? 1 : (int)channel;
     s->name = strcmp(input, "-") ? input : "standard input";

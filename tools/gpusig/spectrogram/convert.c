@@ -93,13 +93,14 @@ static gsig_status open_source(job *j)
 {
     gsig_source_params params = cli_source_params(j->batch->common, j->input);
     params.channel = j->plan->channel;
+    params.strict = j->batch->common->n_operands == 1;
     gsig_status status = gsig_source_open(&params, &j->source);
     if (status)
         return status;
     const int channels = gsig_source_format(j->source)->channels;
     if (gsig_source_describe(j->source)->parts > 1)
-        cli_warn("%s: its signals are in %d sets that differ in rate or timing, and only the first, at %g Hz, is %s; "
-                 "--columns chooses others",
+        cli_warn("%s: it holds %d sets of signals that do not share their frames, and only the first, at %g Hz, is %s; "
+                 "--columns chooses others, and --by a group of a table's rows",
                  j->name, gsig_source_describe(j->source)->parts, gsig_source_format(j->source)->rate,
                  is_picture(j) ? "drawn" : "saved");
     if (is_picture(j) && channels > SPECTROGRAM_MAX_PANELS)

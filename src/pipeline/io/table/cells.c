@@ -127,3 +127,24 @@ span comment_of(span line)
         line.begin++;
     return line;
 }
+
+gsig_status cell_copy_set(cell_copy *copy, span raw)
+{
+    if (span_size(raw) >= copy->room) {
+        char *text = realloc(copy->text, span_size(raw) + 1);
+        if (!text)
+            return fail_memory();
+        copy->text = text;
+        copy->room = span_size(raw) + 1;
+    }
+    *(char *)mempcpy(copy->text, raw.begin, copy->size = span_size(raw)) = '\n';
+    return GSIG_OK;
+}
+
+cell cell_copy_get(const cell_copy *copy, char delimiter)
+{
+    const char *text = copy->size ? copy->text : "\n";
+    cell c;
+    cell_read(text, text + copy->size, delimiter, &c);
+    return c;
+}

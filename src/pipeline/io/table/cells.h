@@ -64,6 +64,21 @@ const char *cell_read(const char *at, const char *end, char delimiter, cell *c);
 int cells_split(span line, char delimiter, cell *cells, int most);
 int cells_count(span line, char delimiter);
 
+/* A cell that outlasts its line. Start from zeros, which is an empty one, and free the text. */
+typedef struct cell_copy {
+    char *text; /* as it was between its delimiters */
+    size_t size, room;
+} cell_copy;
+
+gsig_status cell_copy_set(cell_copy *copy, span raw);
+cell cell_copy_get(const cell_copy *copy, char delimiter);
+
+/* Whether an apostrophe keeps a spreadsheet from running the text as a formula. */
+static inline bool is_guarded(span text)
+{
+    return span_size(text) > 1 && *text.begin == '\'' && is_among(text.begin[1], "=+-@");
+}
+
 /* The quote that closes the one at `open`, or NULL. */
 const char *closing_quote(const char *open, const char *end);
 

@@ -13,15 +13,19 @@ static bool is_ticking(const column *c)
     return c->role == ROLE_TIME || c->role == ROLE_INDEX || c->role == ROLE_DATE || c->role == ROLE_TIME_PART;
 }
 
-static gsig_status mark_chosen(const table *t, const char *flag, const char *list, bool *chosen)
+/* NULL is a lack of memory. */
+static const char **list_names(const table *t)
 {
     const char **names = calloc((size_t)t->width, sizeof(*names));
-    if (!names)
-        return fail_memory();
-    for (int i = 0; i < t->width; i++)
+    for (int i = 0; names && i < t->width; i++)
         names[i] = t->columns[i].name;
-    memset(chosen, 0, (size_t)t->width);
-    const gsig_status status = reader_select(t->reader, flag, list, t->width, names, chosen);
+    return names;
+}
+
+gsig_status table_select(const table *t, const char *flag, const char *list, bool *chosen)
+{
+    const char **names = list_names(t);
+    const gsig_status status = names ? reader_select(t->reader, flag, list, t->width, names, chosen) : fail_memory();
     free(names);
     return status;
 }
@@ -41,7 +45,7 @@ static void drop_guessed_times(table *t)
 
 static gsig_status take_time_column(table *t, bool *chosen)
 {
-    TRY(mark_chosen(t, "--time-column", t->reader->params.time_column, chosen));
+    TRY(table_select(t, "--time-column", t->reader->params.time_column, chosen));
     t->clock = (int)((const bool *)memchr(chosen, true, (size_t)t->width) - chosen);
     t->clock += t->columns[t->clock].role == ROLE_DATE;
     while (t->columns[t->clock].role == ROLE_TIME_PART)
@@ -55,22 +59,31 @@ static gsig_status take_time_column(table *t, bool *chosen)
     return column_make_ticking(t, c, ROLE_TIME, "--time-column names it");
 }
 
-static gsig_status take_columns(table *t, bool *chosen)
+static gsig_status take_choice(table *t, int index, column_choice choice)
 {
-    TRY(mark_chosen(t, "--columns", t->reader->params.columns, chosen));
-    for (int i = 0; i < t->width; i++) {
-        column *c = &t->columns[i];
-        if (chosen[i] && is_ticking(c) && c->role != ROLE_INDEX && !c->guessed)
-            return FAIL(GSIG_ERROR_INVALID, "%s: --columns: %s is time, which is never filtered", t->name,
-                        title_of(t, i).text);
-        if (chosen[i]) {
-            make_signal(c, "--columns names it");
-        } else if (c->role == ROLE_SIGNAL) {
-            c->role = ROLE_TEXT;
-            c->why = "--columns leaves it out";
-        }
-    }
+    column *c = &t->columns[index];
+    c->unchosen = choice == COLUMN_LEFT_OUT;
+    c->named = choice == COLUMN_NAMED;
+    if (c->named && is_ticking(c) && c->role != ROLE_INDEX && !c->guessed)
+        return FAIL(GSIG_ERROR_INVALID, "%s: --columns: %s is time, which is never filtered", t->name,
+                    title_of(t, index).text);
+    if (c->named)
+        make_signal(c, role_asked.reason);
     return GSIG_OK;
+}
+
+static gsig_status take_columns(table *t)
+{
+    const char **names = list_names(t);
+    column_choice *choices = calloc((size_t)t->width, sizeof(*choices));
+    gsig_status status =
+        names && choices ? reader_choose(t->reader, "--columns", t->reader->params.columns, t->width, names, choices)
+                         : fail_memory();
+    for (int i = 0; !status && i < t->width; i++)
+        status = take_choice(t, i, choices[i]);
+    free(names);
+    free(choices);
+    return status;
 }
 
 static bool is_near(double value, double aim, double tolerance)
@@ -162,7 +175,7 @@ static gsig_status choose(table *t, bool *chosen)
     else if (params->time_column)
         TRY(take_time_column(t, chosen));
     if (params->columns)
-        TRY(take_columns(t, chosen));
+        TRY(take_columns(t));
 
     t->timeless = true;
     for (column *c = t->columns; c < t->columns + t->width; c++) {

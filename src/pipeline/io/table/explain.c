@@ -45,16 +45,24 @@ static const char *unit_name(double seconds)
 gsig_status table_explain(const table *t)
 {
     static const char *const roles[] = {
-        [ROLE_EMPTY] = "empty",       [ROLE_TEXT] = "passed through",
-        [ROLE_SETTINGS] = "settings", [ROLE_SIGNAL] = "signal",
-        [ROLE_INDEX] = "index",       [ROLE_TIME] = "time",
-        [ROLE_DATE] = "date",         [ROLE_TIME_PART] = "part of time",
+        [ROLE_EMPTY] = "empty",
+        [ROLE_TEXT] = "passed through",
+        [ROLE_SETTINGS] = "settings",
+        [ROLE_INDEX] = "index",
+        [ROLE_TIME] = "time",
+        [ROLE_DATE] = "date",
+        [ROLE_TIME_PART] = "part of time",
     };
     TRY(explain_dialect(t));
     for (int i = 0, signals = 0; i < t->width; i++) {
         const column *c = &t->columns[i];
-        if (c->role != ROLE_SIGNAL || signals++ < MOST_LISTED)
-            TRY(reader_decide(t->reader, title_of(t, i).text, roles[c->role], "%s", c->why));
+        const bool judged = c->role == ROLE_SIGNAL || c->verdict.role != GSIG_ROLE_SIGNAL;
+        const char *role = judged                             ? gsig_role_name(c->verdict.role)
+                           : c->role == ROLE_TEXT && c->label ? "label"
+                                                              : roles[c->role];
+        if (!judged || c->verdict.role != GSIG_ROLE_SIGNAL || signals++ < MOST_LISTED)
+            TRY(reader_decide(t->reader, title_of(t, i).text, role, "%s",
+                              c->role == ROLE_SIGNAL ? c->verdict.reason : c->why));
     }
     const column *clock = t->clock == NO_COLUMN ? NULL : &t->columns[t->clock];
     if (!clock || clock->role != ROLE_TIME)

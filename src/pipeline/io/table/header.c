@@ -1,11 +1,13 @@
 #include "pipeline/io/table/header.h"
 
 #include "pipeline/io/table/number.h"
+#include "pipeline/io/table/words.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static bool is_formula(span text)
 {
@@ -22,7 +24,7 @@ static bool is_requoted(const printer *p, const table *t, const cell *c)
 void print_cell(printer *p, const table *t, const cell *c)
 {
     if (is_requoted(p, t, c))
-        print_text(p, c->text);
+        print_quoted(p, "", c->text);
     else
         print_span(p, p->delimiter == t->delimiter ? c->raw : span_trim(c->raw));
 }
@@ -111,50 +113,132 @@ span restate(const table *t, span line, int64_t offset, const gsig_format *outpu
     return (span){ begin, to };
 }
 
-static gsig_status print_each(printer *p, const table *t, lines *l, const gsig_format *output)
+void print_foreign_text(printer *p, span text)
 {
-    for (span line;;) {
-        TRY(lines_next(l, &line));
-        if (!line.begin)
-            return GSIG_OK;
-        const bool restated = output && t->n_statements;
-        char *copy = restated ? malloc(span_size(line) + RESTATED_ROOM) : NULL;
-        if (restated && !copy)
-            return fail_memory();
-        print_aside(p, t, copy ? restate(t, line, l->last.offset, output, copy) : line);
-        free(copy);
-    }
+    print_quoted(p, is_formula(text) ? "'" : "", text);
 }
 
-gsig_status print_lines(printer *p, const table *t, place from, int64_t limit, const gsig_format *output)
+void print_comment(printer *p, span text)
 {
-    lines l = lines_start(&t->reader->input, t->eol, from, limit);
-    const gsig_status status = print_each(p, t, &l, output);
+    print_span(p, span_of("# "));
+    for (const char *at = text.begin; at < text.end; at++) {
+        print_char(p, *at);
+        const char *next = at + 1 + (at + 1 < text.end && at[1] == '"');
+        const char *end = is_among(*at, ",;\t") ? memchr(next, *at, (size_t)(text.end - next)) : at;
+        if (end != at && is_formula((span){ next, end ? end : text.end }))
+            print_char(p, '\'');
+    }
+    print_eol(p);
+}
+
+void print_start(printer *p, double start)
+{
+    if (!(fabs(start) < 1e11))
+        return;
+    const int64_t micros = llround(start * 1e6), fraction = (micros % 1000000 + 1000000) % 1000000;
+    struct tm civil;
+    char text[64];
+    gmtime_r(&(time_t){ (micros - fraction) / 1000000 }, &civil);
+    const size_t size = strftime(text, sizeof(text), "start: %FT%T", &civil);
+    snprintf(text + size, sizeof(text) - size, fraction ? ".%06dZ" : "Z", (int)fraction);
+    print_comment(p, span_of(text));
+}
+
+/* Copies a line of the header up to `old`, a unit within it, and then gives `unit`. A unit that goes takes its brackets
+ * along. */
+static char *replace_unit(char *to, span *line, span old, const char *unit)
+{
+    if (!*unit && old.begin > line->begin && is_among(old.begin[-1], "([")) {
+        old = (span){ old.begin - 1, old.end + is_among(*old.end, ")]") };
+        old.begin -= old.begin > line->begin && old.begin[-1] == ' ';
+    }
+    to = stpcpy(mempcpy(to, line->begin, (size_t)(old.begin - line->begin)), unit);
+    line->begin = old.end;
+    return to;
+}
+
+/* A unit stands in its column's name, or alone in a cell above the column. LabVIEW's are in a header of their own, so
+ * its names get them. */
+static span relabel(const table *t, span line, const char *const *units, char *to)
+{
+    const char *const begin = to, *at = line.begin;
+    for (int i = 0; i < t->width; i++) {
+        const column *c = &t->columns[i];
+        cell own = { .text = { line.end, line.end } };
+        if (at)
+            at = cell_read(at, line.end, t->delimiter, &own);
+        const char *unit = units[i] ? units[i] : c->unit;
+        span bare;
+        const span in_name = unit_of_name(span_of(c->name), &bare), alone = unbracket(own.text);
+        const char *name = span_size(in_name) ? memmem(line.begin, span_size(line), c->name, strlen(c->name)) : NULL;
+        const bool changes = strcmp(unit, c->unit) != 0, ahead = own.text.begin >= line.begin && span_size(own.text);
+        if (name && changes)
+            to = replace_unit(to, &line, (span){ name + (in_name.begin - c->name), name + (in_name.end - c->name) },
+                              unit);
+        else if (ahead && changes && span_size(alone) == strlen(c->unit) &&
+                 !memcmp(alone.begin, c->unit, span_size(alone)))
+            to = replace_unit(to, &line, alone, unit);
+        else if (ahead && t->labview && !name && *unit && c->role == ROLE_SIGNAL)
+            to = stpcpy(stpcpy(replace_unit(to, &line, (span){ own.text.end, own.text.end }, " ("), unit), ")");
+    }
+    to = mempcpy(to, line.begin, span_size(line));
+    *to = '\n';
+    return (span){ begin, to };
+}
+
+typedef struct header_printer {
+    printer *printer;
+    const table *table;
+    const gsig_format *output;
+    const char *const *units; /* NULL for the footer */
+    char *restated, *relabelled;
+} header_printer;
+
+static void print_line(const header_printer *h, span line, int64_t offset)
+{
+    const table *t = h->table;
+    if (h->output)
+        line = restate(t, line, offset, h->output, h->restated);
+    if (offset >= t->header.offset) {
+        print_aside(h->printer, t, h->units ? relabel(t, line, h->units, h->relabelled) : line);
+        return;
+    }
+    while (span_size(line) && line.end[-1] == t->delimiter) /* LabVIEW's header, which becomes comments */
+        line.end--;
+    if (span_size(line) && *line.begin != '*')
+        print_comment(h->printer, line);
+}
+
+static gsig_status print_lines(header_printer h, place from, int64_t limit)
+{
+    const table *t = h.table;
+    const size_t longest = (size_t)MIN(limit - from.offset, MAX_LINE) + RESTATED_ROOM;
+    size_t added = 0;
+    for (int i = 0; h.units && i < t->width; i++)
+        added += strlen(h.units[i] ? h.units[i] : t->columns[i].unit) + sizeof(" ()");
+    h.restated = malloc(longest);
+    h.relabelled = malloc(longest + added);
+    gsig_status status = h.restated && h.relabelled ? GSIG_OK : fail_memory();
+    lines l = lines_start(t->input, t->eol, from, limit);
+    for (span line; !status && !(status = lines_next(&l, &line)) && line.begin;)
+        print_line(&h, line, l.last.offset);
     lines_free(&l);
+    free(h.restated);
+    free(h.relabelled);
     return status;
 }
 
-static gsig_status print_name(printer *p, const gsig_channel_info *info, int channel)
+gsig_status print_header(printer *p, const table *t, const gsig_format *output, const char *const *units)
 {
-    char number[32], *text;
-    snprintf(number, sizeof(number), "channel %d", channel + 1);
-    const char *name = info && *info->name ? info->name : number, *unit = info ? info->unit : "";
-    if (asprintf(&text, *unit ? "%s%s (%s)" : "%s%s%s", is_formula(span_of(name)) ? "'" : "", name, unit) < 0)
-        return fail_memory();
-    print_text(p, span_of(text));
-    free(text);
-    return GSIG_OK;
+    if (t->bom)
+        print_span(p, span_of("\xEF\xBB\xBF"));
+    if (t->labview)
+        print_start(p, t->reader->start_time);
+    const header_printer h = { .printer = p, .table = t, .output = output, .units = units };
+    return print_lines(h, t->labview ? (place){ t->bom, 1 } : t->header, t->body.offset);
 }
 
-gsig_status print_names(printer *p, const gsig_source *like, int channels, bool timed)
+gsig_status print_footer(printer *p, const table *t)
 {
-    if (timed)
-        print_span(p, span_of("time (s)"));
-    for (int c = 0; c < channels; c++) {
-        if (timed || c)
-            print_char(p, p->delimiter);
-        TRY(print_name(p, like ? gsig_source_channel(like, c) : NULL, c));
-    }
-    print_eol(p);
-    return GSIG_OK;
+    return print_lines((header_printer){ .printer = p, .table = t }, t->footer, t->end);
 }

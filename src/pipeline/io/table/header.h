@@ -19,10 +19,16 @@ void print_aside(printer *p, const table *t, span line);
  * `to` has room for the line and RESTATED_ROOM more. */
 span restate(const table *t, span line, int64_t offset, const gsig_format *output, char *to);
 
-/* Its lines from a place up to an offset, restated unless `output` is NULL. */
-gsig_status print_lines(printer *p, const table *t, place from, int64_t limit, const gsig_format *output);
+/* Its lines above the rows, restated unless `output` is NULL. `units` has each column's, or NULL where it is unchanged.
+ */
+gsig_status print_header(printer *p, const table *t, const gsig_format *output, const char *const *units);
+gsig_status print_footer(printer *p, const table *t);
 
-/* A line of names for samples that came from no table. `like` may be NULL. */
-gsig_status print_names(printer *p, const gsig_source *like, int channels, bool timed);
+/* Text from another format: as a cell, and as a line after "# ". */
+void print_foreign_text(printer *p, span text);
+void print_comment(printer *p, span text);
+
+/* A comment with this Unix time, unless it is NaN. */
+void print_start(printer *p, double start);
 
 #endif

@@ -139,7 +139,7 @@ static int collect_headings(const table *t, const sample *s, int needed, int roo
 static char *copy_name(span text)
 {
     text = span_trim(text);
-    text.begin += span_size(text) > 1 && *text.begin == '\'' && is_among(text.begin[1], "=+-@"); /* see header.c */
+    text.begin += is_guarded(text);
     char *name = text_to_utf8(text.begin, span_size(text)), *to = name;
     for (const char *c = name; name && (*to = *c); to++, c++) {
         if (c[0] == '\xC2' && c[1] == '\xA0') /* a space that does not break */

@@ -1,6 +1,6 @@
 /* Working out a table, step by step. */
 #include "core/text.h"
-#include "pipeline/io/table/table.h"
+#include "pipeline/io/table/groups.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -101,18 +101,45 @@ static gsig_status study(table *t, sample *s)
         TRY(study_sample(t, s));
     }
     name_encoding(t, s);
+    TRY(table_find_stated_tags(t, s));
     return table_choose_columns(t);
 }
 
-static gsig_status measure(table *t, timeline *by_clock, timeline *by_index)
+/* A group starts with the roles that the whole table has given. */
+static gsig_status scan_and_time(table *t, timeline *by_clock, timeline *by_index)
 {
-    TRY(table_scan(t, by_clock, by_index));
+    if (!t->groups) {
+        t->end = t->input->size;
+        TRY(table_scan(t, by_clock, by_index));
+        TRY(table_judge_values(t));
+        if (!t->labview)
+            TRY(table_divide(t, by_clock));
+    }
+    if (t->groups) {
+        memset(by_clock, 0, sizeof(*by_clock));
+        memset(by_index, 0, sizeof(*by_index));
+        TRY(table_scan(t, by_clock, by_index));
+    }
     return table_find_rate(t, by_clock, by_index);
+}
+
+static gsig_status measure(table *t)
+{
+    timeline *timelines = calloc(2, sizeof(timeline));
+    const gsig_status status = timelines ? scan_and_time(t, &timelines[0], &timelines[1]) : fail_memory();
+    free(timelines);
+    return status;
+}
+
+gsig_status table_open_group(table *t, reader *r, grouping *groups)
+{
+    TRY(table_take_group(t, r, groups));
+    return measure(t);
 }
 
 gsig_status table_open(table *t, reader *r, bool *is_text)
 {
-    *t = (table){ .reader = r, .name = r->input.name, .stated_start = NAN };
+    *t = (table){ .reader = r, .input = &r->input, .name = r->input.name, .stated_start = NAN };
     TRY(table_decode(t, is_text));
     if (!*is_text)
         return GSIG_OK;
@@ -120,14 +147,13 @@ gsig_status table_open(table *t, reader *r, bool *is_text)
     gsig_status status = study(t, &s);
     sample_free(&s);
     TRY(status);
-
-    timeline *timelines = calloc(2, sizeof(timeline));
-    status = timelines ? measure(t, &timelines[0], &timelines[1]) : fail_memory();
-    free(timelines);
-    return status ? status : table_explain(t);
+    TRY(measure(t));
+    return table_explain(t);
 }
 
 void table_close(table *t)
 {
     free_columns(t);
+    if (t->groups && !t->reader->whole)
+        grouping_free(t->groups);
 }

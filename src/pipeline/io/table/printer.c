@@ -1,11 +1,14 @@
 #include "pipeline/io/table/printer.h"
 
+#include "pipeline/io/file.h"
+
 #include <string.h>
 
 gsig_status printer_start(printer *p, gsig_output *output, const char *encoding)
 {
     p->output = output;
     p->at = p->buffer;
+    p->spool = -1;
     if (is_gzip_name(output_name(output)))
         TRY(gzip_start(&p->packer));
     if (!encoding)
@@ -45,9 +48,22 @@ static gsig_status write_encoded(printer *p, size_t *left)
 gsig_status printer_flush(printer *p)
 {
     size_t left = (size_t)(p->at - p->buffer);
-    if (!p->status)
+    if (p->spool >= 0) {
+        if (!p->status && !file_write(p->spool, p->diverted, p->buffer, left))
+            p->status = fail_spool(output_name(p->output));
+        p->diverted += (int64_t)left;
+        left = 0;
+    } else if (!p->status) {
         p->status = p->encodes ? write_encoded(p, &left) : write_bytes(p, p->buffer, left);
+    }
     p->at = p->buffer + (p->encodes && !p->status ? left : 0);
+    return p->status;
+}
+
+gsig_status printer_divert(printer *p, int spool)
+{
+    printer_flush(p);
+    p->spool = spool;
     return p->status;
 }
 
@@ -67,16 +83,18 @@ void print_span(printer *p, span text)
     }
 }
 
-void print_text(printer *p, span text)
+void print_quoted(printer *p, const char *prefix, span text)
 {
     bool quoted = false;
     for (const char *c = text.begin; c < text.end; c++)
         quoted |= *c == p->delimiter || is_among(*c, "\"\r\n");
+    if (quoted)
+        print_char(p, '"');
+    print_span(p, span_of(prefix));
     if (!quoted) {
         print_span(p, text);
         return;
     }
-    print_char(p, '"');
     for (const char *c = text.begin; c < text.end; c++) {
         print_char(p, *c);
         if (*c == '"')

@@ -19,6 +19,8 @@ typedef struct printer {
     /* The rest is private. */
     gsig_output *output;
     gsig_status status;
+    int spool;        /* that takes the text in place of the output; -1 if there is none */
+    int64_t diverted; /* bytes that it has */
     bool encodes;
     iconv_t converter;
     gzip_packer *packer; /* if the output is named *.gz */
@@ -29,6 +31,14 @@ typedef struct printer {
 gsig_status printer_start(printer *p, gsig_output *output, const char *encoding);
 void printer_free(printer *p);
 gsig_status printer_flush(printer *p);
+
+/* Flushes, and from then on sends the text to a temporary file, as UTF-8; or with -1, to the output again. */
+gsig_status printer_divert(printer *p, int spool);
+
+static inline int64_t printer_diverted(const printer *p)
+{
+    return p->diverted + (p->at - p->buffer);
+}
 
 /* The last flush. */
 gsig_status printer_finish(printer *p);
@@ -54,7 +64,8 @@ static inline void print_eol(printer *p)
         print_char(p, *c);
 }
 
-/* Text that was no cell before, or was one between other delimiters: in quotes, if it needs them. */
-void print_text(printer *p, span text);
+/* Text that was no cell before, or was one between other delimiters: in quotes, if it needs them. `prefix` goes within
+ * the quotes. */
+void print_quoted(printer *p, const char *prefix, span text);
 
 #endif

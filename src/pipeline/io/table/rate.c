@@ -251,7 +251,8 @@ static gsig_status treat_fault(table *t, int index, const timeline *line)
         times += t->columns[c].role == ROLE_TIME;
     const char *advice = !backward   ? "give --regrid to interpolate onto even times"
                          : times > 1 ? "name another --time-column, or sort or split the table"
-                                     : "sort or split the table, or give --time-column none and --rate";
+                                     : "give --by if a column names several recordings, or else sort the table, or "
+                                       "give --time-column none and --rate";
     if (r->params.uneven == GSIG_UNEVEN_REGRID && !backward)
         return regrid(t, index, line, fault);
     return refuse_uneven(t, fault, advice);

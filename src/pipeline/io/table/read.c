@@ -1,7 +1,9 @@
-/* Reads the signals of a text table, as doubles. */
+/* Reads the numbers of a text table, as doubles. */
 #include "pipeline/io/table/formats.h"
+#include "pipeline/io/table/groups.h"
+#include "pipeline/io/table/no_value.h"
 #include "pipeline/io/table/number.h"
-#include "pipeline/io/table/rows.h"
+#include "pipeline/io/table/runs.h"
 #include "pipeline/io/table/words.h"
 
 #include <inttypes.h>
@@ -13,13 +15,15 @@
 typedef struct table_reader {
     table table;
     row_cursor rows;
-    bool *is_signal; /* by column */
-    int needed;      /* columns up to the last signal */
-    bool plain;      /* a cell's first byte may start its number */
-    int64_t frame;   /* the next */
+    bool *is_channel; /* by column */
+    int needed;       /* columns up to the last channel */
+    bool plain;       /* a cell's first byte may start its number */
+    int64_t frame;    /* the next */
+    no_value_codes codes;
 
     /* For regridding: the rows on each side of that frame. */
     double *values[2], positions[2];
+    column_runs *runs; /* of the channels that are no signals */
 } table_reader;
 
 const table *table_of(const reader *r)
@@ -27,34 +31,46 @@ const table *table_of(const reader *r)
     return &((const table_reader *)r->state)->table;
 }
 
-static gsig_status name_channels(reader *r)
+static gsig_status describe_channel(reader *r, const column *c)
 {
-    const table *t = table_of(r);
-    int channel = 0;
-    for (const column *c = t->columns; c < t->columns + t->width; c++) {
-        if (c->role != ROLE_SIGNAL)
-            continue;
-        span bare;
-        const span own = unit_of_name(span_of(c->name), &bare);
-        const bool has_unit = span_size(bare) && span_size(own) == strlen(c->unit) && span_starts(own, c->unit);
-        char *name = strndup(c->name, has_unit ? span_size(bare) : SIZE_MAX);
-        const gsig_status status = name ? reader_name_channel(r, channel++, name, c->unit) : fail_memory();
-        free(name);
-        TRY(status);
-    }
+    span bare;
+    const span own = unit_of_name(span_of(c->name), &bare);
+    const bool has_unit = span_size(bare) && span_size(own) == strlen(c->unit) && span_starts(own, c->unit);
+    char *name = strndup(c->name, has_unit ? span_size(bare) : SIZE_MAX);
+    const gsig_status status = name ? reader_name_channel(r, c->channel, name, c->unit) : fail_memory();
+    free(name);
+    TRY(status);
+    channel_set_role(&r->channels[c->channel], c->verdict);
+    r->channels[c->channel].unchosen = c->unchosen;
     return GSIG_OK;
+}
+
+/* Codes are not interpolated. Where a table has only edges, every level is held anyway. */
+static gsig_status prepare_regridding(table_reader *tr, int channels)
+{
+    const table *t = &tr->table;
+    tr->values[0] = calloc((size_t)channels, sizeof(double));
+    tr->values[1] = calloc((size_t)channels, sizeof(double));
+    tr->runs = calloc((size_t)t->width, sizeof(*tr->runs));
+    if (!tr->values[0] || !tr->values[1] || !tr->runs)
+        return fail_memory();
+    tr->positions[1] = -1;
+    for (int c = 0; c < t->width; c++)
+        tr->runs[c].wanted = tr->is_channel[c] && t->columns[c].verdict.role != GSIG_ROLE_SIGNAL && !t->edges;
+    return runs_collect(t, tr->runs, 1, t->frames);
 }
 
 static gsig_status prepare(reader *r)
 {
     table_reader *tr = r->state;
     const table *t = &tr->table;
-    if (!(tr->is_signal = calloc((size_t)t->width, sizeof(bool))))
+    if (!(tr->is_channel = calloc((size_t)t->width, sizeof(bool))))
         return fail_memory();
     int channels = 0;
     for (int c = 0; c < t->width; c++) {
-        channels += tr->is_signal[c] = t->columns[c].role == ROLE_SIGNAL;
-        tr->needed = tr->is_signal[c] ? c + 1 : tr->needed;
+        t->columns[c].channel = channels;
+        channels += tr->is_channel[c] = t->columns[c].role == ROLE_SIGNAL;
+        tr->needed = tr->is_channel[c] ? c + 1 : tr->needed;
     }
     if (!channels)
         return FAIL(GSIG_ERROR_DATA,
@@ -63,19 +79,20 @@ static gsig_status prepare(reader *r)
                     t->name);
     r->format.channels = channels;
     tr->plain = t->delimiter != t->mark && t->delimiter != BLANKS;
-    for (int i = 0; i < 2 && t->regridded; i++)
-        if (!(tr->values[i] = calloc((size_t)channels, sizeof(double))))
-            return fail_memory();
-    tr->positions[1] = -1;
-    TRY(name_channels(r));
+    for (int c = 0; c < t->width; c++)
+        if (tr->is_channel[c])
+            TRY(describe_channel(r, &t->columns[c]));
+    if (t->regridded)
+        TRY(prepare_regridding(tr, channels));
+    TRY(no_value_start(&tr->codes, t));
     return rows_start(&tr->rows, t);
 }
 
 static gsig_status open_table(reader *r)
 {
     table *t = &((table_reader *)r->state)->table;
-    bool is_text;
-    TRY(table_open(t, r, &is_text));
+    bool is_text = true;
+    TRY(r->whole ? table_open_group(t, r, table_of(r->whole)->groups) : table_open(t, r, &is_text));
     if (!is_text)
         return GSIG_OK;
     snprintf(r->container, sizeof(r->container), t->labview ? "LabVIEW measurement" : "table");
@@ -120,7 +137,7 @@ static gsig_status check_rest(const table_reader *tr, const char *at, int index)
     return GSIG_OK;
 }
 
-static gsig_status read_row(const table_reader *tr, double *values)
+static gsig_status read_row(table_reader *tr, double *values)
 {
     const table *t = &tr->table;
     const char *at = tr->rows.line.begin, *end = tr->rows.line.end;
@@ -129,21 +146,25 @@ static gsig_status read_row(const table_reader *tr, double *values)
         if (!at && line_kind_of(t, tr->rows.line) != LINE_EMPTY)
             return fail_width(tr);
         at = at ? at : end;
-        const char *stop = tr->is_signal[index] && tr->plain ? number_scan(at, mark, values) : NULL;
+        const char *stop = tr->is_channel[index] && tr->plain ? number_scan(at, mark, values) : NULL;
         if (stop && (*stop == delimiter || stop == end)) {
             at = stop == end ? NULL : stop + 1;
+            if (no_value_suspects(&tr->codes, *values))
+                TRY(no_value_replace(&tr->codes, index, values));
             values++;
             continue;
         }
-        if (!tr->is_signal[index] && tr->plain && is_digit(*at)) { /* so it has no quotes to heed */
+        if (!tr->is_channel[index] && tr->plain && is_digit(*at)) { /* so it has no quotes to heed */
             stop = memchr(at, delimiter, (size_t)(end - at));
             at = stop ? stop + 1 : NULL;
             continue;
         }
         cell c;
         at = cell_read(at, end, delimiter, &c);
-        if (tr->is_signal[index])
-            TRY(read_cell(tr, index, c.text, values++));
+        if (tr->is_channel[index]) {
+            TRY(read_cell(tr, index, c.text, values));
+            TRY(no_value_replace(&tr->codes, index, values++));
+        }
     }
     return at ? check_rest(tr, at, tr->needed) : GSIG_OK;
 }
@@ -176,6 +197,13 @@ static gsig_status read_regridded(table_reader *tr, double *values, int channels
                     : bridged                 ? before + share * (after - before)
                                               : NAN;
     }
+    for (int i = 0; i < tr->needed; i++) {
+        const column *c = &tr->table.columns[i];
+        if (tr->runs[i].tracked)
+            TRY(read_cell(tr, i, runs_next(&tr->table, &tr->runs[i]).text, &values[c->channel]));
+        else if (tr->runs[i].wanted)
+            values[c->channel] = tr->values[share >= 0.5][c->channel];
+    }
     return GSIG_OK;
 }
 
@@ -186,15 +214,24 @@ static gsig_status read_table(reader *r, void *data, int64_t frames, int64_t *go
     *got = MIN(frames, tr->table.frames - tr->frame);
     for (double *values = data, *end = values + *got * channels; values < end; values += channels, tr->frame++)
         TRY(tr->table.regridded ? read_regridded(tr, values, channels) : read_next_row(tr, values));
+    if (!*got) /* a table may have thousands of groups open */
+        lines_free(&tr->rows.lines);
     return GSIG_OK;
+}
+
+static gsig_status annotate_table(reader *r)
+{
+    return runs_annotate(table_of(r));
 }
 
 static void close_table(reader *r)
 {
     table_reader *tr = r->state;
     rows_free(&tr->rows);
+    no_value_free(&tr->codes);
+    runs_free(&tr->table, tr->runs);
     table_close(&tr->table);
-    free(tr->is_signal);
+    free(tr->is_channel);
     free(tr->values[0]);
     free(tr->values[1]);
 }
@@ -202,9 +239,11 @@ static void close_table(reader *r)
 const reader_class reader_table = {
     .name = "gpusig",
     .selects = true,
+    .tabular = true,
     .state_size = sizeof(table_reader),
     .many_channels = true,
     .open = open_table,
     .read = read_table,
+    .annotate = annotate_table,
     .close = close_table,
 };

@@ -8,9 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_ROWS     256
-#define MOST_CELLS    (1 << 18)
-#define SETTINGS_ROWS 64
+#define MOST_ROWS  256
+#define MOST_CELLS (1 << 18)
 
 typedef struct profile {
     int numbers, stamps, texts, spelt_gaps;
@@ -168,7 +167,8 @@ static gsig_status sort_by_cells(table *t, const profile *profiles, int index, i
     "time|times|timestamp|timestamps|timer|datetime|elapsed|epoch|unix|uptime|zeit|zeitstempel|temps|tiempo|tempo|"    \
     "tijd|czas|aika|zaman|время|Время|时间|時間|時刻|시간"
 #define INDEX_WORDS                                                                                                    \
-    "index|idx|sample|samples|n|i|no|nr|num|number|row|line|frame|count|counter|seq|sequence|packet|scan|unnamed"
+    "index|idx|sample|samples|n|i|no|nr|num|number|row|line|frame|count|counter|seq|sequence|packet|scan|record|"      \
+    "unnamed"
 
 /* The unit of a column's name: in brackets, in the row of units, or a word as in time_ms. */
 static double seconds_by_name(const column *c)
@@ -268,15 +268,6 @@ static gsig_status sort_numbers(table *t, const profile *profiles, int index, bo
     return copies_a_time(t, profiles, index) ? column_make_ticking(t, c, ROLE_TIME, "it repeats the time") : GSIG_OK;
 }
 
-static void warn_of_turns(const table *t, const profile *p, int index, int rows)
-{
-    if (t->columns[index].role == ROLE_TEXT && 5 * p->changes >= 4 * rows && p->returns >= 4)
-        reader_warn(t->reader,
-                    "%s takes turns among a few values; if the rows are of several sensors, which would be filtered as "
-                    "one, give each a column or a table of its own",
-                    title_of(t, index).text);
-}
-
 static gsig_status sort_columns(table *t, const sample *s, cell *cells, profile *profiles)
 {
     const int rows = make_profiles(t, s, cells, profiles);
@@ -292,7 +283,7 @@ static gsig_status sort_columns(table *t, const sample *s, cell *cells, profile 
             TRY(sort_numbers(t, profiles, c, leads));
         leads &= t->columns[c].role != ROLE_SIGNAL;
         t->fractions |= profiles[c].fractional;
-        warn_of_turns(t, &profiles[c], c, rows);
+        t->columns[c].takes_turns = 4 * profiles[c].changes >= rows && profiles[c].returns >= 2;
     }
     return GSIG_OK;
 }

@@ -84,7 +84,7 @@ bool line_has_other_names(const table *t, span line)
 gsig_status rows_start(row_cursor *r, const table *t)
 {
     *r = (row_cursor){ .table = t,
-                       .lines = lines_start(&t->reader->input, t->eol, t->body, t->footer.offset),
+                       .lines = lines_start(t->input, t->eol, t->body, t->footer.offset),
                        .index = -1,
                        .cells = calloc((size_t)t->width, sizeof(cell)) };
     if (t->regridded)

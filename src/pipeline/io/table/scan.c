@@ -35,7 +35,7 @@ static bool is_undecided(const scanner *s, int index)
     const table *t = s->table;
     const column *c = &t->columns[index];
     const bool open = c->role == ROLE_EMPTY ? !s->trailing || index + 1 < t->width : c->role == ROLE_TEXT && c->label;
-    return open && !t->labview && !t->reader->params.columns;
+    return open && !t->labview && !t->groups;
 }
 
 static void count_needed(scanner *s)
@@ -212,7 +212,7 @@ static gsig_status scan_lines(scanner *s)
             return GSIG_OK;
         const line_kind kind = line_kind_of(t, line);
         bool cut = false;
-        if (s->lines.next.offset == t->end && kind == LINE_ROW && !s->section)
+        if (s->lines.next.offset == t->end && !t->groups && kind == LINE_ROW && !s->section)
             TRY(table_is_cut_short(t, line, s->lines.last, s->cells, &cut));
         if (kind != LINE_ROW || s->section) {
             TRY(take_aside(s, line, kind));
@@ -240,7 +240,7 @@ static gsig_status scan(scanner *s)
                     s->other);
 
     lines_free(&s->lines);
-    s->lines = lines_start(&t->reader->input, t->eol, s->last_row, t->footer.offset);
+    s->lines = lines_start(t->input, t->eol, s->last_row, t->footer.offset);
     span last;
     TRY(lines_next(&s->lines, &last));
     if (last.begin)
@@ -251,10 +251,9 @@ static gsig_status scan(scanner *s)
 
 gsig_status table_scan(table *t, timeline *by_clock, timeline *by_index)
 {
-    t->end = t->reader->input.size;
     t->only_rows = true;
     scanner s = { .table = t,
-                  .lines = lines_start(&t->reader->input, t->eol, t->body, t->end),
+                  .lines = lines_start(t->input, t->eol, t->body, t->end),
                   .cells = calloc((size_t)t->width, sizeof(cell)),
                   .by_clock = by_clock,
                   .by_index = by_index };

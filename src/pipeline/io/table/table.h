@@ -7,16 +7,18 @@
 #include "pipeline/io/table/ticker.h"
 #include "pipeline/io/table/timeline.h"
 
-#define MAX_COLUMNS    16384
-#define MAX_STATEMENTS 128
-#define MAX_BRIDGED    32 /* missing rows that regridding draws a line across */
-#define NO_COLUMN      (-1)
+#define MAX_COLUMNS     16384
+#define MAX_STATEMENTS  128
+#define MAX_BRIDGED     32 /* missing rows that regridding draws a line across */
+#define SETTINGS_ROWS   64 /* that an instrument's settings may stand beside */
+#define DURATION_COLUMN "annotation duration (s)"
+#define NO_COLUMN       (-1)
 
 typedef enum column_role {
     ROLE_EMPTY,
     ROLE_TEXT,     /* or anything else that passes through */
     ROLE_SETTINGS, /* an instrument's, beside the first rows */
-    ROLE_SIGNAL,
+    ROLE_SIGNAL,   /* numbers: a signal, or the codes of events or labels */
     ROLE_INDEX,
     ROLE_TIME,
     ROLE_DATE,      /* of the time in the next column */
@@ -30,6 +32,16 @@ typedef struct column {
     bool sparse;         /* it has empty cells */
     bool padded, quoted; /* as its first cell is */
     bool label;          /* by its name, for as long as its numbers are whole */
+
+    bool takes_turns; /* among a few values, in the first rows */
+    bool named;       /* --columns names it, so it is a signal */
+    bool unchosen;    /* --columns leaves it out */
+    bool left_out;    /* it is such a signal, and so passes through as text */
+
+    /* For numbers. */
+    role_verdict verdict;
+    bool whole, varies;
+    int channel; /* of the reader's frames */
 
     bool stamps;         /* its values are dates or times of day */
     double first, usual; /* its first number, and the mean step of those in the sample */
@@ -64,7 +76,10 @@ typedef struct statement {
 
 typedef struct table {
     reader *reader;
-    const char *name;     /* the input's */
+    const input *input;      /* that holds the rows */
+    const char *name;        /* the input's */
+    struct grouping *groups; /* if the table is one group of the input's rows; the reader of the whole file owns it */
+    char group_name[320];
     const char *encoding; /* iconv's name for it, if the input now holds a copy in UTF-8 */
     int bom;              /* bytes */
     char eol, delimiter, mark;
@@ -132,6 +147,9 @@ static inline const cell *first_row(const table *t, const first_rows *rows, int 
 
 /* Takes all the steps, if the input is text. Call table_close() whatever comes of it. */
 gsig_status table_open(table *t, reader *r, bool *is_text);
+
+/* For a reader of a further part, which is another of the same groups. */
+gsig_status table_open_group(table *t, reader *r, struct grouping *groups);
 void table_close(table *t);
 
 /* The table of a reader of this class. */
@@ -180,6 +198,9 @@ gsig_status table_find_edge_step(const table *t, double *step);
 /* choices.c: the flags' say in that, and the columns that are checked. */
 gsig_status table_choose_columns(table *t);
 
+/* Marks the columns that a flag's list names. */
+gsig_status table_select(const table *t, const char *flag, const char *list, bool *chosen);
+
 /* stated_rate.c: the rate and the length that the header states. */
 void table_find_statements(table *t, const sample *s);
 
@@ -189,11 +210,20 @@ void table_add_statement(table *t, const sample *s, int line, span number, state
 /* stated_start.c */
 void table_find_stated_start(table *t, const sample *s);
 
+/* stated_tags.c */
+gsig_status table_find_stated_tags(const table *t, const sample *s);
+
 /* ending.c: whether `row`, the file's last line, was cut short. `cells` is scratch room for a row. */
 gsig_status table_is_cut_short(const table *t, span row, place at, cell *cells, bool *cut);
 
 /* scan.c: goes through all the rows, to count them and to judge their times by the clock and by the index. */
 gsig_status table_scan(table *t, timeline *by_clock, timeline *by_index);
+
+/* values.c: the role of each column of numbers. */
+gsig_status table_judge_values(table *t);
+
+/* If no column is a signal, those that only their values kept from it become signals. */
+void table_ensure_signal(table *t);
 
 /* rate.c: the rate and the frames, and what becomes of uneven rows. */
 gsig_status table_find_rate(table *t, const timeline *by_clock, const timeline *by_index);

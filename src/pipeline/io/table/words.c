@@ -27,6 +27,18 @@ bool has_word(span text, const char *words)
     return false;
 }
 
+bool is_made_of(span name, const char *words, const char *qualifiers)
+{
+    unit_of_name(name, &name);
+    bool found = false;
+    for (span word; span_size(word = next_word(&name));) {
+        if (!span_is(word, words) && !span_is(word, qualifiers))
+            return false;
+        found |= span_is(word, words);
+    }
+    return found;
+}
+
 span unbracket(span text)
 {
     text = span_trim(text);

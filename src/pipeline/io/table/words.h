@@ -10,6 +10,9 @@ span next_word(span *text);
 /* Whether any of its words is among `words`, as for span_is(). */
 bool has_word(span text, const char *words);
 
+/* Whether it has one of `words`, and no others but `qualifiers`. A unit in brackets does not count. */
+bool is_made_of(span name, const char *words, const char *qualifiers);
+
 /* What is within its brackets, or all of it. */
 span unbracket(span text);
 

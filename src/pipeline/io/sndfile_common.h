@@ -1,0 +1,20 @@
+/* What reading and writing through libsndfile share. */
+#ifndef IO_SNDFILE_COMMON_H
+#define IO_SNDFILE_COMMON_H
+
+#include "core/common.h"
+
+#include <sndfile.h>
+
+typedef struct sndfile_error {
+    int code;
+    char text[256];
+} sndfile_error;
+
+/* sf_open_virtual(), from any thread. */
+SNDFILE *sndfile_open(SF_VIRTUAL_IO io, int mode, SF_INFO *info, void *user, sndfile_error *error);
+
+/* The library's name for a container or an encoding, such as "AIFF (Apple/SGI)". */
+const char *sndfile_format_name(int format);
+
+#endif

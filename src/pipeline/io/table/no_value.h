@@ -1,0 +1,44 @@
+/* Numbers that loggers write where they have no value, such as -9999. */
+#ifndef IO_TABLE_NO_VALUE_H
+#define IO_TABLE_NO_VALUE_H
+
+#include "pipeline/io/table/rows.h"
+
+#define MAX_CODES 64
+#define CODE_BITS 12
+
+/* A usual code is a gap only if it lies far outside its column's other values. Those that --missing names always are.
+ */
+typedef struct no_value_codes {
+    const table *table;
+    double codes[MAX_CODES];
+    int count, named;                     /* the named ones come first */
+    uint8_t hashed[1 << (CODE_BITS - 3)]; /* a bit for each code's hash */
+    struct value_range *ranges;           /* by column; NULL until a code turns up */
+    row_cursor rows;                      /* as far as they have been measured */
+    bool complete;
+} no_value_codes;
+
+/* Call no_value_free() even if this fails. */
+gsig_status no_value_start(no_value_codes *n, const table *t);
+void no_value_free(no_value_codes *n);
+
+static inline unsigned no_value_hash(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof(bits));
+    return (unsigned)(bits * 0x9E3779B97F4A7C15U >> (64 - CODE_BITS));
+}
+
+/* A quick test, which every code and few other numbers pass. */
+static inline bool no_value_suspects(const no_value_codes *n, double value)
+{
+    const unsigned hash = no_value_hash(value);
+    return n->hashed[hash >> 3] >> (hash & 7) & 1;
+}
+
+/* Makes `value`, from the column at `index`, NaN if it is a code. The first code in doubt costs a pass over the table.
+ */
+gsig_status no_value_replace(no_value_codes *n, int index, double *value);
+
+#endif
