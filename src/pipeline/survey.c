@@ -36,6 +36,8 @@ static void survey_stage(const chain_stage *stage, const struct stat *file, chai
     }
     if (timed && !survey->needs_rate)
         survey->needs_rate = class->info.name;
+    if ((class == &op_am_demod || class == &op_fm_demod) && !survey->demodulator)
+        survey->demodulator = class->info.name;
     survey_unit(stage, survey);
     survey->only_copies &= class == &op_copy;
     if (!strcmp(class->info.name, "shift"))

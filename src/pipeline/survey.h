@@ -7,7 +7,8 @@
 #include <sys/stat.h>
 
 typedef struct chain_survey {
-    const char *needs_rate; /* the first operator that takes a frequency or gives spectra, or NULL */
+    const char *needs_rate;  /* the first operator that takes a frequency or gives spectra, or NULL */
+    const char *demodulator; /* the first, or NULL */
     bool only_copies;
     double shift;    /* hertz that it adds to every frequency */
     int derivative;  /* the order of the derivative by time that the result is, which divides its unit by seconds */

@@ -1,6 +1,6 @@
 pkg_check_modules(SNDFILE REQUIRED IMPORTED_TARGET GLOBAL sndfile>=1.1)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c audio/*.c)
 target_sources(gpusig_objects PRIVATE ${sources})
 target_link_libraries(gpusig_objects PUBLIC PkgConfig::SNDFILE)
 

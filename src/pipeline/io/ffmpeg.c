@@ -1,6 +1,8 @@
 /* Loads the FFmpeg module from gpusig/ beside the library, and reads through it. */
 #include "pipeline/io/ffmpeg.h"
 
+#include "pipeline/io/ffmpeg_sound.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>
@@ -12,7 +14,15 @@ static char why_missing[PATH_MAX + 256];
 
 static void load(void)
 {
+    static const sound_host sound = { .decide = reader_decide,
+                                      .annotate = reader_annotate,
+                                      .tag = metadata_tag,
+                                      .picture = metadata_picture,
+                                      .collect = metadata_collect,
+                                      .interpret = metadata_interpret,
+                                      .check_length = declared_check };
     static const ffmpeg_host host = { .version = GPUSIG_VERSION,
+                                      .sound = &sound,
                                       .fail = gsig_fail,
                                       .warn = reader_warn,
                                       .read = input_read_some,

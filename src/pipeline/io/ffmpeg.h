@@ -11,7 +11,7 @@
 #include <string.h>
 
 #define FFMPEG_ENTRY      "gsig_ffmpeg_module"
-#define FFMPEG_STATE_SIZE 256 /* room for any of the module's readers */
+#define FFMPEG_STATE_SIZE 512 /* room for any of the module's readers */
 
 /* The library's internals that the module may call. */
 typedef struct ffmpeg_host {
@@ -30,6 +30,7 @@ typedef struct ffmpeg_host {
     __typeof__(sound_filter_create) *filter_create;
     __typeof__(sound_filter_run) *filter_run;
     __typeof__(sound_filter_destroy) *filter_destroy;
+    const struct sound_host *sound; /* see ffmpeg_sound.h */
 } ffmpeg_host;
 
 typedef struct ffmpeg_module {

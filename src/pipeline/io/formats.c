@@ -1,5 +1,6 @@
 /* Every format that is read or written. */
 #include "pipeline/io/array/formats.h"
+#include "pipeline/io/audio/wav.h"
 #include "pipeline/io/instrument/formats.h"
 #include "pipeline/io/table/formats.h"
 
@@ -24,7 +25,7 @@ const container containers[] = {
     { .extension = "aif", .writer = &writer_sndfile, .variant = SF_FORMAT_AIFF },
     { .extension = "au", .writer = &writer_sndfile, .variant = SF_FORMAT_AU },
     { .extension = "caf", .writer = &writer_sndfile, .variant = SF_FORMAT_CAF },
-    { .extension = "w64", .writer = &writer_sndfile, .variant = SF_FORMAT_W64 },
+    { .extension = "w64", .writer = &writer_wav, .variant = WAV_VARIANT_W64 },
     { .extension = "ogg", .writer = &writer_sndfile, .variant = SF_FORMAT_OGG | SF_FORMAT_VORBIS, .lossy = true },
     { .extension = "opus", .writer = &writer_sndfile, .variant = SF_FORMAT_OGG | SF_FORMAT_OPUS, .lossy = true },
     { .extension = "mp3",

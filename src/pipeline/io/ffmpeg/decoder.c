@@ -1,26 +1,32 @@
 #include "pipeline/io/ffmpeg/decoder.h"
 
-/* The stream marked as the default, or else the first. */
-static void choose_stream(decoder *d)
+/* The track asked for; or the one marked as the default, or else the first. */
+static void choose_stream(decoder *d, int64_t track)
 {
     for (unsigned i = 0; i < d->demuxer.file->nb_streams; i++) {
         AVStream *stream = d->demuxer.file->streams[i];
         stream->discard = AVDISCARD_ALL;
-        if (stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO &&
-            (!d->stream || stream->disposition & ~d->stream->disposition & AV_DISPOSITION_DEFAULT))
+        if (stream->codecpar->codec_type != AVMEDIA_TYPE_AUDIO)
+            continue;
+        if (!d->stream ||
+            (track != GSIG_AUTO ? d->tracks == track
+                                : stream->disposition & ~d->stream->disposition & AV_DISPOSITION_DEFAULT)) {
             d->stream = stream;
+            d->track = d->tracks;
+        }
+        d->tracks++;
     }
     if (d->stream)
         d->stream->discard = AVDISCARD_DEFAULT;
 }
 
-gsig_status decoder_open(decoder *d, input *in)
+gsig_status decoder_open(decoder *d, input *in, int64_t track)
 {
     TRY(demuxer_open(&d->demuxer, in, AUDIO_DEMUXERS));
     if (!d->demuxer.file)
         return GSIG_OK;
     TRY(demuxer_analyse(&d->demuxer));
-    choose_stream(d);
+    choose_stream(d, track);
     if (!d->stream)
         return HOST_FAIL(GSIG_ERROR_DATA, "%s: there is no audio stream in it", in->name);
 

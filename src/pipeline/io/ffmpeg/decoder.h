@@ -7,6 +7,7 @@
 typedef struct decoder {
     demuxer demuxer;
     AVStream *stream;
+    int track, tracks; /* which of the sound tracks that is, from 0, and how many there are */
     AVCodecContext *codec;
     AVPacket *packet;
     AVFrame *frame;
@@ -15,8 +16,9 @@ typedef struct decoder {
     bool changed;    /* the end is only where a chained Ogg takes a format that FFmpeg will not follow */
 } decoder;
 
-/* `d` starts zeroed, and is to be closed whatever happens. Leaves `stream` NULL if FFmpeg does not know the input. */
-gsig_status decoder_open(decoder *d, input *in);
+/* `d` starts zeroed, and is to be closed whatever happens. Leaves `stream` NULL if FFmpeg does not know the input.
+ * A `track` that is not there, such as GSIG_AUTO, gives another. */
+gsig_status decoder_open(decoder *d, input *in, int64_t track);
 void decoder_close(decoder *d);
 
 /* Decodes the next frame into `frame`. */

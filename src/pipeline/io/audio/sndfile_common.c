@@ -1,4 +1,4 @@
-#include "pipeline/io/sndfile_common.h"
+#include "pipeline/io/audio/sndfile_common.h"
 
 #include <pthread.h>
 #include <stdio.h>

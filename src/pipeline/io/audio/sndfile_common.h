@@ -1,6 +1,6 @@
 /* What reading and writing through libsndfile share. */
-#ifndef IO_SNDFILE_COMMON_H
-#define IO_SNDFILE_COMMON_H
+#ifndef IO_AUDIO_SNDFILE_COMMON_H
+#define IO_AUDIO_SNDFILE_COMMON_H
 
 #include "core/common.h"
 

@@ -1,16 +1,20 @@
 /* Reads through libsndfile. It is tried twice: before FFmpeg for the files that it reads well, and after it for
  * whatever is left, with a pipe first made into a file. */
+#include "pipeline/io/audio/declared.h"
+#include "pipeline/io/audio/metadata.h"
+#include "pipeline/io/audio/ogg.h"
+#include "pipeline/io/audio/sndfile_common.h"
+#include "pipeline/io/audio/wav.h"
 #include "pipeline/io/ffmpeg.h"
-#include "pipeline/io/sndfile_common.h"
-#include "pipeline/io/wav.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define PIPE_SAMPLE (1 << 20)    /* bytes of a pipe that are shown to libsndfile to learn if it knows the format */
-#define MAX_HEADER  4096         /* bytes that headers and tags may well take */
+#define PIPE_SAMPLE (1 << 20) /* bytes of a pipe that are shown to libsndfile to learn if it knows the format */
+#define MAX_HEADER  4096      /* bytes that headers and tags may well take */
+#define HEAD_SIZE   24
 #define OGG_LEAD    (255 * 4096) /* frames: the most that a page of Vorbis holds */
 
 typedef struct sndfile_reader {
@@ -22,6 +26,7 @@ typedef struct sndfile_reader {
     gsig_status status; /* of the input: a callback cannot return it */
     int64_t position;
     bool cut_short;
+    channel_order order;
 } sndfile_reader;
 
 static sf_count_t io_size(void *user)
@@ -57,15 +62,64 @@ static void sndfile_close(reader *r)
     s->file = NULL;
 }
 
+/* An MPC 2000's signature is only two bytes, so the name and the count of channels after it must fit too. */
+static bool is_mpc2000(const uint8_t head[HEAD_SIZE])
+{
+    enum { NAME = 2, NAME_END = 18, STEREO = 21 };
+    bool named = true;
+    for (int i = NAME; i < NAME_END; i++)
+        named &= head[i] >= ' ' && head[i] <= '~';
+    return head[0] == 1 && head[1] == 4 && named && head[STEREO] <= 1;
+}
+
+/* libsndfile is shown nothing else. It would take any MAT file for sound, and any file at all for Sound Designer's if
+ * it found a resource fork in the working folder. */
+static bool has_signature(const uint8_t head[HEAD_SIZE])
+{
+    static const char *const signatures[] = {
+        "RIFF",
+        "RIFX",
+        "RF64",
+        "riff",
+        "FORM",
+        ".snd",
+        "dns.",
+        "caff",
+        "fLaC",
+        "OggS",
+        " paf",
+        "fap ",
+        "NIST_1A",
+        "PVF1",
+        "2BIT",
+        "ALawSoundFile",
+        "Creative Voice File",
+        "Extended Instrument",
+    };
+    for (int i = 0; i < COUNT(signatures); i++)
+        if (!memcmp(head, signatures[i], strlen(signatures[i])))
+            return true;
+    const bool ircam = (!memcmp(head, "\x64\xA3", 2) && !head[3]) || (!head[0] && !memcmp(head + 2, "\xA3\x64", 2));
+    const bool midi_dump = !memcmp(head, "\xF0\x7E", 2) && head[3] == 1 && head[20] == 0xF7;
+    const bool htk = !memcmp(head + 8, "\0\2\0\0", 4); /* libsndfile checks its length too */
+    return ircam || midi_dump || htk || is_mpc2000(head) || starts_like_mpeg(head);
+}
+
 /* Leaves `file` NULL if libsndfile refuses it. */
 static gsig_status open_file(reader *r)
 {
     sndfile_reader *s = r->state;
     sndfile_close(r);
-    *s = (sndfile_reader){ .input = &r->input, .size = input_is_pipe(&r->input) ? PIPE_SAMPLE : r->input.size };
+    *s = (sndfile_reader){ .order = s->order,
+                           .input = &r->input,
+                           .size = input_is_pipe(&r->input) ? PIPE_SAMPLE : r->input.size };
     r->input.position = 0;
     const SF_VIRTUAL_IO io = { .get_filelen = io_size, .seek = io_seek, .read = io_read, .tell = io_tell };
-    s->file = sndfile_open(io, SFM_READ, &s->info, s, &s->error);
+    uint8_t head[HEAD_SIZE];
+    TRY(input_peek(&r->input, 0, head, sizeof(head)));
+    s->error.code = SF_ERR_UNRECOGNISED_FORMAT;
+    if (has_signature(head))
+        s->file = sndfile_open(io, SFM_READ, &s->info, s, &s->error);
     return s->status;
 }
 
@@ -76,29 +130,6 @@ static gsig_status is_mpeg(input *in, bool *mpeg)
     TRY(input_peek(in, 0, head, sizeof(head)));
     const uint8_t *fmt = memcmp(head, "RIF", 3) ? NULL : memmem(head, sizeof(head) - 10, "fmt ", 4);
     *mpeg = starts_like_mpeg(head) || (fmt && fmt[8] + fmt[9] == WAV_MP3);
-    return GSIG_OK;
-}
-
-typedef struct ogg_survey {
-    bool opus;    /* which libsndfile decodes at a rate of its own, and 1.2.0 from a sample late */
-    bool chained; /* of streams that follow one another, it reads the first and ignores the rest */
-} ogg_survey;
-
-static gsig_status survey_ogg(input *in, ogg_survey *found)
-{
-    enum { FLAGS = 5, N_SEGMENTS = 26, SEGMENTS = 27, FIRST_PAGE = 2 };
-    uint8_t page[SEGMENTS + 255 + 8];
-    *found = (ogg_survey){ 0 };
-    for (int64_t offset = 0; !found->chained;) {
-        TRY(input_peek(in, offset, page, sizeof(page)));
-        if (memcmp(page, "OggS", 4) != 0)
-            break;
-        found->opus |= !offset && !memcmp(page + SEGMENTS + page[N_SEGMENTS], "OpusHead", 8);
-        found->chained = offset && page[FLAGS] & FIRST_PAGE;
-        offset += SEGMENTS;
-        for (int i = 0; i < page[N_SEGMENTS]; i++)
-            offset += 1 + page[SEGMENTS + i];
-    }
     return GSIG_OK;
 }
 
@@ -160,7 +191,22 @@ static void describe_encoding(reader *r, int subtype)
     snprintf(r->encoding, sizeof(r->encoding), "%s", name ? name : sndfile_format_name(subtype));
 }
 
-static void describe(reader *r)
+static gsig_status read_metadata(reader *r)
+{
+    sndfile_reader *s = r->state;
+    const int codec = s->info.format & SF_FORMAT_SUBMASK;
+    TRY(metadata_collect(r));
+    TRY(metadata_interpret(r, &s->order));
+
+    /* These come out in the codec's order, whatever the container says. */
+    if ((codec == SF_FORMAT_VORBIS || codec == SF_FORMAT_OPUS) && s->info.channels <= 8)
+        r->speakers = speakers_of_vorbis(s->info.channels, &s->order);
+    if (codec >= SF_FORMAT_ALAC_16 && codec <= SF_FORMAT_ALAC_32)
+        r->speakers = speakers_of_alac(s->info.channels, &s->order);
+    return GSIG_OK;
+}
+
+static gsig_status describe(reader *r, const ogg_survey *ogg)
 {
     const SF_INFO *info = &((sndfile_reader *)r->state)->info;
     const int major = info->format & SF_FORMAT_TYPEMASK;
@@ -175,25 +221,34 @@ static void describe(reader *r)
     r->length_exact &= declared && major != SF_FORMAT_FLAC && major != SF_FORMAT_SDS;
     r->uncompressed = r->length_exact;
     r->promised = major == SF_FORMAT_FLAC && declared ? info->frames : 0;
-    if (!declared && major == SF_FORMAT_OGG)
+    if (ogg->cut)
         reader_warn(r, "truncated: the last page is missing");
+    if ((info->format & SF_FORMAT_SUBMASK) >= SF_FORMAT_VORBIS && r->format.dtype == GSIG_FLOAT32)
+        r->bit_rate = ogg->vorbis_bit_rate > 0 ? ogg->vorbis_bit_rate
+                                               : sf_current_byterate(((sndfile_reader *)r->state)->file) * 8.0;
     check_log(r);
+    TRY(declared_check(r));
+    return read_metadata(r);
 }
 
 static gsig_status sndfile_open_first(reader *r)
 {
     const sndfile_reader *s = r->state;
-    bool mpeg;
+    bool mpeg, split;
     ogg_survey ogg;
+    TRY(declared_spool(&r->input));
     if (input_is_pipe(&r->input))
         return GSIG_OK;
     TRY(is_mpeg(&r->input, &mpeg));
-    TRY(survey_ogg(&r->input, &ogg));
-    if (!mpeg && !ogg.chained && !ogg.opus)
+    TRY(ogg_survey_input(&r->input, &ogg));
+    TRY(declared_is_split_voc(&r->input, &split));
+
+    /* libsndfile decodes Opus at a rate of its own, reads only the first of Ogg's streams, and closes up lost pages. */
+    if (!mpeg && !split && !ogg.opus && !ogg.several && !ogg.damaged)
         TRY(open_file(r));
     /* "No frames" is also its answer to a size that was never filled in. */
     if (s->file && (s->info.frames || r->input.position >= r->input.size))
-        describe(r);
+        return describe(r, &ogg);
     return GSIG_OK;
 }
 
@@ -218,13 +273,12 @@ static gsig_status sndfile_open_last(reader *r)
     }
     if (!s->file)
         return FAIL(GSIG_ERROR_DATA, "%s: damaged or unsupported: %s", r->input.name, s->error.text);
-    TRY(survey_ogg(&r->input, &ogg));
-    if (ogg.chained)
+    TRY(ogg_survey_input(&r->input, &ogg));
+    if (ogg.several)
         reader_warn(r, "without FFmpeg, only the first of its Ogg streams is read");
     if (!s->info.frames && r->input.size > MAX_HEADER)
         reader_warn(r, "the header declares no frames, in a file of %" PRId64 " bytes", r->input.size);
-    describe(r);
-    return GSIG_OK;
+    return describe(r, &ogg);
 }
 
 static gsig_status sndfile_read(reader *r, void *data, int64_t frames, int64_t *got)
@@ -240,6 +294,7 @@ static gsig_status sndfile_read(reader *r, void *data, int64_t frames, int64_t *
                                    : sf_readf_double(s->file, data, frames);
     TRY(s->status);
     s->position += *got;
+    channel_order_apply(&s->order, data, data, r->format.channels, gsig_dtype_size(dtype), *got);
 
     const bool ogg = (s->info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_OGG;
     if (ogg && !*got && s->position < r->format.length)
