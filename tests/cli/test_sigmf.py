@@ -1,20 +1,26 @@
-"""SigMF, against recordings made by hand and, where it is installed, the sigmf package."""
+"""SigMF, against recordings made by hand and the sigmf package."""
 
 import ctypes as c
+import hashlib
 import io
 import json
+import math
 import os
 import resource
 import signal
+import subprocess
 import tarfile
 from datetime import datetime
 
 import numpy as np
 import pytest
+import sigmf
 from numpy.testing import assert_array_equal
 from scipy.io import wavfile
 
 import binding
+import test_edf
+from description_support import description_of
 from media import Source
 from test_raw import BYTES, as_npy, assert_same, values
 
@@ -269,7 +275,6 @@ def test_a_missing_or_broken_half(gpusig, record, tmp_path):
 @pytest.mark.parametrize("output", ["out.sigmf-meta", "out.sigmf"])
 @pytest.mark.parametrize("source", ["in.sigmf-meta", "in.cu8", "in.wav", "in.npy"])
 def test_the_package_reads_what_is_written(gpusig, record, tmp_path, source, output):
-    sigmf = pytest.importorskip("sigmf")
     record(annotations=[span(50, 9), span(2, 3)], sha512="0" * 128)
     (tmp_path / "in.cu8").write_bytes(BYTES)
     wavfile.write(tmp_path / "in.wav", 8000, np.frombuffer(BYTES, "i2").reshape(-1, 2))
@@ -283,7 +288,6 @@ def test_the_package_reads_what_is_written(gpusig, record, tmp_path, source, out
 
 
 def test_reads_the_archive_that_the_package_writes(gpusig, record, tmp_path):
-    sigmf = pytest.importorskip("sigmf")
     record()
     sigmf.sigmffile.fromfile(str(tmp_path / "in.sigmf-meta")).archive(str(tmp_path / "theirs.sigmf"))
     assert_same(as_npy(gpusig, "theirs.sigmf"), X)
@@ -301,3 +305,63 @@ def test_reads_the_archive_that_the_package_writes(gpusig, record, tmp_path):
 def test_a_break_between_captures_is_reported(gpusig, record, fields, broken):
     record(captures=(CAPTURE, {"core:sample_start": 2, **fields}))
     assert ("time breaks off" in gpusig("info", "in.sigmf-meta").stderr) == broken
+
+
+@pytest.mark.parametrize("size", [4, 108, 112, 128, 240, len(BYTES)])
+def test_the_checksum_is_compared(gpusig, record, size):
+    digest = hashlib.sha512(BYTES[:size]).hexdigest()
+    record(BYTES[:size], sha512=digest.upper())
+    assert not gpusig("info", "in.sigmf-meta").stderr
+    record(BYTES[: size - 1] + bytes([BYTES[size - 1] ^ 1]), sha512=digest)
+    assert "does not match its core:sha512" in gpusig("info", "in.sigmf-meta").stderr
+
+
+def test_a_long_recording_is_checked_as_it_is_read(gpusig, record, tmp_path):
+    content = bytes(65 << 20)
+    record(b"", sha512=hashlib.sha512(content).hexdigest())
+    for size in (len(content), len(content) + 4):
+        os.truncate(tmp_path / "in.sigmf-data", size)
+        result = gpusig("filter", "copy", "in.sigmf-meta", "--type", "cs16", "-o", "-", stdout=subprocess.DEVNULL)
+        assert ("core:sha512" in result.stderr) == (size != len(content))
+
+
+def test_numbers_that_only_python_writes(gpusig, record, tmp_path):
+    fields = {"my:a": [math.nan, -math.inf, 2**63, -(10**30), 2**63 - 1], "my:b": 'NaN "1e999" \\', "my:c": "\ufdd0x\0"}
+    record(annotations=[{**span(1, 2), **fields}])
+    assert not gpusig("filter", "copy", "in.sigmf-meta", "-o", "out.sigmf-meta").stderr
+    assert repr(written(tmp_path)["annotations"]) == repr([{**span(1, 2), **fields}])
+
+
+def test_a_dataset_that_is_a_fifo(gpusig, record, tmp_path):
+    record(dataset="fifo")
+    os.mkfifo(tmp_path / "fifo")
+    assert "not a regular file" in gpusig("info", "in.sigmf-meta", code=1, timeout=20).stderr
+
+
+def test_the_description_is_read(record, tmp_path):
+    captures = [{**CAPTURE, "core:sample_start": 1000}, {"core:sample_start": 25000, "core:frequency": 916e6}]
+    notes = [
+        {**span(13000, 6000), "core:label": "burst", "core:comment": "strong"},
+        {"core:sample_start": 19000, "core:comment": "to the end"},
+    ]
+    record(BYTES, captures, notes, offset=1000, description="A pass", author="Ada Ü")
+    assert description_of(tmp_path / "in.sigmf-meta") == (
+        {"comment": "A pass", "artist": "Ada Ü"},
+        [(0.25, 0.125, "burst"), (0.375, 0.125, "to the end"), (0.5, 0, "new capture, 916000000 Hz")],
+    )
+
+
+@pytest.mark.parametrize("output", ["out.sigmf-meta", "out.sigmf"])
+@pytest.mark.parametrize("name", ["in.edf", "-"])
+def test_annotations_come_from_another_format(gpusig, tmp_path, name, output):
+    notes = {0: "+0.5\x152\x14Arousal\x14\0", 1: "+1.25\x14Ende ü\x14\0"}
+    raw = test_edf.make([test_edf.wave("a", 200, 4), test_edf.annotations(range(4), notes)], kind="EDF+C")
+    (tmp_path / "in.edf").write_bytes(raw)
+    gpusig("filter", "resample=100", name, "-o", output, input=raw)
+    recording = sigmf.sigmffile.fromfile(str(tmp_path / output))
+    recording.validate()
+    assert recording.get_annotations() == [
+        {**span(50, 200), "core:label": "Arousal"},
+        {**span(125, 0), "core:label": "Ende ü"},
+    ]
+    assert len(recording.read_samples()) == 400

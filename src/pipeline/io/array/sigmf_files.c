@@ -1,5 +1,6 @@
 #include "pipeline/io/array/sigmf_files.h"
 
+#include "pipeline/io/array/sigmf_json.h"
 #include "pipeline/io/file.h"
 #include "pipeline/io/writer.h"
 
@@ -40,16 +41,13 @@ gsig_status sigmf_load(const input *in, int64_t begin, int64_t size, json_t **me
         return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: the metadata is over the limit of %d MiB", in->name, MAX_META_MIB);
     char *text = malloc((size_t)size + 1);
     size_t got = 0;
-    const gsig_status status = text ? input_read_at(in, begin, text, (size_t)size, &got) : fail_memory();
-    json_error_t error;
+    gsig_status status = text ? input_read_at(in, begin, text, (size_t)size, &got) : fail_memory();
     if (!status) {
-        const size_t mark = got >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
-        *meta = json_loadb(text + mark, got - mark, 0, &error);
+        text[got] = 0;
+        status = sigmf_json_parse(in->name, text, got, meta);
     }
     free(text);
-    if (status || *meta)
-        return status;
-    return FAIL(GSIG_ERROR_DATA, "%s: line %d of the SigMF metadata: %s", in->name, error.line, error.text);
+    return status;
 }
 
 /* NULL if there is none to be had. A pipe is left to its reader. */

@@ -12,6 +12,15 @@ const json_t *sigmf_meta_of(gsig_source *source);
 /* Checks what is relied on, and fills in the reader's state and format, but for the length. */
 gsig_status sigmf_meta_describe(reader *r, const json_t *meta);
 
+/* Gives the reader its tags and annotations, once it has its length. */
+gsig_status sigmf_meta_annotate(reader *r, const json_t *meta);
+
+/* The global fields that other formats have tags for. A field is written from the first of its tags that is there. */
+typedef struct sigmf_field {
+    const char *key, *tags[3];
+} sigmf_field;
+extern const sigmf_field sigmf_fields[]; /* ended by a NULL key */
+
 /* A count or an index in checked metadata; 0 if it is not there. */
 static inline int64_t sigmf_count(const json_t *object, const char *key)
 {

@@ -7,6 +7,15 @@
 
 #define MAX_COUNT 0x1p61 /* so that a few can be added */
 
+const sigmf_field sigmf_fields[] = {
+    { "core:description", { "comment", "description", "title" } },
+    { "core:author", { "artist", "author" } },
+    { "core:license", { "license" } },
+    { "core:hw", { "hardware" } },
+    { "core:recorder", { "recorder" } },
+    { 0 },
+};
+
 /* Each of `keys` is absent, or a whole number that is not negative. Some writers give those as 1.0. */
 static gsig_status check_counts(const reader *r, const json_t *object, const char *const *keys)
 {
@@ -124,4 +133,71 @@ gsig_status sigmf_meta_describe(reader *r, const json_t *meta)
     r->rate_advice = rate ? "core:sample_rate is not a number above 0; give --rate"
                           : "the metadata has no core:sample_rate; give --rate";
     return read_captures(r, meta);
+}
+
+/* The frame at which the capture that holds `frame` ends. */
+static int64_t capture_end(const reader *r, const json_t *meta, int64_t frame)
+{
+    const json_t *captures = json_object_get(meta, "captures");
+    int64_t end = r->format.length;
+    for (size_t low = 0, high = json_array_size(captures); low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        const int64_t start =
+            sigmf_count(json_array_get(captures, middle), "core:sample_start") - sigmf_first_index(meta);
+        if (start > frame) {
+            end = start;
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    return MAX(end, frame);
+}
+
+/* With no count, an annotation lasts to the end of its capture. */
+static gsig_status annotate(reader *r, const json_t *meta, const json_t *annotation, double rate)
+{
+    static const char *const keys[] = { "core:label", "core:comment", "core:description" };
+    const char *text = NULL;
+    for (int i = 0; i < COUNT(keys) && !(text && *text); i++)
+        text = json_string_value(json_object_get(annotation, keys[i]));
+    const int64_t frame = sigmf_count(annotation, "core:sample_start") - sigmf_first_index(meta);
+    const int64_t count = json_object_get(annotation, "core:sample_count")
+                              ? sigmf_count(annotation, "core:sample_count")
+                              : capture_end(r, meta, frame) - frame;
+    return reader_annotate(r, (double)frame / rate, (double)count / rate, text ? text : "");
+}
+
+/* Only SigMF has captures, so for other formats an annotation says where the time or the tuning jumps. */
+static gsig_status annotate_capture(reader *r, const json_t *meta, size_t index, double rate)
+{
+    const json_t *captures = json_object_get(meta, "captures");
+    const json_t *before = json_array_get(captures, index - 1), *capture = json_array_get(captures, index);
+    const json_t *frequency = json_object_get(capture, "core:frequency");
+    const char *time = json_string_value(json_object_get(capture, "core:datetime"));
+    const bool retuned = json_is_number(frequency) &&
+                         json_number_value(frequency) != json_number_value(json_object_get(before, "core:frequency"));
+    if (!retuned && !breaks_off(before, capture, r->format.rate))
+        return GSIG_OK;
+    char text[128], hertz[40] = "";
+    if (retuned)
+        snprintf(hertz, sizeof(hertz), ", %.0f Hz", json_number_value(frequency));
+    snprintf(text, sizeof(text), "new capture%s%.40s%s", time ? ", " : "", time ? time : "", hertz);
+    const int64_t frame = sigmf_count(capture, "core:sample_start") - sigmf_first_index(meta);
+    return reader_annotate(r, (double)frame / rate, 0, text);
+}
+
+gsig_status sigmf_meta_annotate(reader *r, const json_t *meta)
+{
+    for (const sigmf_field *field = sigmf_fields; field->key; field++) {
+        const char *value = json_string_value(json_object_get(json_object_get(meta, "global"), field->key));
+        TRY(reader_tag(r, field->tags[0], value ? value : ""));
+    }
+    const double rate = r->format.rate > 0 ? r->format.rate : 1;
+    const json_t *annotations = json_object_get(meta, "annotations");
+    for (size_t i = 0; i < json_array_size(annotations); i++)
+        TRY(annotate(r, meta, json_array_get(annotations, i), rate));
+    for (size_t i = 1; i < json_array_size(json_object_get(meta, "captures")); i++)
+        TRY(annotate_capture(r, meta, i, rate));
+    return GSIG_OK;
 }

@@ -1,4 +1,5 @@
 /* An output's metadata: the input's, with whatever the chain has made untrue corrected or removed. */
+#include "pipeline/io/array/sigmf_json.h"
 #include "pipeline/io/array/sigmf_meta.h"
 #include "pipeline/survey.h"
 
@@ -134,6 +135,46 @@ static void put_time(change *c, json_t *capture, double time)
     put(c, capture, "core:datetime", json_sprintf("%s.%06dZ", text, (int)(micro % 1000000)));
 }
 
+static const char *find_tag(const gsig_source *source, const sigmf_field *field)
+{
+    const gsig_tag *tag;
+    for (int choice = 0; choice < COUNT(field->tags) && field->tags[choice]; choice++)
+        for (int i = 0; (tag = gsig_source_tag(source, i)); i++)
+            if (!strcasecmp(tag->key, field->tags[choice]))
+                return tag->value;
+    return NULL;
+}
+
+static json_t *make_global(change *c, const gsig_source *source)
+{
+    json_t *global = json_object();
+    for (const sigmf_field *field = sigmf_fields; source && field->key; field++)
+        if (find_tag(source, field))
+            put(c, global, field->key, json_string(find_tag(source, field)));
+    return global;
+}
+
+static json_int_t nearest_frame(double seconds, double rate)
+{
+    return llround(fmin(fmax(seconds * rate, 0), 0x1p61));
+}
+
+/* A moment has a count of 0, since an annotation with no count would last to the end. */
+static json_t *make_annotations(change *c, const gsig_source *source)
+{
+    json_t *list = json_array();
+    const gsig_annotation *note;
+    for (int i = 0; source && (note = gsig_source_annotation(source, i)); i++) {
+        const json_int_t start = nearest_frame(note->onset, c->to);
+        const json_int_t count = MAX(nearest_frame(note->onset + note->duration, c->to) - start, note->duration > 0);
+        json_t *annotation = json_pack("{s:I, s:I}", "core:sample_start", start, "core:sample_count", count);
+        if (*note->text)
+            put(c, annotation, "core:label", json_string(note->text));
+        c->failed |= json_array_append_new(list, annotation) != 0;
+    }
+    return list;
+}
+
 /* For an input that is not SigMF, or that was split into bands, which have no one centre. */
 static json_t *make_meta(change *c, const writer *w)
 {
@@ -143,20 +184,8 @@ static json_t *make_meta(change *c, const writer *w)
         put(c, capture, "core:frequency", json_real(info->center_frequency));
     if (info)
         put_time(c, capture, info->start_time);
-    return json_pack("{s:{}, s:[o]}", "global", "captures", capture);
-}
-
-/* With 15 digits if that changes no number, so that 0.1 stays 0.1. */
-static char *print(const json_t *meta)
-{
-    char *text = json_dumps(meta, JSON_INDENT(4) | JSON_REAL_PRECISION(15));
-    json_t *back = text ? json_loads(text, 0, NULL) : NULL;
-    const bool same = json_equal(meta, back);
-    json_decref(back);
-    if (same)
-        return text;
-    free(text);
-    return json_dumps(meta, JSON_INDENT(4));
+    return json_pack("{s:o, s:[o], s:o}", "global", make_global(c, w->origin), "captures", capture, "annotations",
+                     make_annotations(c, w->origin));
 }
 
 gsig_status sigmf_meta_print(const writer *w, element type, char **text)
@@ -177,7 +206,7 @@ gsig_status sigmf_meta_print(const writer *w, element type, char **text)
     update_global(&c, json_object_get(meta, "global"), w, type);
     update_list(&c, meta, "captures", update_capture);
     update_list(&c, meta, "annotations", update_annotation);
-    *text = c.failed ? NULL : print(meta);
+    *text = c.failed ? NULL : sigmf_json_print(meta);
     json_decref(meta);
     return *text ? GSIG_OK : fail_memory();
 }

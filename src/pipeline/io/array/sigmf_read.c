@@ -1,5 +1,6 @@
 /* Reads SigMF, from either file of a pair or from an archive. */
 #include "pipeline/io/array/formats.h"
+#include "pipeline/io/array/sha512.h"
 #include "pipeline/io/array/sigmf_files.h"
 #include "pipeline/io/array/sigmf_meta.h"
 #include "pipeline/io/array/tar.h"
@@ -9,6 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define CHECKED_AT_ONCE (64 << 20) /* bytes; more data is checked as it is read */
 
 /* Frames that lie together; a capture with a header starts another run of them. */
 typedef struct run {
@@ -22,7 +25,34 @@ typedef struct sigmf_reader {
     input *data;
     run *runs;
     size_t n_runs;
+
+    int64_t begin, size;  /* of the dataset, in `data` */
+    const char *checksum; /* NULL if there is none, or once it has been compared */
+    sha512 hash;
+    int64_t hashed_frames;
 } sigmf_reader;
+
+/* Hashes the dataset up to byte `end` of the data, and compares the checksum if that is all of it. */
+static gsig_status check_up_to(reader *r, int64_t end)
+{
+    sigmf_reader *s = r->state;
+    uint8_t buffer[1 << 16];
+    for (int64_t at; (at = s->begin + (int64_t)s->hash.size) < end;) {
+        size_t got;
+        TRY(input_read_at(s->data, at, buffer, (size_t)MIN(end - at, (int64_t)sizeof(buffer)), &got));
+        if (!got)
+            return fail_changed(s->data->name);
+        sha512_add(&s->hash, buffer, got);
+    }
+    if (end < s->begin + s->size)
+        return GSIG_OK;
+    char text[SHA512_DIGITS + 1];
+    sha512_finish(&s->hash, text);
+    if (strcasecmp(text, s->checksum) != 0)
+        reader_warn(r, "damaged or truncated: the data does not match its core:sha512");
+    s->checksum = NULL;
+    return GSIG_OK;
+}
 
 /* Lays the captures over the `size` bytes at `begin` of the data. */
 static gsig_status find_runs(reader *r, int64_t begin, int64_t size)
@@ -63,7 +93,14 @@ static gsig_status describe(reader *r, input *data, int64_t begin, int64_t size)
     r->extension = "sigmf";
     r->length_exact = true;
     r->frames_from = "the data's size";
-    return find_runs(r, begin, size);
+    TRY(find_runs(r, begin, size));
+    TRY(sigmf_meta_annotate(r, s->meta));
+
+    s->begin = begin;
+    s->size = size;
+    s->checksum = json_string_value(json_object_get(json_object_get(s->meta, "global"), "core:sha512"));
+    sha512_start(&s->hash);
+    return s->checksum && *s->checksum && size <= CHECKED_AT_ONCE ? check_up_to(r, begin + size) : GSIG_OK;
 }
 
 static gsig_status open_other_half(reader *r)
@@ -71,6 +108,9 @@ static gsig_status open_other_half(reader *r)
     sigmf_reader *s = r->state;
     char path[PATH_MAX], cause[MESSAGE_SIZE];
     TRY(sigmf_other_half(r->params.path, s->meta, path));
+    struct stat st;
+    if (!stat(path, &st) && !S_ISREG(st.st_mode)) /* a FIFO or a device might never end */
+        return FAIL(GSIG_ERROR_DATA, "%s: its other half, %s, is not a regular file", r->input.name, path);
     const gsig_status status = input_open(&s->other, path);
     if (!status)
         return input_spool(&s->other);
@@ -163,8 +203,12 @@ static gsig_status sigmf_read(reader *r, void *data, int64_t frames, int64_t *go
     int64_t bytes;
     TRY(element_read(s->data, raw->type, data, frames * r->format.channels, &bytes));
     *got = bytes / raw->frame_size;
+    const bool unbroken = s->checksum && *s->checksum && raw->position <= s->hashed_frames;
     raw->position += *got;
-    return GSIG_OK;
+    if (!unbroken)
+        return GSIG_OK;
+    s->hashed_frames = MAX(s->hashed_frames, raw->position);
+    return check_up_to(r, raw->position == r->format.length ? s->begin + s->size : s->data->position);
 }
 
 static void sigmf_close(reader *r)

@@ -1,4 +1,5 @@
-/* Writes SigMF, as a pair of files or as an archive. The metadata does not depend on the samples, so it goes first. */
+/* Writes SigMF, as a pair of files or as an archive. The metadata is made last, when all of a pipe's annotations are
+ * known; but it leads an archive if it can, so that a truncated archive is still readable. */
 #include "pipeline/io/array/sigmf_files.h"
 #include "pipeline/io/array/sigmf_meta.h"
 #include "pipeline/io/array/tar.h"
@@ -11,8 +12,9 @@
 
 typedef struct sigmf_writer {
     raw_writer raw;
-    char *meta;     /* its text, with no line end */
-    int64_t header; /* where that of the samples is, in an archive */
+    char *meta;               /* its text, with no line end */
+    gsig_output *meta_output; /* NULL once it is written */
+    int64_t header;           /* where that of the samples is, in an archive */
 } sigmf_writer;
 
 static const uint8_t zeros[3 * TAR_BLOCK];
@@ -25,12 +27,23 @@ static gsig_status start(writer *w)
                     w->name);
     element type = raw_choose(w);
     type.width += type.width == 3;
+    s->meta_output = w->output;
     TRY(raw_start(w, type, w->output));
-    return sigmf_meta_print(w, type, &s->meta);
+    return sigmf_meta_print(w, type, &s->meta); /* so that a failure comes early */
 }
 
-static gsig_status write_meta(const sigmf_writer *s, gsig_output *output)
+static gsig_status update_meta(writer *w)
 {
+    sigmf_writer *s = w->state;
+    free(s->meta);
+    s->meta = NULL;
+    return sigmf_meta_print(w, s->raw.type, &s->meta);
+}
+
+static gsig_status write_meta(sigmf_writer *s)
+{
+    gsig_output *output = s->meta_output;
+    s->meta_output = NULL;
     TRY(gsig_output_write(output, s->meta, strlen(s->meta)));
     return gsig_output_write(output, "\n", 1);
 }
@@ -50,7 +63,14 @@ static gsig_status pair_open(writer *w)
     TRY(sigmf_other_half(w->name, NULL, path));
     TRY(output_open_companion(w->output, path, &other));
     s->raw.output = half == SIGMF_DATA ? w->output : other;
-    return write_meta(s, half == SIGMF_META ? w->output : other);
+    s->meta_output = half == SIGMF_META ? w->output : other;
+    return GSIG_OK;
+}
+
+static gsig_status pair_finish(writer *w)
+{
+    TRY(update_meta(w));
+    return write_meta(w->state);
 }
 
 /* Members take the archive's name if it fits in a header. */
@@ -76,22 +96,34 @@ static gsig_status pad(writer *w, int blocks)
     return gsig_output_write(w->output, zeros, (size_t)((div_up(size, TAR_BLOCK) + blocks) * TAR_BLOCK - size));
 }
 
+static gsig_status archive_meta(writer *w)
+{
+    sigmf_writer *s = w->state;
+    TRY(write_header(w, output_size(w->output), "sigmf-meta", (int64_t)strlen(s->meta) + 1));
+    TRY(write_meta(s));
+    return pad(w, 0);
+}
+
 static gsig_status archive_open(writer *w)
 {
     sigmf_writer *s = w->state;
     TRY(start(w));
     TRY(output_make_seekable(w->output));
-    TRY(write_header(w, 0, "sigmf-meta", (int64_t)strlen(s->meta) + 1));
-    TRY(write_meta(s, w->output));
-    TRY(pad(w, 1));
-    s->header = output_size(w->output) - TAR_BLOCK;
-    return GSIG_OK;
+    if (!w->origin || gsig_source_describe(w->origin)->seekable)
+        TRY(archive_meta(w));
+    s->header = output_size(w->output);
+    return pad(w, 1);
 }
 
 static gsig_status archive_finish(writer *w)
 {
     const sigmf_writer *s = w->state;
     TRY(write_header(w, s->header, "sigmf-data", output_size(w->output) - s->header - TAR_BLOCK));
+    if (s->meta_output) {
+        TRY(pad(w, 0));
+        TRY(update_meta(w));
+        TRY(archive_meta(w));
+    }
     return pad(w, 2);
 }
 
@@ -104,7 +136,7 @@ const writer_class writer_sigmf = {
     .state_size = sizeof(sigmf_writer),
     .open = pair_open,
     .write = raw_write,
-    .finish = raw_finish,
+    .finish = pair_finish,
     .close = sigmf_close,
 };
 
