@@ -20,6 +20,11 @@ typedef struct open_gap {
     bool open;
 } open_gap;
 
+/* Held frames that are missing in every channel, and so are not stored. */
+typedef struct blank {
+    int64_t begin, end;
+} blank;
+
 struct gsig_gaps {
     gsig_gaps_info info;
     char *name;
@@ -31,7 +36,7 @@ struct gsig_gaps {
     char *last_frame; /* of those */
     open_gap *latest; /* in each channel */
     int n_open;
-    backlog held; /* frames */
+    backlog held, blanks; /* frames, and the blanks among them */
     painter filler;
     pthread_mutex_t lock; /* over the restorer */
     painter restorer;
@@ -141,20 +146,39 @@ static int64_t frames_ready(const gsig_gaps *g)
     return end - g->filler.position;
 }
 
-/* Leaves the frames that are ready in the block, and holds the rest. */
-static gsig_status exchange(gsig_gaps *g, gsig_block *block)
+/* Fills the block with held frames. A blank's are left as they are, since the filler paints over them. */
+static gsig_status take_held(gsig_gaps *g, gsig_block *block)
 {
-    const bool in_place = g->held.begin == g->held.end;
+    for (int64_t done = 0, count; done < block->frames; done += count) {
+        const int64_t frame = g->filler.position + done;
+        blank next = { INT64_MAX, INT64_MAX };
+        if (g->blanks.begin < g->blanks.end)
+            TRY(backlog_peek(&g->blanks, &next, sizeof(next)));
+        count = MIN(block->frames - done, (frame < next.begin ? next.begin : next.end) - frame);
+        if (frame < next.begin) {
+            TRY(backlog_peek(&g->held, (char *)block->data + (size_t)done * g->frame_size,
+                             (size_t)count * g->frame_size));
+            g->held.begin += count * (int64_t)g->frame_size;
+        } else if (frame + count == next.end) {
+            g->blanks.begin += sizeof(next);
+        }
+    }
+    return GSIG_OK;
+}
+
+/* Leaves the frames that are ready in the block, and holds the rest. */
+static gsig_status exchange(gsig_gaps *g, gsig_block *block, bool all_missing)
+{
+    const int64_t first = g->scanned - block->frames;
+    const bool in_place = g->filler.position == first;
     const int64_t frames = MIN(frames_ready(g), MAX(block->capacity, block->frames));
-    const size_t size = (size_t)frames * g->frame_size, stay = in_place ? size : 0;
-    if (block->frames)
+    const size_t stay = in_place ? (size_t)frames * g->frame_size : 0;
+    if (block->frames && all_missing)
+        TRY(backlog_push(&g->blanks, &(blank){ first, g->scanned }, sizeof(blank)));
+    else if (block->frames)
         TRY(backlog_push(&g->held, (char *)block->data + stay, (size_t)block->frames * g->frame_size - stay));
     block->frames = frames;
-    if (in_place)
-        return GSIG_OK;
-    TRY(backlog_peek(&g->held, block->data, size));
-    g->held.begin += (int64_t)size;
-    return GSIG_OK;
+    return in_place ? GSIG_OK : take_held(g, block);
 }
 
 static gsig_status pass_to_restorer(void *user, const stroke *line)
@@ -182,12 +206,13 @@ gsig_status gsig_gaps_fill(gsig_gaps *g, gsig_block *block)
         return FAIL(GSIG_ERROR_INVALID, "%s: frames came after the end", g->name);
     if (!g->scanned)
         g->origin = block->time;
+    const int64_t missing = g->info.samples;
     if (g->floating)
         TRY(scan(g, block));
     if (!interpolates(g))
         return GSIG_OK;
 
-    TRY(exchange(g, block));
+    TRY(exchange(g, block, g->info.samples - missing == block->frames * g->format.channels));
     block->time = g->origin + (double)g->filler.position / g->format.rate;
     return painter_paint(&g->filler, block, g->info.nan == GSIG_NAN_KEEP ? pass_to_restorer : NULL, g);
 }
@@ -243,7 +268,7 @@ static gsig_status prepare(gsig_gaps *g, const gsig_gaps_params *params)
     g->info.nan = params->nan;
     g->floating = !dtype_is_pcm(g->format.dtype);
     g->frame_size = gsig_format_frame_size(&g->format);
-    g->held.name = g->name = strdup(params->name ? params->name : "input");
+    g->held.name = g->blanks.name = g->name = strdup(params->name ? params->name : "input");
     g->last_frame = calloc(1, g->frame_size);
     g->latest = calloc((size_t)g->format.channels, sizeof(*g->latest));
     if (!g->name || !g->last_frame || !g->latest)
@@ -277,6 +302,7 @@ void gsig_gaps_destroy(gsig_gaps *g)
     painter_free(&g->restorer);
     painter_free(&g->filler);
     backlog_free(&g->held);
+    backlog_free(&g->blanks);
     pthread_mutex_destroy(&g->lock);
     free(g->latest);
     free(g->last_frame);
