@@ -13,7 +13,23 @@ import pytest
 import binding
 from binding import AUTO, BUILD, DTYPES, Block, Format, call
 
-SourceParams = binding.struct("SourceParams", path=(c.c_char_p, None), rate=(c.c_double, AUTO), channel=(c_int64, AUTO))
+SourceParams = binding.struct(
+    "SourceParams",
+    path=(c.c_char_p, None),
+    rate=(c.c_double, AUTO),
+    channel=(c_int64, AUTO),
+    rate_optional=(c.c_bool, False),
+    format=(c.c_char_p, None),
+    raw_channels=(c_int64, AUTO),
+    columns=(c.c_char_p, None),
+    part=(c.c_int, 0),
+    **dict.fromkeys(("time_column", "time_unit", "delimiter", "decimal"), (c.c_char_p, None)),
+    skip_rows=(c_int64, 0),
+    uneven=(c.c_int, 0),
+    by=(c.c_char_p, None),
+    missing=(c.c_char_p, None),
+    time_axis=(c_int64, AUTO),
+)
 OutputParams = binding.struct(
     "OutputParams", path=(c.c_char_p, None), overwrite=(c.c_bool, False), input=(c.c_char_p, None)
 )

@@ -110,7 +110,7 @@ gsig_status number_table_read(number_table *t, const char *path)
     fclose(file);
     if (!status && !is_text) {
         gsig_source *source;
-        status = gsig_source_open(&GSIG_SOURCE_PARAMS(.path = path, .rate_optional = true), &source);
+        status = gsig_source_open(&GSIG_SOURCE_PARAMS(.path = path, .rate_optional = true, .time_axis = 0), &source);
         status = status ? status : read_samples(t, source, path);
         gsig_source_close(source);
     }

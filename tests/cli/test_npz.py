@@ -34,7 +34,7 @@ def info(gpusig, *args):
 
 
 @both_kinds
-@pytest.mark.parametrize("x", [X, np.asfortranarray(X), (X * 99).astype(">i2"), X + 1j * X[::-1], X[:1], X[:0]])
+@pytest.mark.parametrize("x", [X, np.asfortranarray(X), (X * 99).astype(">i2"), X + 1j * X[::-1], X[:3], X[:0]])
 def test_one_array_gives_npy(gpusig, path, save, x):
     save(path, x)
     assert_array_equal(copied(gpusig, path), x)

@@ -63,7 +63,7 @@ def test_every_type_in_every_order(save, read_as, code):
 def test_shapes(save, shape, order, piped):
     x = np.asarray(np.resize(X, shape), order=order)
     for version in ((1, 0), (2, 0), (3, 0)):
-        with Source(save(npy_bytes(x, version)), piped, rate=1) as source:
+        with Source(save(npy_bytes(x, version)), piped, rate=1, time_axis=0) as source:
             assert_array_equal(source.rest(997), x if x.ndim == 2 else x[:, None])
 
 
@@ -71,7 +71,7 @@ def test_shapes(save, shape, order, piped):
 @pytest.mark.parametrize("shape", [X.shape, (30, 20_000)], ids=str)
 def test_seeks_and_picks_a_channel(save, shape, order):
     x = np.asarray(np.resize(X, shape), order=order)
-    with Source(save(npy_bytes(x)), rate=1, channel=2) as source:
+    with Source(save(npy_bytes(x)), rate=1, channel=2, time_axis=0) as source:
         for frame in (len(x) - 3, 5, len(x) // 2, len(x) + 1, 0):
             source.seek(frame)
             assert_array_equal(source.read(10), x[frame : frame + 10, 2:3])
@@ -106,8 +106,8 @@ BAD = {
     "negative": (with_shape((-1,)), "does not give"),
     "past 64 bits": (with_shape((2**64,)), "does not give"),
     "too long": (with_shape((2**62, 4)), f"{2**62} frames"),
-    "too wide": (with_shape((2, 2**32 + 1)), "not 4294967297"),
-    "no channels": (with_shape((2, 0)), "not 0"),
+    "too wide": (with_shape((2, 2**32 + 1)), "4294967297 channels"),
+    "no channels": (with_shape((2, 0)), "0 channels"),
     "scalar": (with_shape(()), "0 axes"),
     "three axes": (with_shape((2, 2, 2)), "3 axes"),
     "records": (npy_bytes(np.zeros(2, "f4,f4")), "records"),
@@ -120,7 +120,7 @@ BAD = {
 @pytest.mark.parametrize("name", BAD)
 def test_bad_files(save, name, piped):
     with pytest.raises(Error, match=BAD[name][1]):
-        read(save(BAD[name][0]), piped, rate=1)
+        read(save(BAD[name][0]), piped, rate=1, time_axis=0)
 
 
 def test_the_rate_comes_from_the_caller(gpusig, save):

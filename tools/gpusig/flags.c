@@ -52,6 +52,8 @@ static const cli_flag reading_flags[] = {
       .help = "A table's decimal mark" },
     { .name = "skip-rows", READING(CLI_INT, source.skip_rows), .value = "N", .min = 0, .max = 1e15,
       .help = "Lines at the top of a table that are neither names nor data" },
+    { .name = "time-axis", READING(CLI_INT, source.time_axis), .value = "0|1", .min = 0, .max = 1,
+      .help = "An array's axis of time: 1 if it is (channels, frames)" },
     { .name = "format", READING(CLI_TEXT, source.format), .value = "cu8|cs16|f32|s16be|...",
       .help = "Read samples with no header, stored in this way" },
     { .name = "raw-channels", READING(CLI_INT, source.raw_channels), .value = "N", .min = 1, .max = GSIG_MAX_CHANNELS,

@@ -109,7 +109,8 @@ static gsig_status write_array(gsig_output *output, const gsig_array *array)
     const size_t size = strided_bytes(view);
     char header[NPY_HEADER_ROOM];
     void *buffer;
-    TRY(gsig_output_write(output, header, npy_format_header(header, descrs[view->dtype], view->ndim, view->shape)));
+    TRY(gsig_output_write(output, header,
+                          npy_format_header(header, descrs[view->dtype], false, view->ndim, view->shape)));
     gsig_status status = new_buffer(array, &buffer);
     for (size_t at = 0; !status && at < size; at += CHUNK) {
         const size_t part = MIN(CHUNK, size - at);

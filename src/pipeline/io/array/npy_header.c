@@ -117,12 +117,13 @@ gsig_status npy_read_input_header(input *in, npy_header *header)
     return npy_read_header(in->name, read_input, in, header);
 }
 
-size_t npy_format_header(char header[NPY_HEADER_ROOM], const char *descr, int ndim, const int64_t *shape)
+size_t npy_format_header(char header[NPY_HEADER_ROOM], const char *descr, bool fortran_order, int ndim,
+                         const int64_t *shape)
 {
     const size_t prefix = 10;
     size_t used = prefix;
-    used += (size_t)snprintf(header + used, NPY_HEADER_ROOM - used,
-                             "{'descr': '%s', 'fortran_order': False, 'shape': (", descr);
+    used += (size_t)snprintf(header + used, NPY_HEADER_ROOM - used, "{'descr': '%s', 'fortran_order': %s, 'shape': (",
+                             descr, fortran_order ? "True" : "False");
     for (int d = 0; d < ndim; d++)
         used += (size_t)snprintf(header + used, NPY_HEADER_ROOM - used, "%s%" PRId64, d ? ", " : "", shape[d]);
     used += (size_t)snprintf(header + used, NPY_HEADER_ROOM - used, "%s), }", ndim == 1 ? "," : "");

@@ -24,7 +24,8 @@ gsig_status npy_read_input_header(input *in, npy_header *header);
 
 #define NPY_HEADER_ROOM 320
 
-/* Version 1, in C order. Returns its size: a multiple of 64, as NumPy aligns data, and 128 for any signal's shape. */
-size_t npy_format_header(char header[NPY_HEADER_ROOM], const char *descr, int ndim, const int64_t *shape);
+/* Version 1. Returns its size: a multiple of 64, as NumPy aligns data, and 128 for any signal's shape. */
+size_t npy_format_header(char header[NPY_HEADER_ROOM], const char *descr, bool fortran_order, int ndim,
+                         const int64_t *shape);
 
 #endif

@@ -1,14 +1,18 @@
-/* Reads NumPy's .npy, as (frames,) or (frames, channels). Integers are values, not PCM, and become floating point. */
+/* Reads NumPy's .npy, as (frames,), (frames, channels) or, if the params say so, (channels, frames).
+ * Integers are values, not PCM, and become floating point. */
 #include "pipeline/io/array/npy_read.h"
 
+#include "pipeline/io/array/formats.h"
 #include "pipeline/io/array/npy_header.h"
+#include "pipeline/source.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* In Fortran order each channel takes a read of its own, so a tile has many frames even where they are wide. */
+/* If channels are stored one after another, each takes a read of its own, so a tile has many frames even where they are
+ * wide. */
 #define TILE_FRAMES   8192
 #define MAX_TILE_SIZE (16 << 20)
 
@@ -33,16 +37,22 @@ static gsig_status set_shape(reader *r, const npy_header *h)
     if (h->ndim < 1 || h->ndim > 2)
         return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: it has %d axes; a signal is (frames,) or (frames, channels)", name,
                     h->ndim);
-    const int64_t channels = h->ndim == 2 ? h->shape[1] : 1;
+    if (h->ndim == 2 && r->params.time_axis == GSIG_AUTO && h->shape[0] && h->shape[0] < h->shape[1])
+        return FAIL(GSIG_ERROR_INVALID,
+                    "%s: its shape is (%" PRId64 ", %" PRId64 "), which would be more channels than frames; give "
+                    "--time-axis 1 if each row is a signal, or --time-axis 0 if each column is",
+                    name, h->shape[0], h->shape[1]);
+    n->channels_first = h->ndim == 2 && r->params.time_axis == 1;
+    const int64_t frames = h->shape[n->channels_first], channels = h->ndim == 2 ? h->shape[!n->channels_first] : 1;
     if (channels < 1 || channels > GSIG_MAX_CHANNELS)
-        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: a signal is (frames, channels), with 1 to %d channels, not %" PRId64,
-                    name, GSIG_MAX_CHANNELS, channels);
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: %" PRId64 " channels; the range is 1 to %d", name, channels,
+                    GSIG_MAX_CHANNELS);
     n->frame_size = channels * element_size(n->type);
-    if (h->shape[0] > INT64_MAX / 2 / n->frame_size)
-        return FAIL(GSIG_ERROR_DATA, "%s: damaged NPY: the header gives %" PRId64 " frames", name, h->shape[0]);
+    if (frames > INT64_MAX / 2 / n->frame_size)
+        return FAIL(GSIG_ERROR_DATA, "%s: damaged NPY: the header gives %" PRId64 " frames", name, frames);
     r->flat = h->ndim == 1;
     r->format.channels = (int)channels;
-    r->format.length = r->promised = n->declared = h->shape[0];
+    r->format.length = r->promised = n->declared = frames;
     return GSIG_OK;
 }
 
@@ -61,7 +71,7 @@ static gsig_status measure_file(reader *r, bool planar)
     const int64_t elements = (r->input.size - n->begin) / element_size(n->type), channels = r->format.channels;
     const int64_t there = planar ? elements - (channels - 1) * n->declared : elements / channels;
     if (planar && there <= 0)
-        return FAIL(GSIG_ERROR_DATA, "%s: truncated: it is in Fortran order, and whole channels are missing",
+        return FAIL(GSIG_ERROR_DATA, "%s: truncated: it is stored channel by channel, and whole channels are missing",
                     r->input.name);
     if (there < n->declared)
         reader_warn_truncated(r, n->declared, there);
@@ -99,7 +109,7 @@ gsig_status npy_open(reader *r)
     r->extension = "npy";
     r->measured = true;
     n->begin = r->input.position;
-    if (header.fortran_order && r->format.channels > 1 && n->declared > 1)
+    if (header.fortran_order != n->channels_first && r->format.channels > 1 && n->declared > 1)
         return open_planar(r);
     return input_is_pipe(&r->input) ? GSIG_OK : measure_file(r, false);
 }
@@ -178,6 +188,13 @@ gsig_status npy_seek(reader *r, int64_t frame, int64_t *position)
     if (!input_is_pipe(&r->input))
         *position = ((npy_reader *)r->state)->position = frame;
     return GSIG_OK;
+}
+
+bool npy_is_channels_first(gsig_source *source)
+{
+    const reader *r = source_reader(source, &reader_npy);
+    r = r ? r : source_reader(source, &reader_npz);
+    return r && ((const npy_reader *)r->state)->channels_first;
 }
 
 void npy_close(reader *r)

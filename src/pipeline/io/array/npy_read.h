@@ -7,14 +7,18 @@
 
 typedef struct npy_reader {
     element type;
-    int64_t declared;   /* frames */
-    int64_t frame_size; /* as stored */
-    int64_t begin;      /* of the elements in the input */
-    int64_t position;   /* the next frame */
+    bool channels_first; /* time is the second axis */
+    int64_t declared;    /* frames */
+    int64_t frame_size;  /* as stored */
+    int64_t begin;       /* of the elements in the input */
+    int64_t position;    /* the next frame */
 
-    char *tile; /* Fortran order only: (channels, tile_capacity) decoded, from frame tile_begin to tile_end */
+    char *tile; /* if stored channel by channel: (channels, tile_capacity) decoded, from frame tile_begin to tile_end */
     int64_t tile_capacity, tile_begin, tile_end;
 } npy_reader;
+
+/* Whether a source is an array of (channels, frames). It may be NULL. */
+bool npy_is_channels_first(gsig_source *source);
 
 /* As in reader_class, for a state that starts with an npy_reader. */
 gsig_status npy_open(reader *r);
