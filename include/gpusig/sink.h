@@ -29,10 +29,15 @@ typedef struct gsig_sink_params {
     /* NULL, or where the samples came from, read from its start. It must outlive the sink. The file keeps what it can
      * of it: names, units, speakers, and a table's dialect, time and text. With other channels, only its start. */
     gsig_source *like;
+
+    /* For EDF and BDF: the values that the integers of every filtered signal span, in its own unit. Values beyond them
+     * are clipped. With both 0, each signal gets the range of its own values. */
+    double range_low, range_high;
 } gsig_sink_params;
 
 #define GSIG_SINK_DEFAULTS                                                                                             \
-    .struct_size = sizeof(gsig_sink_params), .sample_type = GSIG_SAMPLE_AUTO, .container = NULL, .like = NULL
+    .struct_size = sizeof(gsig_sink_params), .sample_type = GSIG_SAMPLE_AUTO, .container = NULL, .like = NULL,         \
+    .range_low = 0, .range_high = 0
 #define GSIG_SINK_PARAMS(...) ((gsig_sink_params){ GSIG_SINK_DEFAULTS, __VA_ARGS__ })
 
 /* Encodes interleaved blocks into `output`, which must outlive the sink. `params` may be NULL for the defaults.

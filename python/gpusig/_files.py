@@ -26,6 +26,7 @@ class Options(TypedDict, total=False):
     nan: Literal["keep", "interp", "zero", "error"] | None
     type: str | None
     sample_type: Literal["auto", "s16", "s24", "s32", "f32", "f64"] | None
+    range: str | None
     block: int | None
     rate: float | str | None
     columns: str | int | Sequence[str | int] | None

@@ -21,6 +21,7 @@ typedef struct target {
     const container *container;
     gsig_sample_type type; /* AUTO if there is no `output`, or if its writer chooses */
     chain_survey survey;
+    gsig_chain_params chain;
 } target;
 
 static gsig_status check_choices(const gsig_pipeline_params *p)
@@ -29,8 +30,9 @@ static gsig_status check_choices(const gsig_pipeline_params *p)
         return FAIL(
             GSIG_ERROR_INVALID,
             "a pipeline needs a source or an input, an operator or a chain, and a sink or an output: one of each pair");
-    if ((p->zero_phase && !p->chain) || ((p->sample_type || p->container) && !p->output))
-        return FAIL(GSIG_ERROR_INVALID, "zero_phase needs a chain; sample_type and container need an output");
+    if ((p->zero_phase && !p->chain) ||
+        ((p->sample_type || p->container || p->range_low || p->range_high) && !p->output))
+        return FAIL(GSIG_ERROR_INVALID, "zero_phase needs a chain; sample_type, container and a range need an output");
     if ((unsigned)p->sample_type > GSIG_SAMPLE_F64)
         return FAIL(GSIG_ERROR_INVALID, "unknown sample type (%d)", p->sample_type);
     return GSIG_OK;
@@ -85,11 +87,11 @@ static gsig_status make_chain(gsig_pipeline_params *p, target *t, own_parts *own
     const gsig_format *taken = p->sink && !images ? sink_format(p->sink) : NULL;
     const bool wide =
         !images && needs_double(source_sample_type(p->source), taken ? pcm_sample_type(taken->dtype) : t->type);
-    const gsig_chain_params params = GSIG_CHAIN_PARAMS(.text = p->chain, .dtype = taken ? (int)taken->dtype : GSIG_AUTO,
-                                                       .wide = wide && !t->survey.only_copies,
-                                                       .zero_phase = p->zero_phase, .coefficients = p->coefficients);
-    TRY(own->rates.count ? rates_plan(&own->rates, &params, &own->chain)
-                         : gsig_chain_create(NULL, &params, gsig_source_format(p->source), &own->chain));
+    t->chain = GSIG_CHAIN_PARAMS(.text = p->chain, .dtype = taken ? (int)taken->dtype : GSIG_AUTO,
+                                 .wide = wide && !t->survey.only_copies, .zero_phase = p->zero_phase,
+                                 .coefficients = p->coefficients);
+    TRY(own->rates.count ? rates_plan(&own->rates, &t->chain, &own->chain)
+                         : gsig_chain_create(NULL, &t->chain, gsig_source_format(p->source), &own->chain));
     p->op = own->chain;
     if (own->headroom.remedy == CLIP_REFUSE) /* the sink must see the peak */
         return GSIG_OK;
@@ -106,8 +108,9 @@ static gsig_status make_sink(gsig_pipeline_params *p, const target *t, own_parts
     TRY(output_open_for(&GSIG_OUTPUT_PARAMS(.path = p->output, .overwrite = p->overwrite,
                                             .input = source_path(p->source), .chain = p->chain),
                         &source_input(p->source)->live, &own->output));
-    const gsig_sink_params params =
-        GSIG_SINK_PARAMS(.sample_type = t->type, .container = t->container->extension, .like = p->source);
+    const gsig_sink_params params = GSIG_SINK_PARAMS(.sample_type = t->container->wide ? p->sample_type : t->type,
+                                                     .container = t->container->extension, .like = p->source,
+                                                     .range_low = p->range_low, .range_high = p->range_high);
     TRY(own->rates.count ? sink_open_parts(own->output, &params, own->rates.parts, own->rates.count, &own->sink)
                          : gsig_sink_open(own->output, &params, format, &own->sink));
     p->sink = own->sink;
@@ -117,7 +120,8 @@ static gsig_status make_sink(gsig_pipeline_params *p, const target *t, own_parts
     /* Filling a gap and marking it again would turn Inf into NaN. */
     if (t->survey.only_copies && p->nan == GSIG_NAN_KEEP && sink_holds_nan(p->sink))
         p->nan = GSIG_NAN_PASS;
-    return GSIG_OK;
+    const bool one_grid = own->rates.count == 1 && own->rates.layout == FRAMES_ON_GRID;
+    return one_grid ? stitch_create(p, &t->chain, &own->stitch) : GSIG_OK;
 }
 
 gsig_status parts_make(gsig_pipeline_params *p, own_parts *own)
@@ -145,6 +149,7 @@ void parts_free(own_parts *own)
     gsig_sink_close(own->sink);
     gsig_output_close(own->output);
     headroom_free(&own->headroom);
+    stitch_destroy(own->stitch);
     rates_free(&own->rates);
     gsig_op_destroy(own->chain);
     gsig_source_close(own->source);

@@ -3,7 +3,7 @@
 #define PIPELINE_PARTS_H
 
 #include "pipeline/headroom.h"
-#include "pipeline/rates.h"
+#include "pipeline/stitch.h"
 
 #include <gpusig/pipeline.h>
 
@@ -14,7 +14,8 @@ typedef struct own_parts {
     gsig_output *output;
     gsig_sink *sink;
     headroom headroom;
-    rates rates; /* empty unless there is both a chain and an output */
+    rates rates;    /* empty unless there is both a chain and an output */
+    stitch *stitch; /* NULL, or what runs in place of `rates` */
 } own_parts;
 
 /* Completes the source, op, sink and nan of `params`. The output is opened last. Call parts_free() even on failure. */

@@ -59,21 +59,21 @@ static gsig_status check_apart(const gsig_source *source, const gsig_sink *sink)
 static gsig_status create_gaps(gsig_pipeline *p)
 {
     const gsig_pipeline_params *params = &p->params;
-    const gsig_format *input = gsig_op_input_format(params->op), *output = gsig_op_output_format(params->op);
+    const gsig_format *in = gsig_op_input_format(params->op), *out = gsig_op_output_format(params->op);
     gsig_nan_policy nan = (gsig_nan_policy)params->nan;
-    if (params->nan == GSIG_AUTO || dtype_is_pcm(input->dtype) || input->media == GSIG_MEDIA_IMAGES)
+    if (params->nan == GSIG_AUTO || dtype_is_pcm(in->dtype) || in->media == GSIG_MEDIA_IMAGES)
         return GSIG_OK;
-    if (nan == GSIG_NAN_KEEP && output->media != GSIG_MEDIA_SAMPLES)
+    if (nan == GSIG_NAN_KEEP && out->media != GSIG_MEDIA_SAMPLES)
         nan = params->op->recursive ? GSIG_NAN_INTERP : GSIG_NAN_PASS; /* which stays within its windows */
-    else if (nan == GSIG_NAN_KEEP && (dtype_is_pcm(output->dtype) || !sink_holds_nan(params->sink)))
+    else if (nan == GSIG_NAN_KEEP && (dtype_is_pcm(out->dtype) || !sink_holds_nan(params->sink)))
         nan = GSIG_NAN_INTERP;
     return gsig_gaps_create(
-        &GSIG_GAPS_PARAMS(.nan = nan, .name = source_name(params->source), .input = input, .output = output), &p->gaps);
+        &GSIG_GAPS_PARAMS(.nan = nan, .name = source_name(params->source), .input = in, .output = out), &p->gaps);
 }
 
 static bool has_parts(const gsig_pipeline *p)
 {
-    return p->own.rates.count > 1;
+    return p->own.rates.count > 1 || p->own.rates.layout != FRAMES_ON_GRID || p->own.stitch;
 }
 
 static gsig_status check_fit(const gsig_pipeline_params *params)
@@ -139,6 +139,15 @@ gsig_status gsig_pipeline_start(gsig_pipeline *p, gsig_context *ctx)
     return GSIG_OK;
 }
 
+/* Some writers round their samples only once they have them all. */
+static gsig_status finish_sink(gsig_pipeline *p)
+{
+    const int64_t before = gsig_sink_clipped(p->params.sink);
+    TRY(gsig_sink_finish(p->params.sink));
+    p->stats.clipped += gsig_sink_clipped(p->params.sink) - before;
+    return GSIG_OK;
+}
+
 gsig_status gsig_pipeline_run(gsig_pipeline *p)
 {
     if (!p->started)
@@ -148,7 +157,9 @@ gsig_status gsig_pipeline_run(gsig_pipeline *p)
     p->ran = true;
 
     const double began = clock_now();
-    gsig_status status = has_parts(p) ? rates_run(p) : executor_run(p);
+    gsig_status status = p->own.stitch  ? stitch_run(p->own.stitch, p)
+                         : has_parts(p) ? rates_run(&p->own.rates, p, p->params.sink)
+                                        : executor_run(p);
     if (!status && p->carrier)
         status = carrier_finish(p->carrier);
     if (!status && p->own.chain)
@@ -157,7 +168,7 @@ gsig_status gsig_pipeline_run(gsig_pipeline *p)
     if (!status && p->stats.clipped)
         status = headroom_remedy(p);
     if (!status && p->params.sink && (p->params.finish || p->own.sink))
-        status = gsig_sink_finish(p->params.sink);
+        status = finish_sink(p);
     p->stats.seconds = clock_now() - began;
     return status && p->stats.frames_out ? output_keep_partial(p->own.output, status) : status;
 }

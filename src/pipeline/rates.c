@@ -47,28 +47,53 @@ static gsig_status check_all_can_run(const gsig_pipeline_params *p, const contai
     return GSIG_OK;
 }
 
-gsig_status rates_open(rates *r, const gsig_pipeline_params *params, const container *c, const char *name)
+/* The routes after the first get their sources. */
+static gsig_status open_parts(rates *r, gsig_source *whole, gsig_source *first, int count)
 {
-    const gsig_source_params *reading = source_params(params->source);
-    const int count = reading->part || reading->channel != GSIG_AUTO ? 1 : gsig_source_describe(params->source)->parts;
-    if (count > 1)
-        TRY(check_all_can_run(params, c, name));
-    if (!params->chain)
-        return GSIG_OK;
-
     r->routes = calloc((size_t)count, sizeof(*r->routes));
     r->parts = calloc((size_t)count, sizeof(*r->parts));
     r->chains = calloc((size_t)count, sizeof(gsig_op *));
     if (!r->routes || !r->parts || !r->chains)
         return fail_memory();
     r->count = count;
-    r->routes[0].source = params->source;
+    r->routes[0].source = first;
     for (int i = 0; i < count; i++) {
         if (i)
-            TRY(source_open_part(params->source, i, &r->routes[i].source));
+            TRY(source_open_part(whole, i, r->layout, 0, &r->routes[i].source));
         TRY(routing_find_signals(&r->routes[i], r->routes[i].source));
     }
     return GSIG_OK;
+}
+
+bool rates_may_lay_out(const gsig_pipeline_params *params)
+{
+    const gsig_source_params *reading = source_params(params->source);
+    return params->chain && params->max_frames == GSIG_UNKNOWN && !source_position(params->source) && !reading->part &&
+           reading->channel == GSIG_AUTO && reading->rate == GSIG_AUTO && !reading->signals_only && !reading->iq;
+}
+
+gsig_status rates_open_anew(rates *r, gsig_source *source, frame_layout layout, int64_t longest_gap)
+{
+    gsig_source *first;
+    TRY(source_open_part(source, 0, layout, longest_gap, &first));
+    r->layout = layout;
+    const gsig_status status = open_parts(r, source, first, gsig_source_describe(first)->parts);
+    if (!r->count)
+        gsig_source_close(first);
+    return status;
+}
+
+gsig_status rates_open(rates *r, const gsig_pipeline_params *params, const container *c, const char *name)
+{
+    if (source_native_writer(params->source) == c->writer && rates_may_lay_out(params)) {
+        const bool fills_gaps = params->nan == GSIG_NAN_INTERP || params->nan == GSIG_NAN_ZERO;
+        return rates_open_anew(r, params->source, FRAMES_NATIVE, fills_gaps ? INT64_MAX : NATIVE_GAP);
+    }
+    const gsig_source_params *reading = source_params(params->source);
+    const int count = reading->part || reading->channel != GSIG_AUTO ? 1 : gsig_source_describe(params->source)->parts;
+    if (count > 1)
+        TRY(check_all_can_run(params, c, name));
+    return params->chain ? open_parts(r, params->source, params->source, count) : GSIG_OK;
 }
 
 /* `suits` marks the parts that the chain can run on. */
@@ -137,8 +162,9 @@ gsig_status rates_route(rates *r, const chain_survey *survey, const container *c
 
 /* One part's run, within that of them all. */
 typedef struct turn {
+    rates *rates;
     gsig_pipeline *all, *pipeline;
-    int part;
+    gsig_sink *sink;
     double began;
     double samples_before, samples; /* of the earlier parts, and of all */
 } turn;
@@ -153,15 +179,15 @@ static double samples_in(const rates *r, int part)
     return (double)input_of(r, part)->length * input_of(r, part)->channels;
 }
 
-/* Reports the share of all samples that is done, as frames of the first part. */
+/* Reports the share of all samples that is done, as frames of the pipeline's source. */
 static void pass_progress(void *user, const gsig_pipeline_stats *stats)
 {
     const turn *t = user;
     gsig_pipeline *p = t->all;
-    const rates *r = &p->own.rates;
-    const gsig_format *in = input_of(r, t->part), *first = input_of(r, 0);
+    const rates *r = t->rates;
+    const gsig_format *in = input_of(r, r->running), *first = gsig_source_format(p->params.source);
     const double scale = (double)first->length / t->samples;
-    const double written = (double)stats->frames_out * in->rate / r->parts[t->part].format.rate;
+    const double written = (double)stats->frames_out * in->rate / r->parts[r->running].format.rate;
     gsig_pipeline_stats all = {
         .frames_in = llround((t->samples_before + (double)stats->frames_in * in->channels) * scale),
         .frames_out =
@@ -190,10 +216,10 @@ static void add_gaps(rates *r, int part, const gsig_gaps_info *gaps)
     r->gaps.samples += gaps->samples;
 }
 
-static void add_stats(gsig_pipeline *p, int part, const gsig_pipeline_stats *stats)
+static void add_stats(rates *r, gsig_pipeline *p, const gsig_pipeline_stats *stats)
 {
     gsig_pipeline_stats *all = &p->stats;
-    if (!part) {
+    if (!r->running) {
         all->frames_in = stats->frames_in;
         all->frames_out = stats->frames_out;
     }
@@ -203,26 +229,27 @@ static void add_stats(gsig_pipeline *p, int part, const gsig_pipeline_stats *sta
     all->download += stats->download;
     all->write += stats->write;
     if (stats->gaps) {
-        add_gaps(&p->own.rates, part, stats->gaps);
-        all->gaps = &p->own.rates.gaps;
+        add_gaps(r, r->running, stats->gaps);
+        all->gaps = &r->gaps;
     }
 }
 
 static gsig_status run_part(turn *t)
 {
     gsig_pipeline *p = t->all;
-    const rates *r = &p->own.rates;
+    const rates *r = t->rates;
     if (executor_has_stopped(p))
         return FAIL(GSIG_ERROR_CANCELLED, "cancelled");
-    sink_begin_part(p->params.sink, t->part);
-    TRY(pipeline_create_routed(p->ctx,
-                               &GSIG_PIPELINE_PARAMS(.source = r->routes[t->part].source, .op = r->chains[t->part],
-                                                     .sink = p->params.sink, .block_frames = p->params.block_frames,
-                                                     .depth = p->params.depth, .nan = p->params.nan, .finish = false,
-                                                     .progress = pass_progress, .user = t),
-                               &r->routes[t->part], &t->pipeline));
+    if (t->sink == p->params.sink)
+        sink_begin_part(t->sink, r->running);
+    TRY(pipeline_create_routed(
+        p->ctx,
+        &GSIG_PIPELINE_PARAMS(.source = r->routes[r->running].source, .op = r->chains[r->running], .sink = t->sink,
+                              .block_frames = p->params.block_frames, .depth = p->params.depth, .nan = p->params.nan,
+                              .finish = false, .progress = pass_progress, .user = t),
+        &r->routes[r->running], &t->pipeline));
     const gsig_status status = gsig_pipeline_run(t->pipeline);
-    add_stats(p, t->part, gsig_pipeline_get_stats(t->pipeline));
+    add_stats(t->rates, p, gsig_pipeline_get_stats(t->pipeline));
     gsig_pipeline_destroy(t->pipeline);
     return status;
 }
@@ -242,18 +269,17 @@ static gsig_status blame_part(const rates *r, int part, gsig_status status)
     return status;
 }
 
-gsig_status rates_run(gsig_pipeline *p)
+gsig_status rates_run(rates *r, gsig_pipeline *p, gsig_sink *sink)
 {
-    rates *r = &p->own.rates;
-    turn t = { .all = p, .began = clock_now() };
+    turn t = { .rates = r, .all = p, .sink = sink, .began = clock_now() };
     for (int i = 0; i < r->count; i++)
         t.samples += samples_in(r, i);
-    for (; t.part < r->count; t.part++) {
-        TRY(blame_part(r, t.part, run_part(&t)));
-        t.samples_before += samples_in(r, t.part);
-        if (t.part) {
-            gsig_op_destroy(r->chains[t.part]); /* with all that zero phase held */
-            r->chains[t.part] = NULL;
+    for (; r->running < r->count; r->running++) {
+        TRY(blame_part(r, r->running, run_part(&t)));
+        t.samples_before += samples_in(r, r->running);
+        if (r->running) {
+            gsig_op_destroy(r->chains[r->running]); /* with all that zero phase held */
+            r->chains[r->running] = NULL;
         }
     }
     return GSIG_OK;
@@ -267,6 +293,8 @@ void rates_free(rates *r)
         gsig_op_destroy(r->chains[i]);
         gsig_source_close(r->routes[i].source);
     }
+    if (r->count && r->layout != FRAMES_ON_GRID)
+        gsig_source_close(r->routes[0].source);
     free(r->routes);
     free(r->parts);
     free(r->chains);

@@ -3,14 +3,16 @@
 #ifndef PIPELINE_RATES_H
 #define PIPELINE_RATES_H
 
+#include "pipeline/io/reader.h"
 #include "pipeline/routing.h"
 
 #include <gpusig/chain.h>
 #include <gpusig/pipeline.h>
 
-/* Start from zeros. The first source and the first chain are the pipeline's, and the others belong to this. */
+/* Start from zeros. The first chain is the caller's, and so is the first source if the layout is the grid. */
 typedef struct rates {
-    int count;
+    int count, running;
+    frame_layout layout;
     routing *routes;    /* each part's source and channels */
     writer_part *parts; /* what the output gets of each */
     gsig_op **chains;
@@ -21,14 +23,20 @@ typedef struct rates {
  * cannot hold them. */
 gsig_status rates_open(rates *r, const gsig_pipeline_params *params, const container *c, const char *name);
 
+/* Whether the pipeline reads all of its source, and so may read it in another layout than the grid. */
+bool rates_may_lay_out(const gsig_pipeline_params *params);
+
+/* Opens every part that the source has in such a layout. `longest_gap` is as in the reader. */
+gsig_status rates_open_anew(rates *r, gsig_source *source, frame_layout layout, int64_t longest_gap);
+
 /* Plans the chain for every part, and hands over the first. A failure names the signals that it does not suit. */
 gsig_status rates_plan(rates *r, const gsig_chain_params *params, gsig_op **first);
 
 /* Lays out the output's channels, once the chains are complete. */
 gsig_status rates_route(rates *r, const chain_survey *survey, const container *c, const char *name);
 
-/* In place of executor_run(), if there are several parts. */
-gsig_status rates_run(gsig_pipeline *p);
+/* In place of executor_run(), if there are several parts or they are not on the grid. */
+gsig_status rates_run(rates *r, gsig_pipeline *p, gsig_sink *sink);
 
 void rates_free(rates *r);
 

@@ -62,6 +62,17 @@ static gsig_status describe_only_part(gsig_sink *s)
     return GSIG_OK;
 }
 
+static gsig_status take_range(writer *w, const gsig_sink_params *params, const container *c)
+{
+    w->range[0] = params->range_low;
+    w->range[1] = params->range_high;
+    if (!w->range[0] && !w->range[1])
+        return GSIG_OK;
+    if (!(w->range[0] < w->range[1]))
+        return FAIL(GSIG_ERROR_INVALID, "%s: --range is two numbers, LOW:HIGH, with the lower first", w->name);
+    return c->ranged ? GSIG_OK : FAIL(GSIG_ERROR_INVALID, "%s: --range is only for .edf and .bdf", w->name);
+}
+
 static gsig_status open_writer(gsig_sink *s, const gsig_sink_params *params, const gsig_format *format)
 {
     writer *w = &s->writer;
@@ -76,6 +87,7 @@ static gsig_status open_writer(gsig_sink *s, const gsig_sink_params *params, con
     const container *c;
     TRY(container_find(w->name, params->container, &c));
     TRY(container_check(c, w->name, &w->format));
+    TRY(take_range(w, params, c));
     s->cls = c->writer;
     s->finite = c->lossy || c->finite;
     w->variant = c->variant;
@@ -104,6 +116,7 @@ static gsig_status open_sink(gsig_output *output, const gsig_sink_params *params
     s->writer = (writer){ .output = output,
                           .name = output_name(output),
                           .type = p.sample_type,
+                          .asked = p.sample_type,
                           .origin = p.like,
                           .parts = parts,
                           .n_parts = n_parts };

@@ -59,8 +59,12 @@ const gsig_source_params *source_params(const gsig_source *source);
 const struct file_signal *source_signals(const gsig_source *source);
 
 /* Another part of the file that `whole` reads, which must outlive it. They share warnings and interruption, so only one
- * of them is read at a time. */
-gsig_status source_open_part(gsig_source *whole, int part, gsig_source **source);
+ * of them is read at a time. `layout` is a frame_layout, and `longest_gap` is for its part 0; see io/reader.h. */
+gsig_status source_open_part(gsig_source *whole, int part, int layout, int64_t longest_gap, gsig_source **source);
+
+/* As in its reader. */
+const struct writer_class *source_native_writer(const gsig_source *source);
+bool source_has_spans(const gsig_source *source);
 
 /* Adds a warning about what became of its samples. `source` may be NULL. */
 void source_warn(gsig_source *source, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -239,11 +239,25 @@ static gsig_status open_part(gsig_source *s, gsig_source *whole, int part)
     return prepare(s, &params);
 }
 
-gsig_status source_open_part(gsig_source *whole, int part, gsig_source **source)
+gsig_status source_open_part(gsig_source *whole, int part, int layout, int64_t longest_gap, gsig_source **source)
 {
     *source = NULL;
     gsig_source *s = calloc(1, sizeof(*s));
-    return s ? hand_over(s, open_part(s, whole, part), source) : fail_memory();
+    if (!s)
+        return fail_memory();
+    s->reader.layout = (frame_layout)layout;
+    s->reader.longest_gap = longest_gap;
+    return hand_over(s, open_part(s, whole, part), source);
+}
+
+const struct writer_class *source_native_writer(const gsig_source *source)
+{
+    return source->reader.native_writer;
+}
+
+bool source_has_spans(const gsig_source *source)
+{
+    return source->reader.has_spans;
 }
 
 void gsig_source_close(gsig_source *source)

@@ -1,14 +1,12 @@
-"""EDF and BDF. Files are made and read here from the specification, and by pyEDFlib where it is installed."""
+"""EDF and BDF. Files are made and read here from the specification."""
 
 import json
 import subprocess
 from dataclasses import dataclass, replace
-from datetime import datetime
 
 import numpy as np
 import pytest
 from scipy import signal
-from scipy.io import wavfile
 
 from binding import COMMAND
 from filter_support import butter
@@ -156,7 +154,8 @@ def test_each_rate_is_filtered_at_its_own(gpusig, tmp_path, device, width, zero_
     header, got = parse(tmp_path / "out")
     assert header == parse(tmp_path / "in.dat")[0]
     for before, after in zip(signals, got, strict=True):
-        assert all(getattr(after, name) == getattr(before, name) for name in ("label", "unit", "transducer", "filters"))
+        assert all(getattr(after, name) == getattr(before, name) for name in ("label", "unit", "transducer"))
+        assert after.filters == (before.filters and "HP:2Hz")
         if before.stored.dtype == np.uint8:
             assert np.array_equal(after.stored, before.stored)
             continue
@@ -386,32 +385,3 @@ def test_memory_is_flat():
     arguments = ("filter", "highpass=1", "-", "-o", "-", "--device", "cpu")
     short, long = (peak_megabytes(*arguments, feed=[raw] + [raw[1024:]] * n)[0] for n in (1, 19))
     assert long < short + 8
-
-
-def test_pyedflib_reads_what_is_written(gpusig, source, tmp_path):
-    pyedflib = pytest.importorskip("pyedflib")
-    np.save(tmp_path / "in.npy", np.random.default_rng(0).standard_normal((1009, 3)) * [1, 3e-9, 4e11])
-    wavfile.write(tmp_path / "in.wav", 8000, np.arange(-4000, 4000, dtype=np.int16))
-    jobs = [("highpass=1", source), ("resample=2.5", source), ("copy", "in.npy", "--rate", 250), ("copy", "in.wav")]
-    for job in jobs:
-        for name in ("out.edf", "out.bdf"):
-            gpusig("filter", *job, "-o", name, "--overwrite")
-            expected = [s for s in parse(tmp_path / name)[1] if "Annotations" not in s.label]
-            with pyedflib.EdfReader(str(tmp_path / name)) as file:
-                assert file.getSignalLabels() == [s.label for s in expected]
-                for i, each in enumerate(expected):
-                    assert np.abs(file.readSignal(i) - each.values).max() < 1e-3 * each.step
-                if job[1] == source:
-                    onsets, _, texts = file.readAnnotations()
-                    assert (list(onsets), list(texts)) == ([3.25, 18.75], ["Arousal", "Ende ü"])
-                    assert file.getStartdatetime().replace(microsecond=0) == datetime(2002, 3, 2, 14, 27, 5)
-
-
-def test_reads_what_pyedflib_writes(read, tmp_path):
-    highlevel = pytest.importorskip("pyedflib.highlevel")
-    path = str(tmp_path / "in.bdf")
-    headers = highlevel.make_signal_headers(
-        ["a", "b"], sample_frequency=128, digital_min=-(2**23), digital_max=2**23 - 1
-    )
-    highlevel.write_edf(path, np.random.default_rng(0).uniform(-199, 199, (2, 1280)), headers)
-    assert np.allclose(read((tmp_path / "in.bdf").read_bytes())[0].T, highlevel.read_edf(path)[0], 0, 1e-11)

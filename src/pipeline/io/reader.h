@@ -39,12 +39,24 @@ typedef struct reader_chunk {
     bool obsolete;         /* it holds something that must not be copied, so its tags are written anew */
 } reader_chunk;
 
+/* How a format that has parts puts its samples into frames. A pipeline that reads a whole file may choose. */
+typedef enum frame_layout {
+    FRAMES_ON_GRID, /* evenly spaced in time, with NaN where a channel has no sample */
+    FRAMES_BY_SPAN, /* the same, but channels share a part only if they start and end together */
+    FRAMES_NATIVE,  /* for a writer of the same format, which takes the times from the input and not from the frames */
+    FRAME_LAYOUTS
+} frame_layout;
+
+#define NATIVE_GAP (1 << 16) /* frames that a longer gap is cut to in that layout, which a filter then crosses */
+
 typedef struct reader {
     input input;
     const char *memory;        /* for reader_memory, which uses only the input's name, size and position */
     gsig_source_params params; /* with strings of its own */
     char *warnings[MAX_WARNINGS];
     struct reader *whole; /* for a further part of an open file: the reader whose input, state and warnings it uses */
+    frame_layout layout;  /* the grid, unless there is a `whole` */
+    int64_t longest_gap;  /* for part 0 of FRAMES_NATIVE: NATIVE_GAP, or more if the output is to fill its gaps */
 
     /* Zeroed before a class opens the input, and filled by it. */
     void *state;        /* state_size bytes */
@@ -64,11 +76,13 @@ typedef struct reader {
     /* As in gsig_source_info, where what is left alone has a default. The strings last as long as the state. */
     int file_channels, parts;
     bool measured;
+    bool has_spans; /* the channels start or end apart, so FRAMES_BY_SPAN has more parts */
     double start_time, center_frequency;
     const char *channels_from, *rate_from, *frames_from;
     const char *rate_advice; /* if there is no rate: what is missing and which flag gives it, unless that is --rate */
 
-    const struct file_signal *signals; /* all file_channels of them, in a format that has parts; see signals.h */
+    const struct file_signal *signals;        /* all file_channels of them, in a format that has parts; see signals.h */
+    const struct writer_class *native_writer; /* NULL, or the writer for which FRAMES_NATIVE is better than the grid */
 
     /* If the parts are groups of a table's rows: the columns that name them, and this part's cells there. */
     const char *groups_by, *group;

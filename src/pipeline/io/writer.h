@@ -22,10 +22,12 @@ typedef struct writer_part {
 
 typedef struct writer {
     gsig_output *output;
-    const char *name;      /* the output's */
-    int variant;           /* the container's */
-    gsig_format format;    /* of the caller's blocks */
-    gsig_sample_type type; /* never AUTO; open refuses one that it cannot store */
+    const char *name;       /* the output's */
+    int variant;            /* the container's */
+    gsig_format format;     /* of the caller's blocks */
+    gsig_sample_type type;  /* never AUTO; open refuses one that it cannot store */
+    gsig_sample_type asked; /* the sink's params' type, which a `wide` container's writer must store or refuse */
+    double range[2];        /* the params' too: the lowest and the highest value, or zeros */
     gsig_source *origin; /* gsig_sink_params' `like`, for what holds of any channels: the start, and if it has a rate */
     gsig_source *like;   /* the same, if the format has its channels */
     const writer_channel *channels; /* the format's, if there is a `like` */
@@ -86,6 +88,7 @@ typedef struct container {
     bool real;       /* it holds only real samples */
     bool timed;      /* it needs the rate */
     bool named;      /* its channels have names, so events and labels come along even if --columns leaves them out */
+    bool ranged;     /* it states the values that its integers span, so it can be given a range */
     bool finite;     /* it holds no NaN, though its writer is given floating point */
 
     /* Its writer's open is told the type asked for, or else `most`, or else AUTO, and sets the one to be given. */

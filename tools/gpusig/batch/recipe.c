@@ -42,6 +42,8 @@ static void add_flags(batch_plan *plan)
     add_number(plan, "zero-phase", p->zero_phase, false);
     add_number(plan, "nan", p->nan, GSIG_NAN_KEEP);
     add_number(plan, "sample-type", p->sample_type, GSIG_SAMPLE_AUTO);
+    add_number(plan, "range-low", p->range_low, 0);
+    add_number(plan, "range-high", p->range_high, 0);
     add_number(plan, "block", (double)p->block_frames, GSIG_AUTO);
     add_number(plan, "rate", plan->common->rate, GSIG_AUTO);
     for (int i = 0; i < cli_reading_flags.count; i++)

@@ -8,8 +8,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define MANY_CHANNELS 256 /* with fewer frames than these, an array is likely to be on its side */
-
 typedef struct conversion {
     filter_job *job;
     const char *name; /* of the input, in messages */
@@ -90,14 +88,6 @@ static gsig_status run(conversion *c)
     return status;
 }
 
-static void warn_of_shape(const conversion *c)
-{
-    const gsig_format *format = gsig_source_format(c->source);
-    if (format->channels >= MANY_CHANNELS && format->length >= 0 && format->length < MANY_CHANNELS)
-        warn(c, "%s: read as %" PRId64 " frame%s of %d channels; an array is (frames, channels)", c->name,
-             format->length, plural(format->length), format->channels);
-}
-
 /* In a batch, --rate is often meant only for the files that have none. */
 static void warn_of_rate(const conversion *c)
 {
@@ -139,9 +129,11 @@ static void report(const conversion *c, double seconds)
     if (stats->gaps && stats->gaps->count)
         warn_of_gaps(c, stats->gaps);
     if (stats->clipped)
-        warn(c,
-             "%s: %" PRId64 " sample%s clipped; add gain=-DB to the chain, or write floating point (--sample-type f32)",
-             strcmp(job->output, "-") ? job->output : "standard output", stats->clipped, plural(stats->clipped));
+        warn(c, "%s: %" PRId64 " sample%s clipped%s", strcmp(job->output, "-") ? job->output : "standard output",
+             stats->clipped, plural(stats->clipped),
+             job->params->range_low < job->params->range_high
+                 ? " to the --range"
+                 : "; add gain=-DB to the chain, or write floating point (--sample-type f32)");
     if (stats->frames_in && !stats->frames_out)
         warn(c, "%s: it is too short for the chain, so the output is empty", c->name);
     if (job->params->zero_phase && !isinf(gsig_op_latency(gsig_pipeline_get_op(c->pipeline))))
@@ -159,7 +151,6 @@ gsig_status filter_convert(filter_job *job)
     gsig_status status = open_input(job->common, job->input, &c.source);
     if (status)
         return status;
-    warn_of_shape(&c);
     warn_of_rate(&c);
 
     gsig_pipeline_params params = *job->params;

@@ -1,5 +1,8 @@
 #include "filter/flags.h"
 
+#include <math.h>
+#include <stdlib.h>
+
 #define FIELD(kind, field) .type = (kind), .offset = offsetof(filter_arguments, field)
 
 /* In the order of their enums. */
@@ -16,6 +19,8 @@ const cli_flag filter_flags[] = {
       .help = "The output's format; default its extension, or else the nearest to the input's" },
     { .name = "sample-type", FIELD(CLI_CHOICE, sample_type), .choices = sample_types,
       .help = "Default the input's, or the nearest that the output has" },
+    { .name = "range", FIELD(CLI_TEXT, range), .value = "LOW:HIGH",
+      .help = "The values that EDF's or BDF's integers span; default each signal's own" },
     { .name = "zero-phase", FIELD(CLI_SWITCH, zero_phase),
       .help = "Run IIR filters forward and backward: no delay, and twice the decibels" },
     { .name = "nan", FIELD(CLI_CHOICE, nan), .choices = nan_policies,
@@ -45,9 +50,23 @@ _Static_assert(COUNT(filter_flags) == FILTER_N_FLAGS, "FILTER_N_FLAGS counts the
 
 const filter_arguments filter_defaults = { .sample_type = GSIG_SAMPLE_AUTO, .nan = GSIG_NAN_KEEP, .block = GSIG_AUTO };
 
+/* NaN, which the library refuses, if the text is not two numbers in rising order. */
+static void parse_range(const char *text, double range[2])
+{
+    char *middle, *end;
+    range[0] = strtod(text, &middle);
+    range[1] = strtod(middle + (*middle == ':'), &end);
+    if (middle == text || *middle != ':' || end == middle + 1 || *end || !(range[0] < range[1]))
+        range[0] = NAN;
+}
+
 gsig_pipeline_params filter_params(const cli_common *common, const filter_arguments *args)
 {
+    double range[2] = { 0 };
+    if (args->range)
+        parse_range(args->range, range);
     return GSIG_PIPELINE_PARAMS(.chain = common->operands[0], .zero_phase = args->zero_phase, .nan = args->nan,
                                 .container = args->type, .sample_type = (gsig_sample_type)args->sample_type,
-                                .block_frames = args->block, .overwrite = args->overwrite);
+                                .block_frames = args->block, .overwrite = args->overwrite, .range_low = range[0],
+                                .range_high = range[1]);
 }

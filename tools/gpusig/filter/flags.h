@@ -6,10 +6,10 @@
 
 #include <limits.h>
 
-#define FILTER_N_FLAGS 15
+#define FILTER_N_FLAGS 16
 
 typedef struct filter_arguments {
-    const char *output, *type, *plot;
+    const char *output, *type, *plot, *range;
     int sample_type, nan;
     int64_t block;
     bool zero_phase, overwrite;

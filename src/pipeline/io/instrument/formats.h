@@ -14,8 +14,8 @@ extern const writer_class writer_edf, writer_mseed;
 /* clang-format off */
 #define MEASUREMENTS .wide = true, .real = true, .timed = true, .named = true
 #define INSTRUMENT_CONTAINERS \
-    { .extension = "edf", .writer = &writer_edf, .variant = 2, .finite = true, MEASUREMENTS }, \
-    { .extension = "bdf", .writer = &writer_edf, .variant = 3, .finite = true, MEASUREMENTS }, \
+    { .extension = "edf", .writer = &writer_edf, .variant = 2, .finite = true, .ranged = true, MEASUREMENTS }, \
+    { .extension = "bdf", .writer = &writer_edf, .variant = 3, .finite = true, .ranged = true, MEASUREMENTS }, \
     { .extension = "mseed", .writer = &writer_mseed, MEASUREMENTS }, \
     { .extension = "miniseed", .writer = &writer_mseed, MEASUREMENTS },
 /* clang-format on */

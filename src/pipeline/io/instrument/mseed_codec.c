@@ -160,16 +160,27 @@ gsig_status mseed_decode(const uint8_t *bytes, const mseed_record *record, doubl
 bool mseed_encode(const mseed_record *record, int64_t sequence, const double *values,
                   uint8_t bytes[MSEED_PACKED_SIZE]) /* NOLINT(readability-non-const-parameter): written through `to` */
 {
+    union {
+        int32_t integers[MSEED_PACKED_DATA / sizeof(int16_t)];
+        float floats[MSEED_PACKED_DATA / sizeof(float)];
+    } narrow;
+    for (int i = 0; i < record->samples && record->encoding != MSEED_FLOAT64; i++) {
+        if (record->encoding == MSEED_FLOAT32)
+            narrow.floats[i] = (float)values[i];
+        else
+            narrow.integers[i] = (int32_t)values[i];
+    }
+
     packing to = { .bytes = bytes };
     pthread_mutex_lock(&lock);
     library_record *r = describe(record, sequence);
     if (r) {
         r->samprate = record->rate;
         r->reclen = MSEED_PACKED_SIZE;
-        r->encoding = DE_FLOAT64;
-        r->sampletype = 'd';
+        r->encoding = (int8_t)record->encoding;
+        r->sampletype = (char)(record->encoding == MSEED_FLOAT64 ? 'd' : record->encoding == MSEED_FLOAT32 ? 'f' : 'i');
         r->samplecnt = r->numsamples = record->samples;
-        r->datasamples = (void *)values;
+        r->datasamples = record->encoding == MSEED_FLOAT64 ? (void *)values : &narrow;
         pack(r, &to);
         r->datasamples = NULL;
     }

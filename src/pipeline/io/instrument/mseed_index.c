@@ -22,7 +22,7 @@ typedef struct open_runs {
 typedef struct faults {
     int64_t count, frames;
     const mseed_trace *first;
-    int64_t first_frame;
+    double first_time; /* seconds into that trace */
 } faults;
 
 gsig_status mseed_next(mseed_file *f, int64_t *offset, size_t ahead, mseed_record *record)
@@ -64,6 +64,16 @@ static double periods_between(const mseed_record *before, const mseed_record *af
     return fabs(periods) <= 0.5 || llabs(micros) <= MAX(before->tick, after->tick) ? 0 : periods;
 }
 
+/* Whether the record starts and ends where the run's own start and rate put those samples. */
+static bool extends(const mseed_run *run, const mseed_record *record)
+{
+    const double period = 1e6 / run->head.rate;
+    const double slack = fmax(MSEED_RUN_TOLERANCE * period, MAX(run->head.tick, record->tick));
+    return fabs((double)(record->start - run->head.start) - (double)run->samples * period) <= slack &&
+           fabs((double)(record->end - run->head.start) - (double)(run->samples + record->samples) * period) <= slack &&
+           same_rate(&run->head, record);
+}
+
 /* Where the id is among the open runs, or belongs. */
 static int find_open(const mseed_file *f, const open_runs *open, const mseed_id *id, bool *found)
 {
@@ -101,8 +111,7 @@ static gsig_status add_record(mseed_file *f, open_runs *open, int64_t offset, co
     bool found = false;
     const int at = find_open(f, open, &record->id, &found);
     mseed_run *last = found ? &f->runs[open->runs[at]] : NULL;
-    if (last && offset - last->end_offset <= MAX_SKIP && same_rate(&last->head, record) &&
-        !periods_between(&last->head, record)) {
+    if (last && offset - last->end_offset <= MAX_SKIP && extends(last, record)) {
         last->head.end = record->end;
         last->end_offset = offset + record->size;
         last->samples += record->samples;
@@ -120,6 +129,18 @@ static gsig_status add_record(mseed_file *f, open_runs *open, int64_t offset, co
                                     .samples = record->samples });
 }
 
+/* Whether the bytes are the control headers of a full SEED volume, or the noise records that pad a stream. */
+static gsig_status is_filler(mseed_file *f, int64_t begin, int64_t end, bool *filler)
+{
+    *filler = (end - begin) % MSEED_MIN_SIZE == 0;
+    for (int64_t at = begin; at < end && *filler; at += MSEED_MIN_SIZE) {
+        const uint8_t *bytes;
+        TRY(view_at(&f->view, at, MSEED_MIN_SIZE, PEEK_SIZE, &bytes));
+        *filler = (at > begin || mseed_control_type(bytes)) && !memchr(bytes, 0, MSEED_MIN_SIZE);
+    }
+    return GSIG_OK;
+}
+
 static gsig_status find_runs(reader *r, mseed_file *f, open_runs *open)
 {
     int64_t skipped = 0, first_skipped = 0;
@@ -127,8 +148,10 @@ static gsig_status find_runs(reader *r, mseed_file *f, open_runs *open)
         const int64_t expected = offset;
         mseed_record record;
         TRY(mseed_next(f, &offset, SCAN_SIZE, &record));
+        bool filler;
+        TRY(is_filler(f, expected, offset, &filler));
         first_skipped = skipped ? first_skipped : expected;
-        skipped += offset - expected;
+        skipped += filler ? 0 : offset - expected;
         if (record.size > r->input.size - offset)
             reader_warn(r, "truncated: the last record takes %d bytes, but there are %" PRId64 "; it is left out",
                         record.size, r->input.size - offset);
@@ -161,11 +184,11 @@ static int by_channel_and_time(const void *left, const void *right)
     return a->head.start != b->head.start ? compare(a->head.start, b->head.start) : compare(a->offset, b->offset);
 }
 
-static void add_fault(faults *f, const mseed_trace *t, int64_t frame, int64_t frames)
+static void add_fault(faults *f, const mseed_trace *t, int64_t micros, int64_t frames)
 {
     if (!f->count++) {
         f->first = t;
-        f->first_frame = frame;
+        f->first_time = (double)(micros - t->runs->head.start) * 1e-6;
     }
     f->frames += frames;
 }
@@ -174,74 +197,110 @@ static void warn_of(reader *r, const faults *f, const char *kind, const char *fa
 {
     if (f->count)
         reader_warn(r, "%" PRId64 " %s%s, %" PRId64 " sample%s in all, the first in %s after %.9g s: %s", f->count,
-                    kind, f->count > 1 ? "s" : "", f->frames, f->frames > 1 ? "s" : "", f->first->name,
-                    (double)f->first_frame / f->first->runs->head.rate, fate);
+                    kind, f->count > 1 ? "s" : "", f->frames, f->frames > 1 ? "s" : "", f->first->name, f->first_time,
+                    fate);
 }
 
-/* Each run is placed by the one that reaches furthest before it, so that a drifting clock makes no gaps. */
+/* Numbers the run's samples after those of `before`, which reaches furthest so far. */
+static void join(mseed_run *run, const mseed_run *before, double periods)
+{
+    const double span = (double)(before->head.end - before->head.start) * 1e-6;
+    const bool leap_second = (double)before->samples / before->head.rate - span > 0.5 + 0.1 / before->head.rate;
+    run->gap = MAX(llround(periods), 0);
+    run->repeated = MIN(MAX(-llround(periods), 0), run->samples);
+    run->first = before->first + before->samples - run->repeated;
+    run->follows = !periods && !leap_second;
+}
+
 static gsig_status find_traces(reader *r, mseed_file *f)
 {
     faults gaps = { 0 }, overlaps = { 0 };
-    double shift = 0; /* periods */
     mseed_trace *t = NULL;
     const mseed_run *furthest = NULL;
     for (mseed_run *run = f->runs; run < f->runs + f->n_runs; run++) {
-        double periods = furthest ? periods_between(&furthest->head, &run->head) : 0;
-        if (!furthest || run->appearance != furthest->appearance || !same_rate(&t->runs->head, &run->head) ||
-            periods > MAX_GAP) {
-            if (f->n_traces == MAX_SIGNALS)
-                return fail_too_many(f);
-            t = &f->traces[f->n_traces];
-            f->signals[f->n_traces++] = (file_signal){ .name = t->name, .unit = "", .rate = run->head.rate };
-            *t = (mseed_trace){ .runs = run };
+        const double periods = furthest ? periods_between(&furthest->head, &run->head) : 0;
+        if (furthest && run->appearance == furthest->appearance && same_rate(&t->runs->head, &run->head) &&
+            periods <= MAX_GAP) {
+            join(run, furthest, periods);
+        } else if (f->n_traces == MAX_SIGNALS) {
+            return fail_too_many(f);
+        } else {
+            t = &f->traces[f->n_traces++];
+            *t = (mseed_trace){ .runs = run, .segments = f->segments + (run - f->runs) };
             mseed_name(&run->head.id, t->name);
-            periods = 0;
         }
-        run->frame = t->frames + llround(periods);
-        shift = fmax(shift, fabs(periods - round(periods)));
-        if (run->frame > t->frames)
-            add_fault(&gaps, t, t->frames, run->frame - t->frames);
-        if (run->frame < t->frames)
-            add_fault(&overlaps, t, run->frame, MIN(t->frames - run->frame, run->samples));
-        if (run->frame + run->samples > t->frames) {
-            t->frames = run->frame + run->samples;
+        if (furthest && run->gap)
+            add_fault(&gaps, t, furthest->head.end, run->gap);
+        if (run->repeated)
+            add_fault(&overlaps, t, run->head.start, run->repeated);
+        if (run->repeated < run->samples)
             furthest = run;
-        }
         t->n_runs++;
     }
     warn_of(r, &gaps, "gap", "read as NaN");
     warn_of(r, &overlaps, "overlap", "the samples of the record that starts first are kept");
-    if (shift > SAME_GRID)
-        reader_warn(r, "samples after a gap or overlap are moved by up to %.2f of a period, to stay evenly spaced",
-                    shift);
     return GSIG_OK;
 }
 
 /* From the start of one trace to that of another at its rate. */
 static double frames_between(const mseed_trace *from, const mseed_trace *to)
 {
-    return (double)(to->runs->head.start - from->runs->head.start) * 1e-6 * from->runs->head.rate;
+    return (double)(to->runs->head.start - from->runs->head.start) * 1e-6 * from->rate[FRAMES_ON_GRID];
 }
 
-static bool shares_frames(const void *user, int first, int other)
+static bool shares_grid(const void *user, int first, int other)
 {
     const mseed_trace *a = (const mseed_trace *)user + first, *b = (const mseed_trace *)user + other;
     const double lead = frames_between(a, b), whole = round(lead);
-    return fabs(lead - whole) <= SAME_GRID && whole < (double)a->frames && -whole < (double)b->frames;
+    return fabs(lead - whole) <= SAME_GRID && whole < (double)a->frames[FRAMES_ON_GRID] &&
+           -whole < (double)b->frames[FRAMES_ON_GRID];
 }
 
 static void align_part(mseed_file *f, int first)
 {
+    const file_signal *signals = f->signals[FRAMES_ON_GRID];
     int64_t earliest = 0;
     for (int i = first; i < f->n_traces; i++) {
-        if (f->signals[i].part == f->signals[first].part) {
-            f->traces[i].lead = llround(frames_between(&f->traces[first], &f->traces[i]));
-            earliest = MIN(earliest, f->traces[i].lead);
+        if (signals[i].part == signals[first].part) {
+            f->traces[i].lead[FRAMES_ON_GRID] = llround(frames_between(&f->traces[first], &f->traces[i]));
+            earliest = MIN(earliest, f->traces[i].lead[FRAMES_ON_GRID]);
         }
     }
     for (int i = first; i < f->n_traces; i++)
-        if (f->signals[i].part == f->signals[first].part)
-            f->traces[i].lead -= earliest;
+        if (signals[i].part == signals[first].part)
+            f->traces[i].lead[FRAMES_ON_GRID] -= earliest;
+}
+
+static gsig_status group(const reader *r, mseed_file *f, frame_layout layout, signals_share_fn shares)
+{
+    static const role_verdict seismic = { .role = GSIG_ROLE_SIGNAL, .reason = "it is a miniSEED trace" };
+    if (!f->signals[layout] && !(f->signals[layout] = calloc((size_t)f->n_traces, sizeof(file_signal))))
+        return fail_memory();
+    for (int i = 0; i < f->n_traces; i++)
+        f->signals[layout][i] = (file_signal){
+            .name = f->traces[i].name, .unit = "", .rate = f->traces[i].rate[layout], .verdict = seismic
+        };
+    return signals_group(r, f->signals[layout], f->n_traces, shares, f->traces);
+}
+
+/* The writer gives each trace its own times, so traces with no gap need only be of one length. */
+static bool shares_length(const void *user, int first, int other)
+{
+    const mseed_trace *a = (const mseed_trace *)user + first, *b = (const mseed_trace *)user + other;
+    return a->n_segments == 1 && b->n_segments == 1 && a->segments->samples == b->segments->samples;
+}
+
+static bool shares_span(const void *user, int first, int other)
+{
+    const mseed_trace *a = (const mseed_trace *)user + first, *b = (const mseed_trace *)user + other;
+    return a->lead[FRAMES_ON_GRID] == b->lead[FRAMES_ON_GRID] && a->frames[FRAMES_ON_GRID] == b->frames[FRAMES_ON_GRID];
+}
+
+gsig_status mseed_lay_out(const reader *r, mseed_file *f)
+{
+    for (int i = 0; i < f->n_traces && r->layout == FRAMES_NATIVE; i++)
+        mseed_place_natively(&f->traces[i], r->longest_gap);
+    return group(r->whole, f, r->layout, r->layout == FRAMES_NATIVE ? shares_length : shares_span);
 }
 
 gsig_status mseed_index(reader *r, mseed_file *f)
@@ -253,14 +312,14 @@ gsig_status mseed_index(reader *r, mseed_file *f)
     TRY(status);
 
     qsort(f->runs, (size_t)f->n_runs, sizeof(*f->runs), by_channel_and_time);
-    const size_t most = (size_t)MIN(f->n_runs, MAX_SIGNALS);
-    f->traces = calloc(most, sizeof(*f->traces));
-    f->signals = calloc(most, sizeof(*f->signals));
-    TRY(f->traces && f->signals ? find_traces(r, f) : fail_memory());
+    f->traces = calloc((size_t)MIN(f->n_runs, MAX_SIGNALS), sizeof(*f->traces));
+    f->segments = calloc((size_t)f->n_runs, sizeof(*f->segments));
+    TRY(f->traces && f->segments ? find_traces(r, f) : fail_memory());
+    mseed_fit_clocks(f->traces, f->n_traces);
 
-    TRY(signals_group(r, f->signals, f->n_traces, shares_frames, f->traces));
+    TRY(group(r, f, FRAMES_ON_GRID, shares_grid));
     for (int i = 0; i < f->n_traces; i++)
-        if (f->signals[i].part != NO_PART && !f->signals[i].channel)
+        if (f->signals[FRAMES_ON_GRID][i].part != NO_PART && !f->signals[FRAMES_ON_GRID][i].channel)
             align_part(f, i);
     return GSIG_OK;
 }
@@ -269,6 +328,8 @@ void mseed_index_free(mseed_file *f)
 {
     view_free(&f->view);
     free(f->runs);
+    free(f->segments);
     free(f->traces);
-    free(f->signals);
+    for (int layout = 0; layout < FRAME_LAYOUTS; layout++)
+        free(f->signals[layout]);
 }

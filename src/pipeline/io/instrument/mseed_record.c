@@ -80,13 +80,30 @@ static header orient(const uint8_t *bytes)
     return (header){ bytes, !has_date((header){ bytes, false }) };
 }
 
-bool mseed_has_signature(const uint8_t *bytes)
+static bool has_sequence_number(const uint8_t *bytes)
 {
     for (int i = 0; i < QUALITY; i++)
         if (!isdigit(bytes[i]) && bytes[i] != ' ' && bytes[i])
             return false;
-    return bytes[QUALITY] && strchr("DRQM", bytes[QUALITY]) && (bytes[QUALITY + 1] == ' ' || !bytes[QUALITY + 1]) &&
-           bytes[HOUR] < 24 && bytes[MINUTE] < 60 && bytes[SECOND] <= 60 && has_date(orient(bytes));
+    return true;
+}
+
+char mseed_control_type(const uint8_t *bytes)
+{
+    const char type = (char)bytes[QUALITY];
+    if (!has_sequence_number(bytes) || !type || !strchr("VAST ", type))
+        return 0;
+    for (int i = QUALITY + 1; i < (type == ' ' ? FIXED_SIZE : STATION); i++)
+        if (bytes[i] != ' ' && (type == ' ' || bytes[i] != '*'))
+            return 0;
+    return type;
+}
+
+bool mseed_has_signature(const uint8_t *bytes)
+{
+    return has_sequence_number(bytes) && bytes[QUALITY] && strchr("DRQM", bytes[QUALITY]) &&
+           (bytes[QUALITY + 1] == ' ' || !bytes[QUALITY + 1]) && bytes[HOUR] < 24 && bytes[MINUTE] < 60 &&
+           bytes[SECOND] <= 60 && has_date(orient(bytes));
 }
 
 static void take_code(char *to, size_t size, const uint8_t *from)
@@ -172,6 +189,11 @@ bool mseed_parse(const uint8_t *bytes, size_t size, mseed_record *r)
 const char *mseed_encoding_name(int encoding)
 {
     return encoding < COUNT(encodings) ? encodings[encoding].name : NULL;
+}
+
+int mseed_encoding_width(int encoding)
+{
+    return encodings[encoding].width;
 }
 
 void mseed_name(const mseed_id *id, char name[MSEED_NAME_SIZE])

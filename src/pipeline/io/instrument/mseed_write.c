@@ -1,4 +1,4 @@
-/* Writes miniSEED 2, one trace after another, as doubles. NaN becomes a gap between records. */
+/* Writes miniSEED 2, one trace after another. NaN becomes a gap between records. */
 #include "pipeline/io/instrument/formats.h"
 #include "pipeline/io/instrument/mseed_index.h"
 #include "pipeline/io/instrument/stash.h"
@@ -17,8 +17,17 @@
 typedef struct mseed_writer {
     stash stash;
     mseed_file *from; /* NULL, or the input */
+    frame_layout layout;
+    int encoding;
     int64_t sequence; /* records made so far */
 } mseed_writer;
+
+/* Frames `first` to `end` of a track, which are evenly spaced. */
+typedef struct stretch {
+    int64_t first, end;
+    double time; /* of frame `first`, in seconds from the start of its trace */
+    double rate;
+} stretch;
 
 /* Makes a record, and reads its header back, since libmseed puts in the nearest that it can without a word. */
 static gsig_status encode(const writer *w, const mseed_record *record, const double *values, uint8_t *bytes,
@@ -36,23 +45,36 @@ static gsig_status encode(const writer *w, const mseed_record *record, const dou
 
 static gsig_status check_rate(const writer *w, const writer_part *part)
 {
-    const mseed_record record = {
-        .id = { "XX", "X", "", "XXX" }, .quality = 'D', .samples = 1, .rate = part->format.rate
-    };
+    const mseed_record record = { .id = { "XX", "X", "", "XXX" },
+                                  .quality = 'D',
+                                  .encoding = MSEED_FLOAT64,
+                                  .samples = 1,
+                                  .rate = part->format.rate };
     uint8_t bytes[MSEED_PACKED_SIZE];
     double rate;
     TRY(encode(w, &record, &(double){ 0 }, bytes, &rate));
-    if (fabs(rate / record.rate - 1) > SAME_RATE)
+    const mseed_writer *m = w->state;
+    if (!m->from && fabs(rate / record.rate - 1) > SAME_RATE)
         source_warn(w->origin, "%s has the nearest rate that it can, %.12g Hz", w->name, rate);
     return GSIG_OK;
 }
 
 static gsig_status mseed_open(writer *w)
 {
+    static const int encodings[] = { [GSIG_SAMPLE_AUTO] = MSEED_FLOAT64,
+                                     [GSIG_SAMPLE_S16] = MSEED_INT16,
+                                     [GSIG_SAMPLE_S32] = MSEED_INT32,
+                                     [GSIG_SAMPLE_F32] = MSEED_FLOAT32,
+                                     [GSIG_SAMPLE_F64] = MSEED_FLOAT64 };
     mseed_writer *m = w->state;
+    if (!(m->encoding = encodings[w->asked]))
+        return FAIL(GSIG_ERROR_INVALID, "%s: miniSEED has no 24-bit samples; the types are s16, s32, f32 and f64",
+                    w->name);
     const reader *r = source_reader(w->like, &reader_mseed);
-    if (r && r->params.channel == GSIG_AUTO)
+    if (r && r->params.channel == GSIG_AUTO) {
         m->from = mseed_file_of(r);
+        m->layout = r->layout;
+    }
     for (int part = 0; part < w->n_parts; part++)
         TRY(check_rate(w, &w->parts[part]));
     return stash_open(&m->stash, w);
@@ -63,38 +85,54 @@ static gsig_status mseed_write(writer *w, const void *data, size_t count)
     return stash_write(&((mseed_writer *)w->state)->stash, w->part, data, count);
 }
 
-/* `head` has the time of frame 0, and the values end before `end`. */
-static gsig_status put_record(writer *w, const mseed_record *head, const double *values, int count, int64_t end)
+/* Integers are counts, and are not scaled as PCM is. */
+static void round_counts(writer *w, int encoding, double *values, int count)
+{
+    const double most = encoding == MSEED_INT16 ? INT16_MAX : INT32_MAX;
+    for (int i = 0; i < count && encoding < MSEED_FLOAT32; i++) {
+        const double whole = rint(values[i]);
+        values[i] = fmin(fmax(whole, -most - 1), most);
+        w->clipped += values[i] != whole;
+    }
+}
+
+/* `head` has the trace's start, and the values end before frame `end`. */
+static gsig_status put_record(writer *w, const mseed_record *head, const stretch *s, double *values, int count,
+                              int64_t end)
 {
     mseed_writer *m = w->state;
-    const double seconds = (double)(end - count) / head->rate;
+    const double seconds = s->time + (double)(end - count - s->first) / s->rate;
     if ((double)head->start / 1e6 + seconds >= LATEST)
         return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: the samples run past the year 2100, where the format ends", w->name);
     mseed_record record = *head;
     record.start += llround(seconds * 1e6);
+    record.rate = s->rate;
+    record.encoding = m->encoding;
     record.samples = count;
+    round_counts(w, m->encoding, values, count);
     uint8_t bytes[MSEED_PACKED_SIZE];
     TRY(encode(w, &record, values, bytes, &(double){ 0 }));
     m->sequence++;
     return gsig_output_write(w->output, bytes, sizeof(bytes));
 }
 
-/* Frames `first` to `end` of a track. */
-static gsig_status put_track(writer *w, const mseed_record *head, track *t, int64_t first, int64_t end)
+static gsig_status put_stretch(writer *w, const mseed_record *head, track *t, const stretch *s)
 {
     const mseed_writer *m = w->state;
-    double held[MSEED_PACKED_SAMPLES];
-    const double *values = NULL;
+    const int capacity = MSEED_PACKED_DATA / mseed_encoding_width(m->encoding);
+    const int64_t end = MIN(s->end, t->frames);
+    double held[MSEED_PACKED_DATA / sizeof(int16_t)];
     int n_held = 0;
-    end = MIN(end, t->frames);
-    for (int64_t frame = first, count = 0; frame < end; frame++, count--) {
-        if (!count)
-            TRY(stash_read(&m->stash, t, frame, &values, &count));
-        const bool sound = isfinite(held[n_held] = *values++);
-        n_held += sound;
-        if (n_held && (!sound || n_held == MSEED_PACKED_SAMPLES || frame + 1 == end)) {
-            TRY(put_record(w, head, held, n_held, frame + sound));
-            n_held = 0;
+    for (int64_t first = s->first, count; first < end; first += count) {
+        const double *values;
+        TRY(stash_read(&m->stash, t, first, &values, &count));
+        for (int64_t frame = first; values && frame < MIN(first + count, end); frame++) { /* NaN precedes a hole */
+            const bool sound = isfinite(held[n_held] = values[frame - first]);
+            n_held += sound;
+            if (n_held && (!sound || n_held == capacity || frame + 1 == end)) {
+                TRY(put_record(w, head, s, held, n_held, frame + sound));
+                n_held = 0;
+            }
         }
     }
     return GSIG_OK;
@@ -130,28 +168,43 @@ static gsig_status copy_notes(writer *w, mseed_file *f)
     return GSIG_OK;
 }
 
-/* A trace keeps its own start and end, whatever the others of its part have. */
-static gsig_status put_trace(writer *w, const mseed_trace *trace, const writer_part *part, track *t)
+/* The output's first frame at or after a frame of the input. */
+static int64_t frame_after(int64_t frame, double ratio)
 {
-    const double rate = gsig_source_format(part->like)->rate, ratio = part->format.rate / rate;
-    mseed_record head = trace->runs->head;
-    head.start -= llround((double)trace->lead / rate * 1e6);
-    head.rate = part->format.rate;
-    const bool last = trace->lead + trace->frames == gsig_source_format(part->like)->length;
-    return put_track(w, &head, t, (int64_t)ceil((double)trace->lead * ratio - 1e-6),
-                     last ? t->frames : (int64_t)ceil((double)(trace->lead + trace->frames) * ratio - 1e-6));
+    return (int64_t)ceil((double)frame * ratio - 1e-6);
+}
+
+/* A trace keeps its own start, end and segments, whatever the others of its part have. */
+static gsig_status put_trace(writer *w, const mseed_trace *trace, track *t)
+{
+    const writer_part *part = t->part;
+    const frame_layout layout = ((const mseed_writer *)w->state)->layout;
+    const gsig_format *in = gsig_source_format(part->like);
+    const double ratio = part->format.rate / in->rate, speed = in->rate / trace->rate[layout]; /* 1 but for --rate */
+    const int64_t lead = trace->lead[layout], end = lead + trace->frames[layout];
+    for (const mseed_segment *s = trace->segments, *last = s + trace->n_segments - 1; s <= last; s++) {
+        const mseed_place *place = &s->place[layout];
+        const int64_t first = lead + mseed_frame_of(place, 0);
+        const int64_t next = s < last ? lead + mseed_frame_of(&s[1].place[layout], 0) : end;
+        const double pace = s->rate * place->step / trace->rate[layout];
+        stretch out = { .first = frame_after(first, ratio),
+                        .end = next == in->length ? t->frames : frame_after(next, ratio),
+                        .rate = part->format.rate * pace };
+        out.time = s->time / speed + ((double)out.first - (double)first * ratio) / out.rate;
+        TRY(put_stretch(w, &trace->runs->head, t, &out));
+    }
+    return GSIG_OK;
 }
 
 static gsig_status follow_input(writer *w, mseed_file *f)
 {
     const mseed_writer *m = w->state;
     for (int i = 0; i < f->n_traces; i++) {
-        const file_signal *s = &f->signals[i];
-        const int part = s->part - source_params(w->parts->like)->part;
-        if (s->part == NO_PART || part < 0 || part >= w->n_parts)
-            TRY(copy_trace(w, f, &f->traces[i]));
+        track *t = stash_find(&m->stash, w, &f->signals[m->layout][i]);
+        if (t)
+            TRY(put_trace(w, &f->traces[i], t));
         else
-            TRY(put_trace(w, &f->traces[i], &w->parts[part], stash_track(&m->stash, part, s->channel)));
+            TRY(copy_trace(w, f, &f->traces[i]));
     }
     return copy_notes(w, f);
 }
@@ -189,32 +242,34 @@ static mseed_id make_id(const char *name, int number)
     return id;
 }
 
-static gsig_status put_channel(writer *w, int part, int channel, int number)
+static gsig_status put_channel(writer *w, track *t, int number)
 {
-    const mseed_writer *m = w->state;
-    gsig_source *like = w->parts[part].like, *origin = like ? like : w->origin;
+    const writer_part *part = t->part;
+    gsig_source *origin = part->like ? part->like : w->origin;
     const double start = origin ? gsig_source_describe(origin)->start_time : NAN;
     const bool dated = start >= EARLIEST && start < LATEST;
     if (!dated && !isnan(start))
         source_warn(origin, "its start is left out of %s, whose years run from 1902 to 2100", w->name);
-    const mseed_record head = { .id = make_id(like ? gsig_source_channel(like, channel)->name : "", number),
+    const mseed_record head = { .id = make_id(t->channel.info.name, number),
                                 .quality = 'D',
-                                .rate = w->parts[part].format.rate,
                                 .start = dated ? llround(start * 1e6) : 0 };
-    return put_track(w, &head, stash_track(&m->stash, part, channel), 0, INT64_MAX);
+    return put_stretch(w, &head, t, &(stretch){ .end = t->frames, .rate = part->format.rate });
 }
 
 static gsig_status start_afresh(writer *w)
 {
+    const mseed_writer *m = w->state;
     if (w->n_parts == 1) {
         for (int channel = 0; channel < w->format.channels; channel++)
-            TRY(put_channel(w, 0, channel, channel + 1));
+            TRY(put_channel(w, stash_track(&m->stash, 0, channel), channel + 1));
         return GSIG_OK;
     }
     const file_signal *signals = source_signals(w->like);
-    for (int i = 0, number = 1; i < gsig_source_describe(w->like)->channels; i++)
-        if (signals[i].part != NO_PART)
-            TRY(put_channel(w, signals[i].part, signals[i].channel, number++));
+    for (int i = 0, number = 1; i < gsig_source_describe(w->like)->channels; i++) {
+        track *t = stash_find(&m->stash, w, &signals[i]);
+        if (t)
+            TRY(put_channel(w, t, number++));
+    }
     return GSIG_OK;
 }
 

@@ -3,6 +3,7 @@
 
 #include "pipeline/io/file.h"
 #include "pipeline/io/signals.h"
+#include "pipeline/source.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,6 +11,22 @@
 
 #define HELD_SAMPLES     (1 << 19) /* in memory, over all tracks */
 #define MAX_CHUNK_FRAMES 32760     /* off a power of two, so that tracks do not compete for cache sets */
+#define MIN_HOLE         256       /* frames of NaN that are stored before the rest become a hole */
+
+static void describe_tracks(const stash *s, const writer_part *part, track *tracks)
+{
+    static const writer_channel nameless = { .info = { .name = "", .unit = "" }, .filtered = true };
+    for (int c = 0; c < part->format.channels; c++) {
+        track *t = &tracks[c];
+        *t = (track){ .low = INFINITY,
+                      .high = -INFINITY,
+                      .part = part,
+                      .channel = part->channels ? part->channels[c] : nameless,
+                      .values = s->values + (t - s->tracks) * s->chunk_frames };
+        if (part->channels)
+            t->rest = source_all_channels(part->like).channels[t->channel.origin].rest;
+    }
+}
 
 gsig_status stash_open(stash *s, const writer *w)
 {
@@ -29,8 +46,8 @@ gsig_status stash_open(stash *s, const writer *w)
     s->values = calloc((size_t)(s->n_tracks * s->chunk_frames), sizeof(*s->values));
     if (!s->tracks || !s->values)
         return fail_memory();
-    for (int i = 0; i < s->n_tracks; i++)
-        s->tracks[i] = (track){ .low = INFINITY, .high = -INFINITY, .values = s->values + i * s->chunk_frames };
+    for (int part = 0; part < w->n_parts; part++)
+        describe_tracks(s, &w->parts[part], stash_track(s, part, 0));
     return GSIG_OK;
 }
 
@@ -41,6 +58,18 @@ void stash_close(stash *s)
     free(s->first_track);
     free(s->tracks);
     free(s->values);
+    free(s->holes);
+}
+
+track *stash_find(const stash *s, const writer *w, const file_signal *signal)
+{
+    const int part = signal->part - source_params(w->parts->like)->part;
+    if (signal->part == NO_PART || part < 0 || part >= w->n_parts)
+        return NULL;
+    for (track *t = stash_track(s, part, 0); t < stash_track(s, part + 1, 0); t++)
+        if (t->channel.origin == signal->channel)
+            return t;
+    return NULL;
 }
 
 /* Stores the chunks that `count` neighbouring tracks hold. */
@@ -81,21 +110,68 @@ static void append(track *t, double *to, const double *from, int64_t frames, int
     t->high = high;
     t->has_nan = has_nan;
     t->frames += frames;
+    t->stored += frames;
+}
+
+static gsig_status keep(stash *s, track *tracks, int channels, const double *data, int64_t count)
+{
+    for (int64_t left = count; left;) {
+        if (tracks->stored == (tracks->chunk + 1) * s->chunk_frames)
+            TRY(next_chunk(s, tracks, channels));
+        const int64_t held = tracks->stored - tracks->chunk * s->chunk_frames;
+        const int64_t frames = MIN(left, s->chunk_frames - held);
+        for (int c = 0; c < channels; c++)
+            append(&tracks[c], tracks[c].values + held, data + c, frames, channels);
+        data += frames * channels;
+        left -= frames;
+    }
+    return GSIG_OK;
+}
+
+gsig_status stash_skip(stash *s, int part, int64_t frames)
+{
+    track *const first = stash_track(s, part, 0), *const end = stash_track(s, part + 1, 0);
+    const bool fresh = !first->n_holes || s->holes[s->n_holes - 1].end != first->frames;
+    if (fresh) {
+        hole *more = grow(s->holes, s->n_holes, sizeof(*more));
+        if (!more)
+            return fail_memory();
+        s->holes = more;
+        s->holes[s->n_holes++] = (hole){ first->frames, first->frames, first->stored };
+    }
+    s->holes[s->n_holes - 1].end += frames;
+    for (track *t = first; t < end; t++) {
+        t->frames += frames;
+        t->n_holes += fresh;
+        t->first_hole = s->n_holes - t->n_holes;
+    }
+    return GSIG_OK;
+}
+
+static bool is_blank(const double *frame, int channels)
+{
+    for (int c = 0; c < channels; c++)
+        if (!isnan(frame[c]))
+            return false;
+    return true;
 }
 
 gsig_status stash_write(stash *s, int part, const double *data, size_t count)
 {
     track *tracks = stash_track(s, part, 0);
     const int channels = s->first_track[part + 1] - s->first_track[part];
-    for (int64_t left = (int64_t)count / channels; left;) {
-        if (tracks->frames == (tracks->chunk + 1) * s->chunk_frames)
-            TRY(next_chunk(s, tracks, channels));
-        const int64_t held = tracks->frames - tracks->chunk * s->chunk_frames;
-        const int64_t frames = MIN(left, s->chunk_frames - held);
-        for (int c = 0; c < channels; c++)
-            append(&tracks[c], tracks[c].values + held, data + c, frames, channels);
-        data += frames * channels;
-        left -= frames;
+    if (!tracks->frames)
+        s->blank = 0;
+    for (const double *end = data + count, *at = data; at < end; data = at) {
+        for (; at < end && s->blank < MIN_HOLE; at += channels)
+            s->blank = is_blank(at, channels) ? s->blank + 1 : 0;
+        TRY(keep(s, tracks, channels, data, (at - data) / channels));
+        for (data = at; at < end && is_blank(at, channels);)
+            at += channels;
+        if (at > data)
+            TRY(stash_skip(s, part, (at - data) / channels));
+        if (at < end)
+            s->blank = 0;
     }
     return GSIG_OK;
 }
@@ -108,14 +184,35 @@ gsig_status stash_end(stash *s)
     return GSIG_OK;
 }
 
+/* The track's first hole that ends after the frame; NULL if there is none. */
+static const hole *next_hole(const stash *s, const track *t, int64_t frame)
+{
+    int64_t low = 0;
+    for (int64_t high = t->n_holes; low < high;) {
+        const int64_t middle = (low + high) / 2;
+        if (s->holes[t->first_hole + middle].end > frame)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low < t->n_holes ? &s->holes[t->first_hole + low] : NULL;
+}
+
 gsig_status stash_read(const stash *s, track *t, int64_t frame, const double **values, int64_t *count)
 {
-    const int64_t chunk = frame / s->chunk_frames, skip = frame % s->chunk_frames;
+    const hole *next = next_hole(s, t, frame);
+    *values = NULL;
+    *count = !next ? t->frames - frame : (frame < next->begin ? next->begin : next->end) - frame;
+    if (next && frame >= next->begin)
+        return GSIG_OK;
+
+    const int64_t index = (next ? next->stored : t->stored) - *count;
+    const int64_t chunk = index / s->chunk_frames, skip = index % s->chunk_frames;
     const size_t size = (size_t)s->chunk_frames * sizeof(double);
     if (chunk != t->chunk && pread(s->fd, t->values, size, t->origin + chunk * t->stride) != (ssize_t)size)
         return fail_spool(s->name);
     t->chunk = chunk;
     *values = t->values + skip;
-    *count = MIN(s->chunk_frames - skip, t->frames - frame);
+    *count = MIN(s->chunk_frames - skip, *count);
     return GSIG_OK;
 }
