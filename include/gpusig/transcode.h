@@ -49,13 +49,17 @@ typedef struct gsig_transcode_params {
     bool allow_network; /* `input` may be a URL */
     bool realtime;      /* one frame at a time, none sooner than its timestamp says */
     bool timed;         /* as in gsig_video_params */
+
+    /* For a URL. Its server's certificate is always verified. */
+    const char *ca_file; /* PEM certificates to trust, in place of the system's */
+    double timeout;      /* seconds of silence that end the input; GSIG_AUTO is 30 */
 } gsig_transcode_params;
 
 #define GSIG_TRANSCODE_DEFAULTS                                                                                        \
     .struct_size = sizeof(gsig_transcode_params), .input = NULL, .chain = NULL, .audio_chain = NULL, .output = NULL,   \
     .container = NULL, .codec = NULL, .quality = GSIG_AUTO, .stream = GSIG_AUTO, .threads = GSIG_AUTO,                 \
     .depth = GSIG_AUTO, .decoder = GSIG_DECODER_SOFTWARE, .overwrite = false, .allow_network = false,                  \
-    .realtime = false, .timed = false
+    .realtime = false, .timed = false, .ca_file = NULL, .timeout = GSIG_AUTO
 #define GSIG_TRANSCODE_PARAMS(...) ((gsig_transcode_params){ GSIG_TRANSCODE_DEFAULTS, __VA_ARGS__ })
 
 /* With a NULL context, the input's header and the chains are checked and the output is opened. The job runs once
@@ -65,7 +69,9 @@ GSIG_API gsig_status gsig_transcode_create(gsig_context *ctx, const gsig_transco
 GSIG_API gsig_status gsig_transcode_start(gsig_transcode *transcode, gsig_context *ctx);
 GSIG_API void gsig_transcode_destroy(gsig_transcode *transcode);
 
-/* Runs to the end of the input, once, and commits the output. The first failure of any stage is the result. */
+/* Runs to the end of the input, once, and commits the output. The first failure of any stage is the result. From a
+ * pipe, a device or a URL, the output grows as NAME.partial.EXT; a failure keeps that file, and its message names it.
+ */
 GSIG_API gsig_status gsig_transcode_run(gsig_transcode *transcode);
 
 /* From any thread: the start or the run ends soon with GSIG_ERROR_CANCELLED. */

@@ -13,6 +13,7 @@
 #define GPU_DEPTH   3 /* a frame each for upload, kernels and download */
 #define NVDEC_DEPTH 4 /* every parcel holds one of its 32 surfaces */
 #define MAX_THREADS 128
+#define MAX_TIMEOUT 86400 /* seconds */
 
 static gsig_status check_range(const char *name, int64_t value, int64_t least, int64_t most)
 {
@@ -20,6 +21,12 @@ static gsig_status check_range(const char *name, int64_t value, int64_t least, i
         return GSIG_OK;
     return FAIL(GSIG_ERROR_INVALID, "%s is %" PRId64 "; the range is %" PRId64 " to %" PRId64, name, value, least,
                 most);
+}
+
+static bool looks_like_url(const char *name)
+{
+    const size_t scheme = strspn(name, "abcdefghijklmnopqrstuvwxyz");
+    return scheme && !strncmp(name + scheme, "://", 3);
 }
 
 /* Refuses a parameter that another would leave with no effect. */
@@ -30,6 +37,8 @@ static gsig_status check_conflicts(const gsig_transcode_params *p)
         return FAIL(GSIG_ERROR_INVALID, "a container needs an output");
     if (p->quality != GSIG_AUTO && !p->output && !p->codec)
         return FAIL(GSIG_ERROR_INVALID, "a quality needs an output or a codec, since nothing is encoded without");
+    if ((p->ca_file || p->timeout != GSIG_AUTO) && !looks_like_url(p->input))
+        return FAIL(GSIG_ERROR_INVALID, "a CA file and a time-out are for an input that is a URL");
     if (nvdec && p->threads != GSIG_AUTO)
         return FAIL(GSIG_ERROR_INVALID, "threads are for the software decoder; NVDEC has none");
     if (nvdec && p->depth > NVDEC_DEPTH)
@@ -47,6 +56,8 @@ static gsig_status check_params(const gsig_transcode_params *p)
         return FAIL(GSIG_ERROR_INVALID, "unknown decoder (%d)", p->decoder);
     if (p->quality != GSIG_AUTO && !(p->quality >= 0 && p->quality <= 255))
         return FAIL(GSIG_ERROR_INVALID, "quality is %g; the range is 0 to 255", p->quality);
+    if (p->timeout != GSIG_AUTO && !(p->timeout > 0 && p->timeout <= MAX_TIMEOUT))
+        return FAIL(GSIG_ERROR_INVALID, "timeout is %g; it is above 0, and at most %d", p->timeout, MAX_TIMEOUT);
     TRY(check_range("depth", p->depth, 1, MAX_FRAME_DEPTH));
     TRY(check_range("threads", p->threads, 1, MAX_THREADS));
     TRY(check_range("stream", p->stream, 0, INT32_MAX));
@@ -55,15 +66,9 @@ static gsig_status check_params(const gsig_transcode_params *p)
     return p->audio_chain ? gsig_chain_check(p->audio_chain) : GSIG_OK;
 }
 
-static bool looks_like_url(const char *name)
-{
-    const size_t scheme = strspn(name, "abcdefghijklmnopqrstuvwxyz");
-    return scheme && !strncmp(name + scheme, "://", 3);
-}
-
 static gsig_status open_input(input *in, const char *name, bool is_url)
 {
-    const gsig_status status = is_url ? input_open_name(in, name) : input_open(in, name);
+    const gsig_status status = is_url ? input_open_url(in, name) : input_open(in, name);
     if (status && !is_url && looks_like_url(name))
         return FAIL(status, "%s; a URL is opened only if that is allowed (--allow-network)", gsig_last_error());
     return status;
@@ -75,9 +80,9 @@ static gsig_status open_output(gsig_transcode *t, const gsig_transcode_params *p
     chain_survey survey;
     if (p->audio_chain && !stat(p->output, &file) && !survey_chain(p->audio_chain, &file, &survey) && survey.reads_file)
         return FAIL(GSIG_ERROR_IO, "%s: the output is the same file as one that the chain reads", p->output);
-    TRY(gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = p->output, .overwrite = p->overwrite,
-                                             .input = is_url ? NULL : p->input, .chain = p->chain),
-                         &t->output));
+    TRY(output_open_for(&GSIG_OUTPUT_PARAMS(.path = p->output, .overwrite = p->overwrite,
+                                            .input = is_url ? NULL : p->input, .chain = p->chain),
+                        &t->input.live, &t->output));
     if (output_is_terminal(t->output))
         return FAIL(GSIG_ERROR_IO, "%s: this is a terminal, not a file or a pipe", output_name(t->output));
     return GSIG_OK;
@@ -94,12 +99,14 @@ static gsig_status assemble(gsig_transcode *t, const gsig_transcode_params *p)
         setup.container = p->container ? p->container : extension ? extension : "y4m";
     }
     TRY(open_input(&t->input, p->input, setup.is_url));
+    t->input.live.output = p->output;
     if (!(t->chain = strdup(p->chain)))
         return fail_memory();
 
     gsig_format format;
     TRY(t->ffmpeg->source_open(&setup, &t->source, &format));
     input_settle(&t->input);
+    t->input.live.output = NULL;
     TRY(transcode_plan_promised(t, &format));
     TRY(t->ffmpeg->sink_open(&setup, t->source, &t->sink));
     return p->output ? open_output(t, p, setup.is_url) : GSIG_OK;
@@ -170,7 +177,7 @@ gsig_status gsig_transcode_run(gsig_transcode *t)
     if (!status && t->output)
         status = gsig_output_commit(t->output);
     t->stats.seconds = clock_now() - t->began;
-    return status;
+    return status && t->stats.frames ? output_keep_partial(t->output, status) : status;
 }
 
 const gsig_op *gsig_transcode_get_op(const gsig_transcode *t)

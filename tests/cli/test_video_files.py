@@ -175,7 +175,7 @@ def test_an_old_output_survives(gpusig, tmp_path, source):
         process.stdin.flush()
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130
-    assert names(tmp_path) == ["in.mp4", "out.y4m"] and (tmp_path / "out.y4m").read_text() == "old"
+    assert names(tmp_path) == ["in.mp4", "out.partial.y4m", "out.y4m"] and (tmp_path / "out.y4m").read_text() == "old"
 
 
 def test_a_name_is_only_a_name(gpusig, tmp_path, source):

@@ -23,9 +23,11 @@ typedef struct ffmpeg_host {
     __typeof__(input_seek) *seek;
     __typeof__(input_spool) *spool;
     __typeof__(input_check) *check;
+    __typeof__(live_is_over) *is_over;
     __typeof__(notes_add) *note;
     __typeof__(output_write_at) *write_at;
     __typeof__(output_is_seekable) *is_seekable;
+    __typeof__(output_is_partial) *is_partial;
     __typeof__(output_make_seekable) *make_seekable;
     __typeof__(sound_filter_create) *filter_create;
     __typeof__(sound_filter_run) *filter_run;

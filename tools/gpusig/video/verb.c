@@ -9,10 +9,10 @@
 #define PIPE_SECONDS 60 /* what a video of no known length is taken to last */
 
 typedef struct arguments {
-    const char *output, *type, *codec, *audio;
+    const char *output, *type, *codec, *audio, *ca_file;
     int decoder;
     int64_t stream, threads, depth;
-    double quality, budget;
+    double quality, budget, timeout;
     bool realtime, allow_network, overwrite;
 } arguments;
 
@@ -57,6 +57,10 @@ static const cli_flag flags[] = {
       .help = "For each frame under --realtime; default 5ms" },
     { .name = "allow-network", FIELD(CLI_SWITCH, allow_network),
       .help = "Let IN be a URL" },
+    { .name = "ca-file", FIELD(CLI_TEXT, ca_file), .value = "FILE",
+      .help = "Trust these certificates (PEM) for a URL, in place of the system's" },
+    { .name = "timeout", FIELD(CLI_TIME, timeout), .value = "TIME", .min = 0.1, .max = 86400,
+      .help = "End the recording when a URL is silent for this long; default 30 s" },
     { .name = "overwrite", FIELD(CLI_SWITCH, overwrite),
       .help = "Replace OUT if it exists" },
 };
@@ -144,7 +148,9 @@ static cli_exit run(const cli_common *common, const void *given)
                               .codec = args->codec, .quality = args->quality, .stream = args->stream,
                               .threads = args->threads, .depth = args->depth, .progress = after_frame, .user = &j,
                               .decoder = (gsig_decoder)args->decoder, .overwrite = args->overwrite,
-                              .allow_network = args->allow_network, .realtime = args->realtime, .timed = common->stats);
+                              .allow_network = args->allow_network, .realtime = args->realtime, .timed = common->stats,
+                              .ca_file = args->ca_file, .timeout = args->timeout);
+    cli_drain_on_signal();
     const cli_exit code = cli_report(convert(&j, &params));
     if (!code && params.output)
         cli_announce(common, params.output);
@@ -166,9 +172,12 @@ const cli_verb verb_video = {
     .max_operands = 2,
     .flags = flags,
     .n_flags = COUNT(flags),
-    .defaults =
-        &(const arguments){
-            .stream = GSIG_AUTO, .threads = GSIG_AUTO, .depth = GSIG_AUTO, .quality = GSIG_AUTO, .budget = GSIG_AUTO },
+    .defaults = &(const arguments){ .stream = GSIG_AUTO,
+                                    .threads = GSIG_AUTO,
+                                    .depth = GSIG_AUTO,
+                                    .quality = GSIG_AUTO,
+                                    .budget = GSIG_AUTO,
+                                    .timeout = GSIG_AUTO },
     .size = sizeof(arguments),
     .run = run,
 };

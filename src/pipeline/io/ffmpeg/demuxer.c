@@ -1,12 +1,10 @@
 /* FFmpeg is never told a file's name and may open nothing itself, so no pattern or playlist leads it to another file.
- * A URL may lead to other URLs, but never to a file. */
+ */
 #include "pipeline/io/ffmpeg/demuxer.h"
 
 #include <libavutil/avstring.h>
 
 #define BUFFER_SIZE (1 << 16)
-#define PROTOCOLS   "crypto,http,https,rtmp,rtmps,rtp,srt,tcp,tls,udp"
-#define PATIENCE    "30000000" /* microseconds that a server may be silent */
 #define BAD_HEADER  "the header is damaged, incomplete or unsupported"
 
 /* `data` is the `size` bytes before the input's position. */
@@ -119,32 +117,11 @@ gsig_status demuxer_open(demuxer *d, input *in, const char *allowed)
     return error < 0 ? demuxer_fail(d, error, BAD_HEADER) : d->status;
 }
 
-static int is_interrupted(void *user)
-{
-    return host->check(user) != GSIG_OK;
-}
-
-gsig_status demuxer_open_url(demuxer *d, input *in)
-{
-    d->input = in;
-    d->file = avformat_alloc_context();
-    if (!d->file || !(d->file->protocol_whitelist = av_strdup(PROTOCOLS)) ||
-        !(d->file->format_whitelist = av_strdup(VIDEO_DEMUXERS ",hls,rtp,rtsp")))
-        return host_fail_memory();
-    d->file->interrupt_callback = (AVIOInterruptCB){ is_interrupted, in };
-
-    AVDictionary *options = NULL;
-    av_dict_set(&options, "rw_timeout", PATIENCE, 0);
-    const int error = avformat_open_input(&d->file, in->name, NULL, &options);
-    av_dict_free(&options);
-    TRY(host->check(in));
-    return error < 0 ? HOST_FAIL(GSIG_ERROR_IO, "%s: cannot be opened (FFmpeg: %s)", in->name, av_err2str(error))
-                     : GSIG_OK;
-}
-
 void demuxer_close(demuxer *d)
 {
+    url_begin_closing(d);
     avformat_close_input(&d->file);
+    av_freep(&d->url.ca_file);
     if (d->io)
         av_freep(&d->io->buffer);
     avio_context_free(&d->io);
@@ -154,7 +131,13 @@ void demuxer_close(demuxer *d)
 gsig_status demuxer_analyse(demuxer *d)
 {
     const int error = avformat_find_stream_info(d->file, NULL);
-    return error < 0 ? demuxer_fail(d, error, BAD_HEADER) : d->status;
+    const bool cut_short = d->url.ended || d->url.timed_out; /* what has come is still to be read */
+    return error < 0 && !cut_short ? demuxer_fail(d, error, BAD_HEADER) : d->status;
+}
+
+int demuxer_read(demuxer *d, AVPacket *packet)
+{
+    return d->io ? av_read_frame(d->file, packet) : url_read(d, packet);
 }
 
 gsig_status demuxer_make_codec(const demuxer *d, const AVStream *stream, const AVCodec *codec, AVCodecContext **made)

@@ -10,6 +10,9 @@
 /* An encoder ignores those that are not its own. */
 #define OPTIONS "x265-params=log-level\\=error:row-mt=1:cpu-used=4"
 
+/* By default x264 holds 40 frames and libvpx 25, which a kill would lose. */
+#define LIVE_OPTIONS "rc-lookahead=10:lag-in-frames=10"
+
 static bool is_lossless(enum AVCodecID id)
 {
     const AVCodecDescriptor *codec = avcodec_descriptor_get(id);
@@ -114,6 +117,8 @@ static gsig_status start(AVCodecContext *e, const encoder_job *job)
     av_dict_parse_string(&options, OPTIONS, "=", ":", 0);
     if (is_nvenc(codec))
         av_dict_set_int(&options, "gpu", job->device->index, 0);
+    else if (job->muxer->live)
+        av_dict_parse_string(&options, LIVE_OPTIONS, "=", ":", 0);
     e->thread_count = 0;
     const int error = muxer_open_encoder(job->muxer, e, &options);
     av_dict_free(&options);

@@ -10,6 +10,7 @@
 #include <stdio.h>
 
 #define BUFFER_SIZE (1 << 20)
+#define PROMPT_MS   INT64_C(500)
 
 static int io_write(void *user, written_byte *data, int size) /* NOLINT(readability-non-const-parameter) */
 {
@@ -104,6 +105,16 @@ static gsig_status copy_chapters(muxer *m, const AVFormatContext *from)
     return GSIG_OK;
 }
 
+/* So that a partial file can be played after a kill: MP4 is written in fragments, since its index would otherwise come
+ * only at the end, and Matroska in short clusters. Each muxer has only its own options. */
+static void write_promptly(muxer *m)
+{
+    m->file->flush_packets = 1;
+    av_opt_set(m->file, "movflags", "+delay_moov+default_base_moof", AV_OPT_SEARCH_CHILDREN);
+    av_opt_set_int(m->file, "frag_duration", 1000 * PROMPT_MS, AV_OPT_SEARCH_CHILDREN);
+    av_opt_set_int(m->file, "cluster_time_limit", PROMPT_MS, AV_OPT_SEARCH_CHILDREN);
+}
+
 static gsig_status open_io(muxer *m, gsig_output *output)
 {
     m->output = output;
@@ -111,6 +122,8 @@ static gsig_status open_io(muxer *m, gsig_output *output)
         TRY(host->make_seekable(output));
     const bool seekable = host->is_seekable(output);
     m->file->flush_packets = !seekable; /* the far end of a pipe may be waiting */
+    if (m->live && host->is_partial(output))
+        write_promptly(m);
 
     uint8_t *buffer = av_malloc(BUFFER_SIZE);
     if (buffer)

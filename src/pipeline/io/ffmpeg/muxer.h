@@ -21,6 +21,7 @@ typedef struct muxer {
     AVFormatContext *file;
     AVPacket *packet;
     gsig_output *output;
+    bool live; /* the input cannot be read again, so little is held back */
     int64_t position, size;
     int64_t refused;    /* copied packets that were too damaged to write */
     gsig_status status; /* of the output: a callback cannot return it */

@@ -105,7 +105,12 @@ static gsig_status explain_end(const packet_reader *r, int error)
     bool unfinished = false;
     if (at_end || !input_is_pipe(r->demuxer->input))
         TRY(ending_check(r->demuxer, &unfinished));
-    if (error != AVERROR_EOF && !at_end && !unfinished)
+    if (r->demuxer->url.unopened)
+        host->note(r->notes, "%s: %" PRId64 " of its parts could not be fetched", name, r->demuxer->url.unopened);
+    if (error == AVERROR(ETIMEDOUT))
+        host->note(r->notes, "%s: timed out after %.3f s of video: nothing more came for %g s (--timeout)", name,
+                   seconds(r->end), seconds(r->demuxer->url.timeout));
+    else if (error != AVERROR_EOF && !at_end && !unfinished)
         host->note(r->notes, "%s: damaged: nothing can be read past %.3f s (FFmpeg: %s)", name, seconds(r->end),
                    av_err2str(error));
     else if (is_short_of_duration(r))
@@ -122,7 +127,7 @@ gsig_status packets_read(packet_reader *r, AVPacket *packet, bool *ended)
 {
     for (;;) {
         av_packet_unref(packet);
-        const int error = av_read_frame(r->demuxer->file, packet);
+        const int error = demuxer_read(r->demuxer, packet);
         TRY(r->demuxer->status);
         TRY(host->check(r->demuxer->input));
         *ended = error < 0 && error != AVERROR(EAGAIN);

@@ -33,6 +33,7 @@ gsig_status video_sink_open(const video_setup *setup, video_source *source, vide
         return host_fail_memory();
     *s = (video_sink){ .source = source, .notes = setup->notes, .time_base = source->stream->time_base };
     TRY(muxer_open(&s->muxer, setup->output_name, setup->container));
+    s->muxer.live = setup->output_name && input_is_pipe(setup->input);
     TRY(encoder_choose(&s->choice, setup->params->codec, setup->params->quality, source->stream->codecpar->codec_id));
     TRY(routes_open(&s->routes, setup, source, &s->muxer));
     s->video = &s->routes.all[source->stream->index].track;

@@ -60,7 +60,7 @@ static gsig_status open_file(video_source *s, const video_setup *setup)
 {
     if (!setup->is_url)
         TRY(check_y4m_size(s, setup->input));
-    TRY(setup->is_url ? demuxer_open_url(&s->demuxer, setup->input)
+    TRY(setup->is_url ? demuxer_open_url(&s->demuxer, setup->input, setup->params)
                       : demuxer_open(&s->demuxer, setup->input, VIDEO_DEMUXERS));
     const AVFormatContext *file = s->demuxer.file;
     if (!file)
