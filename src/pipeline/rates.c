@@ -22,6 +22,12 @@ static signal_list list_parts(const gsig_source *source, const bool *parts, int 
 static gsig_status fail_several(const gsig_source *source, const char *why)
 {
     const int parts = gsig_source_describe(source)->parts;
+    const char *by = source_groups_by(source);
+    if (by)
+        return FAIL(GSIG_ERROR_INVALID,
+                    "%s: its rows are %d recordings, told apart by %s, and %s; write a table, choose one as in --by "
+                    "'%s=%s', or give --by none",
+                    source_name(source), parts, by, why, by, source_group(source));
     char choices[MESSAGE_SIZE] = "";
     for (int part = 0; part < MIN(parts, PARTS_SHOWN); part++) {
         const signal_list list = list_parts(source, NULL, part);
@@ -40,7 +46,7 @@ static gsig_status check_all_can_run(const gsig_pipeline_params *p, const contai
     snprintf(why, sizeof(why), "%s can hold only one", name);
     if (!c->writer->takes_parts || !c->writer->takes_parts(p->source))
         return fail_several(p->source, why);
-    if (gsig_source_format(p->source)->rate != list_parts(p->source, NULL, 0).rate)
+    if (!source_groups_by(p->source) && gsig_source_format(p->source)->rate != list_parts(p->source, NULL, 0).rate)
         return fail_several(p->source, "--rate can be that of only one");
     if (!p->chain || p->max_frames != GSIG_UNKNOWN)
         return fail_several(p->source, "an operator or max_frames suits only one");
@@ -100,6 +106,10 @@ gsig_status rates_open(rates *r, const gsig_pipeline_params *params, const conta
 static gsig_status fail_unsuited(const rates *r, bool *suits, gsig_status status, const char *cause)
 {
     const gsig_source *source = r->routes[0].source;
+    const int first = (int)((const bool *)memchr(suits, false, (size_t)r->count) - suits);
+    if (source_groups_by(source))
+        return FAIL(status, "%s: the rows whose %s is '%s', which are filtered alone unless --by is none: %s",
+                    source_name(source), source_groups_by(source), source_group(r->routes[first].source), cause);
     const signal_list good = list_parts(source, suits, 0);
     if (!good.count)
         return FAIL(status, "%s", cause);
@@ -207,7 +217,8 @@ static void add_gaps(rates *r, int part, const gsig_gaps_info *gaps)
     if (gaps->count && (!r->gaps.count || frame < r->gaps.first_frame)) {
         const file_signal *signals = source_signals(source);
         r->gaps.first_frame = frame;
-        for (int i = 0; i < gsig_source_describe(source)->channels; i++)
+        r->gaps.first_channel = gaps->first_channel;
+        for (int i = 0; signals && i < gsig_source_describe(source)->channels; i++)
             if (signals[i].part == part && signals[i].channel == r->routes[part].signals[gaps->first_channel])
                 r->gaps.first_channel = i;
     }

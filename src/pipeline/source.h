@@ -45,9 +45,15 @@ typedef struct source_frames {
 
 source_frames source_all_channels(const gsig_source *source);
 
-/* gsig_source_read() for those frames. Channels that --columns leaves out are set only after source_read_unchosen(). */
+/* gsig_source_read() for those frames. */
 gsig_status source_read_all(gsig_source *source, void *data, int64_t frames, int64_t *got);
-void source_read_unchosen(gsig_source *source);
+
+/* Finds the annotations now, so that a failure is reported and no later call for one reads the input. */
+gsig_status source_annotate(gsig_source *source);
+
+/* If its parts are groups of a table's rows: the columns that name them, and this part's cells there. Else NULL. */
+const char *source_groups_by(const gsig_source *source);
+const char *source_group(const gsig_source *source);
 
 /* The next frame to be read. */
 int64_t source_position(const gsig_source *source);

@@ -56,8 +56,4 @@ gsig_status source_find_channels(gsig_source *s);
 /* Adds `frames` to those in `ahead`, or fewer at the end. */
 gsig_status source_decode_ahead(gsig_source *s, int64_t frames);
 
-gsig_status source_annotate(gsig_source *source);
-const char *source_groups_by(const gsig_source *source);
-const char *source_group(const gsig_source *source);
-
 #endif
