@@ -82,6 +82,8 @@ static gsig_status make_chain(gsig_pipeline_params *p, target *t, own_parts *own
 {
     if (t->survey.needs_rate)
         TRY(source_require_rate(p->source, t->survey.needs_rate));
+    if (t->survey.demodulator)
+        TRY(source_require_iq_choice(p->source, t->survey.demodulator));
 
     const bool images = gsig_source_format(p->source)->media == GSIG_MEDIA_IMAGES;
     const gsig_format *taken = p->sink && !images ? sink_format(p->sink) : NULL;
@@ -103,7 +105,7 @@ static gsig_status make_sink(gsig_pipeline_params *p, const target *t, own_parts
     if (own->rates.count)
         TRY(rates_route(&own->rates, &t->survey, t->container, t->name));
     const gsig_format *format = own->rates.count ? &own->rates.parts->format : gsig_op_output_format(p->op);
-    if (container_check(t->container, t->name, format))
+    if (container_check(t->container, t->name, format, p->source))
         return GSIG_ERROR_INVALID;
     TRY(output_open_for(&GSIG_OUTPUT_PARAMS(.path = p->output, .overwrite = p->overwrite,
                                             .input = source_path(p->source), .chain = p->chain),

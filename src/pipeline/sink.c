@@ -86,7 +86,7 @@ static gsig_status open_writer(gsig_sink *s, const gsig_sink_params *params, con
         return FAIL(GSIG_ERROR_IO, "%s: this is a terminal, not a file or a pipe", w->name);
     const container *c;
     TRY(container_find(w->name, params->container, &c));
-    TRY(container_check(c, w->name, &w->format));
+    TRY(container_check(c, w->name, &w->format, w->origin));
     TRY(take_range(w, params, c));
     s->cls = c->writer;
     s->finite = c->lossy || c->finite;

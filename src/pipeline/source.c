@@ -33,8 +33,8 @@ const char *source_path(const gsig_source *s)
 
 gsig_sample_type source_sample_type(const gsig_source *s)
 {
-    const bool narrow = s->format.dtype == GSIG_INT32 && s->reader.bits && s->reader.bits <= 24;
-    return narrow ? GSIG_SAMPLE_S24 : pcm_sample_type(s->format.dtype);
+    const bool narrow = s->stored.dtype == GSIG_INT32 && s->reader.bits && s->reader.bits <= 24;
+    return narrow ? GSIG_SAMPLE_S24 : pcm_sample_type(s->stored.dtype);
 }
 
 int source_bits(const gsig_source *s)
@@ -54,7 +54,9 @@ const char *source_extension(const gsig_source *s)
 
 reader *source_reader(gsig_source *s, const reader_class *cls)
 {
-    return s && s->cls == cls && (s->reader.params.channel == GSIG_AUTO || s->n_channels == 1) ? &s->reader : NULL;
+    if (!s || s->cls != cls || s->stored.channels != s->reader.format.channels) /* pairs are read as I and Q */
+        return NULL;
+    return s->reader.params.channel == GSIG_AUTO || s->n_channels == 1 ? &s->reader : NULL;
 }
 
 source_frames source_all_channels(const gsig_source *s)
@@ -115,14 +117,14 @@ const gsig_channel_info *gsig_source_channel(const gsig_source *source, int inde
     return index >= 0 && index < source->format.channels ? &source->channels[source->picks[index]].info : NULL;
 }
 
-static const reader *whole_reader(const gsig_source *s)
+const reader *source_whole_reader(const gsig_source *s)
 {
     return s->reader.whole ? s->reader.whole : &s->reader;
 }
 
 const gsig_tag *gsig_source_tag(const gsig_source *source, int index)
 {
-    const reader *r = whole_reader(source);
+    const reader *r = source_whole_reader(source);
     return index >= 0 && index < r->n_tags ? &r->tags[index] : NULL;
 }
 
@@ -147,7 +149,7 @@ const gsig_annotation *gsig_source_annotation(const gsig_source *source, int ind
 {
     if (source_annotate((gsig_source *)source))
         source_warn((gsig_source *)source, "some annotations could not be read: %s", gsig_last_error());
-    const reader *r = whole_reader(source);
+    const reader *r = source_whole_reader(source);
     return index >= 0 && index < r->n_annotations ? &r->annotations[index] : NULL;
 }
 

@@ -35,6 +35,13 @@ const char *source_extension(const gsig_source *source);
 struct reader_class;
 struct reader *source_reader(gsig_source *source, const struct reader_class *cls);
 
+/* The reader that has the file's metadata, whatever its class and whichever channels were asked for. */
+const struct reader *source_whole_reader(const gsig_source *source);
+
+/* Fails if the source is two real channels that may be I and Q, and its params say neither that they are nor, by
+ * naming them, that they are not. `demodulator` is the operator that needs to know. */
+gsig_status source_require_iq_choice(const gsig_source *source, const char *demodulator);
+
 /* The reader's frames, of which the source's format may have only some channels. */
 typedef struct source_frames {
     gsig_format format;

@@ -1,12 +1,13 @@
 """What a sound file's channels are: speakers, one of several tracks, or I and Q."""
 
+import json
 import struct
 
 import numpy as np
 import pytest
 from scipy.io import wavfile
 
-from media import chunk, needs_module, noise, tool, wav_bytes
+from media import chunk, needs_module, noise, scaled, tool, wav_bytes
 from sound_support import START, decode, info, probe, wav_chunks
 
 LAYOUTS = {
@@ -142,6 +143,37 @@ def test_one_station_is_demodulated(gpusig, tmp_path, before, flags):
     assert spectrum[400 // 20] > 300 * spectrum[1000 // 20]
     assert b"auxi" not in wav_chunks(tmp_path / "out.wav")
     assert info(gpusig, "out.wav")["start_time"] == (START if before else None)
+
+
+def test_a_demodulator_asks_what_two_channels_are(gpusig, tmp_path):
+    stations(tmp_path / "in.wav")
+    assert "--iq" in gpusig("filter", DEMODULATE, "in.wav", "-o", "out.wav", code=2).stderr
+    assert not (tmp_path / "out.wav").exists()
+    gpusig("filter", DEMODULATE, "in.wav", "--columns", "1,2", "-o", "out.wav")
+    assert wavfile.read(tmp_path / "out.wav")[1].shape == (800, 2)
+
+
+@pytest.mark.parametrize("form", ["wav", "flac", "npy"])
+def test_iq_is_read_and_written_exactly(gpusig, tmp_path, form):
+    x = stations(tmp_path / "in.wav")
+    np.save(tmp_path / "in.npy", scaled(x))
+    gpusig("filter", "copy", "in.wav", "-o", "in.flac")
+    gpusig("filter", "copy", f"in.{form}", "--iq", "--rate", "240k", "-o", "out.npy")
+    assert np.array_equal(np.load(tmp_path / "out.npy"), scaled(x) @ [1, 1j])
+    gpusig("filter", "copy", f"in.{form}", "--iq", "--rate", "240k", "-o", "out.wav")
+    y = wavfile.read(tmp_path / "out.wav")[1]
+    assert np.array_equal(scaled(y), scaled(x)) and y.dtype == (np.float64 if form == "npy" else np.int16)
+
+
+@pytest.mark.parametrize("auxi", [AUXI, chunk(b"auxi", XML.encode("utf-16-le"))], ids=["binary", "XML"])
+def test_the_centre_frequency_follows_a_shift(gpusig, tmp_path, auxi):
+    stations(tmp_path / "in.wav", auxi)
+    gpusig("filter", "shift=-50k,resample=24k", "in.wav", "-o", "out.wav")
+    assert struct.unpack_from("<4H24xI", wav_chunks(tmp_path / "out.wav")[b"auxi"]) == (2024, 5, 2, 28, 7_150_000)
+    gpusig("filter", "shift=1k", "out.wav", "-o", "out.sigmf-meta")
+    assert json.loads((tmp_path / "out.sigmf-meta").read_text())["captures"][0]["core:frequency"] == 7_149_000
+    gpusig("filter", "copy", "out.sigmf-meta", "--iq", "-o", "back.wav")
+    assert struct.unpack_from("<32xI", wav_chunks(tmp_path / "back.wav")[b"auxi"]) == (7_149_000,)
 
 
 def test_iq_needs_pairs(gpusig, tmp_path):

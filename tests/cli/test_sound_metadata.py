@@ -216,6 +216,7 @@ def test_an_instruments_start_names_and_annotations_reach_sound_files(gpusig, tm
     tags = probe(tmp_path / "out.wav")["tags"]
     assert (tags["date"], tags["creation_time"], tags["time_reference"]) == ("2024-05-28", "10:00:00", "3600000")
     assert probe(tmp_path / "out.flac")["tags"]["creation_time"] == "2024-05-28T10:00:00.000000Z"
+    assert marks_of(tmp_path / "out.wav") == [(50, 100, "blink")]
     assert b"<NAME>a&lt;b</NAME>" in wav_chunks(tmp_path / "out.wav")[b"iXML"]
 
 

@@ -35,6 +35,8 @@ JOBS = {
     "wav": Job("filter highpass=20,fir=@/taps.txt,resample=4k @/a.wav -o out.wav"),
     "wav over an older one": Job("filter gain=0.5 @/a.wav -o out.wav --overwrite", "out.wav"),
     "flac": Job("filter gain=0.5 @/a.flac -o out.flac"),
+    "tags to flac": Job("filter resample=4k @/tagged.wav -o out.flac"),
+    "tags to wav": Job("filter gain=0.5 @/tagged.flac -o out.wav"),
     "csv": Job("filter lowpass=10 @/a.csv -o out.csv"),
     "npy": Job("filter lowpass=10 @/a.npy --rate 100 -o out.npy"),
     "sigmf": Job("filter shift=100,resample=4k @/a.sigmf-meta -o out.sigmf-meta"),
@@ -80,6 +82,9 @@ def inputs(tmp_path_factory):
     wavfile.write(folder / "a.wav", 8000, samples)
     for name in ("a.flac", "a.mseed"):
         subprocess.run([COMMAND, "filter", "gain=1", "a.wav", "-o", name, "--quiet"], cwd=folder, check=True)
+    tags = ("-metadata", "title=one", "-metadata", "mood=two", "-metadata", "time_reference=8000")
+    for name in ("tagged.wav", "tagged.flac"):
+        tool("ffmpeg", "-i", "a.wav", *tags, *(("-write_bext", 1) if "wav" in name else ()), name, cwd=folder)
     np.save(folder / "a.npy", samples.astype("f4"))
     np.savetxt(folder / "taps.txt", [0.25, 0.5, 0.25])
     rows = "".join(f"{i / 100:.2f},{x},{y},note\n" for i, (x, y) in enumerate(samples))

@@ -1,6 +1,7 @@
 /* Choosing a container, and asking what it can hold. */
 #include "core/format.h"
 #include "pipeline/io/writer.h"
+#include "pipeline/source.h"
 #include "util/extension.h"
 
 #include <gpusig/source.h>
@@ -31,7 +32,7 @@ gsig_status container_find(const char *name, const char *extension, const contai
                 extension, known);
 }
 
-gsig_status container_check(const container *c, const char *name, const gsig_format *f)
+gsig_status container_check(const container *c, const char *name, const gsig_format *f, const gsig_source *origin)
 {
     if (f->media == GSIG_MEDIA_IMAGES)
         return FAIL(GSIG_ERROR_INVALID, "%s: a sink's file cannot hold images", name);
@@ -40,10 +41,13 @@ gsig_status container_check(const container *c, const char *name, const gsig_for
         return FAIL(GSIG_ERROR_INVALID, "%s: .%s holds only real samples%s", name, c->extension, advice);
     if (!c->writer->audio)
         return GSIG_OK;
-    if (f->media != GSIG_MEDIA_SAMPLES || dtype_is_complex(f->dtype))
-        return FAIL(GSIG_ERROR_INVALID, "%s: an audio file holds only real samples%s", name, advice);
-    if (f->channels > GSIG_MAX_FILE_CHANNELS)
-        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: %d channels; an audio file has at most %d", name, f->channels,
+    const bool paired = dtype_is_complex(f->dtype) && origin && source_params(origin)->iq;
+    if (f->media != GSIG_MEDIA_SAMPLES || (dtype_is_complex(f->dtype) && !paired))
+        return FAIL(GSIG_ERROR_INVALID, "%s: an audio file holds only real samples%s%s", name, advice,
+                    f->media == GSIG_MEDIA_SAMPLES ? ", or if the input is I and Q, give --iq" : "");
+    const int channels = f->channels * (1 + paired);
+    if (channels > GSIG_MAX_FILE_CHANNELS)
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: %d channels; an audio file has at most %d", name, channels,
                     GSIG_MAX_FILE_CHANNELS);
     if (f->rate != floor(f->rate) || f->rate > INT32_MAX)
         return FAIL(GSIG_ERROR_UNSUPPORTED,

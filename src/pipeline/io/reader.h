@@ -66,8 +66,8 @@ typedef struct reader {
     bool flat;          /* an array with no axis of channels */
     int bits;           /* of an integer sample, if the file says */
     uint32_t speakers;  /* WAV's channel mask, or 0 */
-    double bit_rate;    /* of a lossy encoding, in bits a second; else 0 */
     int tracks;         /* of sound, in a format that may have several */
+    double bit_rate;    /* of a lossy encoding, in bits a second; else 0 */
     int64_t promised;   /* frames that the file vouches for: fewer is truncation */
     char container[32]; /* left empty if the input is not this class's to read */
     char encoding[64];

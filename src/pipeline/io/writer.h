@@ -101,8 +101,9 @@ extern const container containers[];
 /* By an extension, or else by that of `name`, the output's. */
 gsig_status container_find(const char *name, const char *extension, const container **found);
 
-/* Whether it can hold the format, as far as the writer's class tells. */
-gsig_status container_check(const container *c, const char *name, const gsig_format *format);
+/* Whether it can hold the format, as far as the writer's class tells. Audio holds complex samples, as pairs of
+ * channels, only if `origin` is read as I and Q; it may be NULL. */
+gsig_status container_check(const container *c, const char *name, const gsig_format *format, const gsig_source *origin);
 
 /* The type to store: the one `asked` for, or for AUTO, the one that loses least of `own`. */
 gsig_sample_type container_choose(const container *c, gsig_sample_type asked, gsig_sample_type own);

@@ -3,7 +3,7 @@
 
 #include "core/format.h"
 #include "pipeline/io/audio/kept.h"
-#include "pipeline/source_sound.h"
+#include "pipeline/source.h"
 
 #include <math.h>
 

@@ -36,8 +36,8 @@ static gsig_status collect_picture(reader *r, cursor text)
     buffer block = { 0 };
     unsigned bits = 0;
     for (int held = 0; text.left;) {
-        const char *digit = memchr(base64, (int)cursor_number(&text, 1), 64);
-        if (!digit)
+        const char *digit = strchr(base64, (int)cursor_number(&text, 1));
+        if (!digit || !*digit)
             continue;
         bits = bits << 6 | (unsigned)(digit - base64);
         if ((held += 6) >= 8)

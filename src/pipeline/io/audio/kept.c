@@ -3,7 +3,7 @@
 #include "core/format.h"
 #include "core/text.h"
 #include "pipeline/io/audio/schemes.h"
-#include "pipeline/source_sound.h"
+#include "pipeline/source.h"
 #include "pipeline/survey.h"
 
 #include <inttypes.h>

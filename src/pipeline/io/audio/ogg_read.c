@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#define SEARCHED (2 * OGG_MAX_PAGE) /* bytes at the end of a file, which hold its last whole page */
+#define SEARCHED (2L * OGG_MAX_PAGE) /* bytes at the end of a file, which hold its last whole page */
 
 size_t ogg_page_size(cursor bytes)
 {

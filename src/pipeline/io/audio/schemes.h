@@ -54,7 +54,7 @@ gsig_status bext_interpret(reader *r, cursor bext);
 void bext_update(buffer *b, const kept *k, cursor bext);
 void bext_write(buffer *b, kept *k, const form_style *style);
 gsig_status ixml_interpret(reader *r, const char *xml);
-void ixml_update(buffer *b, const kept *k, const char *xml);
+void ixml_update(buffer *b, const kept *k, const char *text);
 void ixml_write(buffer *b, const kept *k, const form_style *style);
 void guano_update(buffer *b, const kept *k, const char *text);
 
@@ -78,7 +78,7 @@ void caf_write(buffer *b, kept *k);
 extern const key_name id3_names[];
 gsig_status id3_collect(reader *r, cursor tag);
 gsig_status id3_find_end(input *in, int64_t *end);
-gsig_status id3_interpret(reader *r, const reader_chunk *frame);
+gsig_status id3_interpret(reader *r, const reader_chunk *chunk);
 void id3_write(buffer *b, kept *k, bool chapters);
 void id3_write_chunk(buffer *b, kept *k, bool chapters, const form_style *style);
 

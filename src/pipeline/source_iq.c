@@ -1,7 +1,5 @@
 /* Pairs of real channels as the I and Q of complex ones. The source sees the reader's format as complex, and the
  * reader sees it as it is stored. */
-#include "pipeline/source_sound.h"
-
 #include "core/format.h"
 #include "pipeline/io/pcm.h"
 #include "pipeline/source_state.h"
@@ -13,11 +11,6 @@ static bool source_can_pair(const gsig_source *s)
     const bool by_columns = s->cls->selects && !s->cls->holds_markers; /* a table, or an instrument's signals */
     return s->cls != &reader_memory && !by_columns && !dtype_is_complex(s->reader.format.dtype) &&
            s->reader.format.channels % 2 == 0;
-}
-
-const reader *source_whole_reader(const gsig_source *s)
-{
-    return s->reader.whole ? s->reader.whole : &s->reader;
 }
 
 gsig_status source_require_iq_choice(const gsig_source *s, const char *demodulator)
