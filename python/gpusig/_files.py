@@ -36,6 +36,7 @@ class Options(TypedDict, total=False):
     delimiter: str | None
     decimal: str | None
     skip_rows: int | None
+    time_axis: int | None
     format: str | None
     raw_channels: int | None
     iq: bool

@@ -172,8 +172,8 @@ REFUSALS = {
     "no input": ("copy missing.wav -o out.wav", 1, "missing.wav"),
     "fractional rate": ("resample=1000.5 in.wav -o out.wav", 2, "1000.5 .npy"),
     "complex audio": ("shift=100 in.wav -o out.wav", 2, "real .npy"),
-    "no rate for a stage": ("gain=1,notch=50 five.npy -o out.npy", 2, "five.npy notch --rate"),
-    "no rate for audio": ("gain=1 five.npy -o out.wav", 2, "audio --rate"),
+    "no rate for a stage": ("gain=1,notch=50 five.npy --time-axis 1 -o out.npy", 2, "five.npy notch --rate"),
+    "no rate for audio": ("gain=1 five.npy --time-axis 1 -o out.wav", 2, "audio --rate"),
     "unknown type": ("copy in.wav -o out.wav --type xyz", 2, ".xyz .flac"),
     "two inputs": ("copy in.wav in.wav -o out.wav", 2, "2 inputs"),
     "no output": ("copy in.wav", 2, "-o"),
@@ -194,11 +194,6 @@ def test_refusals_come_before_the_output_is_opened(gpusig, tmp_path, name):
 def test_a_missing_gpu(gpusig, tmp_path):
     gpusig("filter", "copy", "in.wav", "-o", "out.wav", "--device", "gpu:99", code=4)
     assert names(tmp_path) == ["in.wav"]
-
-
-def test_an_array_on_its_side_is_pointed_out(gpusig, tmp_path):
-    np.save(tmp_path / "in.npy", noise(3, 5000))
-    assert "3 frames of 5000 channels" in gpusig("filter", "gain=1", "in.npy", "-o", "out.npy").stderr
 
 
 def test_stats(gpusig):

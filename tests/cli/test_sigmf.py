@@ -365,3 +365,13 @@ def test_annotations_come_from_another_format(gpusig, tmp_path, name, output):
         {**span(125, 0), "core:label": "Ende ü"},
     ]
     assert len(recording.read_samples()) == 400
+
+
+def test_tags_come_from_another_format(gpusig, tmp_path):
+    tags = ("-metadata", "artist=Ada Ü", "-metadata", "comment=A pass")
+    subprocess.run(
+        ["ffmpeg", "-v", "error", "-f", "lavfi", "-i", "sine=d=0.1", *tags, tmp_path / "in.flac"], check=True
+    )
+    gpusig("filter", "copy", "in.flac", "-o", "out.sigmf-meta")
+    fields = written(tmp_path)["global"]
+    assert (fields["core:author"], fields["core:description"]) == ("Ada Ü", "A pass")

@@ -93,6 +93,8 @@ static gsig_status judge_signal(edf_file *f, const edf_signal *s, role_verdict *
         }
     }
     *verdict = role_judge(s->label, s->unit, &profile);
+    if (verdict->role == GSIG_ROLE_CLOCK && verdict->guessed && *s->unit) /* a recorder's test ramp, not a counter */
+        *verdict = (role_verdict){ .reason = "it has a unit, and is not named as a counter" };
     const double rest = verdict->rest;
     for (int i = 0; i < profile.n_levels; i++)
         if (profile.levels[i].value == rest)
