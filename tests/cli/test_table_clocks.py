@@ -22,6 +22,8 @@ def unix_seconds(t):
 # The names, the cells of a time, the first time, and the step.
 SPLIT = {
     "ROS": ("sec,nanosec", lambda t: f"{unix_seconds(t)},{t.value % 10**9}", "2023-11-14 22:13:20.9", "4ms"),
+    "alphabetical": ("nanosec,sec", lambda t: f"{t.value % 10**9},{unix_seconds(t)}", "2023-11-14 22:13:20.9", "4ms"),
+    "hour first": ("hour,day,month,year", "{:%H,%d,%m,%Y}".format, "2024-02-27 20:00", "2h"),
     "prefixed": (
         "header.stamp.secs,header.stamp.nsecs",
         lambda t: f"{unix_seconds(t)},{t.value % 10**9}",
@@ -185,3 +187,13 @@ def test_levels_that_are_given_at_their_edges_are_held(tables, high, paired):
         table = pd.read_csv(io.BytesIO(tables.filtered("copy", text, "--regrid", *flags)))
         assert_allclose(table["Time [s]"], np.arange(rate + 1) / rate, rtol=0, atol=1e-12)
         assert_array_equal(table["Channel 0"], np.arange(rate + 1) % (rate // 100) < high * rate // 1000)
+
+
+@pytest.mark.parametrize("names", [("pressure (kPa)", "b"), ("pressure", "time")])
+def test_a_signal_that_starts_with_a_rise_is_no_time(tables, names):
+    slow = np.round(np.sin(N / 200), 6)
+    assert_array_equal(tables.values(joined([names, *zip(slow, N / 100 if "time" in names else X)]))[:, 0], slow)
+
+
+def test_every_tenth_row_dropped_is_no_rounding(tables):
+    assert "rows were dropped" in tables.refusal(timed(N[N % 10 != 5] / 100, "{:.2f}"))

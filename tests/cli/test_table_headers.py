@@ -43,6 +43,10 @@ def test_a_start_and_a_rate_above_the_rows(tables, start, rate, values):
     assert summary(tables.info(tables.filtered("resample=2", text))) == (300, 2, [])
 
 
+def test_a_start_and_a_rate_below_a_title(tables):
+    assert_array_equal(tables.values(joined([["Wrist"], [1600000000], [4], *X[:, :1]], eol=",\n")), X[:, :1])
+
+
 def test_a_start_alone_takes_no_sample_for_the_rate(tables):
     assert_array_equal(tables.values(joined([[1600000000], *abs(X[:, :1])])), abs(X[:, :1]))
     assert "may be the rate or a sample" in tables.refusal(joined([[1600000000], [32], *COUNTS[:, :1]]), code=2)

@@ -136,6 +136,18 @@ static bool counts_columns(const table *t, const pattern *p)
     return (start == 0 || start == 1) && p->needed > (p->whole && !first ? 3 : 1);
 }
 
+/* Such as "1.5-" or "(1.5)", which no column is named. */
+static bool is_misspelt_number(span text)
+{
+    bool fraction = false;
+    for (const char *c = text.begin; c < text.end; c++) {
+        if (!is_digit(*c) && !is_among(*c, "()<>+-.,"))
+            return false;
+        fraction |= is_among(*c, ".,") && is_digit(c[1]);
+    }
+    return fraction;
+}
+
 static fit fit_of(const table *t, const pattern *p, span line)
 {
     const int count = cells_split(line, t->delimiter, p->cells, p->width);
@@ -150,6 +162,8 @@ static fit fit_of(const table *t, const pattern *p, span line)
     const span key = p->cells[t->key].text;
     if (table_is_value(t, key))
         return count < p->needed || texts > values || counts_columns(t, p) ? FIT_DOUBTFUL : FIT_ROW;
+    if (count >= p->needed && is_misspelt_number(key))
+        return FIT_DOUBTFUL;
     if (count >= p->needed && !texts && values + spelt)
         return span_size(key) ? FIT_ROW : FIT_DOUBTFUL;
     if (count >= p->needed && values >= texts && values)
@@ -166,7 +180,7 @@ static bool reaches_run(const table *t, const sample *s, const pattern *p, int l
         if (fit_of(t, p, s->lines[line]) < FIT_DOUBTFUL || cells_count(s->lines[line], t->delimiter) < p->needed)
             return false;
         const span first = p->cells[t->key].text;
-        if (!number_is_missing(first) && !is_among(*first.begin, "+-0123456789"))
+        if (!number_is_missing(first) && !is_among(*first.begin, "+-(<>0123456789"))
             return false;
     }
     return true;

@@ -60,6 +60,19 @@ static char *copy_whole(span *s, char mark, char *to)
     }
 }
 
+/* East Asian input methods type U+FF01 and on for ASCII's signs and digits. */
+static span narrow(span s, char *to)
+{
+    const char *begin = to;
+    for (const char *c = s.begin; c < s.end; c++) {
+        const bool wide = s.end - c > 2 && c[0] == '\xEF' && c[1] == '\xBC' && (c[2] & 0xC0) == 0x80;
+        *to++ = (char)(wide ? ' ' + (c[2] & 0x3F) : *c);
+        c += wide ? 2 : 0;
+    }
+    *to = 0;
+    return (span){ begin, to };
+}
+
 /* Spells it as C does, or else makes it empty. */
 static span normalise(span s, char mark, char plain[MAX_NUMBER + 1])
 {
@@ -67,7 +80,8 @@ static span normalise(span s, char mark, char plain[MAX_NUMBER + 1])
     const span nothing = span_of("");
     if (span_size(s) > MAX_NUMBER)
         return nothing;
-    s = trim_spaces(s);
+    char ascii[MAX_NUMBER + 1];
+    s = trim_spaces(memchr(s.begin, '\xEF', span_size(s)) ? narrow(s, ascii) : s);
     char *to = plain;
     const size_t minus = starts_with_any(s, minuses);
     if (minus)

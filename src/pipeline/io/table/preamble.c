@@ -69,6 +69,8 @@ static bool is_outside(const spread *r, double value)
 
 static void move_body(table *t, sample *s, int line)
 {
+    while (line < s->count && !span_size(span_trim(s->lines[line])))
+        line++;
     if (line < s->count)
         t->body = s->places[s->body = line];
 }
@@ -96,40 +98,47 @@ static double start_in(const table *t, span text)
     return (double)(stamp_days(&when, order) * DAY + when.seconds - when.zone) + when.fraction;
 }
 
-static gsig_status pass_rate(table *t, sample *s)
+typedef enum verdict { IS_SAMPLE, IS_DOUBTFUL, IS_RATE } verdict;
+
+/* Of the line below a start time. */
+static verdict judge_rate(const table *t, const sample *s, int line)
 {
     span text = { 0 };
     double value;
-    const int cells = repeated_text(t, s->lines[s->body], &text);
+    const int cells = repeated_text(t, s->lines[line], &text);
     if (!cells || !number_read(text, t->mark, &value) || !(value > 0))
-        return GSIG_OK;
-    const spread rest = spread_from(t, s, s->body + 1, text);
+        return IS_SAMPLE;
+    const spread rest = spread_from(t, s, line + 1, text);
     const bool whole = value == floor(value);
-    if (cells > 1 || !rest.like || is_outside(&rest, value) || (whole && 2 * rest.whole < rest.count)) {
-        state_in_each_cell(t, s, s->body, STATES_RATE);
-        move_body(t, s, s->body + 1);
-    } else if (whole) {
-        const int64_t line = t->body.line;
-        return FAIL(GSIG_ERROR_INVALID,
-                    "%s: line %" PRId64 ": '%.*s', below a start time, may be the rate or a sample; give --rate, and "
-                    "--skip-rows %" PRId64 " or %" PRId64,
-                    t->name, line, SHOWN(text), line, line - 1);
-    }
-    return GSIG_OK;
+    if (cells > 1 || !rest.like || is_outside(&rest, value) || (whole && 2 * rest.whole < rest.count))
+        return IS_RATE;
+    return whole ? IS_DOUBTFUL : IS_SAMPLE;
 }
 
 static gsig_status pass_start(table *t, sample *s)
 {
     span text = { 0 };
-    if (s->names >= 0 || s->body + 2 >= s->count || repeated_text(t, s->lines[s->body], &text) < MIN(t->row_width, 2))
-        return GSIG_OK;
-    const double start = start_in(t, text);
+    const int cells = s->body + 2 < s->count ? repeated_text(t, s->lines[s->body], &text) : 0;
+    const double start = cells ? start_in(t, text) : NAN;
     const spread rest = isnan(start) ? (spread){ 0 } : spread_from(t, s, s->body + 1, text);
-    if (!rest.count || fmax(rest.high, -rest.low) > 1e8)
+    if (!rest.count || fmax(rest.high, -rest.low) > 1e8 ||
+        rest.count > cells * MIN(COMPARED_ROWS, s->count - s->body - 1))
         return GSIG_OK;
+    const int next = s->body + 1;
+    const verdict rate = judge_rate(t, s, next);
+    const int64_t line = s->places[next].line;
+    if (rate != IS_RATE && s->names >= 0)
+        return GSIG_OK;
+    if (rate == IS_DOUBTFUL)
+        return FAIL(GSIG_ERROR_INVALID,
+                    "%s: line %" PRId64 ", below a start time, may be the rate or a sample; give --rate, and "
+                    "--skip-rows %" PRId64 " or %" PRId64,
+                    t->name, line, line, line - 1);
     t->stated_start = start;
-    move_body(t, s, s->body + 1);
-    return pass_rate(t, s);
+    if (rate == IS_RATE)
+        state_in_each_cell(t, s, next, STATES_RATE);
+    move_body(t, s, next + (rate == IS_RATE));
+    return GSIG_OK;
 }
 
 /* ---- A count of the rows ---- */
@@ -172,6 +181,17 @@ static span first_cell(const table *t, span line)
     return c.text;
 }
 
+static bool has_only_counts(const table *t, span line)
+{
+    line = span_trim(line);
+    for (const char *c = line.begin; c < line.end; c++)
+        if (!is_digit(*c) && !is_blank(*c) && *c != '"' && *c != t->delimiter)
+            return false;
+    while (line.begin < line.end && !is_digit(*line.begin))
+        line.begin++;
+    return line.begin < line.end && *line.begin != '0';
+}
+
 static gsig_status replace_text(char **text, span with)
 {
     free(*text);
@@ -191,15 +211,18 @@ static gsig_status pass_biopac(table *t, sample *s, bool *passed)
         return GSIG_OK;
     const int count = (int)channels, counts_line = top + 2 * count + 2;
     const int first = !span_starts(first_cell(t, s->lines[MIN(counts_line - 1, s->count - 1)]), "CH");
-    if (counts_line + 1 >= s->count || first + count > t->width || abs(2 * (s->body - counts_line) - 1) > 1)
+    if (counts_line + 1 >= s->count || first + count > t->width || s->body < counts_line || s->body > counts_line + 2)
         return GSIG_OK;
     for (int i = 0; i < count; i++) {
         TRY(replace_text(&t->columns[first + i].name, first_cell(t, s->lines[top + 1 + 2 * i])));
         TRY(replace_text(&t->columns[first + i].unit, first_cell(t, s->lines[top + 2 + 2 * i])));
     }
-    if (s->body == counts_line && !span_starts(span_trim(s->lines[counts_line]), "0")) {
-        state_in_each_cell(t, s, counts_line, STATES_LENGTH);
-        move_body(t, s, counts_line + 1);
+    int line = counts_line;
+    while (line < s->body && !has_only_counts(t, s->lines[line]))
+        line++;
+    if (has_only_counts(t, s->lines[line])) {
+        state_in_each_cell(t, s, line, STATES_LENGTH);
+        move_body(t, s, MAX(line + 1, s->body));
     }
     *passed = true;
     return GSIG_OK;

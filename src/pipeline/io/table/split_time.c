@@ -28,11 +28,21 @@ bool split_time_has(const split_time *s, time_part part)
     return false;
 }
 
-/* The next larger unit, which column `index` stays below. That column is an hour or finer, and not the first. */
+int split_time_coarser(const split_time *s, int index)
+{
+    int found = -1;
+    for (int i = 0; i < s->count; i++)
+        if (s->parts[i] < s->parts[index] && (found < 0 || s->parts[i] > s->parts[found]))
+            found = i;
+    return found;
+}
+
+/* The next larger unit, which column `index` stays below; 0 if it is the coarsest. It is an hour or finer. */
 static long double limit_in_nanoseconds(const split_time *s, int index)
 {
-    const time_part part = s->parts[index], before = s->parts[index - 1];
-    return nanoseconds_in[part <= PART_SECOND ? part - 1 : MAX(before, PART_SECOND)];
+    const int coarser = split_time_coarser(s, index);
+    const time_part part = s->parts[index];
+    return coarser < 0 ? 0 : nanoseconds_in[part <= PART_SECOND ? part - 1 : MAX(s->parts[coarser], PART_SECOND)];
 }
 
 static bool is_in_range(const split_time *s, int index, long double value)
@@ -41,10 +51,11 @@ static bool is_in_range(const split_time *s, int index, long double value)
     if (part == PART_YEAR || part == PART_MONTH)
         return part == PART_YEAR ? value >= 0 && value <= 9999 : value >= 1 && value < 13;
     if (part == PART_DAY)
-        return value >= 0 && value < (split_time_has(s, PART_MONTH) ? 32 : index ? 367 : 1e6);
+        return value >= 0 && value < (split_time_has(s, PART_MONTH) ? 32 : split_time_has(s, PART_YEAR) ? 367 : 1e6);
     /* Some loggers count the hours to 24, and a minute may have a leap second. */
     const int spare = part == PART_HOUR || part == PART_SECOND;
-    return !index || (value >= 0 && (value - spare) * nanoseconds_in[part] < limit_in_nanoseconds(s, index));
+    const long double limit = limit_in_nanoseconds(s, index);
+    return !limit || (value >= 0 && (value - spare) * nanoseconds_in[part] < limit);
 }
 
 static long double seconds_of_date(const split_time *s, const long double values[TIME_PARTS])
@@ -67,7 +78,7 @@ bool split_time_read(const split_time *s, const cell *cells, char mark, long dou
         if (part >= PART_HOUR)
             nanoseconds += values[part] * nanoseconds_in[part];
         if (part >= PART_SECOND)
-            *exponent = last_digit - 3 * (int)(part - PART_SECOND);
+            *exponent = MIN(*exponent, last_digit - 3 * (int)(part - PART_SECOND));
     }
     *seconds = seconds_of_date(s, values) + nanoseconds / NANO;
     return true;
@@ -107,11 +118,9 @@ static long double date_part(const split_time *s, time_part part, long double na
 char *split_time_write(char *to, const split_time *s, int index, long double nanoseconds, char mark)
 {
     const time_part part = s->parts[index];
-    long double value;
-    if (part < PART_HOUR)
-        value = date_part(s, part, nanoseconds);
-    else
-        value = (index ? floor_mod(nanoseconds, limit_in_nanoseconds(s, index)) : nanoseconds) / nanoseconds_in[part];
+    const long double limit = part < PART_HOUR ? 0 : limit_in_nanoseconds(s, index);
+    long double value = part < PART_HOUR ? date_part(s, part, nanoseconds)
+                                         : (limit ? floor_mod(nanoseconds, limit) : nanoseconds) / nanoseconds_in[part];
     if (part == PART_YEAR && s->digits[index] == 2)
         value = floor_mod(value, 100);
 

@@ -29,6 +29,9 @@ typedef struct split_time {
 
 bool split_time_has(const split_time *s, time_part part);
 
+/* The column of the next larger part, or -1. */
+int split_time_coarser(const split_time *s, int index);
+
 /* Adds up the cells of all the parts but a stamp, in seconds (since 1970, if there is a year). `exponent` is the power
  * of ten of the finest digit. False if a cell is no number, or is out of its part's range. */
 bool split_time_read(const split_time *s, const cell *cells, char mark, long double *seconds, int *exponent);

@@ -58,7 +58,10 @@ static double period_of(const ticker *t, double value)
         return previous < period && previous - value > period / 2 ? period : 0;
     }
     if (t->split.count)
-        return t->split.parts[0] == PART_HOUR && previous <= DAY && previous - value > DAY / 2.0 ? DAY : 0;
+        return split_time_has(&t->split, PART_HOUR) && !split_time_has(&t->split, PART_DAY) && previous <= DAY &&
+                       previous - value > DAY / 2.0
+                   ? DAY
+                   : 0;
     if (!t->counts)
         return previous < 0x1p32 && previous - value > 0x1.ep31 ? 0x1p32 : 0; /* a microcontroller's timer */
     if (t->period)

@@ -79,8 +79,12 @@ static bool doubles_are_regular(const timeline *t, double share)
     }
     for (int i = 0; i + 1 < COUNT(counts); i++)
         most = fmax(most, counts[i] + counts[i + 1]);
-    const bool plain = share >= 0.15; /* else few stretches may have been seen, so all must agree */
-    return most >= (plain ? 0.62 : 0.9) * (double)(t->rows - length) && (plain || share * (double)t->rows >= 12);
+    const double agreeing = most / (double)(t->rows - length);
+    if (share >= 0.15)
+        return agreeing >= 0.62;
+    /* Rarer ones may also be every tenth row dropped, so only a clock that may count milliseconds is believed. */
+    const bool milliseconds = t->resolution == 1 || fabs(t->resolution - 1e-3) < 1e-12;
+    return milliseconds && agreeing >= 0.9 && share * (double)t->rows >= 12;
 }
 
 /* An even clock that is rounded to a coarse digit steps by k and k + 1 of it, as milliseconds do at 360 Hz. Jitter
@@ -113,8 +117,18 @@ static void learn_strides(timeline *t)
     t->least_shift = t->usual / 2;
 }
 
+/* Whole numbers that were saved as floating point, as in "12.0", have a decimal that says nothing. */
+static void learn_resolution(timeline *t)
+{
+    bool whole = fabs(t->resolution - 0.1) < 1e-9;
+    for (int64_t row = 0; row < t->rows && whole; row++)
+        whole = time_at(t, row) == floor(time_at(t, row));
+    t->resolution = whole ? 1 : t->resolution;
+}
+
 static void learn(timeline *t)
 {
+    learn_resolution(t);
     if (t->rows < MIN_ROUNDED || !learn_rounded(t))
         learn_strides(t);
     t->shortest = INFINITY;
