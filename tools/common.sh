@@ -12,6 +12,7 @@ build_needs=(
     libavformat.pc:libavformat-dev libavcodec.pc:libavcodec-dev libavutil.pc:libavutil-dev
     libswresample.pc:libswresample-dev
     dlpack/dlpack.h:libdlpack-dev libzip.pc:libzip-dev jansson.pc:libjansson-dev mseed.pc:libmseed-dev
+    zlib.pc:zlib1g-dev
     gstreamer-base-1.0.pc:libgstreamer1.0-dev gstreamer-video-1.0.pc:libgstreamer-plugins-base1.0-dev
     cairo.pc:libcairo2-dev fontconfig.pc:libfontconfig-dev libpng.pc:libpng-dev font:fontconfig:fonts-dejavu-core
 )

@@ -197,3 +197,15 @@ def test_a_signal_that_starts_with_a_rise_is_no_time(tables, names):
 
 def test_every_tenth_row_dropped_is_no_rounding(tables):
     assert "rows were dropped" in tables.refusal(timed(N[N % 10 != 5] / 100, "{:.2f}"))
+
+
+@pytest.mark.parametrize(
+    ("form", "step"), [("%Y%m%d", "2D"), ("%Y%m%d%H", "2h"), ("%Y%m%d%H%M", "30min"), ("%Y%m%d%H%M%S", "2s")]
+)
+def test_dates_that_are_only_digits(tables, form, step):
+    step = pd.Timedelta(step)
+    text = timed(pd.date_range("2024-02-20", periods=len(N), freq=step).strftime(form), "{}", "MESS_DATUM")
+    info = tables.info(text)
+    assert (info["sample_rate"], info["start_time"]) == (pytest.approx(1 / step.total_seconds()), 1708387200)
+    out = pd.read_csv(io.BytesIO(tables.filtered(f"resample={2 / step.total_seconds()!r}", text)), dtype=str)
+    assert list(out["MESS_DATUM"]) == list(pd.date_range("2024-02-20", periods=1200, freq=step / 2).strftime(form))

@@ -73,7 +73,15 @@ def test_biopac(tables, channels, with_time):
 
 def test_a_count_above_the_rows(tables):
     assert_array_equal(tables.values(joined([[600], *X[:, :1]])), X[:, :1])
-    assert_array_equal(tables.values(joined([[601], *X[:, :1]]))[:, 0], [601, *X[:, 0]])
+    assert_array_equal(tables.values(joined([[600, 2], *X[:, :2]], " ")), X[:, :2])
+
+
+def test_an_unexplained_whole_number_above_the_rows_is_asked(tables):
+    text = joined([[250], *X[:, :1]])
+    assert "'250' is far above the samples" in tables.refusal(text, "--rate", 250, code=2)
+    assert_array_equal(tables.values(text, "--skip-rows", 1), X[:, :1])
+    assert_array_equal(tables.values(text, "--columns", 1)[:, 0], [250, *X[:, 0]])
+    assert len(tables.values(joined([[0], *(1000 + X[:, :1])]))) == 601
 
 
 def slist(count):

@@ -158,7 +158,7 @@ BAD = {
     "no time": (with_line(9, "0.0?,1,2"), "line 9, column 1 'Time (s)': '0.0?' is not a time"),
     "another mark": (joined(ROWS, ";").replace(BODY[99][2], "0,5"), "line 101, column 3 'b': '0,5'"),
     "bare decimal commas": (joined(each(lambda c: c.lstrip("-"), COMMAS)), "3 names, but the next has 6 numbers"),
-    "a trailing minus": ("x\n1.5-\n" + joined(abs(X[:, :1])), "line 2, column 1 'x': '1.5-' is not a number"),
+    "a trailing minus": ("# fs=9\nx\n1.5-\n" + joined(abs(X[:, :1])), "line 3, column 1 'x': '1.5-' is not a number"),
     "only names": ("a,b\n", "no rows of numbers"),
     "only text": ("time,note\n0.1,a\n0.2,b\n0.3,c\n", "no column is a signal"),
     "half a character": (CLEAN.encode("utf-16")[:-1], "damaged UTF-16LE"),

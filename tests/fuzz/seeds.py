@@ -1,5 +1,6 @@
 """Usage: seeds.py FOLDER. Writes each target's first inputs to FOLDER/TARGET/, and its words to FOLDER/TARGET.dict."""
 
+import gzip
 import io
 import re
 import struct
@@ -51,6 +52,18 @@ def table():
         rows("Date,Time,°C\n", "31/01/2020,1:{i:02}:00 PM,{x}\n", code="latin-1"),
         rows("when,a\n", "Fri 31 Jan 2020 23:{i:02}:59,{x}\n"),
         rows("elapsed,a\n", "0 days 00:00:{i:02}.5,NaN\n"),
+        rows("sec,nanosec,a\n", "7,{i}000,{x}\n"),
+        rows("year,month,day,hour,a\n", "2020,1,31,{i},{x}\n"),
+        rows("date,a\n", "20200131{i:02},{x}\n"),
+        rows("date,a\n", "45000.{i:02},{x}\n"),
+        rows("t,level\n", "{i}.0,1\n{i}.1,0\n", options=b"\0\x10"),
+        rows("t,a\n", "{i}.0,{x}\n,1\n"),
+        rows("1600000000.0\n4.0\n", "{x}.25\n"),
+        rows("a.acq\n1 msec/sample\n1 channels\nECG\nmV\nCH1\t\n24\t\n", "{x}.5\t\n"),
+        rows("TIMESERIES A, 72 samples, 40 sps, 2008-01-15T00:00:00, SLIST, INTEGER,\n", "{x}\t1\t{x}\n"),
+        rows("Start Time 11:27:00\nStart Date 6/14/2018\nEpoch Period 00:00:15\n", "{x},1\n"),
+        rows("LabVIEW Measurement\t\n", "Samples\t1\nTime\t09:00:{i:02}\nDelta_X\t1\nX_Value\ta\n\t{x}\n"),
+        b"\0\0\0" + gzip.compress(rows("t,a\n", "0.{i:02},{x}\n")[3:], mtime=0),
         rows("epoch a\n", "15804720{i:02}000000000  {x}\n"),
         rows("X,CH1,Start,Increment,\nSequence,Volt,-1e-3,1e-6\n", "{i},{x},\n"),
         *(rows("time (s),a\n", "{gap}" + scale + ",1\n", options=b"\0\x10") for scale in SCALES),

@@ -1,4 +1,4 @@
-/* Columns of time that a name and the first cell do not show: split times, a spreadsheet's day numbers, a device's own
+/* Columns of time that a name and the first cell do not show: split times, dates that are numbers, a device's own
  * clock beside the host's, and an unnamed time that is not the first column. */
 #include "pipeline/io/table/time_parts.h"
 #include "pipeline/io/table/trend.h"
@@ -11,7 +11,7 @@
 #define SPREADSHEET_1970 25569 /* the day number of 1 January 1970 */
 #define MATLAB_1970      719529
 
-/* ---- Day numbers ---- */
+/* ---- Dates that are numbers ---- */
 
 /* Whether a step in days is one that a logger would be set to. Times of day in seconds have other steps. */
 static bool is_logging_step(double days)
@@ -24,10 +24,54 @@ static bool is_logging_step(double days)
     return seconds > 0 && seconds < 1;
 }
 
+static bool is_named_date(const column *c)
+{
+    return has_word(span_of(c->name), "date|datetime|datenum|datum|fecha");
+}
+
+static gsig_status make_time(const table *t, column *c, double seconds, const char *why)
+{
+    c->seconds = seconds;
+    c->unit_why = why;
+    c->guessed = false;
+    return column_make_ticking(t, c, ROLE_TIME, why);
+}
+
+/* Dates that are written with no separators, as in 2024030112. */
+static gsig_status find_digit_dates(table *t, const first_rows *rows, int index)
+{
+    column *c = &t->columns[index];
+    if (c->stamps || !(c->role == ROLE_TIME || c->role == ROLE_INDEX || is_named_date(c)) ||
+        (c->seconds && c->seconds != DAY) || rows->count < 3)
+        return GSIG_OK;
+    for (int row = 0; row < rows->count; row++) {
+        stamp s;
+        const span text = first_row(t, rows, row)[index].text;
+        if (span_size(text) && !(stamp_read(text, &s) && s.only_digits && s.date[0] >= 1850 && s.date[0] < 2100))
+            return GSIG_OK;
+    }
+    c->stamps = trend_of(t, rows, index).longest > 0;
+    return c->stamps ? make_time(t, c, 1, "its digits are dates") : GSIG_OK;
+}
+
+/* Windows counts ticks of 100 ns, from the year 1 in .NET and from 1601 in files. */
+static gsig_status find_windows_ticks(table *t, column *c)
+{
+    static const double origins[] = { 621355968e9, 116444736e9 };
+    for (int i = 0; i < COUNT(origins) && c->role == ROLE_TIME && !c->seconds; i++) {
+        const double unix_time = (c->first - origins[i]) * 1e-7;
+        if (unix_time > 1e9 && unix_time < 2.2e9) {
+            c->day_of_1970 = origins[i];
+            return make_time(t, c, 1e-7, "it has Windows' ticks of 100 ns");
+        }
+    }
+    return GSIG_OK;
+}
+
 static gsig_status find_day_numbers(table *t, const first_rows *rows, int index)
 {
     column *c = &t->columns[index];
-    const bool named = has_word(span_of(c->name), "date|datetime|datenum|datum|fecha");
+    const bool named = is_named_date(c);
     if (c->stamps || c->role == ROLE_TIME_PART || c->split.count || !(named || c->role == ROLE_TIME) ||
         (c->seconds && c->seconds != DAY) ||
         (is_unit(span_of(c->unit)) && !c->seconds && !span_is(span_of(c->unit), "ts")))
@@ -38,11 +82,9 @@ static gsig_status find_day_numbers(table *t, const first_rows *rows, int index)
     if (r.count < 2 || year < (named ? 1970 : 2000) || year > 2050 || r.shortest < 0 || !(r.longest > 0) ||
         !(named || is_logging_step(trend_step(&r))))
         return GSIG_OK;
-    c->seconds = DAY;
     c->day_of_1970 = origin;
-    c->unit_why = origin == MATLAB_1970 ? "it has MATLAB's day numbers" : "it has a spreadsheet's day numbers";
-    c->guessed = false;
-    return column_make_ticking(t, c, ROLE_TIME, c->unit_why);
+    return make_time(t, c, DAY,
+                     origin == MATLAB_1970 ? "it has MATLAB's day numbers" : "it has a spreadsheet's day numbers");
 }
 
 /* ---- Clocks that are known by their steps ---- */
@@ -123,7 +165,9 @@ gsig_status table_find_clocks(table *t, const sample *s, const first_rows *rows)
     if (t->width < 2 || !rows->count)
         return GSIG_OK;
     for (int i = 0; i < t->width; i++) {
+        TRY(find_digit_dates(t, rows, i));
         TRY(table_join_time_parts(t, rows, i));
+        TRY(find_windows_ticks(t, &t->columns[i]));
         TRY(find_day_numbers(t, rows, i));
     }
     int clock = NO_COLUMN;

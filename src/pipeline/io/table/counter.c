@@ -33,7 +33,10 @@ static void start_stamps(counter *c, const ticker *like, double step)
     c->stamps = true;
     c->style = like->style;
     c->style.places = c->places;
-    c->style.needs_seconds = fmod(step, like->style.model.has_clock ? 60 : DAY) != 0;
+    const stamp *model = &like->style.model;
+    c->style.needs_seconds = fmod(step, !model->has_clock                      ? DAY
+                                        : stamp_has_field(model, FIELD_MINUTE) ? 60
+                                                                               : 3600) != 0;
     c->style.wraps = like->period > 0;
     c->midnight = stamp_days(&like->style.model, like->style.order) * DAY;
 }
@@ -85,5 +88,6 @@ char *counter_write(const counter *c, int64_t index, char *to)
     if (!c->stamps)
         return number_write_fixed(to, count, c->places, c->mark);
     const int64_t second = (int64_t)powers_of_ten[c->places];
-    return stamp_write(to, &c->style, c->midnight + count / second, count % second);
+    const int64_t whole = count / second - (count % second < 0);
+    return stamp_write(to, &c->style, c->midnight + whole, count - whole * second);
 }

@@ -154,22 +154,75 @@ static gsig_status count_lines(const table *t, place from, int64_t most, int64_t
     return status;
 }
 
+/* The count in a line of equal cells, or in one such as "400 2" above two columns. */
+static bool read_count(const table *t, span line, span *text, double *count)
+{
+    cell cells[3];
+    double width;
+    if (!repeated_text(t, line, text)) {
+        if (cells_split(line, t->delimiter, cells, 3) != 2 || !number_read(cells[1].text, t->mark, &width) ||
+            width != t->row_width)
+            return false;
+        *text = cells[0].text;
+    }
+    return number_read(*text, t->mark, count) && *count == floor(*count) && *count >= MIN_COUNT &&
+           *count <= (double)t->reader->input.size;
+}
+
 static gsig_status pass_count(table *t, sample *s)
 {
     span text = { 0 };
     double value;
-    if (s->body + 1 >= s->count || !repeated_text(t, s->lines[s->body], &text) || !number_read(text, t->mark, &value) ||
-        value != floor(value) || value < MIN_COUNT || value > (double)t->reader->input.size)
+    if (s->body + 1 >= s->count || !read_count(t, s->lines[s->body], &text, &value))
         return GSIG_OK;
     const spread rest = spread_from(t, s, s->body + 1, text);
     int64_t count = 0;
     if (!rest.like || value < rest.low || value > rest.high + 1)
         TRY(count_lines(t, s->places[s->body + 1], (int64_t)value, &count));
-    if (count == (int64_t)value) {
+    if (count != (int64_t)value)
+        return GSIG_OK;
+    if (repeated_text(t, s->lines[s->body], &(span){ 0 }))
         state_in_each_cell(t, s, s->body, STATES_LENGTH);
-        move_body(t, s, s->body + 1);
-    }
+    else
+        table_add_statement(t, s, s->body, text, STATES_LENGTH, 1);
+    move_body(t, s, s->body + 1);
     return GSIG_OK;
+}
+
+/* ---- Other settings ---- */
+
+/* A saturated converter's code, or a logger's code for no value. */
+static bool is_full_scale(double value)
+{
+    const double power = log2(value + 1), digits = log10(value + 1);
+    return power == round(power) || digits == round(digits);
+}
+
+/* A first row of whole numbers, far above the fractions below it, may be a rate or gains. */
+static gsig_status check_first_row(const table *t, const sample *s)
+{
+    const span line = s->lines[s->body];
+    span text = { 0 };
+    double highest = 0;
+    for (const char *at = line.begin; at;) {
+        cell c;
+        uint64_t value = 0;
+        at = cell_read(at, line.end, t->delimiter, &c);
+        if (span_size(c.text) > 9 || scan_digits(c.text.begin, &value) < c.text.end || (span_size(c.text) && !value))
+            return GSIG_OK;
+        text = (double)value > highest ? c.text : text;
+        highest = fmax(highest, (double)value);
+    }
+    if (!highest || is_full_scale(highest) || t->reader->params.skip_rows || t->reader->params.columns)
+        return GSIG_OK;
+    const spread rest = spread_from(t, s, s->body + 1, text);
+    if (rest.count < COMPARED_ROWS || 8 * rest.whole > rest.count ||
+        highest < rest.high + 10 * (rest.high - rest.low) || highest < 2 * rest.high)
+        return GSIG_OK;
+    return FAIL(GSIG_ERROR_INVALID,
+                "%s: line %" PRId64 ": '%.*s' is far above the samples below it, so it may be a setting such as the "
+                "rate; leave it out with --skip-rows %" PRId64 ", or keep it by naming the signals in --columns",
+                t->name, t->body.line, SHOWN(text), t->body.line);
 }
 
 /* ---- BIOPAC: "2 channels", a line each for every name and unit, a line such as "CH1 CH2", and the counts ---- */
@@ -232,7 +285,10 @@ gsig_status table_pass_preamble(table *t, sample *s)
 {
     bool passed = false;
     TRY(pass_biopac(t, s, &passed));
-    if (!passed)
-        TRY(pass_start(t, s));
-    return passed ? GSIG_OK : pass_count(t, s);
+    if (passed)
+        return GSIG_OK;
+    const int body = s->body;
+    TRY(pass_start(t, s));
+    TRY(pass_count(t, s));
+    return s->body == body ? check_first_row(t, s) : GSIG_OK;
 }

@@ -101,6 +101,8 @@ static void read_date(parser *p)
         } else {
             return;
         }
+        if (span_starts((span){ p->at, p->end }, s->n_date == 1 ? "年" : s->n_date == 2 ? "月" : "日"))
+            p->at += strlen("年");
         if (s->n_date < 3)
             skip(p, "-/., ");
     }
@@ -226,7 +228,49 @@ static void read_zone(parser *p)
 static bool looks_like_date(const parser *p)
 {
     const struct stamp_field *second = &p->s->fields[1];
-    return !p->sizes[0] || !p->sizes[1] || is_among(p->begin[second->at - 1], "-/.");
+    return !p->sizes[0] || !p->sizes[1] || is_among(p->begin[second->at - 1], "-/.\xB4"); /* 年 ends in B4 */
+}
+
+/* YYYYMMDD, and then as many of the hours, minutes and seconds as there are digits for. */
+static bool read_digits(parser *p)
+{
+    static const int units[] = { 3600, 60, 1 }, most[] = { 24, 59, 60 };
+    stamp *s = p->s;
+    const int count = (run_of(p, is_digit) - 8) / 2;
+    for (int i = 0; i < 3; i++)
+        take_date_number(p, i ? 2 : 4);
+    for (int i = 0; i < count; i++) {
+        const int value = take(p, (field_kind)(FIELD_HOUR + i), 2);
+        if (value > most[i])
+            return false;
+        s->seconds += (int64_t)value * units[i];
+    }
+    if (count == 3)
+        read_fraction(p);
+    s->has_clock = count > 0;
+    return s->only_digits = true;
+}
+
+static bool read_fields(parser *p)
+{
+    stamp *s = p->s;
+    const int digits = run_of(p, is_digit);
+    if (digits >= 8 && digits <= 14 && digits % 2 == 0 && !is_among(peek(p, digits), "T _-"))
+        return read_digits(p);
+    read_days(p);
+    if (!s->n_fields)
+        read_date(p);
+    if (s->n_date)
+        skip(p, "T _-,;|\t\"");
+    if (p->at < p->end && !read_clock(p))
+        return false;
+    if (!s->n_date && stamp_has_field(s, FIELD_HOUR) && is_digit(peek(p, 0)))
+        read_date(p);
+    read_zone(p);
+    skip(p, " ");
+    if (s->n_date == 2 && run_of(p, is_digit) == 4)
+        take_date_number(p, 4);
+    return true;
 }
 
 bool stamp_read(span text, stamp *s)
@@ -235,22 +279,17 @@ bool stamp_read(span text, stamp *s)
         return false;
     *s = (stamp){ 0 };
     parser p = { text.begin, text.begin, text.end, s, { 0 } };
-    read_days(&p);
-    if (!s->n_fields)
-        read_date(&p);
-    if (s->n_date)
-        skip(&p, "T _-,;|\t\"");
-    if (p.at < p.end && !read_clock(&p))
+    skip(&p, "'[");
+    while (p.end > p.at && is_among(p.end[-1], "']"))
+        p.end--;
+    if (!read_fields(&p))
         return false;
-    read_zone(&p);
-    skip(&p, " ");
-    if (s->n_date == 2 && run_of(&p, is_digit) == 4)
-        take_date_number(&p, 4);
     for (date_order order = 0; order < DATE_ORDERS && s->n_date == 3; order++)
         s->orders |= (unsigned)is_date(&p, positions[order]) << order;
     s->dotted = s->n_date && s->fields[0].at + s->fields[0].size < (int)span_size(text) &&
                 text.begin[s->fields[0].at + s->fields[0].size] == '.';
-    return p.at == p.end && (s->n_date ? s->orders && (s->has_clock || looks_like_date(&p)) : s->has_clock);
+    return p.at == p.end &&
+           (s->n_date ? s->orders && (s->has_clock || s->only_digits || looks_like_date(&p)) : s->has_clock);
 }
 
 int64_t days_since_1970(int year, int month, int day)
@@ -314,7 +353,7 @@ static char *write_date_number(char *to, const stamp_style *style, moment *m, in
 
 static char *write_field(char *to, const stamp_style *style, moment *m, const struct stamp_field *f)
 {
-    const bool unbounded = f == style->model.fields && !style->wraps;
+    const bool unbounded = f == style->model.fields && !style->wraps && !style->model.n_date;
     switch ((field_kind)f->kind) {
     case FIELD_DATE:
         return write_date_number(to, style, m, f->size);
@@ -346,7 +385,8 @@ static char *write_finer(char *to, const stamp_style *style, const moment *m, fi
 {
     const int parts[] = { m->civil.tm_hour, m->civil.tm_min, m->civil.tm_sec };
     for (int kind = MAX(last + 1, FIELD_HOUR); kind <= FIELD_SECOND && style->needs_seconds; kind++) {
-        *to++ = kind == FIELD_HOUR ? ' ' : ':';
+        if (!style->model.only_digits)
+            *to++ = kind == FIELD_HOUR ? ' ' : ':';
         to = write_padded(to, parts[kind - FIELD_HOUR], 2);
     }
     if (last == FIELD_FRACTION || !style->places)

@@ -5,7 +5,7 @@
 #include "pipeline/io/table/cells.h"
 
 #define MAX_STAMP  64 /* bytes read; 24 more may be written */
-#define MAX_FIELDS 14
+#define MAX_FIELDS 16
 #define DAY        86400
 
 typedef enum field_kind {
@@ -30,8 +30,9 @@ typedef struct stamp {
     int places; /* of the fraction */
     int zone;   /* seconds ahead of UTC */
     bool has_clock;
-    bool dotted; /* as in 01.02.2024, where the day comes first */
-    bool vague;  /* 12:34 alone, which is read as minutes and seconds but may be hours and minutes */
+    bool only_digits; /* as in 202403011200, which is also a number */
+    bool dotted;      /* as in 01.02.2024, where the day comes first */
+    bool vague;       /* 12:34 alone, which is read as minutes and seconds but may be hours and minutes */
 
     struct stamp_field {
         uint8_t kind, at, size;

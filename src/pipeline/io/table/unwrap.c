@@ -1,4 +1,4 @@
-/* One signal whose values run on from line to line, as in seismology's SLIST and PEER's accelerograms. */
+/* One signal whose values run on from line to line, as in seismology's SLIST, and PEER's and K-NET's accelerograms. */
 #include "pipeline/io/file.h"
 #include "pipeline/io/table/table.h"
 #include "pipeline/io/table/words.h"
@@ -27,13 +27,16 @@ static gsig_status count_values(const table *t, int64_t *count)
 static gsig_status is_wrapped(const table *t, const sample *s, bool *wrapped)
 {
     *wrapped = false;
-    if (t->row_width < 2 || !t->stated_rows || !is_among(t->delimiter, " \t") || t->key)
+    if (t->row_width < 2 || !is_among(t->delimiter, " \t") || t->key)
+        return GSIG_OK;
+    *wrapped =
+        is_slist(s) || (span_starts(s->lines[0], "Origin Time") && span_starts(s->lines[MAX(s->body - 1, 0)], "Memo."));
+    if (*wrapped || !t->stated_rows || t->row_width < 4 || t->columns[0].ticker)
         return GSIG_OK;
     int64_t count = 0;
-    const bool signed_so = is_slist(s) || has_word(s->lines[MAX(s->body - 1, 0)], "npts");
-    if (t->row_width > 3 && !signed_so && s->names < 0)
+    if (s->names < 0 || has_word(s->lines[s->names], "npts"))
         TRY(count_values(t, &count));
-    *wrapped = is_slist(s) || (t->row_width > 3 && !t->columns[0].ticker && (signed_so || count == t->stated_rows));
+    *wrapped = count == t->stated_rows || (span_starts(s->lines[0], "PEER") && count < t->stated_rows);
     return GSIG_OK;
 }
 
