@@ -143,43 +143,6 @@ static bool goes_on(span number, const char *end)
     return at == number.end + 1 && digits == at + 3 && span_size(number) <= 3;
 }
 
-static bool read_statement(const table *t, span number, statement *s, double *value)
-{
-    stamp clock;
-    if (s->kind != STATES_DURATION)
-        return number_read(number, s->mark = t->mark, value) || number_read(number, s->mark ^= '.' ^ ',', value);
-    s->mark = '.';
-    const bool read = stamp_read(number, &clock) && !clock.n_date && stamp_has_field(&clock, FIELD_HOUR);
-    *value = read ? (double)clock.seconds + clock.fraction : 0;
-    return read;
-}
-
-void table_add_statement(table *t, const sample *s, int line, span number, statement_kind kind, double unit)
-{
-    const place at = { s->places[line].offset + (number.begin - s->lines[line].begin), s->places[line].line };
-    statement next = { .kind = kind, .at = at, .size = (int)span_size(number) };
-    double value;
-    if (!read_statement(t, number, &next, &value) || !(value > 0) || t->n_statements == MAX_STATEMENTS)
-        return;
-    if (kind == STATES_LENGTH) {
-        if (value != floor(value) || value > 1e15)
-            return;
-        t->stated_rows = MAX(t->stated_rows, (int64_t)value);
-    } else {
-        next.factor = kind == STATES_RATE ? unit : 1 / unit;
-        const double rate = kind == STATES_RATE ? next.factor * value : next.factor / value;
-        if (!(rate > 1e-12 && rate < 1e16))
-            return;
-        t->statements_differ |= t->stated_rate && fabs(rate / t->stated_rate - 1) > 1e-3;
-        t->rate_line = t->stated_rate ? t->rate_line : at.line;
-        t->stated_rate = t->stated_rate ? t->stated_rate : rate;
-    }
-    int index = t->n_statements++;
-    for (; index && t->statements[index - 1].at.offset > at.offset; index--)
-        t->statements[index] = t->statements[index - 1];
-    t->statements[index] = next;
-}
-
 /* `unit` is as read_unit() gives it. */
 static void add_statement(table *t, const sample *s, int line, const key *k, span number, double unit)
 {
@@ -326,13 +289,11 @@ static void search_by_units(table *t, const sample *s, int line)
         if (!is_digit(*at) || (at > text.begin && !is_among(at[-1], " \t,;|\"(#%")))
             continue;
         const span before = span_trim((span){ text.begin, at });
-        const char *end = skip(at, text.end, t->mark == ',' ? "0123456789.," : "0123456789.");
-        const span number = *end == 'e' || *end == 'E' ? number_at(t, at, text.end) : (span){ at, end };
-        const bool opens_cell = !span_size(before) || is_among(before.end[-1], "\t,;|\"#%");
-        if (!span_size(before) ||
-            !is_digit(before.end[-1 - (span_size(before) > 1 && before.end == at && at[-1] == ',')]))
-            read_by_unit(t, s, line, number, opens_cell);
-        at = end - 1;
+        const span number = { at, skip(at, text.end, t->mark == ',' ? "0123456789.," : "0123456789.") };
+        const bool grouped = at - text.begin > 1 && is_digit(at[-2]); /* the end of "10 000" or "1,000" */
+        if (!grouped)
+            read_by_unit(t, s, line, number, !span_size(before) || is_among(before.end[-1], "\t,;|\"#%"));
+        at = number.end - 1;
     }
 }
 
