@@ -127,7 +127,9 @@ def test_an_unnamed_time_may_come_second(tables, values):
 
 
 @pytest.mark.parametrize(
-    "empty", [[1], [300], [300, 301, 302], np.flatnonzero(N % 10)], ids=["second", "one", "three", "most"]
+    "empty",
+    [[0], [0, 1, 2], [1], [300], [300, 301, 302], np.flatnonzero(N % 10)],
+    ids=["first", "first three", "second", "one", "three", "most"],
 )
 def test_rows_without_a_time_keep_their_places(tables, empty):
     times = ["" if i in empty else f"{i / 100:.2f}" for i in N]
@@ -135,9 +137,17 @@ def test_rows_without_a_time_keep_their_places(tables, empty):
     assert (tables.info(timed(times, "{}"))["sample_rate"], tables.said) == (100, "")
 
 
+def test_a_first_row_without_a_time_is_a_step_before_the_second(tables):
+    stamps = pd.date_range("2024-02-29 23:59:59", periods=len(N), freq="1s")
+    text = timed(["", *stamps[1:]], "{}", "when")
+    assert tables.info(text)["start_time"] == stamps[0].timestamp()
+    out = pd.read_csv(io.BytesIO(tables.filtered("resample=0.5", text)), parse_dates=["when"])
+    assert list(out["when"]) == list(stamps[::2])
+
+
 def test_an_empty_time_hides_no_dropped_row(tables):
     kept = np.delete(N, 301)
-    text = timed(["" if i == 300 else f"{i / 100:.2f}" for i in kept], "{}", values=X[kept])
+    text = timed(["" if i in (0, 300) else f"{i / 100:.2f}" for i in kept], "{}", values=X[kept])
     assert "rows were dropped" in tables.refusal(text)
     assert_array_equal(tables.values(text, "--regrid")[kept, 0], X[kept])
 
@@ -147,8 +157,9 @@ def test_a_last_row_without_a_time_may_be_a_total(tables):
 
 
 @pytest.mark.parametrize("rate", [870, 900, 950, 975])
-def test_milliseconds_just_below_a_kilohertz(tables, rate):
-    info = tables.info(timed(np.arange(3000) * 1000 // rate, "{}", "time_ms"))
+@pytest.mark.parametrize("form", ["{}", "{:.1f}"])
+def test_milliseconds_just_below_a_kilohertz(tables, rate, form):
+    info = tables.info(timed(np.arange(3000) * 1000 // rate, form, "time_ms"))
     assert (info["sample_rate"], info["warnings"]) == (rate, [])
 
 
@@ -209,3 +220,14 @@ def test_dates_that_are_only_digits(tables, form, step):
     assert (info["sample_rate"], info["start_time"]) == (pytest.approx(1 / step.total_seconds()), 1708387200)
     out = pd.read_csv(io.BytesIO(tables.filtered(f"resample={2 / step.total_seconds()!r}", text)), dtype=str)
     assert list(out["MESS_DATUM"]) == list(pd.date_range("2024-02-20", periods=1200, freq=step / 2).strftime(form))
+
+
+@pytest.mark.parametrize("date", ["{:%Y-%m-%d}".format, lambda t: (t - pd.Timestamp("1899-12-30")).days])
+def test_a_date_apart_from_its_time_of_day(tables, date):
+    def rows(count, step):
+        return [(f"{t:%X}", str(date(t))) for t in pd.date_range("2024-02-28 20:00", periods=count, freq=step)]
+
+    text = joined([("Time", "x", "Date"), *((time, x, day) for (time, day), x in zip(rows(len(N), "10min"), X))])
+    assert tables.info(text)["start_time"] == pd.Timestamp("2024-02-28 20:00").timestamp()
+    out = pd.read_csv(io.BytesIO(tables.filtered(f"resample={1 / 150!r}", text)), dtype=str)
+    assert list(zip(out["Time"], out["Date"])) == rows(4 * len(N), "150s")

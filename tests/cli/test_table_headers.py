@@ -241,3 +241,17 @@ def test_a_tab_in_a_name_is_quoted_in_tsv(tables, name):
     out = tables.filtered("copy", joined([("x", name, "z"), *X]), output="out.tsv")
     table = pd.read_csv(io.BytesIO(out), sep="\t")
     assert (table.shape, table.columns[0], table.columns[2]) == (X.shape, "x", "z")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Interval=\t0.01 s\nChannelTitle=\tECG\nRange=\t2.000 mV\nUnitName=\tmV\nTopValue=\t2.0\n",
+        "'Elapsed time'\t'ECG'\n'seconds'\t'mV'\n",
+        "時間\uff08s\uff09\tECG\uff08mV\uff09\n",
+    ],
+    ids=["LabChart", "PhysioNet", "full-width brackets"],
+)
+def test_names_among_settings_and_in_other_marks(tables, header):
+    info = tables.info(header + joined(((i / 100, x) for i, x in enumerate(X[:, 0])), "\t"))
+    assert (*summary(info), info["signals"][0]["name"], info["signals"][0]["unit"]) == (600, 100, [], "ECG", "mV")

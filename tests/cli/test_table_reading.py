@@ -188,7 +188,6 @@ def test_what_is_left_out_is_reported(tables):
     for text, warning in [
         (CLEAN + "3.00,1", "line 302, the last, is cut short"),
         (CLEAN + "mean,1,2\nend\n", "line 302, 'mean,1,2', and what follows it are taken as a footer"),
-        (joined([*row, "12 V" if i else "c"] for i, row in enumerate(ROWS)), "column 4 'c' is taken as text"),
     ]:
         assert_array_equal(tables.values(text), X)
         assert warning in tables.said

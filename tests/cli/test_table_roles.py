@@ -45,9 +45,20 @@ def test_a_unix_time_is_time_wherever_it_stands(tables):
     assert tables.filtered("gain=20", text).splitlines()[-1].endswith(b",1700000009.99")
 
 
-def test_numbers_that_are_left_among_text_are_reported(tables):
-    tables.values(joined([("time", "a", "b"), *((i / 100, 1.5, "OVER" if i < 200 else 2.5) for i in ROWS)]))
-    assert "column 3 'b' is taken as text" in tables.said
+@pytest.mark.parametrize(
+    "spell",
+    [lambda x: "OVER" if x < 6 else x, "{} V".format, "{}%".format, lambda x: f"({x})" if x < 7 else x],
+    ids=["words", "units", "per cent", "brackets"],
+)
+def test_measurements_that_are_no_plain_numbers_do_not_pass_unfiltered(tables, spell):
+    text = joined([("time", "a", "b"), *((i / 100, i % 7 + 0.5, spell(i * i % 89 / 10)) for i in ROWS)])
+    assert "line 2, column 3 'b'" in tables.refusal(text)
+    assert tables.filtered("copy", text, "--columns", "a") == text.encode()
+
+
+def test_a_label_with_a_unit_is_text(tables):
+    text = joined([("time", "a", "dose"), *((i / 100, i % 7 + 0.5, f"{i // 100} mg") for i in ROWS)])
+    assert (tables.filtered("copy", text), tables.said) == (text.encode(), "")
 
 
 @pytest.mark.parametrize("delimiter", [",", " "])

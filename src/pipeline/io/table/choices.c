@@ -157,7 +157,7 @@ static gsig_status take_time_unit(table *t)
     }
     column *c = t->clock == NO_COLUMN ? NULL : &t->columns[t->clock];
     if (c && !(c->stamps && c->seconds) && !c->split.count) {
-        c->day_of_1970 *= seconds == DAY;
+        c->value_at_1970 *= seconds == c->seconds;
         c->seconds = seconds;
         c->unit_why = "--time-unit gives it";
         c->guessed = false;

@@ -61,7 +61,7 @@ static gsig_status find_windows_ticks(table *t, column *c)
     for (int i = 0; i < COUNT(origins) && c->role == ROLE_TIME && !c->seconds; i++) {
         const double unix_time = (c->first - origins[i]) * 1e-7;
         if (unix_time > 1e9 && unix_time < 2.2e9) {
-            c->day_of_1970 = origins[i];
+            c->value_at_1970 = origins[i];
             return make_time(t, c, 1e-7, "it has Windows' ticks of 100 ns");
         }
     }
@@ -82,7 +82,7 @@ static gsig_status find_day_numbers(table *t, const first_rows *rows, int index)
     if (r.count < 2 || year < (named ? 1970 : 2000) || year > 2050 || r.shortest < 0 || !(r.longest > 0) ||
         !(named || is_logging_step(trend_step(&r))))
         return GSIG_OK;
-    c->day_of_1970 = origin;
+    c->value_at_1970 = origin;
     return make_time(t, c, DAY,
                      origin == MATLAB_1970 ? "it has MATLAB's day numbers" : "it has a spreadsheet's day numbers");
 }

@@ -41,13 +41,10 @@ static void start_stamps(counter *c, const ticker *like, double step)
     c->midnight = stamp_days(&like->style.model, like->style.order) * DAY;
 }
 
-/* A stamp among the parts leaves all that is finer than its own fields to the next column. */
 static void start_split(counter *c, const ticker *like)
 {
     c->split = like->split;
     c->part = like->part;
-    c->style.places = 0;
-    c->style.needs_seconds = false;
     if (!like->stamps && like->period && c->places <= 9)
         c->period = (int64_t)(like->period * power_of_ten(c->places));
 }
@@ -57,8 +54,8 @@ void counter_start(counter *c, const ticker *like, double step, int64_t count, c
     const ticker none = { 0 };
     like = like ? like : &none;
     const long double size = fabsl(like->first) + fabs(step) * (double)(count + 1);
-    int places =
-        MIN(MAX(places_of_step(fabs(step)), places_kept(like)), like->stamps || like->split.count ? 9 : MAX_PLACES);
+    const int kept = like->whole_days && !like->stamps ? 12 : places_kept(like);
+    int places = MIN(MAX(places_of_step(fabs(step)), kept), like->stamps || like->split.count ? 9 : MAX_PLACES);
     while (places >= 0 && !(size * power_of_ten(places) <= MAX_COUNT))
         places--;
     *c = (counter){ .places = places, .mark = mark, .plain_first = (double)like->first, .plain_step = step };
@@ -74,6 +71,11 @@ void counter_start(counter *c, const ticker *like, double step, int64_t count, c
         start_stamps(c, like, step);
     if (like->split.count)
         start_split(c, like);
+    c->whole_days = like->whole_days;
+    if (like->split.count || like->whole_days) { /* another column has all that is finer than the stamp's own fields */
+        c->style.places = 0;
+        c->style.needs_seconds = false;
+    }
 }
 
 char *counter_write(const counter *c, int64_t index, char *to)
@@ -85,6 +87,8 @@ char *counter_write(const counter *c, int64_t index, char *to)
         count = (count - c->least) % c->period + c->least;
     if (c->split.count && !c->stamps)
         return split_time_write(to, &c->split, c->part, count * power_of_ten(9 - c->places), c->mark);
+    if (!c->stamps && c->whole_days) /* rounding may leave midnight a count short */
+        return number_write_fixed(to, (int64_t)floorl((count + 1) / power_of_ten(c->places)), 0, c->mark);
     if (!c->stamps)
         return number_write_fixed(to, count, c->places, c->mark);
     const int64_t second = (int64_t)powers_of_ten[c->places];

@@ -16,6 +16,7 @@ typedef struct counter {
     split_time split; /* if it writes one column of a split time, */
     int part;         /* and which */
 
+    bool whole_days;
     bool stamps;
     int64_t midnight; /* seconds */
     stamp_style style;

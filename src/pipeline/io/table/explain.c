@@ -34,8 +34,8 @@ static const char *unit_name(double seconds)
     static const struct {
         double seconds;
         const char *name;
-    } units[] = { { 1e-12, "ps" }, { 1e-9, "ns" }, { 1e-6, "us" }, { 1e-3, "ms" },
-                  { 1, "s" },      { 60, "min" },  { 3600, "h" },  { 86400, "d" } };
+    } units[] = { { 1e-12, "ps" }, { 1e-9, "ns" }, { 1e-7, "100 ns" }, { 1e-6, "us" }, { 1e-3, "ms" },
+                  { 1, "s" },      { 60, "min" },  { 3600, "h" },      { 86400, "d" } };
     for (int i = 0; i < COUNT(units); i++)
         if (units[i].seconds == seconds)
             return units[i].name;

@@ -64,7 +64,8 @@ static int split_comment(const table *t, span text, cell *cells, int room, int n
 static bool split_heading(const table *t, span line, int needed, int room, heading *h)
 {
     const span comment = comment_of(line);
-    const bool first_is_sign = comment.begin && comment.begin < line.end && *comment.begin == t->delimiter;
+    const bool first_is_sign = comment.begin && comment.begin < line.end &&
+                               (*comment.begin == t->delimiter || (*comment.begin == '"' && *line.begin == '"'));
     if (comment.begin && !first_is_sign)
         return (h->count = split_comment(t, comment, h->cells, room, needed));
     h->count = cells_split(line, t->delimiter, h->cells, room);
@@ -75,6 +76,13 @@ static bool split_heading(const table *t, span line, int needed, int room, headi
         h->cells[0].text.end = h->cells[0].text.begin;
     }
     return t->delimiter == BLANKS ? h->count == needed || h->count == t->width : h->count >= needed;
+}
+
+/* PhysioNet and MATLAB write names in single quotes. */
+static span unquote(span text)
+{
+    const bool quoted = span_size(text) > 1 && *text.begin == '\'' && text.end[-1] == '\'';
+    return (span){ text.begin + quoted, text.end - quoted };
 }
 
 static int count_filled(const table *t, const heading *h, int needed)
@@ -89,7 +97,7 @@ static bool has_units(const table *t, const heading *h, int needed)
 {
     int units = 0;
     for (int c = t->key; c < needed; c++)
-        units += is_unit(h->cells[c].text);
+        units += is_unit(unquote(h->cells[c].text));
     return 2 * units > count_filled(t, h, needed);
 }
 
@@ -118,13 +126,25 @@ static bool is_filler(const table *t, span line)
     return line.begin == line.end;
 }
 
+/* A line such as "Range=,2 mV,10 V" has a cell for each column, but no names. */
+static bool is_setting(const table *t, span line)
+{
+    cell cells[2];
+    cells_split(line, t->delimiter, cells, 2);
+    const span key = cells[0].text;
+    if (t->delimiter == BLANKS || t->row_width < 2 || has_word(key, "title|name|names|label|labels|unit|units"))
+        return false;
+    return (span_size(key) && key.end[-1] == '=') ||
+           (span_is(key, "range|resolution|gain|offset|sensitivity") && is_among(*cells[1].text.begin, "+-0123456789"));
+}
+
 /* Fills `headings` upward from the rows, and returns how many there are. */
 static int collect_headings(const table *t, const sample *s, int needed, int room, heading *headings)
 {
     int count = 0;
     for (int i = s->body - 1; i >= s->first && count < MOST_ROWS; i--) {
         headings[count].line = i;
-        if (is_filler(t, s->lines[i]))
+        if (is_filler(t, s->lines[i]) || is_setting(t, s->lines[i]))
             continue;
         if (split_heading(t, s->lines[i], needed, room, &headings[count]))
             count++;
@@ -140,10 +160,16 @@ static char *copy_name(span text)
 {
     text = span_trim(text);
     text.begin += is_guarded(text);
+    if (span_size(text) && text.end[-1] == '=') /* the line's key, and no name */
+        text.end = text.begin;
     char *name = text_to_utf8(text.begin, span_size(text)), *to = name;
     for (const char *c = name; name && (*to = *c); to++, c++) {
         if (c[0] == '\xC2' && c[1] == '\xA0') /* a space that does not break */
             *to = ' ';
+        if (c[0] == '\xEF' && c[1] == '\xBC' && (c[2] == '\x88' || c[2] == '\x89')) { /* full-width brackets */
+            *to = c[2] == '\x88' ? '(' : ')';
+            c++;
+        }
         c += *to != *c || (c[0] == '"' && c[1] == '"');
     }
     return name;
@@ -151,7 +177,7 @@ static char *copy_name(span text)
 
 static span text_at(const heading *h, int index)
 {
-    return h && index < h->count ? h->cells[index].text : span_of("");
+    return h && index < h->count ? unquote(h->cells[index].text) : span_of("");
 }
 
 static gsig_status make_columns(table *t, const heading *names, const heading *units)
@@ -161,13 +187,13 @@ static gsig_status make_columns(table *t, const heading *names, const heading *u
     if (!t->columns)
         return fail_memory();
     for (int i = 0; i < t->width; i++) {
-        span rest;
-        const span name = text_at(names, i), unit = unbracket(text_at(units, i)), own = unit_of_name(name, &rest);
-        const bool numeric = number_read(unit, t->mark, &(double){ 0 });
         column *c = &t->columns[i];
-        c->name = copy_name(name);
+        if (!(c->name = copy_name(text_at(names, i))))
+            return fail_memory();
+        const span unit = unbracket(text_at(units, i)), own = unit_of_name(span_of(c->name), &(span){ 0 });
+        const bool numeric = number_read(unit, t->mark, &(double){ 0 });
         c->unit = copy_name(span_size(unit) && !numeric ? unit : own);
-        if (!c->name || !c->unit)
+        if (!c->unit)
             return fail_memory();
     }
     return GSIG_OK;

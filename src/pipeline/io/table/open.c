@@ -61,7 +61,7 @@ static void find_blank_cells(table *t, sample *s)
     for (int i = s->body + 1; i < s->count; i++)
         neighbours += span_size(span_trim(s->lines[i])) && span_size(span_trim(s->lines[i - 1]));
     t->blank_is_gap = neighbours > 0;
-    while (s->body > s->first && span_is(s->lines[s->body - 1], "\"\""))
+    while (s->body > s->first && s->names <= s->first && span_is(s->lines[s->body - 1], "\"\""))
         t->body = s->places[--s->body];
 }
 

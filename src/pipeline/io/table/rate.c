@@ -1,55 +1,13 @@
 /* A table's rate, from its header or its clock, and what becomes of rows that are not evenly spaced. */
-#include "pipeline/io/table/number.h"
-#include "pipeline/io/table/table.h"
-#include "pipeline/io/table/words.h"
+#include "pipeline/io/table/time_steps.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-#define AGREEMENT    0.05  /* between two clocks that are taken to keep up with each other */
 #define HEADER_SLACK 0.005 /* by which a stated rate may differ from the times, and still be used */
 #define MAX_STRETCH  100   /* frames to a row that regridding may make */
 #define MAX_HELD     1e10  /* frames that levels may be held for, at a rate that the caller gave */
-
-/* The fewest significant digits that come within a relative tolerance; 0 if that takes over `most`. */
-static double round_within(double value, double tolerance, int most, int *digits)
-{
-    *digits = 0;
-    if (!(value > 0 && isfinite(value)))
-        return 0;
-    const int top = (int)floor(log10(value));
-    for (*digits = 1; *digits <= most; ++*digits) {
-        const int places = *digits - 1 - top;
-        const long double scale = power_of_ten(abs(places));
-        const double near = (double)(places < 0 ? roundl(value / scale) * scale : roundl(value * scale) / scale);
-        if (fabs(near - value) <= tolerance * value)
-            return near;
-    }
-    return 0;
-}
-
-/* Times that were rounded, such as milliseconds at 360 Hz, give back the round rate or period that they came from. */
-static double tidy_rate(double rate, double tolerance)
-{
-    int rate_digits, period_digits;
-    tolerance = fmin(fmax(tolerance, 1e-10), 1e-3);
-    const double by_rate = round_within(rate, tolerance, 6, &rate_digits);
-    const double period = round_within(1 / rate, tolerance, 4, &period_digits);
-    if (!period || (by_rate && rate_digits <= period_digits + 1))
-        return by_rate ? by_rate : rate;
-    return 1 / period;
-}
-
-/* Rows to a unit of the clock, over `steps` that took `time`. */
-static double rate_over(const column *c, const timeline *line, double steps, double time)
-{
-    const double resolution = ticker_resolution(c->ticker), spread = line->longest - line->shortest;
-    const bool rounded = spread <= 2.5 * resolution && spread > 1e-9 * line->usual && line->shortest > 0;
-    const double unit = c->seconds ? c->seconds : 1;
-    return tidy_rate(steps / time / unit, rounded ? 1.01 * resolution / time : 0);
-}
 
 /* In hertz, or with no unit, in rows to the clock's unit. Dropped rows count. */
 static double nominal_rate(const column *c, const timeline *line)
@@ -78,11 +36,6 @@ static void describe_fault(const table *t, int index, const timeline *line, char
         snprintf(text, size,
                  "jumps by %.6g%s where %.4g%s is usual, so rows were dropped (about %.0f, in %" PRId64 " place%s)",
                  step, s, usual, s, fmax(line->missing, 1), line->faults, line->faults == 1 ? "" : "s");
-}
-
-static bool agree(double a, double b)
-{
-    return fabs(a / b - 1) <= AGREEMENT;
 }
 
 static void advise(table *t)
@@ -258,86 +211,6 @@ static gsig_status treat_fault(table *t, int index, const timeline *line)
     return refuse_uneven(t, fault, advice);
 }
 
-/* The table's own step in a column's unit, if the column is too coarse to tell it from that; else 0. */
-static double step_by_rate(const table *t, const column *c, double steps, double grain)
-{
-    const reader *r = t->reader;
-    const double rate = r->params.rate != GSIG_AUTO ? r->params.rate : r->format.rate;
-    if (!c->seconds || !(rate > 0))
-        return 0;
-    const double step = 1 / (rate * c->seconds);
-    return fabs(step * steps - c->span) <= 1.01 * fmax(grain, ticker_resolution(c->ticker)) ? step : 0;
-}
-
-/* Each column of time keeps to its own clock, which may run a little off the stated rate. One that does not keep up
- * with the rest, such as the milliseconds within each second, is passed through. */
-static void set_steps(table *t, const timeline *by_clock, int clock)
-{
-    const bool timed = clock != NO_COLUMN && by_clock->span > 0;
-    column *lead = timed ? &t->columns[clock] : NULL;
-    const double steps =
-        t->regridded ? t->columns[t->clock].span / t->columns[t->clock].step : (double)MAX(t->rows - 1, 1);
-    if (lead && !lead->step && by_clock->packets)
-        lead->step = step_by_rate(t, lead, steps, by_clock->longest);
-    if (lead && !lead->step)
-        lead->step = 1 / (rate_over(lead, by_clock, steps, by_clock->span) * (lead->seconds ? lead->seconds : 1));
-    for (column *c = t->columns; c < t->columns + t->width; c++) {
-        if (c->role != ROLE_TIME || c->step)
-            continue;
-        const bool comparable = lead && c->seconds && lead->seconds;
-        if (comparable && (c->stamps || agree(c->span * c->seconds, lead->span * lead->seconds))) {
-            c->step = lead->step * lead->seconds / c->seconds;
-        } else if ((c->step = step_by_rate(t, c, steps, 0))) {
-            continue;
-        } else if (comparable || (c->seconds && !c->stamps && fabs(c->usual) > 4 * fabs(c->span) / steps)) {
-            c->role = ROLE_TEXT;
-            c->why = "its time does not keep up with the rows";
-        } else {
-            c->step = c->span / steps;
-        }
-    }
-}
-
-static double start_of(const column *c)
-{
-    const stamp_style *style = &c->ticker->style;
-    const double first = (double)c->ticker->first;
-    date_order order = style->order;
-    if (c->stamps && style->model.n_date && (c->ticker->order_known || stamp_only_order(&style->model, &order)))
-        return (double)(stamp_days(&style->model, order) * DAY - style->model.zone) + first;
-    if (split_time_has(&c->split, PART_YEAR))
-        return split_time_to_unix(&c->split, first);
-    if (c->day_of_1970) /* a double holds a day number only to some microseconds */
-        return round((double)(c->ticker->first - c->day_of_1970) * DAY * 1e3) / 1e3;
-    return !c->stamps && c->seconds == unix_unit(first) && c->seconds && first * c->seconds < 2.5e9 ? first * c->seconds
-                                                                                                    : NAN;
-}
-
-/* The clock that gave the rate gives the start, since another may be in local time. */
-static void set_start(table *t, int clock)
-{
-    double start = NAN;
-    for (int i = -1; i < t->width && isnan(start); i++) {
-        const column *c = &t->columns[i < 0 ? MAX(clock, 0) : i];
-        if (c->role == ROLE_TIME && c->ticker->started)
-            start = start_of(c);
-    }
-    t->reader->start_time = isnan(start) ? t->stated_start : start;
-}
-
-/* Each part of a split time is written from the whole time, and passes through if that does. */
-static void share_with_parts(table *t)
-{
-    for (column *c = t->columns; c < t->columns + t->width; c++) {
-        for (int i = 1; i < c->split.count; i++) {
-            *c[i].ticker = *c->ticker;
-            c[i].ticker->part = i;
-            c[i].step = c->step;
-            c[i].role = c->role == ROLE_TIME ? ROLE_TIME_PART : c->role;
-        }
-    }
-}
-
 /* Steps of two digits among those of one may be dropped rows or rounding. A rate that fits the span says which. */
 static bool is_only_rounded(const table *t, const timeline *line)
 {
@@ -371,8 +244,5 @@ gsig_status table_find_rate(table *t, const timeline *by_clock, const timeline *
     } else if (by_clock->fault && !is_only_rounded(t, by_clock)) {
         TRY(treat_fault(t, clock, by_clock));
     }
-    set_steps(t, by_clock, clock);
-    share_with_parts(t);
-    set_start(t, clock);
-    return GSIG_OK;
+    return table_set_time_steps(t, by_clock, clock);
 }

@@ -13,9 +13,8 @@
 
 typedef struct profile {
     int numbers, stamps, texts, spelt_gaps;
-    int number_like; /* texts that start as a number does */
+    int measured;    /* texts that are measurements, spelt otherwise than as plain numbers */
     int last_filled; /* row, from 1 */
-    span text;       /* the first */
     stamp stamp;
     span opening, previous; /* the first cell and the latest */
     int changes, returns;   /* to another text, and among them to the first */
@@ -55,6 +54,17 @@ static void add_turn(profile *p, span text)
     p->previous = text;
 }
 
+/* Such as "12 V", "45%", "<0.5", "(1.5)" or "1.5-". */
+static bool is_measurement(span text, char mark)
+{
+    const char *number = text.begin + is_among(*text.begin, "(<>"), *end = number_scan(number, mark, &(double){ 0 });
+    if (!end || end > text.end)
+        return false;
+    const span rest = span_trim((span){ end, text.end });
+    const bool code = span_size(rest) == 1 && is_letter(*end) && !memchr(number, mark, (size_t)(end - number)); /* 3A */
+    return !span_size(rest) || span_is(rest, ")") || (is_unit(rest) && *rest.begin != '/' && !code);
+}
+
 static void add_cell(table *t, column *c, profile *p, span text, int row)
 {
     double value;
@@ -72,8 +82,8 @@ static void add_cell(table *t, column *c, profile *p, span text, int row)
                       !memcmp(s.date, p->stamp.date, sizeof(s.date));
         p->stamp = s;
     } else {
-        p->text = p->texts++ ? p->text : text;
-        p->number_like += is_digit(text.begin[is_among(*text.begin, "+-<>$")]);
+        p->texts++;
+        p->measured += is_measurement(text, t->mark);
     }
     add_turn(p, text);
     p->last_filled = row;
@@ -128,6 +138,15 @@ static void set_role(column *c, column_role role, const char *why)
     c->why = why;
 }
 
+/* Such a column must not pass through unfiltered, so it is a signal, whose first bad cell stops the reading. A label
+ * such as "10 mg" changes too seldom to be one. */
+static bool has_measurements(const profile *p, int rows)
+{
+    if (2 * (p->numbers + p->measured) > p->numbers + p->texts + p->stamps)
+        return 4 * p->changes > rows;
+    return p->fractional && 8 * p->numbers > p->texts && p->numbers - p->repeats > 8;
+}
+
 static gsig_status sort_by_cells(table *t, const profile *profiles, int index, int rows)
 {
     const profile *p = &profiles[index];
@@ -151,12 +170,8 @@ static gsig_status sort_by_cells(table *t, const profile *profiles, int index, i
         return column_make_ticking(t, c, ROLE_TIME, c->unit_why);
     } else if (t->labview && !strcmp(c->name, "Comment")) {
         set_role(c, ROLE_TEXT, "it has comments");
-    } else if (p->texts + p->stamps > p->numbers) {
+    } else if (p->texts + p->stamps > p->numbers && !has_measurements(p, rows)) {
         set_role(c, ROLE_TEXT, "its cells are not numbers");
-        if ((2 * p->number_like > p->texts || p->fractional || 8 * p->numbers > p->texts) && p->texts &&
-            !t->reader->params.columns)
-            reader_warn(t->reader, "%s is taken as text and left as it is: '%.*s' is not a plain number or time",
-                        title_of(t, index).text, SHOWN(p->text));
     } else {
         set_role(c, ROLE_SIGNAL, "its cells are numbers");
     }
@@ -220,7 +235,7 @@ static bool is_named_time(const column *c, const profile *p, bool leads, bool se
     const bool likely = only_rises(p) || (leads && !foreign && (!second || p->repeats == p->numbers - 1));
     if (span_is(rest, TIME_WORDS "|x_value") || (has_word(rest, TIME_WORDS) && likely))
         return true;
-    if (has_word(rest, "stamp|clock|ticks|utc|millis|micros") && most_steps(p->rises, p) && only_rises(p))
+    if (has_word(rest, "stamp|clock|ticks|utc|millis|micros|tow|itow") && most_steps(p->rises, p) && only_rises(p))
         return true;
     const bool hinted = seconds_by_name(c) || (span_is(rest, "t|ts|tick|ticks|date") && !foreign);
     return hinted && (leads ? only_rises(p) || p->numbers < 2 : most_steps(p->steady, p));
@@ -278,7 +293,9 @@ static gsig_status sort_columns(table *t, const sample *s, cell *cells, profile 
     }
     bool leads = true;
     for (int c = 0; c < t->width; c++) {
-        const bool plainly_time = has_word(span_of(t->columns[c].name), TIME_WORDS) && only_rises(&profiles[c]);
+        const span name = span_of(t->columns[c].name);
+        const bool plainly_time =
+            only_rises(&profiles[c]) && (has_word(name, TIME_WORDS) || (t->width > 1 && span_is(name, "t")));
         if (t->columns[c].role == ROLE_SIGNAL && (numeric > 1 || plainly_time))
             TRY(sort_numbers(t, profiles, c, leads));
         leads &= t->columns[c].role != ROLE_SIGNAL;

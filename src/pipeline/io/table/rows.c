@@ -11,7 +11,7 @@
 
 static line_kind kind_without_key(const table *t, span line)
 {
-    if (!span_size(span_trim(line)) && (t->delimiter != '\t' || !span_size(line)))
+    if (!span_size(span_trim(line)) && (t->delimiter != '\t' || !memchr(line.begin, '\t', span_size(line))))
         return t->blank_is_gap ? LINE_EMPTY : LINE_BLANK;
     if (t->width == 1 && span_is(line, "\"\"")) /* how pandas writes NaN there */
         return LINE_ROW;
@@ -87,8 +87,10 @@ gsig_status rows_start(row_cursor *r, const table *t)
                        .lines = lines_start(t->input, t->eol, t->body, t->footer.offset),
                        .index = -1,
                        .cells = calloc((size_t)t->width, sizeof(cell)) };
-    if (t->regridded)
+    if (t->regridded) {
         r->clock = ticker_restarted(t->columns[t->clock].ticker);
+        r->clock.passed = t->columns[t->clock].ticker->lead_in;
+    }
     return r->cells ? GSIG_OK : fail_memory();
 }
 
@@ -104,7 +106,7 @@ static gsig_status place_on_grid(row_cursor *r)
     double elapsed;
     cells_split(r->line, t->delimiter, r->cells, time_end(t, t->clock));
     if (!time_read(t, r->cells, t->clock, &r->clock, &elapsed)) {
-        r->position += t->spacing;
+        r->position += r->index ? t->spacing : 0;
         return time_is_missing(t, r->cells, t->clock) ? GSIG_OK : fail_changed(t->name);
     }
     double position = elapsed / t->columns[t->clock].step;

@@ -88,7 +88,7 @@ static gsig_status tick(scanner *s, int index, timeline *line)
     double elapsed;
     if (time_read(t, s->cells, index, k, &elapsed))
         add_time(s, line, k, elapsed);
-    else if (line->rows && time_is_missing(t, s->cells, index))
+    else if (time_is_missing(t, s->cells, index))
         timeline_add_untimed(line);
     else
         return fail_time(t, s->lines.last.line, index,
@@ -101,7 +101,14 @@ static gsig_status end_times(const scanner *s, int index, timeline *line)
 {
     if (line->untimed && !line->has_untimed)
         return fail_time(s->table, s->last_row.line - line->untimed + 1, index, span_of(""));
+    if (line->leading && line->rows < 2)
+        return fail_time(s->table, s->table->body.line, index, span_of(""));
     timeline_end(line);
+    if (line->leading) {
+        ticker *k = s->table->columns[index].ticker;
+        k->lead_in = line->lead_in;
+        k->first -= line->lead_in;
+    }
     return GSIG_OK;
 }
 

@@ -50,12 +50,12 @@ typedef struct column {
     bool guessed;   /* from its values alone */
     double seconds; /* in its unit; 0 if that is not known */
     const char *unit_why;
-    split_time split;   /* the parts of the time that starts in this column */
-    double day_of_1970; /* if its values are day numbers, that of 1 January 1970; else 0 */
-    double repeats;     /* the share of its first steps that are 0 */
-    ticker *ticker;     /* as the last row left it */
-    double span;        /* from the first row to the last, and */
-    double step;        /* from one frame to the next, in its unit */
+    split_time split;     /* the parts of the time that starts in this column */
+    double value_at_1970; /* if it counts from another date than 1 January 1970, its value then; else 0 */
+    double repeats;       /* the share of its first steps that are 0 */
+    ticker *ticker;       /* as the last row left it */
+    double span;          /* from the first row to the last, and */
+    double step;          /* from one frame to the next, in its unit */
 } column;
 
 typedef enum statement_kind {

@@ -25,6 +25,10 @@ typedef struct ticker {
 
     stamp_style style; /* of the first stamp */
     bool order_known;
+
+    /* Set once the column has been read. */
+    double lead_in;  /* from the first row to the first that has a time */
+    bool whole_days; /* only the date is written, though `first` has the time of day too */
 } ticker;
 
 /* A ticker for reading the same column again. */

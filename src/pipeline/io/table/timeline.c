@@ -302,4 +302,7 @@ void timeline_end(timeline *t)
     end_run(t, t->rows - 1);
     if (!t->fault)
         look_for_drift(t);
+    t->lead_in = (double)t->leading * (t->fault ? t->usual : t->span / (double)(t->rows - 1));
+    t->span += t->lead_in;
+    t->rows += t->leading;
 }

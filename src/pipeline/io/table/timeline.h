@@ -35,6 +35,8 @@ typedef struct timeline {
         double time;
     } first_packet, last_packet;
 
+    int64_t leading;  /* rows with no time before the first that has one, */
+    double lead_in;   /* and the time that they took, which `span` includes */
     int64_t untimed;  /* rows with no time, since the last that had one */
     bool has_untimed; /* there were such rows before that one */
 
@@ -64,10 +66,10 @@ typedef struct timeline {
 
 void timeline_add(timeline *t, double time, int64_t line);
 
-/* For a row whose time is missing, after the first. It is given one from the rows around it. */
+/* For a row whose time is missing. It is given one from the rows around it. */
 static inline void timeline_add_untimed(timeline *t)
 {
-    t->untimed++;
+    ++*(t->rows ? &t->untimed : &t->leading);
 }
 
 /* Completes the public fields. */

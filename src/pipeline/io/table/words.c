@@ -65,13 +65,15 @@ double seconds_in(span unit)
         const char *words;
         double seconds;
     } units[] = {
-        { "s|sec|secs|second|seconds|sekunden|secondes|segundos", 1 },
-        { "ms|msec|msecs|millis|millisec|millisecs|millisecond|milliseconds|millisekunden|millisecondes", 1e-3 },
-        { "us|\xC2\xB5s|\xCE\xBCs|\xB5s|usec|usecs|micros|microsec|microsecond|microseconds", 1e-6 },
+        { "s|sec|secs|second|seconds|sekunden|secondes|segundos|sek|с|сек|秒", 1 },
+        { "ms|msec|msecs|millis|millisec|millisecs|millisecond|milliseconds|millisekunden|millisecondes|milisegundos|"
+          "мс|毫秒|ミリ秒",
+          1e-3 },
+        { "us|\xC2\xB5s|\xCE\xBCs|\xB5s|usec|usecs|micros|microsec|microsecond|microseconds|мкс|微秒", 1e-6 },
         { "ns|nsec|nanos|nanosec|nanosecond|nanoseconds", 1e-9 },
         { "ps|picoseconds", 1e-12 },
-        { "min|mins|minute|minutes|minuten|minutos", 60 },
-        { "h|hr|hrs|hour|hours|stunden|heures|horas", 3600 },
+        { "min|mins|minute|minutes|minuten|minutos|мин|分", 60 },
+        { "h|hr|hrs|hour|hours|stunden|heures|horas|ч|小时", 3600 },
         { "d|day|days", 86400 },
     };
     for (int i = 0; i < COUNT(units); i++)
@@ -96,8 +98,10 @@ bool is_unit(span text)
     static const char *const bases = "v|a|w|g|n|t|c|k|f|m|s|l|j|pa|bar|ohm|hz|nm|gauss";
     static const char *const others = "volt|volts|amp|amps|ampere|watt|newton|newtons|deg|degc|degf|deg c|deg f|degree|"
                                       "degrees|rad|dps|rpm|bpm|db|dbm|psi|mmhg|lux|ppm|count|counts|lsb|adc|a.u.|au|"
-                                      "sequence|samples|strain|celsius|kelvin|ts|rn|-";
+                                      "sequence|samples|strain|celsius|kelvin|ts|rn|yr|mo|dy|mn|degt|-";
     if (span_size(unbracket(text)) < span_size(span_trim(text)))
+        return true;
+    if (memmem(text.begin, span_size(text), "hh:mm", 5))
         return true;
     if (!span_size(text) || span_size(text) > 16)
         return false;

@@ -1,0 +1,179 @@
+#include "pipeline/io/table/time_steps.h"
+
+#include "pipeline/io/table/number.h"
+#include "pipeline/io/table/words.h"
+
+#include <stdlib.h>
+
+#define COARSE 0.75 /* share of rows in which a second clock stands still, if it is too coarse to be written anew */
+
+/* The fewest significant digits that come within a relative tolerance; 0 if that takes over `most`. */
+static double round_within(double value, double tolerance, int most, int *digits)
+{
+    *digits = 0;
+    if (!(value > 0 && isfinite(value)))
+        return 0;
+    const int top = (int)floor(log10(value));
+    for (*digits = 1; *digits <= most; ++*digits) {
+        const int places = *digits - 1 - top;
+        const long double scale = power_of_ten(abs(places));
+        const double near = (double)(places < 0 ? roundl(value / scale) * scale : roundl(value * scale) / scale);
+        if (fabs(near - value) <= tolerance * value)
+            return near;
+    }
+    return 0;
+}
+
+double tidy_rate(double rate, double tolerance)
+{
+    int rate_digits, period_digits;
+    tolerance = fmin(fmax(tolerance, 1e-10), 1e-3);
+    const double by_rate = round_within(rate, tolerance, 6, &rate_digits);
+    const double period = round_within(1 / rate, tolerance, 4, &period_digits);
+    if (!period || (by_rate && rate_digits <= period_digits + 1))
+        return by_rate ? by_rate : rate;
+    return 1 / period;
+}
+
+double rate_over(const column *c, const timeline *line, double steps, double time)
+{
+    const double resolution = fmax(ticker_resolution(c->ticker), line->resolution),
+                 spread = line->longest - line->shortest;
+    const bool rounded = spread <= 2.5 * resolution && spread > 1e-9 * line->usual && line->shortest > 0;
+    const double unit = c->seconds ? c->seconds : 1;
+    return tidy_rate(steps / time / unit, rounded ? 1.01 * resolution / time : 0);
+}
+
+double step_by_rate(const table *t, const column *c, double steps, double grain)
+{
+    const reader *r = t->reader;
+    const double rate = r->params.rate != GSIG_AUTO ? r->params.rate : r->format.rate;
+    if (!c->seconds || !(rate > 0))
+        return 0;
+    const double step = 1 / (rate * c->seconds);
+    return fabs(step * steps - c->span) <= 1.01 * fmax(grain, ticker_resolution(c->ticker)) ? step : 0;
+}
+
+static double start_of(const column *c)
+{
+    const stamp_style *style = &c->ticker->style;
+    const double first = (double)c->ticker->first;
+    date_order order = style->order;
+    if (c->stamps && style->model.n_date && (c->ticker->order_known || stamp_only_order(&style->model, &order)))
+        return (double)(stamp_days(&style->model, order) * DAY - style->model.zone) + first;
+    if (split_time_has(&c->split, PART_YEAR))
+        return split_time_to_unix(&c->split, first);
+    if (c->value_at_1970) /* a double holds a day number only to some microseconds */
+        return round((double)(c->ticker->first - c->value_at_1970) * c->seconds * 1e3) / 1e3;
+    return !c->stamps && c->seconds == unix_unit(first) && c->seconds && first * c->seconds < 2.5e9 ? first * c->seconds
+                                                                                                    : NAN;
+}
+
+static bool is_time_of_day(const column *c)
+{
+    const stamp *model = &c->ticker->style.model;
+    return c->stamps && c->seconds && !model->n_date && model->fields[0].kind == FIELD_HOUR;
+}
+
+static bool is_bare_date(const column *c)
+{
+    if (c->role != ROLE_TIME || c->split.count)
+        return false;
+    return c->stamps ? !c->ticker->style.model.has_clock
+                     : c->value_at_1970 && c->seconds == DAY && c->ticker->finest >= 0;
+}
+
+/* A column of dates that does not stand just before the clock is a part of the same time, and turns at its midnight. */
+static gsig_status attach_dates(table *t, const column *clock, const timeline *line)
+{
+    if (!clock->stamps || !clock->seconds || !clock->ticker->style.model.has_clock)
+        return GSIG_OK;
+    for (column *c = t->columns; c < t->columns + t->width; c++) {
+        if (!is_bare_date(c) || !c->ticker->started)
+            continue;
+        const double days = floor(((double)clock->ticker->first + line->span) / DAY), own = c->span * c->seconds / DAY;
+        if (days == own) {
+            c->ticker->first += clock->ticker->first / c->seconds;
+            c->ticker->whole_days = true;
+        } else if (is_time_of_day(clock) && t->reader->params.uneven != GSIG_UNEVEN_ACCEPT) {
+            return FAIL(
+                GSIG_ERROR_DATA,
+                "%s: %s advances by %.0f days, but the times of day by %.0f; put the date just before the time, "
+                "or give --time-column none and --rate",
+                t->name, title_of(t, (int)(c - t->columns)).text, own, days);
+        }
+    }
+    return GSIG_OK;
+}
+
+/* Each column of time keeps to its own clock, which may run a little off the stated rate. One that does not keep up
+ * with the rest, such as the milliseconds within each second, is passed through. */
+static void set_steps(table *t, const timeline *by_clock, int clock)
+{
+    const bool timed = clock != NO_COLUMN && by_clock->span > 0;
+    column *lead = timed ? &t->columns[clock] : NULL;
+    const double steps =
+        t->regridded ? t->columns[t->clock].span / t->columns[t->clock].step : (double)MAX(t->rows - 1, 1);
+    if (lead && !lead->step && by_clock->packets)
+        lead->step = step_by_rate(t, lead, steps, by_clock->longest);
+    if (lead && !lead->step)
+        lead->step = 1 / (rate_over(lead, by_clock, steps, by_clock->span) * (lead->seconds ? lead->seconds : 1));
+    for (column *c = t->columns; c < t->columns + t->width; c++) {
+        if (c->role != ROLE_TIME || c->step)
+            continue;
+        const bool comparable = lead && c->seconds && lead->seconds;
+        if (comparable && is_time_of_day(c) && start_of(lead) > 0)
+            c->ticker->period = DAY;
+        if (lead && c->repeats > COARSE && lead->repeats < COARSE && !c->ticker->whole_days) {
+            c->role = ROLE_TEXT;
+            c->why = "its time is much coarser than the rows";
+            if (c > t->columns && c[-1].role == ROLE_DATE)
+                c[-1].role = ROLE_TEXT;
+        } else if (comparable &&
+                   (c->stamps || c->ticker->whole_days || agree(c->span * c->seconds, lead->span * lead->seconds))) {
+            c->step = lead->step * lead->seconds / c->seconds;
+        } else if ((c->step = step_by_rate(t, c, steps, 0))) {
+            continue;
+        } else if (comparable || (c->seconds && !c->stamps && fabs(c->usual) > 4 * fabs(c->span) / steps)) {
+            c->role = ROLE_TEXT;
+            c->why = "its time does not keep up with the rows";
+        } else {
+            c->step = c->span / steps;
+        }
+    }
+}
+
+/* The clock that gave the rate gives the start, since another may be in local time. */
+static void set_start(table *t, int clock)
+{
+    double start = NAN;
+    for (int i = -1; i < t->width && isnan(start); i++) {
+        const column *c = &t->columns[i < 0 ? MAX(clock, 0) : i];
+        if (c->role == ROLE_TIME && c->ticker->started)
+            start = start_of(c);
+    }
+    t->reader->start_time = isnan(start) ? t->stated_start : start;
+}
+
+/* Each part of a split time is written from the whole time, and passes through if that does. */
+static void share_with_parts(table *t)
+{
+    for (column *c = t->columns; c < t->columns + t->width; c++) {
+        for (int i = 1; i < c->split.count; i++) {
+            *c[i].ticker = *c->ticker;
+            c[i].ticker->part = i;
+            c[i].step = c->step;
+            c[i].role = c->role == ROLE_TIME ? ROLE_TIME_PART : c->role;
+        }
+    }
+}
+
+gsig_status table_set_time_steps(table *t, const timeline *by_clock, int clock)
+{
+    if (clock != NO_COLUMN)
+        TRY(attach_dates(t, &t->columns[clock], by_clock));
+    set_start(t, clock);
+    set_steps(t, by_clock, clock);
+    share_with_parts(t);
+    return GSIG_OK;
+}
