@@ -162,6 +162,8 @@ static fit fit_of(const table *t, const pattern *p, span line)
     const span key = p->cells[t->key].text;
     if (table_is_value(t, key))
         return count < p->needed || texts > values || counts_columns(t, p) ? FIT_DOUBTFUL : FIT_ROW;
+    if (values && span_size(key) && is_among(key.end[-1], "=:")) /* a setting */
+        return FIT_NONE;
     if (count >= p->needed && is_misspelt_number(key))
         return FIT_DOUBTFUL;
     if (count >= p->needed && !texts && values + spelt)
