@@ -95,7 +95,7 @@ static int count_filled(const table *t, const heading *h, int needed)
 
 static bool has_units(const table *t, const heading *h, int needed)
 {
-    int units = 0;
+    int units = !t->key && is_made_of(h->cells[0].text, "unit|units", "name");
     for (int c = t->key; c < needed; c++)
         units += is_unit(unquote(h->cells[c].text));
     return 2 * units > count_filled(t, h, needed);
