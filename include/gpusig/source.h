@@ -46,6 +46,10 @@ typedef struct gsig_source_params {
     bool iq;           /* each pair of real channels is the I and Q of a complex one */
     bool signals_only; /* leave out the channels that are events, clocks or labels */
     bool strict;       /* refuse params that the file's format has no use for */
+
+    /* NULL, or the path of the result. If a pipe has to be read to its end before any of that can be written, its bytes
+     * are kept meanwhile beside the result, as NAME.partial.input. */
+    const char *output;
 } gsig_source_params;
 
 #define GSIG_SOURCE_DEFAULTS                                                                                           \
@@ -53,7 +57,7 @@ typedef struct gsig_source_params {
     .rate_optional = false, .format = NULL, .raw_channels = GSIG_AUTO, .columns = NULL, .part = 0,                     \
     .time_column = NULL, .time_unit = NULL, .delimiter = NULL, .decimal = NULL, .skip_rows = 0,                        \
     .uneven = GSIG_UNEVEN_REFUSE, .by = NULL, .missing = NULL, .time_axis = GSIG_AUTO, .track = GSIG_AUTO,             \
-    .iq = false, .signals_only = false, .strict = false
+    .iq = false, .signals_only = false, .strict = false, .output = NULL
 #define GSIG_SOURCE_PARAMS(...) ((gsig_source_params){ GSIG_SOURCE_DEFAULTS, __VA_ARGS__ })
 
 typedef struct gsig_source_info {

@@ -228,6 +228,12 @@ bool output_is_partial(const gsig_output *output)
     return output->partial;
 }
 
+gsig_status output_restart_partial(gsig_output *output)
+{
+    output->size = 0;
+    return ftruncate(output->fd, 0) ? fail_errno(output->name) : GSIG_OK;
+}
+
 bool output_is_terminal(const gsig_output *output)
 {
     return isatty(output->fd);

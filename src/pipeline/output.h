@@ -13,6 +13,9 @@ gsig_status output_open_for(const gsig_output_params *params, live_input *live, 
 /* Whether it is NAME.partial.EXT, and so should be readable after each write. */
 bool output_is_partial(const gsig_output *output);
 
+/* Empties a partial file, to write it again. */
+gsig_status output_restart_partial(gsig_output *output);
+
 /* For a job that has failed with `status` after writing some of its result: keeps a partial file, and names it in the
  * message. `output` may be NULL. Returns `status`. */
 gsig_status output_keep_partial(gsig_output *output, gsig_status status);

@@ -153,7 +153,7 @@ static gsig_status keep_params(gsig_source *s, const gsig_source_params *params)
     gsig_source_params *p = &s->reader.params;
     *p = *params;
     const char **texts[SOURCE_TEXTS] = { &p->path,      &p->format,  &p->columns, &p->time_column, &p->time_unit,
-                                         &p->delimiter, &p->decimal, &p->by,      &p->missing };
+                                         &p->delimiter, &p->decimal, &p->by,      &p->missing,     &p->output };
     for (int i = 0; i < SOURCE_TEXTS; i++)
         if (*texts[i] && !(*texts[i] = s->texts[i] = strdup(*texts[i])))
             return fail_memory();
@@ -164,6 +164,7 @@ static gsig_status open_source(gsig_source *s, const gsig_source_params *params)
 {
     TRY(input_open(&s->reader.input, params->path));
     TRY(keep_params(s, params));
+    s->reader.input.live.output = s->reader.params.output;
     TRY(choose_reader(s));
     return prepare(s, params);
 }

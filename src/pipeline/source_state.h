@@ -5,7 +5,7 @@
 #include "pipeline/io/reader.h"
 #include "pipeline/source.h"
 
-#define SOURCE_TEXTS 9 /* among the params */
+#define SOURCE_TEXTS 10 /* among the params */
 
 struct gsig_source {
     reader reader;

@@ -41,11 +41,13 @@ static double true_rate(const conversion *c)
     return gsig_source_describe(c->source)->has_rate ? gsig_source_format(c->source)->rate : 0;
 }
 
-static gsig_status open_input(const cli_common *common, const char *input, bool strict, gsig_source **source)
+/* `job` is NULL for an input that is only looked at. */
+static gsig_status open_input(const cli_common *common, const char *input, const filter_job *job, gsig_source **source)
 {
     gsig_source_params reading = cli_source_params(common, input);
     reading.rate_optional = true;
-    reading.strict = strict;
+    reading.output = job ? job->output : NULL;
+    reading.strict = job && !job->warn;
     return gsig_source_open(&reading, source);
 }
 
@@ -149,7 +151,7 @@ gsig_status filter_convert(filter_job *job)
 {
     const double began = cli_now();
     conversion c = { .job = job, .name = strcmp(job->input, "-") ? job->input : "standard input" };
-    gsig_status status = open_input(job->common, job->input, !job->warn, &c.source);
+    gsig_status status = open_input(job->common, job->input, job, &c.source);
     if (status)
         return status;
     warn_of_rate(&c);
@@ -176,7 +178,7 @@ gsig_status filter_convert(filter_job *job)
 double filter_work(const cli_common *common, const gsig_pipeline_params *params, const char *input)
 {
     gsig_source *source;
-    if (open_input(common, input, false, &source))
+    if (open_input(common, input, NULL, &source))
         return -1;
     const gsig_format *format = gsig_source_format(source);
     gsig_op *chain;

@@ -35,4 +35,6 @@ static gsig_status npy_write(writer *w, const void *data, size_t count)
     return gsig_output_write(w->output, data, count * gsig_dtype_size(pcm_holder(w->type)));
 }
 
-const writer_class writer_npy = { .open = npy_begin, .write = npy_write, .finish = write_header };
+const writer_class writer_npy = {
+    .open = npy_begin, .write = npy_write, .checkpoint = write_header, .finish = write_header
+};

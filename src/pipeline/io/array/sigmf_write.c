@@ -64,13 +64,18 @@ static gsig_status pair_open(writer *w)
     TRY(output_open_companion(w->output, path, &other));
     s->raw.output = half == SIGMF_DATA ? w->output : other;
     s->meta_output = half == SIGMF_META ? w->output : other;
-    return GSIG_OK;
+
+    /* What is known so far lets a partial pair be read. */
+    return output_is_partial(s->meta_output) ? gsig_output_write(s->meta_output, s->meta, strlen(s->meta)) : GSIG_OK;
 }
 
 static gsig_status pair_finish(writer *w)
 {
+    sigmf_writer *s = w->state;
     TRY(update_meta(w));
-    return write_meta(w->state);
+    if (output_is_partial(s->meta_output))
+        TRY(output_restart_partial(s->meta_output));
+    return write_meta(s);
 }
 
 /* Members take the archive's name if it fits in a header. */
@@ -142,6 +147,7 @@ const writer_class writer_sigmf = {
 
 const writer_class writer_sigmf_archive = {
     .state_size = sizeof(sigmf_writer),
+    .defers = true,
     .open = archive_open,
     .write = raw_write,
     .finish = archive_finish,

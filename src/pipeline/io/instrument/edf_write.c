@@ -157,6 +157,7 @@ static bool edf_takes_parts(gsig_source *like)
 
 const writer_class writer_edf = {
     .state_size = sizeof(edf_plan),
+    .defers = true,
     .open = edf_open,
     .write = edf_write,
     .finish = edf_finish,

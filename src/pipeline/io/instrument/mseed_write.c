@@ -295,6 +295,7 @@ static bool mseed_takes_parts(gsig_source *like)
 
 const writer_class writer_mseed = {
     .state_size = sizeof(mseed_writer),
+    .defers = true,
     .open = mseed_open,
     .write = mseed_write,
     .finish = mseed_finish,
