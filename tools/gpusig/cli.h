@@ -45,7 +45,7 @@ typedef struct cli_flag_table {
     int count;
 } cli_flag_table;
 
-/* The flags of every verb, and of those that read recordings. */
+/* The flags that most verbs share, and those of the verbs that read recordings. */
 extern const cli_flag_table cli_common_flags, cli_reading_flags;
 
 /* What --help calls a flag's value, which may be written to `text`. It is empty for a switch. */
@@ -55,7 +55,7 @@ const char *cli_value_name(const cli_flag *flag, char *text, size_t size);
 typedef struct cli_common {
     const char *device;
     double rate; /* GSIG_AUTO unless given */
-    bool stats, quiet;
+    bool stats, quiet, print0;
     gsig_source_params source; /* from the flags of a verb that reads recordings; see cli_source_params() */
     bool regrid;
     char **operands;
@@ -70,6 +70,8 @@ typedef struct cli_verb {
     int min_operands, max_operands;
     bool reads;  /* recordings, so it has the flags that say how */
     bool images; /* are what its CHAIN works on */
+    bool cpu_only;
+    const char *lacks; /* the common flags that mean nothing to it, such as "rate stats"; or NULL */
     const cli_flag *flags;
     int n_flags;
     const void *defaults; /* the verb's arguments before any flag is read */
@@ -77,8 +79,8 @@ typedef struct cli_verb {
     cli_exit (*run)(const cli_common *common, const void *arguments);
 } cli_verb;
 
-/* The common flags that it takes: video keeps its input's timestamps, and so has no --rate. */
-cli_flag_table cli_common_flags_of(const cli_verb *verb);
+/* The common flags that the verb takes, from 0; NULL past the last. */
+const cli_flag *cli_common_flag_of(const cli_verb *verb, int index);
 
 extern const cli_verb verb_devices, verb_filter, verb_generate, verb_info, verb_ops, verb_psd, verb_response,
     verb_spectrogram, verb_video;

@@ -45,5 +45,6 @@ const cli_verb verb_devices = {
     .summary = "List the CPU and the GPUs, or say why there is no GPU",
     .examples = "  gpusig devices\n"
                 "  gpusig devices --device gpu     exit with 4 if there is no GPU\n",
+    .lacks = "rate stats print0",
     .run = run,
 };

@@ -20,7 +20,10 @@ static const cli_flag common_flags[] = {
       .type = CLI_SWITCH,
       .offset = offsetof(cli_common, quiet),
       .help = "Print no progress or paths" },
-    /* Last, since a verb for images lacks it. */
+    { .name = "print0",
+      .type = CLI_SWITCH,
+      .offset = offsetof(cli_common, print0),
+      .help = "End each path that is printed with a NUL, for xargs -0" },
     { .name = "rate",
       .type = CLI_HZ,
       .offset = offsetof(cli_common, rate),
@@ -68,9 +71,18 @@ static const cli_flag reading_flags[] = {
 const cli_flag_table cli_common_flags = { common_flags, COUNT(common_flags) };
 const cli_flag_table cli_reading_flags = { reading_flags, COUNT(reading_flags) };
 
-cli_flag_table cli_common_flags_of(const cli_verb *verb)
+static bool lacks(const cli_verb *verb, const cli_flag *flag)
 {
-    return (cli_flag_table){ common_flags, COUNT(common_flags) - verb->images };
+    /* Video keeps its input's timestamps. */
+    return (verb->images && !strcmp(flag->name, "rate")) || (verb->lacks && strstr(verb->lacks, flag->name));
+}
+
+const cli_flag *cli_common_flag_of(const cli_verb *verb, int index)
+{
+    for (int i = 0; i < COUNT(common_flags); i++)
+        if (!lacks(verb, &common_flags[i]) && !index--)
+            return &common_flags[i];
+    return NULL;
 }
 
 typedef struct parser {
@@ -191,7 +203,9 @@ static const cli_flag *find_among(const cli_flag *flags, int count, const char *
 static const cli_flag *find_flag(parser *p, const char *spelt, void **field)
 {
     const cli_flag *own = find_among(p->verb->flags, p->verb->n_flags, spelt);
-    const cli_flag *flag = own ? own : find_among(common_flags, cli_common_flags_of(p->verb).count, spelt);
+    const cli_flag *flag = own ? own : find_among(common_flags, COUNT(common_flags), spelt);
+    if (flag && !own && lacks(p->verb, flag))
+        flag = NULL;
     if (!flag && p->verb->reads)
         flag = find_among(reading_flags, COUNT(reading_flags), spelt);
     if (flag) {
@@ -264,7 +278,8 @@ static cli_exit print_help(const cli_verb *verb)
 {
     printf("Usage: gpusig %s %s\n\n%s.\n\nFlags:\n", verb->name, verb->operands, verb->summary);
     print_flags(verb->flags, verb->n_flags);
-    print_flags(common_flags, cli_common_flags_of(verb).count);
+    for (int i = 0; cli_common_flag_of(verb, i); i++)
+        print_flags(cli_common_flag_of(verb, i), 1);
     if (verb->reads) {
         puts("\nWhere an input does not say how to read it:");
         print_flags(reading_flags, COUNT(reading_flags));
@@ -315,6 +330,15 @@ cli_exit cli_read_flags(const cli_verb *verb, char **words, cli_common *common, 
     return code;
 }
 
+static cli_exit check_common(const cli_verb *verb, const cli_common *common)
+{
+    if (verb->cpu_only && strcmp(common->device, "auto") != 0 && strcmp(common->device, "cpu") != 0)
+        return cli_error(CLI_USAGE, "%s runs only on the CPU; leave out --device %s", verb->name, common->device);
+    if (common->print0 && common->quiet)
+        return cli_error(CLI_USAGE, "--print0 does not go with --quiet, which prints no paths");
+    return CLI_DONE;
+}
+
 cli_exit cli_run_verb(const cli_verb *verb, char **words)
 {
     void *arguments = malloc(verb->size + 1);
@@ -322,6 +346,8 @@ cli_exit cli_run_verb(const cli_verb *verb, char **words)
         return cli_error(CLI_FAILED, "%s", strerror(ENOMEM));
     parser p = begin(verb, words, arguments);
     cli_exit code = read_words(&p);
+    if (!code)
+        code = check_common(verb, &p.common);
     if (!code)
         code = p.help ? print_help(verb) : verb->run(&p.common, arguments);
     free(arguments);

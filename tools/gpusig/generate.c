@@ -263,6 +263,7 @@ const cli_verb verb_generate = {
                 "  gpusig generate pink --duration 1h --channels 2 -o - | gpusig info -\n",
     .min_operands = 1,
     .max_operands = 1,
+    .cpu_only = true,
     .flags = generate_flags,
     .n_flags = COUNT(generate_flags),
     .defaults = &(

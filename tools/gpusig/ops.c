@@ -122,6 +122,8 @@ const cli_verb verb_ops = {
                 "  gpusig ops lowpass\n"
                 "  gpusig ops --markdown > docs/operators.md\n",
     .max_operands = 1,
+    .cpu_only = true,
+    .lacks = "rate stats print0",
     .flags = flags,
     .n_flags = COUNT(flags),
     .defaults = &(const ops_args){ 0 },

@@ -71,7 +71,8 @@ void cli_announce(const cli_common *common, const char *path)
                                                   named.st_dev == standard.st_dev && named.st_ino == standard.st_ino);
     if (common->quiet || is_stdout)
         return;
-    cli_printf(stdout, "%s\n", path);
+    cli_printf(stdout, "%s", path);
+    putchar(common->print0 ? 0 : '\n');
     fflush(stdout);
 }
 

@@ -81,6 +81,8 @@ static cli_exit run(const cli_common *common, const void *given)
         return cli_error(CLI_USAGE, "give -o for one output or --out-dir for a batch, not both");
     if (args->plot)
         return cli_error(CLI_USAGE, "--plot draws one recording, not a batch; give one input and -o, not --out-dir");
+    if (common->print0 && args->batch.report && !strcmp(args->batch.report, "-"))
+        return cli_error(CLI_USAGE, "--print0 does not go with --report -, whose lines take the place of the paths");
     if (common->n_operands < 2 && !args->batch.files_from)
         return cli_error(CLI_USAGE, "a batch needs a chain and inputs: files, folders or --files-from");
     return batch_run(common, params, &args->batch);

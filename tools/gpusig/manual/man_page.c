@@ -133,7 +133,7 @@ static void print_page(FILE *text)
     puts(".SH VERBS");
     for (int i = 0; cli_verbs[i]; i++)
         print_verb(text, cli_verbs[i]);
-    puts(".SH COMMON FLAGS\nEvery verb takes these, except that video has no \\-\\-rate.");
+    puts(".SH COMMON FLAGS\nA verb takes those that its \\-\\-help lists.");
     print_flags(text, cli_common_flags);
     puts(".SH READING FLAGS\nThese are for an input that does not say how to read it.");
     print_flags(text, cli_reading_flags);

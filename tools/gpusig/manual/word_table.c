@@ -79,13 +79,12 @@ static void print_value(const cli_verb *verb, const cli_flag *flag)
 /* The verb's own flags, then the shared ones; NULL past the last. */
 static const cli_flag *flag_at(const cli_verb *verb, int index)
 {
-    const cli_flag_table common = cli_common_flags_of(verb);
     if (index < verb->n_flags)
         return &verb->flags[index];
     index -= verb->n_flags;
-    if (index < common.count)
-        return &common.flags[index];
-    index -= common.count;
+    for (int i = 0; cli_common_flag_of(verb, i); i++)
+        if (!index--)
+            return cli_common_flag_of(verb, i);
     return verb->reads && index < cli_reading_flags.count ? &cli_reading_flags.flags[index] : NULL;
 }
 

@@ -214,6 +214,8 @@ const cli_verb verb_response = {
                 "  gpusig response notch=50:q=10 --rate 1k --at 45,50,55\n",
     .min_operands = 1,
     .max_operands = 1,
+    .cpu_only = true,
+    .lacks = "stats",
     .flags = flags,
     .n_flags = COUNT(flags),
     .defaults = &(const arguments){ .output = "-", .type = GSIG_AUTO, .freq_scale = GSIG_AUTO, .channels = 1 },
