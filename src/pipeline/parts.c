@@ -130,7 +130,8 @@ gsig_status parts_make(gsig_pipeline_params *p, own_parts *own)
 {
     TRY(check_choices(p));
     if (p->input) {
-        TRY(gsig_source_open(&GSIG_SOURCE_PARAMS(.path = p->input, .rate_optional = p->chain), &own->source));
+        TRY(gsig_source_open(&GSIG_SOURCE_PARAMS(.path = p->input, .rate_optional = p->chain, .output = p->output),
+                             &own->source));
         p->source = own->source;
         p->nan = p->nan == GSIG_AUTO ? GSIG_NAN_KEEP : p->nan;
     }
