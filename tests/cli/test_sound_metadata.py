@@ -149,6 +149,15 @@ def test_an_mp3_keeps_frames_that_are_not_text(gpusig, tmp_path, version):
     assert mutagen.id3.ID3(tmp_path / "quiet.mp3").pprint() == tags.pprint()
 
 
+def test_an_older_id3s_date_and_genre_are_spelt_out(gpusig, tmp_path):
+    tags = ("-id3v2_version", 3, "-metadata", "date=2024-05-28", "-metadata", "genre=(17)")
+    tool("ffmpeg", "-i", write_wav(tmp_path / "plain.wav"), *tags, tmp_path / "in.mp3")
+    gpusig("filter", "gain=-6", "in.mp3", "-o", "out.flac")
+    gpusig("filter", "gain=-6", "in.mp3", "-o", "out.mp3")
+    for name in ("in.mp3", "out.flac", "out.mp3"):
+        assert probe(tmp_path / name)["tags"].items() >= {"date": "2024-05-28", "genre": "Rock"}.items()
+
+
 def test_comments_keep_their_spelling_and_repeats(gpusig, tmp_path):
     tool("ffmpeg", "-i", write_wav(tmp_path / "plain.wav"), tmp_path / "in.flac")
     file = mutagen.File(tmp_path / "in.flac")

@@ -3,6 +3,9 @@
 
 #include "core/text.h"
 #include "pipeline/io/array/formats.h"
+#include "pipeline/io/audio/declared.h"
+#include "pipeline/io/audio/metadata.h"
+#include "pipeline/io/audio/ogg.h"
 #include "pipeline/io/instrument/formats.h"
 #include "pipeline/io/table/formats.h"
 #include "pipeline/source.h"
@@ -15,10 +18,33 @@
 
 extern const reader_class reader_wav;
 
+/* Stands in for libsndfile and FFmpeg: it reads a sound file's metadata, and no samples. */
+static gsig_status open_metadata(reader *r)
+{
+    r->format = GSIG_FORMAT(.channels = 6, .rate = 8000);
+    TRY(ogg_survey_input(&r->input, &(ogg_survey){ 0 }));
+    TRY(declared_check(r));
+    TRY(metadata_collect(r));
+    if (r->n_chunks)
+        snprintf(r->container, sizeof(r->container), "sound");
+    return metadata_interpret(r, NULL);
+}
+
+static gsig_status read_nothing(reader *r, void *data, int64_t frames, int64_t *got)
+{
+    (void)r, (void)data, (void)frames;
+    *got = 0;
+    return GSIG_OK;
+}
+
+static const reader_class reader_metadata = {
+    .name = "gpusig", .state_size = 1, .open = open_metadata, .read = read_nothing
+};
+
 /* The linker puts this in place of the library's list, so that no input goes on to another project's parser. */
 const reader_class *const __wrap_reader_classes[] = {
-    &reader_raw, &reader_sigmf, &reader_wav,   &reader_npy, &reader_sigmf_archive,
-    &reader_edf, &reader_mseed, &reader_table, NULL,
+    &reader_raw, &reader_sigmf, &reader_wav,   &reader_npy,      &reader_sigmf_archive,
+    &reader_edf, &reader_mseed, &reader_table, &reader_metadata, NULL,
 };
 
 static bool is_utf8(const char *text)

@@ -135,6 +135,56 @@ def wav():
     ]
 
 
+def metadata():
+    def chunks(size, pieces):
+        return b"".join(name + struct.pack(size, len(data)) + data for name, data in pieces)
+
+    def frame(name, data):
+        return name + struct.pack(">IH", len(data), 0) + data
+
+    def counted(text):
+        return struct.pack("<I", len(text)) + text
+
+    frames = frame(b"TXXX", b"\0loopstart\x0012") + frame(b"APIC", b"\0image/png\0\3a\0b") + frame(b"TCON", b"\0(3)")
+    frames += frame(b"CHAP", b"c\0" + struct.pack(">4I", 1, 2, 0, 0) + frame(b"TIT2", b"\1\xff\xfea\0"))
+    comments = [b"TITLE=a", b"CHAPTER001=00:00:01.5", b"CHAPTER001NAME=b", b"METADATA_BLOCK_PICTURE=AAAAAw=="]
+    block = counted(b"") + struct.pack("<I", len(comments)) + b"".join(map(counted, comments))
+    ixml = b"<SPEED><FILE_SAMPLE_RATE>8000</FILE_SAMPLE_RATE></SPEED>"
+    ixml += b"<TRACK_LIST><TRACK><NAME>&#65;</NAME></TRACK></TRACK_LIST>"
+    riff = [
+        (b"fmt ", struct.pack("<HHIIHH", 1, 2, 8000, 32000, 4, 16)),
+        (b"bext", bytes(320) + b"2024-05-2810:00:00" + bytes(264) + b"A=PCM\n"),
+        (b"iXML", ixml.ljust(120)),
+        (b"guan", b"Timestamp: 2024-05-28T10:00:00+01\nSamplerate: 8000"),
+        (b"cue ", struct.pack("<7I", 1, 1, 5, 0, 0, 0, 5)),
+        (b"LIST", b"adtl" + chunks("<I", [(b"labl", b"\1\0\0\0a\0"), (b"ltxt", b"\1\0\0\0\2" + bytes(15))])),
+        (b"LIST", b"INFO" + chunks("<I", [(b"ICMT", b"a\0")])),
+        (b"smpl", struct.pack("<15I", *[1] * 15)),
+        (b"auxi", bytes(36)),
+        (b"data", SAMPLES),
+    ]
+    layout, marker = struct.pack(">3I", 124 << 16, 0, 0), struct.pack(">4sdI12x", b"rbeg", 5, 1)
+    aiff = [
+        (b"CHAN", layout),
+        (b"MARK", struct.pack(">HHI2s", 1, 1, 5, b"\1a")),
+        (b"INST", bytes(9) + b"\1\0\1" + bytes(8)),
+    ]
+    caf = [
+        (b"chan", layout),
+        (b"info", b"\0\0\0\1year\x002024\0"),
+        (b"strg", struct.pack(">IIq2s", 1, 1, 0, b"a")),
+        (b"mark", struct.pack(">2I", 0, 1) + marker),
+        (b"regn", struct.pack(">5I", 0, 1, 1, 3, 2) + 2 * marker),
+    ]
+    return [
+        b"ID3\3\0\0\0\0\0" + bytes([len(frames)]) + frames,
+        b"fLaC\x84\0\0" + bytes([len(block)]) + block,
+        b"RIFF\0\0\0\0WAVE" + chunks("<I", riff),
+        b"FORM\0\0\0\0AIFF" + chunks(">I", aiff),
+        b"caff\0\1\0\0" + chunks(">q", caf),
+    ]
+
+
 def y4m():
     layouts = {"420jpeg": 12, "422": 16, "444p10": 48, "mono": 8, "420p10 XCOLORRANGE=FULL": 24}
     return [
@@ -191,7 +241,8 @@ TARGETS = {
     table: ["src/pipeline/io/table/*.c"],
     npy: ["src/pipeline/io/array/npy_header.c"],
     sigmf: ["src/pipeline/io/array/sigmf_*read.c", "src/pipeline/io/array/tar.c"],
-    wav: ["src/pipeline/io/wav_read.c"],
+    wav: ["src/pipeline/io/audio/wav_read.c"],
+    metadata: ["src/pipeline/io/audio/*.c"],
     y4m: [],
     mseed: [],
     edf: ["src/pipeline/io/instrument/edf_header.c"],

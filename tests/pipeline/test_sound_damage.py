@@ -49,6 +49,19 @@ def test_a_later_data_chunk_is_cut(tmp_path):
     assert np.array_equal(y, X[:-1000]) and "declares 96000 frames, but there are 95000" in warnings
 
 
+def test_sound_past_a_stale_size_is_read(tmp_path):
+    (tmp_path / "in.wav").write_bytes(wav_bytes(X, 1, size=20000))
+    y, warnings = read(tmp_path / "in.wav")
+    assert np.array_equal(y, X) and "declares 10000 frames" in warnings
+
+
+@pytest.mark.parametrize("rest", [bytes(9000), np.random.default_rng(0).bytes(9000)], ids=["padding", "junk"])
+def test_what_is_unlike_the_sound_is_not_read(tmp_path, rest):
+    (tmp_path / "in.wav").write_bytes(wav_bytes(X, 1) + rest)
+    y, warnings = read(tmp_path / "in.wav")
+    assert np.array_equal(y, X) and "9000 bytes follow" in warnings
+
+
 def test_a_second_wav_in_a_file_is_reported(tmp_path):
     (tmp_path / "in.wav").write_bytes(2 * wav_bytes(X, 1))
     assert "were not read" in read(tmp_path / "in.wav")[1]

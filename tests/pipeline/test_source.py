@@ -90,9 +90,8 @@ def test_truncated_wav_gives_both_lengths(save, there, piped):
     assert f"declares {len(X)} frames, but there are {there}" in warnings
 
 
-@both_ways
-def test_stale_size_is_reported(save, piped):
-    y, warnings = read(save(wav_bytes(X, size=400)), piped)
+def test_stale_size_in_a_pipe_is_reported(save):
+    y, warnings = read(save(wav_bytes(X, size=400)), piped=True)
     assert np.array_equal(y, X[:100]) and f"{X.nbytes - 400} bytes follow" in warnings
 
 

@@ -20,29 +20,10 @@ const key_name id3_names[] = {
 
 /* Version 2.2's ids, for the frames whose bodies did not change. */
 static const key_name old_ids[] = {
-    { "TT1", "TIT1" },
-    { "TT2", "TIT2" },
-    { "TT3", "TIT3" },
-    { "TP1", "TPE1" },
-    { "TP2", "TPE2" },
-    { "TP3", "TPE3" },
-    { "TAL", "TALB" },
-    { "TCM", "TCOM" },
-    { "TCO", "TCON" },
-    { "TCR", "TCOP" },
-    { "TLA", "TLAN" },
-    { "TPA", "TPOS" },
-    { "TPB", "TPUB" },
-    { "TRK", "TRCK" },
-    { "TYE", "TYER" },
-    { "TCP", "TCMP" },
-    { "TBP", "TBPM" },
-    { "TEN", "TENC" },
-    { "TXX", "TXXX" },
-    { "COM", "COMM" },
-    { "ULT", "USLT" },
-    { "PIC", "APIC" },
-    { 0 },
+    { "TT1", "TIT1" }, { "TT2", "TIT2" }, { "TT3", "TIT3" }, { "TP1", "TPE1" }, { "TP2", "TPE2" }, { "TP3", "TPE3" },
+    { "TAL", "TALB" }, { "TCM", "TCOM" }, { "TCO", "TCON" }, { "TCR", "TCOP" }, { "TLA", "TLAN" }, { "TPA", "TPOS" },
+    { "TPB", "TPUB" }, { "TRK", "TRCK" }, { "TYE", "TYER" }, { "TCP", "TCMP" }, { "TBP", "TBPM" }, { "TEN", "TENC" },
+    { "TDA", "TDAT" }, { "TXX", "TXXX" }, { "COM", "COMM" }, { "ULT", "USLT" }, { "PIC", "APIC" }, { 0 },
 };
 
 /* Seven bits to a byte. */
@@ -184,18 +165,58 @@ gsig_status id3_find_end(input *in, int64_t *end)
     return GSIG_OK;
 }
 
-/* ID3 may give a genre as its number in brackets, which only ID3's readers would know, before its name. */
-static const char *without_number(const char *genre)
+/* A genre may be one of ID3v1's numbers, bare or in brackets, perhaps with a better name after it. */
+static cursor name_of_genre(const char *genre)
 {
-    const size_t digits = *genre == '(' ? strspn(genre + 1, "0123456789") : 0;
-    return digits && genre[digits + 1] == ')' && genre[digits + 2] ? genre + digits + 2 : genre;
+    static const char names[] =
+        "Blues,Classic Rock,Country,Dance,Disco,Funk,Grunge,Hip-Hop,Jazz,Metal,New Age,Oldies,Other,Pop,R&B,Rap,"
+        "Reggae,Rock,Techno,Industrial,Alternative,Ska,Death Metal,Pranks,Soundtrack,Euro-Techno,Ambient,Trip-Hop,"
+        "Vocal,Jazz+Funk,Fusion,Trance,Classical,Instrumental,Acid,House,Game,Sound Clip,Gospel,Noise,AlternRock,Bass,"
+        "Soul,Punk,Space,Meditative,Instrumental Pop,Instrumental Rock,Ethnic,Gothic,Darkwave,Techno-Industrial,"
+        "Electronic,Pop-Folk,Eurodance,Dream,Southern Rock,Comedy,Cult,Gangsta,Top 40,Christian Rap,Pop/Funk,Jungle,"
+        "Native American,Cabaret,New Wave,Psychedelic,Rave,Showtunes,Trailer,Lo-Fi,Tribal,Acid Punk,Acid Jazz,Polka,"
+        "Retro,Musical,Rock & Roll,Hard Rock,";
+    const bool bracketed = *genre == '(';
+    const size_t digits = strspn(genre + bracketed, "0123456789");
+    const char *rest = genre + bracketed + digits, *name = names;
+    if (!digits || *rest != (bracketed ? ')' : 0))
+        return cursor_of(genre);
+    if (bracketed && rest[1])
+        return cursor_of(rest + 1);
+    for (unsigned long n = strtoul(genre + bracketed, NULL, 10); n && *name; n--)
+        name = strchr(name, ',') + 1;
+    return *name ? (cursor){ .at = (const uint8_t *)name, .left = strcspn(name, ",") } : cursor_of(genre);
+}
+
+/* Version 2.3 has the day and month, and the time, in frames of their own, each of four digits. */
+static void complete_date(buffer *year, const reader *r)
+{
+    buffer rest = { 0 };
+    for (int i = 0; i < 2 && rest.size == 4 * (size_t)i; i++) {
+        const reader_chunk *found = metadata_find(r, CHUNK_ID3, i ? "TIME" : "TDAT");
+        cursor c = found ? chunk_cursor(found) : cursor_of("");
+        take_text(&rest, &c, cursor_number(&c, 1));
+    }
+    const char *digits = buffer_text(&rest);
+    if (rest.size == 4 || rest.size == 8)
+        buffer_print(year, "-%.2s-%.2s", digits + 2, digits);
+    if (rest.size == 8)
+        buffer_print(year, "T%.2s:%.2s", digits + 4, digits + 6);
+    year->failed |= rest.failed;
+    free(rest.data);
+}
+
+bool id3_has_text(const char *id)
+{
+    return (*id == 'T' && strcmp(id, "TDAT") != 0 && strcmp(id, "TIME") != 0) || !strcmp(id, "COMM") ||
+           !strcmp(id, "USLT");
 }
 
 gsig_status id3_interpret(reader *r, const reader_chunk *chunk)
 {
-    const bool prose = !strcmp(chunk->id, "COMM") || !strcmp(chunk->id, "USLT");
-    if (*chunk->id != 'T' && !prose)
+    if (!id3_has_text(chunk->id))
         return GSIG_OK;
+    const bool prose = *chunk->id != 'T';
     cursor c = chunk_cursor(chunk);
     const uint64_t encoding = cursor_number(&c, 1);
     cursor_take(&c, prose ? 3 : 0); /* the language */
@@ -209,8 +230,10 @@ gsig_status id3_interpret(reader *r, const reader_chunk *chunk)
     while (!status && c.left) {
         buffer value = { 0 };
         take_text(&value, &c, encoding);
-        const char *text = strcmp(chunk->id, "TCON") ? buffer_text(&value) : without_number(buffer_text(&value));
-        status = buffer_close(&value, metadata_tag(r, key, cursor_of(text)));
+        if (!strcmp(chunk->id, "TYER") && value.size == 4 && !c.left)
+            complete_date(&value, r);
+        const cursor text = strcmp(chunk->id, "TCON") ? buffer_cursor(&value) : name_of_genre(buffer_text(&value));
+        status = buffer_close(&value, metadata_tag(r, key, text));
     }
     return buffer_close(&described, status);
 }

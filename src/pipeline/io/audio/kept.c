@@ -49,8 +49,7 @@ int tags_stored_in(const reader_chunk *chunk)
 {
     if (chunk->kind == CHUNK_CAF && !strcmp(chunk->id, "info"))
         return (int)MIN(cursor_number_at(chunk_cursor(chunk), 0, 4), INT32_MAX);
-    return chunk->kind == CHUNK_COMMENT ||
-           (chunk->kind == CHUNK_ID3 && (*chunk->id == 'T' || !strcmp(chunk->id, "COMM")));
+    return chunk->kind == CHUNK_COMMENT || (chunk->kind == CHUNK_ID3 && id3_has_text(chunk->id));
 }
 
 static bool is_loudness(const char *key)

@@ -78,6 +78,7 @@ void caf_write(buffer *b, kept *k);
 extern const key_name id3_names[];
 gsig_status id3_collect(reader *r, cursor tag);
 gsig_status id3_find_end(input *in, int64_t *end);
+bool id3_has_text(const char *id);
 gsig_status id3_interpret(reader *r, const reader_chunk *chunk);
 void id3_write(buffer *b, kept *k, bool chapters);
 void id3_write_chunk(buffer *b, kept *k, bool chapters, const form_style *style);

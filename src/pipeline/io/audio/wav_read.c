@@ -1,6 +1,7 @@
 /* Reads uncompressed WAV: RIFF, big-endian RIFX, RF64, BW64 and W64. libsndfile reads these too, but loses frames from
  * pipes, from files whose sizes were never filled in and from all data chunks but one, and says nothing of truncation.
  */
+#include "pipeline/io/audio/continuation.h"
 #include "pipeline/io/audio/form.h"
 #include "pipeline/io/audio/metadata.h"
 #include "pipeline/io/audio/wav.h"
@@ -11,6 +12,7 @@
 #include <string.h>
 
 #define STAGE_SIZE (1 << 17) /* bytes converted at a time, within the L2 cache */
+#define MIN_SOUND  512       /* bytes after the samples that are enough to be judged as more of them */
 #define MAX_TAG    4096      /* bytes after the samples that pass for a tag or padding */
 
 typedef struct extent {
@@ -207,6 +209,26 @@ static void find_end_of_pipe(reader *r)
     }
 }
 
+/* A recorder that loses power leaves the size that it last wrote. */
+static gsig_status extend_stale_size(reader *r)
+{
+    wav_reader *w = r->state;
+    char next[4];
+    bool stale = false;
+    TRY(input_peek(&r->input, w->now.end, next, sizeof(next)));
+    const bool known =
+        !memcmp(next, "RIFF", 4) || !memcmp(next, "APET", 4) || !memcmp(next, "ID3", 3) || !memcmp(next, "TAG", 3);
+    if (!known && r->input.size - w->now.end >= MIN_SOUND)
+        TRY(samples_continue(&r->input, w->encoding, r->format.channels, w->now.begin, w->now.end, &stale));
+    if (!stale)
+        return GSIG_OK;
+    const int64_t declared = frames_to_end(w);
+    w->now.end = r->input.size;
+    reader_warn(r, "the header declares %" PRId64 " frames, but the sound goes on; reading all %" PRId64, declared,
+                frames_to_end(w));
+    return GSIG_OK;
+}
+
 static gsig_status find_end_of_first(reader *r)
 {
     wav_reader *w = r->state;
@@ -223,7 +245,7 @@ static gsig_status find_end_of_first(reader *r)
     TRY(read_next_header(r, &chunk));
     if (*chunk.id || !placeholder)
         w->now.end = end;
-    return GSIG_OK;
+    return *chunk.id || placeholder ? GSIG_OK : extend_stale_size(r);
 }
 
 static gsig_status find_end_of_file(reader *r)

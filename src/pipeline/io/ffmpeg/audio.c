@@ -133,14 +133,17 @@ static gsig_status survey_file(reader *r, const decoder *d)
     const AVFormatContext *file = d->demuxer.file;
     const bool integer = r->format.dtype == GSIG_INT16 || r->format.dtype == GSIG_INT32;
     const bool timed = av_match_list(file->iformat->name, "asf,flv,matroska,mov,mpeg,mpegts,nut,ogg", ',') > 0;
-    const bool perceptual = is_lossy(d) && !integer && d->codec->codec_id != AV_CODEC_ID_WAVPACK;
+    const enum AVCodecID id = d->codec->codec_id;
+    const bool perceptual =
+        integer ? id == AV_CODEC_ID_MP1 || id == AV_CODEC_ID_MP2 : is_lossy(d) && id != AV_CODEC_ID_WAVPACK;
     r->bit_rate = perceptual ? (double)d->stream->codecpar->bit_rate : 0;
     if (input_is_pipe(&r->input) || !(integer ? timed : perceptual && r->bit_rate <= 0))
         return GSIG_OK;
 
     packet_survey found;
     TRY(packets_survey(d, r->format.rate, integer ? INT64_MAX : RATE_PACKETS, &found));
-    r->bit_rate = perceptual ? found.bit_rate : 0;
+    if (perceptual && r->bit_rate <= 0)
+        r->bit_rate = found.bit_rate;
     if (integer && found.has_holes) {
         r->format.dtype = r->format.dtype == GSIG_INT16 || (r->bits && r->bits <= 24) ? GSIG_FLOAT32 : GSIG_FLOAT64;
         r->bits = 0;
