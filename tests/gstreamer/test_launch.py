@@ -126,10 +126,26 @@ def test_loading_starts_nothing_and_every_property_is_explained(gst):
     assert "libav" not in linked.stdout and "libcuda" not in linked.stdout
 
 
-def test_the_source_names_a_wavs_speakers(gst, tmp_path):
-    tool("ffmpeg", "-f", "lavfi", "-i", "aevalsrc=0.25:c=5.1(side):d=0.1", tmp_path / "in.wav")
-    said = gst("gst-launch-1.0", "-v", "gpusigsrc", "location=in.wav", "!", "fakesink", cwd=tmp_path)
-    assert "channel-mask=(bitmask)0x0000000000000c0f" in said
+@pytest.mark.parametrize(
+    ("name", "layout", "mask"),
+    [
+        ("in.wav", "5.1(side)", 0xC0F),
+        ("in.wav", "FL+FR+FC+LFE+BL+BR+TFL+TFR+TBL+TBR", 0x3303F),
+        ("in.ogg", "5.1", 0x3F),
+    ],
+)
+def test_the_source_names_the_speakers(gst, tmp_path, name, layout, mask):
+    tool("ffmpeg", "-f", "lavfi", "-i", f"aevalsrc=0.25:c={layout}:d=0.1", tmp_path / name)
+    said = gst("gst-launch-1.0", "-v", "gpusigsrc", f"location={name}", "!", "fakesink", cwd=tmp_path)
+    assert f"channel-mask=(bitmask){mask:#018x}" in said
+
+
+def test_the_source_gives_a_table_without_its_markers(launch, tmp_path):
+    x, markers = noise(1000, "float64"), np.arange(1000) % 200 == 50
+    np.savetxt(tmp_path / "in.csv", np.c_[x, markers], ["%.17g", "%d"], ",", header="eeg,marker", comments="")
+    launch("gpusigsrc location=in.csv rate=1000 chain=lowpass=100 ! filesink location=out.raw")
+    expected = signal.sosfilt(signal.butter(4, 100, fs=1000, output="sos"), x)
+    assert_allclose(np.fromfile(tmp_path / "out.raw"), expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("device", ["gpu"], indirect=True)
