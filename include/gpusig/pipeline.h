@@ -72,7 +72,7 @@ GSIG_API void gsig_pipeline_destroy(gsig_pipeline *pipeline);
  * a device, an `output` grows as NAME.partial.EXT; a failure keeps that file, and its message names it. */
 GSIG_API gsig_status gsig_pipeline_run(gsig_pipeline *pipeline);
 
-/* From any thread: the run ends soon with GSIG_ERROR_CANCELLED. */
+/* From any thread: the run ends soon with GSIG_ERROR_CANCELLED and commits no output, unless it already has. */
 GSIG_API void gsig_pipeline_cancel(gsig_pipeline *pipeline);
 
 GSIG_API const gsig_op *gsig_pipeline_get_op(const gsig_pipeline *pipeline);

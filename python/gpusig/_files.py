@@ -36,6 +36,8 @@ class Options(TypedDict, total=False):
     delimiter: str | None
     decimal: str | None
     skip_rows: int | None
+    by: str | int | Sequence[str | int] | None
+    missing: str | float | Sequence[float] | None
     time_axis: int | None
     format: str | None
     raw_channels: int | None

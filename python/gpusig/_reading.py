@@ -39,7 +39,7 @@ class Recording:
     units: tuple[str, ...]
     start_time: float | None  # of the first frame that was read, in Unix seconds
     center_frequency: float | None  # hertz that 0 Hz of complex samples stands for
-    parts: int  # sets of signals in the file that each have a rate
+    parts: int  # sets of signals in the file that each have a rate, or a table's groups of rows
     roles: tuple[str, ...] = ()  # of each channel: "signal", "event", "clock" or "label"
     tags: dict[str, str] = field(default_factory=dict)  # the values of a repeated key are joined by ";"
     annotations: tuple[Annotation, ...] = ()  # those that touch the frames that were read
@@ -71,9 +71,9 @@ def read(
 ) -> Recording:
     """Reads sound, a table, an array, IQ or an instrument's recording: at most `frames`, from frame `start`.
 
-    PCM is scaled to +-1 unless `pcm` keeps its integers. `part` chooses among signals of several rates, from 0, and
-    `signals_only` leaves out events, clocks and labels. The arguments from `rate` on are the command's flags of those
-    names. What is wrong with the file gives a UserWarning.
+    PCM is scaled to +-1 unless `pcm` keeps its integers. `part` chooses among several rates or groups of rows, from 0,
+    and `signals_only` leaves out events, clocks and labels. The arguments from `rate` on are the command's flags of
+    those names. What is wrong with the file gives a UserWarning.
     """
     if operator.index(start) < 0 or (frames is not None and operator.index(frames) < 0):
         raise ValueError("start and frames cannot be negative")

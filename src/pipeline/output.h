@@ -6,6 +6,8 @@
 
 #include <gpusig/output.h>
 
+#include <stdatomic.h>
+
 /* As gsig_output_open(). If the input is live, the file grows in plain sight as NAME.partial.EXT, and is refused its
  * own name if it would replace a file with a result that was cut short. `live` must outlive the output. */
 gsig_status output_open_for(const gsig_output_params *params, live_input *live, gsig_output **output);
@@ -29,6 +31,9 @@ const char *output_chain(const gsig_output *output);
 /* Opens the one other file that goes with this one, under the same rules. `output` owns it, and commits it just
  * before itself. */
 gsig_status output_open_companion(gsig_output *output, const char *path, gsig_output **companion);
+
+/* While another thread has set `*cancelled`, writing and committing fail. NULL ends the watch. */
+void output_watch(gsig_output *output, const atomic_bool *cancelled);
 
 bool output_is_terminal(const gsig_output *output);
 bool output_is_seekable(const gsig_output *output);

@@ -92,6 +92,11 @@ static gsig_status commit_alone(gsig_output *o)
     return status;
 }
 
+void output_watch(gsig_output *output, const atomic_bool *cancelled)
+{
+    output->cancelled = cancelled;
+}
+
 gsig_status gsig_output_commit(gsig_output *o)
 {
     gsig_output *companion = o->companion;
@@ -99,6 +104,8 @@ gsig_status gsig_output_commit(gsig_output *o)
     gsig_status status = prepare_commit(o);
     if (!status && companion)
         status = prepare_commit(companion);
+    if (!status)
+        status = check_open(o); /* the job may have been cancelled during the flush */
     if (!status && companion)
         status = commit_alone(companion);
     if (!status)

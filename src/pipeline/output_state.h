@@ -16,6 +16,7 @@ struct gsig_output {
     int64_t origin; /* fd's offset of the first byte, or -1 if it cannot seek */
     int64_t size;
     bool overwrite, replaces, failed, committed;
+    const atomic_bool *cancelled; /* or NULL */
 
     /* For a file that is to be put in place; `target` is empty if the output is written directly. */
     char folder[PATH_MAX], target[PATH_MAX];
@@ -35,6 +36,8 @@ static inline gsig_status check_open(const gsig_output *o)
 {
     if (o->committed)
         return FAIL(GSIG_ERROR_INVALID, "%s: the output is already committed", o->name);
+    if (o->cancelled && *o->cancelled)
+        return FAIL(GSIG_ERROR_CANCELLED, "cancelled");
     return o->failed ? FAIL(GSIG_ERROR_IO, "%s: an earlier write failed", o->name) : GSIG_OK;
 }
 

@@ -2,6 +2,7 @@
 #include "core/format.h"
 #include "core/image.h"
 #include "pipeline/executor.h"
+#include "pipeline/io/input.h"
 #include "pipeline/sink.h"
 #include "pipeline/source.h"
 #include "signal/op.h"
@@ -143,7 +144,8 @@ gsig_status gsig_pipeline_start(gsig_pipeline *p, gsig_context *ctx)
 static gsig_status finish_sink(gsig_pipeline *p)
 {
     const int64_t before = gsig_sink_clipped(p->params.sink);
-    TRY(gsig_sink_finish(p->params.sink));
+    /* gsig_pipeline_cancel() interrupts the source, which a second run into floating point shares with the first. */
+    TRY(sink_finish_unless(p->params.sink, &source_input(p->params.source)->interrupted));
     p->stats.clipped += gsig_sink_clipped(p->params.sink) - before;
     return GSIG_OK;
 }

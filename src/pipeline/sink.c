@@ -271,14 +271,23 @@ gsig_status gsig_sink_write(gsig_sink *sink, const gsig_block *block)
     return status;
 }
 
-gsig_status gsig_sink_finish(gsig_sink *sink)
+gsig_status sink_finish_unless(gsig_sink *sink, const atomic_bool *cancelled)
 {
     TRY(check_open(sink));
     sink->finished = true;
     if (!sink->cls)
         return GSIG_OK;
-    TRY(sink->cls->finish(&sink->writer));
-    return gsig_output_commit(sink->writer.output);
+    gsig_output *output = sink->writer.output;
+    output_watch(output, cancelled);
+    gsig_status status = sink->cls->finish(&sink->writer);
+    status = status ? status : gsig_output_commit(output);
+    output_watch(output, NULL);
+    return status;
+}
+
+gsig_status gsig_sink_finish(gsig_sink *sink)
+{
+    return sink_finish_unless(sink, NULL);
 }
 
 void gsig_sink_close(gsig_sink *sink)

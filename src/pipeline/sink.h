@@ -6,6 +6,8 @@
 
 #include <gpusig/sink.h>
 
+#include <stdatomic.h>
+
 /* gsig_sink_open() for a container that takes several parts, which are borrowed. It begins with the first. */
 struct writer_part;
 gsig_status sink_open_parts(gsig_output *output, const gsig_sink_params *params, const struct writer_part *parts,
@@ -13,6 +15,10 @@ gsig_status sink_open_parts(gsig_output *output, const gsig_sink_params *params,
 
 /* Moves on to a later part. */
 void sink_begin_part(gsig_sink *sink, int part);
+
+/* gsig_sink_finish(), which fails and commits nothing once another thread has set `*cancelled`. Some formats do most
+ * of their work here. */
+gsig_status sink_finish_unless(gsig_sink *sink, const atomic_bool *cancelled);
 
 /* Of the blocks that it takes; NULL for a callback, which takes any. */
 const gsig_format *sink_format(const gsig_sink *sink);

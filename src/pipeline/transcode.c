@@ -174,8 +174,10 @@ gsig_status gsig_transcode_run(gsig_transcode *t)
 
     t->began = clock_now();
     gsig_status status = transcode_run_threads(t);
-    if (!status && t->output)
+    if (!status && t->output) {
+        output_watch(t->output, &t->input.interrupted);
         status = gsig_output_commit(t->output);
+    }
     t->stats.seconds = clock_now() - t->began;
     return status && t->stats.frames ? output_keep_partial(t->output, status) : status;
 }

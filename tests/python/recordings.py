@@ -4,6 +4,7 @@ import json
 import wave
 
 import numpy as np
+from scipy import signal
 
 CHAIN = "bandpass=2:40,notch=50,resample=250"
 
@@ -35,6 +36,22 @@ def write_formats(folder):
     x[100, 0] = np.nan
     rows = np.column_stack([np.arange(len(x)) / 1000, x])
     np.savetxt(folder / "f.csv", rows, "%.6f", ",", header="time (s),left,right", comments="")
+
+
+def write_study(path):
+    """A table at 1 kHz of time, a signal, markers and a constant. Gives its values."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    frames = np.arange(2000)
+    table = np.c_[frames / 1000, noise()[:, 0].round(9), (frames % 400 == 70) * (1 + frames // 400), 0 * frames + 1042]
+    np.savetxt(path, table, ["%.3f", "%.9f", "%d", "%d"], ",", header="time (s),eeg,marker,patient", comments="")
+    return table
+
+
+def assert_only_signals_filtered(path, table):
+    """For lowpass=40 with zero phase."""
+    y, sos = np.loadtxt(path, delimiter=",", skiprows=1), signal.butter(4, 40, fs=1000, output="sos")
+    np.testing.assert_allclose(y[:, 1], signal.sosfiltfilt(sos, table[:, 1]), atol=1e-7)
+    np.testing.assert_array_equal(y[:, 2:], table[:, 2:])
 
 
 def tree(folder):

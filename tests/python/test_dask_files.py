@@ -12,7 +12,7 @@ import pytest
 
 from gpusig import DeviceError, _devices
 from gpusig.dask import filter_files
-from recordings import CHAIN, noise, tree, write_arrays, write_formats
+from recordings import CHAIN, assert_only_signals_filtered, noise, tree, write_arrays, write_formats, write_study
 
 
 @pytest.fixture(scope="module")
@@ -193,3 +193,9 @@ def test_a_file_that_dask_gives_up_has_failed(batch, client, command, kill, tmp_
     batch(resume=True)
     command("its")
     assert tree(tmp_path / "out") == tree(tmp_path / "its")
+
+
+def test_only_signals_are_filtered(batch, tmp_path):
+    table = write_study(tmp_path / "in" / "study.csv")
+    batch("lowpass=40", zero_phase=True)
+    assert_only_signals_filtered(tmp_path / "out" / "study.csv", table)

@@ -1,12 +1,16 @@
 """gpusig.filter_file against the command."""
 
+import contextlib
 import os
 import re
+import select
 import signal
 import subprocess
 import sys
 import threading
+import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +19,7 @@ from scipy.signal import butter, sosfiltfilt
 
 from gpusig import DeviceError, filter_file, read
 from gpusig._files import Options
-from recordings import CHAIN, noise, tree, write_formats
+from recordings import CHAIN, assert_only_signals_filtered, noise, tree, write_formats, write_study
 
 RATE = ({"rate": 1000}, "--rate 1000")
 CASES = [
@@ -70,7 +74,7 @@ def test_values_and_odd_names(backend):
 def test_every_flag_for_one_file_is_a_keyword(gpusig):
     flags = re.findall(r"^ +(?:-\w, )?--([\w-]+)", gpusig("filter", "--help").stdout.decode(), re.M)
     batch = {"out_dir", "recursive", "files_from", "jobs", "resume", "report", "shard"}
-    others = {"output", "plot", "stats", "quiet"}
+    others = {"output", "plot", "stats", "quiet", "print0"}
     assert {flag.replace("-", "_") for flag in flags} == {*Options.__annotations__, *batch, *others}
 
 
@@ -108,23 +112,73 @@ def test_overwriting(tmp_path):
     assert np.array_equal(np.load("y.npy"), noise())
 
 
-def test_ctrl_c_ends_an_endless_input(tmp_path):
-    def feed():
-        with open("pipe", "wb", buffering=0) as pipe, pytest.raises(BrokenPipeError):  # noqa: PT012
+@contextlib.contextmanager
+def interrupted_by(meanwhile):
+    """The block ends in KeyboardInterrupt, while another thread runs `meanwhile(press_ctrl_c)`."""
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            other = thread.submit(meanwhile, lambda: signal.pthread_kill(threading.main_thread().ident, signal.SIGINT))
+            with pytest.raises(KeyboardInterrupt):
+                yield
+        other.result()
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+@pytest.mark.parametrize("stalls", [False, True])
+def test_ctrl_c_ends_an_endless_input(tmp_path, stalls):
+    def feed(press_ctrl_c):
+        with open("pipe", "wb", buffering=0) as pipe:
             pipe.write(bytes(1 << 20))
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-            for _ in range(1000):
-                pipe.write(bytes(1 << 20))
+            press_ctrl_c()
+            if stalls:
+                closed = select.poll()
+                closed.register(pipe, 0)
+                assert closed.poll(60_000)
+            with pytest.raises(BrokenPipeError):
+                pipe.writelines(bytes(1 << 20) for _ in range(1000))
 
     os.mkfifo("pipe")
-    before, handler = tree(tmp_path), signal.signal(signal.SIGINT, signal.default_int_handler)
-    feeder = threading.Thread(target=feed)
-    feeder.start()
-    with pytest.raises(KeyboardInterrupt):
-        filter_file("copy", "pipe", "y.f32", format="f32")
-    feeder.join()
-    signal.signal(signal.SIGINT, handler)
-    assert tree(tmp_path) == before
+    (tmp_path / "y.f32").write_text("older")
+    with interrupted_by(feed):
+        filter_file("copy", "pipe", "y.f32", format="f32", overwrite=True)
+    assert (tmp_path / "y.f32").read_text() == "older"
+
+
+def is_writing_in(folder):
+    """Whether this process has a file open there that is not empty, though it may have no name."""
+    for descriptor in Path("/proc/self/fd").iterdir():
+        with contextlib.suppress(OSError):
+            if descriptor.readlink().parent == folder and descriptor.stat().st_size:
+                return True
+    return False
+
+
+@pytest.mark.parametrize("name", ["y.mseed", "y.edf", "y.csv"])
+def test_ctrl_c_leaves_the_older_output(tmp_path, name):
+    """miniSEED and EDF write nothing until they have every sample."""
+
+    def wait_for_output(press_ctrl_c):
+        deadline = time.monotonic() + 60
+        while not is_writing_in(folder):
+            assert time.monotonic() < deadline
+        press_ctrl_c()
+
+    folder = tmp_path.resolve() / "out"
+    folder.mkdir()
+    (folder / name).write_text("older")
+    np.save("long.npy", np.tile(noise().astype("float32"), (5000, 1)))
+    with interrupted_by(wait_for_output):
+        filter_file("copy", "long.npy", folder / name, rate=1000, overwrite=True)
+    os.remove("long.npy")
+    assert list(tree(folder)) == [name] and (folder / name).stat().st_size == len("older")
+
+
+def test_only_signals_are_filtered(tmp_path):
+    table = write_study(tmp_path / "study.csv")
+    filter_file("lowpass=40", "study.csv", "y.csv", zero_phase=True)
+    assert_only_signals_filtered(tmp_path / "y.csv", table)
 
 
 @pytest.mark.parametrize(

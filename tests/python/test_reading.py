@@ -7,6 +7,8 @@ import pytest
 import scipy.io.wavfile
 
 from gpusig import operators, read
+from media import tool
+from recordings import write_study
 from reference import in_double, noise
 
 
@@ -38,6 +40,52 @@ def test_a_length_that_is_found_by_decoding(gpusig, tmp_path):
     scipy.io.wavfile.write(tmp_path / "a.wav", 8000, x)
     gpusig("filter", "copy", "a.wav", "-o", "a.flac")
     np.testing.assert_array_equal(read(tmp_path / "a.flac", pcm=True).samples, x.T)
+
+
+def test_roles(tmp_path):
+    table = write_study(tmp_path / "a.csv")
+    whole, signals = read(tmp_path / "a.csv"), read(tmp_path / "a.csv", signals_only=True)
+    assert dict(zip(whole.names, whole.roles)) == {"eeg": "signal", "marker": "event", "patient": "label"}
+    np.testing.assert_array_equal(whole.samples, table.T[1:])
+    assert (signals.names, signals.roles) == (("eeg",), ("signal",))
+    np.testing.assert_array_equal(signals.samples, table.T[1:2])
+
+
+def test_tags_and_annotations(tmp_path):
+    chapters = "".join(
+        f"[CHAPTER]\nTIMEBASE=1/4\nSTART={start}\nEND={end}\ntitle={text}\n"
+        for start, end, text in [(0, 1, "owl"), (2, 5, "wren"), (7, 8, "jay")]
+    )
+    (tmp_path / "notes.txt").write_text(f";FFMETADATA1\ntitle=Forêt\n{chapters}", "utf-8")
+    path = tmp_path / "a.mka"
+    tool(
+        "ffmpeg",
+        "-f",
+        "lavfi",
+        "-i",
+        "sine=r=8000:d=2",
+        "-i",
+        tmp_path / "notes.txt",
+        "-map_metadata",
+        "1",
+        "-c:a",
+        "flac",
+        path,
+    )
+    assert read(path).tags["title"] == "Forêt"
+    assert read(path).annotations == ((0, 0.25, "owl"), (0.5, 0.75, "wren"), (1.75, 0.25, "jay"))
+    assert read(path, start=8000, frames=4000).annotations == ((-0.5, 0.75, "wren"),)
+
+
+def test_groups_missing_values_and_the_time_axis(tmp_path):
+    rows = "".join(
+        f"{n / 10},{box},{-1 if n == 3 else n * gain}\n" for n in range(20) for box, gain in (("a", 1.5), ("b", 2.5))
+    )
+    (tmp_path / "a.csv").write_text("time,box,x\n" + rows)
+    second = read(tmp_path / "a.csv", by="box", missing=[-1, 999], part=1, columns="x")
+    np.testing.assert_array_equal(second.samples, [[np.nan if n == 3 else 2.5 * n for n in range(20)]])
+    np.save(tmp_path / "a.npy", x := noise((3, 500), "float32"))
+    np.testing.assert_array_equal(read(tmp_path / "a.npy", time_axis=1).samples, x)
 
 
 def test_a_table(tmp_path):

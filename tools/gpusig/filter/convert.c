@@ -86,7 +86,11 @@ static gsig_status run(conversion *c)
 {
     c->progress =
         cli_progress_begin(c->job->common, basename(c->name), gsig_source_format(c->source)->length, true_rate(c));
+    if (c->job->watch)
+        c->job->watch(c->job->user, c->pipeline);
     const gsig_status status = gsig_pipeline_run(c->pipeline);
+    if (c->job->watch)
+        c->job->watch(c->job->user, NULL);
     cli_progress_end(&c->progress);
     return status;
 }

@@ -14,6 +14,9 @@ typedef struct filter_job {
     /* A job with neither of these prints its own warnings, progress and --stats. */
     void (*warn)(void *user, const char *message);
     bool (*advance)(void *user, double share); /* from 0 to 1; false cancels the job */
+
+    /* May be NULL. It gets the pipeline before the run, for another thread to cancel, and NULL after. */
+    void (*watch)(void *user, gsig_pipeline *running);
     void *user;
 
     /* Set on success. */

@@ -17,6 +17,7 @@ hosted *hosted_create(void)
     hosted *h = calloc(1, sizeof(*h));
     if (!h)
         return NULL;
+    h->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     h->plan = (batch_plan){ .common = &h->common, .params = &h->params, .flags = &h->arguments.batch };
 
     /* The rest stays the host's, so that strerror() says here what it does on the library's threads. */
@@ -112,11 +113,14 @@ gsig_status hosted_read(hosted *h, const char *words, size_t size)
     return HOSTED_CALL(h, read_words(h, words, size));
 }
 
-static bool advance(void *user, double share)
+static void watch(void *user, gsig_pipeline *running)
 {
-    (void)share;
-    const hosted *h = user;
-    return !h->cancelled;
+    hosted *h = user;
+    pthread_mutex_lock(&h->lock);
+    h->running = running;
+    if (running && h->cancelled)
+        gsig_pipeline_cancel(running);
+    pthread_mutex_unlock(&h->lock);
 }
 
 static gsig_status convert(hosted *h)
@@ -125,7 +129,7 @@ static gsig_status convert(hosted *h)
                        .params = &h->params,
                        .input = h->common.operands[1],
                        .output = h->arguments.output,
-                       .advance = advance,
+                       .watch = watch,
                        .user = h };
     TRY(gsig_chain_check(h->params.chain));
     const gsig_status status = filter_convert(&job);
@@ -140,5 +144,9 @@ gsig_status hosted_convert(hosted *h)
 
 void hosted_cancel(hosted *h)
 {
+    pthread_mutex_lock(&h->lock);
     h->cancelled = true;
+    if (h->running)
+        gsig_pipeline_cancel(h->running);
+    pthread_mutex_unlock(&h->lock);
 }

@@ -7,7 +7,7 @@
 #include "hosted/hosted.h"
 
 #include <locale.h>
-#include <stdatomic.h>
+#include <pthread.h>
 
 struct hosted {
     char *text, **words; /* which point into the text */
@@ -16,7 +16,10 @@ struct hosted {
     gsig_pipeline_params params;
     batch_plan plan;
     tally tally;
-    atomic_bool cancelled;
+
+    pthread_mutex_t lock; /* over the next two */
+    bool cancelled;
+    gsig_pipeline *running;
 
     hosted_text result, messages;
     FILE *to_result, *to_messages; /* during a call */
