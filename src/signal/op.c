@@ -122,7 +122,7 @@ double gsig_op_work(const gsig_op *op, int64_t frames)
     return frames < 0 ? GSIG_UNKNOWN : op->work * (double)frames;
 }
 
-gsig_status op_enter(const gsig_op *op)
+gsig_status op_check_started(const gsig_op *op)
 {
     if (!op->started)
         return FAIL(GSIG_ERROR_INVALID, "%s: it has not been started on a context", op->class->info.name);
@@ -133,7 +133,7 @@ static gsig_status begin_output(const gsig_op *op, gsig_block *out)
 {
     TRY(block_check_empty(out, &op->out));
     out->frames = 0;
-    TRY(op_enter(op));
+    TRY(op_check_started(op));
     return op->broken ? FAIL(GSIG_ERROR_INVALID, "%s: it failed before, and needs a reset", op->class->info.name)
                       : GSIG_OK;
 }
@@ -185,7 +185,7 @@ gsig_status gsig_op_drain(gsig_op *op, gsig_block *out)
 
 gsig_status gsig_op_reset(gsig_op *op)
 {
-    TRY(op_enter(op));
+    TRY(op_check_started(op));
     op->origin = 0;
     op->frames_in = op->frames_out = 0;
     op->draining = false;

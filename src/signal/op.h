@@ -109,8 +109,7 @@ gsig_status op_create(gsig_context *ctx, const op_class *class, const void *give
 /* The same with no context, from a whole params struct. */
 gsig_status op_plan(const op_class *class, void *params, const gsig_format *input, gsig_op **out);
 
-/* Checks that it has started, and points the thread at its device. */
-gsig_status op_enter(const gsig_op *op);
+gsig_status op_check_started(const gsig_op *op);
 
 /* gsig_op_process() for a caller that knows its blocks are good, and how much will come out. */
 gsig_status op_feed(gsig_op *op, const gsig_block *in, gsig_block *out);

@@ -82,7 +82,7 @@ static gsig_status queue_staged(gsig_op *op, const gsig_block *in, const gsig_bl
 /* A NULL `in` drains. */
 static gsig_status run(gsig_op *op, const gsig_block *in, gsig_block *out)
 {
-    TRY(op_enter(op));
+    TRY(op_check_started(op));
     const bool shares_memory = op->ctx->device->kind == GSIG_DEVICE_CPU;
     gsig_block result;
     const gsig_status status = !shares_memory ? queue_staged(op, in, out, &result)

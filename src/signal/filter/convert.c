@@ -85,7 +85,7 @@ gsig_status convert_create(gsig_dtype dtype, double gain, const gsig_format *inp
 gsig_status convert_clipped(gsig_op *op, int64_t *count)
 {
     *count = 0;
-    TRY(op_enter(op));
+    TRY(op_check_started(op));
     if (op->class == &op_convert)
         TRY(op->ctx->backend->copy(op->ctx->queue, count, ((convert *)op)->clipped, sizeof(*count)));
     return op->ctx->backend->stream_sync(op->ctx->queue);

@@ -44,7 +44,7 @@ static gsig_status exchange_with_stream(gsig_op *op, const double *zi, double *z
         return FAIL(GSIG_ERROR_INVALID, "%s has no IIR state", op->class->info.name);
     if (!zi && !zf)
         return FAIL(GSIG_ERROR_INVALID, "the state is NULL");
-    TRY(op_enter(op));
+    TRY(op_check_started(op));
     return exchange(op, op->in.layout == GSIG_PLANAR ? 1 : op->in.channels, zi, zf);
 }
 
