@@ -27,7 +27,7 @@ typedef struct audio {
     int64_t damaged;          /* the decoder's count, at its frame */
     int64_t n_holes, lost;    /* so far, and their frames */
     int64_t first_hole;       /* its first frame */
-    uint8_t slot[N_SPEAKERS]; /* each channel's place in WAV's order, if the reader has speakers */
+    uint8_t slot[N_SPEAKERS]; /* each channel's place in WAV's order */
     bool ended;
 } audio;
 
@@ -122,7 +122,7 @@ static void set_speakers(reader *r, const AVChannelLayout *layout)
     }
     if (__builtin_popcount(mask) != layout->nb_channels)
         return;
-    r->speakers = mask;
+    r->speakers = mask == AV_CH_LAYOUT_MONO || mask == AV_CH_LAYOUT_STEREO ? 0 : mask; /* as from a plain WAV */
     for (int c = 0; c < layout->nb_channels; c++)
         a->slot[c] = (uint8_t)__builtin_popcount(mask & (bits[c] - 1));
 }
