@@ -115,6 +115,80 @@ def test_chroma_planes_are_told_apart(launch, tmp_path, name, offset):
     assert_allclose(np.fromfile(tmp_path / "out.raw", "u1")[:3], [255, 0, 0], atol=1)
 
 
+def through_element(launch, tmp_path, x, caps, chain):
+    x.tofile(tmp_path / "in.raw")
+    source = f"filesrc location=in.raw blocksize={x.size} ! video/x-raw,{caps},framerate=1/1"
+    launch(f"{source} ! gpusigvideo chain={chain} ! filesink location=out.raw")
+    return np.fromfile(tmp_path / "out.raw", "u1")
+
+
+def test_fields_are_filtered_apart(launch, tmp_path):
+    x = np.random.default_rng(0).integers(0, 256, (16, 12), "u1")
+    y = through_element(launch, tmp_path, x, "format=GRAY8,width=12,height=16,interlace-mode=interleaved", "median")
+    for first in (0, 1):
+        assert_array_equal(y.reshape(x.shape)[first::2], ndimage.median_filter(x[first::2], 3, mode="nearest"))
+
+
+@pytest.mark.parametrize(("name", "colours"), [("RGBA", [255, 255, 255]), ("RGBx", [85, 170, 255])])
+def test_alpha_weights_colours_and_padding_does_not(launch, tmp_path, name, colours):
+    x = np.repeat(np.array([0, 0, 255, 255], "u1"), 4)
+    y = through_element(launch, tmp_path, x, f"format={name},width=4,height=1", "'convolve=1 1 1:true'")
+    assert list(y[4::4]) == colours
+
+
+@pytest.mark.parametrize(("site", "expected"), [("mpeg2", [0, 40, 80, 80]), ("jpeg", [0, 20, 60, 80])])
+def test_the_chroma_site_is_obeyed(launch, tmp_path, site, expected):
+    x = np.array([128] * 8 + [0, 80, 0, 0] * 2, "u1")
+    y = through_element(launch, tmp_path, x, f"format=I420,width=4,height=2,chroma-site={site}", "format=yuv444p")
+    assert list(y[8:12]) == expected
+
+
+def source_caps(gst, tmp_path, *encoding):
+    tool("ffmpeg", "-f", "lavfi", "-i", "testsrc2=s=64x64:d=0.08", *encoding, tmp_path / "in.mkv")
+    said = gst(
+        "gst-launch-1.0",
+        "-v",
+        "gpusigsrc",
+        "device=cpu",
+        "location=in.mkv",
+        "!",
+        "fakesink",
+        "silent=false",
+        cwd=tmp_path,
+    )
+    assert "WARNING" not in said
+    return said
+
+
+def test_the_source_states_hdr10(gst, tmp_path):
+    display = "master-display=G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,1):max-cll=1000,400"
+    said = source_caps(
+        gst, tmp_path, "-pix_fmt", "yuv420p10le", "-c:v", "libx265", "-x265-params", f"log-level=error:{display}"
+    )
+    assert "mastering-display-info=(string)34000:16000:13250:34500:7500:3000:15635:16450:10000000:1" in said
+    assert "content-light-level=(string)1000:400" in said and "chroma-site=(string)mpeg2" in said
+
+
+def test_the_source_flags_fields(gst, tmp_path):
+    said = source_caps(gst, tmp_path, "-vf", "setfield=tff", "-c:v", "ffv1")
+    assert "interlace-mode=(string)mixed" in said
+    assert {int(flags, 16) >> 20 for flags in re.findall(r"flags: (\w{8})", said)} == {3}  # interlaced, top first
+
+
+def test_the_source_converts_a_matrix_that_caps_cannot_name(launch, tmp_path):
+    green = (
+        "-f",
+        "lavfi",
+        "-i",
+        "color=0x00ff00:s=8x8:d=0.04,format=gbrp",
+        "-vf",
+        "zscale=m=ycgco:r=tv,format=yuv444p",
+    )
+    tool("ffmpeg", *green, "-c:v", "ffv1", tmp_path / "in.mkv")
+    launch("gpusigsrc location=in.mkv ! filesink location=out.raw")
+    assert_allclose(np.fromfile(tmp_path / "out.raw", "u1")[::64], [173, 42, 26], atol=1)  # green in BT.709
+
+
 def test_loading_starts_nothing_and_every_property_is_explained(gst):
     listing = gst("gst-inspect-1.0", str(PLUGIN), LD_DEBUG="libs")
     assert not re.search("libcuda|libcufft|ffmpeg.so", listing)
