@@ -225,6 +225,10 @@ static void add_gaps(rates *r, int part, const gsig_gaps_info *gaps)
     r->gaps.nan = gaps->nan;
     r->gaps.count += gaps->count;
     r->gaps.samples += gaps->samples;
+    for (int i = 0; r->layout == FRAMES_NATIVE && i < gsig_source_describe(source)->channels; i++) {
+        const file_signal *s = &source_signals(source)[i];
+        r->gaps.samples += s->part == part && s->verdict.role == GSIG_ROLE_SIGNAL ? s->cut : 0;
+    }
 }
 
 static void add_stats(rates *r, gsig_pipeline *p, const gsig_pipeline_stats *stats)

@@ -113,11 +113,22 @@ def test_long_gaps_take_no_room(gpusig, tmp_path, flags):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
 
-    gpusig("filter", "highpass=1", "in.mseed", "-o", "out.mseed", "--device", "cpu", *flags, preexec_fn=limit)
+    said = gpusig("filter", "highpass=1", "in.mseed", "-o", "out.mseed", "--device", "cpu", *flags, preexec_fn=limit)
+    assert f"19 gaps of NaN or Inf, {19 * 2159000} samples" in said.stderr
     for before, after in zip(obspy.read(tmp_path / "in.mseed"), obspy.read(tmp_path / "out.mseed"), strict=True):
         assert (after.stats.starttime, after.stats.npts) == (before.stats.starttime, 1000)
         run = signal.sosfiltfilt if flags else signal.sosfilt
         assert error(after.data[450:550], run(butter("highpass", 1, 100), before.data)[450:550]) < 1e-3
+
+
+def test_a_gap_waits_as_a_length(gpusig):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
+
+    raw = pack(counts(100)) + pack(counts(100), 50000)
+    flags = ("--nan", "interp", "--block", 4096, "--type", "f64", "--device", "cpu", "-o", "-")
+    got = np.frombuffer(gpusig("filter", "copy", "-", *flags, input=raw, preexec_fn=limit).stdout)
+    assert error(got, np.interp(np.arange(1000100), np.r_[:100, 1000000:1000100], np.tile(counts(100), 2))) < 1e-12
 
 
 def test_filled_gaps_keep_their_length(gpusig, tmp_path):

@@ -17,6 +17,8 @@ typedef struct file_signal {
         unchosen; /* the columns leave it out; it is still in a part if it is no signal and shares that part's frames */
     int part;     /* or NO_PART */
     int channel;  /* within the part's frames, as the reader gives them */
+
+    int64_t cut; /* frames that FRAMES_NATIVE leaves out of its gaps */
 } file_signal;
 
 /* Gives each signal that the reader's columns ask for the first part with a signal that it `shares` frames with. */

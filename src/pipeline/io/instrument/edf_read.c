@@ -148,9 +148,16 @@ static gsig_status lay_out_natively(edf_file *f, int parts)
     if (!(*signals = malloc((size_t)f->n_signals * sizeof(**signals))))
         return fail_memory();
     memcpy(*signals, f->signals[FRAMES_ON_GRID], (size_t)f->n_signals * sizeof(**signals));
-    for (file_signal *s = *signals; s < *signals + f->n_signals; s++)
+    const edf_header *h = &f->header;
+    for (file_signal *s = *signals; s < *signals + f->n_signals; s++) {
         if (is_stray_event(s))
-            *s = (file_signal){ s->name, s->unit, s->rate, s->verdict, .part = parts++ };
+            *s = (file_signal){
+                .name = s->name, .unit = s->unit, .rate = s->rate, .verdict = s->verdict, .part = parts++
+            };
+        const int64_t samples = llround(s->rate * h->duration);
+        s->cut = edf_first_frame(&f->timelines[FRAMES_ON_GRID], h->records, samples) -
+                 edf_first_frame(&f->timelines[FRAMES_NATIVE], h->records, samples);
+    }
     return GSIG_OK;
 }
 

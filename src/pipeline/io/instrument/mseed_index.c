@@ -300,7 +300,11 @@ gsig_status mseed_lay_out(const reader *r, mseed_file *f)
 {
     for (int i = 0; i < f->n_traces && r->layout == FRAMES_NATIVE; i++)
         mseed_place_natively(&f->traces[i], r->longest_gap);
-    return group(r->whole, f, r->layout, r->layout == FRAMES_NATIVE ? shares_length : shares_span);
+    TRY(group(r->whole, f, r->layout, r->layout == FRAMES_NATIVE ? shares_length : shares_span));
+    for (int i = 0; i < f->n_traces && r->layout == FRAMES_NATIVE; i++)
+        for (int64_t k = 0; k < f->traces[i].n_segments; k++)
+            f->signals[FRAMES_NATIVE][i].cut += MAX(f->traces[i].segments[k].gap - r->longest_gap, 0);
+    return GSIG_OK;
 }
 
 gsig_status mseed_index(reader *r, mseed_file *f)
