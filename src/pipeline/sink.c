@@ -93,6 +93,8 @@ static gsig_status open_writer(gsig_sink *s, const gsig_sink_params *params, con
     w->variant = c->variant;
     w->type = container_choose(c, w->type, pcm_sample_type(w->format.dtype));
 
+    if (w->origin && !(w->like && s->cls->copies_columns))
+        TRY(source_annotate(w->origin));
     w->state = calloc(1, MAX(s->cls->state_size, 1));
     TRY(w->state ? s->cls->open(w) : fail_memory());
     if (w->type == pcm_sample_type(w->format.dtype))
