@@ -1,12 +1,17 @@
-/* Workers filter the tasks into drafts. One more thread publishes those that were finished while it last waited for the
- * disk, so the slower the disk, the larger the groups. */
+/* Workers filter the tasks into drafts. One more thread publishes them in groups, since each group waits for the disk.
+ */
 #include "batch/workers.h"
 #include "batch/attempt.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
 
 #define MAX_GROUP 64
+
+/* Milliseconds for which a group may grow. The wait doubles, so that the first outputs appear at once. */
+#define FIRST_WAIT   8
+#define LONGEST_WAIT 128
 
 typedef struct crew {
     const batch_plan *plan;
@@ -83,9 +88,16 @@ static void publish(crew *c, attempt *const *group, int count)
 }
 
 /* Returns 0 once the workers have ended and nothing is left. */
-static int take_group(crew *c, attempt *group[MAX_GROUP])
+static int take_group(crew *c, attempt *group[MAX_GROUP], long wait_ms)
 {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    const long nanoseconds = deadline.tv_nsec + wait_ms * 1000000;
+    deadline = (struct timespec){ deadline.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000 };
+
     pthread_mutex_lock(&c->lock);
+    while (c->n_finished < MAX_GROUP && !c->workers_ended && !pthread_cond_timedwait(&c->changed, &c->lock, &deadline))
+        continue;
     while (!c->n_finished && !c->workers_ended)
         pthread_cond_wait(&c->changed, &c->lock);
     const int count = c->n_finished;
@@ -99,7 +111,8 @@ static int take_group(crew *c, attempt *group[MAX_GROUP])
 static void *publish_all(void *argument)
 {
     attempt *group[MAX_GROUP];
-    for (int count; (count = take_group(argument, group));)
+    long wait_ms = FIRST_WAIT;
+    for (int count; (count = take_group(argument, group, wait_ms)); wait_ms = MIN(2 * wait_ms, LONGEST_WAIT))
         publish(argument, group, count);
     return NULL;
 }
