@@ -231,3 +231,16 @@ def test_a_date_apart_from_its_time_of_day(tables, date):
     assert tables.info(text)["start_time"] == pd.Timestamp("2024-02-28 20:00").timestamp()
     out = pd.read_csv(io.BytesIO(tables.filtered(f"resample={1 / 150!r}", text)), dtype=str)
     assert list(zip(out["Time"], out["Date"])) == rows(4 * len(N), "150s")
+
+
+@pytest.mark.parametrize("form", ["%m/%d/%Y", "%d/%m/%Y"])
+def test_the_first_of_each_month(tables, form):
+    months = pd.date_range("1980-02", periods=len(N), freq="MS")
+    info = tables.info(timed(months.strftime(form), "{}", "date"))
+    assert (info["start_time"], info["warnings"]) == (months[0].timestamp(), [])
+    assert info["sample_rate"] == pytest.approx((len(N) - 1) / (months[-1] - months[0]).total_seconds())
+
+
+def test_a_frame_number_over_several_rows_passes_through(tables):
+    text = joined([("Frame", "Sub Frame", "Fz"), *zip(N // 10 + 1, N % 10, X)])
+    assert_array_equal(pd.read_csv(io.BytesIO(tables.filtered("lowpass=9", text, "--rate", 100)))["Frame"], N // 10 + 1)

@@ -52,11 +52,11 @@ def test_a_start_alone_takes_no_sample_for_the_rate(tables):
     assert "may be the rate or a sample" in tables.refusal(joined([[1600000000], [32], *COUNTS[:, :1]]), code=2)
 
 
-def biopac(channels, with_time):
+def biopac(channels, with_time, count="600"):
     names = [*["milliSec"] * with_time, *(f"CH{c + 1}" for c in range(channels))]
     rows = [[*[i / 2] * with_time, *x[:channels]] for i, x in enumerate(X)]
     header = f"run.acq\n0.5 msec/sample\n{channels} channels\n" + "".join(f"Lead {c}\nmV\n" for c in range(channels))
-    return header + joined([names, [*[""] * with_time, *[len(X)] * channels], *rows], "\t", "\t\n")
+    return header + joined([names, [*[""] * with_time, *[count] * channels], *rows], "\t", "\t\n")
 
 
 @pytest.mark.parametrize("channels", [1, 3])
@@ -69,6 +69,10 @@ def test_biopac(tables, channels, with_time):
     assert (info["signals"][0]["name"], info["signals"][0]["unit"]) == ("Lead 0", "mV")
     out = tables.filtered("resample=1k", text, name="in.txt", output="out.txt")
     assert b"\n1 msec/sample\n" in out.replace(b"1.0 msec", b"1 msec") and summary(tables.info(out)) == (300, 1000, [])
+
+
+def test_biopac_saved_again_with_a_title(tables):
+    assert_array_equal(tables.values("Report\n" + biopac(3, True, "6.0E+02")), X)
 
 
 def test_a_count_above_the_rows(tables):

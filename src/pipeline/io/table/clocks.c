@@ -1,5 +1,6 @@
 /* Columns of time that a name and the first cell do not show: split times, dates that are numbers, a device's own
  * clock beside the host's, and an unnamed time that is not the first column. */
+#include "pipeline/io/table/rows.h"
 #include "pipeline/io/table/time_parts.h"
 #include "pipeline/io/table/trend.h"
 #include "pipeline/io/table/words.h"
@@ -10,6 +11,33 @@
 
 #define SPREADSHEET_1970 25569 /* the day number of 1 January 1970 */
 #define MATLAB_1970      719529
+
+/* The longest step in days, forward or back, if the dates are in this order; INT64_MAX if they cannot be. */
+static int64_t longest_step(const table *t, const first_rows *rows, int index, date_order order)
+{
+    int64_t longest = 0, previous = INT64_MIN;
+    for (int row = 0; row < rows->count; row++) {
+        stamp s;
+        if (!stamp_read(time_text(t, first_row(t, rows, row), index), &s))
+            continue;
+        if (!(s.orders & 1U << order))
+            return INT64_MAX;
+        const int64_t days = stamp_days(&s, order);
+        longest = previous == INT64_MIN ? 0 : MAX(longest, MAX(days - previous, previous - days));
+        previous = days;
+    }
+    return longest;
+}
+
+/* Monthly rows such as 01/01, 02/01 and 03/01 look daily until the year turns. */
+static void bar_date_order(const table *t, const first_rows *rows, int index)
+{
+    column *c = &t->columns[index];
+    const int64_t month_first = longest_step(t, rows, index, ORDER_MDY);
+    const int64_t day_first = month_first == INT64_MAX ? month_first : longest_step(t, rows, index, ORDER_DMY);
+    if (day_first != INT64_MAX && day_first != month_first)
+        c->ticker->barred = c->barred = 1U << (day_first < month_first ? ORDER_MDY : ORDER_DMY);
+}
 
 /* ---- Dates that are numbers ---- */
 
@@ -165,6 +193,8 @@ gsig_status table_find_clocks(table *t, const sample *s, const first_rows *rows)
     if (t->width < 2 || !rows->count)
         return GSIG_OK;
     for (int i = 0; i < t->width; i++) {
+        if (t->columns[i].stamps && t->columns[i].role == ROLE_TIME)
+            bar_date_order(t, rows, i);
         TRY(find_digit_dates(t, rows, i));
         TRY(table_join_time_parts(t, rows, i));
         TRY(find_windows_ticks(t, &t->columns[i]));

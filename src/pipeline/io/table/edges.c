@@ -58,7 +58,8 @@ static gsig_status divide_times(const table *t, row_cursor *r, double *step)
     const ticker *scanned = t->columns[t->clock].ticker;
     const double resolution = fmax(ticker_resolution(scanned), 1e-12 * t->columns[t->clock].span);
     ticker k = ticker_restarted(scanned);
-    for (int64_t digits = 0;; *step = (double)digits * resolution) {
+    for (int64_t digits = 0;;) {
+        *step = (double)digits * resolution;
         double elapsed;
         TRY(rows_next(r, false));
         if (!r->line.begin)

@@ -16,35 +16,40 @@ struct gzip_packer {
     z_stream stream;
 };
 
-gsig_status gzip_peek(const uint8_t *stream, size_t size, uint8_t *head, size_t room, size_t *got)
+gsig_status gzip_peek(const uint8_t *stream, size_t size, uint8_t *unpacked, size_t room, size_t *got)
 {
     *got = 0;
     if (size < 2 || stream[0] != 0x1F || stream[1] != 0x8B)
         return GSIG_OK;
     z_stream z = { .next_in = stream, .avail_in = (uInt)size, .avail_out = (uInt)room };
-    z.next_out = head;
+    z.next_out = unpacked;
     const bool starved = inflateInit2(&z, GZIP_WINDOW) != Z_OK || inflate(&z, Z_NO_FLUSH) == Z_MEM_ERROR;
     *got = room - z.avail_out;
     inflateEnd(&z);
     return starved ? fail_memory() : GSIG_OK;
 }
 
-/* A file may hold several streams, and zeros after the last. */
-static gsig_status inflate_all(const input *in, z_stream *z, int spool, int64_t *size, bool *truncated)
-{
+typedef struct unpacker {
+    z_stream stream;
     uint8_t from[CHUNK], to[2 * CHUNK];
+} unpacker;
+
+/* A file may hold several streams, and zeros after the last. */
+static gsig_status inflate_all(const input *in, unpacker *u, int spool, int64_t *size, bool *truncated)
+{
+    z_stream *z = &u->stream;
     for (int64_t offset = 0;;) {
         if (!z->avail_in) {
             size_t got;
-            TRY(input_read_at(in, offset, from, sizeof(from), &got));
+            TRY(input_read_at(in, offset, u->from, sizeof(u->from), &got));
             offset += (int64_t)got;
-            z->next_in = from;
+            z->next_in = u->from;
             z->avail_in = (uInt)got;
         }
         if (!*truncated && (!z->avail_in || !*z->next_in))
             return GSIG_OK;
-        z->next_out = to;
-        z->avail_out = sizeof(to);
+        z->next_out = u->to;
+        z->avail_out = sizeof(u->to);
         const int result = inflate(z, Z_NO_FLUSH);
         if (result == Z_BUF_ERROR)
             return GSIG_OK;
@@ -52,9 +57,9 @@ static gsig_status inflate_all(const input *in, z_stream *z, int spool, int64_t 
             return fail_memory();
         if (result != Z_OK && result != Z_STREAM_END)
             return FAIL(GSIG_ERROR_DATA, "%s: damaged gzip data: %s", in->name, z->msg ? z->msg : zError(result));
-        if (!file_write(spool, *size, to, sizeof(to) - z->avail_out))
+        if (!file_write(spool, *size, u->to, sizeof(u->to) - z->avail_out))
             return fail_spool(in->name);
-        *size += (int64_t)(sizeof(to) - z->avail_out);
+        *size += (int64_t)(sizeof(u->to) - z->avail_out);
         *truncated = result != Z_STREAM_END;
         if (!*truncated)
             inflateReset(z);
@@ -63,18 +68,18 @@ static gsig_status inflate_all(const input *in, z_stream *z, int spool, int64_t 
 
 gsig_status gzip_unpack(input *in, bool *truncated)
 {
-    z_stream z = { 0 };
-    if (inflateInit2(&z, GZIP_WINDOW) != Z_OK)
+    unpacker u = { 0 };
+    if (inflateInit2(&u.stream, GZIP_WINDOW) != Z_OK)
         return fail_memory();
     int spool;
     int64_t size = 0;
     *truncated = true;
     gsig_status status = file_open_spool(in->name, &spool);
     if (!status) {
-        status = inflate_all(in, &z, spool, &size, truncated);
+        status = inflate_all(in, &u, spool, &size, truncated);
         input_replace(in, spool, size);
     }
-    inflateEnd(&z);
+    inflateEnd(&u.stream);
     return status;
 }
 

@@ -5,8 +5,8 @@
 #include "pipeline/io/input.h"
 #include "pipeline/output.h"
 
-/* Unpacks the start of a stream into `head`. `got` is 0 if it is no gzip stream. */
-gsig_status gzip_peek(const uint8_t *stream, size_t size, uint8_t *head, size_t room, size_t *got);
+/* Unpacks the start of a stream into `unpacked`. `got` is 0 if it is no gzip stream. */
+gsig_status gzip_peek(const uint8_t *stream, size_t size, uint8_t *unpacked, size_t room, size_t *got);
 
 /* Replaces a file by its contents. `truncated` says whether the stream breaks off; other damage is an error. */
 gsig_status gzip_unpack(input *in, bool *truncated);

@@ -164,9 +164,9 @@ static span relabel(const table *t, span line, const char *const *units, char *t
     const char *const begin = to, *at = line.begin;
     for (int i = 0; i < t->width; i++) {
         const column *c = &t->columns[i];
-        cell own = { .text = { line.end, line.end } };
-        if (at)
-            at = cell_read(at, line.end, t->delimiter, &own);
+        cell own;
+        at = cell_read(at, line.end, t->delimiter, &own);
+        at = at ? at : line.end;
         const char *unit = units[i] ? units[i] : c->unit;
         span bare;
         const span in_name = unit_of_name(span_of(c->name), &bare), alone = unbracket(own.text);

@@ -214,17 +214,26 @@ static bool find_labview_units(const table *t, const sample *s, const heading *n
     return true;
 }
 
+/* The heading with the names, if the one below it has the units whatever they are; else 0. */
+static int find_campbell_names(const table *t, const sample *s, const heading *headings, int count, int needed)
+{
+    if (count == MOST_ROWS && has_processing(&headings[0], needed) && has_units(t, &headings[1], needed))
+        return 2;
+    const span top = s->lines[s->first];
+    if (!span_starts(top, "TOA5") && !span_starts(top, "\"TOA5"))
+        return 0;
+    while (count && headings[count - 1].line == s->first)
+        count--;
+    return MAX(count - 1, 0);
+}
+
 static gsig_status choose_headings(table *t, sample *s, int needed, int room, heading *headings)
 {
     const int count = collect_headings(t, s, needed, room, headings);
-    const bool processed = count == MOST_ROWS && has_processing(&headings[0], needed);
-    const bool toa5 =
-        count > 1 && span_starts(s->lines[s->first], *s->lines[s->first].begin == '"' ? "\"TOA5" : "TOA5");
-    for (int i = 1; i < count; i++) {
-        if (toa5 ? headings[i].line != s->first + 1 : !processed || i != 2 || !has_units(t, &headings[1], needed))
-            continue;
-        s->names = headings[i].line;
-        return make_columns(t, &headings[i], &headings[i - 1]);
+    const int logged = find_campbell_names(t, s, headings, count, needed);
+    if (logged) {
+        s->names = headings[logged].line;
+        return make_columns(t, &headings[logged], &headings[logged - 1]);
     }
     int names = 0;
     while (names < count && (!names_most(t, &headings[names], needed) || has_units(t, &headings[names], needed)))

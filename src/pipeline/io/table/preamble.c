@@ -236,13 +236,26 @@ static span first_cell(const table *t, span line)
 
 static bool has_only_counts(const table *t, span line)
 {
-    line = span_trim(line);
-    for (const char *c = line.begin; c < line.end; c++)
-        if (!is_digit(*c) && !is_blank(*c) && *c != '"' && *c != t->delimiter)
+    int counts = 0;
+    for (const char *at = line.begin; at;) {
+        cell c;
+        double value;
+        at = cell_read(at, line.end, t->delimiter, &c);
+        if (!number_read(c.text, t->mark, &value))
+            continue;
+        if (value < 1 || value != floor(value))
             return false;
-    while (line.begin < line.end && !is_digit(*line.begin))
-        line.begin++;
-    return line.begin < line.end && *line.begin != '0';
+        counts++;
+    }
+    return counts;
+}
+
+/* The count in a line such as "2 channels", or 0. */
+static int count_channels(const table *t, span line)
+{
+    uint64_t count = 0;
+    const span text = first_cell(t, line), word = span_trim((span){ scan_digits(text.begin, &count), text.end });
+    return span_is(word, "channel|channels") && count <= (uint64_t)t->width ? (int)count : 0;
 }
 
 static gsig_status replace_text(char **text, span with)
@@ -254,15 +267,12 @@ static gsig_status replace_text(char **text, span with)
 
 static gsig_status pass_biopac(table *t, sample *s, bool *passed)
 {
-    const int top = s->first + 2;
+    int top = s->first + 1;
+    while (top < s->body && !count_channels(t, s->lines[top]))
+        top++;
     if (top >= s->body || !has_word(s->lines[top - 1], "sample"))
         return GSIG_OK;
-    uint64_t channels = 0;
-    const span stated = first_cell(t, s->lines[top]);
-    const span word = span_trim((span){ scan_digits(stated.begin, &channels), stated.end });
-    if (!span_is(word, "channel|channels") || !channels || channels > (uint64_t)t->width)
-        return GSIG_OK;
-    const int count = (int)channels, counts_line = top + 2 * count + 2;
+    const int count = count_channels(t, s->lines[top]), counts_line = top + 2 * count + 2;
     const int first = !span_starts(first_cell(t, s->lines[MIN(counts_line - 1, s->count - 1)]), "CH");
     if (counts_line + 1 >= s->count || first + count > t->width || s->body < counts_line || s->body > counts_line + 2)
         return GSIG_OK;

@@ -114,7 +114,9 @@ gsig_status column_make_ticking(const table *t, column *c, column_role role, con
     c->why = why;
     if (!c->ticker && !(c->ticker = malloc(sizeof(ticker))))
         return fail_memory();
-    *c->ticker = (ticker){ .stamps = c->stamps, .counts = role == ROLE_INDEX, .mark = t->mark, .split = c->split };
+    *c->ticker = (ticker){
+        .stamps = c->stamps, .counts = role == ROLE_INDEX, .mark = t->mark, .split = c->split, .barred = c->barred
+    };
     return GSIG_OK;
 }
 
@@ -261,6 +263,11 @@ static gsig_status sort_numbers(table *t, const profile *profiles, int index, bo
     const bool skips = !p->fractional && 2 * p->ones > p->numbers && only_rises(p);
     if ((counts || skips) && named_index && !seconds_by_name(c) && !has_word(name, TIME_WORDS))
         return column_make_ticking(t, c, ROLE_INDEX, "it counts the rows, and is named so");
+    if (named_index && p->ones > 2 && p->ones + p->repeats == p->numbers - 1 && p->repeats && !*c->unit &&
+        !has_word(name, TIME_WORDS)) {
+        set_role(c, ROLE_TEXT, "it counts groups of rows, and is named so");
+        return GSIG_OK;
+    }
     if (is_named_time(c, p, leads, follows_a_time(t, index))) {
         c->seconds = seconds_by_name(c);
         c->unit_why = "the header says so";

@@ -225,16 +225,15 @@ static bool looks_like_date(const parser *p)
 /* YYYYMMDD, and then as many of the hours, minutes and seconds as there are digits for. */
 static bool read_digits(parser *p)
 {
-    static const int units[] = { 3600, 60, 1 }, most[] = { 24, 59, 60 };
     stamp *s = p->s;
     const int count = (run_of(p, is_digit) - 8) / 2;
     for (int i = 0; i < 3; i++)
         take_date_number(p, i ? 2 : 4);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0, unit = 3600; i < count; i++, unit /= 60) {
         const int value = take(p, (field_kind)(FIELD_HOUR + i), 2);
-        if (value > most[i])
+        if (value > (i ? 60 : 24))
             return false;
-        s->seconds += (int64_t)value * units[i];
+        s->seconds += (int64_t)value * unit;
     }
     if (count == 3)
         read_fraction(p);

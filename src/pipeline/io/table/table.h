@@ -50,6 +50,7 @@ typedef struct column {
     bool guessed;   /* from its values alone */
     double seconds; /* in its unit; 0 if that is not known */
     const char *unit_why;
+    unsigned barred;      /* a bit for each date_order that its first rows rule out */
     split_time split;     /* the parts of the time that starts in this column */
     double value_at_1970; /* if it counts from another date than 1 January 1970, its value then; else 0 */
     double repeats;       /* the share of its first steps that are 0 */

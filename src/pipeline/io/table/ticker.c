@@ -34,6 +34,7 @@ static bool read_stamp(ticker *t, span text, long double *value, int *exponent)
     stamp s;
     if (!stamp_read(text, &s))
         return false;
+    s.orders &= ~t->barred;
     if (!t->started)
         start_stamps(t, text, &s);
     const stamp *first = &t->style.model;

@@ -5,28 +5,26 @@
 #include "pipeline/io/table/split_time.h"
 #include "pipeline/io/table/stamp.h"
 
-/* Start one with the first four fields set and the rest zero. */
+/* Start one with the first group of fields set and the rest zero. */
 typedef struct ticker {
     bool stamps; /* else numbers */
     bool counts; /* it is an index, which may start again */
     char mark;
     split_time split;
+    unsigned barred; /* a bit for each date_order that is known to be wrong */
 
-    int part; /* which column of a split time this is, for writing */
-
-    bool started;
+    bool started, order_known;
     long double first;                 /* a stamp's is in seconds, since the midnight before it */
-    int first_exponent, last_exponent; /* of the last digit, in the first value and in the latest */
-    int finest;                        /* of those exponents so far */
     long double previous;              /* as it was written */
     double period;                     /* after which it starts again; 0 if it has not */
     double passed;                     /* in whole periods */
     double least;                      /* of an index */
-
-    stamp_style style; /* of the first stamp */
-    bool order_known;
+    stamp_style style;                 /* of the first stamp */
+    int first_exponent, last_exponent; /* of the last digit, in the first value and in the latest */
+    int finest;                        /* of those exponents so far */
 
     /* Set once the column has been read. */
+    int part;        /* which column of a split time this is */
     double lead_in;  /* from the first row to the first that has a time */
     bool whole_days; /* only the date is written, though `first` has the time of day too */
 } ticker;
@@ -34,7 +32,8 @@ typedef struct ticker {
 /* A ticker for reading the same column again. */
 static inline ticker ticker_restarted(const ticker *t)
 {
-    return (ticker){ .stamps = t->stamps, .counts = t->counts, .mark = t->mark, .split = t->split };
+    return (
+        ticker){ .stamps = t->stamps, .counts = t->counts, .mark = t->mark, .split = t->split, .barred = t->barred };
 }
 
 /* Gives how far this cell is from the first. False if it is no time. */

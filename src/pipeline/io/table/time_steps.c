@@ -106,8 +106,36 @@ static gsig_status attach_dates(table *t, const column *clock, const timeline *l
     return GSIG_OK;
 }
 
-/* Each column of time keeps to its own clock, which may run a little off the stated rate. One that does not keep up
- * with the rest, such as the milliseconds within each second, is passed through. */
+static void pass_through(const table *t, column *c, const char *why)
+{
+    c->role = ROLE_TEXT;
+    c->why = why;
+    if (c > t->columns && c[-1].role == ROLE_DATE)
+        c[-1].role = ROLE_TEXT;
+}
+
+/* Sets the step of a second column of time, or passes it through if it cannot be written anew. `lead` may be NULL. */
+static void follow_clock(const table *t, column *c, const column *lead, double steps)
+{
+    const bool comparable = lead && c->seconds && lead->seconds;
+    if (comparable && is_time_of_day(c) && start_of(lead) > 0)
+        c->ticker->period = DAY;
+    if (lead && c->repeats > COARSE && lead->repeats < COARSE && !c->ticker->whole_days) {
+        pass_through(t, c, "its time is much coarser than the rows");
+        return;
+    }
+    const bool keeps_up =
+        comparable && (c->stamps || c->ticker->whole_days || agree(c->span * c->seconds, lead->span * lead->seconds));
+    c->step = keeps_up ? lead->step * lead->seconds / c->seconds : step_by_rate(t, c, steps, 0);
+    if (c->step)
+        return;
+    if (comparable || (c->seconds && !c->stamps && fabs(c->usual) > 4 * fabs(c->span) / steps))
+        pass_through(t, c, "its time does not keep up with the rows");
+    else
+        c->step = c->span / steps;
+}
+
+/* Each column of time keeps to its own clock, which may run a little off the stated rate. */
 static void set_steps(table *t, const timeline *by_clock, int clock)
 {
     const bool timed = clock != NO_COLUMN && by_clock->span > 0;
@@ -118,29 +146,9 @@ static void set_steps(table *t, const timeline *by_clock, int clock)
         lead->step = step_by_rate(t, lead, steps, by_clock->longest);
     if (lead && !lead->step)
         lead->step = 1 / (rate_over(lead, by_clock, steps, by_clock->span) * (lead->seconds ? lead->seconds : 1));
-    for (column *c = t->columns; c < t->columns + t->width; c++) {
-        if (c->role != ROLE_TIME || c->step)
-            continue;
-        const bool comparable = lead && c->seconds && lead->seconds;
-        if (comparable && is_time_of_day(c) && start_of(lead) > 0)
-            c->ticker->period = DAY;
-        if (lead && c->repeats > COARSE && lead->repeats < COARSE && !c->ticker->whole_days) {
-            c->role = ROLE_TEXT;
-            c->why = "its time is much coarser than the rows";
-            if (c > t->columns && c[-1].role == ROLE_DATE)
-                c[-1].role = ROLE_TEXT;
-        } else if (comparable &&
-                   (c->stamps || c->ticker->whole_days || agree(c->span * c->seconds, lead->span * lead->seconds))) {
-            c->step = lead->step * lead->seconds / c->seconds;
-        } else if ((c->step = step_by_rate(t, c, steps, 0))) {
-            continue;
-        } else if (comparable || (c->seconds && !c->stamps && fabs(c->usual) > 4 * fabs(c->span) / steps)) {
-            c->role = ROLE_TEXT;
-            c->why = "its time does not keep up with the rows";
-        } else {
-            c->step = c->span / steps;
-        }
-    }
+    for (column *c = t->columns; c < t->columns + t->width; c++)
+        if (c->role == ROLE_TIME && !c->step)
+            follow_clock(t, c, lead, steps);
 }
 
 /* The clock that gave the rate gives the start, since another may be in local time. */
