@@ -150,6 +150,17 @@ static gsig_status finish_sink(gsig_pipeline *p)
     return GSIG_OK;
 }
 
+/* Gaps are found among the signals, but the caller counts the source's channels. */
+static void renumber_first_gap(gsig_pipeline *p)
+{
+    gsig_gaps_info *gaps = &p->own.rates.gaps;
+    *gaps = *p->stats.gaps;
+    const int origin = p->route->signals[gaps->first_channel];
+    while (p->route->all.picks[gaps->first_channel] != origin)
+        gaps->first_channel++;
+    p->stats.gaps = gaps;
+}
+
 gsig_status gsig_pipeline_run(gsig_pipeline *p)
 {
     if (!p->started)
@@ -164,6 +175,8 @@ gsig_status gsig_pipeline_run(gsig_pipeline *p)
                                         : executor_run(p);
     if (!status && p->carrier)
         status = carrier_finish(p->carrier);
+    if (p->route && p->own.chain && p->stats.gaps && p->stats.gaps->count)
+        renumber_first_gap(p);
     if (!status && p->own.chain)
         status = gsig_chain_clipped(p->own.chain, &p->stats.clipped);
     p->stats.clipped += gsig_sink_clipped(p->params.sink);

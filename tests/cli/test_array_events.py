@@ -63,3 +63,9 @@ def test_sound_that_is_not_chosen_is_resampled_without_aliasing(gpusig, tmp_path
 def test_a_flag_for_another_format_is_refused(gpusig, tmp_path, verb, flag):
     wavfile.write(tmp_path / "in.wav", 8000, noise(9000))
     assert f"{flag.partition('=')[0]} is for" in gpusig(*verb, "in.wav", flag, code=2).stderr
+
+
+def test_a_gap_is_reported_in_the_arrays_own_channel(gpusig, tmp_path, marked):
+    marked[90, 2] = np.nan
+    np.save(tmp_path / "in.npy", marked)
+    assert "the first in channel 3 at frame 90" in gpusig("filter", "medfilt", "in.npy", "-o", "out.npy").stderr

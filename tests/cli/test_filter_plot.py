@@ -335,6 +335,13 @@ def test_rows_are_named_as_the_columns_are(plot, tmp_path):
 
 def test_signals_at_each_rate_are_drawn(plot, data):
     picture = plot("highpass=0.1", str(data / "sensors/sleep-psg.edf"), output="out.edf")
-    assert len(picture.strips) == 2 * 7
+    assert len(picture.strips) == 2 * 6  # the seventh channel is of events
     assert "EEG Fpz-Cz (uV)" in picture.words
     assert [c.hertz()[-1] for c in picture.spectra[::2]] == pytest.approx([50] * 3 + [0.5] * 4, rel=0.02)
+
+
+def test_only_signals_are_drawn(gpusig, tmp_path):
+    rows = "".join(f"{i / 100},{int(i == 70)},{x}\n" for i, x in enumerate(noise(900, 1)[:, 0]))
+    (tmp_path / "in.csv").write_text("time,Marker,Cz\n" + rows)
+    gpusig("filter", "lowpass=10", "in.csv", "-o", "out.csv", "--plot", "out.svg")
+    assert "Cz" in (tmp_path / "out.svg").read_text() and "Marker" not in (tmp_path / "out.svg").read_text()

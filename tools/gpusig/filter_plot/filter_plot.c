@@ -105,7 +105,8 @@ gsig_status filter_plot(const cli_common *common, gsig_context *ctx, const gsig_
     if (!status)
         status = filter_picture_measure(picture, ctx, params, reading);
     if (!status && picture->channels > picture->rows)
-        cli_warn("%s: it shows the first %d of %" PRId64 " channels", path, picture->rows, picture->channels);
+        cli_warn("%s: it shows the first %d of %s%" PRId64 " channels", path, picture->rows,
+                 picture->uncounted ? "over " : "", picture->channels);
     if (!status)
         status = filter_picture_write(picture, has_extension(path, "svg"), output);
     if (!status)

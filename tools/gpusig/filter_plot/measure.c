@@ -6,6 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define MOST_PARTS 64 /* that are opened only to count their channels */
+
 #define CHUNK      2048      /* frames that are widened at a time */
 #define READ_BYTES (1 << 18) /* at a time */
 
@@ -213,19 +215,35 @@ static gsig_status add_part(filter_picture *picture, gsig_context *ctx, const gs
     return status;
 }
 
+static int count_signals(const gsig_source *source)
+{
+    int count = 0;
+    for (int c = 0; gsig_source_channel(source, c); c++)
+        count += gsig_source_channel(source, c)->role == GSIG_ROLE_SIGNAL;
+    return count;
+}
+
 gsig_status filter_picture_measure(filter_picture *picture, gsig_context *ctx, const gsig_pipeline_params *params,
                                    gsig_source_params reading)
 {
     gsig_source *source = NULL;
     gsig_status status = GSIG_OK;
     for (int i = 0, parts = 1; !status && i < parts; i++) {
+        if ((picture->uncounted = i >= MOST_PARTS && picture->channels > picture->rows))
+            break;
         reading.part = i;
+        reading.signals_only = false;
         status = reopen(&reading, &source);
         if (status)
             break;
         parts = gsig_source_describe(source)->parts;
-        picture->channels += gsig_source_format(source)->channels;
-        if (picture->rows < FILTER_PLOT_ROWS)
+        const int signals = count_signals(source), channels = gsig_source_format(source)->channels;
+        picture->channels += signals || i ? signals : channels; /* a copy may have no signal at all */
+        if (picture->rows == FILTER_PLOT_ROWS || (!signals && i))
+            continue;
+        if ((reading.signals_only = signals && signals < channels))
+            status = reopen(&reading, &source);
+        if (!status)
             status = add_part(picture, ctx, params, &reading, &source);
     }
     gsig_source_close(source);

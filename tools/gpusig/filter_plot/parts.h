@@ -66,6 +66,7 @@ typedef struct filter_picture {
     bool zero_phase, measured;
     plot_part parts[FILTER_PLOT_ROWS];
     int n_parts, rows;
+    bool uncounted;   /* there are more channels than `channels` says */
     int64_t channels; /* in the input, drawn or not */
     plot_channel names[FILTER_PLOT_ROWS];
     channel_trace traces[STAGES][FILTER_PLOT_ROWS];
