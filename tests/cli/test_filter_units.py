@@ -49,7 +49,7 @@ def test_with_no_rate_a_derivative_is_per_sample_and_has_no_unit(gpusig, tmp_pat
 def test_units_in_edf(gpusig, tmp_path, chain, unit, expected):
     header = pyedflib.highlevel.make_signal_header("x", "m", 100, -2, 2)
     pyedflib.highlevel.write_edf(str(tmp_path / "in.edf"), np.sin(20 * TIME)[None], [header])
-    gpusig("filter", chain, "in.edf", "--zero-phase", "-o", "out.edf")
+    gpusig("filter", chain, "in.edf", "--zero-phase", "--sample-type", "s16", "-o", "out.edf")
     (values,), (written,), _ = pyedflib.highlevel.read_edf(str(tmp_path / "out.edf"))
     assert written["dimension"] == unit
     np.testing.assert_allclose((values - expected)[1000:2000], 0, atol=0.02 * np.abs(expected).max())
