@@ -337,7 +337,7 @@ def test_signals_at_each_rate_are_drawn(plot, data):
     picture = plot("highpass=0.1", str(data / "sensors/sleep-psg.edf"), output="out.edf")
     assert len(picture.strips) == 2 * 6  # the seventh channel is of events
     assert "EEG Fpz-Cz (uV)" in picture.words
-    assert [c.hertz()[-1] for c in picture.spectra[::2]] == pytest.approx([50] * 3 + [0.5] * 4, rel=0.02)
+    assert [c.hertz()[-1] for c in picture.spectra[::2]] == pytest.approx([50] * 3 + [0.5] * 3, rel=0.02)
 
 
 def test_only_signals_are_drawn(gpusig, tmp_path):
