@@ -244,3 +244,9 @@ def test_the_first_of_each_month(tables, form):
 def test_a_frame_number_over_several_rows_passes_through(tables):
     text = joined([("Frame", "Sub Frame", "Fz"), *zip(N // 10 + 1, N % 10, X)])
     assert_array_equal(pd.read_csv(io.BytesIO(tables.filtered("lowpass=9", text, "--rate", 100)))["Frame"], N // 10 + 1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_short_table_with_a_few_equal_times_is_not_in_packets(tables, seed):
+    times = np.round((N[:150] + np.random.default_rng(seed).uniform(-0.4, 0.4, 150)) / 750, 3)
+    assert tables.info(timed(times, "{:.3f}"))["sample_rate"] == pytest.approx(149 / np.ptp(times), rel=1e-3)

@@ -67,7 +67,8 @@ static estimate measure_rate(const column *c, const timeline *line)
     if (!c || !c->seconds || !(line->span > 0))
         return (estimate){ 0 };
     const double resolution = ticker_resolution(c->ticker), grain = line->longest / line->span;
-    const bool packed = line->packets && !line->fault && line->shortest <= line->usual / 10;
+    const bool packed =
+        line->packets && !line->fault && line->shortest <= line->usual / 10 && line->longest > 3 * line->usual;
     if (!packed || grain < (line->n_packets < 8 ? 0.01 : 0.001)) {
         const double doubt = fmax(resolution, line->longest - line->shortest) / line->span;
         return (estimate){ rate_over(c, line, (double)line->rows - 1, line->span), doubt };
