@@ -108,7 +108,7 @@ def test_shards_are_even_and_stay_as_files_come_and_go(gpusig, tmp_path):
         runs = (gpusig("filter", "copy", "in", "--out-dir", out, "--shard", f"{i}/4", "--report", "-") for i in "1234")
         return [having("done", run) for run in runs]
 
-    given = fill(tmp_path / "in", 200, frames=1)
+    given = fill(tmp_path / "in", 200, frames=3)
     before = deal("before")
     assert sorted(name for shard in before for name in shard) == list(given)
     assert all(30 <= len(shard) <= 70 for shard in before)

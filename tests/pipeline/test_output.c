@@ -197,11 +197,15 @@ static void wav_turns_rf64_past_4_gib(void **state)
     const int16_t last[] = { 123, -456 };
     writer w = { .format = GSIG_FORMAT(.dtype = GSIG_INT16, .channels = 2, .rate = 48000),
                  .type = GSIG_SAMPLE_S16,
-                 .frames = (1 << 30) + 9 };
+                 .frames = (1 << 30) + 9,
+                 .state = calloc(1, containers[0].writer->state_size) };
+    assert_non_null(w.state);
     assert_int_equal(gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = "big.wav"), &w.output), GSIG_OK);
     assert_int_equal(containers[0].writer->open(&w), GSIG_OK);
     assert_int_equal(output_write_at(w.output, output_size(w.output) + 4 * (w.frames - 1), last, 4), GSIG_OK);
     assert_int_equal(containers[0].writer->finish(&w), GSIG_OK);
+    containers[0].writer->close(&w);
+    free(w.state);
     assert_int_equal(commit(w.output), GSIG_OK);
 
     SF_INFO info = { 0 };
