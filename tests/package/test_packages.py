@@ -107,7 +107,7 @@ def test_every_part_gives_the_same_version(prefix, libdir, gst_env):
     assert run("pkg-config", "--modversion", libdir / "pkgconfig" / "gpusig.pc").strip() == VERSION
     assert re.search(r"Version +(.*)", run("gst-inspect-1.0", "gpusig", env=gst_env))[1] == VERSION
     [changelog] = (prefix / "share" / "doc" / "gpusig").glob("[Cc][Hh]*")
-    assert re.search(r"^## (.*)", run("zcat", "--force", changelog), re.MULTILINE)[1] == VERSION
+    assert re.search(r"^## (\d.*)", run("zcat", "--force", changelog), re.MULTILINE)[1] == VERSION
 
 
 def test_no_file_names_a_folder_of_the_build(prefix):
