@@ -1,20 +1,29 @@
-/* Power spectra of overlapping windows: load, convert, detrend, window, transform, square, then scale or pool. */
+/* Spectra of overlapping windows: load, convert, detrend, window, transform, square, then scale or pool. */
 #ifndef KERNELS_STFT_H
 #define KERNELS_STFT_H
 
+#include "kernels/mel.h"
 #include "kernels/pooling.h"
+
+/* What is written for a window. Only power has an edge gain, decibels or pooling. */
+typedef enum stft_values {
+    STFT_POWER,
+    STFT_COMPLEX,
+    STFT_MAGNITUDE,
+    STFT_BANDS, /* the power through a bank of filters, if the table's takes_bands() says so */
+} stft_values;
 
 typedef struct stft_shape {
     gsig_dtype dtype; /* of the input; double precision is computed and written as double, all else as float */
     int64_t nperseg, hop, nfft;
     int64_t bins;
-    bool unsquared; /* the complex spectra are the output, with no edge gain, decibels or pooling */
+    stft_values values;
 } stft_shape;
 
 /* What a backend wants for a shape. */
 typedef struct stft_needs {
     int64_t fft_batch;  /* a plan for this many transforms, or 0 for none */
-    size_t scratch;     /* bytes, zeroed once */
+    size_t scratch;     /* bytes; zeroed once if there is a plan, and otherwise filled by prepare() */
     double window_gain; /* to be multiplied into the window */
     bool pools;         /* whether it takes a pooling other than POOLING_NONE */
     int64_t breadth;    /* if so, the rows x channels that keep it busy when summing */
@@ -30,10 +39,13 @@ typedef struct stft_job {
     pooling pool;
     run_grid grid; /* the windows that each row joins, when pooling */
     int64_t rows;
-    void *out; /* (rows, channels, bins) */
+    void *out; /* (rows, channels, bins or bands) */
     const kernel_fft *fft;
     void *scratch;
     bool wide_sums; /* POOLING_SUM squares and writes doubles for any input; only if the table has no fit_range() */
+
+    mel_strips filters; /* for STFT_BANDS */
+    mel_law law;
 } stft_job;
 
 /* Rescales a window so that the powers of this single-precision input neither overflow nor underflow. */
@@ -56,12 +68,25 @@ typedef struct stft_mean_job {
     double windows; /* that have been added */
 } stft_mean_job;
 
+/* The sums behind a cross spectrum, in double, since a float can overflow or underflow where their average does not. As
+ * for Welch's mean, row r is added to row r % depth. */
+typedef struct stft_cross_job {
+    const void *x, *y; /* complex spectra, as (rows, width) */
+    bool doubles;
+    int64_t rows, width, depth;
+    double *xy;      /* of conj(x) y, as (depth, width) complex numbers */
+    double *xx, *yy; /* of the powers, as (depth, width); or both NULL */
+} stft_cross_job;
+
 typedef struct stft_kernels {
     stft_needs (*needs)(const stft_shape *shape, const kernel_queue *queue);
     int (*run)(const stft_job *job, kernel_queue *queue);
     int (*accumulate)(const stft_mean_job *job, kernel_queue *queue);
     int (*average)(const stft_mean_job *job, kernel_queue *queue);    /* writes one row of `power` */
     int (*fit_range)(const stft_range_job *job, kernel_queue *queue); /* NULL if the backend takes `wide_sums` */
+    int (*cross)(const stft_cross_job *job, kernel_queue *queue);
+    int (*prepare)(const stft_job *job, kernel_queue *queue);                /* NULL if there is always a plan */
+    bool (*takes_bands)(const stft_shape *shape, const kernel_queue *queue); /* NULL if never */
 } stft_kernels;
 
 GSIG_BEGIN_DECLS
@@ -112,6 +137,29 @@ KERNEL_INLINE void stft_average_one(const stft_mean_job *job, int64_t at)
         ((double *)job->power)[at] = sum / job->windows;
     else
         ((float *)job->power)[at] = (float)(sum / job->windows);
+}
+
+/* Element `at` of the sums. */
+KERNEL_INLINE void stft_cross_one(const stft_cross_job *job, int64_t at, bool doubles)
+{
+    double real = 0, imaginary = 0, xx = 0, yy = 0;
+    for (int64_t i = 2 * at; i < 2 * job->rows * job->width; i += 2 * job->depth * job->width) {
+        double x[2], y[2];
+        for (int part = 0; part < 2; part++) {
+            x[part] = doubles ? ((const double *)job->x)[i + part] : ((const float *)job->x)[i + part];
+            y[part] = doubles ? ((const double *)job->y)[i + part] : ((const float *)job->y)[i + part];
+        }
+        real += x[0] * y[0] + x[1] * y[1];
+        imaginary += x[0] * y[1] - x[1] * y[0];
+        xx += x[0] * x[0] + x[1] * x[1];
+        yy += y[0] * y[0] + y[1] * y[1];
+    }
+    job->xy[2 * at] += real;
+    job->xy[2 * at + 1] += imaginary;
+    if (job->xx) {
+        job->xx[at] += xx;
+        job->yy[at] += yy;
+    }
 }
 
 #endif

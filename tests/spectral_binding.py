@@ -11,6 +11,7 @@ from reference import in_double
 
 LENGTH, YES, AXIS, VALUES = (c_int64, AUTO), (c_bool, True), (c_int, -1), (c_void_p, None)
 DETRENDS, SCALINGS = ("none", "constant", "linear"), ("density", "spectrum", "fullscale")
+SMOOTH_SIZES = [n for n in range(16, 16385) if (2 * 3 * 5 * 7) ** 14 % n == 0]  # with no other prime factor
 WINDOWS = {"window": (c_char_p, "hann"), "window_values": VALUES, "nperseg": LENGTH, "hop": LENGTH, "nfft": LENGTH}
 
 Welch = struct(

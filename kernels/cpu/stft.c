@@ -153,6 +153,30 @@ CPU_DISPATCH static void square(const stft_job *job, void *row, const void *spec
         square_typed(row, spectrum, shape->bins, POOLING_NONE, false);
 }
 
+/* Floats are squared in double, where they cannot overflow. */
+CPU_DISPATCH static void store_magnitudes(const stft_shape *shape, void *restrict row, const void *spectrum)
+{
+    const double *wide = spectrum;
+    const float *z = spectrum;
+    if (dtype_is_double(shape->dtype))
+        for (int64_t k = 0; k < shape->bins; k++)
+            ((double *)row)[k] = hypot(wide[2 * k], wide[2 * k + 1]);
+    else
+        for (int64_t k = 0; k < shape->bins; k++)
+            ((float *)row)[k] = (float)sqrt((double)z[2 * k] * z[2 * k] + (double)z[2 * k + 1] * z[2 * k + 1]);
+}
+
+static void store(const stft_job *job, void *row, const void *spectrum, pooling pool)
+{
+    const stft_shape *shape = &job->shape;
+    if (shape->values == STFT_COMPLEX)
+        memcpy(row, spectrum, (size_t)shape->bins * 2 * stft_real_size(shape));
+    else if (shape->values == STFT_MAGNITUDE)
+        store_magnitudes(shape, row, spectrum);
+    else
+        square(job, row, spectrum, pool);
+}
+
 static void scale_bin(const stft_job *job, void *row, int64_t bin)
 {
     if (has_wide_rows(job))
@@ -195,7 +219,8 @@ static void do_items(const stft_job *job, int64_t begin, int64_t end, int64_t sc
     const stft_shape *shape = &job->shape;
     char *window = (char *)job->scratch + (size_t)scratch_index * worker_scratch(shape);
     char *spectrum = window + stft_windows_size(shape, 1);
-    const size_t row_size = (size_t)shape->bins * (has_wide_rows(job) ? 8 : 4) * (shape->unsquared ? 2 : 1);
+    const size_t row_size =
+        (size_t)shape->bins * (has_wide_rows(job) ? 8 : 4) * (shape->values == STFT_COMPLEX ? 2 : 1);
     const bool keep_denormals = !job->pool && !job->decibels; /* the powers are the result */
 
     for (int64_t item = begin; item < end; item++) {
@@ -210,12 +235,9 @@ static void do_items(const stft_job *job, int64_t begin, int64_t end, int64_t sc
             job->fft->run(job->fft, window, spectrum);
             if (keep_denormals)
                 flush_denormals(false);
-            if (shape->unsquared)
-                memcpy(row, spectrum, row_size);
-            else
-                square(job, row, spectrum, j == first ? POOLING_NONE : job->pool);
+            store(job, row, spectrum, j == first ? POOLING_NONE : job->pool);
         }
-        if (!shape->unsquared)
+        if (shape->values == STFT_POWER)
             finish_row(job, row);
     }
     flush_denormals(true);
@@ -278,9 +300,24 @@ static int average(const stft_mean_job *job, kernel_queue *queue)
     return 0;
 }
 
+static void cross_task(const void *arguments, int64_t begin, int64_t end, int worker)
+{
+    const stft_cross_job *job = arguments;
+    (void)worker;
+    for (int64_t at = begin; at < end; at++)
+        stft_cross_one(job, at, job->doubles);
+}
+
+static int cross(const stft_cross_job *job, kernel_queue *queue)
+{
+    CPU_ENQUEUE(queue, cross_task, job, job->depth * job->width, cpu_grain(4 * job->rows));
+    return 0;
+}
+
 const stft_kernels stft_kernels_cpu = {
     .needs = stft_needs_cpu,
     .run = stft_run_cpu,
     .accumulate = accumulate,
     .average = average,
+    .cross = cross,
 };

@@ -10,6 +10,7 @@ template <class Real>
 struct mel_curve {
     Real exponent, offset, least, gain, shift;
 
+    mel_curve() = default;
     explicit mel_curve(const mel_law &law)
         : exponent(Real(law.exponent)), offset(Real(law.offset)), least(Real(law.least)), gain(Real(law.gain)),
           shift(Real(law.shift))
@@ -28,6 +29,11 @@ struct mel_curve {
         return gain * decibels(value < least ? least : value) + shift;
     }
 };
+
+__device__ inline float add_products(float sum, float4 a, float4 b)
+{
+    return fmaf(a.w, b.w, fmaf(a.z, b.z, fmaf(a.y, b.y, fmaf(a.x, b.x, sum))));
+}
 
 int mel_fused(const mel_fused_job *job, kernel_queue *queue);
 

@@ -162,7 +162,7 @@ __device__ __forceinline__ void strip_sums(const mel_strips &matrix, int index, 
 #pragma unroll
         for (int i = 0; i < MEL_QUAD; i++) {
             const float4 w = __ldg(weights + i), v = *reinterpret_cast<const float4 *>(in + strip.first[i]);
-            sums[i] = fmaf(w.w, v.w, fmaf(w.z, v.z, fmaf(w.y, v.y, fmaf(w.x, v.x, sums[i]))));
+            sums[i] = add_products(sums[i], w, v);
         }
     }
 }

@@ -1,4 +1,5 @@
-/* Spectra of any size and type: gather, cuFFT and square, over batches small enough to stay in L2. */
+/* Chooses a way to the spectra. The sizes that no single kernel takes are gathered, transformed by cuFFT and squared,
+ * over batches small enough to stay in L2. */
 #include "kernels/cuda/stft.cuh"
 
 namespace
@@ -53,13 +54,17 @@ template <class Real, class Complex>
 __global__ void square_kernel(const stft_job job, const void *spectra, int64_t first_item, int64_t count)
 {
     const bool one_sided = !dtype_is_complex(job.shape.dtype);
-    Real *out = static_cast<Real *>(job.out) + first_item * job.shape.bins * (job.shape.unsquared ? 2 : 1);
+    Real *out = static_cast<Real *>(job.out) + first_item * job.shape.bins * (job.shape.values == STFT_COMPLEX ? 2 : 1);
     FOR_EACH (i, count) {
         const Complex z = static_cast<const Complex *>(spectra)[i];
         const unsigned bin = unsigned(i) % unsigned(job.shape.bins);
-        if (job.shape.unsquared) {
+        if (job.shape.values == STFT_COMPLEX) {
             out[2 * i] = z.x; /* a block need only be aligned for a part */
             out[2 * i + 1] = z.y;
+            continue;
+        }
+        if (job.shape.values == STFT_MAGNITUDE) {
+            out[i] = hypot(z.x, z.y);
             continue;
         }
         Real power = z.x * z.x + z.y * z.y;
@@ -83,6 +88,8 @@ stft_needs needs(const stft_shape *shape, const kernel_queue *queue)
 {
     if (stft_fused_takes(shape))
         return { 0, 0, 0.5, true, stft_fused_breadth(shape) * queue->processors };
+    if (stft_mixed_takes(shape, queue))
+        return stft_mixed_needs(shape, queue);
     const int64_t batch = std::max<int64_t>(1, BATCH_BYTES / stft_windows_size(shape, 1));
     return { batch, stft_windows_size(shape, batch) + stft_spectra_size(shape, batch), 1, false, 0 };
 }
@@ -91,6 +98,8 @@ int run(const stft_job *job, kernel_queue *queue)
 {
     if (stft_fused_takes(&job->shape))
         return stft_fused(job, queue);
+    if (!job->fft)
+        return stft_mixed(job, queue);
 
     const int64_t items = job->rows * job->in.channels, batch = job->fft->batch;
     const int threads = WARP * int(std::min<int64_t>(blocks_for(job->shape.nperseg, 4 * WARP), MAX_THREADS / WARP));
@@ -130,6 +139,26 @@ int average(const stft_mean_job *job, kernel_queue *queue)
     return launch_each(average_kernel, job->width, queue, *job);
 }
 
+template <bool DOUBLES>
+__global__ void cross_kernel(const __grid_constant__ stft_cross_job job)
+{
+    FOR_EACH (at, job.depth * job.width)
+        stft_cross_one(&job, at, DOUBLES);
+}
+
+int cross(const stft_cross_job *job, kernel_queue *queue)
+{
+    return launch_each(job->doubles ? cross_kernel<true> : cross_kernel<false>, job->depth * job->width, queue, *job);
+}
+
+bool takes_bands(const stft_shape *shape, const kernel_queue *queue)
+{
+    stft_shape banded = *shape;
+    banded.values = STFT_BANDS;
+    return !dtype_is_double(shape->dtype) && stft_mixed_takes(&banded, queue);
+}
+
 } // namespace
 
-const stft_kernels stft_kernels_cuda = { needs, run, accumulate, average, stft_fit_range };
+const stft_kernels stft_kernels_cuda = { needs,          run,   accumulate,         average,
+                                         stft_fit_range, cross, stft_mixed_prepare, takes_bands };

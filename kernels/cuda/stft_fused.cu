@@ -200,7 +200,7 @@ __device__ __forceinline__ void finish_pair(int pair, int lane, const float2 *lo
     const bool own_mirror = !pair && !lane;
     const float2 upper = pair ? squares[0] : lane_twiddles<N>.upper[row];
     if (!pair)
-        bins.middle = 4 * power_of(a[L / 2]);
+        bins.middle = power_of(a[L / 2] + a[L / 2]); /* doubled first, in case the square is denormal */
 #pragma unroll
     for (int i = 0; i < L; i++) {
         const float2 z = own_mirror && i >= L / 2 ? conj(b[L - 1 - i]) : a[i];
@@ -382,8 +382,8 @@ constexpr int BREADTH = geometry<N>::SUMMING_BLOCKS *geometry<N>::WARPS *geometr
 bool stft_fused_takes(const stft_shape *shape)
 {
     const int64_t n = shape->nfft;
-    return !shape->unsquared && !dtype_is_complex(shape->dtype) && !dtype_is_double(shape->dtype) && n >= 256 &&
-           n <= 4096 && !(n & (n - 1));
+    return shape->values == STFT_POWER && !dtype_is_complex(shape->dtype) && !dtype_is_double(shape->dtype) &&
+           n >= 256 && n <= 4096 && !(n & (n - 1));
 }
 
 int stft_fused_breadth(const stft_shape *shape)

@@ -30,6 +30,13 @@ __device__ inline T warp_earlier(T value, int distance)
     return __shfl_up_sync(WHOLE_WARP, value, distance);
 }
 
+/* The same for the lane `distance` after the caller's. */
+template <class T>
+__device__ inline T warp_later(T value, int distance)
+{
+    return __shfl_down_sync(WHOLE_WARP, value, distance);
+}
+
 /* The sum over the caller's group of LANES, with the same bits in each. */
 template <int LANES = WARP, class T>
 __device__ inline T warp_sum(T value)

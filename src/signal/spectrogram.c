@@ -20,7 +20,7 @@ static gsig_status plan(gsig_op *op, const void *given)
     TRY(stft_plan(s, params, &op->in));
 
     const stft_shape *shape = &s->job.shape;
-    op->out.dtype = dtype_floating(dtype_is_double(shape->dtype), shape->unsquared);
+    op->out.dtype = dtype_floating(dtype_is_double(shape->dtype), shape->values == STFT_COMPLEX);
     op->out.layout = GSIG_INTERLEAVED;
     op->out.rate = op->in.rate / (double)shape->hop;
     op->out.bins = shape->bins;
@@ -103,10 +103,10 @@ gsig_status gsig_spectrogram_create(gsig_context *ctx, const gsig_spectrogram_pa
 static gsig_status apply_mode(const gsig_spectrogram_params *p, gsig_array **spectra)
 {
     gsig_array *rows;
-    if (p->mode <= GSIG_SPECTROGRAM_COMPLEX)
+    if (p->mode != GSIG_SPECTROGRAM_ANGLE && p->mode != GSIG_SPECTROGRAM_PHASE)
         return GSIG_OK;
     TRY(gsig_array_moveaxis(*spectra, p->axis, -1, &rows));
-    TRY((p->mode == GSIG_SPECTROGRAM_MAGNITUDE ? gsig_abs : gsig_angle)(rows, NULL, &rows));
+    TRY(gsig_angle(rows, NULL, &rows));
     if (p->mode == GSIG_SPECTROGRAM_PHASE)
         TRY(unwrap(rows));
     return gsig_array_moveaxis(rows, -1, p->axis, spectra);

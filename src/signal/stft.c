@@ -72,7 +72,7 @@ gsig_status stft_power_scale(const char *name, const double *weights, int64_t n,
 static gsig_status scale_window(stft *s, const gsig_spectrogram_params *params, const gsig_format *input)
 {
     const int64_t n = s->job.shape.nperseg;
-    const bool folded = params->onesided && !dtype_is_complex(input->dtype) && !s->job.shape.unsquared;
+    const bool folded = params->onesided && !dtype_is_complex(input->dtype) && s->job.shape.values == STFT_POWER;
     const double sides = folded ? stft_sides(params->scaling) : 1;
     double scale;
     TRY(stft_power_scale(params->window_values ? NULL : params->window, s->weights, n, params->scaling, input->rate,
@@ -89,7 +89,9 @@ gsig_status stft_plan(stft *s, const gsig_spectrogram_params *params, const gsig
 {
     const stft_shape *shape = &s->job.shape;
     TRY(choose_shape(&s->job.shape, params, input));
-    s->job.shape.unsquared = params->mode != GSIG_SPECTROGRAM_PSD;
+    s->job.shape.values = params->mode == GSIG_SPECTROGRAM_PSD         ? STFT_POWER
+                          : params->mode == GSIG_SPECTROGRAM_MAGNITUDE ? STFT_MAGNITUDE
+                                                                       : STFT_COMPLEX;
     s->framer = (framer){ .size = shape->nperseg, .hop = shape->hop };
     s->job.detrend = (int)params->detrend;
     s->job.decibels = params->units == GSIG_UNITS_DB;
@@ -124,13 +126,16 @@ gsig_status stft_start(stft *s, gsig_context *ctx, const gsig_format *input)
     s->ctx = ctx;
     s->needs = CONTEXT_KERNELS(ctx, stft)->needs(shape, ctx->queue);
     TRY(upload_window(s));
+    if (s->needs.scratch)
+        TRY(memory_alloc(ctx, MEMORY_DEVICE, s->needs.scratch, &s->job.scratch));
     if (s->needs.fft_batch) {
         const bool integers = shape->dtype == GSIG_INT16 || shape->dtype == GSIG_INT32;
         TRY(fft_acquire(
             ctx, &(fft_shape){ integers ? GSIG_FLOAT32 : shape->dtype, shape->nfft, .batch = s->needs.fft_batch },
             &s->job.fft));
-        TRY(memory_alloc(ctx, MEMORY_DEVICE, s->needs.scratch, &s->job.scratch));
         TRY(ctx->backend->zero(ctx->queue, s->job.scratch, s->needs.scratch));
+    } else if (s->needs.scratch) {
+        TRY(context_check(ctx, CONTEXT_KERNELS(ctx, stft)->prepare(&s->job, ctx->queue)));
     }
     return framer_start(&s->framer, ctx, input);
 }

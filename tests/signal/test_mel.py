@@ -59,9 +59,9 @@ def test_the_dct(context, nfft, fields):
     compare(context, "mfcc", noise(4000, "float32"), nfft=nfft, n_mels=39, **fields)
 
 
-@pytest.mark.parametrize("nfft", [400, 512])
-def test_more_frames_than_a_slice(context, nfft):
-    compare(context, "mfcc", noise((2, 9000), "float32"), nfft=nfft, hop=1, n_mels=20)
+@pytest.mark.parametrize(("nfft", "n_mels"), [(400, 20), (512, 250), (506, 20)])
+def test_more_frames_than_a_slice(context, nfft, n_mels):
+    compare(context, "mfcc", noise((2, 9000), "float32"), nfft=nfft, hop=1, n_mels=n_mels)
 
 
 @pytest.mark.parametrize("nfft", [400, 128])

@@ -10,9 +10,10 @@ from binding import DTYPES, Format, Op
 from reference import noise
 
 RATE = 44100
-FUSED = (256, 512, 1024, 2048, 4096)
+FUSED = (256, 512, 1024, 2048, 4096)  # a GPU has a kernel for these, another for 300, and takes 301 through cuFFT
 EACH_PATH = pytest.mark.parametrize(
-    ("dtype", "nperseg"), [("float32", 256), ("int16", 2048), ("float32", 300), ("float64", 256), ("complex64", 256)]
+    ("dtype", "nperseg"),
+    [("float32", 256), ("int16", 2048), ("float32", 300), ("float32", 301), ("float64", 256), ("complex64", 256)],
 )
 
 
@@ -38,13 +39,13 @@ def test_largest_size(context):
     check_one_shot(context, noise(nfft + 5, "float32"), nperseg=nfft, hop=5)
 
 
-@pytest.mark.parametrize("nperseg", [*FUSED, 300])
+@pytest.mark.parametrize("nperseg", [*FUSED, 300, 301])
 def test_more_windows_than_one_batch(context, nperseg):
     check_one_shot(context, noise(1_000_003, "float32"), nperseg=nperseg, hop=nperseg // 4)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "int16", "complex128"])
-@pytest.mark.parametrize("nperseg", [*FUSED, 300])
+@pytest.mark.parametrize("nperseg", [*FUSED, 300, 301])
 def test_hops(context, nperseg, dtype):
     for hop in (1, 3, 77, nperseg - 1, nperseg, nperseg + 1, 3 * nperseg + 2):
         check_one_shot(context, noise((3, nperseg + 18 * hop + 1), dtype), nperseg=nperseg, hop=hop)
@@ -142,7 +143,13 @@ def test_only_whole_windows_count(context, dtype, nperseg):
 @pytest.mark.parametrize("units", ["power", "db"])
 @pytest.mark.parametrize(
     ("dtype", "nperseg", "nfft"),
-    [*(("float32", n, n) for n in FUSED), ("float32", 200, 256), ("float64", 300, 300), ("complex64", 200, 256)],
+    [
+        *(("float32", n, n) for n in FUSED),
+        ("float32", 200, 256),
+        ("float64", 300, 300),
+        ("float64", 301, 301),
+        ("complex64", 200, 256),
+    ],
 )
 def test_a_bad_sample_spoils_only_its_windows(context, dtype, nperseg, nfft, units, bad):
     x, hop, place = noise((3, 6 * nperseg), dtype), nperseg // 4, 3 * nperseg + 7
@@ -158,7 +165,7 @@ def test_a_bad_sample_spoils_only_its_windows(context, dtype, nperseg, nfft, uni
     assert_array_equal(actual[~spoilt], clean[~spoilt])
 
 
-@pytest.mark.parametrize("nperseg", [*FUSED, 300])
+@pytest.mark.parametrize("nperseg", [*FUSED, 300, 301])
 def test_loud_neighbours_do_not_leak(context, nperseg):
     """Windows or channels that shared a transform would share its rounding."""
     levels = 1e6 ** (np.add.outer(np.arange(2), np.arange(8)) % 2)

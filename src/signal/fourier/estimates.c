@@ -6,6 +6,8 @@
 #define GPU_SLICE ((int64_t)1 << 24)
 #define CPU_SLICE ((int64_t)1 << 18)
 
+#define GPU_SUMS ((int64_t)1 << 18) /* of each product, at least, with a thread for each */
+
 typedef enum estimate { POWER, CROSS, COHERENCE } estimate;
 enum { X, Y };
 enum { XY, XX, YY, PRODUCTS };
@@ -119,54 +121,71 @@ static gsig_status power_of(const gsig_array *spectra, gsig_array **power)
     return gsig_square(*power, *power, NULL);
 }
 
-/* Those of the products that the estimate needs, for each window of the next slice. */
-static gsig_status next_products(const job *j, int64_t frames, gsig_array *products[PRODUCTS])
+/* The power or the cross spectrum of every window. */
+static gsig_status all_products(const job *j, gsig_array **products)
 {
     gsig_array *spectra[2] = { NULL };
-    TRY(next_spectra(j, X, frames, &spectra[X]));
+    TRY(next_spectra(j, X, j->length, &spectra[X]));
     if (j->kind == POWER)
-        return power_of(spectra[X], &products[XX]);
-    TRY(next_spectra(j, Y, frames, &spectra[Y]));
-    for (int i = X; i <= Y && j->kind == COHERENCE; i++)
-        TRY(power_of(spectra[i], &products[XX + i]));
+        return power_of(spectra[X], products);
+    TRY(next_spectra(j, Y, j->length, &spectra[Y]));
     for (int i = X; i <= Y; i++)
         TRY(array_as(spectra[i], GSIG_COMPLEX128, &spectra[i]));
     TRY(gsig_conj(spectra[X], spectra[X], NULL));
-    return gsig_multiply(gsig_of(spectra[X]), gsig_of(spectra[Y]), NULL, &products[XY]);
+    return gsig_multiply(gsig_of(spectra[X]), gsig_of(spectra[Y]), NULL, products);
 }
 
-static gsig_status add_slice(const job *j, int64_t frames, gsig_array *totals[PRODUCTS])
+/* Adds the products of the next slice to `totals`, which are (some rows, the other axes, bins). */
+static gsig_status add_slice(const job *j, int64_t frames, gsig_array *const totals[PRODUCTS])
 {
-    gsig_array *products[PRODUCTS] = { NULL }, *sum;
-    TRY(next_products(j, frames, products));
-    for (int i = 0; i < PRODUCTS; i++) {
-        if (!products[i])
-            continue;
-        TRY(gsig_sum(products[i], 0, &sum));
-        if (totals[i])
-            TRY(gsig_add(gsig_of(totals[i]), gsig_of(sum), totals[i], NULL));
-        else
-            totals[i] = sum;
+    gsig_context *ctx = totals[XY]->ctx;
+    gsig_array *spectra[2] = { NULL };
+    strided shape = totals[XY]->view;
+    const int64_t depth = shape.shape[0], width = strided_size(&shape) / depth;
+    for (int i = X; i <= Y; i++) {
+        TRY(next_spectra(j, i, frames, &spectra[i]));
+        shape.shape[0] = spectra[i]->view.shape[0];
+        TRY(gsig_array_broadcast_to(spectra[i], shape.ndim, shape.shape, &spectra[i]));
+        TRY(gsig_array_contiguous(spectra[i], &spectra[i]));
     }
-    return GSIG_OK;
+    const stft_cross_job cross = { .x = spectra[X]->view.data,
+                                   .y = spectra[Y]->view.data,
+                                   .doubles = dtype_is_double(spectra[X]->view.dtype),
+                                   .rows = shape.shape[0],
+                                   .width = width,
+                                   .depth = MIN(depth, shape.shape[0]),
+                                   .xy = (double *)totals[XY]->view.data,
+                                   .xx = totals[XX] ? (double *)totals[XX]->view.data : NULL,
+                                   .yy = totals[YY] ? (double *)totals[YY]->view.data : NULL };
+    return cross.rows ? context_check(ctx, CONTEXT_KERNELS(ctx, stft)->cross(&cross, ctx->queue)) : GSIG_OK;
 }
 
-/* The cross spectrum or the coherence, in double. */
-static gsig_status mean_of_slices(const job *j, int64_t channels, gsig_array **result)
+/* The cross spectrum or the coherence, in double. `signals` is their shape after broadcasting. */
+static gsig_status mean_of_slices(const job *j, const strided *signals, gsig_array **result)
 {
-    gsig_context *ctx = j->call.ops[X]->ctx;
-    const int64_t points = ctx->device->kind == GSIG_DEVICE_GPU ? GPU_SLICE : CPU_SLICE;
-    const int64_t frames = div_up(points / channels + 1, j->call.nfft) * fourier_hop(j->params.hop, j->params.nperseg);
+    const gsig_op *op = j->call.ops[X];
+    const bool gpu = op->ctx->device->kind == GSIG_DEVICE_GPU;
+    const int64_t channels = strided_size(signals) / j->length;
+    const int64_t windows = div_up((gpu ? GPU_SLICE : CPU_SLICE) / channels + 1, j->call.nfft);
+    const int64_t depth = gpu ? MIN(div_up(GPU_SUMS, channels * op->out.bins), op->out.length) : 1;
+    const int products = j->kind == CROSS ? 1 : PRODUCTS;
+    strided shape = strided_with(*signals, 0, depth, 0);
+    shape.shape[shape.ndim - 1] = op->out.bins;
+
     gsig_array *totals[PRODUCTS] = { NULL };
+    for (int i = 0; i < products; i++)
+        TRY(gsig_array_zeros(op->ctx, dtype_floating(true, i == XY), shape.ndim, shape.shape, &totals[i]));
     do {
-        const gsig_scope scope = gsig_scope_begin(ctx);
-        const gsig_status status = add_slice(j, frames, totals);
-        gsig_scope_end(scope, totals, j->kind == CROSS ? 1 : PRODUCTS);
+        const gsig_scope scope = gsig_scope_begin(op->ctx);
+        const gsig_status status = add_slice(j, windows * fourier_hop(j->params.hop, j->params.nperseg), totals);
+        gsig_scope_end(scope, NULL, 0);
         TRY(status);
-    } while (j->call.ops[X]->frames_in < j->length);
+    } while (op->frames_in < j->length);
+    for (int i = 0; i < products; i++)
+        TRY(gsig_sum(totals[i], 0, &totals[i]));
 
     if (j->kind == CROSS)
-        return gsig_divide(gsig_of(totals[XY]), gsig_int(j->call.ops[X]->frames_out), NULL, result);
+        return gsig_divide(gsig_of(totals[XY]), gsig_int(op->frames_out), NULL, result);
     TRY(power_of(totals[XY], result));
     TRY(gsig_divide(gsig_of(*result), gsig_of(totals[XX]), *result, NULL));
     return gsig_divide(gsig_of(*result), gsig_of(totals[YY]), *result, NULL);
@@ -199,9 +218,8 @@ static gsig_status median_into(const gsig_array *values, gsig_array *median)
 /* Of real and imaginary parts apart, as in SciPy. */
 static gsig_status median_of_all(const job *j, gsig_array **result)
 {
-    gsig_array *products[PRODUCTS] = { NULL }, *from, *to;
-    TRY(next_products(j, j->length, products));
-    const gsig_array *values = products[j->kind == POWER ? XX : XY];
+    gsig_array *values, *from, *to;
+    TRY(all_products(j, &values));
     const strided shape = strided_without(values->view, 0);
     TRY(array_like(values->ctx, shape.dtype, &shape, result));
     for (int part = 0; part < dtype_parts(shape.dtype); part++) {
@@ -217,7 +235,7 @@ static gsig_status average(const job *j, const strided *shape, gsig_array **resu
     if (j->params.average == GSIG_AVERAGE_MEDIAN)
         return median_of_all(j, result);
     if (!is_streamed_power(j))
-        return mean_of_slices(j, strided_size(shape) / j->length, result);
+        return mean_of_slices(j, shape, result);
     TRY(stft_apply(j->call.ops[X], &j->blocks[X], shape->ndim - 1, result));
     return gsig_array_index(*result, -1, 0, result);
 }

@@ -21,7 +21,7 @@ typedef struct mel_bank {
 gsig_status mel_bank_filters(mel_bank *bank, const gsig_mel_params *params, double rate, bool doubles);
 gsig_status mel_bank_dct(mel_bank *bank, const gsig_mel_params *params, bool doubles);
 
-/* Each puts it on the device: as a matrix, or a small bank of floats as strips. */
+/* Each puts it on the device: as a matrix, or a bank of floats as strips. */
 gsig_status mel_bank_upload(mel_bank *bank, gsig_context *ctx);
 gsig_status mel_bank_pack(mel_bank *bank, gsig_context *ctx);
 

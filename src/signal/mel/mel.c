@@ -26,7 +26,8 @@ typedef struct mel {
 
     /* Between separate steps. */
     int64_t slice; /* frames */
-    void *spectra, *levels;
+    void *spectra; /* NULL if the transform applies the filters too */
+    void *levels;  /* for MFCC */
 } mel;
 
 /* The frames of a whole stream of that many samples. */
@@ -151,14 +152,19 @@ static gsig_status start_steps(mel *m)
 {
     const gsig_op *op = &m->op;
     const mel_matrix *matrix = &m->filters.matrix;
+    const bool banded = m->stft.job.shape.values == STFT_BANDS;
     const size_t unit = (size_t)op->in.channels * gsig_dtype_size(op->out.dtype);
-    m->slice = slice_frames(op->ctx, unit * (size_t)MAX(matrix->columns, matrix->rows));
+    m->slice = slice_frames(op->ctx, unit * (size_t)MAX(banded ? 0 : matrix->columns, matrix->rows));
     if (op->out.length != GSIG_UNKNOWN)
         m->slice = MIN(m->slice, MAX(op->out.length, MIN_SLICE));
+    m->stft.job.filters = m->filters.strips;
+    m->stft.job.law = m->law;
     TRY(stft_start(&m->stft, op->ctx, &op->in));
     if (m->dct.matrix.rows)
         TRY(memory_alloc(op->ctx, MEMORY_DEVICE, unit * (size_t)(m->slice * matrix->rows), &m->levels));
-    return memory_alloc(op->ctx, MEMORY_DEVICE, unit * (size_t)(m->slice * matrix->columns), &m->spectra);
+    if (!banded)
+        TRY(memory_alloc(op->ctx, MEMORY_DEVICE, unit * (size_t)(m->slice * matrix->columns), &m->spectra));
+    return GSIG_OK;
 }
 
 static gsig_status start(gsig_op *op)
@@ -169,10 +175,12 @@ static gsig_status start(gsig_op *op)
 
     const bool fused = CONTEXT_KERNELS(op->ctx, mel)->fused && m->nfft == MEL_FUSED_SIZE &&
                        m->filters.matrix.rows <= MEL_FUSED_BANDS && !dtype_is_double(op->in.dtype);
-    gsig_status (*const upload)(mel_bank *, gsig_context *) = fused ? mel_bank_pack : mel_bank_upload;
-    TRY(upload(&m->filters, op->ctx));
+    const stft_kernels *kernels = CONTEXT_KERNELS(op->ctx, stft);
+    const bool banded = kernels->takes_bands && kernels->takes_bands(&m->stft.job.shape, op->ctx->queue);
+    m->stft.job.shape.values = banded ? STFT_BANDS : STFT_POWER;
+    TRY((fused || banded ? mel_bank_pack : mel_bank_upload)(&m->filters, op->ctx));
     if (m->dct.matrix.rows)
-        TRY(upload(&m->dct, op->ctx));
+        TRY((fused ? mel_bank_pack : mel_bank_upload)(&m->dct, op->ctx));
     return fused ? start_fused(m) : start_steps(m);
 }
 
@@ -186,11 +194,11 @@ static gsig_status run_steps(mel *m, const kernel_signal *in, int64_t frames, vo
 {
     gsig_context *ctx = m->op.ctx;
     const int64_t items = frames * in->channels;
-    TRY(stft_run(&m->stft, in, frames, m->spectra));
-    if (!m->dct.matrix.rows)
-        return mel_bank_apply(&m->filters, ctx, &m->law, m->spectra, out, items);
-    TRY(mel_bank_apply(&m->filters, ctx, &m->law, m->spectra, m->levels, items));
-    return mel_bank_apply(&m->dct, ctx, NULL, m->levels, out, items);
+    void *levels = m->levels ? m->levels : out;
+    TRY(stft_run(&m->stft, in, frames, m->spectra ? m->spectra : levels));
+    if (m->spectra)
+        TRY(mel_bank_apply(&m->filters, ctx, &m->law, m->spectra, levels, items));
+    return m->levels ? mel_bank_apply(&m->dct, ctx, NULL, levels, out, items) : GSIG_OK;
 }
 
 static gsig_status run_fused(const mel *m, const kernel_signal *in, int64_t frames, void *out)
@@ -206,7 +214,7 @@ static gsig_status analyse(mel *m, kernel_signal in, int64_t frames, gsig_block 
     for (int64_t done = 0, count; done < frames; done += count, out->frames += count) {
         const kernel_signal rest = signal_from(in, done * m->hop);
         void *to = block_from(out, &m->op.out, out->frames).data;
-        count = m->window ? frames : MIN(frames - done, m->slice);
+        count = m->spectra || m->levels ? MIN(frames - done, m->slice) : frames;
         TRY(m->window ? run_fused(m, &rest, count, to) : run_steps(m, &rest, count, to));
     }
     return GSIG_OK;
