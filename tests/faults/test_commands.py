@@ -4,6 +4,7 @@ A run either does without the call and writes the same bytes, or exits with a me
 nothing of its output. Under AddressSanitizer, a leak is exit code 99.
 """
 
+import gzip
 import itertools
 import json
 import os
@@ -38,6 +39,8 @@ JOBS = {
     "tags to flac": Job("filter resample=4k @/tagged.wav -o out.flac"),
     "tags to wav": Job("filter gain=0.5 @/tagged.flac -o out.wav"),
     "csv": Job("filter lowpass=10 @/a.csv -o out.csv"),
+    "gzip with a split time": Job("filter resample=50 @/split.csv.gz -o out.csv.gz"),
+    "wrapped values": Job("filter lowpass=10 @/wrapped.txt -o out.txt"),
     "npy": Job("filter lowpass=10 @/a.npy --rate 100 -o out.npy"),
     "sigmf": Job("filter shift=100,resample=4k @/a.sigmf-meta -o out.sigmf-meta"),
     "edf": Job("filter lowpass=10 @/a.edf -o out.edf"),
@@ -89,6 +92,10 @@ def inputs(tmp_path_factory):
     np.savetxt(folder / "taps.txt", [0.25, 0.5, 0.25])
     rows = "".join(f"{i / 100:.2f},{x},{y},note\n" for i, (x, y) in enumerate(samples))
     (folder / "a.csv").write_text("# a comment\ntime (s),x (V),y,label\n" + rows)
+    rows = "".join(f"{i // 100},{i % 100 * 10**7},{x}\n" for i, (x, _) in enumerate(samples))
+    (folder / "split.csv.gz").write_bytes(gzip.compress(f"sec,nanosec,x\n{rows}".encode()))
+    header = f"TIMESERIES A, {samples.size} samples, 100 sps, 2008-01-15T00:00:00, SLIST, FLOAT,"
+    np.savetxt(folder / "wrapped.txt", samples, delimiter="\t", header=header, comments="")
     (folder / "a.edf").write_bytes(edf(samples))
     samples.tofile(folder / "a.sigmf-data")
     meta = {
