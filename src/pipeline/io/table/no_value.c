@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "pipeline/io/table/number.h"
 
+#include <float.h>
 #include <math.h>
 
 typedef struct value_range {
@@ -10,13 +11,73 @@ typedef struct value_range {
     bool reported;
 } value_range;
 
-/* Of weather stations and loggers, well logs (-999.25), WFDB (-32768), SCPI instruments (9.9e37, 9.91e37), netCDF
- * (9.96921e36) and climate models (1e20). */
+/* Of weather stations and loggers, well logs (-999.25), SCPI instruments (9.9e37, 9.91e37), netCDF (9.96921e36) and
+ * climate models (1e20, -9.99e33, -1e34); then the ends of the integer and floating-point types. Some are there a
+ * second time, as float32 rounds them. */
 static const double usual_codes[] = {
-    -99,      -99.9,   -99.99,   -999,    -999.9, -999.99, -999.25, -9999,   -9999.9, -9999.99,   -99999,
-    -99999.9, -999999, -9999999, -6999,   -7999,  -8888,   -32768,  999,     999.9,   999.99,     9999,
-    9999.9,   9999.99, 99999,    99999.9, 999999, 9999999, 9.9e37,  -9.9e37, 9.91e37, 9.96921e36, 9.969209968386869e36,
-    1e20,     1e30,    -1e30,
+    -99,
+    -99.9,
+    -99.99,
+    -999,
+    -999.9,
+    -999.99,
+    -999.999,
+    -999.25,
+    -9999,
+    -9999.9,
+    -9999.99,
+    -9999.999,
+    -99999,
+    -99999.9,
+    -99999.99,
+    -999999,
+    -9999999,
+    -6999,
+    -7999,
+    -888,
+    -8888,
+    999,
+    999.9,
+    999.99,
+    9999,
+    9999.9,
+    9999.99,
+    99999,
+    99999.9,
+    999999,
+    9999999,
+    9.9e37,
+    -9.9e37,
+    9.91e37,
+    9.99e37,
+    (float)9.9e37,
+    (float)9.91e37,
+    9.96921e36,
+    (float)9.96921e36,
+    1e20,
+    (float)1e20,
+    1e30,
+    -1e30,
+    -9.99e33,
+    -1e34,
+    1e38,
+    -1e38,
+    1e99,
+    INT16_MIN,
+    -INT16_MAX,
+    INT16_MAX,
+    UINT16_MAX,
+    INT32_MIN,
+    INT32_MAX,
+    UINT32_MAX,
+    FLT_MAX,
+    -FLT_MAX,
+    3.4028235e38,
+    -3.4028235e38,
+    3.402823e38,
+    -3.402823e38,
+    DBL_MAX,
+    -DBL_MAX,
 };
 
 static void add_code(no_value_codes *n, double code)

@@ -4,7 +4,7 @@
 
 #include "pipeline/io/table/rows.h"
 
-#define MAX_CODES 64
+#define MAX_CODES 96
 #define CODE_BITS 12
 
 /* A usual code is a gap only if it lies far outside its column's other values. Those that --missing names always are.
