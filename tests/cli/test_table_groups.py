@@ -42,6 +42,13 @@ CASES = {
     "long": (by_time(SENSORS), ()),
     "long, of unequal lengths": (by_time(recordings([{"x": "acc"}, {"x": "gyro"}], [400, 150])), ()),
     "long, by a number": (by_time(recordings([{"n°": i} for i in (7, 3, 11)])), ()),
+    "long, by a small number": (by_time(recordings([{"k": i} for i in (1, 2, 3)])), ()),
+    "long, by a fraction": (by_time(recordings([{"depth": d} for d in (0.5, 1.5, 2.5)])), ()),
+    "long, wider than the first rows": (by_time(recordings([{"device": i} for i in range(260)], [6] * 260)), ()),
+    "long, by a number and with no time": (
+        by_time(recordings([{"ch": i} for i in (1, 2, 3)])).drop(columns="time"),
+        ("--rate", RATE),
+    ),
     "long, with no time": (by_time(SENSORS).drop(columns="time"), ("--rate", RATE)),
     "staggered": (by_time(SENSORS.assign(time=SENSORS["time"] + SENSORS.index // 300 * 0.001)), ()),
     "stacked": (recordings([{"Vp": i} for i in (4, 9, 2)], [300, 200, 500]), ()),
@@ -79,6 +86,21 @@ def test_one_recording_may_run_through_its_trials(tables):
     assert_allclose(
         filtered(tables, frame.drop(columns="time"), "lowpass=20", "--rate", RATE)["x"], lowpass(x), atol=1e-9
     )
+
+
+@pytest.mark.parametrize(
+    "state",
+    [
+        {"sensor": np.where(np.arange(900) % 300 > 280, "FAULT", "OK")},
+        {"person": np.arange(900) // 200 % 2},
+        {"parity": ["even", "odd"] * 450},
+    ],
+    ids=lambda state: next(iter(state)),
+)
+def test_a_state_does_not_divide_an_even_recording(tables, state):
+    x = np.sin(np.arange(900) / 20).round(5)
+    frame = pd.DataFrame({"time": np.arange(900) / RATE, "x": x, **state})
+    assert_allclose(filtered(tables, frame, "lowpass=20")["x"], lowpass(x), atol=1e-9)
 
 
 def test_grouping_can_be_turned_off(tables):

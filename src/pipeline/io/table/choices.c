@@ -8,6 +8,8 @@
 
 #define LONGEST_BARE_STEP 0.1 /* that is taken as seconds; in milliseconds it would be 10 kHz */
 
+static const char by_steps[] = "none is named, and its steps are small fractions";
+
 static bool is_ticking(const column *c)
 {
     return c->role == ROLE_TIME || c->role == ROLE_INDEX || c->role == ROLE_DATE || c->role == ROLE_TIME_PART;
@@ -121,8 +123,18 @@ static void guess_unit(const table *t, column *c)
         c->unit_why = "that makes it a Unix time";
     } else if (bare && c->usual > 0 && c->usual <= LONGEST_BARE_STEP * 1.01 && !may_be_days(c)) {
         c->seconds = 1;
-        c->unit_why = "none is named, and its steps are small fractions";
+        c->unit_why = by_steps;
     }
+}
+
+void table_guess_group_unit(table *t, const timeline *by_clock)
+{
+    column *c = t->clock == NO_COLUMN ? NULL : &t->columns[t->clock];
+    if (!c || by_clock->rows < 2 || (c->seconds && c->unit_why != by_steps))
+        return;
+    c->seconds = 0;
+    c->usual = by_clock->span / (double)(by_clock->rows - 1);
+    guess_unit(t, c);
 }
 
 /* The first that has a unit, unless a later one is much finer. */

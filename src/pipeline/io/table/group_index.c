@@ -102,7 +102,7 @@ static void measure_row(row_group *g, row_group *above, int index, double time, 
 static gsig_status list_groups(group_index *x, row_cursor *rows, int64_t most_rows, int64_t most_stalls, group_fit *fit)
 {
     const table *t = rows->table;
-    const int signal = first_signal(t, &x->key);
+    const int signal = fit->signal = first_signal(t, &x->key);
     ticker clock = t->clock == NO_COLUMN ? (ticker){ 0 } : ticker_restarted(t->columns[t->clock].ticker);
     for (row_group *above = NULL; fit->rows < most_rows;) {
         const place begin = rows->lines.next; /* comments go with the row below */

@@ -8,10 +8,12 @@
 
 #define QUALIFIERS "id|no|nr|num|number|name|code|index|idx"
 #define PERSON_WORDS                                                                                                   \
-    "subject|subj|participant|patient|person|user|animal|proband|versuchsperson|sujet|sujeto|paciente|participante|"   \
+    "subject|subj|participant|patient|person|user|animal|pid|volunteer|rat|mouse|teilnehmer|proband|versuchsperson|"   \
+    "sujet|sujeto|paciente|participante|"                                                                              \
     "paziente|soggetto|proefpersoon|пациент|Пациент|被试|患者|被験者"
-#define DEVICE_WORDS                                                                                                                \
-    "sensor|device|station|node|site|channel|electrode|axis|variable|kanal|gerät|capteur|canal|sensore|датчик|Датчик|" \
+#define DEVICE_WORDS                                                                                                   \
+    "sensor|device|station|node|site|channel|chan|ch|electrode|axis|variable|kanal|gerät|capteur|canal|sensore|"      \
+    "датчик|Датчик|"                                                                                       \
     "传感器|センサー"
 #define EPISODE_WORDS "id|trial|session|run|epoch|segment|recording|record|file|sweep|versuch|essai|ensayo"
 
@@ -42,7 +44,8 @@ static bool may_be_key(const search *s, int index)
     bool other_channel = false;
     for (int i = 0; i < s->table->width && !other_channel; i++)
         other_channel |= i != index && s->table->columns[i].role == ROLE_SIGNAL;
-    return other_channel && s->key.count < MAX_KEYS && !c->named && (is_text(c) || (c->whole && c->varies));
+    return other_channel && s->key.count < MAX_KEYS && !c->named &&
+           (is_text(c) || ((c->whole || c->recurs) && c->varies));
 }
 
 /* Tries the key with one more column, or as it is with NO_COLUMN. */
@@ -68,6 +71,30 @@ static void add_column(search *s, int index, const char *why)
     s->why = s->why ? s->why : why;
 }
 
+static bool jumps_between(const group_fit *fit)
+{
+    return fit->seams * (double)fit->rows > 4 * fit->steps * (double)(fit->runs - 1);
+}
+
+static bool takes_turns(const group_fit *fit)
+{
+    return 4 * fit->runs >= fit->rows;
+}
+
+static bool is_cyclic(const group_fit *fit, int groups)
+{
+    return takes_turns(fit) && 10 * (fit->cyclic + groups) >= 9 * fit->runs;
+}
+
+/* A "sensor" column that says OK and FAULT comes back to its values, while time and the signal run evenly on. */
+static bool is_state(const search *s, const group_fit *fit, int groups)
+{
+    const table *t = s->table;
+    const bool even = t->clock != NO_COLUMN && !s->by_clock->fault && !t->columns[t->clock].repeats;
+    return even && fit->runs > groups && !is_cyclic(fit, groups) && !jumps_between(fit) &&
+           2 * fit->within >= fit->steps;
+}
+
 /* One recording may run on through its trials, so those are groups only if something breaks where they meet. */
 static bool breaks_between(const search *s, const group_fit *fit)
 {
@@ -76,7 +103,7 @@ static bool breaks_between(const search *s, const group_fit *fit)
         return s->by_clock->fault;
     if (t->index != NO_COLUMN && t->columns[t->index].ticker->period)
         return true;
-    return fit->seams * (double)fit->rows > 4 * fit->steps * (double)(fit->runs - 1);
+    return jumps_between(fit);
 }
 
 /* A column of numbers that is called "sensor" is likelier to hold its readings than its number. */
@@ -88,14 +115,14 @@ static gsig_status add_named_columns(search *s, int *groups)
             const column *c = &t->columns[i];
             const bool named = episodes ? is_called(c, EPISODE_WORDS) && (t->clock == NO_COLUMN || s->by_clock->fault)
                                         : is_called(c, PERSON_WORDS) || (is_text(c) && is_called(c, DEVICE_WORDS));
-            if (!named || !may_be_key(s, i))
+            if (!named || !may_be_key(s, i) || !(is_text(c) || c->whole))
                 continue;
             group_fit fit;
             int count;
             TRY(try_key(s, i, INT64_MAX, INT64_MAX, &fit, &count));
             const bool crowded = fit.too_many && fit.rows >= (int64_t)LEAST_ROWS * count; /* which is then refused */
             if ((divides(&fit, count, *groups) || crowded) &&
-                (!episodes || (fit.runs <= count && breaks_between(s, &fit)))) {
+                (episodes ? fit.runs <= count && breaks_between(s, &fit) : !is_state(s, &fit, count))) {
                 add_column(s, i,
                            episodes ? "it is named so, and the recording breaks where it changes" : "it is named so");
                 *groups = count;
@@ -109,12 +136,13 @@ static gsig_status add_named_columns(search *s, int *groups)
 static const char *why_it_divides(const column *c, const group_fit *before, const group_fit *fit, int groups)
 {
     const bool mends_time = before->stalls && 20 * fit->stalls <= before->stalls;
-    const bool turns = 4 * fit->runs >= fit->rows, smoother = 2 * fit->within < before->within;
-    const bool cyclic = turns && 10 * (fit->cyclic + groups) >= 9 * fit->runs;
+    const double without = fit->signal == before->signal ? before->within : fit->steps; /* else `before` measured `c` */
+    const bool smoother = 2 * fit->within<without, rougher = fit->within> 1.2 * without;
     const bool plain = !is_text(c) && !is_called(c, DEVICE_WORDS);
     if (mends_time && (!plain || fit->runs == groups || smoother))
         return "time moves forward only within each";
-    const bool alternates = is_called(c, DEVICE_WORDS) ? turns && smoother : cyclic && !plain;
+    const bool alternates =
+        is_called(c, DEVICE_WORDS) ? takes_turns(fit) && smoother : is_cyclic(fit, groups) && !plain && !rougher;
     return alternates ? "its values take turns" : NULL;
 }
 

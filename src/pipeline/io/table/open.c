@@ -119,6 +119,7 @@ static gsig_status scan_and_time(table *t, timeline *by_clock, timeline *by_inde
         memset(by_clock, 0, sizeof(*by_clock));
         memset(by_index, 0, sizeof(*by_index));
         TRY(table_scan(t, by_clock, by_index));
+        table_guess_group_unit(t, by_clock);
     }
     return table_find_rate(t, by_clock, by_index);
 }

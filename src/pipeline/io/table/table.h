@@ -41,6 +41,7 @@ typedef struct column {
     /* For numbers. */
     role_verdict verdict;
     bool whole, varies;
+    bool recurs; /* its values do, as a measured fraction seldom does */
     int channel; /* of the reader's frames */
 
     bool stamps;         /* its values are dates or times of day */
@@ -198,6 +199,9 @@ gsig_status table_find_edge_step(const table *t, double *step);
 
 /* choices.c: the flags' say in that, and the columns that are checked. */
 gsig_status table_choose_columns(table *t);
+
+/* Judges an unstated unit of time again by one group's steps, which the first rows of the whole table do not show. */
+void table_guess_group_unit(table *t, const timeline *by_clock);
 
 /* Marks the columns that a flag's list names. */
 gsig_status table_select(const table *t, const char *flag, const char *list, bool *chosen);

@@ -46,6 +46,7 @@ static void judge(table *t, const survey *surveys)
             c->verdict = c->named ? role_asked : role_judge(c->name, c->unit, p);
         c->whole = p->samples && !p->fractional;
         c->varies = p->changes;
+        c->recurs = p->levels[0].runs > 1 || !p->busy;
     }
 }
 
