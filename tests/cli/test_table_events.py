@@ -2,6 +2,7 @@
 
 import io
 
+import mne
 import numpy as np
 import pandas as pd
 import pytest
@@ -35,6 +36,9 @@ def band(x):
     return signal.sosfiltfilt(butter("bandpass", (0.5, 40), RATE), x)
 
 
+CROWDED = codes({i: 1 + i % 7 for i in range(3, N, 5)})
+SLOW = np.round(70 + 12 * np.sin(np.arange(N) / 150)).astype(int)
+
 CARRIED = {
     "marker": ("event", codes(MARKERS)),
     "通道七": ("event", codes(MARKERS)),
@@ -46,6 +50,13 @@ CARRIED = {
     "gain": ("label", [2.5] * N),
     "stage": ("label", np.arange(N) // 90 % 5),
     "Zählwerk": ("clock", (np.arange(N) + 17) % 256),
+    "lossy": ("clock", np.delete(np.arange(N + 3), [9, 400, 401])),
+    "nSeq": ("clock", np.arange(N) % 16),
+    **dict.fromkeys(["ÉVÉNEMENT", "МАРКЕР", "事件标记", "Triggerkanal", "stim_type"], ("event", CROWDED)),
+    "held": ("event", np.where(np.arange(N) % 100 < 70, 1 + np.arange(N) // 100 % 3, 0)),
+    "Schlafstadium": ("label", np.arange(N) // 90 % 5),
+    "phase": ("label", 1 + np.arange(N) // 250),
+    "uni": ("label", np.repeat([1, 4, 2, 6, 3], N // 5)),
 }
 
 SIGNALS = {
@@ -58,6 +69,11 @@ SIGNALS = {
     "rain (mm)": codes({100: 2, 400: 1, 900: 5}),
     "Marker X": RNG.normal(0, 1, N).round(3),
     "sensor": RNG.integers(0, 1024, N),
+    **dict.fromkeys(["Subject HR", "Stage position", "Event rate", "state_x", "activity"], SLOW),
+    "Stim EMG": 2048 + np.round(3 * np.sin(np.arange(N) / 90)).astype(int),
+    "Marker 1 (mm)": RNG.normal(0, 1, N).round(3),
+    "last bit": RNG.choice([21.0, 21.1], N),
+    "counts": RNG.poisson(0.02, N),
 }
 
 
@@ -141,7 +157,10 @@ def test_a_loggers_record_number_passes_through(tables):
     assert out["RECORD"].tolist() == list(range(10, 610))
 
 
-@pytest.mark.parametrize(("code", "flags"), [(-9999, ()), (9.9e37, ()), (-999.25, ()), (-1, ("--missing", "7,-1"))])
+USUAL_CODES = [-9999, 9.9e37, float(np.float32(9.9e37)), -999.25, 65535, -3.4028235e38]
+
+
+@pytest.mark.parametrize(("code", "flags"), [*((code, ()) for code in USUAL_CODES), (-1, ("--missing", "7,-1"))])
 def test_a_no_value_code_is_a_gap(tables, code, flags):
     x = 12 + np.sin(np.arange(N) / 90)
     frame = table(v=np.where(np.arange(N) == 300, code, x))
@@ -167,3 +186,10 @@ def test_comments_and_settings_outlast_a_new_rate(tables):
     text = "".join(f"{settings[i]},{i / RATE},{EEG[i]}\n" for i in range(N))
     out = pd.read_csv(io.BytesIO(tables.filtered("resample=50", text)), header=None)
     assert out[1][:3].tolist() == ["200", "0.020", "CH1"] and out[0][3:].isna().all()
+
+
+def test_an_identifier_that_varies_becomes_annotations(tables, tmp_path):
+    text = table(trial=1 + np.arange(N) // 500).to_csv(index=False)
+    (tmp_path / "trials.edf").write_bytes(tables.filtered("copy", text, output="out.edf"))
+    notes = mne.read_annotations(tmp_path / "trials.edf")
+    assert list(zip(notes.description, notes.onset, notes.duration)) == [("trial 1", 0, 2), ("trial 2", 2, 2)]

@@ -18,11 +18,13 @@ static inline bool same_value(double a, double b)
 /* Statistics of one channel's values, in constant memory. Start from zeros. */
 typedef struct value_profile {
     int64_t samples, changes;
-    int64_t smooth; /* changes such as a waveform makes: by one count, or after a single sample */
-    int64_t run;    /* samples since the last change */
+    int64_t smooth;   /* changes such as a waveform makes: by one count, or after a single sample */
+    int64_t run;      /* samples since the last change */
+    int64_t shortest; /* run between two changes; 0 until there is one */
+    int64_t skips;    /* rises by more than one, while it `counts` */
     double last, least, most;
-    bool fractional;
-    bool counts; /* it has risen by one at every sample, but where it overflowed */
+    bool fractional, falls;
+    bool counts; /* it has risen by one at every sample, but where it overflowed or, seldom, skipped */
     bool busy;   /* it has many values and changes too often to hold codes, whatever follows */
 
     struct profile_level {

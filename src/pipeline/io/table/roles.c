@@ -252,6 +252,13 @@ static bool copies_a_time(const table *t, const profile *profiles, int index)
     return false;
 }
 
+/* "Subject HR" is a measurement. */
+static bool is_named_identifier(span name)
+{
+    return has_word(name, "id") || match_name(name, "subject|participant|trial|session|label|class",
+                                              "no|nr|num|number|index|idx|code|type") >= MATCH_HEAD;
+}
+
 /* `leads` says that no signal comes before it. */
 static gsig_status sort_numbers(table *t, const profile *profiles, int index, bool leads)
 {
@@ -273,7 +280,7 @@ static gsig_status sort_numbers(table *t, const profile *profiles, int index, bo
         c->unit_why = "the header says so";
         return column_make_ticking(t, c, ROLE_TIME, "it is named so");
     }
-    if (!p->fractional && has_word(name, "id|subject|participant|trial|session|label|class")) {
+    if (!p->fractional && is_named_identifier(name)) {
         set_role(c, ROLE_TEXT, "it is named as a label");
         c->label = true;
         return GSIG_OK;

@@ -171,12 +171,13 @@ cell runs_next(const table *t, column_runs *runs)
     return cell_copy_get(value == REST ? &runs->rest : &runs->texts[(int64_t)value], t->delimiter);
 }
 
-/* Without the doubled quotes of a quoted cell. */
-static gsig_status annotate(const table *t, const cell *c, double onset, double duration)
+/* Without the doubled quotes of a quoted cell. An identifier's number follows its column's name, as in "trial 3". */
+static gsig_status annotate(const table *t, const column *of, const cell *c, double onset, double duration)
 {
-    char *text = malloc(span_size(c->text) + 1), *to = text;
+    char *text = malloc(strlen(of->name) + span_size(c->text) + 2);
     if (!text)
         return fail_memory();
+    char *to = of->label ? stpcpy(stpcpy(text, of->name), " ") : text;
     for (const char *at = c->text.begin; at < c->text.end; at += 1 + (*at == '"' && cell_is_quoted(c)))
         *to++ = *at;
     *to = 0;
@@ -209,15 +210,15 @@ static gsig_status annotate_cell(const row_cursor *rows, int index, column_runs 
     double duration = 0;
     if (!rests && index + 1 < t->width && !strcmp(t->columns[index + 1].name, DURATION_COLUMN))
         number_read(rows->cells[index + 1].text, t->mark, &duration);
-    return rests ? GSIG_OK : annotate(t, now, rows->position * frame_seconds(t), duration);
+    return rests ? GSIG_OK : annotate(t, &t->columns[index], now, rows->position * frame_seconds(t), duration);
 }
 
 static gsig_status annotate_columns(const table *t, column_runs *runs)
 {
     for (int c = 0; c < t->width; c++) {
         const column *each = &t->columns[c];
-        runs[c].wanted = (each->role == ROLE_TEXT || each->role == ROLE_EMPTY) && !each->left_out && !each->label &&
-                         !each->ticker && strcmp(each->name, DURATION_COLUMN) != 0;
+        runs[c].wanted = (each->role == ROLE_TEXT || each->role == ROLE_EMPTY) && !each->left_out && !each->ticker &&
+                         strcmp(each->name, DURATION_COLUMN) != 0;
     }
     TRY(survey_columns(t, runs));
     for (int c = 0; c < t->width; c++)

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#define LONGEST_NAME 128 /* bytes that match_name() reads */
+#define LEAST_STEM   5   /* bytes of a word that is sought in compounds */
+
 /* The micro sign and mu are among the bytes past ASCII. */
 static bool is_wordy(char c)
 {
@@ -37,6 +40,53 @@ bool is_made_of(span name, const char *words, const char *qualifiers)
         found |= span_is(word, words);
     }
     return found;
+}
+
+/* Turns the capitals of Latin-1, Greek and Cyrillic to small letters, all of which take two bytes of UTF-8. */
+static void fold_case(char *text, size_t size)
+{
+    for (unsigned char *at = (unsigned char *)text, *end = at + size; at + 1 < end; at++) {
+        const unsigned code = (at[0] & 31U) << 6 | (at[1] & 63U);
+        const bool capital = (code >= 0xC0 && code <= 0xDE && code != 0xD7) || (code >= 0x391 && code <= 0x3AB) ||
+                             (code >= 0x410 && code <= 0x42F);
+        if (at[0] >> 5 == 6 && capital) {
+            at[0] = (unsigned char)(0xC0 | (code + 32) >> 6);
+            at[1] = (unsigned char)(0x80 | ((code + 32) & 63));
+        }
+    }
+}
+
+static name_match match_word(span word, const char *words)
+{
+    if (span_is(word, words))
+        return MATCH_WHOLE;
+    name_match best = MATCH_NONE;
+    for (size_t size = LEAST_STEM; size + 2 < span_size(word); size++) {
+        if (span_is((span){ word.end - size, word.end }, words))
+            return MATCH_HEAD;
+        if (span_is((span){ word.begin, word.begin + size }, words))
+            best = MATCH_WITHIN;
+    }
+    return best;
+}
+
+name_match match_name(span name, const char *words, const char *qualifiers)
+{
+    char folded[LONGEST_NAME];
+    unit_of_name(name, &name);
+    const size_t size = MIN(span_size(name), sizeof(folded));
+    fold_case(memcpy(folded, name.begin, size), size);
+
+    name_match match = MATCH_NONE;
+    bool others = false;
+    for (span word, rest = { folded, folded + size }; span_size(word = next_word(&rest));) {
+        const name_match own = match_word(word, words);
+        if (!own && span_is(word, qualifiers))
+            continue;
+        others |= own != MATCH_WHOLE;
+        match = own ? own : MIN(match, MATCH_WITHIN);
+    }
+    return others ? MIN(match, MATCH_HEAD) : match;
 }
 
 span unbracket(span text)

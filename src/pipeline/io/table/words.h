@@ -13,6 +13,17 @@ bool has_word(span text, const char *words);
 /* Whether it has one of `words`, and no others but `qualifiers`. A unit in brackets does not count. */
 bool is_made_of(span name, const char *words, const char *qualifiers);
 
+typedef enum name_match {
+    MATCH_NONE,
+    MATCH_WITHIN, /* the word only describes another, as "stage" does in "Stage position" */
+    MATCH_HEAD,   /* it ends the name, as in "Sleep stage" */
+    MATCH_WHOLE,  /* it is all of the name, as in "Stage no." */
+} name_match;
+
+/* Where `name` has one of `words`, which may start or end a compound such as "Triggerkanal". Qualifiers and a unit in
+ * brackets do not count, nor does the case of Latin, Greek or Cyrillic letters. */
+name_match match_name(span name, const char *words, const char *qualifiers);
+
 /* What is within its brackets, or all of it. */
 span unbracket(span text);
 
