@@ -193,3 +193,11 @@ def test_an_identifier_that_varies_becomes_annotations(tables, tmp_path):
     (tmp_path / "trials.edf").write_bytes(tables.filtered("copy", text, output="out.edf"))
     notes = mne.read_annotations(tmp_path / "trials.edf")
     assert list(zip(notes.description, notes.onset, notes.duration)) == [("trial 1", 0, 2), ("trial 2", 2, 2)]
+
+
+def test_brief_codes_under_a_labels_name_outlast_a_lower_rate(tables):
+    out = tables.filtered("resample=50", table(condition=codes(MARKERS)).to_csv(index=False), output="out.npy")
+    assert [code for code in np.load(io.BytesIO(out))[:, 1] if code] == list(MARKERS.values())
+    crowded = {i: 1 + i % 3 for i in range(0, N, 7)}
+    label = filtered(tables, table(label=codes(crowded)), "resample=50")["label"]
+    assert label[label != 0].tolist() == list(crowded.values())

@@ -233,9 +233,12 @@ static role_verdict judge_name(span name, const char *unit, const value_profile 
     const bool codes = p && !p->fractional && !measures_a_quantity(unit);
     if (codes && match_name(name, COUNTER_WORDS, "sample|number|no|nr") == MATCH_WHOLE)
         return (role_verdict){ GSIG_ROLE_CLOCK, "it is named as a counter", false, 0 };
-    if (codes && is_named_label(name, p))
-        return (role_verdict){ GSIG_ROLE_LABEL, "it is named as a label", false, 0 };
-    return (role_verdict){ .reason = "its name is not that of an event or a label" };
+    if (!codes || !is_named_label(name, p))
+        return (role_verdict){ .reason = "its name is not that of an event or a label" };
+    if (has_rare_codes(p) && p->shortest && p->shortest < RARE_RUN) /* a lower rate would drop a label's brief codes */
+        return (role_verdict){ GSIG_ROLE_EVENT, "it is named as a label, and has brief codes", false,
+                               commonest(p)->value };
+    return (role_verdict){ GSIG_ROLE_LABEL, "it is named as a label", false, 0 };
 }
 
 role_verdict role_judge_unnamed(const value_profile *p)

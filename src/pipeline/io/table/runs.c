@@ -118,7 +118,8 @@ static gsig_status track_cell(const row_cursor *rows, int index, column_runs *ru
 /* Text with a rest of its own marks events. Numbers that --columns leaves out are a signal's, however sparse. */
 static bool must_keep_events(const column *c, const column_runs *runs)
 {
-    return c->verdict.role == GSIG_ROLE_EVENT || (runs->events && c->role == ROLE_TEXT && !c->left_out && !c->label);
+    return c->verdict.role == GSIG_ROLE_EVENT ||
+           (runs->events && c->role == ROLE_TEXT && !c->left_out && (!c->label || runs->moments));
 }
 
 static gsig_status survey_columns(const table *t, column_runs *runs)
