@@ -206,8 +206,10 @@ def test_more_markers_than_chapters_have_numbers(gpusig, tmp_path):
             START - 3600,
         ),
         (chunk(b"LIST", b"INFO" + chunk(b"ICRD", b"2024-05-28\0")), None),
+        (chunk(b"LIST", b"INFO" + chunk(b"ICRD", b"2024-05-28T10:00\0")), START - 0.25),
+        (chunk(b"LIST", b"INFO" + chunk(b"ICRD", b"2024-05-28T10:00-05:00\0")), START - 0.25 + 18000),
     ],
-    ids=["bext", "time code", "GUANO", "AudioMoth", "only a day"],
+    ids=["bext", "time code", "GUANO", "AudioMoth", "only a day", "to the minute", "to the minute, with a zone"],
 )
 def test_the_start(gpusig, tmp_path, metadata, start):
     assert info(gpusig, write_wav(tmp_path / "in.wav", after=metadata))["start_time"] == start

@@ -1,9 +1,10 @@
 #include "pipeline/io/array/sigmf_meta.h"
 
+#include "pipeline/io/iso_time.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 #define MAX_COUNT 0x1p61 /* so that a few can be added */
 
@@ -53,18 +54,9 @@ int64_t sigmf_first_index(const json_t *meta)
 /* RFC 3339 to Unix seconds, or NaN. With no zone it is UTC, as SigMF requires. */
 static double parse_time(const char *text)
 {
-    struct tm date = { 0 };
-    text = text ? strptime(text, "%Y-%m-%d", &date) : NULL;
-    text = text && *text && strchr("Tt ", *text) ? strptime(text + 1, "%H:%M:%S", &date) : NULL;
-    if (!text)
-        return NAN;
-    double fraction = 0, place = 1;
-    if (*text == '.')
-        for (text++; *text >= '0' && *text <= '9'; text++)
-            fraction += (*text - '0') * (place /= 10);
-    struct tm zone = { 0 };
-    text = *text ? strptime(text, "%z", &zone) : text;
-    return text && !*text ? (double)(timegm(&date) - zone.tm_gmtoff) + fraction : NAN;
+    const char *rest = "";
+    const double time = text ? iso_time_parse(text, &rest) : NAN;
+    return *rest ? NAN : time;
 }
 
 /* Whether a capture's index or time does not follow from the samples of the one before. A host's clock is let off 0.1

@@ -1,12 +1,12 @@
 /* An output's metadata: the input's, with whatever the chain has made untrue corrected or removed. */
 #include "pipeline/io/array/sigmf_json.h"
 #include "pipeline/io/array/sigmf_meta.h"
+#include "pipeline/io/iso_time.h"
 #include "pipeline/survey.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #define VERSION   "1.2.0"
 #define MAX_HERTZ 1e12 /* by SigMF's schema */
@@ -125,14 +125,9 @@ static void update_global(change *c, json_t *global, const writer *w, element e)
 
 static void put_time(change *c, json_t *capture, double time)
 {
-    if (!(time > -3e10 && time < 2.5e11)) /* years of four digits */
-        return;
-    const int64_t micro = llround((time - floor(time)) * 1e6);
-    const time_t whole = (time_t)floor(time) + micro / 1000000;
-    char text[32];
-    struct tm date;
-    strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%S", gmtime_r(&whole, &date));
-    put(c, capture, "core:datetime", json_sprintf("%s.%06dZ", text, (int)(micro % 1000000)));
+    char text[ISO_TIME_SIZE];
+    if (iso_time_print(time, text))
+        put(c, capture, "core:datetime", json_string(text));
 }
 
 static const char *find_tag(const gsig_source *source, const sigmf_field *field)

@@ -2,6 +2,7 @@
  * It is SpectraVue's structure, or from SDR Console, XML in UTF-16. */
 #include "core/format.h"
 #include "pipeline/io/audio/schemes.h"
+#include "pipeline/io/iso_time.h"
 #include "pipeline/source.h"
 
 #include <math.h>
@@ -18,7 +19,7 @@ static double read_time(cursor c)
         f[i] = (int)cursor_number(&c, 2);
     char text[64];
     snprintf(text, sizeof(text), "%d-%d-%d %d:%d:%d.%03d", f[0], f[1], f[3], f[4], f[5], f[6], f[7]);
-    return start_time_parse(text);
+    return iso_time_parse(text, NULL);
 }
 
 static void put_time(buffer *b, double time)

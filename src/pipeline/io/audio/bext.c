@@ -1,5 +1,6 @@
 /* Broadcast WAV's bext chunk (EBU Tech 3285). Its fields become the tags that FFmpeg makes of them. */
 #include "pipeline/io/audio/schemes.h"
+#include "pipeline/io/iso_time.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -34,7 +35,7 @@ static double start_of(cursor bext, double rate)
     const cursor date = field(bext, DATE, TIME), time = field(bext, TIME, TIME_REFERENCE);
     char text[32];
     snprintf(text, sizeof(text), "%.*s %.*s", (int)date.left, date.at, (int)time.left, time.at);
-    const double stated = start_time_parse(text);
+    const double stated = iso_time_parse(text, NULL);
     const double exact = floor(stated / DAY) * DAY + (double)cursor_number_at(bext, TIME_REFERENCE, 8) / rate;
     return fabs(exact - stated) <= 1 ? exact : stated;
 }
@@ -98,8 +99,8 @@ static void put_tag(buffer *b, kept *k, const char *key, size_t size, bool moves
 /* For an input of another format. A WAV keeps its start wherever it had it. */
 void bext_write(buffer *b, kept *k, const form_style *style)
 {
-    char time[TIME_TEXT_SIZE] = "";
-    const bool dated = start_time_print(k->start, time);
+    char time[ISO_TIME_SIZE] = "";
+    const bool dated = iso_time_print(k->start, time);
     const char *stated = tags_find(k->reader->tags, k->reader->n_tags, "time_reference");
     const bool own_start = metadata_find(k->reader, CHUNK_RIFF, "fmt ") &&
                            (!metadata_find(k->reader, CHUNK_RIFF, "auxi") || auxi_is_written(k));

@@ -3,6 +3,7 @@
 #include "core/format.h"
 #include "core/text.h"
 #include "pipeline/io/audio/schemes.h"
+#include "pipeline/io/iso_time.h"
 #include "pipeline/source.h"
 #include "pipeline/survey.h"
 
@@ -147,8 +148,8 @@ static void add_chunk_as_tag(kept *k, const char *id, const char *key,
 static void add_tags_for_chunks(kept *k)
 {
     const reader *r = k->reader;
-    char time[TIME_TEXT_SIZE];
-    if (isnan(start_time_of_tags(r->tags, r->n_tags)) && start_time_print(k->start, time)) {
+    char time[ISO_TIME_SIZE];
+    if (isnan(start_time_of_tags(r->tags, r->n_tags)) && iso_time_print(k->start, time)) {
         add_tag(k, "creation_time", time);
         *strchr(time, '.') = 0;
         if (!tags_find(r->tags, r->n_tags, "date"))

@@ -94,13 +94,6 @@ gsig_status ogg_collect(reader *r);
 /* How many tags a comment, an ID3 frame or CAF's info chunk holds, at least; 0 for other chunks. */
 int tags_stored_in(const reader_chunk *chunk);
 
-/* Unix seconds from a date and a time in ISO 8601's order, with any separators; or NaN. With no zone, it is UTC. */
-double start_time_parse(const char *text);
-
-/* As "2024-05-28T10:00:00.000000Z". Returns false if the year would not have four digits. */
-#define TIME_TEXT_SIZE 32
-bool start_time_print(double time, char text[TIME_TEXT_SIZE]);
-
 /* From creation_time and date, or NaN. */
 double start_time_of_tags(const gsig_tag *tags, int count);
 

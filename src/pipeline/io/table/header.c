@@ -1,5 +1,6 @@
 #include "pipeline/io/table/header.h"
 
+#include "pipeline/io/iso_time.h"
 #include "pipeline/io/table/number.h"
 #include "pipeline/io/table/words.h"
 
@@ -7,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 static bool is_formula(span text)
 {
@@ -133,14 +133,12 @@ void print_comment(printer *p, span text)
 
 void print_start(printer *p, double start)
 {
-    if (!(fabs(start) < 1e11))
+    char time[ISO_TIME_SIZE], text[64];
+    if (!iso_time_print(start, time))
         return;
-    const int64_t micros = llround(start * 1e6), fraction = (micros % 1000000 + 1000000) % 1000000;
-    struct tm civil;
-    char text[64];
-    gmtime_r(&(time_t){ (micros - fraction) / 1000000 }, &civil);
-    const size_t size = strftime(text, sizeof(text), "start: %FT%T", &civil);
-    snprintf(text + size, sizeof(text) - size, fraction ? ".%06dZ" : "Z", (int)fraction);
+    const char *fraction = strchr(time, '.');
+    snprintf(text, sizeof(text), "start: %.*s%s", (int)(fraction - time), time,
+             strcmp(fraction, ".000000Z") ? fraction : "Z");
     print_comment(p, span_of(text));
 }
 
