@@ -68,6 +68,13 @@ def test_a_second_wav_in_a_file_is_reported(tmp_path):
 
 
 @needs_module
+def test_a_short_last_packet_of_caf_is_not_truncation(tmp_path):
+    path = encode(tmp_path / "in.caf", "-c:a", "alac")
+    y, warnings = read(path)
+    assert np.array_equal(y, X) and not warnings
+
+
+@needs_module
 @both_ways
 @pytest.mark.parametrize(
     "form", ["opus", "ogg", "spx", "sph", "voc", "caf", "w64", "avr", "wma", "mp3", "wv", "tta", "mka", "nut"]

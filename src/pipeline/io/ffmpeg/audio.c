@@ -102,8 +102,9 @@ static void set_length(reader *r, const decoder *d)
         return;
     r->format.length = (int64_t)length;
 
+    const bool padded = is_lossy(d) || !strcmp(r->container, "CAF"); /* FFmpeg's CAF counts the last packet as full */
     const double slack = !strcmp(r->container, "FLAC") ? 0
-                         : is_lossy(d)                 ? fmin(LOSSY_SLACK, PRIMING / r->format.rate)
+                         : padded                      ? fmin(LOSSY_SLACK, PRIMING / r->format.rate)
                                                        : CLOCK_SLACK;
     if ((own || count_media(d->demuxer.file) == 1) &&
         d->demuxer.file->duration_estimation_method == AVFMT_DURATION_FROM_STREAM)
