@@ -208,7 +208,27 @@ def test_quality_is_not_capped_by_a_bit_rate(gpusig, tmp_path, codec, qualities)
 def test_the_sound_is_filtered(gpusig, tmp_path, film):
     assert not gpusig("video", "copy", film, "-o", "out.mkv", "--audio", "lowpass=500").stderr
     assert_allclose(sound(tmp_path / "out.mkv"), signal.sosfilt(butter("low", 500, 44100), sound(film)), atol=2**-15)
-    assert "clipped" in gpusig("video", "copy", film, "-o", "loud.mkv", "--audio", "gain=30").stderr
+
+
+@pytest.mark.parametrize("piped", [False, True])
+@pytest.mark.parametrize(("codec", "output"), [("pcm_s16le", "out.mov"), ("flac", "out.mkv"), ("mp2", "out.mkv")])
+def test_filtered_sound_does_not_clip(gpusig, tmp_path, codec, output, piped):
+    late_peak = ("-f", "lavfi", "-i", "aevalsrc=(0.05+0.75*gt(t\\,0.3))*sin(2000*t):d=0.4:s=48000")
+    source = make(tmp_path / "in.mkv", *pattern("64x48", 10), *late_peak, "-c:a", codec)
+    given = {"input": source.read_bytes()} if piped else {}
+    for gain, clips in ((-1, piped), (12, True)):
+        flags = ("-o", output, "--overwrite", "--audio", f"gain={gain}")
+        said = gpusig("video", "copy", "-" if piped else source, *flags, **given).stderr
+        assert ("clip" in said) == clips
+        assert streams(tmp_path / output)[1]["codec_name"] == ("pcm_f32le" if clips else codec)
+        expected = abs(sound(source)).max() * 10 ** (gain / 20)
+        assert_allclose(abs(sound(tmp_path / output)).max(), expected, rtol=0.05 if codec == "mp2" else 1e-4)
+
+
+def test_a_time_code_is_kept_without_a_warning(gpusig, tmp_path):
+    source = make(tmp_path / "in.mov", *pattern("64x48", 3), "-timecode", "01:02:03:04")
+    assert not gpusig("video", "copy", source, "-o", "out.mov").stderr
+    assert streams(tmp_path / "out.mov")[1]["tags"]["timecode"] == "01:02:03:04"
 
 
 @pytest.mark.parametrize(

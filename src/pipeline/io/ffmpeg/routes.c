@@ -39,6 +39,13 @@ static bool is_sound(const AVStream *stream)
     return stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO && stream->codecpar->sample_rate;
 }
 
+/* The demuxer also gives a time code as a tag of the video, from which the muxer makes a new track. */
+static bool is_remade_time_code(const routes *r, const AVStream *stream, const AVStream *video)
+{
+    return stream->codecpar->codec_tag == MKTAG('t', 'm', 'c', 'd') &&
+           av_dict_get(video->metadata, "timecode", NULL, 0) && av_match_name(r->muxer->container->muxer, "mp4,mov");
+}
+
 /* For a stream that the container cannot hold as it is. The track gets no stream if there is no other way either. */
 static gsig_status convert(routes *r, const video_setup *setup, const demuxer *d, const AVStream *from)
 {
@@ -92,7 +99,7 @@ gsig_status routes_open(routes *r, const video_setup *setup, video_source *sourc
             source->wanted[i] = r->all[i].track.stream;
             if (!source->wanted[i])
                 list_stream(unheld, from);
-        } else {
+        } else if (!is_remade_time_code(r, from, source->stream)) {
             list_stream(others, from);
         }
     }

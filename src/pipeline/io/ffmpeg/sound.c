@@ -15,7 +15,7 @@ struct sound {
     const char *name; /* of the input */
     notes *notes;
     muxer *muxer;
-    track *track;
+    track *track; /* NULL until the sound is added to the output: nothing is encoded without one */
     AVCodecContext *decoder, *encoder;
     sound_filter *filter;
     SwrContext *before, *after;
@@ -27,7 +27,10 @@ struct sound {
 
     double expected;   /* the time of the next decoded frame, or NaN */
     int64_t next_time; /* of the next encoded one */
-    int64_t lost, clipped;
+    int64_t lost;
+    bool floating;  /* only an encoder of floating point will do */
+    bool resampled; /* for the encoder */
+    bool clips;
 };
 
 static gsig_status fail_av(const sound *s, int error, const char *what)
@@ -64,6 +67,12 @@ static enum AVSampleFormat nearest_samples(const AVCodec *codec, enum AVSampleFo
     return list ? *list : own;
 }
 
+static bool is_integer(enum AVSampleFormat format)
+{
+    const enum AVSampleFormat packed = av_get_packed_sample_fmt(format);
+    return packed != AV_SAMPLE_FMT_FLT && packed != AV_SAMPLE_FMT_DBL;
+}
+
 /* AAC, Opus and Vorbis put the one pair of surrounds of 5.0 and 5.1 at the back, where AC-3 and DTS say the side. */
 static void rename_surrounds(AVChannelLayout *layout)
 {
@@ -87,8 +96,11 @@ static int try_encoder(sound *s, enum AVCodecID id, int rate)
         rename_surrounds(&e->ch_layout);
     e->sample_rate = nearest_rate(codec, rate);
     e->time_base = (AVRational){ 1, e->sample_rate };
-    e->sample_fmt = nearest_samples(codec, s->decoder->sample_fmt);
-    e->bits_per_raw_sample = s->decoder->bits_per_raw_sample;
+    const bool own_samples = id == s->decoder->codec_id && !s->floating;
+    e->sample_fmt = nearest_samples(codec, own_samples ? s->decoder->sample_fmt : AV_SAMPLE_FMT_FLT);
+    if (s->floating && is_integer(e->sample_fmt))
+        return MUXER_REFUSES;
+    e->bits_per_raw_sample = own_samples ? s->decoder->bits_per_raw_sample : 0;
     if (id == s->decoder->codec_id && e->sample_rate == s->rate && s->decoder->bit_rate > 0)
         e->bit_rate = s->decoder->bit_rate;
     return muxer_open_encoder(s->muxer, e, NULL);
@@ -97,8 +109,11 @@ static int try_encoder(sound *s, enum AVCodecID id, int rate)
 /* The input's own encoding if that can be, or else the first of these that the container holds. */
 static gsig_status open_encoder(sound *s, int rate)
 {
-    const enum AVCodecID ids[] = { s->decoder->codec_id, AV_CODEC_ID_AAC, AV_CODEC_ID_OPUS, AV_CODEC_ID_VORBIS };
+    const enum AVCodecID pcm = s->decoder->bits_per_raw_sample > 24 ? AV_CODEC_ID_PCM_F64LE : AV_CODEC_ID_PCM_F32LE;
+    const enum AVCodecID ids[] = { s->decoder->codec_id, pcm, AV_CODEC_ID_AAC, AV_CODEC_ID_OPUS, AV_CODEC_ID_VORBIS };
     for (int i = 0; i < COUNT(ids); i++) {
+        if (i && ids[i] == pcm && !s->floating)
+            continue;
         const int error = try_encoder(s, ids[i], rate);
         if (error >= 0 || error == AVERROR(ENOMEM))
             return error < 0 ? host_fail_memory() : GSIG_OK;
@@ -116,17 +131,18 @@ static gsig_status resample_for_encoder(sound *s, const char *chain)
     host->filter_destroy(s->filter);
     const gsig_status status = host->filter_create(longer, s->encoder->ch_layout.nb_channels, &rate, &s->filter);
     av_free(longer);
-    host->note(s->notes, "%s: the sound was resampled to %d Hz for %s", s->muxer->name, rate, s->encoder->codec->name);
+    s->resampled = true;
     return status;
 }
 
-gsig_status sound_open(const video_setup *setup, const demuxer *d, const AVStream *from, muxer *m, track *t,
-                       sound **made)
+/* Makes the decoder, the chain and the encoder. The sound is to be closed whatever happens. */
+static gsig_status prepare(const video_setup *setup, const demuxer *d, const AVStream *from, muxer *m, bool floating,
+                           sound **made)
 {
     sound *s = *made = av_malloc(sizeof(*s));
     if (!s)
         return host_fail_memory();
-    *s = (sound){ .name = d->input->name, .notes = setup->notes, .muxer = m, .track = t, .expected = NAN };
+    *s = (sound){ .name = d->input->name, .notes = setup->notes, .muxer = m, .floating = floating, .expected = NAN };
     if (!(s->frame = av_frame_alloc()))
         return host_fail_memory();
     TRY(demuxer_make_codec(d, from, NULL, &s->decoder));
@@ -139,7 +155,72 @@ gsig_status sound_open(const video_setup *setup, const demuxer *d, const AVStrea
     AVCodecContext *e = s->encoder;
     if (e->sample_rate != rate)
         TRY(resample_for_encoder(s, chain));
-    TRY(make_converter(s, &s->after, &e->ch_layout, AV_SAMPLE_FMT_DBL, e->sample_rate, e->sample_fmt, e->sample_rate));
+    return make_converter(s, &s->after, &e->ch_layout, AV_SAMPLE_FMT_DBL, e->sample_rate, e->sample_fmt,
+                          e->sample_rate);
+}
+
+static gsig_status filter_until_clipping(sound *s, demuxer *d, int index, AVPacket *packet)
+{
+    TRY(demuxer_analyse(d));
+    for (unsigned i = 0; i < d->file->nb_streams; i++)
+        d->file->streams[i]->discard = (int)i == index ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
+    int error = 0;
+    while (!s->clips && (error = demuxer_read(d, packet)) >= 0) {
+        if (packet->stream_index == index)
+            TRY(sound_write(s, packet));
+        av_packet_unref(packet);
+    }
+    TRY(d->status);
+    return error == AVERROR(ENOMEM) ? host_fail_memory() : sound_write(s, NULL);
+}
+
+/* Sets `clips` by a pass over the stream with a demuxer of its own. That uses up the sound's decoder and chain. */
+static gsig_status find_clipping(sound *s, input *in, int index)
+{
+    const int64_t position = in->position;
+    demuxer second = { 0 };
+    AVPacket *packet = av_packet_alloc();
+    in->position = 0;
+    gsig_status status = packet ? demuxer_open(&second, in, VIDEO_DEMUXERS) : host_fail_memory();
+    if (!status && second.file)
+        status = filter_until_clipping(s, &second, index, packet);
+    demuxer_close(&second);
+    av_packet_free(&packet);
+    in->position = position;
+    return status;
+}
+
+/* Replaces an encoder of integers if the chain's result would clip, or if the input cannot be read twice to find out.
+ */
+static gsig_status avoid_clipping(const video_setup *setup, const demuxer *d, const AVStream *from, sound **made)
+{
+    muxer *m = (*made)->muxer;
+    const bool live = !d->io || input_is_pipe(d->input);
+    if (!live)
+        TRY(find_clipping(*made, d->input, from->index));
+    const bool floating = live || (*made)->clips;
+    sound_close(*made);
+    TRY(prepare(setup, d, from, m, floating, made));
+    if (floating)
+        host->note(setup->notes, "%s: stream %d is encoded as %s, since it %s clip as integers", m->name, from->index,
+                   avcodec_get_name((*made)->encoder->codec_id), live ? "could" : "would");
+    return GSIG_OK;
+}
+
+gsig_status sound_open(const video_setup *setup, const demuxer *d, const AVStream *from, muxer *m, track *t,
+                       sound **made)
+{
+    const char *chain = setup->params->audio_chain;
+    TRY(prepare(setup, d, from, m, false, made));
+    const bool changed = (chain && strcmp(chain, "copy") != 0) || (*made)->resampled;
+    if (changed && is_integer((*made)->encoder->sample_fmt) && !muxer_discards(m))
+        TRY(avoid_clipping(setup, d, from, made));
+
+    const AVCodecContext *e = (*made)->encoder;
+    if ((*made)->resampled)
+        host->note(setup->notes, "%s: the sound was resampled to %d Hz for %s", m->name, e->sample_rate,
+                   e->codec->name);
+    (*made)->track = t;
     TRY(muxer_add_track(m, from, t));
     return track_set_encoder(t, e);
 }
@@ -177,10 +258,11 @@ static gsig_status encode(sound *s, int frames)
 static gsig_status filter(sound *s, double *samples, int *frames)
 {
     TRY(host->filter_run(s->filter, &samples, frames));
-    const enum AVSampleFormat type = av_get_packed_sample_fmt(s->encoder->sample_fmt);
-    if (type != AV_SAMPLE_FMT_FLT && type != AV_SAMPLE_FMT_DBL)
+    if (!s->track) {
         for (int64_t i = 0; i < (int64_t)*frames * s->encoder->ch_layout.nb_channels; i++)
-            s->clipped += fabs(samples[i]) > 1;
+            s->clips |= fabs(samples[i]) > 1;
+        return GSIG_OK;
+    }
     if (swr_convert(s->after, NULL, 0, (const uint8_t *[]){ (uint8_t *)samples }, *frames) < 0)
         return host_fail_memory();
 
@@ -228,15 +310,14 @@ static gsig_status finish(sound *s)
 {
     for (int frames = 1; frames;)
         TRY(filter(s, NULL, &frames));
+    if (!s->track)
+        return GSIG_OK;
     const int rest = swr_get_out_samples(s->after, 0);
     if (rest > 0)
         TRY(encode(s, rest));
     if (s->lost)
         host->note(s->notes, "%s: damaged: %" PRId64 " packet(s) of sound could not be decoded, and were left out",
                    s->name, s->lost);
-    if (s->clipped)
-        host->note(s->notes, "%s: %" PRId64 " sample(s) of sound clipped; add gain=-DB to its chain", s->muxer->name,
-                   s->clipped);
     return muxer_encode(s->muxer, s->track, s->encoder, NULL);
 }
 
