@@ -34,6 +34,7 @@ struct carrier {
     char *frames, *gathered; /* a step of the source's channels, and of the carried ones as they are stored */
     double *values;          /* the same as doubles */
     int64_t read, rows;      /* frames so far, and the output's rows that have their nearest frame */
+    pulse_keeper *pulses;    /* by carried channel, if the rate changes */
     gsig_context *cpu;       /* NULL unless signals that are not filtered must follow a new rate */
     gsig_op *resampler;
     double *finite;    /* the latest finite value of each channel, which stands in for a gap */
@@ -76,7 +77,9 @@ static gsig_status start_resampler(carrier *c)
 
 static gsig_status follow_rate(carrier *c)
 {
-    if (!(c->tracks = calloc((size_t)c->count, sizeof(*c->tracks))))
+    c->tracks = calloc((size_t)c->count, sizeof(*c->tracks));
+    c->pulses = calloc((size_t)c->count, sizeof(*c->pulses));
+    if (!c->tracks || !c->pulses)
         return fail_memory();
     bool any_signal = false;
     for (int i = 0; i < c->count; i++) {
@@ -140,8 +143,8 @@ void carrier_destroy(carrier *c)
     backlog_free(&c->filtered);
     backlog_free(&c->nearest);
     backlog_free(&c->resampled);
-    void *const buffers[] = { c->origins, c->frames, c->gathered, c->values,  c->finite, c->output.data,
-                              c->signals, c->stored, c->merged,   c->carried, c->smooth, c->tracks };
+    void *const buffers[] = { c->origins, c->frames, c->gathered, c->values, c->finite, c->output.data, c->signals,
+                              c->stored,  c->merged, c->carried,  c->smooth, c->tracks, c->pulses };
     for (int i = 0; i < COUNT(buffers); i++)
         free(buffers[i]);
     pthread_mutex_destroy(&c->lock);
@@ -169,10 +172,26 @@ static gsig_status track_events(carrier *c, int64_t frames)
     return GSIG_OK;
 }
 
+/* Gives each output row's nearest frame the pulse, if there was one, of the frames since the row before. */
+static void keep_pulses(carrier *c, int index, int64_t frames)
+{
+    for (int64_t k = 0, row = c->rows; k < frames; k++) {
+        double *value = &c->values[k * c->count + index];
+        pulse_offer(&c->pulses[index], *value);
+        if (c->read + k == llround((double)row * c->ratio)) {
+            *value = pulse_take(&c->pulses[index]);
+            row++;
+        }
+    }
+}
+
 static gsig_status queue_values(carrier *c, int64_t frames)
 {
     if (!c->tracks)
         return backlog_push(&c->nearest, c->values, (size_t)frames * row_size(c));
+    for (int i = 0; i < c->count && c->ratio > 1; i++)
+        if (channel_at(c, i)->analog)
+            keep_pulses(c, i, frames);
     for (int64_t k; (k = llround((double)c->rows * c->ratio) - c->read) < frames; c->rows++)
         TRY(backlog_push(&c->nearest, c->values + k * c->count, row_size(c)));
     return track_events(c, frames);

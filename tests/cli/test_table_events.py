@@ -201,3 +201,13 @@ def test_brief_codes_under_a_labels_name_outlast_a_lower_rate(tables):
     crowded = {i: 1 + i % 3 for i in range(0, N, 7)}
     label = filtered(tables, table(label=codes(crowded)), "resample=50")["label"]
     assert label[label != 0].tolist() == list(crowded.values())
+
+
+@pytest.mark.parametrize("output", ["out.csv", "out.npy"])
+def test_a_noisy_trigger_line_keeps_its_pulses_at_a_lower_rate(tables, output):
+    pulses = np.array([101, 302, 503, 704])
+    line = (np.array(codes(dict.fromkeys(pulses, 5))) + EEG / 100).round(4)
+    out = io.BytesIO(tables.filtered("resample=50", table(Trigger=line).to_csv(index=False), output=output))
+    kept = pd.read_csv(out)["Trigger"].to_numpy() if output == "out.csv" else np.load(out)[:, 1]
+    assert_array_equal(kept[kept > 1], line[pulses])
+    assert_allclose(np.flatnonzero(kept > 1), pulses / 5, atol=0.9)

@@ -69,6 +69,7 @@ void channel_set_role(reader_channel *channel, role_verdict verdict)
     channel->info.reason = verdict.reason;
     channel->guessed = verdict.guessed;
     channel->rest = verdict.rest;
+    channel->analog = verdict.analog;
 }
 
 void channels_free(reader_channel *channels, int count)

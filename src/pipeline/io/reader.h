@@ -15,6 +15,7 @@ typedef struct reader_channel {
     gsig_channel_info info;
     bool guessed;  /* as in role_verdict */
     double rest;   /* the same */
+    bool analog;   /* the same */
     bool unchosen; /* the params' columns leave it out, so it is read only to be carried to an output */
 } reader_channel;
 

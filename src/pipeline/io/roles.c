@@ -227,27 +227,28 @@ static role_verdict judge_name(span name, const char *unit, const value_profile 
 {
     if (is_named_event(name, unit, p)) {
         if (p && p->busy && p->fractional && !isnan(commonest(p)->value))
-            return (role_verdict){ GSIG_ROLE_LABEL, "it is named as a marker, and its level varies freely", false, 0 };
-        return (role_verdict){ GSIG_ROLE_EVENT, "it is named so", false, p ? resting_level(p)->value : 0 };
+            return (role_verdict){ GSIG_ROLE_LABEL, "it is named as a marker, and its level varies freely",
+                                   .analog = true };
+        return (role_verdict){ GSIG_ROLE_EVENT, "it is named so", false, .rest = p ? resting_level(p)->value : 0 };
     }
     const bool codes = p && !p->fractional && !measures_a_quantity(unit);
     if (codes && match_name(name, COUNTER_WORDS, "sample|number|no|nr") == MATCH_WHOLE)
-        return (role_verdict){ GSIG_ROLE_CLOCK, "it is named as a counter", false, 0 };
+        return (role_verdict){ GSIG_ROLE_CLOCK, "it is named as a counter", false, .rest = 0 };
     if (!codes || !is_named_label(name, p))
         return (role_verdict){ .reason = "its name is not that of an event or a label" };
     if (has_rare_codes(p) && p->shortest && p->shortest < RARE_RUN) /* a lower rate would drop a label's brief codes */
         return (role_verdict){ GSIG_ROLE_EVENT, "it is named as a label, and has brief codes", false,
-                               commonest(p)->value };
-    return (role_verdict){ GSIG_ROLE_LABEL, "it is named as a label", false, 0 };
+                               .rest = commonest(p)->value };
+    return (role_verdict){ GSIG_ROLE_LABEL, "it is named as a label", false, .rest = 0 };
 }
 
 role_verdict role_judge_unnamed(const value_profile *p)
 {
     if (has_rare_codes(p))
         return (role_verdict){ GSIG_ROLE_EVENT, "it has rare whole codes over a resting level", true,
-                               commonest(p)->value };
+                               .rest = commonest(p)->value };
     if (has_held_codes(p))
-        return (role_verdict){ GSIG_ROLE_EVENT, "it has whole codes with zeros between them", true, 0 };
+        return (role_verdict){ GSIG_ROLE_EVENT, "it has whole codes with zeros between them", true, .rest = 0 };
     return (role_verdict){ .reason = "its values vary as a measurement's do" };
 }
 
@@ -257,18 +258,18 @@ role_verdict role_judge(const char *name, const char *unit, const value_profile 
     if (named.role != GSIG_ROLE_SIGNAL || !p)
         return named;
     if (count_levels(p) == 1 && p->samples >= BUSY_RUN && !isnan(commonest(p)->value))
-        return (role_verdict){ GSIG_ROLE_LABEL, "it is constant", true, 0 };
+        return (role_verdict){ GSIG_ROLE_LABEL, "it is constant", true, .rest = 0 };
     if (p->counts && p->changes > BUSY_CHANGES && !p->fractional && !measures_a_quantity(unit))
-        return (role_verdict){ GSIG_ROLE_CLOCK, "it counts the rows", true, 0 };
+        return (role_verdict){ GSIG_ROLE_CLOCK, "it counts the rows", true, .rest = 0 };
     if (!p->busy && match_name(span_of(name), MEASURE_WORDS, "channel|ch|value|raw") == MATCH_WHOLE)
         return (role_verdict){ .reason = "its name is that of a measurement" };
     if (has_two_levels(p) && p->samples >= RARE_RUN)
-        return (role_verdict){ GSIG_ROLE_EVENT, "it has only two levels", true, resting_level(p)->value };
+        return (role_verdict){ GSIG_ROLE_EVENT, "it has only two levels", true, .rest = resting_level(p)->value };
     if (measures_a_quantity(unit))
         return (role_verdict){ .reason = "its unit is that of a measurement" };
     const role_verdict unnamed = role_judge_unnamed(p);
     if (unnamed.role == GSIG_ROLE_SIGNAL && !*unit && has_states(p))
-        return (role_verdict){ GSIG_ROLE_LABEL, "it jumps among small codes that each last long", true, 0 };
+        return (role_verdict){ GSIG_ROLE_LABEL, "it jumps among small codes that each last long", true, .rest = 0 };
     return unnamed;
 }
 

@@ -15,6 +15,31 @@ static inline bool same_value(double a, double b)
     return a == b || (isnan(a) && isnan(b));
 }
 
+/* Makes one sample of an analog trigger line from several: the one that is furthest from the sample made before, so
+ * that both edges of a brief pulse show. Start from zeros. */
+typedef struct pulse_keeper {
+    double before, best;
+    bool started, filled;
+} pulse_keeper;
+
+/* Returns whether `value` is the best so far. */
+static inline bool pulse_offer(pulse_keeper *k, double value)
+{
+    if (!k->started || isnan(k->before))
+        k->before = value;
+    const bool better = !k->filled || isnan(k->best) || fabs(value - k->before) > fabs(k->best - k->before);
+    k->best = better ? value : k->best;
+    k->started = k->filled = true;
+    return better;
+}
+
+/* Gives the best value, and starts on the next sample. */
+static inline double pulse_take(pulse_keeper *k)
+{
+    k->filled = false;
+    return k->before = k->best;
+}
+
 /* Statistics of one channel's values, in constant memory. Start from zeros. */
 typedef struct value_profile {
     int64_t samples, changes;
@@ -43,6 +68,7 @@ typedef struct role_verdict {
     const char *reason; /* static */
     bool guessed;       /* from the values alone */
     double rest;        /* an event channel's value between events, which may be NaN */
+    bool analog;        /* a label that is a noisy trigger line, whose pulses a lower rate must keep */
 } role_verdict;
 
 /* `values` is NULL to judge by the name alone. */

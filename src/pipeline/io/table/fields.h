@@ -25,8 +25,9 @@ typedef struct field {
     int channel; /* of the writer's frames, for a signal */
     bool padded, quoted, sparse;
     counter *counter;
-    cell_copy nearest; /* empty if no row is near */
-    bool gap;          /* that cell only spells one */
+    cell_copy nearest;   /* empty if no row is near */
+    bool gap;            /* that cell only spells one */
+    pulse_keeper pulses; /* if the column is an analog trigger line */
 } field;
 
 /* The rows of one part of the output. */

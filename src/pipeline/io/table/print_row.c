@@ -17,7 +17,9 @@ static gsig_status take_nearest(row_writer *rw, bool nearer)
             continue;
         const bool gap = number_is_missing(c->text), held = f->nearest.size && !f->gap;
         f->sparse |= gap;
-        if (f->sparse ? !held : nearer) {
+        double value;
+        const bool analog = rw->table->columns[i].verdict.analog && number_read(c->text, rw->table->mark, &value);
+        if (analog ? pulse_offer(&f->pulses, value) : f->sparse ? !held : nearer) {
             f->gap = gap;
             TRY(cell_copy_set(&f->nearest, c->raw));
         }
@@ -35,8 +37,10 @@ static void print_comment_row(const row_writer *rw)
 static gsig_status follow_rows(row_writer *rw, double reach)
 {
     const double centre = (double)rw->frame * rw->ratio;
-    for (int i = 0; i < rw->split; i++)
+    for (int i = 0; i < rw->split; i++) {
         rw->fields[i].nearest.size *= !rw->fields[i].sparse;
+        pulse_take(&rw->fields[i].pulses);
+    }
     for (double least = INFINITY; rw->rows.line.begin && rw->rows.position + rw->rows.is_comment < reach;) {
         const double distance = fabs(rw->rows.position - centre);
         if (rw->rows.is_comment) {
