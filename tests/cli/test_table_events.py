@@ -72,6 +72,7 @@ SIGNALS = {
     **dict.fromkeys(["Subject HR", "Stage position", "Event rate", "state_x", "activity"], SLOW),
     "Stim EMG": 2048 + np.round(3 * np.sin(np.arange(N) / 90)).astype(int),
     "Marker 1 (mm)": RNG.normal(0, 1, N).round(3),
+    "frame": RNG.integers(400, 600, N),
     "last bit": RNG.choice([21.0, 21.1], N),
     "counts": RNG.poisson(0.02, N),
 }
@@ -211,3 +212,8 @@ def test_a_noisy_trigger_line_keeps_its_pulses_at_a_lower_rate(tables, output):
     kept = pd.read_csv(out)["Trigger"].to_numpy() if output == "out.csv" else np.load(out)[:, 1]
     assert_array_equal(kept[kept > 1], line[pulses])
     assert_allclose(np.flatnonzero(kept > 1), pulses / 5, atol=0.9)
+
+
+def test_lone_markers_that_vary_freely_are_positions(tables):
+    frame = table().rename(columns={"eeg": "Marker 1"})
+    assert_allclose(filtered(tables, frame, "bandpass=0.5:40", "--zero-phase")["Marker 1"], band(EEG), atol=1e-8)

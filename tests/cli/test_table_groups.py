@@ -125,3 +125,9 @@ def test_comments_and_the_last_line_survive_sorting(tables):
     rows = by_time(SENSORS).to_csv(index=False, lineterminator="\r\n").splitlines(keepends=True)
     text = "".join(["# made by hand\r\n", *rows[:50], "# a pause\r\n", *rows[50:]]).replace(".0\r", "\r")
     assert tables.filtered("copy", text.rstrip()) == text.encode()
+
+
+def test_a_reading_does_not_divide_rows_that_are_stamped_in_packets(tables):
+    raw = np.random.default_rng(0).normal(512, 40, 6000).round().astype(int)
+    frame = pd.DataFrame({"time (s)": np.arange(6000) // 4 * 4 / RATE, "raw": raw, "volts": raw * 0.004})
+    assert_allclose(filtered(tables, frame, "lowpass=20", "--rate", RATE)["raw"], lowpass(raw), atol=1e-6)

@@ -18,7 +18,7 @@
     "zdarzenie|událost|značka|esemény|olay|tetik|işaret|İşaret|маркер|метка|событие|триггер|подія|" \
     "标记|事件|触发|標記|觸發|マーカー|イベント|トリガー|마커|이벤트|트리거"
 #define LABEL_WORDS                                                                                                    \
-    "id|pid|subject|subj|participant|patient|trial|session|label|class|condition|stage|state|mode|group|block|run|"    \
+    "id|subject|subj|participant|patient|trial|session|label|class|condition|stage|state|mode|group|block|run|"        \
     "code|proband|teilnehmer|versuch|bedingung|stadium|sujet|essai|paciente|sujeto|ensayo|paziente|soggetto|"          \
     "proefpersoon|пациент|被试|患者|被験者"
 #define STATE_WORDS   "phase|activity|task|target" /* which name measurements as often */
@@ -93,7 +93,7 @@ static void start_run(value_profile *p, double value)
     p->most = p->samples ? fmax(p->most, value) : value;
     if (p->changes && (!p->shortest || p->run < p->shortest))
         p->shortest = p->run;
-    p->falls |= p->samples && value < p->last;
+    p->falls += p->samples && value < p->last;
     p->changes += p->samples > 0;
     p->smooth += smooth;
     p->fractional |= value != floor(value) && !isnan(value);
@@ -228,11 +228,12 @@ static role_verdict judge_name(span name, const char *unit, const value_profile 
     if (is_named_event(name, unit, p)) {
         if (p && p->busy && p->fractional && !isnan(commonest(p)->value))
             return (role_verdict){ GSIG_ROLE_LABEL, "it is named as a marker, and its level varies freely",
-                                   .analog = true };
+                                   .guessed = true, .analog = true };
         return (role_verdict){ GSIG_ROLE_EVENT, "it is named so", false, .rest = p ? resting_level(p)->value : 0 };
     }
     const bool codes = p && !p->fractional && !measures_a_quantity(unit);
-    if (codes && match_name(name, COUNTER_WORDS, "sample|number|no|nr") == MATCH_WHOLE)
+    if (codes && 4 * p->falls <= p->changes + 4 &&
+        match_name(name, COUNTER_WORDS, "sample|number|no|nr") == MATCH_WHOLE)
         return (role_verdict){ GSIG_ROLE_CLOCK, "it is named as a counter", false, .rest = 0 };
     if (!codes || !is_named_label(name, p))
         return (role_verdict){ .reason = "its name is not that of an event or a label" };

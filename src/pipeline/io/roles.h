@@ -42,13 +42,13 @@ static inline double pulse_take(pulse_keeper *k)
 
 /* Statistics of one channel's values, in constant memory. Start from zeros. */
 typedef struct value_profile {
-    int64_t samples, changes;
+    int64_t samples, changes, falls;
     int64_t smooth;   /* changes such as a waveform makes: by one count, or after a single sample */
     int64_t run;      /* samples since the last change */
     int64_t shortest; /* run between two changes; 0 until there is one */
     int64_t skips;    /* rises by more than one, while it `counts` */
     double last, least, most;
-    bool fractional, falls;
+    bool fractional;
     bool counts; /* it has risen by one at every sample, but where it overflowed or, seldom, skipped */
     bool busy;   /* it has many values and changes too often to hold codes, whatever follows */
 
@@ -71,11 +71,11 @@ typedef struct role_verdict {
     bool analog;        /* a label that is a noisy trigger line, whose pulses a lower rate must keep */
 } role_verdict;
 
-/* `values` is NULL to judge by the name alone. */
-role_verdict role_judge(const char *name, const char *unit, const value_profile *values);
+/* `p` is NULL to judge by the name alone. */
+role_verdict role_judge(const char *name, const char *unit, const value_profile *p);
 
 /* For an array, whose channels have no names: only rare codes are events, and all else is a signal. */
-role_verdict role_judge_unnamed(const value_profile *values);
+role_verdict role_judge_unnamed(const value_profile *p);
 
 /* A channel's name in quotes, or "channel 2" for the nameless one at index 1. */
 typedef struct channel_title {

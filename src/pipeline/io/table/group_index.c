@@ -145,6 +145,7 @@ gsig_status group_index_build(group_index *x, const table *t, int64_t most_rows,
     if (!status)
         status = list_groups(x, &rows, MIN(most_rows, t->rows), most_stalls, fit);
     rows_free(&rows);
+    fit->groups = x->count;
     x->latest = NO_GROUP;
     return status;
 }

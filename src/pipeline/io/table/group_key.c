@@ -2,13 +2,13 @@
 #include "pipeline/io/table/groups.h"
 #include "pipeline/io/table/words.h"
 
-#define TRIAL_ROWS  (4 * MAX_GROUPS) /* that show whether groups take turns */
-#define MOST_TRIALS 16               /* columns that are tried, of those whose names do not tell */
-#define LEAST_ROWS  4                /* in a group, on average */
+#define TRIAL_ROWS  (INT64_C(4) * MAX_GROUPS) /* that show whether groups take turns */
+#define MOST_TRIALS 16                        /* columns that are tried, of those whose names do not tell */
+#define LEAST_ROWS  4                         /* in a group, on average */
 
 #define QUALIFIERS "id|no|nr|num|number|name|code|index|idx"
 #define PERSON_WORDS                                                                                                   \
-    "subject|subj|participant|patient|person|user|animal|pid|volunteer|rat|mouse|teilnehmer|proband|versuchsperson|"   \
+    "subject|subj|participant|patient|person|user|animal|volunteer|rat|teilnehmer|proband|versuchsperson|"             \
     "sujet|sujeto|paciente|participante|"                                                                              \
     "paziente|soggetto|proefpersoon|пациент|Пациент|被试|患者|被験者"
 #define DEVICE_WORDS                                                                                                   \
@@ -49,20 +49,19 @@ static bool may_be_key(const search *s, int index)
 }
 
 /* Tries the key with one more column, or as it is with NO_COLUMN. */
-static gsig_status try_key(const search *s, int added, int64_t rows, int64_t stalls, group_fit *fit, int *groups)
+static gsig_status try_key(const search *s, int added, int64_t rows, int64_t stalls, group_fit *fit)
 {
     group_index x = { .key = s->key };
     if (added != NO_COLUMN)
         x.key.columns[x.key.count++] = added;
     const gsig_status status = group_index_build(&x, s->table, rows, stalls, fit);
-    *groups = x.count;
     group_index_free(&x);
     return status;
 }
 
-static bool divides(const group_fit *fit, int groups, int before)
+static bool divides(const group_fit *fit, int groups_before)
 {
-    return !fit->too_many && groups > before && fit->rows >= (int64_t)LEAST_ROWS * groups;
+    return !fit->too_many && fit->groups > groups_before && fit->rows >= (int64_t)LEAST_ROWS * fit->groups;
 }
 
 static void add_column(search *s, int index, const char *why)
@@ -81,18 +80,17 @@ static bool takes_turns(const group_fit *fit)
     return 4 * fit->runs >= fit->rows;
 }
 
-static bool is_cyclic(const group_fit *fit, int groups)
+static bool is_cyclic(const group_fit *fit)
 {
-    return takes_turns(fit) && 10 * (fit->cyclic + groups) >= 9 * fit->runs;
+    return takes_turns(fit) && 10 * (fit->cyclic + fit->groups) >= 9 * fit->runs;
 }
 
 /* A "sensor" column that says OK and FAULT comes back to its values, while time and the signal run evenly on. */
-static bool is_state(const search *s, const group_fit *fit, int groups)
+static bool is_state(const search *s, const group_fit *fit)
 {
     const table *t = s->table;
     const bool even = t->clock != NO_COLUMN && !s->by_clock->fault && !t->columns[t->clock].repeats;
-    return even && fit->runs > groups && !is_cyclic(fit, groups) && !jumps_between(fit) &&
-           2 * fit->within >= fit->steps;
+    return even && fit->runs > fit->groups && !is_cyclic(fit) && !jumps_between(fit) && 2 * fit->within >= fit->steps;
 }
 
 /* One recording may run on through its trials, so those are groups only if something breaks where they meet. */
@@ -107,42 +105,51 @@ static bool breaks_between(const search *s, const group_fit *fit)
 }
 
 /* A column of numbers that is called "sensor" is likelier to hold its readings than its number. */
-static gsig_status add_named_columns(search *s, int *groups)
+static bool is_named_key(const search *s, const column *c, bool episodes)
+{
+    if (!is_text(c) && !c->whole)
+        return false;
+    if (episodes)
+        return is_called(c, EPISODE_WORDS) && (s->table->clock == NO_COLUMN || s->by_clock->fault);
+    return is_called(c, PERSON_WORDS) || (is_text(c) && is_called(c, DEVICE_WORDS));
+}
+
+static gsig_status add_named_columns(search *s, bool episodes, int *groups)
 {
     const table *t = s->table;
-    for (int episodes = 0; episodes < 2; episodes++) {
-        for (int i = 0; i < t->width; i++) {
-            const column *c = &t->columns[i];
-            const bool named = episodes ? is_called(c, EPISODE_WORDS) && (t->clock == NO_COLUMN || s->by_clock->fault)
-                                        : is_called(c, PERSON_WORDS) || (is_text(c) && is_called(c, DEVICE_WORDS));
-            if (!named || !may_be_key(s, i) || !(is_text(c) || c->whole))
-                continue;
-            group_fit fit;
-            int count;
-            TRY(try_key(s, i, INT64_MAX, INT64_MAX, &fit, &count));
-            const bool crowded = fit.too_many && fit.rows >= (int64_t)LEAST_ROWS * count; /* which is then refused */
-            if ((divides(&fit, count, *groups) || crowded) &&
-                (episodes ? fit.runs <= count && breaks_between(s, &fit) : !is_state(s, &fit, count))) {
-                add_column(s, i,
-                           episodes ? "it is named so, and the recording breaks where it changes" : "it is named so");
-                *groups = count;
-            }
+    for (int i = 0; i < t->width; i++) {
+        if (!is_named_key(s, &t->columns[i], episodes) || !may_be_key(s, i))
+            continue;
+        group_fit fit;
+        TRY(try_key(s, i, INT64_MAX, INT64_MAX, &fit));
+        const bool crowded = fit.too_many && fit.rows >= (int64_t)LEAST_ROWS * fit.groups; /* which is then refused */
+        const bool separate = episodes ? fit.runs <= fit.groups && breaks_between(s, &fit) : !is_state(s, &fit);
+        if ((divides(&fit, *groups) || crowded) && separate) {
+            add_column(s, i, episodes ? "it is named so, and the recording breaks where it changes" : "it is named so");
+            *groups = fit.groups;
         }
     }
     return GSIG_OK;
 }
 
+/* Where many rows share a time, each sensor is at most of those times, while each value of a reading is at few. */
+static bool is_at_most_times(const group_fit *before, const group_fit *fit)
+{
+    const double times = (double)(before->rows - before->stalls) / before->groups;
+    return 4 * before->stalls < before->rows || 4.0 * (double)fit->rows / fit->groups >= times;
+}
+
 /* Rows that share a time may also be one sensor's packet, so a column of plain numbers needs the values to agree. */
-static const char *why_it_divides(const column *c, const group_fit *before, const group_fit *fit, int groups)
+static const char *why_it_divides(const column *c, const group_fit *before, const group_fit *fit)
 {
     const bool mends_time = before->stalls && 20 * fit->stalls <= before->stalls;
     const double without = fit->signal == before->signal ? before->within : fit->steps; /* else `before` measured `c` */
     const bool smoother = 2 * fit->within<without, rougher = fit->within> 1.2 * without;
     const bool plain = !is_text(c) && !is_called(c, DEVICE_WORDS);
-    if (mends_time && (!plain || fit->runs == groups || smoother))
+    if (mends_time && (!plain || fit->runs == fit->groups || (smoother && is_at_most_times(before, fit))))
         return "time moves forward only within each";
     const bool alternates =
-        is_called(c, DEVICE_WORDS) ? takes_turns(fit) && smoother : is_cyclic(fit, groups) && !plain && !rougher;
+        is_called(c, DEVICE_WORDS) ? takes_turns(fit) && smoother : is_cyclic(fit) && !plain && !rougher;
     return alternates ? "its values take turns" : NULL;
 }
 
@@ -154,19 +161,17 @@ static gsig_status add_other_columns(search *s)
                         (t->clock != NO_COLUMN && t->columns[t->clock].repeats > 0.2);
     const int64_t rows = fault == TIMELINE_BACKWARD ? INT64_MAX : TRIAL_ROWS;
     group_fit before = { 0 }, fit;
-    int groups = 0, count;
     for (int i = 0, trials = 0; i < t->width && trials < MOST_TRIALS; i++) {
         const column *c = &t->columns[i];
         if (!(stalls || (c->takes_turns && (is_text(c) || is_called(c, DEVICE_WORDS)))) || !may_be_key(s, i))
             continue;
         if (!trials++)
-            TRY(try_key(s, NO_COLUMN, rows, INT64_MAX, &before, &groups));
-        TRY(try_key(s, i, rows, before.stalls / 20, &fit, &count));
-        const char *why = divides(&fit, count, groups) ? why_it_divides(c, &before, &fit, count) : NULL;
+            TRY(try_key(s, NO_COLUMN, rows, INT64_MAX, &before));
+        TRY(try_key(s, i, rows, before.stalls / 20, &fit));
+        const char *why = divides(&fit, before.groups) ? why_it_divides(c, &before, &fit) : NULL;
         if (why) {
             add_column(s, i, why);
             before = fit;
-            groups = count;
         }
     }
     return GSIG_OK;
@@ -216,7 +221,8 @@ gsig_status table_find_key(const table *t, const timeline *by_clock, group_key *
         return strcmp(asked, "none") ? take_flag(t, asked, key) : GSIG_OK;
     search s = { .table = t, .by_clock = by_clock };
     int groups = 1;
-    TRY(add_named_columns(&s, &groups));
+    TRY(add_named_columns(&s, false, &groups));
+    TRY(add_named_columns(&s, true, &groups));
     if (!t->edges)
         TRY(add_other_columns(&s));
     *key = s.key;

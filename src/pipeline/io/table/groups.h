@@ -35,8 +35,9 @@ typedef struct group_fit {
     double steps;       /* of the first signal from row to row, as a sum of magnitudes; */
     double seams;       /* the same, where the group changes; */
     double within;      /* and from each row to its group's next */
-    int signal;         /* the column that those three measure */
-    bool too_many;      /* the pass stopped at MAX_GROUPS, or at the stalls that were allowed */
+    int groups;
+    int signal;    /* the column that those three measure */
+    bool too_many; /* the pass stopped at MAX_GROUPS, or at the stalls that were allowed */
 } group_fit;
 
 /* Start from zeros. */
