@@ -53,6 +53,7 @@ CASES = {
     "staggered": (by_time(SENSORS.assign(time=SENSORS["time"] + SENSORS.index // 300 * 0.001)), ()),
     "stacked": (recordings([{"Vp": i} for i in (4, 9, 2)], [300, 200, 500]), ()),
     "stacked, with no time": (recordings([{"subject": i} for i in (1, 2)], timed=False), ("--rate", RATE)),
+    "stacked, under any name": (recordings([{"pid": i} for i in (7, 8, 12)], timed=False), ("--rate", RATE)),
     "trials of subjects": (recordings([{"subject": s, "trial": t} for s in "ab" for t in (1, 2, 3)]), ()),
     "trials with no time": (recordings([{"trial": t} for t in (1, 2, 3)], timed=False), ("--rate", RATE)),
     "named by the flag": (recordings([{"k": k} for k in "pq"], timed=False), ("--rate", RATE, "--by", "k")),

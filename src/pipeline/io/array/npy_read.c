@@ -13,6 +13,7 @@
 
 /* If channels are stored one after another, each takes a read of its own, so a tile has many frames even where they are
  * wide. */
+#define FEW_CHANNELS  8 /* a row of no more values is a frame, being too short for a signal */
 #define TILE_FRAMES   8192
 #define MAX_TILE_SIZE (16 << 20)
 
@@ -37,7 +38,8 @@ static gsig_status set_shape(reader *r, const npy_header *h)
     if (h->ndim < 1 || h->ndim > 2)
         return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: it has %d axes; a signal is (frames,) or (frames, channels)", name,
                     h->ndim);
-    if (h->ndim == 2 && r->params.time_axis == GSIG_AUTO && h->shape[0] && h->shape[0] < h->shape[1])
+    if (h->ndim == 2 && r->params.time_axis == GSIG_AUTO && h->shape[0] && h->shape[0] < h->shape[1] &&
+        h->shape[1] > FEW_CHANNELS)
         return FAIL(GSIG_ERROR_INVALID,
                     "%s: its shape is (%" PRId64 ", %" PRId64 "), which would be more channels than frames; give "
                     "--time-axis 1 if each row is a signal, or --time-axis 0 if each column is",

@@ -3,6 +3,7 @@
 #include "pipeline/io/table/words.h"
 
 #define TRIAL_ROWS  (INT64_C(4) * MAX_GROUPS) /* that show whether groups take turns */
+#define GLANCE_ROWS 512                       /* that rule out a column of readings, to save a pass over the table */
 #define MOST_TRIALS 16                        /* columns that are tried, of those whose names do not tell */
 #define LEAST_ROWS  4                         /* in a group, on average */
 
@@ -109,6 +110,9 @@ static bool is_named_key(const search *s, const column *c, bool episodes)
 {
     if (!is_text(c) && !c->whole)
         return false;
+    const bool switches = c->verdict.role == GSIG_ROLE_EVENT && c->verdict.rest == 0;
+    if (episodes && c == s->table->columns && s->table->clock == NO_COLUMN) /* where identifiers usually stand */
+        return is_called(c, EPISODE_WORDS) || is_text(c) || (c->recurs && !switches);
     if (episodes)
         return is_called(c, EPISODE_WORDS) && (s->table->clock == NO_COLUMN || s->by_clock->fault);
     return is_called(c, PERSON_WORDS) || (is_text(c) && is_called(c, DEVICE_WORDS));
@@ -120,12 +124,16 @@ static gsig_status add_named_columns(search *s, bool episodes, int *groups)
     for (int i = 0; i < t->width; i++) {
         if (!is_named_key(s, &t->columns[i], episodes) || !may_be_key(s, i))
             continue;
-        group_fit fit;
+        group_fit fit = { 0 };
+        if (episodes)
+            TRY(try_key(s, i, GLANCE_ROWS, INT64_MAX, &fit));
+        if (fit.runs > fit.groups) /* an episode does not come back */
+            continue;
         TRY(try_key(s, i, INT64_MAX, INT64_MAX, &fit));
         const bool crowded = fit.too_many && fit.rows >= (int64_t)LEAST_ROWS * fit.groups; /* which is then refused */
         const bool separate = episodes ? fit.runs <= fit.groups && breaks_between(s, &fit) : !is_state(s, &fit);
         if ((divides(&fit, *groups) || crowded) && separate) {
-            add_column(s, i, episodes ? "it is named so, and the recording breaks where it changes" : "it is named so");
+            add_column(s, i, episodes ? "the recording breaks where it changes" : "it is named so");
             *groups = fit.groups;
         }
     }
@@ -144,7 +152,8 @@ static const char *why_it_divides(const column *c, const group_fit *before, cons
 {
     const bool mends_time = before->stalls && 20 * fit->stalls <= before->stalls;
     const double without = fit->signal == before->signal ? before->within : fit->steps; /* else `before` measured `c` */
-    const bool smoother = 2 * fit->within<without, rougher = fit->within> 1.2 * without;
+    const bool smoother = 2 * fit->within < without;
+    const bool rougher = fit->within > 1.2 * without;
     const bool plain = !is_text(c) && !is_called(c, DEVICE_WORDS);
     if (mends_time && (!plain || fit->runs == fit->groups || (smoother && is_at_most_times(before, fit))))
         return "time moves forward only within each";
