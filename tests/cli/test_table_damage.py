@@ -100,3 +100,16 @@ def test_infinity_is_a_gap(tables, gap):
 def test_nuls_between_lines(tables, text):
     assert_array_equal(tables.values(text)[:, 0], X)
     assert not tables.said
+
+
+@pytest.mark.parametrize("first", ["about 0.3", "approx. 3", "~0.3", "0.3?"])
+@pytest.mark.parametrize(("names", "rest"), [("", ""), ("x\n", ""), ("", ",1.5")])
+def test_a_spoilt_first_row_is_not_a_header(tables, first, names, rest):
+    text = names + "".join(f"{cell}{rest}\n" for cell in [first, *np.arange(40) % 7 / 4])
+    assert first in tables.refusal(text, "--rate", "10")
+
+
+@pytest.mark.parametrize("name", ["PM 2.5", "Ca2", "Sensor 1"])
+def test_a_name_may_end_in_a_number(tables, name):
+    x = np.arange(40) % 7 / 4
+    assert_array_equal(tables.values(joined(zip([name, *x]))).ravel(), x)

@@ -2,6 +2,7 @@
  * them: so a bad row among them is an error later, and not the end of a header. */
 #include "pipeline/io/table/number.h"
 #include "pipeline/io/table/table.h"
+#include "pipeline/io/table/words.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -148,6 +149,21 @@ static bool is_misspelt_number(span text)
     return fraction;
 }
 
+/* Such as "about 0.3", "~0.3" or "0.3?". A number beside any other word may be a name, as "PM 2.5" is. */
+static bool is_estimate(const table *t, span text)
+{
+    span word = { text.begin, text.begin };
+    while (word.end < text.end && is_letter(*word.end))
+        word.end++;
+    if (!span_is(word, "|about|approx|approximately|around|roughly|nearly|almost|circa|ca|est|maybe"))
+        return false;
+    span number = { word.end + (span_size(word) && word.end < text.end && *word.end == '.'), text.end };
+    const bool parted = number.begin < number.end && is_blank(*number.begin);
+    number.begin += span_size(number) && *number.begin == '~';
+    number.end -= span_size(number) && number.end[-1] == '?';
+    return (span_size(word) ? parted : span_size(number) < span_size(text)) && table_is_value(t, span_trim(number));
+}
+
 static fit fit_of(const table *t, const pattern *p, span line)
 {
     const int count = cells_split(line, t->delimiter, p->cells, p->width);
@@ -160,6 +176,8 @@ static fit fit_of(const table *t, const pattern *p, span line)
         spelt += p->valued[c] && missing && span_size(text) > 2;
     }
     const span key = p->cells[t->key].text;
+    if (is_estimate(t, t->delimiter == BLANKS && p->needed == 1 ? span_trim(line) : key))
+        return FIT_ROW;
     if (table_is_value(t, key))
         return count < p->needed || texts > values || counts_columns(t, p) ? FIT_DOUBTFUL : FIT_ROW;
     if (values && span_size(key) && is_among(key.end[-1], "=:")) /* a setting */
