@@ -88,8 +88,27 @@ def test_demo_is_loud_stereo_and_does_not_clip(generate):
 
 
 def test_clipping_is_counted(gpusig):
-    result = gpusig("generate", "tone", "--freq", "12k", "--level", 1, "-d", 1, "-o", "out.wav")
+    result = gpusig("generate", "tone", "--freq", "12k", "--level", 1, "-d", 1, "--sample-type", "s16", "-o", "out.wav")
     assert "out.wav: 24000 samples clipped" in result.stderr
+
+
+@pytest.mark.filterwarnings("ignore:Reached EOF")  # a WAV in a pipe declares no length
+@pytest.mark.parametrize("output", ["out.wav", "-"])
+@pytest.mark.parametrize(("level", "dtype"), [(1, np.float32), (0, np.int16)])
+def test_a_level_past_full_scale_gives_floating_point(tmp_path, output, level, dtype):
+    words = [COMMAND, "generate", "tone", "--freq", "12k", "--level", str(level), "-d", "1", "-o", output]
+    done = subprocess.run(words, cwd=tmp_path, capture_output=True, check=True)
+    x = wavfile.read(io.BytesIO(done.stdout) if output == "-" else tmp_path / output)[1]
+    assert x.dtype == dtype and x.max() == pytest.approx(10 ** (1 / 20) if level else 32767)
+    assert b"floating point" in done.stderr if level else not done.stderr
+    assert len(list(tmp_path.iterdir())) == (output != "-")
+
+
+def test_flac_is_refused_with_the_level_that_fits(gpusig, tmp_path):
+    words = ("generate", "tone", "--freq", "12k,12k", "-d", 1, "-o", "out.flac", "--level")
+    assert "give --level -6.1," in gpusig(*words, -3, code=1).stderr
+    assert not list(tmp_path.iterdir())
+    assert not gpusig(*words, -6.1).stderr
 
 
 @pytest.mark.parametrize(

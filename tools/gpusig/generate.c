@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #define DEFAULT_RATE 48000
 #define MAX_FRAMES   0x1p52 /* so that doubles count them exactly */
@@ -127,56 +128,104 @@ static cli_exit set_up(synth *s, const kind *k, const cli_common *common, const 
     return CLI_DONE;
 }
 
-static gsig_status render(synth *s, const kind *k, gsig_sink *sink, cli_progress *progress)
+/* One attempt at the output. */
+typedef struct attempt {
+    gsig_sample_type type;
+    bool may_clip; /* else an output whose samples clip is not finished */
+    bool opened;   /* the format took the type */
+    bool finished;
+    double peak;
+    int64_t clipped;
+} attempt;
+
+static gsig_status render(synth *s, const kind *k, gsig_sink *sink, cli_progress *progress, double *peak)
 {
     static double samples[SYNTH_BLOCK];
     const int64_t most = SYNTH_BLOCK / s->channels;
+    memset(s->pink, 0, sizeof(s->pink));
     for (int64_t first = 0; first < s->length; first += most) {
         const int64_t frames = s->length - first < most ? s->length - first : most;
         memset(samples, 0, sizeof(samples));
         gsig_status status = k->add ? k->add(s, samples, first, (int)frames) : GSIG_OK;
+        const int64_t clipped = gsig_sink_clipped(sink);
         if (!status)
             status =
                 gsig_sink_write(sink, &GSIG_BLOCK(.data = samples, .frames = frames, .time = (double)first / s->rate));
         if (status)
             return status;
+        if (gsig_sink_clipped(sink) > clipped)
+            for (int64_t i = 0; i < frames * s->channels; i++)
+                *peak = fmax(*peak, fabs(samples[i]));
         cli_progress_update(progress, first + frames);
     }
-    return gsig_sink_finish(sink);
+    return GSIG_OK;
 }
 
-static gsig_sample_type sample_type(const generate_args *args)
-{
-    const char *dot = strrchr(args->output, '.');
-    if (args->sample_type != GSIG_AUTO)
-        return (gsig_sample_type)(GSIG_SAMPLE_S16 + args->sample_type);
-    if (dot && strspn(dot + 1, "sufSUF") == 1 && strspn(dot + 2, "0123456789"))
-        return GSIG_SAMPLE_AUTO; /* the extension names it, as .f32 does */
-    return dot && !strcasecmp(dot, ".npy") ? GSIG_SAMPLE_F32 : GSIG_SAMPLE_S16;
-}
-
-static gsig_status write_signal(synth *s, const kind *k, const cli_common *common, const generate_args *args)
+static gsig_status try_writing(synth *s, const kind *k, const cli_common *common, const generate_args *args, attempt *a)
 {
     const gsig_format format =
         GSIG_FORMAT(.dtype = GSIG_FLOAT64, .channels = s->channels, .rate = s->rate, .length = s->length);
     gsig_output *output = NULL;
     gsig_sink *sink = NULL;
-    gsig_status status = gsig_context_create(&GSIG_CONTEXT_PARAMS(.device = "cpu"), &s->ctx);
+    gsig_status status =
+        gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = args->output, .overwrite = args->overwrite), &output);
     if (!status)
-        status = gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = args->output, .overwrite = args->overwrite), &output);
-    if (!status)
-        status = gsig_sink_open(output, &GSIG_SINK_PARAMS(.sample_type = sample_type(args)), &format, &sink);
+        status = gsig_sink_open(output, &GSIG_SINK_PARAMS(.sample_type = a->type), &format, &sink);
+    a->opened = !status;
     if (!status) {
         cli_progress progress = cli_progress_begin(common, args->output, s->length, s->rate);
-        status = render(s, k, sink, &progress);
+        status = render(s, k, sink, &progress, &a->peak);
+        /* A peak of exactly full scale is one step past the largest integer, which is rounding and not clipping. */
+        a->finished = !status && (a->may_clip || a->peak <= 1);
+        if (a->finished)
+            status = gsig_sink_finish(sink);
         cli_progress_end(&progress);
+        a->clipped = gsig_sink_clipped(sink);
     }
-    if (!status && gsig_sink_clipped(sink))
-        cli_warn("%s: %" PRId64 " samples clipped; lower --level", args->output, gsig_sink_clipped(sink));
     gsig_sink_close(sink);
     gsig_output_close(output);
-    gsig_context_destroy(s->ctx);
     return status;
+}
+
+/* Whether the output cannot be written twice, and the signal may pass full scale. */
+static bool may_clip_in_stream(const synth *s, const kind *k, const generate_args *args)
+{
+    struct stat file;
+    const double crest = k->random ? 10 : k->freq == FREQ_LIST ? s->n_freqs : 1;
+    return !isnan(args->level) && s->amplitude * crest > 1 &&
+           (!strcmp(args->output, "-") || (!stat(args->output, &file) && !S_ISREG(file.st_mode)));
+}
+
+static attempt first_attempt(const generate_args *args)
+{
+    const char *dot = strrchr(args->output, '.'), *extension = dot ? dot + 1 : "";
+    if (args->sample_type != GSIG_AUTO)
+        return (attempt){ .type = (gsig_sample_type)(GSIG_SAMPLE_S16 + args->sample_type), .may_clip = true };
+    const bool names_type = strspn(extension, "sufSUF") == 1 && strspn(extension + 1, "0123456789"); /* as .f32 does */
+    if (names_type || !strcasecmp(extension, "mp3") || !strcasecmp(extension, "ogg") || !strcasecmp(extension, "opus"))
+        return (attempt){ .type = GSIG_SAMPLE_AUTO, .may_clip = true };
+    return (attempt){ .type = strcasecmp(extension, "npy") ? GSIG_SAMPLE_S16 : GSIG_SAMPLE_F32 };
+}
+
+static gsig_status write_signal(synth *s, const kind *k, const cli_common *common, const generate_args *args)
+{
+    attempt first = first_attempt(args), floating = { .type = GSIG_SAMPLE_F32 };
+    const bool floats_at_once = first.type == GSIG_SAMPLE_S16 && !first.may_clip && may_clip_in_stream(s, k, args);
+    gsig_status status = floats_at_once ? GSIG_OK : try_writing(s, k, common, args, &first);
+    if (!status && first.may_clip && first.clipped)
+        cli_warn("%s: %" PRId64 " samples clipped; lower --level", args->output, first.clipped);
+    if (status || first.finished)
+        return status;
+
+    status = try_writing(s, k, common, args, &floating);
+    if (!status)
+        cli_warn("%s: the output is floating point, since samples %s clip as integers", args->output,
+                 floats_at_once ? "might" : "would");
+    if (status != GSIG_ERROR_INVALID || floating.opened || floats_at_once)
+        return status;
+    return gsig_fail(GSIG_ERROR_DATA,
+                     "%s: %" PRId64 " samples would clip; give --level %.1f, or write .wav, which has floating point",
+                     args->output, first.clipped, floor(200 * log10(s->amplitude / first.peak) + 1e-6) / 10);
 }
 
 static cli_exit run_generate(const cli_common *common, const void *arguments)
@@ -190,7 +239,9 @@ static cli_exit run_generate(const cli_common *common, const void *arguments)
         return cli_error(CLI_USAGE, "generate needs -o OUT; '-o -' is standard output");
 
     const double began = cli_now();
-    const cli_exit code = cli_report(write_signal(&s, k, common, args));
+    const gsig_status status = gsig_context_create(&GSIG_CONTEXT_PARAMS(.device = "cpu"), &s.ctx);
+    const cli_exit code = cli_report(status ? status : write_signal(&s, k, common, args));
+    gsig_context_destroy(s.ctx);
     if (!code && common->stats)
         fprintf(stderr, "%" PRId64 " frames in %.3f s\n", s.length, cli_now() - began);
     if (!code)
@@ -249,7 +300,7 @@ static const cli_flag generate_flags[] = {
       .type = CLI_CHOICE,
       FIELD(sample_type),
       .choices = (const char *const[]){ "s16", "s24", "s32", "f32", "f64", NULL },
-      .help = "s16 by default, and f32 for .npy" },
+      .help = "s16 by default, and f32 for .npy or if s16 would clip" },
     { .name = "overwrite", .type = CLI_SWITCH, FIELD(overwrite), .help = "Replace OUT if it exists" },
 };
 
