@@ -110,9 +110,10 @@ static gsig_status make_sink(gsig_pipeline_params *p, const target *t, own_parts
     TRY(output_open_for(&GSIG_OUTPUT_PARAMS(.path = p->output, .overwrite = p->overwrite,
                                             .input = source_path(p->source), .chain = p->chain),
                         &source_input(p->source)->live, &own->output));
-    const gsig_sink_params params = GSIG_SINK_PARAMS(.sample_type = t->container->wide ? p->sample_type : t->type,
-                                                     .container = t->container->extension, .like = p->source,
-                                                     .range_low = p->range_low, .range_high = p->range_high);
+    const bool converts = t->container->wide || t->container->lossy; /* so the sink is told only what was asked for */
+    const gsig_sink_params params =
+        GSIG_SINK_PARAMS(.sample_type = converts ? p->sample_type : t->type, .container = t->container->extension,
+                         .like = p->source, .range_low = p->range_low, .range_high = p->range_high);
     TRY(own->rates.count ? sink_open_parts(own->output, &params, own->rates.parts, own->rates.count, &own->sink)
                          : gsig_sink_open(own->output, &params, format, &own->sink));
     p->sink = own->sink;

@@ -88,6 +88,9 @@ static gsig_status open_writer(gsig_sink *s, const gsig_sink_params *params, con
     TRY(container_find(w->name, params->container, &c));
     TRY(container_check(c, w->name, &w->format, w->origin));
     TRY(take_range(w, params, c));
+    if (c->lossy && w->asked)
+        return FAIL(GSIG_ERROR_INVALID, "%s: .%s is lossy, and has no sample type; leave out --sample-type", w->name,
+                    c->extension);
     s->cls = c->writer;
     s->finite = c->lossy || c->finite;
     w->variant = c->variant;
