@@ -103,6 +103,19 @@ def test_bytes_do_not_depend_on_how_the_work_is_shared(gpusig, tmp_path, device)
     assert tree(tmp_path / "shards") == alone
 
 
+def test_shards_share_a_report_and_replace_only_their_own_lines(gpusig, tmp_path):
+    names = fill(tmp_path / "in", 30, frames=3)
+    words = ["filter", "copy", "in", "--out-dir", "out", "--resume", "--report", "all.jsonl", "--shard"]
+    shards = [subprocess.Popen([COMMAND, *words, f"{i}/3"], cwd=tmp_path, stdout=subprocess.DEVNULL) for i in (1, 2, 3)]
+    assert [shard.wait() for shard in shards] == [0, 0, 0]
+    gpusig(*words, "2/3")
+    rows = lines((tmp_path / "all.jsonl").read_text())
+    assert sorted(rows) == [f"in/{name}" for name in names]
+    assert {(r["shard"], r["status"]) for r in rows.values()} == {("1/3", "done"), ("2/3", "skipped"), ("3/3", "done")}
+    gpusig(*words, "1/2")
+    assert {row["shard"] for row in lines((tmp_path / "all.jsonl").read_text()).values()} == {"1/2"}
+
+
 def test_shards_are_even_and_stay_as_files_come_and_go(gpusig, tmp_path):
     def deal(out):
         runs = (gpusig("filter", "copy", "in", "--out-dir", out, "--shard", f"{i}/4", "--report", "-") for i in "1234")

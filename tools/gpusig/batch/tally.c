@@ -3,9 +3,11 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #define REPORT_OPENING "{\"input\": "
+#define SHARD_FIELD    ", \"shard\": \""
 #define FILE_WEIGHT    (64 << 10) /* on the bar, each file counts for this many bytes beside its own */
 
 static const char *const fates[FATES] = { "done", "skipped", "failed", "stopped" };
@@ -40,9 +42,49 @@ static gsig_status check_is_report(const char *path)
     return status;
 }
 
-/* An earlier report makes way; any other file needs --overwrite. */
-static gsig_status empty_report(const batch_plan *plan, const char *path, int fd)
+static bool is_of_other_shard(const batch_plan *plan, const char *line)
 {
+    const char *field = strstr(line, SHARD_FIELD);
+    if (!field || !strchr(field, '\n'))
+        return false;
+    char *rest;
+    return strtol(field + strlen(SHARD_FIELD), &rest, 10) != plan->shard && *rest == '/' &&
+           strtol(rest + 1, NULL, 10) == plan->n_shards;
+}
+
+/* Replaces the report with the lines that the other shards of this batch wrote to it. */
+static gsig_status keep_other_shards(const batch_plan *plan, const char *path, FILE *report)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return fail_errno(path);
+    char *line = NULL, *kept = NULL;
+    size_t room = 0, size = 0;
+    FILE *others = open_memstream(&kept, &size);
+    bool copied = others;
+    while (copied && getline(&line, &room, file) > 0)
+        copied = !is_of_other_shard(plan, line) || fputs(line, others) >= 0;
+    copied = others && !fclose(others) && copied && kept && feof(file);
+    const bool replaced =
+        copied && !ftruncate(fileno(report), 0) && fwrite(kept, 1, size, report) == size && !fflush(report);
+    const gsig_status status = replaced ? GSIG_OK : fail_errno(path);
+    fclose(file);
+    free(line);
+    free(kept);
+    return status;
+}
+
+/* Shards may share a report, so each changes it under a lock. A file system with no locks still gets the lines. */
+static void lock_report(const tally *t, int operation)
+{
+    if (t->plan->n_shards > 1 && t->report && t->report != stdout)
+        flock(fileno(t->report), operation);
+}
+
+/* An earlier report makes way; any other file needs --overwrite. */
+static gsig_status empty_report(const batch_plan *plan, const char *path, FILE *report)
+{
+    const int fd = fileno(report);
     struct stat st;
     if (fstat(fd, &st))
         return fail_errno(path);
@@ -51,7 +93,9 @@ static gsig_status empty_report(const batch_plan *plan, const char *path, int fd
     TRY(check_apart(plan, path, &st));
     if (!plan->params->overwrite)
         TRY(check_is_report(path));
-    return ftruncate(fd, 0) ? fail_errno(path) : GSIG_OK;
+    if (plan->n_shards > 1 && st.st_size)
+        return keep_other_shards(plan, path, report);
+    return st.st_size && ftruncate(fd, 0) ? fail_errno(path) : GSIG_OK;
 }
 
 static gsig_status open_report(tally *t, const char *path)
@@ -68,7 +112,9 @@ static gsig_status open_report(tally *t, const char *path)
     t->report = fopen(path, "ae");
     if (!t->report)
         return fail_errno(path);
-    const gsig_status status = empty_report(t->plan, path, fileno(t->report));
+    lock_report(t, LOCK_EX);
+    const gsig_status status = empty_report(t->plan, path, t->report);
+    lock_report(t, LOCK_UN);
     if (status && !existed)
         unlink(path);
     return status;
@@ -119,7 +165,7 @@ static void print_figures(FILE *to, const outcome *o)
             o->stats.frames_out, o->seconds);
 }
 
-bool tally_write_line(FILE *to, const outcome *o)
+static bool write_line(FILE *to, const outcome *o, int shard, int n_shards)
 {
     cli_print_json_path(to, REPORT_OPENING, o->task->input);
     if (o->task->n_files)
@@ -127,6 +173,8 @@ bool tally_write_line(FILE *to, const outcome *o)
     else
         fputs(", \"output\": null", to);
     cli_print_json(to, ", \"status\": ", fates[o->fate]);
+    if (n_shards > 1)
+        fprintf(to, SHARD_FIELD "%d/%d\"", shard, n_shards);
     if (o->fate == FATE_DONE)
         print_figures(to, o);
     if (o->fate == FATE_FAILED)
@@ -136,6 +184,11 @@ bool tally_write_line(FILE *to, const outcome *o)
         cli_print_json(to, i ? ", " : "", o->warnings[i]);
     fputs("]}\n", to);
     return !fflush(to);
+}
+
+bool tally_write_line(FILE *to, const outcome *o)
+{
+    return write_line(to, o, 1, 1);
 }
 
 /* Not every message names its file: one about the chain does not. */
@@ -176,8 +229,10 @@ gsig_status tally_add(tally *t, outcome *o)
     t->warned += o->n_warnings > 0;
     add_stats(&t->total, &o->stats);
     print_outcome(t, o);
-    const bool lost = t->report && !ferror(t->report) && !tally_write_line(t->report, o);
+    lock_report(t, LOCK_EX);
+    const bool lost = t->report && !ferror(t->report) && !write_line(t->report, o, t->plan->shard, t->plan->n_shards);
     const gsig_status status = lost ? fail_errno(t->plan->flags->report) : GSIG_OK;
+    lock_report(t, LOCK_UN);
     if (o->fate == FATE_DONE || o->fate == FATE_FAILED)
         move_bar(t, o, 1);
     pthread_mutex_unlock(&t->lock);
