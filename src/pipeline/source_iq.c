@@ -4,8 +4,6 @@
 #include "pipeline/io/pcm.h"
 #include "pipeline/source_state.h"
 
-#define RUN 1024 /* integers converted at a time */
-
 static bool source_can_pair(const gsig_source *s)
 {
     const bool by_columns = s->cls->selects && !s->cls->holds_markers; /* a table, or an instrument's signals */
@@ -58,25 +56,13 @@ static void exchange_formats(gsig_source *s)
     s->reader.format = other;
 }
 
-/* In place, and so from the end. */
-static void widen(gsig_dtype to, char *data, gsig_dtype from, size_t count)
-{
-    int32_t run[RUN];
-    while (count) {
-        const size_t n = MIN(count, RUN);
-        count -= n;
-        memcpy(run, data + count * gsig_dtype_size(from), n * gsig_dtype_size(from));
-        pcm_encode(pcm_sample_type(to), data + count * gsig_dtype_size(to), from, run, n);
-    }
-}
-
 gsig_status source_call_read(gsig_source *s, void *data, int64_t frames, int64_t *got)
 {
     exchange_formats(s);
     const gsig_status status = s->cls->read(&s->reader, data, frames, got);
     exchange_formats(s);
     if (!status && s->stored.dtype != s->reader.format.dtype && dtype_is_pcm(s->stored.dtype))
-        widen(dtype_real(s->reader.format.dtype), data, s->stored.dtype, (size_t)(*got * s->stored.channels));
+        pcm_widen(dtype_real(s->reader.format.dtype), data, s->stored.dtype, (size_t)(*got * s->stored.channels));
     return status;
 }
 

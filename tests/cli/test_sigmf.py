@@ -307,6 +307,30 @@ def test_a_break_between_captures_is_reported(gpusig, record, fields, broken):
     assert ("time breaks off" in gpusig("info", "in.sigmf-meta").stderr) == broken
 
 
+@pytest.mark.parametrize("datatype", ["ci16_le", "ri16_le", "ri32_le"])
+@pytest.mark.parametrize("later", [{"core:global_index": 4820}, {"core:datetime": "2021-06-18T23:17:52.368959Z"}])
+def test_a_break_between_captures_is_a_gap(gpusig, record, tmp_path, datatype, later):
+    captures = [CAPTURE, {"core:sample_start": 20, "core:frequency": 915e6, **later}]
+    notes = [{"core:sample_start": 4}, span(16, 8), span(40, 4)]
+    record(BYTES, captures, notes, datatype=datatype, sample_rate=4000, sha512=hashlib.sha512(BYTES).hexdigest())
+    x = values(BYTES, datatype[:-3].removeprefix("r").replace("i", "s"))
+    gpusig("filter", "copy", "in.sigmf-meta", "-o", "out.npy")
+    assert_array_equal(np.load(tmp_path / "out.npy").ravel(), np.insert(x.ravel(), 20, np.full(4800, np.nan)))
+    assert description_of(tmp_path / "in.sigmf-meta")[1] == [(0.001, 0.004, ""), (0.004, 1.202, ""), (1.21, 0.001, "")]
+    gpusig("filter", "copy", "in.sigmf-meta", "-o", "out.sigmf-meta")
+    assert written(tmp_path)["captures"] == captures and (tmp_path / "out.sigmf-data").read_bytes() == BYTES
+
+
+@pytest.mark.parametrize("time", ["2021-06-19T23:00:00Z", "2021-06-18T23:00:00Z"], ids=["a day", "backwards"])
+def test_a_break_that_cannot_be_filled_is_refused(gpusig, record, tmp_path, time):
+    record(captures=(CAPTURE, {"core:sample_start": 2, "core:datetime": time}))
+    assert "write .sigmf" in gpusig("filter", "copy", "in.sigmf-meta", "-o", "out.npy", code=1).stderr
+    assert not (tmp_path / "out.npy").exists()
+    gpusig("filter", "copy", "in.sigmf-meta", "-o", "out.sigmf")
+    gpusig("filter", "copy", "in.sigmf-meta", "--rate", "48k", "-o", "out.npy")
+    assert_same(np.load(tmp_path / "out.npy"), X)
+
+
 @pytest.mark.parametrize("size", [4, 108, 112, 128, 240, len(BYTES)])
 def test_the_checksum_is_compared(gpusig, record, size):
     digest = hashlib.sha512(BYTES[:size]).hexdigest()

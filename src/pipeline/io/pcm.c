@@ -219,3 +219,14 @@ void pcm_gather(void *to, const void *from, const gsig_format *format, int64_t f
     else
         gather(to, from, size, stride, frames, picks, count);
 }
+
+void pcm_widen(gsig_dtype to, void *data, gsig_dtype from, size_t count)
+{
+    int32_t run[1024];
+    while (count) { /* from the end, so that no integer is overwritten before it is converted */
+        const size_t n = MIN(count, (size_t)COUNT(run));
+        count -= n;
+        memcpy(run, (char *)data + count * gsig_dtype_size(from), n * gsig_dtype_size(from));
+        pcm_encode(pcm_sample_type(to), (char *)data + count * gsig_dtype_size(to), from, run, n);
+    }
+}

@@ -42,6 +42,9 @@ int64_t pcm_encode(gsig_sample_type type, void *to, gsig_dtype dtype, const void
 /* The same, from float64 to 8 bits. */
 int64_t pcm_encode8(int8_t *to, const double *from, size_t count);
 
+/* Converts integers to floating point in place. `data` has room for the result. */
+void pcm_widen(gsig_dtype to, void *data, gsig_dtype from, size_t count);
+
 /* Copies `count` channels of interleaved frames of that format, in the order of `picks`. */
 void pcm_gather(void *to, const void *from, const gsig_format *format, int64_t frames, const int *picks, int count);
 

@@ -15,6 +15,13 @@ gsig_status sigmf_meta_describe(reader *r, const json_t *meta);
 /* Gives the reader its tags and annotations, once it has its length. */
 gsig_status sigmf_meta_annotate(reader *r, const json_t *meta);
 
+/* The frames by which a capture's index or time is later than the samples of the one before account for. A host's clock
+ * may be off by 0.1 s. */
+double sigmf_frames_missing(const json_t *before, const json_t *capture, double rate);
+
+/* An annotation's length. With no count, it lasts to the end of its capture. */
+int64_t sigmf_annotation_frames(const reader *r, const json_t *meta, const json_t *annotation);
+
 /* The global fields that other formats have tags for. A field is written from the first of its tags that is there. */
 typedef struct sigmf_field {
     const char *key, *tags[3];

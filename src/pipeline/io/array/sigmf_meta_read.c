@@ -59,20 +59,18 @@ static double parse_time(const char *text)
     return *rest ? NAN : time;
 }
 
-/* Whether a capture's index or time does not follow from the samples of the one before. A host's clock is let off 0.1
- * s. */
-static bool breaks_off(const json_t *before, const json_t *capture, double rate)
+double sigmf_frames_missing(const json_t *before, const json_t *capture, double rate)
 {
     const double samples =
         (double)(sigmf_count(capture, "core:sample_start") - sigmf_count(before, "core:sample_start"));
     const json_t *from = json_object_get(before, "core:global_index"),
                  *to = json_object_get(capture, "core:global_index");
     if (json_is_number(to))
-        return json_number_value(to) - json_number_value(from ? from : json_object_get(before, "core:sample_start")) !=
+        return json_number_value(to) - json_number_value(from ? from : json_object_get(before, "core:sample_start")) -
                samples;
     const double seconds = parse_time(json_string_value(json_object_get(capture, "core:datetime"))) -
                            parse_time(json_string_value(json_object_get(before, "core:datetime")));
-    return rate > 0 && fabs(seconds - samples / rate) > fmax(0.1, 1 / rate);
+    return rate > 0 && fabs(seconds - samples / rate) > fmax(0.1, 1 / rate) ? round(seconds * rate - samples) : 0;
 }
 
 static gsig_status read_captures(reader *r, const json_t *meta)
@@ -95,8 +93,6 @@ static gsig_status read_captures(reader *r, const json_t *meta)
             return FAIL(GSIG_ERROR_DATA, "%s: damaged SigMF: the captures are out of order", r->input.name);
         if (own && json_number_value(own) != r->center_frequency)
             reader_warn(r, "the frequency changes between captures; they are read as one signal, at the first one's");
-        if (breaks_off(json_array_get(captures, i - 1), capture, r->format.rate))
-            reader_warn(r, "time breaks off between captures; they are read as one signal, with no gap");
     }
     return GSIG_OK;
 }
@@ -146,7 +142,13 @@ static int64_t capture_end(const reader *r, const json_t *meta, int64_t frame)
     return MAX(end, frame);
 }
 
-/* With no count, an annotation lasts to the end of its capture. */
+int64_t sigmf_annotation_frames(const reader *r, const json_t *meta, const json_t *annotation)
+{
+    const int64_t frame = sigmf_count(annotation, "core:sample_start") - sigmf_first_index(meta);
+    return json_object_get(annotation, "core:sample_count") ? sigmf_count(annotation, "core:sample_count")
+                                                            : capture_end(r, meta, frame) - frame;
+}
+
 static gsig_status annotate(reader *r, const json_t *meta, const json_t *annotation, double rate)
 {
     static const char *const keys[] = { "core:label", "core:comment", "core:description" };
@@ -154,9 +156,7 @@ static gsig_status annotate(reader *r, const json_t *meta, const json_t *annotat
     for (int i = 0; i < COUNT(keys) && !(text && *text); i++)
         text = json_string_value(json_object_get(annotation, keys[i]));
     const int64_t frame = sigmf_count(annotation, "core:sample_start") - sigmf_first_index(meta);
-    const int64_t count = json_object_get(annotation, "core:sample_count")
-                              ? sigmf_count(annotation, "core:sample_count")
-                              : capture_end(r, meta, frame) - frame;
+    const int64_t count = sigmf_annotation_frames(r, meta, annotation);
     return reader_annotate(r, (double)frame / rate, (double)count / rate, text ? text : "");
 }
 
@@ -169,7 +169,7 @@ static gsig_status annotate_capture(reader *r, const json_t *meta, size_t index,
     const char *time = json_string_value(json_object_get(capture, "core:datetime"));
     const bool retuned = json_is_number(frequency) &&
                          json_number_value(frequency) != json_number_value(json_object_get(before, "core:frequency"));
-    if (!retuned && !breaks_off(before, capture, r->format.rate))
+    if (!retuned && sigmf_frames_missing(before, capture, r->format.rate) == 0)
         return GSIG_OK;
     char text[128], hertz[40] = "";
     if (retuned)

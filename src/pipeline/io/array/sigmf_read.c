@@ -1,12 +1,15 @@
 /* Reads SigMF, from either file of a pair or from an archive. */
+#include "core/format.h"
 #include "pipeline/io/array/formats.h"
 #include "pipeline/io/array/sha512.h"
 #include "pipeline/io/array/sigmf_files.h"
-#include "pipeline/io/array/sigmf_meta.h"
+#include "pipeline/io/array/sigmf_gaps.h"
 #include "pipeline/io/array/tar.h"
+#include "pipeline/io/pcm.h"
 #include "pipeline/source.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +28,8 @@ typedef struct sigmf_reader {
     input *data;
     run *runs;
     size_t n_runs;
+    int64_t stored_frames;
+    sigmf_gaps gaps;
 
     int64_t begin, size;  /* of the dataset, in `data` */
     const char *checksum; /* NULL if there is none, or once it has been compared */
@@ -94,6 +99,8 @@ static gsig_status describe(reader *r, input *data, int64_t begin, int64_t size)
     r->length_exact = true;
     r->frames_from = "the data's size";
     TRY(find_runs(r, begin, size));
+    s->stored_frames = r->format.length;
+    TRY(sigmf_gaps_find(r, s->meta, &s->gaps));
     TRY(sigmf_meta_annotate(r, s->meta));
 
     s->begin = begin;
@@ -192,23 +199,49 @@ static size_t find_run(const sigmf_reader *s, int64_t frame)
     return low;
 }
 
-static gsig_status sigmf_read(reader *r, void *data, int64_t frames, int64_t *got)
+/* Reads from the stored frame `first` on, in the type that the elements have. */
+static gsig_status read_stored(reader *r, int64_t first, void *data, int64_t frames, int64_t *got)
 {
     sigmf_reader *s = r->state;
-    raw_reader *raw = &s->raw;
-    TRY(input_check(&r->input));
-    const size_t i = find_run(s, raw->position);
-    frames = MIN(frames, (i + 1 < s->n_runs ? s->runs[i + 1].frame : r->format.length) - raw->position);
-    s->data->position = s->runs[i].byte + (raw->position - s->runs[i].frame) * raw->frame_size;
+    const raw_reader *raw = &s->raw;
+    const size_t i = find_run(s, first);
+    frames = MIN(frames, (i + 1 < s->n_runs ? s->runs[i + 1].frame : s->stored_frames) - first);
+    s->data->position = s->runs[i].byte + (first - s->runs[i].frame) * raw->frame_size;
     int64_t bytes;
     TRY(element_read(s->data, raw->type, data, frames * r->format.channels, &bytes));
     *got = bytes / raw->frame_size;
-    const bool unbroken = s->checksum && *s->checksum && raw->position <= s->hashed_frames;
-    raw->position += *got;
-    if (!unbroken)
+    if (!s->checksum || !*s->checksum || first > s->hashed_frames)
         return GSIG_OK;
-    s->hashed_frames = MAX(s->hashed_frames, raw->position);
-    return check_up_to(r, raw->position == r->format.length ? s->begin + s->size : s->data->position);
+    s->hashed_frames = MAX(s->hashed_frames, first + *got);
+    return check_up_to(r, first + *got == s->stored_frames ? s->begin + s->size : s->data->position);
+}
+
+static void fill_with_nan(const gsig_format *format, void *data, int64_t frames)
+{
+    const size_t size = (size_t)frames * gsig_format_frame_size(format);
+    if (dtype_real(format->dtype) == GSIG_FLOAT32)
+        for (size_t i = 0; i < size / sizeof(float); i++)
+            ((float *)data)[i] = NAN;
+    else
+        for (size_t i = 0; i < size / sizeof(double); i++)
+            ((double *)data)[i] = NAN;
+}
+
+static gsig_status sigmf_read(reader *r, void *data, int64_t frames, int64_t *got)
+{
+    sigmf_reader *s = r->state;
+    TRY(input_check(&r->input));
+    const int64_t first = sigmf_gaps_locate(&s->gaps, s->raw.position, &frames);
+    const gsig_dtype stored = element_dtype(s->raw.type);
+    if (first < 0) {
+        fill_with_nan(&r->format, data, *got = frames);
+    } else {
+        TRY(read_stored(r, first, data, frames, got));
+        if (stored != r->format.dtype)
+            pcm_widen(r->format.dtype, data, stored, (size_t)(*got * r->format.channels));
+    }
+    s->raw.position += *got;
+    return GSIG_OK;
 }
 
 static void sigmf_close(reader *r)
@@ -218,6 +251,7 @@ static void sigmf_close(reader *r)
         input_close(&s->other);
     json_decref(s->meta);
     free(s->runs);
+    free(s->gaps.list);
 }
 
 const json_t *sigmf_meta_of(gsig_source *source)
