@@ -176,6 +176,20 @@ def test_the_centre_frequency_follows_a_shift(gpusig, tmp_path, auxi):
     assert struct.unpack_from("<32xI", wav_chunks(tmp_path / "back.wav")[b"auxi"]) == (7_149_000,)
 
 
+@pytest.mark.parametrize("form", ["flac", "aiff", "caf", "w64", "ogg", "opus", "mp3"])
+def test_other_formats_stay_iq_with_their_centre_frequency(gpusig, tmp_path, form):
+    stations(tmp_path / "in.wav", AUXI)
+    gpusig("filter", "shift=-50k,resample=48k", "in.wav", "-o", f"mid.{form}")
+    if form == "flac":
+        assert probe(tmp_path / "mid.flac")["tags"]["iq_center_frequency"] == "7150000"
+    gpusig("filter", "shift=1k", f"mid.{form}", "-o", f"out.{form}")
+    gpusig("filter", "copy", f"out.{form}", "-o", "out.sigmf-meta")
+    meta = json.loads((tmp_path / "out.sigmf-meta").read_text())
+    assert meta["global"]["core:datatype"][0] == "c" and meta["captures"][0]["core:frequency"] == 7_149_000
+    gpusig("filter", "am_demod", f"mid.{form}", "-o", f"real.{form}")
+    assert b"iq_center" not in (tmp_path / f"real.{form}").read_bytes().lower()
+
+
 def test_iq_needs_pairs(gpusig, tmp_path):
     wavfile.write(tmp_path / "in.wav", 8000, noise(10, 3))
     assert "in pairs" in gpusig("filter", "copy", "in.wav", "--iq", "-o", "out.npy", code=2).stderr

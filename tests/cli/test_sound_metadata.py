@@ -4,6 +4,7 @@ import base64
 import struct
 
 import mutagen
+import mutagen.apev2
 import mutagen.flac
 import mutagen.id3
 import numpy as np
@@ -272,3 +273,29 @@ def test_a_lossy_output_takes_the_bit_rate(gpusig, tmp_path, form, kilobits):
     assert int(made["bit_rate"]) == pytest.approx(
         int(given["bit_rate"]), rel={"mp3": 0, "ogg": 0.03, "opus": 0.25}[form]
     )
+
+
+@pytest.mark.parametrize("id3", [None, 1, 2])
+def test_the_ape_tag_of_an_mp3_is_kept(gpusig, tmp_path, id3):
+    path, title, cover = tmp_path / "in.mp3", "A title of more than thirty bytes: Frühling", b"\x89PNG cover"
+    tags = ["-metadata", "title=ID3"] if id3 == 2 else ["-id3v2_version", "0"]
+    tool("ffmpeg", "-i", write_wav(tmp_path / "in.wav"), *tags, path)
+    ape = mutagen.apev2.APEv2()
+    ape.update({"Title": title, "Artist": ["A", "B"], "Year": "1999", "Cover Art (Front)": b"a.png\0" + cover})
+    ape.save(path)
+    if id3 == 1:
+        path.write_bytes(path.read_bytes() + struct.pack("3s30s30x30s34xB", b"TAG", title.encode(), b"Field", 255))
+    gpusig("filter", "gain=-9", "in.mp3", "-o", "out.flac")
+    out = mutagen.flac.FLAC(tmp_path / "out.flac")
+    assert (out["title"], out["artist"], out["date"]) == (["ID3" if id3 == 2 else title], ["A", "B"], ["1999"])
+    assert out.get("album") == (["Field"] if id3 == 1 else None)
+    assert [(p.type, p.mime, p.data) for p in out.pictures] == [(3, "image/png", cover)]
+
+
+@pytest.mark.parametrize("form", ["mp3", "ogg", "opus"])
+def test_a_lossy_format_takes_no_sample_type(gpusig, tmp_path, form):
+    write_wav(tmp_path / "in.wav")
+    for words in (("filter", "copy", "in.wav"), ("generate", "tone", "-d", 0.1)):
+        assert "leave out --sample-type" in gpusig(*words, "--sample-type", "f32", "-o", f"out.{form}", code=2).stderr
+        assert not (tmp_path / f"out.{form}").exists()
+    gpusig("generate", "tone", "-d", 0.1, "-o", f"out.{form}")

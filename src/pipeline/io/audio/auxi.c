@@ -1,6 +1,7 @@
 /* The auxi chunk, with which a software-defined radio marks a WAV as I and Q and gives its start and centre frequency.
  * It is SpectraVue's structure, or from SDR Console, XML in UTF-16. */
 #include "core/format.h"
+#include "core/text.h"
 #include "pipeline/io/audio/schemes.h"
 #include "pipeline/io/iso_time.h"
 #include "pipeline/source.h"
@@ -66,6 +67,21 @@ gsig_status auxi_interpret(reader *r, cursor auxi)
     return buffer_close(&xml, reader_decide(r, "channels", "I and Q", "it has a radio's auxi chunk"));
 }
 
+gsig_status auxi_interpret_tag(reader *r, const char *value)
+{
+    if (r->format.channels % 2)
+        return GSIG_OK;
+    double center;
+    r->params.iq = true;
+    r->center_frequency = text_to_real(value, &center) && isfinite(center) ? center : NAN;
+    return reader_decide(r, "channels", "I and Q", "it has the tag " IQ_KEY);
+}
+
+double auxi_center(const kept *k)
+{
+    return k->writer->like ? gsig_source_describe(k->writer->like)->center_frequency - k->shift : NAN;
+}
+
 bool auxi_is_written(const kept *k)
 {
     const writer *w = k->writer;
@@ -79,7 +95,7 @@ void auxi_write(buffer *b, const kept *k, const form_style *style)
     if (!auxi_is_written(k))
         return;
     const writer *w = k->writer;
-    const double center = w->like ? round(gsig_source_describe(w->like)->center_frequency - k->shift) : NAN;
+    const double center = round(auxi_center(k));
     if (center < 0 || center > UINT32_MAX)
         source_warn(w->origin, "WAV cannot hold a centre frequency of %.0f Hz; .sigmf can", center);
 

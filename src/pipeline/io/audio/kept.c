@@ -155,6 +155,12 @@ static void add_tags_for_chunks(kept *k)
         if (!tags_find(r->tags, r->n_tags, "date"))
             add_tag(k, "date", time);
     }
+    if (dtype_is_complex(k->writer->format.dtype)) {
+        char hertz[40] = "unknown";
+        if (isfinite(auxi_center(k)))
+            text_from_real(auxi_center(k), hertz, sizeof(hertz));
+        add_tag(k, IQ_KEY, hertz);
+    }
     add_chunk_as_tag(k, "iXML", IXML_KEY, ixml_update);
     add_chunk_as_tag(k, "guan", GUANO_KEY, guano_update);
 }

@@ -8,7 +8,6 @@
 #include <strings.h>
 
 #define MAX_CHUNKS 4096
-#define MAX_TAGS   4096
 
 static bool has_room(reader *r, int64_t size)
 {
@@ -81,6 +80,9 @@ static bool is_technical(const char *key, const char *value)
         "service_name",
         "service_provider",
         "filesize",
+        "MP3GAIN_MINMAX",
+        "MP3GAIN_ALBUM_MINMAX",
+        "MP3GAIN_UNDO",
         MASK_KEY,
     };
     for (int i = 0; i < COUNT(keys); i++)
@@ -94,6 +96,8 @@ static gsig_status add_tag(reader *r, const char *key, const char *value)
 {
     if (!strcasecmp(key, IXML_KEY) || !strcasecmp(key, GUANO_KEY))
         return metadata_attach(r, CHUNK_RIFF, strcasecmp(key, IXML_KEY) ? "guan" : "iXML", cursor_of(value));
+    if (!strcasecmp(key, IQ_KEY))
+        return auxi_interpret_tag(r, value);
     if (!*key || is_technical(key, value))
         return GSIG_OK;
     if (r->n_tags >= MAX_TAGS) {
@@ -225,6 +229,7 @@ gsig_status metadata_interpret(reader *r, channel_order *order)
         r->chunks[i].n_tags = r->n_tags - first;
         r->chunks[i].obsolete |= r->n_tags - first < tags_stored_in(&chunk);
     }
+    TRY(ape_read(r));
     TRY(aiff_interpret_markers(r));
     if (r->n_annotations)
         qsort(r->annotations, (size_t)r->n_annotations, sizeof(*r->annotations), compare_annotations);

@@ -10,8 +10,9 @@
 #include "pipeline/io/reader.h"
 
 #define MAX_CHUNK       (64 << 20) /* bytes */
-#define MAX_PIPE_HEADER (8 << 20)  /* bytes of a pipe that are searched for metadata */
-#define W64_SUMMARY     "sumy"     /* the id that stands for the GUID of W64's list of tags */
+#define MAX_TAGS        4096
+#define MAX_PIPE_HEADER (8 << 20) /* bytes of a pipe that are searched for metadata */
+#define W64_SUMMARY     "sumy"    /* the id that stands for the GUID of W64's list of tags */
 
 /* Attaches the chunks of a container that is known by its signature. The input's position is left alone. */
 gsig_status metadata_collect(reader *r);

@@ -9,6 +9,7 @@
 /* Tags that hold what WAV has chunks or fields for. */
 #define IXML_KEY  "IXML"
 #define GUANO_KEY "GUANO"
+#define IQ_KEY    "IQ_CENTER_FREQUENCY"
 #define MASK_KEY  "WAVEFORMATEXTENSIBLE_CHANNEL_MASK"
 
 /* A scheme's own names for FFmpeg's keys; a list is ended by NULL. Where several share a key, the first is written. */
@@ -63,6 +64,8 @@ const char *guano_field(const char *text, const char *name);
 
 /* The auxi chunk of software-defined radios */
 gsig_status auxi_interpret(reader *r, cursor auxi);
+gsig_status auxi_interpret_tag(reader *r, const char *value); /* IQ_KEY's, which other containers have instead */
+double auxi_center(const kept *k);                            /* the output's centre frequency, or NaN */
 bool auxi_is_written(const kept *k);
 void auxi_write(buffer *b, const kept *k, const form_style *style);
 
@@ -82,6 +85,9 @@ bool id3_has_text(const char *id);
 gsig_status id3_interpret(reader *r, const reader_chunk *chunk);
 void id3_write(buffer *b, kept *k, bool chapters);
 void id3_write_chunk(buffer *b, kept *k, bool chapters, const form_style *style);
+
+/* Adds the APEv2 tag at the end of an MP3, once its other tags have been read. */
+gsig_status ape_read(reader *r);
 
 /* Vorbis comments, and the two containers that have them. comments_write() returns how many it wrote. */
 gsig_status comments_collect(reader *r, cursor block);
