@@ -102,6 +102,14 @@ def test_the_loss_of_a_tables_other_columns_is_reported(gpusig, tmp_path):
     assert "no column is copied" in gpusig("filter", "channelize=2,am_demod", "in.csv", "-o", "out.csv").stderr
 
 
+def test_bands_keep_a_tables_names_and_first_time(gpusig, tmp_path):
+    rows = "".join(f"{100250 + 10 * i},{i % 3 / 7},{i % 5 / 7}\n" for i in range(20))
+    (tmp_path / "in.csv").write_text("time (ms),x,y\n" + rows)
+    gpusig("filter", "channelize=2,am_demod", "in.csv", "-o", "out.csv")
+    assert (tmp_path / "out.csv").read_text().startswith("time (s),x band 0,x band 1,y band 0,y band 1\n")
+    assert_allclose(np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1)[:, 0], 100.25 + np.arange(10) / 50)
+
+
 @pytest.mark.parametrize(
     ("chain", "words"),
     [("deemphasis", "deemphasis needs"), ("am_demod", "takes complex"), ("channelize=4:8", "decimate")],

@@ -1,6 +1,8 @@
 #include "pipeline/io/table/fields.h"
 
+#include "pipeline/io/table/formats.h"
 #include "pipeline/io/table/header.h"
+#include "pipeline/source.h"
 #include "pipeline/survey.h"
 
 #define MOST_FRAMES ((int64_t)1 << 36) /* that times leave room for, if the length is unknown */
@@ -95,6 +97,24 @@ static gsig_status start_copy(row_writer *rw, const writer *w)
     return rw->follows ? rows_next(&rw->rows, true) : GSIG_OK;
 }
 
+const table *table_in(gsig_source *source)
+{
+    const reader *r = source_reader(source, &reader_table);
+    return r ? table_of(r) : NULL;
+}
+
+/* The clock of a new table, in seconds. It goes on from that of an input table, unless the header gives the start. */
+static ticker new_clock(const writer *w)
+{
+    const table *t = table_in(w->origin);
+    const column *c = t && t->clock != NO_COLUMN ? &t->columns[t->clock] : NULL;
+    if (!c || c->role != ROLE_TIME || !c->ticker || !(c->seconds > 0) ||
+        !isnan(gsig_source_describe(w->origin)->start_time))
+        return (ticker){ 0 };
+    const int exponent = c->ticker->first_exponent + (int)floor(log10(c->seconds) + 1e-9);
+    return (ticker){ .first = c->ticker->first * c->seconds, .first_exponent = exponent, .finest = exponent };
+}
+
 gsig_status row_writer_start(row_writer *rw, const writer *w, const table *t, printer *p)
 {
     const bool timed = writer_has_rate(w);
@@ -112,7 +132,8 @@ gsig_status row_writer_start(row_writer *rw, const writer *w, const table *t, pr
     rw->missing = timed ? "" : "NaN";
     for (int i = 0; i < rw->width; i++)
         rw->fields[i].channel = i - timed;
-    return timed ? add_counter(rw, &rw->fields[0], NULL, 1 / w->format.rate) : GSIG_OK;
+    const ticker clock = new_clock(w);
+    return timed ? add_counter(rw, &rw->fields[0], &clock, 1 / w->format.rate) : GSIG_OK;
 }
 
 void row_writer_free(row_writer *rw)

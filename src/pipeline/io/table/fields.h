@@ -51,6 +51,9 @@ typedef struct row_writer {
     int needed;     /* fields up to the last that is not copied */
 } row_writer;
 
+/* The table that a source reads, or NULL. */
+const table *table_in(gsig_source *source);
+
 /* fields.c. For the writer's present part. Call row_writer_free() even if this fails. */
 gsig_status row_writer_start(row_writer *rw, const writer *w, const table *t, printer *p);
 void row_writer_free(row_writer *rw);

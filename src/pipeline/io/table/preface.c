@@ -79,6 +79,33 @@ static gsig_status print_name(printer *p, const gsig_channel_info *info, int cha
     return GSIG_OK;
 }
 
+/* If the chain split each of the input's signals into bands, returns how many each became; else 0. */
+static int count_bands(const writer *w)
+{
+    int signals = 0;
+    for (int c = 0; w->origin && c < gsig_source_format(w->origin)->channels; c++)
+        signals += gsig_source_channel(w->origin, c)->role == GSIG_ROLE_SIGNAL;
+    const bool split = !w->channels && output_chain(w->output) && signals && w->format.channels % signals == 0;
+    return split ? w->format.channels / signals : 0;
+}
+
+/* A band is named after its signal, as "x band 0". `origin` is the signal's channel, and is advanced at each band 0. */
+static gsig_status print_band_name(printer *p, const writer *w, int channel, int band, int *origin)
+{
+    if (!band)
+        while (gsig_source_channel(w->origin, ++*origin)->role != GSIG_ROLE_SIGNAL)
+            continue;
+    const char *signal = gsig_source_channel(w->origin, *origin)->name;
+    char *name;
+    if (!*signal)
+        return print_name(p, NULL, channel);
+    if (asprintf(&name, "%s band %d", signal, band) < 0)
+        return fail_memory();
+    print_foreign_text(p, span_of(name));
+    free(name);
+    return GSIG_OK;
+}
+
 gsig_status print_preface(printer *p, const writer *w, const annotation_column *a)
 {
     if (w->origin)
@@ -89,10 +116,12 @@ gsig_status print_preface(printer *p, const writer *w, const annotation_column *
 
     if (writer_has_rate(w))
         print_span(p, span_of("time (s)"));
-    for (int c = 0; c < w->format.channels; c++) {
+    const int bands = count_bands(w);
+    for (int c = 0, origin = -1; c < w->format.channels; c++) {
         if (writer_has_rate(w) || c)
             print_char(p, p->delimiter);
-        TRY(print_name(p, w->channels ? &w->channels[c].info : NULL, c));
+        TRY(bands ? print_band_name(p, w, c, c % bands, &origin)
+                  : print_name(p, w->channels ? &w->channels[c].info : NULL, c));
     }
     for (int i = 0; i < a->width; i++) {
         print_char(p, p->delimiter);

@@ -16,12 +16,6 @@ typedef struct table_writer {
     printer printer;
 } table_writer;
 
-static const table *table_in(gsig_source *source)
-{
-    const reader *r = source_reader(source, &reader_table);
-    return r ? table_of(r) : NULL;
-}
-
 /* The input's own, unless the output's extension is another and calls for another. */
 static char choose_delimiter(const writer *w, const table *t)
 {
@@ -65,9 +59,7 @@ static gsig_status open_table(writer *w)
         return w->n_parts > 1 && t->groups->sorted.size ? interleave_start(&tw->interleaver, t->groups, p) : GSIG_OK;
     }
     if (table_in(w->origin))
-        source_warn(w->origin,
-                    "%s has other channels, so it is a new table: no column is copied, and any time starts at 0",
-                    w->name);
+        source_warn(w->origin, "%s has other channels, so it is a new table, and no column is copied", w->name);
     TRY(annotations_start(&tw->annotations, w));
     return print_preface(p, w, &tw->annotations);
 }
