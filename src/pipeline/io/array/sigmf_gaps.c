@@ -40,10 +40,9 @@ static int64_t frames_in(const sigmf_gaps *gaps, size_t count)
 int64_t sigmf_gaps_locate(const sigmf_gaps *gaps, int64_t frame, int64_t *frames)
 {
     const size_t passed = count_before(gaps, frame, false);
-    const sigmf_gap *next = passed < gaps->count ? &gaps->list[passed] : NULL;
-    const bool inside = next && frame >= next->begin;
-    if (next)
-        *frames = MIN(*frames, (inside ? next->end : next->begin) - frame);
+    const bool inside = passed < gaps->count && frame >= gaps->list[passed].begin;
+    if (passed < gaps->count)
+        *frames = MIN(*frames, (inside ? gaps->list[passed].end : gaps->list[passed].begin) - frame);
     return inside ? -1 : frame - frames_in(gaps, passed);
 }
 
@@ -96,7 +95,7 @@ gsig_status sigmf_gaps_find(reader *r, json_t *meta, sigmf_gaps *gaps)
     const json_t *captures = json_object_get(meta, "captures");
     if (json_array_size(captures) < 2 || is_sigmf(r->params.output))
         return GSIG_OK;
-    if (!(gaps->list = malloc(json_array_size(captures) * sizeof(*gaps->list))))
+    if (!(gaps->list = calloc(json_array_size(captures), sizeof(*gaps->list))))
         return fail_memory();
 
     const double most =
