@@ -9,6 +9,9 @@ gsig_status source_require_rate(const gsig_source *s, const char *user)
 {
     if (s->info.has_rate)
         return GSIG_OK;
+    if (s->reader.rate_advice && s->reader.groups_by)
+        return FAIL(GSIG_ERROR_INVALID, "%s: %s needs the sample rate, but in the rows whose %s is '%s', %s",
+                    s->reader.input.name, user, s->reader.groups_by, s->reader.group, s->reader.rate_advice);
     if (s->reader.rate_advice)
         return FAIL(GSIG_ERROR_INVALID, "%s: %s needs the sample rate, but %s", s->reader.input.name, user,
                     s->reader.rate_advice);

@@ -132,3 +132,14 @@ def test_a_reading_does_not_divide_rows_that_are_stamped_in_packets(tables):
     raw = np.random.default_rng(0).normal(512, 40, 6000).round().astype(int)
     frame = pd.DataFrame({"time (s)": np.arange(6000) // 4 * 4 / RATE, "raw": raw, "volts": raw * 0.004})
     assert_allclose(filtered(tables, frame, "lowpass=20", "--rate", RATE)["raw"], lowpass(raw), atol=1e-6)
+
+
+def test_a_nul_in_a_cell_does_not_end_its_row(tables):
+    text = by_time(SENSORS).to_csv(index=False).replace("A", "A\0\0", 2)
+    rows = [line.split(",") for line in tables.filtered("lowpass=20", text).decode().splitlines()]
+    assert [(len(row), row[:2]) for row in rows] == [(3, line.split(",")[:2]) for line in text.splitlines()]
+
+
+def test_a_group_too_short_to_have_a_rate_is_named(tables):
+    text = by_time(SENSORS).to_csv(index=False).replace("A", "a.", 1)
+    assert "the rows whose sensor is 'a.'" in tables.refusal(text, code=2)

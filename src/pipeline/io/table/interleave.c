@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* In the spool, a NUL ends each row. */
+/* In the spool, a NUL follows the line end of each row. */
 typedef struct spooled_group {
     int64_t end;           /* of its text */
     int64_t next;          /* the offset of its next row */
@@ -30,11 +30,21 @@ void interleave_end_row(interleaver *v, int group, printer *p)
     v->spooled[group].rows++;
 }
 
+/* A cell may hold a NUL too, as in exports with fields of fixed width. */
+static span spooled_row(const char *begin)
+{
+    const char *end = begin;
+    do
+        end = strchr(end + 1, 0);
+    while (end[-1] != '\n' && end[-1] != '\r');
+    return (span){ begin, end };
+}
+
 static void print_due_rows(spooled_group *g, int64_t input_rows, const char *text, printer *p)
 {
     const bool last = ++g->passed >= input_rows;
     while (g->next < g->end && (last || (long double)g->printed * input_rows < (long double)g->passed * g->rows)) {
-        const span row = span_of(text + g->next);
+        const span row = spooled_row(text + g->next);
         print_span(p, row);
         g->next += (int64_t)span_size(row) + 1;
         g->printed++;
