@@ -60,7 +60,7 @@ static inline bool on_cpu(const gsig_pipeline *p)
 }
 
 /* gsig_pipeline_create() for one part of several, whose channels take that route. */
-gsig_status pipeline_create_routed(gsig_context *ctx, const gsig_pipeline_params *params, const routing *route,
+gsig_status pipeline_create_routed(gsig_context *ctx, const gsig_pipeline_params *given, const routing *route,
                                    gsig_pipeline **pipeline);
 
 /* Sizes and allocates the ring on p->ctx. ring_destroy() frees it, however far that went. */

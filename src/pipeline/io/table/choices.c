@@ -34,7 +34,7 @@ gsig_status table_select(const table *t, const char *flag, const char *list, boo
 
 static void make_signal(column *c, const char *why)
 {
-    c->role = ROLE_SIGNAL;
+    c->role = ROLE_CHANNEL;
     c->why = why;
 }
 

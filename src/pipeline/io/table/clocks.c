@@ -132,7 +132,7 @@ static gsig_status find_second_clocks(table *t, const first_rows *rows, int cloc
 {
     const trend lead = trend_of(t, rows, clock);
     for (int i = 0; i < t->width; i++) {
-        if (t->columns[i].role != ROLE_SIGNAL)
+        if (t->columns[i].role != ROLE_CHANNEL)
             continue;
         const trend r = trend_of(t, rows, i);
         if (!ticks_with(&r, &lead, t->columns[clock].stamps))
@@ -145,7 +145,7 @@ static gsig_status find_second_clocks(table *t, const first_rows *rows, int cloc
 
 static void make_signal(column *c)
 {
-    c->role = ROLE_SIGNAL;
+    c->role = ROLE_CHANNEL;
     c->why = "its cells are numbers";
 }
 
@@ -177,7 +177,7 @@ static gsig_status find_unnamed_time(table *t, const first_rows *rows, int *cloc
             return GSIG_OK;
     }
     for (int i = 1; i < t->width; i++) {
-        const trend r = t->columns[i].role == ROLE_SIGNAL ? trend_of(t, rows, i) : (trend){ 0 };
+        const trend r = t->columns[i].role == ROLE_CHANNEL ? trend_of(t, rows, i) : (trend){ 0 };
         if (!is_even(&r) || !r.fractional)
             continue;
         if (*clock != NO_COLUMN)

@@ -92,7 +92,7 @@ static gsig_status is_number_cut(const table *t, place row, int index, cell *cel
 gsig_status table_is_cut_short(const table *t, span row, place at, cell *cells, bool *cut)
 {
     int needed = t->width;
-    while (needed && t->columns[needed - 1].role != ROLE_SIGNAL && t->columns[needed - 1].role != ROLE_TIME_PART &&
+    while (needed && t->columns[needed - 1].role != ROLE_CHANNEL && t->columns[needed - 1].role != ROLE_TIME_PART &&
            needed - 1 != t->clock)
         needed--;
     const int count = cells_split(row, t->delimiter, cells, t->width);

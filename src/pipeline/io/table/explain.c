@@ -1,5 +1,5 @@
 /* What was decided about a table, in words. */
-#include "pipeline/io/table/table.h"
+#include "pipeline/io/table/groups.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -53,16 +53,16 @@ gsig_status table_explain(const table *t)
         [ROLE_DATE] = "date",
         [ROLE_TIME_PART] = "part of time",
     };
-    TRY(explain_dialect(t));
+    TRY(explain_dialect(table_whole(t)));
     for (int i = 0, signals = 0; i < t->width; i++) {
         const column *c = &t->columns[i];
-        const bool judged = c->role == ROLE_SIGNAL || c->verdict.role != GSIG_ROLE_SIGNAL;
+        const bool judged = c->role == ROLE_CHANNEL || c->verdict.role != GSIG_ROLE_SIGNAL;
         const char *role = judged                             ? gsig_role_name(c->verdict.role)
                            : c->role == ROLE_TEXT && c->label ? "label"
                                                               : roles[c->role];
         if (!judged || c->verdict.role != GSIG_ROLE_SIGNAL || signals++ < MOST_LISTED)
             TRY(reader_decide(t->reader, title_of(t, i).text, role, "%s",
-                              c->role == ROLE_SIGNAL ? c->verdict.reason : c->why));
+                              c->role == ROLE_CHANNEL ? c->verdict.reason : c->why));
     }
     const column *clock = t->clock == NO_COLUMN ? NULL : &t->columns[t->clock];
     if (!clock || clock->role != ROLE_TIME)

@@ -44,7 +44,7 @@ static gsig_status plan_fields(row_writer *rw, const writer *w)
                                  .sparse = c->sparse,
                                  .channel = channel };
         const bool given =
-            channel < w->format.channels && c->role == ROLE_SIGNAL && w->channels[channel].origin == c->channel;
+            channel < w->format.channels && c->role == ROLE_CHANNEL && w->channels[channel].origin == c->channel;
         if (!given || !w->channels[channel].filtered)
             TRY(plan_field(rw, w, i));
         channel += given;

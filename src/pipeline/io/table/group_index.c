@@ -67,7 +67,7 @@ static int first_signal(const table *t, const group_key *key)
         bool in_key = false;
         for (int k = 0; k < key->count; k++)
             in_key |= key->columns[k] == c;
-        if (!in_key && t->columns[c].role == ROLE_SIGNAL && t->columns[c].verdict.role == GSIG_ROLE_SIGNAL)
+        if (!in_key && t->columns[c].role == ROLE_CHANNEL && t->columns[c].verdict.role == GSIG_ROLE_SIGNAL)
             return c;
     }
     return NO_COLUMN;

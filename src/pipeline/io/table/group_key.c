@@ -44,7 +44,7 @@ static bool may_be_key(const search *s, int index)
             return false;
     bool other_channel = false;
     for (int i = 0; i < s->table->width && !other_channel; i++)
-        other_channel |= i != index && s->table->columns[i].role == ROLE_SIGNAL;
+        other_channel |= i != index && s->table->columns[i].role == ROLE_CHANNEL;
     return other_channel && s->key.count < MAX_KEYS && !c->named &&
            (is_text(c) || ((c->whole || c->recurs) && c->varies));
 }

@@ -176,7 +176,7 @@ static span relabel(const table *t, span line, const char *const *units, char *t
         else if (ahead && changes && span_size(alone) == strlen(c->unit) &&
                  !memcmp(alone.begin, c->unit, span_size(alone)))
             to = replace_unit(to, &line, alone, unit);
-        else if (ahead && t->labview && !name && *unit && c->role == ROLE_SIGNAL)
+        else if (ahead && t->labview && !name && *unit && c->role == ROLE_CHANNEL)
             to = stpcpy(stpcpy(replace_unit(to, &line, (span){ own.text.end, own.text.end }, " ("), unit), ")");
     }
     to = mempcpy(to, line.begin, span_size(line));

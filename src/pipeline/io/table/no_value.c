@@ -139,7 +139,7 @@ static gsig_status widen_ranges(no_value_codes *n, int index, double code)
         cells_split(rows->line, t->delimiter, rows->cells, t->width);
         for (int c = 0; c < t->width; c++) {
             double value;
-            if (t->columns[c].role == ROLE_SIGNAL && number_read(rows->cells[c].text, t->mark, &value) &&
+            if (t->columns[c].role == ROLE_CHANNEL && number_read(rows->cells[c].text, t->mark, &value) &&
                 isfinite(value) && find_code(n, value) < 0) {
                 n->ranges[c].least = fmin(n->ranges[c].least, value);
                 n->ranges[c].most = fmax(n->ranges[c].most, value);

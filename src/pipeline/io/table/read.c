@@ -69,7 +69,7 @@ static gsig_status prepare(reader *r)
     int channels = 0;
     for (int c = 0; c < t->width; c++) {
         t->columns[c].channel = channels;
-        channels += tr->is_channel[c] = t->columns[c].role == ROLE_SIGNAL;
+        channels += tr->is_channel[c] = t->columns[c].role == ROLE_CHANNEL;
         tr->needed = tr->is_channel[c] ? c + 1 : tr->needed;
     }
     if (!channels)
@@ -137,6 +137,11 @@ static gsig_status check_rest(const table_reader *tr, const char *at, int index)
     return GSIG_OK;
 }
 
+static inline gsig_status replace_code(table_reader *tr, int index, double *value)
+{
+    return no_value_suspects(&tr->codes, *value) ? no_value_replace(&tr->codes, index, value) : GSIG_OK;
+}
+
 static gsig_status read_row(table_reader *tr, double *values)
 {
     const table *t = &tr->table;
@@ -149,9 +154,7 @@ static gsig_status read_row(table_reader *tr, double *values)
         const char *stop = tr->is_channel[index] && tr->plain ? number_scan(at, mark, values) : NULL;
         if (stop && (*stop == delimiter || stop == end)) {
             at = stop == end ? NULL : stop + 1;
-            if (no_value_suspects(&tr->codes, *values))
-                TRY(no_value_replace(&tr->codes, index, values));
-            values++;
+            TRY(replace_code(tr, index, values++));
             continue;
         }
         if (!tr->is_channel[index] && tr->plain && is_digit(*at)) { /* so it has no quotes to heed */
@@ -163,7 +166,7 @@ static gsig_status read_row(table_reader *tr, double *values)
         at = cell_read(at, end, delimiter, &c);
         if (tr->is_channel[index]) {
             TRY(read_cell(tr, index, c.text, values));
-            TRY(no_value_replace(&tr->codes, index, values++));
+            TRY(replace_code(tr, index, values++));
         }
     }
     return at ? check_rest(tr, at, tr->needed) : GSIG_OK;

@@ -175,7 +175,7 @@ static gsig_status sort_by_cells(table *t, const profile *profiles, int index, i
     } else if (p->texts + p->stamps > p->numbers && !has_measurements(p, rows)) {
         set_role(c, ROLE_TEXT, "its cells are not numbers");
     } else {
-        set_role(c, ROLE_SIGNAL, "its cells are numbers");
+        set_role(c, ROLE_CHANNEL, "its cells are numbers");
     }
     return GSIG_OK;
 }
@@ -303,16 +303,16 @@ static gsig_status sort_columns(table *t, const sample *s, cell *cells, profile 
     int numeric = 0;
     for (int c = 0; c < t->width; c++) {
         TRY(sort_by_cells(t, profiles, c, rows));
-        numeric += t->columns[c].role == ROLE_SIGNAL;
+        numeric += t->columns[c].role == ROLE_CHANNEL;
     }
     bool leads = true;
     for (int c = 0; c < t->width; c++) {
         const span name = span_of(t->columns[c].name);
         const bool plainly_time =
             only_rises(&profiles[c]) && (has_word(name, TIME_WORDS) || (t->width > 1 && span_is(name, "t")));
-        if (t->columns[c].role == ROLE_SIGNAL && (numeric > 1 || plainly_time))
+        if (t->columns[c].role == ROLE_CHANNEL && (numeric > 1 || plainly_time))
             TRY(sort_numbers(t, profiles, c, leads));
-        leads &= t->columns[c].role != ROLE_SIGNAL;
+        leads &= t->columns[c].role != ROLE_CHANNEL;
         t->fractions |= profiles[c].fractional;
         t->columns[c].takes_turns = 4 * profiles[c].changes >= rows && profiles[c].returns >= 2;
     }

@@ -130,7 +130,7 @@ static gsig_status survey_columns(const table *t, column_runs *runs)
     for (int c = 0; c < t->width; c++) {
         column_runs *r = &runs[c];
         r->events = r->blanks || 2 * r->votes > t->rows;
-        r->moments = r->events && t->columns[c].role != ROLE_SIGNAL && t->rows - r->votes < 2 * r->changes;
+        r->moments = r->events && t->columns[c].role != ROLE_CHANNEL && t->rows - r->votes < 2 * r->changes;
     }
     return GSIG_OK;
 }

@@ -61,7 +61,7 @@ static void decide_columns(scanner *s)
         const bool number = number_read(s->cells[c].text, t->mark, &value);
         if (t->columns[c].label && (!number || value == floor(value)))
             continue;
-        t->columns[c].role = number ? ROLE_SIGNAL : ROLE_TEXT;
+        t->columns[c].role = number ? ROLE_CHANNEL : ROLE_TEXT;
         t->columns[c].why = number ? "its cells are numbers, further down" : "its cells are not numbers";
         count_needed(s);
     }

@@ -18,7 +18,7 @@ typedef enum column_role {
     ROLE_EMPTY,
     ROLE_TEXT,     /* or anything else that passes through */
     ROLE_SETTINGS, /* an instrument's, beside the first rows */
-    ROLE_SIGNAL,   /* numbers: a signal, or the codes of events or labels */
+    ROLE_CHANNEL,  /* numbers: a signal, or the codes of events or labels */
     ROLE_INDEX,
     ROLE_TIME,
     ROLE_DATE,      /* of the time in the next column */

@@ -42,7 +42,7 @@ static void judge(table *t, const survey *surveys)
     for (int i = 0; i < t->width; i++) {
         column *c = &t->columns[i];
         const value_profile *p = &surveys[i].profile;
-        if (c->role == ROLE_SIGNAL)
+        if (c->role == ROLE_CHANNEL)
             c->verdict = c->named ? role_asked : role_judge(c->name, c->unit, p);
         c->whole = p->samples && !p->fractional;
         c->varies = p->changes;
@@ -55,9 +55,9 @@ void table_ensure_signal(table *t)
     for (int round = 0; round < PROMOTION_ROUNDS; round++) {
         bool any_signal = false;
         for (const column *c = t->columns; c < t->columns + t->width; c++)
-            any_signal |= c->role == ROLE_SIGNAL && !c->unchosen && c->verdict.role == GSIG_ROLE_SIGNAL;
+            any_signal |= c->role == ROLE_CHANNEL && !c->unchosen && c->verdict.role == GSIG_ROLE_SIGNAL;
         for (column *c = t->columns; c < t->columns + t->width && !any_signal; c++)
-            if (c->role == ROLE_SIGNAL && !c->unchosen)
+            if (c->role == ROLE_CHANNEL && !c->unchosen)
                 role_promote(&c->verdict, round);
     }
 }
@@ -67,7 +67,7 @@ static void settle(table *t, const survey *surveys)
     table_ensure_signal(t);
     for (int i = 0; i < t->width; i++) {
         column *c = &t->columns[i];
-        if (c->role != ROLE_SIGNAL)
+        if (c->role != ROLE_CHANNEL)
             continue;
         const bool signal = c->verdict.role == GSIG_ROLE_SIGNAL;
         c->why = signal && c->unchosen ? "--columns leaves it out" : c->verdict.reason;
@@ -84,7 +84,7 @@ gsig_status table_judge_values(table *t)
     gsig_status status = rows_start(&rows, t);
     status = status || surveys ? status : fail_memory();
     for (int c = 0; !status && c < t->width; c++)
-        surveys[c].open = t->columns[c].role == ROLE_SIGNAL;
+        surveys[c].open = t->columns[c].role == ROLE_CHANNEL;
     if (!status)
         status = survey_rows(t, &rows, surveys);
     if (!status) {
