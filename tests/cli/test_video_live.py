@@ -133,6 +133,7 @@ def test_nothing_is_sent_to_an_unverified_server(fetch, site, scheme, certificat
 def test_https_goes_through_a_proxy(fetch, site, certificate):
     with files(site, site / certificate) as server, serving(Proxy, target=server.port) as proxy:
         env = {**NO_PROXY, "http_proxy": f"http://127.0.0.1:{proxy.port}"}
+        env["ASAN_OPTIONS"] = "detect_leaks=0:exitcode=99"  # FFmpeg 5.1's httpproxy loses two strings of the reply
         fetch(f"https://localhost:{server.port}/in.ts", code=certificate != "trusted", env=env)
     assert proxy.asked[0].startswith(f"CONNECT localhost:{server.port}")
     assert bool(server.asked) == (certificate == "trusted")
