@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 #define MAX_LINKS  40 /* as the kernel follows */
-#define FLUSH_STEP ((int64_t)8 << 20)
+#define FLUSH_STEP ((int64_t)1 << 20)
 
 static gsig_status check_unread(const gsig_output *o, const struct stat *file)
 {

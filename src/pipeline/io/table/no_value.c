@@ -80,16 +80,31 @@ static const double usual_codes[] = {
     -DBL_MAX,
 };
 
+static unsigned hash_of(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof(bits));
+    return (unsigned)(bits * 0x9E3779B97F4A7C15U >> (64 - CODE_BITS));
+}
+
+/* A quick test, which every code and few other numbers pass. */
+static bool may_be_code(const no_value_codes *n, double value)
+{
+    const unsigned hash = hash_of(value);
+    return n->hashed[hash >> 3] >> (hash & 7) & 1;
+}
+
 static void add_code(no_value_codes *n, double code)
 {
-    const unsigned hash = no_value_hash(code);
+    n->smallest = fmin(n->smallest, fabs(code));
+    const unsigned hash = hash_of(code);
     n->hashed[hash >> 3] |= (uint8_t)(1 << (hash & 7));
     n->codes[n->count++] = code;
 }
 
 gsig_status no_value_start(no_value_codes *n, const table *t)
 {
-    *n = (no_value_codes){ .table = t };
+    *n = (no_value_codes){ .table = t, .smallest = INFINITY };
     const char *list = t->reader->params.missing;
     if (list && !strcmp(list, "none"))
         return GSIG_OK;
@@ -114,7 +129,7 @@ void no_value_free(no_value_codes *n)
 
 static int find_code(const no_value_codes *n, double value)
 {
-    for (int i = 0; no_value_suspects(n, value) && i < n->count; i++)
+    for (int i = 0; may_be_code(n, value) && i < n->count; i++)
         if (n->codes[i] == value)
             return i;
     return -1;
@@ -162,7 +177,7 @@ static gsig_status find_range(no_value_codes *n, int index, double code)
     return n->complete ? GSIG_OK : widen_ranges(n, index, code);
 }
 
-gsig_status no_value_replace(no_value_codes *n, int index, double *value)
+static gsig_status replace_code(no_value_codes *n, int index, double *value)
 {
     const table *t = n->table;
     const int code = find_code(n, *value);
@@ -180,5 +195,21 @@ gsig_status no_value_replace(no_value_codes *n, int index, double *value)
         range->reported = true;
     }
     *value = NAN;
+    return GSIG_OK;
+}
+
+gsig_status no_value_replace(no_value_codes *n, double *values, int64_t frames)
+{
+    const table *t = n->table;
+    const int64_t channels = t->reader->format.channels;
+    const double smallest = n->smallest;
+    for (int64_t i = 0; i < frames * channels; i++) {
+        if (!(fabs(values[i]) >= smallest) || !may_be_code(n, values[i]) || find_code(n, values[i]) < 0)
+            continue;
+        int index = (int)(i % channels);
+        while (t->columns[index].role != ROLE_CHANNEL || t->columns[index].channel != i % channels)
+            index++;
+        TRY(replace_code(n, index, &values[i]));
+    }
     return GSIG_OK;
 }

@@ -12,6 +12,7 @@
 typedef struct no_value_codes {
     const table *table;
     double codes[MAX_CODES];
+    double smallest;                      /* of their magnitudes */
     int count, named;                     /* the named ones come first */
     uint8_t hashed[1 << (CODE_BITS - 3)]; /* a bit for each code's hash */
     struct value_range *ranges;           /* by column; NULL until a code turns up */
@@ -23,22 +24,7 @@ typedef struct no_value_codes {
 gsig_status no_value_start(no_value_codes *n, const table *t);
 void no_value_free(no_value_codes *n);
 
-static inline unsigned no_value_hash(double value)
-{
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof(bits));
-    return (unsigned)(bits * 0x9E3779B97F4A7C15U >> (64 - CODE_BITS));
-}
-
-/* A quick test, which every code and few other numbers pass. */
-static inline bool no_value_suspects(const no_value_codes *n, double value)
-{
-    const unsigned hash = no_value_hash(value);
-    return n->hashed[hash >> 3] >> (hash & 7) & 1;
-}
-
-/* Makes `value`, from the column at `index`, NaN if it is a code. The first code in doubt costs a pass over the table.
- */
-gsig_status no_value_replace(no_value_codes *n, int index, double *value);
+/* Makes NaN of the codes in so many of the reader's frames. The first code in doubt costs a pass over the table. */
+gsig_status no_value_replace(no_value_codes *n, double *values, int64_t frames);
 
 #endif

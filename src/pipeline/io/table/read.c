@@ -137,12 +137,7 @@ static gsig_status check_rest(const table_reader *tr, const char *at, int index)
     return GSIG_OK;
 }
 
-static inline gsig_status replace_code(table_reader *tr, int index, double *value)
-{
-    return no_value_suspects(&tr->codes, *value) ? no_value_replace(&tr->codes, index, value) : GSIG_OK;
-}
-
-static gsig_status read_row(table_reader *tr, double *values)
+static gsig_status read_row(const table_reader *tr, double *values)
 {
     const table *t = &tr->table;
     const char *at = tr->rows.line.begin, *end = tr->rows.line.end;
@@ -154,7 +149,7 @@ static gsig_status read_row(table_reader *tr, double *values)
         const char *stop = tr->is_channel[index] && tr->plain ? number_scan(at, mark, values) : NULL;
         if (stop && (*stop == delimiter || stop == end)) {
             at = stop == end ? NULL : stop + 1;
-            TRY(replace_code(tr, index, values++));
+            values++;
             continue;
         }
         if (!tr->is_channel[index] && tr->plain && is_digit(*at)) { /* so it has no quotes to heed */
@@ -164,10 +159,8 @@ static gsig_status read_row(table_reader *tr, double *values)
         }
         cell c;
         at = cell_read(at, end, delimiter, &c);
-        if (tr->is_channel[index]) {
-            TRY(read_cell(tr, index, c.text, values));
-            TRY(replace_code(tr, index, values++));
-        }
+        if (tr->is_channel[index])
+            TRY(read_cell(tr, index, c.text, values++));
     }
     return at ? check_rest(tr, at, tr->needed) : GSIG_OK;
 }
@@ -189,6 +182,7 @@ static gsig_status read_regridded(table_reader *tr, double *values, int channels
         tr->values[0] = tr->values[1];
         tr->positions[0] = tr->positions[1];
         TRY(read_next_row(tr, tr->values[1] = spare));
+        TRY(no_value_replace(&tr->codes, spare, 1));
         tr->positions[1] = tr->rows.position;
     }
     const double apart = tr->positions[1] - tr->positions[0], share = (frame - tr->positions[0]) / apart;
@@ -219,7 +213,7 @@ static gsig_status read_table(reader *r, void *data, int64_t frames, int64_t *go
         TRY(tr->table.regridded ? read_regridded(tr, values, channels) : read_next_row(tr, values));
     if (!*got) /* a table may have thousands of groups open */
         lines_free(&tr->rows.lines);
-    return GSIG_OK;
+    return tr->table.regridded ? GSIG_OK : no_value_replace(&tr->codes, data, *got);
 }
 
 static gsig_status annotate_table(reader *r)
