@@ -109,7 +109,10 @@ const char *suggestion_hint(suggestion *s)
 
 bool text_is_utf8(const char *text, size_t size)
 {
-    for (size_t at = 0, length; at < size; at += length) {
+    unsigned char bits = 0;
+    for (size_t at = 0; at < size; at++)
+        bits |= (unsigned char)text[at];
+    for (size_t at = 0, length; bits >= 0x80 && at < size; at += length) {
         length = utf8_length(text + at, size - at);
         if (!length)
             return false;

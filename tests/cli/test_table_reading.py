@@ -251,3 +251,11 @@ def test_real_recordings(gpusig, data):
             assert "--regrid" in gpusig(*command, code=1).stderr
         gpusig(*command, *["--regrid"] * (path.name in uneven))
     assert len(facts) >= 18
+
+
+def test_a_table_long_enough_for_threads_names_its_first_bad_cell(tables):
+    rows = [f"{i / 1000:.3f},{i % 977 / 8},{i % 13}.25" for i in range(300_000)]
+    assert_array_equal(tables.values("\n".join(["t,a,b", *rows, ""]))[:, 0], np.arange(300_000) % 977 / 8)
+    for row in (200_100, 200_700):
+        rows[row] += "x"
+    assert "line 200102, column 3" in tables.refusal("\n".join(["t,a,b", *rows, ""]))

@@ -53,6 +53,8 @@ static gsig_status refill(lines *l)
         return fail_changed(l->input->name);
     l->filled += got;
     l->buffer[l->filled] = l->eol;
+    const char *last = memrchr(l->buffer, l->eol, l->filled);
+    l->whole = last ? (size_t)(last + 1 - l->buffer) : 0;
     l->quotes = memchr(l->buffer, '"', l->filled);
     return GSIG_OK;
 }

@@ -22,6 +22,7 @@ typedef struct lines {
     bool quotes; /* the buffer has some */
     char *buffer;
     size_t room, at, filled;
+    size_t whole; /* bytes up to the last line end */
 } lines;
 
 /* From a place up to the offset `limit`. `eol` is \n, which takes a \r before it too, or \r. */
@@ -31,5 +32,11 @@ void lines_free(lines *l);
 /* The line lasts until the next call, and is followed by \r, \n or a NUL. NULs at its ends, which loggers leave, are
  * not a part of it. At the end, its begin is NULL. */
 gsig_status lines_next(lines *l, span *line);
+
+/* Whether the next call leaves the earlier lines where they are. */
+static inline bool lines_has_next_whole(const lines *l)
+{
+    return !l->quotes && l->at < l->whole;
+}
 
 #endif

@@ -2,11 +2,10 @@
 #include "pipeline/io/table/formats.h"
 #include "pipeline/io/table/groups.h"
 #include "pipeline/io/table/no_value.h"
-#include "pipeline/io/table/number.h"
+#include "pipeline/io/table/row_parser.h"
 #include "pipeline/io/table/runs.h"
 #include "pipeline/io/table/words.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,9 +15,8 @@ typedef struct table_reader {
     table table;
     row_cursor rows;
     bool *is_channel; /* by column */
-    int needed;       /* columns up to the last channel */
-    bool plain;       /* a cell's first byte may start its number */
-    int64_t frame;    /* the next */
+    row_parser parser;
+    int64_t frame; /* the next */
     no_value_codes codes;
 
     /* For regridding: the rows on each side of that frame. */
@@ -70,7 +68,7 @@ static gsig_status prepare(reader *r)
     for (int c = 0; c < t->width; c++) {
         t->columns[c].channel = channels;
         channels += tr->is_channel[c] = t->columns[c].role == ROLE_CHANNEL;
-        tr->needed = tr->is_channel[c] ? c + 1 : tr->needed;
+        tr->parser.needed = tr->is_channel[c] ? c + 1 : tr->parser.needed;
     }
     if (!channels)
         return FAIL(GSIG_ERROR_DATA,
@@ -78,7 +76,10 @@ static gsig_status prepare(reader *r)
                     "how numbers are written",
                     t->name);
     r->format.channels = channels;
-    tr->plain = t->delimiter != t->mark && t->delimiter != BLANKS;
+    tr->parser.table = t;
+    tr->parser.is_channel = tr->is_channel;
+    tr->parser.channels = channels;
+    tr->parser.plain = t->delimiter != t->mark && t->delimiter != BLANKS;
     for (int c = 0; c < t->width; c++)
         if (tr->is_channel[c])
             TRY(describe_channel(r, &t->columns[c]));
@@ -104,75 +105,6 @@ static gsig_status open_table(reader *r)
     return prepare(r);
 }
 
-static gsig_status fail_width(const table_reader *tr)
-{
-    const table *t = &tr->table;
-    const int count = cells_count(tr->rows.line, t->delimiter);
-    return FAIL(GSIG_ERROR_DATA, "%s: line %" PRId64 " has %d cell%s, where the table has %d columns", t->name,
-                tr->rows.lines.last.line, count, count == 1 ? "" : "s", t->width);
-}
-
-static gsig_status read_cell(const table_reader *tr, int index, span text, double *value)
-{
-    const table *t = &tr->table;
-    if (number_read(text, t->mark, value))
-        return GSIG_OK;
-    *value = NAN;
-    if (number_is_missing(text))
-        return GSIG_OK;
-    const bool other_mark = number_read(text, (char)(t->mark ^ '.' ^ ','), &(double){ 0 });
-    return FAIL(GSIG_ERROR_DATA, "%s: line %" PRId64 ", %s: '%.*s' is not a number%s", t->name,
-                tr->rows.lines.last.line, title_of(t, index).text, SHOWN(text),
-                other_mark ? " with this table's decimal mark (--decimal)" : "; --columns can leave the column out");
-}
-
-/* Past the signals, only the count of cells matters. */
-static gsig_status check_rest(const table_reader *tr, const char *at, int index)
-{
-    for (cell c; at; index++) {
-        at = cell_read(at, tr->rows.line.end, tr->table.delimiter, &c);
-        if (index >= tr->table.width && span_size(c.text))
-            return fail_width(tr);
-    }
-    return GSIG_OK;
-}
-
-static gsig_status read_row(const table_reader *tr, double *values)
-{
-    const table *t = &tr->table;
-    const char *at = tr->rows.line.begin, *end = tr->rows.line.end;
-    const char delimiter = t->delimiter, mark = t->mark;
-    for (int index = 0; index < tr->needed; index++) {
-        if (!at && line_kind_of(t, tr->rows.line) != LINE_EMPTY)
-            return fail_width(tr);
-        at = at ? at : end;
-        const char *stop = tr->is_channel[index] && tr->plain ? number_scan(at, mark, values) : NULL;
-        if (stop && (*stop == delimiter || stop == end)) {
-            at = stop == end ? NULL : stop + 1;
-            values++;
-            continue;
-        }
-        if (!tr->is_channel[index] && tr->plain && is_digit(*at)) { /* so it has no quotes to heed */
-            stop = memchr(at, delimiter, (size_t)(end - at));
-            at = stop ? stop + 1 : NULL;
-            continue;
-        }
-        cell c;
-        at = cell_read(at, end, delimiter, &c);
-        if (tr->is_channel[index])
-            TRY(read_cell(tr, index, c.text, values++));
-    }
-    return at ? check_rest(tr, at, tr->needed) : GSIG_OK;
-}
-
-static gsig_status read_next_row(table_reader *tr, double *values)
-{
-    TRY(rows_next(&tr->rows, false));
-    if (!tr->rows.line.begin)
-        return fail_changed(tr->table.name);
-    return read_row(tr, values);
-}
-
 static gsig_status read_regridded(table_reader *tr, double *values, int channels)
 {
     const double frame = (double)tr->frame;
@@ -181,7 +113,7 @@ static gsig_status read_regridded(table_reader *tr, double *values, int channels
         double *spare = tr->values[0];
         tr->values[0] = tr->values[1];
         tr->positions[0] = tr->positions[1];
-        TRY(read_next_row(tr, tr->values[1] = spare));
+        TRY(parse_rows(&tr->parser, &tr->rows, 1, tr->values[1] = spare));
         TRY(no_value_replace(&tr->codes, spare, 1));
         tr->positions[1] = tr->rows.position;
     }
@@ -194,10 +126,11 @@ static gsig_status read_regridded(table_reader *tr, double *values, int channels
                     : bridged                 ? before + share * (after - before)
                                               : NAN;
     }
-    for (int i = 0; i < tr->needed; i++) {
+    for (int i = 0; i < tr->parser.needed; i++) {
         const column *c = &tr->table.columns[i];
         if (tr->runs[i].tracked)
-            TRY(read_cell(tr, i, runs_next(&tr->table, &tr->runs[i]).text, &values[c->channel]));
+            TRY(parse_cell(&tr->parser, tr->rows.lines.last.line, i, runs_next(&tr->table, &tr->runs[i]).text,
+                           &values[c->channel]));
         else if (tr->runs[i].wanted)
             values[c->channel] = tr->values[share >= 0.5][c->channel];
     }
@@ -209,11 +142,15 @@ static gsig_status read_table(reader *r, void *data, int64_t frames, int64_t *go
     table_reader *tr = r->state;
     const int channels = r->format.channels;
     *got = MIN(frames, tr->table.frames - tr->frame);
-    for (double *values = data, *end = values + *got * channels; values < end; values += channels, tr->frame++)
-        TRY(tr->table.regridded ? read_regridded(tr, values, channels) : read_next_row(tr, values));
     if (!*got) /* a table may have thousands of groups open */
         lines_free(&tr->rows.lines);
-    return tr->table.regridded ? GSIG_OK : no_value_replace(&tr->codes, data, *got);
+    for (int64_t i = 0; tr->table.regridded && i < *got; i++, tr->frame++)
+        TRY(read_regridded(tr, (double *)data + i * channels, channels));
+    if (tr->table.regridded)
+        return GSIG_OK;
+    tr->frame += *got;
+    TRY(parse_rows(&tr->parser, &tr->rows, *got, data));
+    return no_value_replace(&tr->codes, data, *got);
 }
 
 static gsig_status annotate_table(reader *r)
@@ -225,6 +162,7 @@ static void close_table(reader *r)
 {
     table_reader *tr = r->state;
     rows_free(&tr->rows);
+    row_parser_free(&tr->parser);
     no_value_free(&tr->codes);
     runs_free(&tr->table, tr->runs);
     table_close(&tr->table);
