@@ -4,15 +4,17 @@ import dataclasses
 import json
 from datetime import UTC, datetime
 
-import mne
 import numpy as np
-import obspy
 import pandas as pd
-import pyedflib
-import sigmf
+import pytest
 
 from media import chunk, tool
 from sound_support import cues, decode, marks_of, probe, wav_chunks
+
+mne = pytest.importorskip("mne")
+obspy = pytest.importorskip("obspy")
+pyedflib = pytest.importorskip("pyedflib")
+sigmf = pytest.importorskip("sigmf")
 
 LAYOUTS = {1: ["mono"], 2: ["stereo"], 4: ["quad"], 6: ["5.1"], 8: ["7.1"]}
 

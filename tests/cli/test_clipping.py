@@ -74,7 +74,7 @@ def weak(tmp_path):
 
 
 def test_a_result_of_8_bits_keeps_its_weak_carrier(gpusig, tmp_path, weak):
-    import sigmf
+    sigmf = pytest.importorskip("sigmf")
 
     gpusig(*weak, "-o", "channel.sigmf-meta")
     gpusig(*weak, "--out-dir", "batch")

@@ -4,17 +4,18 @@ import json
 import resource
 from datetime import datetime
 
-import mne
 import numpy as np
-import pyedflib
 import pytest
-from pyedflib import highlevel
 from scipy import signal
 from scipy.io import wavfile
 
 from description_support import description_of
 from filter_support import butter
 from test_edf import Signal, annotations, make, mixed, parse, wave
+
+mne = pytest.importorskip("mne")
+pyedflib = pytest.importorskip("pyedflib")
+highlevel = pytest.importorskip("pyedflib.highlevel")
 
 ONSETS, CODES = np.array([300, 900, 1500, 2300, 2330, 4000]), np.array([1, 2, 200, 4, 4, 1])
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pandas as pd
-import pyedflib
 import pytest
+
+pyedflib = pytest.importorskip("pyedflib")
 
 TIME = np.arange(3000) / 100
 

@@ -5,11 +5,12 @@ import json
 import resource
 
 import numpy as np
-import obspy
 import pytest
 from scipy import signal
 
 from filter_support import butter, error
+
+obspy = pytest.importorskip("obspy")
 
 START = obspy.UTCDateTime(2024, 5, 1)
 

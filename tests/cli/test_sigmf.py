@@ -14,7 +14,6 @@ from datetime import datetime
 
 import numpy as np
 import pytest
-import sigmf
 from numpy.testing import assert_array_equal
 from scipy.io import wavfile
 
@@ -280,7 +279,7 @@ def test_the_package_reads_what_is_written(gpusig, record, tmp_path, source, out
     wavfile.write(tmp_path / "in.wav", 8000, np.frombuffer(BYTES, "i2").reshape(-1, 2))
     np.save(tmp_path / "in.npy", X.astype("c8"))
     gpusig("filter", "copy", source, "--rate", "1M", "-o", output)
-    recording = sigmf.sigmffile.fromfile(str(tmp_path / output))
+    recording = pytest.importorskip("sigmf.sigmffile").fromfile(str(tmp_path / output))
     recording.validate()
     expected = {"in.cu8": values(BYTES, "cu8"), "in.wav": values(BYTES, "s16", 2)}.get(source, X)
     assert_array_equal(recording.read_samples(), expected.squeeze())
@@ -289,7 +288,9 @@ def test_the_package_reads_what_is_written(gpusig, record, tmp_path, source, out
 
 def test_reads_the_archive_that_the_package_writes(gpusig, record, tmp_path):
     record()
-    sigmf.sigmffile.fromfile(str(tmp_path / "in.sigmf-meta")).archive(str(tmp_path / "theirs.sigmf"))
+    pytest.importorskip("sigmf.sigmffile").fromfile(str(tmp_path / "in.sigmf-meta")).archive(
+        str(tmp_path / "theirs.sigmf")
+    )
     assert_same(as_npy(gpusig, "theirs.sigmf"), X)
 
 
@@ -382,7 +383,7 @@ def test_annotations_come_from_another_format(gpusig, tmp_path, name, output):
     raw = test_edf.make([test_edf.wave("a", 200, 4), test_edf.annotations(range(4), notes)], kind="EDF+C")
     (tmp_path / "in.edf").write_bytes(raw)
     gpusig("filter", "resample=100", name, "-o", output, input=raw)
-    recording = sigmf.sigmffile.fromfile(str(tmp_path / output))
+    recording = pytest.importorskip("sigmf.sigmffile").fromfile(str(tmp_path / output))
     recording.validate()
     assert recording.get_annotations() == [
         {**span(50, 200), "core:label": "Arousal"},

@@ -3,16 +3,16 @@
 import base64
 import struct
 
-import mutagen
-import mutagen.apev2
-import mutagen.flac
-import mutagen.id3
 import numpy as np
-import pyedflib
 import pytest
 
 from media import chunk, needs_module, noise, scaled, tool
 from sound_support import START, bext, chunks, cues, decode, info, loop, marks_of, probe, wav_chunks, write_wav
+
+mutagen = pytest.importorskip("mutagen")
+for scheme in ("apev2", "flac", "id3"):
+    pytest.importorskip(f"mutagen.{scheme}")
+pyedflib = pytest.importorskip("pyedflib")
 
 pytestmark = needs_module
 

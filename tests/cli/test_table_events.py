@@ -2,7 +2,6 @@
 
 import io
 
-import mne
 import numpy as np
 import pandas as pd
 import pytest
@@ -192,7 +191,7 @@ def test_comments_and_settings_outlast_a_new_rate(tables):
 def test_an_identifier_that_varies_becomes_annotations(tables, tmp_path):
     text = table(trial=1 + np.arange(N) // 500).to_csv(index=False)
     (tmp_path / "trials.edf").write_bytes(tables.filtered("copy", text, output="out.edf"))
-    notes = mne.read_annotations(tmp_path / "trials.edf")
+    notes = pytest.importorskip("mne").read_annotations(tmp_path / "trials.edf")
     assert list(zip(notes.description, notes.onset, notes.duration)) == [("trial 1", 0, 2), ("trial 2", 2, 2)]
 
 

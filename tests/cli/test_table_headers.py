@@ -95,7 +95,7 @@ def slist(count):
 
 @pytest.mark.parametrize("count", [600, 598])
 def test_values_that_run_on_from_line_to_line(tables, count):
-    import obspy
+    obspy = pytest.importorskip("obspy")
 
     assert_array_equal(tables.values(slist(count)), COUNTS[:count, :1])
     info = tables.info(slist(count))
