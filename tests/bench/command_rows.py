@@ -117,7 +117,8 @@ def check_spectrogram(bench, ours, path, x):
     """The picture that the command `ours` drew as ours.png, and its values for the last second."""
     run(bench, (*ours, path, "--raw", "-o", "raw.png"))
     check_picture(read_picture(bench.folder / "ours.png"), read_picture(bench.folder / "raw.png"), x)
-    run(bench, (*ours, path, "-S", f"{len(x) - RATE}samples", "--scale", "psd", "--linear", "-o", "end.npy"))
+    last_second = ("-S", f"{len(x) - RATE}samples")
+    run(bench, (*ours, path, *last_second, "--scale", "psd", "--linear", "--overwrite", "-o", "end.npy"))
     expected = reference.spectrogram(x[-RATE:], RATE, nperseg=1024, hop=256, axis=0).T
     return checked_error([(np.load(bench.folder / "end.npy"), expected)])
 

@@ -288,9 +288,8 @@ def test_the_package_reads_what_is_written(gpusig, record, tmp_path, source, out
 
 def test_reads_the_archive_that_the_package_writes(gpusig, record, tmp_path):
     record()
-    pytest.importorskip("sigmf.sigmffile").fromfile(str(tmp_path / "in.sigmf-meta")).archive(
-        str(tmp_path / "theirs.sigmf")
-    )
+    recording = pytest.importorskip("sigmf.sigmffile").fromfile(str(tmp_path / "in.sigmf-meta"))
+    recording.archive(str(tmp_path / "theirs.sigmf"))
     assert_same(as_npy(gpusig, "theirs.sigmf"), X)
 
 
