@@ -25,7 +25,7 @@ if(TARGET gstgpusig)
     add_test(NAME ${name} COMMAND ${name})
     # GLib has no frame pointers, and a suppression must see past it.
     set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
-                         "LSAN_OPTIONS=fast_unwind_on_malloc=0:suppressions='${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp'")
+                         "LSAN_OPTIONS=fast_unwind_on_malloc=0:suppressions='${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp'")
   endforeach()
 endif()
 

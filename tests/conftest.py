@@ -29,7 +29,7 @@ def pytest_configure(config):
         os.environ["ASAN_OPTIONS"] = "allocator_may_return_null=1"
     for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
         os.environ[variable] = os.environ.get(variable, "") + ":exitcode=99"
-    os.environ["LSAN_OPTIONS"] = f"suppressions='{ROOT}/tests/leaks.supp':print_suppressions=0"
+    os.environ["LSAN_OPTIONS"] = f"suppressions='{ROOT}/tests/support/leaks.supp':print_suppressions=0"
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 #define KERNELS_CUDA_LAUNCH_CUH
 
 #include "kernels/cuda/warp.cuh"
-#include "kernels/pooling.h"
+#include "kernels/spectral/pooling.h"
 
 #include <algorithm>
 

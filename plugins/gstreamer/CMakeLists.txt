@@ -4,8 +4,9 @@ if(NOT GSTREAMER_FOUND)
   return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(gstgpusig MODULE ${sources})
+target_include_directories(gstgpusig PRIVATE .)
 target_compile_definitions(gstgpusig PRIVATE PACKAGE="gpusig" VERSION="${PROJECT_VERSION}")
 target_compile_options(gstgpusig PRIVATE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=) # GStreamer logs __FILE__
 target_link_libraries(gstgpusig PRIVATE gpusig PkgConfig::GSTREAMER m)

@@ -3,7 +3,7 @@
 #define CORE_IMAGE_H
 
 #include "core/common.h"
-#include "kernels/image.h"
+#include "kernels/image/image.h"
 
 #include <gpusig/image.h>
 

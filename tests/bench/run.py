@@ -15,7 +15,7 @@ import tempfile
 import traceback
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parent.parent))
+sys.path += [str(Path(__file__).resolve().parents[1] / d) for d in ("bench/groups", "support", "support/bindings")]
 
 import binding
 from rows import Bench, Row

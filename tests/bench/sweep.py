@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
-sys.path.append(str(Path(__file__).resolve().parent.parent))
+sys.path += [str(Path(__file__).resolve().parents[1] / d) for d in ("bench/groups", "support", "support/bindings")]
 
 import mel_binding
 import reference

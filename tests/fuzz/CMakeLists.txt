@@ -19,5 +19,5 @@ set_target_properties(fuzz.y4m PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRA
 add_dependencies(fuzz.y4m gpusig_ffmpeg)
 
 # The kernels parse nothing, and take minutes to compile with instrumentation.
-file(GLOB kernels ${PROJECT_SOURCE_DIR}/kernels/cpu/*.c)
+file(GLOB_RECURSE kernels ${PROJECT_SOURCE_DIR}/kernels/cpu/*.c)
 set_property(SOURCE ${kernels} TARGET_DIRECTORY gpusig_objects APPEND PROPERTY COMPILE_OPTIONS -O0 -fno-sanitize=all)

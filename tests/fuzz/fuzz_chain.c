@@ -1,7 +1,7 @@
 /* The input is a chain, a NUL and the file of coefficients "c". The chain is parsed, and planned with no device. */
 #include "fuzz.h"
 
-#include "pipeline/chain_text.h"
+#include "pipeline/chain/parse.h"
 
 #include <string.h>
 

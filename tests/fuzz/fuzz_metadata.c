@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "core/text.h"
-#include "pipeline/io/audio/schemes.h"
+#include "io/audio/metadata/schemes.h"
 
 static void put_wav(buffer *b, kept *k)
 {

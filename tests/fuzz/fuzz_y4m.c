@@ -1,7 +1,7 @@
 /* The input is a Y4M file after its signature. FFmpeg gets the bytes, with no name and no protocol to open another. */
 #include "fuzz.h"
 
-#include "pipeline/io/ffmpeg.h"
+#include "io/ffmpeg/seam.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,13 +2,13 @@
 #include "fuzz.h"
 
 #include "core/text.h"
-#include "pipeline/io/array/formats.h"
-#include "pipeline/io/audio/declared.h"
-#include "pipeline/io/audio/metadata.h"
-#include "pipeline/io/audio/ogg.h"
-#include "pipeline/io/instrument/formats.h"
-#include "pipeline/io/table/formats.h"
-#include "pipeline/source.h"
+#include "io/array_formats.h"
+#include "io/audio/declared.h"
+#include "io/audio/metadata/metadata.h"
+#include "io/audio/ogg.h"
+#include "io/instrument_formats.h"
+#include "io/source/source.h"
+#include "io/table/formats.h"
 
 #include <math.h>
 #include <string.h>

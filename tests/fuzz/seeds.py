@@ -237,15 +237,15 @@ def words(*patterns):
 
 
 TARGETS = {
-    chain: ["docs/operators.md", "src/signal/window.c"],
-    table: ["src/pipeline/io/table/*.c"],
-    npy: ["src/pipeline/io/array/npy_header.c"],
-    sigmf: ["src/pipeline/io/array/sigmf_*read.c", "src/pipeline/io/array/tar.c"],
-    wav: ["src/pipeline/io/audio/wav_read.c"],
-    metadata: ["src/pipeline/io/audio/*.c"],
+    chain: ["docs/operators.md", "src/signal/window/window.c"],
+    table: ["src/io/table/**/*.c"],
+    npy: ["src/io/numpy/npy_header.c"],
+    sigmf: ["src/io/sigmf/*read.c", "src/io/sigmf/tar.c"],
+    wav: ["src/io/audio/wav_read.c"],
+    metadata: ["src/io/audio/**/*.c"],
     y4m: [],
     mseed: [],
-    edf: ["src/pipeline/io/instrument/edf_header.c"],
+    edf: ["src/io/edf/header.c"],
 }
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 /* The executor: every frame arrives, in order, and any failure stops it. These also run under ThreadSanitizer. */
-#include "signal/op.h"
+#include "signal/op/op.h"
 #include "support/support.h"
 
 #include <math.h>

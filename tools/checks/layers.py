@@ -14,6 +14,7 @@ KERNELS = ("kernels/", *PUBLIC)
 UTIL = ("util/", *PUBLIC)
 CORE = ("src/core/", "util/", *KERNELS)
 SIGNAL = ("src/signal/", *CORE)
+IO = ("src/io/", "src/pipeline/", *SIGNAL)
 
 # The folders that each layer may include from.
 LAYERS = {
@@ -22,7 +23,8 @@ LAYERS = {
     "kernels/": KERNELS,
     "src/core/": CORE,
     "src/signal/": SIGNAL,
-    "src/pipeline/": ("src/pipeline/", *SIGNAL),
+    "src/io/": IO,
+    "src/pipeline/": ("src/pipeline/", *IO),
     "plugins/gstreamer/": ("plugins/gstreamer/", *PUBLIC),
     "samples/": ("samples/", *PUBLIC),
     "tools/gpusig/": ("tools/gpusig/", *UTIL),
@@ -31,21 +33,21 @@ LAYERS = {
 
 CPU = ("kernels/cpu/", "src/core/cpu/")
 CUDA = ("kernels/cuda/", "src/core/cuda/")
-ABOVE_OPERATORS = ("include/", "src/pipeline/", "plugins/", "samples/", "tools/", "python/")
+ABOVE_OPERATORS = ("include/", "src/io/", "src/pipeline/", "plugins/", "samples/", "tools/", "python/")
 
 # Headers that only some folders may include, by the start of their path, or of their name if they are not ours.
 CONFINED = {
     r"(kernels|src/core)/cpu/|fftw3\.h|cblas\.h": CPU,
     r"(kernels|src/core)/cuda/|cuda|cufft|cublas|cub/|thrust/|cooperative_groups|nvrtc|nvtx": CUDA,
-    r"libav|libsw": ("src/pipeline/io/ffmpeg/",),
-    r"sndfile\.h|zip\.h|libmseed\.h": ("src/pipeline/io/",),
+    r"libav|libsw": ("src/io/ffmpeg/module/",),
+    r"sndfile\.h|zip\.h|libmseed\.h": ("src/io/",),
     r"gst/|glib": ("plugins/gstreamer/",),
     r"cairo|png\.h|fontconfig/": ("tools/gpusig/",),
     r"include/gpusig/(gpusig|chain|gaps|output|pipeline|sink|source|transcode|video|video_source)\.h": ABOVE_OPERATORS,
     r"include/gpusig/(array\w*|context|op)\.h": ("src/", *ABOVE_OPERATORS),
 }
 
-SEARCHED = ("include", "src", ".", "tools/gpusig")
+SEARCHED = ("include", "src", ".", "tools/gpusig", "plugins/gstreamer")
 SUFFIXES = {".c", ".h", ".cpp", ".cu", ".cuh"}
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
 

@@ -1,7 +1,8 @@
 pkg_check_modules(PLOT REQUIRED IMPORTED_TARGET cairo cairo-ft fontconfig libpng zlib)
 
 # The verb `filter` without its plots, threads and signals. The Python package links this too, and calls hosted/.
-file(GLOB filtering CONFIGURE_DEPENDS batch/*.c hosted/*.c filter/convert.c filter/flags.c escape.c flags.c report.c)
+file(GLOB filtering CONFIGURE_DEPENDS batch/*.c hosted/*.c verbs/filter/convert.c verbs/filter/flags.c
+                                    escape.c flags.c report.c)
 list(FILTER filtering EXCLUDE REGEX "/(batch|workers)\\.c$")
 add_library(gpusig_filtering STATIC ${filtering})
 target_include_directories(gpusig_filtering PUBLIC .)

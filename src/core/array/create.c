@@ -1,6 +1,6 @@
 /* Constant arrays, ramps and random numbers. */
 #include "core/array/operands.h"
-#include "kernels/random.h"
+#include "kernels/array/random.h"
 
 #include <gpusig/array_create.h>
 

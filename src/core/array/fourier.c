@@ -1,6 +1,6 @@
 /* numpy.fft. Most transforms are of adjacent rows, so another axis is first moved last. */
 #include "core/array/operands.h"
-#include "kernels/spectra.h"
+#include "kernels/filter/spectra.h"
 
 #include <gpusig/array_arrange.h>
 #include <gpusig/array_fft.h>

@@ -3,7 +3,7 @@
 #define CORE_ARRAY_OPERANDS_H
 
 #include "core/array.h"
-#include "kernels/ufunc.h"
+#include "kernels/array/ufunc.h"
 
 #include <gpusig/array_kernel.h>
 

@@ -1,5 +1,5 @@
 /* Sorts and histograms. */
-#include "kernels/order.h"
+#include "kernels/array/order.h"
 #include "core/array.h"
 
 #include <gpusig/array_arrange.h>

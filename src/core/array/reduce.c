@@ -1,5 +1,5 @@
 /* Reductions and running sums. A complex array is taken as a real one with a last axis of its two parts. */
-#include "kernels/reduce.h"
+#include "kernels/array/reduce.h"
 #include "core/array/operands.h"
 
 #include <gpusig/array_math.h>

@@ -1,6 +1,6 @@
 /* Arithmetic on shapes and strides, and strided copies. */
 #include "core/array.h"
-#include "kernels/copy.h"
+#include "kernels/array/copy.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* FFTW plans. They are made by estimate, so that the same sizes give the same bits in every run, and are
  * single-threaded: the kernels' workers each run one on a different row. */
 #include "core/cpu/cpu.h"
-#include "kernels/cpu/real_fft.h"
+#include "kernels/cpu/spectral/real_fft.h"
 
 #include <fftw3.h>
 #include <inttypes.h>

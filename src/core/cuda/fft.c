@@ -1,6 +1,6 @@
 /* cuFFT plans, each bound to its stream. */
 #include "core/cuda/cuda.h"
-#include "kernels/odd_fft.h"
+#include "kernels/array/odd_fft.h"
 
 #include <cufft.h>
 #include <inttypes.h>

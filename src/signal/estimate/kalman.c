@@ -1,6 +1,6 @@
 /* Checks the shapes of a batch of Kalman filters, and lays them out for the kernel. */
-#include "kernels/kalman.h"
-#include "signal/compose.h"
+#include "kernels/filter/kalman.h"
+#include "signal/op/compose.h"
 
 #include <gpusig/kalman.h>
 

@@ -1,6 +1,6 @@
 /* The Lomb-Scargle periodogram and vector strength, which are both made of sums of phasors. */
-#include "kernels/phasors.h"
-#include "signal/compose.h"
+#include "kernels/spectral/phasors.h"
+#include "signal/op/compose.h"
 
 #include <gpusig/uneven.h>
 

@@ -1,5 +1,5 @@
 /* The operator bilateral. */
-#include "kernels/stencil.h"
+#include "kernels/image/stencil.h"
 #include "signal/image/image_op.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* The operator format. Levels go to R, G and B from 0 to 1 and on to the new levels, as one matrix, so nothing is
  * clipped on the way. Primaries and transfer curves are not changed. */
-#include "kernels/pixels.h"
+#include "kernels/image/pixels.h"
 #include "signal/image/image_op.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 /* Convolution with any kernel. For a large one, the rows of a padded plane are laid end to end, and so are the kernel's
  * at the same pitch: that makes it one long FIR filter, which goes through transforms. */
-#include "kernels/pixels.h"
-#include "kernels/stencil.h"
-#include "signal/filter/convolver.h"
+#include "kernels/image/pixels.h"
+#include "kernels/image/stencil.h"
+#include "signal/fir/convolver.h"
 #include "signal/image/image_op.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* The operator denoise: a running mean of each sample, which lets go of the past where the picture moves. */
-#include "kernels/stencil.h"
+#include "kernels/image/stencil.h"
 #include "signal/image/image_op.h"
 
 #include <math.h>

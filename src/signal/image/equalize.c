@@ -1,5 +1,5 @@
 /* The operator equalize. */
-#include "kernels/pixels.h"
+#include "kernels/image/pixels.h"
 #include "signal/image/image_op.h"
 
 typedef struct equalize {

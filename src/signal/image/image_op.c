@@ -1,5 +1,5 @@
 #include "signal/image/image_op.h"
-#include "kernels/pixels.h"
+#include "kernels/image/pixels.h"
 
 #include <stdlib.h>
 #include <string.h>

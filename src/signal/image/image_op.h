@@ -3,8 +3,8 @@
 #define SIGNAL_IMAGE_OP_H
 
 #include "core/image.h"
-#include "kernels/alpha.h"
-#include "signal/op.h"
+#include "kernels/image/alpha.h"
+#include "signal/op/op.h"
 
 /* In a class, beside its process_rows(). */
 #define IMAGE_OPERATOR(op_name, text)                                                                                  \

@@ -1,5 +1,5 @@
 /* The operator median. */
-#include "kernels/stencil.h"
+#include "kernels/image/stencil.h"
 #include "signal/image/image_op.h"
 
 typedef struct median_params {

@@ -1,5 +1,5 @@
 /* The operator rotate. It only moves samples, so the siting of chroma turns with the picture. */
-#include "kernels/turn.h"
+#include "kernels/image/turn.h"
 #include "signal/image/image_op.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef SIGNAL_IMAGE_SEPARABLE_H
 #define SIGNAL_IMAGE_SEPARABLE_H
 
-#include "kernels/separable.h"
+#include "kernels/image/separable.h"
 #include "signal/image/image_op.h"
 
 typedef struct axis_shape {

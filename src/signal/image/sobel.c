@@ -1,5 +1,5 @@
 /* The operator sobel. */
-#include "kernels/stencil.h"
+#include "kernels/image/stencil.h"
 #include "signal/image/image_op.h"
 
 typedef struct sobel_params {

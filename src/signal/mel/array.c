@@ -1,6 +1,6 @@
 /* Mel analysis of a whole array: the operator run once, and then whatever needs the peak of its result. */
 #include "signal/mel/mel.h"
-#include "signal/stft.h"
+#include "signal/spectral/short_time.h"
 
 #include <gpusig/array_math.h>
 #include <gpusig/array_reduce.h>

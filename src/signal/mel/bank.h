@@ -3,7 +3,7 @@
 #define SIGNAL_MEL_BANK_H
 
 #include "core/context.h"
-#include "kernels/mel.h"
+#include "kernels/spectral/mel.h"
 
 #include <gpusig/mel.h>
 

@@ -1,8 +1,8 @@
 /* The mel spectrogram and MFCC of a stream. Frames that lie within a block are read in place; those that reach into
  * the block before, or past an end of the stream, are first put together in a seam. */
 #include "signal/mel/mel.h"
-#include "signal/filter/history.h"
-#include "signal/stft.h"
+#include "signal/op/history.h"
+#include "signal/spectral/short_time.h"
 
 #include <gpusig/window.h>
 

@@ -3,7 +3,7 @@
 #define SIGNAL_MEL_H
 
 #include "signal/mel/bank.h"
-#include "signal/op.h"
+#include "signal/op/op.h"
 
 extern const op_class op_melspectrogram, op_mfcc;
 

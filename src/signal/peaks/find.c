@@ -1,5 +1,5 @@
 /* find_peaks: all local maxima, then each condition on those that are left. */
-#include "signal/peaks/survey.h"
+#include "signal/peaks/peak_set.h"
 
 typedef gsig_status comparison(gsig_operand a, gsig_operand b, gsig_array *out, gsig_array **result);
 

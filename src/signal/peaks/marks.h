@@ -2,8 +2,8 @@
 #ifndef SIGNAL_PEAKS_MARKS_H
 #define SIGNAL_PEAKS_MARKS_H
 
-#include "kernels/peaks.h"
-#include "signal/compose.h"
+#include "kernels/peaks/peaks.h"
+#include "signal/op/compose.h"
 
 /* Queues one of peaks_kernels, unless there are no items. */
 #define RUN_ITEMS(ctx, kernel, job, count)                                                                             \

@@ -1,5 +1,5 @@
 /* Prominences and widths. */
-#include "signal/peaks/survey.h"
+#include "signal/peaks/peak_set.h"
 
 #include <inttypes.h>
 

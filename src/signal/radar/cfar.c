@@ -1,6 +1,6 @@
 /* Cell-averaging CFAR. The reference cells are summed by direct filters whose taps are zero elsewhere, and never as one
  * sum less another, so a strong target in the guard cells leaves no rounding error in its own threshold. */
-#include "signal/compose.h"
+#include "signal/op/compose.h"
 
 #include <gpusig/fir.h>
 #include <gpusig/radar.h>

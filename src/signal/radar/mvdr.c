@@ -1,7 +1,7 @@
 /* MVDR weights. The covariance is a product on the device; the sensors are few, so it is solved on the host. */
 #include "core/array/operands.h"
 #include "core/complex.h"
-#include "signal/compose.h"
+#include "signal/op/compose.h"
 
 #include <gpusig/radar.h>
 

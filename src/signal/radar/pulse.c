@@ -1,5 +1,5 @@
 /* Pulse compression, Doppler processing and the ambiguity function. */
-#include "signal/compose.h"
+#include "signal/op/compose.h"
 
 #include <gpusig/fir.h>
 #include <gpusig/radar.h>

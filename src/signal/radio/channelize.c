@@ -1,7 +1,7 @@
-/* The operator channelize. kernels/channelizer.h has the arithmetic. */
-#include "kernels/channelizer.h"
-#include "signal/filter/history.h"
-#include "signal/filter/taps.h"
+/* The operator channelize. kernels/radio/channelizer.h has the arithmetic. */
+#include "kernels/radio/channelizer.h"
+#include "signal/fir/taps.h"
+#include "signal/op/history.h"
 #include "signal/radio/radio.h"
 
 #include <gpusig/design_fir.h>

@@ -1,6 +1,6 @@
 /* The operators fm_demod and am_demod. */
-#include "kernels/radio.h"
-#include "signal/filter/history.h"
+#include "kernels/radio/radio.h"
+#include "signal/op/history.h"
 #include "signal/radio/radio.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef SIGNAL_RADIO_RADIO_H
 #define SIGNAL_RADIO_RADIO_H
 
-#include "signal/op.h"
+#include "signal/op/op.h"
 
 #include <gpusig/radio.h>
 

@@ -1,5 +1,5 @@
 /* Removing trends. A centred ramp is orthogonal to a constant, so a line's two terms come off one after the other. */
-#include "signal/compose.h"
+#include "signal/op/compose.h"
 
 #include <gpusig/smoothing.h>
 

@@ -1,9 +1,9 @@
 /* The Savitzky-Golay filter. A convolver makes all but half a window at each end, and those are made apart, in double:
  * the head once there is a whole window, and the tail in the drain. */
 #include "signal/smooth/savgol.h"
-#include "kernels/neighbours.h"
-#include "signal/filter/convolver.h"
-#include "signal/filter/taps.h"
+#include "kernels/filter/neighbours.h"
+#include "signal/fir/convolver.h"
+#include "signal/fir/taps.h"
 #include "signal/smooth/operators.h"
 
 #include <gpusig/array_arrange.h>

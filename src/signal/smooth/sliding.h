@@ -2,9 +2,9 @@
 #ifndef SIGNAL_SMOOTH_SLIDING_H
 #define SIGNAL_SMOOTH_SLIDING_H
 
-#include "signal/filter/history.h"
+#include "signal/op/history.h"
+#include "signal/smooth/neighbourhood.h"
 #include "signal/smooth/operators.h"
-#include "signal/smooth/windows.h"
 
 typedef struct sliding {
     gsig_op op;

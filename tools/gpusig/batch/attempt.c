@@ -1,5 +1,5 @@
 #include "batch/attempt.h"
-#include "filter/filter.h"
+#include "verbs/filter/filter.h"
 
 #include <stdlib.h>
 #include <unistd.h>

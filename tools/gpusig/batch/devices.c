@@ -1,6 +1,6 @@
 /* The devices of a batch: a list, that of the run being resumed, or one chosen for all the files together. */
 #include "batch/plan.h"
-#include "filter/filter.h"
+#include "verbs/filter/filter.h"
 
 #include <stdlib.h>
 #include <strings.h>

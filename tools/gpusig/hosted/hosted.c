@@ -1,8 +1,8 @@
 /* A hosted command line: its words, its text, and the job of one file. */
 #include "batch/draft_list.h"
-#include "filter/filter.h"
 #include "hosted/parts.h"
 #include "util/text_stream.h"
+#include "verbs/filter/filter.h"
 
 #include <stdlib.h>
 

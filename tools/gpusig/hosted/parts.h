@@ -3,8 +3,8 @@
 #define TOOLS_HOSTED_PARTS_H
 
 #include "batch/tally.h"
-#include "filter/flags.h"
 #include "hosted/hosted.h"
+#include "verbs/filter/flags.h"
 
 #include <locale.h>
 #include <pthread.h>

@@ -1,0 +1,57 @@
+/* Sorting networks in registers. The compiler drops the exchanges that a median does not depend on, and shares those
+ * that overlapping windows have in common. */
+#ifndef KERNELS_CUDA_FILTER_NETWORK_CUH
+#define KERNELS_CUDA_FILTER_NETWORK_CUH
+
+#include "kernels/filter/median_select.h"
+
+#include <utility>
+
+int neighbours_running_median(const running_median_job *job, kernel_queue *queue);
+
+/* If either is NaN, both become NaN. */
+template <class T>
+__device__ __forceinline__ void exchange(T &low, T &high)
+{
+    const T a = low, b = high;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    if constexpr (sizeof(T) == 4) {
+        asm("min.NaN.f32 %0, %1, %2;" : "=f"(low) : "f"(a), "f"(b));
+        asm("max.NaN.f32 %0, %1, %2;" : "=f"(high) : "f"(a), "f"(b));
+        return;
+    }
+#endif
+    low = a < b || a != a ? a : b;
+    high = a > b || a != a ? a : b;
+}
+
+template <int N>
+struct sorting_network {
+    int count, low[12 * N], high[12 * N];
+
+    __host__ __device__ constexpr sorting_network() : count(), low(), high()
+    {
+        FOR_EACH_EXCHANGE(N)
+        {
+            low[count] = i;
+            high[count++] = j;
+        }
+    }
+};
+
+template <class T, int N, int... STEPS>
+__device__ __forceinline__ void sort_by_steps(T (&values)[N], std::integer_sequence<int, STEPS...>)
+{
+    constexpr sorting_network<N> network;
+    (exchange(values[std::integral_constant<int, network.low[STEPS]>::value],
+              values[std::integral_constant<int, network.high[STEPS]>::value]),
+     ...);
+}
+
+template <class T, int N>
+__device__ __forceinline__ void sort_registers(T (&values)[N])
+{
+    sort_by_steps(values, std::make_integer_sequence<int, sorting_network<N>().count>());
+}
+
+#endif

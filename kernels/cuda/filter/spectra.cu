@@ -1,0 +1,185 @@
+#include "kernels/cuda/lanes.cuh"
+#include "kernels/filter/spectra.h"
+
+namespace
+{
+
+constexpr int PIECE = 4 * EACH_THREADS; /* elements of a row to a block */
+
+/* The block's row, and the thread's first element in it. */
+struct row_place {
+    int64_t row, first, end;
+
+    __device__ explicit row_place(int64_t length)
+    {
+        const unsigned pieces = unsigned((length + PIECE - 1) / PIECE);
+        row = blockIdx.x / pieces;
+        first = int64_t(blockIdx.x % pieces) * PIECE;
+        end = min(first + PIECE, length);
+        first += threadIdx.x;
+    }
+};
+
+template <class Job>
+int launch_rows(void (*kernel)(Job), const Job *job, int64_t length, kernel_queue *queue)
+{
+    return launch(kernel, job->rows * blocks_for(length, PIECE), EACH_THREADS, 0, queue, *job);
+}
+
+int transform(const transform_job *job, kernel_queue *)
+{
+    int error = 0;
+    for (int64_t row = 0; row < job->rows && !error; row += job->fft->batch)
+        error = job->fft->run(job->fft, job->in + row * job->in_pitch, job->out + row * job->out_pitch);
+    return error;
+}
+
+template <class T>
+__global__ void gather_kernel(const __grid_constant__ overlap_job job)
+{
+    const row_place place(job.shape.size);
+    const int channels = job.in.now.channels, channel = int((job.first_row + place.row) % channels);
+    const int parts = dtype_parts(job.shape.dtype), in_parts = dtype_parts(job.in.now.dtype);
+    const int64_t frame = job.origin + (job.first_row + place.row) / channels * job.hop;
+    T *row = static_cast<T *>(job.samples) + place.row * job.shape.sample_pitch * parts;
+    bool dropped = false;
+    for (int part = 0; part < parts; part++) {
+        with_lane<T>(job.in, channel * in_parts + part % in_parts, [&](auto reader) {
+#pragma unroll 4
+            for (int64_t i = place.first; i < place.end; i += EACH_THREADS) {
+                const T x = part < in_parts ? reader[frame + i] : 0;
+                dropped |= !isfinite(x);
+                row[i * parts + part] = isfinite(x) ? x : 0;
+            }
+        });
+    }
+    if (dropped)
+        job.clean_from[channel] = overlap_save_horizon(&job);
+}
+
+/* The sum of the terms that gather() left out of one part of an output. The block's threads call it together, for the
+ * frames of the input from `first` on. */
+template <class T>
+__device__ T dropped_terms(const overlap_job &job, int channel, int part, int64_t first)
+{
+    __shared__ T staged[EACH_THREADS];
+    const int in_parts = dtype_parts(job.in.now.dtype);
+    T sum = 0;
+    for (int from = 0; from < in_parts; from++) {
+        if (!fir_joins(&job.taps, from, part))
+            continue;
+        for (int64_t frame = first - (job.n_taps - 1); frame < first + EACH_THREADS; frame += EACH_THREADS) {
+            if (__syncthreads_and(isnan(sum)))
+                return sum;
+            staged[threadIdx.x] = stream_read<T>(job.in, channel * in_parts + from, frame + threadIdx.x);
+            if (__syncthreads_and(isfinite(staged[threadIdx.x])))
+                continue;
+#pragma unroll 1
+            for (int i = 0; i < EACH_THREADS && !isnan(sum); i++) {
+                const int64_t k = first + threadIdx.x - (frame + i);
+                if (!isfinite(staged[i]) && k >= 0 && k < job.n_taps)
+                    sum += T(fir_weight(&job.taps, channel, k, from, part)) * staged[i];
+            }
+        }
+    }
+    return sum;
+}
+
+/* To the outputs from `begin` to `end` that the block has just stored, each by the thread that adds to it here. */
+template <class T>
+__device__ void add_dropped(const overlap_job &job, int channel, int64_t begin, int64_t end)
+{
+    const int parts = dtype_parts(job.shape.dtype);
+    for (int64_t first = begin; first < min(end, job.count); first += EACH_THREADS) {
+        const int64_t n = first + threadIdx.x;
+        for (int part = 0; part < parts && first + EACH_THREADS > 0; part++) {
+            const T terms = dropped_terms<T>(job, channel, part, job.first + first);
+            if (n >= 0 && n < min(end, job.count))
+                *lane_at<T>(job.out, channel * parts + part, n) += terms;
+        }
+    }
+}
+
+template <class T>
+__global__ void scatter_kernel(const __grid_constant__ overlap_job job)
+{
+    const row_place place(job.hop);
+    const int channels = job.out.channels, channel = int((job.first_row + place.row) % channels);
+    const int parts = dtype_parts(job.shape.dtype);
+    const int64_t overlap = job.shape.size - job.hop;
+    const int64_t frame = job.origin + (job.first_row + place.row) / channels * job.hop + overlap - job.first;
+    const T *row = static_cast<const T *>(job.samples) + (place.row * job.shape.sample_pitch + overlap) * parts;
+    for (int64_t i = place.first; i < place.end; i += EACH_THREADS)
+        for (int part = 0; part < parts && frame + i >= 0 && frame + i < job.count; part++)
+            *lane_at<T>(job.out, channel * parts + part, frame + i) = row[i * parts + part];
+
+    const int64_t begin = frame + place.first - threadIdx.x;
+    if (job.position + job.first + max(begin, int64_t(0)) < job.clean_from[channel])
+        add_dropped<T>(job, channel, begin, frame + place.end);
+}
+
+template <class T>
+__global__ void multiply_kernel(const __grid_constant__ multiply_job job)
+{
+    using pair = pair_of<T>;
+    constexpr int EACH = PIECE / EACH_THREADS;
+    const row_place place(job.shape.bins);
+    const int64_t row = job.first_row + place.row, pitch = job.shape.bin_pitch;
+    const pair *taps = static_cast<const pair *>(job.taps) + row % job.tap_channels * pitch;
+    const pair *spectra = static_cast<const pair *>(job.spectra);
+    pair *ring = static_cast<pair *>(job.ring);
+
+    pair sums[EACH] = {};
+    int64_t source = row, slot = ring ? row % job.ring_rows : 0;
+    for (int p = 0; p < job.partitions && source >= 0; p++, taps += job.tap_channels * pitch) {
+        const pair *from = source >= job.first_row ? spectra + (source - job.first_row) * pitch : ring + slot * pitch;
+#pragma unroll
+        for (int j = 0; j < EACH; j++) {
+            const int64_t i = min(place.first + j * EACH_THREADS, place.end - 1);
+            const pair a = from[i], b = taps[i];
+            sums[j] = { sums[j].x + a.x * b.x - a.y * b.y, sums[j].y + a.x * b.y + a.y * b.x };
+            if (ring && !p && i == place.first + j * EACH_THREADS)
+                ring[slot * pitch + i] = a;
+        }
+        source -= job.channels;
+        slot += slot < job.channels ? job.ring_rows - job.channels : -job.channels;
+    }
+#pragma unroll
+    for (int j = 0; j < EACH; j++)
+        if (place.first + j * EACH_THREADS < place.end)
+            static_cast<pair *>(job.products)[place.row * pitch + place.first + j * EACH_THREADS] = sums[j];
+}
+
+__global__ void resize_kernel(const __grid_constant__ resize_job job)
+{
+    const row_place place(job.to.bins);
+    for (int64_t i = place.first; i < place.end; i += EACH_THREADS)
+        resize_bin(&job, place.row, i);
+}
+
+int gather(const overlap_job *job, kernel_queue *queue)
+{
+    const auto kernel = dtype_is_double(job->shape.dtype) ? gather_kernel<double> : gather_kernel<float>;
+    return launch_rows(kernel, job, job->shape.size, queue);
+}
+
+int multiply(const multiply_job *job, kernel_queue *queue)
+{
+    const auto kernel = dtype_is_double(job->shape.dtype) ? multiply_kernel<double> : multiply_kernel<float>;
+    return launch_rows(kernel, job, job->shape.bins, queue);
+}
+
+int scatter(const overlap_job *job, kernel_queue *queue)
+{
+    const auto kernel = dtype_is_double(job->shape.dtype) ? scatter_kernel<double> : scatter_kernel<float>;
+    return launch_rows(kernel, job, job->hop, queue);
+}
+
+int resize(const resize_job *job, kernel_queue *queue)
+{
+    return launch_rows(resize_kernel, job, job->to.bins, queue);
+}
+
+} // namespace
+
+const spectra_kernels spectra_kernels_cuda = { transform, gather, multiply, scatter, resize };

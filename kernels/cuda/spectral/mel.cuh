@@ -1,0 +1,40 @@
+/* What the mel kernels share. */
+#ifndef KERNELS_CUDA_SPECTRAL_MEL_CUH
+#define KERNELS_CUDA_SPECTRAL_MEL_CUH
+
+#include "kernels/cuda/launch.cuh"
+#include "kernels/spectral/mel.h"
+
+/* A mel_law's numbers, narrowed on the host, since most GPUs are slow even to convert a double. */
+template <class Real>
+struct mel_curve {
+    Real exponent, offset, least, gain, shift;
+
+    mel_curve() = default;
+    explicit mel_curve(const mel_law &law)
+        : exponent(Real(law.exponent)), offset(Real(law.offset)), least(Real(law.least)), gain(Real(law.gain)),
+          shift(Real(law.shift))
+    {
+    }
+
+    __device__ Real raised(Real x) const
+    {
+        return exponent == 1 ? x : exponent == Real(0.5) ? sqrt(x) : pow(x, exponent);
+    }
+
+    /* For a gain that is not 0. */
+    __device__ Real level(Real sum) const
+    {
+        const Real value = sum + offset;
+        return gain * decibels(value < least ? least : value) + shift;
+    }
+};
+
+__device__ inline float add_products(float sum, float4 a, float4 b)
+{
+    return fmaf(a.w, b.w, fmaf(a.z, b.z, fmaf(a.y, b.y, fmaf(a.x, b.x, sum))));
+}
+
+int mel_fused(const mel_fused_job *job, kernel_queue *queue);
+
+#endif

@@ -1,0 +1,216 @@
+/* Spectra of any type and any usual size in one kernel: nothing but the samples and the result touches memory.
+ *
+ * A block works on a tile of windows in three steps, each with the order of threads that suits its accesses:
+ *   1. It loads, detrends and weighs the windows, and does the transform's first pass; see stft_load.cuh.
+ *   2. It does the other passes in shared memory; see mixed_fft.cuh.
+ *   3. It makes the bins, and writes them or their mel bands; see stft_store.cuh.
+ * An even number N of real samples is folded into M = N / 2 complex points, and bins k and M - k are unfolded from the
+ * same two of their transform. No two windows share a transform, so none takes another's rounding errors or NaNs. */
+#include "kernels/cuda/spectral/stft.cuh"
+#include "kernels/cuda/spectral/stft_load.cuh"
+#include "kernels/cuda/spectral/stft_store.cuh"
+
+namespace
+{
+
+constexpr int BANKS = 16;                /* in points of single precision */
+constexpr int SECTOR_LOG2 = 3;           /* floats in a sector of the cache */
+constexpr int64_t MAX_ITEMS = INT32_MAX; /* in a launch */
+
+/* Threads that a multiprocessor holds, with 64 registers each, or 128 in double. On an H200, more registers gain
+ * nothing. */
+__host__ __device__ constexpr int max_threads(size_t point_size)
+{
+    return point_size == sizeof(float2) ? 1024 : 512;
+}
+
+template <class V>
+__global__ void tables_kernel(const __grid_constant__ stft_tile tile)
+{
+    const int m = tile.fft.points, k = blockIdx.x * blockDim.x + threadIdx.x;
+    if (k < tile.fft.twiddles)
+        static_cast<V *>(tile.twiddles)[k] = mixed_twiddle<V>(tile.fft, k);
+    if (k < tile.entries.value) {
+        static_cast<V *>(tile.unfolding)[k] = computed_root<V>(2 * m, k);
+        tile.places[k] = { uint16_t(tile.fft.place_of_bin(k)), uint16_t(tile.fft.place_of_bin((m - k) % m)) };
+    }
+}
+
+template <class V>
+__global__ void __launch_bounds__(max_threads(sizeof(V)), 1)
+    mixed_kernel(const __grid_constant__ stft_job job, const __grid_constant__ stft_tile tile)
+{
+    extern __shared__ double2 memory[];
+    V *shared = reinterpret_cast<V *>(memory);
+    for (int round = 0;;) {
+        fill_tile(job, tile, round, shared, memory + tile.spare);
+        mixed_finish(tile.fft, static_cast<const V *>(tile.twiddles),
+                     shared + (threadIdx.x & (tile.windows() - 1)) * tile.pitch, threadIdx.x >> tile.windows_log2,
+                     blockDim.x >> tile.windows_log2);
+        if (tile.folded)
+            store_tile<true>(job, tile, round, shared, reinterpret_cast<float *>(memory + tile.spare));
+        else
+            store_tile<false>(job, tile, round, shared, reinterpret_cast<float *>(memory + tile.spare));
+        if (++round == tile.rounds)
+            break;
+        __syncthreads();
+    }
+}
+
+size_t point_size(const stft_shape *shape)
+{
+    return 2 * stft_real_size(shape);
+}
+
+int threads_for(const stft_tile &tile)
+{
+    return int(blocks_for(tile.fft.columns.value << tile.windows_log2, WARP)) * WARP;
+}
+
+size_t shared_size(const stft_tile &tile)
+{
+    const size_t sums = (tile.windows() + threads_for(tile) / WARP * tile.abreast()) * sizeof(double2);
+    return tile.spare * sizeof(double2) + std::max(sums, tile.windows() * tile.power_pitch * sizeof(float));
+}
+
+/* The least power of two that is at least n, as its exponent. */
+int log2_up(int64_t n)
+{
+    return n > 1 ? 64 - __builtin_clzll(n - 1) : 0;
+}
+
+/* In the later passes, adjacent threads take adjacent windows, and meet in no bank if the pitch is an odd multiple of
+ * `unit`. Of those, the pitch is the nearest to `run`, modulo the banks: in the first pass, `run` threads take adjacent
+ * points of one window. */
+int pitch_for(const stft_tile &tile)
+{
+    const int unit = std::max(BANKS >> tile.windows_log2, 1);
+    const int run = tile.abreast_log2 ? BANKS >> tile.abreast_log2 : tile.fft.columns.value;
+    return tile.fft.span() + (((run / unit | 1) * unit - tile.fft.span()) & (BANKS - 1));
+}
+
+/* An H200 is fastest with about six blocks on a multiprocessor. Interleaved channels are worth a larger block, which
+ * uses more of each sector that it loads. */
+int best_windows_log2(int columns, int adjacent, int most_threads)
+{
+    const int usual = log2_up(blocks_for(most_threads * 5 / 32, columns));
+    int wide = std::min(log2_up(adjacent), SECTOR_LOG2);
+    while (wide > (adjacent > 2) && columns << wide > most_threads / 2)
+        wide--;
+    return std::max(usual, wide);
+}
+
+/* The sizes of a tile, for input that has `adjacent` channels side by side. If no tile fits, it has no passes. */
+stft_tile tile_for(const stft_shape *shape, int adjacent, const kernel_queue *queue)
+{
+    const bool real = !dtype_is_complex(shape->dtype), folded = real && shape->nfft % 2 == 0;
+    stft_tile tile = { mixed_plan_for(folded ? shape->nfft / 2 : shape->nfft), folded };
+    if (!tile.fft.passes)
+        return {};
+    tile.entries = divider(real ? tile.fft.points / 2 + 1 : tile.fft.points);
+    if (shape->values == STFT_BANDS) /* an odd number of quads, so that the windows start in different banks */
+        tile.power_pitch = (int(blocks_for(shape->bins, MEL_QUAD)) | 1) * MEL_QUAD;
+
+    const int most_threads = max_threads(point_size(shape));
+    tile.windows_log2 = best_windows_log2(tile.fft.columns.value, adjacent, most_threads);
+    for (; tile.windows_log2 >= 0; tile.windows_log2--) {
+        tile.abreast_log2 = std::min(log2_up(std::min(adjacent, BANKS)), tile.windows_log2);
+        tile.pitch = pitch_for(tile);
+        tile.spare = int(blocks_for(tile.windows() * tile.pitch * point_size(shape), sizeof(double2)));
+        if (threads_for(tile) <= most_threads && shared_size(tile) <= queue->shared)
+            return tile;
+    }
+    return {};
+}
+
+/* Gives a tile as many windows of each row as leave few of its places empty, and the rest to more items. */
+void share_out(const stft_job *job, stft_tile *tile)
+{
+    const int64_t run = job->pool ? std::clamp<int64_t>(job->grid.items, 1, blocks_for(job->grid.step, GRID_ONE)) : 1;
+    int depth_log2 = tile->windows_log2 - tile->abreast_log2;
+    while (blocks_for(run, 1 << depth_log2) << depth_log2 > run + run / 8)
+        depth_log2--;
+    tile->items_log2 = tile->windows_log2 - depth_log2;
+    tile->rounds = int(blocks_for(run, 1 << depth_log2));
+}
+
+void locate_samples(const stft_job *job, stft_tile *tile)
+{
+    const int parts = dtype_parts(job->shape.dtype), n = int(job->shape.nperseg);
+    const int64_t stride = job->in.frame_stride * parts;
+    tile->window_step = job->shape.hop * stride;
+    tile->channel_step = job->in.channels > 1 ? job->in.channel_stride * parts : 0;
+    tile->point_step = tile->folded ? 2 * stride : stride;
+    tile->second_part = tile->folded ? stride : 1;
+    tile->middle = n / 2 * stride;
+    tile->firsts = tile->folded ? (n + 1) / 2 : n;
+    tile->seconds = tile->folded ? n / 2 : n * (parts - 1);
+    tile->adjacent = !dtype_is_integer(job->shape.dtype) && tile->point_step == 2 &&
+                     tile->seconds == tile->fft.points && (tile->window_step | tile->channel_step) % 2 == 0 &&
+                     reinterpret_cast<uintptr_t>(job->in.data) % point_size(&job->shape) == 0;
+}
+
+void locate_tables(const stft_job *job, stft_tile *tile)
+{
+    char *unfolding = static_cast<char *>(job->scratch) + tile->fft.twiddles * point_size(&job->shape);
+    tile->twiddles = job->scratch;
+    tile->unfolding = unfolding;
+    tile->places = reinterpret_cast<ushort2 *>(unfolding + tile->entries.value * point_size(&job->shape));
+}
+
+/* Bytes in a row of the output. */
+int64_t row_size(const stft_job *job)
+{
+    const stft_values values = job->shape.values;
+    const int64_t width = values == STFT_BANDS ? job->filters.rows : job->shape.bins * (values == STFT_COMPLEX ? 2 : 1);
+    return job->in.channels * width * int64_t(stft_real_size(&job->shape));
+}
+
+} // namespace
+
+bool stft_mixed_takes(const stft_shape *shape, const kernel_queue *queue)
+{
+    return tile_for(shape, 1, queue).fft.passes;
+}
+
+stft_needs stft_mixed_needs(const stft_shape *shape, const kernel_queue *queue)
+{
+    const stft_tile tile = tile_for(shape, 1, queue);
+    const size_t point = point_size(shape), entries = tile.entries.value;
+    const int blocks = std::min(max_threads(point) / threads_for(tile), int(queue->shared / shared_size(tile)));
+    return { 0, (tile.fft.twiddles + entries) * point + entries * sizeof(ushort2), tile.folded ? 0.5 : 1,
+             shape->values == STFT_POWER, int64_t(queue->processors) * blocks * tile.windows() };
+}
+
+int stft_mixed_prepare(const stft_job *job, kernel_queue *queue)
+{
+    stft_tile tile = tile_for(&job->shape, 1, queue);
+    locate_tables(job, &tile);
+    return launch(dtype_is_double(job->shape.dtype) ? tables_kernel<double2> : tables_kernel<float2>,
+                  blocks_for(tile.fft.points, EACH_THREADS), EACH_THREADS, 0, queue, tile);
+}
+
+int stft_mixed(const stft_job *job, kernel_queue *queue)
+{
+    stft_tile tile = tile_for(&job->shape, job->in.channel_stride == 1 ? job->in.channels : 1, queue);
+    share_out(job, &tile);
+    locate_samples(job, &tile);
+    locate_tables(job, &tile);
+    tile.edge_gain = dtype_is_complex(job->shape.dtype) ? 1 : float(job->edge_gain);
+    tile.curve = mel_curve<float>(job->law);
+
+    /* Rows that are pooled are few, so only the others can take several launches. */
+    stft_job part = *job;
+    const int64_t most = MAX_ITEMS / job->in.channels;
+    const int64_t step = job->shape.hop * job->in.frame_stride * int64_t(gsig_dtype_size(job->shape.dtype));
+    int error = 0;
+    for (int64_t first = 0; first < job->rows && !error; first += most) {
+        part.in.data = static_cast<char *>(job->in.data) + first * step;
+        part.out = static_cast<char *>(job->out) + first * row_size(job);
+        tile.all_items = unsigned(std::min(most, job->rows - first) * job->in.channels);
+        error =
+            launch(dtype_is_double(job->shape.dtype) ? mixed_kernel<double2> : mixed_kernel<float2>,
+                   blocks_for(tile.all_items, tile.items()), threads_for(tile), shared_size(tile), queue, part, tile);
+    }
+    return error;
+}

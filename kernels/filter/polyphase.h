@@ -1,0 +1,68 @@
+/* Polyphase resampling by up / down.
+ *
+ * Output n lies at (phase + n down) / up frames past input frame `base`. The whole part of that names the newest frame
+ * that it reads, and the remainder chooses its row of weights, which are for the `taps` frames up to that one. */
+#ifndef KERNELS_FILTER_POLYPHASE_H
+#define KERNELS_FILTER_POLYPHASE_H
+
+#include "kernels/signal.h"
+
+#define POLYPHASE_TAP_UNIT 8 /* `taps` is a multiple of this; the oldest weights are zeros to make it so */
+#define POLYPHASE_CUBIC    4 /* rows to a cell */
+#define BAND_STRIP         32
+#define BAND_GROUP         8
+
+/* The same weights as a banded matrix, for `outputs` outputs that start at phase 0 and take `inputs` frames; the
+ * next such period has the same matrix. It is cut into strips of BAND_STRIP outputs, each stored as
+ * [columns][BAND_STRIP], where column 0 is the oldest frame that the strip's first output reads. */
+typedef struct polyphase_band {
+    const void *weights; /* NULL if there is no such matrix */
+    int outputs, inputs;
+    int columns, taps; /* these taps do not count the zeros that round up the job's */
+} polyphase_band;
+
+typedef struct polyphase_job {
+    kernel_stream in;
+    kernel_signal out; /* its precision is that of the weights and the arithmetic */
+    int64_t count;     /* under 2^31, as are up and down */
+    int64_t up, down, base, phase;
+    int64_t taps, reach; /* in a row; and of those, the newest, which alone may carry a NaN to the output */
+
+    /* If `cells` is 0, a row for each remainder. Otherwise the remainders are split into that many cells, each with
+     * the coefficients of a cubic in the place within the cell, lowest power first. */
+    const void *weights;
+    int cells;
+
+    polyphase_band band;
+    int band_skip;     /* outputs of the first period that come before output 0 */
+    int64_t band_base; /* the `base` of that period's start */
+
+    const void *planes; /* NULL, or if `up` is 1, the row's newest `plane_taps` as kernels/filter/fir.h deals them */
+    int plane_taps;
+
+    void *scratch; /* on the CPU, polyphase_scratch() values for each worker */
+} polyphase_job;
+
+typedef struct polyphase_kernels {
+    int (*run)(const polyphase_job *job, kernel_queue *queue);
+    bool banded; /* it can use a band or planes, and needs no scratch */
+} polyphase_kernels;
+
+GSIG_BEGIN_DECLS
+extern const polyphase_kernels polyphase_kernels_cpu;
+extern const polyphase_kernels polyphase_kernels_cuda KERNEL_OPTIONAL;
+GSIG_END_DECLS
+
+/* The zeros at the start of each row. */
+KERNEL_INLINE int64_t polyphase_padding(const polyphase_job *job)
+{
+    return job->taps - job->reach;
+}
+
+/* Room for the taps, and for enough frames beside them to make loading them worthwhile. */
+KERNEL_INLINE int64_t polyphase_scratch(int64_t taps)
+{
+    return 2 * taps + 32768;
+}
+
+#endif

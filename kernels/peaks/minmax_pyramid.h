@@ -1,0 +1,82 @@
+/* A signal with the extremes of its aligned blocks of 16, 256, 4096... samples, so that a walk along it passes whole
+ * blocks at once. A walk of any length then takes at most 32 steps a level. */
+#ifndef KERNELS_PEAKS_MINMAX_PYRAMID_H
+#define KERNELS_PEAKS_MINMAX_PYRAMID_H
+
+#include "kernels/array/elements.h"
+
+#define PYRAMID_SHIFT  4
+#define PYRAMID_LEVELS (64 / PYRAMID_SHIFT)
+
+/* Adjacent floats or doubles. */
+typedef struct real_samples {
+    const void *data;
+    bool is_double;
+} real_samples;
+
+KERNEL_INLINE double real_sample(real_samples x, int64_t i)
+{
+    return x.is_double ? ((const double *)x.data)[i] : ((const float *)x.data)[i];
+}
+
+typedef struct __attribute__((aligned(16))) extremes {
+    double least, most; /* `most` is NaN if any sample is */
+} extremes;
+
+typedef struct minmax_pyramid {
+    real_samples x; /* level 0 */
+    int64_t length;
+    extremes *levels[PYRAMID_LEVELS]; /* from 1, of whole blocks only */
+} minmax_pyramid;
+
+KERNEL_INLINE extremes minmax_pyramid_block(const minmax_pyramid *s, int level, int64_t i)
+{
+    if (level)
+        return s->levels[level][i];
+    const double value = real_sample(s->x, i);
+    const extremes sample = { value, value };
+    return sample;
+}
+
+/* Makes block `i` of a level from the level below. */
+KERNEL_INLINE void minmax_pyramid_merge(const minmax_pyramid *s, int level, int64_t i)
+{
+    extremes all = { INFINITY, -INFINITY };
+    for (int k = 0; k < 1 << PYRAMID_SHIFT; k++) {
+        const extremes part = minmax_pyramid_block(s, level - 1, (i << PYRAMID_SHIFT) + k);
+        all.least = part.least < all.least ? part.least : all.least;
+        all.most = part.most > all.most || isnan(part.most) ? part.most : all.most;
+    }
+    s->levels[level][i] = all;
+}
+
+typedef struct walk {
+    int64_t stop; /* the first sample that was not passed */
+    double least; /* of those that were */
+} walk;
+
+/* Goes from `at` in steps of 1 or -1, and stops on `end` or at a sample that is NaN, at or under `floor`, or over
+ * `ceiling`. A floor of NaN is none. `end` is never read, so it may be just outside the signal. */
+KERNEL_INLINE walk minmax_pyramid_walk(const minmax_pyramid *s, int64_t at, int64_t end, int step, double floor,
+                                       double ceiling)
+{
+    double least = INFINITY;
+    for (int level = 0; level >= 0;) {
+        const int shift = level * PYRAMID_SHIFT;
+        const int64_t size = (int64_t)1 << shift;
+        if (size <= (end - at) * step) {
+            const extremes block = minmax_pyramid_block(s, level, at >> shift);
+            if (block.most <= ceiling && !(block.least <= floor)) {
+                least = block.least < least ? block.least : least;
+                at += step * size;
+                level += !((at + (step < 0)) >> shift & ((1 << PYRAMID_SHIFT) - 1));
+                continue;
+            }
+        }
+        level--;
+    }
+    const walk done = { at, least };
+    return done;
+}
+
+#endif

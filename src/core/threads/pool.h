@@ -1,0 +1,17 @@
+/* Threads on the host that share a loop with their caller. */
+#ifndef CORE_THREADS_POOL_H
+#define CORE_THREADS_POOL_H
+
+#include "kernels/queue.h"
+
+typedef struct thread_pool thread_pool;
+
+/* `size` counts the caller. The threads start with the first loop that needs them, and keep the floating-point mode
+ * that its caller has. */
+thread_pool *thread_pool_create(int size);
+void thread_pool_destroy(thread_pool *c);
+
+/* Runs `task` over [0, count) and returns when all of it is done. One caller at a time. */
+void thread_pool_run(thread_pool *c, kernel_task task, const void *job, int64_t count, int64_t grain);
+
+#endif

@@ -1,0 +1,32 @@
+/* EDF+ annotations. A record's annotation signal holds lists such as "+3.5\x15" "2\x14" "Arousal\x14\0": an onset,
+ * perhaps a duration, and texts. The first list has an empty text, and gives the time of the record. */
+#ifndef IO_EDF_ANNOTATIONS_H
+#define IO_EDF_ANNOTATIONS_H
+
+#include "io/reader.h"
+
+#define EDF_DURATION_MARK '\x15'
+#define EDF_TEXT_END      '\x14'
+#define EDF_TIME_SIZE     24 /* bytes of a list that only gives a record's time */
+
+/* Adds those in one record's `size` bytes to the reader. `origin` is the onset of the first frame, in seconds. */
+gsig_status edf_parse_annotations(reader *r, const uint8_t *bytes, size_t size, double origin);
+
+/* A source's annotations as lists, to be dealt out to an output's records. */
+typedef struct edf_lists {
+    char *text;           /* each ends with its NUL; the caller frees it */
+    size_t size, longest; /* bytes of all of them, and of one */
+    size_t dealt;
+    double origin; /* seconds from the header's start to the first frame */
+} edf_lists;
+
+/* Start from zeros, with the origin set. `source` may be NULL. */
+gsig_status edf_lists_print(edf_lists *lists, const gsig_source *source);
+
+/* The bytes that each of so many records needs, for all lists to find a place. */
+int64_t edf_lists_room(const edf_lists *lists, int64_t records);
+
+/* Fills the next record's zeroed annotations. It starts `seconds` after the first frame. */
+void edf_lists_deal(edf_lists *lists, double seconds, char *to, size_t room);
+
+#endif

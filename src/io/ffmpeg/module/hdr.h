@@ -1,0 +1,17 @@
+/* HDR10's static metadata, between FFmpeg's side data, gsig_hdr, and the SEI messages of H.264 and HEVC. */
+#ifndef IO_FFMPEG_MODULE_HDR_H
+#define IO_FFMPEG_MODULE_HDR_H
+
+#include "io/ffmpeg/module/module.h"
+
+/* Takes what the stream states, or else its first frame, which may be NULL. Leaves the rest of `hdr` as it is. */
+void hdr_find(gsig_hdr *hdr, const AVStream *stream, const AVFrame *first);
+
+/* For the containers that have a place for it. */
+gsig_status hdr_describe_stream(const gsig_hdr *hdr, AVStream *stream);
+
+/* Adds it to an encoder's packet if that is a key frame of H.264 or HEVC. Encoders differ in whether they can, and a
+ * transport stream has no other place for it. */
+gsig_status hdr_add_to_packet(const gsig_hdr *hdr, enum AVCodecID codec, AVPacket *packet);
+
+#endif

@@ -1,0 +1,58 @@
+/* The seam between the library and its FFmpeg module. The module is a separate object, loaded on first need, because
+ * FFmpeg takes 40 ms to load. It is private: the two must come from one build. */
+#ifndef IO_FFMPEG_SEAM_H
+#define IO_FFMPEG_SEAM_H
+
+#include "io/ffmpeg/seam_video.h"
+#include "io/reader.h"
+#include "io/sink/output.h"
+#include "pipeline/video/sound_filter.h"
+
+#include <string.h>
+
+#define FFMPEG_ENTRY      "gsig_ffmpeg_module"
+#define FFMPEG_STATE_SIZE 512 /* room for any of the module's readers */
+
+/* The library's internals that the module may call. */
+typedef struct ffmpeg_host {
+    const char *version;
+    __typeof__(gsig_fail) *fail;
+    __typeof__(reader_warn) *warn;
+    __typeof__(input_read_some) *read;
+    __typeof__(input_peek) *peek;
+    __typeof__(input_seek) *seek;
+    __typeof__(input_spool) *spool;
+    __typeof__(input_check) *check;
+    __typeof__(live_is_over) *is_over;
+    __typeof__(warnings_add) *note;
+    __typeof__(output_write_at) *write_at;
+    __typeof__(output_is_seekable) *is_seekable;
+    __typeof__(output_is_partial) *is_partial;
+    __typeof__(output_make_seekable) *make_seekable;
+    __typeof__(sound_filter_create) *filter_create;
+    __typeof__(sound_filter_run) *filter_run;
+    __typeof__(sound_filter_destroy) *filter_destroy;
+    const struct sound_host *sound; /* see seam_sound.h */
+} ffmpeg_host;
+
+typedef struct ffmpeg_module {
+    const reader_class *audio;
+    const video_module *video;
+} ffmpeg_module;
+
+/* The module's one symbol. Returns NULL to a library of another version. */
+GSIG_API const ffmpeg_module *gsig_ffmpeg_module(const ffmpeg_host *library);
+
+/* In the library: loads the module, and returns why that failed, or NULL. */
+const char *ffmpeg_missing(void);
+
+/* In the library: NULL if the module is missing. */
+const video_module *ffmpeg_video(void);
+
+/* MP3 and AAC files have no signature but an ID3 tag or the sync bits of a frame. */
+static inline bool starts_like_mpeg(const uint8_t head[3])
+{
+    return !memcmp(head, "ID3", 3) || (head[0] == 0xFF && head[1] >= 0xE0);
+}
+
+#endif

@@ -1,0 +1,47 @@
+/* Samples with no header. SigMF's are the same, with a description beside them. */
+#ifndef IO_RAW_RAW_H
+#define IO_RAW_RAW_H
+
+#include "io/raw/element.h"
+#include "io/reader.h"
+#include "io/writer.h"
+
+/* The state of a reader of either kind starts with this. */
+typedef struct raw_reader {
+    element type;
+    int64_t frame_size; /* as stored */
+    int64_t position;   /* the next frame */
+} raw_reader;
+
+/* From a container's variant, which is not 0. */
+static inline element raw_element(int variant)
+{
+    return (element){
+        .kind = (char)(variant >> 8), .width = variant >> 1 & 127, .is_complex = variant & 1, .scaled = true
+    };
+}
+
+/* Fills in the state, and what follows from it in the reader. */
+gsig_status raw_describe(reader *r, element type, int64_t channels);
+
+/* Warns of what follows the last whole frame of `bytes`. */
+void raw_check_remainder(reader *r, int64_t bytes);
+
+gsig_status raw_seek(reader *r, int64_t frame, int64_t *position);
+
+/* The state of a writer of either kind starts with this. */
+typedef struct raw_writer {
+    element type;
+    gsig_output *output; /* of the samples */
+} raw_writer;
+
+/* What to store if the output's name does not say: the type asked for, or else the input's. */
+element raw_choose(const writer *w);
+
+/* Fills in the state, and tells the sink what to give. */
+gsig_status raw_start(writer *w, element type, gsig_output *output);
+
+gsig_status raw_write(writer *w, const void *data, size_t count);
+gsig_status raw_finish(writer *w);
+
+#endif

@@ -1,0 +1,44 @@
+/* What output.c and output_commit.c share. */
+#ifndef IO_SINK_OUTPUT_STATE_H
+#define IO_SINK_OUTPUT_STATE_H
+
+#include "core/file.h"
+#include "io/sink/output.h"
+
+#include <limits.h>
+
+struct gsig_output {
+    char *name;
+    char *input, *chain; /* as in the params */
+    gsig_output *companion;
+    int fd;
+    int pipe;       /* while fd is a spool: where its bytes go in the end; else -1 */
+    int64_t origin; /* fd's offset of the first byte, or -1 if it cannot seek */
+    int64_t size;
+    bool overwrite, replaces, failed, committed;
+    const atomic_bool *cancelled; /* or NULL */
+
+    /* For a file that is to be put in place; `target` is empty if the output is written directly. */
+    char folder[PATH_MAX], target[PATH_MAX];
+    char fd_path[32]; /* by which a nameless file is linked */
+    temp_name temp;
+    live_input *live; /* NULL unless the input is */
+    char *partial;    /* the file's path meanwhile, if the input is live */
+    bool keep_partial;
+};
+
+static inline gsig_status fail_exists(const gsig_output *o)
+{
+    return FAIL(GSIG_ERROR_IO, "%s: the file exists, and overwriting was not asked for (--overwrite)", o->name);
+}
+
+static inline gsig_status check_open(const gsig_output *o)
+{
+    if (o->committed)
+        return FAIL(GSIG_ERROR_INVALID, "%s: the output is already committed", o->name);
+    if (o->cancelled && *o->cancelled)
+        return FAIL(GSIG_ERROR_CANCELLED, "cancelled");
+    return o->failed ? FAIL(GSIG_ERROR_IO, "%s: an earlier write failed", o->name) : GSIG_OK;
+}
+
+#endif

@@ -1,0 +1,279 @@
+/* Opening a source: choosing a reader, and checking what it found against the params. */
+#include "core/format.h"
+#include "io/source/state.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#define SCRATCH_SIZE (1 << 17) /* bytes: within the L2 cache */
+
+static void close_reader(gsig_source *s)
+{
+    if (s->reader.state && s->cls->close)
+        s->cls->close(&s->reader);
+    free(s->reader.state);
+    s->reader.state = NULL;
+    reader_forget(&s->reader);
+}
+
+gsig_status source_open_reader(gsig_source *s, const reader_class *cls)
+{
+    reader *r = &s->reader;
+    close_reader(s);
+    s->cls = cls;
+    s->decoded = r->input.position = 0;
+    r->format = GSIG_FORMAT();
+    r->length_exact = r->uncompressed = r->flat = r->measured = false;
+    r->promised = r->bits = r->file_channels = r->parts = r->tracks = 0;
+    r->bit_rate = 0;
+    r->start_time = r->center_frequency = NAN;
+    r->groups_by = r->group = r->extension = r->channels_from = r->rate_from = r->frames_from = r->rate_advice = NULL;
+    r->speakers = 0;
+    r->signals = NULL;
+    s->annotated = false;
+    r->container[0] = 0;
+    r->state = calloc(1, cls->state_size);
+    TRY(r->state ? cls->open(r) : fail_memory());
+    return r->container[0] ? source_pair_channels(s) : GSIG_OK;
+}
+
+static gsig_status choose_reader(gsig_source *s)
+{
+    input *in = &s->reader.input;
+    size_t got;
+    TRY(input_read(in, &(char){ 0 }, 1, &got));
+    if (!got)
+        return FAIL(GSIG_ERROR_DATA, "%s: the input is empty", in->name);
+
+    for (const reader_class *const *each = reader_classes; *each; each++) {
+        if (s->reader.params.format && !(*each)->headerless)
+            continue;
+        const gsig_status status = source_open_reader(s, *each);
+        if (!status && s->reader.container[0]) {
+            input_settle(in);
+            return source_remember(s, GSIG_OK);
+        }
+        if (status && !s->failure)
+            source_remember(s, status);
+        if (status && !(status == GSIG_ERROR_DATA && (*each)->may_be_wrong))
+            break;
+    }
+    return s->failure
+               ? FAIL(s->failure, "%s", s->message)
+               : FAIL(GSIG_ERROR_DATA, "%s: not a known format; for samples with no header, give --format", in->name);
+}
+
+static gsig_status set_rate(gsig_source *s, const gsig_source_params *params)
+{
+    const double rate = params->rate == GSIG_AUTO ? s->reader.format.rate : params->rate;
+    s->info.file_rate = fmax(s->reader.format.rate, 0);
+    s->info.has_rate = rate != GSIG_UNKNOWN;
+    s->format.rate = s->info.has_rate ? rate : 1;
+    if (params->rate != GSIG_AUTO || !s->info.has_rate)
+        s->info.rate_from = s->info.has_rate ? "--rate" : "nowhere";
+    if (!(s->format.rate > 0 && isfinite(s->format.rate)))
+        return FAIL(GSIG_ERROR_DATA, "%s: %s gives a sample rate of %g; give the right one", s->reader.input.name,
+                    s->info.rate_from, rate);
+    return params->rate_optional ? GSIG_OK : source_require_rate(s, "the job");
+}
+
+static gsig_status set_format(gsig_source *s, const gsig_source_params *params)
+{
+    const reader *r = &s->reader;
+    const int channels = r->format.channels, most = s->cls->many_channels ? GSIG_MAX_CHANNELS : GSIG_MAX_FILE_CHANNELS;
+    if (channels < 1 || channels > most)
+        return FAIL(channels < 1 ? GSIG_ERROR_DATA : GSIG_ERROR_UNSUPPORTED, "%s: %d channels; the range is 1 to %d",
+                    r->input.name, channels, most);
+
+    s->format = r->format;
+    s->info = (gsig_source_info){ .container = r->container,
+                                  .encoding = r->encoding,
+                                  .reader = s->cls->name,
+                                  .seekable = !input_is_pipe(&r->input),
+                                  .length_exact = r->length_exact,
+                                  .uncompressed = r->uncompressed,
+                                  .speakers = r->speakers,
+                                  .measured = r->measured,
+                                  .parts = MAX(r->parts, 1),
+                                  .start_time = r->start_time,
+                                  .center_frequency = r->center_frequency,
+                                  .channels_from = r->channels_from ? r->channels_from : "the header",
+                                  .rate_from = r->rate_from ? r->rate_from : "the header",
+                                  .frames_from = r->frames_from    ? r->frames_from
+                                                 : r->length_exact ? "the header and the file's size"
+                                                                   : "decoding" };
+    if (params->part >= s->info.parts)
+        return FAIL(GSIG_ERROR_INVALID, "%s: there is no part %d; it has only %d", r->input.name, params->part,
+                    s->info.parts);
+    if (params->track >= MAX(r->tracks, 1))
+        return FAIL(GSIG_ERROR_INVALID, "%s: the sound track asked for is not there; it has only %d", r->input.name,
+                    MAX(r->tracks, 1));
+    return set_rate(s, params);
+}
+
+static gsig_status refuse_unused(const gsig_source *s, const gsig_source_params *p)
+{
+    const bool table = s->cls->tabular;
+    const struct {
+        bool unused;
+        const char *flag, *use;
+    } flags[] = {
+        { p->time_column && !table, "--time-column", "tables" },
+        { p->time_unit && !table, "--time-unit", "tables" },
+        { p->delimiter && !table, "--delimiter", "tables" },
+        { p->decimal && !table, "--decimal", "tables" },
+        { p->skip_rows && !table, "--skip-rows", "tables" },
+        { p->uneven == GSIG_UNEVEN_REGRID && !table, "--regrid", "tables" },
+        { p->by && !table, "--by", "tables" },
+        { p->missing && !table, "--missing", "tables" },
+        { p->raw_channels != GSIG_AUTO && !s->cls->headerless, "--raw-channels", "samples with no header" },
+        { p->time_axis != GSIG_AUTO && !s->cls->holds_markers, "--time-axis", "arrays" },
+    };
+    for (int i = 0; i < COUNT(flags) && p->strict; i++)
+        if (flags[i].unused)
+            return FAIL(GSIG_ERROR_INVALID, "%s: %s is for %s, not for %s", s->reader.input.name, flags[i].flag,
+                        flags[i].use, s->reader.container);
+    return GSIG_OK;
+}
+
+/* Once there is a reader. */
+static gsig_status prepare(gsig_source *s, const gsig_source_params *params)
+{
+    TRY(refuse_unused(s, params));
+    TRY(set_format(s, params));
+    const size_t frame_size = gsig_format_frame_size(&s->reader.format);
+    s->scratch_frames = div_up(SCRATCH_SIZE, (int64_t)frame_size);
+    s->scratch = malloc((size_t)s->scratch_frames * frame_size);
+    return s->scratch ? source_find_channels(s) : fail_memory();
+}
+
+static gsig_status keep_params(gsig_source *s, const gsig_source_params *params)
+{
+    gsig_source_params *p = &s->reader.params;
+    *p = *params;
+    const char **texts[SOURCE_TEXTS] = { &p->path,      &p->format,  &p->columns, &p->time_column, &p->time_unit,
+                                         &p->delimiter, &p->decimal, &p->by,      &p->missing,     &p->output };
+    for (int i = 0; i < SOURCE_TEXTS; i++)
+        if (*texts[i] && !(*texts[i] = s->texts[i] = strdup(*texts[i])))
+            return fail_memory();
+    return GSIG_OK;
+}
+
+static gsig_status open_source(gsig_source *s, const gsig_source_params *params)
+{
+    TRY(input_open(&s->reader.input, params->path));
+    TRY(keep_params(s, params));
+    s->reader.input.live.output = s->reader.params.output;
+    TRY(choose_reader(s));
+    return prepare(s, params);
+}
+
+static gsig_status open_memory(gsig_source *s, const void *data, const gsig_format *format)
+{
+    reader *r = &s->reader;
+    *r = (reader){ .input = { .name = strdup("memory"), .fd = -1, .wake = -1 },
+                   .memory = data,
+                   .params = GSIG_SOURCE_PARAMS(),
+                   .length_exact = true,
+                   .uncompressed = true,
+                   .container = "memory",
+                   .start_time = NAN,
+                   .center_frequency = NAN };
+    s->cls = &reader_memory;
+    TRY(r->input.name ? format_import(&r->format, format) : fail_memory());
+    if (r->format.length == GSIG_UNKNOWN || (r->format.layout == GSIG_PLANAR && r->format.channels > 1))
+        return FAIL(GSIG_ERROR_INVALID, "a source in memory is interleaved, and its format gives its length");
+    TRY(block_check_full(&GSIG_BLOCK(.data = (void *)data, .frames = r->format.length), &r->format));
+    s->stored = r->format;
+    r->input.size = r->format.length * (int64_t)gsig_format_frame_size(&r->format);
+    snprintf(r->encoding, sizeof(r->encoding), "%s", gsig_dtype_name(r->format.dtype));
+    return prepare(s, &GSIG_SOURCE_PARAMS());
+}
+
+static gsig_status hand_over(gsig_source *s, gsig_status status, gsig_source **source)
+{
+    if (status)
+        gsig_source_close(s);
+    else
+        *source = s;
+    return status;
+}
+
+gsig_status gsig_source_from_memory(const void *data, const gsig_format *format, gsig_source **source)
+{
+    *source = NULL;
+    gsig_source *s = calloc(1, sizeof(*s));
+    return s ? hand_over(s, open_memory(s, data, format), source) : fail_memory();
+}
+
+gsig_status gsig_source_open(const gsig_source_params *params, gsig_source **source)
+{
+    *source = NULL;
+    gsig_source_params p = GSIG_SOURCE_PARAMS();
+    TRY(params_import(&p, params, "gsig_source_params"));
+    if (!p.path || !*p.path)
+        return FAIL(GSIG_ERROR_INVALID, "the input has no name");
+    if (p.rate != GSIG_AUTO && !(p.rate > 0 && isfinite(p.rate)))
+        return FAIL(GSIG_ERROR_INVALID, "%s: the rate must be above 0, not %g", p.path, p.rate);
+    if (p.channel < GSIG_AUTO)
+        return FAIL(GSIG_ERROR_INVALID, "%s: there is no channel %" PRId64, p.path, p.channel);
+    if (p.part < 0 || p.skip_rows < 0 || (unsigned)p.uneven > GSIG_UNEVEN_ACCEPT)
+        return FAIL(GSIG_ERROR_INVALID, "%s: part, skip_rows or uneven is out of range", p.path);
+    if (p.time_axis < GSIG_AUTO || p.time_axis > 1 || p.track < GSIG_AUTO)
+        return FAIL(GSIG_ERROR_INVALID, "%s: time_axis or track is out of range", p.path);
+
+    gsig_source *s = calloc(1, sizeof(*s));
+    return s ? hand_over(s, open_source(s, &p), source) : fail_memory();
+}
+
+static gsig_status open_part(gsig_source *s, gsig_source *whole, int part)
+{
+    gsig_source_params params = whole->reader.params;
+    params.part = part;
+    params.rate_optional = !whole->info.has_rate;
+    s->reader.whole = &whole->reader;
+    s->reader.params = params;
+    TRY(input_open_name(&s->reader.input, source_name(whole)));
+    s->reader.input.size = whole->reader.input.size;
+    TRY(source_open_reader(s, whole->cls));
+    return prepare(s, &params);
+}
+
+gsig_status source_open_part(gsig_source *whole, int part, int layout, int64_t longest_gap, gsig_source **source)
+{
+    *source = NULL;
+    gsig_source *s = calloc(1, sizeof(*s));
+    if (!s)
+        return fail_memory();
+    s->reader.layout = (frame_layout)layout;
+    s->reader.longest_gap = longest_gap;
+    return hand_over(s, open_part(s, whole, part), source);
+}
+
+const struct writer_class *source_native_writer(const gsig_source *source)
+{
+    return source->reader.native_writer;
+}
+
+bool source_has_spans(const gsig_source *source)
+{
+    return source->reader.has_spans;
+}
+
+void gsig_source_close(gsig_source *source)
+{
+    if (!source)
+        return;
+    close_reader(source);
+    input_close(&source->reader.input);
+    for (int i = 0; i < MAX_WARNINGS; i++)
+        free(source->reader.warnings[i]);
+    for (int i = 0; i < SOURCE_TEXTS; i++)
+        free(source->texts[i]);
+    channels_free(source->channels, source->n_channels);
+    free(source->picks);
+    free(source->ahead);
+    free(source->scratch);
+    free(source);
+}

@@ -1,0 +1,59 @@
+/* What the files of a source share: open.c, channels.c, read.c and source.c. */
+#ifndef IO_SOURCE_STATE_H
+#define IO_SOURCE_STATE_H
+
+#include "io/reader.h"
+#include "io/source/source.h"
+
+#define SOURCE_TEXTS 10 /* among the params */
+
+struct gsig_source {
+    reader reader;
+    const reader_class *cls;
+    char *texts[SOURCE_TEXTS];
+    gsig_format format;
+    gsig_format stored; /* as the reader's class gives it, before pairs of channels become complex */
+    gsig_source_info info;
+    reader_channel *channels; /* of the reader's frames */
+    int n_channels;
+    int *picks;       /* for each of the format's channels, which of those it is */
+    int64_t position; /* of the caller's next frame */
+    int64_t decoded;  /* of the reader's; the frames between are the last of `ahead` */
+    bool ended;       /* the reader has no more */
+    bool annotated;   /* its class has been asked for the annotations */
+    char *ahead;      /* the reader's frames */
+    int64_t n_ahead;
+    char *scratch;
+    int64_t scratch_frames; /* of the reader's */
+
+    /* A reader is not asked to go on after it has failed. */
+    gsig_status failure;
+    char message[MESSAGE_SIZE];
+};
+
+/* Keeps the status and its message as the source's failure, and passes it on. */
+static inline gsig_status source_remember(gsig_source *s, gsig_status status)
+{
+    s->failure = status;
+    if (status)
+        memcpy(s->message, gsig_last_error(), strlen(gsig_last_error()) + 1);
+    return status;
+}
+
+/* Closes the reader, if there is one, and starts one of that class at the beginning of the input. */
+gsig_status source_open_reader(gsig_source *s, const reader_class *cls);
+
+/* Sets `stored`, and if the params say `iq`, makes the reader's format complex. */
+gsig_status source_pair_channels(gsig_source *s);
+
+/* The class's read and seek, for frames of the reader's format. */
+gsig_status source_call_read(gsig_source *s, void *data, int64_t frames, int64_t *got);
+gsig_status source_call_seek(gsig_source *s, int64_t frame);
+
+/* Completes the channels, the picks and the format. It may read, and leaves the source at its start. */
+gsig_status source_find_channels(gsig_source *s);
+
+/* Adds `frames` to those in `ahead`, or fewer at the end. */
+gsig_status source_decode_ahead(gsig_source *s, int64_t frames);
+
+#endif

@@ -1,0 +1,19 @@
+/* Doubles to and from text, correctly rounded and in no locale. */
+#ifndef IO_TABLE_TEXT_CHARCONV_H
+#define IO_TABLE_TEXT_CHARCONV_H
+
+#include <gpusig/api.h>
+
+#define CHARCONV_SIZE 32 /* holds any double */
+
+GSIG_BEGIN_DECLS
+
+/* False unless all of the text is one number that a double can hold. It takes no leading plus. */
+bool charconv_read(const char *begin, const char *end, double *value);
+
+/* Writes the fewest digits that read back the same, and returns their end. */
+char *charconv_write(char *to, double value);
+
+GSIG_END_DECLS
+
+#endif

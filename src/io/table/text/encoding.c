@@ -1,0 +1,120 @@
+/* Telling text from other files, and bringing UTF-16 to UTF-8. */
+#include "core/file.h"
+#include "io/table/table.h"
+#include "io/table/text/gzip.h"
+
+#include <iconv.h>
+#include <unistd.h>
+
+#define HEAD_SIZE 512
+#define CHUNK     (1 << 15)
+
+/* A serial port's log may start with a few stray bytes, and some loggers put a NUL after each line. */
+static bool looks_like_text(const uint8_t *bytes, size_t size)
+{
+    size_t strange = 0;
+    for (size_t i = 0; i < size; i++)
+        strange += bytes[i] < ' ' && !is_among((char)bytes[i], "\t\n\r\f\x1A") &&
+                   !(!bytes[i] && i > 2 && bytes[i - 1] == '\n');
+    return strange <= size / 128;
+}
+
+/* `low` is the place of a character's low byte. */
+static bool looks_like_utf16(const uint8_t *bytes, size_t size, size_t low)
+{
+    uint8_t ascii[HEAD_SIZE / 2];
+    size_t count = 0;
+    for (size_t i = 0; i + 1 < size; i += 2)
+        if (!bytes[i + !low])
+            ascii[count++] = bytes[i + low];
+    const bool marked = size >= 2 && bytes[low] == 0xFF && bytes[!low] == 0xFE;
+    return count > size / 2 * (marked ? 1 : 7) / 8 && looks_like_text(ascii, count);
+}
+
+static gsig_status transcode(const table *t, iconv_t converter, int spool, int64_t *size)
+{
+    const input *in = &t->reader->input;
+    char from[CHUNK], to[2 * CHUNK];
+    for (int64_t offset = 0; offset < in->size;) {
+        size_t got, room = sizeof(to);
+        TRY(input_read_at(in, offset, from, sizeof(from), &got));
+        char *next = from, *end = to;
+        iconv(converter, &next, &got, &end, &room);
+        if (next == from)
+            return FAIL(GSIG_ERROR_DATA, "%s: damaged %s, at byte %lld", t->name, t->encoding, (long long)offset);
+        if (!file_write(spool, *size, to, (size_t)(end - to)))
+            return fail_spool(t->name);
+        offset += next - from;
+        *size += end - to;
+    }
+    return GSIG_OK;
+}
+
+static gsig_status replace_with_utf8(const table *t)
+{
+    iconv_t converter = iconv_open("UTF-8", t->encoding);
+    if ((intptr_t)converter == -1)
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: this system cannot convert %s", t->name, t->encoding);
+    int spool;
+    int64_t size = 0;
+    gsig_status status = file_open_spool(t->name, &spool);
+    if (!status) {
+        status = transcode(t, converter, spool, &size);
+        input_replace(&t->reader->input, spool, size);
+    }
+    iconv_close(converter);
+    return status;
+}
+
+/* The first line end decides. */
+static gsig_status find_line_end(table *t)
+{
+    char text[CHUNK + 2];
+    t->eol = '\n';
+    size_t got = sizeof(text);
+    for (int64_t offset = 0; offset <= MAX_LINE && got == sizeof(text); offset += CHUNK) {
+        TRY(input_read_at(&t->reader->input, offset, text, sizeof(text), &got));
+        for (size_t i = 0; i < MIN(got, CHUNK); i++) {
+            if (text[i] != '\r' && text[i] != '\n')
+                continue;
+            t->crlf = text[i] == '\r' && memchr(text + i, '\n', MIN(got - i, 3));
+            t->eol = (char)(t->crlf ? '\n' : text[i]);
+            return GSIG_OK;
+        }
+    }
+    return GSIG_OK;
+}
+
+static bool is_text_head(table *t, const uint8_t *head, size_t size)
+{
+    static const char *const text_headed[] = { "YUV4MPEG2", "NIST_1A", "PVF1" }; /* video and sound */
+    t->encoding = looks_like_utf16(head, size, 0) ? "UTF-16LE" : looks_like_utf16(head, size, 1) ? "UTF-16BE" : NULL;
+    bool is_text = t->encoding || looks_like_text(head, size);
+    for (int i = 0; i < COUNT(text_headed); i++)
+        is_text &= !span_starts((span){ (const char *)head, (const char *)head + size }, text_headed[i]);
+    return is_text;
+}
+
+gsig_status table_decode(table *t, bool *is_text)
+{
+    input *in = &t->reader->input;
+    uint8_t head[HEAD_SIZE], unpacked[HEAD_SIZE];
+    size_t size, unpacked_size;
+    TRY(input_read(in, head, sizeof(head), &size));
+    TRY(gzip_peek(head, size, unpacked, sizeof(unpacked), &unpacked_size));
+    t->gzip = unpacked_size > 0;
+    *is_text = t->gzip ? is_text_head(t, unpacked, unpacked_size) : is_text_head(t, head, size);
+    if (!*is_text)
+        return GSIG_OK;
+
+    TRY(input_spool(in));
+    if (t->gzip)
+        TRY(gzip_unpack(in, &t->truncated));
+    if (t->truncated)
+        reader_warn(t->reader, "truncated: the gzip stream breaks off");
+    if (t->encoding)
+        TRY(replace_with_utf8(t));
+    TRY(input_peek(in, 0, head, 3));
+    t->bom = memcmp(head, "\xEF\xBB\xBF", 3) ? 0 : 3;
+    return find_line_end(t);
+}

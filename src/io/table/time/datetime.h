@@ -1,0 +1,74 @@
+/* Dates and times of day, in their many spellings. */
+#ifndef IO_TABLE_TIME_DATETIME_H
+#define IO_TABLE_TIME_DATETIME_H
+
+#include "io/table/text/cells.h"
+
+#define MAX_DATETIME 64 /* bytes read; 24 more may be written */
+#define MAX_FIELDS   16
+#define DAY          86400
+
+typedef enum field_kind {
+    FIELD_DATE, /* one of three numbers, whose meaning a date_order gives */
+    FIELD_MONTH_NAME,
+    FIELD_WEEKDAY,
+    FIELD_DAYS, /* of a duration */
+    FIELD_HOUR,
+    FIELD_MINUTE,
+    FIELD_SECOND,
+    FIELD_FRACTION,
+    FIELD_MERIDIEM,
+} field_kind;
+
+typedef enum date_order { ORDER_MDY, ORDER_DMY, ORDER_YMD, DATE_ORDERS } date_order;
+
+typedef struct stamp {
+    int date[3], n_date; /* as they are written, with 0 or 3 of them */
+    unsigned orders;     /* a bit for each date_order that makes them a date */
+    int64_t seconds;     /* since midnight; they may pass a day if there is no date */
+    double fraction;
+    int places; /* of the fraction */
+    int zone;   /* seconds ahead of UTC */
+    bool has_clock;
+    bool only_digits; /* as in 202403011200, which is also a number */
+    bool dotted;      /* as in 01.02.2024, where the day comes first */
+    bool vague;       /* 12:34 alone, which is read as minutes and seconds but may be hours and minutes */
+
+    struct datetime_field {
+        uint8_t kind, at, size;
+    } fields[MAX_FIELDS];
+    int n_fields;
+} stamp;
+
+/* A date and a time in neighbouring cells are read as one text, with the delimiter and quotes between. */
+bool datetime_read(span text, stamp *s);
+
+/* Since 1970, or 0 if it has no date. */
+int64_t datetime_days(const stamp *s, date_order order);
+
+/* Gives the likeliest order of a date. False if there is no date, or if another order makes it another day. */
+bool datetime_only_order(const stamp *s, date_order *order);
+
+int64_t days_since_1970(int year, int month, int day);
+
+/* A year of two digits is from 1969 to 2068. */
+int full_year(int year);
+
+bool datetime_has_field(const stamp *s, field_kind kind);
+
+/* How to write other times as one was written. */
+typedef struct datetime_style {
+    char text[MAX_DATETIME];
+    int size;
+    stamp model;
+    date_order order;
+    int places;
+    char mark;
+    bool needs_seconds; /* even if the model has none */
+    bool wraps;         /* a clock with no date, at midnight */
+} datetime_style;
+
+/* `seconds` is since 1970 in the model's zone, and `fraction` has the style's places. Returns the end. */
+char *datetime_write(char *to, const datetime_style *style, int64_t seconds, int64_t fraction);
+
+#endif

@@ -1,0 +1,151 @@
+#include "io/table/write/fields.h"
+
+#include "io/source/source.h"
+#include "io/table/formats.h"
+#include "io/table/write/header.h"
+#include "pipeline/chain/survey.h"
+
+#define MOST_FRAMES ((int64_t)1 << 36) /* that times leave room for, if the length is unknown */
+
+static gsig_status add_counter(const row_writer *rw, field *f, const time_reader *like, double step)
+{
+    f->filling = FILL_TIME;
+    if (!(f->counter = malloc(sizeof(counter))))
+        return fail_memory();
+    const int64_t count = rw->format->length == GSIG_UNKNOWN ? MOST_FRAMES : rw->format->length;
+    time_writer_start(f->counter, like, step, count, rw->text_writer->mark);
+    return GSIG_OK;
+}
+
+static gsig_status plan_field(const row_writer *rw, const writer *w, int index)
+{
+    const table *t = rw->table;
+    const column *c = &t->columns[index];
+    field *f = &rw->fields[index];
+    if (t->labview && !index && c->role == ROLE_EMPTY && writer_has_rate(w)) /* its rate was only in the header */
+        return add_counter(rw, f, NULL, 1 / w->format.rate);
+    if (!rw->aligned && (c->role == ROLE_TIME || c->role == ROLE_TIME_PART || c->role == ROLE_INDEX))
+        return add_counter(rw, f, c->time_reader, c->role == ROLE_INDEX ? 1 : c->step * rw->ratio);
+    f->filling = rw->aligned                                       ? FILL_COPY
+                 : c->role == ROLE_DATE                            ? FILL_NEXT
+                 : c->role == ROLE_SETTINGS                        ? FILL_SETTINGS
+                 : c->role == ROLE_EMPTY && !(t->labview && index) ? FILL_NOTHING
+                                                                   : FILL_NEAREST;
+    return GSIG_OK;
+}
+
+static gsig_status plan_fields(row_writer *rw, const writer *w)
+{
+    const table *t = rw->table;
+    for (int i = 0, channel = 0; i < rw->width; i++) {
+        const column *c = &t->columns[i];
+        rw->fields[i] = (field){ .padded = c->padded && rw->text_writer->delimiter == t->delimiter,
+                                 .quoted = c->quoted,
+                                 .sparse = c->sparse,
+                                 .channel = channel };
+        const bool given =
+            channel < w->format.channels && c->role == ROLE_CHANNEL && w->channels[channel].origin == c->channel;
+        if (!given || !w->channels[channel].filtered)
+            TRY(plan_field(rw, w, i));
+        channel += given;
+    }
+    return GSIG_OK;
+}
+
+static gsig_status plan_runs(row_writer *rw)
+{
+    if (rw->aligned || rw->format->length == GSIG_UNKNOWN)
+        return GSIG_OK;
+    if (!(rw->runs = calloc((size_t)rw->width, sizeof(*rw->runs))))
+        return fail_memory();
+    for (int i = 0; i < rw->width; i++)
+        rw->runs[i].wanted = rw->fields[i].filling == FILL_NEAREST;
+    TRY(runs_collect(rw->table, rw->runs, rw->ratio, rw->format->length));
+    for (int i = 0; i < rw->width; i++)
+        rw->fields[i].filling = rw->runs[i].tracked ? FILL_RUNS : rw->fields[i].filling;
+    return GSIG_OK;
+}
+
+static gsig_status start_copy(row_writer *rw, const writer *w)
+{
+    const table *t = rw->table;
+    chain_survey survey = { 0 };
+    if (output_chain(w->output))
+        TRY(survey_chain(output_chain(w->output), NULL, &survey));
+    rw->ratio = gsig_source_format(w->like)->rate / w->format.rate;
+    rw->aligned = rw->ratio == 1 && !t->regridded;
+    rw->copies = rw->aligned && survey.only_copies;
+    TRY(plan_fields(rw, w));
+    TRY(plan_runs(rw));
+
+    bool only_signals = true, settings = false;
+    rw->follows = !rw->aligned && !t->only_rows;
+    for (int i = 0; i < rw->width; i++) {
+        const filling fill = rw->fields[i].filling;
+        rw->follows |= fill == FILL_NEAREST;
+        settings |= fill == FILL_SETTINGS;
+        rw->split = fill == FILL_COPY || fill == FILL_NEAREST ? i + 1 : rw->split;
+        rw->needed = fill != FILL_COPY && (fill != FILL_NOTHING || i < t->row_width) ? i + 1 : rw->needed;
+        only_signals &= fill == FILL_SIGNAL || t->columns[i].sparse;
+    }
+    rw->missing = *t->missing ? t->missing : only_signals || rw->text_writer->delimiter == BLANKS ? "NaN" : "";
+    TRY(rows_start(&rw->rows, t));
+    if (settings) {
+        TRY(rows_start(&rw->settings, t));
+        TRY((rw->restated = malloc(MAX_LINE + RESTATED_ROOM)) ? GSIG_OK : fail_memory());
+    }
+    return rw->follows ? rows_next(&rw->rows, true) : GSIG_OK;
+}
+
+const table *table_in(gsig_source *source)
+{
+    const reader *r = source_reader(source, &reader_table);
+    return r ? table_of(r) : NULL;
+}
+
+/* The clock of a new table, in seconds. It goes on from that of an input table, unless the header gives the start. */
+static time_reader new_clock(const writer *w)
+{
+    const table *t = table_in(w->origin);
+    const column *c = t && t->clock != NO_COLUMN ? &t->columns[t->clock] : NULL;
+    if (!c || c->role != ROLE_TIME || !c->time_reader || !(c->seconds > 0) ||
+        !isnan(gsig_source_describe(w->origin)->start_time))
+        return (time_reader){ 0 };
+    const int exponent = c->time_reader->first_exponent + (int)floor(log10(c->seconds) + 1e-9);
+    return (time_reader){ .first = c->time_reader->first * c->seconds, .first_exponent = exponent, .finest = exponent };
+}
+
+gsig_status row_writer_start(row_writer *rw, const writer *w, const table *t, text_writer *p)
+{
+    const bool timed = writer_has_rate(w);
+    *rw = (row_writer){
+        .table = t, .format = &w->format, .text_writer = p, .width = t ? t->width : w->format.channels + timed
+    };
+    if (rw->width > MAX_COLUMNS)
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: %d columns, and a table has at most %d; write .npy", w->name,
+                    rw->width, MAX_COLUMNS);
+    if (!(rw->fields = calloc((size_t)rw->width, sizeof(field))))
+        return fail_memory();
+    if (t)
+        return start_copy(rw, w);
+    rw->needed = rw->width;
+    rw->missing = timed ? "" : "NaN";
+    for (int i = 0; i < rw->width; i++)
+        rw->fields[i].channel = i - timed;
+    const time_reader clock = new_clock(w);
+    return timed ? add_counter(rw, &rw->fields[0], &clock, 1 / w->format.rate) : GSIG_OK;
+}
+
+void row_writer_free(row_writer *rw)
+{
+    for (int i = 0; rw->fields && i < rw->width; i++) {
+        free(rw->fields[i].counter);
+        free(rw->fields[i].nearest.text);
+    }
+    free(rw->fields);
+    free(rw->restated);
+    runs_free(rw->table, rw->runs);
+    rows_free(&rw->rows);
+    rows_free(&rw->settings);
+    *rw = (row_writer){ 0 };
+}

@@ -1,0 +1,26 @@
+/* Puts the rows of a table's groups, which are written one group after another, back in the order of the input's. */
+#ifndef IO_TABLE_WRITE_INTERLEAVE_H
+#define IO_TABLE_WRITE_INTERLEAVE_H
+
+#include "io/table/groups.h"
+#include "io/table/write/text_writer.h"
+
+/* Start from zeros. */
+typedef struct interleaver {
+    grouping *groups; /* NULL if rows go straight to the output */
+    int spool;
+    struct spooled_group *spooled;
+} interleaver;
+
+/* From now on the text writer's text goes to a temporary file. */
+gsig_status interleave_start(interleaver *v, grouping *groups, text_writer *p);
+
+/* Follows each row's text, and the comments above it. Groups come in their order. */
+void interleave_end_row(interleaver *v, int group, text_writer *p);
+
+/* Prints all the rows to the output. After a change of rate, each takes the place of the input's row that is as far
+ * through its group. */
+gsig_status interleave_finish(interleaver *v, text_writer *p);
+void interleave_free(interleaver *v);
+
+#endif

@@ -1,0 +1,158 @@
+#include "io/table/write/preface.h"
+
+#include "io/table/text/number.h"
+#include "io/table/write/header.h"
+
+#include <stdio.h>
+
+#define NO_ANNOTATION (-1)
+
+/* Annotations of one onset keep their order, which is that of the array. */
+static int compare_onsets(const void *first, const void *second)
+{
+    const gsig_annotation *a = *(const gsig_annotation *const *)first, *b = *(const gsig_annotation *const *)second;
+    return a->onset != b->onset ? (a->onset > b->onset) - (a->onset < b->onset) : (a > b) - (a < b);
+}
+
+static gsig_status sort_annotations(annotation_column *a, const gsig_source *source)
+{
+    const gsig_annotation **order = calloc((size_t)a->count, sizeof(const gsig_annotation *));
+    a->sorted = calloc((size_t)a->count, sizeof(*a->sorted));
+    const bool allocated = order && a->sorted;
+    for (int i = 0; allocated && i < a->count; i++)
+        order[i] = gsig_source_annotation(source, i);
+    if (allocated)
+        qsort(order, (size_t)a->count, sizeof(const gsig_annotation *), compare_onsets);
+    for (int i = 0; allocated && i < a->count; i++)
+        a->sorted[i] = *order[i];
+    free(order);
+    return allocated ? GSIG_OK : fail_memory();
+}
+
+gsig_status annotations_start(annotation_column *a, const writer *w)
+{
+    while (w->origin && gsig_source_annotation(w->origin, a->count))
+        a->count++;
+    if (!a->count)
+        return GSIG_OK;
+    TRY(sort_annotations(a, w->origin));
+    a->track.rest = NO_ANNOTATION;
+    for (int i = 0; i < a->count; i++) {
+        a->width = MAX(a->width, 1 + (a->sorted[i].duration > 0));
+        TRY(events_mark(&a->track, a->sorted[i].onset * w->format.rate, i));
+    }
+    if (w->format.length >= a->count)
+        events_end(&a->track, w->format.length);
+    return GSIG_OK;
+}
+
+void annotations_free(annotation_column *a)
+{
+    free(a->sorted);
+    events_free(&a->track);
+}
+
+/* A value of several lines has the key on each. */
+static gsig_status print_keyed(text_writer *p, const char *key, const char *value)
+{
+    for (value += strspn(value, "\r\n"); *value; value += strspn(value, "\r\n")) {
+        const int size = (int)MIN(strcspn(value, "\r\n"), MAX_LINE / 2);
+        char *line;
+        if (asprintf(&line, "%s: %.*s", key, size, value) < 0)
+            return fail_memory();
+        print_comment(p, span_of(line));
+        free(line);
+        value += size;
+    }
+    return GSIG_OK;
+}
+
+static gsig_status print_name(text_writer *p, const gsig_channel_info *info, int channel)
+{
+    char number[32], *text;
+    snprintf(number, sizeof(number), "channel %d", channel + 1);
+    const char *name = info && *info->name ? info->name : number, *unit = info ? info->unit : "";
+    if (asprintf(&text, *unit ? "%s (%s)" : "%s%s", name, unit) < 0)
+        return fail_memory();
+    print_foreign_text(p, span_of(text));
+    free(text);
+    return GSIG_OK;
+}
+
+/* If the chain split each of the input's signals into bands, returns how many each became; else 0. */
+static int count_bands(const writer *w)
+{
+    int signals = 0;
+    for (int c = 0; w->origin && c < gsig_source_format(w->origin)->channels; c++)
+        signals += gsig_source_channel(w->origin, c)->role == GSIG_ROLE_SIGNAL;
+    const bool split = !w->channels && output_chain(w->output) && signals && w->format.channels % signals == 0;
+    return split ? w->format.channels / signals : 0;
+}
+
+/* A band is named after its signal, as "x band 0". `origin` is the signal's channel, and is advanced at each band 0. */
+static gsig_status print_band_name(text_writer *p, const writer *w, int channel, int band, int *origin)
+{
+    if (!band)
+        while (gsig_source_channel(w->origin, ++*origin)->role != GSIG_ROLE_SIGNAL)
+            continue;
+    const char *signal = gsig_source_channel(w->origin, *origin)->name;
+    char *name;
+    if (!*signal)
+        return print_name(p, NULL, channel);
+    if (asprintf(&name, "%s band %d", signal, band) < 0)
+        return fail_memory();
+    print_foreign_text(p, span_of(name));
+    free(name);
+    return GSIG_OK;
+}
+
+gsig_status print_preface(text_writer *p, const writer *w, const annotation_column *a)
+{
+    if (w->origin)
+        print_start(p, gsig_source_describe(w->origin)->start_time);
+    const gsig_tag *tag;
+    for (int i = 0; w->origin && (tag = gsig_source_tag(w->origin, i)); i++)
+        TRY(print_keyed(p, tag->key, tag->value));
+
+    if (writer_has_rate(w))
+        print_span(p, span_of("time (s)"));
+    const int bands = count_bands(w);
+    for (int c = 0, origin = -1; c < w->format.channels; c++) {
+        if (writer_has_rate(w) || c)
+            print_char(p, p->delimiter);
+        TRY(bands ? print_band_name(p, w, c, c % bands, &origin)
+                  : print_name(p, w->channels ? &w->channels[c].info : NULL, c));
+    }
+    for (int i = 0; i < a->width; i++) {
+        print_char(p, p->delimiter);
+        print_span(p, span_of(i ? DURATION_COLUMN : "annotation"));
+    }
+    print_eol(p);
+    return GSIG_OK;
+}
+
+void print_annotation_cells(text_writer *p, annotation_column *a)
+{
+    const gsig_annotation *note = events_next(&a->track) == NO_ANNOTATION ? NULL : &a->sorted[a->printed++];
+    print_char(p, p->delimiter);
+    if (note)
+        print_foreign_text(p, span_of(note->text));
+    if (a->width > 1)
+        print_char(p, p->delimiter);
+    if (note && note->duration > 0)
+        p->at = number_write(text_writer_ready(p), note->duration, p->mark);
+}
+
+gsig_status print_other_annotations(text_writer *p, const writer *w, const annotation_column *a)
+{
+    const gsig_annotation *note;
+    for (int i = a->printed; w->origin && (note = i < a->count ? &a->sorted[i] : gsig_source_annotation(w->origin, i));
+         i++) {
+        char key[2 * CHARCONV_SIZE + 32], *end = number_write(stpcpy(key, "annotation at "), note->onset, '.');
+        if (note->duration > 0)
+            end = number_write(stpcpy(end, " s for "), note->duration, '.');
+        memcpy(end, " s", sizeof(" s"));
+        TRY(print_keyed(p, key, note->text));
+    }
+    return GSIG_OK;
+}

@@ -1,0 +1,171 @@
+/* Printing one row of a table. */
+#include "io/table/text/number.h"
+#include "io/table/write/fields.h"
+#include "io/table/write/header.h"
+
+#include <math.h>
+
+/* For a column that changes too often to be runs. One that is always filled has the nearest row's cell. One that is
+ * often empty, such as a slow sensor's, gives each cell to one frame at most. */
+static gsig_status take_nearest(row_writer *rw, bool nearer)
+{
+    cells_split(rw->rows.line, rw->table->delimiter, rw->rows.cells, rw->split);
+    for (int i = 0; i < rw->split; i++) {
+        field *f = &rw->fields[i];
+        const cell *c = &rw->rows.cells[i];
+        if (f->filling != FILL_NEAREST)
+            continue;
+        const bool gap = number_is_missing(c->text), held = f->nearest.size && !f->gap;
+        f->sparse |= gap;
+        double value;
+        const bool analog = rw->table->columns[i].verdict.analog && number_read(c->text, rw->table->mark, &value);
+        if (analog ? pulse_offer(&f->pulses, value) : f->sparse ? !held : nearer) {
+            f->gap = gap;
+            TRY(cell_copy_set(&f->nearest, c->raw));
+        }
+    }
+    return GSIG_OK;
+}
+
+static void print_comment_row(const row_writer *rw)
+{
+    if (!rw->table->labview) /* its comments are the headers of segments */
+        print_aside(rw->text_writer, rw->table, rw->rows.line);
+}
+
+/* Passes the input's rows that are nearer to this frame than to the next. */
+static gsig_status follow_rows(row_writer *rw, double reach)
+{
+    const double centre = (double)rw->frame * rw->ratio;
+    for (int i = 0; i < rw->split; i++) {
+        rw->fields[i].nearest.size *= !rw->fields[i].sparse;
+        pulse_take(&rw->fields[i].pulses);
+    }
+    for (double least = INFINITY; rw->rows.line.begin && rw->rows.position + rw->rows.is_comment < reach;) {
+        const double distance = fabs(rw->rows.position - centre);
+        if (rw->rows.is_comment) {
+            print_comment_row(rw);
+        } else {
+            TRY(take_nearest(rw, distance < least));
+            least = fmin(least, distance);
+        }
+        TRY(rows_next(&rw->rows, true));
+    }
+    return GSIG_OK;
+}
+
+/* Gives the count of its cells, as far as they are needed. */
+static gsig_status take_row(row_writer *rw, int *count)
+{
+    for (;;) {
+        TRY(rows_next(&rw->rows, true));
+        if (!rw->rows.line.begin)
+            return FAIL(GSIG_ERROR_INVALID, "there are more frames to write than %s has rows", rw->table->name);
+        if (!rw->rows.is_comment)
+            break;
+        print_comment_row(rw);
+    }
+    *count = cells_split(rw->rows.line, rw->table->delimiter, rw->rows.cells, rw->split);
+    return GSIG_OK;
+}
+
+/* Leaves the cells empty past the rows that settings can be in. */
+static gsig_status take_settings(row_writer *rw)
+{
+    row_cursor *rows = &rw->settings;
+    span line = span_of("");
+    if (rw->frame < SETTINGS_ROWS)
+        TRY(rows_next(rows, false));
+    if (rw->frame < SETTINGS_ROWS && rows->line.begin)
+        line = restate(rw->table, rows->line, rows->lines.last.offset, rw->format, rw->restated);
+    cells_split(line, rw->table->delimiter, rows->cells, rw->width);
+    return GSIG_OK;
+}
+
+static void print_generated(row_writer *rw, const field *f, const spelling *value)
+{
+    text_writer *p = rw->text_writer;
+    const bool stamped = f->counter && f->counter->stamps;
+    const bool quoted = f->quoted || (p->mark == p->delimiter && !stamped);
+    char *to = text_writer_ready(p);
+    if (f->padded)
+        *to++ = ' ';
+    if (quoted)
+        *to++ = '"';
+    if (f->counter)
+        to = time_writer_write(f->counter, rw->frame, to);
+    else
+        to = value->size ? (char *)memcpy(to, value->text, sizeof(value->text)) + value->size : stpcpy(to, rw->missing);
+    if (quoted)
+        *to++ = '"';
+    p->at = to;
+}
+
+/* One text has both cells, with the input's delimiter between them. */
+static void print_date_and_time(row_writer *rw, const field *f)
+{
+    text_writer *p = rw->text_writer;
+    field both = f[1];
+    both.padded = f->padded;
+    char *at = text_writer_ready(p);
+    print_generated(rw, &both, &(spelling){ 0 });
+    for (; at < p->at; at++)
+        if (*at == rw->table->delimiter)
+            *at = p->delimiter;
+}
+
+/* Only a filled cell keeps its place among blanks. */
+static void print_input_cell(const row_writer *rw, cell c)
+{
+    if (!span_size(c.raw) && rw->text_writer->delimiter == BLANKS)
+        print_span(rw->text_writer, span_of(rw->missing));
+    else
+        print_cell(rw->text_writer, rw->table, &c);
+}
+
+static void print_own_gap(row_writer *rw, int index)
+{
+    cells_split(rw->rows.line, rw->table->delimiter, rw->rows.cells, MAX(index + 1, rw->split));
+    if (span_size(rw->rows.cells[index].text))
+        print_cell(rw->text_writer, rw->table, &rw->rows.cells[index]);
+    else
+        print_generated(rw, &rw->fields[index], &(spelling){ 0 });
+}
+
+static void print_cells(row_writer *rw, const spelling *values, int count)
+{
+    text_writer *p = rw->text_writer;
+    for (int i = 0; i < count; i++) {
+        const field *f = &rw->fields[i];
+        if (i)
+            print_char(p, p->delimiter);
+        if (f->filling == FILL_SIGNAL && rw->copies && !values[f->channel].size)
+            print_own_gap(rw, i);
+        else if (f->filling == FILL_SIGNAL || f->filling == FILL_TIME)
+            print_generated(rw, f, f->counter ? values : values + f->channel);
+        else if (f->filling == FILL_COPY)
+            print_cell(p, rw->table, &rw->rows.cells[i]);
+        else if (f->filling == FILL_NEXT)
+            print_date_and_time(rw, &rw->fields[i++]);
+        else if (f->filling == FILL_SETTINGS)
+            print_cell(p, rw->table, &rw->settings.cells[i]);
+        else if (f->filling == FILL_RUNS)
+            print_input_cell(rw, runs_next(rw->table, &rw->runs[i]));
+        else if (f->filling == FILL_NEAREST)
+            print_input_cell(rw, cell_copy_get(&f->nearest, rw->table->delimiter));
+    }
+}
+
+gsig_status print_row(row_writer *rw, const spelling *values)
+{
+    int cells = 0;
+    if (rw->aligned)
+        TRY(take_row(rw, &cells));
+    if (rw->follows)
+        TRY(follow_rows(rw, rw->frame + 1 == rw->format->length ? INFINITY : ((double)rw->frame + 0.5) * rw->ratio));
+    if (rw->restated && rw->frame <= SETTINGS_ROWS)
+        TRY(take_settings(rw));
+    print_cells(rw, values, MAX(cells, rw->needed));
+    rw->frame++;
+    return GSIG_OK;
+}

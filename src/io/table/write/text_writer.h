@@ -1,0 +1,71 @@
+/* A table's text on its way to an output: buffered, with its line ends, and in its encoding. */
+#ifndef IO_TABLE_WRITE_TEXT_WRITER_H
+#define IO_TABLE_WRITE_TEXT_WRITER_H
+
+#include "io/table/text/cells.h"
+#include "io/table/text/gzip.h"
+
+#include <iconv.h>
+
+#define TEXT_WRITER_ROOM (64 << 10)
+#define MAX_PIECE        128 /* bytes that may be written at `at` after text_writer_ready() */
+
+/* After a failure it drops what it is given, so only text_writer_flush() need be checked. */
+typedef struct text_writer {
+    char delimiter, mark;
+    const char *eol;
+    char *at;
+
+    /* The rest is private. */
+    gsig_output *output;
+    gsig_status status;
+    int spool;        /* that takes the text in place of the output; -1 if there is none */
+    int64_t diverted; /* bytes that it has */
+    bool encodes;
+    iconv_t converter;
+    gzip_packer *packer; /* if the output is named *.gz */
+    char buffer[TEXT_WRITER_ROOM + MAX_PIECE];
+} text_writer;
+
+/* `encoding` is iconv's name for one to convert UTF-8 to, or NULL. */
+gsig_status text_writer_start(text_writer *p, gsig_output *output, const char *encoding);
+void text_writer_free(text_writer *p);
+gsig_status text_writer_flush(text_writer *p);
+
+/* Flushes, and from then on sends the text to a temporary file, as UTF-8; or with -1, to the output again. */
+gsig_status text_writer_divert(text_writer *p, int spool);
+
+static inline int64_t text_writer_diverted(const text_writer *p)
+{
+    return p->diverted + (p->at - p->buffer);
+}
+
+/* The last flush. */
+gsig_status text_writer_finish(text_writer *p);
+
+static inline char *text_writer_ready(text_writer *p)
+{
+    if (p->at > p->buffer + TEXT_WRITER_ROOM)
+        text_writer_flush(p);
+    return p->at;
+}
+
+static inline void print_char(text_writer *p, char c)
+{
+    *text_writer_ready(p) = c;
+    p->at++;
+}
+
+void print_span(text_writer *p, span text);
+
+static inline void print_eol(text_writer *p)
+{
+    for (const char *c = p->eol; *c; c++)
+        print_char(p, *c);
+}
+
+/* Text that was no cell before, or was one between other delimiters: in quotes, if it needs them. `prefix` goes within
+ * the quotes. */
+void print_quoted(text_writer *p, const char *prefix, span text);
+
+#endif

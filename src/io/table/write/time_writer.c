@@ -1,0 +1,97 @@
+#include "io/table/write/time_writer.h"
+
+#include "io/table/text/number.h"
+
+#include <math.h>
+
+#define MAX_PLACES  24
+#define MAX_COUNT   9e18
+#define MAX_PERIOD  1e17 /* so that the two can be added */
+#define STEP_DIGITS 6    /* of a step that no decimal fraction equals */
+
+static int places_of_step(double step)
+{
+    if (!(step > 0 && isfinite(step)))
+        return 0;
+    const int most = MAX(STEP_DIGITS - 1 - (int)floor(log10(step)), 0);
+    for (int places = 0; places < most + 3; places++) {
+        const long double scaled = step * power_of_ten(places);
+        if (fabsl(scaled - roundl(scaled)) <= 1e-12 * scaled)
+            return places;
+    }
+    return most;
+}
+
+/* The first value's, or as many as any had if that is few: the rest is the noise of printing a double. */
+static int places_kept(const time_reader *like)
+{
+    return MAX(-(like->finest >= -9 ? like->finest : like->first_exponent), 0);
+}
+
+static void start_stamps(counter *c, const time_reader *like, double step)
+{
+    c->stamps = true;
+    c->style = like->style;
+    c->style.places = c->places;
+    const stamp *model = &like->style.model;
+    c->style.needs_seconds = fmod(step, !model->has_clock                         ? DAY
+                                        : datetime_has_field(model, FIELD_MINUTE) ? 60
+                                                                                  : 3600) != 0;
+    c->style.wraps = like->period > 0;
+    c->midnight = datetime_days(&like->style.model, like->style.order) * DAY;
+}
+
+static void start_split(counter *c, const time_reader *like)
+{
+    c->split = like->split;
+    c->part = like->part;
+    if (!like->stamps && like->period && c->places <= 9)
+        c->period = (int64_t)(like->period * power_of_ten(c->places));
+}
+
+void time_writer_start(counter *c, const time_reader *like, double step, int64_t count, char mark)
+{
+    const time_reader none = { 0 };
+    like = like ? like : &none;
+    const long double size = fabsl(like->first) + fabs(step) * (double)(count + 1);
+    const int kept = like->whole_days && !like->stamps ? 12 : places_kept(like);
+    int places = MIN(MAX(places_of_step(fabs(step)), kept), like->stamps || like->split.count ? 9 : MAX_PLACES);
+    while (places >= 0 && !(size * power_of_ten(places) <= MAX_COUNT))
+        places--;
+    *c = (counter){ .places = places, .mark = mark, .plain_first = (double)like->first, .plain_step = step };
+    if (places < 0)
+        return;
+    c->first = llroundl(like->first * power_of_ten(places));
+    c->step = step * power_of_ten(places);
+    if (like->counts && !places && fabs(like->period) < MAX_PERIOD && like->first - like->least < MAX_PERIOD) {
+        c->period = (int64_t)like->period;
+        c->least = (int64_t)like->least;
+    }
+    if (like->stamps && !like->part)
+        start_stamps(c, like, step);
+    if (like->split.count)
+        start_split(c, like);
+    c->whole_days = like->whole_days;
+    if (like->split.count || like->whole_days) { /* another column has all that is finer than the stamp's own fields */
+        c->style.places = 0;
+        c->style.needs_seconds = false;
+    }
+}
+
+char *time_writer_write(const counter *c, int64_t index, char *to)
+{
+    if (c->places < 0)
+        return number_write(to, c->plain_first + (double)index * c->plain_step, c->mark);
+    int64_t count = c->first + llrintl(index * c->step);
+    if (c->period)
+        count = (count - c->least) % c->period + c->least;
+    if (c->split.count && !c->stamps)
+        return split_time_write(to, &c->split, c->part, count * power_of_ten(9 - c->places), c->mark);
+    if (!c->stamps && c->whole_days) /* rounding may leave midnight a count short */
+        return number_write_fixed(to, (int64_t)floorl((count + 1) / power_of_ten(c->places)), 0, c->mark);
+    if (!c->stamps)
+        return number_write_fixed(to, count, c->places, c->mark);
+    const int64_t second = (int64_t)powers_of_ten[c->places];
+    const int64_t whole = count / second - (count % second < 0);
+    return datetime_write(to, &c->style, c->midnight + whole, count - whole * second);
+}

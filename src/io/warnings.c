@@ -1,0 +1,37 @@
+#include "io/warnings.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void warnings_add(warning_list *list, const char *format, ...)
+{
+    char *text;
+    va_list args;
+    va_start(args, format);
+    const int length = vasprintf(&text, format, args);
+    va_end(args);
+    if (length < 0)
+        return;
+
+    for (int i = 0; i < WARNING_LIST_SIZE; i++) {
+        char *there = NULL;
+        if (atomic_compare_exchange_strong(&list->texts[i], &there, text))
+            return;
+        if (!strcmp(there, text))
+            break;
+    }
+    free(text);
+}
+
+const char *warnings_at(warning_list *list, int index)
+{
+    return index >= 0 && index < WARNING_LIST_SIZE ? atomic_load(&list->texts[index]) : NULL;
+}
+
+void warnings_free(warning_list *list)
+{
+    for (int i = 0; i < WARNING_LIST_SIZE; i++)
+        free(atomic_load(&list->texts[i]));
+}

@@ -1,0 +1,165 @@
+/* From a chain's stages to a series of operators. */
+#include "pipeline/chain/coefficient_files.h"
+#include "pipeline/chain/parse.h"
+#include "pipeline/chain/zero_phase.h"
+#include "signal/iir/iir.h"
+#include "signal/op/convert.h"
+#include "signal/op/series.h"
+
+#include <gpusig/chain.h>
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Replaces the series' last cascade and `*next` by one with the sections of both, in `*next`. */
+static gsig_status merge(gsig_op *chain, gsig_op **next)
+{
+    gsig_op *parts[] = { series_pop(chain), *next };
+    const cascade *a = sosfilt_cascade(parts[0]), *b = sosfilt_cascade(parts[1]);
+    const int64_t n_sections = a->n_sections + b->n_sections;
+    double *sos = malloc((size_t)n_sections * 6 * sizeof(double));
+    *next = NULL;
+    if (sos) {
+        memcpy(sos, a->sos, (size_t)a->n_sections * 6 * sizeof(double));
+        memcpy(sos + 6 * a->n_sections, b->sos, (size_t)b->n_sections * 6 * sizeof(double));
+    }
+    const gsig_status status =
+        sos ? gsig_sosfilt_create(NULL, &GSIG_SOSFILT_PARAMS(.sos = sos, .n_sections = n_sections), &chain->out, next)
+            : fail_memory();
+    free(sos);
+    gsig_op_destroy(parts[0]);
+    gsig_op_destroy(parts[1]);
+    return status;
+}
+
+/* Whether it is an IIR stage that runs as one with its neighbours. `op` may be NULL. */
+static bool is_in_run(const gsig_op *op, const gsig_chain_params *params)
+{
+    return op && sosfilt_cascade(op) && !(params->zero_phase && op->causal);
+}
+
+/* A run of IIR stages is over. With zero phase, each run takes half of the memory that the ones before it left. */
+static gsig_status end_run(gsig_op *chain, gsig_chain_params *params)
+{
+    if (!params->zero_phase || !is_in_run(series_last(chain), params))
+        return GSIG_OK;
+    gsig_op *causal = series_pop(chain), *forward_backward;
+    params->memory_limit /= 2;
+    const gsig_status status =
+        zero_phase_create(sosfilt_cascade(causal), params->memory_limit, &chain->out, &forward_backward);
+    gsig_op_destroy(causal);
+    return status ? status : series_append(chain, forward_backward);
+}
+
+static gsig_status add_stage(gsig_op *chain, gsig_chain_params *params, const chain_stage *stage)
+{
+    if (stage->class == &op_copy)
+        return GSIG_OK;
+    gsig_op *op;
+    coefficients_lend(params->coefficients, stage);
+    TRY(op_plan(stage->class, stage->params, &chain->out, &op));
+    const gsig_status status = !is_in_run(op, params)                  ? end_run(chain, params)
+                               : is_in_run(series_last(chain), params) ? merge(chain, &op)
+                                                                       : GSIG_OK;
+    if (status)
+        gsig_op_destroy(op);
+    return status ? status : series_append(chain, op);
+}
+
+static gsig_status add_conversion(gsig_op *chain, gsig_dtype dtype)
+{
+    gsig_op *op;
+    TRY(convert_create(dtype, 1, &chain->out, &op));
+    return series_append(chain, op);
+}
+
+static gsig_status add_copy(gsig_op *chain)
+{
+    gsig_op *op;
+    TRY(op_create(NULL, &op_copy, NULL, &chain->out, &op));
+    return series_append(chain, op);
+}
+
+static gsig_status add_stages(gsig_op *chain, gsig_chain_params *params, const chain_text *text)
+{
+    if (chain->in.media == GSIG_MEDIA_IMAGES && (params->wide || params->zero_phase || params->dtype != GSIG_AUTO))
+        return FAIL(GSIG_ERROR_INVALID, "wide, zero_phase and dtype are not for images");
+    if (params->wide && !dtype_is_double(chain->in.dtype))
+        TRY(add_conversion(chain, dtype_floating(true, dtype_is_complex(chain->in.dtype))));
+    for (const chain_stage *stage = text->stages; stage < text->stages + text->count; stage++) {
+        gsig_status status = add_stage(chain, params, stage);
+        if (!status && stage == text->stages + text->count - 1)
+            status = end_run(chain, params);
+        if (status)
+            return chain_text_blame(text, status, stage->place);
+    }
+    const gsig_dtype dtype = params->dtype == GSIG_AUTO ? chain->out.dtype : (gsig_dtype)params->dtype;
+    if (dtype != chain->out.dtype)
+        TRY(add_conversion(chain, dtype));
+    if (!series_last(chain))
+        TRY(add_copy(chain));
+    return chain_text_print(text, &chain->description);
+}
+
+gsig_status gsig_chain_check(const char *text)
+{
+    chain_text parsed;
+    const gsig_status status = chain_text_parse(&parsed, text);
+    chain_text_free(&parsed);
+    return status;
+}
+
+gsig_status gsig_chain_create(gsig_context *ctx, const gsig_chain_params *given, const gsig_format *input,
+                              gsig_op **chain)
+{
+    gsig_chain_params params = GSIG_CHAIN_PARAMS();
+    *chain = NULL;
+    TRY(params_import(&params, given, "gsig_chain_params"));
+    if (params.memory_limit < 0)
+        return FAIL(GSIG_ERROR_INVALID, "memory_limit is %" PRId64, params.memory_limit);
+
+    chain_text text;
+    gsig_status status = chain_text_parse(&text, params.text);
+    status = status ? status : series_create(input, chain);
+    status = status ? status : add_stages(*chain, &params, &text);
+    status = status || !ctx ? status : gsig_op_start(*chain, ctx);
+    chain_text_free(&text);
+    if (status) {
+        gsig_op_destroy(*chain);
+        *chain = NULL;
+    }
+    return status;
+}
+
+const char *gsig_chain_describe(const gsig_op *chain)
+{
+    return chain->description;
+}
+
+gsig_status gsig_chain_clipped(gsig_op *chain, int64_t *count)
+{
+    return convert_clipped(series_last(chain) ? series_last(chain) : chain, count);
+}
+
+typedef struct chain_call {
+    gsig_context *ctx;
+    gsig_chain_params params;
+} chain_call;
+
+static gsig_status create(const void *user, const gsig_format *input, gsig_op **op)
+{
+    const chain_call *call = user;
+    return gsig_chain_create(call->ctx, &call->params, input, op);
+}
+
+gsig_status gsig_chain_apply(const gsig_array *x, double rate, int axis, const gsig_chain_params *params,
+                             gsig_array **result)
+{
+    *result = NULL;
+    TRY(array_given(x));
+    chain_call call = { x->ctx, GSIG_CHAIN_PARAMS() };
+    TRY(params_import(&call.params, params, "gsig_chain_params"));
+    call.params.memory_limit = INT64_MAX;
+    return op_apply(&(op_maker){ .create = create, .user = &call }, x, axis, rate, result);
+}

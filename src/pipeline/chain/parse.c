@@ -1,0 +1,198 @@
+#include "pipeline/chain/parse.h"
+#include "pipeline/chain/registry.h"
+#include "util/text_stream.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SPACE   " \t\r\n"
+#define CONTEXT 100 /* bytes of a long text that a message shows on each side of the place */
+
+typedef struct parser {
+    chain_text *chain;
+    const char *at;
+    char *next_word;
+} parser;
+
+static bool continues_character(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+gsig_status chain_text_blame(const chain_text *chain, gsig_status status, const char *place)
+{
+    const char *from = place - chain->text > CONTEXT ? place - CONTEXT : chain->text;
+    while (from < place && continues_character(*from))
+        from++;
+    char line[2 * CONTEXT + 1];
+    int column = 0;
+    snprintf(line, sizeof(line), "%s", from);
+    for (char *c = line; *c; c++) {
+        if (strchr(SPACE, *c))
+            *c = ' ';
+        column += c - line < place - from && !continues_character(*c);
+    }
+    return FAIL(status, "%s\n  %s\n  %*s^", gsig_last_error(), line, column, "");
+}
+
+#define MISTAKE(p, place, ...) chain_text_blame((p)->chain, FAIL(GSIG_ERROR_INVALID, __VA_ARGS__), place)
+
+/* Two quotes in a row stand for one. */
+static gsig_status read_quoted(parser *p)
+{
+    const char *opening = p->at++;
+    for (; *p->at != '\'' || *++p->at == '\''; p->at++) {
+        if (!*p->at)
+            return MISTAKE(p, opening, "the quote is not closed");
+        *p->next_word++ = *p->at;
+    }
+    p->at += strspn(p->at, SPACE);
+    return *p->at && !strchr(":,", *p->at) ? MISTAKE(p, p->at, "a ':' or ',' must follow a quoted value") : GSIG_OK;
+}
+
+/* Reads up to one of `ends`, less the space around it. */
+static gsig_status read_word(parser *p, const char *ends, const char **word)
+{
+    *word = p->next_word;
+    p->at += strspn(p->at, SPACE);
+    if (*p->at == '\'') {
+        TRY(read_quoted(p));
+    } else {
+        while (!strchr(ends, *p->at))
+            *p->next_word++ = *p->at++;
+        while (p->next_word > *word && strchr(SPACE, p->next_word[-1]))
+            p->next_word--;
+    }
+    *p->next_word++ = 0;
+    return GSIG_OK;
+}
+
+/* Finds the option that the next value is for: by its key if it has one, else by its position. */
+static gsig_status read_key(parser *p, const op_class *class, int *position, const option **opt)
+{
+    const char *place = p->at, *key;
+    const size_t length = strspn(place, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
+    if (length && place[length + strspn(place + length, SPACE)] == '=') {
+        TRY(read_word(p, "=", &key));
+        p->at++;
+        *position = -1;
+        *opt = registry_find_option(class, key);
+        return *opt ? GSIG_OK : MISTAKE(p, place, "%s: %s", class->info.name, gsig_last_error());
+    }
+    if (*position < 0)
+        return MISTAKE(p, place, "%s: a value that follows key=value needs a key too", class->info.name);
+    if (*position == class->n_options)
+        return MISTAKE(p, place, "%s takes %s", class->info.name, *position ? "no more values" : "no values");
+    *opt = &class->options[(*position)++];
+    return GSIG_OK;
+}
+
+static gsig_status read_options(parser *p, chain_stage *stage)
+{
+    const op_class *class = stage->class;
+    uint64_t seen = 0;
+    for (int position = 0; *p->at && *p->at != ',';) {
+        p->at += 1 + strspn(p->at + 1, SPACE);
+        const char *key_place = p->at, *value;
+        const option *opt = class->options;
+        TRY(read_key(p, class, &position, &opt));
+        const char *place = p->at;
+        TRY(read_word(p, ":,", &value));
+        if (seen >> (opt - class->options) & 1)
+            return MISTAKE(p, key_place, "%s: %s is given twice", class->info.name, opt->info.name);
+        seen |= (uint64_t)1 << (opt - class->options);
+        if (!*value)
+            return MISTAKE(p, place, "%s: %s has no value", class->info.name, opt->info.name);
+        if (option_parse(opt, value, stage->params))
+            return MISTAKE(p, place, "%s: %s", class->info.name, gsig_last_error());
+    }
+    for (int i = 0; i < class->n_options; i++)
+        if (option_check(&class->options[i], stage->params))
+            return MISTAKE(p, p->at, "%s: %s", class->info.name, gsig_last_error());
+    return GSIG_OK;
+}
+
+static gsig_status read_stage(parser *p)
+{
+    const char *place = p->at + strspn(p->at, SPACE), *name;
+    if (p->chain->count == CHAIN_MAX_STAGES)
+        return MISTAKE(p, place, "a chain has at most %d stages", CHAIN_MAX_STAGES);
+    TRY(read_word(p, "=:,", &name));
+    if (!*name)
+        return MISTAKE(p, place, "an operator's name is missing");
+
+    chain_stage *stage = &p->chain->stages[p->chain->count++];
+    *stage = (chain_stage){ .class = registry_find(name), .place = place };
+    if (!stage->class)
+        return chain_text_blame(p->chain, GSIG_ERROR_INVALID, place);
+    TRY(registry_params(stage->class, &stage->params));
+    return read_options(p, stage);
+}
+
+gsig_status chain_text_parse(chain_text *chain, const char *text)
+{
+    *chain = (chain_text){ .text = text };
+    if (!text)
+        return FAIL(GSIG_ERROR_INVALID, "the chain is NULL");
+    chain->words = malloc(strlen(text) + 1); /* a word's end takes the place of its separator */
+    if (!chain->words)
+        return fail_memory();
+    parser p = { chain, text, chain->words };
+    do
+        TRY(read_stage(&p));
+    while (*p.at++);
+    return GSIG_OK;
+}
+
+void chain_text_free(chain_text *chain)
+{
+    for (int i = 0; i < chain->count; i++)
+        free(chain->stages[i].params);
+    free(chain->words);
+}
+
+static void print_value(FILE *to, const char *value)
+{
+    if (!strpbrk(value, ":,='" SPACE)) {
+        fputs(value, to);
+        return;
+    }
+    fputc('\'', to);
+    for (; *value; value++)
+        fprintf(to, *value == '\'' ? "%c'" : "%c", *value);
+    fputc('\'', to);
+}
+
+static void print_stage(FILE *to, const chain_stage *stage)
+{
+    const op_class *class = stage->class;
+    char separator = '=';
+    fputs(class->info.name, to);
+    for (int i = 0; i < class->n_options; i++) {
+        const option *opt = &class->options[i];
+        char number[64];
+        option_print(opt, stage->params, number, sizeof(number));
+        if (class->build && opt->info.allows_auto && !strcmp(number, "auto"))
+            continue; /* building fills in those that apply */
+        fputc(separator, to);
+        separator = ':';
+        if (!opt->info.required)
+            fprintf(to, "%s=", opt->info.name);
+        print_value(to, opt->info.type == GSIG_OPTION_TEXT ? option_text(opt, stage->params) : number);
+    }
+}
+
+gsig_status chain_text_print(const chain_text *chain, char **text)
+{
+    size_t size;
+    FILE *to = text_stream_open(text, &size);
+    if (!to)
+        return fail_memory();
+    for (int i = 0; i < chain->count; i++) {
+        fputs(i ? "," : "", to);
+        print_stage(to, &chain->stages[i]);
+    }
+    const bool failed = ferror(to);
+    return fclose(to) || failed ? fail_memory() : GSIG_OK;
+}

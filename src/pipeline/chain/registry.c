@@ -1,0 +1,107 @@
+/* The list of operators, and creating one from text. */
+#include "pipeline/chain/registry.h"
+#include "core/text.h"
+#include "signal/image/image_op.h"
+#include "signal/mel/mel.h"
+#include "signal/radio/radio.h"
+#include "signal/smooth/operators.h"
+#include "signal/spectral/segments.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const op_class *const classes[] = {
+    &op_am_demod,      &op_bandpass, &op_bandstop,       &op_bilateral,  &op_blur,     &op_channelize,
+    &op_convolve_file, &op_copy,     &op_crop,           &op_deemphasis, &op_denoise,  &op_equalize,
+    &op_fir_file,      &op_fm_demod, &op_format,         &op_gain,       &op_highpass, &op_lowpass,
+    &op_medfilt,       &op_median,   &op_melspectrogram, &op_mfcc,       &op_notch,    &op_resample,
+    &op_rotate,        &op_savgol,   &op_scale,          &op_sharpen,    &op_shift,    &op_sobel,
+    &op_sonogram,      &op_sos_file, &op_spectrogram,    &op_stft,       &op_welch,    &op_wiener,
+};
+
+/* An info is the first member of its class. */
+static const op_class *class_of(const gsig_op_info *info)
+{
+    return (const op_class *)info;
+}
+
+const gsig_op_info *gsig_op_info_at(int index)
+{
+    return index >= 0 && index < COUNT(classes) ? &classes[index]->info : NULL;
+}
+
+const gsig_op_info *gsig_op_info_find(const char *name)
+{
+    suggestion nearest = { .typed = name ? name : "" };
+    for (int i = 0; i < COUNT(classes); i++) {
+        if (!strcmp(nearest.typed, classes[i]->info.name))
+            return &classes[i]->info;
+        suggestion_offer(&nearest, classes[i]->info.name);
+    }
+    gsig_fail(GSIG_ERROR_INVALID, "there is no operator '%s'%s", nearest.typed, suggestion_hint(&nearest));
+    return NULL;
+}
+
+const gsig_option_info *gsig_op_option_at(const gsig_op_info *info, int index)
+{
+    return index >= 0 && index < class_of(info)->n_options ? &class_of(info)->options[index].info : NULL;
+}
+
+void gsig_op_option_default(const gsig_op_info *info, int index, char *text, size_t size)
+{
+    if (gsig_op_option_at(info, index))
+        option_print(&class_of(info)->options[index], class_of(info)->defaults, text, size);
+    else if (size)
+        *text = 0;
+}
+
+const op_class *registry_find(const char *name)
+{
+    return class_of(gsig_op_info_find(name));
+}
+
+const option *registry_find_option(const op_class *class, const char *key)
+{
+    suggestion nearest = { .typed = key };
+    for (int i = 0; i < class->n_options; i++) {
+        if (!strcmp(key, class->options[i].info.name))
+            return &class->options[i];
+        suggestion_offer(&nearest, class->options[i].info.name);
+    }
+    gsig_fail(GSIG_ERROR_INVALID, "there is no option '%s'%s", key, suggestion_hint(&nearest));
+    return NULL;
+}
+
+gsig_status registry_params(const op_class *class, void **params)
+{
+    const size_t size = *(const size_t *)class->defaults;
+    *params = malloc(size);
+    if (!*params)
+        return fail_memory();
+    memcpy(*params, class->defaults, size);
+    return GSIG_OK;
+}
+
+static gsig_status apply_setting(const op_class *class, const gsig_setting *setting, void *params)
+{
+    if (!setting->key || !setting->value)
+        return FAIL(GSIG_ERROR_INVALID, "a setting's key or value is NULL");
+    const option *opt = registry_find_option(class, setting->key);
+    return opt ? option_parse(opt, setting->value, params) : GSIG_ERROR_INVALID;
+}
+
+gsig_status gsig_op_create(gsig_context *ctx, const char *name, const gsig_setting *settings, int n_settings,
+                           const gsig_format *input, gsig_op **op)
+{
+    *op = NULL;
+    const op_class *class = registry_find(name);
+    void *params;
+    TRY(class ? registry_params(class, &params) : GSIG_ERROR_INVALID);
+
+    gsig_status status = GSIG_OK;
+    for (int i = 0; i < n_settings && !status; i++)
+        status = apply_setting(class, &settings[i], params);
+    status = status ? FAIL(status, "%s: %s", name, gsig_last_error()) : op_create(ctx, class, params, input, op);
+    free(params);
+    return status;
+}

@@ -1,0 +1,126 @@
+#include "pipeline/file/headroom.h"
+
+#include "io/sink/sink.h"
+#include "io/source/source.h"
+#include "pipeline/file/executor.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <sys/stat.h>
+
+static bool is_stream(const char *output)
+{
+    struct stat file;
+    return !strcmp(output, "-") || (!stat(output, &file) && !S_ISREG(file.st_mode));
+}
+
+/* float32 holds 24 bits. */
+static gsig_sample_type floating_type(const gsig_source *source)
+{
+    const gsig_sample_type own = source_sample_type(source);
+    return own == GSIG_SAMPLE_S32 || own == GSIG_SAMPLE_F64 ? GSIG_SAMPLE_F64 : GSIG_SAMPLE_F32;
+}
+
+gsig_status headroom_plan(headroom *h, const gsig_pipeline_params *p, const container *c, const char *name, bool copies,
+                          gsig_sample_type *type)
+{
+    const gsig_sample_type own = source_sample_type(p->source);
+    *type = container_choose(c, p->sample_type, own);
+    h->container = c;
+    const bool asked = p->sample_type || (c->headerless && c->variant);
+    const bool integer = *type ? *type < GSIG_SAMPLE_F32 : own < GSIG_SAMPLE_F32 || source_bits(p->source);
+    if (asked || !p->chain || !integer)
+        return GSIG_OK;
+
+    /* A filter takes noise out, so its result needs finer steps than 8 bits have. */
+    const bool coarse = !copies && source_bits(p->source) == 8;
+    if (coarse && c->headerless)
+        return FAIL(GSIG_ERROR_INVALID,
+                    "%s: 8 bits cannot hold the result, and samples with no header cannot say that they have another "
+                    "type; give --sample-type f32 or s16, or a --type such as cu8",
+                    name);
+    if (c->headerless || (c->most && c->most < GSIG_SAMPLE_F32)) {
+        h->remedy = CLIP_REFUSE;
+        *type = coarse ? c->most : *type;
+    } else if (!copies && (coarse || is_stream(p->output) || !gsig_source_describe(p->source)->seekable)) {
+        *type = floating_type(p->source);
+    } else {
+        h->remedy = CLIP_REWRITE;
+        h->start = source_position(p->source);
+        h->chain = strdup(p->chain);
+        h->output = strdup(p->output);
+        return h->chain && h->output ? GSIG_OK : fail_memory();
+    }
+    return GSIG_OK;
+}
+
+/* A peak of exactly full scale is one step past the largest integer, which is rounding and not clipping. */
+static gsig_status refuse(gsig_pipeline *p)
+{
+    const double peak = sink_peak(p->params.sink);
+    if (peak <= 1) {
+        p->stats.clipped = 0;
+        return GSIG_OK;
+    }
+    return FAIL(
+        GSIG_ERROR_DATA,
+        "%s: %" PRId64 " sample%s would clip, since the result peaks at %.4g times full scale; add gain=-%.1f to "
+        "the chain%s, or %s",
+        output_name(p->own.output), p->stats.clipped, p->stats.clipped == 1 ? "" : "s", peak,
+        ceil(200 * log10(peak) + 0.01) / 10, p->carrier ? " and leave out events and labels with --columns" : "",
+        p->own.headroom.container->headerless ? "give --sample-type f32" : "write .wav, which has floating point");
+}
+
+typedef struct second_run {
+    gsig_pipeline *first, *pipeline;
+} second_run;
+
+static void pass_progress(void *user, const gsig_pipeline_stats *stats)
+{
+    const second_run *run = user;
+    if (run->first->params.progress)
+        run->first->params.progress(run->first->params.user, stats);
+    if (executor_has_stopped(run->first))
+        gsig_pipeline_cancel(run->pipeline);
+}
+
+static gsig_status rewrite(gsig_pipeline *p)
+{
+    const headroom *h = &p->own.headroom;
+    gsig_sink_close(p->own.sink);
+    gsig_output_close(p->own.output);
+    p->own.sink = p->params.sink = NULL;
+    p->own.output = NULL;
+    TRY(gsig_source_seek(p->params.source, h->start));
+
+    second_run run = { .first = p };
+    gsig_pipeline_params params = p->params;
+    params.op = NULL;
+    params.input = NULL;
+    params.chain = h->chain;
+    params.output = h->output;
+    params.container = h->container->extension;
+    params.sample_type = floating_type(params.source);
+    params.progress = pass_progress;
+    params.user = &run;
+    TRY(gsig_pipeline_create(p->ctx, &params, &run.pipeline));
+    const gsig_status status = gsig_pipeline_run(run.pipeline);
+    gsig_pipeline_destroy(run.pipeline);
+    if (!status)
+        source_warn(params.source, "the output is floating point, since %" PRId64 " sample%s would clip as integers",
+                    p->stats.clipped, p->stats.clipped == 1 ? "" : "s");
+    p->stats.clipped = 0;
+    return status;
+}
+
+gsig_status headroom_remedy(gsig_pipeline *p)
+{
+    const clip_remedy remedy = p->own.headroom.remedy;
+    return remedy == CLIP_REWRITE ? rewrite(p) : remedy == CLIP_REFUSE ? refuse(p) : GSIG_OK;
+}
+
+void headroom_free(headroom *h)
+{
+    free(h->chain);
+    free(h->output);
+}

@@ -1,0 +1,316 @@
+#include "pipeline/file/multirate.h"
+
+#include "core/text.h"
+#include "io/recording/parts.h"
+#include "io/sink/sink.h"
+#include "io/source/source.h"
+#include "io/writer.h"
+#include "pipeline/file/executor.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PARTS_SHOWN 4 /* in a message */
+
+static signal_list list_parts(const gsig_source *source, const bool *parts, int part)
+{
+    return signals_list(source_signals(source), gsig_source_describe(source)->channels, parts, part);
+}
+
+static gsig_status fail_several(const gsig_source *source, const char *why)
+{
+    const int parts = gsig_source_describe(source)->parts;
+    const char *by = source_groups_by(source);
+    if (by)
+        return FAIL(GSIG_ERROR_INVALID,
+                    "%s: its rows are %d recordings, told apart by %s, and %s; write a table, choose one as in --by "
+                    "'%s=%s', or give --by none",
+                    source_name(source), parts, by, why, by, source_group(source));
+    char choices[MESSAGE_SIZE] = "";
+    for (int part = 0; part < MIN(parts, PARTS_SHOWN); part++) {
+        const signal_list list = list_parts(source, NULL, part);
+        const size_t used = strlen(choices);
+        snprintf(choices + used, sizeof(choices) - used, "\n  --columns %s for %s at %g Hz", list.columns, list.names,
+                 list.rate);
+    }
+    return FAIL(
+        GSIG_ERROR_INVALID, "%s: its signals are in %d sets that differ in rate or timing, and %s; choose one:%s%s",
+        source_name(source), parts, why, choices, parts > PARTS_SHOWN ? "\n  'gpusig info' lists the rest" : "");
+}
+
+static gsig_status check_all_can_run(const gsig_pipeline_params *p, const container *c, const char *name)
+{
+    char why[MESSAGE_SIZE / 4];
+    snprintf(why, sizeof(why), "%s can hold only one", name);
+    if (!c->writer->takes_parts || !c->writer->takes_parts(p->source))
+        return fail_several(p->source, why);
+    if (!source_groups_by(p->source) && gsig_source_format(p->source)->rate != list_parts(p->source, NULL, 0).rate)
+        return fail_several(p->source, "--rate can be that of only one");
+    if (!p->chain || p->max_frames != GSIG_UNKNOWN)
+        return fail_several(p->source, "an operator or max_frames suits only one");
+    return GSIG_OK;
+}
+
+/* The routes after the first get their sources. */
+static gsig_status open_parts(rates *r, gsig_source *whole, gsig_source *first, int count)
+{
+    r->routes = calloc((size_t)count, sizeof(*r->routes));
+    r->parts = calloc((size_t)count, sizeof(*r->parts));
+    r->chains = calloc((size_t)count, sizeof(gsig_op *));
+    if (!r->routes || !r->parts || !r->chains)
+        return fail_memory();
+    r->count = count;
+    r->routes[0].source = first;
+    for (int i = 0; i < count; i++) {
+        if (i)
+            TRY(source_open_part(whole, i, r->layout, 0, &r->routes[i].source));
+        TRY(routing_find_signals(&r->routes[i], r->routes[i].source));
+    }
+    return GSIG_OK;
+}
+
+bool rates_may_lay_out(const gsig_pipeline_params *params)
+{
+    const gsig_source_params *reading = source_params(params->source);
+    return params->chain && params->max_frames == GSIG_UNKNOWN && !source_position(params->source) && !reading->part &&
+           reading->channel == GSIG_AUTO && reading->rate == GSIG_AUTO && !reading->signals_only && !reading->iq;
+}
+
+gsig_status rates_open_anew(rates *r, gsig_source *source, frame_layout layout, int64_t longest_gap)
+{
+    gsig_source *first;
+    TRY(source_open_part(source, 0, layout, longest_gap, &first));
+    r->layout = layout;
+    const gsig_status status = open_parts(r, source, first, gsig_source_describe(first)->parts);
+    if (!r->count)
+        gsig_source_close(first);
+    return status;
+}
+
+gsig_status multirate_open(rates *r, const gsig_pipeline_params *params, const container *c, const char *name)
+{
+    if (source_native_writer(params->source) == c->writer && rates_may_lay_out(params)) {
+        const bool fills_gaps = params->nan == GSIG_NAN_INTERP || params->nan == GSIG_NAN_ZERO;
+        return rates_open_anew(r, params->source, FRAMES_NATIVE, fills_gaps ? INT64_MAX : NATIVE_GAP);
+    }
+    const gsig_source_params *reading = source_params(params->source);
+    const int count = reading->part || reading->channel != GSIG_AUTO ? 1 : gsig_source_describe(params->source)->parts;
+    if (count > 1)
+        TRY(check_all_can_run(params, c, name));
+    return params->chain ? open_parts(r, params->source, params->source, count) : GSIG_OK;
+}
+
+/* `suits` marks the parts that the chain can run on. */
+static gsig_status fail_unsuited(const rates *r, bool *suits, gsig_status status, const char *cause)
+{
+    const gsig_source *source = r->routes[0].source;
+    const int first = (int)((const bool *)memchr(suits, false, (size_t)r->count) - suits);
+    if (source_groups_by(source))
+        return FAIL(status, "%s: the rows whose %s is '%s', which are filtered alone unless --by is none: %s",
+                    source_name(source), source_groups_by(source), source_group(r->routes[first].source), cause);
+    const signal_list good = list_parts(source, suits, 0);
+    if (!good.count)
+        return FAIL(status, "%s", cause);
+    for (int i = 0; i < r->count; i++)
+        suits[i] = !suits[i];
+    return FAIL(status, "%s: the chain does not suit %s; give --columns %s to filter only the others: %s",
+                source_name(source), list_parts(source, suits, 0).names, good.columns, cause);
+}
+
+/* A part with no signal keeps its rate, unless the chain changes that of the first part: then it takes the new one. */
+static gsig_status plan_part(rates *r, int part, const gsig_chain_params *params)
+{
+    gsig_chain_params own = *params;
+    char resample[64] = "resample=";
+    if (r->routes[part].signalless && part) {
+        const gsig_op *first = r->chains[0];
+        const double rate = first ? gsig_op_output_format(first)->rate : r->routes->input.rate;
+        text_from_real(rate, resample + strlen(resample), sizeof(resample) - strlen(resample));
+        own.text = rate == r->routes->input.rate ? "copy" : resample;
+    }
+    return gsig_chain_create(NULL, &own, &r->routes[part].input, &r->chains[part]);
+}
+
+gsig_status multirate_plan(rates *r, const gsig_chain_params *params, gsig_op **first)
+{
+    bool *suits = calloc((size_t)r->count, sizeof(*suits));
+    if (!suits)
+        return fail_memory();
+    char cause[MESSAGE_SIZE];
+    gsig_status failure = GSIG_OK;
+    for (int i = 0; i < r->count; i++) {
+        const gsig_status status = plan_part(r, i, params);
+        suits[i] = !status;
+        if (status && !failure) {
+            failure = status;
+            snprintf(cause, sizeof(cause), "%s", gsig_last_error());
+        }
+    }
+    *first = r->chains[0];
+    if (failure && r->count > 1)
+        failure = fail_unsuited(r, suits, failure, cause);
+    else if (r->count > 1 && gsig_op_output_format(*first)->channels != r->routes->input.channels)
+        failure = fail_several(r->routes->source, "the chain changes the number of channels");
+    free(suits);
+    return failure;
+}
+
+gsig_status multirate_route(rates *r, const chain_survey *survey, const container *c, const char *name)
+{
+    if (r->routes->signalless && !survey->only_copies)
+        return FAIL(GSIG_ERROR_INVALID,
+                    "%s: no channel is a signal ('gpusig info' says why); name those to filter in --columns",
+                    source_name(r->routes->source));
+    for (int i = 0; i < r->count; i++) {
+        TRY(routing_plan(&r->routes[i], gsig_op_output_format(r->chains[i]), survey, c, name));
+        r->parts[i] = routing_part(&r->routes[i]);
+    }
+    return GSIG_OK;
+}
+
+/* One part's run, within that of them all. */
+typedef struct turn {
+    rates *rates;
+    gsig_pipeline *all, *pipeline;
+    gsig_sink *sink;
+    double began;
+    double samples_before, samples; /* of the earlier parts, and of all */
+} turn;
+
+static const gsig_format *input_of(const rates *r, int part)
+{
+    return gsig_source_format(r->routes[part].source);
+}
+
+static double samples_in(const rates *r, int part)
+{
+    return (double)input_of(r, part)->length * input_of(r, part)->channels;
+}
+
+/* Reports the share of all samples that is done, as frames of the pipeline's source. */
+static void pass_progress(void *user, const gsig_pipeline_stats *stats)
+{
+    const turn *t = user;
+    gsig_pipeline *p = t->all;
+    const rates *r = t->rates;
+    const gsig_format *in = input_of(r, r->running), *first = gsig_source_format(p->params.source);
+    const double scale = (double)first->length / t->samples;
+    const double written = (double)stats->frames_out * in->rate / r->parts[r->running].format.rate;
+    gsig_pipeline_stats all = {
+        .frames_in = llround((t->samples_before + (double)stats->frames_in * in->channels) * scale),
+        .frames_out =
+            llround((t->samples_before + written * in->channels) * scale * r->parts->format.rate / first->rate),
+        .seconds = clock_now() - t->began,
+    };
+    if (p->params.progress)
+        p->params.progress(p->params.user, &all);
+    if (executor_has_stopped(p))
+        gsig_pipeline_cancel(t->pipeline);
+}
+
+static void add_gaps(rates *r, int part, const gsig_gaps_info *gaps)
+{
+    const gsig_source *source = r->routes[0].source;
+    const int64_t frame = llround((double)gaps->first_frame * input_of(r, 0)->rate / input_of(r, part)->rate);
+    if (gaps->count && (!r->gaps.count || frame < r->gaps.first_frame)) {
+        const file_signal *signals = source_signals(source);
+        r->gaps.first_frame = frame;
+        r->gaps.first_channel = gaps->first_channel;
+        for (int i = 0; signals && i < gsig_source_describe(source)->channels; i++)
+            if (signals[i].part == part && signals[i].channel == r->routes[part].signals[gaps->first_channel])
+                r->gaps.first_channel = i;
+    }
+    r->gaps.nan = gaps->nan;
+    r->gaps.count += gaps->count;
+    r->gaps.samples += gaps->samples;
+    for (int i = 0; r->layout == FRAMES_NATIVE && i < gsig_source_describe(source)->channels; i++) {
+        const file_signal *s = &source_signals(source)[i];
+        r->gaps.samples += s->part == part && s->verdict.role == GSIG_ROLE_SIGNAL ? s->cut : 0;
+    }
+}
+
+static void add_stats(rates *r, gsig_pipeline *p, const gsig_pipeline_stats *stats)
+{
+    gsig_pipeline_stats *all = &p->stats;
+    if (!r->running) {
+        all->frames_in = stats->frames_in;
+        all->frames_out = stats->frames_out;
+    }
+    all->read += stats->read;
+    all->upload += stats->upload;
+    all->compute += stats->compute;
+    all->download += stats->download;
+    all->write += stats->write;
+    if (stats->gaps) {
+        add_gaps(r, r->running, stats->gaps);
+        all->gaps = &r->gaps;
+    }
+}
+
+static gsig_status run_part(turn *t)
+{
+    gsig_pipeline *p = t->all;
+    const rates *r = t->rates;
+    if (executor_has_stopped(p))
+        return FAIL(GSIG_ERROR_CANCELLED, "cancelled");
+    if (t->sink == p->params.sink)
+        sink_begin_part(t->sink, r->running);
+    TRY(pipeline_create_routed(
+        p->ctx,
+        &GSIG_PIPELINE_PARAMS(.source = r->routes[r->running].source, .op = r->chains[r->running], .sink = t->sink,
+                              .block_frames = p->params.block_frames, .depth = p->params.depth, .nan = p->params.nan,
+                              .finish = false, .progress = pass_progress, .user = t),
+        &r->routes[r->running], &t->pipeline));
+    const gsig_status status = gsig_pipeline_run(t->pipeline);
+    add_stats(t->rates, p, gsig_pipeline_get_stats(t->pipeline));
+    gsig_pipeline_destroy(t->pipeline);
+    return status;
+}
+
+/* Says which signals a run refused, such as a fragment that is too short for zero phase. */
+static gsig_status blame_part(const rates *r, int part, gsig_status status)
+{
+    bool *suits = status == GSIG_ERROR_INVALID ? calloc((size_t)r->count, sizeof(*suits)) : NULL;
+    if (!suits)
+        return status;
+    char cause[MESSAGE_SIZE];
+    snprintf(cause, sizeof(cause), "%s", gsig_last_error());
+    for (int i = 0; i < r->count; i++)
+        suits[i] = i != part;
+    status = fail_unsuited(r, suits, status, cause);
+    free(suits);
+    return status;
+}
+
+gsig_status multirate_run(rates *r, gsig_pipeline *p, gsig_sink *sink)
+{
+    turn t = { .rates = r, .all = p, .sink = sink, .began = clock_now() };
+    for (int i = 0; i < r->count; i++)
+        t.samples += samples_in(r, i);
+    for (; r->running < r->count; r->running++) {
+        TRY(blame_part(r, r->running, run_part(&t)));
+        t.samples_before += samples_in(r, r->running);
+        if (r->running) {
+            gsig_op_destroy(r->chains[r->running]); /* with all that zero phase held */
+            r->chains[r->running] = NULL;
+        }
+    }
+    return GSIG_OK;
+}
+
+void multirate_free(rates *r)
+{
+    for (int i = 0; i < r->count; i++)
+        routing_free(&r->routes[i]);
+    for (int i = 1; i < r->count; i++) {
+        gsig_op_destroy(r->chains[i]);
+        gsig_source_close(r->routes[i].source);
+    }
+    if (r->count && r->layout != FRAMES_ON_GRID)
+        gsig_source_close(r->routes[0].source);
+    free(r->routes);
+    free(r->parts);
+    free(r->chains);
+}

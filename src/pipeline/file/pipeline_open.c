@@ -1,0 +1,160 @@
+#include "pipeline/file/pipeline_open.h"
+
+#include "core/format.h"
+#include "io/pcm.h"
+#include "io/sink/sink.h"
+#include "io/source/input.h"
+#include "io/source/source.h"
+#include "io/writer.h"
+#include "pipeline/chain/survey.h"
+#include "signal/op/convert.h"
+#include "signal/op/series.h"
+
+#include <gpusig/chain.h>
+
+#include <string.h>
+#include <strings.h>
+
+/* What is decided about an `output` before it is opened. */
+typedef struct target {
+    const char *name;
+    const container *container;
+    gsig_sample_type type; /* AUTO if there is no `output`, or if its writer chooses */
+    chain_survey survey;
+    gsig_chain_params chain;
+} target;
+
+static gsig_status check_choices(const gsig_pipeline_params *p)
+{
+    if (!p->source == !p->input || !p->op == !p->chain || !p->sink == !p->output)
+        return FAIL(
+            GSIG_ERROR_INVALID,
+            "a pipeline needs a source or an input, an operator or a chain, and a sink or an output: one of each pair");
+    if ((p->zero_phase && !p->chain) ||
+        ((p->sample_type || p->container || p->range_low || p->range_high) && !p->output))
+        return FAIL(GSIG_ERROR_INVALID, "zero_phase needs a chain; sample_type, container and a range need an output");
+    if ((unsigned)p->sample_type > GSIG_SAMPLE_F64)
+        return FAIL(GSIG_ERROR_INVALID, "unknown sample type (%d)", p->sample_type);
+    return GSIG_OK;
+}
+
+/* An output with no extension stays in the input's format, and a table stays one under its own, such as .dat. */
+static const char *choose_extension(const gsig_pipeline_params *p)
+{
+    const char *named = extension_of(p->output), *path = source_path(p->source);
+    if (p->container || !named)
+        return p->container ? p->container : source_extension(p->source);
+    const char *own = path ? extension_of(path) : NULL, *kept = source_extension(p->source);
+    const container *c;
+    return own && kept && !strcmp(kept, "txt") && !strcasecmp(named, own) && strcasecmp(own, "lvm") != 0 &&
+                   container_find(p->output, named, &c)
+               ? kept
+               : named;
+}
+
+static gsig_status choose_target(const gsig_pipeline_params *p, target *t, own_parts *own)
+{
+    t->name = strcmp(p->output, "-") ? p->output : "standard output";
+    TRY(container_find(t->name, choose_extension(p), &t->container));
+    TRY(headroom_plan(&own->headroom, p, t->container, t->name, t->survey.only_copies, &t->type));
+    if (t->container->writer->audio || t->container->timed)
+        TRY(source_require_rate(p->source, t->container->timed ? "this kind of output" : "an audio file"));
+    return GSIG_OK;
+}
+
+/* float32 holds 24 bits. */
+static bool needs_double(gsig_sample_type from, gsig_sample_type to)
+{
+    return from == GSIG_SAMPLE_S32 || to == GSIG_SAMPLE_S32 || to == GSIG_SAMPLE_F64;
+}
+
+/* Rounding on the device halves the download. It is added to a planned chain, since that may turn out complex. */
+static gsig_status round_on_device(gsig_op *chain)
+{
+    if (chain->out.dtype == GSIG_INT16 || dtype_is_complex(chain->out.dtype) || !dtype_is_pcm(chain->in.dtype))
+        return GSIG_OK;
+    gsig_op *last;
+    TRY(convert_create(GSIG_INT16, 1, &chain->out, &last));
+    return series_append(chain, last);
+}
+
+static gsig_status make_chain(gsig_pipeline_params *p, target *t, own_parts *own)
+{
+    if (t->survey.needs_rate)
+        TRY(source_require_rate(p->source, t->survey.needs_rate));
+    if (t->survey.demodulator)
+        TRY(source_require_iq_choice(p->source, t->survey.demodulator));
+
+    const bool images = gsig_source_format(p->source)->media == GSIG_MEDIA_IMAGES;
+    const gsig_format *taken = p->sink && !images ? sink_format(p->sink) : NULL;
+    const bool wide =
+        !images && needs_double(source_sample_type(p->source), taken ? pcm_sample_type(taken->dtype) : t->type);
+    t->chain = GSIG_CHAIN_PARAMS(.text = p->chain, .dtype = taken ? (int)taken->dtype : GSIG_AUTO,
+                                 .wide = wide && !t->survey.only_copies, .zero_phase = p->zero_phase,
+                                 .coefficients = p->coefficients);
+    TRY(own->rates.count ? multirate_plan(&own->rates, &t->chain, &own->chain)
+                         : gsig_chain_create(NULL, &t->chain, gsig_source_format(p->source), &own->chain));
+    p->op = own->chain;
+    if (own->headroom.remedy == CLIP_REFUSE) /* the sink must see the peak */
+        return GSIG_OK;
+    return t->type == GSIG_SAMPLE_S16 && p->op->out.media == GSIG_MEDIA_SAMPLES ? round_on_device(p->op) : GSIG_OK;
+}
+
+static gsig_status make_sink(gsig_pipeline_params *p, const target *t, own_parts *own)
+{
+    if (own->rates.count)
+        TRY(multirate_route(&own->rates, &t->survey, t->container, t->name));
+    const gsig_format *format = own->rates.count ? &own->rates.parts->format : gsig_op_output_format(p->op);
+    if (container_check(t->container, t->name, format, p->source))
+        return GSIG_ERROR_INVALID;
+    TRY(output_open_for(&GSIG_OUTPUT_PARAMS(.path = p->output, .overwrite = p->overwrite,
+                                            .input = source_path(p->source), .chain = p->chain),
+                        &source_input(p->source)->live, &own->output));
+    const bool converts = t->container->wide || t->container->lossy; /* so the sink is told only what was asked for */
+    const gsig_sink_params params =
+        GSIG_SINK_PARAMS(.sample_type = converts ? p->sample_type : t->type, .container = t->container->extension,
+                         .like = p->source, .range_low = p->range_low, .range_high = p->range_high);
+    TRY(own->rates.count ? sink_open_parts(own->output, &params, own->rates.parts, own->rates.count, &own->sink)
+                         : gsig_sink_open(own->output, &params, format, &own->sink));
+    p->sink = own->sink;
+    if (t->container->writer->defers || p->zero_phase)
+        input_begin_backup(source_input(p->source));
+
+    /* Filling a gap and marking it again would turn Inf into NaN. */
+    if (t->survey.only_copies && p->nan == GSIG_NAN_KEEP && sink_holds_nan(p->sink))
+        p->nan = GSIG_NAN_PASS;
+    const bool one_grid = own->rates.count == 1 && own->rates.layout == FRAMES_ON_GRID;
+    return one_grid ? stitch_create(p, &t->chain, &own->stitch) : GSIG_OK;
+}
+
+gsig_status pipeline_open(gsig_pipeline_params *p, own_parts *own)
+{
+    TRY(check_choices(p));
+    if (p->input) {
+        TRY(gsig_source_open(&GSIG_SOURCE_PARAMS(.path = p->input, .rate_optional = p->chain, .output = p->output),
+                             &own->source));
+        p->source = own->source;
+        p->nan = p->nan == GSIG_AUTO ? GSIG_NAN_KEEP : p->nan;
+    }
+    target t = { .type = GSIG_SAMPLE_AUTO };
+    if (p->chain)
+        TRY(survey_chain(p->chain, NULL, &t.survey));
+    if (p->output)
+        TRY(choose_target(p, &t, own));
+    if (t.container)
+        TRY(multirate_open(&own->rates, p, t.container, t.name));
+    if (p->chain)
+        TRY(make_chain(p, &t, own));
+    return t.container ? make_sink(p, &t, own) : GSIG_OK;
+}
+
+void pipeline_close(own_parts *own)
+{
+    gsig_sink_close(own->sink);
+    gsig_output_close(own->output);
+    headroom_free(&own->headroom);
+    stitch_destroy(own->stitch);
+    multirate_free(&own->rates);
+    gsig_op_destroy(own->chain);
+    gsig_source_close(own->source);
+}

@@ -1,0 +1,336 @@
+#include "pipeline/stream/carrier.h"
+
+#include "core/format.h"
+#include "core/spill/queue.h"
+#include "core/text.h"
+#include "io/pcm.h"
+#include "io/reader.h"
+#include "io/recording/events.h"
+#include "io/sink/sink.h"
+
+#include <gpusig/chain.h>
+
+#include <math.h>
+#include <pthread.h>
+
+#define STEP_SAMPLES (1 << 14) /* that are split or merged at a time */
+
+/* Frames that wait, so that events which crowd the end of the output can move back into them. */
+#define HELD_FOR_FILE   (1 << 16)
+#define HELD_FOR_STREAM 16
+
+#define MOST_WAITING (1 << 24) /* events of a channel, if the output's length is not known */
+
+struct carrier {
+    const routing *routing;
+    gsig_sink *sink;
+    int count;    /* of the carried channels */
+    int *origins; /* which of the source's channels each is */
+    double ratio; /* frames read to a frame written */
+    int64_t step; /* frames */
+    int64_t held; /* that are kept back */
+
+    /* The reading thread's. */
+    char *frames, *gathered; /* a step of the source's channels, and of the carried ones as they are stored */
+    double *values;          /* the same as doubles */
+    int64_t read, rows;      /* frames so far, and the output's rows that have their nearest frame */
+    pulse_keeper *pulses;    /* by carried channel, if the rate changes */
+    gsig_context *cpu;       /* NULL unless signals that are not filtered must follow a new rate */
+    gsig_op *resampler;
+    double *finite;    /* the latest finite value of each channel, which stands in for a gap */
+    gsig_block output; /* the resampler's */
+
+    /* The writing thread's. */
+    spill_queue filtered;
+    char *signals, *stored, *merged; /* a step of the chain's output, of the carried channels in its type, of both */
+    double *carried, *smooth;        /* a step from `nearest`, and from `resampled` */
+    int64_t written, last_row;       /* frames so far, and the last of those two steps */
+
+    pthread_mutex_t lock;           /* over the rest */
+    spill_queue nearest, resampled; /* the carried channels as doubles, at the output's rate */
+    event_track *tracks;            /* by carried channel; NULL if the rate stays */
+};
+
+static const reader_channel *channel_at(const carrier *c, int index)
+{
+    return &c->routing->all.channels[c->origins[index]];
+}
+
+static size_t row_size(const carrier *c)
+{
+    return (size_t)c->count * sizeof(double);
+}
+
+static gsig_status start_resampler(carrier *c)
+{
+    char text[64] = "resample=";
+    text_from_real(c->routing->output.rate, text + strlen(text), sizeof(text) - strlen(text));
+    TRY(gsig_context_create(&GSIG_CONTEXT_PARAMS(.device = "cpu"), &c->cpu));
+    TRY(gsig_chain_create(c->cpu, &GSIG_CHAIN_PARAMS(.text = text),
+                          &GSIG_FORMAT(.dtype = GSIG_FLOAT64, .channels = c->count, .rate = c->routing->input.rate),
+                          &c->resampler));
+    const int64_t capacity = gsig_op_max_output(c->resampler, c->step);
+    c->output = GSIG_BLOCK(.data = malloc((size_t)capacity * row_size(c)), .capacity = capacity);
+    c->finite = calloc(1, row_size(c));
+    return c->output.data && c->finite ? GSIG_OK : fail_memory();
+}
+
+static gsig_status follow_rate(carrier *c)
+{
+    c->tracks = calloc((size_t)c->count, sizeof(*c->tracks));
+    c->pulses = calloc((size_t)c->count, sizeof(*c->pulses));
+    if (!c->tracks || !c->pulses)
+        return fail_memory();
+    bool any_signal = false;
+    for (int i = 0; i < c->count; i++) {
+        const reader_channel *channel = channel_at(c, i);
+        c->tracks[i] = (event_track){ .rest = channel->rest, .spaced = true };
+        any_signal |= channel->info.role == GSIG_ROLE_SIGNAL;
+        if (channel->info.role == GSIG_ROLE_EVENT && c->ratio > 1)
+            c->held = sink_is_stream(c->sink) ? HELD_FOR_STREAM : HELD_FOR_FILE;
+    }
+    return any_signal ? start_resampler(c) : GSIG_OK;
+}
+
+static gsig_status start(carrier *c)
+{
+    const routing *r = c->routing;
+    if (!(c->origins = calloc((size_t)r->output.channels, sizeof(*c->origins))))
+        return fail_memory();
+    for (int i = 0; r->channels && i < r->output.channels; i++)
+        if (!r->channels[i].filtered)
+            c->origins[c->count++] = r->channels[i].origin;
+
+    const size_t step = (size_t)c->step, rows = step * row_size(c);
+    if (!(c->frames = malloc(step * gsig_format_frame_size(&r->all.format))))
+        return fail_memory();
+    if (!c->count)
+        return GSIG_OK;
+    c->gathered = malloc(rows);
+    c->values = malloc(rows);
+    c->signals = malloc(step * gsig_format_frame_size(&r->filtered));
+    c->stored = malloc(rows);
+    c->merged = calloc(step, gsig_format_frame_size(&r->output));
+    c->carried = malloc(rows);
+    c->smooth = malloc(rows);
+    if (!c->gathered || !c->values || !c->signals || !c->stored || !c->merged || !c->carried || !c->smooth)
+        return fail_memory();
+    return c->ratio == 1 ? GSIG_OK : follow_rate(c);
+}
+
+gsig_status carrier_create(const routing *r, gsig_sink *sink, carrier **created)
+{
+    carrier *c = *created = calloc(1, sizeof(*c));
+    if (!c)
+        return fail_memory();
+    pthread_mutex_init(&c->lock, NULL);
+    c->routing = r;
+    c->sink = sink;
+    c->ratio = r->input.rate / r->output.rate;
+    c->step = div_up(STEP_SAMPLES, r->all.format.channels);
+    c->filtered.name = c->nearest.name = c->resampled.name = source_name(r->source);
+    return start(c);
+}
+
+void carrier_destroy(carrier *c)
+{
+    if (!c)
+        return;
+    for (int i = 0; c->tracks && i < c->count; i++)
+        events_free(&c->tracks[i]);
+    gsig_op_destroy(c->resampler);
+    gsig_context_destroy(c->cpu);
+    spill_queue_free(&c->filtered);
+    spill_queue_free(&c->nearest);
+    spill_queue_free(&c->resampled);
+    void *const buffers[] = { c->origins, c->frames, c->gathered, c->values, c->finite, c->output.data, c->signals,
+                              c->stored,  c->merged, c->carried,  c->smooth, c->tracks, c->pulses };
+    for (int i = 0; i < COUNT(buffers); i++)
+        free(buffers[i]);
+    pthread_mutex_destroy(&c->lock);
+    free(c);
+}
+
+static gsig_status fail_events(const carrier *c, int index)
+{
+    return fail_crowded(source_name(c->routing->source),
+                        channel_title_of(&channel_at(c, index)->info, c->origins[index]).text);
+}
+
+static gsig_status track_events(carrier *c, int64_t frames)
+{
+    const int64_t length = c->routing->output.length;
+    const bool exact = gsig_source_describe(c->routing->source)->length_exact && length != GSIG_UNKNOWN;
+    for (int i = 0; i < c->count; i++) {
+        if (channel_at(c, i)->info.role != GSIG_ROLE_EVENT)
+            continue;
+        for (int64_t k = 0; k < frames; k++)
+            TRY(events_sample(&c->tracks[i], (double)(c->read + k) / c->ratio, c->values[k * c->count + i]));
+        if (events_waiting(&c->tracks[i]) > (exact ? length : MOST_WAITING))
+            return fail_events(c, i);
+    }
+    return GSIG_OK;
+}
+
+/* Gives each output row's nearest frame the pulse, if there was one, of the frames since the row before. */
+static void keep_pulses(carrier *c, int index, int64_t frames)
+{
+    for (int64_t k = 0, row = c->rows; k < frames; k++) {
+        double *value = &c->values[k * c->count + index];
+        pulse_offer(&c->pulses[index], *value);
+        if (c->read + k == llround((double)row * c->ratio)) {
+            *value = pulse_take(&c->pulses[index]);
+            row++;
+        }
+    }
+}
+
+static gsig_status queue_values(carrier *c, int64_t frames)
+{
+    if (!c->tracks)
+        return spill_queue_push(&c->nearest, c->values, (size_t)frames * row_size(c));
+    for (int i = 0; i < c->count && c->ratio > 1; i++)
+        if (channel_at(c, i)->analog)
+            keep_pulses(c, i, frames);
+    for (int64_t k; (k = llround((double)c->rows * c->ratio) - c->read) < frames; c->rows++)
+        TRY(spill_queue_push(&c->nearest, c->values + k * c->count, row_size(c)));
+    return track_events(c, frames);
+}
+
+/* No frames drain the resampler. */
+static gsig_status resample(carrier *c, int64_t frames)
+{
+    for (int64_t i = 0; i < frames * c->count; i++) {
+        double *latest = &c->finite[i % c->count];
+        c->values[i] = *latest = isfinite(c->values[i]) ? c->values[i] : *latest;
+    }
+    TRY(frames ? gsig_op_process_host(c->resampler, &GSIG_BLOCK(.data = c->values, .frames = frames), &c->output)
+               : gsig_op_drain_host(c->resampler, &c->output));
+    pthread_mutex_lock(&c->lock);
+    const gsig_status status = spill_queue_push(&c->resampled, c->output.data, (size_t)c->output.frames * row_size(c));
+    pthread_mutex_unlock(&c->lock);
+    return status;
+}
+
+static gsig_status split_off(carrier *c, int64_t frames)
+{
+    const gsig_format *all = &c->routing->all.format;
+    pcm_gather(c->gathered, c->frames, all, frames, c->origins, c->count);
+    pcm_encode(GSIG_SAMPLE_F64, c->values, all->dtype, c->gathered, (size_t)(frames * c->count));
+    pthread_mutex_lock(&c->lock);
+    const gsig_status status = queue_values(c, frames);
+    pthread_mutex_unlock(&c->lock);
+    c->read += frames;
+    return status || !c->resampler ? status : resample(c, frames);
+}
+
+gsig_status carrier_read(carrier *c, gsig_block *block)
+{
+    const routing *r = c->routing;
+    const size_t size = gsig_format_frame_size(&r->input);
+    block->time = (double)source_position(r->source) / r->input.rate;
+    block->frames = 0;
+    for (int64_t got = 1; got && block->frames < block->capacity; block->frames += got) {
+        TRY(source_read_all(r->source, c->frames, MIN(block->capacity - block->frames, c->step), &got));
+        pcm_gather((char *)block->data + (size_t)block->frames * size, c->frames, &r->all.format, got, r->signals,
+                   r->input.channels);
+        if (got && c->count)
+            TRY(split_off(c, got));
+    }
+    return GSIG_OK;
+}
+
+static int64_t rows_in(const spill_queue *b, size_t size)
+{
+    return (b->end - b->begin) / (int64_t)size;
+}
+
+/* Past the end of the queue, the last row repeats. `previous` is where the call before left its own last row. */
+static gsig_status take_rows(spill_queue *b, size_t size, void *to, int64_t rows, const void *previous)
+{
+    const int64_t there = MIN(rows, rows_in(b, size));
+    TRY(spill_queue_peek(b, to, (size_t)there * size));
+    b->begin += there * (int64_t)size;
+    for (int64_t i = there; i < rows; i++)
+        memmove((char *)to + (size_t)i * size, i ? (char *)to + (size_t)(i - 1) * size : previous, size);
+    return GSIG_OK;
+}
+
+static gsig_status take_carried(carrier *c, int64_t rows)
+{
+    TRY(take_rows(&c->nearest, row_size(c), c->carried, rows, c->carried + c->last_row * c->count));
+    if (c->resampler)
+        TRY(take_rows(&c->resampled, row_size(c), c->smooth, rows, c->smooth + c->last_row * c->count));
+    c->last_row = rows - 1;
+    for (int i = 0; c->tracks && i < c->count; i++) {
+        const gsig_role role = channel_at(c, i)->info.role;
+        for (int64_t k = i; k < rows * c->count; k += c->count) {
+            if (role == GSIG_ROLE_EVENT)
+                c->carried[k] = events_next(&c->tracks[i]);
+            else if (role == GSIG_ROLE_SIGNAL && isfinite(c->carried[k]))
+                c->carried[k] = c->smooth[k];
+        }
+    }
+    return GSIG_OK;
+}
+
+/* In complex frames, a carried value is the real part, and the other stays zero. */
+static void merge(carrier *c, int64_t rows)
+{
+    const routing *r = c->routing;
+    const gsig_sample_type type = pcm_sample_type(r->output.dtype);
+    const size_t size = gsig_dtype_size(r->output.dtype), real = gsig_dtype_size(pcm_holder(type));
+    pcm_encode(type, c->stored, GSIG_FLOAT64, c->carried, (size_t)(rows * c->count));
+    const char *signal = c->signals, *carried = c->stored;
+    char *to = c->merged;
+    for (int64_t k = 0; k < rows; k++) {
+        for (int i = 0; i < r->output.channels; i++, to += size) {
+            const char **from = r->channels[i].filtered ? &signal : &carried;
+            const size_t taken = r->channels[i].filtered ? size : real;
+            memcpy(to, *from, taken);
+            *from += taken;
+        }
+    }
+}
+
+static gsig_status write_rows(carrier *c, int64_t rows)
+{
+    const size_t size = gsig_format_frame_size(&c->routing->filtered);
+    for (int64_t n; rows > 0; rows -= n, c->written += n) {
+        n = MIN(rows, c->step);
+        TRY(take_rows(&c->filtered, size, c->signals, n, c->signals));
+        pthread_mutex_lock(&c->lock);
+        const gsig_status status = take_carried(c, n);
+        pthread_mutex_unlock(&c->lock);
+        TRY(status);
+        merge(c, n);
+        TRY(gsig_sink_write(c->sink, &GSIG_BLOCK(.data = c->merged, .frames = n,
+                                                 .time = (double)c->written / c->routing->output.rate)));
+    }
+    return GSIG_OK;
+}
+
+gsig_status carrier_write(carrier *c, const gsig_block *block)
+{
+    if (!c->count)
+        return gsig_sink_write(c->sink, block);
+    const size_t size = gsig_format_frame_size(&c->routing->filtered);
+    TRY(spill_queue_push(&c->filtered, block->data, (size_t)block->frames * size));
+    int64_t rows = rows_in(&c->filtered, size) - c->held;
+    pthread_mutex_lock(&c->lock);
+    rows = MIN(rows, rows_in(&c->nearest, row_size(c)));
+    rows = c->resampler ? MIN(rows, rows_in(&c->resampled, row_size(c))) : rows;
+    pthread_mutex_unlock(&c->lock);
+    return write_rows(c, rows);
+}
+
+gsig_status carrier_finish(carrier *c)
+{
+    for (bool more = c->resampler; more; more = c->output.frames)
+        TRY(resample(c, 0));
+    const int64_t rows = rows_in(&c->filtered, gsig_format_frame_size(&c->routing->filtered));
+    for (int i = 0; c->tracks && i < c->count; i++)
+        if (!events_end(&c->tracks[i], c->written + rows))
+            return fail_events(c, i);
+    return write_rows(c, rows);
+}

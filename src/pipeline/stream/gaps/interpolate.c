@@ -1,0 +1,56 @@
+#include "pipeline/stream/gaps/interpolate.h"
+
+#include "kernels/queue.h"
+
+#include <stdlib.h>
+
+gsig_status interpolator_init(interpolator *p, const gsig_format *format, const char *name)
+{
+    *p = (interpolator){ .format = *format, .waiting.name = name };
+    p->current = calloc((size_t)format->channels, sizeof(*p->current));
+    return p->current ? GSIG_OK : fail_memory();
+}
+
+void interpolator_free(interpolator *p)
+{
+    spill_queue_free(&p->waiting);
+    free(p->current);
+}
+
+static void draw(const interpolator *p, const gap_span *s, gsig_block *block)
+{
+    const int parts = 1 + dtype_is_complex(p->format.dtype);
+    const int64_t end = MIN(s->end, p->position + block->frames);
+    for (int64_t frame = MAX(s->begin, p->position); frame < end; frame++) {
+        const double t = (double)(frame - s->begin + 1) / (double)(s->end - s->begin + 1);
+        const int64_t index = ((frame - p->position) * p->format.channels + s->channel) * parts;
+        for (int part = 0; part < parts; part++) {
+            /* The difference of the two could overflow. */
+            const double a = s->before[part], b = s->after[part], value = a == b ? a : (1 - t) * a + t * b;
+            if (dtype_is_double(p->format.dtype))
+                ((double *)block->data)[index + part] = value;
+            else
+                ((float *)block->data)[index + part] = (float)value;
+        }
+    }
+}
+
+gsig_status interpolator_apply(interpolator *p, gsig_block *block, gap_span_fn begun, void *user)
+{
+    for (int c = 0; p->busy_until > p->position && c < p->format.channels; c++)
+        draw(p, &p->current[c], block);
+
+    for (gap_span s; block->frames && p->waiting.begin < p->waiting.end; p->waiting.begin += sizeof(s)) {
+        TRY(spill_queue_peek(&p->waiting, &s, sizeof(s)));
+        if (s.begin >= p->position + block->frames)
+            break;
+        s.end = MAX(s.end, p->position + 1); /* one that comes late must still show */
+        draw(p, &s, block);
+        p->current[s.channel] = s;
+        p->busy_until = MAX(p->busy_until, s.end);
+        if (begun)
+            TRY(begun(user, &s));
+    }
+    p->position += block->frames;
+    return GSIG_OK;
+}

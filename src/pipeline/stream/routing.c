@@ -1,0 +1,166 @@
+#include "pipeline/stream/routing.h"
+
+#include "core/format.h"
+#include "io/reader.h"
+
+#include <stdio.h>
+
+#define MOST_NAMED 4 /* channels in a warning */
+
+static bool is_chosen(const routing *r, int channel)
+{
+    const gsig_source_params *params = source_params(r->source);
+    const reader_channel *c = &r->all.channels[channel];
+    if (params->channel != GSIG_AUTO)
+        return channel == r->all.picks[0];
+    return !c->unchosen && (!params->signals_only || c->info.role == GSIG_ROLE_SIGNAL);
+}
+
+/* A channel that is asked for alone is a signal, as one that --columns names is. */
+static bool is_signal(const routing *r, int channel)
+{
+    return is_chosen(r, channel) &&
+           (r->all.channels[channel].info.role == GSIG_ROLE_SIGNAL || source_params(r->source)->channel != GSIG_AUTO);
+}
+
+gsig_status routing_find_signals(routing *r, gsig_source *source)
+{
+    r->source = source;
+    r->all = source_all_channels(source);
+    if (!(r->signals = calloc((size_t)r->all.format.channels, sizeof(*r->signals))))
+        return fail_memory();
+    r->input = r->all.format;
+    r->input.channels = 0;
+    for (int c = 0; c < r->all.format.channels; c++)
+        if (is_signal(r, c))
+            r->signals[r->input.channels++] = c;
+    r->signalless = !r->input.channels;
+    if (r->signalless)
+        r->signals[r->input.channels++] = r->all.picks[0];
+    return GSIG_OK;
+}
+
+/* Audio stays audio, and an array an array. */
+static bool stays_in_its_kind(const routing *r, const container *c)
+{
+    const char *own = source_extension(r->source);
+    const container *kind;
+    if (container_find("", own ? own : "wav", &kind))
+        return false;
+    return kind->writer == c->writer || (kind->writer->audio && c->writer->audio);
+}
+
+static bool is_carried(const routing *r, int channel, const container *c, bool same_kind)
+{
+    const gsig_source_params *params = source_params(r->source);
+    if (r->filtered.media != GSIG_MEDIA_SAMPLES) /* spectra have no rows for events */
+        return false;
+    if (is_signal(r, channel) || (same_kind && c->writer->copies_columns))
+        return false;
+    if (is_chosen(r, channel))
+        return true;
+    if (params->channel != GSIG_AUTO || params->signals_only || dtype_is_complex(r->all.format.dtype))
+        return false;
+    return same_kind || (c->named && r->all.channels[channel].info.role != GSIG_ROLE_SIGNAL);
+}
+
+/* "m" over a second is "m/s", and that over another is "m/s^2". NULL is a lack of memory. */
+static char *unit_after(const char *unit, const chain_survey *survey, bool has_rate)
+{
+    if (survey->loses_unit || !has_rate || !*unit)
+        return strdup("");
+    const char *slash = strrchr(unit, '/'), *end = strchr(unit, 0);
+    int power = survey->derivative;
+    if (slash && (!strcmp(slash, "/s") || !strcmp(slash, "/s²") || !strcmp(slash, "/s^2") || !strcmp(slash, "/s2"))) {
+        power += slash[2] ? 2 : 1;
+        end = slash;
+    }
+    char *text;
+    const int length = (int)(end - unit);
+    const int written =
+        power == 1 ? asprintf(&text, "%.*s/s", length, unit) : asprintf(&text, "%.*s/s^%d", length, unit, power);
+    return written < 0 ? NULL : text;
+}
+
+static gsig_status change_units(routing *r, const chain_survey *survey)
+{
+    const bool has_rate = gsig_source_describe(r->source)->has_rate;
+    if (!(r->units = calloc((size_t)r->output.channels, sizeof(*r->units))))
+        return fail_memory();
+    for (int c = 0; c < r->output.channels; c++) {
+        gsig_channel_info *info = &r->channels[c].info;
+        if (r->channels[c].filtered && !(info->unit = r->units[c] = unit_after(info->unit, survey, has_rate)))
+            return fail_memory();
+    }
+    return GSIG_OK;
+}
+
+static void warn_of_guesses(const routing *r)
+{
+    char list[MESSAGE_SIZE / 2] = "";
+    int count = 0;
+    for (int c = 0; c < r->all.format.channels; c++) {
+        const reader_channel *channel = &r->all.channels[c];
+        if (!channel->guessed || !is_chosen(r, c) || is_signal(r, c) || count++ >= MOST_NAMED)
+            continue;
+        snprintf(list + strlen(list), sizeof(list) - strlen(list), "%s%s (%s)", count > 1 ? ", " : "",
+                 channel_title_of(&channel->info, c).text, channel->info.reason);
+    }
+    if (count)
+        source_warn(r->source, "not filtered: %s%s; to filter a channel anyway, name it in --columns", list,
+                    count > MOST_NAMED ? " and others that 'gpusig info' lists" : "");
+}
+
+static gsig_status list_channels(routing *r, const container *c, const char *name)
+{
+    if (!(r->channels = calloc((size_t)r->all.format.channels, sizeof(*r->channels))))
+        return fail_memory();
+    const bool same_kind = stays_in_its_kind(r, c);
+    r->output.channels = 0;
+    for (int i = 0; i < r->all.format.channels; i++) {
+        const gsig_channel_info *info = &r->all.channels[i].info;
+        const bool carried = is_carried(r, i, c, same_kind);
+        if (carried && c->lossy && info->role != GSIG_ROLE_SIGNAL)
+            return FAIL(GSIG_ERROR_INVALID,
+                        "%s: lossy audio cannot hold the codes of %s; write .wav, or leave it out with --columns", name,
+                        channel_title_of(info, i).text);
+        if (carried || is_signal(r, i))
+            r->channels[r->output.channels++] = (writer_channel){ *info, i, !carried };
+    }
+    if (!r->output.channels) { /* a table's copy, whose writer wants a channel to count rows by */
+        r->channels[r->output.channels++] = (writer_channel){ r->all.channels[*r->signals].info, *r->signals, false };
+    }
+    return GSIG_OK;
+}
+
+gsig_status routing_plan(routing *r, const gsig_format *filtered, const chain_survey *survey, const container *c,
+                         const char *name)
+{
+    r->output = r->filtered = *filtered;
+    if (!survey->only_copies)
+        warn_of_guesses(r);
+    if (filtered->channels != r->input.channels)
+        return GSIG_OK;
+    TRY(list_channels(r, c, name));
+    return survey->derivative || survey->loses_unit ? change_units(r, survey) : GSIG_OK;
+}
+
+bool routing_is_direct(const routing *r)
+{
+    return !r->signalless && r->input.channels == gsig_source_format(r->source)->channels &&
+           r->output.channels == r->filtered.channels;
+}
+
+writer_part routing_part(const routing *r)
+{
+    return (writer_part){ r->channels ? r->source : NULL, r->output, r->channels };
+}
+
+void routing_free(routing *r)
+{
+    for (int c = 0; r->units && c < r->output.channels; c++)
+        free(r->units[c]);
+    free(r->units);
+    free(r->channels);
+    free(r->signals);
+}

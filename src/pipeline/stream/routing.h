@@ -1,0 +1,38 @@
+/* Decides which of a source's channels go through the chain, which go round it, and what the output calls them. */
+#ifndef PIPELINE_STREAM_ROUTING_H
+#define PIPELINE_STREAM_ROUTING_H
+
+#include "io/source/source.h"
+#include "io/writer.h"
+#include "pipeline/chain/survey.h"
+
+/* Start from zeros, and call routing_free() even after a failure. */
+typedef struct routing {
+    gsig_source *source;
+    source_frames all;
+
+    /* Set by routing_find_signals(). */
+    gsig_format input; /* the chain's */
+    int *signals;      /* for each of its channels, which of `all` it is */
+    bool signalless;   /* there are none, so the chain gets some channel, only to count the output's frames */
+
+    /* Set by routing_plan(). */
+    gsig_format filtered;     /* the chain's output */
+    gsig_format output;       /* with the carried channels among those */
+    writer_channel *channels; /* of `output`; NULL if the chain makes other channels than it is given */
+    char **units;             /* those of their units that the chain changes */
+} routing;
+
+gsig_status routing_find_signals(routing *r, gsig_source *source);
+
+/* Once the chain is planned. `name` is the output's. */
+gsig_status routing_plan(routing *r, const gsig_format *filtered, const chain_survey *survey, const container *c,
+                         const char *name);
+
+/* Whether the chain takes and gives whole frames, so that nothing need be split off or merged. */
+bool routing_is_direct(const routing *r);
+
+writer_part routing_part(const routing *r);
+void routing_free(routing *r);
+
+#endif

@@ -1,0 +1,64 @@
+/* A transcoding job, as its parts share it.
+ *
+ * Items go round a ring: the decoding thread fills one; the running thread takes its picture through the chain; the
+ * encoding thread writes it, and hands it back. An item has one owner at a time, so nothing else needs ordering. */
+#ifndef PIPELINE_VIDEO_TRANSCODE_H
+#define PIPELINE_VIDEO_TRANSCODE_H
+
+#include "core/threads/thread.h"
+#include "io/ffmpeg/seam_video.h"
+
+#include <gpusig/video.h>
+
+#define MAX_FRAME_DEPTH 16
+#define SPARE_ITEMS     3 /* beside those in flight: one being decoded, one ready, and one being encoded */
+
+struct gsig_transcode {
+    gsig_context *ctx;            /* NULL until it is started */
+    gsig_transcode_params params; /* its strings are not kept */
+    char *chain;
+    gsig_op *promised; /* the chain, for the header's format */
+
+    const video_module *ffmpeg;
+    input input;
+    video_source *source;
+    video_sink *sink;
+    gsig_output *output;
+    warning_list warnings;
+
+    gsig_video *video;
+    gsig_format in, out;     /* what `video` was made for, and gives */
+    orientation orientation; /* that it undoes */
+    bool told_of_change, told_of_aspect;
+
+    frame_item ring[MAX_FRAME_DEPTH + SPARE_ITEMS];
+    int n_items;
+    int64_t submitted;
+    double began, origin; /* on the steady clock: the run's start, and the input's time 0 */
+    gsig_transcode_stats stats;
+    double decoding, encoding; /* seconds; the two threads' own until they end */
+    bool started, ran;
+
+    pthread_mutex_t lock; /* over the rest */
+    pthread_cond_t changed;
+    int64_t decoded, filtered, written; /* items that each thread has passed on */
+    gsig_status status;                 /* the first failure */
+    char message[MESSAGE_SIZE];
+};
+
+/* Makes `promised`, from the format that the header gives. */
+gsig_status transcode_plan_promised(gsig_transcode *t, const gsig_format *stored);
+
+/* Starts the sink, and makes `video`, for the first picture. */
+gsig_status transcode_plan_first(gsig_transcode *t, const frame_item *first);
+
+/* Whether `video` suits a picture. */
+bool transcode_suits(const gsig_transcode *t, const frame_item *p);
+
+/* Makes `video` again, for a picture of another format. No frame is in flight. */
+gsig_status transcode_plan_again(gsig_transcode *t, const frame_item *p);
+
+/* Takes the whole input through the ring, whose first item is filled. */
+gsig_status transcode_run_threads(gsig_transcode *t);
+
+#endif

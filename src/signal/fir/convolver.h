@@ -1,0 +1,48 @@
+/* A causal FIR filter with its history, by whichever method suits the taps and the device. */
+#ifndef SIGNAL_FIR_CONVOLVER_H
+#define SIGNAL_FIR_CONVOLVER_H
+
+#include "kernels/filter/fir.h"
+#include "signal/fir/overlap_save.h"
+#include "signal/op/history.h"
+
+#include <gpusig/fir.h>
+
+typedef int (*fir_kernel)(const fir_job *job, kernel_queue *queue);
+
+typedef struct convolver {
+    /* Set before convolver_start(). */
+    int64_t n_taps, partition;
+    gsig_method method;
+
+    gsig_context *ctx;
+    history history;
+    int64_t position;
+    fir_kernel kernel; /* NULL for `overlap` */
+    fir_job job;       /* its `plain` taps serve every method */
+    void *roots, *spectrum;
+    overlap overlap;
+    kernel_signal planar[2]; /* the input and output of a slice, where transposing them pays */
+    int64_t slice;
+} convolver;
+
+/* `taps` are on the device, of any type, and are not kept. Complex ones need complex output. */
+gsig_status convolver_start(convolver *c, gsig_context *ctx, kernel_signal taps, bool conjugate, const gsig_format *in,
+                            const gsig_format *out);
+
+/* The same from (n_taps, tap_channels) values of `dtype` on the host. */
+gsig_status convolver_start_from_host(convolver *c, gsig_context *ctx, const double *taps, gsig_dtype dtype,
+                                      int tap_channels, const gsig_format *in, const gsig_format *out);
+void convolver_destroy(convolver *c);
+void convolver_reset(convolver *c);
+
+/* Seconds of one CPU core for a frame. */
+double convolver_work(const convolver *c, const gsig_format *out);
+
+/* For an operator's `efficient_block`, once it has started. */
+int64_t convolver_efficient_block(const convolver *c);
+
+/* Takes `frames` of `in`, or of silence if that is NULL, and gives the output for all but the first `skip`. */
+gsig_status convolver_run(convolver *c, const kernel_signal *in, int64_t frames, int64_t skip, kernel_signal out);
+
+#endif

@@ -1,0 +1,32 @@
+/* Rows of samples and of their spectra on the device, with the plans between them. */
+#ifndef SIGNAL_FIR_FFT_ROWS_H
+#define SIGNAL_FIR_FFT_ROWS_H
+
+#include "core/context.h"
+#include "kernels/filter/spectra.h"
+
+typedef struct transform {
+    gsig_context *ctx;
+    spectra_shape shape;
+    int64_t rows;
+    void *samples, *spectra;
+    const kernel_fft *plans[2]; /* forward and inverse */
+} transform;
+
+typedef enum transform_ways { TRANSFORM_FORWARD = 1, TRANSFORM_INVERSE = 2, TRANSFORM_BOTH = 3 } transform_ways;
+
+gsig_status transform_start(transform *t, gsig_context *ctx, gsig_dtype dtype, int64_t size, int64_t rows,
+                            transform_ways ways);
+void transform_destroy(transform *t);
+
+/* Bytes from one spectrum to the next. */
+size_t transform_spectrum_size(const transform *t);
+
+/* The first `rows` as the channels of a signal. */
+kernel_signal transform_signal(const transform *t, int rows);
+
+/* At least the first `rows`. The inverse is unscaled, takes spectra from anywhere, and spoils them. */
+gsig_status transform_forward(transform *t, int64_t rows);
+gsig_status transform_inverse(transform *t, void *spectra, int64_t rows);
+
+#endif

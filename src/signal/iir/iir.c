@@ -1,0 +1,137 @@
+/* The public calls of both IIR operators, and their states in SciPy's shapes. */
+#include "signal/iir/iir.h"
+
+#include <stdlib.h>
+
+gsig_status iir_process(gsig_op *op, const gsig_block *in, gsig_block *out)
+{
+    out->frames = in->frames;
+    return ((iir_op *)op)->run((iir_op *)op, block_signal(in, &op->in), block_signal(out, &op->out), in->frames);
+}
+
+/* Where value `index` of the library's state is in the caller's, whose axes after time make `inner` channels. */
+static int64_t callers_index(const iir_op *iir, int64_t inner, int64_t index)
+{
+    const int64_t parts = dtype_parts(iir->op.in.dtype), outer = iir->op.in.channels / inner;
+    const int64_t k = index % iir->order, s = index / iir->order % iir->sections,
+                  lane = index / iir->order / iir->sections;
+    const int64_t channel = lane / parts;
+    return (((s * outer + channel / inner) * iir->order + k) * inner + channel % inner) * parts + lane % parts;
+}
+
+/* Sets the state from `zi`, or if that is NULL reads it into `zf`. */
+static gsig_status exchange(gsig_op *op, int64_t inner, const double *zi, double *zf)
+{
+    iir_op *iir = (iir_op *)op;
+    const int64_t count = iir->sections * iir->order * op->in.channels * dtype_parts(op->in.dtype);
+    if (!count)
+        return GSIG_OK;
+    double *state = calloc((size_t)count, sizeof(double));
+    if (!state)
+        return fail_memory();
+    for (int64_t i = 0; zi && i < count; i++)
+        state[i] = zi[callers_index(iir, inner, i)];
+    const gsig_status status = zi ? iir->set_state(iir, state) : iir->get_state(iir, state);
+    for (int64_t i = 0; !zi && !status && i < count; i++)
+        zf[callers_index(iir, inner, i)] = state[i];
+    free(state);
+    return status;
+}
+
+static gsig_status exchange_with_stream(gsig_op *op, const double *zi, double *zf)
+{
+    if (op->class != &op_sosfilt && op->class != &op_lfilter)
+        return FAIL(GSIG_ERROR_INVALID, "%s has no IIR state", op->class->info.name);
+    if (!zi && !zf)
+        return FAIL(GSIG_ERROR_INVALID, "the state is NULL");
+    TRY(op_check_started(op));
+    return exchange(op, op->in.layout == GSIG_PLANAR ? 1 : op->in.channels, zi, zf);
+}
+
+gsig_status gsig_iir_set_state(gsig_op *op, const double *zi)
+{
+    return exchange_with_stream(op, zi, NULL);
+}
+
+gsig_status gsig_iir_get_state(gsig_op *op, double *zf)
+{
+    return exchange_with_stream(op, NULL, zf);
+}
+
+typedef struct iir_call {
+    const op_class *class;
+    const void *params;
+    gsig_context *ctx;
+    int64_t inner;
+    const double *zi;
+    double *zf;
+} iir_call;
+
+static gsig_status create(const void *user, const gsig_format *input, gsig_op **op)
+{
+    const iir_call *call = user;
+    TRY(op_create(call->ctx, call->class, call->params, input, op));
+    return call->zi ? exchange(*op, call->inner, call->zi, NULL) : GSIG_OK;
+}
+
+static gsig_status finish(const void *user, gsig_op *op)
+{
+    const iir_call *call = user;
+    return call->zf ? exchange(op, call->inner, NULL, call->zf) : GSIG_OK;
+}
+
+static gsig_status apply(iir_call call, const gsig_array *x, int axis, gsig_array **y)
+{
+    TRY(array_axis(x, &axis));
+    call.ctx = x->ctx;
+    call.inner = 1;
+    for (int d = 0; d < x->view.ndim; d++) {
+        call.inner *= d > axis ? x->view.shape[d] : 1;
+        if (d != axis && !x->view.shape[d])
+            call.zi = call.zf = NULL; /* no channels, so no state */
+    }
+    return op_apply(&(op_maker){ create, finish, &call }, x, axis, 1, y);
+}
+
+static gsig_status create_stream(gsig_context *ctx, iir_call call, const gsig_format *input, gsig_op **op)
+{
+    if (call.zi || call.zf)
+        return FAIL(GSIG_ERROR_INVALID,
+                    "%s: a stream's state goes through gsig_iir_set_state() and gsig_iir_get_state()",
+                    call.class->info.name);
+    return op_create(ctx, call.class, call.params, input, op);
+}
+
+gsig_status gsig_sosfilt(const gsig_array *x, const gsig_sosfilt_params *params, gsig_array **y)
+{
+    gsig_sosfilt_params p = GSIG_SOSFILT_PARAMS();
+    *y = NULL;
+    TRY(params_import(&p, params, "gsig_sosfilt_params"));
+    return apply((iir_call){ &op_sosfilt, &p, .zi = p.zi, .zf = p.zf }, x, p.axis, y);
+}
+
+gsig_status gsig_lfilter(const gsig_array *x, const gsig_lfilter_params *params, gsig_array **y)
+{
+    gsig_lfilter_params p = GSIG_LFILTER_PARAMS();
+    *y = NULL;
+    TRY(params_import(&p, params, "gsig_lfilter_params"));
+    return apply((iir_call){ &op_lfilter, &p, .zi = p.zi, .zf = p.zf }, x, p.axis, y);
+}
+
+gsig_status gsig_sosfilt_create(gsig_context *ctx, const gsig_sosfilt_params *params, const gsig_format *input,
+                                gsig_op **op)
+{
+    gsig_sosfilt_params p = GSIG_SOSFILT_PARAMS();
+    *op = NULL;
+    TRY(params_import(&p, params, "gsig_sosfilt_params"));
+    return create_stream(ctx, (iir_call){ &op_sosfilt, &p, .zi = p.zi, .zf = p.zf }, input, op);
+}
+
+gsig_status gsig_lfilter_create(gsig_context *ctx, const gsig_lfilter_params *params, const gsig_format *input,
+                                gsig_op **op)
+{
+    gsig_lfilter_params p = GSIG_LFILTER_PARAMS();
+    *op = NULL;
+    TRY(params_import(&p, params, "gsig_lfilter_params"));
+    return create_stream(ctx, (iir_call){ &op_lfilter, &p, .zi = p.zi, .zf = p.zf }, input, op);
+}

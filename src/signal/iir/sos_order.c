@@ -1,0 +1,93 @@
+#include "signal/iir/sos_order.h"
+#include "signal/iir/section.h"
+
+#include <complex.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_SECTIONS 128 /* the search is cubic in their number */
+#define EVEN_ANGLES  16
+#define MAX_ANGLES   (EVEN_ANGLES + 3 * MAX_SECTIONS)
+#define HARMLESS     1e3 /* growth */
+
+/* Gains are logarithms here, at angles that find any peak to within a small factor. */
+typedef struct survey {
+    int sections, angles;
+    double gains[MAX_SECTIONS][MAX_ANGLES], total[MAX_ANGLES];
+    double sos[MAX_SECTIONS][6];
+} survey;
+
+/* False if a section is invalid, or has a pole on the unit circle. */
+static bool measure(survey *s)
+{
+    section sections[MAX_SECTIONS];
+    double angles[MAX_ANGLES];
+    for (; s->angles < EVEN_ANGLES; s->angles++)
+        angles[s->angles] = M_PI * (s->angles + 0.5) / EVEN_ANGLES;
+    for (int k = 0; k < s->sections; k++) {
+        if (section_from_sos(&sections[k], s->sos[k], k) || sections[k].radius >= 1)
+            return false;
+        for (int side = -1; side <= 1; side++)
+            angles[s->angles++] = section_angle(&sections[k], side);
+    }
+    for (int k = 0; k < s->sections; k++)
+        for (int i = 0; i < s->angles; i++)
+            s->total[i] += s->gains[k][i] = log(fmax(cabs(section_at(&sections[k], cexp(I * angles[i]))), 1e-300));
+    return true;
+}
+
+/* The peak gain up to the output of section `next`, times that of all the sections left. */
+static double growth_after(const survey *s, const double *before, int next)
+{
+    double to = -INFINITY, from = -INFINITY;
+    for (int i = 0; i < s->angles; i++) {
+        to = MAX(to, before[i] + s->gains[next][i]);
+        from = MAX(from, s->total[i] - before[i] - s->gains[next][i]);
+    }
+    return to + from;
+}
+
+/* Goes through the sections in `order`, or with `choose`, puts the best of the rest in each place. Returns the worst
+ * growth, relative to the whole cascade's gain. */
+static double walk(const survey *s, int *order, bool choose)
+{
+    double before[MAX_ANGLES] = { 0 }, worst = -INFINITY, last = 0;
+    for (int place = 0; place < s->sections; place++) {
+        last = growth_after(s, before, order[place]);
+        for (int other = place + 1; choose && other < s->sections; other++) {
+            const int candidate = order[other];
+            const double growth = growth_after(s, before, candidate);
+            if (growth < last) {
+                last = growth;
+                order[other] = order[place];
+                order[place] = candidate;
+            }
+        }
+        worst = MAX(worst, last);
+        for (int i = 0; i < s->angles; i++)
+            before[i] += s->gains[order[place]][i];
+    }
+    return exp(worst - last);
+}
+
+gsig_status sos_order(double *sos, int64_t n_sections)
+{
+    if (n_sections < 2 || n_sections > MAX_SECTIONS)
+        return GSIG_OK;
+    survey *s = calloc(1, sizeof(*s));
+    if (!s)
+        return fail_memory();
+    s->sections = (int)n_sections;
+    memcpy(s->sos, sos, (size_t)n_sections * sizeof(s->sos[0]));
+
+    int order[MAX_SECTIONS];
+    for (int k = 0; k < MAX_SECTIONS; k++)
+        order[k] = k;
+    const double given = measure(s) ? walk(s, order, false) : 0;
+    if (given > HARMLESS && walk(s, order, true) < given)
+        for (int64_t k = 0; k < n_sections; k++)
+            memcpy(sos + 6 * k, s->sos[order[k]], sizeof(s->sos[0]));
+    free(s);
+    return GSIG_OK;
+}

@@ -1,0 +1,254 @@
+/* A block goes through all the stages a slice at a time, by way of two buffers that stay in cache. */
+#include "signal/op/series.h"
+#include "signal/op/history.h"
+
+#include <stdlib.h>
+
+#define MIN_SLICE 4096 /* frames, however short the stream claims to be */
+
+typedef struct series {
+    gsig_op op;
+    gsig_op **stages;
+    int count;
+
+    int64_t slice;    /* frames of input */
+    void *buffers[2]; /* stage i writes to buffer i % 2 */
+    int64_t buffer_size;
+
+    /* Draining one frame from a stage can give more than the caller has room for. */
+    int drained; /* stages */
+    gsig_block excess;
+    int64_t excess_given;
+} series;
+
+/* The most that comes out of stage `end` - 1 for `frames` into stage `first`. */
+static int64_t most_through(const series *s, int first, int end, int64_t frames)
+{
+    for (int i = first; i < end; i++)
+        frames = gsig_op_max_output(s->stages[i], frames);
+    return frames;
+}
+
+static int64_t max_output(const gsig_op *op, int64_t frames)
+{
+    const series *s = (const series *)op;
+    return most_through(s, 0, s->count, frames);
+}
+
+/* The buffer that `frames` out of stage `first` need on their way through the rest. */
+static double bytes_between(const series *s, int first, int64_t frames)
+{
+    double most = 0;
+    for (int i = first; i < s->count - 1; frames = gsig_op_max_output(s->stages[++i], frames))
+        most = MAX(most, (double)frames * (double)gsig_format_frame_size(&s->stages[i]->out));
+    return most;
+}
+
+static int64_t halved_to_fit(const series *s, int64_t slice, int64_t budget)
+{
+    while (slice > 1 && bytes_between(s, 0, most_through(s, 0, 1, slice)) > (double)budget)
+        slice /= 2;
+    return slice;
+}
+
+static gsig_status allocate(series *s)
+{
+    gsig_op *op = &s->op;
+    const int64_t budget = slice_frames(op->ctx, 1);
+    s->slice = op->in.length == GSIG_UNKNOWN ? budget : MIN(budget, MAX(op->in.length, MIN_SLICE));
+    const int64_t efficient = MIN(s->slice, op->efficient_block);
+    s->slice = MAX(halved_to_fit(s, s->slice, budget), halved_to_fit(s, efficient, MAX_EFFICIENT_BYTES));
+
+    double size = bytes_between(s, 0, most_through(s, 0, 1, s->slice));
+    s->excess = GSIG_BLOCK();
+    for (int i = 0; i < s->count - 1; i++) {
+        /* A stage that holds its input back gives it all in the drain, which needs slices too. */
+        size = MAX(size, MAX(bytes_between(s, i, 1), MIN(bytes_between(s, i, s->slice), (double)budget)));
+        s->excess.pitch = s->excess.capacity = MAX(s->excess.capacity, most_through(s, i + 1, s->count, 1));
+    }
+    const double excess_size = (double)s->excess.capacity * (double)gsig_format_frame_size(&op->out);
+    if (MAX(size, excess_size) > 0x1p60)
+        return fail_memory();
+    s->buffer_size = (int64_t)size;
+    for (int i = 0; i < MIN(s->count - 1, 2); i++)
+        TRY(memory_alloc(op->ctx, MEMORY_DEVICE, (size_t)size, &s->buffers[i]));
+    return memory_alloc(op->ctx, MEMORY_DEVICE, (size_t)excess_size, &s->excess.data);
+}
+
+static gsig_status start(gsig_op *op)
+{
+    series *s = (series *)op;
+    for (int i = 0; i < s->count; i++) {
+        TRY(gsig_op_start(s->stages[i], op->ctx));
+        op->efficient_block = MAX(op->efficient_block, s->stages[i]->efficient_block);
+    }
+    s->slice = INT64_MAX;
+    return s->count > 1 ? allocate(s) : GSIG_OK;
+}
+
+static gsig_status reset(gsig_op *op)
+{
+    series *s = (series *)op;
+    s->drained = 0;
+    s->excess.frames = s->excess_given = 0;
+    for (int i = 0; i < s->count; i++)
+        TRY(gsig_op_reset(s->stages[i]));
+    return GSIG_OK;
+}
+
+static gsig_block buffer_for(const series *s, int stage)
+{
+    const int64_t capacity = s->buffer_size / (int64_t)gsig_format_frame_size(&s->stages[stage]->out);
+    return GSIG_BLOCK(.data = s->buffers[stage % 2], .capacity = capacity, .pitch = capacity);
+}
+
+/* Takes `block` through the stages from `first` on, and appends what comes out to `out`. */
+static gsig_status pass_on(series *s, int first, gsig_block block, gsig_block *out)
+{
+    for (int i = first; i < s->count; i++) {
+        gsig_block next = i < s->count - 1 ? buffer_for(s, i) : block_from(out, &s->op.out, out->frames);
+        TRY(op_feed(s->stages[i], &block, &next));
+        block = next;
+    }
+    out->frames += block.frames;
+    return GSIG_OK;
+}
+
+static gsig_status process(gsig_op *op, const gsig_block *in, gsig_block *out)
+{
+    series *s = (series *)op;
+    for (gsig_block rest = *in; rest.frames;) {
+        gsig_block slice = rest;
+        slice.frames = MIN(rest.frames, s->slice);
+        TRY(pass_on(s, 0, slice, out));
+        rest = block_from(&rest, &op->in, slice.frames);
+    }
+    return GSIG_OK;
+}
+
+/* Drains some of the first stage that is not yet empty, into `out` or else into the excess. */
+static gsig_status drain_some(series *s, gsig_block *out)
+{
+    const int stage = s->drained;
+    gsig_block block = buffer_for(s, stage);
+    while (block.capacity > 1 && (most_through(s, stage + 1, s->count, block.capacity) > out->capacity ||
+                                  bytes_between(s, stage, block.capacity) > (double)s->buffer_size))
+        block.capacity /= 2;
+    TRY(gsig_op_drain(s->stages[stage], &block));
+    s->drained += !block.frames;
+    s->excess.frames = s->excess_given = 0;
+    return pass_on(s, stage + 1, block,
+                   most_through(s, stage + 1, s->count, block.frames) > out->capacity ? &s->excess : out);
+}
+
+static gsig_status drain(gsig_op *op, gsig_block *out)
+{
+    series *s = (series *)op;
+    while (!out->frames && s->excess_given == s->excess.frames && s->drained < s->count - 1)
+        TRY(drain_some(s, out));
+    if (out->frames)
+        return GSIG_OK;
+    if (s->excess_given == s->excess.frames)
+        return gsig_op_drain(s->stages[s->count - 1], out);
+
+    const gsig_block rest = block_from(&s->excess, &op->out, s->excess_given);
+    out->frames = MIN(rest.frames, out->capacity);
+    s->excess_given += out->frames;
+    return block_copy(op->ctx, out, &rest, &op->out, out->frames);
+}
+
+static int rows_needed(const gsig_op *op, int rows)
+{
+    const series *s = (const series *)op;
+    for (int i = s->count - 1; i >= 0; i--)
+        rows = gsig_op_rows_needed(s->stages[i], rows);
+    return rows;
+}
+
+static void respond(const gsig_op *op, tone *t)
+{
+    const series *s = (const series *)op;
+    for (int i = 0; i < s->count; i++)
+        op_respond(s->stages[i], t);
+}
+
+static void destroy(gsig_op *op)
+{
+    series *s = (series *)op;
+    for (int i = 0; i < s->count; i++)
+        gsig_op_destroy(s->stages[i]);
+    free(s->stages);
+    memory_free(op->ctx, MEMORY_DEVICE, s->buffers[0]);
+    memory_free(op->ctx, MEMORY_DEVICE, s->buffers[1]);
+    memory_free(op->ctx, MEMORY_DEVICE, s->excess.data);
+}
+
+/* Takes the series' own answers from its stages'. */
+static gsig_status plan(gsig_op *op, const void *params)
+{
+    (void)params;
+    const series *s = (const series *)op;
+    op->out = s->count ? s->stages[s->count - 1]->out : op->in;
+    op->latency = op->offset = op->work = 0;
+    for (int i = 0; i < s->count; i++) {
+        op->latency += s->stages[i]->latency;
+        op->offset += s->stages[i]->offset;
+        op->recursive |= s->stages[i]->recursive;
+        op->work += s->stages[i]->work * s->stages[i]->in.rate / op->in.rate;
+    }
+    return GSIG_OK;
+}
+
+static const op_class op_series = {
+    .info = { .name = "chain" },
+    .any_media = true,
+    .defaults = &(size_t){ sizeof(size_t) },
+    .size = sizeof(series),
+    .plan = plan,
+    .max_output = max_output,
+    .start = start,
+    .reset = reset,
+    .process = process,
+    .drain = drain,
+    .rows_needed = rows_needed,
+    .respond = respond,
+    .destroy = destroy,
+};
+
+gsig_status series_create(const gsig_format *input, gsig_op **op)
+{
+    return op_create(NULL, &op_series, NULL, input, op);
+}
+
+gsig_status series_append(gsig_op *op, gsig_op *stage)
+{
+    series *s = (series *)op;
+    gsig_op **stages = realloc(s->stages, (size_t)(s->count + 1) * sizeof(gsig_op *));
+    if (!stages) {
+        gsig_op_destroy(stage);
+        return fail_memory();
+    }
+    s->stages = stages;
+    s->stages[s->count++] = stage;
+    return plan(op, NULL);
+}
+
+gsig_op *series_stage(const gsig_op *op, int index)
+{
+    const series *s = (const series *)op;
+    return index < s->count ? s->stages[index] : NULL;
+}
+
+gsig_op *series_last(const gsig_op *op)
+{
+    const series *s = (const series *)op;
+    return op->class == &op_series && s->count ? s->stages[s->count - 1] : NULL;
+}
+
+gsig_op *series_pop(gsig_op *op)
+{
+    series *s = (series *)op;
+    s->count--;
+    plan(op, NULL);
+    return s->stages[s->count];
+}

@@ -1,0 +1,22 @@
+/* Operators one after another, as one operator. */
+#ifndef SIGNAL_OP_SERIES_H
+#define SIGNAL_OP_SERIES_H
+
+#include "signal/op/op.h"
+
+/* With no stages yet, and no context. It needs one of each to run. */
+gsig_status series_create(const gsig_format *input, gsig_op **op);
+
+/* Takes over `stage`, even on failure. It was made for the series' output so far, with no context. */
+gsig_status series_append(gsig_op *op, gsig_op *stage);
+
+/* NULL past the last. */
+gsig_op *series_stage(const gsig_op *op, int index);
+
+/* NULL if `op` is not a series, or has no stages. */
+gsig_op *series_last(const gsig_op *op);
+
+/* Gives the last stage back. */
+gsig_op *series_pop(gsig_op *op);
+
+#endif

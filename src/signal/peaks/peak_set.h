@@ -1,0 +1,48 @@
+/* A signal, some of its peaks, and what has been measured of them. Its arrays belong to the caller's scope. */
+#ifndef SIGNAL_PEAKS_PEAK_SET_H
+#define SIGNAL_PEAKS_PEAK_SET_H
+
+#include "signal/peaks/marks.h"
+
+#include <gpusig/peaks.h>
+
+#define PEAK_PROPERTIES ((int)((sizeof(gsig_peak_properties) - sizeof(size_t)) / sizeof(gsig_array *)))
+
+typedef union peak_columns {
+    gsig_peak_properties named;
+    struct {
+        size_t struct_size;
+        gsig_array *all[PEAK_PROPERTIES];
+    };
+} peak_columns;
+
+typedef struct peak_survey {
+    const char *name; /* of the public function */
+    gsig_context *ctx;
+    gsig_array *x; /* dense, in floating point */
+    minmax_pyramid sky;
+    gsig_array *peaks;
+    peak_columns columns; /* dense, or NULL */
+} peak_survey;
+
+/* Checks `x` and builds its pyramid, in a survey that has only its name. */
+gsig_status peaks_begin(peak_survey *s, const gsig_array *x);
+
+/* Ends the scope and passes the status on, as scope_finish() does. Either place may be NULL. */
+gsig_status peaks_finish(peak_survey *s, gsig_scope scope, gsig_status status, gsig_array **peaks,
+                         gsig_peak_properties *properties);
+
+/* A new array with an element for each peak. */
+gsig_status peaks_column(const peak_survey *s, gsig_dtype dtype, gsig_array **column);
+
+/* The samples `offset` after the peaks, as new float64. */
+gsig_status peaks_samples(const peak_survey *s, int offset, gsig_array **values);
+
+/* Keeps the peaks whose mark is set, in every column. */
+gsig_status peaks_keep(peak_survey *s, const gsig_array *marks);
+
+gsig_status peaks_check_settings(const peak_survey *s, double wlen, double rel_height);
+gsig_status peaks_measure_prominences(peak_survey *s, double wlen);
+gsig_status peaks_measure_widths(peak_survey *s, double rel_height); /* from the prominences and bases */
+
+#endif

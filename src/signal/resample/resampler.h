@@ -1,0 +1,25 @@
+/* The operator behind every polyphase resampler. */
+#ifndef SIGNAL_RESAMPLE_RESAMPLER_H
+#define SIGNAL_RESAMPLE_RESAMPLER_H
+
+#include "signal/op/op.h"
+#include "signal/resample/polyphase_bank.h"
+
+#include <gpusig/pad.h>
+
+typedef struct resampler_setup {
+    size_t struct_size;
+    phase_filter filter;
+    gsig_pad pad;
+    bool full;    /* goes on to the filter's end, as upfirdn does, not just to ceil(frames x ratio) */
+    bool centred; /* in place of the filter's offset, its delay is removed as resample_poly does */
+
+    /* For the last of several stages, the first, and the factor by which those before the last lower the rate. Each of
+     * them rounds its length up, so the outputs are counted from the first one's input. */
+    const gsig_op *first_stage;
+    int64_t earlier_factor;
+} resampler_setup;
+
+gsig_status resampler_create(gsig_context *ctx, resampler_setup setup, const gsig_format *input, gsig_op **op);
+
+#endif
