@@ -1,11 +1,11 @@
-/* What every public header shares.
+/* The export macro, constants and conventions that all public headers share.
  *
- * A struct that starts with `struct_size` grows only at its end. Fill it from its macro, as in
- * `&GSIG_CONTEXT_PARAMS(.threads = 4)`, or in C++ from `{ GSIG_CONTEXT_DEFAULTS }`; fields past the caller's size
- * take their defaults. The macros override designated initialisers, so -Wextra wants -Wno-override-init.
- * Params are borrowed only for the call. Structs that the library hands out by pointer grow in the same way; any other
- * struct is fixed.
- * A handle, or a pointer for a result, is never NULL unless a comment allows it; destroy and close accept NULL. */
+ * A struct that starts with `struct_size` grows only at its end. Fill such a struct from its macro, as in
+ * `&GSIG_CONTEXT_PARAMS(.threads = 4)`, or in C++ from `{ GSIG_CONTEXT_DEFAULTS }`; fields past the caller's size take
+ * their defaults. The macros override designated initialisers, so -Wextra wants -Wno-override-init. A params struct
+ * need only live for the call. Structs that the library hands out by pointer grow in the same way; any other struct is
+ * fixed. A handle, or a pointer for a result, is never NULL unless a comment allows it; destroy and close accept
+ * NULL. */
 #ifndef GPUSIG_API_H
 #define GPUSIG_API_H
 

@@ -1,4 +1,4 @@
-/* New arrays, with NumPy's meanings. */
+/* Creating constant, evenly spaced and random arrays, as in NumPy. */
 #ifndef GPUSIG_ARRAY_CREATE_H
 #define GPUSIG_ARRAY_CREATE_H
 
@@ -11,16 +11,17 @@ GSIG_API gsig_status gsig_array_zeros(gsig_context *ctx, gsig_dtype dtype, int n
 GSIG_API gsig_status gsig_array_full(gsig_context *ctx, gsig_dtype dtype, int ndim, const int64_t *shape,
                                      gsig_operand value, gsig_array **array);
 
-/* For an integer type, `start` and `step` are whole, and every value must fit. */
+/* For an integer type, `start` and `step` must be whole numbers, and every value must fit. */
 GSIG_API gsig_status gsig_array_arange(gsig_context *ctx, gsig_dtype dtype, double start, double stop, double step,
                                        gsig_array **array);
 
-/* Of a floating-point or complex type. */
+/* `dtype` must be floating-point or complex. */
 GSIG_API gsig_status gsig_array_linspace(gsig_context *ctx, gsig_dtype dtype, double start, double stop, int64_t num,
                                          bool endpoint, gsig_array **array);
 
-/* A Philox 4x64-10 generator: start one as `gsig_random random = { .seed = 7 }`. Each draw moves the counter past the
- * blocks of 256 bits that it used. The numbers depend on nothing else, such as the device. Not for cryptography. */
+/* A Philox 4x64-10 generator: initialise it as `gsig_random random = { .seed = 7 }`. Each draw moves the counter past
+ * the blocks of 256 bits that it used. The numbers depend only on the seed and the counter, not on the device. Not for
+ * cryptography. */
 typedef struct gsig_random {
     uint64_t seed, counter;
 } gsig_random;

@@ -1,5 +1,6 @@
 /* Arrays to and from other contexts and other libraries. A `stream` is a cudaStream_t, so NULL is CUDA's default
- * stream; it cannot be cudaStreamPerThread. GSIG_NO_STREAM asks for no ordering. A CPU context takes only those two. */
+ * stream; it cannot be cudaStreamPerThread. GSIG_NO_STREAM asks for no ordering. A CPU context accepts only NULL and
+ * GSIG_NO_STREAM. */
 #ifndef GPUSIG_ARRAY_EXCHANGE_H
 #define GPUSIG_ARRAY_EXCHANGE_H
 
@@ -19,9 +20,10 @@ typedef struct gsig_wrap_params {
     int ndim;
     const int64_t *shape;
     const int64_t *strides; /* in elements; NULL for C order */
-    void *stream;           /* the owner's: the context waits for the work that is now on it */
+    void *stream;           /* the owner's stream: the context waits for the work already queued on it */
 
-    /* Called with the last view's end, which first waits for the context unless `stream` is its own. May be NULL. */
+    /* Called when the last view is destroyed, after a wait for the context unless `stream` is the context's own stream.
+     * May be NULL. */
     void (*release)(void *user);
     void *user;
 } gsig_wrap_params;
@@ -32,14 +34,14 @@ typedef struct gsig_wrap_params {
 /* An array over memory that is owned elsewhere. If this fails, release() is not called. */
 GSIG_API gsig_status gsig_array_wrap(gsig_context *ctx, const gsig_wrap_params *params, gsig_array **array);
 
-/* The same for a DLPack tensor, which on success is the array's to delete. */
+/* An array over a DLPack tensor's memory. On success the array owns the tensor, and deletes it. */
 GSIG_API gsig_status gsig_array_from_dlpack(gsig_context *ctx, struct DLManagedTensor *tensor, void *stream,
                                             gsig_array **array);
 
-/* A tensor that shares the array's memory. `stream` is the consumer's: it waits for the context's work so far, and
- * the memory is not reused before the work that is on it when the tensor is deleted. With none, this call waits, and
- * the context waits for the whole device before it reuses the memory.
- * Any thread may delete the tensor, while the context and the stream exist. */
+/* A tensor that shares the array's memory. `stream` is the consumer's: it waits for the context's work so far, and the
+ * memory is not reused until the work queued on that stream before the tensor's deletion is done. With GSIG_NO_STREAM,
+ * this call waits, and the context waits for the whole device before it reuses the memory. Any thread may delete the
+ * tensor, while the context and the stream exist. */
 GSIG_API gsig_status gsig_array_to_dlpack(const gsig_array *array, void *stream, struct DLManagedTensor **tensor);
 
 GSIG_END_DECLS

@@ -1,5 +1,5 @@
-/* numpy.fft, on cuFFT or FFTW. A result has its input's precision; integers count as float32 up to 16 bits, and
- * past that as float64. Along any axis but the last, it need not be in C order. */
+/* numpy.fft, on cuFFT or FFTW. A result has its input's precision; integers count as float32 up to 16 bits, and wider
+ * ones as float64. Along any axis but the last, the result need not be in C order. */
 #ifndef GPUSIG_ARRAY_FFT_H
 #define GPUSIG_ARRAY_FFT_H
 
@@ -20,7 +20,7 @@ typedef struct gsig_fft_params {
 #define GSIG_FFT_DEFAULTS    .struct_size = sizeof(gsig_fft_params), .n = GSIG_AUTO, .axis = -1, .norm = GSIG_NORM_BACKWARD
 #define GSIG_FFT_PARAMS(...) ((gsig_fft_params){ GSIG_FFT_DEFAULTS, __VA_ARGS__ })
 
-/* Here and below, `params` may be NULL. */
+/* For every transform in this header, `params` may be NULL. */
 GSIG_API gsig_status gsig_fft(const gsig_array *x, const gsig_fft_params *params, gsig_array **result);
 GSIG_API gsig_status gsig_ifft(const gsig_array *x, const gsig_fft_params *params, gsig_array **result);
 GSIG_API gsig_status gsig_rfft(const gsig_array *x, const gsig_fft_params *params, gsig_array **result);
@@ -28,8 +28,8 @@ GSIG_API gsig_status gsig_irfft(const gsig_array *x, const gsig_fft_params *para
 
 typedef struct gsig_fft2_params {
     size_t struct_size;
-    int64_t s[2]; /* as `n`, for each axis */
-    int axes[2];  /* a real transform is along the second */
+    int64_t s[2]; /* as gsig_fft_params.n, for each axis */
+    int axes[2];  /* a real transform is along axes[1] */
     gsig_fft_norm norm;
 } gsig_fft2_params;
 
@@ -43,11 +43,11 @@ GSIG_API gsig_status gsig_ifft2(const gsig_array *x, const gsig_fft2_params *par
 GSIG_API gsig_status gsig_rfft2(const gsig_array *x, const gsig_fft2_params *params, gsig_array **result);
 GSIG_API gsig_status gsig_irfft2(const gsig_array *x, const gsig_fft2_params *params, gsig_array **result);
 
-/* These take GSIG_ALL_AXES, for every axis in turn. */
+/* With GSIG_ALL_AXES, the shifts apply to every axis. */
 GSIG_API gsig_status gsig_fftshift(const gsig_array *x, int axis, gsig_array **result);
 GSIG_API gsig_status gsig_ifftshift(const gsig_array *x, int axis, gsig_array **result);
 
-/* A context keeps the plans that it used last, up to this many bytes: at first, 64 MiB. */
+/* Limits the bytes in the context's cache of recently used FFT plans. The default is 64 MiB. */
 GSIG_API gsig_status gsig_fft_set_cache_limit(gsig_context *ctx, size_t bytes);
 
 GSIG_END_DECLS

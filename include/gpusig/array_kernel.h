@@ -1,7 +1,7 @@
-/* The caller's own CUDA code, compiled by NVRTC for the context's GPU. On a CPU context these fail with
+/* The caller's own CUDA code, compiled by NVRTC for the context's GPU. On a CPU context these calls fail with
  * GSIG_ERROR_UNSUPPORTED. Code that does not compile fails with GSIG_ERROR_INVALID, and the compiler's log.
  *
- * What is compiled is kept in $GPUSIG_CACHE_DIR (empty for nowhere), or else in gpusig/ under $XDG_CACHE_HOME or
+ * Compiled code is cached in $GPUSIG_CACHE_DIR (empty disables the cache), or else in gpusig/ under $XDG_CACHE_HOME or
  * ~/.cache. Those files can be deleted at any time. Source with an #include is compiled anew each time. */
 #ifndef GPUSIG_ARRAY_KERNEL_H
 #define GPUSIG_ARRAY_KERNEL_H
@@ -16,7 +16,7 @@ typedef struct gsig_kernel_params {
     size_t struct_size;
     const char *source;
     const char *name;           /* of a __global__ function, as C++ spells it: "twice" or "twice<float>" */
-    const char *const *options; /* NVRTC's, ended by NULL; may be NULL */
+    const char *const *options; /* NVRTC options, ended by NULL; may be NULL */
 } gsig_kernel_params;
 
 #define GSIG_KERNEL_DEFAULTS    .struct_size = sizeof(gsig_kernel_params)
@@ -25,12 +25,12 @@ typedef struct gsig_kernel_params {
 GSIG_API gsig_status gsig_kernel_create(gsig_context *ctx, const gsig_kernel_params *params, gsig_kernel **kernel);
 GSIG_API void gsig_kernel_destroy(gsig_kernel *kernel);
 
-/* All that the compiler said at the calling thread's latest failure to compile; gsig_last_error() has its start. */
+/* The compiler's full log of the calling thread's latest failure to compile; gsig_last_error() has only its start. */
 GSIG_API const char *gsig_kernel_log(void);
 
 typedef struct gsig_launch_params {
     size_t struct_size;
-    int64_t grid[3], block[3]; /* a 0 after the first counts as 1; a grid of 0 launches nothing */
+    int64_t grid[3], block[3]; /* 0 counts as 1 on the second and third axes; grid[0] = 0 launches nothing */
     size_t shared;             /* bytes of dynamic shared memory */
 } gsig_launch_params;
 
@@ -45,10 +45,10 @@ GSIG_API gsig_status gsig_kernel_launch(gsig_kernel *kernel, const gsig_launch_p
 
 #define GSIG_MAX_OPERANDS 16
 
-/* Runs a CUDA C++ expression, such as "a * exp(-b * b)", on each element in one kernel. The operands are a, b, c and
- * so on. Broadcasting, types, `out` and `result` are as in array_math.h, but `out` may have any type, and gives it to
- * the result. T is the operands' common type, which numbers take; arrays keep their own.
- * Complex numbers have + - * /, real, imag, conj, abs, arg and exp. */
+/* Runs a CUDA C++ expression, such as "a * exp(-b * b)", on each element in one kernel. The operands are a, b, c and so
+ * on. Broadcasting, types, `out` and `result` are as in array_math.h, but `out` may have any type, which the result
+ * then has. T is the operands' common type, which numbers take; arrays keep their own. Complex numbers have + - * /,
+ * real, imag, conj, abs, arg and exp. */
 GSIG_API gsig_status gsig_evaluate(const char *expression, const gsig_operand *operands, int count, gsig_array *out,
                                    gsig_array **result);
 

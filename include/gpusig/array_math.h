@@ -1,6 +1,6 @@
 /* NumPy's elementwise functions, with broadcasting.
  *
- * The values go to `out`, or if that is NULL to a new array in C order. `out` has the result's type, and may be or
+ * The values go to `out`, or if `out` is NULL to a new array in C order. `out` has the result's type, and may be or
  * overlap an input. *result is the new array or a view of `out`; with an `out`, `result` may be NULL.
  *
  * Types combine as in NumPy 2, except that a call fails rather than give double precision from a single-precision
@@ -12,7 +12,7 @@
 
 GSIG_BEGIN_DECLS
 
-/* Of any type. */
+/* Functions of any element type. */
 GSIG_API gsig_status gsig_add(gsig_operand a, gsig_operand b, gsig_array *out, gsig_array **result);
 GSIG_API gsig_status gsig_subtract(gsig_operand a, gsig_operand b, gsig_array *out, gsig_array **result);
 GSIG_API gsig_status gsig_multiply(gsig_operand a, gsig_operand b, gsig_array *out, gsig_array **result);
@@ -36,7 +36,7 @@ GSIG_API gsig_status gsig_sinh(const gsig_array *x, gsig_array *out, gsig_array 
 GSIG_API gsig_status gsig_cosh(const gsig_array *x, gsig_array *out, gsig_array **result);
 GSIG_API gsig_status gsig_tanh(const gsig_array *x, gsig_array *out, gsig_array **result);
 
-/* Of real types. An integer divided by 0 gives 0. */
+/* Functions of real types. An integer divided by 0 gives 0. */
 GSIG_API gsig_status gsig_floor_divide(gsig_operand a, gsig_operand b, gsig_array *out, gsig_array **result);
 GSIG_API gsig_status gsig_remainder(gsig_operand a, gsig_operand b, gsig_array *out, gsig_array **result);
 GSIG_API gsig_status gsig_maximum(gsig_operand a, gsig_operand b, gsig_array *out, gsig_array **result);
@@ -58,7 +58,7 @@ GSIG_API gsig_status gsig_arctanh(const gsig_array *x, gsig_array *out, gsig_arr
 GSIG_API gsig_status gsig_clip(const gsig_array *x, gsig_operand low, gsig_operand high, gsig_array *out,
                                gsig_array **result);
 
-/* These give bool, and take any mixture of types. Complex numbers have no order. */
+/* Comparisons and tests give bool, and accept any mixture of types. Complex numbers cannot be ordered. */
 GSIG_API gsig_status gsig_equal(gsig_operand a, gsig_operand b, gsig_array *out, gsig_array **result);
 GSIG_API gsig_status gsig_not_equal(gsig_operand a, gsig_operand b, gsig_array *out, gsig_array **result);
 GSIG_API gsig_status gsig_less(gsig_operand a, gsig_operand b, gsig_array *out, gsig_array **result);

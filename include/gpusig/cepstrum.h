@@ -1,5 +1,6 @@
 /* Cepstra and minimum phase, of real signals. They take the logarithm of a spectrum, so a bin that is R times weaker
- * than the strongest brings R times the type's rounding error, and one that is zero gives NaN. `params` may be NULL. */
+ * than the strongest brings R times the type's rounding error, and a bin that is zero gives NaN. `params` may be
+ * NULL. */
 #ifndef GPUSIG_CEPSTRUM_H
 #define GPUSIG_CEPSTRUM_H
 
@@ -20,7 +21,8 @@ typedef struct gsig_cepstrum_params {
 GSIG_API gsig_status gsig_real_cepstrum(const gsig_array *x, const gsig_cepstrum_params *params, gsig_array **y);
 
 /* ifft(log(fft(x))), with the phase unwrapped and its slope taken out by a circular delay of a whole number of samples.
- * `delay` gets those numbers, as int64 in the shape of the other axes, and may be NULL. The sign of x's sum is lost. */
+ * `delay` receives those delays, as int64 in the shape of the other axes, and may be NULL. The sign of x's sum is
+ * lost. */
 GSIG_API gsig_status gsig_complex_cepstrum(const gsig_array *x, const gsig_cepstrum_params *params, gsig_array **y,
                                            gsig_array **delay);
 GSIG_API gsig_status gsig_inverse_complex_cepstrum(const gsig_array *cepstrum, const gsig_array *delay,
@@ -32,9 +34,9 @@ GSIG_API gsig_status gsig_minimum_phase_sequence(const gsig_array *x, const gsig
 
 typedef struct gsig_minimum_phase_params {
     size_t struct_size;
-    bool hilbert;  /* the method for equiripple filters, in place of the homomorphic one */
-    bool half;     /* half the taps and the root of the magnitude; needed for `hilbert` */
-    int64_t n_fft; /* GSIG_AUTO is the power of 2 from 200 (taps - 1) on */
+    bool hilbert;  /* use the Hilbert method, for equiripple filters, in place of the homomorphic method */
+    bool half;     /* half the taps and the square root of the magnitude; needed for `hilbert` */
+    int64_t n_fft; /* GSIG_AUTO is the smallest power of 2 that is at least 200 (taps - 1) */
 } gsig_minimum_phase_params;
 
 #define GSIG_MINIMUM_PHASE_DEFAULTS    .struct_size = sizeof(gsig_minimum_phase_params), .half = true, .n_fft = GSIG_AUTO

@@ -1,4 +1,4 @@
-/* Colour maps for pictures of levels. */
+/* Colour maps for spectrograms and other pictures of levels. */
 #ifndef GPUSIG_COLORMAP_H
 #define GPUSIG_COLORMAP_H
 

@@ -15,7 +15,7 @@ typedef struct gsig_device_info {
     int64_t memory;    /* bytes */
     int processors;    /* multiprocessors, or the CPU threads that this process may use */
     int capability;    /* 90 for compute capability 9.0; 0 for the CPU */
-    int shared_memory; /* the most bytes that a block of a kernel may have; 0 for the CPU */
+    int shared_memory; /* the most bytes of shared memory that a thread block may use; 0 for the CPU */
 } gsig_device_info;
 
 /* Counts the GPUs, which starts the driver. With none, *count is 0 and the call fails with GSIG_ERROR_NO_DEVICE
@@ -25,10 +25,10 @@ GSIG_API gsig_status gsig_gpu_count(int *count);
 /* Describes "cpu", "gpu" or "gpu:N". *info lives as long as the process. */
 GSIG_API gsig_status gsig_device_describe(const char *device, const gsig_device_info **info);
 
-/* One device, its memory pools, and one stream: work given to a context runs in order, and calls return before it
- * is done unless they say otherwise. One thread at a time; different contexts are independent. A context must
- * outlive all that was made from it. It works in its GPU's primary CUDA context, and every call leaves the thread's
- * current CUDA context and device as they were. */
+/* One device, its memory pools, and one stream: work given to a context runs in order, and calls return before it is
+ * done unless they say otherwise. One thread at a time; different contexts are independent. A context must outlive
+ * every object made from it. It works in its GPU's primary CUDA context, and every call leaves the thread's current
+ * CUDA context and device as they were. */
 typedef struct gsig_context gsig_context;
 
 #define GSIG_NO_STREAM ((void *)-1) /* NOLINT(performance-no-int-to-ptr): as in DLPack */
@@ -36,15 +36,16 @@ typedef struct gsig_context gsig_context;
 typedef struct gsig_context_params {
     size_t struct_size;
     const char *device; /* "auto", "cpu", "gpu" or "gpu:N". A GPU that is asked for never falls back. */
-    double work;        /* for "auto": seconds of one CPU core that the job needs (gsig_op_work()); GSIG_UNKNOWN
-                           takes a GPU if there is one. Choosing the CPU leaves the driver alone. */
-    int64_t threads;    /* of the CPU backend; GSIG_AUTO is every core that the process may use */
-    void *stream;       /* with a device of "gpu" or "gpu:N", a cudaStream_t to work on, which must outlive the context;
-                           NULL is CUDA's default stream, and GSIG_NO_STREAM makes a new one */
+    /* for "auto": seconds of one CPU core that the job needs (gsig_op_work()); GSIG_UNKNOWN takes a GPU if there is
+     * one. Choosing the CPU does not start the driver. */
+    double work;
+    int64_t threads; /* of the CPU backend; GSIG_AUTO is every core that the process may use */
+    void *stream;    /* with a device of "gpu" or "gpu:N", a cudaStream_t to work on, which must outlive the context;
+                        NULL is CUDA's default stream, and GSIG_NO_STREAM makes a new one */
 
-    /* Both or neither: another library's allocator, from which new arrays take their memory in place of the pool.
-     * allocate() gives device memory that is aligned to 256 bytes, or NULL. Work on the context's stream may still use
-     * the memory at release(), so the allocator must reuse it only in that stream's order. */
+    /* Set both functions or neither: another library's allocator, from which new arrays take their memory in place of
+     * the pool. allocate() gives device memory that is aligned to 256 bytes, or NULL. Work on the context's stream may
+     * still use the memory at release(), so the allocator must reuse it only in that stream's order. */
     void *(*allocate)(void *user, size_t size);
     void (*release)(void *user, void *memory);
     void *user;
@@ -63,27 +64,28 @@ GSIG_API const gsig_device_info *gsig_context_device(const gsig_context *ctx);
 /* Waits for all the work given to the context. */
 GSIG_API gsig_status gsig_context_sync(gsig_context *ctx);
 
-/* Its cudaStream_t, on which other CUDA code may queue work; NULL on the CPU. */
+/* The context's cudaStream_t, on which other CUDA code may queue work; NULL on the CPU. */
 GSIG_API void *gsig_context_stream(const gsig_context *ctx);
 
-/* For CUDA code of the caller's own: makes the context's GPU current on this thread, and returns the CUcontext that
- * was current, or NULL, for gsig_context_leave() to restore. On the CPU they do nothing. */
+/* For CUDA code of the caller's own: makes the context's GPU current on this thread, and returns the CUcontext that was
+ * current, or NULL, for gsig_context_leave() to restore. On the CPU both functions do nothing. */
 GSIG_API void *gsig_context_enter(const gsig_context *ctx);
 GSIG_API void gsig_context_leave(const gsig_context *ctx, void *previous);
 
-/* Bytes of device memory. Freed memory stays in the context's pool, for its next user. */
+/* Bytes of device memory. Freed memory stays in the context's pool, for later allocations. */
 typedef struct gsig_pool_stats {
     size_t struct_size;
     size_t used, idle;
-    size_t peak;  /* of `used` */
-    size_t limit; /* on used + idle; SIZE_MAX at first */
+    size_t peak;  /* the maximum of `used` */
+    size_t limit; /* the limit on used + idle; SIZE_MAX by default */
     size_t plans; /* in cached FFT plans, by estimate; they are outside the pool */
 } gsig_pool_stats;
 
-/* Valid until the next call on the context. */
+/* The result is valid until the next call on the context. */
 GSIG_API const gsig_pool_stats *gsig_pool_get_stats(gsig_context *ctx);
 
-/* A request that would pass the limit fails with GSIG_ERROR_MEMORY, and the context stays usable. */
+/* Limits the pool's size. An allocation that would exceed the limit fails with GSIG_ERROR_MEMORY, and the context stays
+ * usable. */
 GSIG_API gsig_status gsig_pool_set_limit(gsig_context *ctx, size_t bytes);
 
 /* Waits for the context, and gives its idle memory, pinned memory and FFT plans back to the system. */
@@ -106,8 +108,8 @@ GSIG_API gsig_status gsig_event_record(gsig_event *event);
 /* Waits until the device reaches the event; returns at once if it was never recorded. */
 GSIG_API gsig_status gsig_event_sync(gsig_event *event);
 
-/* Makes the context's later work wait for the event, which may be another context's. Unless both are on GPUs, it is
- * the caller that waits. */
+/* Makes the context's later work wait for the event, which may be another context's. Unless both are on GPUs, the
+ * calling thread waits instead. */
 GSIG_API gsig_status gsig_context_wait(gsig_context *ctx, gsig_event *event);
 
 /* Waits for both events and gives the time between them. */

@@ -20,10 +20,10 @@ typedef struct gsig_convolve2d_params {
 
 /* scipy.signal's functions, over the last two axes of `x`; any before them are a batch. `h` has two dimensions and is
  * not empty. An empty `x` gives a result of its own shape. Integers are read as PCM. The result is complex if either
- * is, and in double precision if either is. `params` may be NULL.
+ * input is, and in double precision if either input is. `params` may be NULL.
  *
- * For GSIG_MODE_VALID one must be at least as large as the other on both axes, and with a batch that is `x`. If it is
- * `h`, correlate2d conjugates `x` instead, as SciPy 1.17 does. */
+ * For GSIG_MODE_VALID one input must be at least as large as the other on both axes; with a batch, `x` must be the
+ * larger. If `h` is the larger, correlate2d conjugates `x` instead, as SciPy 1.17 does. */
 GSIG_API gsig_status gsig_convolve2d(const gsig_array *x, const gsig_array *h, const gsig_convolve2d_params *params,
                                      gsig_array **y);
 GSIG_API gsig_status gsig_correlate2d(const gsig_array *x, const gsig_array *h, const gsig_convolve2d_params *params,

@@ -17,8 +17,8 @@ typedef struct gsig_czt_params {
 #define GSIG_CZT_DEFAULTS    .struct_size = sizeof(gsig_czt_params), .m = GSIG_AUTO, .a = { 1, 0 }, .axis = -1
 #define GSIG_CZT_PARAMS(...) ((gsig_czt_params){ GSIG_CZT_DEFAULTS, __VA_ARGS__ })
 
-/* Off the unit circle it loses up to as many digits as |w|^(k^2 / 2) has, where k is the larger of m and the axis's
- * length. To lose them all is an error. `params` may be NULL. */
+/* Off the unit circle the transform loses up to as many digits as |w|^(k^2 / 2) has, where k is the larger of m and the
+ * axis's length. Losing every digit is an error. `params` may be NULL. */
 GSIG_API gsig_status gsig_czt(const gsig_array *x, const gsig_czt_params *params, gsig_array **y);
 
 typedef struct gsig_zoom_fft_params {

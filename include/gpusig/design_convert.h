@@ -1,4 +1,5 @@
-/* Real filters as zeros and poles, as polynomials, and as sections. The conventions are in design.h. */
+/* Conversions of real filters between zeros and poles, polynomials, and second-order sections. The conventions are in
+ * design.h. */
 #ifndef GPUSIG_DESIGN_CONVERT_H
 #define GPUSIG_DESIGN_CONVERT_H
 
@@ -6,13 +7,13 @@
 
 GSIG_BEGIN_DECLS
 
-/* The `n` - 1 complex roots of c[0] x^(n-1) + ... + c[n-1], where c[0] is not 0, as numpy.roots. Each is exactly real,
- * or is followed by its exact conjugate. */
+/* The `n` - 1 complex roots of c[0] x^(n-1) + ... + c[n-1], where c[0] is not 0, as numpy.roots. Each root is exactly
+ * real, or is followed by its exact conjugate. */
 GSIG_API gsig_status gsig_roots(const double *c, int64_t n, double *roots);
 
-/* These two take roots in any order, each real or with its conjugate among the others.
- * The first writes n_zeros + 1 and n_poles + 1 coefficients.
- * The second writes (max(n_zeros, n_poles, 1) + 1) / 2 sections, paired and ordered as by SciPy's default. */
+/* Both functions take roots in any order, each real or with its conjugate among the others. gsig_zpk2tf() writes
+ * n_zeros + 1 and n_poles + 1 coefficients. gsig_zpk2sos() writes (max(n_zeros, n_poles, 1) + 1) / 2 sections, paired
+ * and ordered as by SciPy's default. */
 GSIG_API gsig_status gsig_zpk2tf(const double *zeros, int64_t n_zeros, const double *poles, int64_t n_poles,
                                  double gain, double *b, double *a);
 GSIG_API gsig_status gsig_zpk2sos(const double *zeros, int64_t n_zeros, const double *poles, int64_t n_poles,
@@ -26,7 +27,7 @@ GSIG_API gsig_status gsig_tf2zpk(const double *b, int64_t n_b, const double *a, 
 GSIG_API gsig_status gsig_tf2sos(const double *b, int64_t n_b, const double *a, int64_t n_a, double *sos,
                                  int64_t *n_sections);
 
-/* Writes 2 * n_sections + 1 coefficients to each. */
+/* Writes 2 * n_sections + 1 coefficients to each of `b` and `a`. */
 GSIG_API gsig_status gsig_sos2tf(const double *sos, int64_t n_sections, double *b, double *a);
 
 /* Writes 2 * n_sections poles, and as many zeros less one for each 0 that a section starts with. */

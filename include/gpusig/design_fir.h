@@ -8,12 +8,12 @@ GSIG_BEGIN_DECLS
 
 typedef struct gsig_firwin_params {
     size_t struct_size;
-    const double *cutoffs; /* rising */
+    const double *cutoffs; /* ascending */
     int64_t n_cutoffs;
     double rate;
     const char *window; /* as gsig_get_window() reads it */
-    double width;       /* of the transition, which then chooses a Kaiser window; GSIG_AUTO uses `window` */
-    bool pass_zero;     /* the band that starts at 0 passes */
+    double width;       /* the transition width, which selects a Kaiser window; GSIG_AUTO uses `window` */
+    bool pass_zero;     /* the band that starts at 0 is a passband */
     bool scale;         /* to a gain of exactly 1 in the first passband */
 } gsig_firwin_params;
 
@@ -22,13 +22,13 @@ typedef struct gsig_firwin_params {
     .pass_zero = true, .scale = true
 #define GSIG_FIRWIN_PARAMS(...) ((gsig_firwin_params){ GSIG_FIRWIN_DEFAULTS, __VA_ARGS__ })
 
-/* Bands that pass and stop in turn, by the window method. */
+/* A filter with alternating passbands and stopbands, by the window method. */
 GSIG_API gsig_status gsig_firwin(const gsig_firwin_params *params, int64_t n_taps, double *taps);
 
 typedef struct gsig_firwin2_params {
     size_t struct_size;
-    const double *freqs; /* rising from 0 to Nyquist; one in between may come twice, for a step */
-    const double *gains; /* at each of them, joined by straight lines */
+    const double *freqs; /* ascending from 0 to Nyquist; an inner frequency may appear twice, for a step */
+    const double *gains; /* one for each frequency, joined by straight lines */
     int64_t n_points;
     double rate;
     int64_t n_grid;     /* SciPy's nfreqs, above n_taps; GSIG_AUTO is 1 more than a power of 2 */
@@ -40,16 +40,16 @@ typedef struct gsig_firwin2_params {
     .struct_size = sizeof(gsig_firwin2_params), .rate = 2, .n_grid = GSIG_AUTO, .window = "hamming"
 #define GSIG_FIRWIN2_PARAMS(...) ((gsig_firwin2_params){ GSIG_FIRWIN2_DEFAULTS, __VA_ARGS__ })
 
-/* Any curve of gain, by the window method. */
+/* A filter with an arbitrary magnitude response, by the window method. */
 GSIG_API gsig_status gsig_firwin2(const gsig_firwin2_params *params, int64_t n_taps, double *taps);
 
-#define GSIG_MAX_OPTIMAL_TAPS 8192 /* of gsig_firls() and gsig_remez() */
+#define GSIG_MAX_OPTIMAL_TAPS 8192 /* the limit for gsig_firls() and gsig_remez() */
 
 typedef struct gsig_firls_params {
     size_t struct_size;
-    const double *edges;   /* two a band, rising, from 0 up to Nyquist */
-    const double *gains;   /* two a band: one at each edge */
-    const double *weights; /* one a band; NULL for all 1 */
+    const double *edges;   /* two per band, ascending, from 0 up to Nyquist */
+    const double *gains;   /* two per band: one at each edge */
+    const double *weights; /* one per band; NULL for all 1 */
     int64_t n_bands;
     double rate;
 } gsig_firls_params;
@@ -57,16 +57,16 @@ typedef struct gsig_firls_params {
 #define GSIG_FIRLS_DEFAULTS    .struct_size = sizeof(gsig_firls_params), .rate = 2
 #define GSIG_FIRLS_PARAMS(...) ((gsig_firls_params){ GSIG_FIRLS_DEFAULTS, __VA_ARGS__ })
 
-/* The least squared error over the bands. `n_taps` is odd. */
+/* The filter with the least squared error over the bands. `n_taps` must be odd. */
 GSIG_API gsig_status gsig_firls(const gsig_firls_params *params, int64_t n_taps, double *taps);
 
 typedef enum gsig_remez_type { GSIG_REMEZ_BANDPASS, GSIG_REMEZ_DIFFERENTIATOR, GSIG_REMEZ_HILBERT } gsig_remez_type;
 
 typedef struct gsig_remez_params {
     size_t struct_size;
-    const double *edges;   /* two a band, rising, from 0 up to Nyquist */
-    const double *gains;   /* one a band; a differentiator's gain is this times frequency / rate */
-    const double *weights; /* one a band; NULL for all 1 */
+    const double *edges;   /* two per band, ascending, from 0 up to Nyquist */
+    const double *gains;   /* one per band; a differentiator's gain is this times frequency / rate */
+    const double *weights; /* one per band; NULL for all 1 */
     int64_t n_bands;
     double rate;          /* the default is 2, as everywhere here, though SciPy's remez has 1 */
     int64_t grid_density; /* frequencies tried for each free coefficient */
@@ -77,7 +77,8 @@ typedef struct gsig_remez_params {
     .struct_size = sizeof(gsig_remez_params), .rate = 2, .grid_density = 16, .type = GSIG_REMEZ_BANDPASS
 #define GSIG_REMEZ_PARAMS(...) ((gsig_remez_params){ GSIG_REMEZ_DEFAULTS, __VA_ARGS__ })
 
-/* The least peak error over the bands. Fails rather than return taps that are not the optimum. */
+/* The equiripple filter: the least peak error over the bands. Fails rather than return taps that are not the
+ * optimum. */
 GSIG_API gsig_status gsig_remez(const gsig_remez_params *params, int64_t n_taps, double *taps);
 
 /* The Kaiser window for `attenuation` decibels and a transition `width`, as a fraction of Nyquist. */

@@ -32,20 +32,20 @@ typedef struct gsig_iirfilter_params {
 /* butter, cheby1, cheby2, ellip and bessel, as sections: `order` of them for a band, else (order + 1) / 2. */
 GSIG_API gsig_status gsig_iirfilter(const gsig_iirfilter_params *params, double *sos, int64_t *n_sections);
 
-/* The same as `n` complex zeros and as many poles: 2 * order for a band, else `order`. */
+/* The gsig_iirfilter() design as `n` complex zeros and as many poles: 2 * order for a band, else `order`. */
 GSIG_API gsig_status gsig_iirfilter_zpk(const gsig_iirfilter_params *params, double *zeros, double *poles, int64_t *n,
                                         double *gain);
 
-/* The same as two polynomials of `n` coefficients, one more than there are poles. Fails if rounding them makes the
- * filter unstable, as it does for a high order with a narrow band. */
+/* The gsig_iirfilter() design as two polynomials of `n` coefficients, one more than there are poles. Fails if rounding
+ * them makes the filter unstable, as it does for a high order with a narrow band. */
 GSIG_API gsig_status gsig_iirfilter_tf(const gsig_iirfilter_params *params, double *b, double *a, int64_t *n);
 
 /* buttord, cheb1ord, cheb2ord and ellipord. Sets `order`, `freq` and `freq2` for the lowest order of that family and
- * band that loses at most `ripple` at the edges in `pass`, and at least `attenuation` at those in `stop`. Each has one
- * edge, or two rising ones for a band. The order may be above GSIG_MAX_IIR_ORDER. */
+ * band that loses at most `ripple` at the edges in `pass`, and at least `attenuation` at those in `stop`. `pass` and
+ * `stop` each hold one edge, or two ascending edges for a band. The order may be above GSIG_MAX_IIR_ORDER. */
 GSIG_API gsig_status gsig_iirord(gsig_iirfilter_params *params, const double *pass, const double *stop);
 
-/* One section that removes `freq`, or keeps only it, with a width at -3 dB of freq / q. */
+/* One section that removes `freq`, or passes only `freq`, with a width at -3 dB of freq / q. */
 GSIG_API gsig_status gsig_iirnotch(double freq, double q, double rate, double section[6]);
 GSIG_API gsig_status gsig_iirpeak(double freq, double q, double rate, double section[6]);
 
@@ -55,7 +55,7 @@ typedef struct gsig_iircomb_params {
     double q;    /* above 1; a tooth is freq / q wide at -3 dB */
     double rate;
     bool peak;      /* the teeth are peaks, not notches */
-    bool pass_zero; /* they lie halfway between the multiples of `freq` if notches, and on them if peaks */
+    bool pass_zero; /* the teeth lie halfway between the multiples of `freq` if notches, and on them if peaks */
 } gsig_iircomb_params;
 
 #define GSIG_IIRCOMB_DEFAULTS    .struct_size = sizeof(gsig_iircomb_params), .q = 30, .rate = 2

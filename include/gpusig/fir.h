@@ -16,7 +16,7 @@ GSIG_BEGIN_DECLS
 typedef enum gsig_mode {
     GSIG_MODE_FULL,   /* N + T - 1 frames */
     GSIG_MODE_SAME,   /* the middle N: a symmetric filter's delay is removed */
-    GSIG_MODE_VALID,  /* those that need no zeros past the ends */
+    GSIG_MODE_VALID,  /* the frames that need no zero padding */
     GSIG_MODE_CAUSAL, /* the first N, as lfilter gives */
 } gsig_mode;
 
@@ -28,13 +28,14 @@ typedef enum gsig_method {
 
 typedef struct gsig_fir_params {
     size_t struct_size;
-    const double *taps; /* (n_taps, tap_channels); the first weighs the newest sample */
+    const double *taps; /* (n_taps, tap_channels); taps[0] weights the newest sample */
     int64_t n_taps;
     int tap_channels;  /* 1 for the same taps on every channel, or as many as the input has */
-    bool complex_taps; /* each is two doubles, and the output is complex */
+    bool complex_taps; /* each tap is two doubles, and the output is complex */
     gsig_mode mode;
     gsig_method method;
-    int64_t partition; /* taps to a transform. Each block costs at least one, so small blocks want fewer. */
+    /* taps per FFT partition. Each block costs at least one transform, so small blocks want fewer taps. */
+    int64_t partition;
 } gsig_fir_params;
 
 #define GSIG_FIR_DEFAULTS                                                                                              \
@@ -58,8 +59,8 @@ typedef struct gsig_convolve_params {
 #define GSIG_CONVOLVE_PARAMS(...) ((gsig_convolve_params){ GSIG_CONVOLVE_DEFAULTS, __VA_ARGS__ })
 
 /* scipy.signal's functions along one axis. `h` has one dimension, or the shape of `x` on every other axis; either may
- * be the longer. The result is complex if either is, and in double precision if either is. `params` may be NULL.
- * fftconvolve and oaconvolve are both convolve with GSIG_METHOD_FFT. */
+ * be the longer. The result is complex if either input is, and in double precision if either input is. `params` may be
+ * NULL. fftconvolve and oaconvolve are both convolve with GSIG_METHOD_FFT. */
 GSIG_API gsig_status gsig_convolve(const gsig_array *x, const gsig_array *h, const gsig_convolve_params *params,
                                    gsig_array **y);
 GSIG_API gsig_status gsig_correlate(const gsig_array *x, const gsig_array *h, const gsig_convolve_params *params,

@@ -28,7 +28,7 @@ typedef enum gsig_dtype {
     GSIG_UINT32,
 } gsig_dtype;
 
-/* Bytes in an element, or 0 for no type. */
+/* Bytes in an element, or 0 for an invalid type. */
 GSIG_API size_t gsig_dtype_size(gsig_dtype dtype);
 
 /* NumPy's name, such as "float32". */
@@ -50,7 +50,7 @@ typedef enum gsig_pixels {
     GSIG_PIXELS_GRAY8,
     GSIG_PIXELS_GRAY16,
     GSIG_PIXELS_NV12,    /* a plane of Y, and one of Cb Cr pairs at half the width and height */
-    GSIG_PIXELS_P010,    /* the same, with 10 bits at the top of each word */
+    GSIG_PIXELS_P010,    /* as NV12, with 10 bits at the top of each word */
     GSIG_PIXELS_YUV420P, /* three planes; also known as I420 */
     GSIG_PIXELS_YUV422P,
     GSIG_PIXELS_YUV444P,
@@ -63,7 +63,7 @@ typedef enum gsig_pixels {
     GSIG_PIXELS_BGRA,
 } gsig_pixels;
 
-/* Its name in a chain, such as "nv12"; NULL past the last. */
+/* The pixel format's name in a chain, such as "nv12"; NULL past the last. */
 GSIG_API const char *gsig_pixels_name(gsig_pixels pixels);
 
 typedef enum gsig_range {
@@ -81,7 +81,7 @@ typedef enum gsig_matrix {
     GSIG_MATRIX_FCC,
     GSIG_MATRIX_YCGCO,
 
-    /* Operators carry these along, but the operator `format` cannot convert from them. */
+    /* Operators pass the matrices below through, but the operator `format` cannot convert from them. */
     GSIG_MATRIX_BT2020_CL,
     GSIG_MATRIX_SMPTE2085,
     GSIG_MATRIX_CHROMA_NCL,
@@ -90,7 +90,7 @@ typedef enum gsig_matrix {
     GSIG_MATRIX_OTHER,
 } gsig_matrix;
 
-/* Its name, such as "bt709"; NULL past the last. */
+/* The matrix's name, such as "bt709"; NULL past the last. */
 GSIG_API const char *gsig_matrix_name(gsig_matrix matrix);
 
 /* Where a subsampled chroma sample lies among the 2 x 2 or 2 x 1 pixels that it covers. */
@@ -103,7 +103,7 @@ typedef enum gsig_siting {
     GSIG_SITING_BOTTOM_LEFT,
     GSIG_SITING_BOTTOM,
 
-    /* A turned or mirrored picture can have these, but no file can state them. */
+    /* A rotated or mirrored picture can have the sitings below, but no file can state them. */
     GSIG_SITING_RIGHT,
     GSIG_SITING_TOP_RIGHT,
     GSIG_SITING_BOTTOM_RIGHT,
@@ -116,14 +116,15 @@ typedef enum gsig_scan {
     GSIG_SCAN_BOTTOM_FIRST,
 } gsig_scan;
 
-/* What the fourth byte of RGBA and BGRA is. */
+/* The meaning of the fourth byte of RGBA and BGRA. */
 typedef enum gsig_alpha {
     GSIG_ALPHA_STRAIGHT, /* opacity, by which operators weight the colours that they mix */
     GSIG_ALPHA_IGNORED,  /* padding, or alpha that the colours are already multiplied by; it weights nothing */
 } gsig_alpha;
 
-/* A program that was built with a shorter gsig_format may copy one of the library's, struct_size and all. Whatever
- * follows that copy in memory lacks this value, and so is not taken for the newer fields. */
+/* Marks a gsig_format that has the fields after `tag`. A program built with a shorter gsig_format may copy a format
+ * from the library, struct_size included. The memory after that copy lacks this value, and so is not mistaken for the
+ * newer fields. */
 #define GSIG_FORMAT_TAG 0x6773696766743032
 
 typedef struct gsig_format {
@@ -132,7 +133,7 @@ typedef struct gsig_format {
     gsig_dtype dtype;
     gsig_layout layout;
     int channels;
-    double rate;    /* frames a second */
+    double rate;    /* frames per second */
     int64_t bins;   /* 1 for samples */
     int64_t length; /* frames expected in the whole stream, or GSIG_UNKNOWN; only a hint */
 
@@ -159,8 +160,8 @@ typedef struct gsig_format {
 /* Bytes in one frame, all channels together. */
 GSIG_API size_t gsig_format_frame_size(const gsig_format *format);
 
-/* Whether a chain that was made for images of one format suits those of the other. The rate, the length and the
- * pixel aspect are not compared, since no pixel depends on them. */
+/* Whether a chain made for images of format `a` also works for format `b`. The rate, the length and the pixel aspect
+ * are not compared, since no pixel depends on them. */
 GSIG_API bool gsig_format_same_images(const gsig_format *a, const gsig_format *b);
 
 /* Consecutive frames in the caller's memory: on the context's device for an operator, on the host for a source or

@@ -6,26 +6,28 @@
 
 GSIG_BEGIN_DECLS
 
-/* What becomes of a gap, which is a run of such samples in one channel. */
+/* How to treat a gap, which is a run of NaN or infinite samples in one channel. */
 typedef enum gsig_nan_policy {
-    GSIG_NAN_KEEP,   /* as INTERP, and the output is NaN in every frame whose period overlaps the gap's */
-    GSIG_NAN_INTERP, /* a line between its neighbours; at an end the one neighbour's value, and with neither, 0 */
+    GSIG_NAN_KEEP, /* as INTERP, and the output is NaN in every frame whose period overlaps the gap's */
+    /* a line between the gap's neighbours; at an end the only neighbour's value, and with neither, 0 */
+    GSIG_NAN_INTERP,
     GSIG_NAN_ZERO,
     GSIG_NAN_ERROR, /* GSIG_ERROR_DATA */
-    GSIG_NAN_PASS,  /* it is only counted */
+    GSIG_NAN_PASS,  /* gaps are only counted */
 } gsig_nan_policy;
 
-/* Stands on both sides of an operator, and works on interleaved host blocks, in place. The result does not depend on
- * how the input is cut. What it holds past a few megabytes goes to an unlinked file in TMPDIR.
- * One thread at a time, but for gsig_gaps_restore(), which may have a second. */
+/* Fills gaps before an operator and restores them after it. Works on interleaved host blocks, in place. The result does
+ * not depend on the block sizes. Held frames beyond a few megabytes go to an unlinked file in TMPDIR. One thread at a
+ * time, except that a second thread may call gsig_gaps_restore(). */
 typedef struct gsig_gaps gsig_gaps;
 
 typedef struct gsig_gaps_params {
     size_t struct_size;
     gsig_nan_policy nan;
-    const char *name;                  /* of the input, for messages */
-    const gsig_format *input, *output; /* the operator's; only KEEP needs the output, as floating-point samples, with
-                                          the input's channels or a multiple */
+    const char *name; /* of the input, for messages */
+    /* The operator's formats. Only KEEP needs `output`, which must be floating-point samples with the input's channel
+     * count or a multiple of it. */
+    const gsig_format *input, *output;
 } gsig_gaps_params;
 
 #define GSIG_GAPS_DEFAULTS                                                                                             \
@@ -42,14 +44,15 @@ typedef struct gsig_gaps_info {
 GSIG_API gsig_status gsig_gaps_create(const gsig_gaps_params *params, gsig_gaps **gaps);
 GSIG_API void gsig_gaps_destroy(gsig_gaps *gaps);
 
-/* Takes the block's frames, and leaves in it, up to its capacity, the next ones that are ready for the operator.
- * Frames wait until their gap has ended: collect those with empty blocks, until one stays empty. */
+/* Consumes the block's frames, and refills the block, up to its capacity, with the next frames that are ready for the
+ * operator. Frames are held until their gap has ended: collect them by passing empty blocks until a block stays
+ * empty. */
 GSIG_API gsig_status gsig_gaps_fill(gsig_gaps *gaps, gsig_block *block);
 
 /* Ends the input, which makes all frames ready. */
 GSIG_API gsig_status gsig_gaps_end(gsig_gaps *gaps);
 
-/* Puts the gaps back. Give it all of the operator's output, in order. */
+/* Puts the gaps back into the operator's output. Pass all of that output, in order. */
 GSIG_API gsig_status gsig_gaps_restore(gsig_gaps *gaps, gsig_block *block);
 
 GSIG_API const gsig_gaps_info *gsig_gaps_describe(const gsig_gaps *gaps);

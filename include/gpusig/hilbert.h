@@ -1,4 +1,4 @@
-/* Analytic signals and envelopes. Each is a function of the whole signal, so one NaN spoils all of its channel.
+/* Analytic signals and envelopes. Each depends on the whole signal, so one NaN makes its whole channel NaN.
  *
  * Integer samples are read as PCM, and a result has its input's precision. `params` may be NULL. */
 #ifndef GPUSIG_HILBERT_H
@@ -22,7 +22,7 @@ GSIG_API gsig_status gsig_hilbert(const gsig_array *x, const gsig_hilbert_params
 
 typedef struct gsig_hilbert2_params {
     size_t struct_size;
-    int64_t n[2]; /* as above, for each axis */
+    int64_t n[2]; /* as gsig_hilbert_params.n, for each axis */
     int axes[2];
 } gsig_hilbert2_params;
 
@@ -36,8 +36,8 @@ GSIG_API gsig_status gsig_hilbert2(const gsig_array *x, const gsig_hilbert2_para
 #define GSIG_OPEN_END INT64_MIN /* as an end of a band: SciPy's None */
 
 typedef enum gsig_residual {
-    GSIG_RESIDUAL_LOWPASS, /* what lies below the band */
-    GSIG_RESIDUAL_ALL,     /* all that lies outside it */
+    GSIG_RESIDUAL_LOWPASS, /* the frequencies below the band */
+    GSIG_RESIDUAL_ALL,     /* all frequencies outside the band */
 } gsig_residual;
 
 typedef struct gsig_envelope_params {
@@ -54,9 +54,9 @@ typedef struct gsig_envelope_params {
     .residual = GSIG_RESIDUAL_LOWPASS, .axis = -1
 #define GSIG_ENVELOPE_PARAMS(...) ((gsig_envelope_params){ GSIG_ENVELOPE_DEFAULTS, __VA_ARGS__ })
 
-/* scipy.signal.envelope, with its two results apart: the envelope is real, and the residual is complex if `x` is.
- * `residual` may be NULL. As in SciPy, a band with no bin is an error, and so is the default for under three frames.
- * A band with an end at bin 0 is like any other; SciPy 1.17 takes it to be empty, or leaves it no residual. */
+/* scipy.signal.envelope, with its two results in separate arrays: the envelope is real, and the residual is complex if
+ * `x` is. `residual` may be NULL. As in SciPy, a band with no bin is an error, and so is the default for under three
+ * frames. A band with an end at bin 0 is like any other band; SciPy 1.17 treats it as empty, or gives no residual. */
 GSIG_API gsig_status gsig_envelope(const gsig_array *x, const gsig_envelope_params *params, gsig_array **envelope,
                                    gsig_array **residual);
 

@@ -18,9 +18,9 @@ typedef struct gsig_sosfilt_params {
     size_t struct_size;
     const double *sos; /* b0 b1 b2 a0 a1 a2 for each section */
     int64_t n_sections;
-    int axis;         /* of time, in an array; negative counts from the last */
-    const double *zi; /* (n_sections, then the signal's shape with 2 in place of time); NULL is rest */
-    double *zf;       /* receives the last state, for which an array call waits; may be `zi` or NULL */
+    int axis;         /* the time axis of an array; negative counts from the last */
+    const double *zi; /* (n_sections, then the signal's shape with 2 in place of time); NULL is all zeros */
+    double *zf;       /* receives the final state, which makes an array call wait; may be `zi` or NULL */
 } gsig_sosfilt_params;
 
 #define GSIG_SOSFILT_DEFAULTS    .struct_size = sizeof(gsig_sosfilt_params), .axis = -1
@@ -35,7 +35,7 @@ typedef struct gsig_lfilter_params {
     const double *b, *a;
     int64_t n_b, n_a;
     int axis;
-    const double *zi; /* the signal's shape with max(n_b, n_a) - 1 in place of time; NULL is rest */
+    const double *zi; /* the signal's shape with max(n_b, n_a) - 1 in place of time; NULL is all zeros */
     double *zf;
 } gsig_lfilter_params;
 
@@ -44,14 +44,15 @@ typedef struct gsig_lfilter_params {
 
 GSIG_API gsig_status gsig_lfilter(const gsig_array *x, const gsig_lfilter_params *params, gsig_array **y);
 
-/* The two as streaming operators, which start and reset to rest: `zi` and `zf` must be NULL. */
+/* sosfilt and lfilter as streaming operators. They start from a zero state and reset to it: `zi` and `zf` must be
+ * NULL. */
 GSIG_API gsig_status gsig_sosfilt_create(gsig_context *ctx, const gsig_sosfilt_params *params, const gsig_format *input,
                                          gsig_op **op);
 GSIG_API gsig_status gsig_lfilter_create(gsig_context *ctx, const gsig_lfilter_params *params, const gsig_format *input,
                                          gsig_op **op);
 
-/* Their state, for a signal of the shape of a block: (frames, channels), or (channels, frames) if planar. Both calls
- * wait for the operator's work. */
+/* Set or get an IIR operator's state, laid out for a signal with the shape of a block: (frames, channels), or
+ * (channels, frames) if planar. Both calls wait for the operator's work. */
 GSIG_API gsig_status gsig_iir_set_state(gsig_op *op, const double *zi);
 GSIG_API gsig_status gsig_iir_get_state(gsig_op *op, double *zf);
 
@@ -59,14 +60,14 @@ typedef struct gsig_filtfilt_params {
     size_t struct_size;
     int axis;
     gsig_pad padtype; /* GSIG_PAD_ZERO, _EDGE, _EVEN or _ODD */
-    int64_t padlen;   /* frames at each end, fewer than the signal has; GSIG_AUTO is SciPy's; 0 is its padtype=None */
+    int64_t padlen; /* frames at each end, fewer than the signal has; GSIG_AUTO is SciPy's default; 0 is padtype=None */
 } gsig_filtfilt_params;
 
 #define GSIG_FILTFILT_DEFAULTS                                                                                         \
     .struct_size = sizeof(gsig_filtfilt_params), .axis = -1, .padtype = GSIG_PAD_ODD, .padlen = GSIG_AUTO
 #define GSIG_FILTFILT_PARAMS(...) ((gsig_filtfilt_params){ GSIG_FILTFILT_DEFAULTS, __VA_ARGS__ })
 
-/* Forward and then backward, for no phase shift. `params` may be NULL for the defaults. */
+/* Zero-phase filtering: forward and then backward. `params` may be NULL for the defaults. */
 GSIG_API gsig_status gsig_sosfiltfilt(const gsig_array *x, const double *sos, int64_t n_sections,
                                       const gsig_filtfilt_params *params, gsig_array **y);
 GSIG_API gsig_status gsig_filtfilt(const gsig_array *x, const double *b, int64_t n_b, const double *a, int64_t n_a,

@@ -12,17 +12,18 @@ typedef struct gsig_image {
     size_t struct_size;
     int width, height;
     gsig_pixels pixels;
-    void *planes[GSIG_MAX_PLANES];    /* the top row of each */
-    int64_t strides[GSIG_MAX_PLANES]; /* bytes from a row to the one below; negative if that is earlier in memory */
+    void *planes[GSIG_MAX_PLANES];    /* the top row of each plane */
+    int64_t strides[GSIG_MAX_PLANES]; /* bytes from a row to the row below; negative for a bottom-up image */
 } gsig_image;
 
 #define GSIG_IMAGE_DEFAULTS .struct_size = sizeof(gsig_image)
 #define GSIG_IMAGE(...)     ((gsig_image){ GSIG_IMAGE_DEFAULTS, __VA_ARGS__ })
 
-/* Points `image`, which was filled from its macro, at the gsig_format_frame_size() bytes of a frame with no padding. */
+/* Points `image`, which was initialised with GSIG_IMAGE(), at the gsig_format_frame_size() bytes of a frame with no
+ * padding. */
 GSIG_API gsig_status gsig_image_wrap(gsig_image *image, const gsig_format *format, void *data);
 
-/* The bytes in a row of one of an image's planes, and its rows; false past the last plane. */
+/* Gives the bytes per row and the number of rows of a plane; false past the last plane. */
 GSIG_API bool gsig_image_plane_size(const gsig_image *image, int plane, int64_t *row_size, int *rows);
 
 GSIG_END_DECLS

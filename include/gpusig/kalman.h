@@ -1,6 +1,6 @@
-/* Linear Kalman filters, many at a time. Their state is the caller's: the estimates `x`, (filters, n), and their
- * covariances `p`, (filters, n, n), which are contiguous and change in place. All arrays are float32, or all float64.
- */
+/* Linear Kalman filters, many at a time. The caller owns their state: the estimates `x`, (filters, n), and their
+ * covariances `p`, (filters, n, n), which are contiguous and change in place. All arrays are float32, or all
+ * float64. */
 #ifndef GPUSIG_KALMAN_H
 #define GPUSIG_KALMAN_H
 
@@ -8,9 +8,9 @@
 
 GSIG_BEGIN_DECLS
 
-#define GSIG_KALMAN_MAX_SIZE 256 /* of a state, a measurement or a control */
+#define GSIG_KALMAN_MAX_SIZE 256 /* the most elements in a state, a measurement or a control */
 
-/* A matrix serves all the filters, or has an axis of filters first. */
+/* Each matrix is either shared by all the filters, or has a leading axis of filters. */
 typedef struct gsig_kalman_params {
     size_t struct_size;
     const gsig_array *transition, *process_noise;      /* F and Q, (n, n), to predict */
@@ -26,8 +26,8 @@ typedef struct gsig_kalman_params {
 GSIG_API gsig_status gsig_kalman_predict(gsig_array *x, gsig_array *p, const gsig_array *u,
                                          const gsig_kalman_params *params);
 
-/* Takes in the measurements `z`, which broadcast to (filters, m). One that holds a NaN is missing, and changes nothing.
- * A filter whose H P H' + R is singular becomes NaN. */
+/* Updates the filters with the measurements `z`, which broadcast to (filters, m). A measurement that holds a NaN is
+ * missing, and changes nothing. A filter whose H P H' + R is singular becomes NaN. */
 GSIG_API gsig_status gsig_kalman_update(gsig_array *x, gsig_array *p, const gsig_array *z,
                                         const gsig_kalman_params *params);
 

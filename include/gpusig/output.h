@@ -1,4 +1,4 @@
-/* Output files that appear whole or not at all. */
+/* Atomic output files, which appear complete or not at all. */
 #ifndef GPUSIG_OUTPUT_H
 #define GPUSIG_OUTPUT_H
 
@@ -16,7 +16,7 @@ typedef struct gsig_output_params {
     const char *path;  /* "-" is standard output */
     bool overwrite;    /* else an existing file is an error */
     const char *input; /* a path, "-" or NULL: the output is refused if it is this file, under any name */
-    const char *chain; /* a chain's text or NULL: it is refused too if it is a file that the chain reads */
+    const char *chain; /* a chain's text or NULL: the output is also refused if it is a file that the chain reads */
 } gsig_output_params;
 
 #define GSIG_OUTPUT_DEFAULTS                                                                                           \
@@ -33,8 +33,8 @@ GSIG_API void gsig_output_close(gsig_output *output);
 /* Removes the temporary file of every open output. For a signal handler that goes on to end the process. */
 GSIG_API void gsig_output_discard_all(void);
 
-/* For a signal handler, or any thread: every pipe, device and URL that is being read ends after the bytes that have
- * arrived, so that its job finishes as at the end of a file. Returns false if none is open. */
+/* Safe in a signal handler and on any thread: every pipe, device and URL that is being read ends after the bytes that
+ * have arrived, so that its job finishes as at the end of a file. Returns false if none is open. */
 GSIG_API bool gsig_end_live_inputs(void);
 
 GSIG_END_DECLS

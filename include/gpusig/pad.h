@@ -1,4 +1,5 @@
-/* What a function takes to lie past the ends of a signal. Each says which of these it has, and refuses the others. */
+/* Padding modes: the values that a function assumes past the ends of a signal. Each function documents the modes that
+ * it supports, and refuses the others. */
 #ifndef GPUSIG_PAD_H
 #define GPUSIG_PAD_H
 

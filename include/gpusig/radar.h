@@ -8,9 +8,10 @@ GSIG_BEGIN_DECLS
 
 typedef struct gsig_pulse_params {
     size_t struct_size;
-    const char *window; /* symmetric, as gsig_get_window() reads it, over the pulse or the pulses; NULL for none */
-    int64_t nfft;       /* GSIG_AUTO is the length of the axis that is transformed */
-    bool normalize;     /* the windowed pulse to unit energy; for compression */
+    /* a symmetric window over the pulse or the pulses, named as for gsig_get_window(); NULL for none */
+    const char *window;
+    int64_t nfft;   /* GSIG_AUTO is the length of the axis that is transformed */
+    bool normalize; /* scale the windowed pulse to unit energy; for pulse compression */
 } gsig_pulse_params;
 
 #define GSIG_PULSE_DEFAULTS    .struct_size = sizeof(gsig_pulse_params), .nfft = GSIG_AUTO
@@ -23,7 +24,8 @@ GSIG_API gsig_status gsig_pulse_compression(const gsig_array *x, const gsig_arra
 /* The FFT across the pulses: a range-Doppler map, with Doppler in the order of numpy.fft.fftfreq. */
 GSIG_API gsig_status gsig_pulse_doppler(const gsig_array *x, const gsig_pulse_params *params, gsig_array **y);
 
-/* What the mean power of `cells` of noise is multiplied by for that probability of a false alarm. */
+/* The CFAR threshold factor: it multiplies the mean power of `cells` noise cells to give a false-alarm probability of
+ * `pfa`. */
 GSIG_API gsig_status gsig_cfar_alpha(double pfa, int64_t cells, double *alpha);
 
 typedef struct gsig_cfar_params {
@@ -59,8 +61,8 @@ typedef struct gsig_ambgfun_params {
 #define GSIG_AMBGFUN_PARAMS(...) ((gsig_ambgfun_params){ GSIG_AMBGFUN_DEFAULTS, __VA_ARGS__ })
 
 /* The ambiguity function |sum of y[n] conj(x[n + d]) exp(2 pi i f n / rate)|, with both pulses scaled to unit energy.
- * The delays d go from 1 - len(y) to len(x) - 1. The shifts f rise from -rate / 2, and are as many as the power of 2
- * that holds the delays. */
+ * The delays d go from 1 - len(y) to len(x) - 1. The shifts f rise from -rate / 2; their count is the number of delays,
+ * rounded up to a power of 2. */
 GSIG_API gsig_status gsig_ambgfun(const gsig_array *x, const gsig_ambgfun_params *params, gsig_array **result);
 
 typedef struct gsig_mvdr_params {
@@ -74,7 +76,7 @@ typedef struct gsig_mvdr_params {
 
 /* Minimum-variance distortionless weights, inv(R) v / (v' inv(R) v) with R = numpy.cov(x), for a steering vector
  * (sensors) or each column of (sensors, count). They are worked out in double precision, to its rounding error times
- * R's condition number. It waits for the context. */
+ * R's condition number. Waits for the context. */
 GSIG_API gsig_status gsig_mvdr(const gsig_array *x, const gsig_array *steering, const gsig_mvdr_params *params,
                                gsig_array **weights);
 

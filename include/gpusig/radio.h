@@ -12,22 +12,22 @@ GSIG_BEGIN_DECLS
 
 typedef struct gsig_freq_shift_params {
     size_t struct_size;
-    double freq; /* what is moved to 0 Hz; it may be past the Nyquist frequency */
+    double freq; /* the frequency that is moved to 0 Hz; may be past the Nyquist frequency */
     int axis;
 } gsig_freq_shift_params;
 
 #define GSIG_FREQ_SHIFT_DEFAULTS    .struct_size = sizeof(gsig_freq_shift_params), .axis = -1
 #define GSIG_FREQ_SHIFT_PARAMS(...) ((gsig_freq_shift_params){ GSIG_FREQ_SHIFT_DEFAULTS, __VA_ARGS__ })
 
-/* y[n] = x[n] exp(-2 pi i n freq / rate), with a phase that is as exact at the end as at the start.
- * As in cuSignal it tunes to `freq`, which moves frequencies DOWN. The operator shift adds to them, so this is
- * shift=-freq: a tone at 1200 Hz goes to 200 Hz with a `freq` of 1000, and to 2200 Hz with shift=1000. */
+/* y[n] = x[n] exp(-2 pi i n freq / rate), with a phase that is as exact at the end as at the start. As in cuSignal it
+ * tunes to `freq`, which moves frequencies DOWN. The operator shift adds to frequencies, so this is shift=-freq: a tone
+ * at 1200 Hz goes to 200 Hz with a `freq` of 1000, and to 2200 Hz with shift=1000. */
 GSIG_API gsig_status gsig_freq_shift(const gsig_array *x, double rate, const gsig_freq_shift_params *params,
                                      gsig_array **y);
 
 typedef struct gsig_fm_demod_params {
     size_t struct_size;
-    double deviation; /* the frequency that gives 1; GSIG_AUTO gives radians a sample, whatever the rate */
+    double deviation; /* the frequency that gives 1; GSIG_AUTO gives radians per sample, whatever the rate */
     int axis;
 } gsig_fm_demod_params;
 
@@ -59,13 +59,13 @@ typedef struct gsig_deemphasis_params {
 #define GSIG_DEEMPHASIS_DEFAULTS    .struct_size = sizeof(gsig_deemphasis_params), .microseconds = 75, .axis = -1
 #define GSIG_DEEMPHASIS_PARAMS(...) ((gsig_deemphasis_params){ GSIG_DEEMPHASIS_DEFAULTS, __VA_ARGS__ })
 
-/* A first-order low-pass, from rest. It has the pole of the analogue filter with that time constant, and its gain at
- * 0 Hz and at a quarter of the rate. `params` may be NULL. */
+/* A first-order low-pass, from a zero state. It has the pole of the analogue filter with the given time constant, and
+ * matches that filter's gain at 0 Hz and at a quarter of the rate. `params` may be NULL. */
 GSIG_API gsig_status gsig_deemphasis(const gsig_array *x, double rate, const gsig_deemphasis_params *params,
                                      gsig_array **y);
 
 /* Splits each channel into M = `channels`, centred on the multiples of rate / M in the order of an FFT's bins. With D
- * for `decimate` and n = i D + D - 1, frame i of the k-th is
+ * for `decimate` and n = i D + D - 1, frame i of output channel k is
  *
  *     sum over j of taps[j] * x[n - j] * exp(-2 pi i k (n - j + 1) / M)
  *
@@ -75,14 +75,14 @@ typedef struct gsig_channelize_poly_params {
     size_t struct_size;
     int64_t channels;
     int64_t decimate;   /* 1 to M; GSIG_AUTO is M, which is critically sampled */
-    const double *taps; /* of a low-pass at the input's rate, of any length */
+    const double *taps; /* a low-pass filter at the input's rate, of any length */
     int64_t n_taps;
-    bool complex_taps; /* each is two doubles */
+    bool complex_taps; /* each tap is two doubles */
     int axis;          /* for the call on an array */
 
-    /* With NULL taps, they are firwin(taps_per_channel * M, 1 / M, window=window). */
+    /* If `taps` is NULL, the taps are firwin(taps_per_channel * M, 1 / M, window=window). */
     int64_t taps_per_channel;
-    const char *window; /* as gsig_get_window() reads it */
+    const char *window; /* a name, as for gsig_get_window() */
 } gsig_channelize_poly_params;
 
 #define GSIG_CHANNELIZE_POLY_DEFAULTS                                                                                  \
@@ -94,7 +94,7 @@ typedef struct gsig_channelize_poly_params {
 GSIG_API gsig_status gsig_channelize_poly_create(gsig_context *ctx, const gsig_channelize_poly_params *params,
                                                  const gsig_format *input, gsig_op **op);
 
-/* `y` has a new axis of M just before that of time. */
+/* `y` has a new axis of length M just before the time axis. */
 GSIG_API gsig_status gsig_channelize_poly(const gsig_array *x, const gsig_channelize_poly_params *params,
                                           gsig_array **y);
 

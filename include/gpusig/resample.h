@@ -1,8 +1,8 @@
-/* Changing the sample rate. A function with the name of one in scipy.signal equals it.
+/* Changing the sample rate. Functions named after those in scipy.signal give the same results.
  *
  * Taps are real and are copied. Integer input is read as PCM; the output is in single precision unless the input is in
- * double, and complex if the input is. A NaN or an infinity reaches the same outputs as in SciPy.
- * In an array, `axis` is that of time; a negative one counts from the last. */
+ * double, and complex if the input is. A NaN or an infinity reaches the same outputs as in SciPy. In an array, `axis`
+ * is the time axis; a negative axis counts from the last. */
 #ifndef GPUSIG_RESAMPLE_H
 #define GPUSIG_RESAMPLE_H
 
@@ -30,7 +30,7 @@ GSIG_API gsig_status gsig_upfirdn_create(gsig_context *ctx, const gsig_upfirdn_p
 typedef struct gsig_resample_poly_params {
     size_t struct_size;
     int64_t up, down;
-    const char *window; /* as gsig_get_window() reads it */
+    const char *window; /* a name, as for gsig_get_window() */
     const double *taps; /* a low-pass filter of unit gain, in place of one designed with the window */
     int64_t n_taps;
     gsig_pad padtype; /* GSIG_PAD_ZERO, _EDGE or _EVEN */
@@ -62,9 +62,10 @@ typedef struct gsig_resample_rate_params {
     .struct_size = sizeof(gsig_resample_rate_params), .quality = GSIG_QUALITY_HIGH, .axis = -1
 #define GSIG_RESAMPLE_RATE_PARAMS(...) ((gsig_resample_rate_params){ GSIG_RESAMPLE_RATE_DEFAULTS, __VA_ARGS__ })
 
-/* To any rate, with the delay removed: ceil(frames x ratio) come out. `x` is sampled at `rate` hertz. The ratio is
- * taken as the nearest fraction with terms under 2^31, and positions are counted in integers, so they never drift.
- * The rate may rise by 65536 times and fall by 1e15; at high quality a fall of over 32 times is made in stages. */
+/* Resamples to any rate, with the delay removed: ceil(frames x ratio) frames come out. `x` is sampled at `rate` hertz.
+ * The ratio is taken as the nearest fraction with terms under 2^31, and positions are counted in integers, so they
+ * never drift. The rate may rise by 65536 times and fall by 1e15; at high quality a fall of over 32 times is made in
+ * stages. */
 GSIG_API gsig_status gsig_resample_rate(const gsig_array *x, double rate, const gsig_resample_rate_params *params,
                                         gsig_array **y);
 GSIG_API gsig_status gsig_resample_rate_create(gsig_context *ctx, const gsig_resample_rate_params *params,
@@ -90,15 +91,15 @@ GSIG_API gsig_status gsig_decimate_create(gsig_context *ctx, const gsig_decimate
 
 typedef struct gsig_resample_params {
     size_t struct_size;
-    int64_t num;        /* frames to give */
-    const char *window; /* over the spectrum, as gsig_get_window() reads it; NULL is none */
+    int64_t num;        /* frames in the result */
+    const char *window; /* over the spectrum, named as for gsig_get_window(); NULL is none */
     int axis;
 } gsig_resample_params;
 
 #define GSIG_RESAMPLE_DEFAULTS    .struct_size = sizeof(gsig_resample_params), .axis = -1
 #define GSIG_RESAMPLE_PARAMS(...) ((gsig_resample_params){ GSIG_RESAMPLE_DEFAULTS, __VA_ARGS__ })
 
-/* Through the Fourier transform of the whole signal, which is taken to be periodic. */
+/* Resamples through the Fourier transform of the whole signal, which is taken to be periodic. */
 GSIG_API gsig_status gsig_resample(const gsig_array *x, const gsig_resample_params *params, gsig_array **y);
 
 GSIG_END_DECLS

@@ -8,7 +8,7 @@
 
 GSIG_BEGIN_DECLS
 
-/* One thread at a time. */
+/* A destination for blocks. One thread at a time. */
 typedef struct gsig_sink gsig_sink;
 
 /* How an audio file stores its samples. */
@@ -26,12 +26,13 @@ typedef struct gsig_sink_params {
     gsig_sample_type sample_type;
     const char *container; /* an extension such as "wav", "flac" or "npy"; NULL takes the output's, or else WAV */
 
-    /* NULL, or where the samples came from, read from its start. It must outlive the sink. The file keeps what it can
-     * of it: names, units, speakers, and a table's dialect, time and text. With other channels, only its start. */
+    /* NULL, or the source of the samples, read from its start; it must outlive the sink. The file keeps as much of the
+     * source's metadata as it can: names, units, speakers, and a table's dialect, time and text. If the channels
+     * differ, only the start time is kept. */
     gsig_source *like;
 
-    /* For EDF and BDF: the values that the integers of every filtered signal span, in its own unit. Values beyond them
-     * are clipped. With both 0, each signal gets the range of its own values. */
+    /* For EDF and BDF: the physical range of every filtered signal, in the signal's unit. Values outside the range are
+     * clipped. With both 0, each signal gets the range of its own values. */
     double range_low, range_high;
 } gsig_sink_params;
 
@@ -49,8 +50,8 @@ GSIG_API gsig_status gsig_sink_open(gsig_output *output, const gsig_sink_params 
 typedef gsig_status (*gsig_sink_fn)(void *user, const gsig_block *block);
 GSIG_API gsig_status gsig_sink_from_callback(gsig_sink_fn write, void *user, gsig_sink **sink);
 
-/* Appends interleaved blocks to `data`, which holds `capacity` frames; a block that does not fit is an error.
- * A pipeline writes there directly if its device can: see gsig_host_alloc(). It may use all of the buffer. */
+/* Appends interleaved blocks to `data`, which holds `capacity` frames; a block that does not fit is an error. A
+ * pipeline writes there directly if its device can: see gsig_host_alloc(). The pipeline may use all of the buffer. */
 GSIG_API gsig_status gsig_sink_to_memory(void *data, int64_t capacity, const gsig_format *format, gsig_sink **sink);
 
 GSIG_API gsig_status gsig_sink_write(gsig_sink *sink, const gsig_block *block);
@@ -59,7 +60,7 @@ GSIG_API gsig_status gsig_sink_write(gsig_sink *sink, const gsig_block *block);
 GSIG_API gsig_status gsig_sink_finish(gsig_sink *sink);
 GSIG_API void gsig_sink_close(gsig_sink *sink);
 
-/* Samples that were saturated on their way to an integer type. */
+/* The number of samples that were saturated when converted to an integer type. */
 GSIG_API int64_t gsig_sink_clipped(const gsig_sink *sink);
 
 GSIG_END_DECLS

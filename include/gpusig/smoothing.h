@@ -11,7 +11,7 @@
 
 GSIG_BEGIN_DECLS
 
-#define GSIG_MAX_NEIGHBOURS 1048575 /* samples in the window of any of these filters */
+#define GSIG_MAX_NEIGHBOURS 1048575 /* the most samples in any of these filters' windows */
 #define GSIG_MAX_POLYORDER  32
 
 typedef struct gsig_medfilt_params {
@@ -30,7 +30,7 @@ GSIG_API gsig_status gsig_medfilt(const gsig_array *x, const gsig_medfilt_params
 
 typedef struct gsig_medfilt_nd_params {
     size_t struct_size;
-    const int64_t *kernel_size; /* an odd one for each axis of the array; NULL is 3 on all */
+    const int64_t *kernel_size; /* an odd size for each axis of the array; NULL is 3 on all */
 } gsig_medfilt_nd_params;
 
 #define GSIG_MEDFILT_ND_DEFAULTS    .struct_size = sizeof(gsig_medfilt_nd_params)
@@ -43,7 +43,7 @@ GSIG_API gsig_status gsig_medfilt_nd(const gsig_array *x, const gsig_medfilt_nd_
 typedef struct gsig_wiener_params {
     size_t struct_size;
     int64_t size; /* of the window: SciPy's mysize */
-    double noise; /* its power; GSIG_AUTO is the mean of the local variances over the whole array */
+    double noise; /* the noise power; GSIG_AUTO is the mean of the local variances over the whole array */
     int axis;     /* for gsig_wiener() */
 } gsig_wiener_params;
 
@@ -58,14 +58,14 @@ GSIG_API gsig_status gsig_wiener(const gsig_array *x, const gsig_wiener_params *
 
 typedef struct gsig_wiener_nd_params {
     size_t struct_size;
-    const int64_t *size; /* one for each axis of the array; NULL is 3 on all */
+    const int64_t *size; /* a size for each axis of the array; NULL is 3 on all */
     double noise;
 } gsig_wiener_nd_params;
 
 #define GSIG_WIENER_ND_DEFAULTS    .struct_size = sizeof(gsig_wiener_nd_params), .noise = GSIG_AUTO
 #define GSIG_WIENER_ND_PARAMS(...) ((gsig_wiener_nd_params){ GSIG_WIENER_ND_DEFAULTS, __VA_ARGS__ })
 
-/* The same over any axes. */
+/* scipy.signal.wiener over any axes. */
 GSIG_API gsig_status gsig_wiener_nd(const gsig_array *x, const gsig_wiener_nd_params *params, gsig_array **y);
 
 typedef struct gsig_savgol_params {
@@ -73,10 +73,10 @@ typedef struct gsig_savgol_params {
     int64_t window_length;
     int64_t polyorder; /* less than window_length */
     int64_t deriv;
-    double delta; /* from one sample to the next, for a derivative; for the operator, NaN is 1 / rate */
+    double delta; /* the sample spacing, for a derivative; for the operator, NaN is 1 / rate */
 
-    /* GSIG_PAD_NONE is SciPy's "interp": the polynomials of the first and last windows give the ends, and a signal is
-     * empty or fills a window. The others are _EVEN, _EDGE and _ZERO, and for an array also _WRAP. */
+    /* GSIG_PAD_NONE is SciPy's "interp": the polynomials of the first and last windows give the ends, and a signal must
+     * be empty or at least a window long. The others are _EVEN, _EDGE and _ZERO, and for an array also _WRAP. */
     gsig_pad mode;
     double cval; /* in place of GSIG_PAD_ZERO's zeros */
     int axis;    /* for gsig_savgol_filter() */
@@ -87,8 +87,8 @@ typedef struct gsig_savgol_params {
     .mode = GSIG_PAD_NONE, .cval = 0, .axis = -1
 #define GSIG_SAVGOL_PARAMS(...) ((gsig_savgol_params){ GSIG_SAVGOL_DEFAULTS, __VA_ARGS__ })
 
-/* scipy.signal.savgol_coeffs: writes window_length taps for a convolution; reversed, they are SciPy's use="dot".
- * `pos` is the place in the window, from 0, at which the polynomial is evaluated, or GSIG_AUTO for the middle. */
+/* scipy.signal.savgol_coeffs: writes window_length taps for a convolution; reversed, they are SciPy's use="dot". `pos`
+ * is the position in the window, from 0, at which the polynomial is evaluated, or GSIG_AUTO for the middle. */
 GSIG_API gsig_status gsig_savgol_coeffs(const gsig_savgol_params *params, double pos, double *taps);
 
 /* scipy.signal.savgol_filter, of real or complex samples. The operator gives nothing before it has a whole window. */

@@ -8,12 +8,13 @@ GSIG_BEGIN_DECLS
 
 #define GSIG_MAX_FILE_CHANNELS 1024 /* in an audio file, read or written */
 
-/* One thread at a time, but for gsig_source_interrupt(). Every message names the file. */
+/* An input of samples. One thread at a time, except for gsig_source_interrupt(). Every message names the file. */
 typedef struct gsig_source gsig_source;
 
-/* What becomes of a table whose rows are not evenly spaced in time, as when some were dropped. Jitter is not that. */
+/* How to treat a table whose rows are not evenly spaced in time, as when rows were dropped. Mere jitter counts as
+ * even. */
 typedef enum gsig_uneven {
-    GSIG_UNEVEN_REFUSE, /* GSIG_ERROR_DATA, with the line */
+    GSIG_UNEVEN_REFUSE, /* GSIG_ERROR_DATA, with the line number */
     GSIG_UNEVEN_REGRID, /* interpolate onto even times */
     GSIG_UNEVEN_ACCEPT, /* take the rows as they are, with a warning */
 } gsig_uneven;
@@ -21,16 +22,16 @@ typedef enum gsig_uneven {
 typedef struct gsig_source_params {
     size_t struct_size;
     const char *path;   /* always a file's name, never a URL or pattern; "-" is standard input */
-    double rate;        /* hertz, in place of the file's; GSIG_AUTO keeps that */
-    int64_t channel;    /* give only this one, from 0; GSIG_AUTO is all */
-    bool rate_optional; /* with no rate from either, as for NPY, take 1 Hz rather than fail */
+    double rate;        /* hertz, overriding the file's rate; GSIG_AUTO keeps the file's */
+    int64_t channel;    /* read only this channel, from 0; GSIG_AUTO is all */
+    bool rate_optional; /* if neither `rate` nor the file gives a rate, as for NPY, take 1 Hz rather than fail */
 
-    /* A format ignores those below that do not apply to it, unless `strict`. NULL and GSIG_AUTO leave each to the file.
-     */
+    /* A format ignores the fields below that do not apply to it, unless `strict` is set. With NULL or GSIG_AUTO, the
+     * value is detected from the file. */
     const char *format;   /* how samples with no header are stored, such as "cu8" or "s16be" */
-    int64_t raw_channels; /* how many of those make a frame; by default 1 */
+    int64_t raw_channels; /* channels in a file with no header; by default 1 */
     const char *columns;  /* the channels or arrays to read, such as "ECG,4-6" or "EEG*,!EEG Ref"; numbers start at 1 */
-    int part;             /* of a file with signals at several rates: which rate's, from 0 */
+    int part;             /* for a file with signals at several rates: which rate's signals to read, from 0 */
 
     const char *time_column; /* a name, a number from 1, or "none" */
     const char *time_unit;   /* "ns", "us", "ms", "s", "min", "h" or "d" */
@@ -41,14 +42,14 @@ typedef struct gsig_source_params {
     const char *by;      /* the columns whose values put a table's rows into groups, which are its parts; or "none" */
     const char *missing; /* the numbers that stand for no value in a table, such as "-1,999"; or "none" */
 
-    int64_t time_axis; /* of an array with two axes: 0 or 1 */
-    int64_t track;     /* of a file with several sound tracks, from 0 */
-    bool iq;           /* each pair of real channels is the I and Q of a complex one */
+    int64_t time_axis; /* for an array with two axes: 0 or 1 */
+    int64_t track;     /* for a file with several audio tracks: which to read, from 0 */
+    bool iq;           /* each pair of real channels is the I and Q of a complex channel */
     bool signals_only; /* leave out the channels that are events, clocks or labels */
     bool strict;       /* refuse params that the file's format has no use for */
 
-    /* NULL, or the path of the result. If a pipe has to be read to its end before any of that can be written, its bytes
-     * are kept meanwhile beside the result, as NAME.partial.input. */
+    /* NULL, or the path of the job's output. If a pipe must be read to its end before any output can be written, the
+     * pipe's bytes are kept meanwhile beside the output, as NAME.partial.input. */
     const char *output;
 } gsig_source_params;
 
@@ -68,18 +69,19 @@ typedef struct gsig_source_info {
     bool seekable;
     bool length_exact; /* the format's length was counted or checked, not just declared */
     bool uncompressed; /* reading is little more than a copy */
-    bool has_rate;     /* else the format's 1 Hz stands in for one */
-    uint32_t speakers; /* where the channels sound, as WAV's channel mask; 0 if that is not known */
+    bool has_rate;     /* if false, the format's rate of 1 Hz is a placeholder */
+    uint32_t speakers; /* the speaker positions, as WAV's channel mask; 0 if unknown */
 
-    bool measured;           /* values are in their channels' own units, with no full scale as sound has */
+    bool measured;           /* values are in physical units, not relative to a full scale as audio is */
     int parts;               /* sets of signals that each have a rate; see gsig_source_params */
     double start_time;       /* of the first frame, in Unix seconds; NaN if the file does not say */
     double center_frequency; /* hertz that 0 Hz of complex samples stands for; NaN if the file does not say */
     const char *channels_from, *rate_from, *frames_from; /* how each was decided, such as "the header" */
-    double file_rate; /* the file's own, whatever the params give; 0 if it has none */
+    double file_rate; /* the rate that the file states, whatever the params give; 0 if none */
 } gsig_source_info;
 
-/* What a channel holds. A pipeline that writes an `output` filters only signals, and carries the others. */
+/* What a channel holds. A pipeline that writes an `output` filters only signals, and copies the other channels
+ * through. */
 typedef enum gsig_role {
     GSIG_ROLE_SIGNAL,
     GSIG_ROLE_EVENT, /* codes over a resting level, or two levels: a change of rate loses none */
@@ -93,60 +95,64 @@ GSIG_API const char *gsig_role_name(gsig_role role);
 typedef struct gsig_channel_info {
     const char *name, *unit; /* in UTF-8, and empty where the file does not say */
     gsig_role role;
-    const char *reason; /* for the role, such as "it has only two levels" */
+    const char *reason; /* why the channel has this role, such as "it has only two levels" */
 } gsig_channel_info;
 
-/* In UTF-8. Keys that formats share have FFmpeg's names, in lower case: "title", "artist", "comment". */
+/* A metadata tag, in UTF-8. Keys that formats share have FFmpeg's names, in lower case: "title", "artist",
+ * "comment". */
 typedef struct gsig_tag {
     const char *key, *value;
 } gsig_tag;
 
-/* A note on a moment or a stretch, such as an EDF+ annotation, a WAV cue or a chapter. */
+/* A note on an instant or an interval, such as an EDF+ annotation, a WAV cue or a chapter. */
 typedef struct gsig_annotation {
-    double onset, duration; /* seconds; the onset is from the first frame, and a moment's duration is 0 */
+    double onset, duration; /* seconds; the onset is from the first frame, and an instant's duration is 0 */
     const char *text;       /* in UTF-8 */
 } gsig_annotation;
 
-/* Something that was worked out about a file, such as "separator", "semicolon", "it splits the rows into numbers". */
+/* A property that was detected in a file, such as "separator", "semicolon", "it splits the rows into numbers". */
 typedef struct gsig_decision {
     const char *subject, *choice, *reason;
 } gsig_decision;
 
 GSIG_API gsig_status gsig_source_open(const gsig_source_params *params, gsig_source **source);
 
-/* The format's `length` interleaved frames at `data`, which is borrowed and never written. A pipeline reads them
- * directly if its device can: see gsig_host_alloc(). */
+/* A source of format->length interleaved frames at `data`, which must outlive the source and is never written. A
+ * pipeline reads the frames directly if its device can: see gsig_host_alloc(). */
 GSIG_API gsig_status gsig_source_from_memory(const void *data, const gsig_format *format, gsig_source **source);
 
 GSIG_API void gsig_source_close(gsig_source *source);
 
-/* Interleaved, in the narrowest type that holds the stored samples. The length becomes exact at the end of input. */
+/* The format is interleaved, in the narrowest type that holds the stored samples. The length becomes exact at the end
+ * of input. */
 GSIG_API const gsig_format *gsig_source_format(const gsig_source *source);
 GSIG_API const gsig_source_info *gsig_source_describe(const gsig_source *source);
 
-/* Of the format's channels, from 0, and of the decisions; NULL past the last. */
+/* The format's channel, or the decision, at `index`, from 0; NULL past the last. */
 GSIG_API const gsig_channel_info *gsig_source_channel(const gsig_source *source, int index);
 GSIG_API const gsig_decision *gsig_source_decision(const gsig_source *source, int index);
 
-/* From 0, and NULL past the last. A pipe may give more of them once it has been read to its end, which moves the
- * earlier ones. */
+/* The tag or annotation at `index`, from 0; NULL past the last. Reading a pipe to its end may add more, which
+ * invalidates the pointers returned earlier. */
 GSIG_API const gsig_tag *gsig_source_tag(const gsig_source *source, int index);
 GSIG_API const gsig_annotation *gsig_source_annotation(const gsig_source *source, int index);
 
-/* Fills a host block, whose time is its position over the rate. It falls short only at the end, and is empty after. */
+/* Fills a host block, and sets its time to the position divided by the rate. A block is short only at the end of input,
+ * and empty after that. */
 GSIG_API gsig_status gsig_source_read(gsig_source *source, gsig_block *block);
 
-/* Makes `frame` the next one read; past the end, reads are empty. A pipe only goes forward, by discarding. */
+/* Makes `frame` the next frame to be read; past the end, reads are empty. A pipe only goes forward, by discarding. */
 GSIG_API gsig_status gsig_source_seek(gsig_source *source, int64_t frame);
 
-/* If the length is not exact, decodes up to `bytes` of samples ahead and keeps them for later reads, so that the
- * length of a short input is known before any of it is used. */
+/* If the length is not exact, decodes up to `bytes` of samples ahead and keeps them for later reads, so that the length
+ * of a short input is known before any samples are used. */
 GSIG_API gsig_status gsig_source_look_ahead(gsig_source *source, size_t bytes);
 
-/* From any thread: a read that is waiting on a pipe, and every later one, fails with GSIG_ERROR_CANCELLED. */
+/* From any thread: a read that is waiting on a pipe, and every later read, fails with GSIG_ERROR_CANCELLED. */
 GSIG_API void gsig_source_interrupt(gsig_source *source);
 
-/* What was wrong with the input so far but did not stop it, such as truncation; NULL past the last. */
+/* The warning at `index`: a problem in the input so far that did not stop the reading, such as truncation. NULL past
+ * the last. */
 GSIG_API const char *gsig_source_warning(const gsig_source *source, int index);
 
 GSIG_END_DECLS

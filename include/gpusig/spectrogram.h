@@ -22,7 +22,8 @@ typedef enum gsig_units {
     GSIG_UNITS_DB, /* 10 log10 of the power; zero counts as the type's smallest normal number */
 } gsig_units;
 
-/* All but PSD are of the complex spectrum, whose square is two-sided power. They take neither DB nor FULLSCALE. */
+/* Every mode but PSD derives from the complex spectrum, whose square is two-sided power. Those modes accept neither DB
+ * nor FULLSCALE. */
 typedef enum gsig_spectrogram_mode {
     GSIG_SPECTROGRAM_PSD,
     GSIG_SPECTROGRAM_COMPLEX,
@@ -36,14 +37,14 @@ typedef enum gsig_spectrogram_mode {
 /* The defaults differ from SciPy's (a Tukey window of 256, a hop of 7/8 of it, the mean removed). */
 typedef struct gsig_spectrogram_params {
     size_t struct_size;
-    const char *window; /* as gsig_get_window() reads it */
+    const char *window; /* a name, as for gsig_get_window() */
     int64_t nperseg;    /* samples in a window; GSIG_AUTO is nfft if that is given, else 1024 */
     int64_t hop;        /* samples from one window to the next, SciPy's nperseg - noverlap; GSIG_AUTO is nperseg / 4 */
     int64_t nfft;       /* the window is padded with zeros to this size; GSIG_AUTO is nperseg */
     gsig_detrend detrend;
     gsig_scaling scaling;
     gsig_units units;
-    int axis; /* of time, for gsig_spectrogram(); negative counts from the last */
+    int axis; /* the time axis, for gsig_spectrogram(); negative counts from the last */
 
     const double *window_values; /* if not NULL, nperseg weights on the host in place of `window` */
     gsig_spectrogram_mode mode;
@@ -57,17 +58,19 @@ typedef struct gsig_spectrogram_params {
 #define GSIG_SPECTROGRAM_PARAMS(...) ((gsig_spectrogram_params){ GSIG_SPECTROGRAM_DEFAULTS, __VA_ARGS__ })
 
 /* Samples in; one spectrum out for each whole window, timed at its centre. Real input has nfft / 2 + 1 bins, and
- * complex input nfft bins in the order of numpy.fft.fftfreq. Double precision gives double, and all else single. */
+ * complex input nfft bins in the order of numpy.fft.fftfreq. The output is double precision for double-precision input,
+ * and else single. */
 GSIG_API gsig_status gsig_spectrogram_create(gsig_context *ctx, const gsig_spectrogram_params *params,
                                              const gsig_format *input, gsig_op **op);
 
-/* scipy.signal.spectrogram of `x`, sampled at `rate` hertz. As in SciPy, frequency takes the place of the time axis
- * and a last axis counts the windows; it has length 0 if `x` is shorter than one. In memory the bins are adjacent. */
+/* scipy.signal.spectrogram of `x`, sampled at `rate` hertz. As in SciPy, frequency takes the place of the time axis and
+ * a last axis counts the windows; that axis has length 0 if `x` is shorter than a window. In memory the bins are
+ * adjacent. */
 GSIG_API gsig_status gsig_spectrogram(const gsig_array *x, double rate, const gsig_spectrogram_params *params,
                                       gsig_array **result);
 
-/* The same, with the hertz of each bin and the seconds to each window's centre, in float64. Either place may be NULL.
- */
+/* gsig_spectrogram(), with the frequency of each bin in hertz and the time of each window's centre in seconds, as
+ * float64. `freqs` and `times` may be NULL. */
 GSIG_API gsig_status gsig_spectrogram_with_axes(const gsig_array *x, double rate, const gsig_spectrogram_params *params,
                                                 gsig_array **result, gsig_array **freqs, gsig_array **times);
 

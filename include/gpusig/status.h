@@ -18,7 +18,7 @@ typedef enum gsig_status {
     GSIG_ERROR_CANCELLED,
 } gsig_status;
 
-/* The cause of the calling thread's latest failure, valid until its next one. Never NULL. */
+/* The cause of the calling thread's latest failure, valid until its next failure. Never NULL. */
 GSIG_API const char *gsig_last_error(void);
 
 /* Sets the calling thread's message and returns `status`, so that a callback can fail as the library does.

@@ -1,6 +1,6 @@
-/* scipy.signal's stft and istft. Double precision gives double, and all else single. `params` may be NULL, and the
- * defaults are SciPy's. Its detrending by a function is left out. `freqs` and `times` get the axes, in hertz and
- * seconds as float64, and may be NULL. */
+/* scipy.signal's stft and istft. Results are double precision for double-precision input, and else single. `params` may
+ * be NULL, and the defaults are SciPy's. SciPy's detrending by a function is left out. `freqs` and `times` get the
+ * axes, in hertz and seconds as float64, and may be NULL. */
 #ifndef GPUSIG_STFT_H
 #define GPUSIG_STFT_H
 
@@ -11,20 +11,20 @@ GSIG_BEGIN_DECLS
 
 typedef struct gsig_stft_params {
     size_t struct_size;
-    const char *window;          /* as gsig_get_window() reads it */
-    const double *window_values; /* if not NULL, nperseg weights on the host in place of that */
-    int64_t nperseg;             /* samples in a window; a named one shrinks to fit a shorter array */
+    const char *window;          /* a name, as for gsig_get_window() */
+    const double *window_values; /* if not NULL, nperseg weights on the host in place of `window` */
+    int64_t nperseg;             /* samples in a window; a named window shrinks to fit a shorter array */
     int64_t hop;                 /* SciPy's nperseg - noverlap; GSIG_AUTO is half of nperseg, rounded up */
     int64_t nfft;                /* the window is padded with zeros to this size; GSIG_AUTO is nperseg */
     gsig_detrend detrend;
     gsig_scaling scaling; /* SPECTRUM, or DENSITY for SciPy's "psd" */
 
-    /* What extends each end by nperseg / 2 samples, so that the first window is centred on the first sample:
-     * GSIG_PAD_ZERO or _NONE, and for an array also _EDGE, _EVEN or _ODD. */
+    /* The padding that extends each end by nperseg / 2 samples, so that the first window is centred on the first
+     * sample: GSIG_PAD_ZERO or _NONE, and for an array also _EDGE, _EVEN or _ODD. */
     gsig_pad boundary;
-    bool padded;   /* with zeros at the end, to fill the last window */
+    bool padded;   /* pad the end with zeros, to fill the last window */
     bool onesided; /* complex input is always two-sided; the operator takes only true */
-    int axis;      /* of an array's time; negative counts from the last */
+    int axis;      /* an array's time axis; negative counts from the last */
 } gsig_stft_params;
 
 #define GSIG_STFT_DEFAULTS                                                                                             \
@@ -38,8 +38,8 @@ typedef struct gsig_stft_params {
 GSIG_API gsig_status gsig_stft_create(gsig_context *ctx, const gsig_stft_params *params, const gsig_format *input,
                                       gsig_op **op);
 
-/* Of `x`, sampled at `rate` hertz. Frequency takes the place of the time axis, and a last axis counts the windows.
- * With no samples, both have length 0. */
+/* The STFT of `x`, sampled at `rate` hertz. Frequency takes the place of the time axis, and a last axis counts the
+ * windows. With no samples, both axes have length 0. */
 GSIG_API gsig_status gsig_stft(const gsig_array *x, double rate, const gsig_stft_params *params, gsig_array **result,
                                gsig_array **freqs, gsig_array **times);
 
@@ -48,11 +48,11 @@ typedef struct gsig_istft_params {
     const char *window;
     const double *window_values; /* if not NULL, nperseg weights on the host; nperseg must then be given */
     int64_t nperseg;             /* GSIG_AUTO is the size that the bins imply: 2 (bins - 1) if one-sided, else bins */
-    int64_t hop;                 /* up to nperseg; GSIG_AUTO is half of it, rounded up */
-    int64_t nfft;                /* GSIG_AUTO is that size too, or nperseg if that is the odd size one above */
+    int64_t hop;                 /* up to nperseg; GSIG_AUTO is half of nperseg, rounded up */
+    int64_t nfft; /* GSIG_AUTO is the size that the bins imply, or nperseg if nperseg is odd and one above that size */
     gsig_scaling scaling;
-    bool onesided; /* the spectra are, and so the result is real */
-    bool boundary; /* they were made with one, so nperseg / 2 samples are dropped from each end */
+    bool onesided; /* the spectra are one-sided, so the result is real */
+    bool boundary; /* the spectra were made with a boundary, so nperseg / 2 samples are dropped from each end */
     int time_axis, freq_axis;
 } gsig_istft_params;
 
@@ -62,9 +62,9 @@ typedef struct gsig_istft_params {
     .time_axis = -1, .freq_axis = -2
 #define GSIG_ISTFT_PARAMS(...) ((gsig_istft_params){ GSIG_ISTFT_DEFAULTS, __VA_ARGS__ })
 
-/* The signal whose transform is nearest to `spectra`, which are floating point. The frequency axis goes, and samples
- * take the place of the windows. As in SciPy, a sample on which the squared windows sum to 1e-10 or less is not divided
- * by that sum, and so is not recovered. */
+/* The signal whose transform is nearest to `spectra`, which are floating point. The frequency axis is removed, and
+ * samples take the place of the windows. As in SciPy, a sample on which the squared windows sum to 1e-10 or less is not
+ * divided by that sum, and so is not recovered. */
 GSIG_API gsig_status gsig_istft(const gsig_array *spectra, double rate, const gsig_istft_params *params,
                                 gsig_array **result, gsig_array **times);
 

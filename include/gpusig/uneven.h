@@ -1,5 +1,5 @@
-/* Periods in samples and events that are unevenly spaced. Arrays are real, with one axis, and integers count as they
- * are. The arithmetic is in double precision. */
+/* Finding periods in unevenly spaced samples and events. Arrays are real, with one axis, and integers are plain
+ * numbers, not PCM. The arithmetic is in double precision. */
 #ifndef GPUSIG_UNEVEN_H
 #define GPUSIG_UNEVEN_H
 
@@ -15,9 +15,9 @@ typedef enum gsig_lombscargle_result {
 
 typedef struct gsig_lombscargle_params {
     size_t struct_size;
-    const gsig_array *weights; /* of the samples, none negative; NULL is all alike */
+    const gsig_array *weights; /* one per sample, none negative; NULL for equal weights */
     gsig_lombscargle_result result;
-    bool precenter;     /* take the values' plain mean away first */
+    bool precenter;     /* first subtract the values' unweighted mean */
     bool floating_mean; /* fit a constant too, at each frequency */
 } gsig_lombscargle_params;
 
@@ -25,13 +25,13 @@ typedef struct gsig_lombscargle_params {
 #define GSIG_LOMBSCARGLE_PARAMS(...) ((gsig_lombscargle_params){ GSIG_LOMBSCARGLE_DEFAULTS, __VA_ARGS__ })
 
 /* scipy.signal.lombscargle, at angular frequencies. The result is single precision if `values` is float32. None of the
- * arrays may be empty, and `params` may be NULL. With weights, it waits for the context. */
+ * arrays may be empty, and `params` may be NULL. With weights, the call waits for the context. */
 GSIG_API gsig_status gsig_lombscargle(const gsig_array *times, const gsig_array *values, const gsig_array *frequencies,
                                       const gsig_lombscargle_params *params, gsig_array **periodogram);
 
 /* scipy.signal.vectorstrength: how closely the times of events keep to each period, from 0 to 1, and at what phase.
  * `periods` has one axis or none, and the results, either of which may be NULL, have its shape. They are float32 if
- * `events` is, and NaN if there are none. It waits for the context. */
+ * `events` is, and NaN if there are no events. Waits for the context. */
 GSIG_API gsig_status gsig_vectorstrength(const gsig_array *events, const gsig_array *periods, gsig_array **strength,
                                          gsig_array **phase);
 

@@ -1,4 +1,4 @@
-/* A chain over the frames of a caller's own loop. */
+/* Running a chain on video frames, from the caller's own loop. */
 #ifndef GPUSIG_VIDEO_H
 #define GPUSIG_VIDEO_H
 
@@ -7,9 +7,9 @@
 
 GSIG_BEGIN_DECLS
 
-/* Each frame in gives that frame out. A frame may be in ordinary memory, in pinned memory (from gsig_host_alloc() or
- * CUDA), which is faster, or in the GPU's; which one is found from its address. It is used by its context's thread.
- * For another size or pixel format, create another. */
+/* Each input frame gives one output frame. A frame may be in pageable memory, in pinned memory (from gsig_host_alloc()
+ * or CUDA), which is faster, or in GPU memory; the kind is detected from its address. Use a gsig_video only on its
+ * context's thread. For another size or pixel format, create another gsig_video. */
 typedef struct gsig_video gsig_video;
 
 typedef struct gsig_video_params {
@@ -17,8 +17,9 @@ typedef struct gsig_video_params {
     const char *chain;
     const gsig_format *input;
     int64_t depth; /* frames that may be submitted and not yet waited for, 1 to 16 */
-    int64_t bands; /* strips of a frame whose upload, kernels and download overlap, 1 to 64; no value changes a bit */
-    bool timed;    /* measure the stages, for a few microseconds a band */
+    /* strips of a frame whose upload, kernels and download overlap, 1 to 64; the result does not depend on it */
+    int64_t bands;
+    bool timed; /* time the stages, which costs a few microseconds per band */
 } gsig_video_params;
 
 #define GSIG_VIDEO_DEFAULTS                                                                                            \
@@ -26,13 +27,14 @@ typedef struct gsig_video_params {
     .timed = false
 #define GSIG_VIDEO_PARAMS(...) ((gsig_video_params){ GSIG_VIDEO_DEFAULTS, __VA_ARGS__ })
 
-/* In seconds. The stages overlap, so they may add up to more than the total; they are 0 unless `timed`. */
+/* A frame's timings, in seconds. The stages overlap, so they may add up to more than the total; they are 0 unless
+ * `timed`. */
 typedef struct gsig_video_times {
     double total; /* from the call that submitted the frame to the end of the wait for it */
     double upload, kernels, download;
 } gsig_video_times;
 
-/* Allocates all that will be needed, and runs a blank frame so that the first real one is as fast as the rest. */
+/* Allocates all buffers, and runs a blank frame so that the first real frame is as fast as the rest. */
 GSIG_API gsig_status gsig_video_create(gsig_context *ctx, const gsig_video_params *params, gsig_video **video);
 
 /* Waits for the frames in flight, whose outputs may be left unwritten. */
@@ -44,17 +46,18 @@ GSIG_API const gsig_op *gsig_video_get_op(const gsig_video *video);
 /* Returns with the result in `out`, which must not overlap `in`. No other frame may be in flight. */
 GSIG_API gsig_status gsig_video_process(gsig_video *video, const gsig_image *in, const gsig_image *out);
 
-/* The same in two halves, to overlap one frame with the next. The pixels of both images must stay, untouched, until
- * the frame has been waited for. Work that writes `in` on another CUDA stream must be done before it is submitted. */
+/* gsig_video_process() in two halves, to overlap one frame with the next. The pixels of both images must stay,
+ * untouched, until the frame has been waited for. Work that writes `in` on another CUDA stream must be done before the
+ * frame is submitted. */
 GSIG_API gsig_status gsig_video_submit(gsig_video *video, const gsig_image *in, const gsig_image *out);
 
-/* For the oldest frame in flight. */
+/* Waits for the oldest frame in flight. */
 GSIG_API gsig_status gsig_video_wait(gsig_video *video);
 
-/* Of the frame that was waited for last. */
+/* The timings of the frame that was waited for last. */
 GSIG_API const gsig_video_times *gsig_video_get_times(const gsig_video *video);
 
-/* Forgets the frames so far, as after a cut. None may be in flight. */
+/* Clears the state left by earlier frames, as after a cut. No frame may be in flight. */
 GSIG_API gsig_status gsig_video_reset(gsig_video *video);
 
 GSIG_END_DECLS

@@ -6,7 +6,7 @@
 
 GSIG_BEGIN_DECLS
 
-/* These write `n` values on the host; a complex one is two doubles. */
+/* Both wavelets write `n` values on the host; a complex value is two doubles. */
 GSIG_API gsig_status gsig_ricker(int64_t n, double width, double *values);
 GSIG_API gsig_status gsig_morlet2(int64_t n, double width, double omega, double *values);
 
@@ -18,7 +18,7 @@ typedef struct gsig_cwt_params {
     int64_t n_widths;
     gsig_wavelet wavelet;
     int axis;
-    double omega; /* Morlet's: a width stands for omega / (2 pi width) cycles a sample */
+    double omega; /* for Morlet: a width stands for omega / (2 pi width) cycles per sample */
 } gsig_cwt_params;
 
 #define GSIG_CWT_DEFAULTS    .struct_size = sizeof(gsig_cwt_params), .wavelet = GSIG_WAVELET_RICKER, .axis = -1, .omega = 5

@@ -1,9 +1,9 @@
 /* Estimates of power and cross spectra: scipy.signal's welch, csd, coherence and periodogram.
  *
  * Frequency takes the place of the time axis. A one-sided result has nfft / 2 + 1 bins, and a two-sided one nfft bins
- * in the order of numpy.fft.fftfreq. `freqs` gets their hertz in float64, and may be NULL. With no samples there are no
- * bins. Double precision gives double, and all else single. `params` may be NULL. SciPy's detrending by a function is
- * left out. */
+ * in the order of numpy.fft.fftfreq. `freqs` gets the bins' frequencies, in hertz as float64, and may be NULL. With no
+ * samples there are no bins. Results are double precision for double-precision input, and else single. `params` may be
+ * NULL. SciPy's detrending by a function is left out. */
 #ifndef GPUSIG_WELCH_H
 #define GPUSIG_WELCH_H
 
@@ -19,9 +19,9 @@ typedef enum gsig_average {
 /* The defaults are SciPy's. */
 typedef struct gsig_welch_params {
     size_t struct_size;
-    const char *window;          /* as gsig_get_window() reads it */
-    const double *window_values; /* if not NULL, nperseg weights on the host in place of that */
-    int64_t nperseg;             /* samples in a window; a named one shrinks to fit a shorter array */
+    const char *window;          /* a name, as for gsig_get_window() */
+    const double *window_values; /* if not NULL, nperseg weights on the host in place of `window` */
+    int64_t nperseg;             /* samples in a window; a named window shrinks to fit a shorter array */
     int64_t hop;                 /* SciPy's nperseg - noverlap; GSIG_AUTO is half of nperseg, rounded up */
     int64_t nfft;                /* the window is padded with zeros to this size; GSIG_AUTO is nperseg */
     gsig_detrend detrend;
@@ -30,10 +30,10 @@ typedef struct gsig_welch_params {
     /* For arrays; the operator takes only their defaults. */
     gsig_average average;
     bool onesided; /* complex input is always two-sided */
-    int axis;      /* of time; negative counts from the last */
+    int axis;      /* the time axis; negative counts from the last */
 
     /* For the operator. */
-    int64_t windows; /* in each mean; GSIG_AUTO is all */
+    int64_t windows; /* windows in each mean; GSIG_AUTO is all */
     bool wide;       /* gives float64 for any input, which holds the power of any float32 signal */
 } gsig_welch_params;
 
@@ -43,18 +43,21 @@ typedef struct gsig_welch_params {
     .average = GSIG_AVERAGE_MEAN, .onesided = true, .axis = -1, .windows = GSIG_AUTO, .wide = false
 #define GSIG_WELCH_PARAMS(...) ((gsig_welch_params){ GSIG_WELCH_DEFAULTS, __VA_ARGS__ })
 
-/* Samples in; out comes the mean spectrum of each run of `windows` whole windows, and on draining, of those that are
- * left, if there are any. A mean of all has the time of the first sample, and any other that of a full run's centre.
- * A stream's window cannot shrink, so a mean of all fails to drain if there were samples, but too few for a window. */
+/* An operator that gives the mean spectrum of each run of `windows` whole windows, and on draining, the mean of any
+ * windows that are left. A mean of all windows has the time of the first sample; any other mean has the time of a full
+ * run's centre. A stream's window cannot shrink, so a mean of all windows fails to drain if there were samples, but too
+ * few for one window. */
 GSIG_API gsig_status gsig_welch_create(gsig_context *ctx, const gsig_welch_params *params, const gsig_format *input,
                                        gsig_op **op);
 
-/* Of `x`, sampled at `rate` hertz. For a mean, working memory does not grow with its length. */
+/* Welch's estimate for `x`, sampled at `rate` hertz. For a mean, working memory does not grow with the length of
+ * `x`. */
 GSIG_API gsig_status gsig_welch(const gsig_array *x, double rate, const gsig_welch_params *params, gsig_array **result,
                                 gsig_array **freqs);
 
-/* The average of conj(X) Y, which is complex, and |Pxy|^2 / (Pxx Pyy), which is real and always of means. The other
- * axes of `x` and `y` broadcast, and the shorter is padded with zeros: for Pxx and Pyy too, unlike in SciPy. */
+/* gsig_csd() is the average of conj(X) Y, which is complex. gsig_coherence() is |Pxy|^2 / (Pxx Pyy), which is real and
+ * always averages by the mean. The other axes of `x` and `y` broadcast, and the shorter is padded with zeros: for Pxx
+ * and Pyy too, unlike in SciPy. */
 GSIG_API gsig_status gsig_csd(const gsig_array *x, const gsig_array *y, double rate, const gsig_welch_params *params,
                               gsig_array **result, gsig_array **freqs);
 GSIG_API gsig_status gsig_coherence(const gsig_array *x, const gsig_array *y, double rate,
@@ -64,7 +67,7 @@ typedef struct gsig_periodogram_params {
     size_t struct_size;
     const char *window;
     const double *window_values; /* if not NULL, a weight on the host for each sample that is used */
-    int64_t nfft;                /* to which the axis is cropped or padded, of any size; GSIG_AUTO is its length */
+    int64_t nfft; /* points, to which the axis is cropped or padded, of any size; GSIG_AUTO is its length */
     gsig_detrend detrend;
     gsig_scaling scaling;
     bool onesided;

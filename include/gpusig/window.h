@@ -16,7 +16,7 @@ typedef enum gsig_window_symmetry {
  * default. With `values` NULL it only checks. Thread-safe. */
 GSIG_API gsig_status gsig_get_window(const char *spec, int64_t n, gsig_window_symmetry symmetry, double *values);
 
-/* Each window with its parameters, such as "kaiser(beta)"; NULL past the last. */
+/* The name and parameters of the window at `index`, such as "kaiser(beta)"; NULL past the last. */
 GSIG_API const char *gsig_window_usage(int index);
 
 GSIG_END_DECLS
