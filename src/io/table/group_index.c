@@ -1,13 +1,13 @@
-/* Listing the groups that a key puts a table's rows in. */
+/* Builds the index of the groups into which a key divides a table's rows. */
 #include "io/table/groups.h"
 #include "io/table/rows.h"
 #include "io/table/text/number.h"
 
 #include <math.h>
 
-#define LEFT_OUT (-2) /* as the latest row's group: --by takes only other values */
+#define LEFT_OUT (-2) /* as a row's group: the row's key is not a value that --by selects */
 
-/* False if the key's cells are all blank. */
+/* Joins the row's key cells into x->name. False if they are all blank. */
 static bool spell_name(group_index *x, const cell *cells)
 {
     char *to = x->name;
@@ -32,7 +32,7 @@ static bool is_taken(const group_key *key, const cell *cells)
     return true;
 }
 
-/* Leaves the row's group in `latest`, which is NO_GROUP for a new one. */
+/* Sets x->latest to the row's group, or to NO_GROUP if the group is new. */
 static void look_up(group_index *x, const cell *cells)
 {
     ENTRY *found;
@@ -73,7 +73,7 @@ static int first_signal(const table *t, const group_key *key)
     return NO_COLUMN;
 }
 
-/* Gaps add nothing. */
+/* |a - b|, or 0 if either value is a gap. */
 static double distance(double a, double b)
 {
     return isfinite(a - b) ? fabs(a - b) : 0;

@@ -2,10 +2,10 @@
 #include "io/table/groups.h"
 #include "io/table/text/words.h"
 
-#define TRIAL_ROWS  (INT64_C(4) * MAX_GROUPS) /* that show whether groups take turns */
-#define GLANCE_ROWS 512                       /* that rule out a column of readings, to save a pass over the table */
-#define MOST_TRIALS 16                        /* columns that are tried, of those whose names do not tell */
-#define LEAST_ROWS  4                         /* in a group, on average */
+#define TRIAL_ROWS  (INT64_C(4) * MAX_GROUPS) /* rows read to see whether groups alternate */
+#define GLANCE_ROWS 512 /* rows read to rule out a column of readings, which saves a pass over the table */
+#define MOST_TRIALS 16  /* the most columns to try among those whose names give no hint */
+#define LEAST_ROWS  4   /* the fewest rows per group, on average */
 
 #define QUALIFIERS "id|no|nr|num|number|name|code|index|idx"
 #define PERSON_WORDS                                                                                                   \
@@ -25,7 +25,7 @@ typedef struct search {
     const char *why;
 } search;
 
-/* "Channel 0" is one channel, and does not say which. */
+/* Whether the column's name is made of `words`. A name with a digit, such as "Channel 0", is one channel and no key. */
 static bool is_called(const column *c, const char *words)
 {
     return is_made_of(span_of(c->name), words, QUALIFIERS) && !strpbrk(c->name, "0123456789");
@@ -49,7 +49,7 @@ static bool may_be_key(const search *s, int index)
            (is_text(c) || ((c->whole || c->recurs) && c->varies));
 }
 
-/* Tries the key with one more column, or as it is with NO_COLUMN. */
+/* Measures the fit of the key with the column `added`, or of the key alone if that is NO_COLUMN. */
 static gsig_status try_key(const search *s, int added, int64_t rows, int64_t stalls, group_fit *fit)
 {
     group_index x = { .key = s->key };
@@ -86,7 +86,8 @@ static bool is_cyclic(const group_fit *fit)
     return takes_turns(fit) && 10 * (fit->cyclic + fit->groups) >= 9 * fit->runs;
 }
 
-/* A "sensor" column that says OK and FAULT comes back to its values, while time and the signal run evenly on. */
+/* Whether a column is a state rather than a key: a "sensor" column that says OK and FAULT returns to earlier values,
+ * while time and the signal run evenly on. */
 static bool is_state(const search *s, const group_fit *fit)
 {
     const table *t = s->table;
@@ -94,7 +95,8 @@ static bool is_state(const search *s, const group_fit *fit)
     return even && fit->runs > fit->groups && !is_cyclic(fit) && !jumps_between(fit) && 2 * fit->within >= fit->steps;
 }
 
-/* One recording may run on through its trials, so those are groups only if something breaks where they meet. */
+/* Whether time or the signal breaks where groups meet. One recording may run on through its trials, so trials count as
+ * groups only then. */
 static bool breaks_between(const search *s, const group_fit *fit)
 {
     const table *t = s->table;
@@ -105,7 +107,8 @@ static bool breaks_between(const search *s, const group_fit *fit)
     return jumps_between(fit);
 }
 
-/* A column of numbers that is called "sensor" is likelier to hold its readings than its number. */
+/* Whether the column's name marks it as a key. A numeric "sensor" column more likely holds readings than sensor
+ * numbers. */
 static bool is_named_key(const search *s, const column *c, bool episodes)
 {
     if (!is_text(c) && !c->whole)
@@ -127,10 +130,11 @@ static gsig_status add_named_columns(search *s, bool episodes, int *groups)
         group_fit fit = { 0 };
         if (episodes)
             TRY(try_key(s, i, GLANCE_ROWS, INT64_MAX, &fit));
-        if (fit.runs > fit.groups) /* an episode does not come back */
+        if (fit.runs > fit.groups) /* an episode's rows are consecutive */
             continue;
         TRY(try_key(s, i, INT64_MAX, INT64_MAX, &fit));
-        const bool crowded = fit.too_many && fit.rows >= (int64_t)LEAST_ROWS * fit.groups; /* which is then refused */
+        /* Too many groups: refused later. */
+        const bool crowded = fit.too_many && fit.rows >= (int64_t)LEAST_ROWS * fit.groups;
         const bool separate = episodes ? fit.runs <= fit.groups && breaks_between(s, &fit) : !is_state(s, &fit);
         if ((divides(&fit, *groups) || crowded) && separate) {
             add_column(s, i, episodes ? "the recording breaks where it changes" : "it is named so");
@@ -140,18 +144,20 @@ static gsig_status add_named_columns(search *s, bool episodes, int *groups)
     return GSIG_OK;
 }
 
-/* Where many rows share a time, each sensor is at most of those times, while each value of a reading is at few. */
+/* Where many rows share a time, each sensor appears at most times, while each value of a reading appears at few. */
 static bool is_at_most_times(const group_fit *before, const group_fit *fit)
 {
     const double times = (double)(before->rows - before->stalls) / before->groups;
     return 4 * before->stalls < before->rows || 4.0 * (double)fit->rows / fit->groups >= times;
 }
 
-/* Rows that share a time may also be one sensor's packet, so a column of plain numbers needs the values to agree. */
+/* The reason that column `c` divides the rows into groups, or NULL. Rows that share a time may also be one sensor's
+ * packet, so a column of plain numbers counts only if grouping also makes the signal smoother. */
 static const char *why_it_divides(const column *c, const group_fit *before, const group_fit *fit)
 {
     const bool mends_time = before->stalls && 20 * fit->stalls <= before->stalls;
-    const double without = fit->signal == before->signal ? before->within : fit->steps; /* else `before` measured `c` */
+    /* Otherwise `before` measured column `c` itself. */
+    const double without = fit->signal == before->signal ? before->within : fit->steps;
     const bool smoother = 2 * fit->within < without;
     const bool rougher = fit->within > 1.2 * without;
     const bool plain = !is_text(c) && !is_called(c, DEVICE_WORDS);

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-/* Each group's `bytes` count those that it has so far. */
+/* Copies each row to its group's place in `sorted`. A group's `bytes` counts the bytes copied so far. */
 static gsig_status copy_rows(grouping *g, row_cursor *rows, char *sorted)
 {
     const table *t = &g->whole;
@@ -34,7 +34,7 @@ static gsig_status copy_rows(grouping *g, row_cursor *rows, char *sorted)
     }
 }
 
-/* A byte after each group leaves room for the check above. */
+/* Makes a copy of the rows sorted by group. A spare byte follows each group, for the bounds check in copy_rows(). */
 static gsig_status sort_rows(grouping *g)
 {
     const table *t = &g->whole;
@@ -107,7 +107,7 @@ gsig_status table_take_group(table *t, reader *r, grouping *g)
     return GSIG_OK;
 }
 
-/* The key's columns are labels, whatever they seemed. */
+/* Makes the key columns labels, whatever role was detected for them. */
 static void take_key(grouping *g)
 {
     const group_key *key = &g->index.key;

@@ -1,4 +1,4 @@
-/* Working out a table, step by step. */
+/* Opening a table: runs the detection steps in order. */
 #include "core/text.h"
 #include "io/table/groups.h"
 
@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The sample grows until it has enough rows to judge by, past however long a header. */
+/* The sample grows from FIRST_SAMPLE to LAST_SAMPLE bytes, until it has ENOUGH_ROWS rows below the header. */
 #define FIRST_SAMPLE (32 << 10)
 #define LAST_SAMPLE  (8 << 20)
 #define ENOUGH_ROWS  128
@@ -52,7 +52,7 @@ static void name_encoding(const table *t, const sample *s)
              t->gzip ? ", in gzip" : "");
 }
 
-/* Blank lines that stand between all the values are spacing. */
+/* In a table of one column, blank lines are gaps, unless a blank line stands between every two values. */
 static void find_blank_cells(table *t, sample *s)
 {
     if (t->width != 1)
@@ -105,7 +105,7 @@ static gsig_status study(table *t, sample *s)
     return table_choose_columns(t);
 }
 
-/* A group starts with the roles that the whole table has given. */
+/* Scans the rows and finds the rate. A group keeps the column roles that were detected on the whole table. */
 static gsig_status scan_and_time(table *t, timeline *by_clock, timeline *by_index)
 {
     if (!t->groups) {

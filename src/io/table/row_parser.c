@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 
 #define MOST_ALONE  (4 << 20) /* bytes; a shorter table starts no threads */
-#define MAX_THREADS 4         /* with more, finding the lines takes the longer */
+#define MAX_THREADS 4         /* with more threads, finding the lines becomes the bottleneck */
 #define BATCH_ROWS  4096
 #define SHARE_CELLS 1024
 
@@ -34,7 +34,7 @@ gsig_status parse_cell(const row_parser *p, int64_t line, int index, span text, 
                 other_mark ? " with this table's decimal mark (--decimal)" : "; --columns can leave the column out");
 }
 
-/* Past the signals, only the count of cells matters. */
+/* Checks the cells past the last channel, where only the count of cells matters. */
 static gsig_status check_rest(const row_parser *p, row_text row, const char *at, int index)
 {
     for (cell c; at; index++) {
@@ -60,7 +60,7 @@ static gsig_status parse_row(const row_parser *p, row_text row, double *values)
             values++;
             continue;
         }
-        if (!p->is_channel[index] && p->plain && is_digit(*at)) { /* so it has no quotes to heed */
+        if (!p->is_channel[index] && p->plain && is_digit(*at)) { /* a cell that starts with a digit is not quoted */
             stop = memchr(at, delimiter, (size_t)(end - at));
             at = stop ? stop + 1 : NULL;
             continue;
@@ -96,8 +96,8 @@ static void parse_task(const void *arguments, int64_t begin, int64_t end, int wo
             *job->failed = true;
 }
 
-/* Takes the rows that lie in the cursor's buffer together. After a failure, this thread finds the first for its
- * message. */
+/* Parses in parallel the rows that the cursor's buffer holds. After a failure, the calling thread parses them again to
+ * report the first bad row. */
 static gsig_status parse_batch(const row_parser *p, row_cursor *rows, int64_t most, double *values, int64_t *count)
 {
     *count = 0;

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* In steps: rows that are closer than the first came in a packet, and are taken to be the second apart. */
+/* As fractions of a step: rows closer than PACKED_STEP came in one packet, and are placed UNPACKED_STEP apart. */
 #define PACKED_STEP   0.1
 #define UNPACKED_STEP 0.9
 
@@ -13,7 +13,7 @@ static line_kind kind_without_key(const table *t, span line)
 {
     if (!span_size(span_trim(line)) && (t->delimiter != '\t' || !memchr(line.begin, '\t', span_size(line))))
         return t->blank_is_gap ? LINE_EMPTY : LINE_BLANK;
-    if (t->width == 1 && span_is(line, "\"\"")) /* how pandas writes NaN there */
+    if (t->width == 1 && span_is(line, "\"\"")) /* how pandas writes NaN in a table of one column */
         return LINE_ROW;
     if (comment_of(line).begin || (t->labview && (is_letter(*line.begin) || *line.begin == '*')))
         return LINE_COMMENT;
@@ -125,7 +125,7 @@ gsig_status rows_next(row_cursor *r, bool comments)
         TRY(lines_next(&r->lines, &r->line));
         if (!r->line.begin)
             return GSIG_OK;
-        /* The scan has refused every other line. */
+        /* table_scan() has already refused any other kind of line. */
         const line_kind kind = t->only_rows ? LINE_ROW : line_kind_of(t, r->line);
         r->is_comment = kind == LINE_COMMENT;
         if (r->is_comment && comments)

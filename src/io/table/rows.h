@@ -1,4 +1,4 @@
-/* Going through a table's rows. The reader and the writer each do, and must agree on what a row is. */
+/* A cursor over a table's rows. The reader and the writer share it, since they must agree on what a row is. */
 #ifndef IO_TABLE_ROWS_H
 #define IO_TABLE_ROWS_H
 
@@ -7,14 +7,14 @@
 typedef enum line_kind {
     LINE_ROW,
     LINE_BLANK,
-    LINE_EMPTY, /* it has only empty cells */
+    LINE_EMPTY, /* a line of only empty cells */
     LINE_COMMENT,
     LINE_OTHER,
 } line_kind;
 
 line_kind line_kind_of(const table *t, span line);
 
-/* A row's cell in a column of time, with its date if that is in the column before. */
+/* The text of a row's time in column `index`, with its date if the date is in the column before. */
 span time_text(const table *t, const cell *cells, int index);
 
 /* One past the last column of the time in column `index`, which may be split. */
@@ -27,18 +27,18 @@ static inline int time_end(const table *t, int index)
 bool time_read(const table *t, const cell *cells, int index, time_reader *k, double *elapsed);
 bool time_is_missing(const table *t, const cell *cells, int index);
 
-/* Whether a line names columns, and not as the table does. */
+/* Whether a line is a header whose column names differ from the table's. */
 bool line_has_other_names(const table *t, span line);
 
-/* Of a table that has been scanned. */
+/* A cursor over the rows of a table that has been scanned. */
 typedef struct row_cursor {
     const table *table;
     lines lines;
     span line;       /* NULL at the end */
-    bool is_comment; /* only if they were asked for */
-    int64_t index;   /* of the row, from 0 */
-    double position; /* in frames; they differ if it is regridded */
-    cell *cells;     /* room for a row */
+    bool is_comment; /* only if rows_next() was asked for comments */
+    int64_t index;   /* the row's number, from 0 */
+    double position; /* the row's position in frames; differs from `index` if the table is regridded */
+    cell *cells;     /* scratch space for a row's cells */
     time_reader clock;
 } row_cursor;
 

@@ -1,4 +1,4 @@
-/* The first pass over a table: it counts the rows and reads their times, but leaves the signals alone. */
+/* The first pass over a table: it counts the rows and reads their times, but does not parse the signals. */
 #include "io/table/rows.h"
 #include "io/table/text/number.h"
 #include "io/table/time/segments.h"
@@ -8,25 +8,25 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define MAX_FOOTER      32  /* lines of text after the rows */
-#define RESOLUTION_ROWS 256 /* that show the size of a time's last digit */
+#define MAX_FOOTER      32  /* the most lines of text after the rows */
+#define RESOLUTION_ROWS 256 /* rows read to find the size of a time's last digit */
 
 typedef struct scanner {
     table *table;
     lines lines;
     cell *cells;
     timeline *by_clock, *by_index;
-    int needed;    /* cells of each row that are looked at */
-    int undecided; /* columns that have been empty so far, or whole labels */
-    bool trailing; /* every row so far ends in a separator, with no name above */
+    int needed;    /* how many cells of each row are examined */
+    int undecided; /* columns that have been empty so far, or that are labels with only whole numbers */
+    bool trailing; /* every row so far ends in a separator, with no column name above */
     place last_row;
-    int64_t empty;      /* rows since then, */
-    int64_t blank;      /* blank lines, */
-    int64_t asides;     /* lines of any kind, */
-    int64_t others;     /* and lines of text, */
-    int64_t other_line; /* of which this is the first */
+    int64_t empty;      /* empty rows since last_row */
+    int64_t blank;      /* blank lines since last_row */
+    int64_t asides;     /* lines of any kind since last_row */
+    int64_t others;     /* lines of text since last_row */
+    int64_t other_line; /* the number of the first line of text */
     char other[64];
-    bool section; /* those lines start another table, whose rows are a part of the footer */
+    bool section; /* the lines of text start another table, whose rows count as footer */
     segments segments;
 } scanner;
 
@@ -50,7 +50,8 @@ static void count_needed(scanner *s)
     }
 }
 
-/* A sensor may start late, and so may the fractions of a current named Id. */
+/* Gives undecided columns their roles. A sensor may start late, and a current named Id may show fractions only
+ * later. */
 static void decide_columns(scanner *s)
 {
     table *t = s->table;
@@ -96,7 +97,7 @@ static gsig_status tick(scanner *s, int index, timeline *line)
     return GSIG_OK;
 }
 
-/* Last rows that alone have no time may be totals. */
+/* Completes a timeline. Fails if only the last rows lack a time, since they may be totals. */
 static gsig_status end_times(const scanner *s, int index, timeline *line)
 {
     if (line->untimed && !line->has_untimed)
@@ -112,7 +113,7 @@ static gsig_status end_times(const scanner *s, int index, timeline *line)
     return GSIG_OK;
 }
 
-/* Most tables start each row with a plain time, and nothing else of it is needed. False if this row is not so. */
+/* The fast path for rows that start with a plain time, where no other cell is needed. False if it does not apply. */
 static bool tick_plainly(scanner *s, span row)
 {
     const table *t = s->table;
@@ -137,7 +138,7 @@ static gsig_status take_cells(scanner *s, span row)
     return GSIG_OK;
 }
 
-/* The other columns of time are read only in the first row and the last. One that cannot be is text. */
+/* Reads the other time columns, in the first row and the last only. A column that cannot be read becomes text. */
 static void tick_others(scanner *s, span row)
 {
     table *t = s->table;
@@ -161,7 +162,7 @@ static gsig_status fail_other(const scanner *s)
                 s->table->name, s->other_line, s->other);
 }
 
-/* What came between the last row and this one. */
+/* Accounts for the lines between the previous row and this row. */
 static gsig_status pass_asides(scanner *s)
 {
     table *t = s->table;

@@ -1,4 +1,4 @@
-/* The flags' say in what a table's columns are, and which of them are its clock and its index. */
+/* Applies the flags to the roles of a table's columns, and chooses its clock and index columns. */
 #include "io/table/table.h"
 #include "io/table/text/words.h"
 
@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LONGEST_BARE_STEP 0.1 /* that is taken as seconds; in milliseconds it would be 10 kHz */
+/* The longest step with no unit that is taken as seconds; as milliseconds it would be 10 kHz. */
+#define LONGEST_BARE_STEP 0.1
 
 static const char by_steps[] = "none is named, and its steps are small fractions";
 
@@ -15,7 +16,7 @@ static bool is_ticking(const column *c)
     return c->role == ROLE_TIME || c->role == ROLE_INDEX || c->role == ROLE_DATE || c->role == ROLE_TIME_PART;
 }
 
-/* NULL is a lack of memory. */
+/* The columns' names, in an array that the caller frees; NULL if out of memory. */
 static const char **list_names(const table *t)
 {
     const char **names = calloc((size_t)t->width, sizeof(*names));
@@ -93,7 +94,8 @@ static bool is_near(double value, double aim, double tolerance)
     return fabs(value - aim) <= tolerance * aim;
 }
 
-/* A timer's microseconds since boot pass through the range of Unix times too, but with steps that no calendar has. */
+/* The unit that makes the column Unix time, or 0. A timer's microseconds since boot pass through the range of Unix
+ * times too, but with steps that no calendar has. */
 static double unit_as_unix_time(const column *c)
 {
     const double unit = unix_unit(c->first), step = c->usual * unit;
@@ -103,7 +105,8 @@ static double unit_as_unix_time(const column *c)
     return step < 120 || calendar || has_word(span_of(c->name), "unix|epoch|utc") ? unit : 0;
 }
 
-/* A spreadsheet's or MATLAB's dates from 2000 to 2050, or steps that would be round if they were days. */
+/* Whether the column may count days: a spreadsheet's or MATLAB's dates from 2000 to 2050, or steps that would be round
+ * numbers of seconds. */
 static bool may_be_days(const column *c)
 {
     const double step = c->usual * DAY, decade = pow(10, floor(log10(step) + 0.01));
@@ -137,7 +140,7 @@ void table_guess_group_unit(table *t, const timeline *by_clock)
     guess_unit(t, c);
 }
 
-/* The first that has a unit, unless a later one is much finer. */
+/* The best clock is the first that has a unit, unless a later clock is much finer. */
 static bool is_better_clock(const column *c, const column *best)
 {
     return !c->seconds != !best->seconds ? c->seconds > 0 : c->repeats < best->repeats - 0.4;
@@ -161,7 +164,7 @@ static gsig_status take_time_unit(table *t)
     const double seconds = seconds_in(span_of(unit));
     if (!seconds)
         return FAIL(GSIG_ERROR_INVALID, "%s: --time-unit takes ns, us, ms, s, min, h or d, not '%s'", t->name, unit);
-    /* Whole milliseconds at 1 kHz count the rows. */
+    /* Whole milliseconds at 1 kHz look like an index. */
     if (t->clock == NO_COLUMN && t->index != NO_COLUMN && t->columns[t->index].guessed) {
         t->clock = t->index;
         t->index = NO_COLUMN;

@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define PICKS      24  /* lines that are tried */
-#define MOST_CELLS 256 /* of each */
+#define PICKS      24  /* lines that each delimiter is tried on */
+#define MOST_CELLS 256 /* cells tried in each line */
 
 typedef struct picks {
     span lines[PICKS];
@@ -43,7 +43,7 @@ static bool may_be_row(const table *t, span line)
     return false;
 }
 
-/* From the end, where a header is least likely to be, and spread over half of the lines. */
+/* Picks lines from the end of the sample, where a header is least likely, spread over half of its lines. */
 static picks pick_lines(const table *t, const sample *s)
 {
     picks p = { 0 };
@@ -92,7 +92,7 @@ static bool is_in_most_lines(const picks *p, char delimiter)
     return 2 * count >= p->count;
 }
 
-/* 0 if none gives numbers. */
+/* Returns 0 if no delimiter gives numbers. */
 static char choose_delimiter(const picks *p)
 {
     char best = 0;
@@ -106,7 +106,7 @@ static char choose_delimiter(const picks *p)
     }
     if (best && !least.stray_digits)
         return best;
-    /* Blanks also part the words of a text column, so they must do much better. */
+    /* Blanks also separate the words of a text column, so they must score much better to win. */
     const trial blanks = try_delimiter(p, BLANKS);
     const bool wins = !best || (best == ',' ? 4 * blanks.stray_digits < least.stray_digits
                                             : 2 * (least.stray_digits - blanks.stray_digits) > least.digits);
@@ -115,13 +115,13 @@ static char choose_delimiter(const picks *p)
     return 2 * blanks.split > p->count ? BLANKS : ONE_COLUMN;
 }
 
-/* What lines such as "12,34" show of themselves. */
+/* Evidence on whether lines such as "12,34" are one number or two. */
 typedef struct pairs {
-    int count, lone;  /* with and without a comma */
-    int fractional;   /* such as -0,5 and 1,05 */
-    int long_seconds; /* of several digits after the comma */
-    int rises;        /* of the first number */
-    bool other;       /* some row is not of that form */
+    int count, lone;  /* lines with and without a comma */
+    int fractional;   /* lines such as -0,5 and 1,05 */
+    int long_seconds; /* lines with several digits after the comma */
+    int rises;        /* rises of the number before the comma */
+    bool other;       /* some row has another form */
 } pairs;
 
 static pairs survey_pairs(const sample *s, int *first_row)
@@ -149,7 +149,7 @@ static pairs survey_pairs(const sample *s, int *first_row)
     return p;
 }
 
-/* A comma between two whole numbers may be a decimal one. */
+/* Decides whether a comma between two whole numbers is a delimiter or a decimal mark. */
 static gsig_status settle_pairs(table *t, const sample *s, const picks *picked)
 {
     if (!is_number(span_trim(picked->lines[0]), ',') && !is_number(span_trim(picked->lines[picked->count - 1]), ','))
@@ -172,8 +172,8 @@ static gsig_status settle_pairs(table *t, const sample *s, const picks *picked)
 }
 
 typedef struct votes {
-    int only[2];   /* numbers that need a point; a comma */
-    int either[2]; /* that have this mark, and would be a thousand times more with the other */
+    int only[2];   /* numbers that need a decimal point [0] or a decimal comma [1] */
+    int either[2]; /* numbers whose point [0] or comma [1] could also be a thousands separator */
     span doubtful;
     int64_t line;
 } votes;
@@ -191,7 +191,7 @@ static void vote(votes *v, span text, int64_t line)
     }
 }
 
-/* Votes over the whole sample, if the picks do not settle it. */
+/* Collects votes on the decimal mark from the picked lines, and from the whole sample if those do not settle it. */
 static votes collect_votes(const table *t, const sample *s, const picks *p)
 {
     const bool lettered = p->count > 0 && is_letter(*p->lines[0].begin);
@@ -221,7 +221,7 @@ static gsig_status choose_mark(table *t, const sample *s, const picks *p)
                     "%s: its rows have both decimal points and decimal commas; give --decimal . or ,", t->name);
     if (v.only[0] || v.only[1] || !v.doubtful.begin)
         return GSIG_OK;
-    /* Every mark has three digits after it. It is believed if it is the one that goes with the delimiter. */
+    /* Every mark has three digits after it. Take it as a decimal mark only if it is the usual one for the delimiter. */
     t->mark = v.either[1] ? ',' : '.';
     const bool usual = t->delimiter == ';' ? !v.either[0] : !v.either[1];
     if (usual)

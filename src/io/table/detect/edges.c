@@ -24,7 +24,7 @@ static bool is_digital(const table *t, const first_rows *rows, int index)
     return true;
 }
 
-/* Levels may have been taken for events, which pass through, so this goes by the cells and not by the role. */
+/* Whether a column holds logic levels. Levels may have been given the role of events, so this goes by the cells. */
 static bool holds_levels(const table *t, int index)
 {
     const column *c = &t->columns[index];
@@ -47,7 +47,7 @@ bool table_has_only_edges(const table *t, const first_rows *rows)
     for (int i = 0; i < t->width; i++)
         if (holds_levels(t, i) && !is_digital(t, rows, i))
             return false;
-    int repeats[2] = { 0 }; /* in even and in odd rows */
+    int repeats[2] = { 0 }; /* unchanged rows, among the even and among the odd rows */
     for (int row = 1; row + 1 < rows->count; row++)
         repeats[row % 2] += !changes(t, rows, row);
     return rows->count >= (repeats[0] || repeats[1] ? MIN_PAIRED_ROWS : MIN_ROWS) && !(repeats[0] && repeats[1]);

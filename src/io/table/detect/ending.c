@@ -1,19 +1,19 @@
-/* Whether a table's last line is cut short, as a logger leaves it when its power goes. */
+/* Whether a table's last line is cut short, as a logger leaves it when it loses power. */
 #include "io/table/rows.h"
 #include "io/table/text/number.h"
 
 #include <math.h>
 
-#define TAIL_BYTES       (32 << 10) /* of rows that the last one is compared with */
+#define TAIL_BYTES       (32 << 10) /* of the rows that the last row is compared with */
 #define MIN_ROWS         3
-#define MIN_UNIFORM_ROWS 32 /* that show every number of a column to have the same decimals */
+#define MIN_UNIFORM_ROWS 32 /* rows needed to show that a column always has the same number of decimals */
 
-/* Counts of digits. */
+/* The digit counts of a number's parts. */
 typedef struct shape {
     int whole, decimals, exponent;
 } shape;
 
-/* Of one column, in the rows before the last. */
+/* The range of a column's shapes and values, in the rows before the last. */
 typedef struct habit {
     int count;
     shape least, most;
@@ -58,7 +58,8 @@ static gsig_status learn_habit(const table *t, lines *l, int index, cell *cells,
     }
 }
 
-/* A short number alone proves nothing, since many programs leave out trailing zeros. */
+/* Whether the last number looks cut off. A short number alone proves nothing, since many programs leave out trailing
+ * zeros. */
 static bool breaks_habit(const habit *h, shape s, double value)
 {
     if (h->count < MIN_ROWS)

@@ -1,10 +1,10 @@
-/* What was decided about a table, in words. */
+/* Reports the decisions that were made about a table, for gsig_source_decision(). */
 #include "io/table/groups.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-#define MOST_LISTED 64 /* signals; every other column is */
+#define MOST_LISTED 64 /* the most signals that are listed; other columns are always listed */
 
 static gsig_status explain_dialect(const table *t)
 {

@@ -1,5 +1,5 @@
-/* Where a table's rows start. The longest run of like lines shows what a row is, and the first line that fits starts
- * them: so a bad row among them is an error later, and not the end of a header. */
+/* Finds where a table's rows start. The longest run of similar lines defines what a row looks like, and the first line
+ * that fits starts the rows. So a bad row among them is an error later, and is not taken for the end of a header. */
 #include "io/table/table.h"
 #include "io/table/text/number.h"
 #include "io/table/text/words.h"
@@ -17,9 +17,9 @@ typedef struct pattern {
     int width;
     int needed; /* columns up to the last that has values */
     int n_valued;
-    int *valued; /* by column: picks that have a value there, less those that have text */
+    int *valued; /* by column: picked lines with a value there, less those with text */
     bool whole;  /* every value is a whole number */
-    cell *cells; /* room for a line */
+    cell *cells; /* scratch space for a line's cells */
 } pattern;
 
 static bool is_aside(const table *t, span line)
@@ -100,7 +100,7 @@ static gsig_status learn_pattern(table *t, const sample *s, run r, pattern *p)
     for (int i = 0; i < count; i++)
         tally(t, p, s->lines[picks[i]]);
 
-    /* A column counts if most rows have it, so that one torn or overlong row sets nothing. */
+    /* A column counts if most rows have it, so that a single truncated or overlong row has no effect. */
     t->key = first_value(t, s->lines[r.begin]);
     p->valued[t->key] = count;
     for (int c = 0; c < p->width; c++) {
@@ -108,7 +108,7 @@ static gsig_status learn_pattern(table *t, const sample *s, run r, pattern *p)
         p->n_valued += p->valued[c];
         p->needed = p->valued[c] ? c + 1 : p->needed;
     }
-    int widths[2] = { 0 }; /* the commonest, by majority vote, and its lead */
+    int widths[2] = { 0 }; /* the commonest width, by majority vote, and its lead */
     for (int i = 0; i < count; i++) {
         const int width = cells_count(s->lines[picks[i]], t->delimiter);
         widths[0] = widths[1] ? widths[0] : width;
@@ -120,7 +120,7 @@ static gsig_status learn_pattern(table *t, const sample *s, run r, pattern *p)
 
 typedef enum fit { FIT_NONE, FIT_NAMES, FIT_DOUBTFUL, FIT_ROW } fit;
 
-/* As pandas and spreadsheets name columns that have no names. */
+/* Whether the line is 0, 1, 2 and so on: the names that pandas and spreadsheets give to unnamed columns. */
 static bool counts_columns(const table *t, const pattern *p)
 {
     const int first = !span_size(p->cells[0].text);
@@ -137,7 +137,7 @@ static bool counts_columns(const table *t, const pattern *p)
     return (start == 0 || start == 1) && p->needed > (p->whole && !first ? 3 : 1);
 }
 
-/* Such as "1.5-" or "(1.5)", which no column is named. */
+/* Whether `text` is a malformed number such as "1.5-" or "(1.5)", which is never a column's name. */
 static bool is_misspelt_number(span text)
 {
     bool fraction = false;
@@ -149,7 +149,8 @@ static bool is_misspelt_number(span text)
     return fraction;
 }
 
-/* Such as "about 0.3", "~0.3" or "0.3?". A number beside any other word may be a name, as "PM 2.5" is. */
+/* Whether `text` is an approximate value, such as "about 0.3", "~0.3" or "0.3?". A number beside any other word may be
+ * a name, as "PM 2.5" is. */
 static bool is_estimate(const table *t, span text)
 {
     span word = { text.begin, text.begin };
@@ -191,7 +192,8 @@ static fit fit_of(const table *t, const pattern *p, span line)
     return count >= p->needed - 1 && 2 * texts > p->n_valued ? FIT_NAMES : FIT_NONE;
 }
 
-/* Whether the lines from `line` down to the run are rows but for their first value, and have no label in its place. */
+/* Whether the lines from `line` down to the run are rows except for their first value, and have no label in place of
+ * that value. */
 static bool reaches_run(const table *t, const sample *s, const pattern *p, int line, run r)
 {
     for (; line < r.begin; line++) {
@@ -206,8 +208,9 @@ static bool reaches_run(const table *t, const sample *s, const pattern *p, int l
     return true;
 }
 
-/* A doubtful line is a row only straight after the names, or with its like at the very top. With text in the first
- * column, a setting such as "Gain,1,2" fits too, so names that come soon after it start the rows again. */
+/* Finds the first row. A doubtful line is a row only straight after the names, or among similar lines at the very top.
+ * With text in the first column, a setting such as "Gain,1,2" fits too, so names that come soon after it start the rows
+ * again. */
 static void find_body(const table *t, sample *s, const pattern *p, run r)
 {
     fit before = FIT_NONE;
@@ -228,7 +231,7 @@ static void find_body(const table *t, sample *s, const pattern *p, run r)
     s->body = s->body < 0 ? r.begin : s->body;
 }
 
-/* A short table with names of its own, such as a list of markers, may come before the one with the samples. */
+/* Skips a short table with its own names, such as a list of markers, that comes before the table of samples. */
 static void pass_sections(const table *t, sample *s, const pattern *p, run r)
 {
     int names = r.begin - 1, rows = 0;
@@ -248,7 +251,7 @@ static void pass_sections(const table *t, sample *s, const pattern *p, run r)
         s->body = r.begin;
 }
 
-/* Whole numbers in more cells than there are names. */
+/* Refuses rows of whole numbers with more cells than there are names, since some commas may be decimal marks. */
 static gsig_status check_split_numbers(const table *t, const sample *s, const pattern *p)
 {
     if (t->delimiter != ',' || t->reader->params.delimiter || !p->whole || s->body == s->first || s->names >= 0)

@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_ROWS 3 /* of names, units and the like */
+#define MOST_ROWS 3 /* the most header lines of names, units and the like */
 
 typedef struct heading {
     int line;
-    cell *cells; /* room + 1 */
+    cell *cells; /* has space for room + 1 cells */
     int count;
 } heading;
 
@@ -24,7 +24,8 @@ column_title title_of(const table *t, int index)
     return title;
 }
 
-/* With blanks between the names, "Time (s)" is still one. So is "Load cell", if wider gaps give the right count. */
+/* Rejoins names that were split at blanks: "Time (s)" is one name. So is "Load cell", if splitting only at wider gaps
+ * gives the right count. */
 static int join_words(cell *cells, int count, int needed)
 {
     for (int pass = 0; pass < 2 && count > needed; pass++) {
@@ -41,7 +42,8 @@ static int join_words(cell *cells, int count, int needed)
     return count;
 }
 
-/* A comment may be "Labels: a, b". Its names may also be parted by blanks where the rows are not. */
+/* Splits a comment such as "Labels: a, b" into names. They may be separated by blanks even if the rows' cells are
+ * not. */
 static int split_comment(const table *t, span text, cell *cells, int room, int needed)
 {
     const char *colon = text.begin;
@@ -107,7 +109,7 @@ static bool names_most(const table *t, const heading *h, int needed)
     return 3 * filled >= 2 * (needed - t->key) || (filled && !span_size(h->cells[0].text) && needed == 2);
 }
 
-/* Campbell's loggers say below the units how each value was made. */
+/* Whether this is the line below the units in which Campbell's loggers say how each value was made. */
 static bool has_processing(const heading *h, int needed)
 {
     int count = 0;
@@ -160,11 +162,11 @@ static char *copy_name(span text)
 {
     text = span_trim(text);
     text.begin += is_guarded(text);
-    if (span_size(text) && text.end[-1] == '=') /* the line's key, and no name */
+    if (span_size(text) && text.end[-1] == '=') /* the key of a setting, not a name */
         text.end = text.begin;
     char *name = text_to_utf8(text.begin, span_size(text)), *to = name;
     for (const char *c = name; name && (*to = *c); to++, c++) {
-        if (c[0] == '\xC2' && c[1] == '\xA0') /* a space that does not break */
+        if (c[0] == '\xC2' && c[1] == '\xA0') /* a no-break space */
             *to = ' ';
         if (c[0] == '\xEF' && c[1] == '\xBC' && (c[2] == '\x88' || c[2] == '\x89')) { /* full-width brackets */
             *to = c[2] == '\x88' ? '(' : ')';
@@ -199,7 +201,7 @@ static gsig_status make_columns(table *t, const heading *names, const heading *u
     return GSIG_OK;
 }
 
-/* Its line of units has a cell for each signal, where the names may also have a time for each. */
+/* LabVIEW's line of units has a cell for each signal, where the names may also have a time for each. */
 static bool find_labview_units(const table *t, const sample *s, const heading *names, int room, heading *units)
 {
     int line = s->body - 1;
@@ -214,7 +216,8 @@ static bool find_labview_units(const table *t, const sample *s, const heading *n
     return true;
 }
 
-/* The heading with the names, if the one below it has the units whatever they are; else 0. */
+/* For a Campbell logger's header, the index of the heading with the names; the heading below it has the units, whatever
+ * they look like. Else 0. */
 static int find_campbell_names(const table *t, const sample *s, const heading *headings, int count, int needed)
 {
     if (count == MOST_ROWS && has_processing(&headings[0], needed) && has_units(t, &headings[1], needed))
@@ -238,7 +241,7 @@ static gsig_status choose_headings(table *t, sample *s, int needed, int room, he
     int names = 0;
     while (names < count && (!names_most(t, &headings[names], needed) || has_units(t, &headings[names], needed)))
         names++;
-    if (names == count) { /* only names such as t, V and A */
+    if (names == count) { /* the only names look like units, such as t, V and A */
         for (names = 0; names < count && !names_most(t, &headings[names], needed);)
             names++;
     }

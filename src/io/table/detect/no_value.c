@@ -7,13 +7,13 @@
 #include <math.h>
 
 typedef struct value_range {
-    double least, most; /* of a column's values that are no codes; NaN if there are none */
+    double least, most; /* of a column's values that are not codes; NaN if there are none */
     bool reported;
 } value_range;
 
-/* Of weather stations and loggers, well logs (-999.25), SCPI instruments (9.9e37, 9.91e37), netCDF (9.96921e36) and
- * climate models (1e20, -9.99e33, -1e34); then the ends of the integer and floating-point types. Some are there a
- * second time, as float32 rounds them. */
+/* The codes of weather stations and loggers, well logs (-999.25), SCPI instruments (9.9e37, 9.91e37), netCDF
+ * (9.96921e36) and climate models (1e20, -9.99e33, -1e34); then the ends of the integer and floating-point types. Some
+ * are listed a second time, as float32 rounds them. */
 static const double usual_codes[] = {
     -99,
     -99.9,
@@ -135,14 +135,16 @@ static int find_code(const no_value_codes *n, double value)
     return -1;
 }
 
-/* A negative code needs less room below values that are not negative. */
+/* Whether a code lies far outside a column's range. A negative code needs less distance from values that are not
+ * negative. */
 static bool is_far(double code, const value_range *r)
 {
     const double distance = fmax(r->least - code, code - r->most);
     return distance > fabs(code) / 2 && (distance > r->most - r->least || (code < 0 && r->least > code / 10));
 }
 
-/* Stops once the code in the column at `index` is known to be near other values. */
+/* Measures the columns' ranges over further rows. Stops once `code` is known to be near the values of column
+ * `index`. */
 static gsig_status widen_ranges(no_value_codes *n, int index, double code)
 {
     const table *t = n->table;

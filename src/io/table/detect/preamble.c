@@ -13,7 +13,7 @@
 #define COMPARED_ROWS 64
 #define MIN_COUNT     16 /* rows, so that a first sample is unlikely to equal their count by chance */
 
-/* The one text in all of a line's filled cells, and how many they are; 0 if they differ. */
+/* If all of a line's filled cells have the same text, gives that text and returns their count; else returns 0. */
 static int repeated_text(const table *t, span line, span *text)
 {
     int count = 0;
@@ -27,10 +27,10 @@ static int repeated_text(const table *t, span line, span *text)
     return count;
 }
 
-/* Of all the numbers in some lines. */
+/* Statistics of all the numbers in some lines. */
 typedef struct spread {
     int count;
-    int like; /* numbers that have the decimals of a model */
+    int like; /* numbers with as many decimals as a given number */
     int whole;
     double low, high;
 } spread;
@@ -84,7 +84,7 @@ static void state_in_each_cell(table *t, const sample *s, int line, statement_ki
     }
 }
 
-/* ---- A start, and perhaps a rate ---- */
+/* ---- A start time, and perhaps a rate ---- */
 
 static double start_in(const table *t, span text)
 {
@@ -100,7 +100,7 @@ static double start_in(const table *t, span text)
 
 typedef enum verdict { IS_SAMPLE, IS_DOUBTFUL, IS_RATE } verdict;
 
-/* Of the line below a start time. */
+/* Whether the line below a start time is a rate or a sample. */
 static verdict judge_rate(const table *t, const sample *s, int line)
 {
     span text = { 0 };
@@ -154,7 +154,7 @@ static gsig_status count_lines(const table *t, place from, int64_t most, int64_t
     return status;
 }
 
-/* The count in a line of equal cells, or in one such as "400 2" above two columns. */
+/* Reads a row count from a line of equal cells, or from a line such as "400 2" above two columns. */
 static bool read_count(const table *t, span line, span *text, double *count)
 {
     cell cells[3];
@@ -198,7 +198,7 @@ static bool is_full_scale(double value)
     return power == round(power) || digits == round(digits);
 }
 
-/* A first row of whole numbers, far above the fractions below it, may be a rate or gains. */
+/* Refuses a first row of whole numbers far above the fractions below it, which may be a rate or gains. */
 static gsig_status check_first_row(const table *t, const sample *s)
 {
     const span line = s->lines[s->body];

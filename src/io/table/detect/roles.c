@@ -1,4 +1,4 @@
-/* What each column of a table seems to be, by its name and its first cells. */
+/* Gives each column of a table a first role, from its name and its first cells. */
 #include "io/table/rows.h"
 #include "io/table/text/number.h"
 #include "io/table/text/words.h"
@@ -13,17 +13,17 @@
 
 typedef struct profile {
     int numbers, stamps, texts, spelt_gaps;
-    int measured;    /* texts that are measurements, spelt otherwise than as plain numbers */
-    int last_filled; /* row, from 1 */
+    int measured;    /* texts that are measurements, such as "12 V" */
+    int last_filled; /* the last row with a cell, from 1 */
     stamp stamp;
     span opening, previous; /* the first cell and the latest */
-    int changes, returns;   /* to another text, and among them to the first */
+    int changes, returns;   /* changes to another text, and those that return to the first text */
 
-    /* Of the numbers. */
+    /* Statistics of the numbers. */
     double first, last;
     bool fractional;
-    int rises, repeats, ones; /* steps up, of 0 and of 1 */
-    int steady;               /* steps that are near the one before */
+    int rises, repeats, ones; /* steps that are positive, 0 and 1 */
+    int steady;               /* steps that are near the previous step */
     double step;
 } profile;
 
@@ -54,14 +54,15 @@ static void add_turn(profile *p, span text)
     p->previous = text;
 }
 
-/* Such as "12 V", "45%", "<0.5", "(1.5)" or "1.5-". */
+/* Whether `text` is a number with a unit or a mark, such as "12 V", "45%", "<0.5", "(1.5)" or "1.5-". */
 static bool is_measurement(span text, char mark)
 {
     const char *number = text.begin + is_among(*text.begin, "(<>"), *end = number_scan(number, mark, &(double){ 0 });
     if (!end || end > text.end)
         return false;
     const span rest = span_trim((span){ end, text.end });
-    const bool code = span_size(rest) == 1 && is_letter(*end) && !memchr(number, mark, (size_t)(end - number)); /* 3A */
+    /* A code such as 3A. */
+    const bool code = span_size(rest) == 1 && is_letter(*end) && !memchr(number, mark, (size_t)(end - number));
     return !span_size(rest) || span_is(rest, ")") || (is_unit(rest) && *rest.begin != '/' && !code);
 }
 
@@ -125,7 +126,7 @@ static bool stops_early(const profile *p, int rows)
     return p->last_filled && p->last_filled <= SETTINGS_ROWS && p->last_filled + 8 < rows;
 }
 
-/* Labels, then their values and units. */
+/* Whether a column holds an instrument's settings: labels, or their values and units, beside the first rows only. */
 static bool holds_settings(const table *t, const profile *profiles, int c, int rows)
 {
     if (*t->columns[c].name || !stops_early(&profiles[c], rows))
@@ -140,8 +141,8 @@ static void set_role(column *c, column_role role, const char *why)
     c->why = why;
 }
 
-/* Such a column must not pass through unfiltered, so it is a signal, whose first bad cell stops the reading. A label
- * such as "10 mg" changes too seldom to be one. */
+/* Whether a column of text is mostly measurements. It must not be copied through unfiltered, so it becomes a signal,
+ * whose first bad cell stops the reading. A label such as "10 mg" changes too seldom to count. */
 static bool has_measurements(const profile *p, int rows)
 {
     if (2 * (p->numbers + p->measured) > p->numbers + p->texts + p->stamps)
@@ -187,14 +188,14 @@ static gsig_status sort_by_cells(table *t, const profile *profiles, int index, i
     "index|idx|sample|samples|n|i|no|nr|num|number|row|line|frame|count|counter|seq|sequence|packet|scan|record|"      \
     "unnamed"
 
-/* The unit of a column's name: in brackets, in the row of units, or a word as in time_ms. */
+/* Seconds in the time unit that a column's name gives: in brackets, in the row of units, or a word as in time_ms. */
 static double seconds_by_name(const column *c)
 {
     span name = span_of(c->name), unit = span_of(c->unit);
     double seconds = 0;
     for (span word; !seconds && span_size(word = next_word(&unit));)
         seconds = strpbrk(c->unit, "/*") ? 0 : seconds_in(word);
-    if (span_is(name, "x_value")) /* LabVIEW's */
+    if (span_is(name, "x_value")) /* LabVIEW's time column */
         return 1;
     if (!*c->unit && span_size(name) > 1 && seconds_in(name))
         return seconds_in(name);
@@ -221,14 +222,16 @@ static bool follows_a_time(const table *t, int index)
     return index >= 0;
 }
 
-/* As a receiver stamps rows. The years are 2014 to 2039, to leave most large offsets alone. */
+/* Whether a column looks like a receiver's Unix timestamps. Only 2014 to 2039 count, which excludes most signals with
+ * large offsets. */
 static bool is_recent_unix_time(const column *c, const profile *p)
 {
     const double seconds = p->first * unix_unit(p->first);
     return !*c->unit && p->numbers >= 32 && only_rises(p) && seconds > 1.4e9 && seconds < 2.2e9;
 }
 
-/* Past the first time, a name such as "Reaction time" is a measurement's, unless its numbers never fall. */
+/* Whether a column is named as a time. After the first time column, a name such as "Reaction time" is a measurement,
+ * unless its numbers never fall. */
 static bool is_named_time(const column *c, const profile *p, bool leads, bool second)
 {
     span rest, name = span_of(c->name);
@@ -252,14 +255,14 @@ static bool copies_a_time(const table *t, const profile *profiles, int index)
     return false;
 }
 
-/* "Subject HR" is a measurement. */
+/* Whether a name is that of an identifier, such as "Subject no". "Subject HR" is a measurement. */
 static bool is_named_identifier(span name)
 {
     return has_word(name, "id") || match_name(name, "subject|participant|trial|session|label|class",
                                               "no|nr|num|number|index|idx|code|type") >= MATCH_HEAD;
 }
 
-/* `leads` says that no signal comes before it. */
+/* Finds the role of a column of numbers. `leads` is true if no signal comes before the column. */
 static gsig_status sort_numbers(table *t, const profile *profiles, int index, bool leads)
 {
     column *c = &t->columns[index];

@@ -1,4 +1,4 @@
-/* A copy of a table's first lines, from which its form is worked out. */
+/* A copy of a table's first lines, from which its dialect and layout are detected. */
 #include "io/table/rows.h"
 
 #include <stdlib.h>

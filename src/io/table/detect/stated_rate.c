@@ -14,8 +14,8 @@ typedef struct key {
     bool interval;
     bool length;
     bool needs_unit;
-    bool opens_cell; /* else it would be part of "heart rate" */
-    bool opens_line; /* else it may be the unit of the cell before */
+    bool opens_cell; /* the key must start a cell, so that "heart rate" does not match */
+    bool opens_line; /* the key must start a line, else it may be the unit of the cell before */
 } key;
 
 static const key keys[] = {
@@ -125,7 +125,7 @@ static span number_at(const table *t, const char *at, const char *end)
     return number;
 }
 
-/* Whether "1.000" may be a thousand. */
+/* Whether a number such as "1.000" may have a thousands separator. */
 static bool may_be_grouped(const table *t, span number)
 {
     const bool shaped = span_size(number) > 4 && span_size(number) < 8 && number.end[-4] == '.' && *number.begin != '0';
@@ -133,7 +133,7 @@ static bool may_be_grouped(const table *t, span number)
            (t->delimiter == ';' || (t->delimiter != ',' && span_size(number) == 5));
 }
 
-/* Whether it is only the start of "10 000", "1/256" or "0:30". */
+/* Whether `number` is only the start of "10 000", "1/256" or "0:30". */
 static bool goes_on(span number, const char *end)
 {
     const char *at = skip(number.end, end, " ");
@@ -154,7 +154,7 @@ static void add_statement(table *t, const sample *s, int line, const key *k, spa
                             fabs(unit));
 }
 
-/* LabVIEW and others state the same again for each channel. */
+/* Records the repeats of a statement, which LabVIEW and others give once for each channel. */
 static void add_repeats(table *t, const sample *s, int line, const key *k, span number, double unit)
 {
     const char *end = s->lines[line].end;
@@ -167,7 +167,7 @@ static void add_repeats(table *t, const sample *s, int line, const key *k, span 
     }
 }
 
-/* A key that heads a cell of the next line. */
+/* Reads the value of a key from the cell below it, in the next line. */
 static void look_below(table *t, const sample *s, int line, const key *k, const char *key_end, double unit)
 {
     if (line + 1 >= s->body || t->delimiter == BLANKS)
@@ -182,7 +182,7 @@ static void look_below(table *t, const sample *s, int line, const key *k, const 
         add_statement(t, s, line + 1, k, c.text, unit);
 }
 
-/* As in "Epoch Period (hh:mm:ss) 00:00:15". */
+/* Reads an interval written as a clock time, as in "Epoch Period (hh:mm:ss) 00:00:15". */
 static bool read_duration(table *t, const sample *s, int line, const char *key_end)
 {
     const char *end = s->lines[line].end, *at = skip(key_end, end, " \t:=\",;|([])hHmMsS");
@@ -252,7 +252,7 @@ static void search_line(table *t, const sample *s, int line)
     }
 }
 
-/* As in "Horizontal Units,ms". */
+/* Reads the time unit from a line such as "Horizontal Units,ms". */
 static void look_for_time_unit(table *t, span line)
 {
     if (!span_is(next_word(&line), "horizontal|time|x") || !span_is(next_word(&line), "unit|units"))
@@ -262,7 +262,7 @@ static void look_for_time_unit(table *t, span line)
         t->stated_unit = seconds;
 }
 
-/* A number with no key, whose unit says what it is: "40 sps", "0.5 msec/sample", or ActiGraph's "at 40 Hz". */
+/* Reads a number with no key, whose unit says what it is: "40 sps", "0.5 msec/sample", or ActiGraph's "at 40 Hz". */
 static void read_by_unit(table *t, const sample *s, int line, span number, bool opens_cell)
 {
     const span text = s->lines[line];

@@ -1,17 +1,17 @@
-/* The start that a table's header states, as in "Start Date 6/14/2018" and "Start Time 11:27:00". */
+/* The start time that a table's header states, as in "Start Date 6/14/2018" and "Start Time 11:27:00". */
 #include "io/table/table.h"
 #include "io/table/text/words.h"
 
 #include <math.h>
 
-#define MAX_SEARCHED 256 /* bytes of a line */
+#define MAX_SEARCHED 256 /* the most bytes searched in a line */
 
 typedef struct start {
     stamp date, clock;
-    unsigned orders; /* that the header allows */
+    unsigned orders; /* a bit for each date_order that the header allows */
 } start;
 
-/* The longest stamp that starts at a number, or at a month's name before it. */
+/* Finds the longest date or time that starts at a number, or at a month's name before it. */
 static bool find_stamp(span text, stamp *s)
 {
     for (const char *at = text.begin; at < text.end; at++) {
@@ -25,7 +25,8 @@ static bool find_stamp(span text, stamp *s)
     return false;
 }
 
-/* A bare "Date" may be that of the export, so it counts only where the format says otherwise. */
+/* Whether a line states the start time. A bare "Date" may be the date of the export, so it counts only in formats that
+ * define it as the start. */
 static bool states_start(const table *t, span line)
 {
     if (span_starts(line, "TIMESERIES"))
@@ -39,7 +40,7 @@ static bool states_start(const table *t, span line)
            !has_word(key, "end|stop|export|download|calibration");
 }
 
-/* As in "date format M/d/yyyy". */
+/* The date_order bits that a line names, as in "date format M/d/yyyy". */
 static unsigned orders_named(span line)
 {
     for (span word; span_size(word = next_word(&line));) {
@@ -51,7 +52,7 @@ static unsigned orders_named(span line)
     return 0;
 }
 
-/* The first statement counts, but a LabVIEW file's segment comes after the time that the file was made. */
+/* The first start time counts, except in a LabVIEW file, where the segment's time follows the file's creation time. */
 static void read_line(const table *t, span line, start *found)
 {
     stamp s;

@@ -1,4 +1,4 @@
-/* Keeping the numbers that a header states, with their places, so that the writer can restate them. */
+/* Records the numbers that a header states, with their positions, so that the writer can update them. */
 #include "io/table/table.h"
 #include "io/table/text/number.h"
 

@@ -1,4 +1,4 @@
-/* How a column's numbers move in a table's first rows. */
+/* The trend of a column's numbers in a table's first rows. */
 #ifndef IO_TABLE_DETECT_TREND_H
 #define IO_TABLE_DETECT_TREND_H
 
@@ -6,9 +6,9 @@
 
 typedef struct trend {
     int count;
-    double first, last, shortest, longest; /* values, and steps */
+    double first, last, shortest, longest; /* the first and last values, and the shortest and longest steps */
     bool fractional;
-    int padded; /* the width of a whole part that has a leading zero, or 0 */
+    int padded; /* the width of an integer part that has a leading zero, or 0 */
 } trend;
 
 trend trend_of(const table *t, const first_rows *rows, int index);

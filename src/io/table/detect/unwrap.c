@@ -23,7 +23,8 @@ static gsig_status count_values(const table *t, int64_t *count)
     return status;
 }
 
-/* Two or three columns with no names are more likely channels, whatever the header counts. */
+/* Whether the rows are one wrapped signal. Two or three unnamed columns are more likely channels, whatever count the
+ * header states. */
 static gsig_status is_wrapped(const table *t, const sample *s, bool *wrapped)
 {
     *wrapped = false;
@@ -40,7 +41,7 @@ static gsig_status is_wrapped(const table *t, const sample *s, bool *wrapped)
     return GSIG_OK;
 }
 
-/* SLIST declares its type, and filtered values are no integers. */
+/* SLIST declares its type, and filtered values are not integers. */
 static char *copy_header_line(char *to, span line)
 {
     const char *type = span_starts(line, "TIMESERIES") ? memmem(line.begin, span_size(line), " INTEGER,", 9) : NULL;

@@ -116,7 +116,7 @@ int cells_count(span line, char delimiter)
 span comment_of(span line)
 {
     line = span_trim(line);
-    line.begin += span_starts(line, "\"#") || span_starts(line, "\"%"); /* as a spreadsheet saves one */
+    line.begin += span_starts(line, "\"#") || span_starts(line, "\"%"); /* a spreadsheet saves a comment in quotes */
     span word = { line.begin, line.begin };
     while (word.end < line.end && (is_letter(*word.end) || is_among(*word.end, "#/0!?")))
         word.end++;

@@ -1,4 +1,4 @@
-/* Pieces of a table's text, and cutting a line into cells. */
+/* Spans of a table's text, and splitting a line into cells. */
 #ifndef IO_TABLE_TEXT_CELLS_H
 #define IO_TABLE_TEXT_CELLS_H
 
@@ -9,13 +9,13 @@
 
 #define SPREADSHEET_ERRORS "#n/a|#nv|#div/0!|#value!|#num!|#ref!|#name?|#null!"
 
-/* Borrowed. The byte at `end` can be read. */
+/* Text that is owned elsewhere. The byte at `end` can be read. */
 typedef struct span {
     const char *begin, *end;
 } span;
 
 typedef struct cell {
-    span raw;  /* all between two delimiters */
+    span raw;  /* everything between two delimiters */
     span text; /* without padding or outer quotes */
 } cell;
 
@@ -49,7 +49,7 @@ span span_trim(span s);
 bool span_equals(span a, span b);
 bool span_starts(span s, const char *prefix);
 
-/* Whether it is one of `words`, which are in lower case and parted by |, in any case. */
+/* Whether `s` is one of `words`, ignoring case. `words` are in lower case and separated by |. */
 bool span_is(span s, const char *words);
 
 static inline bool cell_is_quoted(const cell *c)
@@ -60,13 +60,13 @@ static inline bool cell_is_quoted(const cell *c)
 /* Reads the cell at `at`. Returns the start of the next, or NULL if it is the last. */
 const char *cell_read(const char *at, const char *end, char delimiter, cell *c);
 
-/* Fills `most` cells, with empty ones past the line's last, and returns how many of them it has. */
+/* Fills `most` cells, with empty cells past the end of the line, and returns how many of them the line has. */
 int cells_split(span line, char delimiter, cell *cells, int most);
 int cells_count(span line, char delimiter);
 
-/* A cell that outlasts its line. Start from zeros, which is an empty one, and free the text. */
+/* A copy of a cell that outlives its line. Zero-initialised, it is an empty cell. The owner frees `text`. */
 typedef struct cell_copy {
-    char *text; /* as it was between its delimiters */
+    char *text; /* the raw cell, as it was between its delimiters */
     size_t size, room;
 } cell_copy;
 
@@ -79,10 +79,10 @@ static inline bool is_guarded(span text)
     return span_size(text) > 1 && *text.begin == '\'' && is_among(text.begin[1], "=+-@");
 }
 
-/* The quote that closes the one at `open`, or NULL. */
+/* The quote that closes the quote at `open`, or NULL. */
 const char *closing_quote(const char *open, const char *end);
 
-/* A line's text after #, % or //; its begin is NULL if it is no comment. */
+/* A line's text after #, % or //; `begin` is NULL if the line is not a comment. */
 span comment_of(span line);
 
 #endif

@@ -4,11 +4,11 @@
 
 #include <gpusig/api.h>
 
-#define CHARCONV_SIZE 32 /* holds any double */
+#define CHARCONV_SIZE 32 /* bytes that hold any double as text */
 
 GSIG_BEGIN_DECLS
 
-/* False unless all of the text is one number that a double can hold. It takes no leading plus. */
+/* False unless all of the text is one number that a double can hold. A leading plus is not accepted. */
 bool charconv_read(const char *begin, const char *end, double *value);
 
 /* Writes the fewest digits that read back the same, and returns their end. */

@@ -10,7 +10,7 @@
 
 #define GZIP_WINDOW (MAX_WBITS + 16) /* zlib's way to ask for a gzip header */
 #define CHUNK       (1 << 15)
-#define LEVEL       3 /* past it, columns of digits take much longer and get little smaller */
+#define LEVEL       3 /* at higher levels, columns of digits take much longer and get little smaller */
 
 struct gzip_packer {
     z_stream stream;

@@ -5,10 +5,11 @@
 #include "io/sink/output.h"
 #include "io/source/input.h"
 
-/* Unpacks the start of a stream into `unpacked`. `got` is 0 if it is no gzip stream. */
+/* Unpacks the start of a stream into `unpacked`. `got` is 0 if the stream is not gzip. */
 gsig_status gzip_peek(const uint8_t *stream, size_t size, uint8_t *unpacked, size_t room, size_t *got);
 
-/* Replaces a file by its contents. `truncated` says whether the stream breaks off; other damage is an error. */
+/* Replaces a gzip input by its unpacked contents. `truncated` is set if the stream ends early; other damage is an
+ * error. */
 gsig_status gzip_unpack(input *in, bool *truncated);
 
 bool is_gzip_name(const char *path);

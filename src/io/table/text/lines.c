@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define FIRST_ROOM (96 << 10) /* within the L2 cache, and below the size that malloc() maps afresh */
-#define MAX_QUOTED (32 << 10) /* a quote that is not closed within this is text */
+#define MAX_QUOTED (32 << 10) /* a quote that is not closed within this many bytes is text */
 
 lines lines_start(const input *in, char eol, place from, int64_t limit)
 {
@@ -66,7 +66,7 @@ static bool starts_cell(const char *begin, const char *quote)
     return quote == begin || is_among(quote[-1], ",;\t|");
 }
 
-/* Moves the line's end past those within quotes. NULL if that takes more than the buffer has. */
+/* Moves the line's end past any line ends within quotes. NULL if that needs more text than the buffer holds. */
 static const char *pass_quotes(const lines *l, const char *begin, const char *end, int64_t *breaks)
 {
     const char *stop = l->buffer + l->filled;

@@ -13,7 +13,7 @@ long double power_of_ten(int exponent)
     return exponent >= 0 && exponent <= MAX_EXACT_POWER ? powers_of_ten[exponent] : powl(10, exponent);
 }
 
-/* The bytes of the first of `marks`, which ends with NULL, that `s` starts with. */
+/* The length of the first of `marks` that `s` starts with, or 0. `marks` ends with NULL. */
 static size_t starts_with_any(span s, const char *const *marks)
 {
     for (; *marks; marks++)
@@ -22,7 +22,7 @@ static size_t starts_with_any(span s, const char *const *marks)
     return 0;
 }
 
-/* Spaces that do not break, in Latin-1 and UTF-8. */
+/* Spaces, including the no-break spaces of Latin-1 and UTF-8. */
 static const char *const spaces[] = { " ", "\xA0", "\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x89", NULL };
 
 static span trim_spaces(span s)
@@ -43,7 +43,7 @@ static size_t separator_size(span s, char mark)
     return starts_with_any(s, spaces) + starts_with_any(s, others);
 }
 
-/* Copies the digits before the mark. Returns NULL if separators do not part them in threes. */
+/* Copies the digits before the mark. Returns NULL if the separators do not group the digits in threes. */
 static char *copy_whole(span *s, char mark, char *to)
 {
     const char *first = to;
@@ -60,7 +60,7 @@ static char *copy_whole(span *s, char mark, char *to)
     }
 }
 
-/* East Asian input methods type U+FF01 and on for ASCII's signs and digits. */
+/* Converts full-width signs and digits (U+FF01 on), which East Asian input methods type, to ASCII. */
 static span narrow(span s, char *to)
 {
     const char *begin = to;
@@ -73,7 +73,7 @@ static span narrow(span s, char *to)
     return (span){ begin, to };
 }
 
-/* Spells it as C does, or else makes it empty. */
+/* Rewrites a number in C's syntax, into `plain`. Returns an empty span if that fails. */
 static span normalise(span s, char mark, char plain[MAX_NUMBER + 1])
 {
     static const char *const minuses[] = { "-", "\xE2\x88\x92", "\xE2\x80\x93", NULL };
@@ -138,7 +138,7 @@ bool number_read_long(span text, char mark, long double *value, int *exponent)
     return fabsl(*value) < 1e300;
 }
 
-/* As Microsoft's C library printed NaN: 1.#QNAN0, -1.#IND00 and so on. */
+/* Whether `text` is NaN as Microsoft's C library printed it: 1.#QNAN0, -1.#IND00 and so on. */
 static bool is_windows_nan(span text)
 {
     text.begin += span_starts(text, "-");

@@ -1,12 +1,12 @@
-/* Numbers as tables spell them. `mark` is the decimal point or comma. */
+/* Reading and writing the numbers in a table. `mark` is the decimal point or comma. */
 #ifndef IO_TABLE_TEXT_NUMBER_H
 #define IO_TABLE_TEXT_NUMBER_H
 
 #include "io/table/text/cells.h"
 #include "io/table/text/charconv.h"
 
-#define MAX_DIGITS      19 /* that 64 bits hold */
-#define MAX_EXACT_POWER 22 /* of ten, in a double */
+#define MAX_DIGITS      19 /* decimal digits that 64 bits hold */
+#define MAX_EXACT_POWER 22 /* the largest power of ten that is exact in a double */
 
 /* digits x 10^exponent */
 typedef struct decimal {
@@ -26,7 +26,7 @@ static inline const char *scan_digits(const char *at, uint64_t *digits)
     return at;
 }
 
-/* Reads a plain number such as -1.5e3, in text that something else ends. Returns what follows, or NULL. */
+/* Reads a plain number such as -1.5e3, which must be followed by some other byte. Returns what follows, or NULL. */
 static inline const char *decimal_scan(const char *at, char mark, decimal *d)
 {
     *d = (decimal){ .negative = *at == '-' };
@@ -51,7 +51,7 @@ static inline const char *decimal_scan(const char *at, char mark, decimal *d)
     return d->count ? at : NULL;
 }
 
-/* The same, to the nearest double. It leaves a few rare cases to number_read(). */
+/* As decimal_scan(), but gives the nearest double. Leaves a few rare cases to number_read(). */
 static inline const char *number_scan(const char *at, char mark, double *value)
 {
     decimal d;
@@ -66,16 +66,16 @@ static inline const char *number_scan(const char *at, char mark, double *value)
     return end;
 }
 
-/* A whole cell. It also takes thousands separators, a typeset minus, Fortran's D and infinity. */
+/* Reads a whole cell as a number. Also accepts thousands separators, a typeset minus, Fortran's D and infinity. */
 bool number_read(span text, char mark, double *value);
 
-/* The same for a finite one, to 19 digits, with the power of ten of its last digit. */
+/* As number_read() for a finite number, to 19 digits. `exponent` gets the power of ten of the last digit. */
 bool number_read_long(span text, char mark, long double *value, int *exponent);
 
-/* Empty, NaN, NA and the like. */
+/* Whether a cell is a missing value: empty, NaN, NA and the like. */
 bool number_is_missing(span text);
 
-/* These write at most CHARCONV_SIZE bytes, and return their end. The second writes count / 10^places. */
+/* Both write at most CHARCONV_SIZE bytes, and return their end. number_write_fixed() writes count / 10^places. */
 char *number_write(char *to, double value, char mark);
 char *number_write_fixed(char *to, int64_t count, int places, char mark);
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#define LONGEST_NAME 128 /* bytes that match_name() reads */
-#define LEAST_STEM   5   /* bytes of a word that is sought in compounds */
+#define LONGEST_NAME 128 /* the most bytes that match_name() reads */
+#define LEAST_STEM   5   /* the fewest bytes in a word that is sought within compounds */
 
 /* The micro sign and mu are among the bytes past ASCII. */
 static bool is_wordy(char c)

@@ -1,4 +1,4 @@
-/* What reading and writing a stamp both need to know of dates. */
+/* Calendar tables that the datetime reader and writer share. */
 #ifndef IO_TABLE_TIME_CALENDAR_H
 #define IO_TABLE_TIME_CALENDAR_H
 

@@ -1,5 +1,5 @@
-/* Columns of time that a name and the first cell do not show: split times, dates that are numbers, a device's own
- * clock beside the host's, and an unnamed time that is not the first column. */
+/* Finds time columns that the name and the first cell do not reveal: split times, dates that are numbers, a device's
+ * own clock beside the host's, and an unnamed time that is not the first column. */
 #include "io/table/detect/trend.h"
 #include "io/table/rows.h"
 #include "io/table/text/words.h"
@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-#define MIN_EVEN_ROWS 16 /* that show an unnamed column to be time */
+#define MIN_EVEN_ROWS 16 /* even rows needed to take an unnamed column as time */
 
 #define SPREADSHEET_1970 25569 /* the day number of 1 January 1970 */
 #define MATLAB_1970      719529
@@ -29,7 +29,8 @@ static int64_t longest_step(const table *t, const first_rows *rows, int index, d
     return longest;
 }
 
-/* Monthly rows such as 01/01, 02/01 and 03/01 look daily until the year turns. */
+/* Rules out the date order that gives the longer steps. Monthly rows such as 01/01, 02/01 and 03/01 look daily until
+ * the year turns. */
 static void bar_date_order(const table *t, const first_rows *rows, int index)
 {
     column *c = &t->columns[index];
@@ -41,7 +42,7 @@ static void bar_date_order(const table *t, const first_rows *rows, int index)
 
 /* ---- Dates that are numbers ---- */
 
-/* Whether a step in days is one that a logger would be set to. Times of day in seconds have other steps. */
+/* Whether a step in days is a usual logging interval. Times of day in seconds have other steps. */
 static bool is_logging_step(double days)
 {
     static const double steps[] = { 1, 2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600 };
@@ -65,7 +66,7 @@ static gsig_status make_time(const table *t, column *c, double seconds, const ch
     return column_make_ticking(t, c, ROLE_TIME, why);
 }
 
-/* Dates that are written with no separators, as in 2024030112. */
+/* Finds dates that are written with no separators, as in 2024030112. */
 static gsig_status find_digit_dates(table *t, const first_rows *rows, int index)
 {
     column *c = &t->columns[index];
@@ -154,7 +155,7 @@ static bool is_even(const trend *r)
     return r->count >= MIN_EVEN_ROWS && r->shortest > 0 && r->longest <= 1.05 * r->shortest;
 }
 
-/* A named first column may have been taken for time because a slow signal starts with a rise. */
+/* Makes a named column a signal again if it was taken for time only because a slow signal starts with a rise. */
 static void doubt_rising_column(table *t, const first_rows *rows, int index)
 {
     column *c = &t->columns[index];
@@ -168,7 +169,8 @@ static void doubt_rising_column(table *t, const first_rows *rows, int index)
         make_signal(c);
 }
 
-/* In a table with no names, the time may be any column. A first column that merely rises gives way to it. */
+/* In a table with no names, the time may be any column. An evenly rising column wins over a first column that merely
+ * rises. */
 static gsig_status find_unnamed_time(table *t, const first_rows *rows, int *clock)
 {
     if (*clock != NO_COLUMN) {

@@ -9,7 +9,7 @@
 typedef struct parser {
     const char *begin, *at, *end;
     stamp *s;
-    int sizes[3]; /* of the date's numbers; 0 for a month's name */
+    int sizes[3]; /* digits in each of the date's numbers; 0 for a month's name */
 } parser;
 
 static char peek(const parser *p, int ahead)
@@ -71,7 +71,7 @@ static void take_date_number(parser *p, int size)
     p->s->date[p->s->n_date++] = take(p, FIELD_DATE, size);
 }
 
-/* Up to three parts, or two if the year follows the clock. */
+/* Reads up to three parts of a date, or two if the year follows the clock. */
 static void read_date(parser *p)
 {
     stamp *s = p->s;
@@ -113,7 +113,7 @@ static bool is_date(const parser *p, const int at[3])
            day_size <= 2 && month >= 1 && month <= 12 && day >= 1 && day <= lengths[month - 1];
 }
 
-/* As in "3 days 04:05:06". */
+/* Reads the days of a duration such as "3 days 04:05:06". */
 static void read_days(parser *p)
 {
     const int digits = run_of(p, is_digit);
@@ -134,7 +134,7 @@ static void read_fraction(parser *p)
     mark_field(p, FIELD_FRACTION, size);
 }
 
-/* Gives the count of the numbers, which are hours, minutes and seconds until the caller knows better. */
+/* Returns the count of numbers read. They are marked as hours, minutes and seconds, which the caller may change. */
 static int read_clock_numbers(parser *p, int numbers[3])
 {
     if (p->s->n_date && run_of(p, is_digit) == 6) {
@@ -215,7 +215,7 @@ static void read_zone(parser *p)
     p->s->zone = sign * 60 * minutes;
 }
 
-/* Three numbers with spaces or commas between them are three numbers. */
+/* Three numbers separated by spaces or commas are not a date. */
 static bool looks_like_date(const parser *p)
 {
     const struct datetime_field *second = &p->s->fields[1];

@@ -1,10 +1,10 @@
-/* Dates and times of day, in their many spellings. */
+/* Reading and writing dates and times of day, in many formats. */
 #ifndef IO_TABLE_TIME_DATETIME_H
 #define IO_TABLE_TIME_DATETIME_H
 
 #include "io/table/text/cells.h"
 
-#define MAX_DATETIME 64 /* bytes read; 24 more may be written */
+#define MAX_DATETIME 64 /* the most bytes read; 24 more may be written */
 #define MAX_FIELDS   16
 #define DAY          86400
 
@@ -23,11 +23,11 @@ typedef enum field_kind {
 typedef enum date_order { ORDER_MDY, ORDER_DMY, ORDER_YMD, DATE_ORDERS } date_order;
 
 typedef struct stamp {
-    int date[3], n_date; /* as they are written, with 0 or 3 of them */
-    unsigned orders;     /* a bit for each date_order that makes them a date */
-    int64_t seconds;     /* since midnight; they may pass a day if there is no date */
+    int date[3], n_date; /* the date's numbers in written order; n_date is 0 or 3 */
+    unsigned orders;     /* a bit for each date_order that makes the numbers a valid date */
+    int64_t seconds;     /* since midnight; may exceed a day if there is no date */
     double fraction;
-    int places; /* of the fraction */
+    int places; /* digits in the fraction */
     int zone;   /* seconds ahead of UTC */
     bool has_clock;
     bool only_digits; /* as in 202403011200, which is also a number */
@@ -43,10 +43,10 @@ typedef struct stamp {
 /* A date and a time in neighbouring cells are read as one text, with the delimiter and quotes between. */
 bool datetime_read(span text, stamp *s);
 
-/* Since 1970, or 0 if it has no date. */
+/* Days since 1970, or 0 if `s` has no date. */
 int64_t datetime_days(const stamp *s, date_order order);
 
-/* Gives the likeliest order of a date. False if there is no date, or if another order makes it another day. */
+/* Gives the likeliest order of a date. False if there is no date, or if another order would give another day. */
 bool datetime_only_order(const stamp *s, date_order *order);
 
 int64_t days_since_1970(int year, int month, int day);
@@ -56,7 +56,7 @@ int full_year(int year);
 
 bool datetime_has_field(const stamp *s, field_kind kind);
 
-/* How to write other times as one was written. */
+/* How to write times in the format of an example, the model. */
 typedef struct datetime_style {
     char text[MAX_DATETIME];
     int size;
@@ -64,8 +64,8 @@ typedef struct datetime_style {
     date_order order;
     int places;
     char mark;
-    bool needs_seconds; /* even if the model has none */
-    bool wraps;         /* a clock with no date, at midnight */
+    bool needs_seconds; /* write seconds even if the model has none */
+    bool wraps;         /* a clock with no date, which wraps at midnight */
 } datetime_style;
 
 /* `seconds` is since 1970 in the model's zone, and `fraction` has the style's places. Returns the end. */

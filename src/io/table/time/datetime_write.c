@@ -1,4 +1,4 @@
-/* Writing a date or a time of day as another was written. */
+/* Writes a date or a time of day in the format of an example. */
 #include "io/table/text/number.h"
 #include "io/table/time/calendar.h"
 

@@ -1,15 +1,16 @@
-/* A table's rate, from its header or its clock, and what becomes of rows that are not evenly spaced. */
+/* Finds a table's rate, from its header or its clock, and refuses, regrids or accepts rows that are not evenly
+ * spaced. */
 #include "io/table/time/time_steps.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
-#define HEADER_SLACK 0.005 /* by which a stated rate may differ from the times, and still be used */
-#define MAX_STRETCH  100   /* frames to a row that regridding may make */
-#define MAX_HELD     1e10  /* frames that levels may be held for, at a rate that the caller gave */
+#define HEADER_SLACK 0.005 /* the fraction by which a stated rate may differ from the times, and still be used */
+#define MAX_STRETCH  100   /* the most frames per row that regridding may make */
+#define MAX_HELD     1e10  /* the most frames that levels may be held for, at a rate that the caller gave */
 
-/* In hertz, or with no unit, in rows to the clock's unit. Dropped rows count. */
+/* The rate in hertz, or in rows per clock unit if the unit is unknown. Dropped rows count as rows. */
 static double nominal_rate(const column *c, const timeline *line)
 {
     if (line->widest > 100 * line->usual && line->best_span > 0)
@@ -77,11 +78,13 @@ static estimate measure_rate(const column *c, const timeline *line)
     const double time = line->last_packet.time - line->first_packet.time;
     if (!(time > 0))
         return (estimate){ 0 };
-    const double jitter = line->longest <= 1.01 * resolution ? 0.05 : 0.5; /* of a packet's start, in packets */
+    /* The jitter of a packet's start, in packets. */
+    const double jitter = line->longest <= 1.01 * resolution ? 0.05 : 0.5;
     return (estimate){ tidy_rate(rows / time / c->seconds, 1 / rows), 1 / rows + jitter * line->longest / time };
 }
 
-/* Rows that were dropped, by the clock or by the index, lower the measured rate without making the header wrong. */
+/* Whether the stated rate fits the times. Rows that were dropped, by the clock or by the index, lower the measured rate
+ * without making the header wrong. */
 static bool header_fits(const table *t, estimate measured, const timeline *line, const timeline *by_index)
 {
     const column *c = &t->columns[t->clock];
@@ -139,7 +142,7 @@ static gsig_status lay_grid(table *t, int index, const char *fault)
     return GSIG_OK;
 }
 
-/* The grid is the clock's own, unless the caller has asked for another rate. */
+/* Regrids at the clock's own rate, unless the caller has asked for another rate. */
 static gsig_status regrid(table *t, int index, const timeline *line, const char *fault)
 {
     reader *r = t->reader;
@@ -214,7 +217,8 @@ static gsig_status treat_fault(table *t, int index, const timeline *line)
     return refuse_uneven(t, fault, advice);
 }
 
-/* Steps of two digits among those of one may be dropped rows or rounding. A rate that fits the span says which. */
+/* Whether an apparent fault is only rounding. Steps of two last digits among steps of one may be dropped rows or
+ * rounding; a given rate that fits the span shows them to be rounding. */
 static bool is_only_rounded(const table *t, const timeline *line)
 {
     const column *c = &t->columns[t->clock];

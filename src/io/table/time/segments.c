@@ -42,7 +42,8 @@ gsig_status segments_begin(segments *s, const table *t)
     return status;
 }
 
-/* A column of times is judged by its own values, and --time-column none takes the rows as they come. */
+/* Checks that the next segment continues the current one. Skipped if there is a time column, which is checked by its
+ * own values, or with --time-column none. */
 static gsig_status check_joint(const segments *s, const table *t, int64_t line)
 {
     const segment_header *a = &s->current, *b = &s->next;

@@ -5,7 +5,7 @@
 #include "io/table/table.h"
 
 typedef struct segment_header {
-    double day, time, x0; /* seconds, which add up to the start */
+    double day, time, x0; /* seconds, which add up to the start time */
     double step;
     int64_t length;
 } segment_header;
@@ -13,16 +13,17 @@ typedef struct segment_header {
 typedef struct segments {
     segment_header current, next;
     bool has_next;     /* lines of a header have come since the last row */
-    int64_t first_row; /* of the current segment */
+    int64_t first_row; /* the first row of the current segment */
 } segments;
 
 /* Reads the file's first header. */
 gsig_status segments_begin(segments *s, const table *t);
 
-/* Takes a line that is no row. */
+/* Parses a line that is not a row, as a possible segment header. */
 void segments_read(segments *s, const table *t, span line);
 
-/* At a row after such lines, whose number is `line`. Fails if a new segment does not go on where the last ended. */
+/* Call at the first row after such lines; `line` is the row's line number. Fails if a new segment does not start where
+ * the previous segment ended. */
 gsig_status segments_start(segments *s, table *t, int64_t line);
 
 #endif

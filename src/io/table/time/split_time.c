@@ -37,7 +37,8 @@ int split_time_coarser(const split_time *s, int index)
     return found;
 }
 
-/* The next larger unit, which column `index` stays below; 0 if it is the coarsest. It is an hour or finer. */
+/* The next larger unit, which column `index` stays below; 0 for the coarsest column. The column must be hours or
+ * finer. */
 static long double limit_in_nanoseconds(const split_time *s, int index)
 {
     const int coarser = split_time_coarser(s, index);
@@ -98,7 +99,7 @@ static long double floor_mod(long double value, long double modulus)
     return rest < 0 ? rest + modulus : rest;
 }
 
-/* With its fraction, for the month and the day. */
+/* The year, month or day of a time. The month and the day include their fraction. */
 static long double date_part(const split_time *s, time_part part, long double nanoseconds)
 {
     if (!split_time_has(s, PART_DAY)) {

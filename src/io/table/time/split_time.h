@@ -11,7 +11,7 @@ typedef enum time_part {
     PART_DATETIME, /* a date or a time of day, which datetime.c reads and writes; only the first column can be one */
     PART_YEAR,
     PART_MONTH,
-    PART_DAY, /* of the month; with no month, of the year */
+    PART_DAY, /* the day of the month; with no month, of the year */
     PART_HOUR,
     PART_MINUTE,
     PART_SECOND,
@@ -22,7 +22,7 @@ typedef enum time_part {
 } time_part;
 
 typedef struct split_time {
-    int count;                      /* of columns; 0 if the time is not split */
+    int count;                      /* how many columns; 0 if the time is not split */
     uint8_t parts[MAX_TIME_PARTS];  /* the time_part of each column */
     uint8_t digits[MAX_TIME_PARTS]; /* the width that each column is padded to with zeros */
 } split_time;
@@ -32,8 +32,8 @@ bool split_time_has(const split_time *s, time_part part);
 /* The column of the next larger part, or -1. */
 int split_time_coarser(const split_time *s, int index);
 
-/* Adds up the cells of all the parts but a stamp, in seconds (since 1970, if there is a year). `exponent` is the power
- * of ten of the finest digit. False if a cell is no number, or is out of its part's range. */
+/* Adds up the cells of all the parts but PART_DATETIME, in seconds (since 1970, if there is a year). `exponent` is the
+ * power of ten of the finest digit. False if a cell is not a number, or is out of its part's range. */
 bool split_time_read(const split_time *s, const cell *cells, char mark, long double *seconds, int *exponent);
 
 /* The Unix time of a sum from split_time_read(), which counts mean months if there is no day. */

@@ -25,7 +25,7 @@ static time_part part_of_word(span word)
     return TIME_PARTS;
 }
 
-/* By the last word of the name, as in "header.stamp.nanosec"; TIME_PARTS if that names no part. */
+/* The time_part that the last word of a column's name gives, as in "header.stamp.nanosec"; TIME_PARTS if none. */
 static time_part part_by_name(const column *c)
 {
     span name, last = span_of("");
@@ -38,7 +38,7 @@ static time_part part_by_name(const column *c)
     return part == TIME_PARTS && c->role == ROLE_TIME ? part_of_word(span_of(c->unit)) : part;
 }
 
-/* The finest part that a column of stamps has. */
+/* The finest part that a column of dates or times has. */
 static time_part finest_of_stamps(const table *t, const first_rows *rows, int index)
 {
     stamp s;
@@ -47,7 +47,8 @@ static time_part finest_of_stamps(const table *t, const first_rows *rows, int in
     return !s.has_clock ? PART_DAY : datetime_has_field(&s, FIELD_SECOND) ? PART_SECOND : PART_MINUTE;
 }
 
-/* No unit is skipped down to seconds, but for the month in a day of the year. */
+/* Whether `part` may follow `coarser`. Down to seconds no unit may be skipped, except the month before a day of the
+ * year. */
 static bool may_follow(time_part coarser, time_part part)
 {
     if (part > PART_SECOND)
@@ -63,7 +64,7 @@ static bool ever_repeats(const table *t, const first_rows *rows, int index)
     return false;
 }
 
-/* As "sec" and "nanosec" are, or "stamp.sec" and "stamp.nanosec". */
+/* Whether two columns are named alike, as "sec" and "nanosec" are, or "stamp.sec" and "stamp.nanosec". */
 static bool are_named_alike(const column *first, const column *next)
 {
     span a = span_of(first->name), b = span_of(next->name);
@@ -72,7 +73,8 @@ static bool are_named_alike(const column *first, const column *next)
            (!span_size(next_word(&b)) || span_equals(next_word(&a), stem));
 }
 
-/* Beside a time that is complete without it, a column such as "sun hours" or "ping ms" is a measurement. */
+/* Whether column `index` refines the time in column `coarser`. Beside a time that is complete without it, a column such
+ * as "sun hours" or "ping ms" is a measurement. */
 static bool adds_to_time(const table *t, const first_rows *rows, int coarser, int index)
 {
     const column *c = &t->columns[coarser];
@@ -80,7 +82,7 @@ static bool adds_to_time(const table *t, const first_rows *rows, int coarser, in
            (ever_repeats(t, rows, coarser) || (!c->stamps && are_named_alike(c, &t->columns[index])));
 }
 
-/* Whether each part refines the next larger one. They may come in any order. */
+/* Whether each part refines the next larger part. The parts may come in any order. */
 static bool parts_nest(const table *t, const first_rows *rows, int index, const split_time *s)
 {
     for (int i = 0; i < s->count; i++) {

@@ -13,7 +13,8 @@ static void start_stamps(time_reader *t, span text, const stamp *s)
     t->order_known = __builtin_popcount(s->orders) <= 1;
 }
 
-/* Whether 01/02 is in January matters only once the date changes, and then the shorter step forward is the one. */
+/* Whether 01/02 is in January matters only once the date changes. The order that then gives the shortest step forward
+ * is chosen. */
 static void choose_order(time_reader *t, const stamp *s)
 {
     const stamp *first = &t->style.model;
@@ -48,7 +49,7 @@ static bool read_stamp(time_reader *t, span text, long double *value, int *expon
     return true;
 }
 
-/* After which a value that has just fallen may have started again, or 0. */
+/* The period after which a value that has just fallen may have wrapped around, or 0. */
 static double period_of(const time_reader *t, double value)
 {
     const double previous = (double)t->previous;
@@ -64,10 +65,10 @@ static double period_of(const time_reader *t, double value)
                    ? DAY
                    : 0;
     if (!t->counts)
-        return previous < 0x1p32 && previous - value > 0x1.ep31 ? 0x1p32 : 0; /* a microcontroller's timer */
+        return previous < 0x1p32 && previous - value > 0x1.ep31 ? 0x1p32 : 0; /* a microcontroller's 32-bit timer */
     if (t->period)
         return t->period;
-    /* Rows may have been dropped just here, so a power of two that is near is taken first. */
+    /* Rows may have been dropped just here, so a nearby power of two is preferred. */
     const double count = previous + 1 - fmin(t->least, value), power = exp2(ceil(log2(count)));
     return power - count <= power / 64 && fmod(count, 10) != 0 ? power : count;
 }
@@ -127,7 +128,8 @@ bool time_reader_read_plain(time_reader *t, span row, char delimiter, double *el
 
 double time_reader_resolution(const time_reader *t)
 {
-    /* A short value may just have lost its zeros. A long one was rounded, as %g does more and more. */
+    /* A short value may just have lost its trailing zeros. A long value was rounded, as %g does more coarsely as values
+     * grow. */
     const double last = (double)power_of_ten(t->last_exponent), size = fabs((double)t->previous);
     const double digit = size >= 1e5 * last && !t->stamps && t->last_exponent ? last : (double)power_of_ten(t->finest);
     return t->finest < 0 && !t->stamps ? fmax(digit, 0x1p-51 * size) : digit;

@@ -5,9 +5,10 @@
 
 #include <stdlib.h>
 
-#define COARSE 0.75 /* share of rows in which a second clock stands still, if it is too coarse to be written anew */
+/* The share of rows in which a second clock stands still, above which it is too coarse to regenerate. */
+#define COARSE 0.75
 
-/* The fewest significant digits that come within a relative tolerance; 0 if that takes over `most`. */
+/* Rounds to the fewest significant digits that come within a relative tolerance; 0 if that takes over `most` digits. */
 static double round_within(double value, double tolerance, int most, int *digits)
 {
     *digits = 0;
@@ -83,7 +84,8 @@ static bool is_bare_date(const column *c)
                      : c->value_at_1970 && c->seconds == DAY && c->time_reader->finest >= 0;
 }
 
-/* A column of dates that does not stand just before the clock is a part of the same time, and turns at its midnight. */
+/* Ties to the clock any date column that does not stand just before it, so that the date changes at the clock's
+ * midnight. */
 static gsig_status attach_dates(table *t, const column *clock, const timeline *line)
 {
     if (!clock->stamps || !clock->seconds || !clock->time_reader->style.model.has_clock)
@@ -115,7 +117,8 @@ static void pass_through(const table *t, column *c, const char *why)
         c[-1].role = ROLE_TEXT;
 }
 
-/* Sets the step of a second column of time, or passes it through if it cannot be written anew. `lead` may be NULL. */
+/* Sets the step of a second column of time, or has the column copied through if it cannot be regenerated. `lead` may be
+ * NULL. */
 static void follow_clock(const table *t, column *c, const column *lead, double steps)
 {
     const bool comparable = lead && c->seconds && lead->seconds;
@@ -152,7 +155,7 @@ static void set_steps(table *t, const timeline *by_clock, int clock)
             follow_clock(t, c, lead, steps);
 }
 
-/* The clock that gave the rate gives the start, since another may be in local time. */
+/* The clock that gave the rate gives the start time, since another clock may be in local time. */
 static void set_start(table *t, int clock)
 {
     double start = NAN;
@@ -164,7 +167,7 @@ static void set_start(table *t, int clock)
     t->reader->start_time = isnan(start) ? t->stated_start : start;
 }
 
-/* Each part of a split time is written from the whole time, and passes through if that does. */
+/* Each part of a split time is written from the whole time, and is copied through if the whole time is. */
 static void share_with_parts(table *t)
 {
     for (column *c = t->columns; c < t->columns + t->width; c++) {

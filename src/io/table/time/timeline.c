@@ -4,14 +4,14 @@
 #include <stdlib.h>
 
 #define LEARNED_ROWS 2048
-#define MAX_REACH    1024 /* rows on each side of a step that are asked whether it was made up for */
-#define MIN_STRIDE   32   /* rows over which the step of packets is taken */
-#define MIN_ROUNDED  64   /* rows that show times to be only rounded */
+#define MAX_REACH    1024 /* the most rows on each side of a long step that are checked for catching up */
+#define MIN_STRIDE   32   /* the fewest rows over which the mean step of packets is taken */
+#define MIN_ROUNDED  64   /* rows needed to show that times are only rounded */
 #define MIN_DOUBLED  0.02 /* share of one-digit steps that rounding must double, to be told from dropped rows */
-#define PICKS        127  /* strides, for their quantiles */
+#define PICKS        127  /* strides that are sampled for their quantiles */
 
-#define DRIFT          0.05 /* of the mean step, which a part of the table may be off by, */
-#define MIN_DRIFT_ROWS 64   /* if it has this many rows */
+#define DRIFT          0.05 /* the fraction of the mean step by which a part of the table may be off */
+#define MIN_DRIFT_ROWS 64   /* the fewest rows in a part that is checked for drift */
 
 static double time_at(const timeline *t, int64_t row)
 {
@@ -29,12 +29,12 @@ static double mean_step(const timeline *t, int64_t row, int64_t stride)
     return (time_at(t, row + stride) - time_at(t, row)) / (double)stride;
 }
 
-/* Sets the usual step to that of strides of this many rows, and says whether most of them agree. */
+/* Sets the usual step from the mean steps over `stride` rows, and returns whether most strides agree. */
 static bool learn_stride(timeline *t, int64_t stride)
 {
     const int64_t choices = t->rows - stride, count = MIN(choices, PICKS);
     double steps[PICKS];
-    for (int64_t i = 0; i < count; i++) /* the golden ratio falls in with no packet size */
+    for (int64_t i = 0; i < count; i++) /* golden-ratio spacing aliases with no packet size */
         steps[i] =
             mean_step(t, count == choices ? i : (int64_t)(fmod((double)i * 0.6180339887, 1) * (double)choices), stride);
     qsort(steps, (size_t)count, sizeof(*steps), compare);
@@ -67,8 +67,8 @@ static double learn_packet(const timeline *t)
     return steps[(count - !!count) / 2];
 }
 
-/* Whether steps of two digits, which are this share of all, come as evenly as rounding makes them: any stretch of rows
- * then has one of two counts of them. Dropped rows come at random. */
+/* Whether double steps, which are `share` of all steps, come as evenly as rounding makes them: any stretch of rows then
+ * has n or n + 1 double steps. Dropped rows come at random. */
 static bool doubles_are_regular(const timeline *t, double share)
 {
     const int64_t length = (int64_t)fmin(ceil(4 / share), (double)t->rows / 3);
@@ -82,12 +82,13 @@ static bool doubles_are_regular(const timeline *t, double share)
     const double agreeing = most / (double)(t->rows - length);
     if (share >= 0.15)
         return agreeing >= 0.62;
-    /* Rarer ones may also be every tenth row dropped, so only a clock that may count milliseconds is believed. */
+    /* Rarer double steps may also be every tenth row dropped, so only a clock that may count milliseconds is
+     * believed. */
     const bool milliseconds = t->resolution == 1 || fabs(t->resolution - 1e-3) < 1e-12;
     return milliseconds && agreeing >= 0.9 && share * (double)t->rows >= 12;
 }
 
-/* An even clock that is rounded to a coarse digit steps by k and k + 1 of it, as milliseconds do at 360 Hz. Jitter
+/* An even clock that is rounded to a coarse digit steps by k or k + 1 digits, as milliseconds do at 360 Hz. Jitter
  * would add as many steps of k + 2 as of k. Steps of 2 among those of 1 are dropped rows if they are rare or random. */
 static bool learn_rounded(timeline *t)
 {
@@ -140,7 +141,7 @@ static double lateness(const timeline *t, int64_t row)
     return time_at(t, row) - (double)row * t->usual;
 }
 
-/* Whether every row near and after `row` is later (sign 1) or earlier (-1) than every one near and before it. */
+/* Whether every row near and after `row` is later (sign 1) or earlier (-1) than every row near and before it. */
 static bool shift_lasts(const timeline *t, int64_t row, int64_t reach, double sign)
 {
     double before = -INFINITY, after = INFINITY;
@@ -263,7 +264,8 @@ static void fill_untimed(timeline *t, double step, int64_t next_line)
 void timeline_add(timeline *t, double time, int64_t line)
 {
     if (t->untimed) {
-        /* A lone row keeps the last step, since sharing out the time would hide a dropped row next to it. */
+        /* A single untimed row keeps the previous step, since dividing the time evenly would hide a dropped row next to
+         * it. */
         const double apart = time - t->span, shared = apart / (double)(t->untimed + 1);
         const double kept = t->untimed == 1 && t->rows > 1 ? fmin(mean_step(t, t->rows - 2, 1), apart) : shared;
         fill_untimed(t, fabs(kept - shared) > fabs(kept) / 4 ? kept : shared, line);
@@ -271,7 +273,7 @@ void timeline_add(timeline *t, double time, int64_t line)
     append(t, time, line);
 }
 
-/* Reports the part that is furthest off. */
+/* Reports the part of the table whose rate is furthest from the mean. */
 static void look_for_drift(timeline *t)
 {
     const int64_t apart = MAX(MIN_DRIFT_ROWS >> t->mark_shift, 2), last = (t->rows - 1) >> t->mark_shift;

@@ -1,4 +1,4 @@
-/* What fills each column of a table that is written from another: a result, a new time, or cells of the input. */
+/* The plan for writing a table: whether each column gets a result, a new time, or cells copied from the input table. */
 #ifndef IO_TABLE_WRITE_FIELDS_H
 #define IO_TABLE_WRITE_FIELDS_H
 
@@ -17,36 +17,36 @@ typedef enum filling {
     FILL_SETTINGS, /* from the row that has the same number, restated */
     FILL_TIME,
     FILL_NOTHING,
-    FILL_NEXT, /* a date, which the next column's counter writes */
+    FILL_NEXT, /* a date, which is written with the time in the next column */
 } filling;
 
 typedef struct field {
     filling filling;
-    int channel; /* of the writer's frames, for a signal */
+    int channel; /* for a signal: its channel in the writer's frames */
     bool padded, quoted, sparse;
     counter *counter;
     cell_copy nearest;   /* empty if no row is near */
-    bool gap;            /* that cell only spells one */
+    bool gap;            /* `nearest` is a missing value */
     pulse_keeper pulses; /* if the column is an analog trigger line */
 } field;
 
-/* The rows of one part of the output. */
+/* Writes the rows of one part of the output. */
 typedef struct row_writer {
-    const table *table; /* NULL if the samples came from no table */
+    const table *table; /* NULL if the samples did not come from a table */
     const gsig_format *format;
     text_writer *text_writer;
     field *fields;
     int width;
-    int64_t frame; /* the next */
+    int64_t frame; /* the next frame to write */
     const char *missing;
 
     row_cursor rows, settings;
     column_runs *runs;
-    char *restated; /* room for a row of settings */
-    bool aligned;   /* a frame to a row */
-    bool follows;   /* it is not, and the input's rows are read for their cells or for comments among them */
+    char *restated; /* scratch space for a row of settings */
+    bool aligned;   /* each frame corresponds to one input row */
+    bool follows;   /* not aligned, but the input's rows are still read, for their cells or comments */
     bool copies;    /* the chain changes nothing, so gaps keep their spelling */
-    double ratio;   /* frames read to a frame written */
+    double ratio;   /* input frames per output frame */
     int split;      /* cells of a row that are needed */
     int needed;     /* fields up to the last that is not copied */
 } row_writer;
@@ -54,11 +54,12 @@ typedef struct row_writer {
 /* The table that a source reads, or NULL. */
 const table *table_in(gsig_source *source);
 
-/* fields.c. For the writer's present part. Call row_writer_free() even if this fails. */
+/* fields.c. Starts on the writer's current part. Call row_writer_free() even if this fails. */
 gsig_status row_writer_start(row_writer *rw, const writer *w, const table *t, text_writer *p);
 void row_writer_free(row_writer *rw);
 
-/* print_row.c: the comments above the next row, and its cells with a frame of `values`; but not its line end. */
+/* print_row.c: prints the comments above the next row, and the row's cells with a frame of `values`, but no line
+ * end. */
 gsig_status print_row(row_writer *rw, const spelling *values);
 
 #endif

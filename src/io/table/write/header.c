@@ -48,7 +48,7 @@ static void print_guarded(text_writer *p, const table *t, const cell *c)
 
 void print_aside(text_writer *p, const table *t, span line)
 {
-    /* Blanks in a comment or a title part no cells. */
+    /* Blanks in a comment or a title do not separate cells. */
     const bool prose = t->delimiter == BLANKS && (comment_of(line).begin || cells_count(line, BLANKS) != t->width);
     for (const char *at = line.begin; at;) {
         cell c;
@@ -74,7 +74,7 @@ static char *write_duration(char *to, double seconds)
     return datetime_write(to, &style, count / second, count % second);
 }
 
-/* With the decimals of `old`, if they are enough. */
+/* Writes `value` with as many decimals as `old` has, if they are enough. */
 static char *write_like(char *to, double value, span old, char mark)
 {
     const char *point = memchr(old.begin, mark, span_size(old));
@@ -86,7 +86,7 @@ static char *write_like(char *to, double value, span old, char mark)
 
 static bool is_stale(const table *t, const statement *s, const gsig_format *output)
 {
-    if (s->kind == STATES_LENGTH) /* one that is below the count of rows is a block's */
+    if (s->kind == STATES_LENGTH) /* a stated length below the row count is the length of a block */
         return output->length != GSIG_UNKNOWN && output->length != t->rows && t->stated_rows >= t->rows;
     return fabs(output->rate / t->stated_rate - 1) > 1e-9;
 }
@@ -142,8 +142,8 @@ void print_start(text_writer *p, double start)
     print_comment(p, span_of(text));
 }
 
-/* Copies a line of the header up to `old`, a unit within it, and then gives `unit`. A unit that goes takes its brackets
- * along. */
+/* Copies a line of the header up to `old`, a unit within it, and then writes `unit`. If `unit` is empty, the brackets
+ * are removed too. */
 static char *replace_unit(char *to, span *line, span old, const char *unit)
 {
     if (!*unit && old.begin > line->begin && is_among(old.begin[-1], "([")) {
@@ -155,8 +155,8 @@ static char *replace_unit(char *to, span *line, span old, const char *unit)
     return to;
 }
 
-/* A unit stands in its column's name, or alone in a cell above the column. LabVIEW's are in a header of their own, so
- * its names get them. */
+/* Copies a header line with the new units. A unit stands in its column's name, or alone in a cell above the column.
+ * LabVIEW's units are in a separate header, so they are appended to the names. */
 static span relabel(const table *t, span line, const char *const *units, char *to)
 {
     const char *const begin = to, *at = line.begin;

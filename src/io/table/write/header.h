@@ -7,28 +7,28 @@
 #include "io/table/text/charconv.h"
 #include "io/table/write/text_writer.h"
 
-/* A cell of the table, as it was, but for quotes that a new delimiter calls for. */
+/* Prints a cell of the input table unchanged, except for any quotes that a new delimiter needs. */
 void print_cell(text_writer *p, const table *t, const cell *c);
 
-/* One of its lines that is no row. */
+/* Prints a line of the input table that is not a row. */
 void print_aside(text_writer *p, const table *t, span line);
 
 #define RESTATED_ROOM (MAX_STATEMENTS * CHARCONV_SIZE + 1)
 
-/* Copies a line, which is at `offset` in the table, with the output's rate and length in place of those that it states.
- * `to` has room for the line and RESTATED_ROOM more. */
+/* Copies a line, which is at `offset` in the table, with the output's rate and length in place of the stated ones. `to`
+ * has room for the line and RESTATED_ROOM more. */
 span restate(const table *t, span line, int64_t offset, const gsig_format *output, char *to);
 
-/* Its lines above the rows, restated unless `output` is NULL. `units` has each column's, or NULL where it is unchanged.
- */
+/* Prints the lines above the rows, with the rate and length updated unless `output` is NULL. `units` has each column's
+ * unit, or NULL where it is unchanged. */
 gsig_status print_header(text_writer *p, const table *t, const gsig_format *output, const char *const *units);
 gsig_status print_footer(text_writer *p, const table *t);
 
-/* Text from another format: as a cell, and as a line after "# ". */
+/* Print text that came from another format: as a cell, or as a line after "# ". */
 void print_foreign_text(text_writer *p, span text);
 void print_comment(text_writer *p, span text);
 
-/* A comment with this Unix time, unless it is NaN. */
+/* Prints a comment with the Unix time `start`, unless that is NaN. */
 void print_start(text_writer *p, double start);
 
 #endif

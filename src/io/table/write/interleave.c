@@ -8,10 +8,10 @@
 
 /* In the spool, a NUL follows the line end of each row. */
 typedef struct spooled_group {
-    int64_t end;           /* of its text */
-    int64_t next;          /* the offset of its next row */
-    int64_t rows, printed; /* of the output */
-    int64_t passed;        /* rows of the input */
+    int64_t end;           /* the offset of the end of the group's text */
+    int64_t next;          /* the offset of the group's next row */
+    int64_t rows, printed; /* output rows: in all, and printed so far */
+    int64_t passed;        /* input rows passed so far */
 } spooled_group;
 
 gsig_status interleave_start(interleaver *v, grouping *groups, text_writer *p)

@@ -5,7 +5,7 @@
 #include "io/table/groups.h"
 #include "io/table/write/text_writer.h"
 
-/* Start from zeros. */
+/* Zero-initialise it. */
 typedef struct interleaver {
     grouping *groups; /* NULL if rows go straight to the output */
     int spool;
@@ -15,11 +15,11 @@ typedef struct interleaver {
 /* From now on the text writer's text goes to a temporary file. */
 gsig_status interleave_start(interleaver *v, grouping *groups, text_writer *p);
 
-/* Follows each row's text, and the comments above it. Groups come in their order. */
+/* Call after each row's text, which includes the comments above the row. Groups must come in order. */
 void interleave_end_row(interleaver *v, int group, text_writer *p);
 
-/* Prints all the rows to the output. After a change of rate, each takes the place of the input's row that is as far
- * through its group. */
+/* Prints all the rows to the output. After a change of rate, each row takes the place of the input row at the same
+ * fraction of its group. */
 gsig_status interleave_finish(interleaver *v, text_writer *p);
 void interleave_free(interleaver *v);
 

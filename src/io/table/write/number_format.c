@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #define MOST_ALONE  65536 /* numbers; a table that ends sooner starts no threads */
-#define MAX_THREADS 4     /* with more, putting the rows together takes the longer */
+#define MAX_THREADS 4     /* with more threads, assembling the rows becomes the bottleneck */
 #define SHARE       512
 
 typedef struct spelling_job {

@@ -1,4 +1,5 @@
-/* Turns numbers into text a batch at a time. That is most of writing a table, so a long one has several threads. */
+/* Formats numbers as text, a batch at a time. Formatting is most of the writing time, so a long table uses several
+ * threads. */
 #ifndef IO_TABLE_WRITE_NUMBER_FORMAT_H
 #define IO_TABLE_WRITE_NUMBER_FORMAT_H
 
@@ -6,17 +7,17 @@
 #include "core/threads/pool.h"
 #include "io/table/text/charconv.h"
 
-#define NUMBER_FORMAT_BATCH 16384 /* numbers */
+#define NUMBER_FORMAT_BATCH 16384 /* numbers in a batch */
 
 typedef struct spelling {
     char text[CHARCONV_SIZE];
     uint8_t size; /* 0 for NaN */
 } spelling;
 
-/* It starts zeroed. */
+/* Zero-initialise it. */
 typedef struct number_format {
-    spelling *spellings; /* of the last batch */
-    int64_t spelt;       /* so far */
+    spelling *spellings; /* the texts of the last batch */
+    int64_t spelt;       /* numbers formatted so far */
     thread_pool *thread_pool;
 } number_format;
 

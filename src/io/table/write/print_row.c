@@ -5,8 +5,9 @@
 
 #include <math.h>
 
-/* For a column that changes too often to be runs. One that is always filled has the nearest row's cell. One that is
- * often empty, such as a slow sensor's, gives each cell to one frame at most. */
+/* Offers the current input row's cells to the columns that change too often to be tracked as runs. A column that is
+ * always filled takes the nearest row's cell. A column that is often empty, such as a slow sensor's, gives each cell to
+ * one frame at most. */
 static gsig_status take_nearest(row_writer *rw, bool nearer)
 {
     cells_split(rw->rows.line, rw->table->delimiter, rw->rows.cells, rw->split);
@@ -29,11 +30,11 @@ static gsig_status take_nearest(row_writer *rw, bool nearer)
 
 static void print_comment_row(const row_writer *rw)
 {
-    if (!rw->table->labview) /* its comments are the headers of segments */
+    if (!rw->table->labview) /* LabVIEW's comments are the headers of segments */
         print_aside(rw->text_writer, rw->table, rw->rows.line);
 }
 
-/* Passes the input's rows that are nearer to this frame than to the next. */
+/* Consumes the input's rows that are nearer to this frame than to the next. */
 static gsig_status follow_rows(row_writer *rw, double reach)
 {
     const double centre = (double)rw->frame * rw->ratio;
@@ -54,7 +55,7 @@ static gsig_status follow_rows(row_writer *rw, double reach)
     return GSIG_OK;
 }
 
-/* Gives the count of its cells, as far as they are needed. */
+/* Reads the next input row. `count` gets the number of its cells, up to those that are needed. */
 static gsig_status take_row(row_writer *rw, int *count)
 {
     for (;;) {
@@ -69,7 +70,7 @@ static gsig_status take_row(row_writer *rw, int *count)
     return GSIG_OK;
 }
 
-/* Leaves the cells empty past the rows that settings can be in. */
+/* Reads the settings beside the next row. Past SETTINGS_ROWS, the cells are left empty. */
 static gsig_status take_settings(row_writer *rw)
 {
     row_cursor *rows = &rw->settings;
@@ -101,7 +102,7 @@ static void print_generated(row_writer *rw, const field *f, const spelling *valu
     p->at = to;
 }
 
-/* One text has both cells, with the input's delimiter between them. */
+/* Prints a date column and a time column, which are generated as one text with the input's delimiter between them. */
 static void print_date_and_time(row_writer *rw, const field *f)
 {
     text_writer *p = rw->text_writer;
@@ -114,7 +115,7 @@ static void print_date_and_time(row_writer *rw, const field *f)
             *at = p->delimiter;
 }
 
-/* Only a filled cell keeps its place among blanks. */
+/* With blanks as the delimiter an empty cell would vanish, so it is printed as a missing value. */
 static void print_input_cell(const row_writer *rw, cell c)
 {
     if (!span_size(c.raw) && rw->text_writer->delimiter == BLANKS)

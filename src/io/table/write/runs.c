@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#define REST     (-1) /* as a track's value */
+#define REST     (-1) /* as a track's value: no event */
 #define NO_EVENT "none|no|nothing|false|0"
 
 typedef gsig_status (*cell_fn)(const row_cursor *rows, int index, column_runs *runs, double ratio);
@@ -115,7 +115,7 @@ static gsig_status track_cell(const row_cursor *rows, int index, column_runs *ru
     return events_sample(&runs->track, rows->position / ratio, runs->value);
 }
 
-/* Text with a rest of its own marks events. Numbers that --columns leaves out are a signal's, however sparse. */
+/* A text column with a resting value holds events. Numbers that --columns leaves out are a signal, however sparse. */
 static bool must_keep_events(const column *c, const column_runs *runs)
 {
     return c->verdict.role == GSIG_ROLE_EVENT ||
@@ -172,7 +172,8 @@ cell runs_next(const table *t, column_runs *runs)
     return cell_copy_get(value == REST ? &runs->rest : &runs->texts[(int64_t)value], t->delimiter);
 }
 
-/* Without the doubled quotes of a quoted cell. An identifier's number follows its column's name, as in "trial 3". */
+/* Adds a cell as an annotation, without the doubled quotes of a quoted cell. An identifier's number follows its
+ * column's name, as in "trial 3". */
 static gsig_status annotate(const table *t, const column *of, const cell *c, double onset, double duration)
 {
     char *text = malloc(strlen(of->name) + span_size(c->text) + 2);

@@ -31,7 +31,7 @@ static gsig_status write_bytes(text_writer *p, const char *bytes, size_t size)
     return p->packer ? gzip_write(p->packer, p->output, bytes, size, false) : gsig_output_write(p->output, bytes, size);
 }
 
-/* Leaves at the buffer's start the bytes of a character that is not yet whole. */
+/* Converts and writes the buffer. Leaves at the buffer's start the bytes of a character that is not yet complete. */
 static gsig_status write_encoded(text_writer *p, size_t *left)
 {
     char encoded[1 << 14], *from = p->buffer;

@@ -1,4 +1,4 @@
-/* A table's text on its way to an output: buffered, with its line ends, and in its encoding. */
+/* A buffered writer of a table's text, which applies the line ending and the encoding. */
 #ifndef IO_TABLE_WRITE_TEXT_WRITER_H
 #define IO_TABLE_WRITE_TEXT_WRITER_H
 
@@ -10,7 +10,7 @@
 #define TEXT_WRITER_ROOM (64 << 10)
 #define MAX_PIECE        128 /* bytes that may be written at `at` after text_writer_ready() */
 
-/* After a failure it drops what it is given, so only text_writer_flush() need be checked. */
+/* After a failure the writer discards all text, so only text_writer_flush() need be checked. */
 typedef struct text_writer {
     char delimiter, mark;
     const char *eol;
@@ -19,15 +19,15 @@ typedef struct text_writer {
     /* The rest is private. */
     gsig_output *output;
     gsig_status status;
-    int spool;        /* that takes the text in place of the output; -1 if there is none */
-    int64_t diverted; /* bytes that it has */
+    int spool;        /* a temporary file that takes the text in place of the output, or -1 */
+    int64_t diverted; /* bytes written to the spool */
     bool encodes;
     iconv_t converter;
     gzip_packer *packer; /* if the output is named *.gz */
     char buffer[TEXT_WRITER_ROOM + MAX_PIECE];
 } text_writer;
 
-/* `encoding` is iconv's name for one to convert UTF-8 to, or NULL. */
+/* `encoding` is iconv's name for the output's encoding, or NULL. */
 gsig_status text_writer_start(text_writer *p, gsig_output *output, const char *encoding);
 void text_writer_free(text_writer *p);
 gsig_status text_writer_flush(text_writer *p);
@@ -40,7 +40,7 @@ static inline int64_t text_writer_diverted(const text_writer *p)
     return p->diverted + (p->at - p->buffer);
 }
 
-/* The last flush. */
+/* Flushes for the last time, and ends any gzip stream. */
 gsig_status text_writer_finish(text_writer *p);
 
 static inline char *text_writer_ready(text_writer *p)
@@ -64,8 +64,7 @@ static inline void print_eol(text_writer *p)
         print_char(p, *c);
 }
 
-/* Text that was no cell before, or was one between other delimiters: in quotes, if it needs them. `prefix` goes within
- * the quotes. */
+/* Prints text as a cell, in quotes if the output's delimiter requires them. `prefix` goes within the quotes. */
 void print_quoted(text_writer *p, const char *prefix, span text);
 
 #endif

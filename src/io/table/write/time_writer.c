@@ -6,8 +6,8 @@
 
 #define MAX_PLACES  24
 #define MAX_COUNT   9e18
-#define MAX_PERIOD  1e17 /* so that the two can be added */
-#define STEP_DIGITS 6    /* of a step that no decimal fraction equals */
+#define MAX_PERIOD  1e17 /* so that a count and a period can be added without overflow */
+#define STEP_DIGITS 6    /* digits for a step that no decimal fraction equals */
 
 static int places_of_step(double step)
 {
@@ -22,7 +22,8 @@ static int places_of_step(double step)
     return most;
 }
 
-/* The first value's, or as many as any had if that is few: the rest is the noise of printing a double. */
+/* The decimals to keep: the most that any value had if that is at most 9, else the first value's. More are the noise of
+ * printing a double. */
 static int places_kept(const time_reader *like)
 {
     return MAX(-(like->finest >= -9 ? like->finest : like->first_exponent), 0);
@@ -72,7 +73,8 @@ void time_writer_start(counter *c, const time_reader *like, double step, int64_t
     if (like->split.count)
         start_split(c, like);
     c->whole_days = like->whole_days;
-    if (like->split.count || like->whole_days) { /* another column has all that is finer than the stamp's own fields */
+    /* Another column has everything finer than this date or time's own fields. */
+    if (like->split.count || like->whole_days) {
         c->style.places = 0;
         c->style.needs_seconds = false;
     }

@@ -1,20 +1,20 @@
-/* Writing evenly spaced times and row numbers, in the spelling of the column that they replace. */
+/* Writing evenly spaced times and row numbers, in the format of the column that they replace. */
 #ifndef IO_TABLE_WRITE_TIME_WRITER_H
 #define IO_TABLE_WRITE_TIME_WRITER_H
 
 #include "io/table/time/time_reader.h"
 
-/* Counts are of 10^-places. */
+/* Times are integer counts of 10^-places. */
 typedef struct counter {
-    int64_t first, period; /* the period is 0 if it never starts again */
-    int64_t least;         /* from which it does */
+    int64_t first, period; /* `period` is 0 if the values never wrap around */
+    int64_t least;         /* the value to which they wrap */
     long double step;
     int places;
     char mark;
-    double plain_first, plain_step; /* in their place, for values that 18 digits cannot hold */
+    double plain_first, plain_step; /* used in place of `first` and `step` for values that 18 digits cannot hold */
 
-    split_time split; /* if it writes one column of a split time, */
-    int part;         /* and which */
+    split_time split; /* set when writing one column of a split time */
+    int part;         /* which column of the split time */
 
     bool whole_days;
     bool stamps;
@@ -22,7 +22,7 @@ typedef struct counter {
     datetime_style style;
 } counter;
 
-/* From the first value of `like`, or with NULL from 0, for about `count` steps in its unit. */
+/* Starts from the first value of `like`, or from 0 if `like` is NULL, for about `count` steps in that column's unit. */
 void time_writer_start(counter *c, const time_reader *like, double step, int64_t count, char mark);
 
 /* Writes at most MAX_DATETIME + 24 bytes, and returns their end. */
