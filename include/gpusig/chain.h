@@ -7,6 +7,40 @@
 
 GSIG_BEGIN_DECLS
 
+/* A chain's stages, checked as by gsig_chain_check(). It keeps its own copy of every string. Any number of threads may
+ * read it and create operators from it at once, while none appends to it. */
+typedef struct gsig_parsed_chain gsig_parsed_chain;
+
+typedef struct gsig_option_value {
+    const char *text; /* as gsig_op_create() reads it; the same for "1k" and "1000" */
+    double number;    /* NaN for "auto", a choice or text; 0 or 1 for a bool */
+} gsig_option_value;
+
+typedef struct gsig_stage {
+    const gsig_op_info *op;
+    const gsig_option_value *values; /* of every option, defaults included, in the order of gsig_op_option_at() */
+    int n_values;
+    unsigned traits; /* gsig_op_trait bits, for these values */
+} gsig_stage;
+
+/* On failure *chain is NULL. A chain with no stages acts as "copy". */
+GSIG_API gsig_status gsig_chain_parse(const char *text, gsig_parsed_chain **chain);
+GSIG_API gsig_status gsig_parsed_chain_create_empty(gsig_parsed_chain **chain);
+GSIG_API void gsig_parsed_chain_destroy(gsig_parsed_chain *chain);
+
+/* Add one stage, whose values need no quoting, or all the stages of `other`. A failure leaves `chain` as it was. */
+GSIG_API gsig_status gsig_parsed_chain_append(gsig_parsed_chain *chain, const char *name, const gsig_setting *settings,
+                                              int n_settings);
+GSIG_API gsig_status gsig_parsed_chain_extend(gsig_parsed_chain *chain, const gsig_parsed_chain *other);
+
+/* The stages, and the paths of the files that they read, from 0; NULL past the last. Both live as long as the chain.
+ * A path is listed once for each option that names it. */
+GSIG_API const gsig_stage *gsig_parsed_chain_stage(const gsig_parsed_chain *chain, int index);
+GSIG_API const char *gsig_parsed_chain_file(const gsig_parsed_chain *chain, int index);
+
+/* The gsig_op_trait bits that any of the stages has. */
+GSIG_API unsigned gsig_parsed_chain_traits(const gsig_parsed_chain *chain);
+
 /* The files that a chain names, read once. Chains that are made from them are alike, whatever happens to the files
  * meanwhile. Any number of threads may use them at once. */
 typedef struct gsig_coefficients gsig_coefficients;
@@ -34,11 +68,12 @@ typedef struct gsig_chain_params {
     bool zero_phase;      /* each run of IIR stages, bar deemphasis, is one sosfiltfilt, which waits for the drain */
     int64_t memory_limit; /* bytes that zero phase may hold of a stream; the rest goes to an unlinked file in TMPDIR */
     const gsig_coefficients *coefficients; /* in place of the files that they were read from; NULL reads each file */
+    const gsig_parsed_chain *parsed_chain; /* in place of `text`; it need only live for the call */
 } gsig_chain_params;
 
 #define GSIG_CHAIN_DEFAULTS                                                                                            \
     .struct_size = sizeof(gsig_chain_params), .text = NULL, .dtype = GSIG_AUTO, .wide = false, .zero_phase = false,    \
-    .memory_limit = 96 << 20, .coefficients = NULL
+    .memory_limit = 96 << 20, .coefficients = NULL, .parsed_chain = NULL
 #define GSIG_CHAIN_PARAMS(...) ((gsig_chain_params){ GSIG_CHAIN_DEFAULTS, __VA_ARGS__ })
 
 /* Checks all that does not depend on the input: the syntax, the names and each value's range. Here and below, the

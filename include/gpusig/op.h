@@ -32,6 +32,18 @@ typedef struct gsig_op_info {
     gsig_media input, output;
 } gsig_op_info;
 
+/* What can be known of an operator before there is a format to plan it for. */
+typedef enum gsig_op_trait {
+    GSIG_OP_NEEDS_RATE = 1 << 0,       /* its result depends on the true sample rate, so a default rate will not do */
+    GSIG_OP_CHANGES_UNIT = 1 << 1,     /* its result is not in the input's unit, nor a derivative of that by time */
+    GSIG_OP_DEMODULATES = 1 << 2,      /* it takes I/Q samples, and its result has other frequencies than they had */
+    GSIG_OP_CHANGES_RATE = 1 << 3,     /* this and the following: for some input, it changes the format so */
+    GSIG_OP_CHANGES_CHANNELS = 1 << 4, /* their number */
+    GSIG_OP_CHANGES_SIZE = 1 << 5,     /* an image's width, height or pixel aspect */
+    GSIG_OP_CHANGES_COLOURS = 1 << 6,  /* the pixel format, range, matrix or chroma siting */
+    GSIG_OP_CHANGES_SCAN = 1 << 7,     /* the interlacing or the order of the fields */
+} gsig_op_trait;
+
 /* The operators in order of name, or one by name; NULL past the last, or with a message for an unknown name. */
 GSIG_API const gsig_op_info *gsig_op_info_at(int index);
 GSIG_API const gsig_op_info *gsig_op_info_find(const char *name);

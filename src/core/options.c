@@ -119,6 +119,16 @@ const char *option_text(const option *opt, const void *params)
     return *(const char *const *)((const char *)params + opt->offset);
 }
 
+double option_number(const option *opt, const void *params)
+{
+    if (opt->info.type == GSIG_OPTION_BOOL)
+        return *(const bool *)((const char *)params + opt->offset);
+    if (opt->info.type == GSIG_OPTION_CHOICE || opt->info.type == GSIG_OPTION_TEXT)
+        return NAN;
+    const double value = read_number(opt, params);
+    return is_auto(&opt->info, value) ? (double)NAN : value;
+}
+
 static bool is_missing(const option *opt, const void *params)
 {
     if (opt->info.type == GSIG_OPTION_TEXT)

@@ -12,7 +12,8 @@
 typedef struct option {
     gsig_option_info info;
     size_t offset;
-    const int *values; /* of a choice's field, for each name; NULL counts from 0 */
+    const int *values;                     /* of a choice's field, for each name; NULL counts from 0 */
+    bool (*names_file)(const char *value); /* for TEXT: whether the operator reads that path; NULL is never */
 } option;
 
 /* A row for the field of the same name: OPTION(gsig_x_params, size, .type = GSIG_OPTION_INT, ...). */
@@ -28,9 +29,12 @@ typedef struct option {
         .values = (among)                                                                                              \
     }
 
+#define OPTION_TEXT_SIZE 64 /* enough for option_print() of any type but TEXT */
+
 /* A TEXT field borrows `text`. */
 gsig_status option_parse(const option *opt, const char *text, void *params);
 gsig_status option_check(const option *opt, const void *params);
+double option_number(const option *opt, const void *params);    /* NaN for auto, a choice or text */
 const char *option_text(const option *opt, const void *params); /* of a TEXT option */
 void option_print(const option *opt, const void *params, char *text, size_t size);
 

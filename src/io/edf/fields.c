@@ -1,7 +1,6 @@
 /* The texts in an output's header that have a syntax: the patient, the recording and each signal's prefiltering. */
 #include "core/text.h"
 #include "io/edf/plan.h"
-#include "pipeline/chain/parse.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -139,53 +138,41 @@ static void add_cutoff(char field[FIELD_SIZE], const char *key, double hertz)
         splice(field, (size_t)(found - field), (size_t)(end - field), word);
 }
 
-static double hertz_of(const chain_stage *stage, int index)
-{
-    return *(const double *)((const char *)stage->params + stage->class->options[index].offset);
-}
-
-static void add_stop(char field[FIELD_SIZE], const chain_stage *stage, bool band)
+static void add_stop(char field[FIELD_SIZE], const op_effects *step)
 {
     edf_number low = "0", high = "";
     char word[64];
-    edf_print_duration(low, hertz_of(stage, 0));
-    if (band)
-        edf_print_duration(high, hertz_of(stage, 1));
-    snprintf(word, sizeof(word), "N:%s%s%sHz", low, band ? "-" : "", high);
+    edf_print_duration(low, step->stop_low);
+    if (step->stop_high)
+        edf_print_duration(high, step->stop_high);
+    snprintf(word, sizeof(word), "N:%s%s%sHz", low, step->stop_high ? "-" : "", high);
     add_word(field, word);
 }
 
-static void add_stage(char field[FIELD_SIZE], const chain_stage *stage)
+static void add_step(char field[FIELD_SIZE], const op_effects *step)
 {
-    const char *name = stage->class->info.name;
-    const bool bandpass = !strcmp(name, "bandpass"), bandstop = !strcmp(name, "bandstop");
-    if (strstr(name, "demod") || !strcmp(name, "shift")) /* earlier cutoffs are of other frequencies */
+    if (step->traits & GSIG_OP_DEMODULATES || step->shift) /* earlier cutoffs are of other frequencies */
         *field = 0;
-    if (bandpass || !strcmp(name, "highpass"))
-        add_cutoff(field, "HP:", hertz_of(stage, 0));
-    if (bandpass || !strcmp(name, "lowpass"))
-        add_cutoff(field, "LP:", hertz_of(stage, bandpass));
-    if (bandstop || !strcmp(name, "notch"))
-        add_stop(field, stage, bandstop);
-    if (!strstr(" highpass lowpass bandpass bandstop notch resample copy gain", name))
-        add_word(field, name);
+    if (step->highpass)
+        add_cutoff(field, "HP:", step->highpass);
+    if (step->lowpass)
+        add_cutoff(field, "LP:", step->lowpass);
+    if (step->stop_low)
+        add_stop(field, step);
+    if (!step->highpass && !step->lowpass && !step->stop_low && !step->flat)
+        add_word(field, step->name);
 }
 
-gsig_status edf_describe_filters(edf_plan *p, const writer *w)
+void edf_describe_filters(edf_plan *p, const writer *w)
 {
-    if (!output_chain(w->output))
-        return GSIG_OK;
-    chain_text chain;
-    const gsig_status status = chain_text_parse(&chain, output_chain(w->output));
-    for (int i = 0; !status && i < p->header.n_signals; i++) {
+    const processing *done = output_processing(w->output);
+    for (int i = 0; done->known && i < p->header.n_signals; i++) {
         const track *t = p->slots[i].track;
         if (!t || !t->channel.filtered)
             continue;
-        for (int stage = 0; stage < chain.count; stage++)
-            add_stage(p->header.signals[i].filters, &chain.stages[stage]);
+        for (int step = 0; step < done->n_steps; step++)
+            add_step(p->header.signals[i].filters, &done->steps[step]);
         if (t->part->like && t->part->format.rate < gsig_source_format(t->part->like)->rate)
             add_cutoff(p->header.signals[i].filters, "LP:", t->part->format.rate / 2);
     }
-    chain_text_free(&chain);
-    return status;
 }

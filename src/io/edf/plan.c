@@ -169,7 +169,7 @@ gsig_status edf_plan_begin(edf_plan *p, const writer *w)
 {
     const reader *r = source_reader(w->like, &reader_edf);
     TRY(r && r->params.channel == GSIG_AUTO ? follow_input(p, w, r) : start_afresh(p, w));
-    TRY(edf_describe_filters(p, w));
+    edf_describe_filters(p, w);
     return p->timeline ? check_size(p, w) : edf_choose_record(p, w);
 }
 

@@ -50,7 +50,7 @@ void edf_mend_limits(edf_signal *s, int width);
 void edf_set_digital(edf_signal *s, int32_t low, int32_t high);
 
 /* fields.c: adds the output's chain to the prefiltering field of each signal that it filtered. */
-gsig_status edf_describe_filters(edf_plan *p, const writer *w);
+void edf_describe_filters(edf_plan *p, const writer *w);
 
 /* Gives the patient and the recording the words that EDF+ requires, if the file is of that kind or they are empty. */
 void edf_conform_fields(edf_header *h);

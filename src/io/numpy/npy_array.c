@@ -2,9 +2,9 @@
 #include "core/array.h"
 #include "io/numpy/npy_header.h"
 #include "io/raw/element.h"
+#include "io/sink/output.h"
 
 #include <gpusig/array_file.h>
-#include <gpusig/output.h>
 
 #include <inttypes.h>
 #include <string.h>
@@ -127,7 +127,7 @@ gsig_status gsig_array_save(const gsig_array *array, const char *path)
     gsig_array *dense;
     gsig_output *output = NULL;
     gsig_status status = gsig_array_contiguous(array, &dense);
-    status = status ? status : gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = path, .overwrite = true), &output);
+    status = status ? status : output_open(&GSIG_OUTPUT_PARAMS(.path = path, .overwrite = true), NULL, NULL, &output);
     status = status ? status : write_array(output, dense);
     gsig_output_close(output);
     gsig_array_destroy(dense);

@@ -2,7 +2,6 @@
 #include "io/recording/iso_time.h"
 #include "io/sigmf/json.h"
 #include "io/sigmf/meta.h"
-#include "pipeline/chain/survey.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -188,14 +187,11 @@ gsig_status sigmf_meta_print(const writer *w, element type, char **text)
     if (w->format.rate > MAX_HERTZ)
         return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: a rate of %g Hz; SigMF's is at most %g", w->name, w->format.rate,
                     MAX_HERTZ);
-    chain_survey survey = { 0 };
-    if (output_chain(w->output))
-        TRY(survey_chain(output_chain(w->output), NULL, &survey));
     const json_t *own = sigmf_meta_of(w->like);
     change c = { .from = own ? gsig_source_format(w->like)->rate : w->format.rate,
                  .to = w->format.rate,
                  .first_index = sigmf_first_index(own),
-                 .shift = survey.shift };
+                 .shift = output_processing(w->output)->shift };
 
     json_t *meta = own ? json_deep_copy(own) : make_meta(&c, w);
     update_global(&c, json_object_get(meta, "global"), w, type);

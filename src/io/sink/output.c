@@ -4,7 +4,6 @@
 #include "core/file.h"
 #include "io/sigmf/files.h"
 #include "io/sink/output_state.h"
-#include "pipeline/chain/survey.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -25,11 +24,10 @@ static gsig_status check_unread(const gsig_output *o, const struct stat *file)
         return FAIL(GSIG_ERROR_IO, "%s: the output is the same file as the input", o->name);
     if (o->input && sigmf_includes(o->input, file))
         return FAIL(GSIG_ERROR_IO, "%s: the output is the same file as the input's other half", o->name);
-    chain_survey survey = { 0 };
-    if (o->chain)
-        TRY(survey_chain(o->chain, file, &survey));
-    if (survey.reads_file)
-        return FAIL(GSIG_ERROR_IO, "%s: the output is the same file as one that the chain reads", o->name);
+    const processing *done = output_processing(o);
+    for (int i = 0; i < done->n_files; i++)
+        if (file_is_at(file, done->files[i]))
+            return FAIL(GSIG_ERROR_IO, "%s: the output is the same file as one that the chain reads", o->name);
     return GSIG_OK;
 }
 
@@ -116,11 +114,12 @@ static gsig_status open_replacement(gsig_output *o, const struct stat *old)
 
 static gsig_status open_output(gsig_output *o, const gsig_output_params *params)
 {
+    if (!params->path || !*params->path)
+        return FAIL(GSIG_ERROR_INVALID, "the output has no name");
     const bool standard = !strcmp(params->path, "-");
     o->name = strdup(standard ? "standard output" : params->path);
     o->input = params->input ? strdup(params->input) : NULL;
-    o->chain = params->chain ? strdup(params->chain) : NULL;
-    if (!o->name || !o->input != !params->input || !o->chain != !params->chain)
+    if (!o->name || !o->input != !params->input)
         return fail_memory();
 
     struct stat st;
@@ -137,39 +136,41 @@ static gsig_status open_output(gsig_output *o, const gsig_output_params *params)
     return o->target[0] ? open_replacement(o, &st) : open_direct(o, standard, &st);
 }
 
-gsig_status output_open_for(const gsig_output_params *params, live_input *live, gsig_output **output)
+/* Takes over `done`. */
+static gsig_status create(const gsig_output_params *params, processing done, const gsig_output *principal,
+                          live_input *live, gsig_output **output)
 {
-    *output = NULL;
-    gsig_output_params p = GSIG_OUTPUT_PARAMS();
-    TRY(params_import(&p, params, "gsig_output_params"));
-    if (!p.path || !*p.path)
-        return FAIL(GSIG_ERROR_INVALID, "the output has no name");
-
-    gsig_output *o = calloc(1, sizeof(*o));
-    if (!o)
+    gsig_output *o = *output = calloc(1, sizeof(*o));
+    if (!o) {
+        processing_free(&done);
         return fail_memory();
+    }
     o->fd = o->pipe = -1;
-    o->overwrite = p.overwrite;
+    o->overwrite = params->overwrite;
+    o->processing = done;
+    o->principal = principal;
     o->live = live && live->open ? live : NULL;
-    const gsig_status status = open_output(o, &p);
-    if (status)
+    const gsig_status status = open_output(o, params);
+    if (status) {
         gsig_output_close(o);
-    else
-        *output = o;
+        *output = NULL;
+    }
     return status;
 }
 
-gsig_status gsig_output_open(const gsig_output_params *params, gsig_output **output)
+gsig_status output_open(const gsig_output_params *params, processing *done, live_input *live, gsig_output **output)
 {
-    return output_open_for(params, NULL, output);
+    const processing taken = done ? *done : (processing){ 0 };
+    if (done)
+        *done = (processing){ 0 };
+    return create(params, taken, NULL, live, output);
 }
 
 gsig_status output_open_companion(gsig_output *o, const char *path, gsig_output **companion)
 {
     gsig_output_close(o->companion);
-    TRY(output_open_for(
-        &GSIG_OUTPUT_PARAMS(.path = path, .overwrite = o->overwrite, .input = o->input, .chain = o->chain), o->live,
-        &o->companion));
+    TRY(create(&GSIG_OUTPUT_PARAMS(.path = path, .overwrite = o->overwrite, .input = o->input), (processing){ 0 }, o,
+               o->live, &o->companion));
     if (o->target[0] && !strcmp(o->target, o->companion->target))
         return FAIL(GSIG_ERROR_IO, "%s: this is the same file as %s", o->name, path);
     *companion = o->companion;
@@ -218,9 +219,9 @@ const char *output_name(const gsig_output *output)
     return output->name;
 }
 
-const char *output_chain(const gsig_output *output)
+const processing *output_processing(const gsig_output *output)
 {
-    return output->chain;
+    return &(output->principal ? output->principal : output)->processing;
 }
 
 bool output_is_partial(const gsig_output *output)

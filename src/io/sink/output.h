@@ -2,15 +2,17 @@
 #ifndef IO_SINK_OUTPUT_H
 #define IO_SINK_OUTPUT_H
 
+#include "io/sink/processing.h"
 #include "io/source/live.h"
 
 #include <gpusig/output.h>
 
 #include <stdatomic.h>
 
-/* As gsig_output_open(). If the input is live, the file grows in plain sight as NAME.partial.EXT, and is refused its
+/* As gsig_output_open(), but `done` stands for the params' chain; it may be NULL, and is taken over and left empty.
+ * If the input is live, the file grows in plain sight as NAME.partial.EXT, and is refused its
  * own name if it would replace a file with a result that was cut short. `live` must outlive the output. */
-gsig_status output_open_for(const gsig_output_params *params, live_input *live, gsig_output **output);
+gsig_status output_open(const gsig_output_params *params, processing *done, live_input *live, gsig_output **output);
 
 /* Whether it is NAME.partial.EXT, and so should be readable after each write. */
 bool output_is_partial(const gsig_output *output);
@@ -25,8 +27,8 @@ gsig_status output_keep_partial(gsig_output *output, gsig_status status);
 /* The path as it was given, or "standard output". */
 const char *output_name(const gsig_output *output);
 
-/* The text of the chain whose result it holds, or NULL. */
-const char *output_chain(const gsig_output *output);
+/* What was done to the samples that the output gets. Never NULL. */
+const processing *output_processing(const gsig_output *output);
 
 /* Opens the one other file that goes with this one, under the same rules. `output` owns it, and commits it just
  * before itself. */

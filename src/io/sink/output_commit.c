@@ -137,7 +137,7 @@ void gsig_output_close(gsig_output *output)
         remove_partial(output);
         free(output->name);
         free(output->input);
-        free(output->chain);
+        processing_free(&output->processing);
         free(output);
         output = companion;
     }

@@ -9,8 +9,10 @@
 
 struct gsig_output {
     char *name;
-    char *input, *chain; /* as in the params */
+    char *input; /* as in the params */
+    processing processing;
     gsig_output *companion;
+    const gsig_output *principal; /* the output whose companion this is, or NULL */
     int fd;
     int pipe;       /* while fd is a spool: where its bytes go in the end; else -1 */
     int64_t origin; /* fd's offset of the first byte, or -1 if it cannot seek */

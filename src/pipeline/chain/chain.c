@@ -1,10 +1,12 @@
 /* From a chain's stages to a series of operators. */
 #include "pipeline/chain/coefficient_files.h"
 #include "pipeline/chain/parse.h"
+#include "pipeline/chain/registry.h"
 #include "pipeline/chain/zero_phase.h"
 #include "signal/iir/iir.h"
 #include "signal/op/convert.h"
 #include "signal/op/series.h"
+#include "util/text_stream.h"
 
 #include <gpusig/chain.h>
 
@@ -52,13 +54,25 @@ static gsig_status end_run(gsig_op *chain, gsig_chain_params *params)
     return status ? status : series_append(chain, forward_backward);
 }
 
-static gsig_status add_stage(gsig_op *chain, gsig_chain_params *params, const chain_stage *stage)
+/* Planning fills in params, so it gets a copy, which is then printed to the chain's description. */
+static gsig_status plan_stage(const chain_stage *stage, const gsig_coefficients *coefficients, const gsig_format *input,
+                              FILE *description, gsig_op **op)
 {
-    if (stage->class == &op_copy)
+    void *params;
+    TRY(registry_copy_params(stage->class, stage->params, &params));
+    coefficients_lend(coefficients, stage->class, params);
+    const gsig_status status = stage->effects.copies ? GSIG_OK : op_plan(stage->class, params, input, op);
+    chain_print_stage(description, stage->class, params);
+    free(params);
+    return status;
+}
+
+static gsig_status add_stage(gsig_op *chain, gsig_chain_params *params, const chain_stage *stage, FILE *description)
+{
+    gsig_op *op = NULL;
+    TRY(plan_stage(stage, params->coefficients, &chain->out, description, &op));
+    if (!op)
         return GSIG_OK;
-    gsig_op *op;
-    coefficients_lend(params->coefficients, stage);
-    TRY(op_plan(stage->class, stage->params, &chain->out, &op));
     const gsig_status status = !is_in_run(op, params)                  ? end_run(chain, params)
                                : is_in_run(series_last(chain), params) ? merge(chain, &op)
                                                                        : GSIG_OK;
@@ -81,33 +95,36 @@ static gsig_status add_copy(gsig_op *chain)
     return series_append(chain, op);
 }
 
-static gsig_status add_stages(gsig_op *chain, gsig_chain_params *params, const chain_text *text)
+static gsig_status add_stages(gsig_op *chain, gsig_chain_params *params, FILE *description)
 {
+    const gsig_parsed_chain *parsed = params->parsed_chain;
     if (chain->in.media == GSIG_MEDIA_IMAGES && (params->wide || params->zero_phase || params->dtype != GSIG_AUTO))
         return FAIL(GSIG_ERROR_INVALID, "wide, zero_phase and dtype are not for images");
     if (params->wide && !dtype_is_double(chain->in.dtype))
         TRY(add_conversion(chain, dtype_floating(true, dtype_is_complex(chain->in.dtype))));
-    for (const chain_stage *stage = text->stages; stage < text->stages + text->count; stage++) {
-        gsig_status status = add_stage(chain, params, stage);
-        if (!status && stage == text->stages + text->count - 1)
+    for (int i = 0; i < parsed->count; i++) {
+        fputs(i ? "," : "", description);
+        gsig_status status = add_stage(chain, params, parsed->stages[i], description);
+        if (!status && i == parsed->count - 1)
             status = end_run(chain, params);
         if (status)
-            return chain_text_blame(text, status, stage->place);
+            return chain_blame(parsed, status, parsed->stages[i]->place);
     }
+    fputs(parsed->count ? "" : "copy", description);
     const gsig_dtype dtype = params->dtype == GSIG_AUTO ? chain->out.dtype : (gsig_dtype)params->dtype;
     if (dtype != chain->out.dtype)
         TRY(add_conversion(chain, dtype));
-    if (!series_last(chain))
-        TRY(add_copy(chain));
-    return chain_text_print(text, &chain->description);
+    return series_last(chain) ? GSIG_OK : add_copy(chain);
 }
 
-gsig_status gsig_chain_check(const char *text)
+static gsig_status build(gsig_op *chain, gsig_chain_params *params)
 {
-    chain_text parsed;
-    const gsig_status status = chain_text_parse(&parsed, text);
-    chain_text_free(&parsed);
-    return status;
+    size_t size;
+    FILE *description = text_stream_open(&chain->description, &size);
+    if (!description)
+        return fail_memory();
+    const gsig_status status = add_stages(chain, params, description);
+    return fclose(description) && !status ? fail_memory() : status;
 }
 
 gsig_status gsig_chain_create(gsig_context *ctx, const gsig_chain_params *given, const gsig_format *input,
@@ -119,12 +136,12 @@ gsig_status gsig_chain_create(gsig_context *ctx, const gsig_chain_params *given,
     if (params.memory_limit < 0)
         return FAIL(GSIG_ERROR_INVALID, "memory_limit is %" PRId64, params.memory_limit);
 
-    chain_text text;
-    gsig_status status = chain_text_parse(&text, params.text);
-    status = status ? status : series_create(input, chain);
-    status = status ? status : add_stages(*chain, &params, &text);
+    gsig_parsed_chain *own;
+    TRY(chain_parse_unless_given(params.text, &params.parsed_chain, &own));
+    gsig_status status = series_create(input, chain);
+    status = status ? status : build(*chain, &params);
     status = status || !ctx ? status : gsig_op_start(*chain, ctx);
-    chain_text_free(&text);
+    gsig_parsed_chain_destroy(own);
     if (status) {
         gsig_op_destroy(*chain);
         *chain = NULL;

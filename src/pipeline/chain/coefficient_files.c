@@ -10,13 +10,13 @@ struct gsig_coefficients {
     int count;
 };
 
-/* NULL if the stage reads no file. */
-static const char *file_of(const chain_stage *stage)
+/* NULL if the operator reads no table of coefficients. */
+static const char *file_of(const op_class *class, const void *params)
 {
-    if (stage->class != &op_fir_file && stage->class != &op_sos_file && stage->class != &op_convolve_file)
+    if (class != &op_fir_file && class != &op_sos_file && class != &op_convolve_file)
         return NULL;
-    const char *file = ((const coefficient_params *)stage->params)->file;
-    return stage->class == &op_convolve_file && number_table_is_inline(file) ? NULL : file;
+    const char *file = ((const coefficient_params *)params)->file;
+    return class->options->names_file(file) ? file : NULL;
 }
 
 static const number_table *find(const gsig_coefficients *c, const char *path)
@@ -27,11 +27,11 @@ static const number_table *find(const gsig_coefficients *c, const char *path)
     return NULL;
 }
 
-void coefficients_lend(const gsig_coefficients *files, const chain_stage *stage)
+void coefficients_lend(const gsig_coefficients *files, const op_class *class, void *params)
 {
-    const char *path = files ? file_of(stage) : NULL;
+    const char *path = files ? file_of(class, params) : NULL;
     if (path)
-        ((coefficient_params *)stage->params)->held = find(files, path);
+        ((coefficient_params *)params)->held = find(files, path);
 }
 
 static gsig_status hold(gsig_coefficients *c, const char *path)
@@ -48,23 +48,31 @@ static gsig_status hold(gsig_coefficients *c, const char *path)
     return file->info.path ? GSIG_OK : fail_memory();
 }
 
-gsig_status gsig_coefficients_read(const char *chain, gsig_coefficients **coefficients)
+gsig_status coefficients_read(const gsig_parsed_chain *chain, gsig_coefficients **coefficients)
 {
     gsig_coefficients *c = *coefficients = calloc(1, sizeof(*c));
     if (!c)
         return fail_memory();
-    chain_text text;
-    gsig_status status = chain_text_parse(&text, chain);
-    for (int i = 0; !status && i < text.count; i++) {
-        const char *path = file_of(&text.stages[i]);
+    gsig_status status = GSIG_OK;
+    for (int i = 0; !status && i < chain->count; i++) {
+        const char *path = file_of(chain->stages[i]->class, chain->stages[i]->params);
         if (path && !find(c, path))
             status = hold(c, path);
     }
-    chain_text_free(&text);
     if (status) {
         gsig_coefficients_destroy(c);
         *coefficients = NULL;
     }
+    return status;
+}
+
+gsig_status gsig_coefficients_read(const char *chain, gsig_coefficients **coefficients)
+{
+    gsig_parsed_chain *parsed;
+    *coefficients = NULL;
+    TRY(gsig_chain_parse(chain, &parsed));
+    const gsig_status status = coefficients_read(parsed, coefficients);
+    gsig_parsed_chain_destroy(parsed);
     return status;
 }
 

@@ -74,16 +74,28 @@ static gsig_status build_sos(void *params, const gsig_format *input, gsig_op **o
     return status;
 }
 
+static bool is_path(const char *value)
+{
+    (void)value;
+    return true;
+}
+
+/* A row for the option `field`, whose value is a path if `test` says so. */
+#define FILE_OPTION(params_type, field, test, text)                                                                    \
+    {                                                                                                                  \
+        .info = { .name = #field, .help = (text), .type = GSIG_OPTION_TEXT, .required = true },                        \
+        .offset = offsetof(params_type, field), .names_file = (test)                                                   \
+    }
+
 static const option fir_options[] = {
-    OPTION(file_params, file, .type = GSIG_OPTION_TEXT, .required = true,
-           .help = "Taps as .npy or text, or an impulse response as audio; one column, or one for each channel"),
+    FILE_OPTION(file_params, file, is_path,
+                "Taps as .npy or text, or an impulse response as audio; one column, or one for each channel"),
     OPTION(file_params, partition, .type = GSIG_OPTION_INT, .allows_auto = true, .min = 16, .max = GSIG_MAX_TAPS,
            .help = "Taps to a transform; a long filter on small blocks is faster with fewer"),
 };
 
 static const option sos_options[] = {
-    OPTION(file_params, file, .type = GSIG_OPTION_TEXT, .required = true,
-           .help = "Rows of b0 b1 b2 a0 a1 a2, as .npy or text"),
+    FILE_OPTION(file_params, file, is_path, "Rows of b0 b1 b2 a0 a1 a2, as .npy or text"),
 };
 
 static const file_params defaults = { .struct_size = sizeof(file_params), .partition = GSIG_AUTO };
@@ -136,9 +148,14 @@ static gsig_status build_convolve(void *params, const gsig_format *input, gsig_o
     return status;
 }
 
+static bool is_kernel_path(const char *value)
+{
+    return !number_table_is_inline(value);
+}
+
 static const option convolve_options[] = {
-    OPTION(kernel_params, kernel, .type = GSIG_OPTION_TEXT, .required = true,
-           .help = "Rows such as 1 2 1;2 4 2;1 2 1, or a file of them, as .npy or text"),
+    FILE_OPTION(kernel_params, kernel, is_kernel_path,
+                "Rows such as 1 2 1;2 4 2;1 2 1, or a file of them, as .npy or text"),
     OPTION(kernel_params, normalize, .type = GSIG_OPTION_BOOL, .help = "Divide the kernel by its sum"),
     OPTION(kernel_params, bias, .type = GSIG_OPTION_REAL, .min = -255, .max = 255,
            .help = "Added to the result, but not to chroma; in 255ths of the full scale"),

@@ -1,8 +1,6 @@
 #include "pipeline/chain/parse.h"
 #include "pipeline/chain/registry.h"
-#include "util/text_stream.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,9 +8,9 @@
 #define CONTEXT 100 /* bytes of a long text that a message shows on each side of the place */
 
 typedef struct parser {
-    chain_text *chain;
-    const char *at;
-    char *next_word;
+    gsig_parsed_chain *chain;
+    const char *at;  /* in the chain's text */
+    char *next_word; /* where the next name or value is copied to, unquoted */
 } parser;
 
 static bool continues_character(char byte)
@@ -20,9 +18,11 @@ static bool continues_character(char byte)
     return (byte & 0xc0) == 0x80;
 }
 
-gsig_status chain_text_blame(const chain_text *chain, gsig_status status, const char *place)
+gsig_status chain_blame(const gsig_parsed_chain *chain, gsig_status status, int64_t offset)
 {
-    const char *from = place - chain->text > CONTEXT ? place - CONTEXT : chain->text;
+    if (offset < 0)
+        return status;
+    const char *place = chain->text + offset, *from = offset > CONTEXT ? place - CONTEXT : chain->text;
     while (from < place && continues_character(*from))
         from++;
     char line[2 * CONTEXT + 1];
@@ -36,7 +36,8 @@ gsig_status chain_text_blame(const chain_text *chain, gsig_status status, const 
     return FAIL(status, "%s\n  %s\n  %*s^", gsig_last_error(), line, column, "");
 }
 
-#define MISTAKE(p, place, ...) chain_text_blame((p)->chain, FAIL(GSIG_ERROR_INVALID, __VA_ARGS__), place)
+#define MISTAKE(p, place, ...)                                                                                         \
+    chain_blame((p)->chain, FAIL(GSIG_ERROR_INVALID, __VA_ARGS__), (place) - (p)->chain->text)
 
 /* Two quotes in a row stand for one. */
 static gsig_status read_quoted(parser *p)
@@ -88,9 +89,8 @@ static gsig_status read_key(parser *p, const op_class *class, int *position, con
     return GSIG_OK;
 }
 
-static gsig_status read_options(parser *p, chain_stage *stage)
+static gsig_status read_options(parser *p, const op_class *class, void *params)
 {
-    const op_class *class = stage->class;
     uint64_t seen = 0;
     for (int position = 0; *p->at && *p->at != ',';) {
         p->at += 1 + strspn(p->at + 1, SPACE);
@@ -104,12 +104,9 @@ static gsig_status read_options(parser *p, chain_stage *stage)
         seen |= (uint64_t)1 << (opt - class->options);
         if (!*value)
             return MISTAKE(p, place, "%s: %s has no value", class->info.name, opt->info.name);
-        if (option_parse(opt, value, stage->params))
+        if (option_parse(opt, value, params))
             return MISTAKE(p, place, "%s: %s", class->info.name, gsig_last_error());
     }
-    for (int i = 0; i < class->n_options; i++)
-        if (option_check(&class->options[i], stage->params))
-            return MISTAKE(p, p->at, "%s: %s", class->info.name, gsig_last_error());
     return GSIG_OK;
 }
 
@@ -122,34 +119,60 @@ static gsig_status read_stage(parser *p)
     if (!*name)
         return MISTAKE(p, place, "an operator's name is missing");
 
-    chain_stage *stage = &p->chain->stages[p->chain->count++];
-    *stage = (chain_stage){ .class = registry_find(name), .place = place };
-    if (!stage->class)
-        return chain_text_blame(p->chain, GSIG_ERROR_INVALID, place);
-    TRY(registry_params(stage->class, &stage->params));
-    return read_options(p, stage);
+    const int64_t offset = place - p->chain->text;
+    const op_class *class = registry_find(name);
+    if (!class)
+        return chain_blame(p->chain, GSIG_ERROR_INVALID, offset);
+    void *params;
+    gsig_status status = registry_copy_params(class, class->defaults, &params);
+    status = status ? status : read_options(p, class, params);
+    if (!status && (status = chain_add(p->chain, class, params, offset)) == GSIG_ERROR_INVALID)
+        chain_blame(p->chain, status, p->at - p->chain->text); /* where the missing value belongs */
+    free(params);
+    return status;
 }
 
-gsig_status chain_text_parse(chain_text *chain, const char *text)
+static gsig_status read_stages(gsig_parsed_chain *chain, char *words)
 {
-    *chain = (chain_text){ .text = text };
-    if (!text)
-        return FAIL(GSIG_ERROR_INVALID, "the chain is NULL");
-    chain->words = malloc(strlen(text) + 1); /* a word's end takes the place of its separator */
-    if (!chain->words)
-        return fail_memory();
-    parser p = { chain, text, chain->words };
+    parser p = { chain, chain->text, words };
     do
         TRY(read_stage(&p));
     while (*p.at++);
     return GSIG_OK;
 }
 
-void chain_text_free(chain_text *chain)
+gsig_status gsig_chain_parse(const char *text, gsig_parsed_chain **chain)
 {
-    for (int i = 0; i < chain->count; i++)
-        free(chain->stages[i].params);
-    free(chain->words);
+    *chain = NULL;
+    if (!text)
+        return FAIL(GSIG_ERROR_INVALID, "the chain is NULL");
+    TRY(gsig_parsed_chain_create_empty(chain));
+    char *words = malloc(strlen(text) + 1); /* a word's end takes the place of its separator */
+    const gsig_status status = words && ((*chain)->text = strdup(text)) ? read_stages(*chain, words) : fail_memory();
+    free(words);
+    if (status) {
+        gsig_parsed_chain_destroy(*chain);
+        *chain = NULL;
+    }
+    return status;
+}
+
+gsig_status chain_parse_unless_given(const char *text, const gsig_parsed_chain **parsed, gsig_parsed_chain **own)
+{
+    *own = NULL;
+    if (*parsed)
+        return text ? FAIL(GSIG_ERROR_INVALID, "the chain is given both as text and as parsed_chain") : GSIG_OK;
+    TRY(gsig_chain_parse(text, own));
+    *parsed = *own;
+    return GSIG_OK;
+}
+
+gsig_status gsig_chain_check(const char *text)
+{
+    gsig_parsed_chain *chain;
+    const gsig_status status = gsig_chain_parse(text, &chain);
+    gsig_parsed_chain_destroy(chain);
+    return status;
 }
 
 static void print_value(FILE *to, const char *value)
@@ -164,35 +187,22 @@ static void print_value(FILE *to, const char *value)
     fputc('\'', to);
 }
 
-static void print_stage(FILE *to, const chain_stage *stage)
+void chain_print_stage(FILE *to, const op_class *class, const void *params)
 {
-    const op_class *class = stage->class;
     char separator = '=';
     fputs(class->info.name, to);
     for (int i = 0; i < class->n_options; i++) {
         const option *opt = &class->options[i];
-        char number[64];
-        option_print(opt, stage->params, number, sizeof(number));
+        char number[OPTION_TEXT_SIZE];
+        option_print(opt, params, number, sizeof(number));
         if (class->build && opt->info.allows_auto && !strcmp(number, "auto"))
             continue; /* building fills in those that apply */
+        if (!*number)
+            continue; /* an empty text, which only a default can be */
         fputc(separator, to);
         separator = ':';
         if (!opt->info.required)
             fprintf(to, "%s=", opt->info.name);
-        print_value(to, opt->info.type == GSIG_OPTION_TEXT ? option_text(opt, stage->params) : number);
+        print_value(to, opt->info.type == GSIG_OPTION_TEXT ? option_text(opt, params) : number);
     }
-}
-
-gsig_status chain_text_print(const chain_text *chain, char **text)
-{
-    size_t size;
-    FILE *to = text_stream_open(text, &size);
-    if (!to)
-        return fail_memory();
-    for (int i = 0; i < chain->count; i++) {
-        fputs(i ? "," : "", to);
-        print_stage(to, &chain->stages[i]);
-    }
-    const bool failed = ferror(to);
-    return fclose(to) || failed ? fail_memory() : GSIG_OK;
 }

@@ -1,32 +1,18 @@
-/* A chain's text, to its stages' params and back. */
+/* A chain's syntax: from text to stages, and back. */
 #ifndef PIPELINE_CHAIN_PARSE_H
 #define PIPELINE_CHAIN_PARSE_H
 
-#include "signal/op/op.h"
+#include "pipeline/chain/stages.h"
 
-#define CHAIN_MAX_STAGES 256
+#include <stdio.h>
 
-typedef struct chain_stage {
-    const op_class *class;
-    void *params;
-    const char *place; /* in the text */
-} chain_stage;
+/* Adds the chain's text to the latest message, with a caret under `offset`, unless that is -1. Returns `status`. */
+gsig_status chain_blame(const gsig_parsed_chain *chain, gsig_status status, int64_t offset);
 
-typedef struct chain_text {
-    const char *text; /* borrowed */
-    char *words;      /* which the params' strings point into */
-    chain_stage stages[CHAIN_MAX_STAGES];
-    int count;
-} chain_text;
+/* For params that give a chain either as text or parsed: leaves it in `*parsed`. The caller destroys `*own`. */
+gsig_status chain_parse_unless_given(const char *text, const gsig_parsed_chain **parsed, gsig_parsed_chain **own);
 
-/* Whatever the result, chain_text_free() follows. */
-gsig_status chain_text_parse(chain_text *chain, const char *text);
-void chain_text_free(chain_text *chain);
-
-/* Adds the text to the latest message, with a caret under `place`. */
-gsig_status chain_text_blame(const chain_text *chain, gsig_status status, const char *place);
-
-/* With every option that has a value; the caller frees it. */
-gsig_status chain_text_print(const chain_text *chain, char **text);
+/* Prints the operator's name and every option that has a value. */
+void chain_print_stage(FILE *to, const op_class *class, const void *params);
 
 #endif

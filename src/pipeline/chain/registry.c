@@ -72,13 +72,13 @@ const option *registry_find_option(const op_class *class, const char *key)
     return NULL;
 }
 
-gsig_status registry_params(const op_class *class, void **params)
+gsig_status registry_copy_params(const op_class *class, const void *from, void **params)
 {
     const size_t size = *(const size_t *)class->defaults;
     *params = malloc(size);
     if (!*params)
         return fail_memory();
-    memcpy(*params, class->defaults, size);
+    memcpy(*params, from, size);
     return GSIG_OK;
 }
 
@@ -90,18 +90,23 @@ static gsig_status apply_setting(const op_class *class, const gsig_setting *sett
     return opt ? option_parse(opt, setting->value, params) : GSIG_ERROR_INVALID;
 }
 
+gsig_status registry_read_settings(const op_class *class, const gsig_setting *settings, int n_settings, void **params)
+{
+    TRY(registry_copy_params(class, class->defaults, params));
+    for (int i = 0; i < n_settings; i++)
+        if (apply_setting(class, &settings[i], *params))
+            return FAIL(GSIG_ERROR_INVALID, "%s: %s", class->info.name, gsig_last_error());
+    return GSIG_OK;
+}
+
 gsig_status gsig_op_create(gsig_context *ctx, const char *name, const gsig_setting *settings, int n_settings,
                            const gsig_format *input, gsig_op **op)
 {
     *op = NULL;
     const op_class *class = registry_find(name);
-    void *params;
-    TRY(class ? registry_params(class, &params) : GSIG_ERROR_INVALID);
-
-    gsig_status status = GSIG_OK;
-    for (int i = 0; i < n_settings && !status; i++)
-        status = apply_setting(class, &settings[i], params);
-    status = status ? FAIL(status, "%s: %s", name, gsig_last_error()) : op_create(ctx, class, params, input, op);
+    void *params = NULL;
+    gsig_status status = class ? registry_read_settings(class, settings, n_settings, &params) : GSIG_ERROR_INVALID;
+    status = status ? status : op_create(ctx, class, params, input, op);
     free(params);
     return status;
 }

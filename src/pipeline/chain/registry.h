@@ -10,7 +10,9 @@ extern const op_class op_convolve_file, op_fir_file, op_sos_file;
 const op_class *registry_find(const char *name);
 const option *registry_find_option(const op_class *class, const char *key);
 
-/* A copy of the class's defaults, for the caller to free. */
-gsig_status registry_params(const op_class *class, void **params);
+/* Both give a params struct of the class, which the caller frees even on failure: a copy of `from`, or the defaults
+ * with the settings applied. Its strings are borrowed. */
+gsig_status registry_copy_params(const op_class *class, const void *from, void **params);
+gsig_status registry_read_settings(const op_class *class, const gsig_setting *settings, int n_settings, void **params);
 
 #endif

@@ -29,7 +29,7 @@ gsig_status headroom_plan(headroom *h, const gsig_pipeline_params *p, const cont
     h->container = c;
     const bool asked = p->sample_type || (c->headerless && c->variant);
     const bool integer = *type ? *type < GSIG_SAMPLE_F32 : own < GSIG_SAMPLE_F32 || source_bits(p->source);
-    if (asked || !p->chain || !integer)
+    if (asked || !p->parsed_chain || !integer)
         return GSIG_OK;
 
     /* A filter takes noise out, so its result needs finer steps than 8 bits have. */
@@ -47,9 +47,8 @@ gsig_status headroom_plan(headroom *h, const gsig_pipeline_params *p, const cont
     } else {
         h->remedy = CLIP_REWRITE;
         h->start = source_position(p->source);
-        h->chain = strdup(p->chain);
         h->output = strdup(p->output);
-        return h->chain && h->output ? GSIG_OK : fail_memory();
+        return h->output ? GSIG_OK : fail_memory();
     }
     return GSIG_OK;
 }
@@ -97,7 +96,6 @@ static gsig_status rewrite(gsig_pipeline *p)
     gsig_pipeline_params params = p->params;
     params.op = NULL;
     params.input = NULL;
-    params.chain = h->chain;
     params.output = h->output;
     params.container = h->container->extension;
     params.sample_type = floating_type(params.source);
@@ -121,6 +119,5 @@ gsig_status headroom_remedy(gsig_pipeline *p)
 
 void headroom_free(headroom *h)
 {
-    free(h->chain);
     free(h->output);
 }

@@ -17,8 +17,8 @@ typedef enum clip_remedy {
 typedef struct headroom {
     clip_remedy remedy;
     const container *container;
-    int64_t start;        /* the source's frame at which the job began */
-    char *chain, *output; /* copies, for the second run */
+    int64_t start; /* the source's frame at which the job began */
+    char *output;  /* a copy of the path, for the second run */
 } headroom;
 
 /* Chooses the output's sample type, which is AUTO if its writer does. `copies` says that the chain changes nothing, and

@@ -1,11 +1,13 @@
 #include "pipeline/file/multirate.h"
 
-#include "core/text.h"
 #include "io/recording/parts.h"
 #include "io/sink/sink.h"
 #include "io/source/source.h"
 #include "io/writer.h"
+#include "pipeline/chain/stages.h"
 #include "pipeline/file/executor.h"
+
+#include <gpusig/resample.h>
 
 #include <math.h>
 #include <stdio.h>
@@ -48,7 +50,7 @@ static gsig_status check_all_can_run(const gsig_pipeline_params *p, const contai
         return fail_several(p->source, why);
     if (!source_groups_by(p->source) && gsig_source_format(p->source)->rate != list_parts(p->source, NULL, 0).rate)
         return fail_several(p->source, "--rate can be that of only one");
-    if (!p->chain || p->max_frames != GSIG_UNKNOWN)
+    if (!p->parsed_chain || p->max_frames != GSIG_UNKNOWN)
         return fail_several(p->source, "an operator or max_frames suits only one");
     return GSIG_OK;
 }
@@ -74,8 +76,9 @@ static gsig_status open_parts(rates *r, gsig_source *whole, gsig_source *first, 
 bool rates_may_lay_out(const gsig_pipeline_params *params)
 {
     const gsig_source_params *reading = source_params(params->source);
-    return params->chain && params->max_frames == GSIG_UNKNOWN && !source_position(params->source) && !reading->part &&
-           reading->channel == GSIG_AUTO && reading->rate == GSIG_AUTO && !reading->signals_only && !reading->iq;
+    return params->parsed_chain && params->max_frames == GSIG_UNKNOWN && !source_position(params->source) &&
+           !reading->part && reading->channel == GSIG_AUTO && reading->rate == GSIG_AUTO && !reading->signals_only &&
+           !reading->iq;
 }
 
 gsig_status rates_open_anew(rates *r, gsig_source *source, frame_layout layout, int64_t longest_gap)
@@ -99,7 +102,7 @@ gsig_status multirate_open(rates *r, const gsig_pipeline_params *params, const c
     const int count = reading->part || reading->channel != GSIG_AUTO ? 1 : gsig_source_describe(params->source)->parts;
     if (count > 1)
         TRY(check_all_can_run(params, c, name));
-    return params->chain ? open_parts(r, params->source, params->source, count) : GSIG_OK;
+    return params->parsed_chain ? open_parts(r, params->source, params->source, count) : GSIG_OK;
 }
 
 /* `suits` marks the parts that the chain can run on. */
@@ -122,15 +125,19 @@ static gsig_status fail_unsuited(const rates *r, bool *suits, gsig_status status
 /* A part with no signal keeps its rate, unless the chain changes that of the first part: then it takes the new one. */
 static gsig_status plan_part(rates *r, int part, const gsig_chain_params *params)
 {
+    if (!r->routes[part].signalless || !part)
+        return gsig_chain_create(NULL, params, &r->routes[part].input, &r->chains[part]);
+    const double rate = r->chains[0] ? gsig_op_output_format(r->chains[0])->rate : r->routes->input.rate;
+    gsig_parsed_chain *follower;
+    TRY(gsig_parsed_chain_create_empty(&follower));
     gsig_chain_params own = *params;
-    char resample[64] = "resample=";
-    if (r->routes[part].signalless && part) {
-        const gsig_op *first = r->chains[0];
-        const double rate = first ? gsig_op_output_format(first)->rate : r->routes->input.rate;
-        text_from_real(rate, resample + strlen(resample), sizeof(resample) - strlen(resample));
-        own.text = rate == r->routes->input.rate ? "copy" : resample;
-    }
-    return gsig_chain_create(NULL, &own, &r->routes[part].input, &r->chains[part]);
+    own.parsed_chain = follower;
+    gsig_status status = GSIG_OK;
+    if (rate != r->routes->input.rate)
+        status = chain_add(follower, &op_resample, &GSIG_RESAMPLE_RATE_PARAMS(.rate = rate), -1);
+    status = status ? status : gsig_chain_create(NULL, &own, &r->routes[part].input, &r->chains[part]);
+    gsig_parsed_chain_destroy(follower);
+    return status;
 }
 
 gsig_status multirate_plan(rates *r, const gsig_chain_params *params, gsig_op **first)
@@ -157,14 +164,14 @@ gsig_status multirate_plan(rates *r, const gsig_chain_params *params, gsig_op **
     return failure;
 }
 
-gsig_status multirate_route(rates *r, const chain_survey *survey, const container *c, const char *name)
+gsig_status multirate_route(rates *r, const processing *done, const container *c, const char *name)
 {
-    if (r->routes->signalless && !survey->only_copies)
+    if (r->routes->signalless && !done->copies)
         return FAIL(GSIG_ERROR_INVALID,
                     "%s: no channel is a signal ('gpusig info' says why); name those to filter in --columns",
                     source_name(r->routes->source));
     for (int i = 0; i < r->count; i++) {
-        TRY(routing_plan(&r->routes[i], gsig_op_output_format(r->chains[i]), survey, c, name));
+        TRY(routing_plan(&r->routes[i], gsig_op_output_format(r->chains[i]), done, c, name));
         r->parts[i] = routing_part(&r->routes[i]);
     }
     return GSIG_OK;

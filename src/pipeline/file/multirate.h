@@ -33,7 +33,7 @@ gsig_status rates_open_anew(rates *r, gsig_source *source, frame_layout layout, 
 gsig_status multirate_plan(rates *r, const gsig_chain_params *params, gsig_op **first);
 
 /* Lays out the output's channels, once the chains are complete. */
-gsig_status multirate_route(rates *r, const chain_survey *survey, const container *c, const char *name);
+gsig_status multirate_route(rates *r, const processing *done, const container *c, const char *name);
 
 /* In place of executor_run(), if there are several parts or they are not on the grid. */
 gsig_status multirate_run(rates *r, gsig_pipeline *p, gsig_sink *sink);

@@ -6,7 +6,7 @@
 #include "io/source/input.h"
 #include "io/source/source.h"
 #include "io/writer.h"
-#include "pipeline/chain/survey.h"
+#include "pipeline/chain/parse.h"
 #include "signal/op/convert.h"
 #include "signal/op/series.h"
 
@@ -20,17 +20,18 @@ typedef struct target {
     const char *name;
     const container *container;
     gsig_sample_type type; /* AUTO if there is no `output`, or if its writer chooses */
-    chain_survey survey;
+    processing processing; /* until the output takes it over */
     gsig_chain_params chain;
 } target;
 
 static gsig_status check_choices(const gsig_pipeline_params *p)
 {
-    if (!p->source == !p->input || !p->op == !p->chain || !p->sink == !p->output)
+    const bool has_chain = p->chain || p->parsed_chain;
+    if (!p->source == !p->input || !p->op == !has_chain || !p->sink == !p->output)
         return FAIL(
             GSIG_ERROR_INVALID,
             "a pipeline needs a source or an input, an operator or a chain, and a sink or an output: one of each pair");
-    if ((p->zero_phase && !p->chain) ||
+    if ((p->zero_phase && !has_chain) ||
         ((p->sample_type || p->container || p->range_low || p->range_high) && !p->output))
         return FAIL(GSIG_ERROR_INVALID, "zero_phase needs a chain; sample_type, container and a range need an output");
     if ((unsigned)p->sample_type > GSIG_SAMPLE_F64)
@@ -56,7 +57,7 @@ static gsig_status choose_target(const gsig_pipeline_params *p, target *t, own_p
 {
     t->name = strcmp(p->output, "-") ? p->output : "standard output";
     TRY(container_find(t->name, choose_extension(p), &t->container));
-    TRY(headroom_plan(&own->headroom, p, t->container, t->name, t->survey.only_copies, &t->type));
+    TRY(headroom_plan(&own->headroom, p, t->container, t->name, t->processing.copies, &t->type));
     if (t->container->writer->audio || t->container->timed)
         TRY(source_require_rate(p->source, t->container->timed ? "this kind of output" : "an audio file"));
     return GSIG_OK;
@@ -80,17 +81,19 @@ static gsig_status round_on_device(gsig_op *chain)
 
 static gsig_status make_chain(gsig_pipeline_params *p, target *t, own_parts *own)
 {
-    if (t->survey.needs_rate)
-        TRY(source_require_rate(p->source, t->survey.needs_rate));
-    if (t->survey.demodulator)
-        TRY(source_require_iq_choice(p->source, t->survey.demodulator));
+    const char *needs_rate = chain_find_trait(p->parsed_chain, GSIG_OP_NEEDS_RATE);
+    const char *demodulator = chain_find_trait(p->parsed_chain, GSIG_OP_DEMODULATES);
+    if (needs_rate)
+        TRY(source_require_rate(p->source, needs_rate));
+    if (demodulator)
+        TRY(source_require_iq_choice(p->source, demodulator));
 
     const bool images = gsig_source_format(p->source)->media == GSIG_MEDIA_IMAGES;
     const gsig_format *taken = p->sink && !images ? sink_format(p->sink) : NULL;
     const bool wide =
         !images && needs_double(source_sample_type(p->source), taken ? pcm_sample_type(taken->dtype) : t->type);
-    t->chain = GSIG_CHAIN_PARAMS(.text = p->chain, .dtype = taken ? (int)taken->dtype : GSIG_AUTO,
-                                 .wide = wide && !t->survey.only_copies, .zero_phase = p->zero_phase,
+    t->chain = GSIG_CHAIN_PARAMS(.parsed_chain = p->parsed_chain, .dtype = taken ? (int)taken->dtype : GSIG_AUTO,
+                                 .wide = wide && !t->processing.copies, .zero_phase = p->zero_phase,
                                  .coefficients = p->coefficients);
     TRY(own->rates.count ? multirate_plan(&own->rates, &t->chain, &own->chain)
                          : gsig_chain_create(NULL, &t->chain, gsig_source_format(p->source), &own->chain));
@@ -100,16 +103,15 @@ static gsig_status make_chain(gsig_pipeline_params *p, target *t, own_parts *own
     return t->type == GSIG_SAMPLE_S16 && p->op->out.media == GSIG_MEDIA_SAMPLES ? round_on_device(p->op) : GSIG_OK;
 }
 
-static gsig_status make_sink(gsig_pipeline_params *p, const target *t, own_parts *own)
+static gsig_status make_sink(gsig_pipeline_params *p, target *t, own_parts *own)
 {
     if (own->rates.count)
-        TRY(multirate_route(&own->rates, &t->survey, t->container, t->name));
+        TRY(multirate_route(&own->rates, &t->processing, t->container, t->name));
     const gsig_format *format = own->rates.count ? &own->rates.parts->format : gsig_op_output_format(p->op);
     if (container_check(t->container, t->name, format, p->source))
         return GSIG_ERROR_INVALID;
-    TRY(output_open_for(&GSIG_OUTPUT_PARAMS(.path = p->output, .overwrite = p->overwrite,
-                                            .input = source_path(p->source), .chain = p->chain),
-                        &source_input(p->source)->live, &own->output));
+    TRY(output_open(&GSIG_OUTPUT_PARAMS(.path = p->output, .overwrite = p->overwrite, .input = source_path(p->source)),
+                    &t->processing, &source_input(p->source)->live, &own->output));
     const bool converts = t->container->wide || t->container->lossy; /* so the sink is told only what was asked for */
     const gsig_sink_params params =
         GSIG_SINK_PARAMS(.sample_type = converts ? p->sample_type : t->type, .container = t->container->extension,
@@ -121,31 +123,42 @@ static gsig_status make_sink(gsig_pipeline_params *p, const target *t, own_parts
         input_begin_backup(source_input(p->source));
 
     /* Filling a gap and marking it again would turn Inf into NaN. */
-    if (t->survey.only_copies && p->nan == GSIG_NAN_KEEP && sink_holds_nan(p->sink))
+    if (output_processing(own->output)->copies && p->nan == GSIG_NAN_KEEP && sink_holds_nan(p->sink))
         p->nan = GSIG_NAN_PASS;
     const bool one_grid = own->rates.count == 1 && own->rates.layout == FRAMES_ON_GRID;
     return one_grid ? stitch_create(p, &t->chain, &own->stitch) : GSIG_OK;
 }
 
+static gsig_status open_chain_and_sink(gsig_pipeline_params *p, target *t, own_parts *own)
+{
+    if (p->parsed_chain)
+        TRY(chain_processing(p->parsed_chain, &t->processing));
+    if (p->output)
+        TRY(choose_target(p, t, own));
+    if (t->container)
+        TRY(multirate_open(&own->rates, p, t->container, t->name));
+    if (p->parsed_chain)
+        TRY(make_chain(p, t, own));
+    return t->container ? make_sink(p, t, own) : GSIG_OK;
+}
+
 gsig_status pipeline_open(gsig_pipeline_params *p, own_parts *own)
 {
     TRY(check_choices(p));
+    if (p->chain)
+        TRY(chain_parse_unless_given(p->chain, &p->parsed_chain, &own->parsed_chain));
+    p->chain = NULL;
     if (p->input) {
-        TRY(gsig_source_open(&GSIG_SOURCE_PARAMS(.path = p->input, .rate_optional = p->chain, .output = p->output),
-                             &own->source));
+        TRY(gsig_source_open(
+            &GSIG_SOURCE_PARAMS(.path = p->input, .rate_optional = p->parsed_chain, .output = p->output),
+            &own->source));
         p->source = own->source;
         p->nan = p->nan == GSIG_AUTO ? GSIG_NAN_KEEP : p->nan;
     }
     target t = { .type = GSIG_SAMPLE_AUTO };
-    if (p->chain)
-        TRY(survey_chain(p->chain, NULL, &t.survey));
-    if (p->output)
-        TRY(choose_target(p, &t, own));
-    if (t.container)
-        TRY(multirate_open(&own->rates, p, t.container, t.name));
-    if (p->chain)
-        TRY(make_chain(p, &t, own));
-    return t.container ? make_sink(p, &t, own) : GSIG_OK;
+    const gsig_status status = open_chain_and_sink(p, &t, own);
+    processing_free(&t.processing);
+    return status;
 }
 
 void pipeline_close(own_parts *own)
@@ -156,5 +169,6 @@ void pipeline_close(own_parts *own)
     stitch_destroy(own->stitch);
     multirate_free(&own->rates);
     gsig_op_destroy(own->chain);
+    gsig_parsed_chain_destroy(own->parsed_chain);
     gsig_source_close(own->source);
 }

@@ -10,6 +10,7 @@
 /* Start from zeros. What the caller supplied stays NULL. */
 typedef struct own_parts {
     gsig_source *source;
+    gsig_parsed_chain *parsed_chain;
     gsig_op *chain;
     gsig_output *output;
     gsig_sink *sink;
@@ -18,8 +19,8 @@ typedef struct own_parts {
     stitch *stitch; /* NULL, or what runs in place of `rates` */
 } own_parts;
 
-/* Completes the source, op, sink and nan of `params`. The output is opened last. Call pipeline_close() even on failure.
- */
+/* Completes the source, op, sink and nan of `params`, and replaces its chain's text by parsed_chain. The output is
+ * opened last. Call pipeline_close() even on failure. */
 gsig_status pipeline_open(gsig_pipeline_params *params, own_parts *own);
 void pipeline_close(own_parts *own);
 

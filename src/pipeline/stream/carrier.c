@@ -2,13 +2,13 @@
 
 #include "core/format.h"
 #include "core/spill/queue.h"
-#include "core/text.h"
 #include "io/pcm.h"
 #include "io/reader.h"
 #include "io/recording/events.h"
 #include "io/sink/sink.h"
+#include "signal/op/op.h"
 
-#include <gpusig/chain.h>
+#include <gpusig/resample.h>
 
 #include <math.h>
 #include <pthread.h>
@@ -63,12 +63,10 @@ static size_t row_size(const carrier *c)
 
 static gsig_status start_resampler(carrier *c)
 {
-    char text[64] = "resample=";
-    text_from_real(c->routing->output.rate, text + strlen(text), sizeof(text) - strlen(text));
     TRY(gsig_context_create(&GSIG_CONTEXT_PARAMS(.device = "cpu"), &c->cpu));
-    TRY(gsig_chain_create(c->cpu, &GSIG_CHAIN_PARAMS(.text = text),
-                          &GSIG_FORMAT(.dtype = GSIG_FLOAT64, .channels = c->count, .rate = c->routing->input.rate),
-                          &c->resampler));
+    TRY(op_create(c->cpu, &op_resample, &GSIG_RESAMPLE_RATE_PARAMS(.rate = c->routing->output.rate),
+                  &GSIG_FORMAT(.dtype = GSIG_FLOAT64, .channels = c->count, .rate = c->routing->input.rate),
+                  &c->resampler));
     const int64_t capacity = gsig_op_max_output(c->resampler, c->step);
     c->output = GSIG_BLOCK(.data = malloc((size_t)capacity * row_size(c)), .capacity = capacity);
     c->finite = calloc(1, row_size(c));

@@ -65,12 +65,12 @@ static bool is_carried(const routing *r, int channel, const container *c, bool s
 }
 
 /* "m" over a second is "m/s", and that over another is "m/s^2". NULL is a lack of memory. */
-static char *unit_after(const char *unit, const chain_survey *survey, bool has_rate)
+static char *unit_after(const char *unit, const processing *done, bool has_rate)
 {
-    if (survey->loses_unit || !has_rate || !*unit)
+    if (done->traits & GSIG_OP_CHANGES_UNIT || !has_rate || !*unit)
         return strdup("");
     const char *slash = strrchr(unit, '/'), *end = strchr(unit, 0);
-    int power = survey->derivative;
+    int power = done->derivative;
     if (slash && (!strcmp(slash, "/s") || !strcmp(slash, "/s²") || !strcmp(slash, "/s^2") || !strcmp(slash, "/s2"))) {
         power += slash[2] ? 2 : 1;
         end = slash;
@@ -82,14 +82,14 @@ static char *unit_after(const char *unit, const chain_survey *survey, bool has_r
     return written < 0 ? NULL : text;
 }
 
-static gsig_status change_units(routing *r, const chain_survey *survey)
+static gsig_status change_units(routing *r, const processing *done)
 {
     const bool has_rate = gsig_source_describe(r->source)->has_rate;
     if (!(r->units = calloc((size_t)r->output.channels, sizeof(*r->units))))
         return fail_memory();
     for (int c = 0; c < r->output.channels; c++) {
         gsig_channel_info *info = &r->channels[c].info;
-        if (r->channels[c].filtered && !(info->unit = r->units[c] = unit_after(info->unit, survey, has_rate)))
+        if (r->channels[c].filtered && !(info->unit = r->units[c] = unit_after(info->unit, done, has_rate)))
             return fail_memory();
     }
     return GSIG_OK;
@@ -133,16 +133,16 @@ static gsig_status list_channels(routing *r, const container *c, const char *nam
     return GSIG_OK;
 }
 
-gsig_status routing_plan(routing *r, const gsig_format *filtered, const chain_survey *survey, const container *c,
+gsig_status routing_plan(routing *r, const gsig_format *filtered, const processing *done, const container *c,
                          const char *name)
 {
     r->output = r->filtered = *filtered;
-    if (!survey->only_copies)
+    if (!done->copies)
         warn_of_guesses(r);
     if (filtered->channels != r->input.channels)
         return GSIG_OK;
     TRY(list_channels(r, c, name));
-    return survey->derivative || survey->loses_unit ? change_units(r, survey) : GSIG_OK;
+    return done->derivative || done->traits & GSIG_OP_CHANGES_UNIT ? change_units(r, done) : GSIG_OK;
 }
 
 bool routing_is_direct(const routing *r)

@@ -2,9 +2,9 @@
 #ifndef PIPELINE_STREAM_ROUTING_H
 #define PIPELINE_STREAM_ROUTING_H
 
+#include "io/sink/processing.h"
 #include "io/source/source.h"
 #include "io/writer.h"
-#include "pipeline/chain/survey.h"
 
 /* Start from zeros, and call routing_free() even after a failure. */
 typedef struct routing {
@@ -26,7 +26,7 @@ typedef struct routing {
 gsig_status routing_find_signals(routing *r, gsig_source *source);
 
 /* Once the chain is planned. `name` is the output's. */
-gsig_status routing_plan(routing *r, const gsig_format *filtered, const chain_survey *survey, const container *c,
+gsig_status routing_plan(routing *r, const gsig_format *filtered, const processing *done, const container *c,
                          const char *name);
 
 /* Whether the chain takes and gives whole frames, so that nothing need be split off or merged. */

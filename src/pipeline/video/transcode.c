@@ -3,7 +3,7 @@
 
 #include "io/ffmpeg/seam.h"
 #include "io/writer.h"
-#include "pipeline/chain/survey.h"
+#include "pipeline/chain/output.h"
 
 #include <gpusig/chain.h>
 
@@ -76,13 +76,16 @@ static gsig_status open_input(input *in, const char *name, bool is_url)
 
 static gsig_status open_output(gsig_transcode *t, const gsig_transcode_params *p, bool is_url)
 {
-    struct stat file;
-    chain_survey survey;
-    if (p->audio_chain && !stat(p->output, &file) && !survey_chain(p->audio_chain, &file, &survey) && survey.reads_file)
-        return FAIL(GSIG_ERROR_IO, "%s: the output is the same file as one that the chain reads", p->output);
-    TRY(output_open_for(&GSIG_OUTPUT_PARAMS(.path = p->output, .overwrite = p->overwrite,
-                                            .input = is_url ? NULL : p->input, .chain = p->chain),
-                        &t->input.live, &t->output));
+    gsig_parsed_chain *both, *sound = NULL; /* the output must not replace a file that either chain reads */
+    TRY(gsig_chain_parse(p->chain, &both));
+    gsig_status status = p->audio_chain ? gsig_chain_parse(p->audio_chain, &sound) : GSIG_OK;
+    status = status || !sound ? status : gsig_parsed_chain_extend(both, sound);
+    const gsig_output_params params =
+        GSIG_OUTPUT_PARAMS(.path = p->output, .overwrite = p->overwrite, .input = is_url ? NULL : p->input);
+    status = status ? status : chain_open_output(both, &params, &t->input.live, &t->output);
+    gsig_parsed_chain_destroy(sound);
+    gsig_parsed_chain_destroy(both);
+    TRY(status);
     if (output_is_terminal(t->output))
         return FAIL(GSIG_ERROR_IO, "%s: this is a terminal, not a file or a pipe", output_name(t->output));
     return GSIG_OK;

@@ -140,34 +140,62 @@ static const band_params defaults = { .struct_size = sizeof(band_params),
                                       .attenuation = GSIG_AUTO,
                                       .taps = GSIG_AUTO };
 
+static void lowpass_effects(const void *params, op_effects *e)
+{
+    e->lowpass = ((const band_params *)params)->freq;
+}
+
 const op_class op_lowpass = {
     .info = { .name = "lowpass", .summary = "Keep what is below a frequency" },
     .options = one_edge,
     .n_options = COUNT(one_edge),
     .defaults = &defaults,
+    .effects = lowpass_effects,
     .build = build_lowpass,
 };
+
+static void highpass_effects(const void *params, op_effects *e)
+{
+    e->highpass = ((const band_params *)params)->freq;
+}
 
 const op_class op_highpass = {
     .info = { .name = "highpass", .summary = "Keep what is above a frequency" },
     .options = one_edge,
     .n_options = COUNT(one_edge),
     .defaults = &defaults,
+    .effects = highpass_effects,
     .build = build_highpass,
 };
+
+static void bandpass_effects(const void *params, op_effects *e)
+{
+    const band_params *p = params;
+    e->highpass = p->low;
+    e->lowpass = p->high;
+}
 
 const op_class op_bandpass = {
     .info = { .name = "bandpass", .summary = "Keep what is between two frequencies" },
     .options = two_edges,
     .n_options = COUNT(two_edges),
     .defaults = &defaults,
+    .effects = bandpass_effects,
     .build = build_bandpass,
 };
+
+static void bandstop_effects(const void *params, op_effects *e)
+{
+    const band_params *p = params;
+    e->stop_low = p->low;
+    e->stop_high = p->high;
+}
 
 const op_class op_bandstop = {
     .info = { .name = "bandstop", .summary = "Remove what is between two frequencies" },
     .options = two_edges,
     .n_options = COUNT(two_edges),
     .defaults = &defaults,
+    .effects = bandstop_effects,
     .build = build_bandstop,
 };

@@ -37,10 +37,16 @@ static const option options[] = {
            .help = "Multiples of the frequency to remove, counting itself"),
 };
 
+static void effects(const void *params, op_effects *e)
+{
+    e->stop_low = ((const notch_params *)params)->freq;
+}
+
 const op_class op_notch = {
     .info = { .name = "notch", .summary = "Remove one frequency, such as mains hum" },
     .options = options,
     .n_options = COUNT(options),
     .defaults = &(notch_params){ .struct_size = sizeof(notch_params), .freq = NAN, .q = 30, .harmonics = 1 },
+    .effects = effects,
     .build = build,
 };

@@ -183,6 +183,7 @@ const op_class op_format = {
     .options = options,
     .n_options = COUNT(options),
     .defaults = &(format_params){ sizeof(format_params), .pixels = (gsig_pixels)GSIG_AUTO },
+    .traits = GSIG_OP_CHANGES_COLOURS,
     .size = sizeof(colour),
     .plan = plan,
     .process_rows = process_rows,

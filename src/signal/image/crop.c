@@ -77,6 +77,7 @@ const op_class op_crop = {
     .options = options,
     .n_options = COUNT(options),
     .defaults = &(crop_params){ sizeof(crop_params), .x = GSIG_AUTO, .y = GSIG_AUTO },
+    .traits = GSIG_OP_CHANGES_SIZE,
     .size = sizeof(crop),
     .plan = plan,
     .process_rows = process_rows,

@@ -78,11 +78,21 @@ static const option options[] = {
     OPTION(rotate_params, mirror, .type = GSIG_OPTION_BOOL, .help = "Then swap left and right"),
 };
 
+static void effects(const void *params, op_effects *e)
+{
+    const rotate_params *p = params;
+    if (p->degrees || p->mirror)
+        e->traits |= GSIG_OP_CHANGES_COLOURS | GSIG_OP_CHANGES_SCAN; /* the chroma siting turns too */
+    if (p->degrees % 180)
+        e->traits |= GSIG_OP_CHANGES_SIZE;
+}
+
 const op_class op_rotate = {
     IMAGE_OPERATOR("rotate", "Turn by quarters, or mirror"),
     .options = options,
     .n_options = COUNT(options),
     .defaults = &(rotate_params){ sizeof(rotate_params), .degrees = 0 },
+    .effects = effects,
     .size = sizeof(rotate),
     .plan = plan,
     .process_rows = process_rows,

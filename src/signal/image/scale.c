@@ -143,6 +143,7 @@ const op_class op_scale = {
     .options = options,
     .n_options = COUNT(options),
     .defaults = &(scale_params){ sizeof(scale_params), .method = BICUBIC },
+    .traits = GSIG_OP_CHANGES_SIZE,
     .size = sizeof(scale),
     .plan = plan,
     .rows_needed = rows_needed,

@@ -112,16 +112,30 @@ static const option gain_options[] = {
            .help = "Decibels; negative is quieter"),
 };
 
+static void gain_effects(const void *params, op_effects *e)
+{
+    (void)params;
+    e->flat = true;
+}
+
 const op_class op_gain = {
     .info = { .name = "gain", .summary = "Change the level" },
     .options = gain_options,
     .n_options = COUNT(gain_options),
     .defaults = &(gain_params){ sizeof(gain_params), NAN },
+    .effects = gain_effects,
     .build = build_gain,
 };
+
+static void copy_effects(const void *params, op_effects *e)
+{
+    (void)params;
+    e->copies = e->flat = true;
+}
 
 const op_class op_copy = {
     .info = { .name = "copy", .summary = "Change nothing; it takes images too" },
     .defaults = &(size_t){ sizeof(size_t) },
+    .effects = copy_effects,
     .build = build_copy,
 };

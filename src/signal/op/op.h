@@ -6,6 +6,7 @@
 #include "core/array.h"
 #include "core/options.h"
 #include "kernels/signal.h"
+#include "signal/op/effects.h"
 
 #include <gpusig/image.h>
 
@@ -32,6 +33,10 @@ typedef struct op_class {
     const option *options;
     int n_options;
     const void *defaults; /* a params struct, which starts with its size */
+
+    /* gsig_op_trait bits. An option in hertz implies NEEDS_RATE, and an output of spectra that and CHANGES_UNIT. */
+    unsigned traits;
+    void (*effects)(const void *params, op_effects *e); /* adds what `traits` cannot say; may be NULL */
 
     /* A class that is only a recipe has this in place of all that follows. It makes an operator of another class, with
      * no context, and may fill in params that were left to it. On failure its caller destroys `*op`. */

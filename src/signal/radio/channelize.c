@@ -161,6 +161,7 @@ const op_class op_channelize = {
     .options = options,
     .n_options = COUNT(options),
     .defaults = &(gsig_channelize_poly_params){ GSIG_CHANNELIZE_POLY_DEFAULTS },
+    .traits = GSIG_OP_CHANGES_RATE | GSIG_OP_CHANGES_CHANNELS,
     .size = sizeof(channelizer),
     .plan = plan,
     .max_output = max_output,

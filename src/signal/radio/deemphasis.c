@@ -30,6 +30,7 @@ const op_class op_deemphasis = {
     .options = options,
     .n_options = COUNT(options),
     .defaults = &(gsig_deemphasis_params){ GSIG_DEEMPHASIS_DEFAULTS },
+    .traits = GSIG_OP_NEEDS_RATE,
     .build = build,
 };
 

@@ -85,6 +85,7 @@ const op_class op_fm_demod = {
     .options = fm_options,
     .n_options = COUNT(fm_options),
     .defaults = &(fm_params){ .struct_size = sizeof(fm_params), .deviation = GSIG_AUTO },
+    .traits = GSIG_OP_DEMODULATES | GSIG_OP_CHANGES_UNIT,
     .size = sizeof(fm_demod),
     .plan = fm_plan,
     .start = fm_start,
@@ -113,6 +114,7 @@ static gsig_status am_process(gsig_op *op, const gsig_block *in, gsig_block *out
 const op_class op_am_demod = {
     .info = { .name = "am_demod", .summary = "Give the magnitude of complex samples; the result is real" },
     .defaults = &(size_t){ sizeof(size_t) },
+    .traits = GSIG_OP_DEMODULATES,
     .size = sizeof(gsig_op),
     .plan = plan_real_output,
     .process = am_process,

@@ -76,11 +76,17 @@ static const option options[] = {
            .help = "What to add to every frequency"),
 };
 
+static void effects(const void *params, op_effects *e)
+{
+    e->shift = ((const shift_params *)params)->freq;
+}
+
 const op_class op_shift = {
     .info = { .name = "shift", .summary = "Move every frequency up or down; the result is complex" },
     .options = options,
     .n_options = COUNT(options),
     .defaults = &(shift_params){ sizeof(shift_params), NAN },
+    .effects = effects,
     .size = sizeof(shift),
     .plan = plan,
     .process = process,

@@ -146,11 +146,19 @@ static const option options[] = {
            .help = "high is flat to 0.9 of the lower Nyquist and rejects aliases by 120 dB; scipy is resample_poly"),
 };
 
+static void effects(const void *params, op_effects *e)
+{
+    (void)params;
+    e->flat = true;
+}
+
 const op_class op_resample = {
     .info = { .name = "resample", .summary = "Change the sample rate, by any ratio and with no delay" },
     .options = options,
     .n_options = COUNT(options),
     .defaults = &GSIG_RESAMPLE_RATE_PARAMS(.rate = NAN),
+    .traits = GSIG_OP_CHANGES_RATE,
+    .effects = effects,
     .build = build,
 };
 

@@ -207,11 +207,21 @@ static const option options[] = {
            .help = "The value past the ends, for mode=constant"),
 };
 
+static void effects(const void *params, op_effects *e)
+{
+    const gsig_savgol_params *p = params;
+    if (isnan(p->delta))
+        e->derivative = (int)p->deriv;
+    else if (p->deriv)
+        e->traits |= GSIG_OP_CHANGES_UNIT; /* nothing says what the step is measured in */
+}
+
 const op_class op_savgol = {
     .info = { .name = "savgol", .summary = "Smooth or differentiate by fitting polynomials (Savitzky-Golay)" },
     .options = options,
     .n_options = COUNT(options),
     .defaults = &GSIG_SAVGOL_PARAMS(.delta = NAN),
+    .effects = effects,
     .size = sizeof(savgol),
     .plan = plan,
     .max_output = max_output,

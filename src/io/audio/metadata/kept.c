@@ -5,7 +5,6 @@
 #include "io/audio/metadata/schemes.h"
 #include "io/recording/iso_time.h"
 #include "io/source/source.h"
-#include "pipeline/chain/survey.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -165,21 +164,17 @@ static void add_tags_for_chunks(kept *k)
     add_chunk_as_tag(k, "guan", GUANO_KEY, guano_update);
 }
 
-static gsig_status describe_change(kept *k)
+static void describe_change(kept *k)
 {
     const writer *w = k->writer;
-    chain_survey survey = { 0 };
-    if (output_chain(w->output))
-        TRY(survey_chain(output_chain(w->output), NULL, &survey));
     const gsig_source_info *info = gsig_source_describe(w->origin);
     k->reader = source_whole_reader(w->origin);
     k->stretch = k->rate / gsig_source_format(w->origin)->rate;
     k->rate_ratio = info->file_rate > 0 ? k->rate / info->file_rate : 1;
     k->start = info->start_time;
-    k->shift = survey.shift;
-    k->filtered = !survey.only_copies;
+    k->shift = output_processing(w->output)->shift;
+    k->filtered = !output_processing(w->output)->copies;
     k->same_channels = w->like && w->format.channels == source_all_channels(w->like).format.channels;
-    return GSIG_OK;
 }
 
 gsig_status kept_write(buffer *b, const writer *w, double rate, unsigned kinds, kept_writer *write)
@@ -193,7 +188,7 @@ gsig_status kept_write(buffer *b, const writer *w, double rate, unsigned kinds, 
                .rate_ratio = 1,
                .start = NAN };
     if (w->origin)
-        TRY(describe_change(&k));
+        describe_change(&k);
     add_uncopied_tags(&k);
     if (!(kinds >> CHUNK_RIFF & 1))
         add_tags_for_chunks(&k);

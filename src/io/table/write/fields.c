@@ -3,7 +3,6 @@
 #include "io/source/source.h"
 #include "io/table/formats.h"
 #include "io/table/write/header.h"
-#include "pipeline/chain/survey.h"
 
 #define MOST_FRAMES ((int64_t)1 << 36) /* that times leave room for, if the length is unknown */
 
@@ -69,12 +68,9 @@ static gsig_status plan_runs(row_writer *rw)
 static gsig_status start_copy(row_writer *rw, const writer *w)
 {
     const table *t = rw->table;
-    chain_survey survey = { 0 };
-    if (output_chain(w->output))
-        TRY(survey_chain(output_chain(w->output), NULL, &survey));
     rw->ratio = gsig_source_format(w->like)->rate / w->format.rate;
     rw->aligned = rw->ratio == 1 && !t->regridded;
-    rw->copies = rw->aligned && survey.only_copies;
+    rw->copies = rw->aligned && output_processing(w->output)->copies;
     TRY(plan_fields(rw, w));
     TRY(plan_runs(rw));
 

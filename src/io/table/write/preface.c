@@ -85,7 +85,8 @@ static int count_bands(const writer *w)
     int signals = 0;
     for (int c = 0; w->origin && c < gsig_source_format(w->origin)->channels; c++)
         signals += gsig_source_channel(w->origin, c)->role == GSIG_ROLE_SIGNAL;
-    const bool split = !w->channels && output_chain(w->output) && signals && w->format.channels % signals == 0;
+    const bool split =
+        !w->channels && output_processing(w->output)->known && signals && w->format.channels % signals == 0;
     return split ? w->format.channels / signals : 0;
 }
 
