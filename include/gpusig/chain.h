@@ -41,8 +41,8 @@ GSIG_API const char *gsig_parsed_chain_file(const gsig_parsed_chain *chain, int 
 /* The gsig_op_trait bits that any of the stages has. */
 GSIG_API unsigned gsig_parsed_chain_traits(const gsig_parsed_chain *chain);
 
-/* The files that a chain names, read once. Chains that are made from them are alike, whatever happens to the files
- * meanwhile. Any number of threads may use them at once. */
+/* The coefficient files that a chain names, read once. Chains made from the same gsig_coefficients are identical, even
+ * if the files change meanwhile. Any number of threads may use it at once. */
 typedef struct gsig_coefficients gsig_coefficients;
 
 typedef struct gsig_coefficient_file {
@@ -57,17 +57,18 @@ typedef struct gsig_coefficient_file {
 GSIG_API gsig_status gsig_coefficients_read(const char *chain, gsig_coefficients **coefficients);
 GSIG_API void gsig_coefficients_destroy(gsig_coefficients *coefficients);
 
-/* From 0; NULL past the last. */
+/* The file at `index`, from 0; NULL past the last. */
 GSIG_API const gsig_coefficient_file *gsig_coefficients_file(const gsig_coefficients *coefficients, int index);
 
 typedef struct gsig_chain_params {
     size_t struct_size;
-    const char *text;     /* op[=value[:value...][:key=value...]][,op...]; a value in single quotes may hold : or , */
-    int dtype;            /* the gsig_dtype of the output; GSIG_AUTO leaves it as the last stage gives it */
-    bool wide;            /* work in double precision, whatever the input's type */
-    bool zero_phase;      /* each run of IIR stages, bar deemphasis, is one sosfiltfilt, which waits for the drain */
-    int64_t memory_limit; /* bytes that zero phase may hold of a stream; the rest goes to an unlinked file in TMPDIR */
-    const gsig_coefficients *coefficients; /* in place of the files that they were read from; NULL reads each file */
+    const char *text; /* op[=value[:value...][:key=value...]][,op...]; a value in single quotes may hold : or , */
+    int dtype;        /* the gsig_dtype of the output; GSIG_AUTO leaves it as the last stage gives it */
+    bool wide;        /* work in double precision, whatever the input's type */
+    bool zero_phase;  /* each run of IIR stages, except deemphasis, is one sosfiltfilt, which waits for the drain */
+    /* Bytes of the stream that zero phase may keep in memory; the rest goes to an unlinked file in TMPDIR. */
+    int64_t memory_limit;
+    const gsig_coefficients *coefficients; /* used in place of the chain's files; NULL reads each file */
     const gsig_parsed_chain *parsed_chain; /* in place of `text`; it need only live for the call */
 } gsig_chain_params;
 
@@ -76,25 +77,26 @@ typedef struct gsig_chain_params {
     .memory_limit = 96 << 20, .coefficients = NULL, .parsed_chain = NULL
 #define GSIG_CHAIN_PARAMS(...) ((gsig_chain_params){ GSIG_CHAIN_DEFAULTS, __VA_ARGS__ })
 
-/* Checks all that does not depend on the input: the syntax, the names and each value's range. Here and below, the
- * message of a mistake has three lines: the cause, the text, and a caret under the place. */
+/* Checks everything in a chain's text that does not depend on the input: the syntax, the names and each value's range.
+ * In this header, the message for a mistake in the text has three lines: the cause, the text, and a caret under the
+ * place. */
 GSIG_API gsig_status gsig_chain_check(const char *text);
 
-/* A chain is an operator: process, drain, reset and ask it as any other. Each stage is checked against the format
- * that reaches it. Filters read integers as PCM and give float32, or double precision for that input; "copy" keeps
- * the type. Integer output is rounded to nearest and saturated. */
+/* Creates a chain, which is an operator: every gsig_op function works on it. Each stage is checked against the format
+ * that reaches it. Filters read integers as PCM and give float32, or double precision for double-precision input;
+ * "copy" keeps the type. Integer output is rounded to nearest and saturated. */
 GSIG_API gsig_status gsig_chain_create(gsig_context *ctx, const gsig_chain_params *params, const gsig_format *input,
                                        gsig_op **chain);
 
-/* The chain's text with every default filled in, which means the same. It lives as long as the chain, and is NULL for
- * any other operator. */
+/* The chain's text with every default filled in; it parses to the same chain. The string lives as long as the chain.
+ * NULL for an operator that is not a chain. */
 GSIG_API const char *gsig_chain_describe(const gsig_op *chain);
 
-/* Waits for the chain, and gives the samples saturated, or NaN, on their way to an integer type since the last reset.
- */
+/* Waits for the chain, and gives the number of samples that were saturated or NaN when converted to an integer type,
+ * since the last reset. */
 GSIG_API gsig_status gsig_chain_clipped(gsig_op *chain, int64_t *count);
 
-/* Runs a chain of sample operators along `axis` of `x`, sampled at `rate` hertz. It must not add channels. */
+/* Runs a chain of sample operators along `axis` of `x`, sampled at `rate` hertz. The chain must not add channels. */
 GSIG_API gsig_status gsig_chain_apply(const gsig_array *x, double rate, int axis, const gsig_chain_params *params,
                                       gsig_array **result);
 

@@ -115,8 +115,8 @@ static void to_double(double *restrict to, gsig_dtype dtype, const void *restric
                                         : ((const double *)from)[i];
 }
 
-/* In both quantisers, adding a number whose last place is 1 does the rounding: unlike rint(), that vectorises on
- * every x86-64. What is too large for it to round is saturated anyway. */
+/* In both quantisers, adding a number whose last place is 1 does the rounding: unlike rint(), that vectorises on every
+ * x86-64. A value too large to round this way is saturated anyway. */
 static int quantise(int32_t *restrict to, const double *restrict from, int count, int bits)
 {
     const double scale = ldexp(1, bits - 1), top = scale - 1, rounder = 0x1.8p52;

@@ -1,4 +1,4 @@
-/* Samples between the types that blocks hold and those that files store. */
+/* Converts samples between the types that blocks hold and the encodings that files store. */
 #ifndef IO_PCM_H
 #define IO_PCM_H
 
@@ -10,36 +10,36 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "little-endian samples
 
 typedef enum pcm_kind { PCM_INTEGER, PCM_FLOAT, PCM_ALAW, PCM_ULAW } pcm_kind;
 
-/* Integers fill their bytes from the top, and are unsigned if they have only one. */
+/* Integers are left-justified in their bytes. One-byte integers are unsigned. */
 typedef struct pcm_encoding {
     pcm_kind kind;
     int width; /* bytes, from 1 to 8 */
     bool big_endian;
 } pcm_encoding;
 
-/* The narrowest type that holds them; past 32 bits, float64 scaled to ±1. */
+/* The narrowest type that holds the encoding's samples; past 32 bits, float64 scaled to ±1. */
 gsig_dtype pcm_dtype(pcm_encoding encoding);
 
-/* Whether the stored bytes are already of that type. */
+/* Whether the stored bytes are already of type pcm_dtype(). */
 bool pcm_is_native(pcm_encoding encoding);
 
 /* Reverses the bytes of each sample. */
 void pcm_swap(uint8_t *data, size_t count, size_t width);
 
-/* Converts to that type. May change `from`, and reads one byte past it. */
+/* Converts to pcm_dtype(). May change `from`, and reads one byte past it. */
 void pcm_decode(pcm_encoding encoding, void *to, uint8_t *from, size_t count);
 
-/* What holds a sample type in memory: 24 bits are the top of an int32. */
+/* The dtype that holds a sample type in memory: 24 bits are the top of an int32. */
 gsig_dtype pcm_holder(gsig_sample_type type);
 
-/* The sample type that is the same as a real dtype, or as the parts of a complex one. */
+/* The sample type that matches a real dtype, or the parts of a complex dtype. */
 gsig_sample_type pcm_sample_type(gsig_dtype dtype);
 
-/* Converts real samples to the holder of `type`. Integers are rounded to nearest, ties to even, and saturated.
- * Returns how many were saturated or NaN, which becomes 0. */
+/* Converts real samples to pcm_holder(type). Integers are rounded to nearest, ties to even, and saturated. Returns how
+ * many were saturated or NaN, which becomes 0. */
 int64_t pcm_encode(gsig_sample_type type, void *to, gsig_dtype dtype, const void *from, size_t count);
 
-/* The same, from float64 to 8 bits. */
+/* As pcm_encode(), from float64 to 8 bits. */
 int64_t pcm_encode8(int8_t *to, const double *from, size_t count);
 
 /* Converts integers to floating point in place. `data` has room for the result. */

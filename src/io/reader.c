@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_LISTED 64 /* signals */
+#define MOST_LISTED 64 /* the most signals whose roles are recorded as decisions */
 
 void reader_warn(reader *r, const char *format, ...)
 {

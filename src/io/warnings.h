@@ -1,4 +1,4 @@
-/* Warnings that several threads may add to. */
+/* A list of warnings that several threads may add to. */
 #ifndef IO_WARNINGS_H
 #define IO_WARNINGS_H
 
@@ -10,7 +10,7 @@ typedef struct warning_list {
     _Atomic(char *) texts[WARNING_LIST_SIZE];
 } warning_list;
 
-/* A text that is there already, or that finds no room, is dropped. */
+/* A duplicate warning is dropped, and so is any warning once the list is full. */
 void warnings_add(warning_list *list, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* NULL past the last. */

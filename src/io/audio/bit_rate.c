@@ -13,7 +13,7 @@ static void set_level(SNDFILE *file, double level)
     sf_command(file, SFC_SET_COMPRESSION_LEVEL, &level, sizeof(level));
 }
 
-/* A rate that is one of the frames' own stays constant, and any other is an average. */
+/* A standard MP3 bit rate is encoded as constant, and any other as an average. */
 static void set_mp3(SNDFILE *file, int sample_rate, double kilobits)
 {
     static const int constant[] = { 8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320 };
@@ -28,7 +28,7 @@ static void set_mp3(SNDFILE *file, int sample_rate, double kilobits)
         }
     }
     sf_command(file, SFC_SET_BITRATE_MODE, &mode, sizeof(mode));
-    set_level(file, (most - kilobits - 0.01) / (most - least)); /* it rounds the rate down */
+    set_level(file, (most - kilobits - 0.01) / (most - least)); /* libsndfile rounds the rate down */
 }
 
 /* The first page of a Vorbis stream, up to its nominal bit rate. */
@@ -57,7 +57,7 @@ static sf_count_t page_write(const void *data, sf_count_t size, void *user)
     return size;
 }
 
-/* Not above 0 if the encoder gives none. */
+/* The nominal bit rate of Vorbis at a compression level; 0 or less if the encoder gives none. */
 static int32_t vorbis_nominal(SF_INFO info, double level)
 {
     first_page page = { 0 };
@@ -70,7 +70,7 @@ static int32_t vorbis_nominal(SF_INFO info, double level)
     return (int32_t)cursor_number_at((cursor){ .at = page.bytes, .left = page.size }, sizeof(page.bytes) - 4, 4);
 }
 
-/* Vorbis is set by quality, and the rate of each depends on the format: so the encoder is asked. */
+/* Vorbis is set by quality, and each quality's bit rate depends on the format, so this searches by trial encodings. */
 static void set_vorbis(SNDFILE *file, const SF_INFO *info, double bits)
 {
     enum { STEPS = 100 };

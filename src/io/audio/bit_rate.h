@@ -5,8 +5,8 @@
 #include "io/audio/sndfile_common.h"
 #include "io/writer.h"
 
-/* Before the first write to `file`, which was opened as `info`. Each channel gets the input's share, or the nearest
- * that the codec has. Does nothing if either is lossless. */
+/* Call before the first write to `file`, which was opened with `info`. Each channel gets the input's bit rate per
+ * channel, or the nearest that the codec has. Does nothing if the input or the output is lossless. */
 void bit_rate_keep(SNDFILE *file, const SF_INFO *info, const writer *w);
 
 #endif

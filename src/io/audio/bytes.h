@@ -16,22 +16,22 @@ static inline cursor cursor_of(const char *text)
     return (cursor){ .at = (const uint8_t *)text, .left = strlen(text) };
 }
 
-/* Passes over `size` bytes, or what is left, and returns them. */
+/* Skips `size` bytes, or as many as are left, and returns a cursor over them. */
 cursor cursor_take(cursor *c, uint64_t size);
 
-/* Takes an unsigned integer of up to 8 bytes. */
+/* Reads an unsigned integer of up to 8 bytes. */
 uint64_t cursor_number(cursor *c, size_t size);
 
-/* The same at an offset, without moving. */
+/* As cursor_number(), at an offset and without advancing. */
 uint64_t cursor_number_at(cursor c, size_t offset, size_t size);
 
-/* Takes text and the NUL that ends it, whose characters are `unit` bytes wide. Returns the text alone. */
+/* Reads text and the NUL that ends it, whose characters are `unit` bytes wide. Returns the text alone. */
 cursor cursor_text(cursor *c, size_t unit);
 
-/* Passes over these bytes if they come next. */
+/* Skips these bytes if they come next. */
 bool cursor_skip(cursor *c, const char *bytes, size_t size);
 
-/* Starts zeroed. `data` is to be freed; unless it is NULL, a NUL follows it. */
+/* A growing byte buffer. Zero-initialise it, and free `data`. Unless `data` is NULL, a NUL follows the bytes. */
 typedef struct buffer {
     uint8_t *data;
     size_t size, room;
@@ -46,7 +46,7 @@ void buffer_print(buffer *b, const char *format, ...) __attribute__((format(prin
 /* Appends text, cut between characters or padded with NULs to `size` bytes. */
 void buffer_field(buffer *b, const char *text, size_t size);
 
-/* Appends UTF-16 as UTF-8, obeying a byte order mark; and UTF-8 as UTF-16. */
+/* Append UTF-16 text as UTF-8, obeying a byte order mark, or UTF-8 text as UTF-16. */
 void buffer_from_utf16(buffer *b, cursor text);
 void buffer_to_utf16(buffer *b, const char *text);
 
@@ -66,7 +66,7 @@ static inline cursor buffer_cursor(const buffer *b)
     return (cursor){ (const uint8_t *)buffer_text(b), b->size, b->big_endian };
 }
 
-/* Frees the buffer. Returns `status`, or if that is success, whether memory ran out. */
+/* Frees the buffer. Returns `status`, or if that is success, an error if memory ran out. */
 gsig_status buffer_close(buffer *b, gsig_status status);
 
 /* Appends `part`, and frees it. */

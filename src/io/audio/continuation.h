@@ -1,4 +1,4 @@
-/* Telling more of a recording from whatever else may follow it in a file. */
+/* Detects whether the bytes after a file's declared samples are more samples. */
 #ifndef IO_AUDIO_CONTINUATION_H
 #define IO_AUDIO_CONTINUATION_H
 

@@ -7,7 +7,7 @@
 #define HEAD_SIZE     1024
 #define VOC_SIGNATURE "Creative Voice File"
 
-/* 0 if the header is of none of these. */
+/* The frame count in an AVR, WVE, MPC 2000, SoX or NIST header; 0 for any other header. */
 static uint64_t declared_frames(const char *head, int channels)
 {
     static const struct {
@@ -27,8 +27,8 @@ static uint64_t declared_frames(const char *head, int channels)
     return count ? strtoull(count + strlen(lead), NULL, 10) : 0;
 }
 
-/* Each block has a type and a size, and type 0 ends the file. Some writers leave that out. Leaves `end` and `sounds`
- * 0 for another format. */
+/* Walks a VOC file's blocks. Each has a type and a size, and type 0 ends the file. Some writers leave that out. Leaves
+ * `end` and `sounds` 0 for another format. */
 static gsig_status walk_voc(input *in, int64_t *end, int *sounds)
 {
     enum { SILENCE = 3, NEW_SOUND = 9 }; /* types 1 and 2 are sound too */
@@ -67,10 +67,10 @@ static gsig_status find_end_of_caf(input *in, int64_t *end)
     return GSIG_OK;
 }
 
-/* The first frame of an MP3 may count the others. FFmpeg trusts that only if it knows the file's size. */
+/* The first frame of an MP3 may hold the count of frames. FFmpeg trusts that count only if it knows the file's size. */
 static gsig_status promise_mp3_frames(reader *r)
 {
-    enum { HAS_FRAMES = 1, TRIMMED = 4 }; /* at most so many frames are priming and padding */
+    enum { HAS_FRAMES = 1, TRIMMED = 4 }; /* at most TRIMMED frames are priming and padding */
     uint8_t frame[48];
     int64_t offset;
     TRY(id3_find_end(&r->input, &offset));

@@ -11,7 +11,7 @@ const form_style form_w64 = { CHUNK_RIFF, 16, 8, 8, .counts_header = true, .firs
 const form_style form_aiff = { CHUNK_AIFF, 4, 4, 2, .big_endian = true, .first = 12, .sound = "SSND" };
 const form_style form_caf = { CHUNK_CAF, 4, 8, 1, .big_endian = true, .first = 8, .sound = "data" };
 
-/* W64's GUIDs, but for the usual one: an id, and then W64_SUFFIX. */
+/* Most W64 GUIDs are an id followed by W64_SUFFIX; w64_ids lists the exceptions. */
 #define W64_SUFFIX "\xF3\xAC\xD3\x11\x8C\xD1\x00\xC0\x4F\x8E\xDB\x8A"
 static const struct {
     const char *id, *guid;
@@ -75,8 +75,8 @@ gsig_status form_keep(reader *r, const form_style *style, const form_chunk *chun
 {
     static const char *const passed[] = {
         "JUNK", "junk", "JUNQ", "PAD ", "FLLR", "free", "elm1", "elmo",                         /* padding */
-        "RIFF", "ds64", "fact", "data", "COMM", "FVER", "desc", "kuki", "pakt", "wave", "kiwi", /* the samples' form */
-        "PEAK", "peak", "levl", "ovwf", "ovvw", "LGWV", "MD5 ", "SyLp",                         /* their summaries */
+        "RIFF", "ds64", "fact", "data", "COMM", "FVER", "desc", "kuki", "pakt", "wave", "kiwi", /* the sample format */
+        "PEAK", "peak", "levl", "ovwf", "ovvw", "LGWV", "MD5 ", "SyLp", /* summaries of the samples */
     };
     for (int i = 0; i < COUNT(passed); i++)
         if (!strcmp(chunk->id, passed[i]))

@@ -8,7 +8,7 @@ static gsig_status send_page(ogg_editor *e, buffer *page)
     return buffer_close(page, page->failed ? GSIG_OK : gsig_output_write(e->output, page->data, page->size));
 }
 
-/* On pages of its own. `model` is any page of the stream. */
+/* Sends a packet on pages of its own. `model` is any page of the stream. */
 static gsig_status send_packet(ogg_editor *e, const uint8_t *model, cursor packet)
 {
     bool ended = false;
@@ -50,7 +50,7 @@ static void replace_comments(ogg_editor *e)
     buffer_put(&e->packet, "\1", !e->opus); /* Vorbis' framing bit */
 }
 
-/* The sound starts on a fresh page. */
+/* Passes one of the encoder's pages on, editing any header packets. The audio always starts on a fresh page. */
 static gsig_status pass_page(ogg_editor *e, const uint8_t *page, size_t size)
 {
     if (e->headers >= (e->opus ? 2 : 3)) {

@@ -5,7 +5,7 @@
 
 SNDFILE *sndfile_open(SF_VIRTUAL_IO io, int mode, SF_INFO *info, void *user, sndfile_error *error)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* the error of an open is a global */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* libsndfile keeps the error of an open in a global */
     pthread_mutex_lock(&lock);
     SNDFILE *file = sf_open_virtual(&io, mode, info, user);
     error->code = sf_error(file);

@@ -1,4 +1,4 @@
-/* What reading and writing through libsndfile share. */
+/* Helpers shared by the libsndfile reader and writer. */
 #ifndef IO_AUDIO_SNDFILE_COMMON_H
 #define IO_AUDIO_SNDFILE_COMMON_H
 
@@ -11,10 +11,10 @@ typedef struct sndfile_error {
     char text[256];
 } sndfile_error;
 
-/* sf_open_virtual(), from any thread. */
+/* A thread-safe sf_open_virtual(). */
 SNDFILE *sndfile_open(SF_VIRTUAL_IO io, int mode, SF_INFO *info, void *user, sndfile_error *error);
 
-/* The library's name for a container or an encoding, such as "AIFF (Apple/SGI)". */
+/* libsndfile's name for a container or an encoding, such as "AIFF (Apple/SGI)". */
 const char *sndfile_format_name(int format);
 
 #endif

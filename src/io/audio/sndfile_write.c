@@ -1,5 +1,5 @@
-/* Writes through libsndfile. Integers reach it already rounded and saturated: its own conversion wraps, or rounds
- * differently from one version to the next. */
+/* Writes through libsndfile. Integers are rounded and saturated beforehand, since libsndfile's own conversion wraps, or
+ * rounds differently from one version to the next. */
 #include "io/audio/bit_rate.h"
 #include "io/audio/metadata/schemes.h"
 #include "io/audio/ogg.h"
@@ -8,12 +8,13 @@
 
 #include <stdio.h>
 
-#define RUN           4096  /* frames a call; libvorbis takes stack in proportion */
-#define MAX_SURROUND  8     /* channels that Vorbis and Opus have a layout for */
-#define OPUS_RATE     48000 /* at which every stream is decoded */
+#define RUN           4096  /* frames per call; libvorbis takes stack in proportion */
+#define MAX_SURROUND  8     /* the most channels that Vorbis and Opus have a layout for */
+#define OPUS_RATE     48000 /* the rate at which every Opus stream is decoded */
 #define VORBIS_NO_LFE 39999 /* hertz: the highest rate at which libvorbis does not take six channels for 5.1 */
 
-/* Metadata goes into the file at one place, without libsndfile's knowing: it can write only a little of it. */
+/* Metadata is spliced into the file at one offset, unknown to libsndfile, which can itself write only a little
+ * metadata. */
 typedef struct splice {
     int64_t at, removed, inserted;
 } splice;
@@ -22,11 +23,11 @@ typedef struct sndfile_writer {
     SNDFILE *file;
     int64_t position, size; /* as libsndfile sees them */
     splice splice;
-    ogg_editor ogg; /* in place of the splice, if it has an output */
+    ogg_editor ogg; /* used in place of the splice, if ogg.output is set */
     channel_order order;
     float *reordered; /* RUN frames, if there is an order */
     bool abandoned;
-    gsig_status status; /* of the output: a callback cannot return it */
+    gsig_status status; /* the output's status, which a callback cannot return */
 } sndfile_writer;
 
 static sf_count_t io_size(void *user)
@@ -84,7 +85,7 @@ static gsig_status choose_format(writer *w, int *format)
     return GSIG_OK;
 }
 
-/* libsndfile's own words for these are "Format not recognised" and the like. */
+/* Fails with the codec's limits, since libsndfile says only "Format not recognised" and the like. */
 static gsig_status fail_format(const writer *w, const char *cause)
 {
     static const struct {
@@ -108,7 +109,7 @@ static void put_id3(buffer *b, kept *k)
     id3_write(b, k, true);
 }
 
-/* After libsndfile has written its header, which it writes again around the splice. */
+/* Call after libsndfile has first written its header. Its later writes are placed around the splice. */
 static gsig_status insert_metadata(writer *w)
 {
     static const struct {
@@ -168,7 +169,7 @@ static void put_ogg_comments(buffer *b, kept *k)
 }
 
 /* The encoders take the sixth to eighth channel for an LFE, and leave only its bass. So channels that are not known to
- * be speakers are described to them in a way that has no LFE, and the header is corrected afterwards. */
+ * be speakers are described to the encoder in a way that has no LFE, and the header is corrected afterwards. */
 static void avoid_lfe(writer *w, SF_INFO *info)
 {
     sndfile_writer *s = w->state;

@@ -1,7 +1,7 @@
 #include "io/audio/speakers.h"
 
-/* A layout is spelt with a letter for each channel. These are in the order of the mask's bits: front left, right and
- * centre, LFE, back left and right, front left and right of centre, back centre, and side left and right. */
+/* A layout is spelt with a letter for each channel. The letters are in the order of the mask's bits: front left, right
+ * and centre, LFE, back left and right, front left and right of centre, back centre, and side left and right. */
 static const char letters[] = "LRCFlr<>bst";
 
 #define BACKS 0x030
@@ -134,7 +134,7 @@ void speakers_put_core_audio(buffer *b, uint32_t mask)
     buffer_number(b, 0, 4);
 }
 
-/* A layout with one pair of surround speakers takes the sides or the backs for them. */
+/* Maps side speakers to back speakers, or the reverse, for a layout with only one surround pair. */
 static uint32_t stand_in(uint32_t bit, uint32_t mask, uint32_t layout)
 {
     if (bit & BACKS && !(mask & BACKS) && !(layout & SIDES))

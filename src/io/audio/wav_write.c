@@ -7,7 +7,7 @@
 #define PACK_COUNT (1 << 15) /* 24-bit samples packed at a time */
 
 typedef struct wav_writer {
-    buffer header;        /* room to build it in */
+    buffer header;        /* scratch space for building the header */
     int64_t metadata_end; /* where the data chunk starts */
     uint8_t packed[3 * PACK_COUNT + 1];
 } wav_writer;
@@ -73,11 +73,11 @@ static gsig_status send_header(writer *w, int64_t offset)
 
 typedef struct sizes {
     uint64_t riff, data, frames;
-    bool rf64;  /* they are in the ds64 chunk */
-    bool given; /* they are in their usual fields */
+    bool rf64;  /* the sizes are in the ds64 chunk */
+    bool given; /* the sizes are in their usual fields */
 } sizes;
 
-/* Until it is `whole`, a WAV file too has no sizes, so that what has been sent to standard output can be read. */
+/* Until a WAV file is `whole`, its header has no sizes, so that what has been sent to standard output can be read. */
 static sizes find_sizes(const writer *w, bool whole)
 {
     const bool w64 = style_of(w) == &form_w64;
@@ -89,7 +89,7 @@ static sizes find_sizes(const writer *w, bool whole)
     return s;
 }
 
-/* What comes before the metadata. */
+/* Writes the chunks that come before the metadata. */
 static gsig_status write_format(writer *w, sizes s)
 {
     buffer *b = &((wav_writer *)w->state)->header;

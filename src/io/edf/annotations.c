@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#define TICKS       10000000 /* in a second, as EDFlib counts time */
+#define TICKS       10000000 /* per second, as EDFlib counts time */
 #define MAX_SECONDS 1e11
 #define UNNAMED     "marker" /* an empty text would be taken for a record's time */
 
@@ -43,7 +43,7 @@ gsig_status edf_parse_annotations(reader *r, const uint8_t *bytes, size_t size, 
     return status;
 }
 
-/* With a sign, in at most EDF_TIME_SIZE - 3 characters. Returns the end. */
+/* Prints seconds with a sign, in at most EDF_TIME_SIZE - 3 characters. Returns the end. */
 static char *print_seconds(char *to, double seconds)
 {
     const int64_t ticks = llround(fmin(fabs(seconds), MAX_SECONDS) * TICKS);
@@ -56,7 +56,7 @@ static char *print_seconds(char *to, double seconds)
     return to;
 }
 
-/* Control characters would end the text early, in the format or in its readers. */
+/* Control characters become spaces, since they would end the text early, in the format or in its readers. */
 static char *print_list(char *to, const gsig_annotation *note, double origin)
 {
     to = print_seconds(to, origin + note->onset);

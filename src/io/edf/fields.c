@@ -21,7 +21,7 @@ void edf_copy_text(char *to, size_t size, const char *text)
     to[length] = 0;
 }
 
-/* What follows so many words, each with one space after it; NULL if there are fewer. */
+/* What follows `count` words, each with one space after it; NULL if there are fewer. */
 static const char *after_words(const char *text, int count)
 {
     for (; count; count--) {
@@ -33,7 +33,7 @@ static const char *after_words(const char *text, int count)
     return text;
 }
 
-/* "02-MAY-1951", or "X" for one that is not known. */
+/* Whether a word is a date such as "02-MAY-1951", or "X" for an unknown date. */
 static bool is_date(const char *word)
 {
     int day, year, length = 0;
@@ -45,7 +45,7 @@ static bool is_date(const char *word)
            strcspn(word, " ") == 11 && day >= 1 && day <= 31 && strstr(months, month);
 }
 
-/* Its words are a code, the sex, the date of birth and a name. Free text may follow them. */
+/* The patient field's words are a code, the sex, the date of birth and a name. Free text may follow them. */
 static void conform_patient(char patient[FIELD_SIZE])
 {
     const char *sex = after_words(patient, 1);
@@ -56,7 +56,8 @@ static void conform_patient(char patient[FIELD_SIZE])
     edf_copy_text(patient, FIELD_SIZE, text);
 }
 
-/* Its words are "Startdate", the header's date, and codes for the study, the technician and the equipment. */
+/* The recording field's words are "Startdate", the header's date, and codes for the study, the technician and the
+ * equipment. */
 static void conform_recording(char recording[FIELD_SIZE], double start)
 {
     const char *own = after_words(recording, 1);
@@ -151,7 +152,7 @@ static void add_stop(char field[FIELD_SIZE], const op_effects *step)
 
 static void add_step(char field[FIELD_SIZE], const op_effects *step)
 {
-    if (step->traits & GSIG_OP_DEMODULATES || step->shift) /* earlier cutoffs are of other frequencies */
+    if (step->traits & GSIG_OP_DEMODULATES || step->shift) /* earlier cutoffs no longer apply once frequencies move */
         *field = 0;
     if (step->highpass)
         add_cutoff(field, "HP:", step->highpass);

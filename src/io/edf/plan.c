@@ -8,7 +8,7 @@
 
 #define MAX_RECORD_SIZE (64 << 20) /* bytes; a record is put together in memory */
 
-/* With room for an annotation signal after them. */
+/* Allocates the signals, with room for an annotation signal after them. */
 static gsig_status allocate(edf_plan *p, int n_signals)
 {
     p->header.signals = calloc((size_t)n_signals + 1, sizeof(*p->header.signals));
@@ -173,7 +173,7 @@ gsig_status edf_plan_begin(edf_plan *p, const writer *w)
     return p->timeline ? check_size(p, w) : edf_choose_record(p, w);
 }
 
-/* As many records as the input has, or fewer if it was not read to its end. */
+/* Sets the output's record count: the input's, or fewer if the input was not read to its end. */
 static gsig_status count_records(edf_plan *p, const writer *w)
 {
     const double rate = w->parts->format.rate;
@@ -199,7 +199,8 @@ static void take_tags(edf_header *h, const gsig_source *source)
     }
 }
 
-/* Only now is all of a pipe's description known. Annotations need EDF+, as does a start within a second. */
+/* Done last, since only then is all of a pipe's metadata known. Annotations need EDF+, as does a start within a
+ * second. */
 static gsig_status make_records(edf_plan *p, const writer *w)
 {
     edf_header *h = &p->header;

@@ -1,4 +1,5 @@
-/* The header of an EDF or BDF output: after that of the input, if it is one too, and else from its description. */
+/* Plans the header of an EDF or BDF output: from the input's header if the input is EDF or BDF too, and else from the
+ * source's description. */
 #ifndef IO_EDF_PLAN_H
 #define IO_EDF_PLAN_H
 
@@ -8,7 +9,8 @@
 
 #include <math.h>
 
-/* Where one of the header's signals gets its samples. With neither a track nor a `from`, it holds the plan's lists. */
+/* Where one of the header's signals gets its samples. With neither a track nor a `from`, the signal holds the plan's
+ * annotation lists. */
 typedef struct edf_slot {
     track *track;           /* NULL if the input's bytes are copied */
     const edf_signal *from; /* the same signal in the input, or NULL */
@@ -21,18 +23,19 @@ typedef struct edf_plan {
     edf_slot *slots; /* for each of the header's signals */
     track_buffer track_buffer;
     edf_file *from;               /* NULL, or the input */
-    const edf_timeline *timeline; /* of its records, if the output has the same ones; else NULL */
+    const edf_timeline *timeline; /* the input's timeline, if the output has the same records; else NULL */
     edf_lists lists;              /* the annotations, if there is no timeline */
-    bool coarse_allowed;          /* the sample type was asked for */
+    bool coarse_allowed;          /* the caller chose the sample type, so coarse steps are accepted */
 } edf_plan;
 
-/* Before any samples, with the track buffer open: all that can be known, so that a failure comes early. */
+/* Call before any samples, with the track buffer open. Plans all that can be known then, so that a failure comes
+ * early. */
 gsig_status edf_plan_begin(edf_plan *p, const writer *w);
 
-/* After the last: the records, the annotations and each signal's range. */
+/* Call after the last sample. Plans the records, the annotations and each signal's range. */
 gsig_status edf_plan_end(edf_plan *p, const writer *w);
 
-/* What stands for NaN, such as a blank cell, in a channel that is not filtered. */
+/* The value that stands for NaN, such as a blank cell, in a channel that is not filtered. */
 static inline double edf_blank(const edf_slot *slot)
 {
     return isnan(slot->track->rest) ? 0 : slot->track->rest;
@@ -45,17 +48,18 @@ bool edf_is_whole(double samples);
 /* range.c: sets the limits of a signal that has a track. */
 gsig_status edf_fit_range(const edf_plan *p, const writer *w, edf_signal *s, edf_slot *slot);
 
-/* Restates limits that strict readers refuse, such as missing, reversed or too wide ones, for the same values. */
+/* Rewrites limits that strict readers refuse, such as missing, reversed or too wide limits, without changing the
+ * values. */
 void edf_mend_limits(edf_signal *s, int width);
 void edf_set_digital(edf_signal *s, int32_t low, int32_t high);
 
 /* fields.c: adds the output's chain to the prefiltering field of each signal that it filtered. */
 void edf_describe_filters(edf_plan *p, const writer *w);
 
-/* Gives the patient and the recording the words that EDF+ requires, if the file is of that kind or they are empty. */
+/* Gives the patient and the recording the words that EDF+ requires, if the file is EDF+ or the fields are empty. */
 void edf_conform_fields(edf_header *h);
 
-/* Cuts a text that is too long between two characters. */
+/* Copies a text, and cuts it between two characters if it is too long. */
 void edf_copy_text(char *to, size_t size, const char *text);
 
 #endif

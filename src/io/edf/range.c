@@ -5,18 +5,18 @@
 #include <math.h>
 #include <stdio.h>
 
-#define RANGE_SLACK 0.01 /* of a signal's span, that a limit may give up to do without an exponent */
+#define RANGE_SLACK 0.01 /* the fraction of a signal's span that a limit may give up to avoid an exponent */
 #define MAX_PLACES  6    /* decimals that a limit can have */
 
-/* For telling that one huge stretch leaves too few steps for the rest of a signal. */
+/* Constants for detecting that one huge stretch leaves too few steps for the rest of a signal. */
 #define BLOCKS       64
 #define MIN_BLOCK    16    /* frames */
-#define MIN_STEPS    16    /* from the lowest to the highest value of a usual block */
+#define MIN_STEPS    16    /* the fewest steps from the lowest to the highest value of a typical block */
 #define SIMILAR      100   /* the ratio of such spans within a steady signal, which a filter's decay soon exceeds */
-#define ROUNDING     1e-10 /* of the whole span, below which a block is constant but for rounding */
-#define LARGEST_SPAN 1e9   /* past which the span is that of a wild value, and says nothing of the rounding */
+#define ROUNDING     1e-10 /* the fraction of the whole span  below which a block is constant but for rounding */
+#define LARGEST_SPAN 1e9   /* a larger span comes from an outlier, and says nothing of the rounding */
 
-/* Walks the values of a track, but for those in holes. Set the first four fields. */
+/* An iterator over a track's values, which skips holes. Set the first four fields. */
 typedef struct walk {
     const track_buffer *track_buffer;
     track *track;
@@ -26,7 +26,7 @@ typedef struct walk {
     gsig_status status;
 } walk;
 
-/* False at the end, or with a status. */
+/* Gives the next value. False at the end, or on a failure, which sets w->status. */
 static bool walk_on(walk *w, double *value)
 {
     while (!w->count || !w->values) {
@@ -83,7 +83,8 @@ void edf_mend_limits(edf_signal *s, int width)
 static gsig_status is_on_steps(const edf_plan *p, const edf_signal *s, track *t, bool *exact)
 {
     const double low = edf_parse(s->digital[LOW]), high = edf_parse(s->digital[HIGH]);
-    *exact = t->high == t->low || t->high - t->low > fabs(s->gain) / 2; /* else all may be lost within one step */
+    /* Else all the variation may be lost within one step. */
+    *exact = t->high == t->low || t->high - t->low > fabs(s->gain) / 2;
     walk w = walk_all(p, t);
     for (double value; *exact && walk_on(&w, &value);) {
         const double step = (value - s->base) / s->gain, nearest = rint(step);
@@ -103,7 +104,8 @@ static gsig_status find_step(const edf_plan *p, const edf_slot *slot, double low
             continue;
         last = value;
         const double scaled = (isnan(value) ? edf_blank(slot) : value) * scale, whole = rint(scaled);
-        const bool near = fabs(scaled - whole) <= (scale > 1 ? 1e-7 * fabs(whole) : 0); /* float32's 0.1 is 0.1 */
+        /* float32's 0.1 counts as 0.1. */
+        const bool near = fabs(scaled - whole) <= (scale > 1 ? 1e-7 * fabs(whole) : 0);
         *step = near && fabs(whole) < 0x1p53 ? common_divisor(llabs(llround(whole - rint(low * scale))), *step) : -1;
     }
     return w.status;
@@ -170,8 +172,8 @@ static int by_size(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* The span of the values in each of `count` blocks, from the least up. A span past `enough` is not measured to its end.
- */
+/* The span of the values in each of `count` blocks, in ascending order. A span past `enough` is not measured to its
+ * end. */
 static gsig_status measure_blocks(const edf_plan *p, track *t, double enough, double *spans, int count)
 {
     for (int i = 0; i < count; i++) {

@@ -6,9 +6,9 @@
 #include <math.h>
 
 #define MAX_NEW_RECORD  (8 << 20) /* bytes; EDFlib reads up to 10 MB */
-#define MAX_NEW_SAMPLES 100000    /* of a signal in a record */
-#define FAIR_PADDING    512       /* frames, however short the recording */
-#define FAIR_OVERHEAD   (1 << 20) /* bytes of annotation signal, however short the recording */
+#define MAX_NEW_SAMPLES 100000    /* samples of one signal per record */
+#define FAIR_PADDING    512       /* frames of padding that are acceptable, however short the recording */
+#define FAIR_OVERHEAD   (1 << 20) /* bytes of annotation signal that are acceptable, however short the recording */
 #define EXACT_RATE      1e-14     /* relative */
 #define SAME_RATE       1e-9
 #define NEAR_RATE       1e-6
@@ -20,10 +20,10 @@ enum {
     LONG_PADDING, /* a second or more */
     BULKY,        /* the records are so short that their annotation signal outweighs the samples */
     INEXACT,
-    PADDING, /* frames */
-    ERROR,   /* of the rate, relative */
-    UNLIKE,  /* it is no multiple of the input's record */
-    ODDNESS, /* the ratio of its duration to a second */
+    PADDING, /* frames of padding */
+    ERROR,   /* the relative error of the rate */
+    UNLIKE,  /* the duration is not a multiple of the input's record duration */
+    ODDNESS, /* the ratio of the duration to a second */
     COSTS
 };
 
@@ -44,7 +44,7 @@ static bool is_cheaper(const record_cost *a, const record_cost *b)
     return a->of[i] < b->of[i];
 }
 
-/* What edf_print_duration() makes of it, without the text. */
+/* The value that edf_print_duration() would print. */
 static double round_duration(double seconds)
 {
     double unit = 1e6;
@@ -61,7 +61,7 @@ static bool suits_every_rate(const edf_plan *p, double seconds)
     return true;
 }
 
-/* For records of `n` of the first track's frames. A frame stands for `frame_size` bytes of all signals. */
+/* The cost of records of `n` of the first track's frames. A frame stands for `frame_size` bytes of all signals. */
 static record_cost cost_of(const edf_plan *p, int64_t n, double rate, double frame_size)
 {
     const int64_t frames = p->track_buffer.tracks->frames, records = div_up(frames, n), padding = records * n - frames;

@@ -1,4 +1,4 @@
-/* When each record of an EDF or BDF file starts. Those of EDF+D may have breaks between them. */
+/* Finds when each record of an EDF or BDF file starts. The records of EDF+D may have breaks between them. */
 #include "core/text.h"
 #include "io/edf/annotations.h"
 #include "io/edf/read.h"
@@ -32,7 +32,7 @@ int64_t edf_frames_alike(const edf_timeline *t, int64_t samples, int64_t frame, 
     return (*recorded ? end : edf_first_frame(t, s[1].record, samples)) - frame;
 }
 
-/* Of the fastest signal, in a record. */
+/* The fastest signal's samples per record. */
 static double most_samples(const edf_file *f)
 {
     double most = 1;
@@ -41,7 +41,7 @@ static double most_samples(const edf_file *f)
     return most;
 }
 
-/* A record's annotations begin with its time, as "+12.5\x14\x14". NaN if they do not. */
+/* A record's annotations begin with its time, as "+12.5\x14\x14". Gives NaN if they do not. */
 static gsig_status read_onset(edf_file *f, const edf_signal *s, int64_t record, double *onset)
 {
     const int64_t count = MIN(s->samples, ONSET_SIZE / f->header.width);
@@ -104,7 +104,7 @@ gsig_status edf_read_times(reader *r, edf_file *f)
                                      r->input.name)
                               : GSIG_OK;
 
-    /* The last record tells whether a file that calls itself continuous is so. */
+    /* The last record tells whether a file that calls itself continuous really is. */
     double last;
     TRY(read_onset(f, times, 0, &f->onset));
     TRY(read_onset(f, times, h->records - 1, &last));

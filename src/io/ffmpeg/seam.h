@@ -1,5 +1,5 @@
-/* The seam between the library and its FFmpeg module. The module is a separate object, loaded on first need, because
- * FFmpeg takes 40 ms to load. It is private: the two must come from one build. */
+/* The interface between the library and its FFmpeg module. The module is a separate object, loaded on first need,
+ * because FFmpeg takes 40 ms to load. The interface is private: library and module must come from one build. */
 #ifndef IO_FFMPEG_SEAM_H
 #define IO_FFMPEG_SEAM_H
 

@@ -1,4 +1,4 @@
-/* The library's internals that the FFmpeg module's reader of sound may call, beyond those of seam.h. */
+/* The library's internals that the FFmpeg module's audio reader may call, beyond those of seam.h. */
 #ifndef IO_FFMPEG_SEAM_SOUND_H
 #define IO_FFMPEG_SEAM_SOUND_H
 

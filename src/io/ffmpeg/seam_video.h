@@ -1,4 +1,4 @@
-/* The FFmpeg module's source and sink of video, as the library sees them. */
+/* The FFmpeg module's video source and sink, as the library sees them. */
 #ifndef IO_FFMPEG_SEAM_VIDEO_H
 #define IO_FFMPEG_SEAM_VIDEO_H
 
@@ -18,18 +18,18 @@ typedef struct orientation {
     bool mirrored;
 } orientation;
 
-/* What travels from the source to the sink: a picture, and the other streams' packets that were read on the way to
- * it. Where those run on alone, and at the end, there is no picture. It starts zeroed. */
+/* The unit that passes from the source to the sink: a picture, and the other streams' packets that were read before it.
+ * There is no picture where only other streams continue, or at the end. Zero-initialise it. */
 typedef struct frame_item {
     bool has_picture, last;
-    gsig_format format; /* as the chain is to see it; `in` may hold the same samples in other pixels */
+    gsig_format format; /* the format for the chain; `in` may hold the same samples in another pixel format */
     gsig_image in, out;
     picture_memory memory; /* of `in` */
     orientation orientation;
     gsig_scan out_scan;    /* of `out` */
     double time, duration; /* seconds */
 
-    /* The module's. */
+    /* Private to the module. */
     struct AVFrame *decoded, *filtered;
     struct AVPacket **packets;
     int n_packets;
@@ -38,7 +38,8 @@ typedef struct frame_item {
 typedef struct video_source video_source;
 typedef struct video_sink video_sink;
 
-/* What both ends are given. `params` need only live for the call; the other fields must outlive the source. */
+/* The settings of a source and its sink. `params` need only live for the call; the other fields must outlive the
+ * source. */
 typedef struct video_setup {
     const gsig_transcode_params *params;
     input *input; /* for a URL, only its name and its interruption count */
@@ -47,43 +48,45 @@ typedef struct video_setup {
     warning_list *warnings;
 } video_setup;
 
-/* Each is to be closed, the sink first, even if it fails to open. */
+/* Close the sink and then the source, even if opening them failed. */
 typedef struct video_module {
     /* Gives the format that the header promises. */
     gsig_status (*source_open)(const video_setup *setup, video_source **source, gsig_format *format);
 
-    /* Opens the decoder, for a caller that holds up to `held` items. Names it. */
+    /* Opens the decoder, for a caller that holds up to `held` items. Gives the decoder's name. */
     gsig_status (*source_start)(video_source *source, gsig_context *ctx, int held, const char **decoder);
 
-    /* Empties the item and fills it again. The first has a picture. */
+    /* Empties the item and fills it again. The first item has a picture. */
     gsig_status (*source_read)(video_source *source, frame_item *p);
     void (*source_close)(video_source *source);
 
-    /* Whether one that failed to open has a video stream. */
+    /* Whether a source that failed to open has a video stream. */
     bool (*source_has_video)(const video_source *source);
 
     /* Fills in all but `format` and `seekable`. */
     void (*source_describe)(const video_source *source, gsig_video_source_info *info);
 
-    /* Moves to a key frame near an item's `time`, or to the end; or, if the file's times are no guide, stays. */
+    /* Moves to a key frame near an item's `time`, or to the end. Does not move if the file's timestamps are
+     * unreliable. */
     gsig_status (*source_seek)(video_source *source, double time, bool *moved);
 
-    /* Checks all that needs no picture. */
+    /* Checks everything that needs no picture. */
     gsig_status (*sink_open)(const video_setup *setup, video_source *source, video_sink **sink);
 
     /* Opens the encoder for pictures like `first`, which the chain takes from `in` to `out`, and writes the header.
-     * `out` becomes the format that the encoder needs. Names the encoder, if there is one. */
+     * `out` becomes the format that the encoder needs. Gives the encoder's name, if there is one. */
     gsig_status (*sink_start)(video_sink *sink, gsig_output *output, const frame_item *first, const gsig_format *in,
                               gsig_format *out, const char **encoder);
 
-    /* Gives an item its `out`. It may run beside sink_write(). With no encoder, the format is free to change. */
+    /* Allocates an item's `out` image. May run concurrently with sink_write(). With no encoder, the format may change
+     * between items. */
     gsig_status (*sink_lend)(video_sink *sink, const gsig_format *format, frame_item *p);
 
-    /* The last item ends the file. */
+    /* Writes an item. The last item ends the file. */
     gsig_status (*sink_write)(video_sink *sink, frame_item *p);
     void (*sink_close)(video_sink *sink);
 
-    /* Before either end is closed. */
+    /* Call before the source or the sink is closed. */
     void (*frame_item_free)(frame_item *p);
 } video_module;
 
@@ -94,8 +97,8 @@ static inline bool pixels_are_yuv(gsig_pixels pixels)
 
 #define UPRIGHT_SIZE 80
 
-/* In the library: the stages, each followed by a comma, that repack `given` pixels as `wanted` and turn them upright.
- */
+/* In the library: writes the chain stages, each followed by a comma, that repack `given` pixels as `wanted` and turn
+ * them upright. */
 void upright_stages(char text[UPRIGHT_SIZE], gsig_pixels given, gsig_pixels wanted, orientation o);
 
 #endif

@@ -12,7 +12,7 @@ static const key_name names[] = {
     { "NAME", "title" }, { "AUTH", "artist" }, { "(c) ", "copyright" }, { "ANNO", "comment" }, { 0 },
 };
 
-/* Sets the end of each loop that is at this marker. Returns whether there was one. */
+/* Sets each loop start or end that refers to this marker. Returns whether any does. */
 static bool place_in_loops(sampler *s, cursor inst, uint64_t id, uint64_t frame)
 {
     bool placed = false;
@@ -90,7 +90,7 @@ static void put_marker(buffer *b, int id, uint64_t frame, const char *name)
     buffer_put(b, NULL, !(length % 2));
 }
 
-/* The ends of the loops are the first markers. */
+/* The loops' starts and ends are written as the first markers. */
 static void put_markers(buffer *b, const kept *k, const sampler *s)
 {
     if (!s->n_loops && !kept_annotation(k, 0))

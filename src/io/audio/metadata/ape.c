@@ -1,5 +1,4 @@
-/* Reads the APE tag that foobar2000, Mp3tag and MP3Gain put at the end of an MP3. FFmpeg's MP3 demuxer passes over it.
- */
+/* Reads the APE tag that foobar2000, Mp3tag and MP3Gain put at the end of an MP3. FFmpeg's MP3 demuxer skips it. */
 #include "io/audio/metadata/schemes.h"
 #include "io/ffmpeg/seam.h"
 
@@ -44,7 +43,7 @@ static void remove_tag(reader *r, int index)
     memmove(r->tags + index, r->tags + index + 1, (size_t)(--r->n_tags - index) * sizeof(*r->tags));
 }
 
-/* An item gives way to ID3v2, and replaces ID3v1, whose values are cut to 30 bytes. NULs part its values. */
+/* An APE item yields to ID3v2, and replaces ID3v1, whose values are cut to 30 bytes. NULs separate an item's values. */
 static gsig_status add_text(reader *r, const char *key, cursor value, bool has_id3v2)
 {
     for (int i = r->n_tags - 1; i >= 0; i--) {
@@ -76,7 +75,7 @@ static gsig_status add_items(reader *r, cursor items, uint64_t count)
     return GSIG_OK;
 }
 
-/* The footer that ends at byte `end` counts the items before it, and gives their size with its own. */
+/* The footer that ends at byte `end` counts the items before it, and gives their size including the footer's. */
 static gsig_status read_before(reader *r, int64_t end, bool *found)
 {
     uint8_t footer[FOOTER_SIZE];

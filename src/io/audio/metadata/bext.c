@@ -86,8 +86,8 @@ static void remove_tags(kept *k, const char *key)
             kept_remove_tag(k, i);
 }
 
-/* Appends a tag's value as a field of `size` bytes, or of its own size if that is 0. If it `moves` and fits, the tag is
- * not written elsewhere. */
+/* Appends a tag's value as a field of `size` bytes, or of the value's own size if `size` is 0. If `moves` is set and
+ * the value fits, the tag is not written elsewhere. */
 static void put_tag(buffer *b, kept *k, const char *key, size_t size, bool moves)
 {
     const char *value = tags_find(k->reader->tags, k->reader->n_tags, key);
@@ -96,7 +96,7 @@ static void put_tag(buffer *b, kept *k, const char *key, size_t size, bool moves
         remove_tags(k, key);
 }
 
-/* For an input of another format. A WAV keeps its start wherever it had it. */
+/* Writes a bext chunk for an input of another format. A WAV input keeps its start time in whichever chunk held it. */
 void bext_write(buffer *b, kept *k, const form_style *style)
 {
     char time[ISO_TIME_SIZE] = "";

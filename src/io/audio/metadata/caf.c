@@ -25,7 +25,7 @@ static marker take_marker(cursor *c)
     return m;
 }
 
-/* Ids usually count from 1, which spares a search. */
+/* Looks up a string by id. Ids usually count from 1, which spares a search. */
 static cursor string_of(const reader *r, uint32_t id)
 {
     enum { MOST_SEARCHED = 4096 };

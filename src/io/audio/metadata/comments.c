@@ -21,7 +21,7 @@ static const key_name names[] = {
     { 0 },
 };
 
-/* Takes the key, in lower case, and the "=". */
+/* Reads the key, in lower case, and the "=". */
 static void take_key(cursor *comment, char key[MAX_KEY])
 {
     size_t size = 0;
@@ -70,7 +70,7 @@ static int compare_parts(const void *left, const void *right)
     return (a->number > b->number) - (a->number < b->number);
 }
 
-/* From hours, minutes and seconds; or NaN. */
+/* Parses hours, minutes and seconds; NaN on failure. */
 static double seconds_of(cursor value)
 {
     char text[40];
@@ -153,7 +153,7 @@ static void end_comment(list *l)
         buffer_set(l->bytes, l->open - 4, l->bytes->size - l->open, 4);
 }
 
-/* Ends the comment before. Returns the buffer to append the new one to. */
+/* Ends the previous comment, and returns the buffer to append the new comment to. */
 static buffer *begin_comment(list *l)
 {
     end_comment(l);
@@ -172,7 +172,7 @@ static void put_tag(buffer *b, const gsig_tag *tag)
     buffer_print(b, "=%s", tag->value);
 }
 
-/* To the millisecond, as is usual, unless it takes more to name the frame. */
+/* Writes a time to the millisecond, as is usual, or with more digits if they are needed to identify the frame. */
 static void put_time(buffer *b, const kept *k, double seconds)
 {
     const uint64_t frame = kept_frame(k, seconds, INT64_MAX),

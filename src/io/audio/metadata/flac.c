@@ -8,7 +8,7 @@ enum { PADDING = 1, APPLICATION = 2, COMMENTS = 4, CUESHEET = 5, PICTURE = 6, LA
 
 #define MAX_BLOCK 0xFFFFFF
 
-/* The last track only marks the end. */
+/* A cue sheet's last track only marks the end. */
 static gsig_status collect_tracks(reader *r, cursor c)
 {
     enum { HEADER_SIZE = 395, TRACK_SIZE = 35, INDEX_SIZE = 12 };
@@ -75,10 +75,10 @@ static void put_block(buffer *b, const kept *k, unsigned type, const void *data,
     buffer_put(b, data, size);
 }
 
-/* Appends the blocks that follow STREAMINFO, or nothing if there is nothing to say. */
+/* Appends the blocks that follow STREAMINFO, or nothing if there is no metadata. */
 void flac_write(buffer *b, kept *k)
 {
-    enum { ROOM = 1024 }; /* for a tag editor */
+    enum { ROOM = 1024 }; /* bytes of padding for a tag editor */
     const int channels = audio_channels(k->writer);
     const uint32_t mask = writer_speakers(k->writer);
     const bool usual = !speakers_are_special(mask, channels) || mask == speakers_of_flac(channels);

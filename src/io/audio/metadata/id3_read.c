@@ -26,7 +26,7 @@ static const key_name old_ids[] = {
     { "TDA", "TDAT" }, { "TXX", "TXXX" }, { "COM", "COMM" }, { "ULT", "USLT" }, { "PIC", "APIC" }, { 0 },
 };
 
-/* Seven bits to a byte. */
+/* Reads ID3's synchsafe integer, which has seven bits per byte. */
 static uint64_t take_syncsafe(cursor *c)
 {
     const uint64_t n = cursor_number(c, 4);
@@ -42,7 +42,7 @@ static cursor resynchronise(buffer *b, cursor c)
     return (cursor){ buffer_cursor(b).at, b->size, true };
 }
 
-/* Takes a text, and appends it in UTF-8. */
+/* Reads a text, and appends it in UTF-8. */
 static void take_text(buffer *b, cursor *c, uint64_t encoding)
 {
     const bool wide = encoding == UTF16 || encoding == UTF16_BE;
@@ -69,7 +69,8 @@ static bool take_frame(cursor *c, uint64_t version, frame *f)
         return false;
     *f = (frame){ .readable = true };
     memcpy(f->id, cursor_take(c, width).at, width);
-    const bool syncsafe = version == 4 && !(cursor_number_at(*c, 0, 4) & 0x80808080); /* some writers forget */
+    /* Some writers of 2.4 use plain sizes. */
+    const bool syncsafe = version == 4 && !(cursor_number_at(*c, 0, 4) & 0x80808080);
     const uint64_t size = syncsafe ? take_syncsafe(c) : cursor_number(c, width);
     const uint64_t flags = version == 2 ? 0 : cursor_number(c, 2);
     f->body = cursor_take(c, size);

@@ -32,7 +32,7 @@ static bool is_text_id(const char *key)
     return strlen(key) == 4 && strstr("TDOR TDRL TKEY TMED TMOO TOAL TOFN TOLY TOPE TOWN TPE4 TSO2 TSOC TSST", key);
 }
 
-/* One frame, with all the values of the key of tag number `first`. */
+/* Writes one frame, with all the values of the key of tag number `first`. */
 static void put_tag(buffer *b, const kept *k, int first)
 {
     const char *key = k->tags[first].key, *id = is_text_id(key) ? key : name_of_key(id3_names, key);

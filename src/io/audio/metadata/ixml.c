@@ -60,7 +60,7 @@ static void escape(buffer *b, const char *text)
     }
 }
 
-/* The channel of a track, from 1; `place` is the track's in the list. */
+/* The channel of a track, from 1; `place` is the track's position in the list. */
 static uint64_t channel_of(cursor track, uint64_t place)
 {
     const uint64_t index = number_of(element(track, "INTERLEAVE_INDEX"));
@@ -114,7 +114,7 @@ void ixml_write(buffer *b, const kept *k, const form_style *style)
 /* The elements that count frames, or frames a second. Some are halves of a 64-bit count. */
 typedef struct counter {
     const char *low, *high;
-    bool within_file; /* else it goes by the stated rate */
+    bool within_file; /* a position in the file; else the count follows the stated rate */
 } counter;
 
 static const counter counters[] = {
@@ -127,7 +127,7 @@ static const counter counters[] = {
     { .low = "SYNC_POINT_EVENT_DURATION", .within_file = true },
 };
 
-/* Takes the opening tag of an element that has this name. */
+/* Consumes the opening tag of an element that has this name. */
 static bool opens(cursor *xml, const char *name)
 {
     cursor c = *xml;
@@ -137,8 +137,8 @@ static bool opens(cursor *xml, const char *name)
     return true;
 }
 
-/* If `xml` is at a number that must change, takes the opening tag and the number, and appends them as they become.
- * `scope` has the number's other half. */
+/* If `xml` is at a number that must change, consumes the opening tag and the number, and appends the tag with the new
+ * number. `scope` has the number's other half. */
 static bool update_number(buffer *b, const kept *k, cursor *xml, cursor scope)
 {
     static const int bits[] = { [GSIG_SAMPLE_S16] = 16,

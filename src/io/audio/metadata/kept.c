@@ -71,7 +71,8 @@ static bool is_copied(const kept *k, const reader_chunk *chunk)
 {
     if (!(k->kinds >> chunk->kind & 1) || chunk->obsolete)
         return false;
-    for (int i = 0; chunk->kind != CHUNK_RIFF && i < chunk->n_tags; i++) { /* RIFF's are corrected as they are copied */
+    /* RIFF chunks are corrected as they are copied. */
+    for (int i = 0; chunk->kind != CHUNK_RIFF && i < chunk->n_tags; i++) {
         const char *key = k->reader->tags[chunk->first_tag + i].key;
         if ((k->filtered && is_loudness(key)) || ratio_of_tag(k, key) != 1)
             return false;
@@ -113,7 +114,7 @@ static void add_corrected_tag(kept *k, const gsig_tag *tag)
         add_tag(k, tag->key, ratio == 1 ? tag->value : number);
 }
 
-/* The chunks are in the order of their tags. */
+/* Adds the tags that no copied chunk holds. The chunks are in the same order as their tags. */
 static void add_uncopied_tags(kept *k)
 {
     const reader *r = k->reader;
@@ -143,7 +144,7 @@ static void add_chunk_as_tag(kept *k, const char *id, const char *key,
     free(text.data);
 }
 
-/* For a container other than WAV's. */
+/* For containers other than WAV: adds as tags what WAV would keep in chunks. */
 static void add_tags_for_chunks(kept *k)
 {
     const reader *r = k->reader;

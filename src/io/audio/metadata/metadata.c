@@ -219,7 +219,7 @@ gsig_status metadata_interpret(reader *r, channel_order *order)
         }
     }
 
-    /* Interpreting a chunk may add others, which moves them all. */
+    /* Interpreting a chunk may add others, which reallocates the list. */
     channel_order unused;
     for (int i = 0; i < r->n_chunks; i++) {
         const reader_chunk chunk = r->chunks[i];

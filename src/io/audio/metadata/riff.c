@@ -1,4 +1,4 @@
-/* The metadata chunks of WAV and W64. Between those two, a chunk that is not understood is copied as it is. */
+/* The metadata chunks of WAV and W64. Between those two formats, a chunk that is not understood is copied as it is. */
 #include "io/audio/metadata/schemes.h"
 #include "io/audio/wav.h"
 
@@ -48,7 +48,7 @@ static void copy_chunk(buffer *b, const kept *k, const form_style *style, const 
 
 void riff_write(buffer *b, kept *k, const form_style *style)
 {
-    auxi_write(b, k, style); /* radio programs look for it right after the format */
+    auxi_write(b, k, style); /* radio programs look for auxi right after the fmt chunk */
     bext_write(b, k, style);
     ixml_write(b, k, style);
 

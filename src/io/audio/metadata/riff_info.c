@@ -19,7 +19,7 @@ static const char *key_of(const char *id)
     return key ? key : id;
 }
 
-/* NULL if the list has no id for it. */
+/* The INFO id for a key; NULL if there is none. */
 static const char *id_of(const char *key)
 {
     static const char others[] = "IARL ICMS ICRP IDIM IDPI IENG IKEY ILGT IMED IPLT ISBJ ISHP ISRF ";
@@ -84,7 +84,8 @@ static void copy_items(list *l, cursor items, bool wide)
     }
 }
 
-/* The list holds one value of a key, and not every key. If that falls short, all the tags are left for ID3 too. */
+/* The list holds one value of a key, and not every key. If any tag does not fit, all the tags are left to be written as
+ * ID3 too. */
 static void put_tags(list *l, kept *k)
 {
     bool all = !kept_next(k, CHUNK_PICTURE, NULL);
@@ -98,7 +99,7 @@ static void put_tags(list *l, kept *k)
         kept_remove_tag(k, k->n_tags - 1);
 }
 
-/* The tags of an MP3 or an AIFF are copied as an ID3 chunk, which many readers of WAV do not know. */
+/* Repeats in the INFO list the tags that are copied as an ID3 chunk, which many readers of WAV do not know. */
 static void put_id3_tags(list *l, const kept *k)
 {
     if (metadata_find(k->reader, CHUNK_RIFF, "fmt ") && !l->wide)

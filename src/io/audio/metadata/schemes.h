@@ -1,4 +1,4 @@
-/* Each scheme of metadata: collecting its chunks, interpreting one, and writing what is kept. */
+/* The functions of each metadata scheme: collecting its chunks, interpreting a chunk, and writing the kept metadata. */
 #ifndef IO_AUDIO_METADATA_SCHEMES_H
 #define IO_AUDIO_METADATA_SCHEMES_H
 
@@ -46,11 +46,12 @@ void cues_write(buffer *b, const kept *k, const form_style *style);
 /* Scales the positions in a chunk of RIFF's, which has been appended to `b` from `body` on. */
 void cues_rescale(buffer *b, size_t body, const char *id, const kept *k);
 
-/* Attaches it as WAV's smpl chunk; and gives the input's, at the output's rate. */
+/* sampler_attach() attaches the loops as WAV's smpl chunk. sampler_kept() gives the input's loops at the output's
+ * rate. */
 gsig_status sampler_attach(reader *r, const sampler *s);
 sampler sampler_kept(const kept *k);
 
-/* Broadcast WAV's bext, iXML and GUANO. Each _update() appends the chunk's body as it is true of the output. */
+/* Broadcast WAV's bext, iXML and GUANO. Each _update() appends the chunk's body corrected for the output. */
 gsig_status bext_interpret(reader *r, cursor bext);
 void bext_update(buffer *b, const kept *k, cursor bext);
 void bext_write(buffer *b, kept *k, const form_style *style);
@@ -64,20 +65,20 @@ const char *guano_field(const char *text, const char *name);
 
 /* The auxi chunk of software-defined radios */
 gsig_status auxi_interpret(reader *r, cursor auxi);
-gsig_status auxi_interpret_tag(reader *r, const char *value); /* IQ_KEY's, which other containers have instead */
+gsig_status auxi_interpret_tag(reader *r, const char *value); /* from IQ_KEY, which other containers have instead */
 double auxi_center(const kept *k);                            /* the output's centre frequency, or NaN */
 bool auxi_is_written(const kept *k);
 void auxi_write(buffer *b, const kept *k, const form_style *style);
 
 /* AIFF and CAF */
 gsig_status aiff_interpret(reader *r, const reader_chunk *chunk, channel_order *order);
-gsig_status aiff_interpret_markers(reader *r); /* after the chapters, which they may repeat */
+gsig_status aiff_interpret_markers(reader *r); /* call after the chapters, which markers may repeat */
 void aiff_write(buffer *b, kept *k);
 gsig_status caf_interpret(reader *r, const reader_chunk *chunk, channel_order *order);
 void caf_write(buffer *b, kept *k);
 
-/* ID3v2. id3_find_end() gives the offset after a tag that starts the input, or 0.
- * id3_write() appends nothing if there is nothing to say. */
+/* ID3v2. id3_find_end() gives the offset after a tag that starts the input, or 0. id3_write() appends nothing if there
+ * is no metadata. */
 extern const key_name id3_names[];
 gsig_status id3_collect(reader *r, cursor tag);
 gsig_status id3_find_end(input *in, int64_t *end);
@@ -100,7 +101,7 @@ gsig_status ogg_collect(reader *r);
 /* How many tags a comment, an ID3 frame or CAF's info chunk holds, at least; 0 for other chunks. */
 int tags_stored_in(const reader_chunk *chunk);
 
-/* From creation_time and date, or NaN. */
+/* The Unix time that the tags creation_time and date give, or NaN. */
 double start_time_of_tags(const gsig_tag *tags, int count);
 
 /* Sets the reader's start from the best of its chunks and tags. */

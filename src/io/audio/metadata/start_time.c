@@ -1,4 +1,4 @@
-/* When a recording began, by the several ways in which audio files say so. */
+/* Finds a recording's start time, from the several places where audio files state it. */
 #include "io/audio/metadata/schemes.h"
 #include "io/recording/iso_time.h"
 
@@ -35,7 +35,8 @@ static double time_of_audiomoth(const char *comment)
 
 void start_time_find(reader *r)
 {
-    /* Those that can give a zone come before bext and auxi, which have set the reader's start if they could. */
+    /* GUANO and AudioMoth times can have a zone, so they take precedence over bext and auxi, which have set the
+     * reader's start if they could. */
     const reader_chunk *guano = metadata_find(r, CHUNK_RIFF, "guan");
     const char *stamp = guano ? guano_field((const char *)guano->data, "Timestamp") : NULL;
     const double zoned =

@@ -1,4 +1,4 @@
-/* What differs between FFmpeg 5.1 and 9. */
+/* Compatibility macros for the differences between FFmpeg 5.1 and 9. */
 #ifndef IO_FFMPEG_MODULE_COMPAT_H
 #define IO_FFMPEG_MODULE_COMPAT_H
 
@@ -49,7 +49,7 @@ typedef const uint8_t written_byte;
 typedef uint8_t written_byte;
 #endif
 
-/* What an encoder takes, each ended as FFmpeg ends it; NULL if it takes any. */
+/* The formats and rates that an encoder accepts, each list with FFmpeg's terminator; NULL if it accepts any. */
 #if FFMPEG_7_1
 static inline const void *codec_list(const AVCodec *codec, enum AVCodecConfig which)
 {

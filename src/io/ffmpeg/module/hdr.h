@@ -4,14 +4,15 @@
 
 #include "io/ffmpeg/module/module.h"
 
-/* Takes what the stream states, or else its first frame, which may be NULL. Leaves the rest of `hdr` as it is. */
+/* Reads the HDR metadata of the stream, or else of its `first` frame, which may be NULL. Leaves the rest of `hdr` as it
+ * is. */
 void hdr_find(gsig_hdr *hdr, const AVStream *stream, const AVFrame *first);
 
-/* For the containers that have a place for it. */
+/* Attaches the metadata to the stream, for the containers that can store it. */
 gsig_status hdr_describe_stream(const gsig_hdr *hdr, AVStream *stream);
 
-/* Adds it to an encoder's packet if that is a key frame of H.264 or HEVC. Encoders differ in whether they can, and a
- * transport stream has no other place for it. */
+/* Adds the metadata to an encoder's packet if that is a key frame of H.264 or HEVC. Not every encoder can write it, and
+ * a transport stream has no other place for it. */
 gsig_status hdr_add_to_packet(const gsig_hdr *hdr, enum AVCodecID codec, AVPacket *packet);
 
 #endif

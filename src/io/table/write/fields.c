@@ -4,7 +4,7 @@
 #include "io/table/formats.h"
 #include "io/table/write/header.h"
 
-#define MOST_FRAMES ((int64_t)1 << 36) /* that times leave room for, if the length is unknown */
+#define MOST_FRAMES ((int64_t)1 << 36) /* the frames that the time format leaves room for, if the length is unknown */
 
 static gsig_status add_counter(const row_writer *rw, field *f, const time_reader *like, double step)
 {
@@ -21,7 +21,8 @@ static gsig_status plan_field(const row_writer *rw, const writer *w, int index)
     const table *t = rw->table;
     const column *c = &t->columns[index];
     field *f = &rw->fields[index];
-    if (t->labview && !index && c->role == ROLE_EMPTY && writer_has_rate(w)) /* its rate was only in the header */
+    /* The input's rate was only in its header. */
+    if (t->labview && !index && c->role == ROLE_EMPTY && writer_has_rate(w))
         return add_counter(rw, f, NULL, 1 / w->format.rate);
     if (!rw->aligned && (c->role == ROLE_TIME || c->role == ROLE_TIME_PART || c->role == ROLE_INDEX))
         return add_counter(rw, f, c->time_reader, c->role == ROLE_INDEX ? 1 : c->step * rw->ratio);
@@ -99,7 +100,7 @@ const table *table_in(gsig_source *source)
     return r ? table_of(r) : NULL;
 }
 
-/* The clock of a new table, in seconds. It goes on from that of an input table, unless the header gives the start. */
+/* The clock of a new table, in seconds. It continues the clock of an input table, unless the header gives the start. */
 static time_reader new_clock(const writer *w)
 {
     const table *t = table_in(w->origin);

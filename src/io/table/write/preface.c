@@ -7,7 +7,7 @@
 
 #define NO_ANNOTATION (-1)
 
-/* Annotations of one onset keep their order, which is that of the array. */
+/* Annotations with the same onset keep their order in the array. */
 static int compare_onsets(const void *first, const void *second)
 {
     const gsig_annotation *a = *(const gsig_annotation *const *)first, *b = *(const gsig_annotation *const *)second;
@@ -52,7 +52,7 @@ void annotations_free(annotation_column *a)
     events_free(&a->track);
 }
 
-/* A value of several lines has the key on each. */
+/* Prints "key: value" as a comment. A value of several lines has the key on each line. */
 static gsig_status print_keyed(text_writer *p, const char *key, const char *value)
 {
     for (value += strspn(value, "\r\n"); *value; value += strspn(value, "\r\n")) {
@@ -79,7 +79,7 @@ static gsig_status print_name(text_writer *p, const gsig_channel_info *info, int
     return GSIG_OK;
 }
 
-/* If the chain split each of the input's signals into bands, returns how many each became; else 0. */
+/* If the chain split each of the input's signals into bands, returns the bands per signal; else 0. */
 static int count_bands(const writer *w)
 {
     int signals = 0;
