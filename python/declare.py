@@ -1,4 +1,5 @@
 """Writes the C source of the extension from the public headers, so that no declaration or default is kept twice.
+The tests make their bindings from the same declarations.
 
 Usage: declare.py COMPILER OUTPUT
 """
@@ -7,6 +8,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 import cffi
 
@@ -37,19 +39,34 @@ def preprocessed(compiler: str) -> str:
     return "".join(lines for file, lines in zip(parts[1::2], parts[2::2]) if file.startswith(ours))
 
 
-def main(compiler: str, output: str) -> None:
+def macros(pattern: str) -> list[Any]:
     headers = "".join(path.read_text() for path in sorted(INCLUDE.glob("gpusig/*.h")))
-    constants = re.findall(r"^#define (GSIG_\w+) +(?:\(?-?\d|INT64_)", headers, flags=re.MULTILINE)
-    macros = re.findall(r"^#define (GSIG_\w+)\(\.\.\.\)[\s\\]+\(\((gsig_\w+)\)", headers, flags=re.MULTILINE)
-    inline = HELPERS + "".join(
-        f"static inline {struct} {struct}_defaults(void) {{ return {macro}(); }}\n" for macro, struct in macros
-    )
+    return re.findall(rf"^#define (GSIG_\w+){pattern}", headers, flags=re.MULTILINE)
 
+
+def constants() -> list[str]:
+    """The names of the macros that are integers."""
+    return macros(r" +(?:\(?-?\d|INT64_)")
+
+
+def default_functions(storage: str) -> str:
+    """Defines STRUCT_defaults() for each struct that has a macro to initialise it."""
+    pairs = macros(r"\(\.\.\.\)[\s\\]+\(\((gsig_\w+)\)")
+    return "".join(f"{storage} {struct} {struct}_defaults(void) {{ return {macro}(); }}\n" for macro, struct in pairs)
+
+
+def declarations(compiler: str, inline: str = "") -> str:
+    """What cffi can parse: the headers and `inline`, with the bodies of their functions left out."""
     bodies = r"static inline ([^{]*?)(?: \{[^\n]*\}$|\n\{.*?^\})"
+    return re.sub(bodies, r"\1;", preprocessed(compiler) + inline, flags=re.DOTALL | re.MULTILINE)
+
+
+def main(compiler: str, output: str) -> None:
+    inline = HELPERS + default_functions("static inline")
     builder = cffi.FFI()
     builder.cdef(DECLARATIONS)
-    builder.cdef(re.sub(bodies, r"\1;", preprocessed(compiler) + inline, flags=re.DOTALL | re.MULTILINE))
-    builder.cdef("".join(f"#define {name} ...\n" for name in constants))
+    builder.cdef(declarations(compiler, inline))
+    builder.cdef("".join(f"#define {name} ...\n" for name in constants()))
     builder.set_source("_gpusig.native", INCLUDES + inline)
     builder.emit_c_code(output)
 

@@ -103,7 +103,7 @@ need_for_tests() {
     need "${build_needs[@]}" "${test_needs[@]}"
     [[ -n ${PYTHON:-} ]] || install_test_readers
     require_python
-    "$python" -c 'import mne, mutagen, obspy, pyedflib, sigmf' </dev/null || die "$python lacks tests/requirements.txt"
+    "$python" -c 'import cffi, mne, mutagen, obspy, pyedflib, sigmf' </dev/null || die "$python lacks tests/requirements.txt"
 }
 
 # The GPUs in this machine, or with none the oldest generation, whose PTX runs on all the later ones.

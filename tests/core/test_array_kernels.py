@@ -1,7 +1,6 @@
 """The caller's own kernels and expressions."""
 
-import ctypes as c
-from ctypes import byref, c_char_p, c_int64
+from ctypes import byref, c_char_p
 
 import numpy as np
 import pytest
@@ -9,10 +8,8 @@ import pytest
 from array_binding import INEXACT_DTYPES, Operand, assert_same, operand, random_shape, sample
 from binding import Array, Context, Error, Handle, call, struct, vector
 
-KernelParams = struct(
-    "KernelParams", source=(c_char_p, None), name=(c_char_p, None), options=(c.POINTER(c_char_p), None)
-)
-LaunchParams = struct("LaunchParams", grid=(c_int64 * 3, (1,)), block=(c_int64 * 3, (1,)), shared=(c.c_size_t, 0))
+KernelParams = struct("kernel_params")
+LaunchParams = struct("launch_params")
 
 REVERSE = """template <class T> __global__ void reverse(T *x, short n, float gain, double offset) {
     extern __shared__ T kept[];

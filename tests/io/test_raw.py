@@ -1,6 +1,5 @@
 """Samples with no header, against NumPy's reading of the same bytes."""
 
-import ctypes
 import io
 import json
 import os
@@ -114,10 +113,10 @@ def test_a_partial_frame_is_warned_of(gpusig, tmp_path):
 
 @pytest.mark.parametrize(("extension", "rule"), [("cu8", b"(x - 128) / 128"), ("s16", b"x / 32768")])
 def test_the_scaling_is_stated(tmp_path, extension, rule):
-    binding.RESULTS["gsig_source_decision"] = ctypes.POINTER(ctypes.c_char_p)
     (tmp_path / f"in.{extension}").write_bytes(BYTES)
     with Source(tmp_path / f"in.{extension}", rate=1) as source:
-        assert binding.call("source_decision", source, 1)[:2] == [b"scaling", rule]
+        decision = binding.call("source_decision", source, 1).contents
+        assert (decision.subject, decision.choice) == (b"scaling", rule)
 
 
 def test_generate_takes_the_type_from_the_extension(gpusig, tmp_path):

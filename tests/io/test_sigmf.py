@@ -1,6 +1,5 @@
 """SigMF, against recordings made by hand and the sigmf package."""
 
-import ctypes as c
 import hashlib
 import io
 import json
@@ -31,12 +30,6 @@ DATATYPES = [
 ]
 X = values(BYTES, "cs16")
 CAPTURE = {"core:sample_start": 0, "core:frequency": 915e6, "core:datetime": "2021-06-18T23:17:51.163959Z"}
-
-
-class Info(c.Structure):
-    """gsig_source_info, as far as the two fields that are wanted."""
-
-    _fields_ = (("texts", c.c_char_p * 3), ("others", c.c_int * 5), ("start", c.c_double), ("centre", c.c_double))
 
 
 @pytest.fixture
@@ -87,12 +80,11 @@ def test_the_rate(gpusig, record, tmp_path):
 
 @pytest.mark.parametrize(("time", "first"), [("23:17:51.163959Z", 0), ("23:17:51.250+02:00", 0), ("00:00:00Z", 24000)])
 def test_frequency_and_start_time(record, tmp_path, time, first):
-    binding.RESULTS["gsig_source_describe"] = c.POINTER(Info)
     record(captures=[{**CAPTURE, "core:sample_start": first, "core:datetime": f"2021-06-18T{time}"}])
     expected = datetime.fromisoformat(f"2021-06-18T{time}".replace("Z", "+00:00")).timestamp() - first / 48000
     with Source(tmp_path / "in.sigmf-meta") as source:
         info = binding.call("source_describe", source).contents
-        assert (info.start, info.centre) == (pytest.approx(expected, abs=1e-6, rel=0), 915e6)
+        assert (info.start_time, info.center_frequency) == (pytest.approx(expected, abs=1e-6, rel=0), 915e6)
 
 
 @pytest.mark.parametrize("offset", [0, 5000])

@@ -12,20 +12,7 @@ import binding
 from binding import Block, Error, Format, call
 from media import gaps_filled, gaps_kept
 
-GapsParams = binding.struct(
-    "GapsParams",
-    nan=("keep", "interp", "zero", "error", "pass"),
-    label=(c.c_char_p, "x"),
-    input=(c.POINTER(Format), None),
-    output=(c.POINTER(Format), None),
-)
-
-
-class Info(c.Structure):
-    _fields_ = (("nan", c.c_int), *((name, c.c_int64) for name in ("count", "samples", "frame")), ("channel", c.c_int))
-
-
-binding.RESULTS["gsig_gaps_describe"] = c.POINTER(Info)
+GapsParams = binding.struct("gaps_params")
 
 
 class Gaps(binding.Handle):
@@ -36,7 +23,7 @@ class Gaps(binding.Handle):
             return c.pointer(Format(dtype=np.dtype(dtype).name, channels=x.shape[1], rate=rate))
 
         formats = {"input": form(x.dtype, ratio.denominator), "output": form(out_dtype or x.dtype, ratio.numerator)}
-        super().__init__(None, "gaps_create", byref(GapsParams(nan=nan, **formats)))
+        super().__init__(None, "gaps_create", byref(GapsParams(nan=nan, name="x", **formats)))
         self.info = call("gaps_describe", self).contents
 
     def fill(self, x, size):
@@ -88,7 +75,10 @@ def test_fills_whatever_the_block(dtype, channels):
         gaps = Gaps(x)
         assert_array_equal(gaps.fill(x, size), whole)
         assert gaps.info.count == np.sum(np.diff(missing.astype(int), axis=0, prepend=0) == 1)
-        assert (gaps.info.samples, gaps.info.frame, gaps.info.channel) == (missing.sum(), *np.argwhere(missing)[0])
+        assert (gaps.info.samples, gaps.info.first_frame, gaps.info.first_channel) == (
+            missing.sum(),
+            *np.argwhere(missing)[0],
+        )
 
 
 @pytest.mark.parametrize("ratio", ["1", "1/3", "160/147", "5", "1/1000", "400/1333"])

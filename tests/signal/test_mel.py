@@ -1,7 +1,5 @@
 """Mel spectrograms and MFCC against their formulas, librosa and torchaudio."""
 
-from ctypes import c_double
-
 import numpy as np
 import pytest
 from scipy import signal
@@ -192,11 +190,10 @@ def test_other_refusals(context):
 
 @pytest.mark.parametrize("scale", ["slaney", "htk"])
 def test_the_scales_and_filters(scale):
-    library, code = binding.c.CDLL(str(binding.LIBRARY)), scale == "htk"
-    library.gsig_hz_to_mel.restype = library.gsig_mel_to_hz.restype = c_double
+    code = binding.enum("mel_scale").index(scale)
     for hz in (0, 440, 1000, 12345):
-        assert library.gsig_hz_to_mel(code, c_double(hz)) == pytest.approx(ours.to_mel(hz, scale), 1e-12)
-        assert library.gsig_mel_to_hz(code, c_double(ours.to_mel(hz, scale))) == pytest.approx(hz, 1e-12)
+        assert binding.call("hz_to_mel", code, hz) == pytest.approx(ours.to_mel(hz, scale), 1e-12)
+        assert binding.call("mel_to_hz", code, ours.to_mel(hz, scale)) == pytest.approx(hz, 1e-12)
     for fields in ({}, {"nfft": 65, "norm": "none"}, {"n_mels": 1, "fmin": 100, "fmax": 30000}):
         expected = ours.filters_formula(22050, scale=scale, **fields)
         assert relative_rms(mel_filters(22050, scale=scale, **fields), expected) < 1e-12

@@ -11,38 +11,11 @@ import numpy as np
 import pytest
 
 import binding
-from binding import AUTO, BUILD, DTYPES, Block, Format, call
+from binding import BUILD, DTYPES, Block, Format, call
 
-SourceParams = binding.struct(
-    "SourceParams",
-    path=(c.c_char_p, None),
-    rate=(c.c_double, AUTO),
-    channel=(c_int64, AUTO),
-    rate_optional=(c.c_bool, False),
-    format=(c.c_char_p, None),
-    raw_channels=(c_int64, AUTO),
-    columns=(c.c_char_p, None),
-    part=(c.c_int, 0),
-    **dict.fromkeys(("time_column", "time_unit", "delimiter", "decimal"), (c.c_char_p, None)),
-    skip_rows=(c_int64, 0),
-    uneven=(c.c_int, 0),
-    by=(c.c_char_p, None),
-    missing=(c.c_char_p, None),
-    time_axis=(c_int64, AUTO),
-)
-OutputParams = binding.struct(
-    "OutputParams", path=(c.c_char_p, None), overwrite=(c.c_bool, False), input=(c.c_char_p, None)
-)
-SinkParams = binding.struct(
-    "SinkParams", sample_type=("auto", "s16", "s24", "s32", "f32", "f64"), container=(c.c_char_p, None)
-)
-binding.RESULTS.update(
-    gsig_source_interrupt=None,
-    gsig_source_format=c.POINTER(Format),
-    gsig_source_warning=c.c_char_p,
-    gsig_sink_clipped=c_int64,
-    **dict.fromkeys(("gsig_source_close", "gsig_sink_close", "gsig_output_close")),
-)
+SourceParams = binding.struct("source_params")
+OutputParams = binding.struct("output_params")
+SinkParams = binding.struct("sink_params")
 
 needs_module = pytest.mark.skipif(not (BUILD / "lib/gpusig/ffmpeg.so").exists(), reason="built without FFmpeg")
 
@@ -134,7 +107,7 @@ class Source:
         call("source_seek", self, c_int64(frame))
 
     def look_ahead(self, size):
-        call("source_look_ahead", self, c.c_size_t(size))
+        call("source_look_ahead", self, size)
 
     @property
     def warnings(self):

@@ -18,13 +18,7 @@ from rows import Target, checked_error, spread
 STREAM_BYTES = 4 << 30
 PIECE_BYTES = 64 << 20  # of the bare copies
 
-PipelineParams = binding.struct(
-    "PipelineParams",
-    **dict.fromkeys(("source", "op", "sink"), (c.c_void_p, None)),
-    max_frames=(c.c_int64, binding.UNKNOWN),
-    block_frames=(c.c_int64, binding.AUTO),
-    depth=(c.c_int64, 4),
-)
+PipelineParams = binding.struct("pipeline_params")
 
 
 def seconds_of(work):

@@ -246,13 +246,12 @@ def test_without_the_ffmpeg_module(gpusig, tmp_path, source):
 
 
 def test_a_job_is_cancelled_from_another_thread(tmp_path, source):
-    text = (c.c_char_p, None)
-    head = binding.struct("Params", input=text, chain=text, audio_chain=text, output=text)
-    binding.RESULTS["gsig_transcode_cancel"] = None
     reading, writing = os.pipe()
     os.write(writing, y4m(*pattern(frames=3)))  # and no end
     job, context = c.c_void_p(), Context("cpu")
-    params = head(input=f"/dev/fd/{reading}", chain="copy", output=str(tmp_path / "out.mkv"))
+    params = binding.struct("transcode_params")(
+        input=f"/dev/fd/{reading}", chain="copy", output=str(tmp_path / "out.mkv")
+    )
     call("transcode_create", None, c.byref(params), c.byref(job))
     try:
         with pytest.raises(binding.Error, match="not been started"):

@@ -1,24 +1,21 @@
 """The array functions through ctypes, and random arrays to try them on."""
 
 import ctypes as c
-from ctypes import POINTER, byref, c_double, c_int, c_int64, c_void_p
+from ctypes import POINTER, byref, c_int, c_int64, c_void_p
 
 import numpy as np
 
-from binding import ARRAY_DTYPES, AUTO, Array, call, struct, vector
+from binding import ARRAY_DTYPES, Array, call, constant, enum, struct, vector
 
-ALL_AXES = -1000
+ALL_AXES = constant("ALL_AXES")
 REAL_DTYPES = tuple(name for name in ARRAY_DTYPES if "complex" not in name)
 INEXACT_DTYPES = ARRAY_DTYPES[:4]
-NORMS = ("backward", "ortho", "forward")
+NORMS = enum("fft_norm")
 
-FftParams = struct("FftParams", n=(c_int64, AUTO), axis=(c_int, -1), norm=NORMS)
-Fft2Params = struct("Fft2Params", s=(c_int64 * 2, (AUTO, AUTO)), axes=(c_int * 2, (-2, -1)), norm=NORMS)
-MatmulParams = struct("MatmulParams", tf32=(c.c_bool, False))
-
-
-class Operand(c.Structure):
-    _fields_ = (("array", c_void_p), ("kind", c_int), ("integer", c_int64), ("real", c_double), ("imag", c_double))
+FftParams = struct("fft_params")
+Fft2Params = struct("fft2_params")
+MatmulParams = struct("matmul_params")
+Operand = struct("operand")
 
 
 def code(dtype):
@@ -38,8 +35,8 @@ def dims(shape):
 
 
 def make(name, first, *args):
-    """The array that gsig_NAME(first, *args, &result) makes. A float goes as a double, and None as GSIG_ALL_AXES."""
-    args = [c_double(x) if isinstance(x, float) else ALL_AXES if x is None else x for x in args]
+    """The array that gsig_NAME(first, *args, &result) makes. None goes as GSIG_ALL_AXES."""
+    args = [ALL_AXES if x is None else x for x in args]
     return Array(getattr(first, "context", first), name, first, *args)
 
 
@@ -67,7 +64,7 @@ def draw(context, kind, state, dtype, shape):
 
 
 def generator(seed):
-    return vector(c.c_uint64, (seed, 0))
+    return c.pointer(struct("random")(seed=seed))
 
 
 def pool(context):

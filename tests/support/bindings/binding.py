@@ -1,24 +1,30 @@
-"""libgpusig's public API through ctypes, for the tests and the benchmark. GPUSIG_BUILD names the build folder."""
+"""libgpusig's public API through ctypes, for the tests and the benchmark. GPUSIG_BUILD names the build folder.
 
-import ctypes as c
+Structs, their defaults, enums and signatures all come from the headers: struct("fft_params")(norm="ortho") is
+GSIG_FFT_PARAMS(.norm = GSIG_NORM_ORTHO), and call("fft", ...) is gsig_fft(...), which raises Error if it fails.
+"""
+
 import functools
-import os
-from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
-from pathlib import Path
+from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_int64, c_void_p
 
 import numpy as np
 
-ROOT = Path(__file__).resolve().parents[3]
-BUILD = Path(os.environ.get("GPUSIG_BUILD", ROOT / "build")).resolve()
-COMMAND = BUILD / "bin" / "gpusig"
-LIBRARY = BUILD / "lib" / "libgpusig.so.0"
+from headers import BUILD, LIBRARY, ROOT, constant, declared_function, enum, struct
 
-AUTO = UNKNOWN = -1
-STATUSES = ("ok", "invalid", "io", "data", "unsupported", "memory", "no_device", "device", "cancelled")
-DTYPES = ("float32", "float64", "complex64", "complex128", "int16", "int32")
-ARRAY_DTYPES = (*DTYPES, "int64", "bool", "int8", "uint8", "uint16", "uint32")
-PIXELS = ("gray8", "gray16", "nv12", "p010", "yuv420p", "yuv422p", "yuv444p", "yuv420p10", "yuv422p10", "yuv444p10")
-PIXELS += ("rgb", "bgr", "rgba", "bgra")
+__all__ = ["BUILD", "LIBRARY", "ROOT", "constant", "enum", "struct"]
+
+COMMAND = BUILD / "bin" / "gpusig"
+
+AUTO, UNKNOWN = constant("AUTO"), constant("UNKNOWN")
+STATUSES = tuple(name.removeprefix("error_") for name in enum("status"))
+ARRAY_DTYPES = enum("dtype")
+DTYPES = ARRAY_DTYPES[: ARRAY_DTYPES.index("int64")]  # those that streams carry
+PIXELS = enum("pixels")
+
+ContextParams = struct("context_params")
+Format = struct("format")
+Block = struct("block")
+SpectrogramParams = struct("spectrogram_params")
 
 
 class Error(Exception):
@@ -29,105 +35,6 @@ class Error(Exception):
         self.status = STATUSES[status]
 
 
-def struct(name, /, **fields):
-    """A struct that starts with struct_size. A field is (type, default), or an enum's names with the default first."""
-    enums = {key: field for key, field in fields.items() if isinstance(field[0], str)}
-    fields |= dict.fromkeys(enums, (c_int, 0))
-
-    def init(self, **values):
-        self.struct_size = c.sizeof(self)
-        for key, (_, default) in fields.items():
-            value = values.pop(key, default)
-            if isinstance(value, str):
-                value = enums[key].index(value) if key in enums else value.encode()
-            setattr(self, key, value)
-        if values:
-            raise TypeError(f"{name} has no field {', '.join(values)}")
-
-    layout = [("struct_size", c_size_t), *((key, ctype) for key, (ctype, _) in fields.items())]
-    return type(name, (c.Structure,), {"_fields_": layout, "__init__": init})
-
-
-ContextParams = struct(
-    "ContextParams",
-    device=(c_char_p, "auto"),
-    work=(c_double, UNKNOWN),
-    threads=(c_int64, AUTO),
-    stream=(c_void_p, -1),
-)
-Format = struct(
-    "Format",
-    media=("samples", "spectra", "images"),
-    dtype=DTYPES,
-    layout=("interleaved", "planar"),
-    channels=(c_int, 1),
-    rate=(c_double, 1),
-    bins=(c_int64, 1),
-    length=(c_int64, UNKNOWN),
-    pixel_aspect=(c_double, 1),
-    width=(c_int, 0),
-    height=(c_int, 0),
-    pixels=PIXELS,
-    range=("auto", "limited", "full"),
-    matrix=("auto", "bt601", "bt709", "bt2020", "smpte240m", "fcc", "ycgco", "bt2020c"),
-    tag=(c.c_uint64, 0x6773696766743032),
-    siting=("auto", "left", "center", "topleft", "top", "bottomleft", "bottom", "right", "topright", "bottomright"),
-    scan=("progressive", "top_first", "bottom_first"),
-    alpha=("straight", "ignored"),
-)
-Block = struct(
-    "Block", data=(c_void_p, None), frames=(c_int64, 0), capacity=(c_int64, 0), pitch=(c_int64, 0), time=(c_double, 0)
-)
-SpectrogramParams = struct(
-    "SpectrogramParams",
-    window=(c_char_p, "hann"),
-    nperseg=(c_int64, AUTO),
-    hop=(c_int64, AUTO),
-    nfft=(c_int64, AUTO),
-    detrend=("none", "constant", "linear"),
-    scaling=("density", "spectrum", "fullscale"),
-    units=("power", "db"),
-    axis=(c_int, -1),
-)
-
-
-class DeviceInfo(c.Structure):
-    _fields_ = (
-        *(("kind", c_int), ("index", c_int), ("name", c_char_p), ("memory", c_int64)),
-        *(("processors", c_int), ("capability", c_int), ("shared_memory", c_int)),
-    )
-
-
-class PoolStats(c.Structure):
-    _fields_ = tuple((name, c_size_t) for name in ("struct_size", "used", "idle", "peak", "limit", "plans"))
-
-
-# The functions that return something other than a status.
-RESULTS = {
-    "gsig_last_error": c_char_p,
-    "gsig_window_usage": c_char_p,
-    "gsig_colormap_name": c_char_p,
-    "gsig_context_device": POINTER(DeviceInfo),
-    "gsig_array_dtype": c_int,
-    "gsig_array_ndim": c_int,
-    "gsig_array_shape": POINTER(c_int64),
-    "gsig_array_strides": POINTER(c_int64),
-    "gsig_array_is_contiguous": c.c_bool,
-    "gsig_context_stream": c_void_p,
-    "gsig_context_enter": c_void_p,
-    "gsig_kernel_log": c_char_p,
-    "gsig_pool_get_stats": POINTER(PoolStats),
-    "gsig_array_data": c_void_p,
-    "gsig_op_output_format": POINTER(Format),
-    "gsig_op_max_output": c_int64,
-    "gsig_op_rows_needed": c_int,
-    "gsig_video_get_op": c_void_p,
-    "gsig_video_get_times": POINTER(c_double * 4),
-    "gsig_op_latency": c_double,
-    "gsig_chain_describe": c_char_p,
-}
-
-
 def check(status, *_):
     if status:
         raise Error(status)
@@ -135,13 +42,8 @@ def check(status, *_):
 
 @functools.cache
 def function(name):
-    """The library's function. A bare Python int goes as a C int, so wrap 64-bit and floating-point arguments."""
-    found = c.CDLL(str(LIBRARY))[name]
-    if name in RESULTS:
-        found.restype = RESULTS[name]
-    elif name.endswith(("_destroy", "_close", "_free")):
-        found.restype = None
-    else:
+    found, returns_status = declared_function(name)
+    if returns_status:
         found.errcheck = check
     return found
 
@@ -156,7 +58,7 @@ def vector(ctype, values):
 
 def describe(device):
     """The library's own record of a device."""
-    info = POINTER(DeviceInfo)()
+    info = POINTER(struct("device_info"))()
     call("device_describe", device.encode(), byref(info))
     return info.contents
 
@@ -185,7 +87,7 @@ class Context:
         call("context_create", byref(ContextParams(device=device, **params)), byref(self._as_parameter_))
         info = call("context_device", self).contents
         self.name = info.name.decode()
-        self.device = ("auto", "cpu", "gpu")[info.kind]
+        self.device = enum("device_kind")[info.kind]
 
     def sync(self):
         call("context_sync", self)
@@ -245,8 +147,7 @@ class Array(Handle):
         view = self
         for axis, part in enumerate(np.index_exp[slices]):
             taken = range(self.shape[axis])[part]
-            bounds = map(c_int64, (max(taken.start, 0), len(taken), taken.step))
-            view = Array(self.context, "array_slice", view, axis, *bounds)
+            view = Array(self.context, "array_slice", view, axis, max(taken.start, 0), len(taken), taken.step)
         return view
 
     def transpose(self, *axes):
@@ -271,7 +172,7 @@ class Op(Handle):
         self.output = Format.from_buffer_copy(call("op_output_format", self).contents)
 
     def max_output(self, frames):
-        return call("op_max_output", self, c_int64(frames))
+        return call("op_max_output", self, frames)
 
     def empty_output(self, frames):
         """An array for that many frames of output."""
@@ -316,10 +217,10 @@ def block(array, stream_format):
 
 
 def spectrogram(x, rate=1, **params):
-    return Array(x.context, "spectrogram", x, c_double(rate), byref(SpectrogramParams(**params)))
+    return Array(x.context, "spectrogram", x, rate, byref(SpectrogramParams(**params)))
 
 
 def get_window(spec, n, symmetric=False):
     values = np.full(max(n, 0), np.nan)
-    call("get_window", spec.encode(), c_int64(n), symmetric, values.ctypes)
+    call("get_window", spec.encode(), n, symmetric, values.ctypes)
     return values

@@ -1,66 +1,24 @@
 """The design functions through ctypes, with SciPy's shapes. Outputs start as NaN, and end at a guard."""
 
-from ctypes import byref, c_bool, c_char_p, c_double, c_int64, c_void_p
+from ctypes import byref, c_double, c_int64, c_void_p
 from functools import partial
+from numbers import Real
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 import binding
-from binding import AUTO, struct
+from binding import enum, struct
 
-FAMILIES = ("butter", "cheby1", "cheby2", "ellip", "bessel")
-BANDS = ("lowpass", "highpass", "bandpass", "bandstop")
+FAMILIES = enum("iir_family")
+BANDS = enum("band")
 
-IirfilterParams = struct(
-    "IirfilterParams",
-    family=FAMILIES,
-    band=BANDS,
-    order=(c_int64, 4),
-    freq=(c_double, 0),
-    freq2=(c_double, 0),
-    rate=(c_double, 2),
-    ripple=(c_double, 1),
-    attenuation=(c_double, 60),
-    norm=("phase", "delay", "mag"),
-)
-FirwinParams = struct(
-    "FirwinParams",
-    cutoffs=(c_void_p, None),
-    n_cutoffs=(c_int64, 1),
-    rate=(c_double, 2),
-    window=(c_char_p, "hamming"),
-    width=(c_double, AUTO),
-    pass_zero=(c_bool, True),
-    scale=(c_bool, True),
-)
-IircombParams = struct(
-    "IircombParams",
-    freq=(c_double, 0),
-    q=(c_double, 30),
-    rate=(c_double, 2),
-    peak=(c_bool, False),
-    pass_zero=(c_bool, False),
-)
-Firwin2Params = struct(
-    "Firwin2Params",
-    freqs=(c_void_p, None),
-    gains=(c_void_p, None),
-    n_points=(c_int64, 0),
-    rate=(c_double, 2),
-    n_grid=(c_int64, AUTO),
-    window=(c_char_p, "hamming"),
-    antisymmetric=(c_bool, False),
-)
-BAND_FIELDS = {
-    **dict.fromkeys(("edges", "gains", "weights"), (c_void_p, None)),
-    "n_bands": (c_int64, 0),
-    "rate": (c_double, 2),
-}
-FirlsParams = struct("FirlsParams", **BAND_FIELDS)
-RemezParams = struct(
-    "RemezParams", **BAND_FIELDS, grid_density=(c_int64, 16), type=("bandpass", "differentiator", "hilbert")
-)
+IirfilterParams = struct("iirfilter_params")
+FirwinParams = struct("firwin_params")
+IircombParams = struct("iircomb_params")
+Firwin2Params = struct("firwin2_params")
+FirlsParams = struct("firls_params")
+RemezParams = struct("remez_params")
 
 
 class Output:
@@ -75,15 +33,11 @@ class Output:
 def to_c(value):
     if isinstance(value, np.ndarray):
         return value.ctypes
-    if isinstance(value, int | np.integer):
-        return c_int64(value)
-    if isinstance(value, float):
-        return c_double(value)
-    return value if value is None or isinstance(value, Output) else byref(value)
+    return value if value is None or isinstance(value, Output | Real) else byref(value)
 
 
 def call(name, *args):
-    """Integers go as int64_t, floats as double, and arrays, structs and ctypes numbers by pointer."""
+    """Arrays, structs and ctypes numbers go by pointer."""
     try:
         binding.call(name, *map(to_c, args))
     finally:
@@ -140,7 +94,7 @@ def iirord(passes, stops, **params):
 
 def resonator(name, freq, q, rate=2):
     section = Output(6)
-    call(name, float(freq), float(q), float(rate), section)
+    call(name, freq, q, rate, section)
     return section.values.reshape(2, 3)
 
 
@@ -180,19 +134,19 @@ remez = partial(optimal_fir, "remez", RemezParams)
 
 def kaiser_beta(attenuation):
     beta = c_double()
-    call("kaiser_beta", float(attenuation), beta)
+    call("kaiser_beta", attenuation, beta)
     return beta.value
 
 
 def kaiser_atten(n_taps, width):
     attenuation = c_double()
-    call("kaiser_atten", n_taps, float(width), attenuation)
+    call("kaiser_atten", n_taps, width, attenuation)
     return attenuation.value
 
 
 def kaiserord(attenuation, width):
     n_taps, beta = c_int64(), c_double()
-    call("kaiserord", float(attenuation), float(width), n_taps, beta)
+    call("kaiserord", attenuation, width, n_taps, beta)
     return n_taps.value, beta.value
 
 
@@ -204,13 +158,13 @@ def roots(c):
 
 def zpk2tf(zeros, poles, gain):
     b, a = Output(len(zeros) + 1), Output(len(poles) + 1)
-    call("zpk2tf", *counted(zeros, complex), *counted(poles, complex), float(gain), b, a)
+    call("zpk2tf", *counted(zeros, complex), *counted(poles, complex), gain, b, a)
     return b.values, a.values
 
 
 def zpk2sos(zeros, poles, gain):
     sos, n = Output((max(len(zeros), len(poles), 1) + 1) // 2 * 6), c_int64()
-    call("zpk2sos", *counted(zeros, complex), *counted(poles, complex), float(gain), sos, n)
+    call("zpk2sos", *counted(zeros, complex), *counted(poles, complex), gain, sos, n)
     return sos.values.reshape(n.value, 6)
 
 
@@ -242,7 +196,7 @@ def sos2tf(sos):
 
 def at_freqs(name, args, freqs, rate, dtype):
     result = Output(len(freqs), dtype)
-    call(name, *args, *counted(freqs), float(rate), result)
+    call(name, *args, *counted(freqs), rate, result)
     return result.values
 
 

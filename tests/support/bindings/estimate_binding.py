@@ -1,13 +1,13 @@
 """Kalman filters and Lomb-Scargle through ctypes, and their defining formulas in NumPy."""
 
-from ctypes import byref, c_double, c_void_p
+from ctypes import byref
 
 import numpy as np
 
 from binding import Array, call, struct
 
 MATRICES = ("transition", "process_noise", "observation", "measurement_noise", "control")
-Params = struct("Kalman", **dict.fromkeys(MATRICES, (c_void_p, None)), alpha=(c_double, 1))
+Params = struct("kalman_params")
 
 
 def kalman(name, x, p, *inputs, alpha=1, **model):

@@ -1,56 +1,32 @@
 """Mel spectrograms and MFCC through ctypes, their defining formulas in NumPy, and the same settings for torchaudio."""
 
-from ctypes import byref, c_bool, c_char_p, c_double, c_int, c_int64, c_void_p
+from ctypes import byref
 
 import numpy as np
 from scipy import fft, signal
 
 from array_binding import make
 from binding import AUTO, call, struct
+from headers import renaming
 from reference import in_double
 
-MelParams = struct(
-    "MelParams",
-    n_mels=(c_int64, 128),
-    nfft=(c_int64, 2048),
-    hop=(c_int64, AUTO),
-    nperseg=(c_int64, AUTO),
-    window=(c_char_p, "hann"),
-    window_values=(c_void_p, None),
-    fmin=(c_double, 0),
-    fmax=(c_double, AUTO),
-    scale=("slaney", "htk"),
-    norm=("slaney", "none"),
-    center=(c_bool, True),
-    pad=("zero", "edge", "reflect"),
-    normalized=("none", "window", "frame_length"),
-    units=("linear", "db", "log", "log10"),
-    power=(c_double, 2),
-    amin=(c_double, 1e-10),
-    offset=(c_double, 0),
-    ref=(c_double, 1),
-    top_db=(c_double, np.inf),
-    n_mfcc=(c_int64, 20),
-    lifter=(c_double, 0),
-    ortho=(c_bool, True),
-    axis=(c_int, -1),
-)
+MelParams = renaming(struct("mel_params"), "pad", reflect="even")
 SPEECH = {"nfft": 400, "hop": 160, "n_mels": 80}
 PER_DB = {"db": 1, "log": np.log(10) / 10, "log10": 0.1}
 
 
 def melspectrogram(x, rate, **fields):
-    return make("melspectrogram", x, float(rate), byref(MelParams(**fields)))
+    return make("melspectrogram", x, rate, byref(MelParams(**fields)))
 
 
 def mfcc(x, rate, **fields):
-    return make("mfcc", x, float(rate), byref(MelParams(**{"units": "db", **fields})))
+    return make("mfcc", x, rate, byref(MelParams(**{"units": "db", **fields})))
 
 
 def mel_filters(rate, **fields):
     params = MelParams(**fields)
     weights = np.full((params.n_mels, params.nfft // 2 + 1), np.nan)
-    call("mel_filters", c_double(rate), byref(params), weights.ctypes)
+    call("mel_filters", rate, byref(params), weights.ctypes)
     return weights
 
 

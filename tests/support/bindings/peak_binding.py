@@ -2,47 +2,35 @@
 
 import ctypes as c
 import math
-from ctypes import byref, c_double, c_int, c_int64, c_void_p
+from ctypes import byref, c_void_p
 
 from array_binding import Operand, make, operand
-from binding import Array, call, struct
+from binding import Array, call, enum, struct
 
-COMPARATORS = ("greater", "greater_equal", "less", "less_equal", "equal", "not_equal")
+COMPARATORS = enum("comparator")
 CONDITIONS = ("plateau_size", "height", "threshold", "prominence", "width")
 PROMINENCES = ("prominences", "left_bases", "right_bases")
 WIDTHS = ("widths", "width_heights", "left_ips", "right_ips")
-PROPERTIES = ("plateau_sizes", "left_edges", "right_edges", "peak_heights", "left_thresholds", "right_thresholds")
-PROPERTIES += PROMINENCES + WIDTHS
+
+Range = struct("peak_range")
+Properties = struct("peak_properties")
+Argrel = struct("argrel_params")
+FindPeaks = struct("find_peaks_params")
+PeakWidths = struct("peak_widths_params")
+
+PROPERTIES = tuple(name for name in Properties.declared if name != "struct_size")
 
 
-class Range(c.Structure):
-    _fields_ = (("min", Operand), ("max", Operand), ("measure", c.c_bool))
-
-
-class Properties(struct("Properties", **dict.fromkeys(PROPERTIES, (c_void_p, None)))):
-    def take(self, context):
-        """Those that were measured, by name."""
-        found = {name: c_void_p(getattr(self, name)) for name in PROPERTIES if getattr(self, name)}
-        views = {name: Array(context, "array_contiguous", array) for name, array in found.items()}
-        call("peak_properties_destroy", byref(self))
-        return views
-
-
-ANY, WHOLE, HALF = (Range, Range()), (c_double, math.inf), (c_double, 0.5)
-Argrel = struct("Argrel", order=(c_int64, 1), axis=(c_int, 0), mode=(c_int, 2))
-FindPeaks = struct(
-    "FindPeaks",
-    **dict.fromkeys(CONDITIONS[:3], ANY),
-    distance=(c_double, 1),
-    **dict.fromkeys(CONDITIONS[3:], ANY),
-    wlen=WHOLE,
-    rel_height=HALF,
-)
-PeakWidths = struct("PeakWidths", rel_height=HALF, wlen=WHOLE, prominence_data=(c_void_p, None))
+def take(properties, context):
+    """Those that were measured, by name."""
+    found = {name: getattr(properties, name) for name in PROPERTIES}
+    views = {name: Array(context, "array_contiguous", array) for name, array in found.items() if array}
+    call("peak_properties_destroy", byref(properties))
+    return views
 
 
 def argrel(name, x, *comparator, mode="clip", **fields):
-    params = Argrel(mode=("raise", "wrap", "clip").index(mode), **fields)
+    params = Argrel(mode=mode, **fields)
     return make(f"argrel{name}", x, *map(COMPARATORS.index, comparator), byref(params))
 
 
@@ -57,19 +45,19 @@ def find_peaks(x, properties=None, **fields):
     call("find_peaks", x, byref(params), byref(found), byref(properties))
     peaks = Array(x.context, "array_contiguous", found)
     call("array_destroy", found)
-    return peaks, properties.take(x.context)
+    return peaks, take(properties, x.context)
 
 
 def peak_prominences(x, peaks, wlen=math.inf):
     properties = Properties()
-    call("peak_prominences", x, peaks, c_double(wlen), byref(properties))
-    return properties.take(x.context)
+    call("peak_prominences", x, peaks, wlen, byref(properties))
+    return take(properties, x.context)
 
 
 def peak_widths(x, peaks, prominence_data=None, **fields):
     properties = Properties()
     if prominence_data:
         given = Properties(**{name: array._as_parameter_.value for name, array in prominence_data.items()})
-        fields["prominence_data"] = c.addressof(given)
+        fields["prominence_data"] = c.pointer(given)
     call("peak_widths", x, peaks, byref(PeakWidths(**fields)), byref(properties))
-    return properties.take(x.context)
+    return take(properties, x.context)

@@ -1,39 +1,28 @@
 """The radio functions through ctypes, and their defining formulas in NumPy."""
 
-from ctypes import byref, c_bool, c_char_p, c_double, c_int, c_int64, c_void_p
+from ctypes import byref
 from fractions import Fraction
 
 import numpy as np
 from scipy import signal
 
 from array_binding import make
-from binding import AUTO, Op, struct
+from binding import Op, struct
 from filter_binding import doubles
 
-AXIS = (c_int, -1)
-FreqShift = struct("FreqShift", freq=(c_double, 0), axis=AXIS)
-FmDemod = struct("FmDemod", deviation=(c_double, AUTO), axis=AXIS)
-AmDemod = struct("AmDemod", axis=AXIS)
-Deemphasis = struct("Deemphasis", microseconds=(c_double, 75), axis=AXIS)
-ChannelizePoly = struct(
-    "ChannelizePoly",
-    channels=(c_int64, 0),
-    decimate=(c_int64, AUTO),
-    taps=(c_void_p, None),
-    n_taps=(c_int64, 0),
-    complex_taps=(c_bool, False),
-    axis=AXIS,
-    taps_per_channel=(c_int64, 16),
-    window=(c_char_p, "kaiser(8)"),
-)
+FreqShift = struct("freq_shift_params")
+FmDemod = struct("fm_demod_params")
+AmDemod = struct("am_demod_params")
+Deemphasis = struct("deemphasis_params")
+ChannelizePoly = struct("channelize_poly_params")
 
 
 def freq_shift(x, freq, rate, **fields):
-    return make("freq_shift", x, float(rate), byref(FreqShift(freq=freq, **fields)))
+    return make("freq_shift", x, rate, byref(FreqShift(freq=freq, **fields)))
 
 
 def fm_demod(x, rate=1, **fields):
-    return make("fm_demod", x, float(rate), byref(FmDemod(**fields)))
+    return make("fm_demod", x, rate, byref(FmDemod(**fields)))
 
 
 def am_demod(x, **fields):
@@ -41,7 +30,7 @@ def am_demod(x, **fields):
 
 
 def deemphasis(x, rate, **fields):
-    return make("deemphasis", x, float(rate), byref(Deemphasis(**fields)))
+    return make("deemphasis", x, rate, byref(Deemphasis(**fields)))
 
 
 def bank(taps, channels, **fields):

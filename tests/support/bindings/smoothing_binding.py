@@ -1,46 +1,25 @@
 """Analytic signals, smoothing filters and 2-D convolution through ctypes, and what old SciPy lacks of them."""
 
-import functools
-from ctypes import byref, c_bool, c_double, c_int, c_int64, c_void_p
+from ctypes import byref, c_void_p
 
 import numpy as np
 from scipy import signal
 
 from array_binding import make, make_two
-from binding import AUTO, Array, Op, call, struct
+from binding import AUTO, Array, Op, call, constant, struct
+from headers import renaming
 
-OPEN_END = -(1 << 63)
-AXIS, LENGTH, LIST, NOISE = (c_int, -1), (c_int64, AUTO), (c_void_p, None), (c_double, AUTO)
+OPEN_END = constant("OPEN_END")
 BOUNDARIES = ("fill", "edge", "even", "odd", "symm", "wrap")
 SAVGOL_MODES = ("interp", "mirror", "nearest", "constant", "wrap")
-SavgolStruct = struct(
-    "Savgol",
-    window_length=(c_int64, 5),
-    polyorder=(c_int64, 2),
-    deriv=(c_int64, 0),
-    delta=(c_double, 1),
-    mode=("constant", "nearest", "mirror", "odd", "symmetric", "wrap", "interp"),
-    cval=(c_double, 0),
-    axis=AXIS,
-)
-Savgol = functools.partial(SavgolStruct, mode="interp")
-Convolve2d = struct("Convolve2d", mode=("full", "same", "valid"), boundary=BOUNDARIES, fillvalue=(c_double * 2, (0, 0)))
+Savgol = renaming(struct("savgol_params"), "mode", constant="zero", nearest="edge", mirror="even", interp="none")
+Convolve2d = renaming(struct("convolve2d_params"), "boundary", fill="zero", symm="symmetric")
 PARAMS = {
-    "hilbert": struct("Hilbert", n=LENGTH, axis=AXIS),
-    "hilbert2": struct("Hilbert2", n=(c_int64 * 2, (AUTO, AUTO)), axes=(c_int * 2, (-2, -1))),
-    "envelope": struct(
-        "Envelope",
-        bp_in=(c_int64 * 2, (1, OPEN_END)),
-        n_out=LENGTH,
-        squared=(c_bool, False),
-        residual=("lowpass", "all"),
-        axis=AXIS,
-    ),
-    "array_detrend": struct("Detrend", type=(c_int, 2), bp=LIST, n_bp=(c_int64, 0), axis=AXIS),
-    "medfilt": struct("Medfilt", kernel_size=(c_int64, 3), axis=AXIS),
-    "medfilt_nd": struct("MedfiltNd", kernel_size=LIST),
-    "wiener": struct("Wiener", size=(c_int64, 3), noise=NOISE, axis=AXIS),
-    "wiener_nd": struct("WienerNd", size=LIST, noise=NOISE),
+    **{
+        name: struct(f"{name}_params")
+        for name in ("hilbert", "hilbert2", "envelope", "medfilt", "medfilt_nd", "wiener", "wiener_nd")
+    },
+    "array_detrend": struct("detrend_params"),
     **dict.fromkeys(("savgol", "savgol_filter"), Savgol),
     **dict.fromkeys(("convolve2d", "correlate2d"), Convolve2d),
 }
@@ -62,13 +41,12 @@ def envelope_alone(x):
 
 
 def detrend(x, kind="linear", bp=(), axis=-1):
-    code = ("none", "constant", "linear").index(kind)
-    return smooth("array_detrend", x, type=code, bp=list(bp), n_bp=len(bp), axis=axis)
+    return smooth("array_detrend", x, type=kind, bp=list(bp), n_bp=len(bp), axis=axis)
 
 
 def savgol_coeffs(window_length, pos=AUTO, **fields):
     taps = np.full(max(window_length, 0), np.nan)
-    call("savgol_coeffs", byref(Savgol(window_length=window_length, **fields)), c_double(pos), taps.ctypes)
+    call("savgol_coeffs", byref(Savgol(window_length=window_length, **fields)), pos, taps.ctypes)
     return taps
 
 

@@ -1,44 +1,24 @@
 """The z-transform, cepstra, wavelets and radar through ctypes, and their defining formulas in NumPy."""
 
-from ctypes import byref, c_bool, c_char_p, c_double, c_int, c_int64, c_void_p
+from ctypes import byref
 
 import numpy as np
 from scipy import signal
 
 from array_binding import make, make_two
-from binding import AUTO, struct
+from binding import struct
+from headers import renaming
 from reference import relative_rms, tolerance
 
-AXIS, LENGTH, NO = (c_int, -1), (c_int64, AUTO), (c_bool, False)
-ARRAY = (c_void_p, None)
-Cepstrum = struct("Cepstrum", n=LENGTH, axis=AXIS)
-Pulse = struct("Pulse", window=(c_char_p, None), nfft=LENGTH, normalize=NO)
 PARAMS = {
-    "czt": struct("Czt", m=LENGTH, w=(c_double * 2, (0, 0)), a=(c_double * 2, (1, 0)), axis=AXIS),
-    "zoom_fft": struct(
-        "Zoom", low=(c_double, 0), high=(c_double, 1), m=LENGTH, rate=(c_double, 2), endpoint=NO, axis=AXIS
-    ),
+    **{name: struct(f"{name}_params") for name in ("czt", "zoom_fft", "minimum_phase", "cwt", "ambgfun", "mvdr")},
     **dict.fromkeys(
-        ("real_cepstrum", "complex_cepstrum", "inverse_complex_cepstrum", "minimum_phase_sequence"), Cepstrum
+        ("real_cepstrum", "complex_cepstrum", "inverse_complex_cepstrum", "minimum_phase_sequence"),
+        struct("cepstrum_params"),
     ),
-    "minimum_phase": struct("MinimumPhase", hilbert=NO, half=(c_bool, True), n_fft=LENGTH),
-    "cwt": struct(
-        "Cwt",
-        widths=(c_void_p, None),
-        n_widths=(c_int64, 0),
-        wavelet=("ricker", "morlet2"),
-        axis=AXIS,
-        omega=(c_double, 5),
-    ),
-    **dict.fromkeys(("pulse_compression", "pulse_doppler"), Pulse),
-    "ca_cfar": struct("Cfar", guard=(c_int64 * 2, (0, 2)), reference=(c_int64 * 2, (0, 16)), pfa=(c_double, 1e-3)),
-    "ambgfun": struct(
-        "Ambgfun", y=(c_void_p, None), rate=(c_double, 1), value=(c_double, 0), cut=("none", "delay", "doppler")
-    ),
-    "lombscargle": struct(
-        "LombScargle", weights=ARRAY, result=("power", "normalize", "amplitude"), precenter=NO, floating_mean=NO
-    ),
-    "mvdr": struct("Mvdr", loading=(c_double, 0), is_covariance=NO),
+    **dict.fromkeys(("pulse_compression", "pulse_doppler"), struct("pulse_params")),
+    "ca_cfar": struct("cfar_params"),
+    "lombscargle": renaming(struct("lombscargle_params"), "result", normalize="normalized"),
 }
 
 

@@ -1,12 +1,12 @@
 """Images and the frame loop through ctypes. An image is a list of planes, each (rows, columns, channels) of levels."""
 
 import ctypes as c
-from ctypes import byref, c_char_p, c_int, c_int64, c_size_t, c_void_p
+from ctypes import byref, c_void_p
 from typing import NamedTuple
 
 import numpy as np
 
-from binding import AUTO, PIXELS, Format, Handle, call, struct
+from binding import PIXELS, Format, Handle, call, struct
 
 
 class Layout(NamedTuple):
@@ -44,22 +44,8 @@ LAYOUTS = {
     **{name: Layout((len(name),)) for name in ("rgb", "bgr", "rgba", "bgra")},
 }
 
-Image = struct(
-    "Image",
-    width=(c_int, 0),
-    height=(c_int, 0),
-    pixels=PIXELS,
-    planes=(c_void_p * 4, (c_void_p * 4)()),
-    strides=(c_int64 * 4, (c_int64 * 4)()),
-)
-VideoParams = struct(
-    "VideoParams",
-    chain=(c_char_p, None),
-    input=(c.POINTER(Format), None),
-    depth=(c_int64, 1),
-    bands=(c_int64, AUTO),
-    timed=(c.c_bool, False),
-)
+Image = struct("image")
+VideoParams = struct("video_params")
 
 
 def image_format(pixels, width, height, **fields):
@@ -86,7 +72,7 @@ class Frame:
         size = sum(rows * pitch for rows, pitch in self.padded) * self.layout.dtype.itemsize
         size += size % 2
         if memory == "pinned":
-            call("host_alloc", context, c_size_t(size), byref(self.pinned))
+            call("host_alloc", context, size, byref(self.pinned))
             self.host = np.ctypeslib.as_array((c.c_uint8 * size).from_address(self.pinned.value))
         else:
             self.host = np.empty(size, "u1")
@@ -141,7 +127,8 @@ class Video(Handle):
         call("video_process", self, source, target)
 
     def times(self):
-        return dict(zip(("total", "upload", "kernels", "download"), call("video_get_times", self).contents))
+        times = call("video_get_times", self).contents
+        return {name: getattr(times, name) for name in ("total", "upload", "kernels", "download")}
 
     def __call__(self, planes, memory="device", padding=3, **layout):
         target = Frame(self.context, self.output, memory, padding, **layout)

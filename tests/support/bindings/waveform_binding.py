@@ -1,23 +1,13 @@
 """Waveforms through ctypes, with SciPy's arguments."""
 
-from ctypes import byref, c_bool, c_double, c_int64, c_void_p
+from ctypes import byref, c_double, c_int64, c_void_p
 
 from array_binding import code, dims, make, operand
-from binding import Array, call, struct, vector
+from binding import Array, call, enum, struct, vector
 
-METHODS = ("linear", "quadratic", "logarithmic", "hyperbolic")
-ZERO = (c_double, 0)
-Chirp = struct(
-    "Chirp",
-    f0=ZERO,
-    t1=(c_double, 1),
-    f1=ZERO,
-    phi=ZERO,
-    method=METHODS,
-    vertex_zero=(c_bool, True),
-    is_complex=(c_bool, False),
-)
-Gausspulse = struct("Gausspulse", fc=(c_double, 1000), bw=(c_double, 0.5), bwr=(c_double, -6), tpr=(c_double, -60))
+METHODS = enum("chirp_method")
+Chirp = struct("chirp_params")
+Gausspulse = struct("gausspulse_params")
 
 
 def chirp(t, f0, t1, f1, method="linear", **fields):
