@@ -12,8 +12,9 @@
 #define MIN(a, b)    ((a) < (b) ? (a) : (b))
 #define MAX(a, b)    ((a) > (b) ? (a) : (b))
 
-/* gsig_fail(), with a result that compilers and analysers can see. */
-#define FAIL(status, ...) (gsig_fail(status, __VA_ARGS__), status)
+/* gsig_fail() and gsig_fail_errno(), with a result that compilers and analysers can see. */
+#define FAIL(status, ...)              (gsig_fail(status, __VA_ARGS__), status)
+#define FAIL_ERRNO(status, error, ...) (gsig_fail_errno(status, error, __VA_ARGS__), status)
 
 /* Returns from the caller if `call` fails. */
 #define TRY(call)                                                                                                      \
@@ -31,7 +32,8 @@ static inline gsig_status fail_memory(void)
 /* Fails with GSIG_ERROR_IO as "name: what errno says". */
 static inline gsig_status fail_errno(const char *name)
 {
-    return FAIL(GSIG_ERROR_IO, "%s: %s", name, strerror(errno));
+    const int error = errno;
+    return FAIL_ERRNO(GSIG_ERROR_IO, error, "%s: %s", name, strerror(error));
 }
 
 /* For a >= 0 and b > 0. */

@@ -2,9 +2,8 @@
 #ifndef CORE_COMMON_H
 #define CORE_COMMON_H
 
+#include "core/status.h"
 #include "util/common.h"
-
-#define MESSAGE_SIZE 2048 /* of gsig_last_error()'s text */
 
 /* That a caller's struct_size is from this version of the headers or an older one. */
 gsig_status params_check_size(size_t theirs, size_t ours, const char *type_name);

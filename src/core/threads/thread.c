@@ -4,6 +4,20 @@
 #include <string.h>
 #include <time.h>
 
+typedef struct launch {
+    void *(*run)(void *);
+    void *argument;
+    const gsig_spelling *spellings;
+} launch;
+
+static void *enter(void *allocated)
+{
+    const launch l = *(launch *)allocated;
+    free(allocated);
+    gsig_use_spellings(l.spellings);
+    return l.run(l.argument);
+}
+
 gsig_status thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
 {
     static const int own_doing[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPIPE, SIGTTIN, SIGTTOU };
@@ -12,11 +26,18 @@ gsig_status thread_start(pthread_t *thread, const char *name, void *(*run)(void 
     for (int i = 0; i < COUNT(own_doing); i++)
         sigdelset(&blocked, own_doing[i]);
 
+    launch *l = malloc(sizeof(*l));
+    if (!l)
+        return fail_memory();
+    *l = (launch){ run, argument, message_spellings() };
+
     pthread_sigmask(SIG_BLOCK, &blocked, &callers);
-    const int error = pthread_create(thread, NULL, run, argument);
+    const int error = pthread_create(thread, NULL, enter, l);
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
-    if (error)
-        return FAIL(GSIG_ERROR_MEMORY, "cannot start a thread: %s", strerror(error));
+    if (error) {
+        free(l);
+        return FAIL_ERRNO(GSIG_ERROR_MEMORY, error, "cannot start a thread: %s", strerror(error));
+    }
     pthread_setname_np(*thread, name);
     return GSIG_OK;
 }

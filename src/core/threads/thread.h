@@ -7,7 +7,7 @@
 #include <pthread.h>
 
 /* Starts a thread that takes none of the signals sent to the process, which are the application's.
- * `name` has at most 15 characters. */
+ * It spells parameters as its starter does. `name` has at most 15 characters. */
 gsig_status thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
 
 /* Seconds on a steady clock. */
