@@ -13,7 +13,7 @@
 #define MIN_BLOCK    16    /* frames */
 #define MIN_STEPS    16    /* the fewest steps from the lowest to the highest value of a typical block */
 #define SIMILAR      100   /* the ratio of such spans within a steady signal, which a filter's decay soon exceeds */
-#define ROUNDING     1e-10 /* the fraction of the whole span  below which a block is constant but for rounding */
+#define ROUNDING     1e-10 /* the fraction of the whole span below which a block is constant but for rounding */
 #define LARGEST_SPAN 1e9   /* a larger span comes from an outlier, and says nothing of the rounding */
 
 /* An iterator over a track's values, which skips holes. Set the first four fields. */

@@ -1,4 +1,3 @@
-/* x */
 /* An open EDF or BDF file, shared by the readers of its parts and by a writer that keeps its layout. */
 #ifndef IO_EDF_READ_H
 #define IO_EDF_READ_H

@@ -5,9 +5,9 @@
 
 #include <math.h>
 
-#define TOLERANCE (0.5 - MSEED_RUN_TOLERANCE) /* periods */
+#define TOLERANCE (0.5 - MSEED_RUN_TOLERANCE) /* in sample periods */
 
-/* The periods, in seconds, with which a segment would keep the times of its samples so far. */
+/* The range of sample periods, in seconds, that keeps a segment's samples so far within tolerance. */
 typedef struct period_range {
     double least, most;
 } period_range;
@@ -101,7 +101,8 @@ int64_t mseed_frame_of(const mseed_place *place, int64_t sample)
     return (int64_t)floor(place->origin + (double)sample * place->step + 0.5);
 }
 
-/* No segment is faster than the grid, so no two samples fall on one frame. A slower one skips a frame now and then. */
+/* No segment is faster than the grid, so no two samples fall on one frame. A slower segment skips a frame now and
+ * then. */
 static void place_on_grid(mseed_trace *t)
 {
     double end = 0; /* where the latest segment's next sample would be */
@@ -129,7 +130,7 @@ void mseed_place_natively(mseed_trace *t, int64_t longest_gap)
     t->frames[FRAMES_NATIVE] = frames;
 }
 
-/* Whether they are channels of one station, at one stated rate and at the same time. */
+/* Whether two traces are channels of one station, at one stated rate and at the same time. */
 static bool share_a_clock(const mseed_trace *a, const mseed_trace *b)
 {
     const mseed_record *first = &a->runs->head, *second = &b->runs->head;

@@ -1,5 +1,5 @@
 /* All use of libmseed, 2 or 3. It is given one record in memory at a time, never a path. Its settings and its log are
- * global, so calls take turns, and the log comes here rather than to standard error. */
+ * global, so calls are serialised, and the log is captured here rather than printed. */
 #include "io/mseed/record.h"
 
 #include <libmseed.h>
@@ -45,7 +45,7 @@ static bool unpack(char *bytes, int size, library_record **r)
 
 static library_record *describe(const mseed_record *from, int64_t sequence)
 {
-    (void)sequence; /* it numbers no records */
+    (void)sequence; /* libmseed 3 does not number records */
     ms_loginit(note, NULL, note, NULL);
     library_record *r = msr3_init(NULL);
     if (!r)
@@ -83,7 +83,7 @@ static bool unpack(char *bytes, int size, library_record **r)
     return msr_unpack(bytes, size, r, 1, 0) == MS_NOERROR;
 }
 
-/* Whether a float comes nearer to the rate than the header's fraction. */
+/* Whether a float is nearer to the rate than the header's fraction is. */
 static bool needs_float(double rate)
 {
     int16_t factor, multiplier;
@@ -137,7 +137,8 @@ static void widen(const library_record *r, double *values)
 
 gsig_status mseed_decode(const uint8_t *bytes, const mseed_record *record, double *values)
 {
-    /* A copy, as it may be written to; and with room to spare, as 24-bit samples are read four bytes at a time. */
+    /* libmseed gets a copy, since it may write to the record, with spare bytes, since 24-bit samples are read four
+     * bytes at a time. */
     char *copy = calloc((size_t)record->size + 8, 1);
     if (!copy)
         return fail_memory();

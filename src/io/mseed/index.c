@@ -6,11 +6,11 @@
 #include <string.h>
 
 #define SCAN_SIZE (1 << 18) /* bytes read at a time for the index */
-#define PEEK_SIZE (1 << 13) /* and for one run, as the next read may be for another */
-#define MAX_SKIP  (1 << 16) /* bytes of other channels' records between two of a run */
-#define MAX_GAP   (1 << 22) /* frames; after a longer one, the channel goes on as another trace */
+#define PEEK_SIZE (1 << 13) /* bytes read at a time within a run, as the next read may be for another run */
+#define MAX_SKIP  (1 << 16) /* the most bytes of other channels' records between two records of a run */
+#define MAX_GAP   (1 << 22) /* frames; after a longer gap, the channel continues as another trace */
 #define SAME_RATE 1e-4      /* relative, between a channel's records */
-#define SAME_GRID 0.02      /* of a period, between the sampling times of a part's traces */
+#define SAME_GRID 0.02      /* the fraction of a period allowed between the sampling times of a part's traces */
 
 /* The latest run of each channel so far, sorted by id. */
 typedef struct open_runs {
@@ -18,7 +18,7 @@ typedef struct open_runs {
     int count;
 } open_runs;
 
-/* Runs that do not meet. */
+/* A tally of gaps or overlaps between runs. */
 typedef struct faults {
     int64_t count, frames;
     const mseed_trace *first;
@@ -56,7 +56,8 @@ static bool same_rate(const mseed_record *a, const mseed_record *b)
     return fabs(a->rate / b->rate - 1) < SAME_RATE;
 }
 
-/* Periods from the end of one to the start of the other; 0 if that is within half of one, or the clock's tick. */
+/* Sample periods from the end of `before` to the start of `after`; 0 if within half a period, or within the clock's
+ * tick. */
 static double periods_between(const mseed_record *before, const mseed_record *after)
 {
     const int64_t micros = after->start - before->end;
@@ -74,7 +75,7 @@ static bool extends(const mseed_run *run, const mseed_record *record)
            same_rate(&run->head, record);
 }
 
-/* Where the id is among the open runs, or belongs. */
+/* The index of the id among the open runs, or where to insert it. */
 static int find_open(const mseed_file *f, const open_runs *open, const mseed_id *id, bool *found)
 {
     int low = 0, high = open->count;
@@ -242,7 +243,7 @@ static gsig_status find_traces(reader *r, mseed_file *f)
     return GSIG_OK;
 }
 
-/* From the start of one trace to that of another at its rate. */
+/* Frames from the start of trace `from` to the start of trace `to`, at the rate of `from`. */
 static double frames_between(const mseed_trace *from, const mseed_trace *to)
 {
     return (double)(to->runs->head.start - from->runs->head.start) * 1e-6 * from->rate[FRAMES_ON_GRID];

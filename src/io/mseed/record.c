@@ -6,7 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-/* Bytes into the fixed header. */
+/* Byte offsets in the fixed header. */
 enum {
     QUALITY = 6,
     STATION = 8,
@@ -28,7 +28,7 @@ enum {
     FIRST_BLOCKETTE = 46,
     FIXED_SIZE = 48,
 };
-enum { CORRECTED = 0x02, LEAP_SECOND = 0x10 };                 /* in the activity */
+enum { CORRECTED = 0x02, LEAP_SECOND = 0x10 };                 /* activity flags */
 enum { EXACT_RATE = 100, DATA_ONLY = 1000, EXTENSION = 1001 }; /* blockettes */
 
 #define TICK        100 /* microseconds */
@@ -74,7 +74,7 @@ static bool has_date(header h)
     return get16(h, YEAR) >= 1900 && get16(h, YEAR) <= 2100 && get16(h, DAY) >= 1 && get16(h, DAY) <= 366;
 }
 
-/* Nothing states the byte order but which one gives a date. */
+/* The header does not state its byte order, so the order that gives a valid date is taken. */
 static header orient(const uint8_t *bytes)
 {
     return (header){ bytes, !has_date((header){ bytes, false }) };
@@ -124,7 +124,7 @@ static int64_t take_start(header h)
     return (int64_t)timegm(&t) * 1000000 + (get16(h, TICKS) + correction) * TICK;
 }
 
-/* Each of the two multiplies if it is positive, and divides if it is negative. */
+/* Each of the factor and the multiplier multiplies if it is positive, and divides if it is negative. */
 static double take_rate(header h)
 {
     const double factor = (int16_t)get16(h, RATE_FACTOR), multiplier = (int16_t)get16(h, RATE_MULTIPLIER);
@@ -143,7 +143,7 @@ static void take_blockette(header h, int at, mseed_record *r)
     } else if (type == EXACT_RATE) {
         float rate;
         memcpy(&rate, &(uint32_t){ get32(h, at + 4) }, sizeof(rate));
-        if (rate && rate != (float)r->rate) /* else the fraction says it better */
+        if (rate && rate != (float)r->rate) /* else the header's fraction is more exact */
             r->rate = rate;
     }
 }

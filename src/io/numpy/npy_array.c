@@ -1,4 +1,4 @@
-/* Whole arrays of any shape to and from .npy, through a small pinned buffer. */
+/* Loads and saves whole arrays of any shape as .npy, through a small pinned buffer. */
 #include "core/array.h"
 #include "io/numpy/npy_header.h"
 #include "io/raw/element.h"

@@ -43,7 +43,7 @@ static bool parse_shape(const char **text, npy_header *h)
             return false;
         if (h->ndim < COUNT(h->shape))
             h->shape[h->ndim] = size;
-        *text = end + (*end == 'L'); /* Python 2 */
+        *text = end + (*end == 'L'); /* Python 2 writes 1000L */
         accept(text, ",");
     }
     return true;

@@ -12,7 +12,7 @@ typedef struct npy_header {
     char descr[16]; /* "<f8" */
     bool fortran_order;
     int ndim;
-    int64_t shape[GSIG_MAX_DIMS]; /* of the first axes */
+    int64_t shape[GSIG_MAX_DIMS]; /* the first GSIG_MAX_DIMS axes */
 } npy_header;
 
 /* Gives `size` bytes, or fewer at the end. */
@@ -24,7 +24,8 @@ gsig_status npy_read_input_header(input *in, npy_header *header);
 
 #define NPY_HEADER_ROOM 320
 
-/* Version 1. Returns its size: a multiple of 64, as NumPy aligns data, and 128 for any signal's shape. */
+/* Writes a version 1 header. Returns its size: a multiple of 64, as NumPy aligns data, and 128 for any signal's
+ * shape. */
 size_t npy_format_header(char header[NPY_HEADER_ROOM], const char *descr, bool fortran_order, int ndim,
                          const int64_t *shape);
 

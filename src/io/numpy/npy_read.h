@@ -1,4 +1,4 @@
-/* The reader of NPY, for that of NPZ to hand a member to. */
+/* The NPY reader's state and functions, which the NPZ reader also uses. */
 #ifndef IO_NUMPY_NPY_READ_H
 #define IO_NUMPY_NPY_READ_H
 
@@ -8,16 +8,16 @@
 typedef struct npy_reader {
     element type;
     bool channels_first; /* time is the second axis */
-    int64_t declared;    /* frames */
-    int64_t frame_size;  /* as stored */
-    int64_t begin;       /* of the elements in the input */
+    int64_t declared;    /* frames that the header declares */
+    int64_t frame_size;  /* bytes, as stored */
+    int64_t begin;       /* the offset of the elements in the input */
     int64_t position;    /* the next frame */
 
     char *tile; /* if stored channel by channel: (channels, tile_capacity) decoded, from frame tile_begin to tile_end */
     int64_t tile_capacity, tile_begin, tile_end;
 } npy_reader;
 
-/* Whether a source is an array of (channels, frames). It may be NULL. */
+/* Whether a source is an array of (channels, frames). `source` may be NULL. */
 bool npy_is_channels_first(gsig_source *source);
 
 /* As in reader_class, for a state that starts with an npy_reader. */

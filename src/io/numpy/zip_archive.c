@@ -22,18 +22,18 @@
 static struct {
     FUNCTIONS(DECLARE)
 } lib;
-static bool loaded; /* and never unloaded */
+static bool loaded; /* libzip is never unloaded */
 
 struct zip_archive {
     const input *in;
-    int64_t position;    /* of libzip in the input */
-    gsig_status failure; /* of the input, whose message stands */
+    int64_t position;    /* libzip's position in the input */
+    gsig_status failure; /* a failure of the input, whose message is kept */
     zip_t *zip;
     zip_file_t *member;
     const char *member_name;
 };
 
-/* Debian kept the older number for the same interface. */
+/* Loads libzip. Debian kept the older soname for the same interface. */
 static void load(void)
 {
     void *handle = dlopen("libzip.so.5", RTLD_LAZY | RTLD_LOCAL);

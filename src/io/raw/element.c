@@ -99,7 +99,7 @@ static float from_half(unsigned bits)
     return bits & 0x8000 ? -size : size;
 }
 
-/* In the next two, each call has a constant width, which makes the copies plain loads. */
+/* Each call of decode_values() and decode_scaled() has a constant width, which makes the copies plain loads. */
 static inline void decode_values(void *restrict to, const uint8_t *restrict from, size_t count, char kind, size_t width)
 {
     const size_t spare = 64 - 8 * width;
@@ -143,7 +143,7 @@ static void decode_long_doubles(double *to, const uint8_t *from, size_t count)
     }
 }
 
-/* Whether it is its own dtype, but for the order of its bytes. */
+/* Whether an element is stored as its dtype, except perhaps for byte order. */
 static bool is_dtype(element e)
 {
     if (e.kind == 'f')

@@ -1,4 +1,4 @@
-/* The numbers of arrays and of files with no header: how they are stored, and reading them. */
+/* The element types of arrays and of files with no header: how they are stored, and reading them. */
 #ifndef IO_RAW_ELEMENT_H
 #define IO_RAW_ELEMENT_H
 
@@ -8,9 +8,9 @@
 
 typedef struct element {
     char kind; /* as NumPy has them: 'f', 'i', 'u' or 'b' */
-    int width; /* bytes of a real number, or of each part of a complex one */
+    int width; /* bytes of a real number, or of each part of a complex number */
     bool is_complex, big_endian;
-    bool scaled; /* an integer, of up to 4 bytes, is a fraction of full scale; else it is its own value */
+    bool scaled; /* an integer, of up to 4 bytes, is a fraction of full scale; else it is a plain number */
 } element;
 
 static inline int element_size(element e)
@@ -18,22 +18,22 @@ static inline int element_size(element e)
     return e.width * (e.is_complex ? 2 : 1);
 }
 
-/* What it is read as. Real integers that are scaled stay integers, as PCM does. */
+/* The dtype that an element is read as. Real integers that are scaled stay integers, as PCM does. */
 gsig_dtype element_dtype(element e);
 
-/* NumPy's name for it, such as "complex64", or else one like "complex uint8". */
+/* NumPy's name for the element, such as "complex64", or else a name like "complex uint8". */
 void element_name(element e, char *text, size_t size);
 
-/* From NumPy's spelling, such as "<f8", to values that are not scaled. False if it is not a number. */
+/* Parses NumPy's descr, such as "<f8", to an element that is not scaled. False if the type is not numeric. */
 bool element_from_descr(const char *descr, element *e);
 
-/* From the spellings of --format and of SigMF, such as "cu8", "s16be" and "ci16_le", to scaled values. */
+/* Parses the type names of --format and of SigMF, such as "cu8", "s16be" and "ci16_le", to a scaled element. */
 bool element_from_format(const char *format, element *e);
 
 /* Converts `count` elements to their dtype. May change `from`. */
 void element_decode(element e, void *to, uint8_t *from, size_t count);
 
-/* Reads and converts `count` elements, or fewer at the end. `bytes` includes those of a last, partial one. */
+/* Reads and converts `count` elements, or fewer at the end. `bytes` includes the bytes of a last, partial element. */
 gsig_status element_read(input *in, element e, void *data, int64_t count, int64_t *bytes);
 
 #endif

@@ -5,10 +5,10 @@
 #include <math.h>
 
 typedef struct placed_event {
-    int64_t nearest, row; /* where it belongs, and where it starts */
+    int64_t nearest, row; /* the event's nearest row, and the row where it starts */
     int64_t end;          /* past its last row, unless the next event starts sooner */
     double value;
-    bool spaced; /* the row before it rests */
+    bool spaced; /* the row before the event is at rest */
 } placed_event;
 
 static gsig_status add_event(event_track *t, double position, double value, bool spaced)

@@ -5,16 +5,18 @@
 
 #include "core/common.h"
 
-/* Start one with the first three fields set and the rest zero. Positions are in rows of the output, and never fall. */
+/* Set the first three fields, and zero the rest. Positions are in rows of the output, and must not decrease. */
 typedef struct event_track {
     double rest; /* the value between events, which may be NaN */
-    bool spaced; /* keep a resting row between any two events that had one, not only between those of one code */
+    /* Keep a resting row between any two events that had a rest between them, not only between events of the same
+     * code. */
+    bool spaced;
     bool states; /* a run of one sample lasts until the next run; else it marks a moment, and gets one row */
 
-    struct placed_event *events; /* those from `first` on have rows still to give */
+    struct placed_event *events; /* the events from `first` on still have rows to give */
     int64_t first, count;
-    int64_t row;        /* the next to give */
-    int64_t free_row;   /* the first after that of the latest event */
+    int64_t row;        /* the next row to give */
+    int64_t free_row;   /* the first row after the latest event's row */
     int64_t run;        /* samples of the latest value; 0 before the first */
     double value, code; /* of the latest sample, and of the latest event */
 } event_track;
@@ -28,7 +30,8 @@ gsig_status events_mark(event_track *t, double position, double value);
 /* Events that have not been given yet. */
 int64_t events_waiting(const event_track *t);
 
-/* After the last sample: draws waiting events back to fit in an output of `rows` in all. False if they cannot. */
+/* Call after the last sample. Moves waiting events earlier, to fit in an output of `rows` rows. False if they cannot
+ * fit. */
 bool events_end(event_track *t, int64_t rows);
 
 /* The value of the next row. The track must have taken the samples up to that row, and one more. */

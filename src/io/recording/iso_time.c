@@ -38,7 +38,7 @@ double iso_time_parse(const char *text, const char **rest)
     int fields[6] = { 0 };
     text += strspn(text, " ");
     for (int i = 0; i < COUNT(fields); i++) {
-        if (i == SECOND && text[-3] == ':' && (!*text || strchr("Zz+-", *text))) /* it ends at the minutes */
+        if (i == SECOND && text[-3] == ':' && (!*text || strchr("Zz+-", *text))) /* the time ends at the minutes */
             break;
         text += i && *text && strchr("-_:./ Tt", *text);
         fields[i] = take_digits(&text, i ? 2 : 4);

@@ -4,9 +4,9 @@
 
 #include <stdio.h>
 
-#define BUSY_CHANGES 64 /* beyond one in BUSY_RUN samples */
+#define BUSY_CHANGES 64 /* changes beyond one per BUSY_RUN samples that make a channel busy */
 #define BUSY_RUN     8
-#define RARE_RUN     20 /* samples to a burst of codes, at least */
+#define RARE_RUN     20 /* the fewest samples per burst of codes */
 #define NOISE_COUNTS 4  /* how far a quiet converter strays from its level */
 
 #define MOST_STATE 32 /* the highest code of a state that only its values show */
@@ -21,7 +21,7 @@
     "id|subject|subj|participant|patient|trial|session|label|class|condition|stage|state|mode|group|block|run|"        \
     "code|proband|teilnehmer|versuch|bedingung|stadium|sujet|essai|paciente|sujeto|ensayo|paziente|soggetto|"          \
     "proefpersoon|пациент|被试|患者|被験者"
-#define STATE_WORDS   "phase|activity|task|target" /* which name measurements as often */
+#define STATE_WORDS   "phase|activity|task|target" /* these name measurements just as often */
 #define COUNTER_WORDS "counter|cnt|seq|nseq|sequence|record|packet|pkt|frame|timestamp|zähler|compteur|contador"
 #define MEASURE_WORDS                                                                                                  \
     "adc|eeg|ecg|ekg|emg|eog|temp|temperature|count|counts|cps|cpm|photons|steps|rain|rainfall|precipitation"
@@ -56,7 +56,7 @@ static int find_level(value_profile *p, double value)
     return p->n_levels++;
 }
 
-/* Counts those that are not NaN, up to PROFILE_LEVELS. */
+/* Counts the levels that are not NaN, up to PROFILE_LEVELS. */
 static int count_levels(const value_profile *p)
 {
     int count = 0;
@@ -65,13 +65,13 @@ static int count_levels(const value_profile *p)
     return count;
 }
 
-/* The last value of a counter of 8 bits or more. */
+/* Whether `value` is the last value of a counter of 8 bits or more. */
 static bool is_counter_top(double value)
 {
     return value >= 255 && frexp(value + 1, &(int){ 0 }) == 0.5;
 }
 
-/* A counter skips where packets were lost. */
+/* Whether `value` continues a counter. A counter skips where packets were lost. */
 static bool counts_on(value_profile *p, double value)
 {
     p->skips += value > p->last + 1;
@@ -125,7 +125,7 @@ static const struct profile_level *commonest(const value_profile *p)
     return best;
 }
 
-/* Codes rest at 0 or in blank cells if they rest there for long at all, though a held code may be commoner. */
+/* The level between events. It is 0 if the channel spends much time there, though a held code may be commoner. */
 static const struct profile_level *resting_level(const value_profile *p)
 {
     const struct profile_level *best = commonest(p);
@@ -165,7 +165,7 @@ static bool has_rare_codes(const value_profile *p)
            !is_converter_noise(p, rest->value);
 }
 
-/* Codes that last longer than the zeros between them. */
+/* Whether the channel has codes that last longer than the zeros between them. */
 static bool has_held_codes(const value_profile *p)
 {
     const struct profile_level *rest = resting_level(p);
@@ -173,14 +173,15 @@ static bool has_held_codes(const value_profile *p)
            p->changes <= 2 * rest->runs && 2 * p->smooth < p->changes + rest->runs;
 }
 
-/* Small codes that each last long, in an order that no waveform has, such as the stages of sleep. */
+/* Whether the channel has small codes that each last long, in an order that no waveform has, such as the stages of
+ * sleep. */
 static bool has_states(const value_profile *p)
 {
     return !p->busy && !p->fractional && (p->least == 0 || p->least == 1) && p->most <= MOST_STATE &&
            p->shortest >= RARE_RUN && p->changes * 5 * RARE_RUN <= p->samples && 4 * p->smooth <= 3 * p->changes;
 }
 
-/* Recorders give trigger channels a unit of voltage, or none. */
+/* Whether a unit rules out a trigger channel. Recorders give trigger channels a unit of voltage, or none. */
 static bool measures_a_quantity(const char *unit)
 {
     const size_t length = strlen(unit);
@@ -192,7 +193,7 @@ static bool is_calm(const value_profile *p)
     return !p->busy && !(p->counts && p->changes > BUSY_CHANGES);
 }
 
-/* Steps of one, up and down and away from zero, are a slow signal's. */
+/* Steps of one, up and down and away from zero, mean a slow signal, not codes. */
 static bool has_few_codes(const value_profile *p)
 {
     const bool wanders = p->smooth == p->changes && p->falls && fabs(p->least) > 1;

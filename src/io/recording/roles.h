@@ -15,8 +15,8 @@ static inline bool same_value(double a, double b)
     return a == b || (isnan(a) && isnan(b));
 }
 
-/* Makes one sample of an analog trigger line from several: the one that is furthest from the sample made before, so
- * that both edges of a brief pulse show. Start from zeros. */
+/* Decimates an analog trigger line: of several samples, keeps the one that is furthest from the previous result, so
+ * that both edges of a brief pulse show. Zero-initialise it. */
 typedef struct pulse_keeper {
     double before, best;
     bool started, filled;
@@ -40,23 +40,23 @@ static inline double pulse_take(pulse_keeper *k)
     return k->before = k->best;
 }
 
-/* Statistics of one channel's values, in constant memory. Start from zeros. */
+/* Statistics of one channel's values, in constant memory. Zero-initialise it. */
 typedef struct value_profile {
     int64_t samples, changes, falls;
     int64_t smooth;   /* changes such as a waveform makes: by one count, or after a single sample */
     int64_t run;      /* samples since the last change */
-    int64_t shortest; /* run between two changes; 0 until there is one */
-    int64_t skips;    /* rises by more than one, while it `counts` */
+    int64_t shortest; /* the shortest run between two changes; 0 until there is such a run */
+    int64_t skips;    /* rises by more than one, while `counts` is true */
     double last, least, most;
     bool fractional;
-    bool counts; /* it has risen by one at every sample, but where it overflowed or, seldom, skipped */
-    bool busy;   /* it has many values and changes too often to hold codes, whatever follows */
+    bool counts; /* the value has risen by one at every sample, except at overflows and rare skips */
+    bool busy;   /* the channel has many values and changes too often to hold codes, whatever follows */
 
     struct profile_level {
         double value;
         int64_t samples, runs, smooth;
     } levels[PROFILE_LEVELS]; /* the first distinct values, NaN among them */
-    int n_levels, level;      /* `level` holds `last`, or is PROFILE_LEVELS */
+    int n_levels, level;      /* `level` is the index of `last` in `levels`, or PROFILE_LEVELS */
 } value_profile;
 
 /* Takes the next value. Returns false once later values cannot change the verdict, which for a usual signal is within a
@@ -65,7 +65,7 @@ bool profile_add(value_profile *p, double value);
 
 typedef struct role_verdict {
     gsig_role role;
-    const char *reason; /* static */
+    const char *reason; /* a static string */
     bool guessed;       /* from the values alone */
     double rest;        /* an event channel's value between events, which may be NaN */
     bool analog;        /* a label that is a noisy trigger line, whose pulses a lower rate must keep */
@@ -74,7 +74,7 @@ typedef struct role_verdict {
 /* `p` is NULL to judge by the name alone. */
 role_verdict role_judge(const char *name, const char *unit, const value_profile *p);
 
-/* For an array, whose channels have no names: only rare codes are events, and all else is a signal. */
+/* Judges a channel of an array, whose channels have no names: only rare codes are events, and all else is a signal. */
 role_verdict role_judge_unnamed(const value_profile *p);
 
 /* A channel's name in quotes, or "channel 2" for the nameless one at index 1. */
@@ -87,8 +87,8 @@ channel_title channel_title_of(const gsig_channel_info *info, int index);
 /* The verdict for a channel that --columns names. */
 extern const role_verdict role_asked;
 
-/* Where a file would have no signal, what only its values kept from being one becomes one, such as a lone square wave.
- * Call this for each channel, in rounds until there is a signal: constants are promoted last. */
+/* If a file would have no signal, a channel that only its values ruled out, such as a lone square wave, becomes a
+ * signal. Call role_promote() for each channel, in rounds until there is a signal; constants are promoted last. */
 #define PROMOTION_ROUNDS 2
 void role_promote(role_verdict *verdict, int round);
 

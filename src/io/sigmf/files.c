@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#define MAX_META_MIB 64 /* all of it is held in memory */
+#define MAX_META_MIB 64 /* the metadata is held whole in memory */
 
 sigmf_half sigmf_half_of(const char *path)
 {
@@ -50,7 +50,7 @@ gsig_status sigmf_load(const input *in, int64_t begin, int64_t size, json_t **me
     return status;
 }
 
-/* NULL if there is none to be had. A pipe is left to its reader. */
+/* Loads a metadata file, or returns NULL. A pipe is not read, since that would consume it. */
 static json_t *load_quietly(const char *path)
 {
     struct stat st;

@@ -10,11 +10,11 @@
 
 typedef enum sigmf_half { SIGMF_NEITHER, SIGMF_META, SIGMF_DATA } sigmf_half;
 
-/* By its extension. */
+/* Which file of a pair a path names, by its extension. */
 sigmf_half sigmf_half_of(const char *path);
 
-/* The path of the other file of a pair. `meta` is what the file at `path` holds, since that may name any file as its
- * data, or NULL. */
+/* The path of the other file of a pair. `meta` is NULL, or the metadata in `path`, which may name any file as its
+ * data. */
 gsig_status sigmf_other_half(const char *path, const json_t *meta, char other[PATH_MAX]);
 
 /* Parses the `size` bytes at `begin` of a file. The caller releases the result. */

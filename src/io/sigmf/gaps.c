@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-/* Gaps are filled if together they have no more samples than this, or than this many times the data. */
+/* Gaps are filled if together they have no more samples than FILLED_SAMPLES, or than FILLED_RATIO times the data. */
 #define FILLED_SAMPLES 0x1p26
 #define FILLED_RATIO   16
 
@@ -77,7 +77,7 @@ static gsig_status insert(reader *r, json_t *meta, const sigmf_gaps *gaps)
     return GSIG_OK;
 }
 
-/* For breaks that run backwards or are too long to fill. */
+/* Joins the captures with no gap, or refuses to, where breaks run backwards or are too long to fill. */
 static gsig_status close_up(reader *r)
 {
     if (r->params.output && r->params.rate == GSIG_AUTO)

@@ -5,12 +5,12 @@
 #include "io/sigmf/meta.h"
 
 typedef struct sigmf_gap {
-    int64_t stored;     /* the stored frame that follows it */
+    int64_t stored;     /* the stored frame that follows the gap */
     int64_t begin, end; /* in the frames that are read */
 } sigmf_gap;
 
 typedef struct sigmf_gaps {
-    sigmf_gap *list; /* in order; the reader frees it */
+    sigmf_gap *list; /* in order; freed by the reader */
     size_t count;
 } sigmf_gaps;
 

@@ -21,7 +21,7 @@ static size_t measure_number(const char *text, bool *foreign)
     return length;
 }
 
-/* Of the string that `text` starts with, with its quotes. */
+/* The length of the string that `text` starts with, with its quotes. */
 static size_t measure_string(const char *text)
 {
     size_t length = 1;
@@ -75,7 +75,7 @@ gsig_status sigmf_json_parse(const char *name, const char *text, size_t size, js
                  : FAIL(GSIG_ERROR_DATA, "%s: line %d of the SigMF metadata: %s", name, error.line, error.text);
 }
 
-/* With 15 digits if that changes no number, so that 0.1 stays 0.1. */
+/* Prints with 15 digits if that changes no number, so that 0.1 stays 0.1. */
 char *sigmf_json_print(const json_t *json)
 {
     char *text = json_dumps(json, JSON_INDENT(4) | JSON_REAL_PRECISION(15));

@@ -10,7 +10,7 @@
 /* `text` has a NUL after its `size` bytes. The caller releases the result. */
 gsig_status sigmf_json_parse(const char *name, const char *text, size_t size, json_t **json);
 
-/* The caller frees the text; NULL is a lack of memory. */
+/* The caller frees the text; NULL if out of memory. */
 char *sigmf_json_print(const json_t *json);
 
 #endif

@@ -1,3 +1,4 @@
+/* Validates SigMF's metadata, and turns it into a reader's format, tags and annotations. */
 #include "io/sigmf/meta.h"
 
 #include "io/recording/iso_time.h"
@@ -6,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define MAX_COUNT 0x1p61 /* so that a few can be added */
+#define MAX_COUNT 0x1p61 /* so that a few counts can be added without overflow */
 
 const sigmf_field sigmf_fields[] = {
     { "core:description", { "comment", "description", "title" } },
@@ -17,7 +18,7 @@ const sigmf_field sigmf_fields[] = {
     { 0 },
 };
 
-/* Each of `keys` is absent, or a whole number that is not negative. Some writers give those as 1.0. */
+/* Each of `keys` is absent, or a whole number that is not negative. Some writers give a count as 1.0. */
 static gsig_status check_counts(const reader *r, const json_t *object, const char *const *keys)
 {
     for (; *keys; keys++) {
@@ -51,7 +52,7 @@ int64_t sigmf_first_index(const json_t *meta)
     return first && sigmf_count(first, "core:sample_start") < offset ? 0 : offset;
 }
 
-/* RFC 3339 to Unix seconds, or NaN. With no zone it is UTC, as SigMF requires. */
+/* RFC 3339 to Unix seconds, or NaN. A time with no zone is UTC, as SigMF requires. */
 static double parse_time(const char *text)
 {
     const char *rest = "";

@@ -8,14 +8,14 @@
 #include <stdlib.h>
 
 #define VERSION   "1.2.0"
-#define MAX_HERTZ 1e12 /* by SigMF's schema */
+#define MAX_HERTZ 1e12 /* the limit in SigMF's schema */
 
 typedef struct change {
-    double from, to;     /* rates */
-    int64_t first_index; /* the input's */
+    double from, to;     /* the input's and the output's rates */
+    int64_t first_index; /* the index of the input's first frame */
     double shift;        /* hertz added to every frequency */
-    bool tuned;          /* annotations' frequencies are on the air, and stay where they are */
-    bool failed;         /* for want of memory */
+    bool tuned;          /* annotations' frequencies are absolute radio frequencies, which a shift does not change */
+    bool failed;         /* memory ran out */
 } change;
 
 typedef struct entry {
@@ -24,7 +24,7 @@ typedef struct entry {
     size_t place;
 } entry;
 
-/* Takes `value`. */
+/* Sets a key, and takes ownership of `value`. */
 static void put(change *c, json_t *object, const char *key, json_t *value)
 {
     c->failed |= json_object_set_new(object, key, value) != 0;
@@ -42,7 +42,7 @@ static int64_t scale(const change *c, int64_t count, long double (*to_whole)(lon
     return c->from == c->to ? count : (int64_t)fminl(to_whole((long double)count * c->to / c->from), 0x1p61L);
 }
 
-/* The data's first frame stays its first. */
+/* Scales a sample index so that the data's first frame stays the first. */
 static int64_t scale_index(const change *c, int64_t index, long double (*to_whole)(long double))
 {
     const int64_t base = MIN(index, c->first_index);
@@ -61,7 +61,7 @@ static void update_capture(change *c, json_t *capture)
     add_hertz(c, capture, "core:frequency", -c->shift);
 }
 
-/* It grows to whole frames, so that none vanishes. */
+/* An annotation is rounded outward to whole frames, so that none vanishes. */
 static void update_annotation(change *c, json_t *annotation)
 {
     const int64_t start = sigmf_count(annotation, "core:sample_start"),
@@ -80,7 +80,7 @@ static int compare_entries(const void *left, const void *right)
     return a->start != b->start ? (a->start > b->start) - (a->start < b->start) : a->place > b->place ? 1 : -1;
 }
 
-/* SigMF wants the list to be there, and in order; not every input's is. */
+/* SigMF requires the list to exist and to be sorted, which not every input obeys. */
 static void update_list(change *c, json_t *meta, const char *name, void (*update)(change *, json_t *))
 {
     const json_t *list = json_object_get(meta, name);
@@ -153,7 +153,7 @@ static json_int_t nearest_frame(double seconds, double rate)
     return llround(fmin(fmax(seconds * rate, 0), 0x1p61));
 }
 
-/* A moment has a count of 0, since an annotation with no count would last to the end. */
+/* An instant has a count of 0, since an annotation with no count would last to the end. */
 static json_t *make_annotations(change *c, const gsig_source *source)
 {
     json_t *list = json_array();
@@ -169,7 +169,8 @@ static json_t *make_annotations(change *c, const gsig_source *source)
     return list;
 }
 
-/* For an input that is not SigMF, or that was split into bands, which have no one centre. */
+/* Makes new metadata for an input that is not SigMF, or that was split into bands, which have no single centre
+ * frequency. */
 static json_t *make_meta(change *c, const writer *w)
 {
     const gsig_source_info *info = w->origin ? gsig_source_describe(w->origin) : NULL;

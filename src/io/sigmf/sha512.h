@@ -17,7 +17,7 @@ typedef struct sha512 {
 void sha512_start(sha512 *s);
 void sha512_add(sha512 *s, const uint8_t *data, size_t size);
 
-/* In lower-case hexadecimal. */
+/* Gives the digest in lower-case hexadecimal. */
 void sha512_finish(sha512 *s, char text[SHA512_DIGITS + 1]);
 
 #endif

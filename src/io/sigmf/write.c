@@ -8,13 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_STEM ((TAR_NAME_SIZE - (int)sizeof("/.sigmf-meta")) / 2) /* in STEM/STEM.sigmf-meta */
+#define MAX_STEM ((TAR_NAME_SIZE - (int)sizeof("/.sigmf-meta")) / 2) /* the longest STEM in STEM/STEM.sigmf-meta */
 
 typedef struct sigmf_writer {
     raw_writer raw;
-    char *meta;               /* its text, with no line end */
-    gsig_output *meta_output; /* NULL once it is written */
-    int64_t header;           /* where that of the samples is, in an archive */
+    char *meta;               /* the metadata's text, with no line end */
+    gsig_output *meta_output; /* NULL once the metadata is written */
+    int64_t header;           /* in an archive, the offset of the samples' tar header */
 } sigmf_writer;
 
 static const uint8_t zeros[3 * TAR_BLOCK];
@@ -65,7 +65,7 @@ static gsig_status pair_open(writer *w)
     s->raw.output = half == SIGMF_DATA ? w->output : other;
     s->meta_output = half == SIGMF_META ? w->output : other;
 
-    /* What is known so far lets a partial pair be read. */
+    /* Write the metadata known so far, so that a partial pair can be read. */
     return output_is_partial(s->meta_output) ? gsig_output_write(s->meta_output, s->meta, strlen(s->meta)) : GSIG_OK;
 }
 
@@ -94,7 +94,7 @@ static gsig_status write_header(writer *w, int64_t at, const char *extension, in
     return output_write_at(w->output, at, block, sizeof(block));
 }
 
-/* To the end of this block, and then `blocks` more. */
+/* Pads with zeros to the end of this block, and then `blocks` more. */
 static gsig_status pad(writer *w, int blocks)
 {
     const int64_t size = output_size(w->output);

@@ -1,5 +1,5 @@
 /* Opening and writing outputs. A file is written with no name where the file system allows that, so that not even
- * SIGKILL leaves a part of it behind, and elsewhere under a hidden name. The result of a live input cannot be made
+ * SIGKILL leaves a partial file behind, and elsewhere under a hidden name. The result of a live input cannot be made
  * again, so it is written under a visible name that outlasts any failure. */
 #include "core/file.h"
 #include "io/sigmf/files.h"
@@ -19,7 +19,7 @@
 static gsig_status check_unread(const gsig_output *o, const struct stat *file)
 {
     if (S_ISCHR(file->st_mode) || S_ISSOCK(file->st_mode))
-        return GSIG_OK; /* a terminal, a socket or /dev/null can serve as both */
+        return GSIG_OK; /* a terminal, a socket or /dev/null can be both input and output */
     if (o->input && file_is_at(file, o->input))
         return FAIL(GSIG_ERROR_IO, "%s: the output is the same file as the input", o->name);
     if (o->input && sigmf_includes(o->input, file))
@@ -37,8 +37,8 @@ static bool join(char path[PATH_MAX], const char *folder, const char *name)
     return snprintf(path, PATH_MAX, "%s/%s", *name == '/' ? "" : folder, name) < PATH_MAX;
 }
 
-/* Follows links, even to a file that is not there yet, since it is the file that is replaced and not the link.
- * Finds no target for /dev/stdout and its like, which stand for open descriptors. Sets errno if it fails. */
+/* Follows links, even to a file that is not there yet, since it is the file that is replaced and not the link. Finds no
+ * target for /dev/stdout and the like, which stand for open descriptors. Sets errno if it fails. */
 static bool find_target(gsig_output *o)
 {
     char path[PATH_MAX], text[PATH_MAX];
@@ -72,7 +72,7 @@ static gsig_status open_direct(gsig_output *o, bool standard, const struct stat 
     o->fd = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : open(o->name, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     if (o->fd < 0)
         return fail_errno(o->name);
-    /* A descriptor opened again by name starts at 0, over what it has been sent. */
+    /* A descriptor opened again by name starts at offset 0, and would overwrite what was already written. */
     const int whence = !standard && S_ISREG(st->st_mode) ? SEEK_END : SEEK_CUR;
     o->origin = fcntl(o->fd, F_GETFL) & O_APPEND ? -1 : lseek(o->fd, 0, whence);
     return GSIG_OK;
@@ -177,8 +177,8 @@ gsig_status output_open_companion(gsig_output *o, const char *path, gsig_output 
     return GSIG_OK;
 }
 
-/* Before a file takes another's place, all of it is sent to the disk. Starting that as the file grows
- * leaves little to wait for then. It is only a hint. */
+/* A file is flushed to the disk before it replaces another. This hint starts the flush as the file grows, which leaves
+ * little to wait for at the commit. */
 static void flush_early(const gsig_output *o, int64_t new_size)
 {
     const int64_t begin = o->size / FLUSH_STEP * FLUSH_STEP, end = new_size / FLUSH_STEP * FLUSH_STEP;

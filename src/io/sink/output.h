@@ -1,4 +1,4 @@
-/* What writers need of an output beyond appending to it. */
+/* Internal functions of gsig_output: seeking, partial files and companion files. */
 #ifndef IO_SINK_OUTPUT_H
 #define IO_SINK_OUTPUT_H
 
@@ -14,13 +14,13 @@
  * own name if it would replace a file with a result that was cut short. `live` must outlive the output. */
 gsig_status output_open(const gsig_output_params *params, processing *done, live_input *live, gsig_output **output);
 
-/* Whether it is NAME.partial.EXT, and so should be readable after each write. */
+/* Whether the output is NAME.partial.EXT, and so should be readable after each write. */
 bool output_is_partial(const gsig_output *output);
 
 /* Empties a partial file, to write it again. */
 gsig_status output_restart_partial(gsig_output *output);
 
-/* For a job that has failed with `status` after writing some of its result: keeps a partial file, and names it in the
+/* Call when a job has failed with `status` after writing some of its result. Keeps a partial file, and names it in the
  * message. `output` may be NULL. Returns `status`. */
 gsig_status output_keep_partial(gsig_output *output, gsig_status status);
 
@@ -30,7 +30,7 @@ const char *output_name(const gsig_output *output);
 /* What was done to the samples that the output gets. Never NULL. */
 const processing *output_processing(const gsig_output *output);
 
-/* Opens the one other file that goes with this one, under the same rules. `output` owns it, and commits it just
+/* Opens the output's single companion file, under the same rules. `output` owns the companion, and commits it just
  * before itself. */
 gsig_status output_open_companion(gsig_output *output, const char *path, gsig_output **companion);
 
@@ -40,13 +40,13 @@ void output_watch(gsig_output *output, const atomic_bool *cancelled);
 bool output_is_terminal(const gsig_output *output);
 bool output_is_seekable(const gsig_output *output);
 
-/* Before the first write: if the output cannot seek, holds its bytes in a temporary file until it is committed. */
+/* Call before the first write. If the output cannot seek, holds its bytes in a temporary file until it is committed. */
 gsig_status output_make_seekable(gsig_output *output);
 
-/* Anywhere but at the present end, the output must be seekable. */
+/* Writes at `offset`. The output must be seekable unless `offset` is its current end. */
 gsig_status output_write_at(gsig_output *output, int64_t offset, const void *data, size_t size);
 
-/* Bytes so far. */
+/* The bytes written so far. */
 int64_t output_size(const gsig_output *output);
 
 #endif

@@ -1,4 +1,4 @@
-/* What output.c and output_commit.c share. */
+/* The state of a gsig_output, shared by output.c and output_commit.c. */
 #ifndef IO_SINK_OUTPUT_STATE_H
 #define IO_SINK_OUTPUT_STATE_H
 
@@ -14,7 +14,7 @@ struct gsig_output {
     gsig_output *companion;
     const gsig_output *principal; /* the output whose companion this is, or NULL */
     int fd;
-    int pipe;       /* while fd is a spool: where its bytes go in the end; else -1 */
+    int pipe;       /* while fd is a spool: the descriptor that finally gets its bytes; else -1 */
     int64_t origin; /* fd's offset of the first byte, or -1 if it cannot seek */
     int64_t size;
     bool overwrite, replaces, failed, committed;
@@ -24,8 +24,8 @@ struct gsig_output {
     char folder[PATH_MAX], target[PATH_MAX];
     char fd_path[32]; /* by which a nameless file is linked */
     temp_name temp;
-    live_input *live; /* NULL unless the input is */
-    char *partial;    /* the file's path meanwhile, if the input is live */
+    live_input *live; /* NULL unless the input is live */
+    char *partial;    /* the file's path until it is committed, if the input is live */
     bool keep_partial;
 };
 

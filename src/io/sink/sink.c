@@ -17,12 +17,12 @@
 struct gsig_sink {
     gsig_sink_fn callback;
     void *user;
-    gsig_block room; /* in memory */
+    gsig_block room; /* for a memory sink */
 
-    const writer_class *cls; /* NULL for those two */
+    const writer_class *cls; /* NULL for a callback or memory sink */
     writer writer;
-    writer_part only;         /* for a sink that was given no parts, */
-    writer_channel *channels; /* and its channels */
+    writer_part only;         /* the single part of a sink that was given no parts */
+    writer_channel *channels; /* the channels of `only` */
     void *stage;              /* NULL if blocks are stored as they are */
     int64_t clipped;
     double peak;

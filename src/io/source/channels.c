@@ -1,10 +1,10 @@
-/* Which of a reader's channels a source gives, and the roles of those whose reader does not judge them. */
+/* Selects the reader's channels that a source gives, and detects their roles if the reader does not. */
 #include "core/format.h"
 #include "io/pcm.h"
 #include "io/source/state.h"
 
-#define PIPE_SURVEY (16 << 20) /* bytes of a pipe that are held, to judge its channels by */
-#define FIRST_LOOK  256        /* frames, which settle a usual signal */
+#define PIPE_SURVEY (16 << 20) /* bytes of a pipe that are buffered to detect its channels' roles */
+#define FIRST_LOOK  256        /* frames, which are enough to recognise a typical signal */
 #define MOST_JUDGED 4096       /* channels; a wider array is an image or a batch, with no column of markers */
 
 /* The stored number, with no scaling to full scale. */
@@ -133,7 +133,7 @@ static gsig_status pick_channels(gsig_source *s)
 
 gsig_status source_find_channels(gsig_source *s)
 {
-    /* The source keeps them, since a seek may open the reader again. */
+    /* The source takes over the channels, since a seek may open the reader again. */
     reader *r = &s->reader;
     TRY(reader_list_channels(r));
     s->channels = r->channels;

@@ -12,8 +12,8 @@ typedef struct file_view {
     size_t size, capacity;
 } file_view;
 
-/* Points at `size` bytes that the file is known to have, until the next call. If it must read, it reads at least
- * `ahead`. */
+/* Points `bytes` at `size` bytes that the file is known to have. They are valid until the next call. Any read from the
+ * file is of at least `ahead` bytes. */
 gsig_status file_view_at(file_view *v, int64_t offset, size_t size, size_t ahead, const uint8_t **bytes);
 void file_view_free(file_view *v);
 

@@ -47,7 +47,7 @@ gsig_status input_open(input *in, const char *path)
         return FAIL(GSIG_ERROR_IO, "%s: this is a terminal, not a file or a pipe", in->name);
 
     live_open(&in->live);
-    fcntl(in->fd, F_SETPIPE_SZ, 1 << 20); /* fewer turns with the writer, where it is allowed */
+    fcntl(in->fd, F_SETPIPE_SZ, 1 << 20); /* a larger pipe means fewer context switches, where it is allowed */
     in->keeping = true;
     in->wake = eventfd(0, EFD_CLOEXEC);
     return in->wake < 0 ? fail_errno(in->name) : GSIG_OK;

@@ -1,5 +1,5 @@
-/* Pairs of real channels as the I and Q of complex ones. The source sees the reader's format as complex, and the
- * reader sees it as it is stored. */
+/* Reads pairs of real channels as the I and Q of complex channels. The source sees the reader's format as complex, and
+ * the reader sees it as it is stored. */
 #include "core/format.h"
 #include "io/pcm.h"
 #include "io/source/state.h"

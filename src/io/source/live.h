@@ -10,25 +10,25 @@
 typedef struct live_input {
     bool open;
     atomic_bool lost;   /* set by the reader if the connection failed or timed out */
-    const char *output; /* set by the opener: the path that the result is for, or NULL; borrowed */
+    const char *output; /* set by the opener: the job's output path, or NULL; not copied */
 
     /* The rest is private. */
-    unsigned requests; /* calls of gsig_end_live_inputs() before it was opened */
+    unsigned requests; /* calls of gsig_end_live_inputs() before the input was opened */
     double opened;
-    int64_t last_byte; /* once the end has been requested: read at least this far, */
-    double deadline;   /* and until this time */
+    int64_t last_byte; /* once the end has been requested: the offset to read up to, at least */
+    double deadline;   /* and the time to read until */
     char *backup_path; /* NULL if there is no backup */
     int backup;
 } live_input;
 
 void live_open(live_input *live);
 
-/* A backup that was not dropped is kept only if the input was cut short or lasted a while: a file that was piped in
- * and refused leaves nothing behind. */
+/* Closes the input. A backup that was not dropped is kept only if the input was cut short or lasted a while: a file
+ * that was piped in and refused leaves nothing behind. */
 void live_close(live_input *live);
 
-/* Whether the reader is to stop now, because of gsig_end_live_inputs(). It has taken `taken` bytes from `fd`, which is
- * -1 for a URL. */
+/* Whether the reader must stop now, because of gsig_end_live_inputs(). The reader has read `taken` bytes from `fd`,
+ * which is -1 for a URL. */
 bool live_is_over(live_input *live, int fd, int64_t taken);
 
 /* From any thread: whether the input may have ended before its sender did. */

@@ -15,7 +15,7 @@ typedef struct selection {
     column_choice *choices;
 } selection;
 
-/* Loosely, case does not count, nor does a unit in brackets after the name. */
+/* Whether `name` is `item`. With `loosely`, ignores case and a unit in brackets after the name. */
 static bool is_called(const char *name, const char *item, bool loosely)
 {
     const size_t length = strlen(item);

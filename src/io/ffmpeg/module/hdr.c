@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-#define CHROMA_UNITS 50000 /* to 1, in an SEI message */
-#define LUMA_UNITS   10000 /* to 1 cd/m^2 */
+#define CHROMA_UNITS 50000 /* SEI units in a chromaticity of 1 */
+#define LUMA_UNITS   10000 /* SEI units in 1 cd/m^2 */
 
 enum { SEI_MASTERING_DISPLAY = 137, SEI_CONTENT_LIGHT_LEVEL = 144 };
 
@@ -102,7 +102,8 @@ typedef struct nal_unit {
     int size;
 } nal_unit;
 
-/* Big-endian, with the byte that keeps two zeros from looking like a start code. */
+/* Appends a big-endian number, with the emulation prevention byte that keeps two zeros from looking like a start
+ * code. */
 static void put_number(nal_unit *n, int value, int bytes)
 {
     while (bytes--) {

@@ -1,4 +1,4 @@
-/* Inside the FFmpeg module. What differs between FFmpeg 5.1 and 8 is in compat.h. */
+/* Declarations shared within the FFmpeg module. Differences between FFmpeg versions are in compat.h. */
 #ifndef IO_FFMPEG_MODULE_MODULE_H
 #define IO_FFMPEG_MODULE_MODULE_H
 

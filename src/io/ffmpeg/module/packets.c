@@ -90,7 +90,7 @@ static bool is_short_of_index(const packet_reader *r)
     return last && size != GSIG_UNKNOWN && last->pos + last->size > size;
 }
 
-/* Y4M has no length, and its demuxer drops a part of a frame without a word. */
+/* Y4M has no length, and its demuxer drops a partial frame silently. */
 static bool ends_inside_frame(const packet_reader *r)
 {
     const AVFormatContext *file = r->demuxer->file;

@@ -1,4 +1,4 @@
-/* Every value is a whole number, so that no locale changes it. Those of the enums are FFmpeg's, which for colours are
+/* Every value is a whole number, so that no locale changes it. The enum values are FFmpeg's, which for colours are
  * H.273's. */
 #include "io/ffmpeg/module/picture_tags.h"
 
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #define HDR_TAG   PICTURE_TAG_PREFIX "hdr"
-#define HDR_UNITS 1e6 /* to 1 */
+#define HDR_UNITS 1e6 /* tag units in a value of 1 */
 
 typedef struct enum_tag {
     const char *key;

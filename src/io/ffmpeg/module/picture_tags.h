@@ -1,5 +1,5 @@
-/* What a container has no field for is kept in tags of the video stream, for gpusig to read back: the order of fields
- * in WebM, and in NUT that, the colour description and HDR10's metadata. */
+/* Picture properties that a container has no field for are kept in tags of the video stream, for gpusig to read back.
+ * WebM needs the field order; NUT needs the field order, the colour description and HDR10's metadata. */
 #ifndef IO_FFMPEG_MODULE_PICTURE_TAGS_H
 #define IO_FFMPEG_MODULE_PICTURE_TAGS_H
 

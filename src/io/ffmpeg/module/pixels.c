@@ -40,7 +40,7 @@ static const enum AVColorSpace matrices[] = {
     [GSIG_MATRIX_OTHER] = AVCOL_SPC_RESERVED,
 };
 
-/* The last three cannot be stated, and get the nearest that can. */
+/* The last three sitings have no FFmpeg value, and get the nearest that has. */
 static const enum AVChromaLocation sitings[] = {
     [GSIG_SITING_AUTO] = AVCHROMA_LOC_UNSPECIFIED, [GSIG_SITING_LEFT] = AVCHROMA_LOC_LEFT,
     [GSIG_SITING_CENTER] = AVCHROMA_LOC_CENTER,    [GSIG_SITING_TOP_LEFT] = AVCHROMA_LOC_TOPLEFT,
@@ -150,7 +150,7 @@ static bool takes(const AVCodec *codec, const pixel_kind *kind)
     if (kind->padded || kind->jpeg != (codec->id == AV_CODEC_ID_MJPEG))
         return false;
     if (codec->capabilities & AV_CODEC_CAP_HARDWARE && is_rgb(kind->pixels))
-        return false;                             /* it would convert them itself, and not as they are tagged */
+        return false;                             /* the encoder would convert RGB itself, ignoring the colour tags */
     if (codec->id == AV_CODEC_ID_WRAPPED_AVFRAME) /* for Y4M, which has a plane for each component */
         return av_pix_fmt_count_planes(kind->av) == av_pix_fmt_desc_get(kind->av)->nb_components;
     return lists(codec, kind->av);

@@ -1,4 +1,4 @@
-/* The context's own pool serves one thread, so this one goes to the backend. */
+/* The context's own pool serves one thread, so this pool allocates from the backend directly. */
 #include "io/ffmpeg/module/pool.h"
 
 #include "core/context.h"
@@ -24,7 +24,7 @@ static AVBufferRef *allocate(void *user, size_t size)
     if (pool->count >= MAX_PICTURES || (size_t)(pool->count + 1) * size > MAX_BYTES ||
         pool->ctx->backend->allocate(pool->ctx->device->index, MEMORY_PINNED, size, &data))
         return NULL;
-    memset(data, 0, size); /* a damaged picture may show what it was not given */
+    memset(data, 0, size); /* a damaged picture may show pixels that were never decoded */
     AVBufferRef *buffer = av_buffer_create(data, size, release, pool->ctx, 0);
     if (!buffer)
         release(pool->ctx, data);
@@ -32,7 +32,7 @@ static AVBufferRef *allocate(void *user, size_t size)
     return buffer;
 }
 
-/* A `size` of 0 is the latest. */
+/* Takes a buffer from the pool. A `size` of 0 means the latest size. */
 static AVBufferRef *take(picture_pool *pool, size_t size)
 {
     pthread_mutex_lock(&pool->lock);

@@ -1,4 +1,4 @@
-/* The source and the sink of video. seam_video.h says what each function does. */
+/* The video source and sink. seam_video.h says what each function does. */
 #ifndef IO_FFMPEG_MODULE_VIDEO_H
 #define IO_FFMPEG_MODULE_VIDEO_H
 
@@ -6,19 +6,19 @@
 #include "io/ffmpeg/module/packets.h"
 #include "io/ffmpeg/module/pool.h"
 
-/* The sink reads it until it has started. */
+/* The sink reads this struct until the sink has started. */
 struct video_source {
     const char *name;
     warning_list *warnings;
     demuxer demuxer;
     packet_reader packets;
     AVStream *stream;
-    AVRational frame_rate; /* a guess, if it varies */
+    AVRational frame_rate; /* a guess, if the rate varies */
     gsig_format format;    /* as the header gives it */
-    gsig_scan stated_scan; /* by the container, for frames that cannot say */
+    gsig_scan stated_scan; /* as the container states it, for frames that carry no scan flag */
     orientation orientation;
     gsig_hdr hdr;
-    bool *wanted; /* by the sink, for each stream */
+    bool *wanted; /* for each stream, whether the sink wants its packets */
 
     const gsig_device_info *device;
     AVCodecContext *codec;
@@ -30,9 +30,9 @@ struct video_source {
 
     bool draining;
     bool needs_key, settling;        /* after a seek: until a key frame is read, and until its picture is given */
-    int64_t key_time;                /* of that frame */
-    int64_t next_time;               /* for a frame that has none */
-    int64_t frames, lost, concealed; /* given; packets that gave none; given, but with errors */
+    int64_t key_time;                /* the time of that key frame */
+    int64_t next_time;               /* the time for a frame that has no timestamp */
+    int64_t frames, lost, concealed; /* frames given; packets that gave no frame; frames given with errors */
 };
 
 gsig_status video_source_open(const video_setup *setup, video_source **source, gsig_format *format);

@@ -1,4 +1,4 @@
-/* Reads the sound of whatever FFmpeg can open. */
+/* Reads the audio of any file that FFmpeg can open. */
 #include "io/ffmpeg/module/decode/audio_metadata.h"
 #include "io/ffmpeg/module/decode/ending.h"
 #include "io/ffmpeg/module/decode/holes.h"
@@ -10,11 +10,11 @@
 #include <math.h>
 #include <stdio.h>
 
-#define LEAD_PACKETS 64   /* decoded before a seek's target: MP3's bit reservoir can reach back about 30 */
+#define LEAD_PACKETS 64   /* packets decoded before a seek's target: MP3's bit reservoir can reach back about 30 */
 #define LOSSY_SLACK  0.5  /* seconds by which priming and padding may leave a stream short of its declared length */
-#define PRIMING      8192 /* the same in frames, if that is less */
-#define CLOCK_SLACK  0.01 /* the same for a container's coarse clock */
-#define RATE_PACKETS 4096 /* that are averaged for a bit rate that no header gives */
+#define PRIMING      8192 /* a cap on that slack, in frames */
+#define CLOCK_SLACK  0.01 /* seconds of slack for a container's coarse clock */
+#define RATE_PACKETS 4096 /* packets averaged for a bit rate that no header gives */
 #define PLACEHOLDER  2e9  /* bytes: from here up, a size in a pipe only means "long" */
 
 typedef struct audio {
@@ -24,9 +24,9 @@ typedef struct audio {
     int64_t position;
     hole_finder holes;
     int64_t missing;          /* frames of a hole that are still to be given, before the decoder's frame */
-    int64_t damaged;          /* the decoder's count, at its frame */
-    int64_t n_holes, lost;    /* so far, and their frames */
-    int64_t first_hole;       /* its first frame */
+    int64_t damaged;          /* the decoder's count of damaged packets, as of its current frame */
+    int64_t n_holes, lost;    /* holes so far, and the frames in them */
+    int64_t first_hole;       /* the first frame of the first hole */
     uint8_t slot[N_SPEAKERS]; /* each channel's place in WAV's order */
     bool ended;
 } audio;
@@ -123,7 +123,8 @@ static void set_speakers(reader *r, const AVChannelLayout *layout)
     }
     if (__builtin_popcount(mask) != layout->nb_channels)
         return;
-    r->speakers = mask == AV_CH_LAYOUT_MONO || mask == AV_CH_LAYOUT_STEREO ? 0 : mask; /* as from a plain WAV */
+    /* Mono and stereo get no mask, as from a plain WAV. */
+    r->speakers = mask == AV_CH_LAYOUT_MONO || mask == AV_CH_LAYOUT_STEREO ? 0 : mask;
     for (int c = 0; c < layout->nb_channels; c++)
         a->slot[c] = (uint8_t)__builtin_popcount(mask & (bits[c] - 1));
 }
@@ -279,7 +280,7 @@ static void give_frames(const reader *r, char *data, size_t count)
     }
 }
 
-/* Bytes of 0xFF are a NaN. */
+/* Fills a hole with NaN (bytes of 0xFF), or with zeros for integers. */
 static void give_hole(const reader *r, void *data, size_t count)
 {
     const gsig_dtype dtype = r->format.dtype;
@@ -338,7 +339,8 @@ static bool is_whole_packet(const decoder *d)
                           (AVRational){ 1, d->codec->sample_rate });
 }
 
-/* FFmpeg's own seeking goes by timestamps, which miss the sample. Counting packets without decoding them does not. */
+/* FFmpeg's own seeking goes by timestamps, which are not sample-exact. Counting packets without decoding them is
+ * exact. */
 static gsig_status audio_seek(reader *r, int64_t frame, int64_t *position)
 {
     audio *a = r->state;

@@ -10,7 +10,7 @@ static const char *entry_of(const AVDictionary *tags, const char *key)
     return entry ? entry->value : "";
 }
 
-/* Leaves out the keys that `before` has. Matroska's and Ogg's keys are in capitals. */
+/* Adds tags, but leaves out the keys that `before` has. Matroska's and Ogg's keys are in capitals. */
 static gsig_status add_tags(reader *r, const AVDictionary *tags, const AVDictionary *before)
 {
     for (const AVDictionaryEntry *e = NULL; (e = av_dict_get(tags, "", e, AV_DICT_IGNORE_SUFFIX));) {

@@ -1,6 +1,6 @@
 #include "io/ffmpeg/module/decode/decoder.h"
 
-/* The track asked for; or the one marked as the default, or else the first. */
+/* Chooses the track asked for, or the default track, or else the first. */
 static void choose_stream(decoder *d, int64_t track)
 {
     for (unsigned i = 0; i < d->demuxer.file->nb_streams; i++) {

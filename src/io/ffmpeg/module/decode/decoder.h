@@ -7,17 +7,17 @@
 typedef struct decoder {
     demuxer demuxer;
     AVStream *stream;
-    int track, tracks; /* which of the sound tracks that is, from 0, and how many there are */
+    int track, tracks; /* the stream's index among the audio tracks, from 0, and the count of audio tracks */
     AVCodecContext *codec;
     AVPacket *packet;
     AVFrame *frame;
-    bool holding;    /* a packet that has not been sent to the codec */
-    int64_t damaged; /* packets left out */
-    bool changed;    /* the end is only where a chained Ogg takes a format that FFmpeg will not follow */
+    bool holding;    /* `packet` has not been sent to the codec yet */
+    int64_t damaged; /* packets that were skipped as damaged */
+    bool changed;    /* decoding ended early, because a chained Ogg changed to a format that FFmpeg will not follow */
 } decoder;
 
-/* `d` starts zeroed, and is to be closed whatever happens. Leaves `stream` NULL if FFmpeg does not know the input.
- * A `track` that is not there, such as GSIG_AUTO, gives another. */
+/* Zero-initialise `d`, and close it even if this fails. Leaves `stream` NULL if FFmpeg does not know the input. If
+ * there is no such `track`, as with GSIG_AUTO, another track is chosen. */
 gsig_status decoder_open(decoder *d, input *in, int64_t track);
 void decoder_close(decoder *d);
 

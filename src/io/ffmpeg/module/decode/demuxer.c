@@ -60,7 +60,7 @@ gsig_status demuxer_fail(const demuxer *d, int error, const char *what)
                      d->input->name, what, av_err2str(error));
 }
 
-/* These may keep an index or tags after the samples, or their demuxers seek for other reasons. */
+/* These formats may keep an index or tags after the samples, or their demuxers seek for other reasons. */
 static bool needs_file(const uint8_t head[8])
 {
     static const char *const signatures[] = { "caff", "wvpk", "MAC ", "TTA1", "tBaK", "MPCK", "DSD ", "GIF8" };
@@ -85,14 +85,14 @@ static gsig_status open_io(demuxer *d, const uint8_t head[8])
     return d->io ? GSIG_OK : host_fail_memory();
 }
 
-/* Leaves `format` NULL if there is none that is allowed. */
+/* Leaves `format` NULL if the input is in no allowed format. */
 static gsig_status probe(demuxer *d, const char *allowed, const AVInputFormat **format)
 {
     uint8_t head[8];
     TRY(host->peek(d->input, 0, head, sizeof(head)));
     TRY(open_io(d, head));
 
-    /* Noise often scores a little as MP3, and a very short MP3 no more. */
+    /* Noise often scores a little as MP3, and a very short MP3 scores no higher. */
     const int score = av_probe_input_buffer2(d->io, format, "", NULL, 0, 0);
     const int least = starts_like_mpeg(head) ? 1 : AVPROBE_SCORE_RETRY;
     if (score < least || av_match_list((*format)->name, allowed, ',') <= 0)
@@ -131,7 +131,7 @@ void demuxer_close(demuxer *d)
 gsig_status demuxer_analyse(demuxer *d)
 {
     const int error = avformat_find_stream_info(d->file, NULL);
-    const bool cut_short = d->url.ended || d->url.timed_out; /* what has come is still to be read */
+    const bool cut_short = d->url.ended || d->url.timed_out; /* the data that has arrived is still read */
     return error < 0 && !cut_short ? demuxer_fail(d, error, BAD_HEADER) : d->status;
 }
 

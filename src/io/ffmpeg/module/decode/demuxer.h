@@ -1,4 +1,4 @@
-/* From an input's bytes to its streams. */
+/* The demuxer, which splits an input's bytes into streams. */
 #ifndef IO_FFMPEG_MODULE_DECODE_DEMUXER_H
 #define IO_FFMPEG_MODULE_DECODE_DEMUXER_H
 
@@ -16,7 +16,7 @@
 
 typedef struct url_state {
     char *ca_file;
-    int64_t timeout, deadline; /* microseconds; the second is by av_gettime_relative(), or 0 for none */
+    int64_t timeout, deadline; /* microseconds; `deadline` is on av_gettime_relative()'s clock, or 0 for none */
     int (*open)(AVFormatContext *file, AVIOContext **io, const char *url, int flags, AVDictionary **options);
     int64_t unopened; /* connections that failed, such as those to a playlist's segments */
     bool ended;       /* by gsig_end_live_inputs() */
@@ -29,32 +29,32 @@ typedef struct demuxer {
     AVFormatContext *file;
     url_state url;
     uint8_t *tail;      /* a pipe's latest bytes, each at its position modulo DEMUXER_TAIL */
-    gsig_status status; /* of the input: a callback cannot return it */
+    gsig_status status; /* the input's status, which a callback cannot return */
 } demuxer;
 
-/* Reads the header. `d` starts zeroed, and is to be closed whatever happens. Leaves `file` NULL if the input is none
- * of the `allowed` formats. */
+/* Reads the header. Zero-initialise `d`, and close it even if this fails. Leaves `file` NULL if the input is none of
+ * the `allowed` formats. */
 gsig_status demuxer_open(demuxer *d, input *in, const char *allowed);
 
-/* The same for the URL that is the input's name. */
+/* As demuxer_open(), for the URL that is the input's name. */
 gsig_status demuxer_open_url(demuxer *d, input *in, const gsig_transcode_params *params);
 void demuxer_close(demuxer *d);
 
-/* Once it has been read to its end: copies the last DEMUXER_TAIL bytes of a file or pipe, after zeros if it is shorter.
- */
+/* Copies the last DEMUXER_TAIL bytes of a file or pipe that has been read to its end. A shorter input is preceded by
+ * zeros. */
 gsig_status demuxer_read_tail(const demuxer *d, uint8_t *tail);
 
-/* Reads ahead for what the header leaves out. */
+/* Reads ahead to find the stream parameters that the header leaves out. */
 gsig_status demuxer_analyse(demuxer *d);
 
 /* As av_read_frame(). A URL that falls silent gives AVERROR(ETIMEDOUT). */
 int demuxer_read(demuxer *d, AVPacket *packet);
 
-/* Sets up a stream's decoder, which is to be freed whatever happens. A NULL `codec` is the usual one. */
+/* Sets up a stream's decoder, which the caller frees even on failure. A NULL `codec` selects the default decoder. */
 gsig_status demuxer_make_codec(const demuxer *d, const AVStream *stream, const AVCodec *codec, AVCodecContext **made);
 gsig_status demuxer_open_codec(const demuxer *d, AVCodecContext *codec);
 
-/* Fails with the input's own failure if it has one, and else with FFmpeg's. */
+/* Fails with the input's own failure if it has one, and else with FFmpeg's error. */
 gsig_status demuxer_fail(const demuxer *d, int error, const char *what);
 
 /* url.c, for demuxer.c */

@@ -29,7 +29,7 @@ static bool ogg_is_whole(const ending *e)
     return false;
 }
 
-/* It ends with an index, whose last fields are its own length and a checksum. */
+/* A NUT file ends with an index, whose last fields are its own length and a checksum. */
 static bool nut_is_whole(const ending *e)
 {
     const uint64_t length = AV_RB64(last_bytes(e, 12));
@@ -37,7 +37,7 @@ static bool nut_is_whole(const ending *e)
            (length > DEMUXER_TAIL || !memcmp(last_bytes(e, (int)length), "NX", 2));
 }
 
-/* An empty block and the trailer, with room for a little padding. */
+/* A GIF ends with an empty block and the trailer, with room for a little padding. */
 static bool gif_is_whole(const ending *e)
 {
     return memmem(last_bytes(e, 16), 16, "\0;", 2);
@@ -56,7 +56,7 @@ static bool asf_is_whole(const ending *e)
     return !object || object[FLAGS] & 1 || AV_RL64(object + SIZE) <= (uint64_t)e->size;
 }
 
-/* The last two packets start with the sync byte. They have 188 bytes; or 4 more before, or 16 after. */
+/* The last two packets start with the sync byte. A packet has 188 bytes, perhaps with 4 more before it or 16 after. */
 static bool ts_is_whole(const ending *e)
 {
     static const int starts[][2] = { { 188, 376 }, { 188, 380 }, { 204, 408 } };

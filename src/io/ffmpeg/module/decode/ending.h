@@ -1,4 +1,4 @@
-/* Whether a file ends as its container says that a whole one does. FFmpeg does not check. */
+/* Checks that a file has the ending that its container requires, which FFmpeg does not check. */
 #ifndef IO_FFMPEG_MODULE_DECODE_ENDING_H
 #define IO_FFMPEG_MODULE_DECODE_ENDING_H
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #define MIN_HOLE 0.05 /* seconds that mean lost sound even where timestamps jitter */
-#define STEADY   8    /* pieces that show that they do not */
+#define STEADY   8    /* punctual pieces that show that the timestamps do not jitter */
 
 double holes_longest(const decoder *d)
 {

@@ -1,5 +1,5 @@
-/* FFmpeg is given the primary context, which gpusig runs in, and a stream. It cannot be asked to take that context
- * itself: it refuses one that is active with other flags than its own. */
+/* FFmpeg is given the primary context, which gpusig runs in, and a stream. FFmpeg cannot be asked to retain that
+ * context itself, since it refuses a context that is active with flags other than its own. */
 #include "io/ffmpeg/module/decode/nvdec.h"
 
 #include "core/context.h"
@@ -8,7 +8,7 @@
 
 #include <dlfcn.h>
 
-/* All that FFmpeg's header needs of CUDA's. */
+/* The only CUDA declarations that FFmpeg's header needs. */
 #define CUDA_VERSION 13000
 typedef struct CUctx_st *CUcontext;
 typedef struct CUstream_st *CUstream;
@@ -25,7 +25,7 @@ static bool offers_cuda(const AVCodec *codec)
     return false;
 }
 
-/* The decoders called NAME_cuvid are passed over: they parse the stream themselves, and lose its tags. */
+/* The decoders called NAME_cuvid are skipped: they parse the stream themselves, and lose its tags. */
 gsig_status nvdec_find(const char *name, enum AVCodecID id, const AVCodec **codec)
 {
     for (void *place = NULL; (*codec = av_codec_iterate(&place));)
@@ -35,7 +35,8 @@ gsig_status nvdec_find(const char *name, enum AVCodecID id, const AVCodec **code
                      avcodec_get_name(id));
 }
 
-/* NVDEC takes more, but gives it back with other chroma or in formats that gpusig lacks. */
+/* NVDEC decodes more pixel formats than these, but gives them back with other chroma or in formats that gpusig
+ * lacks. */
 static bool comes_back_whole(const AVCodecContext *codec)
 {
     const enum AVPixelFormat format = codec->sw_pix_fmt;
@@ -63,7 +64,7 @@ static enum AVPixelFormat choose_format(AVCodecContext *codec, const enum AVPixe
     return AV_PIX_FMT_NONE;
 }
 
-/* It stays loaded. */
+/* Loads libnvcuvid, which is never unloaded. */
 static gsig_status load_video_library(void)
 {
     if (!dlopen("libnvcuvid.so.1", RTLD_LAZY | RTLD_LOCAL))
@@ -95,7 +96,7 @@ gsig_status nvdec_open(nvdec *n, const char *name, gsig_context *ctx, int held, 
 
     codec->opaque = n;
     codec->get_format = choose_format;
-    codec->thread_count = 1; /* each would take a surface, of which there may be 32 */
+    codec->thread_count = 1; /* each thread would take a surface, of which there are at most 32 */
     codec->extra_hw_frames = held;
     return share_device(n, &codec->hw_device_ctx);
 }

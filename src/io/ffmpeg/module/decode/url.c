@@ -31,7 +31,8 @@ static int add_options(const url_state *u, AVDictionary **options)
     return added ? 0 : AVERROR(ENOMEM);
 }
 
-/* A playlist does not pass its TLS options on to its segments and keys, so each connection is given them here. */
+/* A playlist does not pass its TLS options on to its segments and keys, so each connection is given the options
+ * here. */
 static int open_connection(AVFormatContext *file, AVIOContext **io, const char *url, int flags, AVDictionary **options)
 {
     url_state *u = &((demuxer *)file->opaque)->url;

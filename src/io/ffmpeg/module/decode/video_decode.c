@@ -1,4 +1,4 @@
-/* From a video's packets to items. */
+/* Decodes a video's packets into frame items. */
 #include "io/ffmpeg/module/video.h"
 
 #include "core/context.h"
@@ -6,8 +6,8 @@
 
 #include <inttypes.h>
 
-#define ITEM_PACKETS   64     /* of other streams; so many go on without a picture */
-#define FIRST_PACKETS  100000 /* the same before the first, which nothing can go on without */
+#define ITEM_PACKETS   64     /* after this many packets of other streams, an item is passed on without a picture */
+#define FIRST_PACKETS  100000 /* the limit on such packets before the first picture, which every first item needs */
 #define SPARE_PICTURES 4      /* for the references that a decoder gathers after its first picture */
 
 /* Runs on the decoder's threads. */
@@ -80,8 +80,8 @@ static bool is_decodable(video_source *s, const AVPacket *packet)
     return !s->needs_key;
 }
 
-/* Pictures that show before that key frame may refer to others that were never decoded. One with no time has
- * nothing to count on from. */
+/* After a seek, pictures that show before the key frame may refer to pictures that were never decoded, and a picture
+ * with no timestamp cannot be placed. */
 static bool is_whole(video_source *s, const AVFrame *frame)
 {
     const int64_t time = frame->best_effort_timestamp;

@@ -1,11 +1,12 @@
-/* Moving about in a video, and what a player asks of one. */
+/* Seeking in a video, and describing it to a player. */
 #include "io/ffmpeg/module/video.h"
 
 #include <math.h>
 
 #define LATEST 1e9 /* seconds; any time base can count this far */
 
-/* The reader would take the move for a jump of the clock, and an end straight after it for truncation. */
+/* Restarts the packet reader, which would take the seek for a jump of the clock, and an end straight after it for
+ * truncation. */
 static gsig_status restart_packets(video_source *s, int64_t time)
 {
     packets_close(&s->packets);
@@ -33,14 +34,14 @@ gsig_status video_source_seek(video_source *s, double time, bool *moved)
     const int error = av_seek_frame(s->demuxer.file, s->stream->index, target, AVSEEK_FLAG_BACKWARD);
     TRY(s->demuxer.status);
     avcodec_flush_buffers(s->codec);
-    s->draining = error < 0; /* the place in the file is unknown, so nothing is read from it */
+    s->draining = error < 0; /* the position in the file is unknown, so nothing more is read */
     s->needs_key = s->settling = true;
     return restart_packets(s, target);
 }
 
 static double find_duration(const video_source *s)
 {
-    /* Matroska's is the time of its end. */
+    /* Matroska's duration is the time of its end. */
     const AVFormatContext *file = s->demuxer.file;
     const int64_t whole =
         file->duration - (strstr(file->iformat->name, "matroska") && file->duration > 0 ? MAX(file->start_time, 0) : 0);

@@ -1,4 +1,4 @@
-/* Opening a video: its stream, and what its header promises. */
+/* Opens a video: chooses its stream, and reads the format from its header. */
 #include "io/ffmpeg/module/video.h"
 
 #include "io/ffmpeg/module/hdr.h"
@@ -43,7 +43,7 @@ gsig_status video_source_check(const video_source *s, int width, int height, enu
     return GSIG_OK;
 }
 
-/* FFmpeg would call such a header damaged, and not say why. */
+/* Refuses an oversized Y4M by name. FFmpeg would call its header damaged, and not say why. */
 static gsig_status check_y4m_size(const video_source *s, input *in)
 {
     static const char signature[] = "YUV4MPEG2 W";
@@ -55,7 +55,7 @@ static gsig_status check_y4m_size(const video_source *s, input *in)
     return check_size(s, width, strncmp(rest, " H", 2) ? 0 : strtoll(rest + 2, NULL, 10));
 }
 
-/* Analysis decodes, so sizes are checked before it. */
+/* Stream analysis decodes pictures, so sizes are checked before it. */
 static gsig_status open_file(video_source *s, const video_setup *setup)
 {
     if (!setup->is_url)
@@ -71,7 +71,7 @@ static gsig_status open_file(video_source *s, const video_setup *setup)
     return demuxer_analyse(&s->demuxer);
 }
 
-/* ffmpeg's own rule. */
+/* Ranks a video stream by ffmpeg's own rule. */
 static int64_t score(const AVStream *stream)
 {
     return (int64_t)stream->codecpar->width * stream->codecpar->height +
@@ -124,7 +124,7 @@ void video_source_orient(video_source *s, const AVFrame *frame)
                    90 * quarters);
 }
 
-/* These codecs flag each frame, and may mix both kinds whatever the container says. */
+/* H.264, MPEG-2 and VC-1 flag each frame, and may mix progressive and interlaced frames whatever the container says. */
 static gsig_scan find_stated_scan(const AVCodecParameters *given)
 {
     const enum AVFieldOrder order = given->field_order;

@@ -58,7 +58,8 @@ gsig_status muxer_open(muxer *m, const char *name, const char *extension)
                    : HOST_FAIL(GSIG_ERROR_UNSUPPORTED, "%s: this FFmpeg cannot write %s", name, m->container->muxer);
 }
 
-/* Only writing a header tells: avformat_query_codec() is often wrong, or does not know. */
+/* Whether the container accepts the codec. Only writing a header shows that: avformat_query_codec() is often wrong, or
+ * does not know. */
 static bool takes(AVFormatContext *trial, const AVCodecParameters *codec)
 {
     AVStream *stream = avformat_new_stream(trial, NULL);

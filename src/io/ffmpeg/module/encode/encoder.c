@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-/* An encoder ignores those that are not its own. */
+/* An encoder ignores the options that are not its own. */
 #define OPTIONS "x265-params=log-level\\=error:row-mt=1:cpu-used=4"
 
 /* By default x264 holds 40 frames and libvpx 25, which a kill would lose. */
@@ -20,7 +20,7 @@ static bool is_lossless(enum AVCodecID id)
            (codec && (codec->props & (AV_CODEC_PROP_LOSSLESS | AV_CODEC_PROP_LOSSY)) == AV_CODEC_PROP_LOSSLESS);
 }
 
-/* Raw video is how programs pass frames on, and no sign that its owner wants them kept exactly. */
+/* Raw video is how programs pass frames on, and does not imply that the user wants lossless output. */
 gsig_status encoder_choose(encoder_choice *choice, const char *codec, double quality, enum AVCodecID source)
 {
     const bool lossless = !codec && quality == GSIG_AUTO && is_lossless(source) && source != AV_CODEC_ID_RAWVIDEO;
@@ -52,7 +52,7 @@ static bool is_too_odd(const AVCodec *codec, const gsig_format *format)
            (format->width % (1 << layout->log2_chroma_w) || format->height % (1 << layout->log2_chroma_h));
 }
 
-/* Its muxer wrote half of the last chroma sample of each row. */
+/* Before FFmpeg 8, the Y4M muxer wrote only half of the last chroma sample of each row. */
 static bool breaks_y4m(const AVCodec *codec, const gsig_format *format)
 {
     return !FFMPEG_8 && codec->id == AV_CODEC_ID_WRAPPED_AVFRAME && format->width % 2 &&
@@ -112,7 +112,7 @@ static void set_timing(AVCodecContext *e, const encoder_job *job)
 
 static gsig_status start(AVCodecContext *e, const encoder_job *job)
 {
-    const AVCodec *codec = e->codec; /* which a context forgets if it fails to open */
+    const AVCodec *codec = e->codec; /* a context forgets its codec if it fails to open */
     AVDictionary *options = NULL;
     av_dict_parse_string(&options, OPTIONS, "=", ":", 0);
     if (is_nvenc(codec))
@@ -135,7 +135,7 @@ static gsig_status start(AVCodecContext *e, const encoder_job *job)
     return GSIG_OK;
 }
 
-/* Says in `odd` whether it was the size that stood in the way. */
+/* Tries to open an encoder. Sets `odd` if an odd picture size prevented that. */
 static gsig_status try_codec(const AVCodec *codec, double quality, encoder_job *job, AVCodecContext **e, bool *odd)
 {
     const char *name = job->muxer->name;
@@ -188,7 +188,7 @@ static void list_names(const encoder_choice *choice, const encoder_job *job, cha
         snprintf(names, size, "%s,%s", deep && c->deep_encoders ? c->deep_encoders : "", c->encoders);
 }
 
-/* NVENC would start the driver, so a job on the CPU has it only by name. The last failure is the result. */
+/* NVENC would start the driver, so a job on the CPU uses NVENC only if it is named. The last failure is the result. */
 gsig_status encoder_open(const encoder_choice *choice, encoder_job *job, AVCodecContext **encoder)
 {
     char names[160], *rest;

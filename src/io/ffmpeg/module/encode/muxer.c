@@ -83,7 +83,7 @@ static gsig_status copy_tags(muxer *m, const AVFormatContext *from)
         return host_fail_memory();
     remove_tags(&m->file->metadata, stale, COUNT(stale));
 
-    /* MP4 has two forms of tag. A phone's own fit only the one that fewer players read. */
+    /* MP4 has two forms of tag. A phone's own tags fit only the form that fewer players read. */
     if (av_dict_get(m->file->metadata, "com.", NULL, AV_DICT_IGNORE_SUFFIX))
         av_opt_set(m->file, "movflags", "+use_metadata_tags", AV_OPT_SEARCH_CHILDREN);
     return GSIG_OK;
@@ -156,7 +156,7 @@ static void keep_order(track *t, AVPacket *packet)
     t->last_dts = packet->dts;
 }
 
-/* Matroska's readers take Opus's delay off its times. Before FFmpeg 6, the muxer did not put it on. */
+/* Matroska's readers subtract Opus's delay from its times. Before FFmpeg 6, the muxer did not add the delay. */
 static void add_codec_delay(const muxer *m, const AVStream *stream, AVPacket *packet)
 {
     if (FFMPEG_6 || stream->codecpar->codec_id != AV_CODEC_ID_OPUS ||

@@ -9,7 +9,7 @@
 #define MPEG_QUALITY  3
 #define VP8_QUALITY   10
 
-#define VP8_BIT_RATE 1000000000 /* which no picture reaches */
+#define VP8_BIT_RATE 1000000000 /* a bit rate that no picture reaches */
 
 static bool has_option(AVCodecContext *e, const char *name)
 {
@@ -24,7 +24,7 @@ static gsig_status check_range(const AVCodecContext *e, double quality, int leas
                      e->codec->name, least, most);
 }
 
-/* MPEG-1, 2 and 4, H.263, MJPEG and their relatives. */
+/* Sets the quality of MPEG-1, 2 and 4, H.263, MJPEG and their relatives. */
 static gsig_status set_quantiser(AVCodecContext *e, double quality)
 {
     TRY(check_range(e, quality, 1, e->qmax));
@@ -59,7 +59,7 @@ gsig_status quality_set(AVCodecContext *e, double quality)
 {
     const bool usual = quality == GSIG_AUTO;
     if (is_nvenc(e->codec))
-        return set_option(e, "cq", usual ? NVENC_QUALITY : MAX(quality, 1)); /* its 0 means none */
+        return set_option(e, "cq", usual ? NVENC_QUALITY : MAX(quality, 1)); /* NVENC takes 0 as no constant quality */
     if (has_option(e, "mpv_flags") || e->codec_id == AV_CODEC_ID_MPEG4)
         return set_quantiser(e, usual ? MPEG_QUALITY : quality);
     if (e->codec_id == AV_CODEC_ID_VP8)

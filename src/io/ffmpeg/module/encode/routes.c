@@ -46,7 +46,8 @@ static bool is_remade_time_code(const routes *r, const AVStream *stream, const A
            av_dict_get(video->metadata, "timecode", NULL, 0) && av_match_name(r->muxer->container->muxer, "mp4,mov");
 }
 
-/* For a stream that the container cannot hold as it is. The track gets no stream if there is no other way either. */
+/* Converts a stream that the container cannot hold as it is. The track gets no stream if conversion is impossible
+ * too. */
 static gsig_status convert(routes *r, const video_setup *setup, const demuxer *d, const AVStream *from)
 {
     route *to = &r->all[from->index];

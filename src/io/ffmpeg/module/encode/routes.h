@@ -1,4 +1,4 @@
-/* What becomes of each of a video file's streams: copied, converted for the container, or left out with a warning. */
+/* The route of each of a video file's streams: copied, converted for the container, or left out with a warning. */
 #ifndef IO_FFMPEG_MODULE_ENCODE_ROUTES_H
 #define IO_FFMPEG_MODULE_ENCODE_ROUTES_H
 
@@ -8,18 +8,18 @@
 
 typedef struct route {
     track track;
-    sound *sound; /* if it is encoded again, and likewise the subtitles */
+    sound *sound; /* set if the audio is encoded again; likewise `subtitles` */
     subtitles *subtitles;
 } route;
 
 typedef struct routes {
     muxer *muxer;
-    route *all; /* by the input's index */
+    route *all; /* by the input's stream index */
     int count;
 } routes;
 
 /* Adds the tracks in the input's order, and tells the source which packets are wanted. The video's track is left for
- * the caller to describe and write. `r` starts zeroed, and is to be closed whatever happens. */
+ * the caller to describe and write. Zero-initialise `r`, and close it even if this fails. */
 gsig_status routes_open(routes *r, const video_setup *setup, video_source *source, muxer *m);
 void routes_close(routes *r);
 

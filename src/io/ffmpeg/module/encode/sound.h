@@ -7,12 +7,12 @@
 
 typedef struct sound sound;
 
-/* Adds the track. The sound is to be closed whatever happens. */
+/* Adds the track. Close `*made` even if this fails. */
 gsig_status sound_open(const video_setup *setup, const demuxer *d, const AVStream *from, muxer *m, track *t,
                        sound **made);
 void sound_close(sound *s);
 
-/* NULL is the end. */
+/* A NULL packet ends the stream. */
 gsig_status sound_write(sound *s, const AVPacket *packet);
 
 #endif

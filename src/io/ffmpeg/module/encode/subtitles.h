@@ -7,7 +7,7 @@
 
 typedef struct subtitles subtitles;
 
-/* Adds the track. `*made` is to be closed whatever happens. */
+/* Adds the track. Close `*made` even if this fails. */
 gsig_status subtitles_open(const demuxer *d, const AVStream *from, muxer *m, track *t, subtitles **made);
 void subtitles_close(subtitles *s);
 

@@ -1,4 +1,4 @@
-/* From items to a file: the pictures' tags and times. */
+/* The video sink: writes frame items to a file, with the pictures' tags and times. */
 #include "io/ffmpeg/module/encode/encoder.h"
 #include "io/ffmpeg/module/encode/routes.h"
 #include "io/ffmpeg/module/hdr.h"
@@ -16,12 +16,12 @@ struct video_sink {
     routes routes;
 
     encoder_choice choice;
-    AVCodecContext *encoder; /* NULL if the pictures go nowhere */
+    AVCodecContext *encoder; /* NULL if the pictures are discarded */
     track *video;
     gsig_hdr hdr;
     picture_pool pool;
     AVRational time_base; /* of the decoded frames */
-    bool reserved;        /* sink_lend()'s own */
+    bool reserved;        /* used only by sink_lend() */
     double first_time;
     int64_t last_time;
 };
@@ -51,7 +51,7 @@ void video_sink_close(video_sink *s)
     av_free(s);
 }
 
-/* What says how to show the pictures, whether the container or the first of them has it. */
+/* Copies the side data that says how to show the pictures, from the container or else from the first picture. */
 static gsig_status copy_side_data(video_sink *s, const AVFrame *first)
 {
     static const struct {
@@ -84,7 +84,7 @@ static gsig_status describe_video(video_sink *s, const AVFrame *first)
     stream->avg_frame_rate = e->framerate;
     stream->sample_aspect_ratio = e->sample_aspect_ratio;
     if (e->codec_id == AV_CODEC_ID_HEVC && av_match_name(s->muxer.container->muxer, "mp4,mov"))
-        stream->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1'); /* the one that Apple's players take */
+        stream->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1'); /* the tag that Apple's players accept */
     s->hdr = s->source->hdr;
     s->video->hdr = &s->hdr;
     TRY(hdr_describe_stream(&s->hdr, stream));
@@ -108,7 +108,7 @@ static void allow_lead_in(video_sink *s)
         s->muxer.file->avoid_negative_ts = 0;
 }
 
-/* Y4M names none, so its reader goes by the height. */
+/* Y4M does not store the colour matrix, so readers guess it from the height. */
 static void warn_of_matrix(video_sink *s, const gsig_format *out)
 {
     const gsig_matrix guess = out->height <= 576 ? GSIG_MATRIX_BT601 : GSIG_MATRIX_BT709;
@@ -118,7 +118,7 @@ static void warn_of_matrix(video_sink *s, const gsig_format *out)
                    s->muxer.name, guess == GSIG_MATRIX_BT601 ? "bt601" : "bt709");
 }
 
-/* WebM keeps alpha in a second stream of packets, which FFmpeg's own decoders pass over. */
+/* WebM keeps alpha in a second stream of packets, which FFmpeg's own decoders ignore. */
 static void warn_of_alpha(video_sink *s)
 {
     const AVDictionaryEntry *mode = av_dict_get(s->source->stream->metadata, "alpha_mode", NULL, 0);
@@ -180,7 +180,7 @@ static void set_time(video_sink *s, const frame_item *p, AVFrame *frame)
         frame->pts = count;
         if (fabs((p->time - s->first_time) / av_q2d(unit) - (double)count) > 1.5) {
             host->note(s->warnings, "%s: the frames are evenly spaced in it, and were not in the input", s->muxer.name);
-            s->first_time = NAN; /* once is enough */
+            s->first_time = NAN; /* warn only once */
         }
     } else {
         frame->pts = av_rescale_q(frame->pts, s->time_base, unit);
