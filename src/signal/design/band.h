@@ -28,7 +28,7 @@ static inline double band_unwarp(double warped, double rate)
     return atan(warped) / M_PI * rate;
 }
 
-/* From warped edges; `second` is read only for two. */
+/* The map for warped edges. `second` is read only for a band with two edges. */
 static inline band_map band_map_for(gsig_band band, double first, double second)
 {
     const bool inverted = band == GSIG_HIGHPASS || band == GSIG_BANDSTOP;
@@ -37,14 +37,14 @@ static inline band_map band_map_for(gsig_band band, double first, double second)
     return (band_map){ first, 0, inverted, false };
 }
 
-/* The prototype's frequency for a warped one. */
+/* The prototype's frequency for a warped frequency. */
 static inline double band_to_prototype(band_map map, double warped)
 {
     const double direct = fabs(warped - map.centre_squared / warped) / map.width;
     return map.inverted ? 1 / direct : direct;
 }
 
-/* The way back. Of two solutions this is the upper, and their product is centre_squared. */
+/* The inverse of band_to_prototype(). Gives the upper of the two solutions, whose product is centre_squared. */
 static inline double band_from_prototype(band_map map, double freq)
 {
     const double half = (map.inverted ? map.width / freq : map.width * freq) / 2;

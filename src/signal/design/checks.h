@@ -26,7 +26,7 @@ static inline gsig_status design_check_count(const char *name, int64_t n, int64_
 
 bool design_all_finite(const double *values, int64_t n);
 
-/* For a section whose a0 is 1. */
+/* Whether a section's poles lie inside the unit circle. Its a0 must be 1. */
 bool design_is_stable(const double section[6]);
 
 gsig_status design_check_positive(const char *name, double value);
@@ -34,19 +34,20 @@ gsig_status design_check_positive(const char *name, double value);
 /* `values` may be NULL only if `n` is 0. */
 gsig_status design_check_finite(const char *name, const double *values, int64_t n);
 
-/* `rate` is positive, and `freq` lies strictly between 0 and Nyquist. */
+/* Checks that `rate` is positive, and `freq` lies strictly between 0 and Nyquist. */
 gsig_status design_check_edge(const char *name, double freq, double rate);
 
-/* The same, but 0 and Nyquist are allowed, and no frequency is below the one before it. */
+/* As design_check_edge() for each frequency, but 0 and Nyquist are allowed, and the frequencies must not decrease. */
 gsig_status design_check_rising(const char *name, const double *freqs, int64_t n, double rate);
 
-/* Two `edges` a band; `weights`, if any, are not negative. */
+/* Checks two `edges` per band, and that `weights`, if any, are not negative. */
 gsig_status design_check_bands(const double *edges, const double *weights, int64_t n_bands, double rate);
 
-/* Fails if taps of that number and symmetry must be silent at 0 or at Nyquist, and the gain there is not 0. */
+/* Fails if taps of that number and symmetry force a zero at 0 Hz or at Nyquist, and the gain asked for there is not
+ * 0. */
 gsig_status design_check_symmetry(int64_t n_taps, bool antisymmetric, double gain_at_zero, double gain_at_nyquist);
 
-/* Finite coefficients, with a0 not 0. */
+/* Check that the coefficients are finite, and that a0 is not 0. */
 gsig_status design_check_tf(const double *b, int64_t n_b, const double *a, int64_t n_a);
 gsig_status design_check_sos(const double *sos, int64_t n_sections);
 

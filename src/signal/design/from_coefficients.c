@@ -1,11 +1,11 @@
-/* From polynomials and sections to the other forms. */
+/* Converts polynomials and sections to the other forms of a filter. */
 #include "signal/design/checks.h"
 #include "signal/design/polynomial.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Counts no further than the last coefficient. */
+/* Counts the zeros that `b` starts with, never including its last coefficient. */
 static int64_t leading_zeros(const double *b, int64_t n_b)
 {
     int64_t count = 0;

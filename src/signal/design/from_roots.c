@@ -1,4 +1,4 @@
-/* From zeros and poles to real polynomials: second-order sections, or one transfer function. */
+/* Converts zeros and poles to real polynomials: second-order sections, or one transfer function. */
 #include "signal/design/checks.h"
 #include "signal/design/polynomial.h"
 
@@ -8,9 +8,9 @@
 #include <string.h>
 
 #define MAX_ROOTS 65536               /* the searches take quadratic time */
-#define TOLERANCE (100 * DBL_EPSILON) /* relative: between conjugates, and of a real root from the axis */
+#define TOLERANCE (100 * DBL_EPSILON) /* relative distance: between conjugates, or from a real root to the axis */
 
-/* The real roots, and the upper one of each conjugate pair. */
+/* The real roots, and the upper root of each conjugate pair. */
 typedef struct root_pool {
     double complex *roots;
     int64_t n;
@@ -28,7 +28,7 @@ static double complex take(root_pool *pool, int64_t i)
     return z;
 }
 
-/* Pairs before real roots, each from left to right. This settles ties as SciPy does. */
+/* Sorts pairs before real roots, each from left to right. This settles ties as SciPy does. */
 static int compare_roots(const void *first, const void *second)
 {
     const double complex a = *(const double complex *)first, b = *(const double complex *)second;
@@ -57,7 +57,7 @@ static bool merge_conjugate(root_pool *pool, int64_t i)
     return false;
 }
 
-/* `pool` comes holding at least `n` roots at the origin; the first `n` are replaced. */
+/* On entry `pool` holds at least `n` roots at the origin; the first `n` are replaced. */
 static gsig_status fill_pool(root_pool *pool, const char *name, const double *roots, int64_t n)
 {
     for (int64_t i = 0; i < n; i++)
@@ -88,8 +88,8 @@ static double complex take_nearest(root_pool *pool, const double complex *target
     return take(pool, best);
 }
 
-/* Makes a quadratic of the nearest root and its conjugate, or of it and the next real one; their number is even.
- * Returns the first. */
+/* Makes a quadratic of the nearest root and its conjugate, or of the nearest two real roots; the count of real roots is
+ * even. Returns the first root. */
 static double complex take_quadratic(root_pool *pool, const double complex *target, double c[3])
 {
     const double complex first = take_nearest(pool, target, false);
@@ -109,8 +109,8 @@ static void pair_up(root_pool *zeros, root_pool *poles, double *sos, int64_t n_s
     }
 }
 
-/* The next factor is the one farthest from those before it (Leja's order). In any other, the partial products of a
- * long filter can be so much larger than the whole that it is lost in their rounding. */
+/* Multiplies out the factors in Leja's order: each is the farthest from those before it. In any other order, the
+ * partial products of a long filter can be so large that the result is lost in their rounding. */
 static void expand(root_pool *pool, double *remoteness, double *c)
 {
     for (int64_t n = 1, next = 0; pool->n;) {

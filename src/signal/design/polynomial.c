@@ -42,7 +42,7 @@ int64_t poly_multiply(double *c, int64_t n, const double *factor, int64_t n_fact
     return n + n_factor - 1;
 }
 
-/* These two add what they round away to `error`. */
+/* add() and multiply() accumulate their rounding errors in `error`. */
 static double add(double a, double b, double *error)
 {
     const double sum = a + b, b_taken = sum - a;

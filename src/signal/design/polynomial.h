@@ -26,10 +26,10 @@ static inline double complex_norm(double complex z)
 /* exp(i pi x), exact on the axes. */
 double complex complex_half_turns(double x);
 
-/* Appends `z` and, unless it is real, its conjugate; the upper one goes first. Returns the new count. */
+/* Appends `z` and, unless it is real, its conjugate; the upper root goes first. Returns the new count. */
 int64_t roots_append(double *roots, int64_t n, double complex z);
 
-/* Appends both, even if rounding has made `z` real. */
+/* Appends `z` and its conjugate, even if rounding has made `z` real. */
 int64_t roots_append_pair(double *roots, int64_t n, double complex z);
 
 /* Multiplies `c` by `factor` in place, and returns its new length. */
@@ -44,9 +44,9 @@ typedef struct poly_value {
 poly_value poly_evaluate(const double *c, int64_t n, int64_t step, double complex x);
 poly_value poly_evaluate_plain(const double *c, int64_t n, int64_t step, double complex x);
 
-/* Two ways to the `degree` roots of a polynomial whose first and last coefficients are not 0, in the form of
- * gsig_roots(). The first gives each root to its last bits, or sets `found` to false, as it does for a root of
- * multiplicity 3 or more. The second is backward stable for any roots, but takes cubic time. */
+/* Two ways to find the `degree` roots of a polynomial whose first and last coefficients are not 0, in the form of
+ * gsig_roots(). roots_by_iteration() gives each root to its last bits, or sets `found` to false, as it does for a root
+ * of multiplicity 3 or more. roots_by_eigenvalues() is backward stable for any roots, but takes cubic time. */
 gsig_status roots_by_iteration(const double *c, int64_t degree, double *roots, bool *found);
 gsig_status roots_by_eigenvalues(const double *c, int64_t degree, double *roots);
 

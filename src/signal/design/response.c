@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-/* An IIR design's polynomials cancel badly near their roots. Longer ones are FIR taps, for which time matters more. */
+/* An IIR design's polynomials cancel badly near their roots. Longer polynomials are FIR taps, for which speed matters
+ * more. */
 #define MAX_PRECISE (2 * GSIG_MAX_IIR_ORDER + 1)
 
 static double complex unit_delay(double freq, double rate)

@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Each keeps a call to seconds. */
+/* Limits that keep a call to a few seconds. */
 #define MAX_DEGREE          8192
 #define MAX_DEGREE_REPEATED 2048
 
-/* The largest m for which this is a polynomial in x^m. */
+/* The largest m for which `c` is a polynomial in x^m. */
 static int64_t find_stride(const double *c, int64_t degree)
 {
     int64_t stride = degree;
@@ -54,7 +54,7 @@ static gsig_status solve(const double *c, int64_t degree, double *roots)
     return roots_by_eigenvalues(c, degree, roots);
 }
 
-/* For a polynomial of `degree` in x^stride. */
+/* Finds the roots of a polynomial of `degree` in x^stride. */
 static gsig_status solve_strided(const double *c, int64_t degree, int64_t stride, double *roots)
 {
     if (degree > MAX_DEGREE)

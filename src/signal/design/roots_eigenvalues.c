@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define MAX_STEPS      300 /* between one deflation and the next */
+#define MAX_STEPS      300 /* QR steps between one deflation and the next */
 #define SHAKE_INTERVAL 10
 
 typedef struct matrix {
@@ -53,7 +53,7 @@ static void balance(matrix h)
     }
 }
 
-/* The one that maps (x, y, z) onto the first axis. */
+/* The reflector that maps (x, y, z) onto the first axis. */
 static reflector reflector_for(double x, double y, double z, int64_t size)
 {
     if (y == 0 && z == 0)
@@ -103,7 +103,7 @@ static void chase(matrix h, int64_t lo, int64_t hi, reflector r)
     }
 }
 
-/* Cuts off the smallest block that ends at `hi` and stands alone, and returns its first row. */
+/* Cuts off the smallest block that ends at `hi` and is decoupled from the rest, and returns its first row. */
 static int64_t split(matrix h, int64_t hi)
 {
     for (int64_t lo = hi; lo > 0; lo--) {

@@ -11,7 +11,7 @@
 #define MAX_SWEEPS 500
 #define SETTLED    (4 * DBL_EPSILON)  /* relative error of a finished root */
 #define REAL       (32 * DBL_EPSILON) /* relative imaginary part that counts as none */
-#define TWIST      0.7                /* radians; no start may be symmetric about the real axis, or it stays so */
+#define TWIST      0.7 /* radians; no start may be symmetric about the real axis, or the estimates stay symmetric */
 
 typedef enum root_state { ROOT_MOVING, ROOT_SETTLED, ROOT_LOST } root_state;
 
@@ -39,7 +39,7 @@ static void spread_on_circles(const double *c, int64_t degree, estimate *estimat
     }
 }
 
-/* In plain doubles while they suffice. `noise` is the likely error of the value. */
+/* Evaluates in plain doubles while they suffice. `noise` is the likely error of the value. */
 static poly_value evaluate(const double *c, int64_t degree, int64_t step, double complex x, double *noise)
 {
     const double radius = cabs(x);
@@ -54,7 +54,7 @@ static poly_value evaluate(const double *c, int64_t degree, int64_t step, double
     return poly_evaluate(c, degree + 1, step, x);
 }
 
-/* p(z) and z p'(z), over a common factor: outside the unit circle it is z^degree, which might overflow. */
+/* p(z) and z p'(z), divided by a common factor: outside the unit circle that is z^degree, which might overflow. */
 static poly_value evaluate_scaled(const double *c, int64_t degree, double complex z, double *noise)
 {
     const bool outside = complex_norm(z) > 1;
@@ -98,7 +98,7 @@ static bool settle(const double *c, int64_t degree, estimate *estimates)
     return !moving;
 }
 
-/* The upper roots stand for the lower ones too. False if they are not as many. */
+/* Collects the real roots, and the upper roots with their conjugates. False if they do not add up to `degree`. */
 static bool collect(const estimate *estimates, int64_t degree, double *roots)
 {
     int64_t n = 0;

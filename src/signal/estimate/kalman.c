@@ -5,7 +5,7 @@
 #include <gpusig/kalman.h>
 
 #define GPU_WORKERS 65536
-#define MOST_WORK   (8 << 20) /* doubles, for all of a GPU's workers */
+#define MOST_WORK   (8 << 20) /* doubles of scratch, for all of a GPU's workers */
 
 typedef struct batch {
     gsig_array *x, *p;
@@ -13,8 +13,8 @@ typedef struct batch {
     kalman_job job;
 } batch;
 
-/* `given` must broadcast to `shape`, and have the last `whole` of its axes in full. Before those come filters, and
- * before them steps. */
+/* `given` must broadcast to `shape`, and have the last `whole` of its axes in full. The axis before those counts
+ * filters, and the axis before that counts steps. */
 static gsig_status lay_out(const batch *b, const char *name, const gsig_array *given, int ndim, const int64_t *shape,
                            int whole, kalman_data *data)
 {
@@ -45,7 +45,7 @@ static gsig_status matrices(const batch *b, const char *name, const gsig_array *
     return lay_out(b, name, given, 3, (int64_t[]){ b->job.filters, rows, columns }, 2, data);
 }
 
-/* Their length is the caller's to choose. */
+/* Lays out vectors, whose length the caller chooses. */
 static gsig_status vectors(const batch *b, const char *name, const gsig_array *given, int *length, kalman_data *data)
 {
     if (!given || !given->view.ndim || array_length(given) < 1 || array_length(given) > GSIG_KALMAN_MAX_SIZE)

@@ -4,10 +4,10 @@
 
 #include <gpusig/uneven.h>
 
-#define ENOUGH_ITEMS 16384 /* to fill a GPU; with fewer frequencies, the samples are cut into parts */
+#define ENOUGH_ITEMS 16384 /* work items that fill a GPU; with fewer frequencies, the samples are cut into parts */
 #define LEAST_SPAN   1024
 
-/* A copy in double precision. */
+/* Checks that `x` is real with one axis, and copies it in double precision. */
 static gsig_status doubles(const char *function, const char *name, const gsig_array *x, const gsig_array *beside,
                            gsig_array **copy)
 {

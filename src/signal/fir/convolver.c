@@ -107,7 +107,7 @@ void convolver_reset(convolver *c)
     c->history.held = c->position = 0;
 }
 
-/* Seconds of one CPU core for a float of output, by each method. */
+/* Seconds of one CPU core per float of output, by each method. */
 static double direct_work(const convolver *c)
 {
     return 0.5e-9 + 0.03e-9 * (double)c->n_taps;
@@ -129,7 +129,8 @@ int64_t convolver_efficient_block(const convolver *c)
     return c->kernel ? HISTORY_BLOCK : c->overlap.hop;
 }
 
-/* A block costs a whole transform however short it is. Partitions cannot be passed by, as they keep spectra. */
+/* Whether a short block is cheaper by the direct method, since any block costs a whole transform. A partitioned filter
+ * cannot skip its transforms, as it keeps their spectra. */
 static bool is_faster_directly(const convolver *c, int64_t count)
 {
     const bool able =

@@ -18,7 +18,7 @@ typedef struct convolver {
     gsig_context *ctx;
     history history;
     int64_t position;
-    fir_kernel kernel; /* NULL for `overlap` */
+    fir_kernel kernel; /* NULL if `overlap` does the work */
     fir_job job;       /* its `plain` taps serve every method */
     void *roots, *spectrum;
     overlap overlap;
@@ -26,23 +26,23 @@ typedef struct convolver {
     int64_t slice;
 } convolver;
 
-/* `taps` are on the device, of any type, and are not kept. Complex ones need complex output. */
+/* `taps` are on the device, of any type, and are not kept. Complex taps need complex output. */
 gsig_status convolver_start(convolver *c, gsig_context *ctx, kernel_signal taps, bool conjugate, const gsig_format *in,
                             const gsig_format *out);
 
-/* The same from (n_taps, tap_channels) values of `dtype` on the host. */
+/* As convolver_start(), from (n_taps, tap_channels) values of `dtype` on the host. */
 gsig_status convolver_start_from_host(convolver *c, gsig_context *ctx, const double *taps, gsig_dtype dtype,
                                       int tap_channels, const gsig_format *in, const gsig_format *out);
 void convolver_destroy(convolver *c);
 void convolver_reset(convolver *c);
 
-/* Seconds of one CPU core for a frame. */
+/* Seconds of one CPU core per frame. */
 double convolver_work(const convolver *c, const gsig_format *out);
 
-/* For an operator's `efficient_block`, once it has started. */
+/* The value for an operator's `efficient_block`, once the convolver has started. */
 int64_t convolver_efficient_block(const convolver *c);
 
-/* Takes `frames` of `in`, or of silence if that is NULL, and gives the output for all but the first `skip`. */
+/* Takes `frames` of `in`, or of silence if `in` is NULL, and gives the output for all but the first `skip`. */
 gsig_status convolver_run(convolver *c, const kernel_signal *in, int64_t frames, int64_t skip, kernel_signal out);
 
 #endif

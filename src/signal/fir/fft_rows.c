@@ -10,7 +10,7 @@ static size_t samples_size(const transform *t)
     return (size_t)t->shape.sample_pitch * gsig_dtype_size(t->shape.dtype);
 }
 
-/* A GPU does all the rows in one plan, for which they are adjacent. On the CPU each worker does one at a time. */
+/* A GPU does all the rows in one plan, for which they are adjacent. On the CPU each worker does one row at a time. */
 gsig_status transform_start(transform *t, gsig_context *ctx, gsig_dtype dtype, int64_t size, int64_t rows,
                             transform_ways ways)
 {

@@ -1,4 +1,4 @@
-/* Rows of samples and of their spectra on the device, with the plans between them. */
+/* Rows of samples and of their spectra on the device, with the FFT plans between them. */
 #ifndef SIGNAL_FIR_FFT_ROWS_H
 #define SIGNAL_FIR_FFT_ROWS_H
 
@@ -22,10 +22,11 @@ void transform_destroy(transform *t);
 /* Bytes from one spectrum to the next. */
 size_t transform_spectrum_size(const transform *t);
 
-/* The first `rows` as the channels of a signal. */
+/* The first `rows` rows, as the channels of a signal. */
 kernel_signal transform_signal(const transform *t, int rows);
 
-/* At least the first `rows`. The inverse is unscaled, takes spectra from anywhere, and spoils them. */
+/* Transform at least the first `rows` rows. The inverse is unscaled, takes its spectra from any buffer, and overwrites
+ * them. */
 gsig_status transform_forward(transform *t, int64_t rows);
 gsig_status transform_inverse(transform *t, void *spectra, int64_t rows);
 

@@ -1,4 +1,4 @@
-/* The FIR operator: a stretch of the convolver's output. */
+/* The FIR operator: the mode's range of the convolver's output. */
 #include "signal/fir/fir.h"
 #include "signal/fir/convolver.h"
 #include "signal/fir/taps.h"
@@ -11,7 +11,7 @@
 typedef struct fir {
     gsig_op op;
     fir_setup setup;
-    double *taps; /* on the host, unless they came on the device */
+    double *taps; /* a host copy, unless the taps came on the device */
     convolver convolver;
     int64_t delay, tail; /* outputs that are dropped at the start, and frames of silence that follow the input */
 } fir;

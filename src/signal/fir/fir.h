@@ -8,10 +8,10 @@
 
 typedef struct fir_setup {
     size_t struct_size;
-    gsig_fir_params params; /* its taps may be NULL */
-    kernel_signal taps;     /* in their place; they must last until the operator has started */
+    gsig_fir_params params; /* params.taps may be NULL */
+    kernel_signal taps;     /* used in place of params.taps; must stay valid until the operator has started */
     bool conjugate;
-    bool commutes; /* taps longer than the input's exact length change places with it, for GSIG_MODE_VALID */
+    bool commutes; /* taps longer than the input's exact length swap roles with the input, for GSIG_MODE_VALID */
 } fir_setup;
 
 extern const op_class op_convolver;

@@ -3,8 +3,8 @@
 #include "signal/op/op.h"
 
 #define MIN_SIZE      1024
-#define MAX_WHOLE     16384 /* taps that are not partitioned */
-#define PARTITIONS    8     /* more cost products, and fewer cost longer transforms */
+#define MAX_WHOLE     16384 /* the most taps that are not partitioned */
+#define PARTITIONS    8     /* more partitions cost more products, and fewer cost longer transforms */
 #define MAX_PARTITION ((int64_t)1 << 21)
 #define ROUND_SHARE   4 /* a round's rows take this fraction of a slice, as there are three sets of them */
 

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define STRETCH 256 /* taps that share one table of turns */
+#define STRETCH 256 /* taps that share one table of phase rotations */
 
 gsig_status taps_copy(const double *values, int64_t count, const char *name, double **copy)
 {

@@ -11,8 +11,8 @@ typedef struct taps_view {
     const double *taps;
     int64_t count, stride; /* in doubles */
     bool is_complex;
-    double rate;   /* taps a second */
-    double centre; /* the tap at no delay */
+    double rate;   /* taps per second */
+    double centre; /* the index of the tap at zero delay */
 } taps_view;
 
 void taps_respond(const taps_view *view, tone *t);

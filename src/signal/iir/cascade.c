@@ -9,7 +9,7 @@
 /* Up to this sections_condition(), float32 arithmetic stays within a few millionths. */
 #define MAX_NARROW_CONDITION 12
 
-/* What may be forgotten of the past, relative to the signal: about one rounding of the output. */
+/* The error allowed from truncating the filter's memory, relative to the signal: about one rounding of the output. */
 #define NARROW_TOLERANCE 5e-8
 #define WIDE_TOLERANCE   1e-16
 

@@ -13,40 +13,41 @@ typedef struct cascade {
     int64_t n_sections;
     double *sos; /* as given */
     section *sections;
-    double scales[IIR_MAX_SECTIONS]; /* of each section's output and state, which keep float32 in range */
+    double scales[IIR_MAX_SECTIONS]; /* scales of each section's output and state, which keep float32 in range */
     int lanes;
     bool wide;
 
     gsig_context *ctx;
-    iir_job *jobs; /* one for every IIR_MAX_SECTIONS */
+    iir_job *jobs; /* one job for every IIR_MAX_SECTIONS sections */
     void *tables, *ends;
     double *state;          /* [lanes][n_sections][2] */
     const double *unit;     /* a lane's state after an endless input of 1; NULL if there is none */
-    kernel_signal relay[2]; /* from one job to the next */
+    kernel_signal relay[2]; /* buffers from one job to the next */
     int64_t relay_frames;
 } cascade;
 
-/* For signals of this format, with no device. */
+/* Plans a cascade for signals of this format, without a device. */
 gsig_status cascade_plan(cascade *c, const double *sos, int64_t n_sections, const gsig_format *format);
 gsig_status cascade_start(cascade *c, gsig_context *ctx, const gsig_format *format);
 void cascade_destroy(cascade *c);
 
-/* Seconds of one CPU core for a frame. */
+/* Seconds of one CPU core per frame. */
 double cascade_work(const cascade *c);
 void cascade_respond(const cascade *c, double rate, tone *t);
 
 gsig_status cascade_reset(cascade *c);
 
-/* Whether a constant input leads to a constant state, which it does not with a pole at 0 Hz. */
+/* Fails if a constant input does not lead to a constant state, as with a pole at 0 Hz. */
 gsig_status cascade_check_steady(const cascade *c);
 
-/* Takes that state, for the first frame of `level`. */
+/* Sets the steady state for a constant input equal to the first frame of `level`. */
 gsig_status cascade_settle(cascade *c, kernel_signal level);
 
-/* The two do not overlap. */
+/* `in` and `out` must not overlap. */
 gsig_status cascade_run(cascade *c, kernel_signal in, kernel_signal out, int64_t frames);
 
-/* As [lanes][n_sections][2] in SciPy's transposed direct form; setting uses `state` up. Both wait for the stream. */
+/* The state as [lanes][n_sections][2] in SciPy's transposed direct form; setting overwrites `state`. Both wait for the
+ * stream. */
 gsig_status cascade_set_state(cascade *c, double *state);
 gsig_status cascade_get_state(cascade *c, double *state);
 

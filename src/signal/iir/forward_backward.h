@@ -1,5 +1,5 @@
-/* A cascade run forward and then backward, as sosfiltfilt does it. The caller makes the two runs over the signal; this
- * brings the state to where each begins, by way of the padding. */
+/* A cascade run forward and then backward, as sosfiltfilt does it. The caller makes the two runs over the signal; these
+ * functions set the initial state of each run, from the padding. */
 #ifndef SIGNAL_IIR_FORWARD_BACKWARD_H
 #define SIGNAL_IIR_FORWARD_BACKWARD_H
 
@@ -12,19 +12,20 @@ typedef struct forward_backward {
     kernel_signal padding, filtered;
 } forward_backward;
 
-/* `padtype` and `padlen` are already set; the latter may be GSIG_AUTO. */
+/* Set `padtype` and `padlen` first; `padlen` may be GSIG_AUTO. */
 gsig_status forward_backward_plan(forward_backward *t, const double *sos, int64_t n_sections,
                                   const gsig_format *format);
 gsig_status forward_backward_start(forward_backward *t, gsig_context *ctx, const gsig_format *format);
 void forward_backward_destroy(forward_backward *t);
 
-/* Whether a signal of this length can be padded by `padlen`. */
+/* Checks that a signal of this length can be padded by `padlen`. */
 gsig_status forward_backward_check_length(int64_t padlen, int64_t frames);
 
-/* Before the forward run. `head` has the first frames, more than `padlen` of them. */
+/* Call before the forward run. `head` has the first frames, more than `padlen` of them. */
 gsig_status forward_backward_begin(forward_backward *t, const kernel_stream *head);
 
-/* Between the runs. `tail` ends with as many of the last frames, and `last` is the forward run's last output. */
+/* Call between the runs. `tail` ends with the last frames, more than `padlen` of them, and `last` is the forward run's
+ * last output. */
 gsig_status forward_backward_turn(forward_backward *t, const kernel_stream *tail, kernel_signal last);
 
 #endif

@@ -1,4 +1,4 @@
-/* What the two IIR operators share: a state that callers can set and read. */
+/* The common part of the sosfilt and lfilter operators: a state that callers can set and read. */
 #ifndef SIGNAL_IIR_IIR_H
 #define SIGNAL_IIR_IIR_H
 
@@ -6,19 +6,20 @@
 
 #include <gpusig/iir.h>
 
-/* Each starts with this. Inside the library a state is [lanes][sections][order], in SciPy's transposed direct form. */
+/* Each IIR operator's struct starts with this. Inside the library a state is [lanes][sections][order], in SciPy's
+ * transposed direct form. */
 typedef struct iir_op iir_op;
 struct iir_op {
     gsig_op op;
     int64_t sections, order;
-    gsig_status (*set_state)(iir_op *iir, double *state); /* which it may use up */
+    gsig_status (*set_state)(iir_op *iir, double *state); /* may overwrite `state` */
     gsig_status (*get_state)(iir_op *iir, double *state);
     gsig_status (*run)(iir_op *iir, kernel_signal in, kernel_signal out, int64_t frames);
 };
 
 extern const op_class op_sosfilt, op_lfilter;
 
-/* An op_class's process(), by run(). */
+/* An op_class's process(), implemented by iir_op.run(). */
 gsig_status iir_process(gsig_op *op, const gsig_block *in, gsig_block *out);
 
 /* The cascade of an op_sosfilt, or NULL for any other operator. */

@@ -1,3 +1,4 @@
+/* The operator notch. */
 #include "signal/op/op.h"
 
 #include <gpusig/design.h>

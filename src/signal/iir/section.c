@@ -65,7 +65,7 @@ double section_angle(const section *s, int side)
     return atan2(sqrt(MAX(-s->cross, 0)), s->beta) + 2 * side * (1 - s->radius);
 }
 
-/* One frame, in more precision than the tables keep. Returns the output. */
+/* Filters one frame, in more precision than the tables keep. Returns the output. */
 static long double step(const section *s, long double *state, long double x)
 {
     const long double s1 = state[0];

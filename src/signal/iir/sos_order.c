@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_SECTIONS 128 /* the search is cubic in their number */
+#define MAX_SECTIONS 128 /* the search is cubic in the number of sections */
 #define EVEN_ANGLES  16
 #define MAX_ANGLES   (EVEN_ANGLES + 3 * MAX_SECTIONS)
-#define HARMLESS     1e3 /* growth */
+#define HARMLESS     1e3 /* a growth of rounding errors that needs no reordering */
 
 /* Gains are logarithms here, at angles that find any peak to within a small factor. */
 typedef struct survey {
@@ -48,7 +48,7 @@ static double growth_after(const survey *s, const double *before, int next)
     return to + from;
 }
 
-/* Goes through the sections in `order`, or with `choose`, puts the best of the rest in each place. Returns the worst
+/* Goes through the sections in `order`; with `choose`, puts the best remaining section in each place. Returns the worst
  * growth, relative to the whole cascade's gain. */
 static double walk(const survey *s, int *order, bool choose)
 {

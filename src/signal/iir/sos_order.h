@@ -1,11 +1,12 @@
-/* The order of a cascade's sections, where no state is shown and so any order means the same. */
+/* Reorders a cascade's sections for accuracy. Only for use where the caller never sees the state, so that any order is
+ * equivalent. */
 #ifndef SIGNAL_IIR_SOS_ORDER_H
 #define SIGNAL_IIR_SOS_ORDER_H
 
 #include "core/common.h"
 
-/* Reorders rows of b0 b1 b2 a0 a1 a2 if, as they stand, rounding errors between them would grow large by the output.
- * In SciPy's order they can: the first half of a wide band-stop of order 16 has a gain of 1e20. */
+/* Reorders rows of b0 b1 b2 a0 a1 a2 if, in the given order, rounding errors between them would grow large by the
+ * output. In SciPy's order they can: the first half of a wide band-stop of order 16 has a gain of 1e20. */
 gsig_status sos_order(double *sos, int64_t n_sections);
 
 #endif

@@ -1,4 +1,4 @@
-/* A cascade as an operator. */
+/* The sosfilt operator: a cascade of sections. */
 #include "signal/iir/iir.h"
 
 typedef struct sosfilt {

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define TRUNCATE  2 /* sigmas */
+#define TRUNCATE  2 /* the Gaussian is cut off at this many sigmas */
 #define MAX_SIGMA 16
 
 _Static_assert(2 * TRUNCATE * MAX_SIGMA < STENCIL_MAX_SIDE, "the window must fit");
@@ -19,7 +19,7 @@ typedef struct bilateral {
     bilateral_job job;
 } bilateral;
 
-/* What a square is multiplied by for a Gaussian, as a power of 2. */
+/* The factor k for which a Gaussian is 2^(-k x^2). */
 static float falloff(double sigma)
 {
     return (float)(M_LOG2E / (2 * sigma * sigma));

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #define MAX_SIGMA 100
-#define TRUNCATE  4 /* sigmas, as in SciPy */
+#define TRUNCATE  4 /* the Gaussian is cut off at this many sigmas, as in SciPy */
 
 typedef struct blur_params {
     size_t struct_size;

@@ -33,7 +33,7 @@ static bool is_convertible(gsig_matrix matrix)
     return matrix < COUNT(shares);
 }
 
-/* Any other matrix is on both sides, where it cancels, so one that is known can stand in for it. */
+/* A matrix that cannot be converted is the same on both sides, where it cancels, so BT.709 can stand in for it. */
 static gsig_matrix matrix_of(const gsig_format *f)
 {
     return is_convertible(f->matrix) ? f->matrix : GSIG_MATRIX_BT709;
@@ -65,7 +65,7 @@ static void rgb_to_levels(const gsig_format *f, double v[3])
     v[2] = chroma.zero + chroma.span * (rgb ? v[2] : cr);
 }
 
-/* From what becomes of each unit level, and of none. */
+/* Finds the affine matrix by converting each unit level, and zero. */
 static void find_matrix(const gsig_op *op, float matrix[3][4])
 {
     double v[4][3] = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 }, { 0, 0, 0 } };

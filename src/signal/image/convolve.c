@@ -10,19 +10,19 @@
 #include <stdlib.h>
 
 #define MAX_SIDE   1024
-#define MAX_DIRECT 400 /* weights */
+#define MAX_DIRECT 400 /* the most weights that are applied directly */
 
-enum { COVERAGE = 2 }; /* the index of what weighting by alpha adds */
+enum { COVERAGE = 2 }; /* the index of the filter that weighting by alpha adds */
 
 typedef struct convolve {
     gsig_op op;
     double *weights;
     convolve_job job;
-    int planes; /* that are filtered */
+    int planes; /* how many planes are filtered */
     bool direct;
     double sum, size;     /* of the weights, and of their magnitudes */
     convolver filters[3]; /* for the first plane; for the others; and of the weights' magnitudes, for alpha */
-    void *unfolded[3];    /* in; out; and out of that last filter */
+    void *unfolded[3];    /* the input, the output, and the output of the alpha filter */
 } convolve;
 
 static gsig_status take_weights(convolve *c, const convolve_setup *s)

@@ -1,4 +1,4 @@
-/* The operator denoise: a running mean of each sample, which lets go of the past where the picture moves. */
+/* The operator denoise: a running mean of each sample, which forgets the past where the picture moves. */
 #include "kernels/image/stencil.h"
 #include "signal/image/image_op.h"
 

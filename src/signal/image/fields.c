@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#define PERIOD 4 /* rows of a frame in which each field has a row of 4:2:0 chroma */
+#define PERIOD 4 /* rows of a frame in which each field has one row of 4:2:0 chroma */
 
 typedef struct fields {
     gsig_op op;
@@ -35,7 +35,7 @@ static int whole_periods(const gsig_op *op, int rows)
     return (int)MIN(div_up(rows, PERIOD) * PERIOD, op->out.height);
 }
 
-/* It works ahead to the end of a period, which rows_needed() allows for. */
+/* Works ahead to the end of a period, which rows_needed() allows for. */
 static gsig_status process_rows(gsig_op *op, const image_rows *asked)
 {
     const image_rows rows = { asked->in, asked->out, whole_periods(op, asked->begin), whole_periods(op, asked->end) };

@@ -15,7 +15,7 @@ typedef struct rotate {
     turn_job job;
 } rotate;
 
-/* Of the first chroma sample, once an axis of `side` pixels is reversed. */
+/* The offset of the first chroma sample, once an axis of `side` pixels is reversed. */
 static double reversed_offset(double offset, int side)
 {
     return 1 - side % 2 - offset;

@@ -40,7 +40,8 @@ static double stretch_of(axis_shape shape)
     return fmax(shape.ratio, 1);
 }
 
-/* In samples of the input. One that lies past the plane's edge moves to it, so that its weights do not sum to 0. */
+/* The centre of an output sample, in samples of the input. A centre past the plane's edge is clamped, so that its
+ * weights do not sum to 0. */
 static double centre_of(axis_shape shape, int output)
 {
     const double pixel = ((double)output * shape.pitch + shape.origin + 0.5) * shape.ratio - 0.5;

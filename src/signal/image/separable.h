@@ -1,4 +1,5 @@
-/* An operator that filters down the columns and along the rows. Its class says how, for one axis of one plane. */
+/* The base of operators that filter down the columns and along the rows. Each class makes the filter for one axis of
+ * one plane. */
 #ifndef SIGNAL_IMAGE_SEPARABLE_H
 #define SIGNAL_IMAGE_SEPARABLE_H
 
@@ -7,9 +8,9 @@
 
 typedef struct axis_shape {
     int in, out;   /* samples */
-    int span;      /* pixels to each, within a field if the operator has one */
+    int span;      /* pixels per sample, within a field if the operator works on one field */
     int pitch;     /* pixels of the frame from one sample to the next */
-    double origin; /* the first sample's position, in pixels from the centre of the frame's first */
+    double origin; /* the first sample's position, in pixels from the centre of the frame's first pixel */
     double ratio;  /* the input's pixels over the output's */
 } axis_shape;
 
@@ -28,7 +29,7 @@ gsig_status separable_start(gsig_op *op);
 gsig_status separable_process_rows(gsig_op *op, const image_rows *rows);
 void separable_destroy(gsig_op *op);
 
-/* The rest of such a class. */
+/* The remaining members of a separable operator's op_class. */
 #define SEPARABLE_METHODS                                                                                              \
     .start = separable_start, .process_rows = separable_process_rows, .by_field = true, .destroy = separable_destroy
 

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-/* Gives (the other axes, values, frames). */
+/* Gives an array of shape (the other axes, values, frames). */
 static gsig_status analyse(const op_class *class, const gsig_mel_params *params, const array_block *in,
                            gsig_array **values)
 {
@@ -34,7 +34,7 @@ static gsig_status follow_peak(const gsig_mel_params *params, gsig_array *levels
 
 static gsig_status apply_dct(mel_bank *dct, gsig_array *levels, gsig_array **result)
 {
-    TRY(gsig_array_moveaxis(levels, -1, 0, &levels)); /* as they lie in memory */
+    TRY(gsig_array_moveaxis(levels, -1, 0, &levels)); /* the order in which the levels lie in memory */
     strided shape = levels->view;
     const int64_t items = strided_size(&shape) / dct->matrix.columns;
     shape.shape[shape.ndim - 1] = dct->matrix.rows;

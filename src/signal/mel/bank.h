@@ -7,25 +7,26 @@
 
 #include <gpusig/mel.h>
 
-/* It starts as zeros, and is to be destroyed however far it got. */
+/* Zero-initialise it, and destroy it even after a failure. */
 typedef struct mel_bank {
     mel_matrix matrix; /* its pointers are the device's, once uploaded */
-    mel_strips strips; /* in its place, once packed */
+    mel_strips strips; /* replaces `matrix`, once packed */
     bool doubles;
     mel_band *host; /* the bands and then the weights */
-    size_t size;    /* of both */
+    size_t size;    /* bytes of the bands and the weights */
     void *memory;
 } mel_bank;
 
-/* Each of `params` has been checked by itself. */
+/* Each field of `params` must have been checked by itself. */
 gsig_status mel_bank_filters(mel_bank *bank, const gsig_mel_params *params, double rate, bool doubles);
 gsig_status mel_bank_dct(mel_bank *bank, const gsig_mel_params *params, bool doubles);
 
-/* Each puts it on the device: as a matrix, or a bank of floats as strips. */
+/* Put the bank on the device: as a matrix, or, for a bank of floats, packed as strips. */
 gsig_status mel_bank_upload(mel_bank *bank, gsig_context *ctx);
 gsig_status mel_bank_pack(mel_bank *bank, gsig_context *ctx);
 
-/* Queues `items` spectra through a matrix that has been uploaded. With no law, it is the bare product. */
+/* Queues `items` spectra through a matrix that has been uploaded. With a NULL `law`, the result is the plain
+ * product. */
 gsig_status mel_bank_apply(const mel_bank *bank, gsig_context *ctx, const mel_law *law, const void *in, void *out,
                            int64_t items);
 

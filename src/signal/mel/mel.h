@@ -7,10 +7,10 @@
 
 extern const op_class op_melspectrogram, op_mfcc;
 
-/* Lays the caller's params over the defaults of one of those classes, and checks each field by itself. */
+/* Lays the caller's params over the defaults of op_melspectrogram or op_mfcc, and checks each field by itself. */
 gsig_status mel_import(const op_class *class, const gsig_mel_params *given, gsig_mel_params *params);
 
-/* What a decibel is in these units; 0 if they are linear. */
+/* The size of a decibel in these units; 0 for linear units. */
 double mel_units_per_db(gsig_mel_units units);
 
 #endif

@@ -1,4 +1,4 @@
-/* Presenting an array to a streaming operator. */
+/* Presents an array to a streaming operator, as one block. */
 #include "core/format.h"
 #include "signal/op/op.h"
 

@@ -1,4 +1,4 @@
-/* For signal functions that are made of array functions. Call these in a scope. */
+/* Helpers for signal functions that are composed of array functions. Call these in a scope. */
 #ifndef SIGNAL_OP_COMPOSE_H
 #define SIGNAL_OP_COMPOSE_H
 
@@ -15,13 +15,14 @@ static inline int64_t array_length(const gsig_array *rows)
     return rows->view.shape[rows->view.ndim - 1];
 }
 
-/* Samples in a floating-point type: a view, if they have it. PCM goes straight to it, so that it loses no bit. */
+/* The samples as the floating-point type `dtype`; a view, if they already have that type. PCM is converted in one step,
+ * so that no bit is lost. */
 gsig_status samples_as(const gsig_array *x, gsig_dtype dtype, gsig_array **samples);
 
 /* Samples in floating point, with `axis` last: a view, unless they were PCM. */
 gsig_status samples_along(const gsig_array *x, int axis, gsig_array **rows);
 
-/* `count` doubles, or pairs of them, from the host, as a real or complex array with the precision of `like`. */
+/* Uploads `count` doubles, or pairs of them, from the host, as a real or complex array with the precision of `like`. */
 gsig_status values_like(const gsig_array *like, const double *values, int64_t count, bool is_complex,
                         gsig_array **array);
 

@@ -4,10 +4,10 @@
 
 #include "signal/op/op.h"
 
-/* With no context. */
+/* Creates the operator, with no context. */
 gsig_status convert_create(gsig_dtype dtype, double gain, const gsig_format *input, gsig_op **op);
 
-/* Waits for `op`, and gives the samples that it has saturated, which is 0 for any other operator. */
+/* Waits for `op`, and gives the count of samples that it has saturated; 0 for any operator but convert. */
 gsig_status convert_clipped(gsig_op *op, int64_t *count);
 
 #endif

@@ -42,8 +42,8 @@ static gsig_status append(framer *f, kernel_signal from, int64_t frames)
     return strided_copy(f->ctx, &to_view, &from_view);
 }
 
-/* Does the windows that start among the held samples. Afterwards either nothing is held and `skip` leads to the next
- * window in this block, or the whole block has joined the seam. */
+/* Processes the windows that start among the held samples. Afterwards either nothing is held and `skip` leads to the
+ * next window in this block, or the whole block has joined the seam. */
 static gsig_status cross_seam(framer *f, const kernel_signal *in, int64_t frames, framer_fn take, void *user)
 {
     const int64_t old = f->held, starts = div_up(old, f->hop);

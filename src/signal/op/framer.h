@@ -18,12 +18,12 @@ typedef struct framer {
     int64_t skip; /* samples to come before the next window starts */
 } framer;
 
-/* `size` and `hop` are already set. */
+/* Set `size` and `hop` first. */
 gsig_status framer_start(framer *f, gsig_context *ctx, const gsig_format *format);
 void framer_destroy(framer *f);
 void framer_reset(framer *f);
 
-/* `in` may be &f->zeros, which is as long as it needs to be. */
+/* `in` may be &f->zeros, which stands for any number of zeros. */
 gsig_status framer_push(framer *f, const kernel_signal *in, int64_t frames, framer_fn take, void *user);
 
 /* The whole windows in `frames` samples. */

@@ -20,7 +20,7 @@ typedef struct history {
 gsig_status history_start(history *h, gsig_context *ctx, gsig_dtype dtype, int channels, int64_t size);
 void history_destroy(history *h);
 
-/* The block with what came before it. A NULL block is silence, of any length. */
+/* A view of the block and the history before it. A NULL block is silence, of any length. */
 kernel_stream history_stream(const history *h, const kernel_signal *block, int64_t frames);
 gsig_status history_push(history *h, const kernel_signal *block, int64_t frames);
 
@@ -35,14 +35,14 @@ static inline gsig_status signal_copy(gsig_context *ctx, kernel_signal to, kerne
                           &(convert_job){ .in = signal_alone(from, frames), .out = to, .count = frames, .gain = 1 });
 }
 
-/* Planar, with nothing between the channels. The caller frees `data`. */
+/* Allocates a planar signal with no padding between the channels. The caller frees `data`. */
 gsig_status signal_alloc(gsig_context *ctx, gsig_dtype dtype, int channels, int64_t frames, kernel_signal *signal);
 
-/* To and from (channels, frames) doubles on the host, with two for a complex value. Both wait for the stream. */
+/* Copy to and from (channels, frames) doubles on the host, with two for a complex value. Both wait for the stream. */
 gsig_status signal_download(gsig_context *ctx, double *to, const kernel_stream *from, int64_t first, int64_t frames);
 gsig_status signal_upload(gsig_context *ctx, kernel_signal to, const double *from, int64_t frames);
 
-/* Frames of this size to work on at once, so that a few buffers of them stay in the device's cache. */
+/* How many frames of this size to work on at once, so that a few buffers of them stay in the device's cache. */
 int64_t slice_frames(const gsig_context *ctx, size_t frame_size);
 
 #endif

@@ -1,4 +1,4 @@
-/* A call on an array: an operator, run once. */
+/* Runs an operator once, over a whole array. */
 #include "signal/op/op.h"
 
 #include <gpusig/array_arrange.h>
@@ -59,7 +59,7 @@ static gsig_status create_class(const void *user, const gsig_format *input, gsig
     return op_create(call->ctx, call->class, call->params, input, op);
 }
 
-/* As many of the rows from `first` on as a stream has channels. The first slab makes `all`. */
+/* Filters up to GSIG_MAX_CHANNELS rows from `first` on. The first slab allocates `all`. */
 static gsig_status apply_to_slab(const op_maker *maker, const gsig_array *rows, int64_t first, double rate,
                                  gsig_array **all)
 {

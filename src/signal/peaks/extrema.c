@@ -1,4 +1,4 @@
-/* argrelextrema. */
+/* argrelextrema, argrelmax and argrelmin. */
 #include "signal/peaks/marks.h"
 
 #include <gpusig/peaks.h>
@@ -11,7 +11,7 @@ static const relation relations[] = {
     [GSIG_EQUAL] = IS_EQUAL,     [GSIG_NOT_EQUAL] = IS_NOT_EQUAL,
 };
 
-/* numpy.unravel_index, which uses up `flat`. */
+/* numpy.unravel_index, which overwrites `flat`. */
 static gsig_status unravel(gsig_array *flat, const strided *shape, gsig_array **places)
 {
     if (shape->ndim == 1)

@@ -1,4 +1,4 @@
-/* From the marks that a kernel or a comparison leaves to a list of positions. Call these in a scope. */
+/* Turns the boolean marks of a kernel or a comparison into a list of positions. Call these in a scope. */
 #ifndef SIGNAL_PEAKS_MARKS_H
 #define SIGNAL_PEAKS_MARKS_H
 
@@ -9,13 +9,13 @@
 #define RUN_ITEMS(ctx, kernel, job, count)                                                                             \
     context_check(ctx, (count) ? CONTEXT_KERNELS(ctx, peaks)->kernel(job, count, (ctx)->queue) : 0)
 
-/* Of a dense float32 or float64 array. */
+/* The samples of a dense float32 or float64 array. */
 static inline real_samples samples_of(const gsig_array *x)
 {
     return (real_samples){ x->view.data, dtype_is_double(x->view.dtype) };
 }
 
-/* numpy.flatnonzero of a dense bool array. It waits for the context. */
+/* numpy.flatnonzero of a dense bool array. Waits for the context. */
 gsig_status marked_positions(const gsig_array *marks, gsig_array **positions);
 
 /* Element `index` of an int64 array with one axis, on the host. */

@@ -47,7 +47,7 @@ gsig_status peaks_measure_widths(peak_survey *s, double rel_height)
     return RUN_ITEMS(s->ctx, widths, &job, array_length(s->peaks));
 }
 
-/* A caller's array as a dense column. An empty one may be of any real type. */
+/* Reads a caller's array as a dense column. An empty array may be of any real type. */
 static gsig_status read_column(const peak_survey *s, const char *name, const gsig_array *given, gsig_dtype dtype,
                                gsig_array **column)
 {
@@ -67,7 +67,8 @@ static gsig_status read_column(const peak_survey *s, const char *name, const gsi
     return gsig_array_contiguous(*column, column);
 }
 
-/* The same for positions, which the kernels trust to lie between `low` and `high`; `range` says that in words. */
+/* As read_column() for positions, which the kernels trust to lie between `low` and `high`; `range` names those bounds
+ * in the message. */
 static gsig_status read_positions(const peak_survey *s, const char *name, const gsig_array *given, gsig_operand low,
                                   gsig_operand high, const char *range, gsig_array **column)
 {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* Exactly: in float32, 32-bit PCM would have plateaus that are not there. */
+/* Converts the signal exactly: in float32, 32-bit PCM would have plateaus that are not there. */
 static gsig_status read_signal(peak_survey *s, const gsig_array *x)
 {
     TRY(array_check_real(x, s->name));
@@ -35,7 +35,8 @@ gsig_status peaks_finish(peak_survey *s, gsig_scope scope, gsig_status status, g
     if (properties) {
         const gsig_status refused =
             params_check_size(properties->struct_size, sizeof(*properties), "gsig_peak_properties");
-        const size_t size = refused ? 0 : properties->struct_size - sizeof(size_t); /* of the arrays that it has */
+        /* Bytes of the array pointers in the caller's struct. */
+        const size_t size = refused ? 0 : properties->struct_size - sizeof(size_t);
         status = refused ? refused : status;
         memcpy(kept, s->columns.all, status ? 0 : size);
         memcpy((size_t *)properties + 1, kept, size);
@@ -61,7 +62,7 @@ gsig_status peaks_column(const peak_survey *s, gsig_dtype dtype, gsig_array **co
     return array_like(s->ctx, dtype, &s->peaks->view, column);
 }
 
-/* Positions that are known to be inside need none of gsig_take()'s care. */
+/* Positions that are known to be inside need none of gsig_take()'s checks. */
 static gsig_status gather(const strided *from, const gsig_array *positions, gsig_array **picked)
 {
     TRY(array_like(positions->ctx, from->dtype, &positions->view, picked));

@@ -17,7 +17,7 @@ typedef union peak_columns {
 } peak_columns;
 
 typedef struct peak_survey {
-    const char *name; /* of the public function */
+    const char *name; /* the public function's name */
     gsig_context *ctx;
     gsig_array *x; /* dense, in floating point */
     minmax_pyramid sky;
@@ -25,17 +25,17 @@ typedef struct peak_survey {
     peak_columns columns; /* dense, or NULL */
 } peak_survey;
 
-/* Checks `x` and builds its pyramid, in a survey that has only its name. */
+/* Checks `x` and builds its min-max pyramid. On entry, `s` has only its name set. */
 gsig_status peaks_begin(peak_survey *s, const gsig_array *x);
 
-/* Ends the scope and passes the status on, as scope_finish() does. Either place may be NULL. */
+/* Ends the scope and passes the status on, as scope_finish() does. `peaks` and `properties` may be NULL. */
 gsig_status peaks_finish(peak_survey *s, gsig_scope scope, gsig_status status, gsig_array **peaks,
                          gsig_peak_properties *properties);
 
 /* A new array with an element for each peak. */
 gsig_status peaks_column(const peak_survey *s, gsig_dtype dtype, gsig_array **column);
 
-/* The samples `offset` after the peaks, as new float64. */
+/* The samples `offset` after the peaks, as a new float64 array. */
 gsig_status peaks_samples(const peak_survey *s, int offset, gsig_array **values);
 
 /* Keeps the peaks whose mark is set, in every column. */

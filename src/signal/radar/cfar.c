@@ -17,8 +17,8 @@ gsig_status gsig_cfar_alpha(double pfa, int64_t cells, double *alpha)
     return GSIG_OK;
 }
 
-/* Along the next to last axis (0) or the last (1), with one weight for the reference cells and one for those between.
- */
+/* Sums along the next to last axis (0) or the last (1), with one weight for the reference cells and one for the cells
+ * between. */
 static gsig_status sum_cells(const gsig_array *x, const gsig_cfar_params *p, int along, double outer, double inner,
                              gsig_array **sums)
 {
@@ -31,7 +31,7 @@ static gsig_status sum_cells(const gsig_array *x, const gsig_cfar_params *p, int
         x, taps, &GSIG_CONVOLVE_PARAMS(.mode = GSIG_MODE_VALID, .method = GSIG_METHOD_DIRECT, .axis = along - 2), sums);
 }
 
-/* In two dimensions, the cells beside the guard and those above and below it. */
+/* In two dimensions, sums the cells beside the guard and those above and below it. */
 static gsig_status thresholds(const gsig_array *x, const gsig_cfar_params *p, int first_axis, gsig_array **result)
 {
     const int64_t guarded = (2 * p->guard[0] + 1) * (2 * p->guard[1] + 1);

@@ -8,7 +8,7 @@
 #include <float.h>
 #include <inttypes.h>
 
-/* The covariance's scale does not change the weights. */
+/* The covariance is left unscaled, since its scale does not change the weights. */
 static gsig_status covariance_of(const gsig_array *x, gsig_array **covariance)
 {
     gsig_array *centred, *mean;

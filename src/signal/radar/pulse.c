@@ -96,7 +96,7 @@ gsig_status gsig_pulse_doppler(const gsig_array *x, const gsig_pulse_params *par
     RETURN_SCOPED(x, doppler(x, params, y), y);
 }
 
-/* Times exp(2 pi i cycles n), with the phase in double precision. */
+/* Multiplies by exp(2 pi i cycles n), with the phase in double precision. */
 static gsig_status modulate(gsig_array **pulse, double cycles)
 {
     gsig_array *tone;
@@ -107,7 +107,8 @@ static gsig_status modulate(gsig_array **pulse, double cycles)
     return gsig_multiply(gsig_of(*pulse), gsig_of(tone), NULL, pulse);
 }
 
-/* A row for each delay holds what of x meets y. Shifting y by half the rate puts the lowest Doppler shift first. */
+/* A row for each delay holds the part of x that overlaps y. Shifting y by half the rate puts the lowest Doppler shift
+ * first. */
 static gsig_status doppler_rows(const gsig_array *x, gsig_array *y, const gsig_ambgfun_params *p, gsig_array **sums)
 {
     const int64_t overlap = array_length(y) - 1, delays = array_length(x) + overlap;

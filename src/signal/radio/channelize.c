@@ -15,7 +15,7 @@
 typedef struct channelizer {
     gsig_op op;
     channelizer_bank bank;
-    double *taps; /* as given */
+    double *taps; /* the taps as given */
     int64_t n_taps;
 
     kernel_signal device_taps;
@@ -102,7 +102,7 @@ static gsig_status start(gsig_op *op)
     TRY(upload_taps(c));
     if (needs.batch) {
         TRY(memory_alloc(op->ctx, MEMORY_DEVICE, needs.scratch, &c->scratch));
-        TRY(op->ctx->backend->zero(op->ctx->queue, c->scratch, needs.scratch)); /* a plan also reads idle rows */
+        TRY(op->ctx->backend->zero(op->ctx->queue, c->scratch, needs.scratch)); /* an FFT plan also reads idle rows */
         TRY(fft_acquire(op->ctx, &(fft_shape){ op->out.dtype, c->bank.bands, .batch = needs.batch }, &c->fft));
     }
     return history_start(&c->history, op->ctx, op->in.dtype, op->in.channels, c->n_taps);
@@ -118,7 +118,7 @@ static gsig_status process(gsig_op *op, const gsig_block *in, gsig_block *out)
 {
     channelizer *c = (channelizer *)op;
     const kernel_signal signal = block_signal(in, &op->in);
-    const int64_t end = (op->frames_out + 1) * c->bank.hop; /* of the next output's window, in the stream */
+    const int64_t end = (op->frames_out + 1) * c->bank.hop; /* the end of the next output's window, in the stream */
     const channelizer_job job = { .bank = c->bank,
                                   .taps = c->device_taps.data,
                                   .fft = c->fft,

@@ -11,7 +11,7 @@
 static gsig_status build(void *params, const gsig_format *input, gsig_op **op)
 {
     const double samples = ((const gsig_deemphasis_params *)params)->microseconds * 1e-6 * input->rate;
-    const double pole = exp(-1 / samples), sum = 1 - pole; /* of the numerator's two terms */
+    const double pole = exp(-1 / samples), sum = 1 - pole; /* `sum` is that of the numerator's two terms */
     const double squares = (1 + pole * pole) / (1 + pow(M_PI_2 * samples, 2));
     const double difference = sqrt(fmax(2 * squares - sum * sum, 0));
     const double sos[] = { (sum + difference) / 2, (sum - difference) / 2, 0, 1, -pole, 0 };

@@ -8,7 +8,7 @@
 typedef struct fm_params {
     size_t struct_size;
     double deviation;
-    bool skips_first; /* frame, which has none before it */
+    bool skips_first; /* drop the first frame, which has no frame before it */
 } fm_params;
 
 typedef struct fm_demod {

@@ -1,4 +1,4 @@
-/* The radio operators, beside shift. */
+/* The radio operators, other than shift. */
 #ifndef SIGNAL_RADIO_RADIO_H
 #define SIGNAL_RADIO_RADIO_H
 

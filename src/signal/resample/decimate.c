@@ -1,3 +1,4 @@
+/* decimate: a low-pass filter, and then every nth sample. */
 #include "signal/op/series.h"
 #include "signal/resample/resampler.h"
 

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-#define HALF_CROSSINGS 10 /* of resample_poly's filter */
+#define HALF_CROSSINGS 10 /* zero crossings on each side of resample_poly's filter */
 
 static gsig_status build_upfirdn(void *params, const gsig_format *input, gsig_op **op)
 {

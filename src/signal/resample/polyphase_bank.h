@@ -1,25 +1,24 @@
-/* A low-pass filter at a multiple of the input's rate, dealt into the rows of weights that kernels/filter/polyphase.h
- * reads.
- */
+/* A low-pass filter at a multiple of the input's rate, split into the rows of weights that kernels/filter/polyphase.h
+ * reads. */
 #ifndef SIGNAL_RESAMPLE_POLYPHASE_BANK_H
 #define SIGNAL_RESAMPLE_POLYPHASE_BANK_H
 
 #include "core/context.h"
 #include "kernels/filter/polyphase.h"
 
-#define PHASES_PER_CELL (POLYPHASE_CUBIC - 1) /* a cell's cubic goes through these and the next cell's first */
+#define PHASES_PER_CELL (POLYPHASE_CUBIC - 1) /* a cell's cubic goes through these phases and the next cell's first */
 
 typedef struct phase_filter {
     const double *taps;
     int64_t n_taps;
     int64_t up, down;
     int64_t offset; /* output n is at (offset + n down) / up input frames */
-    int cells;      /* 0 if there are `up` taps to an input frame; else there are PHASES_PER_CELL times this many */
+    int cells;      /* 0 if there are `up` taps per input frame; else there are PHASES_PER_CELL times this many */
     double gain;
     bool unit_rows; /* in place of the gain, each row is scaled to sum to 1 */
 } phase_filter;
 
-/* Taps to an input frame, and the input frames that an output reads. */
+/* Taps per input frame, and the input frames that an output reads. */
 int64_t phase_filter_density(const phase_filter *f);
 int64_t phase_filter_reach(const phase_filter *f);
 

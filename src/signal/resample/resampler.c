@@ -1,4 +1,4 @@
-/* Which outputs a stream has reached, in exact integers, and what lies past its ends. */
+/* Tracks a stream's output positions in exact integers, and pads both ends of the stream. */
 #include "signal/resample/resampler.h"
 #include "signal/fir/taps.h"
 #include "signal/op/history.h"
@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_JOB ((int64_t)1 << 30) /* outputs */
+#define MAX_JOB ((int64_t)1 << 30) /* the most outputs in one job */
 
 __extension__ typedef __int128 int128;
 
@@ -19,7 +19,7 @@ typedef struct resampler {
     polyphase_job job;
     int64_t aligned; /* an output at phase 0 */
     history history;
-    kernel_signal padding; /* past the end */
+    kernel_signal padding; /* the padding past the end */
     int64_t padding_frames;
     kernel_stream tail; /* while draining */
 } resampler;
@@ -41,7 +41,7 @@ static int64_t outputs_in_all(const resampler *r, int64_t frames)
     return outputs_before(r, (int128)frames * f->up + (r->setup.full && frames ? f->n_taps - f->up : 0));
 }
 
-/* The same for a stream of which the first stage takes `frames`. */
+/* The outputs of a whole stream whose first stage takes `frames`. */
 static int64_t outputs_at_end(const resampler *r, int64_t frames)
 {
     const int64_t factor = r->setup.earlier_factor;

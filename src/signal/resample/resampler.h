@@ -12,10 +12,10 @@ typedef struct resampler_setup {
     phase_filter filter;
     gsig_pad pad;
     bool full;    /* goes on to the filter's end, as upfirdn does, not just to ceil(frames x ratio) */
-    bool centred; /* in place of the filter's offset, its delay is removed as resample_poly does */
+    bool centred; /* ignore filter.offset, and remove the delay as resample_poly does */
 
-    /* For the last of several stages, the first, and the factor by which those before the last lower the rate. Each of
-     * them rounds its length up, so the outputs are counted from the first one's input. */
+    /* Set for the last of several stages: the first stage, and the factor by which the earlier stages lower the rate.
+     * Each stage rounds its length up, so the outputs are counted from the first stage's input. */
     const gsig_op *first_stage;
     int64_t earlier_factor;
 } resampler_setup;

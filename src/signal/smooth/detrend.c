@@ -1,4 +1,5 @@
-/* Removing trends. A centred ramp is orthogonal to a constant, so a line's two terms come off one after the other. */
+/* Removing trends. A centred ramp is orthogonal to a constant, so a line's two terms can be removed one after the
+ * other. */
 #include "signal/op/compose.h"
 
 #include <gpusig/smoothing.h>
@@ -6,7 +7,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* Along the last axis of both. */
+/* Removes the trend along the last axis of `x`, into `y`. */
 static gsig_status remove_trend(const gsig_array *x, bool linear, gsig_array *y)
 {
     const int64_t n = array_length(x);
@@ -26,12 +27,12 @@ static gsig_status remove_trend(const gsig_array *x, bool linear, gsig_array *y)
     return gsig_subtract(gsig_of(y), gsig_of(terms), y, NULL);
 }
 
-/* Neighbouring pieces of one length. */
+/* Neighbouring pieces of equal length. */
 typedef struct pieces {
     int64_t first, length, count;
 } pieces;
 
-/* Several go along a new axis, before the last. */
+/* A view of the pieces. If there are several, they lie along a new axis before the last. */
 static gsig_status view_pieces(const gsig_array *rows, pieces p, gsig_array **view)
 {
     const int last = rows->view.ndim - 1;

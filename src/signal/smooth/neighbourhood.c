@@ -23,8 +23,8 @@ gsig_status windows_centred(const char *name, int ndim, const int64_t *size, win
 }
 
 typedef struct layout {
-    int order[GSIG_MAX_DIMS];  /* the axes, as they lie in memory */
-    int places[GSIG_MAX_DIMS]; /* of each axis in that order */
+    int order[GSIG_MAX_DIMS];  /* the axes, in their order in memory */
+    int places[GSIG_MAX_DIMS]; /* each axis's position in `order` */
     int spanned;
 } layout;
 

@@ -1,4 +1,4 @@
-/* Presenting arrays to the kernels that make each element from a window of its neighbours. */
+/* Prepares arrays for the kernels that make each element from a window of its neighbours. */
 #ifndef SIGNAL_SMOOTH_NEIGHBOURHOOD_H
 #define SIGNAL_SMOOTH_NEIGHBOURHOOD_H
 
@@ -7,7 +7,7 @@
 
 #include <gpusig/pad.h>
 
-/* For each axis of an array. */
+/* A window's size and padding on each axis of an array. */
 typedef struct window_box {
     int64_t size[GSIG_MAX_DIMS];
     int64_t before[GSIG_MAX_DIMS], after[GSIG_MAX_DIMS]; /* elements of padding */
@@ -15,8 +15,8 @@ typedef struct window_box {
     gsig_operand fill; /* for GSIG_PAD_ZERO */
 } window_box;
 
-/* A window about each element, with zeros past the edges. A NULL `size` is 3 on every axis. If it is out of range, the
- * message calls it `name`. */
+/* A window about each element, with zeros past the edges. A NULL `size` is 3 on every axis. `name` is what error
+ * messages call `size`. */
 gsig_status windows_centred(const char *name, int ndim, const int64_t *size, window_box *box);
 
 /* Pads floating-point `x`, makes `result`, and sets all of `job` but its operand. Call it in a scope. */

@@ -1,4 +1,4 @@
-/* The smoothing filters that chains know. */
+/* The classes of the smoothing operators. */
 #ifndef SIGNAL_SMOOTH_OPERATORS_H
 #define SIGNAL_SMOOTH_OPERATORS_H
 

@@ -1,5 +1,5 @@
-/* The Savitzky-Golay filter. A convolver makes all but half a window at each end, and those are made apart, in double:
- * the head once there is a whole window, and the tail in the drain. */
+/* The Savitzky-Golay filter. A convolver makes all but half a window at each end, and those ends are made separately,
+ * in double: the head once there is a whole window, and the tail in the drain. */
 #include "signal/smooth/savgol.h"
 #include "kernels/filter/neighbours.h"
 #include "signal/fir/convolver.h"
@@ -17,7 +17,7 @@ typedef struct savgol {
     int64_t half;
     double *taps; /* on the host */
     convolver convolver;
-    history recent; /* a window */
+    history recent; /* the latest window of input */
 
     /* On the device. For GSIG_PAD_NONE, savgol_fitting(), then savgol_evaluating() for each place in the window.
      * Otherwise the taps, oldest first, and then cval. */
@@ -239,7 +239,7 @@ gsig_status gsig_savgol_create(gsig_context *ctx, const gsig_savgol_params *para
     return op_create(ctx, &op_savgol, params ? params : &GSIG_SAVGOL_PARAMS(), input, op);
 }
 
-/* A stream cannot wrap around, so for that the array is extended first. */
+/* A stream cannot wrap around, so for GSIG_PAD_WRAP the array is extended first. */
 static gsig_status filter(const gsig_array *x, const gsig_savgol_params *params, gsig_array **y)
 {
     gsig_savgol_params p = GSIG_SAVGOL_PARAMS();

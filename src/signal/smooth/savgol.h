@@ -5,13 +5,13 @@
 
 #include <gpusig/smoothing.h>
 
-/* The fields that decide the coefficients. The functions below take params that have passed. */
+/* Checks the fields that decide the coefficients. The functions below take only params that have passed this check. */
 gsig_status savgol_check(const gsig_savgol_params *p);
 
-/* (polyorder + 1, window_length) weights, which take a window's samples to its polynomial's terms. */
+/* Writes (polyorder + 1, window_length) weights, which take a window's samples to its polynomial's terms. */
 void savgol_fitting(const gsig_savgol_params *p, double *weights);
 
-/* polyorder + 1 weights, which take those terms to the output at a place in the window. */
+/* Writes polyorder + 1 weights, which take the polynomial's terms to the output at position `pos` in the window. */
 void savgol_evaluating(const gsig_savgol_params *p, double pos, double *weights);
 
 #endif

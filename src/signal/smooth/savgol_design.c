@@ -1,3 +1,4 @@
+/* The coefficients of the Savitzky-Golay filter. */
 #include "core/common.h"
 #include "signal/smooth/savgol.h"
 
@@ -7,7 +8,7 @@
 #define MAX_TERMS (GSIG_MAX_POLYORDER + 1)
 
 /* With t from the window's middle, t q[k] = links[k + 1] q[k + 1] + links[k] q[k - 1]. The recurrence loses digits when
- * the order nears the window's length, which long double has to spare. */
+ * the order nears the window's length, so it runs in long double. */
 typedef struct gram {
     int terms;
     long double length, links[MAX_TERMS];

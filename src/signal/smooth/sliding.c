@@ -2,7 +2,7 @@
 
 #define MIN_SLICE 4096 /* frames, however short the stream claims to be */
 
-/* Frames that a window has after its own. */
+/* Frames that a window has after its centre. */
 static int64_t delay_of(const sliding *s)
 {
     return (s->size - 1) / 2;

@@ -19,7 +19,7 @@ typedef struct sliding {
     void *operand;
 } sliding;
 
-/* The class's plan() sets the first fields, and then calls this. The rest are the class's own functions. */
+/* The class's plan() sets the first fields, and then calls this. The other functions serve as the class's methods. */
 gsig_status sliding_plan(sliding *s);
 gsig_status sliding_start(gsig_op *op);
 gsig_status sliding_reset(gsig_op *op);

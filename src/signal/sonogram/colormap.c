@@ -47,7 +47,7 @@ static double bezier(const double *knots, double t)
     return points[0];
 }
 
-/* OKLab's L from the lightness that is seen beside a white, Okhsl's Lr. Even steps of L itself would waste a tenth
+/* OKLab's L from Okhsl's Lr, the lightness that is perceived beside a white. Even steps of L itself would waste a tenth
  * of the map on blacks that no screen tells apart. */
 static double undo_toe(double seen)
 {

@@ -1,16 +1,17 @@
 #include "signal/sonogram/layout.h"
 #include "signal/spectral/short_time.h"
 
-/* Sizes are chosen for a picture of this size, whatever the real one, so that resizing it shows the same thing. */
+/* Sizes are chosen for a picture of this size, whatever the real size, so that resizing it shows the same thing. */
 #define NOMINAL_WIDTH  1024.0
 #define NOMINAL_HEIGHT 512.0
 
-#define LOG_RANGE       1000.0 /* top over bottom, by default */
-#define MIN_WINDOW      32.0
-#define MAX_AUTO_NFFT   1048576.0
-#define MIN_BINS_ACROSS 64.0 /* in a zoom, while the clip is long enough: 50 and 60 Hz come apart in 0 to 200 Hz */
+#define LOG_RANGE     1000.0 /* the ratio of the top frequency to the bottom, by default */
+#define MIN_WINDOW    32.0
+#define MAX_AUTO_NFFT 1048576.0
+/* Bins across a zoom, if the clip is long enough: resolves 50 and 60 Hz within 0 to 200 Hz. */
+#define MIN_BINS_ACROSS 64.0
 #define MAX_PADDING     2.0
-#define BROAD_SHARE     50 /* a window longer than this part of the span is broad */
+#define BROAD_SHARE     50 /* a window longer than 1 / BROAD_SHARE of the span is broad */
 #define MAX_OVERLAP     16 /* past this many windows over a sample, interpolating looks the same */
 
 static gsig_status choose_span(const gsig_sonogram_params *params, const gsig_format *input, sonogram_span *span)
@@ -56,14 +57,15 @@ static double nearest_power_of_two(double x)
     return exp2(round(log2(x)));
 }
 
-/* A window longer than one bin a row would only lose time; a short clip takes a shorter one, that blurs as many
- * pixels across as up. The transform is then padded, which draws the true shape between the bins. */
+/* A window that gives more than one bin per row would only lose time resolution; a short clip takes a shorter window,
+ * which blurs as many pixels across as up. The transform is then padded, which draws the true shape between the
+ * bins. */
 static void choose_window(const gsig_sonogram_params *params, const gsig_format *input, const sonogram_span *span,
                           gsig_sonogram_info *info)
 {
     const double rate = input->rate;
 
-    /* Rows of an uneven axis are finest at the bottom: serve those a third of the way up. */
+    /* Rows of an uneven axis are finest at the bottom: choose for the rows a third of the way up. */
     const double row_hz =
         gsig_freq_from_position(params->freq_scale, info->freq_lo, info->freq_hi, 1 / 3.0 + 1 / NOMINAL_HEIGHT) -
         gsig_freq_from_position(params->freq_scale, info->freq_lo, info->freq_hi, 1 / 3.0);
@@ -100,8 +102,8 @@ gsig_status sonogram_choose(const gsig_sonogram_params *params, const gsig_forma
     const bool short_clip = span->pixel > 0 && span->pixel < (double)usual;
     info->hop = params->hop != GSIG_AUTO ? params->hop : short_clip ? MAX((int64_t)span->pixel, least) : usual;
 
-    /* Zeros past the ends put a step in the signal, which is a thin line at most times. But it is a broad slab across a
-     * zoom in frequency, and it would bring back the offset that detrending removes. */
+    /* Zeros past the ends put a step in the signal, which usually draws as a thin line. But the step is a broad slab
+     * across a zoom in frequency, and it would bring back the offset that detrending removes. */
     const bool zoomed = !isnan(params->freq_lo) || !isnan(params->freq_hi);
     const bool broad = span->expected != GSIG_UNKNOWN && info->nperseg > span->expected / BROAD_SHARE;
     span->whole_windows = (params->detrend || (zoomed && broad)) &&
@@ -135,8 +137,8 @@ void sonogram_columns(int64_t width, double ratio, int64_t first, int64_t column
     }
 }
 
-/* Makes bins [begin, end) a band, after any gap has become one too. Bands rise, and are asked for in order; returns
- * the band that holds `begin`. */
+/* Makes bins [begin, end) a band, after making a band of any gap before them. Bands rise, and are asked for in order;
+ * returns the band that holds `begin`. */
 static int32_t claim_band(int32_t *edges, int32_t *bands, int32_t begin, int32_t end)
 {
     if (!*bands)

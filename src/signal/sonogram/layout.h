@@ -11,8 +11,8 @@
 typedef struct sonogram_span {
     int64_t first;      /* the frame at the left edge */
     int64_t limit;      /* the most frames that may be shown, or GSIG_UNKNOWN for no limit */
-    int64_t expected;   /* the frames that probably will be, or GSIG_UNKNOWN */
-    double pixel;       /* frames in a pixel, if that is set or expected; else 0 */
+    int64_t expected;   /* the frames that will probably be shown, or GSIG_UNKNOWN */
+    double pixel;       /* frames in a pixel, if the time scale is set or expected; else 0 */
     bool whole_windows; /* leave out the windows that run past an end of the input */
 } sonogram_span;
 
@@ -24,8 +24,8 @@ gsig_status sonogram_choose(const gsig_sonogram_params *params, const gsig_forma
 int64_t sonogram_rows(const gsig_sonogram_params *params, const gsig_format *input, const gsig_sonogram_info *info,
                       canvas_tap *taps, int32_t *edges);
 
-/* A pixel from `lo` to `hi`, on an axis with cell i at i, for i in [first, last]. It joins the cells that it holds;
- * if it holds none, it lies between two, or beyond the last. */
+/* The tap of a pixel from `lo` to `hi`, on an axis with cell i at i, for i in [first, last]. A pixel pools the cells
+ * that it holds; if it holds none, it lies between two cells, or beyond the last. */
 canvas_tap sonogram_tap(double lo, double hi, int64_t first, int64_t last);
 
 /* Fills the taps of `width` pixels, each `ratio` columns wide, on a canvas of `columns` drawn from `first` on. */

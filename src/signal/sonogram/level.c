@@ -6,8 +6,8 @@
 
 #include <limits.h>
 
-#define CHANNELS 32 /* that are looked at */
-#define FRAMES   64 /* of each, spread over the block */
+#define CHANNELS 32 /* the most channels that are examined */
+#define FRAMES   64 /* frames examined in each channel, spread over the block */
 
 static gsig_status scale(const sonogram *s, void *values, gsig_dtype dtype, int64_t count, int exponent)
 {

@@ -21,13 +21,13 @@ gsig_status sonogram_live_plan(sonogram *s)
     s->capacity = MIN(s->params.width, MAX_BATCH) + 2 * (int64_t)KEPT;
     op->out.length = op->in.length == GSIG_UNKNOWN ? GSIG_UNKNOWN : pixels_in(s, op->in.length);
 
-    /* A pixel may lean on a window a hop after it; at the start, on the first whole one. */
+    /* A pixel may depend on a window one hop after it; at the start, on the first whole window. */
     const int64_t reach = s->info.hop + (s->span.whole_windows ? s->info.nperseg : s->info.nperseg / 2 + 1);
     op->latency = (s->span.pixel + (double)reach) / op->in.rate;
     return GSIG_OK;
 }
 
-/* Whether pixel `x` can be drawn yet, and if so from where. */
+/* Whether pixel `x` can be drawn yet, and if so, its tap. */
 static bool find_tap(const sonogram *s, int64_t x, canvas_tap *tap)
 {
     const double ratio = s->span.pixel / ((double)column_step(s) / GRID_ONE * (double)s->info.hop);
@@ -38,7 +38,8 @@ static bool find_tap(const sonogram *s, int64_t x, canvas_tap *tap)
         return x < s->width;
     }
     *tap = sonogram_tap(lo, hi, 0, INT32_MAX - 2);
-    const bool last = s->max_windows != INT64_MAX && x + 1 >= s->width; /* it takes all the windows that remain */
+    /* The last pixel takes all the windows that remain. */
+    const bool last = s->max_windows != INT64_MAX && x + 1 >= s->width;
     return !last && s->base + tap->first + (tap->count ? tap->count : 2) <= run_holding(column_step(s), s->windows);
 }
 

@@ -10,9 +10,9 @@
 
 #define CELL_POINTS      16384 /* windows in a cell x nfft, at most */
 #define MAX_CELL_WINDOWS 16
-#define SPECTRA_BYTES    ((size_t)8 << 20) /* of cells on their way to the canvas */
+#define SPECTRA_BYTES    ((size_t)8 << 20) /* bytes of cells on their way to the canvas */
 
-/* The grid of those runs from `run` on, over `items` from `first_item` on. */
+/* The grid of the runs from `run` on, over `items` from `first_item` on. */
 static run_grid grid_from(int64_t step, int64_t run, int64_t first_item, int64_t items)
 {
     return (run_grid){ (int64_t)((int128)run * step + GRID_ONE / 2 - (int128)first_item * GRID_ONE), step, items };
@@ -52,9 +52,9 @@ static gsig_status plan(gsig_op *op, const void *given)
                   &op->in));
     s->window_exponent = range_window_exponent(s->stft.weights, s->info.nfft);
     s->params = *params;
-    s->params.window = NULL; /* borrowed */
+    s->params.window = NULL; /* the string lives only for the call */
 
-    /* Merging halves the columns, so a canvas that may merge holds enough to leave each pixel at least one. */
+    /* Merging halves the columns, so a canvas that may merge holds enough to leave each pixel at least one column. */
     const bool bounded =
         s->span.limit != GSIG_UNKNOWN && (s->span.expected == s->span.limit || params->pixels_per_second != GSIG_AUTO);
     s->capacity = (bounded ? 1 : s->span.pixel > 0 ? 2 : 4) * params->width + 2;
@@ -247,7 +247,7 @@ gsig_status sonogram_draw(sonogram *s, int64_t first, int64_t width, gsig_block 
     return width ? context_check(ctx, CONTEXT_KERNELS(ctx, canvas)->draw(&job, ctx->queue)) : GSIG_OK;
 }
 
-/* Completes the last windows with zeros, or the only one, and lays the pixels over the columns. */
+/* Completes the last windows with zeros, or the only window, and lays the pixels over the columns. */
 static gsig_status finish(sonogram *s)
 {
     gsig_op *op = &s->op;

@@ -1,4 +1,4 @@
-/* What sonogram.c shares with live.c. */
+/* The sonogram operator's state, shared by sonogram.c, live.c and level.c. */
 #ifndef SIGNAL_SONOGRAM_STATE_H
 #define SIGNAL_SONOGRAM_STATE_H
 
@@ -21,7 +21,7 @@ typedef struct sonogram {
     canvas canvas;
     int64_t capacity; /* columns */
     void *spectra;
-    int64_t max_rows; /* that `spectra` holds */
+    int64_t max_rows; /* the rows that `spectra` holds */
     void *edges, *x_taps, *y_taps, *weights;
     canvas_tap *host_taps; /* room for either axis */
     float *host_weights;
@@ -30,15 +30,15 @@ typedef struct sonogram {
     int64_t cell_step;    /* windows in a cell, times GRID_ONE */
     int64_t column_cells; /* cells in a column */
     int64_t position;     /* of the next input, in frames on the blocks' clock */
-    int64_t windows;      /* on the canvas, and those left out before them */
-    int64_t left_out;     /* windows that start before the input does, if only whole ones are drawn */
+    int64_t windows;      /* windows on the canvas, plus those left out before them */
+    int64_t left_out;     /* windows that start before the input does, if only whole windows are drawn */
     bool whole_only;
     int64_t max_windows;
-    int64_t width; /* of the picture, once drained */
+    int64_t width; /* the picture's width, once drained */
     bool levelled; /* the window's gain is settled */
-    int shift;     /* that gain, as a power of two */
+    int shift;     /* the window's gain, as a power of two */
 
-    /* Of a live one. */
+    /* For a live sonogram. */
     int64_t base;    /* the column at the start of the canvas */
     gsig_block *out; /* during a call */
 } sonogram;
@@ -76,7 +76,8 @@ static inline double sonogram_correction(const sonogram *s)
     return -20 * log10(2) * s->shift;
 }
 
-/* Fits the window's gain to a block, unless an earlier one has settled it. Until then it waits for the device. */
+/* Fits the window's gain to a block, unless an earlier block has settled the gain. Until the gain is settled, each call
+ * waits for the device. */
 gsig_status sonogram_level(sonogram *s, kernel_signal in, int64_t frames);
 gsig_status sonogram_level_reset(sonogram *s);
 
@@ -89,13 +90,13 @@ gsig_status sonogram_upload_columns(sonogram *s, int64_t width);
 /* Appends `width` columns of pixels to `out`, by the uploaded taps from `first` on. */
 gsig_status sonogram_draw(sonogram *s, int64_t first, int64_t width, gsig_block *out);
 
-/* Changes an ordinary plan to a live one. */
+/* Changes an ordinary plan to a live sonogram's. */
 gsig_status sonogram_live_plan(sonogram *s);
 
 /* Appends the pixels that are complete to s->out, as far as it has room. */
 gsig_status sonogram_live_give(sonogram *s);
 
-/* The same for a full canvas, which then forgets what is no longer needed. */
+/* As sonogram_live_give() for a full canvas, and then drops the columns that are no longer needed. */
 gsig_status sonogram_live_slide(sonogram *s);
 
 gsig_status sonogram_live_drain(sonogram *s);

@@ -1,4 +1,4 @@
-/* Cepstra and minimum phase. Signals are real, so spectra are half ones. */
+/* Cepstra and minimum phase. Signals are real, so spectra are one-sided. */
 #include "signal/op/compose.h"
 #include "signal/spectral/unwrap.h"
 
@@ -109,8 +109,8 @@ gsig_status gsig_inverse_complex_cepstrum(const gsig_array *cepstrum, const gsig
     RETURN_SCOPED(cepstrum, inverse_cepstrum(cepstrum, delay, params, y), y);
 }
 
-/* The signal whose cepstrum is that of `level`, with the negative half folded onto the positive. Its term n / 2, if it
- * has one past the first, is weighted by `middle`. */
+/* The signal whose cepstrum is that of `level`, with the negative half folded onto the positive. Its term n / 2, if n >
+ * 1, is weighted by `middle`. */
 static gsig_status from_level(const gsig_array *level, int64_t n, double middle, int axis, gsig_array **y)
 {
     gsig_array *cepstrum, *part, *spectrum;
@@ -139,7 +139,7 @@ gsig_status gsig_minimum_phase_sequence(const gsig_array *x, const gsig_cepstrum
     RETURN_SCOPED(x, minimum_sequence(x, params, y), y);
 }
 
-/* The magnitude, lifted off zero by a small part of the least that is not. */
+/* The magnitude, raised by a small fraction of the smallest magnitude that is not zero. */
 static gsig_status lifted_magnitude(const gsig_array *spectrum, gsig_array **size)
 {
     gsig_array *least;
@@ -151,8 +151,8 @@ static gsig_status lifted_magnitude(const gsig_array *spectrum, gsig_array **siz
     return gsig_add(gsig_of(*size), gsig_of(least), *size, NULL);
 }
 
-/* The root of the zero-phase response, raised by its stopband's ripple and scaled to ripple about 1 (Damera-Venkata,
- * Evans and McCaslin, 2000). The passband then lies between `bottom` and `top`. */
+/* The square root of the zero-phase response, raised by its stopband's ripple and scaled to ripple about 1
+ * (Damera-Venkata, Evans and McCaslin, 2000). The passband then lies between `bottom` and `top`. */
 static gsig_status equiripple_root(const gsig_array *spectrum, int64_t taps, int64_t n, gsig_array **root)
 {
     gsig_array *turn, *response, *low, *high, *top, *bottom;

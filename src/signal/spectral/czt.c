@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define MAX_POINTS INT32_MAX /* so that a square fits */
+#define MAX_POINTS INT32_MAX /* so that an index's square fits in int64 */
 
 typedef struct spiral {
     const char *name;
@@ -18,7 +18,7 @@ typedef struct spiral {
     bool whole_circle; /* w is exp(-2 pi i / m) exactly */
 } spiral;
 
-/* The least from `n` on with no factor above 5. */
+/* The smallest length from `n` on with no prime factor above 5. */
 static int64_t fast_length(int64_t n)
 {
     int64_t best = INT64_MAX;
@@ -89,7 +89,7 @@ static gsig_status settle(const gsig_array *x, int axis, spiral *s, gsig_array *
     return GSIG_OK;
 }
 
-/* Off the unit circle the chirp grows or shrinks, and the rounding error of its large end swamps the small one. */
+/* Off the unit circle the chirp grows or shrinks, and the rounding error of its large end swamps the small end. */
 static gsig_status check_spread(const gsig_array *rows, const spiral *s)
 {
     const int64_t n = array_length(rows);

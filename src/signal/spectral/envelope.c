@@ -1,4 +1,4 @@
-/* The envelope of a band, and what the band leaves behind. Time is the last axis throughout. */
+/* The envelope of a band, and the residual outside the band. Time is the last axis throughout. */
 #include "signal/op/compose.h"
 
 #include <gpusig/hilbert.h>
@@ -6,14 +6,15 @@
 
 #include <inttypes.h>
 
-/* Of `n` frames, divided by n. A real signal's holds only the bins up to n / 2, and the others count as zero. */
+/* The spectrum of `n` frames, divided by n. A real signal's spectrum holds only the bins up to n / 2, and the others
+ * count as zero. */
 typedef struct spectrum {
     gsig_array *bins;
     int64_t n;
     bool real;
 } spectrum;
 
-/* A view of those bins in [low, high) that are held. Negative ones count from n; the range does not cross 0. */
+/* A view of those bins in [low, high) that are held. Negative bins count from n; the range does not cross 0. */
 static gsig_status bins_between(const spectrum *s, int64_t low, int64_t high, gsig_array **view)
 {
     const int64_t held = s->real ? s->n / 2 + 1 : s->n, turn = low < 0 ? s->n : 0;
@@ -49,7 +50,7 @@ static gsig_status make_envelope(const spectrum *s, const gsig_envelope_params *
     return p->squared ? gsig_square(*envelope, *envelope, NULL) : GSIG_OK;
 }
 
-/* Spoils the spectrum. */
+/* Overwrites the spectrum. */
 static gsig_status make_residual(const spectrum *s, const gsig_envelope_params *p, gsig_array **residual)
 {
     TRY(clear_bins(s, p->bp_in[0], p->residual == GSIG_RESIDUAL_ALL ? p->bp_in[1] : (s->n + 1) / 2));

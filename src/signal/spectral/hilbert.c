@@ -116,7 +116,7 @@ gsig_status gsig_hilbert(const gsig_array *x, const gsig_hilbert_params *params,
     RETURN_SCOPED(x, hilbert(x, params, result), result);
 }
 
-/* Transforms the last axis but one, which then comes last. */
+/* Transforms the next to last axis, which then comes last. */
 static gsig_status transform_across(gsig_array **planes, bool inverse, int64_t n)
 {
     TRY(gsig_array_moveaxis(*planes, -2, -1, planes));
@@ -148,7 +148,7 @@ static gsig_status keep_quadrant(gsig_array **planes, const int64_t n[2])
     return gsig_array_contiguous(*planes, planes);
 }
 
-/* A view with two axes last. `places` says where each axis went, so it is the order that brings them back. */
+/* A view with two axes last. `places` says where each axis went, and so is the order that transposes them back. */
 static gsig_status planes_last(const gsig_array *x, const int axes[2], int *places, gsig_array **planes)
 {
     const int ndim = x->view.ndim;

@@ -28,7 +28,7 @@ static gsig_status remove_slope(gsig_array *rows, int64_t n)
     return gsig_subtract(gsig_of(rows), gsig_of(line), rows, NULL);
 }
 
-/* The mean goes twice, since rounding the first leaves some of a large offset behind. */
+/* The mean is removed twice, since rounding the first mean leaves some of a large offset behind. */
 static gsig_status detrend(gsig_array **rows, int64_t n, gsig_detrend kind)
 {
     for (int pass = 0; pass < 2; pass++) {
@@ -54,7 +54,7 @@ static gsig_status sum_cosines(gsig_context *ctx, const window_shape *cosines, i
     return GSIG_OK;
 }
 
-/* Over more than twice as many samples as there are cosines, they are orthogonal, so their sums are known. */
+/* Over more than twice as many samples as there are cosines, the cosines are orthogonal, so their sums are known. */
 static gsig_status weigh_by_cosines(gsig_array **rows, const window_shape *cosines, double rate, gsig_scaling scaling,
                                     double *scale)
 {
@@ -73,8 +73,8 @@ static gsig_status weigh_by_cosines(gsig_array **rows, const window_shape *cosin
     return gsig_multiply(gsig_of(*rows), gsig_of(window), NULL, rows);
 }
 
-/* Weighs the rows, and gives what turns a square into power. The host takes longer to make a long window than a GPU
- * does to transform it, so the usual ones are made on the device. */
+/* Applies the window to the rows, and gives the scale from a squared magnitude to power. The host takes longer to make
+ * a long window than a GPU does to transform it, so the usual windows are made on the device. */
 static gsig_status weigh(gsig_array **rows, int64_t n, double rate, const gsig_periodogram_params *p, double *scale)
 {
     window_shape cosines;
@@ -91,7 +91,8 @@ static gsig_status weigh(gsig_array **rows, int64_t n, double rate, const gsig_p
     return status ? status : gsig_multiply(gsig_of(*rows), gsig_of(window), NULL, rows);
 }
 
-/* Along the last axis, which is not empty. Magnitudes are scaled before they are squared, lest that overflow. */
+/* The power along the last axis, which must not be empty. Magnitudes are scaled before they are squared, to avoid
+ * overflow. */
 static gsig_status power_of_rows(const fourier_call *call, gsig_array *rows, const gsig_periodogram_params *p,
                                  gsig_array **power)
 {

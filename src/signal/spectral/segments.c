@@ -90,7 +90,7 @@ static gsig_status make_times(const fourier_call *call, gsig_array **times)
     return gsig_add(gsig_of(*times), gsig_float(call->first_time), *times, NULL);
 }
 
-/* The call's name takes the place of that of an operator that did its work. */
+/* Puts the call's name before the error message, in place of the name of the operator that did the work. */
 static gsig_status blame(const char *name, gsig_status status)
 {
     const op_class *const workers[] = { &op_spectrogram, &op_stft, &op_welch };

@@ -1,4 +1,5 @@
-/* What scipy.signal's Fourier estimates share. Functions that make arrays are called in a scope. */
+/* Helpers shared by stft, welch and scipy.signal's other Fourier estimates. Functions that make arrays are called in a
+ * scope. */
 #ifndef SIGNAL_SPECTRAL_SEGMENTS_H
 #define SIGNAL_SPECTRAL_SEGMENTS_H
 
@@ -10,7 +11,7 @@
 
 extern const op_class op_stft, op_welch;
 
-/* The rows for the fields that their params have in common, but for the scaling. */
+/* The option table rows for the fields that these estimates' params share, except the scaling. */
 #define FOURIER_OPTIONS(params)                                                                                        \
     OPTION(params, nperseg, .type = GSIG_OPTION_INT, .min = 1, .max = GSIG_MAX_NFFT, .help = "Samples in a window"),   \
         OPTION(params, hop, .type = GSIG_OPTION_INT, .allows_auto = true, .min = 1, .max = INT32_MAX,                  \
@@ -27,12 +28,13 @@ static inline int64_t fourier_hop(int64_t hop, int64_t nperseg)
     return hop == GSIG_AUTO ? nperseg - nperseg / 2 : hop;
 }
 
-/* Shrinks a named window to an array of `length` samples, if there are any. One that is given as values must fit. */
+/* Shrinks a named window to an array of `length` samples, if there are any. A window that is given as values must
+ * fit. */
 gsig_status fourier_fit_window(const double *values, int64_t length, int64_t *nperseg);
 
 gsig_status fourier_check_rate(double rate);
 
-/* That there is room for an axis of windows. */
+/* Checks that `x` has room for an axis of windows. */
 gsig_status fourier_check_room(const gsig_array *x);
 
 /* Multiplies, in place, the bins on the last axis of a one-sided spectrum that stand for two frequencies. */
@@ -52,13 +54,14 @@ typedef struct fourier_call {
 
     int64_t nfft, bins;
     bool onesided;
-    int64_t times, hop; /* how many, and the samples between them */
+    int64_t times, hop; /* how many times, and the samples between them */
     double first_time;  /* seconds */
 } fourier_call;
 
 fourier_call fourier_begin(const char *name, const gsig_array *x, double rate);
 
-/* Hands over the result and the axes that have a place. On failure all are NULL, and the message names the call. */
+/* Hands over the result, and the axes whose pointers are not NULL. On failure all are NULL, and the message names the
+ * call. */
 gsig_status fourier_end(fourier_call *call, gsig_status status, gsig_array **result, gsig_array **freqs,
                         gsig_array **times);
 

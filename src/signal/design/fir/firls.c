@@ -51,7 +51,7 @@ static double *row_of(const normal_equations *system, int64_t i)
     return system->factor + i * (i + 1) / 2;
 }
 
-/* With `ridge` added to the diagonal. False if that leaves the matrix short of positive definite. */
+/* Cholesky's factorisation, with `ridge` added to the diagonal. False if the matrix is not positive definite. */
 static bool factorise(normal_equations *system, double ridge)
 {
     for (int64_t i = 0; i < system->n; i++) {

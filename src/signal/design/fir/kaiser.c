@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-/* attenuation = FLOOR + SLOPE * (taps - 1) * width, in decibels and radians a sample */
+/* attenuation = FLOOR + SLOPE * (taps - 1) * width, in decibels and radians per sample */
 #define FLOOR           7.95
 #define SLOPE           2.285
 #define MIN_ATTENUATION 8

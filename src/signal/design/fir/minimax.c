@@ -1,6 +1,6 @@
 /* Remez's exchange. The fit is a polynomial in x, held as its values on a reference of n_terms + 1 grid points, where
- * its errors are of one size and alternate in sign. The reference moves to the peaks of the error until none is higher.
- */
+ * its errors are of one size and alternate in sign. The reference moves to the peaks of the error until no peak is
+ * higher. */
 #include "signal/design/fir/minimax.h"
 
 #include "core/common.h"
@@ -13,14 +13,14 @@
 
 #define MAX_EXCHANGES 100
 #define REFINEMENTS   4
-#define SLACK         1e-3  /* by which the result's peak error may pass the lower bound, as a fraction of it */
+#define SLACK         1e-3  /* the fraction by which the result's peak error may exceed the lower bound */
 #define EXACT         1e-12 /* an error that counts as none, as a fraction of the largest weighted target */
 
 typedef struct node {
     int64_t index; /* in the grid */
     double x, value;
     double barycentric; /* 1 / the product of its distances from the other nodes, times a common factor */
-    int exponent;       /* of that product, while it is being made */
+    int exponent;       /* the exponent of that product, while it is being computed */
 } node;
 
 typedef struct exchange {
@@ -29,8 +29,8 @@ typedef struct exchange {
     node *nodes;
     double level;    /* the signed error at the first node; its size is a lower bound on the optimum */
     double exact;    /* EXACT, in the units of the errors */
-    double *errors;  /* one a point */
-    int64_t *peaks;  /* room for one a point */
+    double *errors;  /* one per point */
+    int64_t *peaks;  /* room for one per point */
     double *cosines; /* of pi k / (n_nodes - 1), for a whole turn */
 } exchange;
 
@@ -85,7 +85,8 @@ static void subtract_ripple(exchange *ex, double level)
         ex->nodes[i].value -= level * alternating(i) / ex->grid[ex->nodes[i].index].weight;
 }
 
-/* Takes from the nodes' values the alternating error that leaves a polynomial of one degree less, and returns it. */
+/* Subtracts from the nodes' values the alternating error that leaves a polynomial of one degree less, and returns its
+ * size. */
 static double level_nodes(exchange *ex)
 {
     double excess = 0, per_unit = 0;
@@ -125,7 +126,7 @@ static double fit_nodes(exchange *ex)
         ex->errors[i] = ex->grid[i].weight * (ex->grid[i].target - interpolate(ex, ex->grid[i].x));
         peak = fmax(peak, fabs(ex->errors[i]));
     }
-    /* Exactly, so that there are always enough alternations. */
+    /* Set the errors at the nodes exactly, so that there are always enough alternations. */
     for (int64_t i = 0; i < ex->n_nodes; i++)
         ex->errors[ex->nodes[i].index] = ex->level * alternating(i);
     return peak;
@@ -152,7 +153,7 @@ static int64_t find_peaks(exchange *ex)
     return n;
 }
 
-/* Drops the lowest that can go while the signs still alternate: one at an end, or two neighbours. */
+/* Drops the lowest peaks that can go while the signs still alternate: a peak at an end, or two neighbours. */
 static int64_t drop_peaks(exchange *ex, int64_t n)
 {
     int64_t lowest = height(ex, 0) < height(ex, n - 1) ? 0 : n - 1;
@@ -165,7 +166,7 @@ static int64_t drop_peaks(exchange *ex, int64_t n)
     return n - count;
 }
 
-/* False if the reference stays where it is. */
+/* Moves the reference to the peaks. False if no node moves. */
 static bool move_nodes(exchange *ex)
 {
     int64_t n = find_peaks(ex);
@@ -192,8 +193,8 @@ static double cosine_sum(const double *c, int64_t n, double x)
     return c[0] + x * sum - before;
 }
 
-/* Adds to `c` the cosine transform of what it still misses on the reference. The transform samples the gaps between
- * bands, where interpolation is ill-conditioned, so one pass is not enough. */
+/* Adds to `c` the cosine transform of the residual on the reference. The transform samples the gaps between bands,
+ * where interpolation is ill-conditioned, so one pass is not enough. */
 static void refine(exchange *ex, double *c)
 {
     const int64_t n = ex->n_nodes - 1;
@@ -232,7 +233,7 @@ static gsig_status solve(exchange *ex, double *c)
     for (int i = 0; i < MAX_EXCHANGES && peak > ex->exact && move_nodes(ex); i++) {
         const double before = fabs(ex->level);
         peak = fit_nodes(ex);
-        if (!(fabs(ex->level) > before)) /* only rounding stops it rising */
+        if (!(fabs(ex->level) > before)) /* only rounding stops the level from rising */
             break;
     }
 

@@ -5,7 +5,7 @@
 #include <gpusig/status.h>
 
 typedef struct minimax_point {
-    double x; /* the cosine of the frequency; it falls along the grid */
+    double x; /* the cosine of the frequency; it decreases along the grid */
     double target, weight;
 } minimax_point;
 

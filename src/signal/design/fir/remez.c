@@ -1,5 +1,5 @@
 /* Equiripple filters, after Parks and McClellan. Linear-phase taps are a symmetric filter of odd length, which is a sum
- * of cosines, times a short fixed one that holds the zeros their symmetry forces. */
+ * of cosines, times a short fixed filter that holds the zeros their symmetry forces. */
 #include "signal/design/checks.h"
 #include "signal/design/fir/minimax.h"
 #include "signal/design/polynomial.h"
@@ -8,20 +8,20 @@
 #include <stdlib.h>
 
 #define MAX_GRID_DENSITY 1024
-#define MIN_SLOPE        1e-4 /* from here up, a differentiator's error is relative to its gain */
+#define MIN_SLOPE        1e-4 /* from this gain up, a differentiator's error is relative to its gain */
 
 typedef struct fixed_factor {
     double taps[3];
     int n;
 } fixed_factor;
 
-/* By whether the taps are antisymmetric, then by whether their number is odd. */
+/* Indexed by whether the taps are antisymmetric, then by whether their number is odd. */
 static const fixed_factor fixed_factors[2][2] = {
     { { { 0.5, 0.5 }, 2 }, { { 1 }, 1 } },
     { { { 0.5, -0.5 }, 2 }, { { 0.5, 0, -0.5 }, 3 } },
 };
 
-/* Frequencies here are in cycles a sample. */
+/* Frequencies here are in cycles per sample. */
 typedef struct remez_grid {
     const gsig_remez_params *params;
     const fixed_factor *factor;
@@ -46,8 +46,8 @@ static void add_point(remez_grid *grid, int64_t band, double freq)
     grid->points[grid->n++] = (minimax_point){ cos(2 * M_PI * freq), gain / fixed, weight * fixed };
 }
 
-/* The optimum depends on the grid, so it is SciPy's to the point: even steps, the last moved up to the band's edge, and
- * none within a step of a forced zero. */
+/* The optimum depends on the grid, so the grid is exactly SciPy's: even steps, the last moved up to the band's edge,
+ * and none within a step of a forced zero. */
 static void add_band(remez_grid *grid, int64_t band)
 {
     const gsig_remez_params *params = grid->params;
@@ -63,7 +63,7 @@ static void add_band(remez_grid *grid, int64_t band)
         add_point(grid, band, top);
 }
 
-/* The upper half of `taps` holds the cosines' coefficients on the way. */
+/* The upper half of `taps` holds the cosines' coefficients in the meantime. */
 static gsig_status fit(remez_grid *grid, int64_t n_terms, double *taps)
 {
     for (int64_t band = 0; band < grid->params->n_bands; band++)

@@ -1,4 +1,4 @@
-/* The Bessel prototype. Its poles cannot be had from the polynomial, whose condition passes 1e16 near order 30.
+/* The Bessel prototype. Its poles cannot be computed from the polynomial, whose condition passes 1e16 near order 30.
  * The polynomial's differential equation gives a well-conditioned system instead: at each of the n roots,
  *
  *     sum over j != i of 1 / (x[i] - x[j]) = 1 + n / x[i]. */

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#define LANDEN_STEPS 20 /* take a complement of 1e-308 to a modulus of 0 */
-#define NOME_TERMS   8  /* reach 1e-20 with a nome of exp(-pi) */
+#define LANDEN_STEPS 20 /* enough to take a complement of 1e-308 to a modulus of 0 */
+#define NOME_TERMS   8  /* enough to reach 1e-20 with a nome of exp(-pi) */
 
 elliptic_modulus elliptic_modulus_of(double k)
 {

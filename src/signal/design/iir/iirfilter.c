@@ -68,7 +68,7 @@ static void map_roots(const prototype *proto, band_map map, digital_filter *filt
     }
 }
 
-/* The gain is the response at z = infinity, where s = 1. Taken factor by factor, it overflows nowhere on the way. */
+/* The gain is the response at z = infinity, where s = 1. Taken factor by factor, it never overflows. */
 static double map_gain(const prototype *proto, band_map map)
 {
     const double direct = (1 + map.centre_squared) / map.width, s = map.inverted ? 1 / direct : direct;

@@ -12,7 +12,7 @@ static gsig_status fail_unstable(double freq, double q, double rate)
                 q, rate);
 }
 
-/* Sets the denominator that a notch and a peak share, and the notch's gain. */
+/* Sets the denominator that a notch and a peak share, and gives the notch's gain. */
 static gsig_status resonate(double freq, double q, double rate, double section[6], double *gain)
 {
     REQUIRE(section);

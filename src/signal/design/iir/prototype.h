@@ -1,4 +1,4 @@
-/* Analog low-pass filters with their edge at 1 radian a second. */
+/* Analog low-pass filters with their edge at 1 radian per second. */
 #ifndef SIGNAL_DESIGN_IIR_PROTOTYPE_H
 #define SIGNAL_DESIGN_IIR_PROTOTYPE_H
 
@@ -22,10 +22,10 @@ static inline int prototype_entries(const prototype *proto)
 /* The e for which a gain of 1 / sqrt(1 + e^2) is a loss of `decibels`. */
 double prototype_ripple_factor(double decibels);
 
-/* Checks `ripple` and `attenuation`, each only if it is `used`. */
+/* Checks `ripple` and `attenuation`, each only if its `_used` flag is set. */
 gsig_status prototype_check_levels(const gsig_iirfilter_params *params, bool ripple_used, bool attenuation_used);
 
-/* Checks and reads the family, the order and what that family takes. */
+/* Checks the family, the order and the family's own parameters, and designs the prototype. */
 gsig_status prototype_design(const gsig_iirfilter_params *params, prototype *proto);
 
 /* Sets the poles for `proto->order`. */
