@@ -99,10 +99,9 @@ static unsigned changes_between(const gsig_format *a, const gsig_format *b)
 static void traits_match_what_planning_changes(void **state)
 {
     (void)state;
-    const char *const texts[] = { "resample=3k", "channelize=4", "lowpass=1k", "shift=1k",   "am_demod",
-                                  "fm_demod",    "gain=3",       "savgol=5:2", "crop=32x16", "scale=32x32",
-                                  "rotate=90",   "format=rgb24", "rotate=0",   "blur",       "sobel",
-                                  "equalize",    "denoise" };
+    const char *const texts[] = { "resample=3k", "channelize=4", "lowpass=1k", "shift=1k",    "am_demod",  "fm_demod",
+                                  "gain=3",      "savgol=5:2",   "crop=32x16", "scale=32x32", "rotate=90", "format=rgb",
+                                  "rotate=0",    "blur=1",       "sobel",      "equalize",    "denoise" };
     const gsig_format samples = GSIG_FORMAT(.rate = 8000, .dtype = GSIG_COMPLEX64);
     const gsig_format images = GSIG_IMAGE_FORMAT(.width = 64, .height = 48, .pixels = GSIG_PIXELS_YUV420P,
                                                  .scan = GSIG_SCAN_TOP_FIRST, .siting = GSIG_SITING_LEFT);
