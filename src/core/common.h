@@ -1,11 +1,11 @@
-/* Small things that the whole library uses. */
+/* Small helpers that the whole library uses. */
 #ifndef CORE_COMMON_H
 #define CORE_COMMON_H
 
 #include "core/status.h"
 #include "util/common.h"
 
-/* That a caller's struct_size is from this version of the headers or an older one. */
+/* Checks that a caller's struct_size is from this version of the headers or an older version. */
 gsig_status params_check_size(size_t theirs, size_t ours, const char *type_name);
 
 /* Lays the caller's struct, which starts with its struct_size, over `params`, which holds the defaults.

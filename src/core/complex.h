@@ -1,4 +1,4 @@
-/* <complex.h>, whole. */
+/* <complex.h>, with CMPLX() on every compiler. */
 #ifndef CORE_COMPLEX_H
 #define CORE_COMPLEX_H
 

@@ -1,4 +1,4 @@
-/* Choosing a device, and the life of a context and its events. */
+/* Choosing a device, and creating and destroying contexts and events. */
 #include "core/context.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-/* Whether two pieces of memory with gaps in them share a byte. */
+/* Whether two strided regions of memory share a byte. */
 #ifndef CORE_EXTENT_H
 #define CORE_EXTENT_H
 

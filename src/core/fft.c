@@ -1,4 +1,4 @@
-/* A context's cache of FFT plans. All run on the context's stream, so its users can share one. */
+/* A context's cache of FFT plans. All run on the context's stream, so operators can share a plan. */
 #include "core/context.h"
 
 #include <gpusig/array_fft.h>

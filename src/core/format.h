@@ -17,7 +17,7 @@ gsig_status dtype_check_samples(gsig_dtype dtype);
 /* Copies the caller's format, and checks it. */
 gsig_status format_import(gsig_format *format, const gsig_format *from);
 
-/* Checks a block that holds frames, and one that is to receive them. */
+/* Checks a block that holds frames, or a block that is to receive frames. */
 gsig_status block_check_full(const gsig_block *block, const gsig_format *format);
 gsig_status block_check_empty(const gsig_block *block, const gsig_format *format);
 

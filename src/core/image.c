@@ -13,7 +13,7 @@ const char *const range_names[] = { "auto", "limited", "full", NULL };
 const char *const matrix_names[] = { "auto", "bt601", "bt709", "bt2020", "smpte240m", "fcc", "ycgco", NULL };
 const char *const siting_names[] = { "auto", "left", "center", "topleft", "top", "bottomleft", "bottom", NULL };
 
-/* By the offset down and then across, in half pixels. */
+/* Indexed by the offset down and then across, in half pixels. */
 static const gsig_siting sitings[3][3] = {
     { GSIG_SITING_TOP_LEFT, GSIG_SITING_TOP, GSIG_SITING_TOP_RIGHT },
     { GSIG_SITING_LEFT, GSIG_SITING_CENTER, GSIG_SITING_RIGHT },
@@ -139,7 +139,7 @@ bool gsig_image_plane_size(const gsig_image *image, int plane, int64_t *row_size
     return true;
 }
 
-/* Returns its size. */
+/* Lays out an image with no padding, and returns its size in bytes. */
 static size_t pack(gsig_image *image, const gsig_format *format, char *data)
 {
     size_t size = 0;
@@ -204,7 +204,7 @@ gsig_status image_import(gsig_image *image, const gsig_image *from, const gsig_f
     return GSIG_OK;
 }
 
-/* It has no rows past the last plane. */
+/* The memory of a plane. Past the last plane, the extent has no rows. */
 static extent extent_of(const gsig_image *image, int plane)
 {
     int64_t row_size = 0;

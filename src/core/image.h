@@ -17,7 +17,7 @@ typedef struct pixel_layout {
     bool blue_first;
 } pixel_layout;
 
-/* By their enums, and ended by NULL. The matrices are those that can be converted. */
+/* Names indexed by their enums, and ended by NULL. The matrices are those that can be converted. */
 extern const char *const pixels_names[], *const range_names[], *const matrix_names[], *const siting_names[];
 
 const pixel_layout *pixel_layout_of(gsig_pixels pixels);
@@ -33,12 +33,12 @@ static inline int subsampled(int pixels, int plane, int shift)
     return plane ? (pixels + shift) >> shift : pixels;
 }
 
-/* A position in pixels, from the centre of the top left one. */
+/* A position in pixels, from the centre of the top left pixel. */
 typedef struct pixel_offset {
     double x, y;
 } pixel_offset;
 
-/* Of the first chroma sample: 0, 0.5 or 1 along a subsampled axis, and 0 along any other. */
+/* The offset of the first chroma sample: 0, 0.5 or 1 along a subsampled axis, and 0 along any other. */
 pixel_offset chroma_offset(const gsig_format *format);
 
 /* The siting with the nearest offsets. */
@@ -57,11 +57,11 @@ typedef struct level_range {
 level_range luma_range(const gsig_format *format);
 level_range chroma_range(const gsig_format *format);
 
-/* Checks an image's part of a format, and settles what was left AUTO. */
+/* Checks a format's image fields, and resolves those that are AUTO. */
 gsig_status image_format_settle(gsig_format *format);
 size_t image_size(const gsig_format *format);
 
-/* With no padding, at `data`. */
+/* The image of a frame at `data` with no padding. */
 gsig_image image_packed(const gsig_format *format, void *data);
 
 kernel_plane image_plane(const gsig_image *image, int plane);

@@ -1,4 +1,4 @@
-/* Joining, padding and picking. */
+/* Joining, padding and indexing arrays. */
 #include "core/array.h"
 
 #include <gpusig/array_arrange.h>

@@ -1,4 +1,4 @@
-/* The life of arrays, and copies to and from the host. */
+/* Creating and destroying arrays, scopes, and copies to and from the host. */
 #include "core/array.h"
 
 #include <stdlib.h>
@@ -78,7 +78,7 @@ void gsig_scope_end(gsig_scope scope, gsig_array *const *keep, int n_keep)
         next = array->earlier;
         if (!kept)
             gsig_array_destroy(array);
-        if (calls_back) /* which may have destroyed others */
+        if (calls_back) /* release() may have destroyed other arrays */
             next = scope.ctx->arrays;
     }
 }

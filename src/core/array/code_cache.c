@@ -1,5 +1,5 @@
-/* A file is named by the hash of its key, which is all that decides the code. It holds a hash of what follows, the
- * key, the symbol with its NUL, and the image; so a collision or a damaged file is only a miss. */
+/* A file is named by the hash of its key, which holds everything that decides the code. The file holds a hash of what
+ * follows, the key, the symbol with its NUL, and the image; so a collision or a damaged file is only a miss. */
 #include "core/array/code_cache.h"
 #include "util/text_stream.h"
 
@@ -129,7 +129,7 @@ gsig_status code_obtain(const backend *on, const program_source *source, program
     *code = (program_code){ 0 };
     TRY(on->compiler_version(&version));
 
-    /* A header could change behind the key's back. */
+    /* An included header could change without changing the key. */
     const bool cached = !strstr(source->text, "#include") && make_key(source, version, &key) && make_path(key, path);
     const bytes file = cached ? read_file(path) : (bytes){ 0 };
     const bool found = cached && unpack(file, key, code);

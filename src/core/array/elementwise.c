@@ -9,13 +9,13 @@
 
 /* How a function departs from giving its operands' common type. */
 enum {
-    REAL = 1 << 0,          /* it refuses complex numbers */
-    NOT_BOOL = 1 << 1,      /* it refuses bool */
+    REAL = 1 << 0,          /* refuses complex numbers */
+    NOT_BOOL = 1 << 1,      /* refuses bool */
     COUNTS = 1 << 2,        /* bool becomes int8 */
     INEXACT = 1 << 3,       /* integers become the floating-point type that holds them */
     TRUE_DIVISION = 1 << 4, /* integers become float64 */
     GIVES_REAL = 1 << 5,
-    TRUTH = 1 << 6,   /* it gives bool */
+    TRUTH = 1 << 6,   /* gives bool */
     SWAPPED = 1 << 7, /* the kernel takes its two operands the other way round */
     LOGICAL = 1 << 8, /* a number is only true or false, however small */
 };
@@ -185,7 +185,7 @@ gsig_status gsig_logical_not(const gsig_array *x, gsig_array *out, gsig_array **
 gsig_status gsig_clip(const gsig_array *x, gsig_operand low, gsig_operand high, gsig_array *out, gsig_array **result)
 {
     int64_t least, most;
-    /* A bound past the type's own does nothing. */
+    /* A bound outside the type's range has no effect. */
     if (x && dtype_is_integer(x->view.dtype) && x->view.dtype != GSIG_BOOL) {
         dtype_range(x->view.dtype, &least, &most);
         low = !low.array && low.kind == GSIG_INT64 ? gsig_int(MAX(low.integer, least)) : low;

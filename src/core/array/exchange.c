@@ -1,4 +1,4 @@
-/* Arrays that cross to another context or another library. */
+/* Passing arrays to and from other contexts and other libraries. */
 #include "core/array.h"
 
 #include <gpusig/array_exchange.h>
@@ -20,7 +20,7 @@ static bool on_gpu(const gsig_context *ctx)
     return ctx->device->kind == GSIG_DEVICE_GPU;
 }
 
-/* Its stream is NULL if there is none. */
+/* Wraps a caller's stream in a queue, whose stream is NULL if there is none. */
 static gsig_status foreign_queue(const gsig_context *ctx, void *stream, kernel_queue *queue)
 {
     *queue = (kernel_queue){ .device = ctx->device->index, .stream = on_gpu(ctx) ? stream_handle(stream) : NULL };
@@ -33,7 +33,7 @@ static gsig_status cross(const gsig_array *from, gsig_array *to)
 {
     gsig_context *source = from->ctx, *target = to->ctx;
     if (!on_gpu(target)) {
-        TRY(gsig_context_sync(target)); /* its earlier work may still use this memory */
+        TRY(gsig_context_sync(target)); /* the target's earlier work may still use this memory */
         return gsig_array_to_host(from, to->view.data);
     }
     TRY(on_gpu(source) ? context_order(target, source->queue, target->queue) : gsig_context_sync(source));
@@ -158,11 +158,11 @@ struct array_loan {
     gsig_context *ctx;
     array_storage *storage;
     kernel_queue consumer;
-    backend_event *returned; /* on the consumer's stream, if that is another */
+    backend_event *returned; /* on the consumer's stream, if that is not the context's */
     array_loan *next;
 };
 
-/* Any thread may be here, so the rest is left to the context's. */
+/* The DLPack deleter. It may run on any thread, so it only queues the tensor for the context's thread to free. */
 static void return_loan(DLManagedTensor *tensor)
 {
     array_loan *loan = tensor->manager_ctx;

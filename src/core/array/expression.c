@@ -8,7 +8,7 @@
 
 #define THREADS    256
 #define PER_THREAD 4
-#define MAX_KEPT   256 /* kernels in a context */
+#define MAX_KEPT   256 /* the most compiled kernels that a context keeps */
 
 struct expression_kernel {
     expression_kernel *next;
@@ -16,12 +16,12 @@ struct expression_kernel {
     struct expression_form {
         gsig_dtype common, dtypes[1 + GSIG_MAX_OPERANDS];
         int count, ndim;
-        unsigned numbers; /* a bit for each operand that is one */
+        unsigned numbers; /* a bit for each operand that is a number */
     } form;
     char text[];
 };
 
-/* As the prelude declares it. Place 0 is the output's. */
+/* Must match `struct job` in the prelude. Place 0 is the output's. */
 typedef struct expression_job {
     int64_t count, shape[GSIG_MAX_DIMS];
     struct {
@@ -153,7 +153,7 @@ void expressions_destroy(gsig_context *ctx)
     destroy_from(&ctx->expressions);
 }
 
-/* Brings it to the front of the context's list. */
+/* Finds or compiles the expression's kernel, and moves it to the front of the context's list. */
 static gsig_status find(gsig_context *ctx, const struct expression_form *form, const char *expression)
 {
     expression_kernel **link = &ctx->expressions;

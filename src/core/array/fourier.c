@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-#define MAX_COLUMN 4096 /* points; longer ones are transposed */
+#define MAX_COLUMN 4096 /* points; longer columns are transposed */
 
 enum { INVERSE = 1, REAL = 2 };
 
@@ -30,7 +30,7 @@ static bool can_read(const gsig_array *rows, gsig_dtype dtype, int64_t length)
            !((uintptr_t)s->data % 64) && (rows->ctx->device->kind == GSIG_DEVICE_GPU || !(length % FFT_ROW_UNIT));
 }
 
-/* A copy, cropped or padded with zeros. */
+/* Copies the rows, cropped or padded with zeros. */
 static gsig_status stage(const gsig_array *rows, gsig_dtype dtype, int64_t length, gsig_array **staged)
 {
     const int64_t kept = MIN(length, rows->view.shape[rows->view.ndim - 1]);
@@ -85,7 +85,7 @@ static gsig_status check(const char *name, const gsig_array *rows, int kind, gsi
     return kind == REAL ? array_check_real(rows, name) : GSIG_OK;
 }
 
-/* Along the last axis. */
+/* Transforms along the last axis. */
 static gsig_status transform_rows(const gsig_array *rows, int kind, int64_t n, gsig_array **out)
 {
     const bool wide = dtype_is_double(dtype_inexact(rows->view.dtype)), inverse = kind & INVERSE;

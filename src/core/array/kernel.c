@@ -97,7 +97,7 @@ void gsig_kernel_destroy(gsig_kernel *kernel)
 
 typedef union packed {
     void *pointer;
-    int64_t integer; /* little-endian, so a narrower one too */
+    int64_t integer; /* little-endian, so it serves for narrower integers too */
     float singles[2];
     double doubles[2];
 } packed;

@@ -99,7 +99,7 @@ gsig_status gsig_matmul(const gsig_array *a, const gsig_array *b, const gsig_mat
     RETURN_SCOPED(a, matmul(a, b, params, result), result);
 }
 
-/* Where `b` has more than two axes, its others become the columns of one matrix. */
+/* Where `b` has more than two axes, its other axes become the columns of one matrix. */
 static gsig_status dot(const gsig_array *a, const gsig_array *b, const gsig_matmul_params *params, gsig_array **result)
 {
     TRY(array_same_context(a, b));

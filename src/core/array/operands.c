@@ -11,7 +11,7 @@ static dtype_kind kind_of(gsig_dtype dtype)
     return dtype_is_complex(dtype) ? KIND_COMPLEX : KIND_REAL;
 }
 
-/* From the narrowest. */
+/* From the narrowest type to the widest. */
 static const struct integer_range {
     gsig_dtype dtype;
     int64_t min, max;

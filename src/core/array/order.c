@@ -80,7 +80,7 @@ gsig_status array_range(const gsig_array *x, double range[2])
     return gsig_array_to_host(both, range);
 }
 
-/* As NumPy spaces them: from a range of float32 numbers, every step is rounded to float32. */
+/* Spaces the edges as NumPy does: from a range of float32 numbers, every step is rounded to float32. */
 static void space_edges(double *edges, int64_t bins, const double range[2], bool single, bool single_range)
 {
     const double step = (range[1] - range[0]) / (double)bins;

@@ -1,4 +1,4 @@
-/* Reductions and running sums. A complex array is taken as a real one with a last axis of its two parts. */
+/* Reductions and running sums. A complex array is taken as a real array with a last axis of its two parts. */
 #include "kernels/array/reduce.h"
 #include "core/array/operands.h"
 
@@ -7,9 +7,9 @@
 
 #include <string.h>
 
-#define PART_SIZE   16384 /* elements in a part of all the rows abreast: about what a block or a worker should take */
+#define PART_SIZE   16384 /* elements in one part, over all side-by-side rows: about the work of one block or worker */
 #define MAX_PARTS   4096
-#define ENOUGH_ROWS 4096 /* groups of rows abreast, which fill any device without being cut */
+#define ENOUGH_ROWS 4096 /* groups of side-by-side rows that fill any device without being cut into parts */
 
 /* Takes the last axis out of a view, and gives the stride along it. The parts of a complex element take its place. */
 static strided others_of(strided view, int64_t *along)
@@ -24,7 +24,7 @@ static strided others_of(strided view, int64_t *along)
     return view;
 }
 
-/* Rows along the last axis of `in`. `out`, which has its shape, may be NULL. */
+/* Rows along the last axis of `in`. `out`, which has the shape of `in`, may be NULL. */
 static kernel_rows rows_of(const strided *in, const strided *out, row_strides *out_strides)
 {
     kernel_rows rows = {
@@ -64,7 +64,7 @@ static gsig_status run(gsig_context *ctx, const reduce_job *job)
     return job->in.count ? context_check(ctx, CONTEXT_KERNELS(ctx, reduce)->reduce(job, ctx->queue)) : GSIG_OK;
 }
 
-/* Does a job as far as its parts, in the widest type of its kind, and makes it the job that combines them. */
+/* Reduces each part of a job, in the widest type of its kind, and turns `job` into the job that combines the parts. */
 static gsig_status reduce_parts(gsig_context *ctx, reduce_job *job, gsig_array **partial)
 {
     const int64_t shape[] = { job->in.count, job->in.parts };

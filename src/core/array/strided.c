@@ -179,7 +179,7 @@ void strided_simplify(strided *views, int count, bool reorder)
 bool strided_repeats(const strided *s)
 {
     strided sorted = *s;
-    int64_t reach = 0; /* of the inner axes together */
+    int64_t reach = 0; /* the span of the inner axes together */
     strided_simplify(&sorted, 1, true);
     for (int d = sorted.ndim - 1; d >= 0; d--) {
         if (llabs(sorted.strides[d]) <= reach)
@@ -189,7 +189,7 @@ bool strided_repeats(const strided *s)
     return false;
 }
 
-/* A block's complex elements may be aligned only as their parts are, and then go as two. */
+/* A block's complex elements may be aligned only as their parts are, and are then copied as two reals. */
 static gsig_status run_copy(gsig_context *ctx, const strided *to, const strided *from, copy_job job)
 {
     const int size = (int)gsig_dtype_size(to->dtype);

@@ -1,4 +1,4 @@
-/* The CPU backend's parts. */
+/* The functions that make up the CPU backend. */
 #ifndef CORE_CPU_CPU_H
 #define CORE_CPU_CPU_H
 

@@ -1,5 +1,5 @@
 /* FFTW plans. They are made by estimate, so that the same sizes give the same bits in every run, and are
- * single-threaded: the kernels' workers each run one on a different row. */
+ * single-threaded: the kernels' workers each run a plan on a different row. */
 #include "core/cpu/cpu.h"
 #include "kernels/cpu/spectral/real_fft.h"
 
@@ -15,15 +15,15 @@ typedef struct cpu_fft {
     gsig_dtype dtype;
     bool inverse;
     void *plan;       /* an fftw_plan or an fftwf_plan */
-    int64_t unfolded; /* the size, if the plan is a complex one of half that; else 0 */
+    int64_t unfolded; /* the size, if the plan is a complex transform of half that size; else 0 */
     float twiddles[];
 } cpu_fft;
 
 static pthread_mutex_t planner = PTHREAD_MUTEX_INITIALIZER; /* only running a plan is thread-safe in FFTW */
 
-/* The planner is shared with every other user of FFTW in the process, and this has them take turns with gpusig. It
- * runs on loading, before most of them have begun. `planner` is still needed: if the program links FFTW's OpenMP
- * library, these calls reach that and do nothing. */
+/* The planner is shared with every other user of FFTW in the process, and this makes them lock it as gpusig does. It
+ * runs when the library loads, before most of them have begun. `planner` is still needed: if the program links FFTW's
+ * OpenMP library, these calls reach that library and do nothing. */
 __attribute__((constructor)) static void share_planner(void)
 {
     fftw_make_planner_thread_safe();

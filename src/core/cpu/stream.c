@@ -23,13 +23,13 @@ typedef struct cpu_stream {
     pthread_mutex_t lock;
     pthread_cond_t filled, advanced;
     int64_t queued, done;
-    int64_t awaited; /* the least `done` that a sleeper needs, or 0; nobody is woken before it */
+    int64_t awaited; /* the least `done` that a sleeper needs, or 0; nobody is woken earlier */
     bool stopping;
     queued_task ring[RING];
 } cpu_stream;
 
 typedef struct stream_point {
-    cpu_stream *stream; /* NULL is always reached */
+    cpu_stream *stream; /* a point with a NULL stream is always reached */
     int64_t done;
 } stream_point;
 
@@ -61,7 +61,7 @@ static void *serve(void *argument)
     return NULL;
 }
 
-/* With the lock held. */
+/* Call with the lock held. */
 static void sleep_until(cpu_stream *s, int64_t done)
 {
     while (s->done < done) {

@@ -1,4 +1,4 @@
-/* The CUDA backend's parts. */
+/* The functions that make up the CUDA backend. */
 #ifndef CORE_CUDA_CUDA_H
 #define CORE_CUDA_CUDA_H
 
@@ -15,7 +15,7 @@
 typedef struct cuda_stream {
     kernel_queue queue;
     bool borrowed;
-    void *blas; /* a cublasHandle_t, from its first product on */
+    void *blas; /* a cublasHandle_t, created for the stream's first matrix product */
 } cuda_stream;
 
 /* The status and message for the result of a call that was `doing` something. */
@@ -33,7 +33,7 @@ gsig_status cuda_start(int index);
 /* The primary CUcontext of a device that has started. */
 void *cuda_primary_context(int index);
 
-/* Makes a CUcontext, or NULL, current on this thread, and returns the one that was. */
+/* Makes a CUcontext, or NULL, current on this thread, and returns the previous context. */
 void *cuda_swap_context(void *context);
 
 static inline void cuda_restore_context(void *const *callers)
@@ -49,23 +49,23 @@ static inline void cuda_restore_context(void *const *callers)
 
 typedef struct cuda_symbol {
     const char *name;
-    void *pointer; /* to the function pointer that receives it */
+    void *pointer; /* points to the function pointer that receives the symbol */
 } cuda_symbol;
 
 /* The driver, or one of the toolkit's libraries, which are large and slow to load. */
 typedef struct cuda_library {
     const char *file;
-    const char *companion; /* NULL, or a pattern for files beside it that it opens by name alone */
+    const char *companion; /* NULL, or a pattern for files beside the library that it opens by name alone */
     const cuda_symbol *symbols;
     int n_symbols;
     bool loaded;
 } cuda_library;
 
-/* Loads it on the first call that succeeds. Thread-safe. */
+/* Loads the library on the first call that succeeds. Thread-safe. */
 gsig_status cuda_library_load(cuda_library *library);
 
-/* Whether the current device has too little memory left for a library to load its kernels. They report that as an
- * internal error, or as a failure to start. */
+/* Whether the current device has too little memory left for a library to load its kernels. The libraries report that as
+ * an internal error, or as a failure to start. */
 bool cuda_library_starved(void);
 
 gsig_status cuda_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_fft **out, size_t *size);

@@ -10,7 +10,7 @@
 
 typedef struct gpu {
     gsig_device_info info;
-    void *primary; /* its CUcontext, from its start until the process ends */
+    void *primary; /* the device's CUcontext, from its start until the process ends */
     char name[sizeof(((struct cudaDeviceProp *)0)->name)];
 } gpu;
 
@@ -22,7 +22,7 @@ static struct {
     char reason[256];
 } found = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
-/* The runtime can only select a device, and has no way to name a context that is not a primary one. */
+/* The runtime can only select a device, and has no way to name a context that is not primary. */
 static struct {
     int (*get_current)(void **context);
     int (*set_current)(void *context);
@@ -147,7 +147,7 @@ void *cuda_primary_context(int index)
     return found.gpus[index].primary;
 }
 
-/* These fail only after a fork or at exit, when so does the call that they surround. */
+/* The driver calls fail only after a fork or at exit, when the call that they surround fails too. */
 void *cuda_swap_context(void *context)
 {
     void *previous = NULL;

@@ -106,7 +106,8 @@ static cufftResult make_plan(cuda_fft *fft, const fft_shape *shape, cudaStream_t
     return result;
 }
 
-/* cuFFT does not report it. For a length with a large prime factor it keeps Bluestein's chirp and its spectrum. */
+/* Estimates a plan's memory, which cuFFT does not report. For a length with a large prime factor, cuFFT keeps
+ * Bluestein's chirp and its spectrum. */
 static size_t plan_size(const fft_shape *shape)
 {
     int64_t rest = shape->size;

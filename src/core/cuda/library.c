@@ -11,7 +11,7 @@
 
 #define STARVED_BYTES ((size_t)128 << 20)
 
-/* The loader's own path first, then where the toolkit was at build time, then its usual home. */
+/* Searches the loader's own path first, then where the toolkit was at build time, then its usual home. */
 static void *open_library(const char *file)
 {
     static const char *const folders[] = { "", GPUSIG_CUDA_LIBRARY_DIR "/", "/usr/local/cuda/lib64/" };

@@ -6,7 +6,7 @@
 typedef struct spectrogram {
     gsig_op op;
     stft stft;
-    gsig_block *out; /* of the call in progress */
+    gsig_block *out; /* the output of the call in progress */
 } spectrogram;
 
 static gsig_status plan(gsig_op *op, const void *given)

@@ -6,14 +6,14 @@ typedef struct transform {
     stft stft;
     int64_t margin; /* zeros at each end */
     bool padded;
-    gsig_block *out; /* of the call in progress */
+    gsig_block *out; /* the output of the call in progress */
 } transform;
 
 /* The windows in a whole stream of `length` samples. */
 static int64_t count_windows(const transform *t, int64_t length)
 {
     const framer *f = &t->stft.framer;
-    const int64_t beyond = length - (f->size - 2 * t->margin); /* the first window */
+    const int64_t beyond = length - (f->size - 2 * t->margin); /* samples beyond the first window */
     if (!length)
         return 0;
     if (!t->padded)
@@ -73,7 +73,7 @@ static gsig_status reset(gsig_op *op)
     transform *t = (transform *)op;
     framer *f = &t->stft.framer;
     framer_reset(f);
-    return framer_push(f, &f->zeros, t->margin, take_windows, t); /* too few to make a window */
+    return framer_push(f, &f->zeros, t->margin, take_windows, t); /* too few zeros to make a window */
 }
 
 static gsig_status process(gsig_op *op, const gsig_block *in, gsig_block *out)

@@ -4,7 +4,7 @@
 
 #include <gpusig/array.h>
 
-/* Takes whole turns, counted along a last axis that is not empty, out of `phase` in place. Call it in a scope. */
+/* Unwraps `phase` in place along its last axis, which must not be empty. Call it in a scope. */
 gsig_status unwrap(gsig_array *phase);
 
 #endif

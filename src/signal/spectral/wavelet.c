@@ -1,4 +1,4 @@
-/* Wavelets, and a correlation with one at each width. */
+/* Wavelets, and the continuous wavelet transform: a correlation with a wavelet at each width. */
 #include "signal/design/checks.h"
 #include "signal/op/compose.h"
 
@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-#define SPAN 10 /* widths in a wavelet */
+#define SPAN 10 /* a wavelet's length, in widths */
 
 /* Writes ceil(length) values about (length - 1) / 2, which as in SciPy is not their middle if `length` is not whole. */
 static gsig_status make_wavelet(gsig_wavelet wavelet, double length, double width, double omega, double *values)

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-/* A dense array of that type and shape. */
+/* Broadcasts `x` to a dense array of that type and shape. */
 static gsig_status spread(const gsig_array *x, gsig_dtype dtype, const strided *shape, gsig_array **dense)
 {
     TRY(gsig_array_broadcast_to(x, shape->ndim, shape->shape, dense));
@@ -26,7 +26,7 @@ static gsig_status set_times(wave_job *job, const char *name, const gsig_array *
     return GSIG_OK;
 }
 
-/* Makes the array for a part, or for a complex one and the next. */
+/* Allocates the array for one part of the result; a complex array holds that part and the next. */
 static gsig_status add_part(wave_job *job, int part, bool is_complex, const gsig_array *times, gsig_array **y)
 {
     TRY(array_like(times->ctx, dtype_floating(job->is_double, is_complex), &times->view, y));

@@ -1,4 +1,4 @@
-/* The arithmetic of each window, apart from its names and parameters (window.c). */
+/* The arithmetic of each window, without its names and parameters, which are in window.c. */
 #ifndef SIGNAL_WINDOW_SHAPES_H
 #define SIGNAL_WINDOW_SHAPES_H
 
@@ -30,7 +30,7 @@ window_half_fn window_chebwin, window_dpss, window_kaiser, window_kaiser_bessel_
 /* Whether `spec` names a periodic sum over k of params[k] cos(k angle), where the angle runs from -pi to pi. */
 bool window_is_cosine_sum(const char *spec, int64_t n, window_shape *shape);
 
-/* A symmetric window; one whose name asks to be periodic is refused. */
+/* Writes a symmetric window. A name that asks for a periodic window is refused. */
 gsig_status window_for_taps(const char *spec, int64_t n, double *values);
 
 /* Samples up to and including the middle. */

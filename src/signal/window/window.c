@@ -9,7 +9,7 @@
 #include <strings.h>
 
 #define MAX_NAMES       5
-#define MAX_NAMED       3 /* parameters that have a name and a range */
+#define MAX_NAMED       3 /* the most parameters that have a name and a range */
 #define MAX_DEFAULTS    5
 #define NAME_SIZE       48
 #define SIDELOBE_MAX    1000 /* dB */
@@ -25,15 +25,15 @@ typedef struct window_param {
 } window_param;
 
 typedef struct window_class {
-    const char *names[MAX_NAMES]; /* its own, then the aliases */
+    const char *names[MAX_NAMES]; /* the window's name, then its aliases */
     const char *usage;            /* if it takes parameters */
     window_param params[MAX_NAMED];
     int n_required;
     bool variadic; /* its one parameter repeats */
     double defaults[MAX_DEFAULTS];
     int n_defaults;
-    window_point_fn *point; /* either this */
-    window_half_fn *half;   /* or this */
+    window_point_fn *point; /* set either `point` */
+    window_half_fn *half;   /* or `half` */
     gsig_status (*check)(const window_shape *shape, int64_t n, bool symmetric);
 } window_class;
 
@@ -159,7 +159,7 @@ static gsig_status check_range(const window_param *param, double value)
     return GSIG_OK;
 }
 
-/* Reads parameter `index` and moves `text` past it. An optional one may be "none", which keeps its default. */
+/* Reads parameter `index` and moves `text` past it. An optional parameter may be "none", which keeps its default. */
 static gsig_status parse_param(const window_class *class, int index, const char **text, window_shape *shape)
 {
     const int named = class->variadic ? 0 : index;
@@ -235,7 +235,7 @@ static gsig_status parse(const char *spec, int64_t n, bool symmetric, const wind
         symmetric = false;
     TRY(find_class(name, length, class));
 
-    /* A periodic window is the symmetric one of the next length, less its last value. */
+    /* A periodic window is the symmetric window of the next length, less its last value. */
     *shape = (window_shape){ .length = n + !symmetric };
     if (parse_params(*class, params, shape) || ((*class)->check && (*class)->check(shape, n, symmetric)))
         return FAIL(GSIG_ERROR_INVALID, "window '%s': %s", spec, gsig_last_error());
