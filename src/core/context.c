@@ -192,7 +192,7 @@ gsig_status gsig_context_wait(gsig_context *ctx, gsig_event *event)
 gsig_status gsig_event_elapsed(gsig_event *start, gsig_event *end, double *seconds)
 {
     if (!start->recorded || !end->recorded || start->ctx->device != end->ctx->device)
-        return FAIL(GSIG_ERROR_INVALID, "both events must have been recorded, on one device");
+        return FAIL(GSIG_ERROR_INVALID, "both events must have been recorded, on the same device");
     TRY(gsig_event_sync(start));
     TRY(gsig_event_sync(end));
     return start->ctx->backend->event_elapsed(start->event, end->event, seconds);

@@ -115,7 +115,7 @@ def test_bad_arguments_are_named(context):
         r"do not fit axis -2 of \(4\)": lambda: transform("ca_cfar", v, reference=(1, 1)),
         "not 2,": lambda: transform("ca_cfar", x, reference=(0, 2), pfa=2),
         "reference cells, not 0": lambda: transform("ca_cfar", x, reference=(0, 0)),
-        "do not meet": lambda: transform("ambgfun", v, cut="delay", value=4),
+        "do not overlap": lambda: transform("ambgfun", v, cut="delay", value=4),
         r"is \(0\)": lambda: transform("ambgfun", v[:0]),
         "singular": lambda: transform("mvdr", x, v),
         r"steering is \(3\)": lambda: transform("mvdr", x, v[:3]),

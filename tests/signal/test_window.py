@@ -156,7 +156,7 @@ def test_spellings(spec, aliases):
         ("taylor(2.5)", 8, "nbar must be a whole number"),
         ("taylor(4, 30, 1, 1)", 8, "too many parameters"),
         ("dpss(4)", 8, "less than half the length"),
-        ("kbd(5)", 8, "only as a symmetric window"),
+        ("kbd(5)", 8, "only symmetric"),
     ],
 )
 def test_refusals(spec, n, message):

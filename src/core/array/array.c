@@ -193,7 +193,7 @@ gsig_status array_axis(const gsig_array *array, int *axis)
     TRY(array_given(array));
     const strided *view = &array->view;
     if (*axis == GSIG_ALL_AXES)
-        return FAIL(GSIG_ERROR_INVALID, "this takes one axis of %s, not GSIG_ALL_AXES", SHAPE_OF(view));
+        return FAIL(GSIG_ERROR_INVALID, "this function takes one axis of %s, not GSIG_ALL_AXES", SHAPE_OF(view));
     if (*axis < -view->ndim || *axis >= view->ndim)
         return FAIL(GSIG_ERROR_INVALID, "an array of shape %s has no axis %d", SHAPE_OF(view), *axis);
     *axis += *axis < 0 ? view->ndim : 0;

@@ -81,8 +81,8 @@ gsig_status operands_check_precision(const char *name, const gsig_operand *opera
     }
     if (!single || !wide || !dtype_is_double(dtype))
         return GSIG_OK;
-    return FAIL(GSIG_ERROR_INVALID, "%s: %s %s with %s %s would give %s; convert one with gsig_array_astype()", name,
-                gsig_dtype_name(single->dtype), SHAPE_OF(single), gsig_dtype_name(wide->dtype), SHAPE_OF(wide),
+    return FAIL(GSIG_ERROR_INVALID, "%s: %s %s with %s %s would give %s; convert one operand with gsig_array_astype()",
+                name, gsig_dtype_name(single->dtype), SHAPE_OF(single), gsig_dtype_name(wide->dtype), SHAPE_OF(wide),
                 gsig_dtype_name(dtype));
 }
 
@@ -105,14 +105,14 @@ gsig_status operands_context(const char *name, const gsig_operand *operands, int
     const gsig_array *first = out;
     for (const gsig_operand *x = operands; x < operands + count; x++) {
         if (!x->array && x->kind != GSIG_INT64 && !dtype_is_double(x->kind))
-            return FAIL(GSIG_ERROR_INVALID, "%s: operand %d is a NULL array, or no kind of number", name,
+            return FAIL(GSIG_ERROR_INVALID, "%s: operand %d is a NULL array, or is not a valid number", name,
                         (int)(x - operands) + 1);
         if (x->array && first)
             TRY(array_same_context(first, x->array));
         first = first ? first : x->array;
     }
     if (!first)
-        return FAIL(GSIG_ERROR_INVALID, "%s: there is no array among its arguments", name);
+        return FAIL(GSIG_ERROR_INVALID, "%s: there is no array among the arguments", name);
     *ctx = first->ctx;
     return GSIG_OK;
 }

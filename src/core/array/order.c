@@ -53,7 +53,7 @@ static gsig_status count_between(const gsig_array *x, const double *edges, int64
     gsig_array *flat, *on_device;
     for (int64_t i = 0; i < bins; i++)
         if (!(edges[i] <= edges[i + 1]))
-            return FAIL(GSIG_ERROR_INVALID, "a histogram's edges must not fall, but %g is followed by %g", edges[i],
+            return FAIL(GSIG_ERROR_INVALID, "a histogram's edges must not decrease, but %g is followed by %g", edges[i],
                         edges[i + 1]);
     TRY(array_rows(x, GSIG_ALL_AXES, &flat));
     TRY(gsig_array_from_host(ctx, GSIG_FLOAT64, 1, &(int64_t){ bins + 1 }, edges, &on_device));
@@ -102,8 +102,8 @@ static gsig_status histogram(const gsig_array *x, int64_t bins, const double *gi
     if (measured)
         TRY(array_range(x, range));
     if (!isfinite(range[1] - range[0]) || range[0] > range[1])
-        return FAIL(GSIG_ERROR_INVALID, "gsig_histogram: the range, %g to %g, must be finite and not fall", range[0],
-                    range[1]);
+        return FAIL(GSIG_ERROR_INVALID, "gsig_histogram: the range, %g to %g, must be finite and must not decrease",
+                    range[0], range[1]);
     const double widening = range[0] == range[1] ? 0.5 : 0;
     space_edges(edges, bins, (double[]){ range[0] - widening, range[1] + widening }, single, single && measured);
     TRY(count_between(x, edges, bins, &results[0]));

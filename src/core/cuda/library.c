@@ -45,7 +45,7 @@ static gsig_status load(cuda_library *library)
     void *handle = open_library(library->file);
     if (!handle)
         return FAIL(GSIG_ERROR_DEVICE,
-                    "this needs %s, from the CUDA toolkit; install it, or add its folder to LD_LIBRARY_PATH",
+                    "this operation needs %s, from the CUDA toolkit; install it, or add its folder to LD_LIBRARY_PATH",
                     library->file);
     for (int i = 0; i < library->n_symbols; i++) {
         void *address = dlsym(handle, library->symbols[i].name);

@@ -75,7 +75,8 @@ gsig_status design_check_bands(const double *edges, const double *weights, int64
 gsig_status design_check_symmetry(int64_t n_taps, bool antisymmetric, double gain_at_zero, double gain_at_nyquist)
 {
     if (antisymmetric && gain_at_zero != 0)
-        return FAIL(GSIG_ERROR_INVALID, "gains: antisymmetric taps have none at frequency 0, so it cannot be %g",
+        return FAIL(GSIG_ERROR_INVALID,
+                    "gains: antisymmetric taps have no gain at frequency 0, so the gain there cannot be %g",
                     gain_at_zero);
     if (n_taps % 2 == antisymmetric && gain_at_nyquist != 0)
         return FAIL(GSIG_ERROR_INVALID, "n_taps must be %s to pass the Nyquist frequency, not %lld",

@@ -49,8 +49,9 @@ static gsig_status solve(const double *c, int64_t degree, double *roots)
     if (found)
         return GSIG_OK;
     if (degree > MAX_DEGREE_REPEATED)
-        return FAIL(GSIG_ERROR_UNSUPPORTED, "a polynomial with repeated roots may have a degree of %d, not %lld",
-                    MAX_DEGREE_REPEATED, (long long)degree);
+        return FAIL(GSIG_ERROR_UNSUPPORTED,
+                    "a polynomial with repeated roots may have a degree of at most %d, not %lld", MAX_DEGREE_REPEATED,
+                    (long long)degree);
     return roots_by_eigenvalues(c, degree, roots);
 }
 

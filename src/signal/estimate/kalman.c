@@ -71,7 +71,7 @@ static gsig_status begin(batch *b, const gsig_kalman_params *params, int64_t ste
         return FAIL(GSIG_ERROR_INVALID, "kalman: p is %s %s, and not %s %s", gsig_dtype_name(p->dtype), SHAPE_OF(p),
                     gsig_dtype_name(x->dtype), SHAPE_OF(&square));
     if (!strided_is_contiguous(x) || !strided_is_contiguous(p) || strided_may_overlap(x, p))
-        return FAIL(GSIG_ERROR_INVALID, "kalman: x and p must be contiguous, and apart");
+        return FAIL(GSIG_ERROR_INVALID, "kalman: x and p must be contiguous, and must not overlap");
     b->job = (kalman_job){ .x = { .data = x->data },
                            .p = { .data = p->data },
                            .filters = x->shape[0],

@@ -83,7 +83,7 @@ static gsig_status lombscargle(const gsig_array *times, const gsig_array *values
     gsig_array *t, *y, *f, *w, *wy, *mean, *sums, *power;
     TRY(params_import(&p, params, "gsig_lombscargle_params"));
     if ((unsigned)p.result > GSIG_LOMBSCARGLE_AMPLITUDE)
-        return FAIL(GSIG_ERROR_INVALID, "lombscargle: result is %d, which is no gsig_lombscargle_result",
+        return FAIL(GSIG_ERROR_INVALID, "lombscargle: result is %d, which is not a gsig_lombscargle_result",
                     (int)p.result);
     TRY(doubles("lombscargle", "times", times, times, &t));
     TRY(doubles("lombscargle", "values", values, times, &y));

@@ -21,7 +21,8 @@ static gsig_status check(const gsig_fir_params *p, int channels)
     if (p->n_taps < 1 || p->n_taps > GSIG_MAX_TAPS)
         return FAIL(GSIG_ERROR_INVALID, "there are %" PRId64 " taps; the range is 1 to %d", p->n_taps, GSIG_MAX_TAPS);
     if (p->tap_channels != 1 && p->tap_channels != channels)
-        return FAIL(GSIG_ERROR_INVALID, "the taps have %d channels and the input %d; they need 1, or as many",
+        return FAIL(GSIG_ERROR_INVALID,
+                    "the taps have %d channels and the input %d; the taps need 1 channel, or as many as the input",
                     p->tap_channels, channels);
     if ((unsigned)p->mode > GSIG_MODE_CAUSAL || (unsigned)p->method > GSIG_METHOD_FFT)
         return FAIL(GSIG_ERROR_INVALID, "there is no such mode (%d) or method (%d)", p->mode, p->method);

@@ -116,7 +116,7 @@ static gsig_status check_matrix(const gsig_format *in, const gsig_format *out)
         (pixel_layout_of(out->pixels)->model != MODEL_RGB && out->matrix == in->matrix))
         return GSIG_OK;
     return FAIL(GSIG_ERROR_UNSUPPORTED,
-                "the input's colour matrix is %s, which cannot be converted to RGB or to another",
+                "the input's colour matrix is %s, which cannot be converted to RGB or to another matrix",
                 gsig_matrix_name(in->matrix));
 }
 

@@ -13,7 +13,7 @@ static gsig_status run_once(gsig_op *op, const gsig_block *in, const gsig_block 
         rest = block_from(&rest, &op->out, rest.frames);
         TRY(gsig_op_drain(op, &rest));
         if (!rest.frames)
-            return FAIL(GSIG_ERROR_DEVICE, "%s gave less than it should", op->class->info.name);
+            return FAIL(GSIG_ERROR_DEVICE, "%s gave fewer frames than its format declares", op->class->info.name);
     }
     return GSIG_OK;
 }

@@ -39,7 +39,7 @@ static gsig_status import_pulse(const char *name, const gsig_array *pulse, const
                     pulse ? SHAPE_OF(&pulse->view) : "NULL");
     TRY(array_same_context(beside, pulse));
     if (dtype_is_double(pulse->view.dtype) != dtype_is_double(beside->view.dtype))
-        return FAIL(GSIG_ERROR_INVALID, "%s is %s, and x %s; they must have one precision", name,
+        return FAIL(GSIG_ERROR_INVALID, "%s is %s, and x %s; they must have the same precision", name,
                     gsig_dtype_name(pulse->view.dtype), gsig_dtype_name(beside->view.dtype));
     return samples_along(pulse, 0, samples);
 }
@@ -118,7 +118,7 @@ static gsig_status doppler_rows(const gsig_array *x, gsig_array *y, const gsig_a
     while (shifts < delays)
         shifts *= 2;
     if (p->cut == GSIG_CUT_DELAY && !(row >= 0 && row < (double)delays))
-        return FAIL(GSIG_ERROR_INVALID, "ambgfun: at a delay of %g s, which is value, the pulses do not meet",
+        return FAIL(GSIG_ERROR_INVALID, "ambgfun: value is a delay of %g s, at which the pulses do not overlap",
                     p->value);
     TRY(gsig_conj(x, NULL, &rows));
     TRY(gsig_array_pad(rows, 0, overlap, overlap, GSIG_PAD_ZERO, &rows));

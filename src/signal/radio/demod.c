@@ -22,7 +22,8 @@ static gsig_status plan_real_output(gsig_op *op, const void *params)
 {
     (void)params;
     if (!dtype_is_complex(op->in.dtype))
-        return FAIL(GSIG_ERROR_INVALID, "takes complex (IQ) samples, not %s; a shift and a low-pass make them",
+        return FAIL(GSIG_ERROR_INVALID,
+                    "takes complex (IQ) samples, not %s; a shift and a low-pass make real samples complex",
                     gsig_dtype_name(op->in.dtype));
     op->out.dtype = dtype_real(op->in.dtype);
     op->work = 2e-9 * op->in.channels;

@@ -13,7 +13,7 @@ gsig_status sonogram_live_plan(sonogram *s)
 {
     gsig_op *op = &s->op;
     if (s->params.pixels_per_second == GSIG_AUTO || s->params.start != 0 || s->params.duration != GSIG_AUTO)
-        return FAIL(GSIG_ERROR_INVALID, "a live one needs pixels_per_second, and takes no start or duration");
+        return FAIL(GSIG_ERROR_INVALID, "a live sonogram needs pixels_per_second, and takes no start or duration");
     if (s->span.pixel / (double)s->info.hop > MAX_COLUMN)
         return FAIL(GSIG_ERROR_INVALID, "at %g pixels a second, a column holds too many windows",
                     s->params.pixels_per_second);

@@ -191,7 +191,8 @@ static gsig_status minimum_phase(const gsig_array *h, const gsig_minimum_phase_p
     if (taps > 2 && p.n_fft == GSIG_AUTO)
         p.n_fft = (int64_t)exp2(fmin(ceil(log2(200 * (double)(taps - 1))), 62));
     if (taps <= 2 || p.n_fft < taps)
-        return FAIL(GSIG_ERROR_INVALID, "minimum_phase: taps has %" PRId64 "; it needs from 3 up to n_fft", taps);
+        return FAIL(GSIG_ERROR_INVALID, "minimum_phase: taps has %" PRId64 "; its length must be from 3 up to n_fft",
+                    taps);
     if (p.hilbert && !p.half)
         return FAIL(GSIG_ERROR_INVALID, "minimum_phase: the Hilbert method needs half");
 

@@ -13,8 +13,8 @@
 static gsig_status make_wavelet(gsig_wavelet wavelet, double length, double width, double omega, double *values)
 {
     if (!(width > 0) || !isfinite(width) || !isfinite(omega))
-        return FAIL(GSIG_ERROR_INVALID, "a wavelet's width (%g) must be above 0, and it and omega (%g) finite", width,
-                    omega);
+        return FAIL(GSIG_ERROR_INVALID, "a wavelet's width (%g) must be above 0 and finite, and omega (%g) finite",
+                    width, omega);
     const double size = pow(M_PI, -0.25) / sqrt(width);
     for (int64_t i = 0; (double)i < length; i++) {
         const double t = ((double)i - (length - 1) / 2) / width, envelope = size * exp(-t * t / 2);

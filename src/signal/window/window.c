@@ -57,7 +57,7 @@ static gsig_status check_kaiser_bessel_derived(const window_shape *shape, int64_
 {
     (void)shape;
     if (!symmetric)
-        return FAIL(GSIG_ERROR_INVALID, "it exists only as a symmetric window, and spectra use periodic ones");
+        return FAIL(GSIG_ERROR_INVALID, "this window is only symmetric, and spectra use periodic windows");
     if (n % 2)
         return FAIL(GSIG_ERROR_INVALID, "the length must be even, not %lld", (long long)n);
     return GSIG_OK;

@@ -28,7 +28,8 @@ static gsig_status check(const gsig_firwin2_params *params, int64_t n_taps)
                     freqs[0], freqs[n - 1]);
     for (int64_t i = 1; i < n; i++)
         if (freqs[i] == freqs[i - 1] && (i == 1 || i == n - 1 || freqs[i] == freqs[i - 2]))
-            return FAIL(GSIG_ERROR_INVALID, "freqs has %.12g too often: an end may come once, and any other twice",
+            return FAIL(GSIG_ERROR_INVALID,
+                        "freqs has %.12g too often: 0 and Nyquist may appear once, and any other frequency twice",
                         freqs[i]);
     return design_check_symmetry(n_taps, params->antisymmetric, params->gains[0], params->gains[n - 1]);
 }
