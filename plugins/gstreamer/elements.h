@@ -1,4 +1,4 @@
-/* The elements' types. */
+/* The GTypes of the plugin's elements. */
 #ifndef GPUSIG_GST_ELEMENTS_H
 #define GPUSIG_GST_ELEMENTS_H
 

@@ -1,6 +1,6 @@
 #include "formats.h"
 
-/* The usual one for each of gpusig's comes first. Padding is alpha that weights nothing. */
+/* The preferred GStreamer format for each gsig_pixels comes first. Padding is treated as alpha that weights nothing. */
 static const struct {
     GstVideoFormat format;
     gsig_pixels pixels;
@@ -143,7 +143,7 @@ static GstVideoFormat format_after(const GstVideoInfo *info, gsig_pixels pixels)
     return pixels == pixels_of(before) ? before : gpusig_video_format(pixels);
 }
 
-/* Where the caps do not say, the next element would guess from the new height. */
+/* Sets chroma-site, which the next element would otherwise guess from the new height. */
 static void describe_siting(GstStructure *s, const GstVideoFormatInfo *kind, const gsig_format *from,
                             const gsig_format *to)
 {
@@ -157,7 +157,7 @@ static void describe_siting(GstStructure *s, const GstVideoFormatInfo *kind, con
         gst_structure_remove_field(s, "chroma-site");
 }
 
-/* A chain that turns the picture can change the order of its fields, and then the buffers' flags tell it. */
+/* A chain that rotates the picture can change its field order; the buffers' flags then carry the order. */
 static void describe_scan(GstStructure *s, const gsig_format *from, const gsig_format *to)
 {
     if (to->scan != from->scan)
@@ -180,7 +180,7 @@ void gpusig_describe_change(GstStructure *s, const GstVideoInfo *info, const gsi
     describe_siting(s, kind, &from, to);
     describe_scan(s, &from, to);
 
-    /* What is left unsaid would be guessed from the new size. */
+    /* Without a colorimetry, the next element would guess one from the new size. */
     GstVideoColorimetry colours = info->colorimetry;
     if (to->pixels != from.pixels || (from.range && to->range != from.range) ||
         (from.matrix && to->matrix != from.matrix)) {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define ALIGNMENT 63 /* as a mask */
-#define BLOCKS    6  /* beside those that the next element asks for */
+#define BLOCKS    6  /* in addition to the buffers that the next element asks for */
 
 typedef struct Block {
     gpointer data;
@@ -16,7 +16,7 @@ typedef struct Block {
 typedef struct GpusigPinned {
     GstAllocator parent;
     GMutex lock;
-    gsig_context *ctx; /* its own */
+    gsig_context *ctx; /* owned by the allocator */
     GSList *blocks;
 } GpusigPinned;
 
@@ -24,7 +24,7 @@ typedef GstAllocatorClass GpusigPinnedClass;
 
 typedef struct PinnedMemory {
     GstMemory memory;
-    Block *block; /* NULL in a share of another's */
+    Block *block; /* NULL if this memory shares another's */
     guint8 *data;
 } PinnedMemory;
 
@@ -46,7 +46,7 @@ static Block *take(GpusigPinned *self, gsize size)
     return found;
 }
 
-/* Sees to it that `count` blocks would hold such a frame, even with a decoder's padding, as far as memory allows. */
+/* Pins blocks until `count` of them can hold a frame with a decoder's padding, as far as memory allows. */
 static void reserve(GpusigPinned *self, gsize frame_size, guint count)
 {
     const gsize size = frame_size + frame_size / 8 + 4096;
@@ -180,7 +180,7 @@ gboolean gpusig_pinned_offer(GstAllocator *allocator, GstQuery *query, guint min
 
     reserve((GpusigPinned *)allocator, info.size, asked + BLOCKS);
 
-    /* Decoders turn down a pool with a small maximum, so it has none. */
+    /* Decoders reject a pool with a small maximum, so this pool has no maximum. */
     GstBufferPool *pool = gst_video_buffer_pool_new();
     GstStructure *config = gst_buffer_pool_get_config(pool);
     gst_buffer_pool_config_set_params(config, caps, (guint)info.size, asked + min_buffers, 0);

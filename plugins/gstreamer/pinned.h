@@ -7,9 +7,9 @@
 
 #define GPUSIG_PINNED_MEMORY "GpusigPinned"
 
-/* Thread-safe, and free to outlive `ctx`. It recycles a few blocks that are pinned when a pool is offered, and past
- * those gives ordinary memory: pinning stalls every stream in the process for milliseconds, and a decoder asks for
- * scores of frames while it plays. */
+/* Creates an allocator, which is thread-safe and may outlive `ctx`. It recycles a few blocks that are pinned when a
+ * pool is offered, and beyond those gives ordinary memory: pinning stalls every stream in the process for milliseconds,
+ * and a decoder asks for dozens of frames while it plays. */
 gsig_status gpusig_pinned_new(const gsig_context *ctx, GstAllocator **allocator);
 
 /* Puts the allocator, and a new pool of video frames from it, first in an allocation query. Each query that is to have

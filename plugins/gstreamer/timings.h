@@ -4,7 +4,7 @@
 
 #include <gst/gst.h>
 
-#define GPUSIG_TIMING_STEPS   44 /* to an octave */
+#define GPUSIG_TIMING_STEPS   44 /* buckets per octave */
 #define GPUSIG_TIMING_OCTAVES 26 /* from a microsecond up */
 
 typedef struct GpusigTimings {

@@ -1,4 +1,4 @@
-/* SIGINT, SIGTERM and SIGHUP: winding down on the first, or ending at once with no temporary file left behind. */
+/* SIGINT, SIGTERM and SIGHUP: stopping cleanly on the first, or exiting at once with no temporary file left behind. */
 #include "cli.h"
 
 #include <signal.h>
@@ -15,7 +15,7 @@ static _Atomic int64_t first_ms; /* when the first signal came, on the steady cl
 void cli_defer_signals(void)
 {
     deferring = true;
-    signal(SIGPIPE, SIG_IGN); /* the work goes on, though nobody reads its progress */
+    signal(SIGPIPE, SIG_IGN); /* keep working if the reader of the progress has gone */
 }
 
 void cli_drain_on_signal(void)

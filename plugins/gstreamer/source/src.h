@@ -1,4 +1,4 @@
-/* gpusigsrc, as its two kinds of stream see it. */
+/* The interface between gpusigsrc and its audio and video streams. */
 #ifndef GPUSIG_GST_SRC_H
 #define GPUSIG_GST_SRC_H
 
@@ -9,7 +9,8 @@
 typedef struct GpusigSrc GpusigSrc;
 typedef struct GpusigStream GpusigStream;
 
-/* The start of each kind's own state. All but interrupt() run on the streaming thread, or while there is none. */
+/* The first member of each stream type's state. All methods but interrupt() run on the streaming thread, or while that
+ * thread is stopped. */
 struct GpusigStream {
     GpusigSrc *src;
     GstClockTime duration; /* may be GST_CLOCK_TIME_NONE */
@@ -17,7 +18,7 @@ struct GpusigStream {
 
     gsig_status (*seek)(GpusigStream *stream, GstClockTime time);
 
-    /* The next buffer, cut to the segment. An error has been posted. */
+    /* Gives the next buffer, clipped to the segment. Any error has been posted. */
     GstFlowReturn (*next)(GpusigStream *stream, const GstSegment *segment, GstBuffer **buffer);
     const char *(*warning)(GpusigStream *stream, int index);
     void (*interrupt)(GpusigStream *stream);
@@ -28,7 +29,7 @@ struct GpusigSrc {
     GstBaseSrc parent;
     GpusigCore core;
 
-    /* Under the lock. */
+    /* Guarded by the object lock. */
     gchar *location;
     gint kind, rate, decoder;
     GpusigStream *stream;
@@ -36,21 +37,22 @@ struct GpusigSrc {
 
     GstAllocator *pinned; /* for video */
     gboolean played;      /* the stream has left its start */
-    gboolean sought;      /* it is yet to move to the segment's position */
-    int warnings;         /* of the stream's, posted so far */
+    gboolean sought;      /* the stream has yet to seek to the segment's position */
+    int warnings;         /* how many of the stream's warnings have been posted */
 };
 
-/* Each sets the caps. A stream that is given is to be closed, even after a failure. Optional video may give none. */
+/* These open a stream and set the caps. The caller closes `*stream` if it is set, even after a failure. Optional video
+ * may leave it NULL. */
 gsig_status gpusig_src_open_video(GpusigSrc *self, const gsig_video_source_params *params, GpusigStream **stream);
 gsig_status gpusig_src_open_audio(GpusigSrc *self, const gchar *path, gint rate, GpusigStream **stream);
 
-/* Takes the caps of the buffers to come, and says whether they are new. */
+/* Takes ownership of the caps for the next buffers, and returns whether they changed. */
 gboolean gpusig_src_set_caps(GpusigSrc *self, GstCaps *caps);
 
 /* Sends new caps downstream. */
 GstFlowReturn gpusig_src_negotiate(GpusigSrc *self);
 
-/* Posts a failure, unless it is that of an interruption. */
+/* Converts a status to a flow return. Posts the error, unless an interruption caused it. */
 GstFlowReturn gpusig_src_flow(GpusigSrc *self, gsig_status status);
 
 #endif

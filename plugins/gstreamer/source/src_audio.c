@@ -1,4 +1,4 @@
-/* gpusigsrc's sound. */
+/* The audio stream of gpusigsrc. */
 #include "formats.h"
 #include "sound.h"
 #include "src.h"
@@ -15,10 +15,10 @@ typedef struct Samples {
     GpusigRun read;
     gboolean ended;
 
-    /* The base class pushes one buffer at a time, so the chain's results go to a pad of no element, and wait. */
+    /* The base class pushes one buffer at a time, so the chain's output goes to a detached pad, which queues it. */
     GpusigSound sound;
     GQueue ready;
-    gint rate; /* of those */
+    gint rate; /* of the queued buffers */
 } Samples;
 
 static GstPadProbeReturn keep(GstPad *pad, GstPadProbeInfo *info, gpointer queue)
@@ -45,7 +45,7 @@ static gint rate_of(const gsig_op *op)
     return (gint)round(gsig_op_output_format(op)->rate);
 }
 
-/* 0, for no positions, unless each channel has a speaker and GStreamer would give the channels in the same order. */
+/* Returns 0 (unpositioned) unless each channel has a speaker and GStreamer orders the channels in the same way. */
 static guint64 channel_mask(const gsig_source_info *info, int channels)
 {
 #define AT(name) GST_AUDIO_CHANNEL_POSITION_##name
@@ -94,8 +94,8 @@ static gsig_status open_chain(Samples *s, gboolean *changed)
     return GSIG_OK;
 }
 
-/* Takes up a chain that was set while playing, if it suits the sound and the next element. It is opened once the old
- * one's last buffers have left, under their own caps. */
+/* Switches to a chain that was set while playing, if it suits the input and the next element. The new chain opens after
+ * the old chain's last buffers have left under the old caps. */
 static GstFlowReturn try_chain(Samples *s, gchar *chain)
 {
     gsig_op *op;
@@ -133,7 +133,7 @@ static GstFlowReturn read_block(Samples *s)
     return flow;
 }
 
-/* One step toward having a buffer ready. */
+/* Does one step of work toward the next output buffer. */
 static GstFlowReturn work(Samples *s)
 {
     if (s->ended)
@@ -153,7 +153,7 @@ static guint64 frames_before(GstClockTime time, gint rate)
     return time ? gst_util_uint64_scale_int_ceil(time - 1, rate, GST_SECOND) : 0;
 }
 
-/* Input is read past the stop, so the last samples are those that the whole file would give. */
+/* Clips a buffer at `stop`. Input is read past the stop, so the last samples match those of the whole file. */
 static GstFlowReturn cut_at(const Samples *s, GstClockTime stop, GstBuffer **buffer)
 {
     const GstClockTime time = GST_BUFFER_PTS(*buffer);
@@ -239,7 +239,7 @@ static gsig_status begin(Samples *s, const gchar *path)
 gsig_status gpusig_src_open_audio(GpusigSrc *self, const gchar *path, gint rate, GpusigStream **stream)
 {
     g_autofree gchar *chain = gpusig_core_chain(&self->core);
-    const gboolean filters = !g_str_equal(chain, "copy"); /* which would spoil events, clocks and labels */
+    const gboolean filters = !g_str_equal(chain, "copy"); /* filters would spoil events, clocks and labels */
     gsig_source *source;
     const gsig_status status = gsig_source_open(&GSIG_SOURCE_PARAMS(.path = path, .rate = rate ? rate : GSIG_AUTO,
                                                                     .rate_optional = true, .signals_only = filters),

@@ -1,4 +1,4 @@
-/* gpusigspectrogram: sound in, a scrolling picture out. Here are its caps, events and states. */
+/* gpusigspectrogram: audio in, a scrolling picture out. This file has its caps, events and state changes. */
 #include "frames.h"
 
 #define PICTURE_CAPS                                                                                                   \
@@ -9,10 +9,10 @@ typedef struct GpusigSpectrogram {
     GstElement parent;
     GpusigCore core;
     GpusigFrames frames;
-    GpusigSettings in_force; /* since it started */
+    GpusigSettings in_force; /* the settings when the element started */
     gsig_format input;
 
-    /* Under the lock. */
+    /* Guarded by the object lock. */
     GpusigSettings settings;
     GstClockTime latency;
 } GpusigSpectrogram;
@@ -21,7 +21,7 @@ typedef GstElementClass GpusigSpectrogramClass;
 
 G_DEFINE_TYPE(GpusigSpectrogram, gpusig_spectrogram, GST_TYPE_ELEMENT)
 
-/* NULL if the next element takes none. */
+/* Returns fixed output caps, or NULL if the next element accepts none. */
 static GstCaps *choose_caps(GstPad *pad)
 {
     g_autoptr(GstCaps) ours = gst_pad_get_pad_template_caps(pad);
@@ -84,7 +84,7 @@ static gsig_status adopt_caps(GpusigSpectrogram *self, GstCaps *caps)
     return status;
 }
 
-/* On failure, which has been posted, there is no operator. */
+/* On failure, posts an error and leaves no operator. */
 static gboolean negotiate(GpusigSpectrogram *self)
 {
     GpusigFrames *f = &self->frames;
@@ -131,7 +131,7 @@ static GstFlowReturn chain(GstPad *pad, GstObject *parent, GstBuffer *buffer)
     return flow;
 }
 
-/* Returns the event to send on: frames have times even if the sound came in bytes. */
+/* Stores the segment and returns the event to forward, which is in time even if the audio came in bytes. */
 static GstEvent *take_segment(GpusigFrames *f, GstEvent *event)
 {
     gst_event_copy_segment(event, &f->segment);
@@ -169,7 +169,7 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
                                  GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT ? take_segment(f, event) : event);
 }
 
-/* QoS ends here, so that nothing upstream drops sound. */
+/* QoS events stop here, so that nothing upstream drops audio. */
 static gboolean src_event(GstPad *pad, GstObject *parent, GstEvent *event)
 {
     if (GST_EVENT_TYPE(event) != GST_EVENT_QOS)

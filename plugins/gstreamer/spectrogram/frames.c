@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* From the start of the run to that of a frame, rounded down to a unit of which a second has `per_second`. */
+/* The time from the start of the run to frame `index`, rounded down, in units of 1 / `per_second` seconds. */
 static guint64 frame_start(const GpusigFrames *f, guint64 index, guint64 per_second)
 {
     return gst_util_uint64_scale(index, per_second * (guint64)f->video.fps_d, (guint64)f->video.fps_n);
@@ -23,7 +23,7 @@ void gpusig_frames_qos(GpusigFrames *f, GstEvent *event)
     set_earliest(f, GST_CLOCK_TIME_IS_VALID(time) ? time + (GstClockTime)lateness : time);
 }
 
-/* Says so on the bus. */
+/* Returns whether a frame is too late to draw, and if so posts a QoS message. */
 static gboolean skip_if_late(GpusigFrames *f, GstClockTime timestamp, GstClockTime end)
 {
     GstElement *element = f->core->element;
@@ -43,7 +43,7 @@ static gboolean skip_if_late(GpusigFrames *f, GstClockTime timestamp, GstClockTi
     return TRUE;
 }
 
-/* NULL has been posted. */
+/* On failure, posts an error and returns NULL. */
 static GstBuffer *render(GpusigFrames *f)
 {
     GstBuffer *buffer = NULL;
@@ -59,7 +59,7 @@ static GstBuffer *render(GpusigFrames *f)
     return buffer;
 }
 
-/* The picture as it is, as the next frame, which lasts until `end`. */
+/* Pushes the current picture as the next frame, which lasts until `end`. */
 static GstFlowReturn push(GpusigFrames *f, GstClockTime end)
 {
     const GstClockTime time = f->in.start + frame_start(f, f->index++, GST_SECOND);
@@ -78,7 +78,7 @@ static GstFlowReturn push(GpusigFrames *f, GstClockTime end)
     const GstClockTime began = gst_util_get_timestamp();
     const GstFlowReturn flow = gst_pad_push(f->pad, buffer);
     f->pushing += gst_util_get_timestamp() - began;
-    /* Downstream has just changed its mind, which the next buffer deals with. */
+    /* Downstream has just asked to renegotiate, which the next buffer handles. */
     return flow == GST_FLOW_NOT_NEGOTIATED && gst_pad_needs_reconfigure(f->pad) ? GST_FLOW_OK : flow;
 }
 
@@ -106,7 +106,7 @@ static GstFlowReturn feed_samples(GpusigFrames *f, const guint8 *data, gint64 fr
     return flow;
 }
 
-/* A buffer with no time follows on, or else opens the segment. */
+/* A buffer with no timestamp continues the last run, or else starts at the segment's start. */
 static gsig_status begin_run(GpusigFrames *f, GstBuffer *buffer)
 {
     const GstClockTime time = GST_BUFFER_PTS_IS_VALID(buffer) ? GST_BUFFER_PTS(buffer) : gpusig_run_time(&f->in);

@@ -1,4 +1,5 @@
-/* Audio buffers to timed frames. A frame shows the sound up to its own end, however the buffers are cut. */
+/* Turns audio buffers into timestamped frames. A frame shows the audio up to its own end, however the buffers are
+ * cut. */
 #ifndef GPUSIG_GST_SPECTROGRAM_FRAMES_H
 #define GPUSIG_GST_SPECTROGRAM_FRAMES_H
 
@@ -7,7 +8,7 @@
 
 typedef struct GpusigFrames {
     GpusigCore *core;
-    GstPad *pad; /* which they are pushed on */
+    GstPad *pad; /* the pad that frames are pushed on */
     GpusigScroll scroll;
     GstVideoInfo video;
     GstBufferPool *pool;
@@ -16,22 +17,22 @@ typedef struct GpusigFrames {
     GpusigRun in;
     gboolean running;       /* there are samples in this run that no frame has shown */
     guint64 index;          /* of the next frame, in this run */
-    gboolean discont;       /* for the next frame out */
+    gboolean discont;       /* flag the next frame as a discontinuity */
     guint64 drawn, skipped; /* since the last flush */
-    GstClockTime pushing;   /* spent downstream during this buffer */
+    GstClockTime pushing;   /* time spent downstream during this buffer */
     GstClockTime earliest;  /* under the element's lock: a frame that ends before this running time is late */
 } GpusigFrames;
 
-/* Pushes the frames that the buffer completes. A break in the input drains first. An error has been posted. */
+/* Pushes the frames that the buffer completes. A discontinuity drains first. Any error has been posted. */
 GstFlowReturn gpusig_frames_feed(GpusigFrames *f, GstBuffer *buffer);
 
-/* Pushes the rest, up to the last sample. The picture stays. */
+/* Pushes the remaining frames, up to the last sample. The picture is kept. */
 GstFlowReturn gpusig_frames_drain(GpusigFrames *f);
 
-/* Drops them instead, with the picture and the time. */
+/* Discards the remaining frames, the picture and the position. */
 void gpusig_frames_flush(GpusigFrames *f);
 
-/* Notes a QoS event. */
+/* Records a QoS event. */
 void gpusig_frames_qos(GpusigFrames *f, GstEvent *event);
 
 #endif

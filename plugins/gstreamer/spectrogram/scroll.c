@@ -91,7 +91,7 @@ static gchar *waiting_column(const GpusigScroll *s, guint index)
     return s->waiting->data + (gsize)index * g_array_get_element_size(s->waiting);
 }
 
-/* With no block, it drains. */
+/* Runs the operator on `in`, or drains it if `in` is NULL, and queues the columns. */
 static gsig_status run(GpusigScroll *s, const gsig_block *in)
 {
     const guint before = s->waiting->len, room = in ? (guint)gsig_op_max_output(s->op, in->frames) : PIECE_COLUMNS;

@@ -22,28 +22,28 @@ typedef struct GpusigScroll {
     gint oldest;
 } GpusigScroll;
 
-/* A blank picture, in place of any other. */
+/* Opens a blank picture, replacing any earlier picture. */
 gsig_status gpusig_scroll_open(GpusigScroll *s, GpusigCore *core, const GpusigSettings *settings,
                                const gsig_format *input, gint width, gint height);
 void gpusig_scroll_close(GpusigScroll *s);
 
-/* Forgets the sound, and keeps the picture. */
+/* Discards the buffered audio, and keeps the picture. */
 gsig_status gpusig_scroll_restart(GpusigScroll *s);
 void gpusig_scroll_blank(GpusigScroll *s);
 
-/* With no `data`, silence. */
+/* If `data` is NULL, feeds silence. */
 gsig_status gpusig_scroll_feed(GpusigScroll *s, const guint8 *data, gint64 frames);
 
-/* Ends the sound; call it until there are no `more` columns. */
+/* Ends the audio. Call it until `*more` is false. */
 gsig_status gpusig_scroll_drain(GpusigScroll *s, gboolean *more);
 
-/* Scrolls in the waiting columns that end by that time since the restart. Returns whether none is missing. */
+/* Scrolls in the waiting columns that end within `seconds` of the restart. Returns whether all of them were ready. */
 gboolean gpusig_scroll_to(GpusigScroll *s, gdouble seconds);
 
-/* The frame has the picture's size, and four bytes a pixel. */
+/* Draws the picture into `frame`, which has the picture's size and four bytes a pixel. */
 void gpusig_scroll_render(const GpusigScroll *s, GstVideoFrame *frame);
 
-/* How long after its end a column may still be missing. */
+/* The longest delay from the end of a column's time to its arrival. */
 GstClockTime gpusig_scroll_latency(const GpusigScroll *s);
 
 #endif

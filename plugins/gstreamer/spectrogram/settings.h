@@ -12,16 +12,16 @@ typedef struct GpusigSettings {
     gchar *window, *freq, *colormap;
 } GpusigSettings;
 
-/* Their ids start at GPUSIG_PROP_OWN. */
+/* Installs the properties, with ids from GPUSIG_PROP_OWN. */
 void gpusig_settings_install(GObjectClass *klass);
 void gpusig_settings_set(GpusigSettings *settings, guint id, const GValue *value);
 void gpusig_settings_get(const GpusigSettings *settings, guint id, GValue *value);
 
-/* `to` holds settings already, or zeros. */
+/* `to` must already hold settings, or be zeroed. */
 void gpusig_settings_copy(GpusigSettings *to, const GpusigSettings *from);
 void gpusig_settings_clear(GpusigSettings *settings);
 
-/* A live sonogram with panels of that size. It borrows from the settings. */
+/* Fills `params` for a live sonogram with panels of this size. They borrow strings from the settings. */
 gsig_status gpusig_settings_params(const GpusigSettings *s, gint width, gint height, gsig_sonogram_params *params);
 
 #endif

@@ -124,7 +124,7 @@ static void print_operators(FILE *text, bool images)
 
 static void print_page(FILE *text)
 {
-    /* It has no date, so that every build gives the same bytes. */
+    /* The page has no date, so that every build gives the same bytes. */
     printf(".TH GPUSIG 1 \"\" \"gpusig %s\" \"User Commands\"\n.nh\n.ad l\n", gsig_version());
     printf(".SH NAME\ngpusig \\- %s\n", cli_summary);
     puts(".SH SYNOPSIS\n.B gpusig\n.I VERB\n.RI [ FLAGS \"] ...\"\n.br\n"

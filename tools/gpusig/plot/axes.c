@@ -9,7 +9,7 @@
 #define MINOR_MARK   2
 #define LABEL_INSET  10 /* from a box to its labels */
 #define DIGIT_HEIGHT 9
-#define TITLE_DEPTH  22 /* of an axis's title, with the space before it */
+#define TITLE_DEPTH  22 /* the depth of an axis's title, with the space before it */
 #define NOTE_GAP     22
 #define NOTE_LEADING 16
 
@@ -26,7 +26,7 @@ void plot_frame(plot_figure *figure, plot_box box)
     add_box(figure, (plot_box){ box.x + box.width, box.y, 1, box.height }, PLOT_FRAME);
 }
 
-/* The column or row that holds a tick's value; at either end, that of the frame. */
+/* The pixel column or row of a tick. A tick at either end lands on the frame. */
 static int locate(plot_box box, plot_side side, const plot_tick *tick)
 {
     const int pixel = tick->offset < 1e-3 ? -1 : (int)floor(tick->offset + 1e-3);

@@ -15,7 +15,7 @@ static void clean_within(const char *text, char *clean, size_t size)
     stpcpy(mempcpy(clean, whole, length), fits ? "" : PLOT_ELLIPSIS);
 }
 
-/* As in "Speed (m/s)" and "Speed [m/s]". */
+/* Whether `name` already ends in its unit, as in "Speed (m/s)" and "Speed [m/s]". */
 static bool ends_in_unit(const char *name, const char *unit)
 {
     const size_t length = strlen(name), tail = strlen(unit) + 2;

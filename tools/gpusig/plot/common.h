@@ -1,4 +1,4 @@
-/* What the plotting files share among themselves. */
+/* Helpers that are private to the plotting files. */
 #ifndef PLOT_COMMON_H
 #define PLOT_COMMON_H
 

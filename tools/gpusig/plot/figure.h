@@ -26,7 +26,7 @@ typedef struct plot_palette {
     uint8_t rgb[256][3];
 } plot_palette;
 
-/* On light paper the map is turned, if need be, so that its lowest level is the light one. */
+/* On a light background the map is reversed if needed, so that its lowest level is its light end. */
 gsig_status plot_palette_make(const char *colormap, bool light, plot_palette *palette);
 void plot_palette_make_inks(bool light, plot_palette *palette);
 
@@ -36,7 +36,7 @@ typedef struct plot_box {
 
 #define PLOT_CURVE_WIDTH 1.75 /* pixels */
 
-/* An ink's full colour. */
+/* The palette index of an ink's full colour. */
 static inline uint8_t plot_ink(int index)
 {
     return (uint8_t)((index + 1) * PLOT_SHADES - 1);
@@ -49,19 +49,19 @@ typedef struct plot_point {
 typedef enum plot_anchor { PLOT_START, PLOT_MIDDLE, PLOT_END } plot_anchor;
 
 typedef struct plot_item {
-    plot_box box;             /* of a text, only the point on its baseline where it is anchored */
+    plot_box box;             /* for a text, only x and y: its anchor point on the baseline */
     uint8_t colour;           /* a text takes a tone, and a curve a shade of an ink */
     const uint8_t *pixels;    /* an image: rows of palette indices from the top, borrowed until the figure is written */
     const plot_point *points; /* a curve: from the top left of its box, which clips it; borrowed too */
     int n_points;
-    double stroke;    /* its width in pixels */
+    double stroke;    /* the curve's width in pixels */
     const char *text; /* a text: copied */
     plot_style style;
     plot_anchor anchor;
     bool upward; /* reads from the bottom to the top */
 } plot_item;
 
-/* Start from zeros, with the palette and fonts set. */
+/* Zero-initialise it, then set the palette and fonts. */
 typedef struct plot_figure {
     int width, height;
     const plot_palette *palette;
@@ -71,7 +71,7 @@ typedef struct plot_figure {
     gsig_status status; /* the first failure to add an item, which the writers report */
 } plot_figure;
 
-/* Later items cover earlier ones. */
+/* Appends an item, which is drawn over the earlier items. */
 void plot_add(plot_figure *figure, plot_item item);
 void plot_figure_free(plot_figure *figure);
 

@@ -23,7 +23,7 @@ void plot_curve(plot_figure *figure, const plot_axis *x, const plot_panel *panel
         const plot_point pixel = { box.width * gsig_freq_to_position(x->scale, x->lo, x->hi, p->x),
                                    isnan(down) ? NAN : fmin(fmax(down, -OVERSHOOT), box.height + OVERSHOOT) };
         shows |= !isnan(down);
-        const bool begins = count < 2 || isnan(points[count - 2].y); /* what may be a dot */
+        const bool begins = count < 2 || isnan(points[count - 2].y); /* this point may be part of a dot */
         if (begins || !(hypot(pixel.x - points[count - 1].x, pixel.y - points[count - 1].y) < FINEST))
             points[count++] = pixel;
     }
@@ -56,7 +56,7 @@ static void draw_panel(plot_figure *figure, const plot_graph *graph, int index, 
 
 static void draw_page(plot_figure *figure, const plot_graph *graph, const plot_ticks *x, plot_ticks *y)
 {
-    int widest = 0; /* of all panels, so that their titles line up */
+    int widest = 0; /* the widest label of all panels, so that their titles line up */
     for (int i = 0; i < graph->n_panels; i++)
         widest = y[i].widest > widest ? y[i].widest : widest;
     for (int i = 0; i < graph->n_panels; i++)

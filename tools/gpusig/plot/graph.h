@@ -25,7 +25,7 @@ typedef struct plot_graph {
 /* Adds a panel's curve, with the box, colour and stroke of `item`. */
 void plot_curve(plot_figure *figure, const plot_axis *x, const plot_panel *panel, plot_item item);
 
-/* Sizes an empty figure, whose palette is of inks, and draws into it. */
+/* Sizes an empty figure, whose palette is from plot_palette_make_inks(), and draws the graph into it. */
 void plot_graph_draw(plot_figure *figure, const plot_graph *graph);
 
 #endif

@@ -67,7 +67,7 @@ static int bars_depth(const heatmap_ticks *ticks)
     return depth;
 }
 
-/* A panel may be too low for a title beside its own bar, so that goes above, on the line of its caption. */
+/* A panel may be too short for a title beside its colour bar, so the title goes above, on the caption's line. */
 static void draw_captions_and_bars(plot_figure *figure, const plot_heatmap *map, const heatmap_ticks *ticks, int left,
                                    plot_box bar)
 {

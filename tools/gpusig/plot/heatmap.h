@@ -1,4 +1,4 @@
-/* Panels of levels, one above another, that share their axes, and a colour bar or not. */
+/* Panels of levels, one above another, that share their axes, with or without a colour bar. */
 #ifndef PLOT_HEATMAP_H
 #define PLOT_HEATMAP_H
 
@@ -13,7 +13,7 @@ typedef struct plot_heatmap {
     const uint8_t *pixels; /* palette indices, as (panels, y.length, x.length), top row first */
     int panels;
     const plot_layer *layers; /* one for each panel */
-    bool own_bars;            /* else the first panel's levels stand for all */
+    bool own_bars;            /* each panel has a colour bar; else the first panel's levels apply to all */
     plot_axis x, y;
     const char *title;
     const char *const *notes;
@@ -23,7 +23,7 @@ typedef struct plot_heatmap {
 /* Sizes an empty figure and draws into it. */
 void plot_heatmap_draw(plot_figure *figure, const plot_heatmap *map);
 
-/* The same, with nothing but the panels' pixels. */
+/* As plot_heatmap_draw(), but draws only the panels' pixels. */
 void plot_heatmap_draw_raw(plot_figure *figure, const plot_heatmap *map);
 
 #endif

@@ -23,7 +23,7 @@ static void paint_box(const plot_figure *figure, const plot_item *item, uint8_t 
     }
 }
 
-/* Text shows only on tones, so an unusually tall glyph cannot pass for data. */
+/* Text is painted only over the paper-to-ink tones, so that an unusually tall glyph cannot be mistaken for data. */
 static gsig_status paint_text(const plot_figure *figure, const plot_item *item, uint8_t *canvas)
 {
     plot_mask mask;
@@ -64,7 +64,8 @@ static cairo_status_t stroke(cairo_surface_t *surface, const plot_item *item)
     return status;
 }
 
-/* The palette has no mixtures of inks, so where curves cross, a pixel goes to the later one if that covers half. */
+/* The palette has no mixtures of inks, so where curves cross, a pixel goes to the later curve if that covers half of
+ * it. */
 static uint8_t cover(uint8_t under, uint8_t colour, int coverage)
 {
     const int full = colour % PLOT_SHADES, shade = full - (255 - coverage) * full / 255;

@@ -28,7 +28,7 @@ void plot_parallel(int count, void (*task)(void *user, int index), void *user)
     const int cores = sched_getaffinity(0, sizeof(allowed), &allowed) ? MAX_THREADS : CPU_COUNT(&allowed);
     work w = { .task = task, .user = user, .count = count };
     pthread_t threads[MAX_THREADS];
-    int running = 1; /* this one */
+    int running = 1; /* the calling thread */
     while (running < MAX_THREADS && running < cores && running < count &&
            !pthread_create(&threads[running], NULL, take_tasks, &w))
         running++;

@@ -11,7 +11,7 @@
 
 typedef struct base64 {
     FILE *to;
-    unsigned bits; /* the low `held` of them are not yet written */
+    unsigned bits; /* the low `held` bits are not yet written */
     int held;
 } base64;
 

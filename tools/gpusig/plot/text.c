@@ -152,7 +152,7 @@ void plot_fonts_release_caches(void)
     FcFini();
 }
 
-/* `text` as the fonts can draw it. */
+/* Returns `text`, or an ASCII version of it if no font is installed. */
 static const char *drawable(plot_fonts *fonts, const char *text, char ascii[PLOT_TEXT_SIZE])
 {
     static const char signs[] = { '-', 'u', '2', 'x', '~', '?' };

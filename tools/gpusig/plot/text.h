@@ -14,11 +14,11 @@ typedef enum plot_style { PLOT_LABEL, PLOT_NOTE, PLOT_CAPTION, PLOT_TITLE, PLOT_
 /* The size of a style's em, in pixels. */
 int plot_style_size(plot_style style);
 
-/* Copies any bytes as printable UTF-8: what is invalid or a control character becomes U+FFFD.
- * The other functions take only such text. */
+/* Copies any bytes as printable UTF-8: invalid bytes and control characters become U+FFFD. The other functions take
+ * only cleaned text. */
 void plot_text_clean(const char *text, char clean[PLOT_TEXT_SIZE]);
 
-/* Whether a byte is within a character, past its first. */
+/* Whether a byte is a UTF-8 continuation byte. */
 static inline bool plot_text_continues(char byte)
 {
     return (byte & 0xC0) == 0x80;

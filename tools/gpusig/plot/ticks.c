@@ -8,10 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Least distances, in pixels. */
+/* Minimum distances, in pixels. */
 #define PITCH_ACROSS 64 /* between labels on a horizontal axis */
-#define PITCH_UP     28 /* on a vertical one */
-#define PITCH_TIGHT  15 /* on a vertical one that would otherwise have too few */
+#define PITCH_UP     28 /* on a vertical axis */
+#define PITCH_TIGHT  15 /* on a vertical axis that would otherwise have too few labels */
 #define PITCH_MINOR  5
 #define LABEL_GAP    20
 
@@ -26,12 +26,12 @@ typedef struct unit {
     double size; /* in seconds or hertz */
     int fields;  /* 2 for m:ss, 3 for h:mm:ss, else 0 */
     char name[24];
-    char suffix[16]; /* of each label but zero */
+    char suffix[16]; /* follows each label but zero */
 } unit;
 
 typedef struct step {
     double size;
-    int parts; /* that minor ticks cut it into */
+    int parts; /* how many parts the minor ticks cut it into */
 } step;
 
 static int decade_of(double value)
@@ -56,7 +56,8 @@ static unit hertz_for(double largest, double span)
     return u.size > 1 && span < u.size / 20 && largest < 10 * u.size ? prefixed(largest / 1000, "Hz") : u;
 }
 
-/* A small span on a large offset needs its digits either way, so it keeps them plain for longer. */
+/* Chooses a power of ten for labels. A small span on a large offset needs all its digits anyway, so it switches to an
+ * exponent later. */
 static unit value_for(double largest, double span)
 {
     unit u = { .size = 1 };
@@ -152,7 +153,7 @@ static double offset_of(const plot_axis *axis, double value)
     return axis->length * gsig_freq_to_position(axis->scale, axis->lo, axis->hi, value);
 }
 
-/* The least and the most that a pixel spans. */
+/* The smallest and the largest range of values that one pixel spans. */
 static void pixel_spans(const plot_axis *axis, double *least, double *most)
 {
     enum { PIECES = 64 };
@@ -217,7 +218,7 @@ static void make_even(const plot_axis *axis, plot_fonts *fonts, const unit *u, d
 {
     step s = choose_step(axis, fonts, u, per_pixel);
     int64_t first = first_multiple(axis, s.size), last = last_multiple(axis, s.size);
-    if (first > last) { /* there is room for one label, and no multiple of the step to give it to */
+    if (first > last) { /* only one label fits, and no multiple of the step is on the axis */
         s = step_from(fmax((axis->hi - axis->lo) / 4, per_pixel / 4), u);
         first = last = first_multiple(axis, s.size);
     }

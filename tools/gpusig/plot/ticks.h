@@ -10,7 +10,7 @@
 
 typedef enum plot_quantity {
     PLOT_NUMBER, /* a power of ten that the labels share goes into the title */
-    PLOT_VALUE,  /* each label stands alone, for an axis with no room for that */
+    PLOT_VALUE,  /* each label carries its own power of ten, for an axis with no room for a title */
     PLOT_SECONDS,
     PLOT_HERTZ,
     PLOT_DEGREES,
@@ -33,7 +33,7 @@ typedef struct plot_tick {
 typedef struct plot_ticks {
     plot_tick *ticks; /* in no order; the caller frees it */
     int count, capacity;
-    int widest;     /* label, in pixels */
+    int widest;     /* the widest label, in pixels */
     bool vertical;  /* as the axis */
     char title[96]; /* "Frequency (kHz)" */
 } plot_ticks;

@@ -32,7 +32,7 @@ static cli_exit run(const cli_common *common, const void *arguments)
     for (int i = 0; i < count; i++)
         print_gpu(i);
 
-    gsig_context *ctx; /* with --device, the exit code says whether that one works */
+    gsig_context *ctx; /* with --device, the exit code says whether that device works */
     const cli_exit code =
         cli_report(gsig_context_create(&GSIG_CONTEXT_PARAMS(.device = common->device, .work = 0), &ctx));
     gsig_context_destroy(ctx);

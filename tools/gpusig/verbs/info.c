@@ -11,7 +11,7 @@
 #include <time.h>
 
 #define BLOCK_SIZE      (1 << 16) /* bytes */
-#define MOST_GAP_FRAMES 1000      /* that are passed over, for a first value */
+#define MOST_GAP_FRAMES 1000      /* the most missing frames that are skipped to find a first value */
 
 typedef struct info_args {
     bool json;
@@ -31,7 +31,8 @@ static gsig_status read_first_value(gsig_source *source, gsig_block block, doubl
     return status;
 }
 
-/* Reads, since a seek would believe the file about what it skips. A table is read for its bad cells. */
+/* Counts by reading, since a seek would trust the file about what it skips. A table is always read, to find its bad
+ * cells. */
 static gsig_status count_frames(const cli_common *common, gsig_source *source, gsig_block block, const char *label)
 {
     const gsig_format *format = gsig_source_format(source);
@@ -212,7 +213,7 @@ static void show_progress(void *progress, const gsig_transcode_stats *stats)
     cli_progress_update(progress, stats->frames);
 }
 
-/* For a file whose sound has just failed to open. If it is no video either, that failure stands. */
+/* Tries a file as video after its audio has failed to open. If that fails too, the first error is reported. */
 static gsig_status describe_video(const cli_common *common, const info_args *args, const char *path)
 {
     char failure[2048];

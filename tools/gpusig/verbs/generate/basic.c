@@ -10,7 +10,7 @@ void add_to_frame(const synth *s, double *out, int frame, double value)
         out[frame * s->channels + c] += value;
 }
 
-/* Each block takes its phase afresh from the frame's number, so no error builds up; within it, a phasor turns. */
+/* Each block computes its phase from the frame's number, so no error builds up; within a block, a phasor rotates. */
 gsig_status synth_tone(synth *s, double *out, int64_t first, int frames)
 {
     for (int k = 0; k < s->n_freqs; k++) {
@@ -51,8 +51,8 @@ gsig_status synth_white(synth *s, double *out, int64_t first, int frames)
     return GSIG_OK;
 }
 
-/* White noise through one-pole filters in parallel, two octaves apart. The last stands for all that would be below
- * it. The first corner and the direct path were fitted: within 0.3 dB of 1/f from 1/2400 of the rate to Nyquist. */
+/* White noise through one-pole filters in parallel, two octaves apart. The last filter stands in for all lower octaves.
+ * The first corner and the direct path were fitted: within 0.3 dB of 1/f from 1/2400 of the rate to Nyquist. */
 typedef struct pink_filter {
     double direct, pole[PINK_POLES], gain[PINK_POLES];
     double rms; /* for an input of 1 */

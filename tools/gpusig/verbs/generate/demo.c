@@ -1,12 +1,13 @@
-/* Ten seconds made to be looked at, and repeated. On the left, a tune with vibrato under a rising sweep. On the right,
- * bells, two sweeps that cross, a warble, and the clicks of a bouncing ball. Under both, faint pink noise. */
+/* The demo signal: ten seconds, repeated, that make an interesting spectrogram. On the left, a tune with vibrato under
+ * a rising sweep. On the right, bells, two sweeps that cross, a warble, and the clicks of a bouncing ball. Under both,
+ * faint pink noise. */
 #include "cli.h"
 #include "verbs/generate/synth.h"
 
 #include <math.h>
 
 #define PERIOD    10.0 /* seconds */
-#define TOP       0.47 /* of the rate: partials fade out toward it, so that none aliases */
+#define TOP       0.47 /* of the rate: partials fade out toward this frequency, so that none aliases */
 #define HARMONICS 36
 
 static double sine(double cycles)
@@ -19,7 +20,7 @@ static double decibels(double db)
     return exp(db * (M_LN10 / 20));
 }
 
-/* From 0 to 1 as x does, so smoothly that an edge leaves no streak across the spectrum. */
+/* Rises from 0 to 1 as x does, so smoothly that an edge leaves no streak across the spectrum. */
 static double ease(double x)
 {
     return x <= 0 ? 0 : x >= 1 ? 1 : x - sine(x) / (2 * M_PI);
@@ -92,7 +93,7 @@ static double log_sweep(double t, double from, double to, double rate)
     return sine(from * expm1(growth * t) / growth) * below_top(from * exp(growth * t), rate);
 }
 
-/* A wobble that swells and shrinks. */
+/* A tone whose vibrato swells and shrinks. */
 static double warble(double t, double centre, double depth, double rate)
 {
     const double wobble = 1.2, swell = sine(t / PERIOD / 2);

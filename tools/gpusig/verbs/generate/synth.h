@@ -28,10 +28,10 @@ typedef gsig_status synth_fn(synth *s, double *out, int64_t first, int frames);
 synth_fn synth_tone, synth_white, synth_pink, synth_demo;
 synth_fn synth_chirp, synth_log_chirp, synth_square, synth_sawtooth, synth_gausspulse, synth_impulse;
 
-/* To every channel. */
+/* Adds `value` to every channel of a frame. */
 void add_to_frame(const synth *s, double *out, int frame, double value);
 
-/* Pink noise at an RMS level of its own. */
+/* Adds pink noise at the level `rms`, whatever the amplitude. */
 void add_pink(synth *s, double rms, double *out, int64_t first, int frames);
 
 #endif

@@ -15,7 +15,7 @@
 typedef struct generate_args {
     const char *output, *freq;
     double duration, level; /* NaN takes the kind's level */
-    double shape;           /* and its shape */
+    double shape;           /* NaN takes the kind's shape */
     int64_t channels, seed; /* 0 takes the kind's channels; GSIG_AUTO is seed 0 */
     int sample_type;
     bool overwrite;
@@ -132,7 +132,7 @@ static cli_exit set_up(synth *s, const kind *k, const cli_common *common, const 
 typedef struct attempt {
     gsig_sample_type type;
     bool may_clip; /* else an output whose samples clip is not finished */
-    bool opened;   /* the format took the type */
+    bool opened;   /* the format accepted the sample type */
     bool finished;
     double peak;
     int64_t clipped;

@@ -1,4 +1,4 @@
-/* The signals that the library makes. */
+/* The signals that come from the library's waveform functions. */
 #include "verbs/generate/synth.h"
 
 #include <math.h>
@@ -10,7 +10,7 @@ static gsig_status array_of_values(const synth *s, int frames, gsig_array **arra
     return gsig_array_from_host(s->ctx, GSIG_FLOAT64, 1, &(int64_t){ frames }, values, array);
 }
 
-/* In seconds from frame 0. */
+/* The times of the frames, in seconds from frame 0. */
 static gsig_status times_of(const synth *s, int64_t first, int frames, gsig_array **times)
 {
     for (int i = 0; i < frames; i++)
@@ -18,7 +18,7 @@ static gsig_status times_of(const synth *s, int64_t first, int frames, gsig_arra
     return array_of_values(s, frames, times);
 }
 
-/* Adds a wave, unless the status of making it is an error, and destroys it. */
+/* Adds `wave` to `out` if `status` is success, and destroys it. */
 static gsig_status add_wave(const synth *s, double *out, gsig_status status, gsig_array *wave)
 {
     if (!status)
@@ -30,7 +30,7 @@ static gsig_status add_wave(const synth *s, double *out, gsig_status status, gsi
     return status;
 }
 
-/* A sine, so that it starts from 0. */
+/* The chirp is a sine, so that it starts from 0. */
 static gsig_status add_chirp(const synth *s, gsig_chirp_method method, double *out, int64_t first, int frames)
 {
     const gsig_chirp_params sweep = GSIG_CHIRP_PARAMS(.f0 = s->freqs[0], .t1 = (double)s->length / s->rate,
@@ -55,7 +55,8 @@ gsig_status synth_log_chirp(synth *s, double *out, int64_t first, int frames)
 
 typedef gsig_status periodic_fn(const gsig_array *phases, gsig_operand shape, gsig_array **wave);
 
-/* Whole periods are taken off before anything is rounded, so that an edge that falls on a frame always does. */
+/* Whole periods are subtracted before any rounding, so that an edge that falls exactly on a frame does so in every
+ * period. */
 static gsig_status add_periodic(const synth *s, periodic_fn *make, double *out, int64_t first, int frames)
 {
     const double start = (double)fmodl((long double)s->freqs[0] * first, s->rate);

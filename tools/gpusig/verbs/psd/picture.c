@@ -1,4 +1,4 @@
-/* A spectrum as a panel for each channel. */
+/* Draws a spectrum, with a panel for each channel. */
 #include "verbs/psd/psd.h"
 
 #include "plot/channel.h"
@@ -10,11 +10,11 @@
 #include <stdlib.h>
 
 #define WIDTH     1000        /* pixels */
-#define CELLS     (2 * WIDTH) /* in which only the lowest and the highest bin are drawn */
+#define CELLS     (2 * WIDTH) /* in each cell, only the lowest and the highest level are drawn */
 #define POINTS    (2 * (CELLS + 2))
 #define MIN_DEPTH 20.0 /* dB under the peak that are shown */
 #define MAX_DEPTH 160.0
-#define MARGIN    0.06   /* of a range, beyond the data */
+#define MARGIN    0.06   /* padding beyond the data, as a share of its range */
 #define SMALLEST  1e-280 /* so that the steps of an axis are normal numbers */
 #define LARGEST   1e300
 

@@ -17,10 +17,10 @@ typedef struct psd_spectrum {
     int64_t frames, bins;
     bool linear;      /* else decibels */
     double *levels;   /* (channels, bins), in SciPy's order */
-    gsig_dtype dtype; /* in which they were computed */
+    gsig_dtype dtype; /* the precision in which the levels were computed */
 } psd_spectrum;
 
-/* How a picture shows it. */
+/* How a spectrum is drawn. */
 typedef struct psd_view {
     const char *title;
     double lo, hi; /* hertz */
@@ -44,10 +44,11 @@ static inline double psd_level(const psd_spectrum *s, int channel, int64_t bin)
     return s->levels[channel * s->bins + (bin - psd_negative_bins(s) + s->bins) % s->bins];
 }
 
-/* Opens the input and plans `op`, with no device. `params` and `linear` are set; `channel` is from 1, or GSIG_AUTO. */
+/* Opens the input and plans `op`, with no device. `params` and `linear` must be set; `channel` is from 1, or
+ * GSIG_AUTO. */
 gsig_status psd_prepare(psd_spectrum *s, const cli_common *common, int64_t channel, gsig_op **op);
 
-/* Reads the input through it, and sets the levels. The caller destroys `*ctx` once `op` has gone. */
+/* Reads the input through `op`, and sets the levels. The caller destroys `*ctx` after `op`. */
 gsig_status psd_measure(psd_spectrum *s, const cli_common *common, gsig_op *op, gsig_context **ctx);
 
 /* These do not commit the output. */

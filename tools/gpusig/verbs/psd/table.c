@@ -1,4 +1,4 @@
-/* A spectrum as numbers. */
+/* Writes a spectrum as CSV or .npy. */
 #include "util/text_stream.h"
 #include "verbs/psd/psd.h"
 
@@ -7,7 +7,7 @@
 
 #define FLUSH_BYTES 65536
 
-/* Quoted; and led by an apostrophe if a spreadsheet would take it for a formula. */
+/* Prints a name in quotes, with a leading apostrophe if a spreadsheet would take it for a formula. */
 static void print_name(FILE *to, const char *name)
 {
     fputs(strchr("=+-@\t\r", *name) ? ",\"'" : ",\"", to);

@@ -121,7 +121,7 @@ static gsig_status open_output(job *j)
     return gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = j->path, .overwrite = overwrite, .input = input), &j->output);
 }
 
-/* An array saves itself, so its open output has served only to check the path before the work. */
+/* An array is saved by path, so the open output served only to check the path before the work. */
 static gsig_status write_output(job *j)
 {
     if (j->type == NPY)

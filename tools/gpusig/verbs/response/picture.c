@@ -1,4 +1,4 @@
-/* A response as three panels: their ranges, and the footer. */
+/* Draws a response as three panels: magnitude, phase and delay. */
 #include "verbs/response/response.h"
 
 #include "plot/common.h"
@@ -10,9 +10,9 @@
 #define WIDTH     1000 /* pixels */
 #define MIN_DEPTH 10.0 /* dB under the peak that are shown */
 #define MAX_DEPTH 140.0
-#define STOPPED   100.0 /* dB under the peak, where phase and delay are not drawn */
-#define PASSED    1e-3  /* of the peak gain: below it, the delay does not set its own range */
-#define MARGIN    0.06  /* of a range, beyond the data */
+#define STOPPED   100.0 /* beyond this many dB under the peak, phase and delay are not drawn */
+#define PASSED    1e-3  /* of the peak gain: delays at lower gains do not set the delay's range */
+#define MARGIN    0.06  /* padding beyond the data, as a share of its range */
 
 enum { MAGNITUDE, PHASE, DELAY, PANELS };
 
@@ -43,7 +43,7 @@ static plot_axis delay_axis(const response_view *view)
     };
 }
 
-/* Phase and delay are left out where next to nothing comes through, and a phase that wraps is not joined up. */
+/* Phase and delay are left out where the gain is almost zero, and the curve breaks where the phase wraps. */
 static int list_points(const response_curve *curve, int panel, double floor_db, plot_point *points)
 {
     int count = 0;

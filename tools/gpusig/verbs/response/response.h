@@ -8,11 +8,11 @@
 
 typedef struct response_point {
     double hz;
-    double size, phase; /* of the gain; radians */
+    double size, phase; /* the gain's magnitude, and its phase in radians */
     double delay;       /* seconds */
 } response_point;
 
-/* Start from zeros; the caller frees the points. */
+/* Zero-initialise it; the caller frees the points. */
 typedef struct response_curve {
     response_point *points;
     int count;
@@ -26,8 +26,8 @@ static inline double response_db(double size)
 /* Appends a point for each frequency. */
 gsig_status response_add(response_curve *curve, const gsig_op *op, const double *hz, int count);
 
-/* Fills an empty curve from `lo` to `hi` in order, closely wherever the response turns sharply. Those places show in
- * the phase, so `causal` is the chain without zero phase; it may be `op`. */
+/* Fills an empty curve from `lo` to `hi` in order, with more points wherever the response turns sharply. Those places
+ * show in the phase, so `causal` is the chain without zero phase; it may be `op`. */
 gsig_status response_trace(response_curve *curve, const gsig_op *op, const gsig_op *causal, double lo, double hi);
 
 void response_sort(response_curve *curve);

@@ -1,12 +1,12 @@
-/* A response as text. */
+/* Writes a response as text. */
 #include "verbs/response/response.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_ROWS     256 /* of round frequencies, and of notches */
-#define LINEAR_STEPS 20  /* at least */
+#define MAX_ROWS     256 /* the most round frequencies, and the most notches */
+#define LINEAR_STEPS 20  /* the fewest rows on a linear scale */
 #define NOTCH_RIM    0.5 /* of the peak gain */
 #define NOTCH_DEPTH  0.1
 #define NULL_GAIN    1e-10 /* below it, phase and delay may be only rounding error */
@@ -82,7 +82,7 @@ static int list_notches(const response_curve *curve, double hz[MAX_ROWS])
     return count;
 }
 
-/* The bottom of a notch at a round frequency is found a hair away from it. */
+/* Merges rows at almost the same frequency, as when a notch at a round frequency is found just beside it. */
 static void drop_twins(response_curve *rows)
 {
     int kept = 0;

@@ -1,4 +1,5 @@
-/* Choosing the frequencies of a response. From an even grid, the intervals that hide most are halved, over and over. */
+/* Chooses the frequencies of a response. From an even grid, the intervals that may hide the most detail are halved
+ * repeatedly. */
 #include "verbs/response/response.h"
 
 #include <stdlib.h>
@@ -59,8 +60,9 @@ double response_peak(const response_curve *curve)
     return peak > 0 ? peak : 1;
 }
 
-/* Across a smooth stretch the phase turns as the group delay says, however long that is. A notch or resonance between
- * two points upsets that from far further away than it shows in their gains. */
+/* Estimates the detail hidden between two points. Across a smooth stretch the phase turns as the group delay predicts,
+ * however long the delay. A notch or resonance upsets that prediction from much further away than it shows in the
+ * gains. */
 static double hidden_between(const response_point *a, const response_point *b, double peak)
 {
     const double expected = -M_PI * (b->hz - a->hz) * (a->delay + b->delay);

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LOG_SPAN   1e-7 /* of the highest frequency: how far down a band's edge is looked for */
-#define USUAL_SPAN 1e-3 /* what a log axis shows at least */
+#define LOG_SPAN   1e-7 /* of the highest frequency: how far down to search for a band's edge */
+#define USUAL_SPAN 1e-3 /* of the highest frequency: a log axis starts no higher */
 #define EDGE       0.7  /* of the peak gain */
 
 enum { PNG, SVG, CSV, TXT };
@@ -52,7 +52,7 @@ static const cli_flag flags[] = {
 typedef struct job {
     const arguments *args;
     int type;
-    gsig_op *op, *causal; /* the second only beside zero phase */
+    gsig_op *op, *causal; /* `causal` is set only with zero phase */
     response_curve curve;
     response_view view;
 } job;
@@ -103,7 +103,7 @@ static gsig_status evaluate_list(job *j)
     return status;
 }
 
-/* Leaves `lo` NaN if it is left to the response. */
+/* Leaves `lo` NaN if the response is to decide it. */
 static gsig_status choose_range(job *j)
 {
     response_view *view = &j->view;
@@ -111,7 +111,7 @@ static gsig_status choose_range(job *j)
     view->hi = gsig_op_input_format(j->op)->rate / 2;
     if (gsig_op_output_format(j->op)->dtype == GSIG_COMPLEX128 && !j->args->freq &&
         j->args->freq_scale != GSIG_FREQ_LOG)
-        view->lo = -view->hi; /* the two halves differ */
+        view->lo = -view->hi; /* a complex response is not symmetric */
     gsig_status status = j->args->freq ? cli_parse_band(j->args->freq, &view->lo, &view->hi) : GSIG_OK;
     if (status || (status = check_frequency(j, view->lo)) || (status = check_frequency(j, view->hi)))
         return status;

@@ -1,4 +1,4 @@
-/* From the flags of `spectrogram` to a plan, refusing those that clash. */
+/* Turns the flags of `spectrogram` into a plan, and refuses flags that conflict. */
 #include "verbs/spectrogram/spectrogram.h"
 
 #include <math.h>
@@ -28,7 +28,7 @@ typedef struct flag_use {
     bool given;
 } flag_use;
 
-/* A flag that would have no effect is refused. */
+/* Refuses any flag in `uses` that was given, since it would have no effect. */
 static gsig_status refuse_given(const flag_use *uses, int count, const char *reason)
 {
     for (int i = 0; i < count; i++)
@@ -89,7 +89,7 @@ static gsig_status check_clashes(const spectrogram_arguments *a, spectrogram_typ
     return GSIG_OK;
 }
 
-/* A time, or a count such as 8000samples. As in SoX, a position may start with =, + or -. */
+/* Parses a time, or a count such as 8000samples. As in SoX, a position may start with =, + or -. */
 static bool parse_time(const char *text, bool position, spectrogram_time *time)
 {
     *time = (spectrogram_time){ .from_end = position && *text == '-' };

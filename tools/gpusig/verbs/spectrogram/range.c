@@ -1,18 +1,18 @@
-/* The levels that a spectrogram's colours span. Audio in dBFS keeps one scale, so that pictures compare. Other levels
- * take their top from the peak, and those of sensors and IQ take their floor from the data too. */
+/* The levels that a spectrogram's colours span. Audio in dBFS keeps one scale, so that pictures can be compared. Other
+ * levels take their top from the peak, and those of sensors and IQ take their floor from the data too. */
 #include "verbs/spectrogram/spectrogram.h"
 
 #include <float.h>
 #include <math.h>
 
 #define HEADROOM     7.0F   /* dB: full-scale input can read up to 6 dB high, as a square wave or a constant does */
-#define MIN_POWER    1e-30F /* below it a peak is no top for the colours */
+#define MIN_POWER    1e-30F /* a lower peak does not set the top of the colours */
 #define NEAR_SILENCE 9.0F   /* dB */
 #define LANES        64
-#define ROUND_DB     5 /* a panel's own ends are multiples of this */
-#define MIN_STEPS    6 /* of those, between them */
+#define ROUND_DB     5 /* a panel's automatic limits are multiples of this */
+#define MIN_STEPS    6 /* the fewest steps of ROUND_DB between the limits */
 #define MAX_STEPS    24
-#define UNDER_FLOOR  0.05 /* of its pixels may be darker than the first colour */
+#define UNDER_FLOOR  0.05 /* this share of a panel's pixels may be below the first colour */
 
 /* One channel of the picture's levels. */
 typedef struct panel {
@@ -20,7 +20,7 @@ typedef struct panel {
     size_t width, height, pitch;
 } panel;
 
-/* A peak for each of LANES rows lets the loop vectorise. */
+/* Returns the panel's finite peak, and adds its NaNs to `*missing`. Keeping LANES peaks lets the loop vectorise. */
 static float survey(const panel *p, int64_t *missing)
 {
     float peaks[LANES];

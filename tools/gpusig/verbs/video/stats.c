@@ -1,4 +1,4 @@
-/* What `video --stats` says. */
+/* The report of `video --stats`. */
 #include "verbs/video/video.h"
 
 #include <inttypes.h>
@@ -19,7 +19,7 @@ void latencies_add(latencies *l, double seconds)
     l->bins[(int)fmin(ceil(log(fmax(seconds / SHORTEST, 1)) / log(BIN_RATIO)), LATENCY_BINS - 1)]++;
 }
 
-/* Never under the true value. */
+/* The result is never below the true percentile. */
 static double percentile(const latencies *l, int percent)
 {
     int bin = 0;

@@ -1,4 +1,4 @@
-/* gpusig video. All that can be checked is, before a device starts. */
+/* gpusig video. Every possible check runs before a device starts. */
 #include "verbs/video/video.h"
 
 #include <inttypes.h>
@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define USUAL_BUDGET 5e-3
-#define PIPE_SECONDS 60 /* what a video of no known length is taken to last */
+#define PIPE_SECONDS 60 /* the assumed duration of a video of unknown length */
 
 typedef struct arguments {
     const char *output, *type, *codec, *audio, *ca_file;
@@ -82,7 +82,7 @@ static void after_frame(void *user, const gsig_transcode_stats *stats)
     cli_progress_update(&j->progress, stats->frames);
 }
 
-/* A budget is for each frame, however few there are, so it asks for a GPU if there is one. */
+/* A time budget applies to each frame, however few there are, so --realtime takes a GPU if there is one. */
 static gsig_status start(job *j)
 {
     const gsig_op *op = gsig_transcode_get_op(j->transcode);

@@ -6,11 +6,11 @@
 
 #define LATENCY_BINS 4096 /* each half a percent wide, from a microsecond to 12 minutes */
 
-/* Frames' processing times, in seconds. It starts zeroed but for the budget. */
+/* Frames' processing times, in seconds. Zero-initialise it, then set the budget. */
 typedef struct latencies {
     double budget;
-    double first, max;   /* the first is kept apart from all the rest */
-    int64_t count, over; /* over the budget, the first included */
+    double first, max;   /* the first frame is kept out of the other statistics */
+    int64_t count, over; /* `over` counts frames over the budget, including the first */
     int64_t bins[LATENCY_BINS];
 } latencies;
 

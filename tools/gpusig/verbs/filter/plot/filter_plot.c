@@ -1,4 +1,4 @@
-/* filter --plot: what is refused, and the order of the work. */
+/* filter --plot: checks the paths, then measures and draws. */
 #include "verbs/filter/plot/filter_plot.h"
 #include "verbs/filter/plot/measurements.h"
 
@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MAX_LINKS 40 /* as the kernel follows */
+#define MAX_LINKS 40 /* the most symbolic links that the kernel follows */
 
 static bool has_extension(const char *path, const char *extension)
 {
@@ -23,11 +23,11 @@ static bool has_extension(const char *path, const char *extension)
 
 /* Where a file is, or will be once it is written. */
 typedef struct place {
-    struct stat file; /* or its folder, if it has a name below */
+    struct stat file; /* or of its folder, if `name` is set */
     char name[PATH_MAX];
 } place;
 
-/* A link to a file that is not there yet leads to that file's place. */
+/* A dangling link resolves to the place where its target will be created. */
 static bool find_place(const char *given, place *p)
 {
     p->name[0] = 0;
@@ -80,7 +80,7 @@ gsig_status filter_plot_check(const char *input, const char *output, const gsig_
     if (same_place(path, output))
         return gsig_fail(GSIG_ERROR_INVALID, "%s: the picture is the same file as the output", path);
     if (!stat(path, &st) && S_ISFIFO(st.st_mode))
-        return GSIG_OK; /* its reader would take a trial for the end */
+        return GSIG_OK; /* the FIFO's reader would take a trial open and close for the end of the file */
 
     gsig_output *trial;
     const gsig_status status = open_picture(path, input, params, &trial);

@@ -4,7 +4,7 @@
 
 #include "cli.h"
 
-/* All that can be refused before anything is written. */
+/* Runs the checks of --plot that can be made before anything is written. */
 gsig_status filter_plot_check(const char *input, const char *output, const gsig_pipeline_params *params,
                               const char *path);
 

@@ -1,4 +1,4 @@
-/* Reading one part of a recording into its traces: once through the chain, and once as it is. */
+/* Reads one part of a recording into its traces: once through the chain, and once unfiltered. */
 #include "verbs/filter/plot/measurements.h"
 
 #include "plot/common.h"
@@ -6,12 +6,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define MOST_PARTS 64 /* that are opened only to count their channels */
+#define MOST_PARTS 64 /* the most parts that are opened only to count their channels */
 
-#define CHUNK      2048      /* frames that are widened at a time */
-#define READ_BYTES (1 << 18) /* at a time */
+#define CHUNK      2048      /* frames that are converted to double at a time */
+#define READ_BYTES (1 << 18) /* read at a time */
 
-/* Takes the stream of one stage. */
+/* Accumulates the traces of one stage from its stream. */
 typedef struct tracer {
     gsig_format format;
     const plot_part *part;
@@ -19,7 +19,7 @@ typedef struct tracer {
     double cells_per_frame;
     int64_t frame;
     double *wide;      /* (rows, CHUNK), complex if the part is two-sided */
-    gsig_context *ctx; /* its own, since a sink is written beside the chain's thread */
+    gsig_context *ctx; /* a separate context, since the sink runs on a different thread from the chain */
     welch *welch;
 } tracer;
 
@@ -101,7 +101,7 @@ static gsig_status tracer_begin(tracer *t, filter_picture *picture, plot_stage s
     return status ? status : welch_create(t->ctx, &wide, part->segments[stage], &t->welch);
 }
 
-/* Returns `status`, and completes the traces only if that is success. */
+/* Frees the tracer and returns `status`. Completes the traces only if `status` is success. */
 static gsig_status tracer_end(tracer *t, gsig_status status)
 {
     const plot_axis axis = filter_plot_frequency_axis(t->part);
@@ -142,7 +142,7 @@ static gsig_status count_frames(void *frames, const gsig_block *block)
     return GSIG_OK;
 }
 
-/* The length sets the scale of time and the size of a segment, so one that is only declared costs a reading. */
+/* The length sets the time scale and the segment size, so a length that is only declared is checked by reading. */
 static gsig_status find_length(const gsig_source_params *reading, gsig_source **source, int64_t *frames)
 {
     const bool exact = gsig_source_describe(*source)->length_exact;

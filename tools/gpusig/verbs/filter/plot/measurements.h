@@ -1,4 +1,4 @@
-/* The parts of filter --plot: a stream is boiled down to an envelope and a spectrum for each channel, then drawn. */
+/* The parts of filter --plot: a stream is reduced to an envelope and a spectrum for each channel, then drawn. */
 #ifndef VERBS_FILTER_PLOT_MEASUREMENTS_H
 #define VERBS_FILTER_PLOT_MEASUREMENTS_H
 
@@ -19,24 +19,24 @@ typedef enum plot_stage { BEFORE, AFTER, STAGES } plot_stage;
 typedef struct time_cell {
     double least, most;
     int64_t least_frame, most_frame;
-    bool filled, gap; /* it has finite samples; it has others */
+    bool filled, gap; /* the cell has finite samples; it has NaN or infinite samples */
 } time_cell;
 
-/* One channel at one stage. Start from zeros. */
+/* One channel at one stage. Zero-initialise it. */
 typedef struct channel_trace {
     time_cell cells[TIME_CELLS];
     plot_point line[2 * TIME_CELLS];     /* through the cells, for drawing */
     plot_point spectrum[SPECTRUM_CELLS]; /* hertz, and decibels of density */
     int n_line, n_spectrum;
-    bool bridged; /* the spectrum is of segments with lines across their gaps */
+    bool bridged; /* the spectrum includes segments whose gaps were interpolated */
 } channel_trace;
 
-/* Channels at one rate. */
+/* The channels that share one rate. */
 typedef struct plot_part {
     int first_row, rows;
     int64_t frames;           /* of the input */
-    double rates[STAGES];     /* 0 after, if the chain gives no samples to draw */
-    int64_t segments[STAGES]; /* frames in each of Welch's */
+    double rates[STAGES];     /* rates[AFTER] is 0 if the chain gives no samples to draw */
+    int64_t segments[STAGES]; /* frames in a Welch segment */
     double center;            /* as the source's center_frequency */
     bool has_rate, two_sided;
 } plot_part;
@@ -44,7 +44,7 @@ typedef struct plot_part {
 /* Welch's estimate of the first channels of a stream. One thread at a time. */
 typedef struct welch welch;
 
-/* Sets the part's segments, from all else that it holds. */
+/* Sets part->segments from the part's other fields. */
 void welch_choose_segments(plot_part *part);
 
 /* `format` is planar, in float64 or complex128; `ctx` is a CPU's. With fewer than 2 frames in a segment,
@@ -58,7 +58,7 @@ gsig_status welch_add(welch *w, const double *samples, size_t pitch, int64_t fra
 /* Ends the input. */
 gsig_status welch_end(welch *w);
 
-/* Then averages the bins down to the trace's points, in even cells of an axis that holds them all. */
+/* After welch_end(), averages the bins into the trace's points, in equal cells of an axis that spans all bins. */
 void welch_finish(const welch *w, int channel, const plot_axis *axis, channel_trace *trace);
 
 typedef struct filter_picture {
@@ -79,15 +79,15 @@ gsig_status filter_picture_measure(filter_picture *picture, gsig_context *ctx, c
 /* Makes the line: each cell's two extremes, at their own times. Few samples are thus drawn just as they are. */
 void channel_trace_connect(channel_trace *trace, double rate);
 
-/* The vertical ones lack a name and a length. */
+/* The axes of a row. The vertical axes have no name or length yet. */
 plot_axis filter_plot_time_axis(const plot_part *part);
 plot_axis filter_plot_frequency_axis(const plot_part *part);
 plot_axis filter_plot_density_axis(const channel_trace *before, const channel_trace *after);
 
-/* Needs the lines. Returns whether the chain's start-up is left off the scale. */
+/* Call after channel_trace_connect(). Returns whether the chain's start-up transient is left off the scale. */
 bool filter_plot_value_axes(const channel_trace *before, const channel_trace *after, plot_axis axes[STAGES]);
 
-/* Uses up the traces, and does not commit the output. */
+/* Draws the picture, which overwrites the traces. Does not commit the output. */
 gsig_status filter_picture_write(filter_picture *picture, bool svg, gsig_output *output);
 
 #endif

@@ -11,16 +11,16 @@
 
 #define CAPTION_HEIGHT 32 /* above each row */
 #define CAPTION_RISE   8
-#define LABELS_HEIGHT  18 /* under it */
+#define LABELS_HEIGHT  18 /* under each row */
 #define STRIP_GAP      14
 #define COLUMN_GAP     30
 #define FOOTER_GAP     8
 #define KEY_WIDTH      84 /* of an entry in the legend */
 #define SWATCH_WIDTH   20
-#define THIN           1.0  /* a line through an envelope */
-#define DOT            5.0  /* a line through a single sample */
-#define BROAD          2.5  /* the input's spectrum */
-#define NARROW         1.25 /* the output's */
+#define THIN           1.0  /* the width of a line through an envelope */
+#define DOT            5.0  /* of a line through a single sample */
+#define BROAD          2.5  /* of the input's spectrum */
+#define NARROW         1.25 /* of the output's spectrum */
 #define SPARSE         180  /* frames, up to which the line is a plain curve */
 #define GAP_TONE       (PLOT_PAPER + 5)
 
@@ -87,7 +87,7 @@ static void scale_row(page *p, const plot_part *part, int index)
         r->density_ticks.count = 0;
 }
 
-/* The widest labels of all rows place the columns, so that those line up. */
+/* The widest labels of all rows place the columns, so that the columns line up. */
 static void lay_out(page *p)
 {
     const filter_picture *picture = p->picture;
@@ -226,7 +226,7 @@ static int draw_head(page *p, const char *title)
 {
     const int y = plot_title(&p->figure, p->time_x, PLOT_MARGIN, title) + 15;
     const int legend_x = p->spectrum_x + SPECTRUM_WIDTH - STAGES * KEY_WIDTH + SWATCH_WIDTH;
-    char chain[PLOT_TEXT_SIZE + 1]; /* a byte too many is cut with an ellipsis */
+    char chain[PLOT_TEXT_SIZE + 1]; /* one byte over the limit, so that longer text is cut with an ellipsis */
     snprintf(chain, sizeof(chain), "%s%s", p->picture->chain, p->picture->zero_phase ? ", at zero phase" : "");
     plot_item text = { .box = { .x = p->time_x, .y = y }, .text = chain, .style = PLOT_LABEL, .colour = PLOT_PLAIN };
     plot_caption(&p->figure, text, legend_x - p->time_x - COLUMN_GAP);

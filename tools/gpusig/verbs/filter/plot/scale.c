@@ -3,17 +3,17 @@
 
 #include <math.h>
 
-#define MARGIN       0.06   /* of a range, beyond the data */
-#define MAX_SHRINK   2.5    /* the stages share a scale unless that makes one of them smaller by more than this */
-#define START_SHARE  20     /* a start-up begins within this part of the recording */
-#define DWARFS       8      /* times the rest, if it is to be left off the scale */
-#define FINEST       1e-13  /* of the values' size: a smaller range is none */
+#define MARGIN       0.06   /* padding beyond the data, as a share of its range */
+#define MAX_SHRINK   2.5    /* the stages share a scale unless that shrinks either by more than this factor */
+#define START_SHARE  20     /* a start-up transient begins within the first 1/START_SHARE of the recording */
+#define DWARFS       8      /* a transient this many times larger than the rest is left off the scale */
+#define FINEST       1e-13  /* relative to the values: a smaller range counts as zero */
 #define LARGEST      1e300  /* so that a range is finite */
-#define SMALLEST     1e-280 /* and its steps are normal numbers */
+#define SMALLEST     1e-280 /* so that its steps are normal numbers */
 #define MIN_DEPTH    20.0   /* dB from the top of a spectrum's panel to the bottom */
-#define INPUT_DEPTH  120.0  /* dB under its peak that the input is followed */
-#define UNDER_INPUT  40.0   /* dB under that, or under the input's floor, that the output is */
-#define OUTPUT_DEPTH 60.0   /* dB under its own peak that the output is, at least */
+#define INPUT_DEPTH  120.0  /* the input is shown down to this many dB under its peak */
+#define UNDER_INPUT  40.0   /* the output, to this many dB under that level or the input's floor */
+#define OUTPUT_DEPTH 60.0   /* and to at least this many dB under its own peak */
 
 typedef struct range {
     double lo, hi;
@@ -61,8 +61,8 @@ static plot_axis value_axis(range r)
     return (plot_axis){ .quantity = PLOT_VALUE, .lo = r.lo - margin, .hi = r.hi + margin, .vertical = true };
 }
 
-/* A causal filter meets an offset as a step, and its answer can dwarf all that follows. Narrows the output's range to
- * that of its second half if the input has an offset and the excess comes at once. */
+/* A causal filter meets an offset as a step, and its step response can dwarf all that follows. Narrows the output's
+ * range to that of its second half if the input has an offset and the excess comes at once. */
 static bool leave_out_start(range input, const channel_trace *after, range *output)
 {
     const int half = after->n_line / 2;

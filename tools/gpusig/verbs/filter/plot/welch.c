@@ -1,9 +1,9 @@
-/* What goes into the library's Welch operator and what comes out: Hann segments that overlap by half are cut here, so
- * that each can have its gaps mended and its mean removed.
+/* Feeds the library's Welch operator and reduces its output. Hann segments that overlap by half are cut here, so that
+ * each can have its gaps interpolated and its mean removed.
  *
- * That mean is weighted by the window, which changes only the first bin. A plain one leaves an offset that fills the
- * bin with power from higher frequencies, and a high-pass would seem to fail there. Complex samples keep their mean,
- * since 0 Hz is a frequency like any other to them. */
+ * That mean is weighted by the window, which changes only the first bin. An unweighted mean leaves an offset that fills
+ * the bin with power from higher frequencies, and a high-pass would seem to fail there. Complex samples keep their
+ * mean, since 0 Hz is a frequency like any other to them. */
 #include "verbs/filter/plot/measurements.h"
 
 #include "plot/common.h"
@@ -13,19 +13,19 @@
 #include <string.h>
 
 #define WANTED_SECONDS 16.0   /* in a segment: eight bins up to 0.5 Hz */
-#define FEWEST         3      /* segments end to end, even if that makes them shorter */
-#define MOST           16     /* beyond which length goes to resolution */
+#define FEWEST         3      /* segments that must fit end to end, even if that makes them shorter */
+#define MOST           16     /* beyond this many segments, more input makes them longer instead */
 #define MIN_SEGMENT    16     /* frames, if there are so many */
 #define MAX_SEGMENT    0x1p19 /* 0.09 Hz a bin at 48 kHz */
 #define MAX_VALUES     0x1p21 /* in the segments of all channels */
-#define ENOUGH_WHOLE   4      /* segments with gaps are left out if one in so many has none */
+#define ENOUGH_WHOLE   4      /* segments with gaps are left out if at least 1 in this many has no gap */
 
 enum { WHOLE, BRIDGED, KINDS, EMPTY = KINDS };
 
 /* The segments of one kind. A channel whose segment is of another kind is given zeros, which add nothing. */
 typedef struct average {
-    gsig_op *op;   /* made for its first segment */
-    double *power; /* (channels, bins), once the input has ended: the mean of all that it was given */
+    gsig_op *op;   /* created for the first segment of this kind */
+    double *power; /* (channels, bins), once the input has ended: the mean of all its segments */
     int64_t given, counts[FILTER_PLOT_ROWS];
 } average;
 
@@ -59,8 +59,8 @@ static int64_t segment_for(double frames, double rate, int values)
     return size < MIN_SEGMENT ? (int64_t)fmin(frames, MIN_SEGMENT) : smooth_below((int64_t)size);
 }
 
-/* Bins of one width give a tone one height at both stages, so a pair of sizes in just the ratio of the rates is worth
- * a quarter of their length. Only a very large ratio leaves the slower stage to choose for itself. */
+/* Equal bin widths give a tone the same height at both stages, so the sizes shrink by up to a quarter to be in the
+ * exact ratio of the rates. Only for a very large ratio is the slower stage's size chosen separately. */
 void welch_choose_segments(plot_part *part)
 {
     const plot_stage fast = part->rates[AFTER] > part->rates[BEFORE] ? AFTER : BEFORE,
@@ -118,7 +118,8 @@ void welch_destroy(welch *w)
     free(w);
 }
 
-/* Draws a line across each gap in every `step`th value, level at an end. Some value is finite. */
+/* Interpolates linearly across each gap in every `step`th value, and holds the nearest value at the ends. At least one
+ * value must be finite. */
 static void bridge(double *x, int64_t count, int64_t step)
 {
     for (int64_t begin = 0, end = 0; begin < count; begin = ++end) {
@@ -132,7 +133,7 @@ static void bridge(double *x, int64_t count, int64_t step)
     }
 }
 
-/* Taking the first sample off first keeps the digits of a small signal on a large offset. */
+/* Subtracts the first sample first, which keeps the digits of a small signal on a large offset. */
 static void remove_mean(double *x, const double *window, int64_t count)
 {
     const double first = x[0];
