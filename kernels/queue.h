@@ -1,17 +1,17 @@
-/* Where kernels send their work, and what every kernel family shares.
+/* The queue that kernels run on, and the types that every kernel family shares.
  *
- * A family's header declares its jobs and a table of functions, which cpu/ and cuda/ each fill. Those functions
- * queue the work and return 0 or their backend's error code. Jobs are copied; the memory they point to is the
- * device's. Callers validate: a kernel trusts its job, and is never given an empty one. */
+ * A family's header declares its jobs and a table of functions, which cpu/ and cuda/ each fill. Those functions queue
+ * the work and return 0 or their backend's error code. Jobs are copied; the memory they point to is the device's.
+ * Callers validate: a kernel trusts its job, and is never given an empty job. */
 #ifndef KERNELS_QUEUE_H
 #define KERNELS_QUEUE_H
 
 #include <gpusig/format.h>
 
-/* On the declaration of a family's CUDA table, which a build without CUDA lacks and never asks for. */
+/* Marks the declaration of a family's CUDA table, which a build without CUDA lacks and never uses. */
 #define KERNEL_OPTIONAL __attribute__((weak, visibility("hidden")))
 
-/* On arithmetic that both backends compile. */
+/* Marks inline arithmetic that both backends compile. */
 #ifdef __CUDACC__
 #define KERNEL_INLINE static inline __host__ __device__
 #else
@@ -30,7 +30,8 @@ struct kernel_queue {
     int processors; /* multiprocessors, or CPU workers */
     size_t shared;  /* CUDA: the most shared memory of a block, in bytes */
 
-    /* CUDA: the device's primary CUcontext, and what makes a context current and returns the one that was. */
+    /* CUDA: the device's primary CUcontext, and a function that makes a context current and returns the previous
+     * context. */
     void *context;
     void *(*swap_context)(void *context);
 
@@ -44,11 +45,11 @@ typedef struct kernel_fft kernel_fft;
 struct kernel_fft {
     int (*run)(const kernel_fft *fft, void *in, void *out);
     int64_t batch;
-    void *work; /* CUDA: the scratch that it needs, set by the plan's holder */
+    void *work; /* CUDA: scratch memory for the transform, set by the plan's owner */
     size_t work_size;
 };
 
-#define FFT_ROW_UNIT 16 /* elements, which align a row of any type */
+#define FFT_ROW_UNIT 16 /* a multiple of this many elements keeps a row of any type aligned */
 
 /* Sample n of channel c is element n * frame_stride + c * channel_stride. */
 typedef struct kernel_signal {
@@ -68,7 +69,7 @@ KERNEL_INLINE bool dtype_is_double(gsig_dtype dtype)
     return dtype == GSIG_FLOAT64 || dtype == GSIG_COMPLEX128;
 }
 
-/* Or bool. */
+/* True for bool too. */
 KERNEL_INLINE bool dtype_is_integer(gsig_dtype dtype)
 {
     return dtype > GSIG_COMPLEX128;
@@ -79,7 +80,7 @@ KERNEL_INLINE int dtype_parts(gsig_dtype dtype)
     return dtype_is_complex(dtype) ? 2 : 1;
 }
 
-/* The type of one part. */
+/* The type of one part, real or imaginary. */
 KERNEL_INLINE gsig_dtype dtype_real(gsig_dtype dtype)
 {
     return dtype == GSIG_COMPLEX64 ? GSIG_FLOAT32 : dtype == GSIG_COMPLEX128 ? GSIG_FLOAT64 : dtype;

@@ -5,14 +5,14 @@
 
 #include "kernels/queue.h"
 
-/* A block, and the frames before it. Frame n is in `now` for 0 <= n < end, and in `past`, at the same negative
- * index, for begin <= n < 0. Every other frame is zero. The two have one type and as many channels. */
+/* A block, and the frames before it. Frame n is in `now` for 0 <= n < end, and in `past`, at the same negative index,
+ * for begin <= n < 0. Every other frame is zero. `past` and `now` have the same type and channel count. */
 typedef struct kernel_stream {
     kernel_signal past, now;
     int64_t begin, end;
 } kernel_stream;
 
-/* What a filter gives for this input. */
+/* The type of a filter's output for input of this type. */
 KERNEL_INLINE gsig_dtype dtype_of_results(gsig_dtype dtype)
 {
     return dtype_floating(dtype_is_double(dtype), dtype_is_complex(dtype));
@@ -23,7 +23,7 @@ KERNEL_INLINE int signal_lanes(const kernel_signal *s)
     return s->channels * dtype_parts(s->dtype);
 }
 
-/* In parts: from one frame of a lane to the next, and from `data` to a sample. */
+/* Both count real or imaginary parts: the step between a lane's frames, and the index of a sample in `data`. */
 KERNEL_INLINE int64_t lane_stride(const kernel_signal *s)
 {
     return s->frame_stride * dtype_parts(s->dtype);
@@ -50,7 +50,7 @@ static inline kernel_signal signal_from(kernel_signal s, int64_t frame)
     return s;
 }
 
-/* Its first `frames`, last first. */
+/* The signal's first `frames`, in reverse order. */
 static inline kernel_signal signal_reversed(kernel_signal s, int64_t frames)
 {
     s = signal_from(s, frames - 1);
@@ -63,7 +63,7 @@ static inline kernel_signal signal_planar(void *data, gsig_dtype dtype, int chan
     return (kernel_signal){ data, dtype, channels, .frame_stride = 1, .channel_stride = pitch };
 }
 
-/* A block with nothing before it. */
+/* A stream of one block, with no past frames. */
 static inline kernel_stream signal_alone(kernel_signal s, int64_t frames)
 {
     return (kernel_stream){ .past = s, .now = s, .end = frames };

@@ -4,7 +4,7 @@
 
 #include "kernels/queue.h"
 
-#define COPY_MAX_DIMS 9 /* an array's, and one for the parts of a complex element */
+#define COPY_MAX_DIMS 9 /* an array's dimensions, and one more for the parts of a complex element */
 
 typedef struct copy_job {
     void *to;
@@ -26,7 +26,7 @@ extern const copy_kernels copy_kernels_cpu;
 extern const copy_kernels copy_kernels_cuda KERNEL_OPTIONAL;
 GSIG_END_DECLS
 
-/* Where the element with this index in C order lies in each array. */
+/* Gives the offset in each array of the element with this C-order index. */
 KERNEL_INLINE void copy_locate(const copy_job *job, int64_t index, int64_t *to, int64_t *from)
 {
     *to = *from = 0;

@@ -34,7 +34,7 @@ typedef struct complex_double {
 #define FOR_ANY_REAL KERNEL_INLINE
 #endif
 
-/* Toward zero, within int64's range, and with NaN as 0. */
+/* Converts to int64: rounds toward zero, saturates, and gives 0 for NaN. */
 FOR_ANY_REAL int64_t truncated(real_t x)
 {
     const real_t limit = (real_t)0x1p63;

@@ -1,5 +1,5 @@
-/* Real transforms of an odd size as complex ones, on CUDA alone. cuFFT would put two such rows in one complex
- * transform, so that each took the other's rounding errors, and its NaNs. */
+/* Real transforms of odd size, done as complex transforms, on CUDA only. cuFFT would pack two such rows into one
+ * complex transform, so that each took the other's rounding errors and NaNs. */
 #ifndef KERNELS_ARRAY_ODD_FFT_H
 #define KERNELS_ARRAY_ODD_FFT_H
 

@@ -8,7 +8,7 @@
 typedef struct sort_job {
     const void *in;
     gsig_dtype dtype;
-    int size; /* of an element */
+    int size; /* bytes in an element */
     int64_t rows, length;
     void *values;
     int64_t *places;
@@ -23,7 +23,7 @@ typedef struct histogram_job {
     const double *edges; /* bins + 1 */
     int64_t bins;
     double first, scale; /* (x - first) * scale is a guess at x's bin */
-    int64_t *counts;     /* added to */
+    int64_t *counts;     /* the job adds to these counts */
 } histogram_job;
 
 typedef struct order_kernels {
@@ -62,7 +62,8 @@ KERNEL_INLINE bool sort_has_sign(gsig_dtype dtype)
     return dtype != GSIG_BOOL && dtype != GSIG_UINT8 && dtype != GSIG_UINT16 && dtype != GSIG_UINT32;
 }
 
-/* An element's bits, changed so that they order as unsigned numbers. All NaNs are one, and for places so are zeros. */
+/* Maps an element's bits to a key that sorts as an unsigned number. All NaNs share a key; when sorting for `places`, so
+ * do -0 and +0. */
 KERNEL_INLINE uint64_t sort_key(const sort_job *job, uint64_t bits)
 {
     const uint64_t sign = 1ULL << (8 * job->size - 1), all = 2 * sign - 1, size = bits & ~sign;
@@ -73,7 +74,7 @@ KERNEL_INLINE uint64_t sort_key(const sort_job *job, uint64_t bits)
     return bits & sign && (size || job->values) ? bits ^ all : bits | sign;
 }
 
-/* The reverse. Bits above the element's are ignored. */
+/* The inverse of sort_key(). Bits above the element's size are ignored. */
 KERNEL_INLINE uint64_t sort_value(const sort_job *job, uint64_t key)
 {
     const uint64_t sign = 1ULL << (8 * job->size - 1);
@@ -82,7 +83,7 @@ KERNEL_INLINE uint64_t sort_value(const sort_job *job, uint64_t key)
     return key & sign ? key ^ sign : ~key;
 }
 
-/* -1 for a value in no bin. */
+/* Returns the bin of `x`, or -1 if it is in no bin. */
 KERNEL_INLINE int64_t histogram_bin(const histogram_job *job, double x)
 {
     const double guess = (x - job->first) * job->scale;

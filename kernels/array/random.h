@@ -51,7 +51,7 @@ KERNEL_INLINE float uniform_float(const uint64_t words[4], int i)
     return (float)((uint32_t)(words[i / 2] >> i % 2 * 32) >> 8) * 0x1p-24F;
 }
 
-/* Makes two uniform numbers two normal ones. */
+/* Turns two uniform numbers into two normal numbers. */
 FOR_ANY_REAL void box_muller(real_t *a, real_t *b)
 {
     const real_t radius = sqrt(-2 * log1p(-*a)), angle = (real_t)(2 * M_PI) * *b;

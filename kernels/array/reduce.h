@@ -16,8 +16,8 @@ typedef struct kernel_rows {
     int ndim; /* of the other axes; at least 1 */
     int64_t shape[ARRAY_MAX_DIMS];
     row_strides strides;
-    int64_t count, length; /* of rows; of a row */
-    int64_t parts, span;   /* of a row; elements in each but the last */
+    int64_t count, length; /* the number of rows; the elements in a row */
+    int64_t parts, span;   /* the parts in a row; the elements in each part but the last */
     int abreast;           /* about how many rows lie side by side in memory: a power of 2, up to MAX_ABREAST */
 } kernel_rows;
 
@@ -32,9 +32,9 @@ typedef struct reduce_job {
     void *out; /* (rows, parts) */
     gsig_dtype out_dtype;
 
-    const double *centres; /* REDUCE_SQUARES: what to take from each row's elements; may be NULL */
-    double divisor;        /* of a sum in double */
-    bool root;             /* of that, after dividing */
+    const double *centres; /* REDUCE_SQUARES: what to subtract from each row's elements; may be NULL */
+    double divisor;        /* a sum in double is divided by this */
+    bool root;             /* take the square root after dividing */
 
     int64_t *places;        /* (rows, parts): where in the row the extreme is; may be NULL */
     const int64_t *origins; /* (rows, length): if not NULL, the place to give for each element */
@@ -58,7 +58,7 @@ extern const reduce_kernels reduce_kernels_cpu;
 extern const reduce_kernels reduce_kernels_cuda KERNEL_OPTIONAL;
 GSIG_END_DECLS
 
-/* Of element `at` of a row. */
+/* The offset of element `at` of a row. */
 KERNEL_INLINE int64_t row_offset(const kernel_rows *rows, const row_strides *strides, int64_t row, int64_t at)
 {
     int64_t offset = at * strides->along;
@@ -75,7 +75,7 @@ KERNEL_INLINE int64_t part_end(const kernel_rows *rows, int64_t part)
     return part + 1 < rows->parts ? (part + 1) * rows->span : rows->length;
 }
 
-/* Whether `x` is a more extreme value than `best`. NaN is the most. */
+/* Whether `x` is more extreme than `best`. NaN beats every number. */
 #define BEATS(op, x, best) ((best) == (best) && ((x) != (x) || ((op) == REDUCE_MIN ? (x) < (best) : (x) > (best))))
 
 KERNEL_INLINE double reduce_finish(const reduce_job *job, double sum)

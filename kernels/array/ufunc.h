@@ -4,7 +4,7 @@
 
 #include "kernels/array/elements.h"
 
-/* Those that take a few instructions, and so are worth a loop each. A truth is 1 or 0. */
+/* The functions that take only a few instructions, and so get a specialised loop each. A boolean is 1 or 0. */
 /* clang-format off */
 #define QUICK_UFUNCS(X)                                                                                                \
     X(UFUNC_COPY) X(UFUNC_ADD) X(UFUNC_SUBTRACT) X(UFUNC_MULTIPLY) X(UFUNC_DIVIDE)                                     \
@@ -58,7 +58,7 @@ typedef enum ufunc_op {
 typedef enum operand_kind {
     OPERAND_NUMBER,
     OPERAND_MEMORY,
-    OPERAND_POSITION, /* an element is its own offset; for the first input alone */
+    OPERAND_POSITION, /* each element's value is its own offset; only for the first input */
 } operand_kind;
 
 typedef struct ufunc_operand {
@@ -74,9 +74,9 @@ typedef struct ufunc_operand {
 
 typedef struct ufunc_job {
     ufunc_op op;
-    gsig_dtype dtype; /* to compute in: int64, or a floating-point or complex type */
+    gsig_dtype dtype; /* the type to compute in: int64, or a floating-point or complex type */
     int ndim;         /* at least 1 */
-    int axis;         /* along which to take runs of elements: the last, unless it is very short */
+    int axis;         /* the axis along which runs of elements are taken: the last, unless that is very short */
     int64_t shape[ARRAY_MAX_DIMS];
     ufunc_operand out, in[UFUNC_MAX_INPUTS]; /* a real output takes a result's real part; a bool, whether it is not 0 */
 } ufunc_job;

@@ -4,7 +4,7 @@
 
 #include "kernels/array/ufunc.h"
 
-#define MAX_WHOLE_POWER 100 /* up to which a whole exponent is done by multiplying, so that i^2 is exact */
+#define MAX_WHOLE_POWER 100 /* integer exponents up to this use repeated multiplication, so that i^2 is exact */
 
 FOR_ANY_REAL COMPLEX complex_from(real_t re, real_t im)
 {
@@ -22,7 +22,7 @@ FOR_ANY_REAL COMPLEX complex_scaled(COMPLEX z, real_t factor)
     return complex_from(z.re * factor, z.im * factor);
 }
 
-/* Times i, or with a sign of -1 times -i. */
+/* Multiplies by i, or by -i if `sign` is -1. */
 FOR_ANY_REAL COMPLEX complex_turned(COMPLEX z, int sign)
 {
     return complex_from(-(real_t)sign * z.im, (real_t)sign * z.re);
@@ -78,7 +78,8 @@ FOR_ANY_REAL COMPLEX complex_trigonometric(ufunc_op op, COMPLEX z)
 {
     const bool circular = op <= UFUNC_TAN, tangent = op == UFUNC_TAN || op == UFUNC_TANH;
     z = circular ? complex_turned(z, 1) : z;
-    const real_t flat = 40, x = tangent && fabs(z.re) > flat ? copysign(flat, z.re) : z.re; /* past it, tanh is 1 */
+    /* Beyond `flat`, tanh is 1. */
+    const real_t flat = 40, x = tangent && fabs(z.re) > flat ? copysign(flat, z.re) : z.re;
     const real_t sh = sinh(x), ch = cosh(x), s = sin(z.im), c = cos(z.im);
     if (op == UFUNC_COS || op == UFUNC_COSH)
         return complex_from(ch * c, sh * s);

@@ -66,7 +66,7 @@ KERNEL_INLINE int64_t ufunc_integer(ufunc_op op, int64_t a, int64_t b, int64_t c
     }
 }
 
-/* NaN wins. */
+/* Propagates NaN. */
 FOR_ANY_REAL real_t real_maximum(real_t a, real_t b)
 {
     return a > b || isnan(a) ? a : b;
@@ -77,7 +77,7 @@ FOR_ANY_REAL real_t real_minimum(real_t a, real_t b)
     return a < b || isnan(a) ? a : b;
 }
 
-/* The remainder has the divisor's sign, and the quotient goes with it. */
+/* Floor division or its remainder, which has the divisor's sign. */
 FOR_ANY_REAL real_t real_divide(real_t a, real_t b, bool remainder)
 {
     const real_t rest = fmod(a, b);

@@ -17,7 +17,7 @@ void lane_load(lane_buffer to, const kernel_stream *from, int lane, int64_t firs
 void lanes_load(lane_buffer to, const kernel_signal *from, int lane, int width, int64_t first, int64_t count);
 void lanes_store(const kernel_signal *to, int lane, int width, int64_t first, int64_t count, lane_buffer from);
 
-/* Here and above, `to` is floating point. */
+/* For both stores, the signal `to` is floating point. */
 static inline void lane_store(const kernel_signal *to, int lane, int64_t first, int64_t count, lane_buffer from)
 {
     lanes_store(to, lane, 1, first, count, from);
@@ -39,7 +39,7 @@ KERNEL_INLINE int64_t pieces_of(int64_t count, int64_t piece)
     return (count + piece - 1) / piece;
 }
 
-/* For a job whose items are piece * lanes + lane: a share that keeps the lanes of one cache line with one worker. */
+/* The grain of a job whose items are piece * lanes + lane. It keeps the lanes of one cache line on one worker. */
 KERNEL_INLINE int64_t lanes_grain(int lanes, int64_t work_each)
 {
     const int64_t together = least(lanes, 16);

@@ -1,12 +1,13 @@
-/* Where a lane can move a vector at a time, four go by way of a stage in which each is contiguous, and are transposed
- * on vectors too. Otherwise the lanes that lie side by side in the signal move together, a frame at a time. */
+/* Where a lane can move a vector at a time, four lanes go through a staging buffer in which each is contiguous, and are
+ * transposed with vector shuffles. Otherwise the lanes that lie side by side in the signal move together, a frame at a
+ * time. */
 #include "kernels/cpu/tile.h"
 
 #define STAGE 256 /* frames */
 
 typedef float four_floats __attribute__((vector_size(16), aligned(4), may_alias));
 
-/* Of 4 by 4 values, in the shuffles that are cheapest for each precision. */
+/* Transposes 4 by 4 values, with the shuffles that are cheapest for each precision. */
 KERNEL_INLINE void transpose_floats(float *to, int64_t to_pitch, const float *from, int64_t from_pitch)
 {
     const four_floats a = *(const four_floats *)from, b = *(const four_floats *)(from + from_pitch);
@@ -63,7 +64,8 @@ static lane_buffer stage_row(const tile *t, void *stage, int index)
     return buffer_from((lane_buffer){ stage, t->wide, 1 }, (int64_t)index * STAGE);
 }
 
-/* The columns from `index` on that move together. Those of one stretch have consecutive lanes and the same rows. */
+/* Counts the columns from `index` on that can move together. The columns of one stretch have consecutive lanes and the
+ * same rows. */
 static int count_together(const tile *t, int index, const kernel_signal *s)
 {
     const tile_column *c = &t->columns[index];

@@ -7,9 +7,9 @@
 #include <float.h>
 #include <string.h>
 
-/* On a function whose loops, inlined ones included, are worth a copy for each instruction set; the loader picks one.
- * ThreadSanitizer is not yet running when it does. Clang 14's copies do not link: an external function loses its name,
- * and static ones of the same name collide. */
+/* Marks a function whose loops, inlined loops included, are worth a clone for each instruction set; the loader picks a
+ * clone. ThreadSanitizer is not yet running at that point. Clang 14's clones do not link: an external function loses
+ * its name, and static functions of the same name collide. */
 #if !defined(__x86_64__) || defined(__SANITIZE_THREAD__) || defined(__clang__)
 #define CPU_DISPATCH
 #elif __GNUC__ < 12
@@ -18,7 +18,7 @@
 #define CPU_DISPATCH __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #endif
 
-/* On a function that is written for vectors of 64 bytes, and called only if cpu_has_broad_vectors(). */
+/* Marks a function that is written for 64-byte vectors (AVX-512). Call it only if cpu_has_broad_vectors(). */
 #ifdef __x86_64__
 #define CPU_BROAD               __attribute__((target("avx512f")))
 #define cpu_has_broad_vectors() __builtin_cpu_supports("avx512f")
@@ -27,7 +27,8 @@
 #define cpu_has_broad_vectors() false
 #endif
 
-/* Ends a pass of a loop around a vector loop, lest GCC jam two passes into one that it cannot vectorise. */
+/* Put at the end of a loop around a vector loop, so that GCC does not unroll and jam it into a form that it cannot
+ * vectorise. */
 #define CPU_KEEP_APART() __asm__ volatile("")
 
 /* The elements of two vectors of one type that the indices name; those of `b` follow those of `a`. */
@@ -44,14 +45,14 @@
         (queue)->enqueue(queue, task, job, sizeof(*(job)), count, grain);                                              \
     } while (0)
 
-/* Items of `elements` each that make a share worth handing to a worker. */
+/* How many items of `elements` each are worth handing to a worker at once. */
 KERNEL_INLINE int64_t cpu_grain(int64_t elements)
 {
     return 1 + 32768 / elements;
 }
 
-/* Workers treat denormal numbers as zero, which would otherwise slow a decaying filter a hundredfold. A task that
- * must see them turns that off while it runs. */
+/* Workers treat denormal numbers as zero, which would otherwise slow a decaying filter a hundredfold. A task that must
+ * see denormals turns that off while it runs. */
 static inline void flush_denormals(bool flush)
 {
 #if defined(__x86_64__)

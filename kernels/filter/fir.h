@@ -23,7 +23,7 @@ typedef struct fir_job {
 
 typedef struct fir_kernels {
     int (*direct)(const fir_job *job, kernel_queue *queue);
-    int64_t direct_taps[2]; /* the most for which it is the fastest, in single and in double precision */
+    int64_t direct_taps[2]; /* the most taps for which direct() is fastest, in single and in double precision */
 
     /* Single precision only; all three are NULL if the backend has no such kernel.
      * fused_size() is 0 for too many taps, and sets `*planar` if input of this breadth is better transposed.
@@ -44,7 +44,8 @@ KERNEL_INLINE bool fir_joins(const kernel_signal *taps, int from, int to)
     return from == to || dtype_is_complex(taps->dtype);
 }
 
-/* The weight with which it does so through tap k. `taps` are floating point, with one channel or one for each. */
+/* The weight from part `from` of the input to part `to` of the output through tap k. `taps` are floating point, with
+ * one channel or one for each input channel. */
 KERNEL_INLINE double fir_weight(const kernel_signal *taps, int channel, int64_t k, int from, int to)
 {
     const int64_t at = lane_index(taps, (taps->channels > 1 ? channel : 0) * dtype_parts(taps->dtype) + (from ^ to), k);
@@ -53,7 +54,7 @@ KERNEL_INLINE double fir_weight(const kernel_signal *taps, int channel, int64_t 
     return from > to ? -tap : tap;
 }
 
-/* Taps that are dealt into `down` planes have tap k at k % down times this, plus k / down. */
+/* When taps are split into `down` planes, tap k is at (k % down) * this pitch + k / down. */
 KERNEL_INLINE int64_t fir_plane_pitch(int64_t n_taps, int64_t down)
 {
     return (n_taps + down * FIR_TAP_UNIT - 1) / (down * FIR_TAP_UNIT) * FIR_TAP_UNIT;

@@ -19,7 +19,7 @@
 #define IIR_MAX_STATES   (2 * IIR_MAX_SECTIONS)
 #define IIR_MAX_ENDS     16384 /* lanes x segments, when there is more than one segment */
 #define IIR_STEP         8     /* frames that the weights cover */
-#define IIR_RUN          32    /* frames that are filtered one after another, at least */
+#define IIR_RUN          32    /* the fewest frames that are filtered in sequence */
 
 /* A section's table. A matrix is 4 values, row by row. */
 enum {
@@ -41,9 +41,9 @@ typedef struct iir_job {
     int64_t frames;
     int sections;
     bool wide;            /* float32 arithmetic is not enough */
-    int64_t memory;       /* frames after which a state no longer matters; INT32_MAX is never */
+    int64_t memory;       /* frames after which a state no longer matters; INT32_MAX if it always does */
     const double *tables; /* one for each section */
-    const float *narrow;  /* the same, rounded */
+    const float *narrow;  /* `tables`, rounded to float */
     const double *leap;   /* the matrix that takes the whole cascade's state over IIR_RUN frames of silence */
     double *state;        /* 2 values a section for each lane, in and out */
     int64_t state_pitch;
@@ -68,7 +68,7 @@ extern const iir_kernels iir_kernels_cpu;
 extern const iir_kernels iir_kernels_cuda KERNEL_OPTIONAL;
 GSIG_END_DECLS
 
-/* Segment s reads `span` frames from s * hop on, and writes those that the one before it does not. */
+/* Segment s reads `span` frames from s * hop on, and writes the frames that segment s - 1 does not. */
 typedef struct iir_split {
     int64_t span, hop;
     int segments;
@@ -107,7 +107,7 @@ KERNEL_INLINE double *iir_end(const iir_job *job, const iir_split *split, int la
     return job->ends + ((int64_t)lane * split->segments + segment) * 2 * job->sections;
 }
 
-/* The state that a segment starts from, or NULL for rest. The `probe` is the first of two passes. */
+/* The state that a segment starts from, or NULL for a zero state. The `probe` is the first of two passes. */
 KERNEL_INLINE const double *iir_source(const iir_job *job, const iir_split *split, int lane, int segment, bool probe)
 {
     if (!segment)
@@ -115,7 +115,7 @@ KERNEL_INLINE const double *iir_source(const iir_job *job, const iir_split *spli
     return split->two_passes && !probe ? iir_end(job, split, lane, segment - 1) : NULL;
 }
 
-/* Where it leaves its last state, or NULL if that is known already. */
+/* Where a segment stores its final state, or NULL if that state is known already. */
 KERNEL_INLINE double *iir_target(const iir_job *job, const iir_split *split, int lane, int segment, bool probe)
 {
     if (split->segments == 1)

@@ -31,7 +31,7 @@ GSIG_END_DECLS
 
 #define KALMAN_WORK(n, m) ((n) + 5 * (n) * (n) + 3 * (n) * (m) + 2 * (m) * (m) + (m))
 
-/* Known when the kernel is compiled, these let the workspace be registers. */
+/* When these sizes are compile-time constants, the workspace can stay in registers. */
 typedef struct kalman_sizes {
     int n, m;
     bool is_double;

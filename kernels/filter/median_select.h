@@ -1,4 +1,4 @@
-/* Two ways to the median of floating-point numbers, for both backends. By either, a NaN among them gives NaN. */
+/* Two ways to find the median of floating-point numbers, for both backends. In both, any NaN gives NaN. */
 #ifndef KERNELS_FILTER_MEDIAN_SELECT_H
 #define KERNELS_FILTER_MEDIAN_SELECT_H
 

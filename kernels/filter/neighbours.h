@@ -12,7 +12,7 @@ typedef struct neighbours_job {
     void *out;
     int64_t images, height, width; /* of the output */
     int64_t size[2];
-    int64_t own_row;                       /* of the window, for wiener(): the one with the output's own sample */
+    int64_t own_row;                       /* for wiener(): the window's row that holds the output's own sample */
     int64_t in_pitch, out_pitch, out_step; /* elements between rows, and between outputs in a row */
 
     /* For correlate(), a weight for each element of the window. For wiener(), the noise, or NULL to have the variance
@@ -44,7 +44,7 @@ typedef struct neighbours_kernels {
     int (*running_median)(const running_median_job *job, kernel_queue *queue); /* may be NULL */
 } neighbours_kernels;
 
-#define RUNNING_MEDIAN_MOST 15 /* it takes the odd sizes from 3 to this */
+#define RUNNING_MEDIAN_MOST 15 /* running_median() takes the odd sizes from 3 to this */
 
 GSIG_BEGIN_DECLS
 extern const neighbours_kernels neighbours_kernels_cpu;

@@ -1,4 +1,4 @@
-/* Work on each sample by itself: conversion, gain, and extension past the ends. */
+/* Per-sample work: conversion, gain, and padding past the ends. */
 #ifndef KERNELS_FILTER_SAMPLES_H
 #define KERNELS_FILTER_SAMPLES_H
 
@@ -15,7 +15,7 @@ typedef struct convert_job {
     double gain;
     gsig_pad pad; /* what lies past the ends of `in`; GSIG_PAD_ODD reaches less far than `in` is long */
     bool conjugate;
-    uint64_t *clipped; /* has the saturated and NaN samples added to it; may be NULL */
+    uint64_t *clipped; /* the count of saturated and NaN samples is added to it; may be NULL */
 } convert_job;
 
 typedef struct samples_kernels {
@@ -27,7 +27,8 @@ extern const samples_kernels samples_kernels_cpu;
 extern const samples_kernels samples_kernels_cuda KERNEL_OPTIONAL;
 GSIG_END_DECLS
 
-/* The frame that stands for `frame` when the stream is padded. For GSIG_PAD_ODD it is taken from twice `*pivot`. */
+/* The frame that stands for `frame` when the stream is padded. For GSIG_PAD_ODD, its value is subtracted from twice
+ * that of frame `*pivot`. */
 KERNEL_INLINE int64_t pad_source(const kernel_stream *s, gsig_pad pad, int64_t frame, int64_t *pivot)
 {
     *pivot = frame < s->begin ? s->begin : frame >= s->end ? s->end - 1 : frame;
@@ -40,7 +41,7 @@ KERNEL_INLINE int64_t pad_source(const kernel_stream *s, gsig_pad pad, int64_t f
     return s->begin + (2 * at > period ? period - at : at);
 }
 
-/* The lane of `in` behind a lane of `out`, or -1 for an imaginary part that it lacks. */
+/* The lane of `in` that feeds a lane of `out`, or -1 for an imaginary part that `in` lacks. */
 KERNEL_INLINE int convert_source_lane(const convert_job *job, int lane)
 {
     if (dtype_is_complex(job->in.now.dtype) == dtype_is_complex(job->out.dtype))

@@ -26,7 +26,7 @@ typedef struct overlap_job {
     spectra_shape shape;
     int64_t origin, hop;
     int64_t first_row, rows; /* of this round */
-    void *samples;           /* its rows */
+    void *samples;           /* this round's rows */
     kernel_stream in;
     kernel_signal out; /* takes the output for frames [first, first + count) of `in` */
     int64_t first, count;
@@ -88,7 +88,8 @@ KERNEL_INLINE double resize_read(const resize_job *job, int64_t row, int64_t bin
     return job->window ? value * job->window[bin] : value;
 }
 
-/* Makes one bin of its output. If the shorter length is even, its Nyquist bin stands for two of the longer. */
+/* Computes one bin of a resize's output. If the shorter length is even, its Nyquist bin stands for two bins of the
+ * longer. */
 KERNEL_INLINE void resize_bin(const resize_job *job, int64_t row, int64_t bin)
 {
     const int64_t from = job->from.size, to = job->to.size, shorter = from < to ? from : to;

@@ -1,6 +1,6 @@
 /* The window filters of stencil.h for pixels of four bytes, with colours weighted by alpha. Where a window's alpha is
- * uniform the weights cancel. So the plain kernel runs first, and this one makes only the other pixels' colours again.
- */
+ * uniform the weights cancel. So the plain kernel runs first, and refilter() recomputes the colours of the other pixels
+ * only. */
 #ifndef KERNELS_IMAGE_ALPHA_H
 #define KERNELS_IMAGE_ALPHA_H
 
@@ -53,7 +53,7 @@ KERNEL_INLINE int64_t alpha_mean_index(const alpha_job *job, int x, int y)
     return 4 * ((int64_t)clamp_index(y, in->height) * in->width + clamp_index(x, in->width));
 }
 
-/* Whether a pixel has another alpha than `alpha`, now or in the mean of earlier frames. */
+/* Whether a pixel's alpha differs from `alpha`, now or in the mean of earlier frames. */
 KERNEL_INLINE bool alpha_differs(const alpha_job *job, int x, int y, int alpha)
 {
     const float *before = job->denoise.before;

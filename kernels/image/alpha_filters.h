@@ -28,7 +28,7 @@ KERNEL_INLINE float weighted_median(const alpha_job *job, int x, int y, int c)
     return (float)median;
 }
 
-/* An invisible pixel has no colour for its neighbours' to be near to. */
+/* A transparent pixel has no colour to compare its neighbours with, so its range term is dropped. */
 KERNEL_INLINE float weighted_bilateral(const alpha_job *job, int x, int y, int c)
 {
     const uint8_t *own = alpha_pixel(job, x, y);

@@ -4,10 +4,10 @@
 
 #include "kernels/image/image.h"
 
-/* Y, Cb, Cr or R, G, B, and then alpha: `plane.data` is its first sample, or NULL if the image has no such thing. */
+/* Y, Cb, Cr or R, G, B, and then alpha: `plane.data` is its first sample, or NULL if the image lacks that component. */
 typedef struct component {
     kernel_plane plane;
-    int shift_x, shift_y; /* of a pixel's place, to its sample's */
+    int shift_x, shift_y; /* right shifts from a pixel's position to its sample's */
 } component;
 
 /* How chroma is resampled along one axis. */
@@ -31,8 +31,8 @@ typedef struct colour_job {
     int begin, end; /* rows; `begin` starts a row of the output's chroma */
 } colour_job;
 
-/* Of plane 0, which is given whole: out = low + (high - low) x the share of a channel's samples that are at most in.
- * Alpha is kept. */
+/* Equalises plane 0, which is given whole: out = low + (high - low) x the share of a channel's samples that are at most
+ * in. Alpha is kept. */
 typedef struct equalize_job {
     image_pass pass;
     uint32_t *counts; /* scratch, [channels][peak + 1] */
@@ -40,13 +40,13 @@ typedef struct equalize_job {
     bool skips_invisible; /* pixels whose alpha is 0 are not counted */
 } equalize_job;
 
-/* Between one plane, as the pass's only one, and floats that are [channels][rows][pitch]. */
+/* Converts between the pass's only plane and floats that are [channels][rows][pitch]. */
 typedef struct unfold_job {
     image_pass pass;
     float *values;
     int pitch, rows;
     int left, top; /* unfold() starts this far before the plane */
-    float offset;  /* is added */
+    float offset;  /* added to each value */
 
     /* To weight colours by alpha as alpha_filters.h does, or else NULL: the unfolded alpha, filtered by the kernel's
      * magnitudes over their sum. unfold() does not read it. */
@@ -85,7 +85,7 @@ KERNEL_INLINE uint32_t equalized(const equalize_job *job, int channel, int level
     return (uint32_t)job->low + (uint32_t)((at_most * (uint64_t)(job->high - job->low) + all / 2) / all);
 }
 
-/* These two are for a job with `coverage`. */
+/* These two apply to a job with `coverage`. */
 KERNEL_INLINE float unfolded_weighted(const unfold_job *job, const uint8_t *pixel, int channel)
 {
     return (float)pixel[IMAGE_ALPHA] / UINT8_MAX * (channel == IMAGE_ALPHA ? 1 : (float)pixel[channel] + job->offset);
@@ -93,7 +93,7 @@ KERNEL_INLINE float unfolded_weighted(const unfold_job *job, const uint8_t *pixe
 
 KERNEL_INLINE float folded_weighted(const unfold_job *job, int level, int channel, int x, int y)
 {
-    const float least = 1.0F / 4096; /* below which the transforms' rounding would show */
+    const float least = 1.0F / 4096; /* below this coverage, the transforms' rounding would show */
     const int64_t at = (int64_t)y * job->pitch + x, size = (int64_t)job->rows * job->pitch;
     const float own = (float)(level - depth_middle(job->pass.depth)), coverage = job->coverage[at];
     const float pull = job->values[channel * size + at] - own * job->values[IMAGE_ALPHA * size + at];

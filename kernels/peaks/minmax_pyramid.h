@@ -26,7 +26,7 @@ typedef struct __attribute__((aligned(16))) extremes {
 typedef struct minmax_pyramid {
     real_samples x; /* level 0 */
     int64_t length;
-    extremes *levels[PYRAMID_LEVELS]; /* from 1, of whole blocks only */
+    extremes *levels[PYRAMID_LEVELS]; /* from level 1; each holds whole blocks only */
 } minmax_pyramid;
 
 KERNEL_INLINE extremes minmax_pyramid_block(const minmax_pyramid *s, int level, int64_t i)
@@ -52,7 +52,7 @@ KERNEL_INLINE void minmax_pyramid_merge(const minmax_pyramid *s, int level, int6
 
 typedef struct walk {
     int64_t stop; /* the first sample that was not passed */
-    double least; /* of those that were */
+    double least; /* the least of the samples that were passed */
 } walk;
 
 /* Goes from `at` in steps of 1 or -1, and stops on `end` or at a sample that is NaN, at or under `floor`, or over

@@ -26,7 +26,7 @@ typedef struct channelizer_needs {
 
 typedef struct channelizer_job {
     channelizer_bank bank;
-    const void *taps; /* in the precision of `out`: all real parts, and then any imaginary ones */
+    const void *taps; /* in the precision of `out`: all real parts, and then any imaginary parts */
     const kernel_fft *fft;
     void *scratch;
     kernel_stream in;

@@ -11,8 +11,8 @@ typedef struct shift_job {
     uint64_t phase, step;
 } shift_job;
 
-/* Of complex input. With x = in[first + n], fm gives out[n] = gain * the angle to x from the sample before it, or
- * from itself if there is none; a zero has the angle 0. am gives out[n] = |x|, and has no gain. */
+/* Demodulates complex input. With x = in[first + n], fm gives out[n] = gain * the angle to x from the sample before it,
+ * or from itself if there is none; a zero has the angle 0. am gives out[n] = |x|, and has no gain. */
 typedef struct demod_job {
     kernel_stream in;
     kernel_signal out;

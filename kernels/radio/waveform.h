@@ -1,4 +1,4 @@
-/* Waveforms at given times, in one pass. Phase is always in double precision until its whole cycles are gone. */
+/* Waveforms at given times, in one pass. Phase is always in double precision until its whole cycles are subtracted. */
 #ifndef KERNELS_RADIO_WAVEFORM_H
 #define KERNELS_RADIO_WAVEFORM_H
 
@@ -12,7 +12,7 @@ typedef enum wave_kind {
     WAVE_LOGARITHMIC, /* cycles = c[0] + c[1] log |1 + c[2] t| */
     WAVE_GAUSSIAN,    /* cycles = c[1] t, under exp(c[2] t^2) */
     WAVE_SAWTOOTH,    /* rises for c[0] of a period of 2 pi */
-    WAVE_SQUARE,      /* is high for c[0] of it */
+    WAVE_SQUARE,      /* is high for c[0] of a period of 2 pi */
 } wave_kind;
 
 typedef struct wave_job {
@@ -23,7 +23,7 @@ typedef struct wave_job {
     double c[4];
     const double *fractions; /* a c[0] for each time, of a sawtooth or square; or NULL */
     void *parts[WAVE_PARTS]; /* NULL if not wanted */
-    int stride;              /* of those */
+    int stride;              /* of each array in `parts` */
 } wave_job;
 
 typedef struct waveform_kernels {
@@ -53,7 +53,7 @@ KERNEL_INLINE double wave_log(double u)
         double value;
         int64_t bits;
     } m = { x };
-    const int e = ((int)(m.bits >> 32) - 0x3FE6A09E) >> 20; /* so that 1 + f is within a root of 2 of 1 */
+    const int e = ((int)(m.bits >> 32) - 0x3FE6A09E) >> 20; /* so that 1 + f is within a factor of sqrt(2) of 1 */
     m.bits -= e * ((int64_t)1 << 52);
     const double f = !e && u > -1 ? u : m.value - 1, s = f / (2 + f), square = s * s;
     double sum = 2.0 / 19;
@@ -95,7 +95,7 @@ FOR_ANY_REAL void wave_periodic(wave_kind kind, double t, double fraction, real_
     }
 }
 
-/* The parts that are wanted of element `i`, whose time is `t`. `kind` is the job's. */
+/* Computes the wanted parts of element `i`, whose time is `t`. `kind` is the job's. */
 FOR_ANY_REAL void wave_at(const wave_job *job, wave_kind kind, int64_t i, double t, real_t parts[WAVE_PARTS])
 {
     if (kind == WAVE_SAWTOOTH || kind == WAVE_SQUARE) {

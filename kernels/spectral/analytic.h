@@ -4,9 +4,9 @@
 
 #include "kernels/queue.h"
 
-/* A real row of 2 M samples, read as M complex ones, has the spectrum Z. Its Hilbert transform, read likewise, has
- * i sin(t) Z[k] + cos(t) conj(Z[M - k]) with t = pi k / M, and 0 for k = 0. This turns one into the other in place and
- * divides by M, in one pass where transforms of real data would take three. */
+/* A real row of 2 M samples, read as M complex ones, has the spectrum Z. Its Hilbert transform, read likewise, has i
+ * sin(t) Z[k] + cos(t) conj(Z[M - k]) with t = pi k / M, and 0 for k = 0. The job turns the first spectrum into the
+ * second in place and divides by M, in one pass where transforms of real data would take three. */
 typedef struct quadrature_job {
     void *spectra;
     bool wide;

@@ -86,7 +86,8 @@ KERNEL_INLINE void canvas_halve(const canvas_halve_job *job, int64_t column, int
     canvas_column(&job->on, column, 0)[at] = pool_join(job->on.pool, a, b);
 }
 
-/* Between two powers. A line in amplitude follows a window's main lobe more closely than one in power or decibels. */
+/* Interpolates between two powers. Linear interpolation in amplitude follows a window's main lobe more closely than in
+ * power or decibels. */
 KERNEL_INLINE float canvas_blend(float a, float b, float fraction)
 {
     const float amplitude = sqrtf(a) * (1 - fraction) + sqrtf(b) * fraction;

@@ -23,7 +23,7 @@ typedef struct sinusoid_job {
     double *out;        /* an amplitude is complex */
     int64_t n_frequencies;
     double scale;
-    bool floating_mean, amplitude; /* with the first, the values' mean is 0 */
+    bool floating_mean, amplitude; /* with `floating_mean`, the values' mean is 0 */
 } sinusoid_job;
 
 typedef struct phasor_kernels {

@@ -1,5 +1,6 @@
 /* Keeping single-precision powers, and their sums, within range whatever a signal's amplitude: the window is multiplied
- * by a power of two, which changes no digit. A float's exponent spans 254 bits, so a few samples tell enough. */
+ * by a power of two, which changes no digit. A float's exponent spans 254 bits, so a few samples are enough to choose
+ * the power. */
 #ifndef KERNELS_SPECTRAL_RANGE_H
 #define KERNELS_SPECTRAL_RANGE_H
 

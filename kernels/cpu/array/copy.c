@@ -1,3 +1,4 @@
+/* Strided copies on the CPU. */
 #include "kernels/array/copy.h"
 #include "kernels/cpu/vector.h"
 

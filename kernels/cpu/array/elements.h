@@ -15,8 +15,8 @@ typedef struct element_run {
     int count;
 } element_run;
 
-void load_integers(int64_t *to, element_run from); /* of an integer type */
-void load_reals(double *to, element_run from);     /* of a real type */
+void load_integers(int64_t *to, element_run from); /* `from` has an integer type */
+void load_reals(double *to, element_run from);     /* `from` has a real type */
 void load_complex(complex_double *to, element_run from);
 
 void store_integers(element_run to, const int64_t *from);

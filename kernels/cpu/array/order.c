@@ -1,8 +1,9 @@
+/* Sorting and histograms on the CPU. */
 #include "kernels/array/order.h"
 #include "kernels/cpu/array/elements.h"
 
-#define SHORT_ROW  48   /* up to which insertion is the faster */
-#define LOCAL_BINS 4096 /* up to which a worker counts by itself */
+#define SHORT_ROW  48   /* insertion sort is faster up to this length */
+#define LOCAL_BINS 4096 /* up to this many bins, each worker counts into its own histogram */
 
 typedef struct sort_entry {
     uint64_t key;
@@ -20,7 +21,7 @@ static void insertion_sort(sort_entry *entries, int64_t length)
     }
 }
 
-/* By one byte of the keys. False, with nothing moved, if all have the same. */
+/* One radix pass, by one byte of the keys. Returns false, and moves nothing, if that byte is the same in all keys. */
 static bool radix_pass(sort_entry *to, const sort_entry *from, int64_t length, int shift)
 {
     int64_t starts[257] = { 0 };

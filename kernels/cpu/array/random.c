@@ -1,3 +1,4 @@
+/* Random numbers on the CPU. */
 #include "kernels/array/random.h"
 #include "kernels/cpu/array/elements.h"
 

@@ -1,8 +1,9 @@
-/* An item is one part of one row. Items go across the rows first, since those may share lines of the cache. */
+/* Reductions and running sums on the CPU. An item is one part of one row. Items go across the rows first, since rows
+ * may share cache lines. */
 #include "kernels/array/reduce.h"
 #include "kernels/cpu/array/elements.h"
 
-#define LANES 8 /* sums kept apart, for the vector unit */
+#define LANES 8 /* separate partial sums, so that the loop vectorises */
 
 /* The runs of one part. */
 typedef struct part_walk {

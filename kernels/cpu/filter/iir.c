@@ -5,8 +5,8 @@
 #include <math.h>
 
 #define VECTORS   (TILE_WIDTH / 4)
-#define CHUNK     128 /* frames that go through all the sections while in the first cache */
-#define MIN_SHARE 512 /* frames that are worth a segment */
+#define CHUNK     128 /* frames that go through all the sections while in the L1 cache */
+#define MIN_SHARE 512 /* the fewest frames that are worth a segment */
 
 typedef struct iir_pass {
     iir_job job;
@@ -59,7 +59,7 @@ CPU_DISPATCH static void filter_chunk(bundle *b, const iir_job *job, int64_t fra
     }
 }
 
-/* The states that an impulse leaves, frame after frame. */
+/* Fills `weights` with the states that an impulse leaves, frame after frame. */
 static void find_weights(bundle *b, const iir_job *job)
 {
     double state[IIR_MAX_STATES] = { 0 };
@@ -85,8 +85,8 @@ KERNEL_INLINE void add_weighted(doubles sums[2][VECTORS], const double *row, dou
     }
 }
 
-/* With no output to make, the state goes a whole run at a time, for a third of the arithmetic. The last section is
- * first, since it needs the old state of those before it. */
+/* A probe makes no output, so its state advances a whole run at a time, for a third of the arithmetic. The last section
+ * goes first, since it needs the old state of the sections before it. */
 CPU_DISPATCH static void probe_chunk(bundle *b, const iir_job *job, int64_t frames)
 {
     const int64_t n = 2 * (int64_t)job->sections;
@@ -173,7 +173,7 @@ static void multiply(double *a, const double *b, int n)
     memcpy(a, product, sizeof(double) * (size_t)n * (size_t)n);
 }
 
-/* Turns the state that each segment but the last leaves from rest into the one that it really leaves. */
+/* Turns the final state of each segment but the last, computed from a zero state, into its true final state. */
 static void carry_task(const void *arguments, int64_t begin, int64_t end, int worker)
 {
     (void)worker;

@@ -1,3 +1,4 @@
+/* Kalman filters on the CPU. An item is one filter. */
 #include "kernels/filter/kalman.h"
 #include "kernels/cpu/array/elements.h"
 

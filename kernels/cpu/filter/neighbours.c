@@ -1,5 +1,5 @@
-/* An item is a piece of a row of output. It is made in double, by vector loops over the piece, one for each element of
- * the window. */
+/* Window filters on the CPU. An item is a piece of an output row. It is computed in double, with one vector loop over
+ * the piece for each element of the window. */
 #include "kernels/cpu/lanes.h"
 #include "kernels/cpu/load_real.h"
 #include "kernels/filter/median_select.h"
@@ -8,7 +8,7 @@
 #define NETWORK_MOST 81  /* elements in a window; past that, selection is faster than sorting */
 #define ABREAST      32  /* windows that are sorted together */
 
-/* The parts of `count` outputs, whose first window begins at part `at` of the input. */
+/* Computes the parts of `count` outputs, whose first window begins at part `at` of the input. */
 typedef void (*piece_maker)(const neighbours_job *job, int64_t at, int64_t count, double *restrict out);
 
 typedef struct piece_job {
@@ -75,7 +75,7 @@ typedef struct sorter {
     int n_pairs;
 } sorter;
 
-/* Of up to ABREAST windows. */
+/* Finds the medians of up to ABREAST windows. */
 KERNEL_INLINE void sort_windows(const neighbours_job *job, bool wide, int64_t at, int64_t count, sorter *restrict s,
                                 double *restrict out)
 {

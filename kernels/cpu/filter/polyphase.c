@@ -1,6 +1,6 @@
 /* Polyphase resampling. Stretches that start at the same phase go side by side in a tile, which makes it a product of
- * matrices. A job that has too few of those is done as dot products, GROUP at a time so that their additions overlap.
- */
+ * matrices. A job that has too few such stretches is done as dot products, GROUP at a time so that their additions
+ * overlap. */
 #include "kernels/filter/polyphase.h"
 #include "kernels/cpu/tile.h"
 
@@ -13,14 +13,14 @@
 #define MAX_BLOCK   6   /* rows of floats that AVX2's registers can sum at once; half as many of doubles */
 #define BLOCK_TERMS 128 /* a tile's partial sum, which has one accumulator where a dot product has a vector */
 #define STORED_ROWS 192 /* outputs of a tile that are stored at once */
-#define MIN_STRETCH 16  /* outputs that are worth loading a column for */
+#define MIN_STRETCH 16  /* the fewest outputs that are worth loading a column for */
 
 typedef struct products {
     const void *weights[GROUP], *samples[GROUP];
     double sums[GROUP];
 } products;
 
-/* If `same`, the first row of weights serves for all. */
+/* If `same`, every product uses the first row of weights. */
 #define DEFINE_DOTS(name, vector, width)                                                                               \
     KERNEL_INLINE void name(products *p, int64_t first, int64_t end, bool same)                                        \
     {                                                                                                                  \
@@ -48,7 +48,7 @@ KERNEL_INLINE double sum_of_doubles(const doubles *v)
 DEFINE_DOTS(dots_narrow, floats, 8)
 DEFINE_DOTS(dots_wide, doubles, 4)
 
-/* One of the products without the zeros that start its row, which would carry a NaN further than the filter does. */
+/* Recomputes product `g` without the zeros that pad its row, which would spread a NaN further than the filter does. */
 static double unpadded_dot(const products *p, int g, const polyphase_job *job, bool wide)
 {
     double sum = 0;
@@ -82,7 +82,7 @@ KERNEL_INLINE void dots(products *p, const polyphase_job *job, bool wide, bool s
 typedef struct cursor {
     int64_t frame, phase;
     int64_t frame_step, phase_step, up;
-    int64_t left; /* it stays on the last output */
+    int64_t left; /* outputs left; the cursor stops on the last */
 } cursor;
 
 KERNEL_INLINE void cursor_next(cursor *c)
@@ -214,7 +214,7 @@ KERNEL_INLINE void add_terms(lane_buffer y, const void *x, const block *b, int f
 /* From both ends inward, so that a low-pass filter's large terms come last and are rounded least often. */
 KERNEL_INLINE void sum_block(lane_buffer y, const void *x, const block *b, int size)
 {
-    int64_t begin = b->first[size - 1], end = b->first[0] + b->taps; /* the rows that all of them read */
+    int64_t begin = b->first[size - 1], end = b->first[0] + b->taps; /* the rows that every output in the block reads */
 #pragma GCC unroll 6
     for (int r = 0; r < size; r++) {
         add_terms(y, x, b, r, 1, (walk){ b->first[r], begin - b->first[r], 1 });

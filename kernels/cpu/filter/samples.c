@@ -1,3 +1,4 @@
+/* Sample conversion, gain and padding on the CPU. */
 #include "kernels/filter/samples.h"
 #include "kernels/cpu/lanes.h"
 
@@ -41,7 +42,7 @@ KERNEL_INLINE int64_t store_integers(void *to, gsig_dtype type, int64_t stride, 
     return clipped;
 }
 
-/* Returns the samples that it saturated. */
+/* Returns how many samples it saturated. */
 CPU_DISPATCH static int64_t convert_piece(const convert_job *job, int lane, int64_t first, int64_t count)
 {
     double x[PIECE];

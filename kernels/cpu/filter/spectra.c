@@ -1,4 +1,4 @@
-/* Every step takes a row an item. */
+/* The steps of FFT convolution and resampling on the CPU. In every step, an item is a row. */
 #include "kernels/filter/spectra.h"
 #include "kernels/cpu/lanes.h"
 
@@ -64,7 +64,8 @@ typedef struct stretch {
     lane_buffer y;
     int channel, part;
     int64_t first, count;
-    int64_t settled; /* outputs that no later sample changes, being NaN or before it; this keeps a long gap cheap */
+    /* Outputs that no later sample changes, because they are NaN or come before it; this keeps a long gap cheap. */
+    int64_t settled;
 } stretch;
 
 static void add_sample(const overlap_job *job, stretch *s, int from, int64_t frame, double x)

@@ -1,4 +1,5 @@
-/* A piece of a row is passed over whole if the alpha under all of its windows is the same. */
+/* Alpha-weighted window filters on the CPU. A piece of a row is skipped if the alpha under all of its windows is the
+ * same. */
 #include "kernels/cpu/image/rows.h"
 #include "kernels/image/alpha_filters.h"
 

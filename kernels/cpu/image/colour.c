@@ -12,7 +12,7 @@ KERNEL_INLINE void gather_by(float *restrict to, const void *from, kernel_depth 
         to[i] = (float)row_level(from, depth, i * step);
 }
 
-/* `count` samples of a row from `first` on, all inside it. Only a constant step vectorises. */
+/* Loads `count` samples of a row from `first` on, all inside the row. Only a constant step vectorises. */
 CPU_DISPATCH static void gather(float *restrict to, const kernel_plane *plane, kernel_depth depth, int first, int y,
                                 int count)
 {

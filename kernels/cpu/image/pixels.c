@@ -1,3 +1,4 @@
+/* Copies, equalisation, and conversion between planes and floats, on the CPU. */
 #include "kernels/image/pixels.h"
 #include "kernels/cpu/image/rows.h"
 

@@ -45,7 +45,7 @@ static inline piece piece_of(const piece *row, int x)
 /* The levels of `pixels` from (x, y) on, which may be outside the plane. */
 void row_load(float *to, const kernel_plane *plane, kernel_depth depth, int x, int y, int pixels);
 
-/* Rounds and clamps. */
+/* Stores floats as levels, rounded and clamped. */
 void row_store(void *to, kernel_depth depth, const float *from, int samples);
 
 /* The input's row `dy` below a piece, with `margin` more pixels on each side. */
@@ -60,7 +60,7 @@ static inline void piece_store(const piece *at, const float *from)
               at->depth, from, at->samples);
 }
 
-/* Puts the input's alpha, if it has any, in place of that of `values`. */
+/* Replaces the alpha in `values` with the input's alpha, if the input has any. */
 void piece_keep_alpha(const piece *at, float *values);
 
 KERNEL_INLINE int row_level(const void *row, kernel_depth depth, int index)

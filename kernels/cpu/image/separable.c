@@ -1,4 +1,5 @@
-/* A row at a time: down the columns into the worker's own row of floats, and then along that. */
+/* Separable filters on the CPU, a row at a time: down the columns into the worker's own row of floats, and then along
+ * that row. */
 #include "kernels/image/separable.h"
 #include "kernels/cpu/image/rows.h"
 
@@ -6,7 +7,7 @@
 
 #define STRIP 64 /* sums that stay in registers */
 
-/* With room for the repeated edges, and for a last strip that is not whole. */
+/* The floats in a worker's row, with room for the repeated edges and for a partial last strip. */
 static int64_t row_room(const separable_job *job, int plane)
 {
     const kernel_plane *in = &job->pass.planes[plane].in;

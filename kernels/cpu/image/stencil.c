@@ -1,3 +1,4 @@
+/* Bilateral, Sobel, convolution and denoising filters on the CPU. */
 #include "kernels/image/stencil.h"
 #include "kernels/cpu/image/rows.h"
 
@@ -125,7 +126,7 @@ CPU_DISPATCH static void denoise_piece(const denoise_job *job, const piece *at)
     piece_store(at, after);
 }
 
-/* NAME(), which queues NAME_piece() for every piece. */
+/* Defines NAME(), which queues NAME_piece() for every piece. */
 #define BY_PIECES(name)                                                                                                \
     static void name##_row(const void *job, const piece *row, int worker)                                              \
     {                                                                                                                  \

@@ -1,3 +1,4 @@
+/* Quarter turns and mirror images on the CPU. */
 #include "kernels/image/turn.h"
 #include "kernels/cpu/image/rows.h"
 

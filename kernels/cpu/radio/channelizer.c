@@ -2,11 +2,11 @@
 #include "kernels/radio/channelizer.h"
 #include "kernels/cpu/lanes.h"
 
-#define BATCH_SUMS 4096  /* to a batch, */
-#define MIN_BATCH  8     /* but with frames enough to fill a cache line of planar output */
+#define BATCH_SUMS 4096  /* sums in a batch */
+#define MIN_BATCH  8     /* frames in a batch, at least: enough to fill a cache line of planar output */
 #define MAX_REACH  32768 /* taps to one load of the input, unless one row has more */
 
-/* A worker's scratch, in bytes. Each frame of sums has its real parts, and then its imaginary ones. */
+/* A worker's scratch, in bytes. Each frame of sums has its real parts, and then its imaginary parts. */
 typedef struct layout {
     size_t inputs, sums, samples, spectra, size;
     int64_t rows; /* of taps, to one load of a part of the input */

@@ -6,7 +6,8 @@
 
 #define PIECE 1024 /* frames */
 
-/* Each power comes from two with fewer bits set, so rounding grows only with the logarithm of the count. */
+/* Fills `count` phasors. Each is the product of two earlier factors, so rounding grows only with the logarithm of the
+ * count. */
 static void make_phasors(double *re, double *im, uint64_t phase, uint64_t step, int64_t count)
 {
     sincos(M_PI * 0x1p-63 * (double)(int64_t)phase, im, re);
@@ -67,7 +68,7 @@ KERNEL_INLINE double rough_angle(double y, double x)
     return copysign(x < 0 ? M_PI - in_quadrant : in_quadrant, y);
 }
 
-/* Keeps each direction exactly, at a length whose products neither overflow nor vanish. */
+/* Rescales each sample, keeping its angle exactly, so that products neither overflow nor underflow. */
 KERNEL_INLINE void keep_directions(double *re, double *im, int64_t count)
 {
     for (int64_t i = 0; i < count; i++) {
@@ -85,8 +86,8 @@ KERNEL_INLINE void load_parts(double *re, double *im, const demod_job *job, int 
     lane_load((lane_buffer){ im, true, 1 }, &job->in, 2 * channel + 1, frame, count);
 }
 
-/* A small angle's cross products nearly cancel. Those of floats are exact; for doubles the rounding of one is carried.
- */
+/* A small angle's cross products nearly cancel. Products of floats are exact in double; for doubles, fma() recovers the
+ * rounding error. */
 CPU_DISPATCH static void fm_piece(const demod_job *job, int channel, int64_t first, int64_t count)
 {
     double re[PIECE + 1], im[PIECE + 1], y[PIECE];

@@ -1,3 +1,4 @@
+/* Waveforms on the CPU. */
 #include "kernels/radio/waveform.h"
 #include "kernels/cpu/vector.h"
 

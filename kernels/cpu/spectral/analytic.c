@@ -1,4 +1,4 @@
-/* Both steps take a row an item. */
+/* The steps of the Hilbert transform on the CPU. In both, an item is a row. */
 #include "kernels/spectral/analytic.h"
 #include "kernels/cpu/lanes.h"
 #include "kernels/cpu/load_real.h"

@@ -1,3 +1,4 @@
+/* A sonogram's canvas on the CPU: adding spectra, halving and drawing. */
 #include "kernels/spectral/canvas.h"
 #include "kernels/cpu/vector.h"
 

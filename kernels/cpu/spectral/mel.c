@@ -3,7 +3,7 @@
 #include "kernels/cpu/vector.h"
 #include "kernels/spectral/pooling.h"
 
-#define SUMS 8 /* kept apart, so that the loop over a wide band vectorises */
+#define SUMS 8 /* separate partial sums, so that the loop over a wide band vectorises */
 
 static inline float dot_float(const float *weights, const float *x, int count)
 {
@@ -19,7 +19,7 @@ static inline float dot_float(const float *weights, const float *x, int count)
     return sum;
 }
 
-/* Any type and exponent. */
+/* The dot product of one band, for any type and exponent. */
 KERNEL_INLINE double dot_raised(const mel_map_job *job, const mel_band *band, const void *in, bool doubles)
 {
     const void *weights = job->matrix.weights;

@@ -1,3 +1,4 @@
+/* Sums of phasors and sinusoid fits on the CPU. */
 #include "kernels/spectral/phasors.h"
 #include "kernels/cpu/array/elements.h"
 

@@ -22,7 +22,8 @@ CPU_DISPATCH void real_fft_unfold(float *spectrum, const float *twiddles, int64_
 {
     const floats conjugate = { 1, -1, 1, -1, 1, -1, 1, -1 };
     const floats *real = (const floats *)twiddles, *imaginary = (const floats *)(twiddles + n / 2);
-    floats *low = (floats *)(spectrum + 2), *high = (floats *)(spectrum + n) - 1; /* they end on the same bin */
+    /* `low` and `high` meet at the same bin. */
+    floats *low = (floats *)(spectrum + 2), *high = (floats *)(spectrum + n) - 1;
     for (int64_t i = 0; i < n / REAL_FFT_UNIT; i++) {
         const floats a = low[i], b = SHUFFLE(high[-i], high[-i], 6, 7, 4, 5, 2, 3, 0, 1) * conjugate;
         const floats mean = (a + b) * 0.5F, difference = a - b;

@@ -1,5 +1,5 @@
-/* A transform of n real samples is one of n / 2 complex ones, whose spectrum is then unfolded. FFTW does the same, but
- * with an estimated plan its last step takes as long as the transform. */
+/* A transform of n real samples is a transform of n / 2 complex samples, whose spectrum is then unfolded. FFTW does the
+ * same, but with an estimated plan its last step takes as long as the transform. */
 #ifndef KERNELS_CPU_SPECTRAL_REAL_FFT_H
 #define KERNELS_CPU_SPECTRAL_REAL_FFT_H
 
