@@ -6,6 +6,6 @@ import sys
 
 
 def main() -> None:
-    for ignored in (signal.SIGPIPE, signal.SIGXFSZ):  # by Python, which the command would inherit
+    for ignored in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and the command would inherit that
         signal.signal(ignored, signal.SIG_DFL)
     os.execv(os.path.join(os.path.dirname(__file__), "bin", "gpusig"), ["gpusig", *sys.argv[1:]])

@@ -31,15 +31,15 @@ class Blocks:
         return None
 
     def end(self) -> BaseException | None:
-        """After the call's last array. Gives what the allocator raised, which could not pass through C."""
+        """Call after the last array is freed. Returns any exception of the allocator, which could not cross C."""
         failure, self.failure, self.allocate = self.failure, None, None
         self.held.clear()
         return failure
 
 
 def _keep_failure(_: type, failure: BaseException, traceback: TracebackType | None) -> None:
-    """Ctrl-C may come on a callback's first line, where no `try` could catch it."""
-    if traceback and not isinstance(failure, MemoryError):  # which the library reports, with the array's shape
+    """Saves a callback's exception. Ctrl-C may come on its first line, where no `try` could catch it."""
+    if traceback and not isinstance(failure, MemoryError):  # the library reports that, with the array's shape
         ffi.from_handle(traceback.tb_frame.f_locals["user"]).failure = failure
 
 

@@ -17,7 +17,7 @@ _PIXEL_NAMES = list(PIXELS)
 
 
 class Layout(NamedTuple):
-    """Of the blocks on one side of an operator."""
+    """The memory layout of an operator's input or output blocks."""
 
     dtype: np.dtype[Any]
     frame: Shape
@@ -29,26 +29,26 @@ class Layout(NamedTuple):
         return len(self.frame) if self.planar else 0
 
     def shape(self, frames: int) -> Shape:
-        """In memory."""
+        """The shape in memory of a block of `frames`."""
         return (*self.frame, frames) if self.planar else (frames, *self.frame)
 
 
 def axis_index(axis: int, ndim: int) -> int:
-    """From 0. The error is NumPy's, which is both a ValueError and an IndexError."""
+    """The axis, counted from 0. Raises NumPy's AxisError, which is both a ValueError and an IndexError."""
     if not -ndim <= axis < ndim:
         raise getattr(np, "exceptions", np).AxisError(axis, ndim)
     return axis % ndim
 
 
 def samples_in(dtype: np.dtype[Any], frame: Shape, strides: Sequence[int], time: int) -> Layout:
-    """Interleaved or planar, whichever an array with those strides is."""
+    """The input layout: interleaved or planar, to match an array with these strides."""
     others = [axis for axis in range(len(strides)) if axis != time]
     planar = not others or any(abs(strides[axis]) >= abs(strides[time]) for axis in others)
     return Layout(dtype, frame, planar, (*others, time) if planar else (time, *others))
 
 
 def samples_out(given: Layout, made: Handle, axis: int) -> Layout:
-    """A channelizer's bands and a spectrum's bins are new axes, placed so that `axis` is still time."""
+    """The output layout. A channelizer's bands and a spectrum's bins are new axes, placed so that `axis` stays time."""
     bands = made.channels // math.prod(given.frame)
     added = ([bands] if bands > 1 else []) + ([made.bins] if made.media == lib.GSIG_MEDIA_SPECTRA else [])
     old, planar = len(given.frame), made.layout == lib.GSIG_PLANAR
@@ -68,7 +68,7 @@ def sample_format(dtype: np.dtype[Any], channels: int, rate: float, **fields: ob
 
 
 def pictures(of: Handle) -> Layout:
-    """Of an image format. Subsampled planes follow each other as rows of the full width, if they can."""
+    """The layout of an image format. Subsampled planes follow each other as rows of the full width, if they can."""
     name, height, width = _PIXEL_NAMES[of.pixels], of.height, of.width
     dtype = np.dtype(np.uint16 if name.endswith(("10", "16")) else np.uint8)
     size = lib.gsig_format_frame_size(of) // dtype.itemsize

@@ -35,7 +35,7 @@ def _tensor_in(capsule: object) -> Handle:
 
 def take(context: Context, capsule: object) -> Handle:
     """An array over the capsule's memory. Half precision is copied to single, and uint64 to double. Unless the context
-    is on the producer's stream, the array's end waits for the context."""
+    is on the producer's stream, freeing the array waits for the context."""
     tensor = _tensor_in(capsule)
     dtype = tensor.dl_tensor.dtype
     widen = _WIDENERS.get((dtype.code, dtype.bits))

@@ -12,5 +12,5 @@ def listed(item_at: Callable[..., Handle], *arguments: object) -> list[Handle]:
 
 
 def enumerators(enum: str) -> dict[int, str]:
-    """The last word of each one's name, in lower case."""
+    """Maps each value of an enum to the last word of its name, in lower case."""
     return {value: name.rpartition("_")[2].lower() for value, name in ffi.typeof(enum).elements.items()}

@@ -11,14 +11,14 @@ from gpusig import _dlpack
 from gpusig._devices import NO_STREAM, Context
 from gpusig._library import WIDER, Handle, dtype_of, ffi, lib, made_by, shape_of, strides_of
 
-LEGACY_STREAM, PER_THREAD_STREAM = 0, 2  # of CUDA's
+LEGACY_STREAM, PER_THREAD_STREAM = 0, 2  # CUDA's special stream handles
 
 
 class Origin:
     """Any library with DLPack. It names no stream, so a call works on a stream of gpusig's, and waits."""
 
     stream = NO_STREAM  # the library's current cudaStream_t
-    owner: object = None  # of that stream
+    owner: object = None  # the Python object that owns the stream
 
     def __init__(self, module: Any, gpu: int | None) -> None:
         self.module, self.gpu = module, gpu
@@ -28,7 +28,7 @@ class Origin:
         return type(self)(self.module, self.gpu)
 
     def to_numpy(self, x: Any) -> NDArray[Any]:
-        """For an array in host memory."""
+        """Converts an array in host memory to NumPy."""
         return np.asarray(x) if str(getattr(x, "dtype", "")) == "bfloat16" else np.from_dlpack(x)
 
     def export(self, x: Any, context: Context) -> object:
@@ -36,7 +36,7 @@ class Origin:
         return x.__dlpack__(stream=int(ffi.cast("intptr_t", lib.gsig_context_stream(context.handle))))
 
     def adopt(self, array: Handle, context: Context) -> Any:
-        """The library's kind of array, from one on its GPU. Such a library cannot lend memory to write in, and a copy
+        """Converts a GPU result to this library's array. Such a library cannot lend memory to write in, and a copy
         by JAX triples the cost of a small call, so the result stays in the context's pool."""
         del context
         lent = _dlpack.DeviceArray(made_by(lib.gsig_array_contiguous, array))
@@ -51,12 +51,12 @@ class _Lender(Origin):
         raise NotImplementedError
 
     def view(self, block: Any, offset: int, dtype: np.dtype[Any], shape: tuple[int, ...], strides: list[int]) -> Any:
-        """An array in such a block. `offset` is in bytes, and `strides` in elements."""
+        """An array over a block from allocate(). `offset` is in bytes, and `strides` in elements."""
         raise NotImplementedError
 
     def adopt(self, array: Handle, context: Context) -> Any:
         strides, place = strides_of(array), context.blocks.find(lib.gsig_array_data(array))
-        if not place or min(strides, default=1) < 1:  # it is a view of an argument, or one that PyTorch cannot hold
+        if not place or min(strides, default=1) < 1:  # it is a view of an argument, or PyTorch cannot hold it
             array = made_by(lib.gsig_array_astype, array, lib.gsig_array_dtype(array))
             strides, place = strides_of(array), context.blocks.find(lib.gsig_array_data(array))
         assert place
@@ -106,7 +106,7 @@ class _Torch(_Lender):
             self.stream = module.cuda.current_stream(gpu).cuda_stream
 
     def _resolved(self, x: Any) -> Any:
-        """With its values in its memory, in a type that the library has. A view may only be marked as negated or
+        """The tensor with its values stored, in a type that the library has. A view may only be marked as negated or
         conjugated, and DLPack has no such marks."""
         if x.requires_grad:
             raise BufferError("gpusig is not differentiable, so a tensor cannot require a gradient; use its detach()")
@@ -135,7 +135,7 @@ NUMPY = Origin(np, None)
 
 
 def origin_of(x: Any) -> Origin:
-    """For an array with DLPack that is not NumPy's."""
+    """The Origin of an array that has DLPack and is not NumPy's."""
     cupy, torch = sys.modules.get("cupy"), sys.modules.get("torch")
     if cupy and isinstance(x, cupy.ndarray):
         return _CuPy(cupy, x.device.id)

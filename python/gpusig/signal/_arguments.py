@@ -45,7 +45,7 @@ def window_spec(window: Any) -> str | None:
         return window
     if isinstance(window, tuple) and window and isinstance(window[0], str):
         name, *values = window
-        if len(values) == 1 and name.startswith(("general_cosine", "general cosine")):  # its weights come as one
+        if len(values) == 1 and name.startswith(("general_cosine", "general cosine")):  # its weights are one item
             values = doubles(values[0], "window").ravel().tolist()
         listed = ",".join("none" if value is None else repr(float(value)) for value in values)
         return window_spec(f"{name}({listed})" if values else name)
@@ -54,7 +54,7 @@ def window_spec(window: Any) -> str | None:
 
 
 def named_window(window: Any) -> str:
-    """The same where a window of values will not do."""
+    """As window_spec(), but a window of values is a ValueError."""
     spec = window_spec(window)
     if spec is None:
         raise ValueError(f"window must be a name, a tuple of a name and parameters, or a number, not {window!r}")

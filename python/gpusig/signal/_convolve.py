@@ -28,7 +28,7 @@ _BOUNDARIES = {
 }
 
 _MOST_DIRECT = 64  # weights over two axes that "auto" applies without a transform
-_MOST_DIRECT_COMPLEX = 16  # and complex ones along one
+_MOST_DIRECT_COMPLEX = 16  # likewise, complex weights along one axis
 _EXACT_DIRECT = 2.0**53  # under this, float64 holds every integer
 _EXACT_FFT = 2.0**46  # and under this, a transform's error stays far below a half
 
@@ -43,7 +43,7 @@ def _reshape(call: Call, x: Handle, shape: Sequence[int]) -> Handle:
 
 
 def _along(call: Call, x: Handle, h: Handle, axis: int, mode: int, method: int) -> Handle:
-    """Along one axis. The others are broadcast."""
+    """Convolves along one axis. The other axes are broadcast."""
     x_shape, h_shape = shape_of(x), shape_of(h)
     if math.prod(h_shape) == h_shape[axis]:
         h = _reshape(call, h, [-1])
@@ -64,7 +64,7 @@ def _with_last(call: Call, axes: list[int], run: Callable[[Handle, Handle], Hand
 
 
 def _end_to_end(call: Call, count: int, x: Handle, h: Handle) -> Handle:
-    """In full over the last `count` axes, as over one: rows that are padded to the result's length do not mix."""
+    """The full convolution over the last `count` axes, flattened: rows padded to the result's length do not mix."""
     full = [m + n - 1 for m, n in zip(shape_of(x), shape_of(h))][-count:]
 
     def joined(array: Handle) -> Handle:
@@ -79,7 +79,7 @@ def _end_to_end(call: Call, count: int, x: Handle, h: Handle) -> Handle:
 
 
 def _on_planes(call: Call, mode: int, x: Handle, h: Handle) -> Handle:
-    """Directly, for an `h` that has all its length in the last two axes."""
+    """Convolves directly, for an `h` that has all its length in the last two axes."""
     params = struct("convolve2d_params", mode=mode)
     if len(shape_of(x)) == 1:
         rows = [_reshape(call, array, [1, -1]) for array in (x, h)]
@@ -137,7 +137,7 @@ def _shapes(x: Handle, h: Handle) -> tuple[Shape, Shape]:
 
 
 def _floating(call: Call, x: Handle, h: Handle) -> tuple[Handle, Handle, np.dtype[Any]]:
-    """Both in the precision of their convolution, and its type. A real one stays real."""
+    """Returns both arrays in the precision of their convolution, and the result's type. A real array stays real."""
     dtype = np.promote_types(dtype_of(x), dtype_of(h))
     real, whole = ("float32", "complex64") if dtype.char in "fF" else ("float64", "complex128")
     if dtype_of(x) != dtype_of(h) or dtype.kind not in "fc":
@@ -150,7 +150,7 @@ def _rounded(call: Call, y: Handle, dtype: np.dtype[Any]) -> Handle:
 
 
 def _largest_sum(call: Call, x: Handle, h: Handle, dtype: np.dtype[Any], fill: float = 0) -> float:
-    """A bound on the sums of products of integers, now in float64. It waits unless their type gives a low one."""
+    """A bound on the sums of products of integers, now in float64. Waits unless their type bounds them low."""
     bound = 2.0 ** (16 * dtype.itemsize) * lib.gsig_array_size(h)
     if bound >= _EXACT_FFT:
         peak, total = (call.run(lib.gsig_norm, _reshape(call, a, [-1]), 0, p) for a, p in ((x, math.inf), (h, 1)))

@@ -15,7 +15,7 @@ Doubles = NDArray[np.float64]
 
 
 def rate_of(fs: Any, default: float | None = None) -> float:
-    """`fs` may be None only if there is a default."""
+    """The sample rate as a float. `fs` may be None only if there is a default."""
     rate = default if fs is None else fs
     if rate is None or np.ndim(rate):
         raise ValueError(f"fs must be a single number, not {fs!r}")
@@ -30,7 +30,7 @@ def vector(values: Array, argument: str, *, allow_complex: bool = False) -> NDAr
 
 
 def denominator(a: Array) -> Doubles:
-    """Without leading zeros, unless it has nothing else."""
+    """The coefficients of `a` without leading zeros, unless all are zero."""
     array = vector(a, "a")
     return array[np.argmax(array != 0) :] if array.size else array
 
@@ -58,7 +58,7 @@ def real_if_exact(roots: NDArray[Any]) -> NDArray[Any]:
 
 
 def in_namespace(values: Doubles, xp: Any, device: Any) -> Array:
-    """For the `xp` and `device` arguments of SciPy's functions that take no array."""
+    """Applies the `xp` and `device` arguments of SciPy's functions that take no array."""
     if device is None or (xp in (None, np) and device == "cpu"):
         return values if xp is None else xp.asarray(values)
     if xp is None:
@@ -67,7 +67,7 @@ def in_namespace(values: Doubles, xp: Any, device: Any) -> Array:
 
 
 def in_kind_of(values: NDArray[Any], *given: Array) -> Array:
-    """In the library and on the device of the arguments that are not NumPy's, if there are any."""
+    """Moves `values` to the library and the device of the arguments that are not NumPy's, if there are any."""
     if not any(map(is_foreign, given)):
         return values
     with Call(*given) as call:
@@ -75,7 +75,7 @@ def in_kind_of(values: NDArray[Any], *given: Array) -> Array:
 
 
 def like(values: NDArray[Any], *given: Array) -> Array:
-    """The same, and in single precision if all the arguments are."""
+    """As in_kind_of(), and in single precision if all the arguments are."""
     if all_single(*given):
         values = values.astype(np.complex64 if values.dtype.kind == "c" else np.float32)
     return in_kind_of(values, *given)

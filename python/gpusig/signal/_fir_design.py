@@ -39,7 +39,7 @@ def firwin(
     scale: bool = True,
     fs: float | None = None,
 ) -> Doubles:
-    """Bands that pass and stop in turn, by the window method."""
+    """An FIR filter with alternating passbands and stopbands, by the window method."""
     cutoffs, passes_zero = vector(cutoff, "cutoff"), choose("pass_zero", pass_zero, _PASSES_ZERO)
     if isinstance(pass_zero, str) and pass_zero.startswith("band") != (len(cutoffs) > 1):
         raise ValueError(f"cutoff has {len(cutoffs)} edges, which makes no {pass_zero} filter")
@@ -68,7 +68,7 @@ def firwin2(
     antisymmetric: bool = False,
     fs: float | None = None,
 ) -> Doubles:
-    """Any curve of gain, by the window method."""
+    """An FIR filter with any gain curve, by the window method."""
     freqs, gains = vector(freq, "freq"), vector(gain, "gain")
     if len(freqs) != len(gains):
         raise ValueError(f"freq and gain must be of one length, not {len(freqs)} and {len(gains)}")
@@ -102,7 +102,7 @@ def _bands(bands: Array, desired: Array, weight: Array, gains_each: int) -> dict
 
 
 def firls(numtaps: int, bands: Array, desired: Array, *, weight: Array = None, fs: float | None = None) -> Doubles:
-    """The least squared error over the bands, with up to 8191 taps."""
+    """The FIR filter with the least squared error over the bands, with up to 8191 taps."""
     fields = _bands(bands, desired, weight, gains_each=2)
     if (fields["gains"] < 0).any():
         raise ValueError("desired must not be negative")
@@ -120,8 +120,8 @@ def remez(
     grid_density: int = 16,
     fs: float | None = None,
 ) -> Doubles:
-    """The least peak error over the bands, with up to 8192 taps. It reaches the optimum or raises ValueError, so a
-    larger `maxiter` changes nothing, and a smaller one is not supported."""
+    """The FIR filter with the least peak error, of up to 8192 taps. It reaches the optimum or raises ValueError, so a
+    larger `maxiter` changes nothing, and a smaller `maxiter` is not supported."""
     if operator.index(maxiter) < 25:
         unsupported("stopping remez early with a maxiter below 25")
     params = struct(

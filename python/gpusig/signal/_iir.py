@@ -1,7 +1,7 @@
-"""Filters given as sections or as polynomials. An unstable one is a ValueError.
+"""Filters given as sections or as polynomials. An unstable filter is a ValueError.
 
 The output has the signal's precision, whatever that of the coefficients. A state passes through the host, so a call
-that has one waits for the device."""
+with a state waits for the device."""
 
 import operator
 from typing import Any
@@ -39,7 +39,7 @@ def _alike(call: Call, x: Handle, state: NDArray[Any]) -> tuple[Handle, NDArray[
 
 
 def _last_state(call: Call, state: NDArray[Any], y: Handle, *given: Array) -> Array:
-    """In double precision, which a narrow filter needs between blocks, unless all that it came from is in single."""
+    """The final state. It is in double, which a narrow filter needs between blocks, unless all inputs are single."""
     return call.host_result(state.astype(dtype_of(y)) if all_single(*given) else state)
 
 

@@ -1,4 +1,4 @@
-"""The design of digital recursive filters. None is analog, and one whose poles round onto the unit circle or past it
+"""The design of digital recursive filters. There are no analog designs. A pole that rounds onto or past the unit circle
 raises ValueError."""
 
 from typing import Any

@@ -17,7 +17,7 @@ class KalmanFilter:
 
     Set the attributes: the estimates `x`, (points, dim_x, 1), their covariances `P`, the model `F`, `Q`, `H`, `R` and
     `B`, and `alpha`, above 1 to let the past fade. Each is shared, or has an axis of points first. A step replaces `x`
-    and `P`, on the GPU if any of its arrays is there; those that are not are then uploaded at each step.
+    and `P`, on the GPU if any of its arrays is there; its host arrays are then uploaded at each step.
     """
 
     def __init__(self, dim_x: int, dim_z: int, dim_u: int = 0, points: int = 1, dtype: DTypeLike = np.float32) -> None:
@@ -44,7 +44,7 @@ class KalmanFilter:
         self._step(lib.gsig_kalman_predict, "u", u, self.dim_u, model)
 
     def update(self, z: Array, R: Array = None, H: Array = None) -> None:
-        """Takes in the measurements `z`, (points, dim_z, 1). One that holds a NaN is missing, and None is all."""
+        """Takes in the measurements `z`, (points, dim_z, 1). A NaN marks a point as missing; None, all points."""
         if z is not None:
             model = {"observation": self.H if H is None else H, "measurement_noise": _either(R, self.R, self.dim_z)}
             self._step(lib.gsig_kalman_update, "z", z, self.dim_z, model)
@@ -59,7 +59,7 @@ class KalmanFilter:
             self.x, self.P = call.result(call.run(lib.gsig_array_expand_dims, x, -1)), call.result(p)
 
     def _vectors(self, call: Call, name: str, given: Array, length: int) -> Handle:
-        """Columns or rows, as rows."""
+        """Takes column or row vectors, and returns rows."""
         array = call.array(given, self.dtype)
         shape = shape_of(array)
         if not length or ((length,) not in (shape, shape[1:]) and (length, 1) not in (shape, shape[1:])):
@@ -72,6 +72,6 @@ class KalmanFilter:
 
 
 def _either(given: Array, kept: Array, size: int) -> Array:
-    """A number stands for that many times the identity."""
+    """The `given` matrix, or else the `kept` matrix. A number stands for that multiple of the identity."""
     matrix = kept if given is None else given
     return np.diag([matrix] * size) if np.isscalar(matrix) else matrix

@@ -80,8 +80,8 @@ def melspectrogram(
     htk: bool = False,
     norm: str | None = "slaney",
 ) -> Array:
-    """librosa's, as (..., bands, frames). It lacks `S`, a numeric `norm`, and padding other than "constant", "edge"
-    and "reflect"."""
+    """librosa's mel spectrogram, as (..., bands, frames). It lacks `S`, a numeric `norm`, and padding other than
+    "constant", "edge" and "reflect"."""
     bands = _band_fields(n_fft, hop_length, win_length, window, center, pad_mode, power, n_mels, fmin, fmax, htk, norm)
     return _run(lib.gsig_melspectrogram, y, sr, S, **bands)
 
@@ -108,7 +108,7 @@ def mfcc(
     fmax: float | None = None,
     htk: bool = False,
 ) -> Array:
-    """librosa's, as (..., coefficients, frames), from bands held within 80 dB of the peak of all channels. It lacks
+    """librosa's MFCC, as (..., coefficients, frames), from bands within 80 dB of the peak of all channels. It lacks
     what melspectrogram() does, and any `dct_type` but 2."""
     if dct_type != 2:
         unsupported(f"dct_type={dct_type!r}")

@@ -58,7 +58,7 @@ def _extrema(data: Array, comparison: int, axis: int, order: int, mode: str) -> 
 def argrelextrema(
     data: Array, comparator: Callable[[Any, Any], Any], axis: int = 0, order: int = 1, mode: str = "clip"
 ) -> tuple[Array, ...]:
-    """Where an element compares so with `order` neighbours on each side. `comparator` is one of the six comparisons of
+    """Where `comparator` holds against `order` neighbours on each side. `comparator` is one of the six comparisons of
     NumPy, CuPy, PyTorch, JAX or `operator`."""
     return _extrema(data, _comparison(comparator), axis, order, mode)
 
@@ -149,7 +149,7 @@ def peak_widths(
     prominence_data: Sequence[Array] | None = None,
     wlen: float | None = None,
 ) -> tuple[Array, ...]:
-    """Each peak's width, the height of that, and its left and right ends. A width of 0 brings no warning."""
+    """Each peak's width, the height at which it is measured, and its two ends. A width of 0 brings no warning."""
     with Call(x, peaks, *(() if prominence_data is None else prominence_data)) as call:
         samples, positions, known = _line(call, x), _positions(call, peaks, "peaks"), None
         if prominence_data is not None:

@@ -16,13 +16,13 @@ _CUTS = {"2d": lib.GSIG_CUT_NONE, "delay": lib.GSIG_CUT_DELAY, "doppler": lib.GS
 
 
 def _beside(call: Call, samples: Handle, other: Array) -> Handle:
-    """In the precision of `samples`."""
+    """Converts `other` to an array in the precision of `samples`."""
     array, real = call.array(other), np.finfo(dtype_of(samples)).dtype
     return call.astype(array, np.promote_types(real, np.complex64) if dtype_of(array).kind == "c" else real)
 
 
 def _windowed(call: Call, samples: Handle, window: Any, axis: int) -> tuple[Handle, str | None]:
-    """The samples times a window of values, or as they are with the name of one for the library to apply."""
+    """The samples times a window of values; or for a named window, the samples and the name for the library."""
     if callable(window):
         unsupported("a function as the window")
     spec = window_spec(window)

@@ -10,7 +10,7 @@ from gpusig._library import Handle, lib
 
 
 def needs_ranks(call: Call, x: Handle) -> bool:
-    """For int64, finding out waits for the device."""
+    """Whether an array holds integers that float64 would round. For int64, this waits for the device."""
     if dtype_of(x) != np.int64 or not lib.gsig_array_size(x):
         return False
     ends = (to_numpy(call.run(end, x, lib.GSIG_ALL_AXES)) for end in (lib.gsig_min, lib.gsig_max))

@@ -40,7 +40,7 @@ def _extension(argument: str, name: str) -> int:
 def _extend(
     call: Call, x: Handle, axis: int, reach: int, up: int, down: int, pad: int, cval: Any
 ) -> tuple[Handle, int]:
-    """With at least `reach` more frames at each end, and the whole number of outputs that those at the start add."""
+    """Pads at least `reach` frames at each end. Also returns the number of outputs that the front padding adds."""
     period = down // math.gcd(up, down)
     before = -(-reach // period) * period
     if pad != lib.GSIG_PAD_ZERO:
@@ -75,7 +75,7 @@ def upfirdn(
 
 
 def _about_level(call: Call, x: Handle, name: str, params: Handle) -> Handle:
-    """Resamples what is left of a signal without its mean, minimum or maximum."""
+    """Subtracts a signal's mean, minimum or maximum, resamples it, and adds that level back."""
     if name != "mean" and dtype_of(x).kind == "c":
         unsupported(f"padtype={name!r} for a complex signal")
     level = lib.gsig_of(call.run(lib.gsig_array_expand_dims, call.run(_LEVELS[name], x, params.axis), params.axis))

@@ -58,7 +58,7 @@ def freqz(
     fs: float = 2 * pi,
     include_nyquist: bool = False,
 ) -> tuple[Array, Array]:
-    """Frequencies, and the complex response at each. One that falls exactly on a pole raises ValueError."""
+    """Frequencies, and the complex response at each. A frequency exactly on a pole raises ValueError."""
     rate = rate_of(fs)
     freqs = _frequencies(worN, whole, rate, include_nyquist)
     response = _broadcast_response(np.atleast_1d(doubles(b, "b")), np.atleast_1d(doubles(a, "a")), freqs, rate)

@@ -14,14 +14,14 @@ _DETRENDS = {False: lib.GSIG_DETREND_NONE, None: lib.GSIG_DETREND_NONE, **TRENDS
 
 
 def count(argument: str, value: Any) -> int | None:
-    """A size, or None for the default. The library would read a negative one as its default too."""
+    """A size, or None for the default. The library would read a negative size as its default too."""
     if value is not None and int(value) < 1:
         raise ValueError(f"{argument} must be a positive integer, not {value}")
     return None if value is None else int(value)
 
 
 def samples_of(call: Call, x: Array) -> Handle:
-    """In floating point. In SciPy's spectra, integers of up to 16 bits give single precision."""
+    """The signal in floating point. In SciPy's spectra, integers of up to 16 bits give single precision."""
     array = call.array(x)
     dtype = dtype_of(array)
     return array if dtype.kind in "fc" else call.astype(array, np.promote_types(dtype, np.float32))
@@ -34,7 +34,7 @@ def detrend_of(detrend: object) -> int:
 
 
 def window_fields(window: Any, size: int | None) -> dict[str, Any]:
-    """For a window by name, or of `size` values; with None, of any number."""
+    """The params' fields for a named window, or a window of `size` values; of any number if `size` is None."""
     if (spec := window_spec(window)) is not None:
         return {"window": spec}
     values = taps_of(window, "window")
@@ -52,7 +52,7 @@ def hop_of(nperseg: int, noverlap: Any) -> int:
 def segment_fields(
     length: int, window: Any, nperseg: Any, noverlap: Any, nfft: Any, *, overlap_divisor: int = 2, stacklevel: int = 3
 ) -> dict[str, Any]:
-    """For a signal of `length` samples, to which a named window shrinks with a warning."""
+    """The params' fields for a signal of `length` samples. A longer named window shrinks to fit, with a warning."""
     size = count("nperseg", nperseg)
     fields = window_fields(window, size)
     if "window_values" in fields:
