@@ -94,7 +94,7 @@ def firfilter(b: Array, x: Array, axis: int = -1, zi: Array | None = None) -> Ar
     return lfilter(b, np.float32(1), x, axis, zi)
 
 
-def _two_way_params(x: Handle, axis: int, padtype: str | None, padlen: int | None) -> Handle:
+def _filtfilt_params(x: Handle, axis: int, padtype: str | None, padlen: int | None) -> Handle:
     pad = choose("padtype", padtype, _PADS)
     if padtype is None:
         padlen = 0
@@ -108,7 +108,7 @@ def sosfiltfilt(sos: Array, x: Array, axis: int = -1, padtype: str | None = "odd
     sections = _sections(sos)
     with Call(x) as call:
         samples = call.signal(x)
-        params = _two_way_params(samples, axis, padtype, padlen)
+        params = _filtfilt_params(samples, axis, padtype, padlen)
         return call.result(call.run(lib.gsig_sosfiltfilt, samples, pointer(sections), len(sections), params))
 
 
@@ -128,7 +128,7 @@ def filtfilt(
     top, bottom = taps_of(b, "b", allow_number=True), taps_of(a, "a", allow_number=True)
     with Call(x) as call:
         samples = call.signal(x)
-        params = _two_way_params(samples, axis, padtype, padlen)
+        params = _filtfilt_params(samples, axis, padtype, padlen)
         y = call.run(lib.gsig_filtfilt, samples, pointer(top), top.size, pointer(bottom), bottom.size, params)
         return call.result(y)
 

@@ -18,7 +18,7 @@ typedef struct queued_task {
 
 typedef struct cpu_stream {
     kernel_queue queue;
-    thread_pool *thread_pool;
+    thread_pool *pool;
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t filled, advanced;
@@ -50,7 +50,7 @@ static void *serve(void *argument)
         }
         const queued_task *next = &s->ring[s->done % RING];
         pthread_mutex_unlock(&s->lock);
-        thread_pool_run(s->thread_pool, next->task, next->job, next->count, next->grain);
+        thread_pool_run(s->pool, next->task, next->job, next->count, next->grain);
         pthread_mutex_lock(&s->lock);
         if (++s->done == s->awaited) {
             s->awaited = 0;
@@ -106,7 +106,7 @@ static void await(stream_point point)
 
 static void stream_free(cpu_stream *s)
 {
-    thread_pool_destroy(s->thread_pool);
+    thread_pool_destroy(s->pool);
     pthread_cond_destroy(&s->advanced);
     pthread_cond_destroy(&s->filled);
     pthread_mutex_destroy(&s->lock);
@@ -122,9 +122,9 @@ gsig_status cpu_stream_create(int index, int processors, kernel_queue **queue)
     pthread_mutex_init(&s->lock, NULL);
     pthread_cond_init(&s->filled, NULL);
     pthread_cond_init(&s->advanced, NULL);
-    s->thread_pool = thread_pool_create(processors);
+    s->pool = thread_pool_create(processors);
 
-    const gsig_status status = s->thread_pool ? thread_start(&s->thread, "gsig-stream", serve, s) : fail_memory();
+    const gsig_status status = s->pool ? thread_start(&s->thread, "gsig-stream", serve, s) : fail_memory();
     if (status)
         stream_free(s);
     else

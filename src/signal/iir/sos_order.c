@@ -12,14 +12,14 @@
 #define HARMLESS     1e3 /* a growth of rounding errors that needs no reordering */
 
 /* Gains are logarithms here, at angles that find any peak to within a small factor. */
-typedef struct survey {
+typedef struct section_gains {
     int sections, angles;
     double gains[MAX_SECTIONS][MAX_ANGLES], total[MAX_ANGLES];
     double sos[MAX_SECTIONS][6];
-} survey;
+} section_gains;
 
 /* False if a section is invalid, or has a pole on the unit circle. */
-static bool measure(survey *s)
+static bool measure(section_gains *s)
 {
     section sections[MAX_SECTIONS];
     double angles[MAX_ANGLES];
@@ -38,7 +38,7 @@ static bool measure(survey *s)
 }
 
 /* The peak gain up to the output of section `next`, times that of all the sections left. */
-static double growth_after(const survey *s, const double *before, int next)
+static double growth_after(const section_gains *s, const double *before, int next)
 {
     double to = -INFINITY, from = -INFINITY;
     for (int i = 0; i < s->angles; i++) {
@@ -50,7 +50,7 @@ static double growth_after(const survey *s, const double *before, int next)
 
 /* Goes through the sections in `order`; with `choose`, puts the best remaining section in each place. Returns the worst
  * growth, relative to the whole cascade's gain. */
-static double walk(const survey *s, int *order, bool choose)
+static double walk(const section_gains *s, int *order, bool choose)
 {
     double before[MAX_ANGLES] = { 0 }, worst = -INFINITY, last = 0;
     for (int place = 0; place < s->sections; place++) {
@@ -75,7 +75,7 @@ gsig_status sos_order(double *sos, int64_t n_sections)
 {
     if (n_sections < 2 || n_sections > MAX_SECTIONS)
         return GSIG_OK;
-    survey *s = calloc(1, sizeof(*s));
+    section_gains *s = calloc(1, sizeof(*s));
     if (!s)
         return fail_memory();
     s->sections = (int)n_sections;

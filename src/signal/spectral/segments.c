@@ -91,7 +91,7 @@ static gsig_status make_times(const fourier_call *call, gsig_array **times)
 }
 
 /* Puts the call's name before the error message, in place of the name of the operator that did the work. */
-static gsig_status blame(const char *name, gsig_status status)
+static gsig_status prefix_error(const char *name, gsig_status status)
 {
     const op_class *const workers[] = { &op_spectrogram, &op_stft, &op_welch };
     const char *message = gsig_last_error();
@@ -117,5 +117,5 @@ gsig_status fourier_end(fourier_call *call, gsig_status status, gsig_array **res
     for (int i = 0; i < COUNT(made); i++)
         if (places[i])
             *places[i] = status ? NULL : made[i];
-    return status ? blame(call->name, status) : GSIG_OK;
+    return status ? prefix_error(call->name, status) : GSIG_OK;
 }

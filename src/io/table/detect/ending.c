@@ -14,11 +14,11 @@ typedef struct shape {
 } shape;
 
 /* The range of a column's shapes and values, in the rows before the last. */
-typedef struct habit {
+typedef struct column_range {
     int count;
     shape least, most;
     double low, high;
-} habit;
+} column_range;
 
 static shape shape_of(span text, char mark)
 {
@@ -31,10 +31,10 @@ static shape shape_of(span text, char mark)
     return s;
 }
 
-static void add_to_habit(habit *h, shape s, double value)
+static void add_to_range(column_range *h, shape s, double value)
 {
     if (!h->count++)
-        *h = (habit){ 1, s, s, value, value };
+        *h = (column_range){ 1, s, s, value, value };
     h->least =
         (shape){ MIN(h->least.whole, s.whole), MIN(h->least.decimals, s.decimals), MIN(h->least.exponent, s.exponent) };
     h->most =
@@ -44,7 +44,7 @@ static void add_to_habit(habit *h, shape s, double value)
 }
 
 /* `cells` is scratch room for a row. */
-static gsig_status learn_habit(const table *t, lines *l, int index, cell *cells, habit *h)
+static gsig_status measure_range(const table *t, lines *l, int index, cell *cells, column_range *h)
 {
     for (bool torn = l->next.offset > t->body.offset;; torn = false) {
         span line;
@@ -54,13 +54,13 @@ static gsig_status learn_habit(const table *t, lines *l, int index, cell *cells,
             return GSIG_OK;
         cells_split(line, t->delimiter, cells, index + 1);
         if (!torn && number_read(cells[index].text, t->mark, &value) && isfinite(value))
-            add_to_habit(h, shape_of(cells[index].text, t->mark), value);
+            add_to_range(h, shape_of(cells[index].text, t->mark), value);
     }
 }
 
 /* Whether the last number looks cut off. A short number alone proves nothing, since many programs leave out trailing
  * zeros. */
-static bool breaks_habit(const habit *h, shape s, double value)
+static bool is_out_of_range(const column_range *h, shape s, double value)
 {
     if (h->count < MIN_ROWS)
         return false;
@@ -81,12 +81,12 @@ static gsig_status is_number_cut(const table *t, place row, int index, cell *cel
     if (text.end != cells[index].raw.end || !number_read(text, t->mark, &value) || !isfinite(value))
         return GSIG_OK;
     const shape s = shape_of(text, t->mark);
-    habit h = { 0 };
+    column_range h = { 0 };
     const place from = { MAX(t->body.offset, row.offset - TAIL_BYTES), 1 };
     lines l = lines_start(&t->reader->input, t->eol, from, row.offset);
-    const gsig_status status = learn_habit(t, &l, index, cells, &h);
+    const gsig_status status = measure_range(t, &l, index, cells, &h);
     lines_free(&l);
-    *cut = breaks_habit(&h, s, value);
+    *cut = is_out_of_range(&h, s, value);
     return status;
 }
 

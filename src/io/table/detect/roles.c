@@ -12,7 +12,7 @@
 #define MOST_CELLS (1 << 18)
 
 typedef struct profile {
-    int numbers, stamps, texts, spelt_gaps;
+    int numbers, stamps, texts, named_gaps;
     int measured;    /* texts that are measurements, such as "12 V" */
     int last_filled; /* the last row with a cell, from 1 */
     stamp stamp;
@@ -74,7 +74,7 @@ static void add_cell(table *t, column *c, profile *p, span text, int row)
         add_number(p, value);
     } else if (number_is_missing(text)) {
         c->sparse = true;
-        p->spelt_gaps += span_size(text) > 2;
+        p->named_gaps += span_size(text) > 2;
         if (span_size(text) && span_size(text) < sizeof(t->missing) && !*t->missing)
             memcpy(t->missing, text.begin, span_size(text));
         return;
@@ -157,7 +157,7 @@ static gsig_status sort_by_cells(table *t, const profile *profiles, int index, i
     c->first = p->first;
     c->usual = p->numbers > 1 ? (p->last - p->first) / (p->numbers - 1) : 0;
     c->repeats = (double)p->repeats / MAX(p->numbers + p->stamps - 1, 1);
-    if (!p->last_filled && !p->spelt_gaps) {
+    if (!p->last_filled && !p->named_gaps) {
         set_role(c, ROLE_EMPTY, "it has no cells");
     } else if (holds_settings(t, profiles, index, rows)) {
         set_role(c, ROLE_SETTINGS, "labels and values stand beside only the first rows");

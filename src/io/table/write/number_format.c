@@ -28,22 +28,22 @@ static void spell_task(const void *arguments, int64_t begin, int64_t end, int wo
 
 gsig_status number_format_batch(number_format *s, const double *values, int64_t count, char mark)
 {
-    if (!s->thread_pool) {
+    if (!s->pool) {
         const gsig_device_info *host;
         TRY(backend_cpu.describe(0, &host));
-        s->thread_pool = thread_pool_create(MIN(host->processors, MAX_THREADS));
+        s->pool = thread_pool_create(MIN(host->processors, MAX_THREADS));
     }
     s->spellings = s->spellings ? s->spellings : malloc(NUMBER_FORMAT_BATCH * sizeof(spelling));
-    if (!s->thread_pool || !s->spellings)
+    if (!s->pool || !s->spellings)
         return fail_memory();
     s->spelt += count;
-    thread_pool_run(s->thread_pool, spell_task, &(spelling_job){ values, s->spellings, mark }, count,
+    thread_pool_run(s->pool, spell_task, &(spelling_job){ values, s->spellings, mark }, count,
                     s->spelt > MOST_ALONE ? SHARE : count);
     return GSIG_OK;
 }
 
 void number_format_free(number_format *s)
 {
-    thread_pool_destroy(s->thread_pool);
+    thread_pool_destroy(s->pool);
     free(s->spellings);
 }

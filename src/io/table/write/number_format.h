@@ -18,7 +18,7 @@ typedef struct spelling {
 typedef struct number_format {
     spelling *spellings; /* the texts of the last batch */
     int64_t spelt;       /* numbers formatted so far */
-    thread_pool *thread_pool;
+    thread_pool *pool;
 } number_format;
 
 gsig_status number_format_batch(number_format *s, const double *values, int64_t count, char mark);

@@ -58,7 +58,7 @@ static bool is_resting_code(const table *t, const column *c, span text)
 
 /* Counts changes, and finds the text between events: the resting code, or a blank, or else the majority's, by Boyer and
  * Moore's vote. */
-static gsig_status survey_cell(const row_cursor *rows, int index, column_runs *runs, double ratio)
+static gsig_status scan_cell(const row_cursor *rows, int index, column_runs *runs, double ratio)
 {
     (void)ratio;
     const table *t = rows->table;
@@ -122,11 +122,11 @@ static bool must_keep_events(const column *c, const column_runs *runs)
            (runs->events && c->role == ROLE_TEXT && !c->left_out && (!c->label || runs->moments));
 }
 
-static gsig_status survey_columns(const table *t, column_runs *runs)
+static gsig_status scan_columns(const table *t, column_runs *runs)
 {
     for (int c = 0; c < t->width; c++)
         runs[c].tracked = runs[c].wanted;
-    TRY(visit_cells(t, runs, 1, survey_cell));
+    TRY(visit_cells(t, runs, 1, scan_cell));
     for (int c = 0; c < t->width; c++) {
         column_runs *r = &runs[c];
         r->events = r->blanks || 2 * r->votes > t->rows;
@@ -137,7 +137,7 @@ static gsig_status survey_columns(const table *t, column_runs *runs)
 
 gsig_status runs_collect(const table *t, column_runs *runs, double ratio, int64_t rows)
 {
-    TRY(survey_columns(t, runs));
+    TRY(scan_columns(t, runs));
     for (int c = 0; c < t->width; c++) {
         column_runs *r = &runs[c];
         const bool kept = must_keep_events(&t->columns[c], r);
@@ -222,7 +222,7 @@ static gsig_status annotate_columns(const table *t, column_runs *runs)
         runs[c].wanted = (each->role == ROLE_TEXT || each->role == ROLE_EMPTY) && !each->left_out &&
                          !each->time_reader && strcmp(each->name, DURATION_COLUMN) != 0;
     }
-    TRY(survey_columns(t, runs));
+    TRY(scan_columns(t, runs));
     for (int c = 0; c < t->width; c++)
         runs[c].tracked = runs[c].wanted && runs[c].changes && (runs[c].events || 8 * runs[c].changes < t->rows);
     const double given = t->reader->params.rate;

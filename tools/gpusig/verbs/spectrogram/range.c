@@ -21,7 +21,7 @@ typedef struct panel {
 } panel;
 
 /* Returns the panel's finite peak, and adds its NaNs to `*missing`. Keeping LANES peaks lets the loop vectorise. */
-static float survey(const panel *p, int64_t *missing)
+static float find_peak(const panel *p, int64_t *missing)
 {
     float peaks[LANES];
     int count = 0;
@@ -97,7 +97,7 @@ int64_t spectrogram_choose_ranges(const spectrogram_picture *picture, spectrogra
     const int count = format->channels;
     for (int i = 0; i < count; i++) {
         panels[i] = (panel){ picture->levels + i * height, (size_t)picture->width, height, count * height };
-        ranges[i].peak = survey(&panels[i], &missing);
+        ranges[i].peak = find_peak(&panels[i], &missing);
         highest = fmaxf(highest, ranges[i].peak);
     }
     for (int i = 0; i < count; i++) {

@@ -130,7 +130,7 @@ static void set_speakers(reader *r, const AVChannelLayout *layout)
 }
 
 /* Integers cannot mark a gap, so a file that has holes is read as floating point. */
-static gsig_status survey_file(reader *r, const decoder *d)
+static gsig_status probe_file(reader *r, const decoder *d)
 {
     const AVFormatContext *file = d->demuxer.file;
     const bool integer = r->format.dtype == GSIG_INT16 || r->format.dtype == GSIG_INT32;
@@ -142,8 +142,8 @@ static gsig_status survey_file(reader *r, const decoder *d)
     if (input_is_pipe(&r->input) || !(integer ? timed : perceptual && r->bit_rate <= 0))
         return GSIG_OK;
 
-    packet_survey found;
-    TRY(packets_survey(d, r->format.rate, integer ? INT64_MAX : RATE_PACKETS, &found));
+    packet_stats found;
+    TRY(packets_probe(d, r->format.rate, integer ? INT64_MAX : RATE_PACKETS, &found));
     if (perceptual && r->bit_rate <= 0)
         r->bit_rate = found.bit_rate;
     if (integer && found.has_holes) {
@@ -182,7 +182,7 @@ static gsig_status audio_open(reader *r)
     TRY(host->sound->check_length(r));
     TRY(audio_read_metadata(r, d));
     set_speakers(r, layout);
-    return survey_file(r, d);
+    return probe_file(r, d);
 }
 
 static void find_hole(reader *r)

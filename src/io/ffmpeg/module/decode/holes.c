@@ -53,7 +53,7 @@ static int64_t frames_in_packet(const decoder *d, double rate, int64_t before)
     return known > 0 ? known : stretches ? MIN(stated, before) : stated;
 }
 
-static gsig_status read_packets(decoder *d, double rate, int64_t packets, packet_survey *found)
+static gsig_status read_packets(decoder *d, double rate, int64_t packets, packet_stats *found)
 {
     hole_finder finder = { 0 };
     int64_t bytes = 0, frames = 0, longest = 0;
@@ -76,12 +76,12 @@ static gsig_status read_packets(decoder *d, double rate, int64_t packets, packet
     return GSIG_OK;
 }
 
-gsig_status packets_survey(const decoder *d, double rate, int64_t packets, packet_survey *found)
+gsig_status packets_probe(const decoder *d, double rate, int64_t packets, packet_stats *found)
 {
     input *in = d->demuxer.input;
     const int64_t position = in->position;
     decoder second = { 0 };
-    *found = (packet_survey){ 0 };
+    *found = (packet_stats){ 0 };
     in->position = 0;
     gsig_status status = decoder_open(&second, in, d->track);
     if (!status && second.stream)

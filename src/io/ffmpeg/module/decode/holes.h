@@ -21,12 +21,12 @@ int64_t holes_step(hole_finder *h, const decoder *d, int64_t pts, int64_t frames
 double holes_longest(const decoder *d);
 
 /* What a file's packets show, without decoding them. */
-typedef struct packet_survey {
+typedef struct packet_stats {
     bool has_holes;
     double bit_rate;
-} packet_survey;
+} packet_stats;
 
 /* Reads up to `packets` of a file's packets with a separate demuxer, so that the decoder stays where it is. */
-gsig_status packets_survey(const decoder *d, double rate, int64_t packets, packet_survey *found);
+gsig_status packets_probe(const decoder *d, double rate, int64_t packets, packet_stats *found);
 
 #endif
