@@ -19,7 +19,7 @@ GSIG_API gsig_status gsig_array_pad_constant(const gsig_array *x, int axis, int6
 
 /* How gsig_take() treats an index outside the axis. */
 typedef enum gsig_take_mode {
-    /* a negative index counts from the end; out of range is an error. The check waits for the context. */
+    /* A negative index counts from the end; out of range is an error. The check waits for the context. */
     GSIG_TAKE_RAISE,
     GSIG_TAKE_WRAP,
     GSIG_TAKE_CLIP,

@@ -34,7 +34,7 @@ typedef struct gsig_fir_params {
     bool complex_taps; /* each tap is two doubles, and the output is complex */
     gsig_mode mode;
     gsig_method method;
-    /* taps per FFT partition. Each block costs at least one transform, so small blocks want fewer taps. */
+    /* Taps per FFT partition. Each block costs at least one transform, so small blocks want fewer taps. */
     int64_t partition;
 } gsig_fir_params;
 

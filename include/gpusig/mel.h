@@ -64,7 +64,7 @@ typedef struct gsig_mel_params {
 
     /* For MFCC alone. */
     int64_t n_mfcc; /* at most n_mels */
-    /* librosa's: coefficient i, from 0, is multiplied by 1 + lifter / 2 sin(pi (i + 1) / lifter); 0 is none */
+    /* As in librosa: coefficient i, from 0, is multiplied by 1 + lifter / 2 sin(pi (i + 1) / lifter); 0 is none. */
     double lifter;
     bool ortho; /* an orthonormal DCT-II; else unscaled, as in SciPy */
 

@@ -69,7 +69,7 @@ typedef struct gsig_find_peaks_params {
     gsig_peak_range plateau_size; /* equal samples at the top */
     gsig_peak_range height;
     gsig_peak_range threshold; /* the height above each of the two neighbouring samples */
-    /* the minimum distance between peaks, in samples. The higher peak is kept, or the later of two equal peaks. */
+    /* The minimum distance between peaks, in samples. The higher peak is kept, or the later of two equal peaks. */
     double distance;
     gsig_peak_range prominence;
     gsig_peak_range width;

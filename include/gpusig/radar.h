@@ -8,7 +8,7 @@ GSIG_BEGIN_DECLS
 
 typedef struct gsig_pulse_params {
     size_t struct_size;
-    /* a symmetric window over the pulse or the pulses, named as for gsig_get_window(); NULL for none */
+    /* A symmetric window over the pulse or the pulses, named as for gsig_get_window(); NULL for none. */
     const char *window;
     int64_t nfft;   /* GSIG_AUTO is the length of the axis that is transformed */
     bool normalize; /* scale the windowed pulse to unit energy; for pulse compression */

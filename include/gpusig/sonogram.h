@@ -61,7 +61,7 @@ typedef struct gsig_sonogram_info {
     double start, duration;  /* seconds from the left edge to the right; the duration is final once drained */
     int64_t first_frame;     /* input before this frame is not used, so a source may seek to it */
     int64_t frames;          /* input after this many further frames is not used; GSIG_UNKNOWN if all is used */
-    /* the decibel value of zero power: -379, unless the input is extremely faint or loud; final once drained */
+    /* The decibel value of zero power: -379, unless the input is extremely faint or loud. Final once drained. */
     double silence;
 } gsig_sonogram_info;
 
