@@ -1,5 +1,7 @@
 #include "core.h"
 
+#include <errno.h>
+
 #define ASSUMED_SECONDS 60 /* of a stream, whose length is not known */
 
 void gpusig_core_install_properties(GObjectClass *klass, const gchar *chain_help)
@@ -102,6 +104,32 @@ void gpusig_add_pad(GstElementClass *klass, GstPadDirection direction, const gch
     gst_caps_unref(parsed);
 }
 
+static GstResourceError resource_error_of(int error)
+{
+    switch (error) {
+    case ENOENT:
+    case ENOTDIR:
+        return GST_RESOURCE_ERROR_NOT_FOUND;
+    case EACCES:
+    case EPERM:
+        return GST_RESOURCE_ERROR_NOT_AUTHORIZED;
+    case EISDIR:
+    case ELOOP:
+    case EMFILE:
+    case ENAMETOOLONG:
+    case ENFILE:
+    case ENXIO:
+        return GST_RESOURCE_ERROR_OPEN_READ;
+    case EBUSY:
+        return GST_RESOURCE_ERROR_BUSY;
+    case EDQUOT:
+    case ENOSPC:
+        return GST_RESOURCE_ERROR_NO_SPACE_LEFT;
+    default:
+        return GST_RESOURCE_ERROR_READ;
+    }
+}
+
 gboolean gpusig_core_check(GpusigCore *core, gsig_status status)
 {
     if (!status)
@@ -117,7 +145,7 @@ gboolean gpusig_core_check(GpusigCore *core, gsig_status status)
     gint code = status == GSIG_ERROR_INVALID ? GST_LIBRARY_ERROR_SETTINGS : GST_LIBRARY_ERROR_FAILED;
     if (status == GSIG_ERROR_IO || status == GSIG_ERROR_NO_DEVICE) {
         domain = GST_RESOURCE_ERROR;
-        code = status == GSIG_ERROR_IO ? GST_RESOURCE_ERROR_READ : GST_RESOURCE_ERROR_NOT_FOUND;
+        code = status == GSIG_ERROR_IO ? resource_error_of(gsig_last_errno()) : GST_RESOURCE_ERROR_NOT_FOUND;
     } else if (status == GSIG_ERROR_DATA || status == GSIG_ERROR_UNSUPPORTED) {
         domain = GST_STREAM_ERROR;
         code = status == GSIG_ERROR_DATA ? GST_STREAM_ERROR_DECODE : GST_STREAM_ERROR_FORMAT;

@@ -1,9 +1,9 @@
 """Calling the C library: its statuses as exceptions, and its params structs. Each call releases the GIL."""
 
-import errno
+import contextlib
 import functools
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
@@ -25,9 +25,8 @@ DeviceError.__module__ = "gpusig"
 
 
 def _os_error(message: str) -> OSError:
-    """FileNotFoundError or its like, if the first line ends with what strerror() said."""
-    cause = message.partition("\n")[0].rpartition(": ")[2]
-    code = next((code for code in errno.errorcode if os.strerror(code) == cause), None)
+    """OSError() chooses FileNotFoundError, FileExistsError and the like by the errno."""
+    code = lib.gsig_last_errno()
     return OSError(code, message) if code else OSError(message)
 
 
@@ -56,6 +55,50 @@ def c_string(value: str | os.PathLike[str], argument: str) -> Handle:
 def check(status: int) -> None:
     if status:
         raise _EXCEPTIONS.get(status, RuntimeError)(text(lib.gsig_last_error()))
+
+
+def _spelling(param: str, name: str, *, quoted: bool = False) -> dict[str, object]:
+    """A `name` that does not end in = takes no value."""
+    assign = c_string("", "assign") if name.endswith("=") else ffi.NULL
+    return {"param": c_string(param, "param"), "name": c_string(name, "name"), "assign": assign, "quoted": quoted}
+
+
+_TEXT_KEYWORDS = (
+    "by",
+    "columns",
+    "decimal",
+    "delimiter",
+    "format",
+    "missing",
+    "sample_type",
+    "time_column",
+    "time_unit",
+)
+_OTHER_KEYWORDS = ("part", "rate", "raw_channels", "skip_rows", "time_axis", "track")
+_KEYWORDS = [
+    *(_spelling(name, f"{name}=", quoted=True) for name in _TEXT_KEYWORDS),
+    *(_spelling(name, f"{name}=") for name in _OTHER_KEYWORDS),
+    _spelling("block_frames", "block="),
+    _spelling("container", "type=", quoted=True),
+    _spelling("device", "device=", quoted=True),
+    _spelling("iq", "iq=True"),
+    _spelling("nan", "nan=", quoted=True),
+    _spelling("overwrite", "overwrite=True"),
+    _spelling("range_low", "range=", quoted=True),
+    _spelling("uneven", "regrid=True"),
+    _spelling("zero_phase", "zero_phase=True"),
+]
+_SPELLINGS = ffi.new("gsig_spelling[]", [*_KEYWORDS, {}])  # points to the strings that _KEYWORDS keeps alive
+
+
+@contextlib.contextmanager
+def naming_keywords() -> Iterator[None]:
+    """Meanwhile, the library's messages on this thread name the keywords of read() and filter_file()."""
+    previous = lib.gsig_use_spellings(_SPELLINGS)
+    try:
+        yield
+    finally:
+        lib.gsig_use_spellings(previous)
 
 
 DTYPES = [np.dtype(text(lib.gsig_dtype_name(code))) for code in range(lib.GSIG_UINT32 + 1)]

@@ -67,8 +67,8 @@ static const char *spool_folder(void)
 
 gsig_status fail_spool(const char *name)
 {
-    return FAIL(GSIG_ERROR_IO, "%s: it must go through a temporary file in %s: %s", name, spool_folder(),
-                strerror(errno));
+    return FAIL_ERRNO(GSIG_ERROR_IO, errno, "%s: it must go through a temporary file in %s: %s", name, spool_folder(),
+                      strerror(errno));
 }
 
 gsig_status file_open_spool(const char *name, int *fd)

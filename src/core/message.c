@@ -62,7 +62,7 @@ static bool find_mention(const char *from, const char *end, mention *m)
 
 typedef struct composer {
     const char *format;
-    va_list args;
+    va_list *args;              /* NULL if the format is plain text */
     char printed[MESSAGE_SIZE]; /* what printf makes of the whole format */
     char text[MESSAGE_SIZE];    /* the result, apart from the caller's buffer, which the arguments may point into */
     size_t used;
@@ -72,10 +72,12 @@ typedef struct composer {
 /* Where the format's character `at`, which is not within a conversion, is in `printed`. */
 static const char *printed_at(composer *w, const char *at)
 {
+    if (!w->args)
+        return w->printed + (at - w->format);
     char before[MESSAGE_SIZE];
     snprintf(before, sizeof(before), "%.*s", (int)(at - w->format), w->format);
     va_list args;
-    va_copy(args, w->args);
+    va_copy(args, *w->args);
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
     const int length = vsnprintf(NULL, 0, before, args);
@@ -156,25 +158,39 @@ static void put_advice(composer *w, const char *from, const char *end)
     }
 }
 
-void message_vformat(char *text, size_t size, param_names *named, const char *format, va_list args)
+static void compose(composer *w, char *text, size_t size)
 {
-    composer w = { .format = format, .named = named };
-    va_copy(w.args, args);
-    vsnprintf(w.printed, sizeof(w.printed), format, args);
-
-    const char *end = format + strlen(format);
-    if (end - format < MESSAGE_SIZE && find_mention(format, end, &(mention){ 0 })) {
-        const char *advice = find_or_end(format, end, NEXT_ADVICE);
-        put_clause(&w, format, advice);
+    const char *end = w->format + strlen(w->format);
+    if (end - w->format < MESSAGE_SIZE && find_mention(w->format, end, &(mention){ 0 })) {
+        const char *advice = find_or_end(w->format, end, NEXT_ADVICE);
+        put_clause(w, w->format, advice);
         for (const char *next; advice < end; advice = next) {
             next = find_or_end(advice + 1, end, NEXT_ADVICE);
-            put_advice(&w, advice, next);
+            put_advice(w, advice, next);
         }
     } else {
-        put(&w, w.printed, strlen(w.printed));
+        put(w, w->printed, strlen(w->printed));
     }
-    va_end(w.args);
-    snprintf(text, size, "%.*s", (int)w.used, w.text);
+    snprintf(text, size, "%.*s", (int)w->used, w->text);
+}
+
+void message_vformat(char *text, size_t size, param_names *named, const char *format, va_list args)
+{
+    va_list unread;
+    va_copy(unread, args);
+    composer w = { .format = format, .args = &unread, .named = named };
+    vsnprintf(w.printed, sizeof(w.printed), format, args);
+    compose(&w, text, size);
+    va_end(unread);
+}
+
+phrase message_phrase(const char *constant, param_names *named)
+{
+    composer w = { .format = constant, .named = named };
+    snprintf(w.printed, sizeof(w.printed), "%s", constant);
+    phrase spelled;
+    compose(&w, spelled.text, sizeof(spelled.text));
+    return spelled;
 }
 
 const char *message_format(char *text, size_t size, const char *format, ...)

@@ -26,4 +26,14 @@ const char *message_format(char *text, size_t size, const char *format, ...) __a
 void message_vformat(char *text, size_t size, param_names *named, const char *format, va_list args)
     __attribute__((format(printf, 4, 0)));
 
+typedef struct phrase {
+    char text[256];
+} phrase;
+
+/* Spells the parameters in one of the library's own constant texts, such as a reason; never give it a user's text.
+ * A % is plain. Adds the parameters to `named`, unless that is NULL. */
+phrase message_phrase(const char *constant, param_names *named);
+
+#define SPELL(constant) (message_phrase(constant, NULL).text) /* lasts until the end of the statement */
+
 #endif

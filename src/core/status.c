@@ -68,6 +68,13 @@ gsig_status gsig_fail_errno(gsig_status status, int error, const char *format, .
     return status;
 }
 
+const char *failure_phrase(const char *constant)
+{
+    latest.error = latest.params.count = 0;
+    snprintf(latest.message, sizeof(latest.message), "%s", message_phrase(constant, &latest.params).text);
+    return latest.message;
+}
+
 gsig_status failure_save(saved_failure *saved, gsig_status status)
 {
     if (status)

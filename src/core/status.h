@@ -19,4 +19,8 @@ gsig_status failure_save(saved_failure *saved, gsig_status status);
  * To add to the message, raise it and then pass gsig_last_error() to FAIL(). */
 gsig_status failure_raise(const saved_failure *saved);
 
+/* SPELL() for one argument of FAIL(), so that the failure lists the parameters in `constant` too. The text is kept
+ * where gsig_last_error()'s is, so that cannot be another of the arguments. */
+const char *failure_phrase(const char *constant);
+
 #endif

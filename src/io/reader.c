@@ -15,7 +15,7 @@ void reader_warn(reader *r, const char *format, ...)
     char cause[512], text[MESSAGE_SIZE];
     va_list args;
     va_start(args, format);
-    vsnprintf(cause, sizeof(cause), format, args);
+    message_vformat(cause, sizeof(cause), NULL, format, args);
     va_end(args);
     snprintf(text, sizeof(text), "%s: %s", r->input.name, cause);
 
@@ -48,7 +48,8 @@ gsig_status reader_list_channels(reader *r)
         return fail_memory();
     r->n_channels = r->format.channels;
     for (int c = 0; c < r->n_channels; c++)
-        r->channels[c].info = (gsig_channel_info){ no_text, no_text, GSIG_ROLE_SIGNAL, "nothing marks it as another" };
+        r->channels[c].info =
+            (gsig_channel_info){ no_text, no_text, GSIG_ROLE_SIGNAL, "nothing marks it as an event, clock or label" };
     return GSIG_OK;
 }
 
@@ -136,7 +137,7 @@ gsig_status reader_decide(reader *r, const char *subject, const char *choice, co
     char why[MESSAGE_SIZE];
     va_list args;
     va_start(args, reason);
-    vsnprintf(why, sizeof(why), reason, args);
+    message_vformat(why, sizeof(why), NULL, reason, args);
     va_end(args);
 
     gsig_decision *more = grow(r->decisions, r->n_decisions, sizeof(*more));
@@ -155,7 +156,7 @@ gsig_status reader_decide_role(reader *r, int number, const gsig_channel_info *i
         return GSIG_OK;
     char subject[96];
     snprintf(subject, sizeof(subject), *info->name ? "channel %d '%.60s'" : "channel %d", number, info->name);
-    return reader_decide(r, subject, gsig_role_name(info->role), "%s", info->reason);
+    return reader_decide(r, subject, gsig_role_name(info->role), "%s", SPELL(info->reason));
 }
 
 void reader_forget(reader *r)

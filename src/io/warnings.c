@@ -1,18 +1,19 @@
 #include "io/warnings.h"
 
-#include <stdarg.h>
-#include <stdio.h>
+#include "core/message.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 void warnings_add(warning_list *list, const char *format, ...)
 {
-    char *text;
+    char spelled[MESSAGE_SIZE];
     va_list args;
     va_start(args, format);
-    const int length = vasprintf(&text, format, args);
+    message_vformat(spelled, sizeof(spelled), NULL, format, args);
     va_end(args);
-    if (length < 0)
+    char *text = strdup(spelled);
+    if (!text)
         return;
 
     for (int i = 0; i < WARNING_LIST_SIZE; i++) {

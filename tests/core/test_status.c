@@ -67,6 +67,18 @@ static void arguments_are_never_reworded(void **state)
     assert_null(gsig_last_error_param(1));
 }
 
+static void a_constant_phrase_is_spelled_and_listed(void **state)
+{
+    (void)state;
+    assert_string_equal(SPELL("5%s of `rate`; give `iq`"), "5%s of --rate");
+    gsig_fail_errno(GSIG_ERROR_IO, EIO, "earlier; give `by`");
+    gsig_fail(GSIG_ERROR_DATA, "%s: uneven%s", "a.csv", failure_phrase("; give `uneven=regrid`"));
+    assert_string_equal(gsig_last_error(), "a.csv: uneven; give --regrid");
+    assert_string_equal(gsig_last_error_param(0), "uneven");
+    assert_null(gsig_last_error_param(1));
+    assert_int_equal(gsig_last_errno(), 0);
+}
+
 static void a_long_message_is_cut(void **state)
 {
     (void)state;
@@ -120,6 +132,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(parameters_take_the_tables_spelling, use_flags, stop_using_flags),
         cmocka_unit_test_setup_teardown(advice_that_cannot_be_followed_is_left_out, use_flags, stop_using_flags),
         cmocka_unit_test_setup_teardown(arguments_are_never_reworded, use_flags, stop_using_flags),
+        cmocka_unit_test_setup_teardown(a_constant_phrase_is_spelled_and_listed, use_flags, stop_using_flags),
         cmocka_unit_test_setup_teardown(a_long_message_is_cut, use_flags, stop_using_flags),
         cmocka_unit_test(errno_survives_wrapping_and_nothing_else),
         cmocka_unit_test_setup_teardown(a_failure_crosses_threads_whole, use_flags, stop_using_flags),

@@ -1,5 +1,5 @@
 /* The gpusig command: choosing the verb. */
-#include "cli.h"
+#include "spellings.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -27,9 +27,12 @@ static cli_exit run(char **words)
         printf("gpusig %s\n", gsig_version());
         return CLI_DONE;
     }
-    for (int i = 0; cli_verbs[i]; i++)
-        if (!strcmp(words[0], cli_verbs[i]->name))
+    for (int i = 0; cli_verbs[i]; i++) {
+        if (!strcmp(words[0], cli_verbs[i]->name)) {
+            cli_spell_as_flags(cli_verbs[i]);
             return cli_run_verb(cli_verbs[i], words + 1);
+        }
+    }
     return cli_error(CLI_USAGE, "there is no verb '%s'; see 'gpusig --help'", words[0]);
 }
 

@@ -9,6 +9,14 @@
 enum { PROP_LOCATION = GPUSIG_PROP_OWN, PROP_STREAM, PROP_RATE, PROP_DECODER };
 enum { KIND_AUTO, KIND_VIDEO, KIND_AUDIO };
 
+/* The library's messages name these properties, and leave out advice that needs any other parameter. The threads are
+ * GStreamer's or the application's, so the table is in use only during each call. */
+static const gsig_spelling properties[] = {
+    { .param = "rate", .name = "the property rate", .assign = "=" },
+    { .param = "decoder", .name = "the property decoder", .assign = "=" },
+    { 0 },
+};
+
 typedef GstBaseSrcClass GpusigSrcClass;
 
 G_DEFINE_TYPE(GpusigSrc, gpusig_src, GST_TYPE_BASE_SRC)
@@ -74,11 +82,13 @@ static GstFlowReturn create(GstBaseSrc *base, guint64 offset, guint size, GstBuf
     (void)offset, (void)size;
     GpusigSrc *self = (GpusigSrc *)base;
     GpusigStream *stream = self->stream;
+    const gsig_spelling *callers = gsig_use_spellings(properties);
     GstFlowReturn flow = gpusig_src_flow(self, self->sought ? stream->seek(stream, base->segment.position) : GSIG_OK);
     self->sought = FALSE;
     self->played = TRUE;
     if (flow == GST_FLOW_OK)
         flow = stream->next(stream, &base->segment, buffer);
+    gsig_use_spellings(callers);
     post_warnings(self);
     return flow;
 }
@@ -184,7 +194,9 @@ static gboolean start(GstBaseSrc *base)
     self->warnings = 0;
     if (!gpusig_core_start(&self->core))
         return FALSE;
+    const gsig_spelling *callers = gsig_use_spellings(properties);
     const gboolean opened = gpusig_core_check(&self->core, open_stream(self, &stream));
+    gsig_use_spellings(callers);
     GST_OBJECT_LOCK(self);
     self->stream = stream;
     base->segment.duration = opened && stream ? stream->duration : GST_CLOCK_TIME_NONE;

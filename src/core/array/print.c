@@ -97,9 +97,7 @@ static gsig_status write_text(text_writer *p)
         fputs("[]", p->file);
     uselocale(before);
     freelocale(plain);
-    return fputc('\n', p->file) == EOF || ferror(p->file)
-               ? FAIL(GSIG_ERROR_IO, "cannot print an array: %s", strerror(errno))
-               : GSIG_OK;
+    return fputc('\n', p->file) == EOF || ferror(p->file) ? fail_errno("cannot print an array") : GSIG_OK;
 }
 
 static gsig_status print(const gsig_array *array, FILE *file)

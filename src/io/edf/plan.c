@@ -47,8 +47,8 @@ static gsig_status keep_signal(edf_plan *p, const writer *w, const edf_signal *f
     const bool narrower = p->header.width < p->from->header.width;
     if (!t && narrower)
         return FAIL(GSIG_ERROR_INVALID,
-                    "%s: %s is not among the --columns, and EDF cannot keep its 24 bits; write .bdf", w->name,
-                    from->label);
+                    "%s: %s is left out by `columns` and so is copied, but EDF cannot keep its 24 bits; write .bdf",
+                    w->name, from->label);
     const double rate = t ? t->part->format.rate : listed->rate;
     const bool unchanged = !t || (!t->channel.filtered && rate == listed->rate && !narrower);
     edf_signal *s = add_signal(p, (edf_slot){ .track = unchanged ? NULL : t, .from = from, .rate = rate });
@@ -94,8 +94,8 @@ static gsig_status choose_timeline(edf_plan *p, const writer *w, frame_layout la
 static gsig_status follow_input(edf_plan *p, const writer *w, const reader *r)
 {
     if (gsig_source_format(w->like)->rate != r->format.rate)
-        return FAIL(GSIG_ERROR_INVALID, "%s: it keeps the input's records and times, which --rate contradicts",
-                    w->name);
+        return FAIL(GSIG_ERROR_INVALID,
+                    "%s: the output keeps the input's records and times, so `rate` cannot change them", w->name);
     p->from = edf_file_of(r);
     edf_header *h = &p->header;
     const edf_header *from = &p->from->header;

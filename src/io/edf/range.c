@@ -206,7 +206,7 @@ static gsig_status check_steps(const edf_plan *p, const writer *w, const edf_sig
             return FAIL(
                 GSIG_ERROR_DATA,
                 "%s: %s runs from %g to %g, but most of it varies by only %g, which would be %.0f of the "
-                "format's steps; write %s, give a --range to clip the rest to, or accept it with --sample-type %s",
+                "format's steps; write %s, or clip the rest with `range_low`, or accept it with `sample_type=%s`",
                 w->name, s->label, t->low, t->high, most, ceil(most / s->gain),
                 p->header.width == 2 && most * 256 >= enough ? ".bdf" : ".csv or .npy",
                 p->header.width == 2 ? "s16" : "s24");

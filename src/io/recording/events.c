@@ -113,6 +113,6 @@ gsig_status fail_crowded(const char *input, const char *channel)
     return FAIL(
         GSIG_ERROR_DATA,
         "%s: %s has more events than the output has rows; resample to a higher rate, or if it is a signal, name "
-        "it in --columns",
+        "it in `columns`",
         input, channel);
 }

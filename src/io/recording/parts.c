@@ -28,7 +28,7 @@ static gsig_status choose(const reader *r, file_signal *signals, int count)
     for (int i = 0; !status && i < count; i++)
         names[i] = signals[i].name;
     if (!status)
-        status = reader_choose(r, "--columns", r->params.columns, count, names, choices);
+        status = reader_choose(r, "`columns`", r->params.columns, count, names, choices);
     for (int i = 0; !status && i < count; i++) {
         signals[i].unchosen = choices[i] == COLUMN_LEFT_OUT;
         signals[i].part = NO_PART;
@@ -64,7 +64,7 @@ gsig_status signals_group(const reader *r, file_signal *signals, int count, sign
             if (signals[i].part == NO_PART && !signals[i].unchosen &&
                 (any_role || signals[i].verdict.role == GSIG_ROLE_SIGNAL))
                 fill_part(signals, count, i, parts++, shares, user);
-    return parts ? GSIG_OK : FAIL(GSIG_ERROR_INVALID, "%s: --columns leaves nothing to read", r->input.name);
+    return parts ? GSIG_OK : FAIL(GSIG_ERROR_INVALID, "%s: `columns` leaves nothing to read", r->input.name);
 }
 
 static gsig_status decide_parts(reader *r)
@@ -77,12 +77,12 @@ static gsig_status decide_parts(reader *r)
         const signal_list list = signals_list(r->signals, r->file_channels, NULL, part);
         char subject[48];
         snprintf(subject, sizeof(subject), "signals at %g Hz", list.rate);
-        TRY(reader_decide(r, subject, list.names, "%s; --columns %s chooses them",
-                          part == r->params.part ? "these are the ones described" : "they have frames of their own",
+        TRY(reader_decide(r, subject, list.names, "%s; `columns=%s` chooses them",
+                          part == r->params.part ? "these are the ones described" : "they are read separately",
                           list.columns));
     }
     const signal_list others = signals_list(r->signals, r->file_channels, NULL, NO_PART);
-    return others.count ? reader_decide(r, "not chosen", others.names, "--columns leaves them out") : GSIG_OK;
+    return others.count ? reader_decide(r, "not chosen", others.names, "`columns` leaves them out") : GSIG_OK;
 }
 
 gsig_status signals_present(reader *r, const file_signal *signals, int count)

@@ -82,10 +82,10 @@ static gsig_status close_up(reader *r)
 {
     if (r->params.output && r->params.rate == GSIG_AUTO)
         return FAIL(GSIG_ERROR_DATA,
-                    "%s: time breaks off between captures, backwards or for too long to fill with NaN; write .sigmf, "
-                    "which keeps the captures, or give --rate to join them with no gap",
+                    "%s: time jumps between captures, backwards or too far to fill with NaN; write .sigmf, "
+                    "which keeps the captures, or give `rate` to join them with no gap",
                     r->input.name);
-    reader_warn(r, "time breaks off between captures, backwards or for too long to fill with NaN; they are read as one "
+    reader_warn(r, "time jumps between captures, backwards or too far to fill with NaN; they are read as one "
                    "signal, with no gap");
     return GSIG_OK;
 }

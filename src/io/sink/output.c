@@ -132,7 +132,8 @@ static gsig_status open_output(gsig_output *o, const gsig_output_params *params)
         return fail_errno(o->name);
 
     if (!exists)
-        return o->target[0] ? open_temporary(o, 0666) : FAIL(GSIG_ERROR_IO, "%s: %s", o->name, strerror(ENOENT));
+        return o->target[0] ? open_temporary(o, 0666)
+                            : FAIL_ERRNO(GSIG_ERROR_IO, ENOENT, "%s: %s", o->name, strerror(ENOENT));
     return o->target[0] ? open_replacement(o, &st) : open_direct(o, standard, &st);
 }
 

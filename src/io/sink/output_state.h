@@ -31,7 +31,7 @@ struct gsig_output {
 
 static inline gsig_status fail_exists(const gsig_output *o)
 {
-    return FAIL(GSIG_ERROR_IO, "%s: the file exists, and overwriting was not asked for (--overwrite)", o->name);
+    return FAIL_ERRNO(GSIG_ERROR_IO, EEXIST, "%s: the file exists; give `overwrite` to replace it", o->name);
 }
 
 static inline gsig_status check_open(const gsig_output *o)

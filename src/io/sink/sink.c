@@ -69,8 +69,8 @@ static gsig_status take_range(writer *w, const gsig_sink_params *params, const c
     if (!w->range[0] && !w->range[1])
         return GSIG_OK;
     if (!(w->range[0] < w->range[1]))
-        return FAIL(GSIG_ERROR_INVALID, "%s: --range is two numbers, LOW:HIGH, with the lower first", w->name);
-    return c->ranged ? GSIG_OK : FAIL(GSIG_ERROR_INVALID, "%s: --range is only for .edf and .bdf", w->name);
+        return FAIL(GSIG_ERROR_INVALID, "%s: `range_low` must give a lower limit that is below the upper one", w->name);
+    return c->ranged ? GSIG_OK : FAIL(GSIG_ERROR_INVALID, "%s: `range_low` is only for .edf and .bdf", w->name);
 }
 
 static gsig_status open_writer(gsig_sink *s, const gsig_sink_params *params, const gsig_format *format)
@@ -89,7 +89,7 @@ static gsig_status open_writer(gsig_sink *s, const gsig_sink_params *params, con
     TRY(container_check(c, w->name, &w->format, w->origin));
     TRY(take_range(w, params, c));
     if (c->lossy && w->asked)
-        return FAIL(GSIG_ERROR_INVALID, "%s: .%s is lossy, and has no sample type; leave out --sample-type", w->name,
+        return FAIL(GSIG_ERROR_INVALID, "%s: .%s is lossy, and has no sample type; leave out `sample_type`", w->name,
                     c->extension);
     s->cls = c->writer;
     s->finite = c->lossy || c->finite;

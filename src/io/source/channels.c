@@ -84,7 +84,7 @@ static gsig_status apply_columns(gsig_source *s)
     for (int c = 0; !status && c < count; c++)
         names[c] = *s->channels[c].info.name ? s->channels[c].info.name : NULL;
     if (!status)
-        status = reader_choose(&s->reader, "--columns", s->reader.params.columns, count, names, choices);
+        status = reader_choose(&s->reader, "`columns`", s->reader.params.columns, count, names, choices);
     for (int c = 0; !status && c < count; c++) {
         s->channels[c].unchosen = choices[c] == COLUMN_LEFT_OUT;
         if (choices[c] == COLUMN_NAMED)
@@ -115,7 +115,7 @@ static gsig_status pick_channels(gsig_source *s)
         if (!s->channels[c].unchosen && (!params->signals_only || s->channels[c].info.role == GSIG_ROLE_SIGNAL))
             s->picks[count++] = c;
     if (!count)
-        return FAIL(GSIG_ERROR_INVALID, "%s: no channel is left to read as a signal; name one in --columns",
+        return FAIL(GSIG_ERROR_INVALID, "%s: no channel is left to read as a signal; name one in `columns`",
                     s->reader.input.name);
     if (params->channel >= count)
         return FAIL(GSIG_ERROR_INVALID, "%s: the channel asked for is not there; it has only %d", s->reader.input.name,

@@ -37,7 +37,7 @@ gsig_status input_open(input *in, const char *path)
     if (in->fd < 0 || fstat(in->fd, &st))
         return fail_errno(in->name);
     if (S_ISDIR(st.st_mode))
-        return FAIL(GSIG_ERROR_IO, "%s: this is a directory", in->name);
+        return FAIL_ERRNO(GSIG_ERROR_IO, EISDIR, "%s: this is a directory", in->name);
     if (S_ISREG(st.st_mode)) {
         in->origin = lseek(in->fd, 0, SEEK_CUR);
         in->size = MAX(st.st_size - in->origin, 0);

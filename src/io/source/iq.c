@@ -15,10 +15,11 @@ gsig_status source_require_iq_choice(const gsig_source *s, const char *demodulat
 {
     if (!source_can_pair(s) || s->n_channels != 2 || s->format.channels != 2 || s->reader.params.columns)
         return GSIG_OK;
-    return FAIL(GSIG_ERROR_INVALID,
-                "%s: %s needs to know what the two channels are; give --iq if they are I and Q, or --columns 1,2 if "
-                "each is a signal",
-                s->reader.input.name, demodulator);
+    return FAIL(
+        GSIG_ERROR_INVALID,
+        "%s: %s needs to know what the two channels are; give `iq` if they are I and Q, or give `columns=1,2` if "
+        "each is a signal",
+        s->reader.input.name, demodulator);
 }
 
 gsig_status source_pair_channels(gsig_source *s)
@@ -28,10 +29,10 @@ gsig_status source_pair_channels(gsig_source *s)
     if (!r->params.iq || dtype_is_complex(r->format.dtype))
         return GSIG_OK;
     if (r->format.channels % 2)
-        return FAIL(GSIG_ERROR_INVALID, "%s: --iq takes channels in pairs, and there %s %d", r->input.name,
+        return FAIL(GSIG_ERROR_INVALID, "%s: `iq` takes channels in pairs, and there %s %d", r->input.name,
                     r->format.channels == 1 ? "is" : "are", r->format.channels);
     if (!source_can_pair(s))
-        return FAIL(GSIG_ERROR_INVALID, "%s: --iq is for sound and arrays, not %s; copy the two signals to .npy first",
+        return FAIL(GSIG_ERROR_INVALID, "%s: `iq` is for sound and arrays, not %s; copy the two signals to .npy first",
                     r->input.name, r->container);
 
     const bool wide = r->format.dtype == GSIG_FLOAT64 || (r->format.dtype == GSIG_INT32 && (!r->bits || r->bits > 24));

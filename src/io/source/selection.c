@@ -80,17 +80,17 @@ static bool choose(const selection *s, const char *item, column_choice choice)
     return choose_by_number(s, item, choice) || choose_by_name(s, item, choice) || choose_by_pattern(s, item, choice);
 }
 
-static gsig_status fail_unknown(const reader *r, const char *flag, const selection *s, const char *item)
+static gsig_status fail_unknown(const reader *r, const char *param, const selection *s, const char *item)
 {
     suggestion near = { .typed = item };
     for (int i = 0; i < s->count; i++)
         if (s->names[i])
             suggestion_offer(&near, s->names[i]);
     return FAIL(GSIG_ERROR_INVALID, "%s: %s: '%s' is none of its names, nor a number from 1 to %d%s", r->input.name,
-                flag, item, s->count, suggestion_hint(&near));
+                failure_phrase(param), item, s->count, suggestion_hint(&near));
 }
 
-static gsig_status choose_each(const reader *r, const char *flag, const selection *s, char *list)
+static gsig_status choose_each(const reader *r, const char *param, const selection *s, char *list)
 {
     for (bool first = true; list; first = false) {
         char *item = strsep(&list, ",");
@@ -100,12 +100,12 @@ static gsig_status choose_each(const reader *r, const char *flag, const selectio
         for (int i = 0; first && i < s->count; i++)
             s->choices[i] = COLUMN_MATCHED;
         if (*item != '!' || !choose(s, ++item, COLUMN_LEFT_OUT))
-            return fail_unknown(r, flag, s, item);
+            return fail_unknown(r, param, s, item);
     }
     return GSIG_OK;
 }
 
-gsig_status reader_choose(const reader *r, const char *flag, const char *list, int count, const char *const *names,
+gsig_status reader_choose(const reader *r, const char *param, const char *list, int count, const char *const *names,
                           column_choice *choices)
 {
     const selection s = { count, names, choices };
@@ -114,19 +114,21 @@ gsig_status reader_choose(const reader *r, const char *flag, const char *list, i
     if (!list || (strchr(list, ',') && choose_by_name(&s, list, COLUMN_NAMED)))
         return GSIG_OK;
     char *copy = strdup(list);
-    const gsig_status status = copy ? choose_each(r, flag, &s, copy) : fail_memory();
+    const gsig_status status = copy ? choose_each(r, param, &s, copy) : fail_memory();
     free(copy);
     return status;
 }
 
-gsig_status reader_select(const reader *r, const char *flag, const char *list, int count, const char *const *names,
+gsig_status reader_select(const reader *r, const char *param, const char *list, int count, const char *const *names,
                           bool *chosen)
 {
     column_choice *choices = calloc((size_t)MAX(count, 1), sizeof(*choices));
-    const gsig_status status = choices ? reader_choose(r, flag, list, count, names, choices) : fail_memory();
+    const gsig_status status = choices ? reader_choose(r, param, list, count, names, choices) : fail_memory();
     int total = 0;
     for (int i = 0; !status && i < count; i++)
         total += chosen[i] = choices[i] != COLUMN_LEFT_OUT;
     free(choices);
-    return status || total ? status : FAIL(GSIG_ERROR_INVALID, "%s: %s leaves nothing to read", r->input.name, flag);
+    return status || total
+               ? status
+               : FAIL(GSIG_ERROR_INVALID, "%s: %s leaves nothing to read", r->input.name, failure_phrase(param));
 }

@@ -196,7 +196,7 @@ static gsig_status take_item(const table *t, span item, bool *chosen, group_key 
 {
     const char *equals = memchr(item.begin, '=', span_size(item));
     char *name = strndup(item.begin, (size_t)((equals ? equals : item.end) - item.begin));
-    const gsig_status status = name ? table_select(t, "--by", name, chosen) : fail_memory();
+    const gsig_status status = name ? table_select(t, "`by`", name, chosen) : fail_memory();
     free(name);
     TRY(status);
     for (int c = 0; c < t->width; c++) {
@@ -204,18 +204,18 @@ static gsig_status take_item(const table *t, span item, bool *chosen, group_key 
             continue;
         if (key->count == MAX_KEYS || c == t->clock || t->columns[c].named)
             return FAIL(GSIG_ERROR_INVALID,
-                        "%s: --by takes up to %d columns that are neither the clock nor named in --columns", t->name,
+                        "%s: `by` takes up to %d columns that are neither the clock nor named in `columns`", t->name,
                         MAX_KEYS);
         for (int k = 0; k < key->count; k++)
             if (key->columns[k] == c)
-                return FAIL(GSIG_ERROR_INVALID, "%s: --by names %s twice", t->name, title_of(t, c).text);
+                return FAIL(GSIG_ERROR_INVALID, "%s: `by` names %s twice", t->name, title_of(t, c).text);
         key->only[key->count] = (span){ equals ? equals + 1 : item.end, item.end };
         key->columns[key->count++] = c;
     }
     return GSIG_OK;
 }
 
-static gsig_status take_flag(const table *t, const char *list, group_key *key)
+static gsig_status take_asked(const table *t, const char *list, group_key *key)
 {
     bool *chosen = malloc((size_t)t->width);
     gsig_status status = chosen ? GSIG_OK : fail_memory();
@@ -231,9 +231,9 @@ gsig_status table_find_key(const table *t, const timeline *by_clock, group_key *
 {
     const char *asked = t->reader->params.by;
     *key = (group_key){ 0 };
-    *why = "--by names it";
+    *why = "`by` names it";
     if (asked)
-        return strcmp(asked, "none") ? take_flag(t, asked, key) : GSIG_OK;
+        return strcmp(asked, "none") ? take_asked(t, asked, key) : GSIG_OK;
     search s = { .table = t, .by_clock = by_clock };
     int groups = 1;
     TRY(add_named_columns(&s, false, &groups));

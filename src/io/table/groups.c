@@ -134,16 +134,16 @@ static gsig_status divide(grouping *g, const char *why)
     TRY(group_index_build(&g->index, t, INT64_MAX, INT64_MAX, &fit));
     if (fit.too_many)
         return FAIL(GSIG_ERROR_UNSUPPORTED,
-                    "%s: its rows are in over %d groups by %s; split the table, or give --by none", t->name, MAX_GROUPS,
+                    "%s: its rows are in over %d groups by %s; split the table, or give `by=none`", t->name, MAX_GROUPS,
                     g->title);
     if (!g->index.count)
-        return FAIL(GSIG_ERROR_INVALID, "%s: no row has the value that --by names", t->name);
+        return FAIL(GSIG_ERROR_INVALID, "%s: no row has the value that `by` names", t->name);
     if (fit.runs > g->index.count || fit.rows < t->rows)
         TRY(sort_rows(g));
     char choice[300];
     snprintf(choice, sizeof(choice), "%d, by %s", g->index.count, g->title);
     return reader_decide(t->reader, "groups of rows", choice,
-                         "%s; each is filtered alone, and the figures above are those of '%.60s'", why,
+                         "%s; each is filtered alone, and the figures above are those of '%.60s'", SPELL(why),
                          g->index.groups[MIN(t->reader->params.part, g->index.count - 1)].name);
 }
 

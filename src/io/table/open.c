@@ -39,9 +39,9 @@ static gsig_status find_rows(table *t, sample *s)
     if (s->body >= 0)
         return GSIG_OK;
     const gsig_source_params *p = &t->reader->params;
-    const bool flagged = p->delimiter || p->decimal || p->skip_rows;
+    const bool directed = p->delimiter || p->decimal || p->skip_rows;
     return FAIL(GSIG_ERROR_DATA, "%s: not a known format: it is text, but has no rows of numbers%s", t->name,
-                flagged ? " as --delimiter, --decimal and --skip-rows have it" : "");
+                failure_phrase(directed ? " when read with the given `delimiter`, `decimal` or `skip_rows`" : ""));
 }
 
 static void name_encoding(const table *t, const sample *s)

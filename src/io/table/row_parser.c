@@ -31,7 +31,8 @@ gsig_status parse_cell(const row_parser *p, int64_t line, int index, span text, 
     const bool other_mark = number_read(text, (char)(t->mark ^ '.' ^ ','), &(double){ 0 });
     return FAIL(GSIG_ERROR_DATA, "%s: line %" PRId64 ", %s: '%.*s' is not a number%s", t->name, line,
                 title_of(t, index).text, SHOWN(text),
-                other_mark ? " with this table's decimal mark (--decimal)" : "; --columns can leave the column out");
+                failure_phrase(other_mark ? " with this table's decimal mark; `decimal` sets the mark"
+                                          : "; `columns` can leave the column out"));
 }
 
 /* Checks the cells past the last channel, where only the count of cells matters. */

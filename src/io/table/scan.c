@@ -78,7 +78,7 @@ static void add_time(const scanner *s, timeline *line, const time_reader *k, dou
 static gsig_status fail_time(const table *t, int64_t line, int index, span text)
 {
     return FAIL(GSIG_ERROR_DATA,
-                "%s: line %" PRId64 ", %s: '%.*s' is not %s; to read the table without it, give --time-column none",
+                "%s: line %" PRId64 ", %s: '%.*s' is not %s; to read the table without it, give `time_column=none`",
                 t->name, line, title_of(t, index).text, SHOWN(text), index == t->index ? "a number" : "a time");
 }
 
@@ -158,7 +158,7 @@ static void tick_others(scanner *s, span row)
 static gsig_status fail_other(const scanner *s)
 {
     return FAIL(GSIG_ERROR_DATA,
-                "%s: line %" PRId64 ": '%s' is not a row like those above; if they are a header, give --skip-rows",
+                "%s: line %" PRId64 ": '%s' is not a row like those above; if they are a header, give `skip_rows`",
                 s->table->name, s->other_line, s->other);
 }
 

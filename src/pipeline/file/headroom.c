@@ -37,7 +37,7 @@ gsig_status headroom_plan(headroom *h, const gsig_pipeline_params *p, const cont
     if (coarse && c->headerless)
         return FAIL(GSIG_ERROR_INVALID,
                     "%s: 8 bits cannot hold the result, and samples with no header cannot say that they have another "
-                    "type; give --sample-type f32 or s16, or a --type such as cu8",
+                    "type; give `sample_type=f32` or s16, or give a `container` such as cu8",
                     name);
     if (c->headerless || (c->most && c->most < GSIG_SAMPLE_F32)) {
         h->remedy = CLIP_REFUSE;
@@ -61,13 +61,15 @@ static gsig_status refuse(gsig_pipeline *p)
         p->stats.clipped = 0;
         return GSIG_OK;
     }
-    return FAIL(
-        GSIG_ERROR_DATA,
-        "%s: %" PRId64 " sample%s would clip, since the result peaks at %.4g times full scale; add gain=-%.1f to "
-        "the chain%s, or %s",
-        output_name(p->own.output), p->stats.clipped, p->stats.clipped == 1 ? "" : "s", peak,
-        ceil(200 * log10(peak) + 0.01) / 10, p->carrier ? " and leave out events and labels with --columns" : "",
-        p->own.headroom.container->headerless ? "give --sample-type f32" : "write .wav, which has floating point");
+    gsig_fail(GSIG_ERROR_DATA,
+              "%s: %" PRId64 " sample%s would clip, since the result peaks at %.4g times full scale; add gain=-%.1f to "
+              "the chain%s",
+              output_name(p->own.output), p->stats.clipped, p->stats.clipped == 1 ? "" : "s", peak,
+              ceil(200 * log10(peak) + 0.01) / 10,
+              failure_phrase(p->carrier ? " and leave out events and labels with `columns`" : ""));
+    if (p->own.headroom.container->headerless)
+        return FAIL(GSIG_ERROR_DATA, "%s, or give `sample_type=f32`", gsig_last_error());
+    return FAIL(GSIG_ERROR_DATA, "%s, or write .wav, which has floating point", gsig_last_error());
 }
 
 typedef struct second_run {

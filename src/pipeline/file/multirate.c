@@ -27,19 +27,21 @@ static gsig_status fail_several(const gsig_source *source, const char *why)
     const char *by = source_groups_by(source);
     if (by)
         return FAIL(GSIG_ERROR_INVALID,
-                    "%s: its rows are %d recordings, told apart by %s, and %s; write a table, choose one as in --by "
-                    "'%s=%s', or give --by none",
+                    "%s: its rows are %d recordings, told apart by %s, and %s; write a table, or choose one as in "
+                    "`by=%s=%s`, or give `by=none`",
                     source_name(source), parts, by, why, by, source_group(source));
-    char choices[MESSAGE_SIZE] = "";
+    gsig_fail(GSIG_ERROR_INVALID,
+              "%s: its signals are in %d sets that differ in rate or timing, and %s; choose one:", source_name(source),
+              parts, why);
     for (int part = 0; part < MIN(parts, PARTS_SHOWN); part++) {
         const signal_list list = list_parts(source, NULL, part);
-        const size_t used = strlen(choices);
-        snprintf(choices + used, sizeof(choices) - used, "\n  --columns %s for %s at %g Hz", list.columns, list.names,
-                 list.rate);
+        gsig_fail(GSIG_ERROR_INVALID, "%s\n  `columns=%s` for %s at %g Hz", gsig_last_error(), list.columns, list.names,
+                  list.rate);
     }
-    return FAIL(
-        GSIG_ERROR_INVALID, "%s: its signals are in %d sets that differ in rate or timing, and %s; choose one:%s%s",
-        source_name(source), parts, why, choices, parts > PARTS_SHOWN ? "\n  'gpusig info' lists the rest" : "");
+    if (parts > PARTS_SHOWN)
+        gsig_fail(GSIG_ERROR_INVALID, "%s\n  and %d more; `gsig_source_decision()` lists them", gsig_last_error(),
+                  parts - PARTS_SHOWN);
+    return GSIG_ERROR_INVALID;
 }
 
 static gsig_status check_all_can_run(const gsig_pipeline_params *p, const container *c, const char *name)
@@ -49,7 +51,7 @@ static gsig_status check_all_can_run(const gsig_pipeline_params *p, const contai
     if (!c->writer->takes_parts || !c->writer->takes_parts(p->source))
         return fail_several(p->source, why);
     if (!source_groups_by(p->source) && gsig_source_format(p->source)->rate != list_parts(p->source, NULL, 0).rate)
-        return fail_several(p->source, "--rate can be that of only one");
+        return fail_several(p->source, SPELL("`rate` can apply to only one"));
     if (!p->parsed_chain || p->max_frames != GSIG_UNKNOWN)
         return fail_several(p->source, "an operator or max_frames suits only one");
     return GSIG_OK;
@@ -105,21 +107,22 @@ gsig_status multirate_open(rates *r, const gsig_pipeline_params *params, const c
     return params->parsed_chain ? open_parts(r, params->source, params->source, count) : GSIG_OK;
 }
 
-/* `suits` marks the parts that the chain can run on. */
-static gsig_status fail_unsuited(const rates *r, bool *suits, gsig_status status, const char *cause)
+/* Adds to the latest failure. `suits` marks the parts that the chain can run on. */
+static gsig_status fail_unsuited(const rates *r, bool *suits, gsig_status status)
 {
     const gsig_source *source = r->routes[0].source;
     const int first = (int)((const bool *)memchr(suits, false, (size_t)r->count) - suits);
     if (source_groups_by(source))
-        return FAIL(status, "%s: the rows whose %s is '%s', which are filtered alone unless --by is none: %s",
-                    source_name(source), source_groups_by(source), source_group(r->routes[first].source), cause);
+        return FAIL(status, "%s: the rows whose %s is '%s', which are filtered alone unless `by` is none: %s",
+                    source_name(source), source_groups_by(source), source_group(r->routes[first].source),
+                    gsig_last_error());
     const signal_list good = list_parts(source, suits, 0);
     if (!good.count)
-        return FAIL(status, "%s", cause);
+        return status;
     for (int i = 0; i < r->count; i++)
         suits[i] = !suits[i];
-    return FAIL(status, "%s: the chain does not suit %s; give --columns %s to filter only the others: %s",
-                source_name(source), list_parts(source, suits, 0).names, good.columns, cause);
+    return FAIL(status, "%s: the chain does not suit %s; give `columns=%s` to filter only the others: %s",
+                source_name(source), list_parts(source, suits, 0).names, good.columns, gsig_last_error());
 }
 
 /* A part with no signal keeps its rate, unless the chain changes that of the first part: then it takes the new one. */
@@ -145,19 +148,17 @@ gsig_status multirate_plan(rates *r, const gsig_chain_params *params, gsig_op **
     bool *suits = calloc((size_t)r->count, sizeof(*suits));
     if (!suits)
         return fail_memory();
-    char cause[MESSAGE_SIZE];
-    gsig_status failure = GSIG_OK;
+    saved_failure cause = { 0 };
     for (int i = 0; i < r->count; i++) {
         const gsig_status status = plan_part(r, i, params);
         suits[i] = !status;
-        if (status && !failure) {
-            failure = status;
-            snprintf(cause, sizeof(cause), "%s", gsig_last_error());
-        }
+        if (!cause.status)
+            failure_save(&cause, status);
     }
     *first = r->chains[0];
+    gsig_status failure = failure_raise(&cause);
     if (failure && r->count > 1)
-        failure = fail_unsuited(r, suits, failure, cause);
+        failure = fail_unsuited(r, suits, failure);
     else if (r->count > 1 && gsig_op_output_format(*first)->channels != r->routes->input.channels)
         failure = fail_several(r->routes->source, "the chain changes the number of channels");
     free(suits);
@@ -168,7 +169,7 @@ gsig_status multirate_route(rates *r, const processing *done, const container *c
 {
     if (r->routes->signalless && !done->copies)
         return FAIL(GSIG_ERROR_INVALID,
-                    "%s: no channel is a signal ('gpusig info' says why); name those to filter in --columns",
+                    "%s: no channel is a signal; `gsig_source_decision()` says why; name those to filter in `columns`",
                     source_name(r->routes->source));
     for (int i = 0; i < r->count; i++) {
         TRY(routing_plan(&r->routes[i], gsig_op_output_format(r->chains[i]), done, c, name));
@@ -282,11 +283,9 @@ static gsig_status blame_part(const rates *r, int part, gsig_status status)
     bool *suits = status == GSIG_ERROR_INVALID ? calloc((size_t)r->count, sizeof(*suits)) : NULL;
     if (!suits)
         return status;
-    char cause[MESSAGE_SIZE];
-    snprintf(cause, sizeof(cause), "%s", gsig_last_error());
     for (int i = 0; i < r->count; i++)
         suits[i] = i != part;
-    status = fail_unsuited(r, suits, status, cause);
+    status = fail_unsuited(r, suits, status);
     free(suits);
     return status;
 }

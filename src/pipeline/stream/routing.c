@@ -107,8 +107,8 @@ static void warn_of_guesses(const routing *r)
                  channel_title_of(&channel->info, c).text, channel->info.reason);
     }
     if (count)
-        source_warn(r->source, "not filtered: %s%s; to filter a channel anyway, name it in --columns", list,
-                    count > MOST_NAMED ? " and others that 'gpusig info' lists" : "");
+        source_warn(r->source, "not filtered: %s%s; to filter a channel anyway, name it in `columns`", list,
+                    SPELL(count > MOST_NAMED ? " and others; `gsig_source_decision()` lists them" : ""));
 }
 
 static gsig_status list_channels(routing *r, const container *c, const char *name)
@@ -122,7 +122,7 @@ static gsig_status list_channels(routing *r, const container *c, const char *nam
         const bool carried = is_carried(r, i, c, same_kind);
         if (carried && c->lossy && info->role != GSIG_ROLE_SIGNAL)
             return FAIL(GSIG_ERROR_INVALID,
-                        "%s: lossy audio cannot hold the codes of %s; write .wav, or leave it out with --columns", name,
+                        "%s: lossy audio cannot hold the codes of %s; write .wav, or leave it out with `columns`", name,
                         channel_title_of(info, i).text);
         if (carried || is_signal(r, i))
             r->channels[r->output.channels++] = (writer_channel){ *info, i, !carried };

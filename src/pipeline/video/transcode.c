@@ -70,7 +70,7 @@ static gsig_status open_input(input *in, const char *name, bool is_url)
 {
     const gsig_status status = is_url ? input_open_url(in, name) : input_open(in, name);
     if (status && !is_url && looks_like_url(name))
-        return FAIL(status, "%s; a URL is opened only if that is allowed (--allow-network)", gsig_last_error());
+        return FAIL(status, "%s; to open a URL, give `allow_network`", gsig_last_error());
     return status;
 }
 

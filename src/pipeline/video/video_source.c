@@ -29,24 +29,15 @@ struct gsig_video_source {
     char upright[UPRIGHT_SIZE];
     gsig_picture picture;
 
-    gsig_status failure;
-    char message[MESSAGE_SIZE];
+    saved_failure failure;
 };
-
-static gsig_status remember(gsig_video_source *s, gsig_status status)
-{
-    s->failure = status;
-    if (status)
-        snprintf(s->message, sizeof(s->message), "%s", gsig_last_error());
-    return status;
-}
 
 static gsig_status check_usable(const gsig_video_source *s)
 {
     TRY(input_check(&s->input));
     if (!s->ctx)
         return FAIL(GSIG_ERROR_INVALID, "%s: the source has not been started on a context", s->input.name);
-    return s->failure ? FAIL(s->failure, "%s", s->message) : GSIG_OK;
+    return failure_raise(&s->failure);
 }
 
 static gsig_status open_stream(gsig_video_source *s)
@@ -144,7 +135,7 @@ gsig_status gsig_video_source_start(gsig_video_source *s, gsig_context *ctx)
     if (s->ctx || !ctx)
         return FAIL(GSIG_ERROR_INVALID, "%s: a source starts once, on a context", s->input.name);
     s->ctx = ctx;
-    return remember(s, start_decoder(s));
+    return failure_save(&s->failure, start_decoder(s));
 }
 
 static gsig_status advance(gsig_video_source *s)
@@ -165,7 +156,7 @@ gsig_status gsig_video_source_read(gsig_video_source *s, const gsig_picture **pi
     *picture = NULL;
     TRY(check_usable(s));
     if (!s->unread)
-        TRY(remember(s, advance(s)));
+        TRY(failure_save(&s->failure, advance(s)));
     s->unread = false;
     if (!s->now.has_picture)
         return GSIG_OK;
@@ -234,7 +225,7 @@ gsig_status gsig_video_source_seek(gsig_video_source *s, double time)
     const double goal = s->origin + time + TOLERANCE;
     if (!s->info.seekable && !is_before(s, goal))
         return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: a pipe cannot go back to %.3f s", s->input.name, time);
-    return remember(s, move_to(s, goal));
+    return failure_save(&s->failure, move_to(s, goal));
 }
 
 void gsig_video_source_interrupt(gsig_video_source *s)

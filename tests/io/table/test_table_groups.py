@@ -113,7 +113,7 @@ def test_grouping_can_be_turned_off(tables):
 def test_an_array_holds_one_group(tables):
     text = by_time(SENSORS).to_csv(index=False)
     tables.run("filter", "copy", tables.put(text), "-o", "out.npy", code=2)
-    assert "--by 'sensor=A'" in tables.said
+    assert "--by sensor=A," in tables.said
     assert_allclose(tables.values(text, "--by", "sensor=B")[:, 0], SENSORS["value"][300:600])
 
 

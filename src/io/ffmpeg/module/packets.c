@@ -108,8 +108,9 @@ static gsig_status explain_end(const packet_reader *r, int error)
     if (r->demuxer->url.unopened)
         host->note(r->warnings, "%s: %" PRId64 " of its parts could not be fetched", name, r->demuxer->url.unopened);
     if (error == AVERROR(ETIMEDOUT))
-        host->note(r->warnings, "%s: timed out after %.3f s of video: nothing more came for %g s (--timeout)", name,
-                   seconds(r->end), seconds(r->demuxer->url.timeout));
+        host->note(r->warnings,
+                   "%s: timed out after %.3f s of video: nothing more came for %g s; `timeout` sets how long to wait",
+                   name, seconds(r->end), seconds(r->demuxer->url.timeout));
     else if (error != AVERROR_EOF && !at_end && !unfinished)
         host->note(r->warnings, "%s: damaged: nothing can be read past %.3f s (FFmpeg: %s)", name, seconds(r->end),
                    av_err2str(error));

@@ -25,10 +25,10 @@ static const char **list_names(const table *t)
     return names;
 }
 
-gsig_status table_select(const table *t, const char *flag, const char *list, bool *chosen)
+gsig_status table_select(const table *t, const char *param, const char *list, bool *chosen)
 {
     const char **names = list_names(t);
-    const gsig_status status = names ? reader_select(t->reader, flag, list, t->width, names, chosen) : fail_memory();
+    const gsig_status status = names ? reader_select(t->reader, param, list, t->width, names, chosen) : fail_memory();
     free(names);
     return status;
 }
@@ -48,7 +48,7 @@ static void drop_guessed_times(table *t)
 
 static gsig_status take_time_column(table *t, bool *chosen)
 {
-    TRY(table_select(t, "--time-column", t->reader->params.time_column, chosen));
+    TRY(table_select(t, "`time_column`", t->reader->params.time_column, chosen));
     t->clock = (int)((const bool *)memchr(chosen, true, (size_t)t->width) - chosen);
     t->clock += t->columns[t->clock].role == ROLE_DATE;
     while (t->columns[t->clock].role == ROLE_TIME_PART)
@@ -59,7 +59,7 @@ static gsig_status take_time_column(table *t, bool *chosen)
     if (!c->seconds && (c->seconds = seconds_in(span_of(c->unit))))
         c->unit_why = "the header says so";
     c->guessed = false;
-    return column_make_ticking(t, c, ROLE_TIME, "--time-column names it");
+    return column_make_ticking(t, c, ROLE_TIME, "`time_column` names it");
 }
 
 static gsig_status take_choice(table *t, int index, column_choice choice)
@@ -68,7 +68,7 @@ static gsig_status take_choice(table *t, int index, column_choice choice)
     c->unchosen = choice == COLUMN_LEFT_OUT;
     c->named = choice == COLUMN_NAMED;
     if (c->named && is_ticking(c) && c->role != ROLE_INDEX && !c->guessed)
-        return FAIL(GSIG_ERROR_INVALID, "%s: --columns: %s is time, which is never filtered", t->name,
+        return FAIL(GSIG_ERROR_INVALID, "%s: `columns` names %s, which is time and is never filtered", t->name,
                     title_of(t, index).text);
     if (c->named)
         make_signal(c, role_asked.reason);
@@ -80,7 +80,7 @@ static gsig_status take_columns(table *t)
     const char **names = list_names(t);
     column_choice *choices = calloc((size_t)t->width, sizeof(*choices));
     gsig_status status =
-        names && choices ? reader_choose(t->reader, "--columns", t->reader->params.columns, t->width, names, choices)
+        names && choices ? reader_choose(t->reader, "`columns`", t->reader->params.columns, t->width, names, choices)
                          : fail_memory();
     for (int i = 0; !status && i < t->width; i++)
         status = take_choice(t, i, choices[i]);
@@ -163,7 +163,7 @@ static gsig_status take_time_unit(table *t)
     const char *unit = t->reader->params.time_unit;
     const double seconds = seconds_in(span_of(unit));
     if (!seconds)
-        return FAIL(GSIG_ERROR_INVALID, "%s: --time-unit takes ns, us, ms, s, min, h or d, not '%s'", t->name, unit);
+        return FAIL(GSIG_ERROR_INVALID, "%s: `time_unit` takes ns, us, ms, s, min, h or d, not '%s'", t->name, unit);
     /* Whole milliseconds at 1 kHz look like an index. */
     if (t->clock == NO_COLUMN && t->index != NO_COLUMN && t->columns[t->index].guessed) {
         t->clock = t->index;
@@ -174,7 +174,7 @@ static gsig_status take_time_unit(table *t)
     if (c && !(c->stamps && c->seconds) && !c->split.count) {
         c->value_at_1970 *= seconds == c->seconds;
         c->seconds = seconds;
-        c->unit_why = "--time-unit gives it";
+        c->unit_why = "`time_unit` gives it";
         c->guessed = false;
     }
     return GSIG_OK;
@@ -212,7 +212,7 @@ gsig_status table_choose_columns(table *t)
     for (int i = 0; i < t->width && !t->reader->params.columns; i++) {
         const column *c = &t->columns[i];
         if (is_ticking(c) && c->guessed && *c->name && !c->seconds && !span_is(span_of(c->name), "x|0|1"))
-            reader_warn(t->reader, "%s is not filtered, as %s; if it is a signal, name it in --columns",
+            reader_warn(t->reader, "%s is not filtered, as %s; if it is a signal, name it in `columns`",
                         title_of(t, i).text, c->why);
     }
     return GSIG_OK;

@@ -167,7 +167,7 @@ static gsig_status settle_pairs(table *t, const sample *s, const picks *picked)
     if (p.long_seconds >= 100 || (p.count > 2 && p.rises == p.count - 1))
         return GSIG_OK;
     return FAIL(GSIG_ERROR_INVALID,
-                "%s: line %" PRId64 ": '%.*s' may be two numbers or one; give --delimiter , or --decimal ,", t->name,
+                "%s: line %" PRId64 ": '%.*s' may be two numbers or one; give `delimiter=,` or `decimal=,`", t->name,
                 s->places[first].line, SHOWN(s->lines[first]));
 }
 
@@ -218,7 +218,8 @@ static gsig_status choose_mark(table *t, const sample *s, const picks *p)
     t->mark = v.only[1] > v.only[0] ? ',' : '.';
     if (2 * MIN(v.only[0], v.only[1]) > MAX(p->count, 4))
         return FAIL(GSIG_ERROR_INVALID,
-                    "%s: its rows have both decimal points and decimal commas; give --decimal . or ,", t->name);
+                    "%s: its rows have both decimal points and decimal commas; give `decimal=.` or `decimal=,`",
+                    t->name);
     if (v.only[0] || v.only[1] || !v.doubtful.begin)
         return GSIG_OK;
     /* Every mark has three digits after it. Take it as a decimal mark only if it is the usual one for the delimiter. */
@@ -227,16 +228,17 @@ static gsig_status choose_mark(table *t, const sample *s, const picks *p)
     if (usual)
         return GSIG_OK;
     return FAIL(GSIG_ERROR_INVALID,
-                "%s: line %" PRId64 ": '%.*s' may have a decimal mark or a thousands separator; give --decimal . or ,",
+                "%s: line %" PRId64
+                ": '%.*s' may have a decimal mark or a thousands separator; give `decimal=.` or `decimal=,`",
                 t->name, v.line, SHOWN(v.doubtful));
 }
 
-static gsig_status take_flags(table *t)
+static gsig_status take_params(table *t)
 {
     const char *delimiter = t->reader->params.delimiter, *mark = t->reader->params.decimal;
     t->delimiter = t->mark = 0;
     if (mark && strcmp(mark, ".") != 0 && strcmp(mark, ",") != 0)
-        return FAIL(GSIG_ERROR_INVALID, "%s: --decimal takes . or , and not '%s'", t->name, mark);
+        return FAIL(GSIG_ERROR_INVALID, "%s: `decimal` takes . or , and not '%s'", t->name, mark);
     if (mark)
         t->mark = *mark;
     if (!delimiter)
@@ -245,14 +247,15 @@ static gsig_status take_flags(table *t)
     if (!t->delimiter && strlen(delimiter) == 1 && !is_digit(*delimiter) && !is_among(*delimiter, "\"\r\n.+-eE"))
         t->delimiter = *delimiter;
     if (!t->delimiter)
-        return FAIL(GSIG_ERROR_INVALID, "%s: --delimiter takes tab, space or a character that numbers lack, not '%s'",
-                    t->name, delimiter);
+        return FAIL(GSIG_ERROR_INVALID,
+                    "%s: `delimiter` takes tab, space or a character that is not used in numbers, not '%s'", t->name,
+                    delimiter);
     return GSIG_OK;
 }
 
 gsig_status table_find_dialect(table *t, const sample *s)
 {
-    TRY(take_flags(t));
+    TRY(take_params(t));
     t->labview = s->count && span_starts(s->lines[0], "LabVIEW Measurement");
     const picks p = pick_lines(t, s);
     if (t->delimiter && !try_delimiter(&p, t->delimiter).values) {

@@ -17,9 +17,9 @@ static gsig_status explain_dialect(const table *t)
                             : t->delimiter == ONE_COLUMN ? "none"
                                                          : other;
     TRY(reader_decide(r, "separator", delimiter, "%s",
-                      r->params.delimiter ? "--delimiter gives it" : "it gives the most numeric columns"));
+                      r->params.delimiter ? SPELL("`delimiter` gives it") : "it gives the most numeric columns"));
     TRY(reader_decide(r, "decimal mark", t->mark == '.' ? "point" : "comma", "%s",
-                      r->params.decimal ? "--decimal gives it"
+                      r->params.decimal ? SPELL("`decimal` gives it")
                       : t->mark == '.'  ? "no number needs a comma"
                                         : "the numbers have it"));
     TRY(reader_decide(r, "line ends", t->crlf ? "CRLF" : t->eol == '\r' ? "CR" : "LF", "the first line has that"));
@@ -62,11 +62,11 @@ gsig_status table_explain(const table *t)
                                                               : roles[c->role];
         if (!judged || c->verdict.role != GSIG_ROLE_SIGNAL || signals++ < MOST_LISTED)
             TRY(reader_decide(t->reader, title_of(t, i).text, role, "%s",
-                              c->role == ROLE_CHANNEL ? c->verdict.reason : c->why));
+                              SPELL(c->role == ROLE_CHANNEL ? c->verdict.reason : c->why)));
     }
     const column *clock = t->clock == NO_COLUMN ? NULL : &t->columns[t->clock];
     if (!clock || clock->role != ROLE_TIME)
         return GSIG_OK;
     return reader_decide(t->reader, "time unit", unit_name(clock->seconds), "%s",
-                         clock->seconds ? clock->unit_why : "nothing states it; --time-unit gives it");
+                         SPELL(clock->seconds ? clock->unit_why : "nothing states it; `time_unit` gives it"));
 }

@@ -261,9 +261,8 @@ static gsig_status check_split_numbers(const table *t, const sample *s, const pa
     if (is_aside(t, above) || names < 2 || names >= p->needed)
         return GSIG_OK;
     return FAIL(GSIG_ERROR_DATA,
-                "%s: line %" PRId64
-                " has %d names, but the next has %d numbers. If some commas are decimal ones, save it "
-                "with semicolons; if not, give --delimiter ,",
+                "%s: line %" PRId64 " has %d names, but the next has %d numbers; if some commas are decimal marks, "
+                "save it with semicolons; if not, give `delimiter=,`",
                 t->name, s->places[s->body - 1].line, names, p->needed);
 }
 

@@ -111,7 +111,7 @@ gsig_status no_value_start(no_value_codes *n, const table *t)
     for (const char *at = list; at; at = *at ? at + 1 : NULL) {
         double code;
         if (!(at = text_to_real(at, &code)) || (*at && *at != ',') || n->count == MAX_CODES - COUNT(usual_codes))
-            return FAIL(GSIG_ERROR_INVALID, "%s: --missing takes up to %d numbers, such as -1,999, or none; not '%s'",
+            return FAIL(GSIG_ERROR_INVALID, "%s: `missing` takes up to %d numbers, such as -1,999, or none; not '%s'",
                         t->name, MAX_CODES - COUNT(usual_codes), list);
         add_code(n, code);
     }
@@ -192,7 +192,7 @@ static gsig_status replace_code(no_value_codes *n, int index, double *value)
             return GSIG_OK;
         if (!range->reported)
             reader_warn(t->reader,
-                        "%g in %s is taken as a gap, since it is far from the other values; --missing none keeps it",
+                        "%g in %s is taken as a gap, since it is far from the other values; `missing=none` keeps it",
                         *value, title_of(t, index).text);
         range->reported = true;
     }

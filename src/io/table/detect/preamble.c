@@ -131,8 +131,8 @@ static gsig_status pass_start(table *t, sample *s)
         return GSIG_OK;
     if (rate == IS_DOUBTFUL)
         return FAIL(GSIG_ERROR_INVALID,
-                    "%s: line %" PRId64 ", below a start time, may be the rate or a sample; give --rate, and "
-                    "--skip-rows %" PRId64 " or %" PRId64,
+                    "%s: line %" PRId64 ", below a start time, may be the rate or a sample; give `rate`, and "
+                    "`skip_rows=%" PRId64 "` or %" PRId64,
                     t->name, line, line, line - 1);
     t->stated_start = start;
     if (rate == IS_RATE)
@@ -221,7 +221,7 @@ static gsig_status check_first_row(const table *t, const sample *s)
         return GSIG_OK;
     return FAIL(GSIG_ERROR_INVALID,
                 "%s: line %" PRId64 ": '%.*s' is far above the samples below it, so it may be a setting such as the "
-                "rate; leave it out with --skip-rows %" PRId64 ", or keep it by naming the signals in --columns",
+                "rate; leave it out with `skip_rows=%" PRId64 "`, or keep it by naming the signals in `columns`",
                 t->name, t->body.line, SHOWN(text), t->body.line);
 }
 

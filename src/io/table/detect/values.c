@@ -70,7 +70,7 @@ static void settle(table *t, const survey *surveys)
         if (c->role != ROLE_CHANNEL)
             continue;
         const bool signal = c->verdict.role == GSIG_ROLE_SIGNAL;
-        c->why = signal && c->unchosen ? "--columns leaves it out" : c->verdict.reason;
+        c->why = signal && c->unchosen ? "`columns` leaves it out" : c->verdict.reason;
         c->left_out = signal && c->unchosen;
         if (signal ? c->unchosen : surveys[i].texts)
             c->role = ROLE_TEXT;

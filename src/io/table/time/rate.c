@@ -135,7 +135,7 @@ static gsig_status lay_grid(table *t, int index, const char *fault)
     const bool asked = t->edges && t->reader->params.rate != GSIG_AUTO;
     if (!(frames <= (asked ? MAX_HELD : MAX_STRETCH * (double)t->rows + 1e6)))
         return FAIL(GSIG_ERROR_DATA, "%s: %s; regridding would make %.3g frames of %" PRId64 " rows%s", t->name, fault,
-                    frames, t->rows, t->edges ? ", so give a lower --rate" : "");
+                    frames, t->rows, failure_phrase(t->edges ? "; give a lower `rate`" : ""));
     t->frames = (int64_t)frames;
     t->reader->frames_from = "regridding";
     reader_warn(t->reader, "%s; its %" PRId64 " rows were regridded to %" PRId64, fault, t->rows, t->frames);
@@ -177,8 +177,8 @@ static gsig_status hold_levels(table *t, const char *fault)
 static gsig_status refuse_uneven(const table *t, const char *fault, const char *advice)
 {
     if (t->reader->params.uneven != GSIG_UNEVEN_ACCEPT)
-        return FAIL(GSIG_ERROR_DATA, "%s: %s; %s", t->name, fault, advice);
-    reader_warn(t->reader, "%s; to filter it, %s", fault, advice);
+        return FAIL(GSIG_ERROR_DATA, "%s: %s%s", t->name, fault, failure_phrase(advice));
+    reader_warn(t->reader, "%s%s", fault, SPELL(advice));
     return GSIG_OK;
 }
 
@@ -196,7 +196,7 @@ static gsig_status treat_edges(table *t)
     const char *fault = "it has a row only where a level changes, so its rows are not evenly spaced";
     if (t->reader->params.uneven == GSIG_UNEVEN_REGRID)
         return hold_levels(t, fault);
-    return refuse_uneven(t, fault, "give --regrid to hold each level on even times");
+    return refuse_uneven(t, fault, "; give `uneven=regrid` to hold each level on even times");
 }
 
 static gsig_status treat_fault(table *t, int index, const timeline *line)
@@ -208,10 +208,10 @@ static gsig_status treat_fault(table *t, int index, const timeline *line)
     int times = 0;
     for (int c = 0; c < t->width; c++)
         times += t->columns[c].role == ROLE_TIME;
-    const char *advice = !backward   ? "give --regrid to interpolate onto even times"
-                         : times > 1 ? "name another --time-column, or sort or split the table"
-                                     : "give --by if a column names several recordings, or else sort the table, or "
-                                       "give --time-column none and --rate";
+    const char *advice = !backward   ? "; give `uneven=regrid` to interpolate onto even times"
+                         : times > 1 ? "; name another `time_column`, or sort or split the table"
+                                     : "; give `by` if a column names several recordings, or sort the table, or give "
+                                       "`time_column=none` and `rate`";
     if (r->params.uneven == GSIG_UNEVEN_REGRID && !backward)
         return regrid(t, index, line, fault);
     return refuse_uneven(t, fault, advice);

@@ -43,7 +43,7 @@ gsig_status segments_begin(segments *s, const table *t)
 }
 
 /* Checks that the next segment continues the current one. Skipped if there is a time column, which is checked by its
- * own values, or with --time-column none. */
+ * own values, or with `time_column=none`. */
 static gsig_status check_joint(const segments *s, const table *t, int64_t line)
 {
     const segment_header *a = &s->current, *b = &s->next;
@@ -58,7 +58,7 @@ static gsig_status check_joint(const segments *s, const table *t, int64_t line)
                  pause > 0 ? "after" : "before");
     else
         snprintf(fault, sizeof(fault), "has a step of %.6g s, and the last one %.6g s", b->step, a->step);
-#define SEGMENT_FAULT "line %" PRId64 ": this segment %s; split the file, or join the segments with --time-column none"
+#define SEGMENT_FAULT "line %" PRId64 ": this segment %s; split the file, or join the segments with `time_column=none`"
     if (t->reader->params.uneven != GSIG_UNEVEN_ACCEPT)
         return FAIL(GSIG_ERROR_DATA, "%s: " SEGMENT_FAULT, t->name, line, fault);
     reader_warn(t->reader, SEGMENT_FAULT, line, fault);

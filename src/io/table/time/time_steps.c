@@ -102,7 +102,7 @@ static gsig_status attach_dates(table *t, const column *clock, const timeline *l
             return FAIL(
                 GSIG_ERROR_DATA,
                 "%s: %s advances by %.0f days, but the times of day by %.0f; put the date just before the time, "
-                "or give --time-column none and --rate",
+                "or give `time_column=none` and `rate`",
                 t->name, title_of(t, (int)(c - t->columns)).text, own, days);
         }
     }

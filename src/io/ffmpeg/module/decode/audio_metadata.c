@@ -61,7 +61,7 @@ static gsig_status explain_track(reader *r, const decoder *d)
     snprintf(choice, sizeof(choice), *name ? "%d of %d (%.80s)" : "%d of %d", d->track + 1, d->tracks, name);
     const bool asked = r->params.track != GSIG_AUTO;
     if (!asked)
-        host->warn(r, "reading sound track %s; --track chooses another", choice);
+        host->warn(r, "reading sound track %s; `track` chooses another", choice);
     return host->sound->decide(r, "sound track", choice, "%s",
                                asked                                             ? "it was asked for"
                                : d->stream->disposition & AV_DISPOSITION_DEFAULT ? "it is marked as the default"

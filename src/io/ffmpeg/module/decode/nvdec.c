@@ -14,7 +14,7 @@ typedef struct CUctx_st *CUcontext;
 typedef struct CUstream_st *CUstream;
 #include <libavutil/hwcontext_cuda.h>
 
-#define ADVICE "; use --decoder software"
+#define ADVICE "; use `decoder=software`"
 
 static bool offers_cuda(const AVCodec *codec)
 {

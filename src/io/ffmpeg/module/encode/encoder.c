@@ -147,7 +147,7 @@ static gsig_status try_codec(const AVCodec *codec, double quality, encoder_job *
     if (is_too_odd(codec, &out)) {
         *odd = true;
         return HOST_FAIL(GSIG_ERROR_UNSUPPORTED,
-                         "%s: %s cannot encode the odd size %dx%d; crop or scale it, or use --codec vp9 or ffv1", name,
+                         "%s: %s cannot encode the odd size %dx%d; crop or scale it, or use `codec=vp9` or ffv1", name,
                          codec->name, out.width, out.height);
     }
     if (breaks_y4m(codec, &out))
