@@ -14,9 +14,8 @@ import cffi
 
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = ROOT / "include"
-HOSTED = ROOT / "tools" / "gpusig" / "hosted" / "hosted.h"  # which includes all the public headers
 
-INCLUDES = "#include <hosted/hosted.h>\n#include <dlpack/dlpack.h>\n"
+INCLUDES = "#include <gpusig/gpusig.h>\n#include <dlpack/dlpack.h>\n"
 DECLARATIONS = """
 typedef enum { ... } DLDeviceType;
 typedef struct { DLDeviceType device_type; int device_id; ...; } DLDevice;
@@ -32,11 +31,10 @@ HELPERS = "static inline void delete_tensor(struct DLManagedTensor *tensor) { te
 
 def preprocessed(compiler: str) -> str:
     """The headers' own lines, without those of the system's."""
-    command = [compiler, "-E", "-D__attribute__(x)=", f"-I{INCLUDE}", str(HOSTED)]
+    command = [compiler, "-E", "-D__attribute__(x)=", f"-I{INCLUDE}", str(INCLUDE / "gpusig" / "gpusig.h")]
     text = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     parts = re.split(r'^# \d+ "(.*)".*\n', text, flags=re.MULTILINE)
-    ours = (str(INCLUDE), str(HOSTED))
-    return "".join(lines for file, lines in zip(parts[1::2], parts[2::2]) if file.startswith(ours))
+    return "".join(lines for file, lines in zip(parts[1::2], parts[2::2]) if file.startswith(str(INCLUDE)))
 
 
 def macros(pattern: str) -> list[Any]:

@@ -2,6 +2,7 @@
 #ifndef UTIL_UTF8_H
 #define UTIL_UTF8_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Bytes in the character that starts `text`, which has `size` > 0 of them; 0 if it is not UTF-8. */
@@ -19,6 +20,22 @@ static inline size_t utf8_length(const char *text, size_t size)
         code = code << 6 | (c[i] & 0x3F);
     }
     return code >= least[length] && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF) ? length : 0;
+}
+
+/* The code point of a valid UTF-8 character of `length` bytes. */
+static inline unsigned utf8_code(const char *text, size_t length)
+{
+    unsigned code = (unsigned char)*text & (length == 1 ? 0x7FU : 0x7FU >> length);
+    for (size_t i = 1; i < length; i++)
+        code = code << 6 | (text[i] & 0x3F);
+    return code;
+}
+
+/* C0 and C1 controls, Unicode's line separators, and the marks that reorder the text after them. */
+static inline bool is_control_code(unsigned code)
+{
+    return code < ' ' || (code >= 0x7F && code <= 0x9F) || (code >= 0x2028 && code <= 0x202E) ||
+           (code >= 0x2066 && code <= 0x2069);
 }
 
 #endif

@@ -13,6 +13,7 @@
 #include <gpusig/array_linalg.h>
 #include <gpusig/array_math.h>
 #include <gpusig/array_reduce.h>
+#include <gpusig/batch.h>
 #include <gpusig/cepstrum.h>
 #include <gpusig/chain.h>
 #include <gpusig/colormap.h>
@@ -24,6 +25,7 @@
 #include <gpusig/design_convert.h>
 #include <gpusig/design_fir.h>
 #include <gpusig/design_iir.h>
+#include <gpusig/file_job.h>
 #include <gpusig/fir.h>
 #include <gpusig/format.h>
 #include <gpusig/gaps.h>

@@ -1,20 +1,28 @@
-"""`gpusig filter` from Python. The command's own C code reads the options and does the work."""
+"""`gpusig filter` from Python: keywords become the params of a gsig_file_job."""
 
+import math
 import os
 import threading
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from gpusig._devices import get_device
-from gpusig._library import Handle, check, ffi, lib, unsupported
-from gpusig._reading import comma_list
+from gpusig._library import Handle, c_string, check, choose, ffi, lib, struct, text, unsupported
+from gpusig._listing import listed
+from gpusig._reading import LISTS, comma_list, source_params
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Path = str | os.PathLike[str]
+
+_NAN = {name: getattr(lib, f"GSIG_NAN_{name.upper()}") for name in ("keep", "interp", "zero", "error")}
+_SAMPLE_TYPES = {
+    name: getattr(lib, f"GSIG_SAMPLE_{name.upper()}") for name in ("auto", "s16", "s24", "s32", "f32", "f64")
+}
+_MAX_BLOCK = 1 << 24
 
 
 class Options(TypedDict, total=False):
@@ -45,82 +53,114 @@ class Options(TypedDict, total=False):
     track: int | None
 
 
-def flags_of(function: str, options: Mapping[str, object]) -> list[str]:
-    """Options as the command's words."""
-    words = [f"--device={get_device()}"]
-    for name, value in options.items():
+def checked_options(function: str, options: Mapping[str, object]) -> dict[str, Any]:
+    """The options that are not None, as data that can be pickled, with the device filled in."""
+    for name in options:
         if name == "plot":
             unsupported("plot outside the command")
         if name not in Options.__annotations__:
             raise TypeError(f"{function}() got an unexpected keyword argument {name!r}")
-        flag = "--" + name.replace("_", "-")
-        if Options.__annotations__[name] is bool:
-            words += [flag] if value else []
-        elif value is not None:
-            words.append(f"{flag}={comma_list(value)}")
-    return words
+    given = {
+        name: comma_list(value) if name in LISTS else value for name, value in options.items() if value is not None
+    }
+    return {"device": get_device(), **given}
 
 
-class Command:
-    """A `with` block around a command line in C."""
-
-    def __init__(self, flags: Sequence[str], chain: str, *inputs: Path) -> None:
-        words = [os.fsencode(word) for word in (*flags, "--", chain, *inputs)]
-        if any(b"\0" in word for word in words):
-            raise ValueError("an argument has a NUL in it")
-        made = lib.hosted_create()
-        if not made:
-            raise MemoryError
-        self.handle = ffi.gc(made, lib.hosted_destroy)
-        joined = b"\0".join([*words, b""])
-        self.call(lib.hosted_read, joined, len(joined))
-
-    def __enter__(self) -> "Command":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        ffi.release(self.handle)
-
-    def call(self, function: Callable[..., int], *arguments: object) -> bytes:
-        check(function(self.handle, *arguments))
-        return self.result()
-
-    def result(self) -> bytes:
-        return _bytes_of(lib.hosted_result(self.handle))
-
-    def messages(self) -> list[str]:
-        return os.fsdecode(_bytes_of(lib.hosted_messages(self.handle))).split("\0")[:-1]
+def _range(span: str) -> tuple[float, float]:
+    try:
+        low, high = map(float, str(span).split(":"))
+    except ValueError:
+        low = high = math.nan
+    if not low < high:
+        raise ValueError(f"range must be 'LOW:HIGH' with LOW below HIGH, not {span!r}")
+    return low, high
 
 
-def _bytes_of(gathered: Handle) -> bytes:
-    return bytes(ffi.unpack(gathered.data, gathered.size)) if gathered.size else b""
+def _hertz(rate: str) -> float:
+    parsed = ffi.new("double *")
+    check(lib.gsig_parse_hz(c_string(rate, "rate"), parsed))
+    return float(parsed[0])
 
 
-def _convert(command: Command) -> BaseException | None:
-    """Gives its failure. The main thread hears of Ctrl-C only while it is in Python, so it has another do the work.
-    It cannot once the script has ended, as in an exit handler."""
+def file_fields(chain: str, options: Mapping[str, Any], **paths: str) -> dict[str, Any]:
+    """The fields that gsig_file_job_params and gsig_batch_params share, from checked options."""
+    rest = dict(options)
+    low, high = _range(rest.pop("range")) if "range" in rest else (None, None)
+    if not 1 <= rest.get("block", 1) <= _MAX_BLOCK:
+        raise ValueError(f"block is {rest['block']}; the range is 1 to {_MAX_BLOCK}")
+    if isinstance(rest.get("rate"), str):
+        rest["rate"] = _hertz(rest["rate"])
+    pipeline = struct(
+        "pipeline_params",
+        chain=chain,
+        overwrite=bool(rest.pop("overwrite", False)),
+        zero_phase=bool(rest.pop("zero_phase", False)),
+        nan=choose("nan", rest.pop("nan", "keep"), _NAN),
+        container=rest.pop("type", None),
+        sample_type=choose("sample_type", rest.pop("sample_type", "auto"), _SAMPLE_TYPES),
+        block_frames=rest.pop("block", None),
+        range_low=low,
+        range_high=high,
+        **paths,
+    )
+    return {"device": rest.pop("device"), "pipeline": pipeline, "reading": source_params(**rest)}
+
+
+class _Job:
+    """A gsig_file_job that one thread runs, and another may cancel."""
+
+    def __init__(self, params: Handle) -> None:
+        made = ffi.new("gsig_file_job **")
+        check(lib.gsig_file_job_create(params, made))
+        self._params = params  # whose strings the job borrows
+        self._handle = ffi.gc(made[0], lib.gsig_file_job_destroy)
+        self._lock = threading.Lock()
+        self.warnings: list[str] = []
+
+    def run(self) -> None:
+        try:
+            check(lib.gsig_file_job_run(self._handle, ffi.NULL))
+        finally:
+            self.warnings = [text(warning) for warning in listed(lib.gsig_file_job_warning, self._handle)]
+            with self._lock:
+                ffi.release(self._handle)
+                self._handle = None
+
+    def cancel(self) -> None:
+        with self._lock:
+            if self._handle is not None:
+                lib.gsig_file_job_cancel(self._handle)
+
+
+def _run_interruptibly(job: _Job) -> None:
+    """The main thread hears of Ctrl-C only while it is in Python, so another thread does the work. No thread can be
+    started once the script has ended, as in an exit handler."""
     main = threading.main_thread()
     if threading.current_thread() is not main or not main.is_alive():
-        try:
-            command.call(lib.hosted_convert)
-        except Exception as failure:
-            return failure
-        return None
+        job.run()
+        return
     with ThreadPoolExecutor(1) as thread:
         try:
-            return thread.submit(command.call, lib.hosted_convert).exception()
+            thread.submit(job.run).result()
         except BaseException:
-            lib.hosted_cancel(command.handle)
+            job.cancel()
             raise
 
 
 def filter_file(chain: str, input: Path, output: Path, **options: "Unpack[Options]") -> None:
     """Writes what `gpusig filter CHAIN INPUT -o OUTPUT` does, with its flags as keywords and its warnings as
     RuntimeWarnings. The output is whole or absent, whatever fails."""
-    flags = [*flags_of("filter_file", options), f"--output={os.fsdecode(output)}"]
-    command = Command(flags, chain, input)  # freed by whichever thread is the last to need it
-    failure = _convert(command)
-    for message in command.messages():
+    fields = file_fields(
+        chain, checked_options("filter_file", options), input=os.fsdecode(input), output=os.fsdecode(output)
+    )
+    fields["reading"].strict = True
+    job = _Job(struct("file_job_params", **fields))
+    failure = None
+    try:
+        _run_interruptibly(job)
+    except Exception as error:
+        failure = error
+    for message in job.warnings:
         warnings.warn(message, RuntimeWarning, stacklevel=2)
     if failure:
         raise failure

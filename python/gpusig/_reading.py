@@ -19,6 +19,7 @@ from gpusig._library import Handle, check, ffi, lib, struct, text
 from gpusig._listing import listed
 
 PIECE = 4 << 20  # bytes that are read at a time, between which Ctrl-C is heard
+LISTS = ("columns", "time_column", "by", "missing")  # keywords that the library takes as text with commas
 
 
 class Annotation(NamedTuple):
@@ -77,31 +78,26 @@ def read(
     """
     if operator.index(start) < 0 or (frames is not None and operator.index(frames) < 0):
         raise ValueError("start and frames cannot be negative")
-    if rate is not None and not rate > 0:
-        raise ValueError(f"the rate must be above 0, not {rate}")
-    if track is not None and operator.index(track) < 1:
-        raise ValueError(f"tracks count from 1, not {track}")
-    params = struct(
-        "source_params",
+    params = source_params(
         path=os.fsdecode(path),
         rate=rate,
         rate_optional=True,
         part=part,
         signals_only=bool(signals_only),
-        columns=comma_list(columns),
-        time_column=None if time_column is None else str(time_column),
+        columns=columns,
+        time_column=time_column,
         time_unit=time_unit,
-        uneven=lib.GSIG_UNEVEN_REGRID if regrid else None,
+        regrid=regrid,
         delimiter=delimiter,
         decimal=decimal,
         skip_rows=skip_rows,
-        by=comma_list(by),
-        missing=comma_list(missing),
+        by=by,
+        missing=missing,
         format=format,
         raw_channels=raw_channels,
         time_axis=time_axis,
         iq=iq,
-        track=None if track is None else track - 1,
+        track=track,
     )
     source = _open(params)
     try:
@@ -118,6 +114,25 @@ def read(
     for note in notes:
         warnings.warn(note, stacklevel=2)
     return recording
+
+
+def source_params(
+    *, rate: float | None = None, track: int | None = None, regrid: bool = False, iq: bool = False, **fields: object
+) -> Handle:
+    """A gsig_source_params from the keywords of read() and filter_file()."""
+    if rate is not None and not rate > 0:
+        raise ValueError(f"the rate must be above 0, not {rate}")
+    if track is not None and operator.index(track) < 1:
+        raise ValueError(f"tracks count from 1, not {track}")
+    lists = {name: comma_list(fields.get(name)) for name in LISTS}
+    return struct(
+        "source_params",
+        rate=rate,
+        track=None if track is None else track - 1,
+        uneven=lib.GSIG_UNEVEN_REGRID if regrid else None,
+        iq=bool(iq),
+        **{**fields, **lists},
+    )
 
 
 def comma_list(items: object) -> str | None:

@@ -47,6 +47,13 @@ void text_from_real(double value, char *text, size_t size)
     uselocale(callers);
 }
 
+void text_from_real_17(double value, char *text, size_t size)
+{
+    const locale_t callers = use_c_locale();
+    snprintf(text, size, "%.17g", value);
+    uselocale(callers);
+}
+
 /* The product that was meant, which for 1.1 x 1000 is not the one that multiplying gives. */
 static double times_unit(double value, double unit)
 {

@@ -10,6 +10,9 @@ const char *text_to_real(const char *text, double *value);
 /* Writes 15 significant digits, or 17 if it takes that to read back the same, with a decimal point. */
 void text_from_real(double value, char *text, size_t size);
 
+/* As printf's "%.17g", with a decimal point. */
+void text_from_real_17(double value, char *text, size_t size);
+
 bool text_is_utf8(const char *text, size_t size);
 
 /* A copy to be freed, or NULL. What is not UTF-8 is taken as Latin-1, and control characters become spaces. */

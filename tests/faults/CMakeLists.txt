@@ -12,8 +12,7 @@ endfunction()
 
 set(folder ${PROJECT_BINARY_DIR}/faults)
 
-add_executable(faults.command fault.c $<TARGET_OBJECTS:gpusig_command> $<TARGET_OBJECTS:gpusig_verbs>
-                              $<TARGET_OBJECTS:gpusig_filtering>)
+add_executable(faults.command fault.c $<TARGET_OBJECTS:gpusig_command> $<TARGET_OBJECTS:gpusig_verbs>)
 wrap_calls(faults.command wrap_memory.c wrap_files.c wrap_json.c wrap_main.c)
 pkg_check_modules(PLOT REQUIRED IMPORTED_TARGET cairo cairo-ft fontconfig libpng zlib)
 target_link_libraries(faults.command PRIVATE gpusig_objects PkgConfig::PLOT)

@@ -88,7 +88,7 @@ def test_every_flag_for_one_file_is_a_keyword(gpusig):
         ("copy", "d.wav/x.wav", {}, NotADirectoryError, "x.wav"),
         ("copy", "d.wav\0", {}, ValueError, "NUL"),
         ("copy", "f.csv", {"nan": "error"}, ValueError, "NaN"),
-        ("copy", "d.wav", {"nan": "drop"}, ValueError, "^--nan takes .* not 'drop'$"),
+        ("copy", "d.wav", {"nan": "drop"}, ValueError, "^nan must be one of .* not 'drop'$"),
         ("copy", "d.wav", {"block": 0}, ValueError, "range"),
         ("copy", "d.wav", {"device": "gpu:99"}, DeviceError, "."),
         ("copy", "d.wav", {"resume": True}, TypeError, "resume"),

@@ -28,7 +28,7 @@ LAYERS = {
     "plugins/gstreamer/": ("plugins/gstreamer/", *PUBLIC),
     "samples/": ("samples/", *PUBLIC),
     "tools/gpusig/": ("tools/gpusig/", *UTIL),
-    "python/": ("python/", "tools/gpusig/hosted/", *PUBLIC),
+    "python/": ("python/", *PUBLIC),
 }
 
 CPU = ("kernels/cpu/", "src/core/cpu/")
@@ -44,6 +44,7 @@ CONFINED = {
     r"gst/|glib": ("plugins/gstreamer/",),
     r"cairo|png\.h|fontconfig/": ("tools/gpusig/",),
     r"include/gpusig/(gpusig|chain|gaps|output|pipeline|sink|source|transcode|video|video_source)\.h": ABOVE_OPERATORS,
+    r"include/gpusig/(batch|file_job)\.h": ABOVE_OPERATORS,
     r"include/gpusig/(array\w*|context|op)\.h": ("src/", *ABOVE_OPERATORS),
 }
 

@@ -1,18 +1,10 @@
 pkg_check_modules(PLOT REQUIRED IMPORTED_TARGET cairo cairo-ft fontconfig libpng zlib)
 
-# The verb `filter` without its plots, threads and signals. The Python package links this too, and calls hosted/.
-file(GLOB filtering CONFIGURE_DEPENDS batch/*.c hosted/*.c verbs/filter/convert.c verbs/filter/flags.c
-                                    escape.c flags.c report.c)
-list(FILTER filtering EXCLUDE REGEX "/(batch|workers)\\.c$")
-add_library(gpusig_filtering STATIC ${filtering})
-target_include_directories(gpusig_filtering PUBLIC .)
-target_link_libraries(gpusig_filtering PUBLIC gpusig gpusig_util PkgConfig::JANSSON Threads::Threads m)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(REMOVE_ITEM sources ${filtering})
 list(FILTER sources EXCLUDE REGEX "/(main|manual/[^/]*)\\.c$")
 add_library(gpusig_verbs OBJECT ${sources})
-target_link_libraries(gpusig_verbs PUBLIC gpusig_filtering PkgConfig::PLOT)
+target_include_directories(gpusig_verbs PUBLIC .)
+target_link_libraries(gpusig_verbs PUBLIC gpusig gpusig_util PkgConfig::PLOT Threads::Threads m)
 
 add_executable(gpusig_command main.c)
 target_link_libraries(gpusig_command PRIVATE gpusig_verbs)

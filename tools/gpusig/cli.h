@@ -91,9 +91,6 @@ extern const char cli_summary[], cli_examples[];
 /* Reads the words after the verb's name, which end with NULL, and runs it. */
 cli_exit cli_run_verb(const cli_verb *verb, char **words);
 
-/* Only reads them. `arguments` has room for the verb's, and both results point into the words. */
-cli_exit cli_read_flags(const cli_verb *verb, char **words, cli_common *common, void *arguments);
-
 /* How the flags say that `path` is to be read. */
 gsig_source_params cli_source_params(const cli_common *common, const char *path);
 
@@ -114,8 +111,8 @@ char *cli_output_name(const char *input, const char *verb, const char *type);
 cli_exit cli_error(cli_exit code, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* From now on this thread's errors and warnings go to `to`, with no prefix and each ended by a NUL; NULL undoes it. */
-void cli_divert(FILE *to);
+/* Whether the path is "-", or another name for standard output. */
+bool cli_is_stdout(const char *path);
 
 /* Prints an output's path on standard output, unless that is the output. */
 void cli_announce(const cli_common *common, const char *path);
@@ -128,6 +125,12 @@ static inline void cli_warn_about(const gsig_source *source)
 
 /* Prints the library's message if `status` is a failure, and gives its exit code. */
 cli_exit cli_report(gsig_status status);
+
+/* Creates and plans a batch. If that fails, it prints why, and `*batch` is NULL. */
+cli_exit cli_plan_batch(const gsig_batch_params *params, gsig_batch **batch);
+
+/* The exit code of a batch that ran to its end. */
+cli_exit cli_batch_exit(const gsig_batch_stats *stats);
 
 /* A line of progress on standard error, if that is a terminal and the job lasts. */
 typedef struct cli_progress {
@@ -159,13 +162,6 @@ static inline double cli_value_at(const void *data, gsig_dtype dtype, int64_t in
     default:
         return ((const double *)data)[index];
     }
-}
-
-/* The `work` that chooses a device for `frames` of a source. A GPU cannot hurry a decoder or the far end of a pipe. */
-static inline double cli_work(const gsig_source *source, const gsig_op *op, int64_t frames)
-{
-    const bool fast = gsig_source_describe(source)->uncompressed && gsig_source_format(source)->length != GSIG_UNKNOWN;
-    return fast ? gsig_op_work(op, frames) : 0;
 }
 
 /* For --stats: a job of `seconds` in all, of which `startup` went to the device. `rate` is 0 if there is none. */

@@ -11,7 +11,4 @@ void cli_printf(FILE *to, const char *format, ...) __attribute__((format(printf,
 /* Prints `before`, then `text` as a JSON string. Bytes that are not UTF-8 become U+FFFD. */
 void cli_print_json(FILE *to, const char *before, const char *text);
 
-/* The same, but such bytes become U+DC80 to U+DCFF, from which Python's os.fsencode() restores the path. */
-void cli_print_json_path(FILE *to, const char *before, const char *path);
-
 #endif

@@ -309,27 +309,6 @@ static cli_exit read_words(parser *p)
     return CLI_DONE;
 }
 
-/* Operands are gathered at the front of `words`, behind the place being read. */
-static parser begin(const cli_verb *verb, char **words, void *arguments)
-{
-    if (verb->defaults)
-        memcpy(arguments, verb->defaults, verb->size);
-    return (parser){
-        .verb = verb,
-        .common = { .device = "auto", .rate = GSIG_AUTO, .source = { GSIG_SOURCE_DEFAULTS }, .operands = words },
-        .arguments = arguments,
-        .next = words,
-    };
-}
-
-cli_exit cli_read_flags(const cli_verb *verb, char **words, cli_common *common, void *arguments)
-{
-    parser p = begin(verb, words, arguments);
-    const cli_exit code = read_words(&p);
-    *common = p.common;
-    return code;
-}
-
 static cli_exit check_common(const cli_verb *verb, const cli_common *common)
 {
     if (verb->cpu_only && strcmp(common->device, "auto") != 0 && strcmp(common->device, "cpu") != 0)
@@ -344,7 +323,15 @@ cli_exit cli_run_verb(const cli_verb *verb, char **words)
     void *arguments = malloc(verb->size + 1);
     if (!arguments)
         return cli_error(CLI_FAILED, "%s", strerror(ENOMEM));
-    parser p = begin(verb, words, arguments);
+    if (verb->defaults)
+        memcpy(arguments, verb->defaults, verb->size);
+    /* Operands are gathered at the front of `words`, behind the place being read. */
+    parser p = {
+        .verb = verb,
+        .common = { .device = "auto", .rate = GSIG_AUTO, .source = { GSIG_SOURCE_DEFAULTS }, .operands = words },
+        .arguments = arguments,
+        .next = words,
+    };
     cli_exit code = read_words(&p);
     if (!code)
         code = check_common(verb, &p.common);

@@ -14,13 +14,6 @@
 #define PROGRESS_PERIOD 0.2 /* seconds; a shorter job shows none */
 #define BAR_WIDTH       24
 
-static _Thread_local FILE *diverted;
-
-void cli_divert(FILE *to)
-{
-    diverted = to;
-}
-
 /* A mistake in a chain ends with two more lines: the chain's text, and a caret. Returns the line end before them, or
  * else the end of the message. */
 static const char *find_excerpt(const char *message)
@@ -35,10 +28,6 @@ static void print_line(const char *kind, const char *format, va_list args)
 {
     char message[4 * PATH_MAX];
     vsnprintf(message, sizeof(message), format, args);
-    if (diverted) {
-        fwrite(message, 1, strlen(message) + 1, diverted);
-        return;
-    }
     const char *line = find_excerpt(message);
     cli_printf(stderr, "gpusig: %s%.*s\n", kind, (int)(line - message), message);
     for (int length; *line++; line += length) {
@@ -64,12 +53,16 @@ void cli_warn(const char *format, ...)
     va_end(args);
 }
 
-void cli_announce(const cli_common *common, const char *path)
+bool cli_is_stdout(const char *path)
 {
     struct stat named, standard;
-    const bool is_stdout = !strcmp(path, "-") || (!stat(path, &named) && !fstat(STDOUT_FILENO, &standard) &&
-                                                  named.st_dev == standard.st_dev && named.st_ino == standard.st_ino);
-    if (common->quiet || is_stdout)
+    return !strcmp(path, "-") || (!stat(path, &named) && !fstat(STDOUT_FILENO, &standard) &&
+                                  named.st_dev == standard.st_dev && named.st_ino == standard.st_ino);
+}
+
+void cli_announce(const cli_common *common, const char *path)
+{
+    if (common->quiet || cli_is_stdout(path))
         return;
     cli_printf(stdout, "%s", path);
     putchar(common->print0 ? 0 : '\n');
@@ -85,6 +78,28 @@ cli_exit cli_report(gsig_status status)
                           : status == GSIG_ERROR_CANCELLED ? CLI_INTERRUPTED
                                                            : CLI_FAILED;
     return cli_error(code, "%s", gsig_last_error());
+}
+
+cli_exit cli_plan_batch(const gsig_batch_params *params, gsig_batch **batch)
+{
+    gsig_status status = gsig_batch_create(params, batch);
+    if (!status)
+        status = gsig_batch_plan(*batch);
+    if (!status)
+        return CLI_DONE;
+    for (int i = 0; *batch && gsig_batch_collision(*batch, i); i++)
+        cli_error(CLI_USAGE, "%s", gsig_batch_collision(*batch, i));
+    const cli_exit code = cli_report(status);
+    gsig_batch_destroy(*batch);
+    *batch = NULL;
+    return code;
+}
+
+cli_exit cli_batch_exit(const gsig_batch_stats *stats)
+{
+    if (!stats->failed)
+        return CLI_DONE;
+    return stats->done || stats->skipped ? CLI_PARTLY_FAILED : CLI_FAILED;
 }
 
 void cli_print_stats(const char *name, double rate, double seconds, const gsig_context *ctx, double startup,

@@ -1,19 +1,60 @@
-"""A batch on a cluster. The command's C code plans it here and does each file on a worker; Dask does the rest."""
+"""A batch on a cluster. A gsig_batch plans it here, another does each file on a worker, and Dask does the rest."""
 
+import contextlib
 import functools
 import json
 import os
 import warnings
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gpusig import __version__, _devices
-from gpusig._files import Command, Options, Path, flags_of
-from gpusig._library import DeviceError, ffi, lib
+from gpusig._files import Options, Path, checked_options, file_fields
+from gpusig._library import DeviceError, Handle, c_string, check, ffi, lib, struct, text
+from gpusig._listing import listed
 
 if TYPE_CHECKING:
     from distributed import Client
     from typing_extensions import Unpack
+
+
+class _Settings(NamedTuple):
+    """What the client and every worker make their gsig_batch from."""
+
+    version: str
+    chain: str
+    out_dir: str
+    resume: bool
+    options: dict[str, Any]
+
+
+class _Task(NamedTuple):
+    """A gsig_batch_task."""
+
+    input: str
+    output: str
+    state: str
+
+
+@contextlib.contextmanager
+def _created(settings: _Settings, inputs: Sequence[str] = (), **fields: object) -> Iterator[Handle]:
+    """A gsig_batch, and the strings that it borrows."""
+    paths = [c_string(path, "an input") for path in inputs]
+    params = struct(
+        "batch_params",
+        inputs=ffi.new("const char *[]", paths),
+        n_inputs=len(paths),
+        out_dir=settings.out_dir,
+        resume=settings.resume,
+        **file_fields(settings.chain, settings.options),
+        **fields,
+    )
+    made = ffi.new("gsig_batch **")
+    check(lib.gsig_batch_create(params, made))
+    try:
+        yield made[0]
+    finally:
+        lib.gsig_batch_destroy(made[0])
 
 
 def _choose_device(wanted: str, work: float) -> str:
@@ -25,58 +66,65 @@ def _choose_device(wanted: str, work: float) -> str:
     return device
 
 
-def _filter(
-    version: str, flags: Sequence[str], chain: str, device: str, ticket: bytes
-) -> tuple[bytes, Exception | None]:
+def _filter(settings: _Settings, task: _Task) -> tuple[bytes, Exception | None]:
     """On a worker: the file's line of the report, and what should stop the batch."""
-    if version != __version__:
-        raise RuntimeError(f"the client has gpusig {version}, and a worker has {__version__}")
-    with Command([*flags, f"--device={device}"], chain) as command:
+    if settings.version != __version__:
+        raise RuntimeError(f"the client has gpusig {settings.version}, and a worker has {__version__}")
+    strings = [c_string(value, "a task") for value in task]
+    device, line, stop = settings.options["device"], ffi.new("const char **"), None
+    with _created(settings) as batch:
         gpu = None if device == "cpu" else _devices.borrow(device)
         try:
-            return command.call(lib.hosted_work, ticket, len(ticket), gpu.handle if gpu else ffi.NULL), None
+            given = ffi.new("gsig_batch_task *", strings)
+            check(lib.gsig_batch_run_task(batch, given, gpu.handle if gpu else ffi.NULL, line))
         except (OSError, DeviceError) as error:
-            return command.result(), error
+            stop = error
         finally:
             if gpu:
                 _devices.give_back(gpu)
+        return ffi.string(line[0]) if line[0] else b"", stop
 
 
 class _Batch:
     """A plan, and the lines of its report as they come."""
 
-    def __init__(self, command: Command) -> None:
-        count, work = ffi.new("size_t *"), ffi.new("double *")
+    def __init__(self, handle: Handle) -> None:
         try:
-            self.wanted = command.call(lib.hosted_plan, count, work).decode()
+            check(lib.gsig_batch_plan(handle))
         except ValueError as error:
-            raise ValueError("\n".join([str(error), *command.messages()])) from None
-        self.command, self.count, self.work = command, count[0], work[0]
+            raise ValueError("\n".join([str(error), *map(text, listed(lib.gsig_batch_collision, handle))])) from None
+        device, work = ffi.new("const char **"), ffi.new("double *")
+        check(lib.gsig_batch_wanted_device(handle, device, work))
+        self.handle, self.count = handle, lib.gsig_batch_get_stats(handle).inputs
+        self.wanted, self.work = text(device[0]), work[0]
         self.lines: dict[int, bytes] = {}
 
     def add(self, index: int, line: bytes) -> None:
         self.lines[index] = line
-        self.command.call(lib.hosted_report, line)
+        check(lib.gsig_batch_report_line(self.handle, line))
 
-    def settle(self, index: int, error: str | None = None) -> None:
-        self.add(index, self.command.call(lib.hosted_settle, index, error.encode() if error else ffi.NULL))
+    def add_unanswered(self, index: int, error: str | None = None) -> None:
+        line = ffi.new("const char **")
+        check(lib.gsig_batch_unanswered(self.handle, index, error.encode() if error else ffi.NULL, line))
+        self.add(index, ffi.string(line[0]))
 
-    def run(self, client: "Client", flags: Sequence[str], chain: str) -> None:
+    def run(self, client: "Client", settings: _Settings) -> None:
         device = client.submit(_choose_device, self.wanted, self.work, pure=False).result()
-        self.command.call(lib.hosted_begin, device.encode())
+        check(lib.gsig_batch_begin(self.handle, device.encode()))
         try:
-            tickets = {}
+            tasks, task = {}, ffi.new("gsig_batch_task *")
             for index in range(self.count):
-                if ticket := self.command.call(lib.hosted_ticket, index):
-                    tickets[index] = ticket
+                check(lib.gsig_batch_export_task(self.handle, index, task))
+                if task.state:
+                    tasks[index] = _Task(text(task.input), text(task.output), text(task.state))
                 else:
-                    self.settle(index)
-            task = functools.partial(_filter, __version__, flags, chain, device)
-            self._gather(client, dict(zip(client.map(task, [*tickets.values()], key="gpusig", pure=False), tickets)))
+                    self.add_unanswered(index)
+            work = functools.partial(_filter, settings._replace(options={**settings.options, "device": device}))
+            self._gather(client, dict(zip(client.map(work, [*tasks.values()], key="gpusig", pure=False), tasks)))
         finally:
             for index in range(self.count):
                 if index not in self.lines:
-                    self.settle(index)
+                    self.add_unanswered(index)
 
     def _gather(self, client: Any, pending: dict[Any, int]) -> None:
         from distributed import KilledWorker, as_completed
@@ -95,7 +143,7 @@ class _Batch:
                     if stop:
                         raise stop
                 elif isinstance(result[1], KilledWorker):
-                    self.settle(index, "each worker that was given this file died, and Dask gave it up")
+                    self.add_unanswered(index, "each worker that was given this file died, and Dask gave it up")
                 else:
                     raise result[1].with_traceback(result[2])
         finally:
@@ -123,13 +171,12 @@ def filter_files(
     returns the report's lines in order of output. A bad file causes a RuntimeWarning, and the rest go on."""
     from distributed import get_client
 
-    flags = [*flags_of("filter_files", options), f"--out-dir={_absolute(out_dir)}"]
-    flags += ["--recursive"] * bool(recursive) + ["--resume"] * bool(resume)
-    flags += [] if report is None else [f"--report={os.fsdecode(report)}"]
-    paths = map(_absolute, [inputs] if isinstance(inputs, str | bytes | os.PathLike) else inputs)
-    with Command(flags, chain, *paths) as command:
-        batch = _Batch(command)
-        batch.run(client or get_client(), flags, chain)
+    settings = _Settings(__version__, chain, _absolute(out_dir), bool(resume), checked_options("filter_files", options))
+    paths = [*map(_absolute, [inputs] if isinstance(inputs, str | bytes | os.PathLike) else inputs)]
+    report = None if report is None else os.fsdecode(report)
+    with _created(settings, paths, recursive=bool(recursive), report=report) as handle:
+        batch = _Batch(handle)
+        batch.run(client or get_client(), settings)
 
     rows = [json.loads(batch.lines[index]) for index in range(batch.count)]
     if failed := [row for row in rows if row["status"] == "failed"]:

@@ -1,4 +1,4 @@
-"""gpusig filter --resume, and the state that it reads."""
+"""gpusig filter --resume, and the journal that it reads."""
 
 import fcntl
 import os
@@ -129,7 +129,7 @@ def test_a_torn_state(batch, tmp_path, keep):
     assert having("skipped", batch("--resume")) == NAMES
 
 
-@pytest.mark.parametrize(("text", "expected"), [("gpusig-batch 2\n", "newer"), ("my notes\n", "not the state")])
+@pytest.mark.parametrize(("text", "expected"), [("gpusig-batch 2\n", "newer"), ("my notes\n", "not the journal")])
 @pytest.mark.parametrize("flags", [(), ("--resume",)])
 def test_a_state_that_is_not_known_is_left_alone(batch, tmp_path, text, expected, flags):
     (tmp_path / "out").mkdir()

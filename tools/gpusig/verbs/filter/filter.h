@@ -4,31 +4,20 @@
 
 #include "cli.h"
 
-/* One input on its way to one output. Jobs with different contexts may run at once. */
-typedef struct filter_job {
-    const cli_common *common;
-    const gsig_pipeline_params *params; /* all but the two ends and the progress */
-    const char *input, *output;
-    gsig_context *ctx; /* if NULL, one is made to suit the input, for the caller to destroy */
+typedef struct filter_arguments {
+    const char *output, *type, *plot, *range;
+    int sample_type, nan;
+    int64_t block;
+    bool zero_phase, overwrite;
 
-    /* A job with neither of these prints its own warnings, progress and --stats. */
-    void (*warn)(void *user, const char *message);
-    bool (*advance)(void *user, double share); /* from 0 to 1; false cancels the job */
+    /* Only for a batch. */
+    const char *out_dir, *files_from, *report, *shard;
+    int64_t jobs;
+    bool recursive, resume;
+} filter_arguments;
 
-    /* May be NULL. It gets the pipeline before the run, for another thread to cancel, and NULL after. */
-    void (*watch)(void *user, gsig_pipeline *running);
-    void *user;
-
-    /* Set on success. */
-    gsig_pipeline_stats stats; /* without its gaps */
-    int channels;
-    double rate; /* of the input; 0 if it has none */
-} filter_job;
-
-/* Makes the output. It prints neither errors nor the path. */
-gsig_status filter_convert(filter_job *job);
-
-/* What cli_work() makes of an input and the chain; negative if they cannot be opened. */
-double filter_work(const cli_common *common, const gsig_pipeline_params *params, const char *input);
+/* With -o, and with --out-dir. `pipeline` has everything except the input and the output. */
+cli_exit filter_run_single(const cli_common *common, const filter_arguments *args, gsig_pipeline_params pipeline);
+cli_exit filter_run_batch(const cli_common *common, const filter_arguments *args, const gsig_pipeline_params *pipeline);
 
 #endif

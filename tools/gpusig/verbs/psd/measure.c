@@ -107,7 +107,7 @@ gsig_status psd_measure(psd_spectrum *s, const cli_common *common, gsig_op *op, 
     const double began = cli_now();
     const int64_t length = gsig_source_format(s->source)->length;
     gsig_status status = gsig_context_create(
-        &GSIG_CONTEXT_PARAMS(.device = common->device, .work = cli_work(s->source, op, length)), ctx);
+        &GSIG_CONTEXT_PARAMS(.device = common->device, .work = gsig_source_work(s->source, op, length)), ctx);
     const double startup = cli_now() - began;
 
     cli_progress progress = cli_progress_begin(common, basename(s->name), length, s->rate);

@@ -1,14 +1,5 @@
-/* The verb `spectrogram` over all its inputs: naming the outputs, and going on past a bad file. */
+/* The verb `spectrogram` over all its inputs, as a batch with its own job. */
 #include "verbs/spectrogram/spectrogram.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-typedef struct task {
-    const char *input;
-    char *output;
-} task;
 
 /* NAME.spectrogram.png in the current folder, unless the plan names it. NULL if memory ran out. */
 static char *name_output(const spectrogram_plan *plan, const char *input)
@@ -16,41 +7,41 @@ static char *name_output(const spectrogram_plan *plan, const char *input)
     return plan->output ? strdup(plan->output) : cli_output_name(input, "spectrogram", spectrogram_types[plan->type]);
 }
 
-static int compare_outputs(const void *a, const void *b)
+static gsig_status run_job(void *user, const char *input, const char *output)
 {
-    return strcmp(((const task *)a)->output, ((const task *)b)->output);
+    spectrogram_batch *batch = user;
+    const gsig_status status = spectrogram_convert(batch, input, output);
+    batch->remaining--;
+    batch->latest = cli_report(status);
+    if (!status)
+        cli_announce(batch->common, output);
+    return status;
 }
 
-/* `scratch` has room for a copy of the tasks. */
-static cli_exit check_collisions(const task *tasks, task *scratch, int count)
+/* One file at a time, since the files share a context that has every core, and the fonts' caches. */
+static cli_exit run(const cli_common *common, const spectrogram_plan *plan, char *const *outputs)
 {
-    memcpy(scratch, tasks, (size_t)count * sizeof(*tasks));
-    qsort(scratch, (size_t)count, sizeof(*scratch), compare_outputs);
-    for (const task *t = scratch + 1; t < scratch + count; t++)
-        if (!compare_outputs(t - 1, t))
-            return cli_error(CLI_USAGE, "%s and %s would both be written to %s", t[-1].input, t->input, t->output);
-    return CLI_DONE;
-}
-
-static cli_exit run_tasks(const cli_common *common, const spectrogram_plan *plan, const task *tasks)
-{
-    spectrogram_batch batch = { .common = common, .plan = plan };
     const int count = common->n_operands;
-    int failed = 0;
-    cli_exit code = CLI_DONE;
-    for (int i = 0; i < count && code != CLI_NO_GPU; i++) {
-        batch.remaining = count - i;
-        code = cli_report(spectrogram_convert(&batch, tasks[i].input, tasks[i].output));
-        failed += code != CLI_DONE;
-        if (!code)
-            cli_announce(common, tasks[i].output);
-    }
-    gsig_context_destroy(batch.ctx);
-    plot_fonts_release_caches();
-
-    if (count == 1 || !failed || code == CLI_NO_GPU)
+    spectrogram_batch shared = { .common = common, .plan = plan, .remaining = count };
+    gsig_batch *batch;
+    cli_exit code = cli_plan_batch(&GSIG_BATCH_PARAMS(.inputs = (const char *const *)common->operands,
+                                                      .n_inputs = count, .outputs = (const char *const *)outputs,
+                                                      .job = run_job, .user = &shared, .jobs = 1),
+                                   &batch);
+    if (code)
         return code;
-    return cli_error(failed < count ? CLI_PARTLY_FAILED : CLI_FAILED, "%d of %d inputs failed", failed, count);
+    const gsig_status status = gsig_batch_run(batch);
+    const gsig_batch_stats *stats = gsig_batch_get_stats(batch);
+    if (shared.latest && (count == 1 || shared.latest == CLI_NO_GPU))
+        code = shared.latest;
+    else if (status)
+        code = cli_report(status);
+    else if (stats->failed)
+        code = cli_error(cli_batch_exit(stats), "%d of %d inputs failed", (int)stats->failed, count);
+    gsig_batch_destroy(batch);
+    gsig_context_destroy(shared.ctx);
+    plot_fonts_release_caches();
+    return code;
 }
 
 cli_exit spectrogram_run_batch(const cli_common *common, const spectrogram_plan *plan)
@@ -59,20 +50,13 @@ cli_exit spectrogram_run_batch(const cli_common *common, const spectrogram_plan 
     if (count > 1 && plan->output)
         return cli_error(CLI_USAGE, "-o names one output, but there are %d inputs", count);
 
-    task *tasks = calloc(2 * (size_t)count, sizeof(*tasks));
+    char **outputs = calloc((size_t)count, sizeof(*outputs));
     int named = 0;
-    for (; tasks && named < count; named++) {
-        tasks[named] = (task){ common->operands[named], name_output(plan, common->operands[named]) };
-        if (!tasks[named].output)
-            break;
-    }
-    cli_exit code = CLI_FAILED;
-    if (!tasks || named < count)
-        cli_error(code, "out of memory");
-    else if (!(code = check_collisions(tasks, tasks + count, count)))
-        code = run_tasks(common, plan, tasks);
+    while (outputs && named < count && (outputs[named] = name_output(plan, common->operands[named])))
+        named++;
+    const cli_exit code = named < count ? cli_report(fail_memory()) : run(common, plan, outputs);
     for (int i = 0; i < named; i++)
-        free(tasks[i].output);
-    free(tasks);
+        free(outputs[i]);
+    free(outputs);
     return code;
 }

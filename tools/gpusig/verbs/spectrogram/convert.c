@@ -267,7 +267,7 @@ static gsig_status start_device(job *j)
 {
     if (j->batch->ctx)
         return GSIG_OK;
-    const double began = cli_now(), work = cli_work(j->source, j->op, expected_frames(j)) * j->batch->remaining;
+    const double began = cli_now(), work = gsig_source_work(j->source, j->op, expected_frames(j)) * j->batch->remaining;
     const gsig_status status =
         gsig_context_create(&GSIG_CONTEXT_PARAMS(.device = j->batch->common->device, .work = work), &j->batch->ctx);
     j->startup = cli_now() - began;

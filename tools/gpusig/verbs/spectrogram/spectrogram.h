@@ -59,6 +59,7 @@ typedef struct spectrogram_batch {
     const spectrogram_plan *plan;
     gsig_context *ctx; /* made for the first input that needs it */
     int remaining;     /* inputs, with the one in hand */
+    cli_exit latest;   /* of the input that was done last */
     bool fonts_missed; /* has been said */
 } spectrogram_batch;
 

@@ -1,6 +1,5 @@
 /* The devices of a batch: a list, that of the run being resumed, or one chosen for all the files together. */
-#include "batch/plan.h"
-#include "verbs/filter/filter.h"
+#include "pipeline/batch/plan.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -13,11 +12,11 @@ static bool is_number(const char *text)
     return digits && digits <= 6 && !text[digits];
 }
 
-/* Spells an item of a list in full. After a card, a number alone is another. */
-static bool read_device(const char *item, bool after_card, char name[DEVICE_SIZE])
+/* Spells an item of a list in full. After a GPU, a number alone is another GPU. */
+static bool read_device(const char *item, bool after_gpu, char name[DEVICE_SIZE])
 {
     const bool prefixed = !strncmp(item, "gpu:", 4);
-    const char *number = prefixed ? item + 4 : !strcmp(item, "gpu") ? "0" : after_card ? item : "";
+    const char *number = prefixed ? item + 4 : !strcmp(item, "gpu") ? "0" : after_gpu ? item : "";
     if (is_number(number))
         return snprintf(name, DEVICE_SIZE, "gpu:%.6s", number) > 0;
     snprintf(name, DEVICE_SIZE, "cpu");
@@ -26,20 +25,21 @@ static bool read_device(const char *item, bool after_card, char name[DEVICE_SIZE
 
 gsig_status devices_parse(batch_plan *plan, const char *list)
 {
+    char *joined = plan->device_list;
+    plan->n_devices = 0;
     if (!strcmp(list, "auto"))
         return GSIG_OK;
     const char *at = list;
     do {
         if (plan->n_devices == MAX_DEVICES)
-            return gsig_fail(GSIG_ERROR_INVALID, "a batch has at most %d devices", MAX_DEVICES);
+            return FAIL(GSIG_ERROR_INVALID, "a batch has at most %d devices", MAX_DEVICES);
         char item[DEVICE_SIZE], *name = plan->devices[plan->n_devices];
         const int length = (int)strcspn(at, ",");
         snprintf(item, sizeof(item), "%.*s", length, at);
         if (!read_device(item, plan->n_devices && plan_on_gpu(plan), name) || *name != *plan->devices[0])
-            return gsig_fail(GSIG_ERROR_INVALID,
-                             "the device is auto, cpu, gpu, gpu:N or a list of one kind such as gpu:0,1, not '%s'",
-                             list);
-        plan->n_devices++;
+            return FAIL(GSIG_ERROR_INVALID,
+                        "the device is auto, cpu, gpu, gpu:N or a list of one kind such as gpu:0,1, not '%s'", list);
+        joined = stpcpy(stpcpy(joined, plan->n_devices++ ? "," : ""), name);
         at += length;
     } while (*at++);
     return GSIG_OK;
@@ -60,7 +60,28 @@ static int compare_samples(const void *left, const void *right)
     return a->task->size < b->task->size ? -1 : 1;
 }
 
-/* Of files with one extension, in order of size: the work of a middling one, scaled to all their bytes. */
+/* The work of filtering one input; negative if it cannot be opened, or the chain does not suit it. */
+static double estimate_file(const batch_plan *plan, const char *input)
+{
+    const gsig_pipeline_params *p = &plan->options.pipeline;
+    gsig_source_params reading = plan->options.reading;
+    reading.path = input;
+    reading.output = NULL;
+    gsig_source *source;
+    if (gsig_source_open(&reading, &source))
+        return -1;
+    const gsig_format *format = gsig_source_format(source);
+    gsig_op *chain;
+    const gsig_status status = gsig_chain_create(
+        NULL, &GSIG_CHAIN_PARAMS(.text = p->chain, .zero_phase = p->zero_phase, .coefficients = p->coefficients),
+        format, &chain);
+    const double work = status ? -1 : gsig_source_work(source, chain, format->length);
+    gsig_op_destroy(chain);
+    gsig_source_close(source);
+    return work;
+}
+
+/* Of files with one extension, in order of size: the work of the median file, scaled to all their bytes. */
 static double estimate_kind(const batch_plan *plan, const sample *samples, size_t count)
 {
     double bytes = 0;
@@ -68,15 +89,15 @@ static double estimate_kind(const batch_plan *plan, const sample *samples, size_
         bytes += (double)samples[i].task->size;
     for (size_t i = 0; i < count && i < MAX_PROBES; i++) {
         const batch_task *task = samples[(count / 2 + i) % count].task;
-        const double work = task->size ? filter_work(plan->common, plan->params, task->input) : -1;
+        const double work = task->size ? estimate_file(plan, task->input) : -1;
         if (work >= 0)
             return work * bytes / (double)task->size;
     }
     return 0;
 }
 
-/* It counts the files of every shard, done or not, so that the choice is the same however the batch is cut.
- * A table's time goes to its text, which no GPU hurries. */
+/* Counts the files of every shard, done or not, so that the choice is the same however the batch is split.
+ * A table's time goes to parsing its text, which a GPU cannot speed up. */
 gsig_status devices_estimate(const batch_plan *plan, double *work)
 {
     sample *samples = calloc(plan->n_tasks, sizeof(*samples));
@@ -84,8 +105,8 @@ gsig_status devices_estimate(const batch_plan *plan, double *work)
         return fail_memory();
     size_t count = 0;
     for (const batch_task *task = plan->tasks; task < plan->tasks + plan->n_tasks; task++)
-        if (!task->problem && (plan->common->source.format || !name_is_table(task->input)))
-            samples[count++] = (sample){ task, plan->common->source.format ? "" : name_extension(task->input) };
+        if (!task->problem && (plan->options.reading.format || !name_is_table(task->input)))
+            samples[count++] = (sample){ task, plan->options.reading.format ? "" : name_extension(task->input) };
     qsort(samples, count, sizeof(*samples), compare_samples);
 
     *work = 0;
@@ -116,7 +137,7 @@ static gsig_status find_devices(batch_plan *plan)
     TRY(gsig_device_describe(plan->devices[0], &first));
     for (int i = 1; i < plan->n_devices; i++) {
         TRY(gsig_device_describe(plan->devices[i], &each));
-        plan->unlike |= each->processors != first->processors || each->capability != first->capability;
+        plan->mixed_models |= each->processors != first->processors || each->capability != first->capability;
     }
     return GSIG_OK;
 }
@@ -125,8 +146,8 @@ static gsig_status keep(batch_plan *plan)
 {
     TRY(devices_parse(plan, plan->kept_device));
     const gsig_status status = plan->n_devices ? find_devices(plan) : choose(plan);
-    return status ? gsig_fail(status, "--resume keeps the first run's device, %s: %s; --device cpu does it all again",
-                              plan->kept_device, gsig_last_error())
+    return status ? FAIL(status, "--resume keeps the first run's device, %s: %s; --device cpu does it all again",
+                         plan->kept_device, gsig_last_error())
                   : GSIG_OK;
 }
 
@@ -135,10 +156,4 @@ gsig_status devices_settle(batch_plan *plan)
     if (plan->n_devices)
         return find_devices(plan);
     return plan->kept_device ? keep(plan) : choose(plan);
-}
-
-void devices_print(const batch_plan *plan, FILE *to)
-{
-    for (int i = 0; i < plan->n_devices; i++)
-        fprintf(to, "%s%s", i ? "," : "", plan->devices[i]);
 }

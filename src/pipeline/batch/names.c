@@ -1,5 +1,5 @@
 /* Which files of a folder are recordings, and what their outputs are called. */
-#include "batch/plan.h"
+#include "pipeline/batch/plan.h"
 #include "util/extension.h"
 
 #include <ctype.h>
@@ -9,10 +9,10 @@
 
 typedef struct family {
     const char *extensions; /* each followed by a space */
-    bool type;              /* --type can name them */
+    bool type;              /* `container` can name them */
     bool table;
     bool raw;           /* they have no header */
-    bool vague;         /* a file of any kind may have one, so it is taken from a folder only with --format */
+    bool vague;         /* a file of any kind may have one, so it is taken from a folder only with a `format` */
     const char *output; /* NULL keeps the extension */
 } family;
 
@@ -82,59 +82,60 @@ gsig_status name_check_type(const char *type)
     char choices[512] = "";
     for (f = families; f < families + COUNT(families) && f->type; f++)
         snprintf(choices + strlen(choices), sizeof(choices) - strlen(choices), "%s", f->extensions);
-    return gsig_fail(GSIG_ERROR_INVALID, "cannot write .%s; the choices are %s", type, choices);
+    return FAIL(GSIG_ERROR_INVALID, "cannot write .%s; the choices are %s", type, choices);
 }
 
-/* NULL if memory ran out. */
-static char *respell(const char *prefix, const char *path, const char *dot, const char *extension)
-{
-    char *spelt;
-    return asprintf(&spelt, "%s%.*s%s%s", prefix, (int)(name_extension(path) - path), path, dot, extension) < 0 ? NULL
-                                                                                                                : spelt;
-}
-
-gsig_status name_halves(const char *path, char *halves[MAX_HALVES])
+gsig_status name_files(const char *path, char *paths[MAX_FILES])
 {
     const char *extension = name_extension(path);
     const bool paired = !strcasecmp(extension, ".sigmf-meta") || !strcasecmp(extension, ".sigmf-data");
-    halves[0] = strdup(path);
-    halves[1] = paired ? strdup(path) : NULL;
-    if (halves[0] && halves[1]) {
+    paths[0] = strdup(path);
+    paths[1] = paired ? strdup(path) : NULL;
+    if (paths[0] && paths[1]) {
         const size_t ending = strlen(path) - strlen("meta");
         const bool upper = isupper((unsigned char)path[ending]);
-        memcpy(halves[0] + ending, upper ? "META" : "meta", sizeof("meta"));
-        memcpy(halves[1] + ending, upper ? "DATA" : "data", sizeof("data"));
+        memcpy(paths[0] + ending, upper ? "META" : "meta", sizeof("meta"));
+        memcpy(paths[1] + ending, upper ? "DATA" : "data", sizeof("data"));
     }
-    return halves[0] && (halves[1] || !paired) ? GSIG_OK : fail_memory();
+    return paths[0] && (paths[1] || !paired) ? GSIG_OK : fail_memory();
 }
 
 static const char *output_extension(const batch_plan *plan, const char *input)
 {
     const family *f = family_of(input);
-    if (plan->common->source.format && !(f && f->type && !f->table))
+    if (plan->options.reading.format && !(f && f->type && !f->table))
         return ".npy"; /* raw samples cannot be written under this one */
     return f && f->output ? f->output : name_extension(input);
 }
 
-gsig_status name_output(const batch_plan *plan, const char *relative, batch_task *task)
+gsig_status name_set_output(const batch_plan *plan, const char *path, batch_task *task)
 {
-    const char *type = plan->params->container;
-    char *path = respell(plan->prefix, relative, type ? "." : "", type ? type : output_extension(plan, relative));
-    char *halves[MAX_HALVES] = { 0 };
-    const gsig_status status = path ? name_halves(path, halves) : fail_memory();
-    free(path);
-    for (int i = 0; i < MAX_HALVES; i++)
-        task->files[i].path = halves[i];
+    char *paths[MAX_FILES];
+    const gsig_status status = name_files(path, paths);
+    for (int i = 0; i < MAX_FILES; i++)
+        task->files[i].path = paths[i];
     TRY(status);
-    task->n_files = halves[1] ? 2 : 1;
-    task->name = halves[0] + strlen(plan->prefix);
+    task->n_files = paths[1] ? 2 : 1;
+    task->name = paths[0] + strlen(plan->prefix);
     return GSIG_OK;
 }
 
-int name_deal(const batch_task *task, int round, int count)
+gsig_status name_output(const batch_plan *plan, const char *relative, batch_task *task)
 {
-    /* FNV's bits are uneven over names that differ in one digit, so they are stirred. */
-    uint64_t hash = hash_text(HASH_START + (uint64_t)round, task->name);
+    const char *type = plan->options.pipeline.container;
+    char *path;
+    if (asprintf(&path, "%s%.*s%s%s", plan->prefix, (int)(name_extension(relative) - relative), relative,
+                 type ? "." : "", type ? type : output_extension(plan, relative)) < 0)
+        return fail_memory();
+    const gsig_status status = name_set_output(plan, path, task);
+    free(path);
+    return status;
+}
+
+int name_bucket(const batch_task *task, int seed, int count)
+{
+    /* FNV's bits are uneven over names that differ in one digit, so they are mixed. */
+    uint64_t hash = hash_text(HASH_START + (uint64_t)seed, task->name);
     hash = (hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
     return (int)((hash >> 32) % (uint64_t)count);
 }

@@ -1,5 +1,5 @@
 /* A batch's tasks, from files, folders and lists of either. */
-#include "batch/plan.h"
+#include "pipeline/batch/plan.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -21,35 +21,34 @@ gsig_status inputs_guard(batch_plan *plan, const char *path, const struct stat *
     return guarded[plan->n_guarded++].path ? GSIG_OK : fail_memory();
 }
 
-/* NULL if memory ran out. */
-static batch_task *add_task(batch_plan *plan, const char *input)
+batch_task *inputs_add_task(batch_plan *plan, const char *input)
 {
     batch_task *tasks = grow(plan->tasks, (int64_t)plan->n_tasks, sizeof(*tasks));
     if (!tasks)
         return NULL;
     plan->tasks = tasks;
     batch_task *task = &tasks[plan->n_tasks++];
-    *task = (batch_task){ .input = strdup(input), .origin = HASH_START };
+    *task = (batch_task){ .input = strdup(input), .input_hash = HASH_START };
     task->name = task->input;
     return task->input ? task : NULL;
 }
 
 static gsig_status add_problem(batch_plan *plan, const char *input, const char *problem)
 {
-    batch_task *task = add_task(plan, input);
+    batch_task *task = inputs_add_task(plan, input);
     if (!task)
         return fail_memory();
     task->problem = strdup(problem);
     return task->problem ? GSIG_OK : fail_memory();
 }
 
-/* A program can put back the time of modification, but not that of the change. */
-static gsig_status take_half(batch_plan *plan, batch_task *task, const char *path, const struct stat *st)
+/* The hash has the ctime as well as the mtime, since a program can restore the mtime. */
+static gsig_status add_input_file(batch_plan *plan, batch_task *task, const char *path, const struct stat *st)
 {
     char text[128];
     snprintf(text, sizeof(text), "%jd %jd.%09ld %jd.%09ld %ju\n", (intmax_t)st->st_size, (intmax_t)st->st_mtim.tv_sec,
              st->st_mtim.tv_nsec, (intmax_t)st->st_ctim.tv_sec, st->st_ctim.tv_nsec, (uintmax_t)st->st_ino);
-    task->origin = hash_text(task->origin, text);
+    task->input_hash = hash_text(task->input_hash, text);
     task->size += st->st_size;
     return inputs_guard(plan, path, st);
 }
@@ -77,7 +76,7 @@ static gsig_status take_dataset(batch_plan *plan, batch_task *task, const char *
         snprintf(path, sizeof(path), "%.*s%s", (int)(basename(meta) - meta), meta, name);
     json_decref(root);
     struct stat st;
-    return status || stat(path, &st) ? status : take_half(plan, task, path, &st);
+    return status || stat(path, &st) ? status : add_input_file(plan, task, path, &st);
 }
 
 static gsig_status add_recording(batch_plan *plan, const char *path, const char *other, const char *relative)
@@ -86,31 +85,31 @@ static gsig_status add_recording(batch_plan *plan, const char *path, const char 
     if (stat(path, &st))
         return add_problem(plan, path, strerror(errno));
     if (!S_ISREG(st.st_mode))
-        return add_problem(plan, path, "a batch reads only files and folders; filter a pipe or a device with -o");
-    batch_task *task = add_task(plan, path);
+        return add_problem(plan, path, "a batch reads only files and folders; filter a pipe or a device by itself");
+    batch_task *task = inputs_add_task(plan, path);
     if (!task)
         return fail_memory();
     task->id = id_of(&st);
-    TRY(take_half(plan, task, path, &st));
+    TRY(add_input_file(plan, task, path, &st));
     char real[PATH_MAX];
-    task->place = hash_text(HASH_START, realpath(path, real) ? real : path);
+    task->path_hash = hash_text(HASH_START, realpath(path, real) ? real : path);
     if (other && !stat(other, &st))
-        TRY(take_half(plan, task, other, &st));
+        TRY(add_input_file(plan, task, other, &st));
     if (other)
         TRY(take_dataset(plan, task, path));
     return name_output(plan, relative, task);
 }
 
-/* Either half of a pair gives the same task. */
+/* Either file of a SigMF pair gives the same task. */
 static gsig_status add_file(batch_plan *plan, const char *path, const char *relative)
 {
-    if (plan->common->source.format)
+    if (plan->options.reading.format)
         return add_recording(plan, path, NULL, relative);
-    char *halves[MAX_HALVES];
-    gsig_status status = name_halves(path, halves);
-    status = status ? status : add_recording(plan, halves[0], halves[1], relative);
-    free(halves[0]);
-    free(halves[1]);
+    char *paths[MAX_FILES];
+    gsig_status status = name_files(path, paths);
+    status = status ? status : add_recording(plan, paths[0], paths[1], relative);
+    free(paths[0]);
+    free(paths[1]);
     return status;
 }
 
@@ -144,12 +143,12 @@ static gsig_status add_entry(batch_plan *plan, const char *path, size_t root) /*
 {
     struct stat st;
     const bool hidden = *basename(path) == '.';
-    if (!hidden && plan->flags->recursive && !lstat(path, &st) && S_ISDIR(st.st_mode))
+    if (!hidden && plan->params.recursive && !lstat(path, &st) && S_ISDIR(st.st_mode))
         return walk(plan, path, root);
-    const bool wanted = plan->common->source.format ? !name_has_header(path) : name_is_recording(path);
+    const bool wanted = plan->options.reading.format ? !name_has_header(path) : name_is_recording(path);
     if (!hidden && wanted && (stat(path, &st) || S_ISREG(st.st_mode)))
         return add_file(plan, path, path + root);
-    plan->passed_over++;
+    plan->ignored++;
     return GSIG_OK;
 }
 
@@ -185,18 +184,19 @@ static gsig_status walk(batch_plan *plan, const char *folder, size_t root) /* NO
     return status;
 }
 
-static gsig_status add_operand(batch_plan *plan, const char *path)
+static gsig_status add_input(batch_plan *plan, const char *path)
 {
     struct stat st;
     if (!strcmp(path, "-"))
-        return gsig_fail(GSIG_ERROR_INVALID, "a batch cannot name standard input's output; use -o, or --files-from -");
+        return FAIL(
+            GSIG_ERROR_INVALID,
+            "a batch cannot name standard input's output; filter it by itself, or give a list as --files-from -");
     if (stat(path, &st) || !S_ISDIR(st.st_mode))
         return add_file(plan, path, basename(path));
     const int depth = out_dir_depth(plan, &st);
-    if (depth == 0 || (depth > 0 && plan->flags->recursive))
-        return gsig_fail(GSIG_ERROR_INVALID,
-                         "--out-dir %s is %sthe input folder %s, so its outputs would be inputs too",
-                         plan->flags->out_dir, depth ? "inside " : "", path);
+    if (depth == 0 || (depth > 0 && plan->params.recursive))
+        return FAIL(GSIG_ERROR_INVALID, "--out-dir %s is %sthe input folder %s, so its outputs would be inputs too",
+                    plan->params.out_dir, depth ? "inside " : "", path);
     return walk(plan, path, strlen(path) + strlen(separator(path)));
 }
 
@@ -204,11 +204,11 @@ static gsig_status add_lines(batch_plan *plan, char *text)
 {
     text += strncmp(text, bom, strlen(bom)) != 0 ? 0 : strlen(bom);
     for (char *rest, *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest))
-        TRY(add_operand(plan, line));
+        TRY(add_input(plan, line));
     return GSIG_OK;
 }
 
-/* A list with no NUL comes in one piece, and is one of lines. */
+/* A list with no NUL is read in one piece, and split into lines. */
 static gsig_status read_list(batch_plan *plan, FILE *list, const char *name)
 {
     struct stat st;
@@ -220,7 +220,7 @@ static gsig_status read_list(batch_plan *plan, FILE *list, const char *name)
         if (first && text[size - 1])
             status = add_lines(plan, text);
         else if (*text)
-            status = add_operand(plan, text);
+            status = add_input(plan, text);
     }
     if (!status && !feof(list))
         status = fail_errno(name);
@@ -228,11 +228,23 @@ static gsig_status read_list(batch_plan *plan, FILE *list, const char *name)
     return status;
 }
 
+/* A task for the caller's own job, which opens both paths itself. */
+static gsig_status add_pair(batch_plan *plan, const char *input, const char *output)
+{
+    batch_task *task = inputs_add_task(plan, input);
+    if (!task)
+        return fail_memory();
+    task->name = task->files[0].path = strdup(output);
+    task->n_files = 1;
+    return task->name ? GSIG_OK : fail_memory();
+}
+
 gsig_status inputs_gather(batch_plan *plan)
 {
-    for (int i = 1; i < plan->common->n_operands; i++)
-        TRY(add_operand(plan, plan->common->operands[i]));
-    const char *name = plan->flags->files_from;
+    const gsig_batch_params *p = &plan->params;
+    for (int64_t i = 0; i < p->n_inputs; i++)
+        TRY(p->job ? add_pair(plan, p->inputs[i], p->outputs[i]) : add_input(plan, p->inputs[i]));
+    const char *name = p->files_from;
     if (!name)
         return GSIG_OK;
     if (!strcmp(name, "-"))
@@ -245,18 +257,18 @@ gsig_status inputs_gather(batch_plan *plan)
     return status;
 }
 
-void task_free(batch_task *task)
+void inputs_free_task(batch_task *task)
 {
     free(task->input);
     free(task->problem);
-    for (int i = 0; i < MAX_HALVES; i++)
+    for (int i = 0; i < MAX_FILES; i++)
         free(task->files[i].path);
 }
 
 void inputs_free(batch_plan *plan)
 {
     for (size_t i = 0; i < plan->n_tasks; i++)
-        task_free(&plan->tasks[i]);
+        inputs_free_task(&plan->tasks[i]);
     for (size_t i = 0; i < plan->n_guarded; i++)
         free(plan->guarded[i].path);
     free(plan->tasks);

@@ -1,4 +1,4 @@
-#include "batch/draft_list.h"
+#include "pipeline/batch/temp_list.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -22,7 +22,7 @@ static void name_stem(char stem[NAME_MAX])
     snprintf(stem, NAME_MAX, LIST_NAME "%s.", uname(&host) || strchr(host.nodename, '/') ? "" : host.nodename);
 }
 
-gsig_status draft_list_open(draft_list *list, const batch_plan *plan)
+gsig_status temp_list_open(temp_list *list, const batch_plan *plan)
 {
     char stem[NAME_MAX], *path;
     name_stem(stem);
@@ -30,16 +30,16 @@ gsig_status draft_list_open(draft_list *list, const batch_plan *plan)
         return fail_memory();
     const int fd = mkostemp(path, O_APPEND | O_CLOEXEC);
     if (fd < 0) {
-        const gsig_status status = fail_errno(plan->flags->out_dir);
+        const gsig_status status = fail_errno(plan->params.out_dir);
         free(path);
         return status;
     }
     flock(fd, LOCK_EX);
-    *list = (draft_list){ .path = path, .id = path + strlen(path) - ID_LENGTH, .fd = fd };
+    *list = (temp_list){ .path = path, .id = path + strlen(path) - ID_LENGTH, .fd = fd };
     return GSIG_OK;
 }
 
-void draft_list_close(draft_list *list)
+void temp_list_close(temp_list *list)
 {
     if (!list->path)
         return;
@@ -48,12 +48,12 @@ void draft_list_close(draft_list *list)
     free(list->path);
 }
 
-gsig_status draft_list_add(const draft_list *list, const char *name)
+gsig_status temp_list_add(const temp_list *list, const char *name)
 {
     return write(list->fd, name, strlen(name) + 1) < 0 ? fail_errno(list->path) : GSIG_OK;
 }
 
-static void remove_drafts(int folder, FILE *list, const char *id)
+static void remove_listed(int folder, FILE *list, const char *id)
 {
     char mark[sizeof("gpusig-" ID_FORM "-")], *name = NULL;
     size_t room = 0;
@@ -77,12 +77,12 @@ static void sweep_list(int folder, const char *name, bool this_host)
         close(fd);
         return;
     }
-    remove_drafts(folder, list, name + strlen(name) - ID_LENGTH);
+    remove_listed(folder, list, name + strlen(name) - ID_LENGTH);
     unlinkat(folder, name, 0);
     fclose(list);
 }
 
-void draft_list_sweep(const batch_plan *plan)
+void temp_list_sweep(const batch_plan *plan)
 {
     char stem[NAME_MAX];
     name_stem(stem);

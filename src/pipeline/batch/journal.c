@@ -1,7 +1,8 @@
 /* A record is added after its files are flushed and before they take their names, and none is ever removed. So after a
  * kill or a power cut, each file that was named is whole and has a record, and a record whose file never arrived
  * matches nothing. */
-#include "batch/state.h"
+#include "pipeline/batch/journal.h"
+#include "core/file.h"
 #include "util/text_stream.h"
 
 #include <dirent.h>
@@ -18,12 +19,12 @@
 
 typedef struct record {
     const char *device;
-    uint64_t recipe, origin, place;
-    const char *stamps[MAX_HALVES];
+    uint64_t config_hash, input_hash, path_hash;
+    const char *stamps[MAX_FILES];
     char *name;
 } record;
 
-void state_stamp(const struct stat *st, char stamp[STAMP_SIZE])
+void journal_stamp(const struct stat *st, char stamp[STAMP_SIZE])
 {
     snprintf(stamp, STAMP_SIZE, "%jd@%jd.%09ld", (intmax_t)st->st_size, (intmax_t)st->st_mtim.tv_sec,
              st->st_mtim.tv_nsec);
@@ -41,9 +42,9 @@ static gsig_status check_header(int fd, const char *path, size_t *size)
         return GSIG_OK;
     const long version = strncmp(text, MAGIC, strlen(MAGIC)) != 0 ? 0 : strtol(text + strlen(MAGIC), NULL, 10);
     if (version > VERSION)
-        return gsig_fail(GSIG_ERROR_UNSUPPORTED, "%s: a newer gpusig wrote this, in version %ld; this one knows %d",
-                         path, version, VERSION);
-    return gsig_fail(GSIG_ERROR_DATA, "%s: this is not the state of a batch; move it away", path);
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: a newer gpusig wrote this, in version %ld; this one knows %d", path,
+                    version, VERSION);
+    return FAIL(GSIG_ERROR_DATA, "%s: this is not the journal of a batch; move it away", path);
 }
 
 static void unescape(char *name)
@@ -71,11 +72,11 @@ static bool parse_record(char *line, record *r)
     if (!line)
         return false;
     *r = (record){ .device = fields[1],
-                   .recipe = strtoull(fields[2], NULL, 16),
-                   .origin = strtoull(fields[3], NULL, 16),
-                   .place = strtoull(fields[4], NULL, 16),
+                   .config_hash = strtoull(fields[2], NULL, 16),
+                   .input_hash = strtoull(fields[3], NULL, 16),
+                   .path_hash = strtoull(fields[4], NULL, 16),
                    .name = line };
-    for (int i = 0; i < MAX_HALVES; i++)
+    for (int i = 0; i < MAX_FILES; i++)
         r->stamps[i] = strsep(&fields[5], ",");
     unescape(r->name);
     return true;
@@ -89,12 +90,13 @@ static gsig_status apply_record(batch_plan *plan, const record *r)
         batch_file *file = &task->files[i];
         if (!r->stamps[i] || strcmp(r->stamps[i], file->stamp) != 0)
             continue;
-        if (r->origin != task->origin && r->place != task->place) {
+        if (r->input_hash != task->input_hash && r->path_hash != task->path_hash) {
             file->foreign = true;
             continue;
         }
         /* With a coarse clock, two versions can have one stamp. Which of them is there is then not known. */
-        const bool from_gpu = *r->device == 'g', current = r->recipe == plan->recipe && r->origin == task->origin;
+        const bool from_gpu = *r->device == 'g',
+                   current = r->config_hash == plan->config_hash && r->input_hash == task->input_hash;
         file->current = current && (!file->ours || (file->current && file->from_gpu == from_gpu));
         file->from_gpu = from_gpu;
         file->ours = present = true;
@@ -133,31 +135,32 @@ static gsig_status load_file(batch_plan *plan, const char *name)
     return status;
 }
 
-static int is_state(const struct dirent *entry)
+static int is_journal(const struct dirent *entry)
 {
-    return !strncmp(entry->d_name, STATE_NAME, strlen(STATE_NAME)) && strchr(".", entry->d_name[strlen(STATE_NAME)]);
+    return !strncmp(entry->d_name, JOURNAL_NAME, strlen(JOURNAL_NAME)) &&
+           strchr(".", entry->d_name[strlen(JOURNAL_NAME)]);
 }
 
-void state_look(batch_task *task)
+void journal_look(batch_task *task)
 {
     struct stat st;
     for (batch_file *file = task->files; file < task->files + task->n_files; file++) {
         *file = (batch_file){ .path = file->path };
         if (!stat(file->path, &st))
-            state_stamp(&st, file->stamp);
+            journal_stamp(&st, file->stamp);
     }
 }
 
-gsig_status state_load(batch_plan *plan)
+gsig_status journal_load(batch_plan *plan)
 {
-    /* The files first: another run may be at work, and it records a file before naming it. */
+    /* The files first: another run may be in progress, and it records a file before renaming it. */
     for (size_t i = 0; i < plan->n_tasks; i++)
-        state_look(&plan->tasks[i]);
+        journal_look(&plan->tasks[i]);
 
     struct dirent **entries;
-    const int count = scandir(plan->prefix, &entries, is_state, alphasort);
+    const int count = scandir(plan->prefix, &entries, is_journal, alphasort);
     if (count < 0)
-        return errno == ENOENT ? GSIG_OK : fail_errno(plan->flags->out_dir);
+        return errno == ENOENT ? GSIG_OK : fail_errno(plan->params.out_dir);
     gsig_status status = GSIG_OK;
     for (int i = 0; i < count; i++) {
         status = status ? status : load_file(plan, entries[i]->d_name);
@@ -167,7 +170,7 @@ gsig_status state_load(batch_plan *plan)
     return status;
 }
 
-bool state_is_current(const batch_plan *plan, const batch_task *task)
+bool journal_is_current(const batch_plan *plan, const batch_task *task)
 {
     for (const batch_file *file = task->files; file < task->files + task->n_files; file++)
         if (!file->current || file->from_gpu != plan_on_gpu(plan))
@@ -175,68 +178,63 @@ bool state_is_current(const batch_plan *plan, const batch_task *task)
     return task->n_files > 0;
 }
 
-static gsig_status write_all(const batch_state *state, const char *text, size_t size)
+static gsig_status write_all(const batch_journal *journal, const char *text, size_t size)
 {
-    for (ssize_t written; size; text += written, size -= (size_t)written) {
-        written = write(state->fd, text, size);
-        if (written < 0)
-            return fail_errno(state->path);
-    }
-    return GSIG_OK;
+    return file_write(journal->fd, -1, text, size) ? GSIG_OK : fail_errno(journal->path);
 }
 
-static gsig_status complete_header(const batch_state *state)
+static gsig_status complete_header(const batch_journal *journal)
 {
     size_t size = 0;
-    TRY(check_header(state->fd, state->path, &size));
-    return write_all(state, &HEADER[size], strlen(HEADER) - size);
+    TRY(check_header(journal->fd, journal->path, &size));
+    return write_all(journal, &HEADER[size], strlen(HEADER) - size);
 }
 
-/* Where there are no locks, O_APPEND has to do. */
-void state_lock(const batch_state *state)
+/* A file system without locks relies on O_APPEND alone. */
+void journal_lock(const batch_journal *journal)
 {
-    flock(state->fd, LOCK_EX);
+    flock(journal->fd, LOCK_EX);
 }
 
-void state_unlock(const batch_state *state)
+void journal_unlock(const batch_journal *journal)
 {
-    flock(state->fd, LOCK_UN);
+    flock(journal->fd, LOCK_UN);
 }
 
-gsig_status state_open(batch_state *state, const batch_plan *plan, const char *machine)
+gsig_status journal_open(batch_journal *journal, const batch_plan *plan, const char *machine)
 {
-    *state = (batch_state){ .plan = plan, .fd = -1 };
+    *journal = (batch_journal){ .plan = plan, .fd = -1 };
     char shard[80] = "", *path;
     if (machine)
         snprintf(shard, sizeof(shard), ".on-%s", machine);
-    else if (plan->n_shards > 1)
-        snprintf(shard, sizeof(shard), ".%d-of-%d", plan->shard, plan->n_shards);
-    if (asprintf(&path, "%s" STATE_NAME "%s", plan->prefix, shard) < 0)
+    else if (plan->params.shards > 1)
+        snprintf(shard, sizeof(shard), ".%" PRId64 "-of-%" PRId64, plan->params.shard, plan->params.shards);
+    if (asprintf(&path, "%s" JOURNAL_NAME "%s", plan->prefix, shard) < 0)
         return fail_memory();
-    state->path = path;
-    state->fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-    if (state->fd < 0)
+    journal->path = path;
+    journal->fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    if (journal->fd < 0)
         return fail_errno(path);
-    state_lock(state);
-    const gsig_status status = complete_header(state);
-    state_unlock(state);
-    return status ? status : draft_list_open(&state->drafts, plan);
+    journal_lock(journal);
+    const gsig_status status = complete_header(journal);
+    journal_unlock(journal);
+    return status ? status : temp_list_open(&journal->temps, plan);
 }
 
-void state_close(batch_state *state)
+void journal_close(batch_journal *journal)
 {
-    if (state->fd >= 0)
-        close(state->fd);
-    free(state->path);
-    draft_list_close(&state->drafts);
+    if (journal->path && journal->fd >= 0)
+        close(journal->fd);
+    free(journal->path);
+    temp_list_close(&journal->temps);
+    *journal = (batch_journal){ 0 };
 }
 
 /* Leaves room for the checksum. */
 static void print_record(FILE *to, const batch_plan *plan, const batch_task *task, char stamps[][STAMP_SIZE])
 {
-    fprintf(to, "\n%*s ", DIGITS, "");
-    devices_print(plan, to);
-    fprintf(to, " %016" PRIx64 " %016" PRIx64 " %016" PRIx64, plan->recipe, task->origin, task->place);
+    fprintf(to, "\n%*s %s", DIGITS, "", plan->device_list);
+    fprintf(to, " %016" PRIx64 " %016" PRIx64 " %016" PRIx64, plan->config_hash, task->input_hash, task->path_hash);
     for (int i = 0; i < task->n_files; i++)
         fprintf(to, "%c%s", i ? ',' : ' ', stamps[i]);
     fputc(' ', to);
@@ -249,34 +247,34 @@ static void print_record(FILE *to, const batch_plan *plan, const batch_task *tas
 }
 
 /* `text` starts with a line end, which is written only to close a torn record. */
-static gsig_status append(batch_state *state, const char *text, size_t size)
+static gsig_status append(batch_journal *journal, const char *text, size_t size)
 {
     char last;
-    const bool whole = pread(state->fd, &last, 1, lseek(state->fd, 0, SEEK_END) - 1) == 1 && last == '\n';
-    return write_all(state, text + whole, size - whole);
+    const bool whole = pread(journal->fd, &last, 1, lseek(journal->fd, 0, SEEK_END) - 1) == 1 && last == '\n';
+    return write_all(journal, text + whole, size - whole);
 }
 
-gsig_status state_add(batch_state *state, const batch_task *task, char stamps[][STAMP_SIZE])
+gsig_status journal_add(batch_journal *journal, const batch_task *task, char stamps[][STAMP_SIZE])
 {
     char *text;
     size_t size;
     FILE *to = text_stream_open(&text, &size);
     if (!to)
         return fail_memory();
-    print_record(to, state->plan, task, stamps);
+    print_record(to, journal->plan, task, stamps);
     const bool failed = ferror(to);
     gsig_status status = fclose(to) || failed ? fail_memory() : GSIG_OK;
     if (!status) {
         char check[DIGITS + 1];
         snprintf(check, sizeof(check), "%016" PRIx64, hash_bytes(HASH_START, text + DIGITS + 2, size - DIGITS - 3));
         memcpy(text + 1, check, DIGITS);
-        status = append(state, text, size);
+        status = append(journal, text, size);
     }
     free(text);
     return status;
 }
 
-gsig_status state_flush(const batch_state *state)
+gsig_status journal_flush(const batch_journal *journal)
 {
-    return fdatasync(state->fd) && errno != EINVAL ? fail_errno(state->path) : GSIG_OK;
+    return fdatasync(journal->fd) && errno != EINVAL ? fail_errno(journal->path) : GSIG_OK;
 }

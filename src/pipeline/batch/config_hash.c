@@ -1,0 +1,92 @@
+/* A hash of all that decides a batch's results: the chain, the files that it reads, and the options.
+ *
+ * Journals store it, so the keys, their order and the spelling of values can never change. An option at its default
+ * adds nothing, so a new option leaves the stored hashes valid. */
+#include "core/text.h"
+#include "pipeline/batch/plan.h"
+
+/* Raise this when a release corrects what a batch writes, so that resuming redoes the outputs of earlier releases. */
+#define RESULTS_REVISION "2"
+
+static void add_text(uint64_t *hash, const char *key, const char *value)
+{
+    if (value)
+        *hash = hash_bytes(hash_text(hash_text(hash_text(*hash, key), "="), value), "", 1);
+}
+
+static void add_number(uint64_t *hash, const char *key, double value, double unset)
+{
+    char text[32];
+    text_from_real_17(value, text, sizeof(text));
+    add_text(hash, key, value == unset ? NULL : text);
+}
+
+static void add_count(uint64_t *hash, const char *key, int64_t value, int64_t unset)
+{
+    add_number(hash, key, (double)value, (double)unset);
+}
+
+static void add_pipeline(uint64_t *hash, const gsig_pipeline_params *p)
+{
+    add_text(hash, "chain", p->chain);
+    add_count(hash, "zero-phase", p->zero_phase, false);
+    add_count(hash, "nan", p->nan, GSIG_NAN_KEEP);
+    add_count(hash, "sample-type", p->sample_type, GSIG_SAMPLE_AUTO);
+    add_number(hash, "range-low", p->range_low, 0);
+    add_number(hash, "range-high", p->range_high, 0);
+    add_count(hash, "block", p->block_frames, GSIG_AUTO);
+    add_count(hash, "max-frames", p->max_frames, GSIG_UNKNOWN);
+}
+
+static void add_reading(uint64_t *hash, const gsig_source_params *p)
+{
+    add_number(hash, "rate", p->rate, GSIG_AUTO);
+    add_text(hash, "columns", p->columns);
+    add_text(hash, "time-column", p->time_column);
+    add_text(hash, "time-unit", p->time_unit);
+    add_count(hash, "regrid", p->uneven, GSIG_UNEVEN_REFUSE);
+    add_text(hash, "by", p->by);
+    add_text(hash, "missing", p->missing);
+    add_text(hash, "delimiter", p->delimiter);
+    add_text(hash, "decimal", p->decimal);
+    add_count(hash, "skip-rows", p->skip_rows, 0);
+    add_count(hash, "time-axis", p->time_axis, GSIG_AUTO);
+    add_text(hash, "format", p->format);
+    add_count(hash, "raw-channels", p->raw_channels, GSIG_AUTO);
+    add_count(hash, "iq", p->iq, false);
+    add_number(hash, "track", (double)p->track + 1, GSIG_AUTO + 1);
+    add_count(hash, "channel", p->channel, GSIG_AUTO);
+    add_count(hash, "part", p->part, 0);
+    add_count(hash, "signals-only", p->signals_only, false);
+}
+
+static void add_file(uint64_t *hash, const gsig_coefficient_file *file)
+{
+    add_count(hash, "count", file->count, -1);
+    add_count(hash, "columns", file->columns, -1);
+    add_count(hash, "complex", file->is_complex, false);
+    add_number(hash, "rate", file->rate, 0);
+    *hash = hash_bytes(*hash, file->values, (size_t)file->count * sizeof(double));
+}
+
+gsig_status config_hash_make(batch_plan *plan)
+{
+    gsig_pipeline_params *pipeline = &plan->options.pipeline;
+    if (!pipeline->coefficients) {
+        TRY(gsig_coefficients_read(pipeline->chain, &plan->coefficients));
+        pipeline->coefficients = plan->coefficients;
+    }
+    uint64_t *hash = &plan->config_hash;
+    *hash = HASH_START;
+    add_text(hash, "revision", RESULTS_REVISION);
+    add_pipeline(hash, pipeline);
+    add_reading(hash, &plan->options.reading);
+
+    const gsig_coefficient_file *file;
+    for (int i = 0; (file = gsig_coefficients_file(pipeline->coefficients, i)); i++) {
+        struct stat st;
+        add_file(hash, file);
+        TRY(stat(file->path, &st) ? fail_errno(file->path) : inputs_guard(plan, file->path, &st));
+    }
+    return GSIG_OK;
+}
