@@ -1,10 +1,10 @@
-/* gpusigsrc: a file's pictures or sound, through a chain. */
+/* gpusigsrc: reads a file's video or audio through a chain. */
 #include "src.h"
 
 #include "formats.h"
 #include "pinned.h"
 
-#define SPARE_FRAMES 2 /* allocated before the first is made */
+#define SPARE_FRAMES 2 /* frames allocated before the first output */
 
 enum { PROP_LOCATION = GPUSIG_PROP_OWN, PROP_STREAM, PROP_RATE, PROP_DECODER };
 enum { KIND_AUTO, KIND_VIDEO, KIND_AUDIO };
@@ -58,7 +58,7 @@ static GstCaps *get_caps(GstBaseSrc *base, GstCaps *filter)
     return caps;
 }
 
-/* Sound comes in the chain's own buffers. */
+/* Audio needs no pool: it comes in buffers that the chain allocates. */
 static gboolean decide_allocation(GstBaseSrc *base, GstQuery *query)
 {
     GstAllocator *pinned = ((GpusigSrc *)base)->pinned;
@@ -102,7 +102,7 @@ static gboolean is_seekable(GstBaseSrc *base)
     return seekable;
 }
 
-/* The move is left to the streaming thread, so that the caller does not wait for decoding. */
+/* The streaming thread does the seek, so that the caller does not wait for decoding. */
 static gboolean do_seek(GstBaseSrc *base, GstSegment *segment)
 {
     GpusigSrc *self = (GpusigSrc *)base;
@@ -138,7 +138,7 @@ static gboolean send_event(GstElement *element, GstEvent *event)
     return FALSE;
 }
 
-/* An interruption is for good, so it is kept for pipes: only they can wait without end, and they never seek. */
+/* An interruption is permanent, so it is used only on pipes: only they can block forever, and they never seek. */
 static gboolean unlock(GstBaseSrc *base)
 {
     GpusigSrc *self = (GpusigSrc *)base;

@@ -18,7 +18,7 @@
 
 typedef struct text_writer {
     FILE *file;
-    gsig_dtype dtype; /* the array's own */
+    gsig_dtype dtype; /* the array's own type */
     strided shown;    /* on the host, in the widest type of its kind */
     unsigned cut;     /* a bit for each axis whose middle is left out */
     int width;        /* of the widest element */
@@ -54,7 +54,7 @@ static int format_element(const text_writer *p, int64_t index, char text[CELL_SI
     return length + snprintf(text + length, 2, "j");
 }
 
-/* What goes before item `i` of an axis. Rows wrap, and each outer axis adds a blank line. */
+/* Prints the separator before item `i` of an axis. Rows wrap, and each outer axis adds a blank line. */
 static void separate(const text_writer *p, int axis, int64_t i)
 {
     const int ndim = p->shown.ndim, per_line = MAX((LINE_WIDTH - 2 * ndim + 1) / (p->width + 1), 1);
