@@ -30,7 +30,7 @@ HELPERS = "static inline void delete_tensor(struct DLManagedTensor *tensor) { te
 
 
 def preprocessed(compiler: str) -> str:
-    """The headers' own lines, without those of the system's."""
+    """The preprocessed headers, without the lines from system headers."""
     command = [compiler, "-E", "-D__attribute__(x)=", f"-I{INCLUDE}", str(INCLUDE / "gpusig" / "gpusig.h")]
     text = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     parts = re.split(r'^# \d+ "(.*)".*\n', text, flags=re.MULTILINE)

@@ -103,7 +103,7 @@ def naming_keywords() -> Iterator[None]:
 
 DTYPES = [np.dtype(text(lib.gsig_dtype_name(code))) for code in range(lib.GSIG_UINT32 + 1)]
 CODES = {dtype: code for code, dtype in enumerate(DTYPES)}
-WIDER = {"float16": "float32", "bfloat16": "float32", "complex32": "complex64", "uint64": "float64"}  # for the rest
+WIDER = {"float16": "float32", "bfloat16": "float32", "complex32": "complex64", "uint64": "float64"}  # for other types
 
 
 def made_by(function: Callable[..., int], *arguments: object) -> Handle:
@@ -118,7 +118,7 @@ def shape_of(array: Handle) -> tuple[int, ...]:
 
 
 def strides_of(array: Handle) -> list[int]:
-    """In elements."""
+    """An array's strides, in elements."""
     return list(ffi.unpack(lib.gsig_array_strides(array), lib.gsig_array_ndim(array)))
 
 
@@ -127,7 +127,7 @@ def dtype_of(array: Handle) -> np.dtype[Any]:
 
 
 def to_numpy(array: Handle) -> NDArray[Any]:
-    """A copy on the host, for which it waits."""
+    """Copies an array to the host, and waits for the copy."""
     host = np.empty(shape_of(array), dtype_of(array))
     check(lib.gsig_array_to_host(array, ffi.from_buffer(host)))
     return host
@@ -150,7 +150,7 @@ def choose(argument: str, value: object, choices: Mapping[Any, T]) -> T:
 
 
 def pointer(array: NDArray[Any]) -> Handle:
-    """To a contiguous array's int64s, or else its doubles. It keeps the array alive."""
+    """A pointer to a contiguous array of int64 or double. The pointer keeps the array alive."""
     return ffi.from_buffer("int64_t[]" if array.dtype == np.int64 else "double[]", array)
 
 
@@ -160,7 +160,7 @@ def _defaults(name: str) -> Handle:
 
 
 def struct(name: str, /, **fields: object) -> Handle:
-    """A new gsig_NAME with the library's defaults, in which None leaves a field. It keeps its text and arrays alive."""
+    """A new gsig_NAME. A field that is absent or None keeps its default. The struct keeps its text and arrays alive."""
     defaults = _defaults(name)
     made = ffi.new(ffi.typeof(defaults), defaults[0])
     kept = []

@@ -18,7 +18,7 @@ from gpusig._chain import chain_params, plan
 from gpusig._library import Handle, check, ffi, lib, struct, text
 from gpusig._listing import listed
 
-PIECE = 4 << 20  # bytes that are read at a time, between which Ctrl-C is heard
+PIECE = 4 << 20  # bytes read at a time; Ctrl-C is noticed between reads
 LISTS = ("columns", "time_column", "by", "missing")  # keywords that the library takes as text with commas
 
 
@@ -43,7 +43,7 @@ class Recording:
     parts: int  # sets of signals in the file that each have a rate, or a table's groups of rows
     roles: tuple[str, ...] = ()  # of each channel: "signal", "event", "clock" or "label"
     tags: dict[str, str] = field(default_factory=dict)  # the values of a repeated key are joined by ";"
-    annotations: tuple[Annotation, ...] = ()  # those that touch the frames that were read
+    annotations: tuple[Annotation, ...] = ()  # the annotations that overlap the frames that were read
 
 
 def read(
@@ -136,7 +136,7 @@ def source_params(
 
 
 def comma_list(items: object) -> str | None:
-    """As for --columns, and the other flags that take a list."""
+    """Joins items with commas, for --columns and the other flags that take a list."""
     if isinstance(items, Iterable) and not isinstance(items, str):
         return ",".join(map(str, items))
     return None if items is None else str(items)
@@ -149,7 +149,7 @@ def _open(params: Handle) -> Handle:
 
 
 def _samples(source: Handle, start: int, most: int | None) -> NDArray[Any]:
-    """As (frames, channels). A length that is only declared is not trusted with memory."""
+    """Reads samples as (frames, channels). A length that is only declared is not trusted for an allocation."""
     of, block = lib.gsig_source_format(source), struct("block")
     piece = 1 + PIECE // lib.gsig_format_frame_size(of)
     limit = sys.maxsize if most is None else most
@@ -169,7 +169,7 @@ def _samples(source: Handle, start: int, most: int | None) -> NDArray[Any]:
 
 
 def _scaled(samples: NDArray[Any]) -> NDArray[Any]:
-    """In the narrowest floating-point type that loses nothing. On the CPU, whatever set_device() says."""
+    """Scales PCM to the narrowest floating-point type that loses nothing. On the CPU, whatever set_device() says."""
     out = np.empty(samples.shape, np.float32 if samples.dtype == np.int16 else np.float64)
     op = plan(chain_params("copy", out.dtype, False, False), struct("format", dtype=CODES[samples.dtype]))
     given = struct("block", data=ffi.from_buffer(samples), frames=samples.size)
@@ -195,7 +195,7 @@ def _tags(source: Handle) -> dict[str, str]:
 
 
 def _annotations(source: Handle, begin: float, end: float) -> tuple[Annotation, ...]:
-    """Those that touch the time from `begin` until `end`, in seconds from the file's first frame."""
+    """The annotations that overlap the time from `begin` until `end`, in seconds from the file's first frame."""
     return tuple(
         Annotation(note.onset - max(begin, 0), note.duration, _utf8(note.text))
         for note in listed(lib.gsig_source_annotation, source)

@@ -58,7 +58,7 @@ def _created(settings: _Settings, inputs: Sequence[str] = (), **fields: object) 
 
 
 def _choose_device(wanted: str, work: float) -> str:
-    """On a worker, since the client may have no GPU. Under dask-cuda, gpu:0 is each worker's own."""
+    """Runs on a worker, since the client may have no GPU. Under dask-cuda, gpu:0 is each worker's own."""
     context = _devices.create(wanted, work=work, threads=1)
     info = lib.gsig_context_device(context)
     device = f"gpu:{info.index}" if info.kind == lib.GSIG_DEVICE_GPU else "cpu"
