@@ -7,6 +7,9 @@
 
 #include <gpusig/context.h>
 
+/* A new backend adds its id here, and its kernel tables to CONTEXT_KERNELS(). */
+typedef enum backend_id { BACKEND_CPU, BACKEND_CUDA, BACKEND_COUNT } backend_id;
+
 typedef enum memory_kind {
     MEMORY_DEVICE,
     MEMORY_PINNED, /* on the host, where the device can reach it without staging */
@@ -72,6 +75,8 @@ typedef struct program_launch {
 /* Any thread may call these, whichever CUDA context it has current, and keeps that context. A device is started by
  * making a stream on it. */
 typedef struct backend {
+    backend_id id;
+
     gsig_status (*count)(int *count);
     gsig_status (*describe)(int index, const gsig_device_info **info);
 

@@ -41,7 +41,11 @@ struct gsig_context {
 };
 
 /* A kernel family's table for this context's backend. */
-#define CONTEXT_KERNELS(ctx, family) ((ctx)->backend == &backend_cuda ? &family##_kernels_cuda : &family##_kernels_cpu)
+#define CONTEXT_KERNELS(ctx, family)                                                                                   \
+    ((__typeof__(&family##_kernels_cpu)[BACKEND_COUNT]){                                                               \
+        [BACKEND_CPU] = &family##_kernels_cpu,                                                                         \
+        [BACKEND_CUDA] = &family##_kernels_cuda,                                                                       \
+    }[(ctx)->backend->id])
 
 /* Turns a kernel's result into a status. */
 static inline gsig_status context_check(const gsig_context *ctx, int code)

@@ -141,6 +141,7 @@ static void range_begin(const char *name)
 static void range_end(void) {}
 
 const backend backend_cpu = {
+    .id = BACKEND_CPU,
     .count = count,
     .describe = describe,
     .explain = explain,

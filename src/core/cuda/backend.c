@@ -219,6 +219,7 @@ static void range_end(void)
 }
 
 const backend backend_cuda = {
+    .id = BACKEND_CUDA,
     .count = cuda_count,
     .describe = cuda_describe,
     .explain = explain,
