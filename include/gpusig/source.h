@@ -121,6 +121,27 @@ GSIG_API gsig_status gsig_source_open(const gsig_source_params *params, gsig_sou
  * pipeline reads the frames directly if its device can: see gsig_host_alloc(). */
 GSIG_API gsig_status gsig_source_from_memory(const void *data, const gsig_format *format, gsig_source **source);
 
+typedef struct gsig_callback_source_params {
+    size_t struct_size;
+    const gsig_format *format; /* of interleaved frames; the length is a hint, and may be GSIG_UNKNOWN */
+    const char *name;          /* for messages */
+
+    /* Writes up to `frames` to `data`, and sets *got; 0 ends the input. It may wait for them, and fails by returning
+     * gsig_fail(). It runs on the thread that reads the source, which in a pipeline is not the caller's. */
+    gsig_status (*read)(void *user, void *data, int64_t frames, int64_t *got);
+
+    /* May be NULL. gsig_source_interrupt() calls it, from any thread and perhaps more than once, to make a read() that
+     * is waiting, or about to wait, return. A pipeline does that when it is cancelled or fails. */
+    void (*interrupt)(void *user);
+    void *user; /* must outlive the source */
+} gsig_callback_source_params;
+
+#define GSIG_CALLBACK_SOURCE_DEFAULTS    .struct_size = sizeof(gsig_callback_source_params), .name = "callback"
+#define GSIG_CALLBACK_SOURCE_PARAMS(...) ((gsig_callback_source_params){ GSIG_CALLBACK_SOURCE_DEFAULTS, __VA_ARGS__ })
+
+/* A source whose frames come from the caller's function. Like a pipe, it cannot go back. */
+GSIG_API gsig_status gsig_source_from_callback(const gsig_callback_source_params *params, gsig_source **source);
+
 GSIG_API void gsig_source_close(gsig_source *source);
 
 /* The format is interleaved, in the narrowest type that holds the stored samples. The length becomes exact at the end

@@ -52,8 +52,9 @@ typedef enum frame_layout {
 
 typedef struct reader {
     input input;
-    const char *memory;        /* for reader_memory, which uses only the input's name, size and position */
-    gsig_source_params params; /* with strings of its own */
+    const char *memory;                   /* for reader_memory, which uses only the input's name, size and position */
+    gsig_callback_source_params callback; /* for reader_callback: the functions and `user` */
+    gsig_source_params params;            /* with strings of its own */
     char *warnings[MAX_WARNINGS];
     struct reader *whole; /* for a further part of an open file: the reader whose input, state and warnings it uses */
     frame_layout layout;  /* the grid, unless there is a `whole` */
@@ -131,7 +132,7 @@ typedef struct reader_class {
 
 /* In the order that they are tried, ended by NULL. */
 extern const reader_class *const reader_classes[];
-extern const reader_class reader_memory;
+extern const reader_class reader_callback, reader_memory;
 
 /* Notes a fault that does not stop the reading, once. The input's name is put before it. */
 void reader_warn(reader *r, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -169,25 +169,39 @@ static gsig_status open_source(gsig_source *s, const gsig_source_params *params)
     return prepare(s, params);
 }
 
+/* For a source that has no file, and is told its format. */
+static gsig_status take_format(gsig_source *s, const reader_class *cls, const char *name, const gsig_format *format)
+{
+    reader *r = &s->reader;
+    *r = (reader){ .params = GSIG_SOURCE_PARAMS(), .uncompressed = true, .start_time = NAN, .center_frequency = NAN };
+    s->cls = cls;
+    TRY(input_open_name(&r->input, name));
+    TRY(format_import(&r->format, format));
+    s->stored = r->format;
+    snprintf(r->container, sizeof(r->container), "%s", cls == &reader_memory ? "memory" : "callback");
+    snprintf(r->encoding, sizeof(r->encoding), "%s", gsig_dtype_name(r->format.dtype));
+    if (r->format.layout == GSIG_PLANAR && r->format.channels > 1)
+        return FAIL(GSIG_ERROR_INVALID, "%s: a source is interleaved, not planar", name);
+    return GSIG_OK;
+}
+
 static gsig_status open_memory(gsig_source *s, const void *data, const gsig_format *format)
 {
     reader *r = &s->reader;
-    *r = (reader){ .input = { .name = strdup("memory"), .fd = -1, .wake = -1 },
-                   .memory = data,
-                   .params = GSIG_SOURCE_PARAMS(),
-                   .length_exact = true,
-                   .uncompressed = true,
-                   .container = "memory",
-                   .start_time = NAN,
-                   .center_frequency = NAN };
-    s->cls = &reader_memory;
-    TRY(r->input.name ? format_import(&r->format, format) : fail_memory());
-    if (r->format.length == GSIG_UNKNOWN || (r->format.layout == GSIG_PLANAR && r->format.channels > 1))
-        return FAIL(GSIG_ERROR_INVALID, "a source in memory is interleaved, and its format gives its length");
+    TRY(take_format(s, &reader_memory, "memory", format));
+    if (r->format.length == GSIG_UNKNOWN)
+        return FAIL(GSIG_ERROR_INVALID, "the format of a source in memory must give its length");
     TRY(block_check_full(&GSIG_BLOCK(.data = (void *)data, .frames = r->format.length), &r->format));
-    s->stored = r->format;
+    r->memory = data;
+    r->length_exact = true;
     r->input.size = r->format.length * (int64_t)gsig_format_frame_size(&r->format);
-    snprintf(r->encoding, sizeof(r->encoding), "%s", gsig_dtype_name(r->format.dtype));
+    return prepare(s, &GSIG_SOURCE_PARAMS());
+}
+
+static gsig_status open_callback(gsig_source *s, const gsig_callback_source_params *p)
+{
+    TRY(take_format(s, &reader_callback, p->name, p->format));
+    s->reader.callback = GSIG_CALLBACK_SOURCE_PARAMS(.read = p->read, .interrupt = p->interrupt, .user = p->user);
     return prepare(s, &GSIG_SOURCE_PARAMS());
 }
 
@@ -205,6 +219,17 @@ gsig_status gsig_source_from_memory(const void *data, const gsig_format *format,
     *source = NULL;
     gsig_source *s = calloc(1, sizeof(*s));
     return s ? hand_over(s, open_memory(s, data, format), source) : fail_memory();
+}
+
+gsig_status gsig_source_from_callback(const gsig_callback_source_params *params, gsig_source **source)
+{
+    *source = NULL;
+    gsig_callback_source_params p = GSIG_CALLBACK_SOURCE_PARAMS();
+    TRY(params_import(&p, params, "gsig_callback_source_params"));
+    if (!p.read || !p.name)
+        return FAIL(GSIG_ERROR_INVALID, "a callback source needs a read function and a name");
+    gsig_source *s = calloc(1, sizeof(*s));
+    return s ? hand_over(s, open_callback(s, &p), source) : fail_memory();
 }
 
 gsig_status gsig_source_open(const gsig_source_params *params, gsig_source **source)

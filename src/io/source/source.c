@@ -31,7 +31,9 @@ input *source_input(gsig_source *s)
 
 const char *source_path(const gsig_source *s)
 {
-    return s->cls == &reader_memory ? NULL : s->reader.input.standard ? "-" : source_name(s);
+    if (s->cls == &reader_memory || s->cls == &reader_callback)
+        return NULL;
+    return s->reader.input.standard ? "-" : source_name(s);
 }
 
 gsig_sample_type source_sample_type(const gsig_source *s)
@@ -102,7 +104,10 @@ gsig_block source_memory(const gsig_source *s)
 
 void gsig_source_interrupt(gsig_source *source)
 {
+    const gsig_callback_source_params *callback = &source->reader.callback;
     input_interrupt(&source->reader.input);
+    if (callback->interrupt)
+        callback->interrupt(callback->user);
 }
 
 const gsig_format *gsig_source_format(const gsig_source *source)
