@@ -12,6 +12,7 @@ foreach(source ${tests})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endforeach()
+target_sources(plugins.register PRIVATE plugins/operators.c)
 
 # tests/gstreamer/check_NAME.c is the test gstreamer.NAME. It loads the plugin, and sees only the public API.
 if(TARGET gstgpusig)

@@ -39,6 +39,7 @@
 #include <gpusig/pad.h>
 #include <gpusig/peaks.h>
 #include <gpusig/pipeline.h>
+#include <gpusig/plugin.h>
 #include <gpusig/radar.h>
 #include <gpusig/radio.h>
 #include <gpusig/resample.h>

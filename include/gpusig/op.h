@@ -30,6 +30,8 @@ typedef struct gsig_op_info {
     const char *name;
     const char *summary;
     gsig_media input, output;
+    const char *plugin; /* the absolute path of the plugin that registered it, or NULL */
+    bool needs_gpu;     /* it has no code for the CPU */
 } gsig_op_info;
 
 /* What can be known of an operator before there is a format to plan it for. */
@@ -89,7 +91,8 @@ GSIG_API double gsig_op_latency(const gsig_op *op);
  * plus a filter's halo, or the input's height if it needs the whole frame. */
 GSIG_API int gsig_op_rows_needed(const gsig_op *op, int rows);
 
-/* A rough cost of `frames` of input, in seconds of one CPU core: the `work` of gsig_context_params. */
+/* A rough cost of `frames` of input, in seconds of one CPU core: the `work` of gsig_context_params. It is
+ * infinite, whatever `frames` is, if the operator needs a GPU. */
 GSIG_API double gsig_op_work(const gsig_op *op, int64_t frames);
 
 /* Queues the work for all of `in`, and sets out->frames and out->time at once. `out` must have room for

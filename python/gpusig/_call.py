@@ -69,7 +69,7 @@ class Call:
     Meanwhile that GPU is current, for the caller's library.
     An `origin` stands for the arrays of a call that has none."""
 
-    def __init__(self, *arrays: Array, origin: Origin | None = None) -> None:
+    def __init__(self, *arrays: Array, origin: Origin | None = None, needs_gpu: bool = False) -> None:
         for x in arrays:
             if _dlpack.is_foreign(x):
                 its = origin_of(x)
@@ -81,7 +81,7 @@ class Call:
                     raise ValueError("the arrays are on different GPUs, or of different libraries")
         self.origin = origin or NUMPY
         if self.origin.gpu is None:
-            self._device = _devices.device_for(sum(getattr(x, "nbytes", 0) for x in arrays))
+            self._device = _devices.device_for(sum(getattr(x, "nbytes", 0) for x in arrays), needs_gpu)
         else:
             self._device = f"gpu:{self.origin.gpu}"
         self._kept: list[object] = []

@@ -103,8 +103,8 @@ def gpu_count() -> int:
     return len(devices()) - 1
 
 
-def device_for(size: int) -> str:
+def device_for(size: int, needs_gpu: bool = False) -> str:
     """For that many bytes of host memory. Choosing the CPU leaves the driver alone."""
     if _device != "auto":
         return _device
-    return "gpu:0" if size >= GPU_FROM and gpu_count() else "cpu"
+    return "gpu:0" if (needs_gpu or size >= GPU_FROM) and gpu_count() else "cpu"

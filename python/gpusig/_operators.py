@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gpusig._library import Handle, ffi, lib, text
+from gpusig._library import Handle, check, ffi, lib, text
 from gpusig._listing import enumerators, listed
 
 _MEDIA = enumerators("gsig_media")
@@ -31,6 +31,8 @@ class Operator:
     input: str  # "samples", "spectra" or "images"
     output: str
     options: dict[str, Option]
+    plugin: str | None = None  # the path of the file that it came from
+    needs_gpu: bool = False
 
 
 def _option(info: Handle, index: int, option: Handle) -> Option:
@@ -50,9 +52,11 @@ def _option(info: Handle, index: int, option: Handle) -> Option:
 def _operator(info: Handle) -> Operator:
     options = [_option(info, *each) for each in enumerate(listed(lib.gsig_op_option_at, info))]
     by_name = {option.name: option for option in options}
-    return Operator(text(info.name), text(info.summary), _MEDIA[info.input], _MEDIA[info.output], by_name)
+    media, plugin = (_MEDIA[info.input], _MEDIA[info.output]), text(info.plugin) if info.plugin else None
+    return Operator(text(info.name), text(info.summary), *media, by_name, plugin, info.needs_gpu)
 
 
 def operators() -> dict[str, Operator]:
-    """Every operator, by name."""
+    """Every operator, by name, with those of plugins."""
+    check(lib.gsig_plugin_load(ffi.NULL))
     return {operator.name: operator for operator in map(_operator, listed(lib.gsig_op_info_at))}

@@ -135,7 +135,22 @@ static bool is_missing(const option *opt, const void *params)
         return !option_text(opt, params);
     if (opt->info.type == GSIG_OPTION_CHOICE)
         return opt->info.required && *(const int *)((const char *)params + opt->offset) == GSIG_AUTO;
+    if (opt->info.type == GSIG_OPTION_INT)
+        return opt->info.required && *(const int64_t *)((const char *)params + opt->offset) == INT64_MIN;
     return opt->info.required && isnan(read_number(opt, params));
+}
+
+void option_unset(const option *opt, void *params)
+{
+    void *field = (char *)params + opt->offset;
+    if (opt->info.type == GSIG_OPTION_TEXT)
+        *(const char **)field = NULL;
+    else if (opt->info.type == GSIG_OPTION_CHOICE)
+        *(int *)field = GSIG_AUTO;
+    else if (opt->info.type == GSIG_OPTION_INT)
+        *(int64_t *)field = INT64_MIN;
+    else if (opt->info.type != GSIG_OPTION_BOOL)
+        *(double *)field = NAN;
 }
 
 gsig_status option_check(const option *opt, const void *params)

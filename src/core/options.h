@@ -7,8 +7,8 @@
 #include <gpusig/op.h>
 
 /* The field is an int64_t (INT), a double (REAL, HZ), a bool, an enum (CHOICE) or a const char * (TEXT).
- * "auto" is GSIG_AUTO, or NaN where that is a value in range. A required one defaults to NaN, NULL, or for a
- * choice GSIG_AUTO. */
+ * "auto" is GSIG_AUTO, or NaN where that is a value in range. A required one defaults to NaN, NULL, INT64_MIN, or
+ * for a choice GSIG_AUTO; a bool is never required. */
 typedef struct option {
     gsig_option_info info;
     size_t offset;
@@ -33,6 +33,7 @@ typedef struct option {
 
 /* A TEXT field borrows `text`. */
 gsig_status option_parse(const option *opt, const char *text, void *params);
+void option_unset(const option *opt, void *params); /* gives it the default of a required option */
 gsig_status option_check(const option *opt, const void *params);
 double option_number(const option *opt, const void *params);    /* NaN for auto, a choice or text */
 const char *option_text(const option *opt, const void *params); /* of a TEXT option */

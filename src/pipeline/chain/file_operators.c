@@ -163,7 +163,10 @@ static const option convolve_options[] = {
 };
 
 const op_class op_convolve_file = {
-    .info = { "convolve", "Convolve with any kernel", GSIG_MEDIA_IMAGES, GSIG_MEDIA_IMAGES },
+    .info = { .name = "convolve",
+              .summary = "Convolve with any kernel",
+              .input = GSIG_MEDIA_IMAGES,
+              .output = GSIG_MEDIA_IMAGES },
     .options = convolve_options,
     .n_options = COUNT(convolve_options),
     .defaults = &(kernel_params){ .struct_size = sizeof(kernel_params) },

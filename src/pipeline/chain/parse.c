@@ -190,18 +190,20 @@ static void print_value(FILE *to, const char *value)
 void chain_print_stage(FILE *to, const op_class *class, const void *params)
 {
     char separator = '=';
+    bool keyed = false; /* no value may go by its position after an optional one */
     fputs(class->info.name, to);
     for (int i = 0; i < class->n_options; i++) {
         const option *opt = &class->options[i];
         char number[OPTION_TEXT_SIZE];
         option_print(opt, params, number, sizeof(number));
+        keyed |= !opt->info.required;
         if (class->build && opt->info.allows_auto && !strcmp(number, "auto"))
             continue; /* building fills in those that apply */
         if (!*number)
             continue; /* an empty text, which only a default can be */
         fputc(separator, to);
         separator = ':';
-        if (!opt->info.required)
+        if (keyed)
             fprintf(to, "%s=", opt->info.name);
         print_value(to, opt->info.type == GSIG_OPTION_TEXT ? option_text(opt, params) : number);
     }

@@ -7,10 +7,13 @@
 #include "signal/smooth/operators.h"
 #include "signal/spectral/segments.h"
 
+#include <gpusig/plugin.h>
+
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const op_class *const classes[] = {
+static const op_class *const built_in[] = {
     &op_am_demod,      &op_bandpass, &op_bandstop,       &op_bilateral,  &op_blur,     &op_channelize,
     &op_convolve_file, &op_copy,     &op_crop,           &op_deemphasis, &op_denoise,  &op_equalize,
     &op_fir_file,      &op_fm_demod, &op_format,         &op_gain,       &op_highpass, &op_lowpass,
@@ -25,21 +28,69 @@ static const op_class *class_of(const gsig_op_info *info)
     return (const op_class *)info;
 }
 
-const gsig_op_info *gsig_op_info_at(int index)
+/* In order of name. The first registration moves the list to the heap. A class is never removed or freed. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static const op_class *const *classes = built_in;
+static int n_classes = COUNT(built_in);
+
+static gsig_status insert(const op_class *class)
 {
-    return index >= 0 && index < COUNT(classes) ? &classes[index]->info : NULL;
+    const char *name = class->info.name;
+    int place = 0;
+    while (place < n_classes && strcmp(classes[place]->info.name, name) < 0)
+        place++;
+    if (place < n_classes && !strcmp(classes[place]->info.name, name)) {
+        const char *owner = classes[place]->info.plugin ? classes[place]->info.plugin : "this program";
+        for (int i = 0; i < COUNT(built_in); i++)
+            owner = classes[place] == built_in[i] ? "a built-in operator" : owner;
+        return FAIL(GSIG_ERROR_INVALID, "the name '%s' is in use by %s", name, owner);
+    }
+
+    const op_class **longer = malloc((size_t)(n_classes + 1) * sizeof(const op_class *));
+    if (!longer)
+        return fail_memory();
+    for (int i = 0; i <= n_classes; i++)
+        longer[i] = i == place ? class : classes[i - (i > place)];
+    if (classes != built_in)
+        free((void *)classes);
+    classes = longer;
+    n_classes++;
+    return GSIG_OK;
 }
 
+gsig_status registry_add(const op_class *class)
+{
+    pthread_mutex_lock(&lock);
+    const gsig_status status = insert(class);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+const gsig_op_info *gsig_op_info_at(int index)
+{
+    gsig_plugin_load(NULL); /* the list is still of use if that fails */
+    pthread_mutex_lock(&lock);
+    const gsig_op_info *info = index >= 0 && index < n_classes ? &classes[index]->info : NULL;
+    pthread_mutex_unlock(&lock);
+    return info;
+}
+
+/* A plugin that failed may be the one that was meant to give this name, so no name is found then. */
 const gsig_op_info *gsig_op_info_find(const char *name)
 {
+    if (gsig_plugin_load(NULL))
+        return NULL;
     suggestion nearest = { .typed = name ? name : "" };
-    for (int i = 0; i < COUNT(classes); i++) {
-        if (!strcmp(nearest.typed, classes[i]->info.name))
-            return &classes[i]->info;
+    const gsig_op_info *found = NULL;
+    pthread_mutex_lock(&lock);
+    for (int i = 0; !found && i < n_classes; i++)
+        found = strcmp(nearest.typed, classes[i]->info.name) ? NULL : &classes[i]->info;
+    for (int i = 0; !found && i < n_classes; i++)
         suggestion_offer(&nearest, classes[i]->info.name);
-    }
-    gsig_fail(GSIG_ERROR_INVALID, "there is no operator '%s'%s", nearest.typed, suggestion_hint(&nearest));
-    return NULL;
+    pthread_mutex_unlock(&lock);
+    if (!found)
+        gsig_fail(GSIG_ERROR_INVALID, "there is no operator '%s'%s", nearest.typed, suggestion_hint(&nearest));
+    return found;
 }
 
 const gsig_option_info *gsig_op_option_at(const gsig_op_info *info, int index)

@@ -8,7 +8,8 @@
 
 /* In a class, beside its process_rows(). */
 #define IMAGE_OPERATOR(op_name, text)                                                                                  \
-    .info = { (op_name), (text), GSIG_MEDIA_IMAGES, GSIG_MEDIA_IMAGES }, .process = image_process
+    .info = { .name = (op_name), .summary = (text), .input = GSIG_MEDIA_IMAGES, .output = GSIG_MEDIA_IMAGES },         \
+    .process = image_process
 
 extern const op_class op_bilateral, op_blur, op_crop, op_denoise, op_equalize, op_format, op_image_copy, op_median,
     op_rotate, op_scale, op_sharpen, op_sobel;

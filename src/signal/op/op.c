@@ -119,7 +119,7 @@ double gsig_op_latency(const gsig_op *op)
 
 double gsig_op_work(const gsig_op *op, int64_t frames)
 {
-    return frames < 0 ? GSIG_UNKNOWN : op->work * (double)frames;
+    return isinf(op->work) ? op->work : frames < 0 ? GSIG_UNKNOWN : op->work * (double)frames;
 }
 
 gsig_status op_check_started(const gsig_op *op)

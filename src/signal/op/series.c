@@ -223,13 +223,20 @@ gsig_status series_create(const gsig_format *input, gsig_op **op)
 gsig_status series_append(gsig_op *op, gsig_op *stage)
 {
     series *s = (series *)op;
-    gsig_op **stages = realloc(s->stages, (size_t)(s->count + 1) * sizeof(gsig_op *));
+    series *nested = series_last(stage) && stage->in.media == GSIG_MEDIA_IMAGES ? (series *)stage : NULL;
+    const int count = nested ? nested->count : 1;
+    gsig_op **stages = realloc(s->stages, (size_t)(s->count + count) * sizeof(gsig_op *));
     if (!stages) {
         gsig_op_destroy(stage);
         return fail_memory();
     }
     s->stages = stages;
-    s->stages[s->count++] = stage;
+    memcpy(stages + s->count, nested ? nested->stages : &stage, (size_t)count * sizeof(gsig_op *));
+    s->count += count;
+    if (nested) {
+        nested->count = 0;
+        gsig_op_destroy(stage);
+    }
     return plan(op, NULL);
 }
 

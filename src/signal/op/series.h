@@ -7,7 +7,8 @@
 /* With no stages yet, and no context. It needs one of each to run. */
 gsig_status series_create(const gsig_format *input, gsig_op **op);
 
-/* Takes over `stage`, even on failure. It was made for the series' output so far, with no context. */
+/* Takes over `stage`, even on failure. It was made for the series' output so far, with no context.
+ * A series on images adds its stages one by one, since the frame loop runs each stage by rows. */
 gsig_status series_append(gsig_op *op, gsig_op *stage);
 
 /* NULL past the last. */

@@ -7,8 +7,11 @@ endforeach()
 
 set(share ${PROJECT_BINARY_DIR}/share)
 file(MAKE_DIRECTORY ${share})
-add_custom_command(OUTPUT ${share}/gpusig.1 COMMAND gpusig_man_page > ${share}/gpusig.1 DEPENDS gpusig_man_page VERBATIM)
-add_custom_command(OUTPUT table.sh COMMAND gpusig_word_table > table.sh DEPENDS gpusig_word_table VERBATIM)
+set(without_plugins ${CMAKE_COMMAND} -E env --unset=GPUSIG_PLUGIN_PATH)
+add_custom_command(OUTPUT ${share}/gpusig.1 DEPENDS gpusig_man_page VERBATIM
+                   COMMAND ${without_plugins} $<TARGET_FILE:gpusig_man_page> > ${share}/gpusig.1)
+add_custom_command(OUTPUT table.sh DEPENDS gpusig_word_table VERBATIM
+                   COMMAND ${without_plugins} $<TARGET_FILE:gpusig_word_table> > table.sh)
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 set(shared_parts ${CMAKE_CURRENT_BINARY_DIR}/table.sh ${here}/offer.bash)

@@ -74,6 +74,7 @@ _gpusig_argument() {
 # shellcheck disable=SC2034 # the caller reads them
 _gpusig_offer() {
     for stem; do :; done
+    [[ -z ${GPUSIG_PLUGIN_PATH-} ]] || eval "$(command gpusig ops --completion 2>/dev/null)"
     if (($# == 1)); then _gpusig_table verbs; else _gpusig_argument "$@"; fi
     kind=@words
     case "${reply[*]}" in

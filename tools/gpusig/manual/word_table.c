@@ -1,28 +1,10 @@
-/* Prints the tables of verbs, flags and operators as one function that bash and zsh can both run. offer.bash lists
+/* Prints the tables of verbs, flags and operators as functions that bash and zsh can both run. offer.bash lists
  * its keys. */
 #include "cli.h"
+#include "completion.h"
 
 #include <ctype.h>
 #include <string.h>
-
-/* One element of `reply`: WORD:HELP, in single quotes. */
-static void print_entry(const char *before, const char *word, const char *after, const char *help)
-{
-    printf("\n        '%s%s%s:", before, word, after);
-    for (; *help; help++) {
-        if (*help == '\'')
-            fputs("'\\''", stdout);
-        else
-            putchar(*help);
-    }
-    putchar('\'');
-}
-
-static void print_choices(const char *const *choices)
-{
-    for (; *choices; choices++)
-        printf(" '%s'", *choices);
-}
 
 static bool starts(const char *text, const char *prefix)
 {
@@ -67,7 +49,7 @@ static void print_value(const cli_verb *verb, const cli_flag *flag)
         printf(" | 'value %s -%c'", verb->name, flag->letter);
     fputs(") reply=(", stdout);
     if (flag->type == CLI_CHOICE)
-        print_choices(flag->choices);
+        completion_print_choices(flag->choices);
     else if (flag->names) /* without their parameters, as in kaiser(beta) */
         for (int i = 0; flag->names(i); i++)
             printf(" '%.*s'", (int)strcspn(flag->names(i), "("), flag->names(i));
@@ -93,11 +75,11 @@ static void print_flags(const cli_verb *verb)
     printf("    'flags %s') reply=(", verb->name);
     for (int i = 0; flag_at(verb, i); i++) {
         const cli_flag *flag = flag_at(verb, i);
-        print_entry("--", flag->name, "", flag->help);
+        completion_print_entry("--", flag->name, "", flag->help);
         if (flag->letter)
-            print_entry("-", (const char[]){ flag->letter, 0 }, "", flag->help);
+            completion_print_entry("-", (const char[]){ flag->letter, 0 }, "", flag->help);
     }
-    print_entry("--", "help", "", "List the flags, with examples");
+    completion_print_entry("--", "help", "", "List the flags, with examples");
     puts(" ) ;;");
     for (int i = 0; flag_at(verb, i); i++)
         if (flag_at(verb, i)->type != CLI_SWITCH)
@@ -124,54 +106,20 @@ static void print_operands(const cli_verb *verb)
     }
 }
 
-static void print_operators(const char *key, bool signals, bool images)
-{
-    printf("    %s) reply=(", key);
-    for (int i = 0; gsig_op_info_at(i); i++) {
-        const gsig_op_info *op = gsig_op_info_at(i);
-        if (op->input == GSIG_MEDIA_IMAGES ? images : signals)
-            print_entry("", op->name, "", op->summary);
-    }
-    puts(" ) ;;");
-}
-
-static void print_options(const gsig_op_info *op)
-{
-    printf("    'options %s') reply=(", op->name);
-    for (int i = 0; gsig_op_option_at(op, i); i++)
-        print_entry("", gsig_op_option_at(op, i)->name, "=", gsig_op_option_at(op, i)->help);
-    puts(" ) ;;");
-    for (int i = 0; gsig_op_option_at(op, i); i++) {
-        const gsig_option_info *option = gsig_op_option_at(op, i);
-        if (option->type != GSIG_OPTION_CHOICE && option->type != GSIG_OPTION_BOOL && !option->allows_auto)
-            continue;
-        printf("    'setting %s %s' | 'setting %s %d') reply=(", op->name, option->name, op->name, i);
-        if (option->type == GSIG_OPTION_CHOICE)
-            print_choices(option->choices);
-        else
-            fputs(option->type == GSIG_OPTION_BOOL ? " true false" : " auto", stdout);
-        puts(" ) ;;");
-    }
-}
-
 int main(void)
 {
     printf("# Completion for gpusig %s, written by its build.\n\n", gsig_version());
     fputs("_gpusig_table() {\n    case \"$*\" in\n    verbs) reply=(", stdout);
     for (int i = 0; cli_verbs[i]; i++)
-        print_entry("", cli_verbs[i]->name, "", cli_verbs[i]->summary);
-    print_entry("--", "help", "", "List the verbs");
-    print_entry("--", "version", "", "Print the version");
+        completion_print_entry("", cli_verbs[i]->name, "", cli_verbs[i]->summary);
+    completion_print_entry("--", "help", "", "List the verbs");
+    completion_print_entry("--", "version", "", "Print the version");
     puts(" ) ;;");
     for (int i = 0; cli_verbs[i]; i++) {
         print_flags(cli_verbs[i]);
         print_operands(cli_verbs[i]);
     }
-    print_operators("@operators", true, true);
-    print_operators("@signals", true, false);
-    print_operators("@images", false, true);
-    for (int i = 0; gsig_op_info_at(i); i++)
-        print_options(gsig_op_info_at(i));
-    puts("    *) reply=(); return 1 ;;\n    esac\n}\n");
+    puts("    *) _gpusig_operators \"$@\" ;;\n    esac\n}\n");
+    completion_print_operators();
     return fflush(stdout) || ferror(stdout);
 }

@@ -1,11 +1,14 @@
 /* gpusig ops: the operators, from their descriptors. */
 #include "cli.h"
+#include "completion.h"
 #include "op_text.h"
+
+#include <gpusig/plugin.h>
 
 #include <stdio.h>
 
 typedef struct ops_args {
-    bool markdown;
+    bool markdown, completion;
 } ops_args;
 
 static const char introduction[] =
@@ -19,7 +22,10 @@ static const char introduction[] =
 
 static void print_operator(const gsig_op_info *op)
 {
-    printf("%s: %s\n\nUsage: ", op->name, op->summary);
+    printf("%s: %s\n", op->name, op->summary);
+    if (op->plugin)
+        printf("From %s%s\n", op->plugin, op->needs_gpu ? "; it needs a GPU" : "");
+    fputs("\nUsage: ", stdout);
     op_print_usage(stdout, op, false);
     puts(gsig_op_option_at(op, 0) ? "\nValues go in that order, or in any order as key=value.\n" : "");
     for (int i = 0; gsig_op_option_at(op, i); i++) {
@@ -95,7 +101,15 @@ static void print_list(void)
 
 static cli_exit run(const cli_common *common, const void *arguments)
 {
-    const bool markdown = ((const ops_args *)arguments)->markdown;
+    const ops_args *args = arguments;
+    const bool markdown = args->markdown;
+    const gsig_status loaded = gsig_plugin_load(NULL);
+    if (loaded)
+        return cli_report(loaded);
+    if (args->completion) {
+        completion_print_operators();
+        return CLI_DONE;
+    }
     if (!common->n_operands) {
         (markdown ? print_page : print_list)();
         return CLI_DONE;
@@ -112,6 +126,10 @@ static const cli_flag flags[] = {
       .type = CLI_SWITCH,
       .offset = offsetof(ops_args, markdown),
       .help = "Print the reference page" },
+    { .name = "completion",
+      .type = CLI_SWITCH,
+      .offset = offsetof(ops_args, completion),
+      .help = "Print the table from which bash and zsh complete the operators of plugins" },
 };
 
 const cli_verb verb_ops = {
