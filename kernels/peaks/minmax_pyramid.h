@@ -29,25 +29,25 @@ typedef struct minmax_pyramid {
     extremes *levels[PYRAMID_LEVELS]; /* from level 1; each holds whole blocks only */
 } minmax_pyramid;
 
-KERNEL_INLINE extremes minmax_pyramid_block(const minmax_pyramid *s, int level, int64_t i)
+KERNEL_INLINE extremes minmax_pyramid_block(const minmax_pyramid *pyramid, int level, int64_t i)
 {
     if (level)
-        return s->levels[level][i];
-    const double value = real_sample(s->x, i);
+        return pyramid->levels[level][i];
+    const double value = real_sample(pyramid->x, i);
     const extremes sample = { value, value };
     return sample;
 }
 
 /* Makes block `i` of a level from the level below. */
-KERNEL_INLINE void minmax_pyramid_merge(const minmax_pyramid *s, int level, int64_t i)
+KERNEL_INLINE void minmax_pyramid_merge(const minmax_pyramid *pyramid, int level, int64_t i)
 {
     extremes all = { INFINITY, -INFINITY };
     for (int k = 0; k < 1 << PYRAMID_SHIFT; k++) {
-        const extremes part = minmax_pyramid_block(s, level - 1, (i << PYRAMID_SHIFT) + k);
+        const extremes part = minmax_pyramid_block(pyramid, level - 1, (i << PYRAMID_SHIFT) + k);
         all.least = part.least < all.least ? part.least : all.least;
         all.most = part.most > all.most || isnan(part.most) ? part.most : all.most;
     }
-    s->levels[level][i] = all;
+    pyramid->levels[level][i] = all;
 }
 
 typedef struct walk {
@@ -57,7 +57,7 @@ typedef struct walk {
 
 /* Goes from `at` in steps of 1 or -1, and stops on `end` or at a sample that is NaN, at or under `floor`, or over
  * `ceiling`. A floor of NaN is none. `end` is never read, so it may be just outside the signal. */
-KERNEL_INLINE walk minmax_pyramid_walk(const minmax_pyramid *s, int64_t at, int64_t end, int step, double floor,
+KERNEL_INLINE walk minmax_pyramid_walk(const minmax_pyramid *pyramid, int64_t at, int64_t end, int step, double floor,
                                        double ceiling)
 {
     double least = INFINITY;
@@ -65,7 +65,7 @@ KERNEL_INLINE walk minmax_pyramid_walk(const minmax_pyramid *s, int64_t at, int6
         const int shift = level * PYRAMID_SHIFT;
         const int64_t size = (int64_t)1 << shift;
         if (size <= (end - at) * step) {
-            const extremes block = minmax_pyramid_block(s, level, at >> shift);
+            const extremes block = minmax_pyramid_block(pyramid, level, at >> shift);
             if (block.most <= ceiling && !(block.least <= floor)) {
                 least = block.least < least ? block.least : least;
                 at += step * size;

@@ -121,7 +121,7 @@ static void save(char *path, bytes key, const program_code *code)
         unlink(draft);
 }
 
-gsig_status code_obtain(const backend *on, const program_source *source, program_code *code)
+gsig_status code_get(const backend *on, const program_source *source, program_code *code)
 {
     int version;
     char path[PATH_MAX];

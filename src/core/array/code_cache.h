@@ -5,7 +5,7 @@
 #include "core/backend.h"
 
 /* The code for `source`, from the cache or else from the compiler. Call code_free() even if this fails. */
-gsig_status code_obtain(const backend *on, const program_source *source, program_code *code);
+gsig_status code_get(const backend *on, const program_source *source, program_code *code);
 void code_free(program_code *code);
 
 #endif

@@ -50,7 +50,7 @@ static gsig_status build(gsig_kernel *k, const gsig_kernel_params *p)
     static const char *const none[] = { NULL };
     const backend *on = k->ctx->backend;
     program_code code;
-    gsig_status status = code_obtain(
+    gsig_status status = code_get(
         on, &(program_source){ p->source, p->name, p->options ? p->options : none, k->ctx->device->capability }, &code);
     if (status && code.log && *code.log)
         report(status, &code);

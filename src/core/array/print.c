@@ -16,13 +16,13 @@
 #define LINE_WIDTH 75
 #define CELL_SIZE  64
 
-typedef struct text_writer {
+typedef struct array_printer {
     FILE *file;
     gsig_dtype dtype; /* the array's own type */
     strided shown;    /* on the host, in the widest type of its kind */
     unsigned cut;     /* a bit for each axis whose middle is left out */
     int width;        /* of the widest element */
-} text_writer;
+} array_printer;
 
 static int format_real(char *text, size_t size, double x, bool single, bool with_sign)
 {
@@ -38,7 +38,7 @@ static int format_real(char *text, size_t size, double x, bool single, bool with
     return strpbrk(text, ".en") ? length : length + snprintf(text + length, size - (size_t)length, ".");
 }
 
-static int format_element(const text_writer *p, int64_t index, char text[CELL_SIZE])
+static int format_element(const array_printer *p, int64_t index, char text[CELL_SIZE])
 {
     const void *data = p->shown.data;
     const bool single = !dtype_is_double(p->dtype);
@@ -55,7 +55,7 @@ static int format_element(const text_writer *p, int64_t index, char text[CELL_SI
 }
 
 /* Prints the separator before item `i` of an axis. Rows wrap, and each outer axis adds a blank line. */
-static void separate(const text_writer *p, int axis, int64_t i)
+static void separate(const array_printer *p, int axis, int64_t i)
 {
     const int ndim = p->shown.ndim, per_line = MAX((LINE_WIDTH - 2 * ndim + 1) / (p->width + 1), 1);
     const int breaks = axis < ndim - 1 ? ndim - 1 - axis : !(i % per_line);
@@ -63,7 +63,7 @@ static void separate(const text_writer *p, int axis, int64_t i)
         fprintf(p->file, "%s%.*s%*s", again ? "..." : "", breaks, "\n\n\n\n\n\n\n", breaks ? axis + 1 : 1, "");
 }
 
-static void print_axis(const text_writer *p, int axis, int64_t first) /* NOLINT(misc-no-recursion): once an axis */
+static void print_axis(const array_printer *p, int axis, int64_t first) /* NOLINT(misc-no-recursion): once an axis */
 {
     if (axis == p->shown.ndim) {
         char text[CELL_SIZE];
@@ -80,7 +80,7 @@ static void print_axis(const text_writer *p, int axis, int64_t first) /* NOLINT(
     fputc(']', p->file);
 }
 
-static gsig_status write_text(text_writer *p)
+static gsig_status write_text(array_printer *p)
 {
     const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
     if (!plain)
@@ -102,7 +102,7 @@ static gsig_status write_text(text_writer *p)
 
 static gsig_status print(const gsig_array *array, FILE *file)
 {
-    text_writer p = { .file = file, .dtype = array->view.dtype };
+    array_printer p = { .file = file, .dtype = array->view.dtype };
     gsig_array *shown, *edges[2];
     TRY(array_view(array, &array->view, &shown));
     for (int d = 0; gsig_array_size(array) > THRESHOLD && d < array->view.ndim; d++) {

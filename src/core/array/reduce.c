@@ -213,7 +213,7 @@ gsig_status gsig_argmax(const gsig_array *x, int axis, gsig_array **result)
     RETURN_SCOPED(x, extreme(__func__, x, axis, REDUCE_MAX, true, result), result);
 }
 
-static gsig_status truth(const gsig_array *x, int axis, bool all, gsig_array **result)
+static gsig_status reduce_boolean(const gsig_array *x, int axis, bool all, gsig_array **result)
 {
     gsig_array *truths, *rows, *count;
     TRY(array_as(x, GSIG_BOOL, &truths));
@@ -224,12 +224,12 @@ static gsig_status truth(const gsig_array *x, int axis, bool all, gsig_array **r
 
 gsig_status gsig_any(const gsig_array *x, int axis, gsig_array **result)
 {
-    RETURN_SCOPED(x, truth(x, axis, false, result), result);
+    RETURN_SCOPED(x, reduce_boolean(x, axis, false, result), result);
 }
 
 gsig_status gsig_all(const gsig_array *x, int axis, gsig_array **result)
 {
-    RETURN_SCOPED(x, truth(x, axis, true, result), result);
+    RETURN_SCOPED(x, reduce_boolean(x, axis, true, result), result);
 }
 
 static gsig_status norm(const gsig_array *x, int axis, double ord, gsig_array **result)

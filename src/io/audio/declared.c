@@ -68,7 +68,7 @@ static gsig_status find_end_of_caf(input *in, int64_t *end)
 }
 
 /* The first frame of an MP3 may hold the count of frames. FFmpeg trusts that count only if it knows the file's size. */
-static gsig_status promise_mp3_frames(reader *r)
+static gsig_status declare_mp3_frames(reader *r)
 {
     enum { HAS_FRAMES = 1, TRIMMED = 4 }; /* at most TRIMMED frames are priming and padding */
     uint8_t frame[48];
@@ -102,7 +102,7 @@ gsig_status declared_check(reader *r)
     else if (frames > r->format.length && r->length_exact)
         reader_warn_truncated(r, frames, r->format.length);
     if (input_is_pipe(&r->input))
-        return strcmp(r->container, "MPEG") ? GSIG_OK : promise_mp3_frames(r);
+        return strcmp(r->container, "MPEG") ? GSIG_OK : declare_mp3_frames(r);
 
     int64_t end;
     TRY(walk_voc(&r->input, &end, &(int){ 0 }));

@@ -107,8 +107,7 @@ static gsig_status parse_batch(const row_parser *p, row_cursor *rows, int64_t mo
     while (*count < MIN(most, BATCH_ROWS) && lines_has_next_whole(&rows->lines));
 
     atomic_bool failed = false;
-    thread_pool_run(p->thread_pool, parse_task, &(parse_job){ p, values, &failed }, *count,
-                    div_up(SHARE_CELLS, p->needed));
+    thread_pool_run(p->pool, parse_task, &(parse_job){ p, values, &failed }, *count, div_up(SHARE_CELLS, p->needed));
     for (int64_t i = 0; failed && i < *count; i++)
         TRY(parse_row(p, p->batch[i], values + i * p->channels));
     return GSIG_OK;
@@ -118,16 +117,16 @@ static gsig_status start_threads(row_parser *p)
 {
     const gsig_device_info *host;
     TRY(backend_cpu.describe(0, &host));
-    p->thread_pool = thread_pool_create(MIN(host->processors, MAX_THREADS));
+    p->pool = thread_pool_create(MIN(host->processors, MAX_THREADS));
     p->batch = malloc(BATCH_ROWS * sizeof(*p->batch));
-    return p->thread_pool && p->batch ? GSIG_OK : fail_memory();
+    return p->pool && p->batch ? GSIG_OK : fail_memory();
 }
 
 gsig_status parse_rows(row_parser *p, row_cursor *rows, int64_t count, double *values)
 {
     const table *t = p->table;
     const bool shared = t->only_rows && !t->groups && !t->regridded && t->footer.offset > MOST_ALONE;
-    if (shared && !p->thread_pool)
+    if (shared && !p->pool)
         TRY(start_threads(p));
     for (int64_t done = 0, n = 1; done < count; done += n) {
         row_text row;
@@ -143,6 +142,6 @@ gsig_status parse_rows(row_parser *p, row_cursor *rows, int64_t count, double *v
 
 void row_parser_free(row_parser *p)
 {
-    thread_pool_destroy(p->thread_pool);
+    thread_pool_destroy(p->pool);
     free(p->batch);
 }

@@ -19,7 +19,7 @@ typedef struct row_parser {
     int needed; /* columns up to the last channel */
     bool plain; /* a cell's number may start at its first byte, so the fast path applies */
 
-    thread_pool *thread_pool;
+    thread_pool *pool;
     row_text *batch;
 } row_parser;
 

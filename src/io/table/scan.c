@@ -22,7 +22,7 @@ typedef struct scanner {
     place last_row;
     int64_t empty;      /* empty rows since last_row */
     int64_t blank;      /* blank lines since last_row */
-    int64_t asides;     /* lines of any kind since last_row */
+    int64_t skipped;    /* lines of any kind since last_row */
     int64_t others;     /* lines of text since last_row */
     int64_t other_line; /* the number of the first line of text */
     char other[64];
@@ -163,7 +163,7 @@ static gsig_status fail_other(const scanner *s)
 }
 
 /* Accounts for the lines between the previous row and this row. */
-static gsig_status pass_asides(scanner *s)
+static gsig_status pass_skipped(scanner *s)
 {
     table *t = s->table;
     if (s->others)
@@ -172,15 +172,15 @@ static gsig_status pass_asides(scanner *s)
         TRY(segments_start(&s->segments, t, s->lines.last.line));
     t->rows += t->timeless ? s->empty : 0;
     t->only_rows = false;
-    s->empty = s->blank = s->asides = 0;
+    s->empty = s->blank = s->skipped = 0;
     return GSIG_OK;
 }
 
 static gsig_status take_row(scanner *s, span row)
 {
     table *t = s->table;
-    if (s->asides)
-        TRY(pass_asides(s));
+    if (s->skipped)
+        TRY(pass_skipped(s));
     if (!t->rows)
         tick_others(s, row);
     if (s->trailing && row.end[-1] != t->delimiter) {
@@ -195,13 +195,13 @@ static gsig_status take_row(scanner *s, span row)
     return GSIG_OK;
 }
 
-static gsig_status take_aside(scanner *s, span line, line_kind kind)
+static gsig_status skip_line(scanner *s, span line, line_kind kind)
 {
     table *t = s->table;
     if (t->labview)
         segments_read(&s->segments, t, line);
     s->section |= kind == LINE_OTHER && (s->blank || s->empty || s->others) && line_has_other_names(t, line);
-    s->asides++;
+    s->skipped++;
     s->empty += kind == LINE_EMPTY;
     s->blank += kind == LINE_BLANK;
     if ((kind == LINE_OTHER || kind == LINE_ROW) && !s->others++) {
@@ -223,7 +223,7 @@ static gsig_status scan_lines(scanner *s)
         if (s->lines.next.offset == t->end && !t->groups && kind == LINE_ROW && !s->section)
             TRY(table_is_cut_short(t, line, s->lines.last, s->cells, &cut));
         if (kind != LINE_ROW || s->section) {
-            TRY(take_aside(s, line, kind));
+            TRY(skip_line(s, line, kind));
         } else if (cut) {
             reader_warn(t->reader, "line %" PRId64 ", the last, is cut short and was left out", s->lines.last.line);
             t->end = s->lines.last.offset;

@@ -124,7 +124,7 @@ typedef struct pairs {
     bool other;       /* some row has another form */
 } pairs;
 
-static pairs survey_pairs(const sample *s, int *first_row)
+static pairs count_pairs(const sample *s, int *first_row)
 {
     pairs p = { 0 };
     double previous = 0;
@@ -155,7 +155,7 @@ static gsig_status settle_pairs(table *t, const sample *s, const picks *picked)
     if (!is_number(span_trim(picked->lines[0]), ',') && !is_number(span_trim(picked->lines[picked->count - 1]), ','))
         return GSIG_OK;
     int first = s->count;
-    const pairs p = survey_pairs(s, &first);
+    const pairs p = count_pairs(s, &first);
     const int names = first > s->first && first < s->count ? cells_count(s->lines[first - 1], ',') : 0;
     if (p.other || !p.count || names == 2)
         return GSIG_OK;

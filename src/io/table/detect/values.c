@@ -4,13 +4,13 @@
 
 #include <math.h>
 
-typedef struct survey {
+typedef struct column_stats {
     value_profile profile;
     bool open;  /* further values may change the verdict */
     bool texts; /* some cells are not numbers */
-} survey;
+} column_stats;
 
-static void add_cell(const table *t, survey *s, span text)
+static void add_cell(const table *t, column_stats *s, span text)
 {
     double value;
     if (!number_read(text, t->mark, &value)) {
@@ -21,10 +21,10 @@ static void add_cell(const table *t, survey *s, span text)
 }
 
 /* A usual table is settled within its first hundred rows. */
-static gsig_status survey_rows(const table *t, row_cursor *rows, survey *surveys)
+static gsig_status scan_rows(const table *t, row_cursor *rows, column_stats *stats)
 {
     for (int needed = t->width;;) {
-        while (needed && !surveys[needed - 1].open)
+        while (needed && !stats[needed - 1].open)
             needed--;
         if (needed)
             TRY(rows_next(rows, false));
@@ -32,16 +32,16 @@ static gsig_status survey_rows(const table *t, row_cursor *rows, survey *surveys
             return GSIG_OK;
         cells_split(rows->line, t->delimiter, rows->cells, needed);
         for (int c = 0; c < needed; c++)
-            if (surveys[c].open)
-                add_cell(t, &surveys[c], rows->cells[c].text);
+            if (stats[c].open)
+                add_cell(t, &stats[c], rows->cells[c].text);
     }
 }
 
-static void judge(table *t, const survey *surveys)
+static void judge(table *t, const column_stats *stats)
 {
     for (int i = 0; i < t->width; i++) {
         column *c = &t->columns[i];
-        const value_profile *p = &surveys[i].profile;
+        const value_profile *p = &stats[i].profile;
         if (c->role == ROLE_CHANNEL)
             c->verdict = c->named ? role_asked : role_judge(c->name, c->unit, p);
         c->whole = p->samples && !p->fractional;
@@ -62,7 +62,7 @@ void table_ensure_signal(table *t)
     }
 }
 
-static void settle(table *t, const survey *surveys)
+static void apply_verdicts(table *t, const column_stats *stats)
 {
     table_ensure_signal(t);
     for (int i = 0; i < t->width; i++) {
@@ -72,26 +72,26 @@ static void settle(table *t, const survey *surveys)
         const bool signal = c->verdict.role == GSIG_ROLE_SIGNAL;
         c->why = signal && c->unchosen ? "`columns` leaves it out" : c->verdict.reason;
         c->left_out = signal && c->unchosen;
-        if (signal ? c->unchosen : surveys[i].texts)
+        if (signal ? c->unchosen : stats[i].texts)
             c->role = ROLE_TEXT;
     }
 }
 
 gsig_status table_judge_values(table *t)
 {
-    survey *surveys = calloc((size_t)t->width, sizeof(*surveys));
+    column_stats *stats = calloc((size_t)t->width, sizeof(*stats));
     row_cursor rows;
     gsig_status status = rows_start(&rows, t);
-    status = status || surveys ? status : fail_memory();
+    status = status || stats ? status : fail_memory();
     for (int c = 0; !status && c < t->width; c++)
-        surveys[c].open = t->columns[c].role == ROLE_CHANNEL;
+        stats[c].open = t->columns[c].role == ROLE_CHANNEL;
     if (!status)
-        status = survey_rows(t, &rows, surveys);
+        status = scan_rows(t, &rows, stats);
     if (!status) {
-        judge(t, surveys);
-        settle(t, surveys);
+        judge(t, stats);
+        apply_verdicts(t, stats);
     }
     rows_free(&rows);
-    free(surveys);
+    free(stats);
     return status;
 }

@@ -6,17 +6,17 @@
 #define LEAST_STEM   5   /* the fewest bytes in a word that is sought within compounds */
 
 /* The micro sign and mu are among the bytes past ASCII. */
-static bool is_wordy(char c)
+static bool is_word_char(char c)
 {
     return is_letter(c) || (unsigned char)c >= 0x80;
 }
 
 span next_word(span *text)
 {
-    while (text->begin < text->end && !is_wordy(*text->begin))
+    while (text->begin < text->end && !is_word_char(*text->begin))
         text->begin++;
     const char *begin = text->begin, *at = begin;
-    while (at < text->end && is_wordy(*at) && !(at > begin + 1 && is_letter(*at) && *at < 'a' && at[-1] >= 'a'))
+    while (at < text->end && is_word_char(*at) && !(at > begin + 1 && is_letter(*at) && *at < 'a' && at[-1] >= 'a'))
         at++;
     text->begin = at;
     return (span){ begin, at };

@@ -5,132 +5,133 @@
 #include <math.h>
 #include <string.h>
 
-static void start_stamps(time_reader *t, span text, const stamp *s)
+static void start_stamps(time_reader *tr, span text, const stamp *s)
 {
-    t->style = (datetime_style){ .size = (int)span_size(text), .model = *s, .mark = '.' };
-    memcpy(t->style.text, text.begin, span_size(text));
-    datetime_only_order(s, &t->style.order);
-    t->order_known = __builtin_popcount(s->orders) <= 1;
+    tr->style = (datetime_style){ .size = (int)span_size(text), .model = *s, .mark = '.' };
+    memcpy(tr->style.text, text.begin, span_size(text));
+    datetime_only_order(s, &tr->style.order);
+    tr->order_known = __builtin_popcount(s->orders) <= 1;
 }
 
 /* Whether 01/02 is in January matters only once the date changes. The order that then gives the shortest step forward
  * is chosen. */
-static void choose_order(time_reader *t, const stamp *s)
+static void choose_order(time_reader *tr, const stamp *s)
 {
-    const stamp *first = &t->style.model;
+    const stamp *first = &tr->style.model;
     int64_t least = INT64_MAX;
     for (date_order order = 0; order < DATE_ORDERS; order++) {
         const int64_t days =
             first->orders & s->orders & 1U << order ? datetime_days(s, order) - datetime_days(first, order) : 0;
         if (days > 0 && days < least) {
             least = days;
-            t->style.order = order;
+            tr->style.order = order;
         }
     }
-    t->order_known = true;
+    tr->order_known = true;
 }
 
-static bool read_stamp(time_reader *t, span text, long double *value, int *exponent)
+static bool read_stamp(time_reader *tr, span text, long double *value, int *exponent)
 {
     stamp s;
     if (!datetime_read(text, &s))
         return false;
-    s.orders &= ~t->barred;
-    if (!t->started)
-        start_stamps(t, text, &s);
-    const stamp *first = &t->style.model;
-    if (!t->order_known && memcmp(s.date, first->date, sizeof(s.date)) != 0)
-        choose_order(t, &s);
-    if (s.n_date != first->n_date || (s.n_date && !(s.orders & 1U << t->style.order)))
+    s.orders &= ~tr->barred;
+    if (!tr->started)
+        start_stamps(tr, text, &s);
+    const stamp *first = &tr->style.model;
+    if (!tr->order_known && memcmp(s.date, first->date, sizeof(s.date)) != 0)
+        choose_order(tr, &s);
+    if (s.n_date != first->n_date || (s.n_date && !(s.orders & 1U << tr->style.order)))
         return false;
-    const int64_t days = datetime_days(&s, t->style.order) - datetime_days(first, t->style.order);
+    const int64_t days = datetime_days(&s, tr->style.order) - datetime_days(first, tr->style.order);
     *value = (long double)(days * DAY + s.seconds - s.zone + first->zone) + s.fraction;
     *exponent = -s.places;
     return true;
 }
 
 /* The period after which a value that has just fallen may have wrapped around, or 0. */
-static double period_of(const time_reader *t, double value)
+static double period_of(const time_reader *tr, double value)
 {
-    const double previous = (double)t->previous;
-    if (t->stamps && t->style.model.n_date)
+    const double previous = (double)tr->previous;
+    if (tr->stamps && tr->style.model.n_date)
         return 0;
-    if (t->stamps) {
-        const double period = t->style.model.fields[0].kind == FIELD_MINUTE ? 3600 : DAY;
+    if (tr->stamps) {
+        const double period = tr->style.model.fields[0].kind == FIELD_MINUTE ? 3600 : DAY;
         return previous < period && previous - value > period / 2 ? period : 0;
     }
-    if (t->split.count)
-        return split_time_has(&t->split, PART_HOUR) && !split_time_has(&t->split, PART_DAY) && previous <= DAY &&
+    if (tr->split.count)
+        return split_time_has(&tr->split, PART_HOUR) && !split_time_has(&tr->split, PART_DAY) && previous <= DAY &&
                        previous - value > DAY / 2.0
                    ? DAY
                    : 0;
-    if (!t->counts)
+    if (!tr->counts)
         return previous < 0x1p32 && previous - value > 0x1.ep31 ? 0x1p32 : 0; /* a microcontroller's 32-bit timer */
-    if (t->period)
-        return t->period;
+    if (tr->period)
+        return tr->period;
     /* Rows may have been dropped just here, so a nearby power of two is preferred. */
-    const double count = previous + 1 - fmin(t->least, value), power = exp2(ceil(log2(count)));
+    const double count = previous + 1 - fmin(tr->least, value), power = exp2(ceil(log2(count)));
     return power - count <= power / 64 && fmod(count, 10) != 0 ? power : count;
 }
 
-static inline double advance(time_reader *t, long double value, int exponent)
+static inline double advance(time_reader *tr, long double value, int exponent)
 {
-    if (!t->started) {
-        t->started = true;
-        t->first = t->previous = value;
-        t->least = (double)value;
-        t->first_exponent = t->finest = exponent;
+    if (!tr->started) {
+        tr->started = true;
+        tr->first = tr->previous = value;
+        tr->least = (double)value;
+        tr->first_exponent = tr->finest = exponent;
     }
-    if (value < t->previous) {
-        const double period = period_of(t, (double)value);
-        t->period = period ? period : t->period;
-        t->passed += period;
-        t->least = fmin(t->least, (double)value);
+    if (value < tr->previous) {
+        const double period = period_of(tr, (double)value);
+        tr->period = period ? period : tr->period;
+        tr->passed += period;
+        tr->least = fmin(tr->least, (double)value);
     }
-    t->finest = MIN(t->finest, exponent);
-    t->last_exponent = exponent;
-    t->previous = value;
-    return (double)(value - t->first) + t->passed;
+    tr->finest = MIN(tr->finest, exponent);
+    tr->last_exponent = exponent;
+    tr->previous = value;
+    return (double)(value - tr->first) + tr->passed;
 }
 
-bool time_reader_read(time_reader *t, span text, double *elapsed)
+bool time_reader_read(time_reader *tr, span text, double *elapsed)
 {
     long double value;
     int exponent;
-    if (!(t->stamps ? read_stamp(t, text, &value, &exponent) : number_read_long(text, t->mark, &value, &exponent)))
+    if (!(tr->stamps ? read_stamp(tr, text, &value, &exponent) : number_read_long(text, tr->mark, &value, &exponent)))
         return false;
-    *elapsed = advance(t, value, exponent);
+    *elapsed = advance(tr, value, exponent);
     return true;
 }
 
-bool time_reader_read_split(time_reader *t, span text, const cell *parts, double *elapsed)
+bool time_reader_read_split(time_reader *tr, span text, const cell *parts, double *elapsed)
 {
     long double whole = 0, rest;
     int exponent;
-    if ((t->stamps && !read_stamp(t, text, &whole, &exponent)) ||
-        !split_time_read(&t->split, parts, t->mark, &rest, &exponent))
+    if ((tr->stamps && !read_stamp(tr, text, &whole, &exponent)) ||
+        !split_time_read(&tr->split, parts, tr->mark, &rest, &exponent))
         return false;
-    *elapsed = advance(t, whole + rest, exponent);
+    *elapsed = advance(tr, whole + rest, exponent);
     return true;
 }
 
-bool time_reader_read_plain(time_reader *t, span row, char delimiter, double *elapsed)
+bool time_reader_read_plain(time_reader *tr, span row, char delimiter, double *elapsed)
 {
     decimal d;
     const char *stop =
-        t->stamps || t->split.count || t->mark == delimiter ? NULL : decimal_scan(row.begin, t->mark, &d);
+        tr->stamps || tr->split.count || tr->mark == delimiter ? NULL : decimal_scan(row.begin, tr->mark, &d);
     if (!stop || (*stop != delimiter && stop != row.end) || d.negative || d.count >= MAX_DIGITS || d.exponent > 0 ||
         d.exponent < -MAX_EXACT_POWER)
         return false;
-    *elapsed = advance(t, (long double)(int64_t)d.digits / powers_of_ten[-d.exponent], d.exponent);
+    *elapsed = advance(tr, (long double)(int64_t)d.digits / powers_of_ten[-d.exponent], d.exponent);
     return true;
 }
 
-double time_reader_resolution(const time_reader *t)
+double time_reader_resolution(const time_reader *tr)
 {
     /* A short value may just have lost its trailing zeros. A long value was rounded, as %g does more coarsely as values
      * grow. */
-    const double last = (double)power_of_ten(t->last_exponent), size = fabs((double)t->previous);
-    const double digit = size >= 1e5 * last && !t->stamps && t->last_exponent ? last : (double)power_of_ten(t->finest);
-    return t->finest < 0 && !t->stamps ? fmax(digit, 0x1p-51 * size) : digit;
+    const double last = (double)power_of_ten(tr->last_exponent), size = fabs((double)tr->previous);
+    const double digit =
+        size >= 1e5 * last && !tr->stamps && tr->last_exponent ? last : (double)power_of_ten(tr->finest);
+    return tr->finest < 0 && !tr->stamps ? fmax(digit, 0x1p-51 * size) : digit;
 }

@@ -30,25 +30,25 @@ typedef struct time_reader {
 } time_reader;
 
 /* A time reader for reading the same column again. */
-static inline time_reader time_reader_restarted(const time_reader *t)
+static inline time_reader time_reader_restarted(const time_reader *tr)
 {
     return (time_reader){
-        .stamps = t->stamps, .counts = t->counts, .mark = t->mark, .split = t->split, .barred = t->barred
+        .stamps = tr->stamps, .counts = tr->counts, .mark = tr->mark, .split = tr->split, .barred = tr->barred
     };
 }
 
 /* Gives the time from the first cell to this cell. False if the cell is not a time. */
-bool time_reader_read(time_reader *t, span text, double *elapsed);
+bool time_reader_read(time_reader *tr, span text, double *elapsed);
 
 /* As time_reader_read() for a split time, whose cells are `parts`. If the first part is a date or time, `text` is its
  * text. */
-bool time_reader_read_split(time_reader *t, span text, const cell *parts, double *elapsed);
+bool time_reader_read_split(time_reader *tr, span text, const cell *parts, double *elapsed);
 
 /* A faster time_reader_read() for a row's first cell. False, with nothing changed, unless the cell is a plain number
  * such as 12.5. */
-bool time_reader_read_plain(time_reader *t, span row, char delimiter, double *elapsed);
+bool time_reader_read_plain(time_reader *tr, span row, char delimiter, double *elapsed);
 
 /* The most by which rounding can have changed the distance between two values. */
-double time_reader_resolution(const time_reader *t);
+double time_reader_resolution(const time_reader *tr);
 
 #endif

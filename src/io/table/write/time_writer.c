@@ -29,28 +29,28 @@ static int places_kept(const time_reader *like)
     return MAX(-(like->finest >= -9 ? like->finest : like->first_exponent), 0);
 }
 
-static void start_stamps(counter *c, const time_reader *like, double step)
+static void start_stamps(counter *tw, const time_reader *like, double step)
 {
-    c->stamps = true;
-    c->style = like->style;
-    c->style.places = c->places;
+    tw->stamps = true;
+    tw->style = like->style;
+    tw->style.places = tw->places;
     const stamp *model = &like->style.model;
-    c->style.needs_seconds = fmod(step, !model->has_clock                         ? DAY
-                                        : datetime_has_field(model, FIELD_MINUTE) ? 60
-                                                                                  : 3600) != 0;
-    c->style.wraps = like->period > 0;
-    c->midnight = datetime_days(&like->style.model, like->style.order) * DAY;
+    tw->style.needs_seconds = fmod(step, !model->has_clock                         ? DAY
+                                         : datetime_has_field(model, FIELD_MINUTE) ? 60
+                                                                                   : 3600) != 0;
+    tw->style.wraps = like->period > 0;
+    tw->midnight = datetime_days(&like->style.model, like->style.order) * DAY;
 }
 
-static void start_split(counter *c, const time_reader *like)
+static void start_split(counter *tw, const time_reader *like)
 {
-    c->split = like->split;
-    c->part = like->part;
-    if (!like->stamps && like->period && c->places <= 9)
-        c->period = (int64_t)(like->period * power_of_ten(c->places));
+    tw->split = like->split;
+    tw->part = like->part;
+    if (!like->stamps && like->period && tw->places <= 9)
+        tw->period = (int64_t)(like->period * power_of_ten(tw->places));
 }
 
-void time_writer_start(counter *c, const time_reader *like, double step, int64_t count, char mark)
+void time_writer_start(counter *tw, const time_reader *like, double step, int64_t count, char mark)
 {
     const time_reader none = { 0 };
     like = like ? like : &none;
@@ -59,41 +59,41 @@ void time_writer_start(counter *c, const time_reader *like, double step, int64_t
     int places = MIN(MAX(places_of_step(fabs(step)), kept), like->stamps || like->split.count ? 9 : MAX_PLACES);
     while (places >= 0 && !(size * power_of_ten(places) <= MAX_COUNT))
         places--;
-    *c = (counter){ .places = places, .mark = mark, .plain_first = (double)like->first, .plain_step = step };
+    *tw = (counter){ .places = places, .mark = mark, .plain_first = (double)like->first, .plain_step = step };
     if (places < 0)
         return;
-    c->first = llroundl(like->first * power_of_ten(places));
-    c->step = step * power_of_ten(places);
+    tw->first = llroundl(like->first * power_of_ten(places));
+    tw->step = step * power_of_ten(places);
     if (like->counts && !places && fabs(like->period) < MAX_PERIOD && like->first - like->least < MAX_PERIOD) {
-        c->period = (int64_t)like->period;
-        c->least = (int64_t)like->least;
+        tw->period = (int64_t)like->period;
+        tw->least = (int64_t)like->least;
     }
     if (like->stamps && !like->part)
-        start_stamps(c, like, step);
+        start_stamps(tw, like, step);
     if (like->split.count)
-        start_split(c, like);
-    c->whole_days = like->whole_days;
+        start_split(tw, like);
+    tw->whole_days = like->whole_days;
     /* Another column has everything finer than this date or time's own fields. */
     if (like->split.count || like->whole_days) {
-        c->style.places = 0;
-        c->style.needs_seconds = false;
+        tw->style.places = 0;
+        tw->style.needs_seconds = false;
     }
 }
 
-char *time_writer_write(const counter *c, int64_t index, char *to)
+char *time_writer_write(const counter *tw, int64_t index, char *to)
 {
-    if (c->places < 0)
-        return number_write(to, c->plain_first + (double)index * c->plain_step, c->mark);
-    int64_t count = c->first + llrintl(index * c->step);
-    if (c->period)
-        count = (count - c->least) % c->period + c->least;
-    if (c->split.count && !c->stamps)
-        return split_time_write(to, &c->split, c->part, count * power_of_ten(9 - c->places), c->mark);
-    if (!c->stamps && c->whole_days) /* rounding may leave midnight a count short */
-        return number_write_fixed(to, (int64_t)floorl((count + 1) / power_of_ten(c->places)), 0, c->mark);
-    if (!c->stamps)
-        return number_write_fixed(to, count, c->places, c->mark);
-    const int64_t second = (int64_t)powers_of_ten[c->places];
+    if (tw->places < 0)
+        return number_write(to, tw->plain_first + (double)index * tw->plain_step, tw->mark);
+    int64_t count = tw->first + llrintl(index * tw->step);
+    if (tw->period)
+        count = (count - tw->least) % tw->period + tw->least;
+    if (tw->split.count && !tw->stamps)
+        return split_time_write(to, &tw->split, tw->part, count * power_of_ten(9 - tw->places), tw->mark);
+    if (!tw->stamps && tw->whole_days) /* rounding may leave midnight a count short */
+        return number_write_fixed(to, (int64_t)floorl((count + 1) / power_of_ten(tw->places)), 0, tw->mark);
+    if (!tw->stamps)
+        return number_write_fixed(to, count, tw->places, tw->mark);
+    const int64_t second = (int64_t)powers_of_ten[tw->places];
     const int64_t whole = count / second - (count % second < 0);
-    return datetime_write(to, &c->style, c->midnight + whole, count - whole * second);
+    return datetime_write(to, &tw->style, tw->midnight + whole, count - whole * second);
 }

@@ -23,9 +23,9 @@ typedef struct counter {
 } counter;
 
 /* Starts from the first value of `like`, or from 0 if `like` is NULL, for about `count` steps in that column's unit. */
-void time_writer_start(counter *c, const time_reader *like, double step, int64_t count, char mark);
+void time_writer_start(counter *tw, const time_reader *like, double step, int64_t count, char mark);
 
 /* Writes at most MAX_DATETIME + 24 bytes, and returns their end. */
-char *time_writer_write(const counter *c, int64_t index, char *to);
+char *time_writer_write(const counter *tw, int64_t index, char *to);
 
 #endif

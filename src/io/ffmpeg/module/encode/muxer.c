@@ -107,7 +107,7 @@ static gsig_status copy_chapters(muxer *m, const AVFormatContext *from)
 
 /* So that a partial file can be played after a kill: MP4 is written in fragments, since its index would otherwise come
  * only at the end, and Matroska in short clusters. Each muxer has only its own options. */
-static void write_promptly(muxer *m)
+static void write_in_fragments(muxer *m)
 {
     m->file->flush_packets = 1;
     av_opt_set(m->file, "movflags", "+delay_moov+default_base_moof", AV_OPT_SEARCH_CHILDREN);
@@ -123,7 +123,7 @@ static gsig_status open_io(muxer *m, gsig_output *output)
     const bool seekable = host->is_seekable(output);
     m->file->flush_packets = !seekable; /* the far end of a pipe may be waiting */
     if (m->live && host->is_partial(output))
-        write_promptly(m);
+        write_in_fragments(m);
 
     uint8_t *buffer = av_malloc(BUFFER_SIZE);
     if (buffer)
