@@ -10,7 +10,7 @@ GSIG_BEGIN_DECLS
 typedef enum gsig_option_type {
     GSIG_OPTION_INT,
     GSIG_OPTION_REAL,
-    GSIG_OPTION_HZ,   /* a real number that takes k, M or G */
+    GSIG_OPTION_HZ,   /* a real number with an optional suffix k, M or G */
     GSIG_OPTION_BOOL, /* true or false */
     GSIG_OPTION_CHOICE,
     GSIG_OPTION_TEXT,
@@ -20,10 +20,10 @@ typedef struct gsig_option_info {
     const char *name;
     const char *help;
     gsig_option_type type;
-    bool allows_auto;           /* takes "auto" beside its range */
-    double min, max;            /* of a number */
+    bool allows_auto;           /* accepts "auto" as well as a number in range */
+    double min, max;            /* the range of a number */
     const char *const *choices; /* ended by NULL */
-    bool required;              /* it has no default */
+    bool required;              /* the option has no default */
 } gsig_option_info;
 
 typedef struct gsig_op_info {
@@ -46,24 +46,25 @@ typedef enum gsig_op_trait {
     GSIG_OP_CHANGES_SCAN = 1 << 7,     /* the interlacing or the order of the fields */
 } gsig_op_trait;
 
-/* The operators in order of name, or one by name; NULL past the last, or with a message for an unknown name. */
+/* Look up an operator by index, in order of name, or by name. NULL past the last index; NULL and an error message for
+ * an unknown name. */
 GSIG_API const gsig_op_info *gsig_op_info_at(int index);
 GSIG_API const gsig_op_info *gsig_op_info_find(const char *name);
 
 /* An operator's options, in the order in which a chain takes values with no key; NULL past the last. */
 GSIG_API const gsig_option_info *gsig_op_option_at(const gsig_op_info *info, int index);
 
-/* Writes that option's default, as gsig_op_create() reads it. */
+/* Writes the default of the option at `index`, as text that gsig_op_create() accepts. */
 GSIG_API void gsig_op_option_default(const gsig_op_info *info, int index, char *text, size_t size);
 
 /* Reads a frequency such as "50", "44.1k" or "2.4MHz", in any locale. */
 GSIG_API gsig_status gsig_parse_hz(const char *text, double *hz);
 
-/* An operator keeps its state between blocks: however the input is cut, the output has the same length and, to
- * rounding, the same values. It is used by its context's thread.
+/* An operator keeps its state between blocks: whatever the block sizes, the output has the same length and, to
+ * rounding, the same values. Use an operator only on its context's thread.
  *
- * Every function that creates one accepts a NULL context. The operator is then checked and answers every question
- * below with no device, and runs once gsig_op_start() has given it one. On failure *op is NULL. */
+ * Every function that creates an operator accepts a NULL context. The operator is then validated and answers the
+ * queries below without a device, and can run once gsig_op_start() has given it a context. On failure *op is NULL. */
 typedef struct gsig_op gsig_op;
 
 typedef struct gsig_setting {
@@ -74,21 +75,21 @@ typedef struct gsig_setting {
 GSIG_API gsig_status gsig_op_create(gsig_context *ctx, const char *name, const gsig_setting *settings, int n_settings,
                                     const gsig_format *input, gsig_op **op);
 
-/* Allocates and plans all that the operator will need, for blocks of any size. */
+/* Allocates all the memory and plans that the operator will need, for blocks of any size. */
 GSIG_API gsig_status gsig_op_start(gsig_op *op, gsig_context *ctx);
 GSIG_API void gsig_op_destroy(gsig_op *op);
 
 GSIG_API const gsig_format *gsig_op_input_format(const gsig_op *op);
 GSIG_API const gsig_format *gsig_op_output_format(const gsig_op *op);
 
-/* The most frames that a block of `frames` can give, whatever came before. */
+/* The most output frames that an input block of `frames` can give, whatever came before. */
 GSIG_API int64_t gsig_op_max_output(const gsig_op *op, int64_t frames);
 
 /* Seconds of input that the operator holds back; infinite if it gives nothing until it is drained. */
 GSIG_API double gsig_op_latency(const gsig_op *op);
 
-/* Of an operator on images: how many rows at the top of the input decide the top `rows` of the output. That is `rows`
- * plus a filter's halo, or the input's height if it needs the whole frame. */
+/* For an operator on images: how many rows at the top of the input decide the top `rows` of the output. That is `rows`
+ * plus a filter's halo, or the input's height if the operator needs the whole frame. */
 GSIG_API int gsig_op_rows_needed(const gsig_op *op, int rows);
 
 /* A rough cost of `frames` of input, in seconds of one CPU core: the `work` of gsig_context_params. It is
@@ -96,24 +97,25 @@ GSIG_API int gsig_op_rows_needed(const gsig_op *op, int rows);
 GSIG_API double gsig_op_work(const gsig_op *op, int64_t frames);
 
 /* Queues the work for all of `in`, and sets out->frames and out->time at once. `out` must have room for
- * gsig_op_max_output(). Both blocks are in device memory, apart, and must stay valid until the work is done.
- * Blocks are taken to be consecutive: only the first one's time is read. */
+ * gsig_op_max_output(). Both blocks are in device memory, must not overlap, and must stay valid until the work is done.
+ * Blocks are taken to be consecutive: only the first block's time is read. */
 GSIG_API gsig_status gsig_op_process(gsig_op *op, const gsig_block *in, gsig_block *out);
 
-/* Ends the input and gives as much of what was held back as fits in `out`; call it until it gives no frames. */
+/* Ends the input and gives as many of the held-back frames as fit in `out`; call it until it gives no frames. */
 GSIG_API gsig_status gsig_op_drain(gsig_op *op, gsig_block *out);
 
-/* The same two for blocks in any host memory; they return when the output is there. The operator keeps staging
- * buffers for the largest block so far. This suits small blocks; a pipeline overlaps the copies of large ones. */
+/* gsig_op_process() and gsig_op_drain() for blocks in any host memory; they return when the output is ready. The
+ * operator keeps staging buffers for the largest block so far. This suits small blocks; a pipeline overlaps the copies
+ * of large blocks. */
 GSIG_API gsig_status gsig_op_process_host(gsig_op *op, const gsig_block *in, gsig_block *out);
 GSIG_API gsig_status gsig_op_drain_host(gsig_op *op, gsig_block *out);
 
-/* What a filter, or a chain of them, does to a tone at each of `n` frequencies of its input: the complex gain (two
- * doubles each) and the group delay in seconds, either of which may be NULL. A tone that a resampler folds to another
- * frequency is followed there. With taps for each channel, this is the first's. It needs no device. */
+/* The response of a filter, or of a chain of filters, at each of `n` input frequencies: the complex gain (two doubles
+ * each) and the group delay in seconds, either of which may be NULL. A tone that a resampler folds to another frequency
+ * is followed there. With taps for each channel, this is the first channel's response. Needs no device. */
 GSIG_API gsig_status gsig_op_response(const gsig_op *op, const double *hz, int64_t n, double *gain, double *delay);
 
-/* Forgets the stream, so that another can follow. */
+/* Clears the operator's state, so that a new stream can begin. */
 GSIG_API gsig_status gsig_op_reset(gsig_op *op);
 
 GSIG_END_DECLS

@@ -1,4 +1,4 @@
-/* The one table that hides CUDA and the CPU from everything above. A stream is its kernel_queue. */
+/* The function table that hides CUDA and the CPU from the layers above. A stream is represented by its kernel_queue. */
 #ifndef CORE_BACKEND_H
 #define CORE_BACKEND_H
 
@@ -15,27 +15,27 @@ typedef enum memory_kind {
     MEMORY_PINNED, /* on the host, where the device can reach it without staging */
 } memory_kind;
 
-/* Of memory that the caller brings. To the CPU backend, all of it is the device's. */
+/* Where a caller's memory lies. To the CPU backend, all memory is PLACE_DEVICE. */
 typedef enum memory_place { PLACE_PAGEABLE, PLACE_PINNED, PLACE_DEVICE } memory_place;
 
 typedef struct row_copy {
     void *to;
     const void *from;
     int64_t to_stride, from_stride; /* bytes */
-    size_t size;                    /* of a row */
+    size_t size;                    /* bytes in a row */
     int rows;
 } row_copy;
 
-/* Some of its rows, between places on the host, on the calling thread. */
+/* Copies rows `begin` to `end` between host buffers, on the calling thread. */
 void copy_rows_now(const row_copy *copy, int64_t begin, int64_t end);
 
 typedef struct backend_event backend_event;
 
 typedef struct fft_shape {
-    gsig_dtype dtype; /* of the samples, floating point; real ones have size / 2 + 1 bins */
+    gsig_dtype dtype; /* of the samples, floating point; real samples have size / 2 + 1 bins */
     int64_t size, batch;
     bool inverse; /* unscaled, and free to overwrite its input */
-    bool columns; /* for complex samples on a GPU: those of a (size, batch) matrix, in place of rows */
+    bool columns; /* for complex samples on a GPU: transform the columns of a (size, batch) matrix, not rows */
 } fft_shape;
 
 /* `batch` products of row-major matrices: c (m, n), which is dense, = a (m, k) b (k, n). None is empty. */
@@ -44,7 +44,7 @@ typedef struct matrix_product {
     int64_t m, n, k, batch;
     struct matrix_factor {
         const char *data;
-        bool transposed;     /* its columns are adjacent elements, and not its rows */
+        bool transposed;     /* columns are contiguous, rather than rows */
         int64_t pitch, step; /* elements to the next row (or column), and to the next matrix */
     } a, b;
     char *c;
@@ -61,7 +61,7 @@ typedef struct program_source {
 
 typedef struct program_code {
     char *symbol, *image, *log;
-    size_t size; /* of the image */
+    size_t size; /* bytes in the image */
 } program_code;
 
 typedef struct backend_program backend_program;
@@ -72,8 +72,8 @@ typedef struct program_launch {
     void **arguments;
 } program_launch;
 
-/* Any thread may call these, whichever CUDA context it has current, and keeps that context. A device is started by
- * making a stream on it. */
+/* Any thread may call these, whichever CUDA context it has current, and that context stays current. A device is started
+ * by making a stream on it. */
 typedef struct backend {
     backend_id id;
 
@@ -89,7 +89,7 @@ typedef struct backend {
     gsig_status (*locate)(int index, const void *memory, memory_place *place);
 
     gsig_status (*stream_create)(int index, int processors, kernel_queue **stream);
-    void (*stream_destroy)(kernel_queue *stream); /* after its work is done */
+    void (*stream_destroy)(kernel_queue *stream); /* waits for the stream's work */
     gsig_status (*stream_sync)(kernel_queue *stream);
     void (*device_sync)(int index); /* every stream, of every library; NULL on the CPU */
 
@@ -109,7 +109,8 @@ typedef struct backend {
     gsig_status (*event_record)(backend_event *event, kernel_queue *stream);
     gsig_status (*event_wait)(backend_event *event, kernel_queue *stream); /* the stream waits, not the caller */
     gsig_status (*event_sync)(backend_event *event);
-    gsig_status (*event_elapsed)(backend_event *start, backend_event *end, double *seconds); /* both were reached */
+    /* Both events must have been reached. */
+    gsig_status (*event_elapsed)(backend_event *start, backend_event *end, double *seconds);
 
     gsig_status (*fft_create)(kernel_queue *stream, const fft_shape *shape, kernel_fft **fft, size_t *size);
     void (*fft_destroy)(kernel_fft *fft); /* once no queued work uses it */
@@ -129,7 +130,7 @@ typedef struct backend {
     void (*range_end)(void);
 } backend;
 
-/* Without CUDA in the build, backend_cuda has only count() and describe(), which say so. */
+/* Without CUDA in the build, backend_cuda has only count() and describe(), which fail and say so. */
 extern const backend backend_cpu, backend_cuda;
 
 #endif

@@ -11,7 +11,7 @@ typedef struct array_loan array_loan;
 typedef struct expression_kernel expression_kernel;
 
 typedef struct memory_pool {
-    pool_block *used, *idle; /* the latest first */
+    pool_block *used, *idle; /* the most recent block first */
     size_t used_size, idle_size, peak_size, limit;
 } memory_pool;
 
@@ -27,14 +27,14 @@ struct gsig_context {
     const gsig_device_info *device;
     kernel_queue *queue;
     memory_pool pools[2]; /* by memory_kind */
-    fft_entry *plans;     /* the latest used first */
+    fft_entry *plans;     /* the most recently used first */
     size_t plan_limit;
     gsig_pool_stats stats;
     char *stage;   /* pinned: copies of small uploads, which the stream may not have reached */
-    size_t staged; /* bytes of it */
+    size_t staged; /* bytes of `stage` in use */
 
     array_allocator allocator;
-    struct gsig_array *arrays; /* the latest first */
+    struct gsig_array *arrays; /* the most recent first */
     uint64_t arrays_made;
     array_loan *_Atomic returned; /* DLPack tensors that were deleted, on any thread */
     expression_kernel *expressions;
@@ -53,16 +53,18 @@ static inline gsig_status context_check(const gsig_context *ctx, int code)
     return code ? ctx->backend->explain(ctx->device->index, code) : GSIG_OK;
 }
 
-/* A caller's cudaStream_t as a queue has it: NULL for none, so the default stream goes by its other name. */
+/* Converts a caller's cudaStream_t to a queue's form, in which NULL means no stream and the default stream is
+ * cudaStreamLegacy. */
 static inline void *stream_handle(void *given)
 {
     return given == GSIG_NO_STREAM ? NULL : given ? given : (void *)1;
 }
 
-/* Makes the later work of one GPU stream wait for all that is now on another. */
+/* Makes the later work of one GPU stream wait for the work already queued on another. */
 gsig_status context_order(gsig_context *ctx, kernel_queue *first, kernel_queue *then);
 
-/* What the array functions keep in a context: the memory of deleted tensors is freed, and compiled expressions. */
+/* Clean-up for the array functions: frees the memory of deleted DLPack tensors, and destroys the compiled
+ * expressions. */
 void loans_collect(gsig_context *ctx);
 void expressions_destroy(gsig_context *ctx);
 
@@ -71,7 +73,7 @@ void expressions_destroy(gsig_context *ctx);
 gsig_status memory_alloc(gsig_context *ctx, memory_kind kind, size_t size, void **memory);
 void memory_free(gsig_context *ctx, memory_kind kind, void *memory);
 
-/* The same for an array's device memory, which comes from the caller's allocator if the context has one. */
+/* As memory_alloc(), for an array's device memory, which comes from the caller's allocator if the context has one. */
 gsig_status memory_alloc_array(gsig_context *ctx, size_t size, void **memory);
 void memory_free_array(gsig_context *ctx, void *memory);
 
@@ -81,20 +83,20 @@ bool memory_is_pinned(const gsig_context *ctx, const void *address);
 /* Gives idle memory back until at most `keep` bytes of it remain. */
 void memory_trim(gsig_context *ctx, memory_kind kind, size_t keep);
 
-/* Copies host memory, which is free again on return, to the device. Coefficients and the like go through the
- * stage, so the stream is waited for only when that is full, or for a large copy. */
+/* Copies host memory to the device; `host` may be reused on return. Coefficients and the like go through the pinned
+ * stage, so the stream is waited for only when the stage is full, or for a large copy. */
 gsig_status memory_upload(gsig_context *ctx, void *to, const void *host, size_t size);
 
-/* The same, into a new allocation, which is the caller's to free even if the copy fails. */
+/* As memory_upload(), into a new allocation, which the caller frees even if the copy fails. */
 gsig_status memory_from_host(gsig_context *ctx, const void *host, size_t size, void **memory);
 
-/* Plans are shared and cached; the idle ones are kept within a limit, at first FFT_CACHE_SIZE bytes.
- * A plan has scratch from the pool only while it is held. */
+/* Plans are shared and cached; idle plans are kept within a limit, by default FFT_CACHE_SIZE bytes. A plan has scratch
+ * from the pool only while it is held. */
 #define FFT_CACHE_SIZE ((size_t)64 << 20)
 gsig_status fft_acquire(gsig_context *ctx, const fft_shape *shape, const kernel_fft **fft);
 void fft_release(gsig_context *ctx, const kernel_fft *fft);
 
-/* Destroys idle plans until at most `keep` bytes of them remain, and returns the bytes that do. */
+/* Destroys idle plans until at most `keep` bytes of them remain, and returns the bytes that remain. */
 size_t fft_trim(gsig_context *ctx, size_t keep);
 
 #endif

@@ -12,7 +12,7 @@
 typedef struct option {
     gsig_option_info info;
     size_t offset;
-    const int *values;                     /* of a choice's field, for each name; NULL counts from 0 */
+    const int *values;                     /* the field's value for each choice's name; NULL counts from 0 */
     bool (*names_file)(const char *value); /* for TEXT: whether the operator reads that path; NULL is never */
 } option;
 
@@ -22,7 +22,7 @@ typedef struct option {
         .info = { .name = #field, __VA_ARGS__ }, .offset = offsetof(params_type, field)                                \
     }
 
-/* The same for a choice among some of an enum's values. */
+/* As OPTION, for a choice among some of an enum's values. */
 #define OPTION_AMONG(params_type, field, among, ...)                                                                   \
     {                                                                                                                  \
         .info = { .name = #field, .type = GSIG_OPTION_CHOICE, __VA_ARGS__ }, .offset = offsetof(params_type, field),   \
@@ -31,7 +31,7 @@ typedef struct option {
 
 #define OPTION_TEXT_SIZE 64 /* enough for option_print() of any type but TEXT */
 
-/* A TEXT field borrows `text`. */
+/* A TEXT field points into `text`, which is not copied. */
 gsig_status option_parse(const option *opt, const char *text, void *params);
 void option_unset(const option *opt, void *params); /* gives it the default of a required option */
 gsig_status option_check(const option *opt, const void *params);

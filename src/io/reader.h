@@ -1,4 +1,5 @@
-/* What a source asks of each format that it reads. A new one is a file, and a line in formats.c. */
+/* The interface between a source and each format's reader. To add a format, write a reader_class and list it in
+ * formats.c. */
 #ifndef IO_READER_H
 #define IO_READER_H
 
@@ -14,9 +15,9 @@
 typedef struct reader_channel {
     gsig_channel_info info;
     bool guessed;  /* as in role_verdict */
-    double rest;   /* the same */
-    bool analog;   /* the same */
-    bool unchosen; /* the params' columns leave it out, so it is read only to be carried to an output */
+    double rest;   /* as in role_verdict */
+    bool analog;   /* as in role_verdict */
+    bool unchosen; /* not selected by params.columns, and so read only to be copied to an output */
 } reader_channel;
 
 /* The kinds of container whose metadata is copied as it is from one file to another. */
@@ -25,7 +26,7 @@ typedef enum chunk_kind {
     CHUNK_RIFX,
     CHUNK_AIFF,
     CHUNK_CAF,
-    CHUNK_ID3,     /* a frame of ID3v2.3 or 2.4 that is not text */
+    CHUNK_ID3,     /* an ID3v2.3 or 2.4 frame that is not text */
     CHUNK_COMMENT, /* a Vorbis comment, as "KEY=value" */
     CHUNK_PICTURE, /* cover art, as the body of FLAC's PICTURE block */
 } chunk_kind;
@@ -34,63 +35,66 @@ typedef enum chunk_kind {
 typedef struct reader_chunk {
     chunk_kind kind;
     char id[5];
-    uint8_t *data; /* a NUL follows it */
+    uint8_t *data; /* followed by a NUL */
     size_t size;
-    int first_tag, n_tags; /* the reader's tags that were read from it */
-    bool obsolete;         /* it holds something that must not be copied, so its tags are written anew */
+    int first_tag, n_tags; /* the reader's tags that were read from this chunk */
+    bool obsolete;         /* the chunk holds something that must not be copied, so its tags are written anew */
 } reader_chunk;
 
 /* How a format that has parts puts its samples into frames. A pipeline that reads a whole file may choose. */
 typedef enum frame_layout {
     FRAMES_ON_GRID, /* evenly spaced in time, with NaN where a channel has no sample */
-    FRAMES_BY_SPAN, /* the same, but channels share a part only if they start and end together */
+    FRAMES_BY_SPAN, /* as FRAMES_ON_GRID, but channels share a part only if they start and end together */
     FRAMES_NATIVE,  /* for a writer of the same format, which takes the times from the input and not from the frames */
     FRAME_LAYOUTS
 } frame_layout;
 
-#define NATIVE_GAP (1 << 16) /* frames that a longer gap is cut to in that layout, which a filter then crosses */
+/* In FRAMES_NATIVE, longer gaps are cut to this many frames, which a filter then crosses. */
+#define NATIVE_GAP (1 << 16)
 
 typedef struct reader {
     input input;
     const char *memory;                   /* for reader_memory, which uses only the input's name, size and position */
     gsig_callback_source_params callback; /* for reader_callback: the functions and `user` */
-    gsig_source_params params;            /* with strings of its own */
+    gsig_source_params params;            /* a copy that owns its strings */
     char *warnings[MAX_WARNINGS];
-    struct reader *whole; /* for a further part of an open file: the reader whose input, state and warnings it uses */
-    frame_layout layout;  /* the grid, unless there is a `whole` */
-    int64_t longest_gap;  /* for part 0 of FRAMES_NATIVE: NATIVE_GAP, or more if the output is to fill its gaps */
+    /* For a further part of an open file: the reader whose input, state and warnings are shared. */
+    struct reader *whole;
+    frame_layout layout; /* FRAMES_ON_GRID, unless there is a `whole` */
+    int64_t longest_gap; /* for part 0 of FRAMES_NATIVE: NATIVE_GAP, or more if the output is to fill its gaps */
 
-    /* Zeroed before a class opens the input, and filled by it. */
+    /* Zeroed before a class's open(), which fills them. */
     void *state;        /* state_size bytes */
     gsig_format format; /* dtype, channels, rate (or GSIG_UNKNOWN) and length; the source checks them */
     bool length_exact;  /* else the length is a hint */
     bool uncompressed;
-    bool flat;          /* an array with no axis of channels */
-    int bits;           /* of an integer sample, if the file says */
+    bool flat;          /* an array with no channel axis */
+    int bits;           /* bits in an integer sample, if the file says */
     uint32_t speakers;  /* WAV's channel mask, or 0 */
-    int tracks;         /* of sound, in a format that may have several */
-    double bit_rate;    /* of a lossy encoding, in bits a second; else 0 */
-    int64_t promised;   /* frames that the file vouches for: fewer is truncation */
-    char container[32]; /* left empty if the input is not this class's to read */
+    int tracks;         /* audio tracks, in a format that may have several */
+    double bit_rate;    /* of a lossy encoding, in bits per second; else 0 */
+    int64_t promised;   /* frames that the header guarantees; fewer means truncation */
+    char container[32]; /* left empty if the input is not in this class's format */
     char encoding[64];
-    const char *extension; /* of the container that it stays in if the output names none; NULL is WAV */
+    const char *extension; /* the container for an output that names none; NULL is WAV */
 
-    /* As in gsig_source_info, where what is left alone has a default. The strings last as long as the state. */
+    /* As in gsig_source_info; fields left unset take a default. The strings must live as long as `state`. */
     int file_channels, parts;
     bool measured;
-    bool has_spans; /* the channels start or end apart, so FRAMES_BY_SPAN has more parts */
+    bool has_spans; /* the channels start or end at different times, so FRAMES_BY_SPAN has more parts */
     double start_time, center_frequency;
     const char *channels_from, *rate_from, *frames_from;
     const char *rate_advice; /* if there is no rate: what is missing and which flag gives it, unless that is --rate */
 
-    const struct file_signal *signals;        /* all file_channels of them, in a format that has parts; see parts.h */
+    const struct file_signal *signals;        /* an array of file_channels, in a format that has parts; see parts.h */
     const struct writer_class *native_writer; /* NULL, or the writer for which FRAMES_NATIVE is better than the grid */
 
-    /* If the parts are groups of a table's rows: the columns that name them, and this part's cells there. */
+    /* If the parts are groups of a table's rows: the columns that name the groups, and this part's values in those
+     * columns. */
     const char *groups_by, *group;
 
     /* Set through the functions below. */
-    reader_channel *channels; /* the source takes them over once the reader is open */
+    reader_channel *channels; /* the source takes ownership once the reader is open */
     int n_channels;
     gsig_tag *tags;
     int n_tags;
@@ -103,45 +107,47 @@ typedef struct reader {
 } reader;
 
 typedef struct reader_class {
-    const char *name; /* who decodes */
+    const char *name; /* the decoder's name, as in gsig_source_info.reader */
     size_t state_size;
-    bool may_be_wrong;  /* what it calls damaged, the classes after it still try */
+    bool may_be_wrong;  /* if this class finds the input damaged, later classes are still tried */
     bool headerless;    /* only such a class is tried if the params name a format */
-    bool selects;       /* it heeds the params' columns; else the source picks among its channels */
-    bool holds_markers; /* any channel may be one of events, which the source finds out by reading it */
-    bool tabular;       /* it heeds the params that are for tables */
-    bool many_channels; /* up to GSIG_MAX_CHANNELS, as it is not audio */
+    bool selects;       /* the class applies params.columns; else the source picks among its channels */
+    bool holds_markers; /* any channel may hold events, which the source detects by reading the samples */
+    bool tabular;       /* the class applies the params for tables */
+    bool many_channels; /* allows up to GSIG_MAX_CHANNELS, since the format is not audio */
 
-    /* The input is at 0. A failure is final; to let the next class try, succeed and name no container. */
+    /* Called with the input at offset 0. A failure is final; to let the next class try, succeed and name no
+     * container. */
     gsig_status (*open)(reader *r);
 
-    /* Gives up to `frames` interleaved frames; none means the end, and it is not asked again without a seek. */
+    /* Gives up to `frames` interleaved frames; 0 means the end, after which read() is not called again without a
+     * seek. */
     gsig_status (*read)(reader *r, void *data, int64_t frames, int64_t *got);
 
-    /* Optional: moves `position`, the next frame to be read, toward `frame` faster than reading would. The source
-     * reads the rest of the way, and opens the input again if it is left past `frame`. */
+    /* Optional: moves `position`, the next frame to be read, toward `frame` faster than reading would. The source reads
+     * the rest of the way, and opens the input again if `position` is left past `frame`. */
     gsig_status (*seek)(reader *r, int64_t frame, int64_t *position);
 
     /* Optional: adds the annotations, where finding them takes a pass over the input. Called once, if they are asked
      * for. */
     gsig_status (*annotate)(reader *r);
 
-    /* Optional. Follows every open, whatever came of it. */
+    /* Optional. Called after every open(), even one that failed. */
     void (*close)(reader *r);
 } reader_class;
 
-/* In the order that they are tried, ended by NULL. */
+/* The reader classes, in the order in which they are tried, ended by NULL. */
 extern const reader_class *const reader_classes[];
 extern const reader_class reader_callback, reader_memory;
 
-/* Notes a fault that does not stop the reading, once. The input's name is put before it. */
+/* Adds a warning, once, about a problem that does not stop the reading. The input's name is put before the text. */
 void reader_warn(reader *r, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void reader_warn_truncated(reader *r, int64_t declared, int64_t frames);
 
-/* Once the format has its channels. The texts are copied; what is not UTF-8 is taken as Latin-1. */
+/* Names a channel, once format.channels is set. The texts are copied; text that is not UTF-8 is taken as Latin-1. */
 gsig_status reader_name_channel(reader *r, int channel, const char *name, const char *unit);
 
-/* Makes the list of channels if there is none yet: nameless signals. */
+/* Creates the list of channels, as unnamed signals, if there is none yet. */
 gsig_status reader_list_channels(reader *r);
 void channel_set_role(reader_channel *channel, role_verdict verdict);
 void channels_free(reader_channel *channels, int count);
@@ -152,31 +158,31 @@ gsig_status reader_tag(reader *r, const char *key, const char *value);
 /* Adds an annotation, once the format has its rate. Times are seconds at that rate, or frames if it has none. */
 gsig_status reader_annotate(reader *r, double onset, double duration, const char *text);
 
-/* Adds a chunk. `data` is copied; if it is NULL, the caller fills the last of the chunks. */
+/* Adds a chunk. `data` is copied; if it is NULL, the caller fills the new chunk, which is the last in the list. */
 gsig_status reader_attach(reader *r, chunk_kind kind, const char *id, const void *data, size_t size);
 
 /* Records a choice, for gsig_source_decision(). */
 gsig_status reader_decide(reader *r, const char *subject, const char *choice, const char *reason, ...)
     __attribute__((format(printf, 4, 5)));
 
-/* Records the role of the channel with that number from 1, unless it is a signal far down a long list. */
+/* Records the role of channel `number`, from 1, as a decision. Signals far down a long list are skipped. */
 gsig_status reader_decide_role(reader *r, int number, const gsig_channel_info *info);
 
-/* Frees what the functions above made. */
+/* Frees what the functions above allocated. */
 void reader_forget(reader *r);
 
 typedef enum column_choice {
     COLUMN_LEFT_OUT,
-    COLUMN_MATCHED, /* by a pattern, or by default: it keeps its role */
-    COLUMN_NAMED,   /* by its name or number: it is a signal */
+    COLUMN_MATCHED, /* selected by a pattern or by default; the column keeps its role */
+    COLUMN_NAMED,   /* selected by name or number; the column becomes a signal */
 } column_choice;
 
-/* Says what `list` makes of each of `count` names, as in gsig_source_params' columns. A NULL list matches all, and a
+/* Applies `list`, in the syntax of gsig_source_params.columns, to each of `count` names. A NULL list matches all, and a
  * name may be NULL. `flag` is what messages call the list. */
 gsig_status reader_choose(const reader *r, const char *flag, const char *list, int count, const char *const *names,
                           column_choice *choices);
 
-/* The same where roles play no part. Fails if nothing is chosen. */
+/* As reader_choose(), where roles do not matter. Fails if nothing is chosen. */
 gsig_status reader_select(const reader *r, const char *flag, const char *list, int count, const char *const *names,
                           bool *chosen);
 

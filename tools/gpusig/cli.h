@@ -32,12 +32,12 @@ typedef struct cli_flag {
     const char *name; /* without the dashes */
     char letter;      /* or 0 */
     cli_type type;
-    size_t offset;     /* of the field in the verb's arguments */
-    const char *value; /* what --help calls it, such as "HZ"; a choice lists itself */
+    size_t offset;     /* of the field in the verb's arguments, in bytes */
+    const char *value; /* the value's name in --help, such as "HZ"; a CLI_CHOICE lists its choices */
     const char *help;
     double min, max;
     const char *const *choices;      /* ended by NULL */
-    const char *(*names)(int index); /* what a shell may offer for a text; NULL past the last */
+    const char *(*names)(int index); /* shell completions for a CLI_TEXT; NULL past the last */
 } cli_flag;
 
 typedef struct cli_flag_table {
@@ -48,10 +48,10 @@ typedef struct cli_flag_table {
 /* The flags that most verbs share, and those of the verbs that read recordings. */
 extern const cli_flag_table cli_common_flags, cli_reading_flags;
 
-/* What --help calls a flag's value, which may be written to `text`. It is empty for a switch. */
+/* Returns the name of a flag's value in --help, which may be written to `text`. It is empty for a switch. */
 const char *cli_value_name(const cli_flag *flag, char *text, size_t size);
 
-/* The flags of every verb, and what was not a flag. */
+/* The values of the common flags, and the operands. */
 typedef struct cli_common {
     const char *device;
     double rate; /* GSIG_AUTO unless given */
@@ -68,10 +68,10 @@ typedef struct cli_verb {
     const char *summary;
     const char *examples; /* lines for --help */
     int min_operands, max_operands;
-    bool reads;  /* recordings, so it has the flags that say how */
-    bool images; /* are what its CHAIN works on */
+    bool reads;  /* it reads recordings, so it takes the reading flags */
+    bool images; /* its CHAIN works on images */
     bool cpu_only;
-    const char *lacks; /* the common flags that mean nothing to it, such as "rate stats"; or NULL */
+    const char *lacks; /* the common flags that it does not take, such as "rate stats"; or NULL */
     const cli_flag *flags;
     int n_flags;
     const void *defaults; /* the verb's arguments before any flag is read */
@@ -88,16 +88,16 @@ extern const cli_verb verb_devices, verb_filter, verb_generate, verb_info, verb_
 extern const cli_verb *const cli_verbs[]; /* ended by NULL */
 extern const char cli_summary[], cli_examples[];
 
-/* Reads the words after the verb's name, which end with NULL, and runs it. */
+/* Parses the words after the verb's name, which end with NULL, and runs the verb. */
 cli_exit cli_run_verb(const cli_verb *verb, char **words);
 
-/* How the flags say that `path` is to be read. */
+/* The parameters for opening `path`, from the reading flags. */
 gsig_source_params cli_source_params(const cli_common *common, const char *path);
 
-/* Reads a time as CLI_TIME does. */
+/* Parses a time as CLI_TIME does. */
 bool cli_parse_time(const char *text, double *seconds);
 
-/* Reads the value of --freq, LO:HI. An end that is left out stays as it is. */
+/* Parses the value of --freq, LO:HI. An end that is omitted keeps its value. */
 gsig_status cli_parse_band(const char *text, double *lo, double *hi);
 
 /* If *type is GSIG_AUTO, makes it the index of the path's extension in `types`, which NULL ends; or `usual`, if there
@@ -114,7 +114,7 @@ void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Whether the path is "-", or another name for standard output. */
 bool cli_is_stdout(const char *path);
 
-/* Prints an output's path on standard output, unless that is the output. */
+/* Prints an output's path on standard output, unless the output itself goes there. */
 void cli_announce(const cli_common *common, const char *path);
 
 static inline void cli_warn_about(const gsig_source *source)
@@ -132,11 +132,11 @@ cli_exit cli_plan_batch(const gsig_batch_params *params, gsig_batch **batch);
 /* The exit code of a batch that ran to its end. */
 cli_exit cli_batch_exit(const gsig_batch_stats *stats);
 
-/* A line of progress on standard error, if that is a terminal and the job lasts. */
+/* A progress line on standard error. It shows only on a terminal, and not for a short job. */
 typedef struct cli_progress {
     const char *label;
     int64_t total; /* frames, or GSIG_UNKNOWN */
-    double rate;   /* 0 if there is none */
+    double rate;   /* 0 if the input has no rate */
     bool enabled, shown;
     double began, due;
 } cli_progress;
@@ -145,10 +145,10 @@ cli_progress cli_progress_begin(const cli_common *common, const char *label, int
 void cli_progress_update(cli_progress *progress, int64_t frames);
 void cli_progress_end(cli_progress *progress);
 
-/* The same line as a bar, for a job of many files: `share` of it is done, from 0 to 1. */
+/* Shows the progress as a bar, for a job of many files. `share` is the part done, from 0 to 1. */
 void cli_progress_bar(cli_progress *progress, double share, int64_t files);
 
-/* With PCM scaled to ±1. A complex sample counts as two. */
+/* Reads one value, with PCM scaled to ±1. A complex sample counts as two values. */
 static inline double cli_value_at(const void *data, gsig_dtype dtype, int64_t index)
 {
     switch (dtype) {
@@ -164,15 +164,16 @@ static inline double cli_value_at(const void *data, gsig_dtype dtype, int64_t in
     }
 }
 
-/* For --stats: a job of `seconds` in all, of which `startup` went to the device. `rate` is 0 if there is none. */
+/* Prints --stats for a job of `seconds`, of which `startup` went to starting the device. `rate` is 0 if the input has
+ * none. */
 void cli_print_stats(const char *name, double rate, double seconds, const gsig_context *ctx, double startup,
                      const gsig_pipeline_stats *stats);
 
 /* From now on, SIGINT, SIGTERM and SIGHUP discard unfinished outputs and end the process. */
 void cli_catch_signals(void);
 
-/* From now on, a first SIGINT, SIGTERM or SIGHUP is only noted, so that the verb can wind down. A second one ends the
- * process. Any thread may ask for the signal's number, which is 0 until there is one. */
+/* From now on, a first SIGINT, SIGTERM or SIGHUP is only recorded, so that the verb can stop cleanly. A second signal
+ * ends the process. Any thread may ask for the signal's number, which is 0 until a signal arrives. */
 void cli_defer_signals(void);
 int cli_deferred_signal(void);
 

@@ -90,7 +90,7 @@ typedef struct parser {
     cli_common common;
     void *arguments;
     char **next; /* the words not yet read, ended by NULL */
-    bool help;   /* was asked for, which ends the reading */
+    bool help;   /* --help was given, which ends the parsing */
 } parser;
 
 gsig_source_params cli_source_params(const cli_common *common, const char *path)
@@ -216,7 +216,7 @@ static const cli_flag *find_flag(parser *p, const char *spelt, void **field)
     return NULL;
 }
 
-/* `text` is the value if it was in the same word as the flag. */
+/* `text` is the value if it was in the same word as the flag, or else NULL. */
 static cli_exit set_flag(parser *p, const cli_flag *flag, void *field, const char *spelt, const char *text)
 {
     if (flag->type == CLI_SWITCH) {
@@ -325,7 +325,7 @@ cli_exit cli_run_verb(const cli_verb *verb, char **words)
         return cli_error(CLI_FAILED, "%s", strerror(ENOMEM));
     if (verb->defaults)
         memcpy(arguments, verb->defaults, verb->size);
-    /* Operands are gathered at the front of `words`, behind the place being read. */
+    /* The parser moves the operands to the front of `words`, over words that it has already read. */
     parser p = {
         .verb = verb,
         .common = { .device = "auto", .rate = GSIG_AUTO, .source = { GSIG_SOURCE_DEFAULTS }, .operands = words },

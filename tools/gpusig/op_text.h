@@ -6,13 +6,14 @@
 
 #include <stdio.h>
 
-/* notch=FREQ[:Q[:HARMONICS]], or with `brief`, just what is required. Gives the columns printed. */
+/* Prints a usage such as notch=FREQ[:Q[:HARMONICS]], or with `brief`, only the required options. Returns the columns
+ * printed. */
 int op_print_usage(FILE *to, const gsig_op_info *op, bool brief);
 
-/* An option's range, or its choices with `between` them. */
+/* Prints an option's range, or its choices separated by `between`. */
 void op_print_values(FILE *to, const gsig_option_info *option, const char *between);
 
-/* "required", or `before` and the default of option `index`. */
+/* Prints "required", or `before` and the default of option `index`. */
 void op_print_default(FILE *to, const gsig_op_info *op, int index, const char *before);
 
 #endif

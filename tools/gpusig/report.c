@@ -1,4 +1,4 @@
-/* What the command says: errors, warnings, progress and the paths that it wrote. */
+/* The command's messages: errors, warnings, progress and the paths that it wrote. */
 #include "cli.h"
 
 #include <inttypes.h>
@@ -169,7 +169,7 @@ void cli_progress_update(cli_progress *progress, int64_t frames)
 void cli_progress_bar(cli_progress *progress, double share, int64_t files)
 {
     const double now = cli_now(), spent = now - progress->began;
-    const bool wiped = !progress->shown && spent > PROGRESS_PERIOD; /* by a message, and to be put back at once */
+    const bool wiped = !progress->shown && spent > PROGRESS_PERIOD; /* a message erased the bar, so redraw it at once */
     if (!progress->enabled || (now < progress->due && !wiped))
         return;
     progress->due = now + PROGRESS_PERIOD;

@@ -177,7 +177,7 @@ static gsig_status event_record(backend_event *event, kernel_queue *queue)
     return cuda_check(cudaEventRecord(event->handle, queue->stream), "recording an event");
 }
 
-/* If the stream is gone, its work may not be, so the whole device is waited for. */
+/* A destroyed stream may still have work running, so the whole device is waited for. */
 static void event_record_aside(backend_event *event, kernel_queue *queue)
 {
     ON_DEVICE(queue->device);

@@ -137,7 +137,7 @@ static gsig_status refuse_unused(const gsig_source *s, const gsig_source_params 
     return GSIG_OK;
 }
 
-/* Once there is a reader. */
+/* Completes the source, once its reader is open. */
 static gsig_status prepare(gsig_source *s, const gsig_source_params *params)
 {
     TRY(refuse_unused(s, params));

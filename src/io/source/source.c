@@ -1,4 +1,4 @@
-/* What a source says of itself. */
+/* Accessors for a source's format, metadata and warnings. */
 #include "io/pcm.h"
 #include "io/source/state.h"
 

@@ -1,11 +1,11 @@
-/* What the files of a source share: open.c, channels.c, read.c and source.c. */
+/* The state of a gsig_source, shared by open.c, channels.c, read.c and source.c. */
 #ifndef IO_SOURCE_STATE_H
 #define IO_SOURCE_STATE_H
 
 #include "io/reader.h"
 #include "io/source/source.h"
 
-#define SOURCE_TEXTS 10 /* among the params */
+#define SOURCE_TEXTS 10 /* strings in gsig_source_params */
 
 struct gsig_source {
     reader reader;
@@ -16,22 +16,22 @@ struct gsig_source {
     gsig_source_info info;
     reader_channel *channels; /* of the reader's frames */
     int n_channels;
-    int *picks;       /* for each of the format's channels, which of those it is */
-    int64_t position; /* of the caller's next frame */
-    int64_t decoded;  /* of the reader's; the frames between are the last of `ahead` */
-    bool ended;       /* the reader has no more */
-    bool annotated;   /* its class has been asked for the annotations */
-    char *ahead;      /* the reader's frames */
+    int *picks;       /* for each of the format's channels, its index in `channels` */
+    int64_t position; /* the caller's next frame */
+    int64_t decoded;  /* the reader's next frame; the frames from `position` to here are the last of `ahead` */
+    bool ended;       /* the reader has no more frames */
+    bool annotated;   /* the reader's class has been asked for the annotations */
+    char *ahead;      /* frames decoded ahead, in the reader's format */
     int64_t n_ahead;
     char *scratch;
-    int64_t scratch_frames; /* of the reader's */
+    int64_t scratch_frames; /* in the reader's format */
 
     /* A reader is not asked to go on after it has failed. */
     gsig_status failure;
     char message[MESSAGE_SIZE];
 };
 
-/* Keeps the status and its message as the source's failure, and passes it on. */
+/* Keeps the status and its message as the source's failure, and returns the status. */
 static inline gsig_status source_remember(gsig_source *s, gsig_status status)
 {
     s->failure = status;
@@ -40,7 +40,7 @@ static inline gsig_status source_remember(gsig_source *s, gsig_status status)
     return status;
 }
 
-/* Closes the reader, if there is one, and starts one of that class at the beginning of the input. */
+/* Closes the reader, if there is one, and opens a reader of class `cls` at the beginning of the input. */
 gsig_status source_open_reader(gsig_source *s, const reader_class *cls);
 
 /* Sets `stored`, and if the params say `iq`, makes the reader's format complex. */
@@ -50,10 +50,10 @@ gsig_status source_pair_channels(gsig_source *s);
 gsig_status source_call_read(gsig_source *s, void *data, int64_t frames, int64_t *got);
 gsig_status source_call_seek(gsig_source *s, int64_t frame);
 
-/* Completes the channels, the picks and the format. It may read, and leaves the source at its start. */
+/* Completes the channels, the picks and the format. May read samples, and leaves the source at its start. */
 gsig_status source_find_channels(gsig_source *s);
 
-/* Adds `frames` to those in `ahead`, or fewer at the end. */
+/* Decodes `frames` more frames into `ahead`, or fewer at the end. */
 gsig_status source_decode_ahead(gsig_source *s, int64_t frames);
 
 #endif

@@ -1,4 +1,4 @@
-/* What the operators on images share. */
+/* Helpers shared by the image operators. */
 #ifndef SIGNAL_IMAGE_OP_H
 #define SIGNAL_IMAGE_OP_H
 
@@ -6,7 +6,7 @@
 #include "kernels/image/alpha.h"
 #include "signal/op/op.h"
 
-/* In a class, beside its process_rows(). */
+/* Initialises an image operator's op_class, which also needs a process_rows(). */
 #define IMAGE_OPERATOR(op_name, text)                                                                                  \
     .info = { .name = (op_name), .summary = (text), .input = GSIG_MEDIA_IMAGES, .output = GSIG_MEDIA_IMAGES },         \
     .process = image_process
@@ -17,11 +17,11 @@ extern const op_class op_bilateral, op_blur, op_crop, op_denoise, op_equalize, o
 /* Runs process_rows() over each whole frame of a block. */
 gsig_status image_process(gsig_op *op, const gsig_block *in, gsig_block *out);
 
-/* Replaces a planned operator on interlaced frames by a pair of its class, one for each field. `*op` is to be
- * destroyed even on failure. */
+/* Replaces a planned operator on interlaced frames by a pair of its class, one for each field. The caller destroys
+ * `*op` even on failure. */
 gsig_status image_split_fields(gsig_op **op, const void *params);
 
-/* The rows of a frame from one of the operator's to the next, and the first of them. */
+/* The step, in rows of the frame, between the rows that an operator works on, and its first row. */
 static inline int field_step(const gsig_op *op)
 {
     return op->field ? 2 : 1;
@@ -32,22 +32,22 @@ static inline int field_first(const gsig_op *op)
     return op->field == FIELD_BOTTOM;
 }
 
-/* How many of a plane's top `rows` are the operator's. */
+/* How many of a plane's top `rows` the operator works on. */
 static inline int field_rows(const gsig_op *op, int rows)
 {
     return op->field ? (rows + 1 - field_first(op)) / 2 : rows;
 }
 
-/* The operator's rows of one plane of an image; and the same of a format, with no data. */
+/* The operator's rows of one plane of an image. format_plane() does the same for a format, with no data. */
 kernel_plane op_plane(const gsig_op *op, const gsig_image *image, int plane);
 kernel_plane format_plane(const gsig_op *op, const gsig_format *format, int plane);
 
 image_pass image_pass_of(const gsig_op *op, const image_rows *rows);
 
-/* The same for its planes from `first` to before `end`. */
+/* As image_pass_of(), for the planes from `first` up to but not including `end`. */
 image_pass image_pass_part(const gsig_op *op, const image_rows *rows, int first, int end);
 
-/* After a window filter's own kernel: if colours are weighted by alpha, queues the job for the same rows. */
+/* Call after a window filter's own kernel. If colours are weighted by alpha, queues the job for the same rows. */
 gsig_status image_weight_by_alpha(gsig_op *op, const image_rows *rows, alpha_job job);
 
 /* Queues a copy of the planes from `first` on. */
@@ -62,10 +62,10 @@ static inline const pixel_layout *op_layout(const gsig_op *op)
 int plane_span_x(const gsig_op *op, int plane);
 int plane_span_y(const gsig_op *op, int plane);
 
-/* From seconds of one CPU core for a sample, to op->work. */
+/* Converts seconds of one CPU core per sample to op->work. */
 double image_work(const gsig_format *format, double each);
 
-/* Options are in levels of 8 bits, whatever the depth. */
+/* Scales an option in 8-bit levels to the operator's depth. */
 double image_levels(const gsig_op *op, double levels);
 
 /* Reads "1280x720". A side that is left out is 0. */
@@ -79,7 +79,7 @@ typedef struct convolve_setup {
     double bias;
 } convolve_setup;
 
-/* The operator convolve, once its kernel has been read. */
+/* Creates the operator convolve, once its kernel has been read. */
 gsig_status image_convolve_create(convolve_setup setup, const gsig_format *input, gsig_op **op);
 
 #endif

@@ -34,7 +34,7 @@ static gsig_status plan(const op_class *class, void *params, const gsig_format *
     return class->by_field && in.scan ? image_split_fields(out, params) : GSIG_OK;
 }
 
-/* Puts the class's name before the message, unless an operator that it was being built from has the same. */
+/* Puts the class's name before the error message, unless the message already starts with that name. */
 static gsig_status blame(const op_class *class, gsig_status status)
 {
     const char *name = class->info.name, *message = gsig_last_error();

@@ -16,12 +16,12 @@ typedef struct series {
     int64_t buffer_size;
 
     /* Draining one frame from a stage can give more than the caller has room for. */
-    int drained; /* stages */
+    int drained; /* stages that are fully drained */
     gsig_block excess;
     int64_t excess_given;
 } series;
 
-/* The most that comes out of stage `end` - 1 for `frames` into stage `first`. */
+/* The most frames that come out of stage `end` - 1 for `frames` into stage `first`. */
 static int64_t most_through(const series *s, int first, int end, int64_t frames)
 {
     for (int i = first; i < end; i++)
@@ -35,7 +35,7 @@ static int64_t max_output(const gsig_op *op, int64_t frames)
     return most_through(s, 0, s->count, frames);
 }
 
-/* The buffer that `frames` out of stage `first` need on their way through the rest. */
+/* The bytes of buffer that `frames` out of stage `first` need on their way through the later stages. */
 static double bytes_between(const series *s, int first, int64_t frames)
 {
     double most = 0;
@@ -126,7 +126,7 @@ static gsig_status process(gsig_op *op, const gsig_block *in, gsig_block *out)
     return GSIG_OK;
 }
 
-/* Drains some of the first stage that is not yet empty, into `out` or else into the excess. */
+/* Drains some frames from the first stage that is not yet empty, into `out` or else into the excess. */
 static gsig_status drain_some(series *s, gsig_block *out)
 {
     const int stage = s->drained;
@@ -183,7 +183,7 @@ static void destroy(gsig_op *op)
     memory_free(op->ctx, MEMORY_DEVICE, s->excess.data);
 }
 
-/* Takes the series' own answers from its stages'. */
+/* Derives the series' format, latency and work from those of its stages. */
 static gsig_status plan(gsig_op *op, const void *params)
 {
     (void)params;

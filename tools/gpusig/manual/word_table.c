@@ -11,8 +11,8 @@ static bool starts(const char *text, const char *prefix)
     return !strncmp(text, prefix, strlen(prefix));
 }
 
-/* What fits a placeholder of --help, which a space ends. Of its alternatives, those in capitals stand for something,
- * and the rest for themselves: "NAME|N|none" offers none, and "auto|gpu[:N]" auto and gpu. */
+/* Prints the completions for a placeholder of --help, which ends at a space. Alternatives in capitals are variables,
+ * and the others are literal: "NAME|N|none" offers none, and "auto|gpu[:N]" offers auto and gpu. */
 static void print_placeholder(const char *text, bool images)
 {
     static const struct {
@@ -86,7 +86,7 @@ static void print_flags(const cli_verb *verb)
             print_value(verb, flag_at(verb, i));
 }
 
-/* The usage line starts with the operands, and one that ends in dots takes all the places that are left. */
+/* The usage line starts with the operands. An operand that ends in dots takes all the remaining positions. */
 static void print_operands(const cli_verb *verb)
 {
     const char *text = verb->operands;

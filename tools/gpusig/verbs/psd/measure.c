@@ -1,4 +1,4 @@
-/* From a recording to its spectrum. */
+/* Reads a recording and computes its spectrum. */
 #include "verbs/psd/psd.h"
 
 #include <float.h>
@@ -12,7 +12,8 @@ static gsig_status fail_no_samples(const psd_spectrum *s)
     return gsig_fail(GSIG_ERROR_DATA, "%s: it has no samples", s->name);
 }
 
-/* As in SciPy, the window shrinks to a shorter input. Reading just past one tells whether a pipe's is. */
+/* As in SciPy, the window shrinks to fit a shorter input. Reading one frame past a window shows whether a pipe is
+ * shorter. */
 static gsig_status fit_window(psd_spectrum *s)
 {
     gsig_welch_params *p = &s->params;
@@ -70,7 +71,7 @@ gsig_status psd_prepare(psd_spectrum *s, const cli_common *common, int64_t chann
     return GSIG_OK;
 }
 
-/* The operator gives one frame. As in a spectrogram, no power counts as the type's smallest normal number. */
+/* The operator gives one frame. As in a spectrogram, zero power counts as the type's smallest normal number. */
 static gsig_status take_levels(void *user, const gsig_block *block)
 {
     psd_spectrum *s = user;

@@ -1,7 +1,7 @@
 /* The verb `spectrogram` over all its inputs, as a batch with its own job. */
 #include "verbs/spectrogram/spectrogram.h"
 
-/* NAME.spectrogram.png in the current folder, unless the plan names it. NULL if memory ran out. */
+/* Returns the plan's output, or else NAME.spectrogram.png in the current folder; NULL if memory ran out. */
 static char *name_output(const spectrogram_plan *plan, const char *input)
 {
     return plan->output ? strdup(plan->output) : cli_output_name(input, "spectrogram", spectrogram_types[plan->type]);

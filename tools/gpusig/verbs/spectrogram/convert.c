@@ -1,4 +1,4 @@
-/* The verb `spectrogram` on one input. All that can be checked is, before an output opens or a device starts. */
+/* The verb `spectrogram` on one input. Every possible check runs before an output opens or a device starts. */
 #include "plot/signature.h"
 #include "verbs/spectrogram/spectrogram.h"
 
@@ -36,7 +36,7 @@ static bool is_picture(const job *j)
     return j->plan->type != SPECTROGRAM_NPY;
 }
 
-/* GSIG_UNKNOWN unless it can be relied on. */
+/* The source's length, or GSIG_UNKNOWN unless it is exact. */
 static int64_t exact_length(const job *j)
 {
     return gsig_source_describe(j->source)->length_exact ? gsig_source_format(j->source)->length : GSIG_UNKNOWN;
@@ -115,7 +115,7 @@ static gsig_status open_source(job *j)
     return status ? status : place_span(j);
 }
 
-/* The library's complaints about an operator do not know the file. */
+/* Puts the input's name before an operator's error message. */
 static gsig_status name_the_input(const job *j, gsig_status status)
 {
     return status ? gsig_fail(status, "%s: %s", j->name, gsig_last_error()) : GSIG_OK;
@@ -128,7 +128,8 @@ static int64_t default_height(int channels, bool own_bars)
     return channels == 1 ? 512 : channels == 2 ? 384 : channels <= 4 ? 256 : channels <= 8 ? 128 : least;
 }
 
-/* A sensor's offset would hide all else, so it goes unless the user says otherwise. In IQ, 0 Hz is like any other. */
+/* A sensor's offset would hide everything else, so it is removed by default. IQ keeps it: there, 0 Hz is an ordinary
+ * frequency. */
 static gsig_status describe_input(job *j)
 {
     const gsig_source_info *info = gsig_source_describe(j->source);
@@ -153,7 +154,7 @@ static gsig_status describe_input(job *j)
     return GSIG_OK;
 }
 
-/* --freq reads as the axis does, and a linear one lies about the centre frequency. */
+/* --freq is in the axis's terms, and a linear axis is offset by the centre frequency. */
 static gsig_status to_baseband(const job *j, gsig_sonogram_params *params)
 {
     const double center = j->picture.center, half = j->format->rate / 2;

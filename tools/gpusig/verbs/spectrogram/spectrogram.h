@@ -41,9 +41,9 @@ typedef struct spectrogram_plan {
     int64_t channel; /* from 0 */
     spectrogram_time start, duration;
     char window[128];
-    gsig_sonogram_params analysis; /* but for the window and the span; .npy takes the fields that it shares */
+    gsig_sonogram_params analysis; /* except the window and the span; .npy uses the fields that apply to it */
     spectrogram_values values;
-    gsig_mel_params mel;             /* for bands or coefficients, but for the window */
+    gsig_mel_params mel;             /* for mel bands or MFCC, except the window */
     double range, top;               /* of the colours, in dB; the top is NaN if it is left to the input */
     bool range_given, detrend_given; /* else measured values have their own defaults */
     const char *title;               /* or NULL, for the input's name */
@@ -58,9 +58,9 @@ typedef struct spectrogram_batch {
     const cli_common *common;
     const spectrogram_plan *plan;
     gsig_context *ctx; /* made for the first input that needs it */
-    int remaining;     /* inputs, with the one in hand */
+    int remaining;     /* inputs left, including the current input */
     cli_exit latest;   /* of the input that was done last */
-    bool fonts_missed; /* has been said */
+    bool fonts_missed; /* the warning about missing fonts has been printed */
 } spectrogram_batch;
 
 /* Runs the plan on every operand, and reports. */
@@ -73,9 +73,9 @@ gsig_status spectrogram_convert(spectrogram_batch *batch, const char *input, con
 typedef struct spectrogram_picture {
     const spectrogram_plan *plan;
     const gsig_op *op;
-    const char *input; /* as messages call it */
+    const char *input; /* the input's name in messages */
     bool measured;     /* levels are in the channels' units, and not in full scale */
-    bool own_colours;  /* each panel has them, to suit its data: for measured values and for IQ */
+    bool own_colours;  /* each panel has a colour range to suit its data: for measured values and for IQ */
     gsig_detrend detrend;
     double center; /* hertz that 0 Hz stands for, or 0 */
     plot_channel channels[SPECTROGRAM_MAX_PANELS];
@@ -91,7 +91,7 @@ typedef struct spectrogram_range {
     float peak;    /* of the finite levels */
 } spectrogram_range;
 
-/* Decibels up to which a pixel has no power. */
+/* The level in decibels at or below which a pixel counts as silent. */
 float spectrogram_silence(const spectrogram_picture *picture);
 
 /* Fills a range for each panel, and returns how many pixels are NaN. */
