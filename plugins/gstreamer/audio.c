@@ -13,7 +13,6 @@ typedef struct GpusigAudio {
     gsig_format input;
 
     /* Under the lock, for queries. */
-    gboolean resamples, splits; /* it changes the rate; the number of channels */
     GstClockTime latency;
 } GpusigAudio;
 
@@ -32,24 +31,6 @@ static gsig_status info_after(const gchar *chain, const gsig_format *input, GstA
     info->channels = out->channels;
     gsig_op_destroy(op);
     return status;
-}
-
-/* Finds what the chain changes by planning it, so that no operator is named here. One that suits neither
- * probe has a filter for one rate or number of channels. */
-static void survey(GpusigAudio *self)
-{
-    g_autofree gchar *chain = gpusig_core_chain(&self->core);
-    gboolean resamples = FALSE, splits = FALSE;
-    for (gint probe = 96000; probe <= 192000; probe *= 2) {
-        GstAudioInfo info;
-        info_after(chain, &GSIG_FORMAT(.channels = 2, .rate = probe), &info);
-        resamples |= info.rate != probe;
-        splits |= info.channels != 2;
-    }
-    GST_OBJECT_LOCK(self);
-    self->resamples = resamples;
-    self->splits = splits;
-    GST_OBJECT_UNLOCK(self);
 }
 
 /* What the chain makes of fixed caps. */
@@ -83,8 +64,8 @@ static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction
     GpusigAudio *self = (GpusigAudio *)base;
     g_autofree gchar *chain = gpusig_core_chain(&self->core);
     GST_OBJECT_LOCK(self);
-    const gboolean any_rate = self->resamples || !self->core.running;
-    const gboolean any_channels = self->splits || !self->core.running;
+    const gboolean any_rate = self->core.traits & GSIG_OP_CHANGES_RATE || !self->core.running;
+    const gboolean any_channels = self->core.traits & GSIG_OP_CHANGES_CHANNELS || !self->core.running;
     GST_OBJECT_UNLOCK(self);
 
     GstCaps *other = NULL;
@@ -143,7 +124,6 @@ static GstFlowReturn try_chain(GpusigAudio *self, gchar *chain)
     const GstFlowReturn flow = gpusig_sound_drain(&self->sound);
     gpusig_sound_close(&self->sound);
     gpusig_core_adopt(&self->core, chain);
-    survey(self);
     gst_base_transform_reconfigure_src(base);
     return flow;
 }
@@ -239,7 +219,6 @@ static gboolean start(GstBaseTransform *base)
 {
     GpusigAudio *self = (GpusigAudio *)base;
     gpusig_sound_flush(&self->sound);
-    survey(self);
     return gpusig_core_start(&self->core);
 }
 

@@ -182,11 +182,21 @@ gsig_status gpusig_core_open(GpusigCore *core, const gsig_op *op)
     return status;
 }
 
+/* Sets `traits` from `chain`, under the lock. A chain that cannot be parsed may change anything. */
+static gsig_status read_traits(GpusigCore *core)
+{
+    gsig_parsed_chain *parsed;
+    const gsig_status status = gsig_chain_parse(core->chain, &parsed);
+    core->traits = status ? G_MAXUINT : gsig_parsed_chain_traits(parsed);
+    gsig_parsed_chain_destroy(parsed);
+    return status;
+}
+
 gboolean gpusig_core_start(GpusigCore *core)
 {
     GST_OBJECT_LOCK(core->element);
     const gboolean named = !g_str_equal(core->device, "auto");
-    gsig_status status = gsig_chain_check(core->chain);
+    gsig_status status = read_traits(core);
     core->timings = (GpusigTimings){ 0 };
     core->in_use = NULL;
     set_text(&core->failure, NULL);
@@ -223,6 +233,7 @@ void gpusig_core_adopt(GpusigCore *core, gchar *chain)
 {
     GST_OBJECT_LOCK(core->element);
     set_text(&core->chain, chain);
+    read_traits(core);
     GST_OBJECT_UNLOCK(core->element);
 }
 
@@ -233,15 +244,14 @@ void gpusig_core_refuse(GpusigCore *core, gchar *chain)
     g_free(chain);
 }
 
-gboolean gpusig_core_adopt_early(GpusigCore *core, GstPad *sink)
+void gpusig_core_adopt_early(GpusigCore *core, GstPad *sink)
 {
     if (gst_pad_has_current_caps(sink) || !GST_PAD_STREAM_TRYLOCK(sink))
-        return FALSE;
+        return;
     gchar *chain = gst_pad_has_current_caps(sink) ? NULL : gpusig_core_take_pending(core);
     if (chain)
         gpusig_core_adopt(core, chain);
     GST_PAD_STREAM_UNLOCK(sink);
-    return chain != NULL;
 }
 
 gboolean gpusig_core_check_caps(GpusigCore *core, GstEvent *event, GpusigCapsAfter caps_after, GstPad *src)

@@ -15,6 +15,7 @@ typedef struct GpusigCore {
 
     /* Under the element's lock. */
     gchar *device, *chain;
+    guint traits;   /* the gsig_op_trait bits of `chain`, while running */
     gchar *pending; /* a chain that was set while running, and is yet to be tried */
     gboolean running;
     gchar *failure; /* the latest that was posted; caps that are refused come again and again */
@@ -30,14 +31,12 @@ void gpusig_core_get_property(GpusigCore *core, guint id, GValue *value, GParamS
 void gpusig_core_init(GpusigCore *core, gpointer element);
 void gpusig_core_clear(GpusigCore *core);
 
-/* set_property(), get_property() and finalize(), for a transform with a `core`, a survey() of its chain, and no
- * properties of its own. */
+/* set_property(), get_property() and finalize(), for a transform with a `core` and no properties of its own. */
 #define GPUSIG_CORE_ACCESSORS(Type, prefix)                                                                            \
     static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)                         \
     {                                                                                                                  \
         gpusig_core_set_property(&((Type *)object)->core, id, value, spec);                                            \
-        if (gpusig_core_adopt_early(&((Type *)object)->core, GST_BASE_TRANSFORM_SINK_PAD(object)))                     \
-            survey((Type *)object);                                                                                    \
+        gpusig_core_adopt_early(&((Type *)object)->core, GST_BASE_TRANSFORM_SINK_PAD(object));                         \
     }                                                                                                                  \
     static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)                               \
     {                                                                                                                  \
@@ -74,7 +73,7 @@ void gpusig_core_adopt(GpusigCore *core, gchar *chain);
 void gpusig_core_refuse(GpusigCore *core, gchar *chain); /* warns with gsig_last_error() */
 
 /* From any thread: adopts a pending chain at once if `sink` has had no caps, so that the first are chosen for it. */
-gboolean gpusig_core_adopt_early(GpusigCore *core, GstPad *sink);
+void gpusig_core_adopt_early(GpusigCore *core, GstPad *sink);
 
 /* What a chain makes of fixed caps. */
 typedef gsig_status (*GpusigCapsAfter)(const gchar *chain, const GstCaps *in, GstCaps **out);

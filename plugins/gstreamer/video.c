@@ -7,18 +7,11 @@
 
 #define SPARE_FRAMES 2 /* allocated before the first is made */
 
-/* What a chain may change, found by planning it, so that no operator is named here. */
-typedef struct Changes {
-    gboolean size, colours;
-    gboolean turns; /* or mirrors, which shows in the order of the fields or in the siting */
-} Changes;
-
 typedef struct GpusigVideo {
     GstVideoFilter parent;
     GpusigCore core;
 
     /* Under the lock, for queries. */
-    Changes changes;
     GstAllocator *pinned[2]; /* for the input and the output */
 
     gsig_video *video; /* NULL after the chain changes, until it is made again */
@@ -41,30 +34,6 @@ static gsig_status plan(const gchar *chain, const gsig_format *in, gsig_format *
     return status;
 }
 
-static void survey(GpusigVideo *self)
-{
-    const int side = GSIG_MAX_IMAGE_SIDE;
-    const gsig_format probes[] = {
-        GSIG_IMAGE_FORMAT(.pixels = GSIG_PIXELS_NV12, .width = side, .height = side, .range = GSIG_RANGE_LIMITED,
-                          .matrix = GSIG_MATRIX_BT601, .siting = GSIG_SITING_LEFT, .scan = GSIG_SCAN_TOP_FIRST),
-        GSIG_IMAGE_FORMAT(.pixels = GSIG_PIXELS_GRAY16, .width = side - 2, .height = side - 4, .range = GSIG_RANGE_FULL,
-                          .matrix = GSIG_MATRIX_BT709, .siting = GSIG_SITING_CENTER),
-    };
-    g_autofree gchar *chain = gpusig_core_chain(&self->core);
-    Changes changes = { 0 };
-    for (const gsig_format *in = probes; in < probes + G_N_ELEMENTS(probes); in++) {
-        gsig_format out = { 0 };
-        plan(chain, in, &out);
-        changes.turns |= out.scan != in->scan || out.siting >= GSIG_SITING_RIGHT;
-        changes.size |= out.width != in->width || out.height != in->height;
-        changes.colours |=
-            out.pixels != in->pixels || out.range != in->range || out.matrix != in->matrix || out.siting != in->siting;
-    }
-    GST_OBJECT_LOCK(self);
-    self->changes = changes;
-    GST_OBJECT_UNLOCK(self);
-}
-
 /* What the chain makes of fixed caps. */
 static gsig_status caps_after(const gchar *chain, const GstCaps *in, GstCaps **out)
 {
@@ -85,16 +54,16 @@ static gsig_status caps_after(const gchar *chain, const GstCaps *in, GstCaps **o
     return status;
 }
 
-static GstCaps *loosened(const GstCaps *caps, Changes changes)
+static GstCaps *loosened(const GstCaps *caps, guint traits)
 {
     GstCaps *loose = gst_caps_copy(caps);
     for (guint i = 0; i < gst_caps_get_size(loose); i++) {
         GstStructure *s = gst_caps_get_structure(loose, i);
-        if (changes.size)
+        if (traits & GSIG_OP_CHANGES_SIZE)
             gst_structure_remove_fields(s, "width", "height", "pixel-aspect-ratio", "chroma-site", NULL);
-        if (changes.turns)
+        if (traits & GSIG_OP_CHANGES_SCAN)
             gst_structure_remove_fields(s, "interlace-mode", "field-order", NULL);
-        if (changes.colours)
+        if (traits & GSIG_OP_CHANGES_COLOURS)
             gst_structure_remove_fields(s, "format", "colorimetry", "chroma-site", NULL);
     }
     return loose;
@@ -113,12 +82,12 @@ static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction
     GpusigVideo *self = (GpusigVideo *)base;
     g_autofree gchar *chain = gpusig_core_chain(&self->core);
     GST_OBJECT_LOCK(self);
-    const Changes changes = self->core.running ? self->changes : (Changes){ TRUE, TRUE, TRUE };
+    const guint traits = self->core.running ? self->core.traits : G_MAXUINT;
     GST_OBJECT_UNLOCK(self);
 
     GstCaps *other = NULL;
     if (direction != GST_PAD_SINK || !names_a_frame(caps) || caps_after(chain, caps, &other))
-        other = loosened(caps, changes);
+        other = loosened(caps, traits);
     if (filter)
         gst_caps_take(&other, gst_caps_intersect_full(filter, other, GST_CAPS_INTERSECT_FIRST));
     return other;
@@ -156,7 +125,6 @@ static void try_chain(GpusigVideo *self, gchar *chain)
         return;
     }
     gpusig_core_adopt(&self->core, chain);
-    survey(self);
     g_clear_pointer(&self->video, gsig_video_destroy);
     gst_base_transform_reconfigure_src(base);
 }
@@ -211,7 +179,8 @@ static GstFlowReturn transform(GstBaseTransform *base, GstBuffer *in, GstBuffer 
 static gboolean transform_meta(GstBaseTransform *base, GstBuffer *out, GstMeta *meta, GstBuffer *in)
 {
     const GstVideoFilter *filter = GST_VIDEO_FILTER(base);
-    gboolean holds = !((GpusigVideo *)base)->changes.turns && filter->in_info.width == filter->out_info.width &&
+    gboolean holds = !(((GpusigVideo *)base)->core.traits & GSIG_OP_CHANGES_SCAN) &&
+                     filter->in_info.width == filter->out_info.width &&
                      filter->in_info.height == filter->out_info.height;
     for (const gchar *const *tag = gst_meta_api_type_get_tags(meta->info->api); tag && *tag; tag++)
         holds &= g_str_equal(*tag, GST_META_TAG_VIDEO_STR) || g_str_equal(*tag, GST_META_TAG_VIDEO_SIZE_STR) ||
@@ -278,7 +247,6 @@ static gboolean stop(GstBaseTransform *base)
 static gboolean start(GstBaseTransform *base)
 {
     GpusigVideo *self = (GpusigVideo *)base;
-    survey(self);
     if (!gpusig_core_start(&self->core))
         return FALSE;
     gsig_status status = gpusig_core_open(&self->core, NULL);
