@@ -9,7 +9,7 @@ GSIG_BEGIN_DECLS
 /* How to treat a gap, which is a run of NaN or infinite samples in one channel. */
 typedef enum gsig_nan_policy {
     GSIG_NAN_KEEP, /* as INTERP, and the output is NaN in every frame whose period overlaps the gap's */
-    /* a line between the gap's neighbours; at an end the only neighbour's value, and with neither, 0 */
+    /* A line between the gap's neighbours; at an end, the only neighbour's value; with no neighbour, 0. */
     GSIG_NAN_INTERP,
     GSIG_NAN_ZERO,
     GSIG_NAN_ERROR, /* GSIG_ERROR_DATA */

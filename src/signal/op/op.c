@@ -75,9 +75,11 @@ gsig_status op_create(gsig_context *ctx, const op_class *class, const void *give
 gsig_status gsig_op_start(gsig_op *op, gsig_context *ctx)
 {
     if (!ctx || (op->ctx && op->ctx != ctx))
-        return FAIL(GSIG_ERROR_INVALID, "%s: the context is NULL, or not the one it started on", op->class->info.name);
+        return FAIL(GSIG_ERROR_INVALID, "%s: the context is NULL, or differs from the operator's context",
+                    op->class->info.name);
     if (op->ctx)
-        return op->started ? GSIG_OK : FAIL(GSIG_ERROR_INVALID, "%s: it failed to start before", op->class->info.name);
+        return op->started ? GSIG_OK
+                           : FAIL(GSIG_ERROR_INVALID, "%s: the operator failed to start before", op->class->info.name);
     op->ctx = ctx;
     if (op->class->start)
         TRY(op->class->start(op));
@@ -125,7 +127,7 @@ double gsig_op_work(const gsig_op *op, int64_t frames)
 gsig_status op_check_started(const gsig_op *op)
 {
     if (!op->started)
-        return FAIL(GSIG_ERROR_INVALID, "%s: it has not been started on a context", op->class->info.name);
+        return FAIL(GSIG_ERROR_INVALID, "%s: the operator has not been started on a context", op->class->info.name);
     return GSIG_OK;
 }
 
@@ -134,8 +136,9 @@ static gsig_status begin_output(const gsig_op *op, gsig_block *out)
     TRY(block_check_empty(out, &op->out));
     out->frames = 0;
     TRY(op_check_started(op));
-    return op->broken ? FAIL(GSIG_ERROR_INVALID, "%s: it failed before, and needs a reset", op->class->info.name)
-                      : GSIG_OK;
+    return op->broken
+               ? FAIL(GSIG_ERROR_INVALID, "%s: the operator failed before, and needs a reset", op->class->info.name)
+               : GSIG_OK;
 }
 
 static gsig_status end_output(gsig_op *op, gsig_block *out, gsig_status status)
@@ -153,7 +156,7 @@ gsig_status gsig_op_process(gsig_op *op, const gsig_block *in, gsig_block *out)
     TRY(block_check_full(in, &op->in));
     TRY(begin_output(op, out));
     if (op->draining)
-        return FAIL(GSIG_ERROR_INVALID, "%s: it was drained, and needs a reset", name);
+        return FAIL(GSIG_ERROR_INVALID, "%s: the operator was drained, and needs a reset", name);
     if (out->capacity < gsig_op_max_output(op, in->frames))
         return FAIL(GSIG_ERROR_INVALID, "%s: %" PRId64 " frames can give %" PRId64 ", and the output holds %" PRId64,
                     name, in->frames, gsig_op_max_output(op, in->frames), out->capacity);
