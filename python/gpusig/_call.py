@@ -27,13 +27,13 @@ from gpusig._origins import NUMPY, Origin, origin_of
 
 __all__ = ["CODES", "DTYPES", "Array", "Call", "doubles", "dtype_of", "on_host", "shape_of", "to_numpy"]
 
-Array = Any  # NumPy's, anything that it converts, or an array of CuPy, PyTorch or JAX
+Array = Any  # a NumPy array, anything that NumPy converts, or a CuPy, PyTorch or JAX array
 
-KEPT_BYTES = 256 << 20  # that a context keeps for later calls on host arrays
+KEPT_BYTES = 256 << 20  # memory that a context keeps for later calls on host arrays
 
 
 def on_host(x: Array) -> NDArray[Any]:
-    """In a type that the library has. Half precision becomes single, and uint64 double."""
+    """A host array as NumPy's, in a type that the library has. Half precision becomes single, and uint64 double."""
     refuse_masked(x)
     host = origin_of(x).to_numpy(x) if _dlpack.is_foreign(x) else np.asarray(x)
     if host.dtype in CODES:
@@ -45,7 +45,7 @@ def on_host(x: Array) -> NDArray[Any]:
 
 
 def fetch(x: Array) -> NDArray[Any]:
-    """The same from any device."""
+    """As on_host(), for an array on any device."""
     if not _on_gpu(x):
         return on_host(x)
     with Call(x) as call:
@@ -64,8 +64,8 @@ def doubles(values: ArrayLike | None, argument: str, *, allow_complex: bool = Fa
 
 
 class Call:
-    """A `with` block around the C calls for some `arrays`, among which a None is passed over. It runs on the GPU and
-    the stream of the first that is on one, and else where set_device() says. All arrays made in it end with it.
+    """A `with` block around the C calls for some `arrays`, ignoring any None. It runs on the GPU and
+    the stream of the first GPU array, or else where set_device() says. Arrays made in the block are freed at its end.
     Meanwhile that GPU is current, for the caller's library.
     An `origin` stands for the arrays of a call that has none."""
 
@@ -113,7 +113,7 @@ class Call:
         return list(results)
 
     def array(self, x: Array, dtype: DTypeLike | None = None) -> Handle:
-        """One of the call's arrays, or any in host memory, on the call's device: in place if it is there already."""
+        """Puts one of the call's arrays, or any host array, on the call's device, with no copy if it is there."""
         if self.origin.gpu is not None and _on_gpu(x):
             array = _dlpack.take(self._context, self.origin.export(x, self._context))
         else:
@@ -121,7 +121,7 @@ class Call:
         return array if dtype is None else self.astype(array, dtype)
 
     def signal(self, x: Array) -> Handle:
-        """The same in floating point. Integers become float64 as in SciPy, where the library would read PCM."""
+        """As array(), in floating point. Integers become float64 as in SciPy, where the library would read PCM."""
         array = self.array(x)
         return array if dtype_of(array).kind in "fc" else self.astype(array, np.float64)
 
@@ -141,14 +141,14 @@ class Call:
         return self.run(lib.gsig_array_wrap, self.context, params)
 
     def result(self, array: Handle) -> Array:
-        """As the caller's kind of array; for NumPy, a scalar if it has no axes."""
+        """Converts a result to the caller's kind of array; for NumPy, to a scalar if it has no axes."""
         if self.origin.gpu is None:
             host = to_numpy(array)
             return host[()] if self.origin.module is np and not host.ndim else self._adopt(host)
         return self.origin.adopt(array, self._context)
 
     def host_result(self, values: NDArray[Any]) -> Array:
-        """The same for values that were worked out on the host."""
+        """As result(), for values that were computed on the host."""
         return self._adopt(values) if self.origin.gpu is None else self.result(self.array(values))
 
     def _adopt(self, host: NDArray[Any]) -> Array:

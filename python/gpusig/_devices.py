@@ -10,15 +10,15 @@ from gpusig._library import Handle, c_string, check, ffi, lib, struct, text
 
 NO_STREAM = -1
 GPU_FROM = 64 << 20  # bytes of input from which "auto" takes a GPU
-MOST_IDLE = 16  # contexts, past which the oldest that no result still needs are destroyed
+MOST_IDLE = 16  # idle contexts; beyond this, the oldest that no result still needs are destroyed
 
 
 @dataclass(eq=False)
 class Context:
     handle: Handle
     device: str
-    stream: int  # a caller's, or NO_STREAM
-    owner: object  # of that stream, which must outlive the context
+    stream: int  # the caller's CUDA stream, or NO_STREAM
+    owner: object  # the stream's owner, which must outlive the context
     blocks: Blocks  # on a caller's stream, arrays are in the memory of the caller's library
 
 
@@ -29,7 +29,7 @@ _device = os.environ.get("GPUSIG_DEVICE", "auto")
 
 
 def _forget() -> None:
-    """A forked child has none of its parent's threads or streams."""
+    """Drops the idle contexts in a forked child, which has none of its parent's threads or streams."""
     global _lock  # noqa: PLW0603
     _idle.clear()
     _lock = threading.Lock()
@@ -39,7 +39,7 @@ os.register_at_fork(after_in_child=_forget)
 
 
 def create(device: str, **fields: object) -> Handle:
-    """A context that is the caller's to destroy."""
+    """Creates a context, which the caller destroys."""
     made = ffi.new("gsig_context **")
     check(lib.gsig_context_create(struct("context_params", device=device, **fields), made))
     return made[0]
@@ -73,7 +73,7 @@ def free_memory() -> None:
 
 
 def devices() -> dict[str, str]:
-    """The name of each device, by what set_device() takes."""
+    """Maps each string that set_device() takes, such as "gpu:0", to the device's name."""
     info, count = ffi.new("const gsig_device_info **"), ffi.new("int *")
     lib.gsig_gpu_count(count)
     names = {}
@@ -104,7 +104,7 @@ def gpu_count() -> int:
 
 
 def device_for(size: int, needs_gpu: bool = False) -> str:
-    """For that many bytes of host memory. Choosing the CPU leaves the driver alone."""
+    """The device for `size` bytes of host input. Choosing the CPU does not start the CUDA driver."""
     if _device != "auto":
         return _device
     return "gpu:0" if (needs_gpu or size >= GPU_FROM) and gpu_count() else "cpu"

@@ -16,7 +16,7 @@ class Option:
     name: str
     help: str
     type: str  # "int", "real", "hz", "bool", "choice" or "text"
-    default: str | None  # as a chain spells it; None if a value is required
+    default: str | None  # as written in a chain; None if a value is required
     range: tuple[float, float] | None  # of a number
     allows_auto: bool
     choices: tuple[str, ...]
