@@ -7,7 +7,7 @@
 typedef struct pool_block pool_block;
 typedef struct fft_entry fft_entry;
 typedef struct array_storage array_storage;
-typedef struct array_loan array_loan;
+typedef struct array_export array_export;
 typedef struct expression_kernel expression_kernel;
 
 typedef struct memory_pool {
@@ -36,7 +36,7 @@ struct gsig_context {
     array_allocator allocator;
     struct gsig_array *arrays; /* the most recent first */
     uint64_t arrays_made;
-    array_loan *_Atomic returned; /* DLPack tensors that were deleted, on any thread */
+    array_export *_Atomic returned; /* DLPack tensors that were deleted, on any thread */
     expression_kernel *expressions;
 };
 
@@ -65,7 +65,7 @@ gsig_status context_order(gsig_context *ctx, kernel_queue *first, kernel_queue *
 
 /* Clean-up for the array functions: frees the memory of deleted DLPack tensors, and destroys the compiled
  * expressions. */
-void loans_collect(gsig_context *ctx);
+void exports_collect(gsig_context *ctx);
 void expressions_destroy(gsig_context *ctx);
 
 /* Pooled memory. Device memory may be freed while work on the context's stream still uses it, since its next user

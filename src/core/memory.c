@@ -102,7 +102,7 @@ gsig_status memory_alloc(gsig_context *ctx, memory_kind kind, size_t size, void 
 
     memory_pool *pool = &ctx->pools[kind];
     const size_t rounded = in_granules(size);
-    loans_collect(ctx);
+    exports_collect(ctx);
     pool_block *block = take_idle(pool, rounded);
     if (!block)
         TRY(new_block(ctx, kind, rounded, &block));
@@ -131,7 +131,7 @@ gsig_status memory_alloc_array(gsig_context *ctx, size_t size, void **memory)
     const array_allocator *from = &ctx->allocator;
     if (!from->allocate)
         return memory_alloc(ctx, MEMORY_DEVICE, size, memory);
-    loans_collect(ctx);
+    exports_collect(ctx);
     *memory = from->allocate(from->user, in_granules(size));
     if (!*memory) {
         memory_trim(ctx, MEMORY_DEVICE, 0);
@@ -164,7 +164,7 @@ bool memory_is_pinned(const gsig_context *ctx, const void *address)
 const gsig_pool_stats *gsig_pool_get_stats(gsig_context *ctx)
 {
     const memory_pool *pool = &ctx->pools[MEMORY_DEVICE];
-    loans_collect(ctx);
+    exports_collect(ctx);
     ctx->stats = (gsig_pool_stats){ .struct_size = sizeof(ctx->stats),
                                     .used = pool->used_size,
                                     .idle = pool->idle_size,
@@ -177,7 +177,7 @@ const gsig_pool_stats *gsig_pool_get_stats(gsig_context *ctx)
 gsig_status gsig_pool_set_limit(gsig_context *ctx, size_t bytes)
 {
     memory_pool *pool = &ctx->pools[MEMORY_DEVICE];
-    loans_collect(ctx);
+    exports_collect(ctx);
     if (bytes < pool->used_size)
         return FAIL(GSIG_ERROR_INVALID, "a limit of %zu bytes is under the %zu in use", bytes, pool->used_size);
     pool->limit = bytes;
@@ -187,7 +187,7 @@ gsig_status gsig_pool_set_limit(gsig_context *ctx, size_t bytes)
 
 gsig_status gsig_pool_trim(gsig_context *ctx)
 {
-    loans_collect(ctx);
+    exports_collect(ctx);
     const gsig_status status = gsig_context_sync(ctx);
     fft_trim(ctx, 0);
     memory_trim(ctx, MEMORY_DEVICE, 0);

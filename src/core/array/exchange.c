@@ -152,59 +152,59 @@ gsig_status gsig_array_from_dlpack(gsig_context *ctx, DLManagedTensor *tensor, v
                            array);
 }
 
-struct array_loan {
+struct array_export {
     DLManagedTensor tensor;
     strided view;
     gsig_context *ctx;
     array_storage *storage;
     kernel_queue consumer;
     backend_event *returned; /* on the consumer's stream, if that is not the context's */
-    array_loan *next;
+    array_export *next;
 };
 
 /* The DLPack deleter. It may run on any thread, so it only queues the tensor for the context's thread to free. */
-static void return_loan(DLManagedTensor *tensor)
+static void delete_export(DLManagedTensor *tensor)
 {
-    array_loan *loan = tensor->manager_ctx;
-    gsig_context *ctx = loan->ctx;
-    if (loan->returned)
-        ctx->backend->event_record_aside(loan->returned, &loan->consumer);
-    loan->next = atomic_load(&ctx->returned);
-    while (!atomic_compare_exchange_weak(&ctx->returned, &loan->next, loan))
+    array_export *exported = tensor->manager_ctx;
+    gsig_context *ctx = exported->ctx;
+    if (exported->returned)
+        ctx->backend->event_record_aside(exported->returned, &exported->consumer);
+    exported->next = atomic_load(&ctx->returned);
+    while (!atomic_compare_exchange_weak(&ctx->returned, &exported->next, exported))
         continue;
 }
 
-static void loan_free(array_loan *loan)
+static void export_free(array_export *exported)
 {
-    if (loan->returned)
-        loan->ctx->backend->event_destroy(loan->returned);
-    free(loan);
+    if (exported->returned)
+        exported->ctx->backend->event_destroy(exported->returned);
+    free(exported);
 }
 
-void loans_collect(gsig_context *ctx)
+void exports_collect(gsig_context *ctx)
 {
     if (!atomic_load_explicit(&ctx->returned, memory_order_relaxed))
         return;
-    for (array_loan *loan = atomic_exchange(&ctx->returned, NULL), *next; loan; loan = next) {
-        next = loan->next;
-        if (loan->returned)
-            ctx->backend->event_wait(loan->returned, ctx->queue);
-        else if (!loan->consumer.stream && on_gpu(ctx))
+    for (array_export *exported = atomic_exchange(&ctx->returned, NULL), *next; exported; exported = next) {
+        next = exported->next;
+        if (exported->returned)
+            ctx->backend->event_wait(exported->returned, ctx->queue);
+        else if (!exported->consumer.stream && on_gpu(ctx))
             ctx->backend->device_sync(ctx->device->index);
-        storage_release(ctx, loan->storage);
-        loan_free(loan);
+        storage_release(ctx, exported->storage);
+        export_free(exported);
     }
 }
 
-static gsig_status hand_over(array_loan *loan)
+static gsig_status hand_over(array_export *exported)
 {
-    gsig_context *ctx = loan->ctx;
-    if (!loan->consumer.stream)
+    gsig_context *ctx = exported->ctx;
+    if (!exported->consumer.stream)
         return gsig_context_sync(ctx);
-    if (loan->consumer.stream == ctx->queue->stream)
+    if (exported->consumer.stream == ctx->queue->stream)
         return GSIG_OK;
-    TRY(context_order(ctx, ctx->queue, &loan->consumer));
-    return ctx->backend->event_create(ctx->device->index, &loan->returned);
+    TRY(context_order(ctx, ctx->queue, &exported->consumer));
+    return ctx->backend->event_create(ctx->device->index, &exported->returned);
 }
 
 gsig_status gsig_array_to_dlpack(const gsig_array *array, void *stream, DLManagedTensor **tensor)
@@ -214,25 +214,25 @@ gsig_status gsig_array_to_dlpack(const gsig_array *array, void *stream, DLManage
     gsig_context *ctx = array->ctx;
     kernel_queue consumer;
     TRY(foreign_queue(ctx, stream, &consumer));
-    array_loan *loan = malloc(sizeof(*loan));
-    if (!loan)
+    array_export *exported = malloc(sizeof(*exported));
+    if (!exported)
         return fail_memory();
-    *loan = (array_loan){ .view = array->view, .ctx = ctx, .storage = array->storage, .consumer = consumer };
-    const gsig_status status = hand_over(loan);
+    *exported = (array_export){ .view = array->view, .ctx = ctx, .storage = array->storage, .consumer = consumer };
+    const gsig_status status = hand_over(exported);
     if (status) {
-        loan_free(loan);
+        export_free(exported);
         return status;
     }
 
-    strided *s = &loan->view;
+    strided *s = &exported->view;
     const DLTensor t = { .data = s->data,
                          .device = { on_gpu(ctx) ? kDLCUDA : kDLCPU, ctx->device->index },
                          .ndim = s->ndim,
                          .dtype = { type_codes[s->dtype], (uint8_t)(8 * gsig_dtype_size(s->dtype)), 1 },
                          .shape = s->shape,
                          .strides = s->strides };
-    loan->tensor = (DLManagedTensor){ .dl_tensor = t, .manager_ctx = loan, .deleter = return_loan };
-    loan->storage->views++;
-    *tensor = &loan->tensor;
+    exported->tensor = (DLManagedTensor){ .dl_tensor = t, .manager_ctx = exported, .deleter = delete_export };
+    exported->storage->views++;
+    *tensor = &exported->tensor;
     return GSIG_OK;
 }

@@ -21,7 +21,7 @@ gsig_status cuda_check(cudaError_t error, const char *doing)
 static gsig_status explain(int index, int code)
 {
     ON_DEVICE(index);
-    if (code >= CUFFT_ERROR_BASE && cuda_library_starved())
+    if (code >= CUFFT_ERROR_BASE && cuda_library_out_of_memory())
         return FAIL(GSIG_ERROR_MEMORY, "out of GPU memory in cuFFT: error %d", code - CUFFT_ERROR_BASE);
     if (code >= CUFFT_ERROR_BASE)
         return FAIL(GSIG_ERROR_DEVICE, "cuFFT failed with error %d", code - CUFFT_ERROR_BASE);

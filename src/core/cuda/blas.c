@@ -21,7 +21,7 @@ static gsig_status check(cublasStatus_t result)
 {
     if (!result)
         return GSIG_OK;
-    if (result == CUBLAS_STATUS_ALLOC_FAILED || cuda_library_starved())
+    if (result == CUBLAS_STATUS_ALLOC_FAILED || cuda_library_out_of_memory())
         return FAIL(GSIG_ERROR_MEMORY, "out of GPU memory in cuBLAS: %s", cublas.GetStatusString(result));
     return FAIL(GSIG_ERROR_DEVICE, "cuBLAS failed: %s", cublas.GetStatusString(result));
 }

@@ -66,7 +66,7 @@ gsig_status cuda_library_load(cuda_library *library);
 
 /* Whether the current device has too little memory left for a library to load its kernels. The libraries report that as
  * an internal error, or as a failure to start. */
-bool cuda_library_starved(void);
+bool cuda_library_out_of_memory(void);
 
 gsig_status cuda_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_fft **out, size_t *size);
 void cuda_fft_destroy(kernel_fft *fft);

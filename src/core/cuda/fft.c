@@ -138,7 +138,7 @@ gsig_status cuda_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_
     const cufftResult result = make_plan(fft, shape, queue->stream);
     if (result) {
         free(fft);
-        const bool no_memory = result == CUFFT_ALLOC_FAILED || cuda_library_starved();
+        const bool no_memory = result == CUFFT_ALLOC_FAILED || cuda_library_out_of_memory();
         return FAIL(no_memory ? GSIG_ERROR_MEMORY : GSIG_ERROR_DEVICE,
                     "cuFFT could not plan %" PRId64 " transforms of %" PRId64 " points: %s %d", shape->batch,
                     shape->size, no_memory ? "out of GPU memory, error" : "error", result);

@@ -70,7 +70,7 @@ gsig_status cuda_library_load(cuda_library *library)
     return status;
 }
 
-bool cuda_library_starved(void)
+bool cuda_library_out_of_memory(void)
 {
     size_t available, total;
     return !cudaMemGetInfo(&available, &total) && available < STARVED_BYTES;
