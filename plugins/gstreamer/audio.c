@@ -1,4 +1,4 @@
-/* gpusigaudio: a chain on sound. The base class negotiates; what comes out is pushed by sound.c. */
+/* gpusigaudio: runs a chain on audio. The base class negotiates caps; sound.c pushes the output. */
 #include "formats.h"
 #include "sound.h"
 
@@ -12,7 +12,7 @@ typedef struct GpusigAudio {
     GpusigSound sound;
     gsig_format input;
 
-    /* Under the lock, for queries. */
+    /* Guarded by the object lock, since queries read them. */
     GstClockTime latency;
 } GpusigAudio;
 
@@ -33,7 +33,7 @@ static gsig_status info_after(const gchar *chain, const gsig_format *input, GstA
     return status;
 }
 
-/* What the chain makes of fixed caps. */
+/* Gives the output caps of `chain` for the fixed caps `in`. */
 static gsig_status caps_after(const gchar *chain, const GstCaps *in, GstCaps **out)
 {
     GstAudioInfo info;
@@ -58,7 +58,7 @@ static gboolean names_a_stream(const GstCaps *caps)
            gst_structure_has_field(s, "channels");
 }
 
-/* Caps that the chain does not fit are let through, so that their event can say why. */
+/* Caps that the chain rejects are let through, so that the caps event can report the cause. */
 static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps, GstCaps *filter)
 {
     GpusigAudio *self = (GpusigAudio *)base;
@@ -95,7 +95,7 @@ static gboolean open_chain(GpusigAudio *self)
     return TRUE;
 }
 
-/* It comes before the new caps go downstream, so the old stream drains under its own. */
+/* Called before the new caps go downstream, so the old stream drains under the old caps. */
 static gboolean set_caps(GstBaseTransform *base, GstCaps *in, GstCaps *out)
 {
     (void)out;
@@ -110,7 +110,7 @@ static gboolean set_caps(GstBaseTransform *base, GstCaps *in, GstCaps *out)
     return open_chain(self);
 }
 
-/* Takes up a chain that was set while playing, if it suits the sound and the next element. */
+/* Switches to a chain that was set while playing, if it suits the input caps and the next element. */
 static GstFlowReturn try_chain(GpusigAudio *self, gchar *chain)
 {
     GstBaseTransform *base = &self->parent;
@@ -208,7 +208,7 @@ static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuer
     return TRUE;
 }
 
-/* Input is copied, so the next element's buffers are of no use upstream. */
+/* The input is copied, so downstream's buffer pool is not offered upstream. */
 static gboolean propose_allocation(GstBaseTransform *base, GstQuery *decided, GstQuery *query)
 {
     (void)base, (void)decided, (void)query;

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#define ASSUMED_SECONDS 60 /* of a stream, whose length is not known */
+#define ASSUMED_SECONDS 60 /* the assumed length of a stream, for choosing the device */
 
 void gpusig_core_install_properties(GObjectClass *klass, const gchar *chain_help)
 {
@@ -98,7 +98,7 @@ void gpusig_core_clear(GpusigCore *core)
 void gpusig_add_pad(GstElementClass *klass, GstPadDirection direction, const gchar *caps)
 {
     GstCaps *parsed = gst_caps_from_string(caps);
-    GST_MINI_OBJECT_FLAG_SET(parsed, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED); /* it lasts as long as the class */
+    GST_MINI_OBJECT_FLAG_SET(parsed, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED); /* the caps last as long as the class */
     gst_element_class_add_pad_template(
         klass, gst_pad_template_new(direction == GST_PAD_SINK ? "sink" : "src", direction, GST_PAD_ALWAYS, parsed));
     gst_caps_unref(parsed);

@@ -1,17 +1,17 @@
-/* gpusigvideo: a chain on frames, one in and that one out. */
+/* gpusigvideo: runs a chain on video. Each input frame gives its own output frame at once. */
 #include "core.h"
 #include "formats.h"
 #include "pinned.h"
 
 #include <gst/video/gstvideofilter.h>
 
-#define SPARE_FRAMES 2 /* allocated before the first is made */
+#define SPARE_FRAMES 2 /* frames allocated before the first output */
 
 typedef struct GpusigVideo {
     GstVideoFilter parent;
     GpusigCore core;
 
-    /* Under the lock, for queries. */
+    /* Guarded by the object lock, since queries read them. */
     GstAllocator *pinned[2]; /* for the input and the output */
 
     gsig_video *video; /* NULL after the chain changes, until it is made again */
@@ -34,7 +34,7 @@ static gsig_status plan(const gchar *chain, const gsig_format *in, gsig_format *
     return status;
 }
 
-/* What the chain makes of fixed caps. */
+/* Gives the output caps of `chain` for the fixed caps `in`. */
 static gsig_status caps_after(const gchar *chain, const GstCaps *in, GstCaps **out)
 {
     GstVideoInfo info;
@@ -76,7 +76,7 @@ static gboolean names_a_frame(const GstCaps *caps)
            gst_structure_has_field(s, "height");
 }
 
-/* Caps that the chain does not fit are let through, so that their event can say why. */
+/* Caps that the chain rejects are let through, so that the caps event can report the cause. */
 static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps, GstCaps *filter)
 {
     GpusigVideo *self = (GpusigVideo *)base;
@@ -113,7 +113,7 @@ static gboolean set_info(GstVideoFilter *filter, GstCaps *in, GstVideoInfo *in_i
     return (self->video && gsig_format_same_images(&old, &self->input)) || make_video(self);
 }
 
-/* Takes up a chain that was set while playing, if it suits the frames and the next element. */
+/* Switches to a chain that was set while playing, if it suits the input caps and the next element. */
 static void try_chain(GpusigVideo *self, gchar *chain)
 {
     GstBaseTransform *base = GST_BASE_TRANSFORM(self);
@@ -175,7 +175,7 @@ static GstFlowReturn transform(GstBaseTransform *base, GstBuffer *in, GstBuffer 
     return GST_FLOW_OK;
 }
 
-/* What is said of places in a frame stays true if the chain neither resizes nor turns it. */
+/* Metadata about positions in a frame stays valid if the chain neither resizes nor rotates. */
 static gboolean transform_meta(GstBaseTransform *base, GstBuffer *out, GstMeta *meta, GstBuffer *in)
 {
     const GstVideoFilter *filter = GST_VIDEO_FILTER(base);

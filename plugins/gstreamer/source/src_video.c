@@ -1,4 +1,4 @@
-/* gpusigsrc's pictures. */
+/* The video stream of gpusigsrc. */
 #include "formats.h"
 #include "pinned.h"
 #include "src.h"
@@ -12,13 +12,13 @@ typedef struct Pictures {
     GpusigCore *core;
     gsig_video_source *source;
     const gsig_video_source_info *header;
-    const gsig_picture *picture; /* read, and yet to be given */
+    const gsig_picture *picture; /* read, but not yet pushed */
 
     gsig_video *video;
-    gsig_format input; /* what it was made for */
-    gchar *upright;    /* and the stages that were put before the chain */
+    gsig_format input; /* the format that `video` was made for */
+    gchar *upright;    /* the stages that were put before its chain */
     GstVideoInfo output;
-    gboolean interlaced; /* some picture so far has been */
+    gboolean interlaced; /* some picture so far was interlaced */
 } Pictures;
 
 static GstClockTime clock_time(double seconds)
@@ -34,7 +34,7 @@ static const gchar *usual_colorimetry(gsig_matrix matrix)
                                              : "bt709";
 }
 
-/* What the file leaves unsaid is what usually goes with its matrix. */
+/* Colour properties that the file omits take the usual values for its matrix. */
 static GstVideoColorimetry colours_of(const Pictures *p, const gsig_op *op, const GstVideoFormatInfo *kind)
 {
     const gsig_format *in = gsig_op_input_format(op), *out = gsig_op_output_format(op);
@@ -77,7 +77,7 @@ static void describe_hdr(GstCaps *caps, const gsig_hdr *hdr)
         gst_video_content_light_level_add_to_caps(&light, caps);
 }
 
-/* Once a picture has been interlaced, each buffer's flags say whether it is. */
+/* Builds the output caps. After any interlaced picture, they are mixed-mode: each buffer's flags give its scan. */
 static GstCaps *describe(const Pictures *p, const gsig_op *op, GstVideoInfo *info)
 {
     const gsig_format *out = gsig_op_output_format(op);
@@ -113,7 +113,7 @@ static gsig_status fit_to_caps(GString *chain, const gsig_format *in)
     return GSIG_OK;
 }
 
-/* For the picture in hand, which the chain sees upright. */
+/* Creates the gsig_video for the current picture, which is turned upright before the chain. */
 static gsig_status make_video(const Pictures *p, const gchar *chain, gsig_video **video)
 {
     const gsig_format *in = p->picture->format;
@@ -123,7 +123,7 @@ static gsig_status make_video(const Pictures *p, const gchar *chain, gsig_video 
                   : gsig_video_create(p->core->ctx, &GSIG_VIDEO_PARAMS(.chain = text->str, .input = in), video);
 }
 
-/* Says whether the caps change. */
+/* Replaces the current gsig_video, and returns whether the caps change. */
 static gboolean use_video(Pictures *p, gsig_video *video)
 {
     gsig_video_destroy(p->video);
@@ -149,7 +149,7 @@ static gsig_status fit_picture(Pictures *p, gboolean *changed)
     return status;
 }
 
-/* Takes up a chain that was set while playing, if it suits the picture and the next element. */
+/* Switches to a chain that was set while playing, if it suits the picture and the next element. */
 static gboolean try_chain(Pictures *p, gchar *chain)
 {
     gsig_video *video = NULL;
