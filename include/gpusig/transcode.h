@@ -39,7 +39,7 @@ typedef struct gsig_transcode_params {
     const char *container;   /* an extension, such as "mkv"; NULL is the output's, or Y4M if that has none */
     const char *codec;       /* one of FFmpeg's encoders, or a codec such as "hevc"; NULL suits the container */
     double quality;          /* the encoder's constant quality (CRF, CQ or quantiser): less is better; or GSIG_AUTO */
-    /* an index among all the input's streams, from 0; GSIG_AUTO is the stream that ffmpeg would choose */
+    /* An index among all the input's streams, from 0; GSIG_AUTO is the stream that ffmpeg would choose. */
     int64_t stream;
     int64_t threads; /* of the software decoder; GSIG_AUTO suits the machine */
     int64_t depth; /* frames on the device at once, 1 to 16 (4 with NVDEC, 1 if realtime); GSIG_AUTO suits the device */

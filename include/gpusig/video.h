@@ -17,7 +17,7 @@ typedef struct gsig_video_params {
     const char *chain;
     const gsig_format *input;
     int64_t depth; /* frames that may be submitted and not yet waited for, 1 to 16 */
-    /* strips of a frame whose upload, kernels and download overlap, 1 to 64; the result does not depend on it */
+    /* Strips of a frame whose upload, kernels and download overlap, 1 to 64. The result does not depend on it. */
     int64_t bands;
     bool timed; /* time the stages, which costs a few microseconds per band */
 } gsig_video_params;

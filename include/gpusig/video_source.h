@@ -14,7 +14,7 @@ typedef struct gsig_video_source gsig_video_source;
 typedef struct gsig_video_source_params {
     size_t struct_size;
     const char *path; /* always a file's name, never a URL or pattern; "-" is standard input */
-    /* an index among all the input's streams, from 0; GSIG_AUTO is the stream that ffmpeg would choose */
+    /* An index among all the input's streams, from 0; GSIG_AUTO is the stream that ffmpeg would choose. */
     int64_t stream;
     gsig_decoder decoder;
     bool optional; /* if no video is found in the input, give a NULL source rather than fail */
@@ -46,7 +46,7 @@ typedef struct gsig_video_source_info {
 } gsig_video_source_info;
 
 typedef struct gsig_picture {
-    /* for gsig_video_create(); it may differ from the header's, and from the previous picture's */
+    /* For gsig_video_create(). It may differ from the header's format, and from the previous picture's. */
     const gsig_format *format;
     const gsig_image *image; /* not to be written; in pinned memory where it can be, or with NVDEC in the GPU's */
     double time, duration;   /* seconds; a picture lasts until the next picture */
