@@ -439,6 +439,36 @@ static void mistakes_are_errors_that_name_the_cause(void **state)
     }
 }
 
+static GError *error_of(void **state, const char *properties)
+{
+    g_autofree gchar *line = g_strdup_printf("gpusigsrc device=DEVICE %s ! fakesink", properties);
+    GstElement *pipeline = parse_line(state, line);
+    GstBus *bus = gst_element_get_bus(pipeline);
+    gst_element_set_state(pipeline, GST_STATE_PLAYING);
+    GstMessage *message = gst_bus_timed_pop_filtered(bus, 10 * GST_SECOND, GST_MESSAGE_ERROR);
+    assert_non_null(message);
+    GError *error;
+    gst_message_parse_error(message, &error, NULL);
+    gst_message_unref(message);
+    gst_element_set_state(pipeline, GST_STATE_NULL);
+    gst_object_unref(bus);
+    gst_object_unref(pipeline);
+    return error;
+}
+
+static void errors_follow_errno_and_advise_only_properties(void **state)
+{
+    g_autoptr(GError) absent = error_of(state, "location=absent.mp4");
+    assert_true(g_error_matches(absent, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND));
+    g_autoptr(GError) folder = error_of(state, "location=.");
+    assert_true(g_error_matches(folder, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_READ));
+
+    assert_true(g_file_set_contents("uneven.csv", "time (s),x\n0,5\n1,3\n2,8\n3,1\n9,4\n10,7\n11,2\n12,6\n", -1, NULL));
+    g_autoptr(GError) uneven = error_of(state, "location=uneven.csv stream=audio");
+    assert_true(g_str_has_suffix(uneven->message, "so rows were dropped (about 5, in 1 place)"));
+    assert_null(gsig_use_spellings(NULL));
+}
+
 static void it_starts_and_stops_again_and_again(void **state)
 {
     make_mp4(state);
@@ -481,6 +511,7 @@ int main(void)
         cmocka_unit_test(truncation_is_a_warning),
         cmocka_unit_test(a_silent_pipe_does_not_hold_up_a_stop),
         cmocka_unit_test(mistakes_are_errors_that_name_the_cause),
+        cmocka_unit_test(errors_follow_errno_and_advise_only_properties),
         cmocka_unit_test(it_starts_and_stops_again_and_again),
     };
     g_autofree gchar *folder = g_dir_make_tmp("gpusigsrc-XXXXXX", NULL);

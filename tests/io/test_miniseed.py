@@ -180,7 +180,7 @@ def test_damage(gpusig, read, tmp_path):
     for bad in (pieces[2][:30] + b"\xff\xff" + pieces[2][32:], b"junk" * 33 + b"!"):
         values, message = read([*pieces[:2], bad, *pieces[3:]])
         assert np.array_equal(values, [with_gap(X, 100, 150)], equal_nan=True) and "the first at 1024" in message
-    assert "no whole miniSEED record" in gpusig("info", "-", input=pieces[0][:300], code=1).stderr
+    assert "no complete miniSEED record" in gpusig("info", "-", input=pieces[0][:300], code=1).stderr
     assert "miniSEED 3" in gpusig("info", "-", input=b"MS\3" + bytes(200), code=1).stderr
 
 

@@ -98,7 +98,7 @@ def test_microphones_are_not_taken_for_an_lfe(gpusig, tmp_path, form, channels):
 
 def test_speakers_that_ogg_lacks_are_refused(gpusig, tmp_path):
     tool("ffmpeg", "-f", "lavfi", "-i", "anullsrc=cl=7.1(wide):d=0.1", tmp_path / "in.wav")
-    assert "no layout" in gpusig("filter", "copy", "in.wav", "-o", "out.ogg", code=1).stderr
+    assert "no channel layout" in gpusig("filter", "copy", "in.wav", "-o", "out.ogg", code=1).stderr
     assert not (tmp_path / "out.ogg").exists()
 
 

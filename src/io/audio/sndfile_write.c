@@ -92,7 +92,7 @@ static gsig_status fail_format(const writer *w, const char *cause)
         int variant;
         const char *limits;
     } codecs[] = {
-        { SF_FORMAT_FLAC, "FLAC takes up to 8 channels, at up to 65535 Hz or in tens to 655350" },
+        { SF_FORMAT_FLAC, "FLAC takes up to 8 channels, at up to 65535 Hz, or at a multiple of 10 Hz up to 655350" },
         { SF_FORMAT_OGG | SF_FORMAT_VORBIS, "Vorbis takes up to 255 channels, at up to 200 kHz" },
         { SF_FORMAT_OGG | SF_FORMAT_OPUS, "Opus takes up to 255 channels, at 8, 12, 16, 24 or 48 kHz" },
         { SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III, "MP3 takes 1 or 2 channels, at the usual rates from 8 to 48 kHz" },
@@ -191,11 +191,12 @@ static gsig_status prepare_ogg(writer *w, SF_INFO *info)
     if (info->channels > 255 || info->samplerate > 200000) /* libsndfile would crash on closing */
         return fail_format(w, "");
     if (!speakers_to_vorbis(mask, info->channels, &s->order))
-        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: Ogg has no layout with the input's speakers; write .flac or .wav",
-                    w->name);
+        return FAIL(GSIG_ERROR_UNSUPPORTED,
+                    "%s: Ogg has no channel layout with the input's speakers; write .flac or .wav", w->name);
     if (s->order.count > info->channels)
         source_warn(w->origin,
-                    "Ogg has no layout of just its %d speakers, so the output has %d, and the others are silent",
+                    "Ogg has no channel layout with just these %d speakers, so the output has %d channels, and the "
+                    "extra ones are silent",
                     info->channels, s->order.count);
     if (!speakers_are_special(mask, info->channels))
         avoid_lfe(w, info);

@@ -17,7 +17,7 @@ static gsig_status parse_list(reader *r, char *list, double origin)
     if (rest && *rest == EDF_DURATION_MARK)
         rest = rest[1] == EDF_TEXT_END ? rest + 1 : text_to_real(rest + 1, &duration);
     if (!rest || *rest != EDF_TEXT_END) {
-        reader_warn(r, "some annotations are damaged, and have no time; only EDF and BDF output keeps those");
+        reader_warn(r, "some annotations are damaged, and have no time; they are kept only in EDF or BDF output");
         return GSIG_OK;
     }
     for (char *texts = list + (rest - list); texts;) {

@@ -161,7 +161,8 @@ static bool keeps_integers(const edf_plan *p, const writer *w, const edf_signal 
         return true;
     if (strcmp(s->label, "Status") != 0)
         return false;
-    source_warn(w->origin, "%s has the 16 trigger bits of Status; the amplifier's flags above those need .bdf",
+    source_warn(w->origin,
+                "%s keeps only the 16 trigger bits of Status; to keep the amplifier's status bits too, write .bdf",
                 w->name);
     return true;
 }

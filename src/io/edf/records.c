@@ -103,7 +103,7 @@ gsig_status edf_choose_record(edf_plan *p, const writer *w)
     if (!samples)
         return FAIL(GSIG_ERROR_UNSUPPORTED,
                     "%s: the format cannot express a rate of %.12g Hz%s; resample, or write .npy", w->name, rate,
-                    one_rate ? "" : " beside those of the other signals");
+                    one_rate ? "" : " together with the other signals' rates");
 
     h->duration = edf_print_duration(h->duration_text, (double)samples / rate);
     h->records = div_up(frames, samples);

@@ -82,7 +82,7 @@ static gsig_status find_breaks(const reader *r, edf_file *f, const edf_signal *t
                         record + 1);
         if (late < -0.5 || (onset - (double)record) * most * f->n_signals > MAX_MISSING)
             return FAIL(GSIG_ERROR_DATA, "%s: record %" PRId64 " starts at %.12g s, %s", r->input.name, record + 1,
-                        seconds, late < 0 ? "before the one before it has ended" : "after too long a break to fill");
+                        seconds, late < 0 ? "before the previous record has ended" : "after too long a break to fill");
         if (late > 0.5)
             TRY(add_stretch(t, record, onset));
     }

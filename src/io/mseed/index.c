@@ -163,13 +163,13 @@ static gsig_status find_runs(reader *r, mseed_file *f, open_runs *open)
         offset += record.size;
     }
     if (skipped)
-        reader_warn(r, "%" PRId64 " bytes, the first at %" PRId64 ", are in no sound record and are left out", skipped,
+        reader_warn(r, "%" PRId64 " bytes, the first at %" PRId64 ", are in no valid record and are left out", skipped,
                     first_skipped);
-    return f->n_runs ? GSIG_OK
-                     : FAIL(GSIG_ERROR_DATA,
-                            "%s: no whole miniSEED record has samples, in a known encoding that a "
-                            "blockette 1000 gives",
-                            r->input.name);
+    return f->n_runs
+               ? GSIG_OK
+               : FAIL(GSIG_ERROR_DATA,
+                      "%s: no complete miniSEED record has samples and a blockette 1000 that names a known encoding",
+                      r->input.name);
 }
 
 static int compare(int64_t a, int64_t b)

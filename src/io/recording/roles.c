@@ -230,7 +230,8 @@ static role_verdict judge_name(span name, const char *unit, const value_profile 
         if (p && p->busy && p->fractional && !isnan(commonest(p)->value))
             return (role_verdict){ GSIG_ROLE_LABEL, "it is named as a marker, and its level varies freely",
                                    .guessed = true, .analog = true };
-        return (role_verdict){ GSIG_ROLE_EVENT, "it is named so", false, .rest = p ? resting_level(p)->value : 0 };
+        return (role_verdict){ GSIG_ROLE_EVENT, "it is named as an event or marker", false,
+                               .rest = p ? resting_level(p)->value : 0 };
     }
     const bool codes = p && !p->fractional && !measures_a_quantity(unit);
     if (codes && 4 * p->falls <= p->changes + 4 &&
@@ -247,10 +248,10 @@ static role_verdict judge_name(span name, const char *unit, const value_profile 
 role_verdict role_judge_unnamed(const value_profile *p)
 {
     if (has_rare_codes(p))
-        return (role_verdict){ GSIG_ROLE_EVENT, "it has rare whole codes over a resting level", true,
+        return (role_verdict){ GSIG_ROLE_EVENT, "it rests at one value, with occasional integer codes", true,
                                .rest = commonest(p)->value };
     if (has_held_codes(p))
-        return (role_verdict){ GSIG_ROLE_EVENT, "it has whole codes with zeros between them", true, .rest = 0 };
+        return (role_verdict){ GSIG_ROLE_EVENT, "it has integer codes with zeros between them", true, .rest = 0 };
     return (role_verdict){ .reason = "its values vary as a measurement's do" };
 }
 
@@ -271,7 +272,8 @@ role_verdict role_judge(const char *name, const char *unit, const value_profile 
         return (role_verdict){ .reason = "its unit is that of a measurement" };
     const role_verdict unnamed = role_judge_unnamed(p);
     if (unnamed.role == GSIG_ROLE_SIGNAL && !*unit && has_states(p))
-        return (role_verdict){ GSIG_ROLE_LABEL, "it jumps among small codes that each last long", true, .rest = 0 };
+        return (role_verdict){ GSIG_ROLE_LABEL, "it holds each of a few small integers for a long time", true,
+                               .rest = 0 };
     return unnamed;
 }
 

@@ -93,7 +93,8 @@ static gsig_status read_captures(reader *r, const json_t *meta)
             sigmf_count(json_array_get(captures, i - 1), "core:sample_start"))
             return FAIL(GSIG_ERROR_DATA, "%s: damaged SigMF: the captures are out of order", r->input.name);
         if (own && json_number_value(own) != r->center_frequency)
-            reader_warn(r, "the frequency changes between captures; they are read as one signal, at the first one's");
+            reader_warn(r, "the frequency changes between captures; they are read as one signal, at the first "
+                           "capture's frequency");
     }
     return GSIG_OK;
 }

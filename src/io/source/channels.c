@@ -118,8 +118,8 @@ static gsig_status pick_channels(gsig_source *s)
         return FAIL(GSIG_ERROR_INVALID, "%s: no channel is left to read as a signal; name one in `columns`",
                     s->reader.input.name);
     if (params->channel >= count)
-        return FAIL(GSIG_ERROR_INVALID, "%s: the channel asked for is not there; it has only %d", s->reader.input.name,
-                    count);
+        return FAIL(GSIG_ERROR_INVALID, "%s: the channel asked for is not there; the input has only %d",
+                    s->reader.input.name, count);
     s->info.channels = s->reader.file_channels ? s->reader.file_channels : s->cls->selects ? count : s->n_channels;
     if (params->channel != GSIG_AUTO) {
         s->picks[0] = s->picks[params->channel];

@@ -86,8 +86,8 @@ static gsig_status fail_unknown(const reader *r, const char *param, const select
     for (int i = 0; i < s->count; i++)
         if (s->names[i])
             suggestion_offer(&near, s->names[i]);
-    return FAIL(GSIG_ERROR_INVALID, "%s: %s: '%s' is none of its names, nor a number from 1 to %d%s", r->input.name,
-                failure_phrase(param), item, s->count, suggestion_hint(&near));
+    return FAIL(GSIG_ERROR_INVALID, "%s: %s: '%s' is neither a name in the file nor a number from 1 to %d%s",
+                r->input.name, failure_phrase(param), item, s->count, suggestion_hint(&near));
 }
 
 static gsig_status choose_each(const reader *r, const char *param, const selection *s, char *list)

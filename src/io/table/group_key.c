@@ -137,7 +137,9 @@ static gsig_status add_named_columns(search *s, bool episodes, int *groups)
         const bool crowded = fit.too_many && fit.rows >= (int64_t)LEAST_ROWS * fit.groups;
         const bool separate = episodes ? fit.runs <= fit.groups && breaks_between(s, &fit) : !is_state(s, &fit);
         if ((divides(&fit, *groups) || crowded) && separate) {
-            add_column(s, i, episodes ? "the recording breaks where it changes" : "it is named so");
+            add_column(s, i,
+                       episodes ? "the time or the signals jump where its value changes"
+                                : "it is named as a sensor, subject or the like");
             *groups = fit.groups;
         }
     }
@@ -162,10 +164,10 @@ static const char *why_it_divides(const column *c, const group_fit *before, cons
     const bool rougher = fit->within > 1.2 * without;
     const bool plain = !is_text(c) && !is_called(c, DEVICE_WORDS);
     if (mends_time && (!plain || fit->runs == fit->groups || (smoother && is_at_most_times(before, fit))))
-        return "time moves forward only within each";
+        return "time rises within each group, but not across the table";
     const bool alternates =
         is_called(c, DEVICE_WORDS) ? takes_turns(fit) && smoother : is_cyclic(fit) && !plain && !rougher;
-    return alternates ? "its values take turns" : NULL;
+    return alternates ? "the groups alternate from row to row" : NULL;
 }
 
 static gsig_status add_other_columns(search *s)

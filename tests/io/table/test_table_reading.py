@@ -199,7 +199,7 @@ def test_flags(tables):
     assert_array_equal(tables.values("1.5,2.5,3.5\n" + CLEAN, "--skip-rows", 1), X)
     assert_array_equal(tables.values(joined(ROWS, "~"), "--delimiter", "~"), X)
     assert "which is time and is never filtered" in tables.refusal(CLEAN, "--columns", "1-3", code=2)
-    assert "none of its names" in tables.refusal(CLEAN, "--columns", "c", code=2)
+    assert "neither a name in the file" in tables.refusal(CLEAN, "--columns", "c", code=2)
     assert "--time-unit takes" in tables.refusal(CLEAN, "--time-unit", "weeks", code=2)
 
 

@@ -132,7 +132,7 @@ UNEVEN = {
     "a fifth of the rows": (N[RNG.random(len(N)) > 0.2] / 100, "rows were dropped"),
     "a pause": (N / 100 + 30 * (N > 40), "line 43: "),
     "a packet": (np.delete(packets(10), range(3000, 3010)), "line 3002: "),
-    "a repeated row": (np.insert(N, 900, 899) / 100, "line 902: column 1 'time (s)' stands still"),
+    "a repeated row": (np.insert(N, 900, 899) / 100, "line 902: column 1 'time (s)' does not advance"),
     "a change of rate": (np.cumsum(np.where(N < 3000, 0.01, 0.008)), "the rate changes"),
 }
 

@@ -50,7 +50,7 @@ static void close_jump(packet_reader *r, const AVStream *stream, AVPacket *packe
         if (jump < -JUMP_BACK - av_rescale_q(packet->duration, stream->time_base, AV_TIME_BASE_Q) ||
             (jump > JUMP_AHEAD && time + r->shift - furthest_expected(r) > JUMP_AHEAD)) {
             r->shift -= jump;
-            host->note(r->warnings, "%s: its clock jumps; the times after that were made to follow on",
+            host->note(r->warnings, "%s: its timestamps jump; the later ones were shifted to close the jump",
                        r->demuxer->input->name);
         }
         *expected = time + r->shift + av_rescale_q(packet->duration, stream->time_base, AV_TIME_BASE_Q);
@@ -106,7 +106,7 @@ static gsig_status explain_end(const packet_reader *r, int error)
     if (at_end || !input_is_pipe(r->demuxer->input))
         TRY(ending_check(r->demuxer, &unfinished));
     if (r->demuxer->url.unopened)
-        host->note(r->warnings, "%s: %" PRId64 " of its parts could not be fetched", name, r->demuxer->url.unopened);
+        host->note(r->warnings, "%s: %" PRId64 " of its segments could not be fetched", name, r->demuxer->url.unopened);
     if (error == AVERROR(ETIMEDOUT))
         host->note(r->warnings,
                    "%s: timed out after %.3f s of video: nothing more came for %g s; `timeout` sets how long to wait",

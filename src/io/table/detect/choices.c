@@ -9,7 +9,7 @@
 /* The longest step with no unit that is taken as seconds; as milliseconds it would be 10 kHz. */
 #define LONGEST_BARE_STEP 0.1
 
-static const char by_steps[] = "none is named, and its steps are small fractions";
+static const char by_steps[] = "no unit is stated, and the steps are small fractions";
 
 static bool is_ticking(const column *c)
 {
@@ -123,7 +123,7 @@ static void guess_unit(const table *t, column *c)
     if ((c->seconds = t->stated_unit)) {
         c->unit_why = "the header says so";
     } else if ((c->seconds = unit_as_unix_time(c))) {
-        c->unit_why = "that makes it a Unix time";
+        c->unit_why = "in this unit, the values are Unix times";
     } else if (bare && c->usual > 0 && c->usual <= LONGEST_BARE_STEP * 1.01 && !may_be_days(c)) {
         c->seconds = 1;
         c->unit_why = by_steps;
@@ -168,7 +168,7 @@ static gsig_status take_time_unit(table *t)
     if (t->clock == NO_COLUMN && t->index != NO_COLUMN && t->columns[t->index].guessed) {
         t->clock = t->index;
         t->index = NO_COLUMN;
-        TRY(column_make_ticking(t, &t->columns[t->clock], ROLE_TIME, "it comes first and rises steadily"));
+        TRY(column_make_ticking(t, &t->columns[t->clock], ROLE_TIME, "it is the first column, and rises steadily"));
     }
     column *c = t->clock == NO_COLUMN ? NULL : &t->columns[t->clock];
     if (c && !(c->stamps && c->seconds) && !c->split.count) {

@@ -20,7 +20,7 @@ static gsig_status explain_dialect(const table *t)
                       r->params.delimiter ? SPELL("`delimiter` gives it") : "it gives the most numeric columns"));
     TRY(reader_decide(r, "decimal mark", t->mark == '.' ? "point" : "comma", "%s",
                       r->params.decimal ? SPELL("`decimal` gives it")
-                      : t->mark == '.'  ? "no number needs a comma"
+                      : t->mark == '.'  ? "no number has a decimal comma"
                                         : "the numbers have it"));
     TRY(reader_decide(r, "line ends", t->crlf ? "CRLF" : t->eol == '\r' ? "CR" : "LF", "the first line has that"));
     char line[32];

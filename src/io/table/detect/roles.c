@@ -160,7 +160,7 @@ static gsig_status sort_by_cells(table *t, const profile *profiles, int index, i
     if (!p->last_filled && !p->named_gaps) {
         set_role(c, ROLE_EMPTY, "it has no cells");
     } else if (holds_settings(t, profiles, index, rows)) {
-        set_role(c, ROLE_SETTINGS, "labels and values stand beside only the first rows");
+        set_role(c, ROLE_SETTINGS, "it has labels and values in the first rows only");
     } else if (p->stamps > p->numbers + p->texts) {
         c->stamps = true;
         c->seconds = !p->stamp.vague;
@@ -272,16 +272,16 @@ static gsig_status sort_numbers(table *t, const profile *profiles, int index, bo
     const bool named_index = has_word(name, INDEX_WORDS) || has_word(span_of(c->unit), INDEX_WORDS) || *c->name == '#';
     const bool skips = !p->fractional && 2 * p->ones > p->numbers && only_rises(p);
     if ((counts || skips) && named_index && !seconds_by_name(c) && !has_word(name, TIME_WORDS))
-        return column_make_ticking(t, c, ROLE_INDEX, "it counts the rows, and is named so");
+        return column_make_ticking(t, c, ROLE_INDEX, "it counts the rows, and is named as an index");
     if (named_index && p->ones > 2 && p->ones + p->repeats == p->numbers - 1 && p->repeats && !*c->unit &&
         !has_word(name, TIME_WORDS)) {
-        set_role(c, ROLE_TEXT, "it counts groups of rows, and is named so");
+        set_role(c, ROLE_TEXT, "it counts groups of rows, and is named as an index");
         return GSIG_OK;
     }
     if (is_named_time(c, p, leads, follows_a_time(t, index))) {
         c->seconds = seconds_by_name(c);
         c->unit_why = "the header says so";
-        return column_make_ticking(t, c, ROLE_TIME, "it is named so");
+        return column_make_ticking(t, c, ROLE_TIME, "it is named as a time");
     }
     if (!p->fractional && is_named_identifier(name)) {
         set_role(c, ROLE_TEXT, "it is named as a label");
@@ -294,7 +294,7 @@ static gsig_status sort_numbers(table *t, const profile *profiles, int index, bo
     const bool after_index = index == t->key + 1 && t->columns[t->key].role == ROLE_INDEX && !*c->name;
     const bool rises = most_steps(p->steady, p) || (only_rises(p) && unix_unit(p->first));
     if ((first || after_index) && p->numbers > 2 && rises)
-        return column_make_ticking(t, c, ROLE_TIME, "it comes first and rises steadily");
+        return column_make_ticking(t, c, ROLE_TIME, "it is the first column, and rises steadily");
     if (is_recent_unix_time(c, p))
         return column_make_ticking(t, c, ROLE_TIME, "it rises, and is near today's Unix time");
     return copies_a_time(t, profiles, index) ? column_make_ticking(t, c, ROLE_TIME, "it repeats the time") : GSIG_OK;

@@ -32,7 +32,7 @@ static void describe_fault(const table *t, int index, const timeline *line, char
         snprintf(text, size, "moves by %.4g%s a row from here, but by %.4g%s over the table, so the rate changes", step,
                  s, line->span * unit / (double)(line->rows - 1), s);
     else if (line->fault == TIMELINE_REPEATED)
-        snprintf(text, size, "stands still, so a row is repeated (%" PRId64 " in all)", line->faults);
+        snprintf(text, size, "does not advance, so a row is repeated (%" PRId64 " in all)", line->faults);
     else
         snprintf(text, size,
                  "jumps by %.6g%s where %.4g%s is usual, so rows were dropped (about %.0f, in %" PRId64 " place%s)",
@@ -47,11 +47,12 @@ static void advise(table *t)
         snprintf(text, size, "the unit of %s is not stated; give --time-unit (such as ms) or --rate",
                  title_of(t, t->clock).text);
     else if (t->clock != NO_COLUMN)
-        snprintf(text, size, "the time in %s advances too seldom to show it; give --rate", title_of(t, t->clock).text);
+        snprintf(text, size, "the time in %s advances too seldom to measure the rate; give --rate",
+                 title_of(t, t->clock).text);
     else
         snprintf(text, size, "%s and no column is known to be time; give --rate or --time-column",
                  t->statements_differ   ? "the header states several"
-                 : t->statement_unclear ? "the header's is not a plain number with its unit,"
+                 : t->statement_unclear ? "the rate in the header is not a plain number with its unit,"
                                         : "the header states none");
     t->reader->rate_advice = text;
 }

@@ -148,7 +148,7 @@ gsig_status table_join_time_parts(table *t, const first_rows *rows, int index)
     }
     c->split = s;
     c->seconds = 1;
-    c->unit_why = "its parts are named so";
+    c->unit_why = "its columns are named as parts of a date or time";
     c->repeats = 0;
-    return column_make_ticking(t, c, ROLE_TIME, "it starts a time that goes on in the next column");
+    return column_make_ticking(t, c, ROLE_TIME, "it is the first part of a time that continues in the next column");
 }

@@ -125,7 +125,7 @@ static void follow_clock(const table *t, column *c, const column *lead, double s
     if (comparable && is_time_of_day(c) && start_of(lead) > 0)
         c->time_reader->period = DAY;
     if (lead && c->repeats > COARSE && lead->repeats < COARSE && !c->time_reader->whole_days) {
-        pass_through(t, c, "its time is much coarser than the rows");
+        pass_through(t, c, "its times change much less often than once a row");
         return;
     }
     const bool keeps_up = comparable && (c->stamps || c->time_reader->whole_days ||
@@ -134,7 +134,7 @@ static void follow_clock(const table *t, column *c, const column *lead, double s
     if (c->step)
         return;
     if (comparable || (c->seconds && !c->stamps && fabs(c->usual) > 4 * fabs(c->span) / steps))
-        pass_through(t, c, "its time does not keep up with the rows");
+        pass_through(t, c, "its times do not advance in step with the rows");
     else
         c->step = c->span / steps;
 }

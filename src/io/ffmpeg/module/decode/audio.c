@@ -192,7 +192,7 @@ static void find_hole(reader *r)
     a->missing = holes_step(&a->holes, d, d->frame->pts, d->frame->nb_samples, r->format.rate, d->damaged > a->damaged);
     a->damaged = d->damaged;
     if ((double)a->missing > holes_longest(d) * r->format.rate) {
-        host->warn(r, "its clock is set forward by %.0f s at %.3f s; the sound is read as if it were not",
+        host->warn(r, "its timestamps jump forward by %.0f s at %.3f s; the sound is read with no gap there",
                    (double)a->missing / r->format.rate, (double)a->position / r->format.rate);
         a->missing = 0;
     }

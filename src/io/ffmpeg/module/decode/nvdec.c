@@ -50,8 +50,9 @@ static enum AVPixelFormat choose_format(AVCodecContext *codec, const enum AVPixe
     nvdec *n = codec->opaque;
     while (*offered != AV_PIX_FMT_NONE && *offered != AV_PIX_FMT_CUDA)
         offered++;
-    const char *why = !comes_back_whole(codec)                         ? "that pixel format is not supported"
-                      : (codec->coded_width | codec->coded_height) & 1 ? "it loses the edge of an odd size"
+    const char *why = !comes_back_whole(codec) ? "that pixel format is not supported"
+                      : (codec->coded_width | codec->coded_height) & 1
+                          ? "it would lose the last row or column of an odd size"
                       : *offered != AV_PIX_FMT_CUDA ? "the card or its driver refuses that profile or size"
                                                     : NULL;
     if (!why)

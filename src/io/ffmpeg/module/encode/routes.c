@@ -109,7 +109,7 @@ gsig_status routes_open(routes *r, const video_setup *setup, video_source *sourc
                    m->container->extension, unheld);
     if (*others && !muxer_discards(m))
         host->note(setup->warnings,
-                   "%s: left out, since only one stream of video is kept, and none of data: stream(s) %s", m->name,
+                   "%s: left out, since only one video stream is kept, and no data streams: stream(s) %s", m->name,
                    others);
     if (setup->params->audio_chain && !has_sound)
         host->note(setup->warnings, "%s: there is no sound to filter", source->name);

@@ -179,14 +179,16 @@ static void set_time(video_sink *s, const frame_item *p, AVFrame *frame)
     if (s->muxer.container->fixed_rate) {
         frame->pts = count;
         if (fabs((p->time - s->first_time) / av_q2d(unit) - (double)count) > 1.5) {
-            host->note(s->warnings, "%s: the frames are evenly spaced in it, and were not in the input", s->muxer.name);
+            host->note(s->warnings, "%s: this format spaces frames evenly, and the input's were not evenly spaced",
+                       s->muxer.name);
             s->first_time = NAN; /* warn only once */
         }
     } else {
         frame->pts = av_rescale_q(frame->pts, s->time_base, unit);
         if (count && frame->pts <= s->last_time) {
             frame->pts = av_sat_add64(s->last_time, 1);
-            host->note(s->warnings, "%s: some frames were no later than the one before, and were moved", s->muxer.name);
+            host->note(s->warnings, "%s: some frames' timestamps did not increase, and were moved later",
+                       s->muxer.name);
         }
     }
     FRAME_DURATION(frame) = MAX(av_rescale_q(FRAME_DURATION(frame), s->time_base, unit), 1);
