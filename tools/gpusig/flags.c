@@ -73,8 +73,7 @@ const cli_flag_table cli_reading_flags = { reading_flags, COUNT(reading_flags) }
 
 static bool lacks(const cli_verb *verb, const cli_flag *flag)
 {
-    /* Video keeps its input's timestamps. */
-    return (verb->images && !strcmp(flag->name, "rate")) || (verb->lacks && strstr(verb->lacks, flag->name));
+    return verb->lacks && strstr(verb->lacks, flag->name);
 }
 
 const cli_flag *cli_common_flag_of(const cli_verb *verb, int index)

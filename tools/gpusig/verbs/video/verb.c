@@ -162,6 +162,7 @@ static cli_exit run(const cli_common *common, const void *given)
 const cli_verb verb_video = {
     .name = "video",
     .images = true,
+    .lacks = "rate", /* video keeps its input's timestamps */
     .operands = "CHAIN IN -o OUT",
     .summary = "Run a video's frames through a chain of filters, which 'gpusig ops' lists",
     .examples = "  gpusig video median=3,blur=2,sharpen=0.8 in.mp4 -o out.mp4\n"
