@@ -26,9 +26,6 @@ typedef struct row_copy {
     int rows;
 } row_copy;
 
-/* Copies rows `begin` to `end` between host buffers, on the calling thread. */
-void copy_rows_now(const row_copy *copy, int64_t begin, int64_t end);
-
 typedef struct backend_event backend_event;
 
 typedef struct fft_shape {

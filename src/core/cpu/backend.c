@@ -109,17 +109,13 @@ static gsig_status copy(kernel_queue *queue, void *to, const void *from, size_t 
     return GSIG_OK;
 }
 
-void copy_rows_now(const row_copy *c, int64_t begin, int64_t end)
-{
-    const bool dense = c->to_stride == (int64_t)c->size && c->from_stride == (int64_t)c->size;
-    for (int64_t y = begin, rows = dense ? end - begin : 1; y < end; y += rows)
-        memcpy((char *)c->to + y * c->to_stride, (const char *)c->from + y * c->from_stride, c->size * (size_t)rows);
-}
-
 static void rows_task(const void *job, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
-    copy_rows_now(job, begin, end);
+    const row_copy *c = job;
+    const bool dense = c->to_stride == (int64_t)c->size && c->from_stride == (int64_t)c->size;
+    for (int64_t y = begin, rows = dense ? end - begin : 1; y < end; y += rows)
+        memcpy((char *)c->to + y * c->to_stride, (const char *)c->from + y * c->from_stride, c->size * (size_t)rows);
 }
 
 static gsig_status copy_rows(kernel_queue *queue, const row_copy *c)

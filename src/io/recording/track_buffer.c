@@ -1,13 +1,11 @@
 /* In the file, a part is a row of chunks, and a chunk holds one channel after another. */
 #include "io/recording/track_buffer.h"
 
-#include "core/file.h"
 #include "io/recording/parts.h"
 #include "io/source/source.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define HELD_SAMPLES     (1 << 19) /* in memory, over all tracks */
 #define MAX_CHUNK_FRAMES 32760     /* off a power of two, so that tracks do not compete for cache sets */
@@ -30,7 +28,7 @@ static void describe_tracks(const track_buffer *s, const writer_part *part, trac
 
 gsig_status track_buffer_open(track_buffer *s, const writer *w)
 {
-    s->name = w->name;
+    s->file.name = w->name;
     s->first_track = calloc((size_t)w->n_parts + 1, sizeof(*s->first_track));
     if (!s->first_track)
         return fail_memory();
@@ -53,8 +51,7 @@ gsig_status track_buffer_open(track_buffer *s, const writer *w)
 
 void track_buffer_close(track_buffer *s)
 {
-    if (s->size)
-        close(s->fd);
+    spill_file_close(&s->file);
     free(s->first_track);
     free(s->tracks);
     free(s->values);
@@ -73,17 +70,15 @@ track *track_buffer_find(const track_buffer *s, const writer *w, const file_sign
 }
 
 /* Stores the chunks that `count` neighbouring tracks hold. */
-static gsig_status store(const track_buffer *s, const track *t, int count)
+static gsig_status store(track_buffer *s, const track *t, int count)
 {
     const size_t size = (size_t)(count * s->chunk_frames) * sizeof(double);
-    return file_write(s->fd, t->origin + t->chunk * t->stride, t->values, size) ? GSIG_OK : fail_spool(s->name);
+    return spill_file_write(&s->file, t->origin + t->chunk * t->stride, t->values, size);
 }
 
 static gsig_status next_chunk(track_buffer *s, track *tracks, int channels)
 {
     const int64_t size = s->chunk_frames * (int64_t)sizeof(double);
-    if (!s->size)
-        TRY(file_open_spool(s->name, &s->fd));
     for (int c = 0; c < channels && !tracks->chunk; c++) {
         tracks[c].origin = s->size + c * size;
         tracks[c].stride = channels * size;
@@ -209,8 +204,8 @@ gsig_status track_buffer_read(const track_buffer *s, track *t, int64_t frame, co
     const int64_t index = (next ? next->stored : t->stored) - *count;
     const int64_t chunk = index / s->chunk_frames, skip = index % s->chunk_frames;
     const size_t size = (size_t)s->chunk_frames * sizeof(double);
-    if (chunk != t->chunk && pread(s->fd, t->values, size, t->origin + chunk * t->stride) != (ssize_t)size)
-        return fail_spool(s->name);
+    if (chunk != t->chunk)
+        TRY(spill_file_read(&s->file, t->origin + chunk * t->stride, t->values, size));
     t->chunk = chunk;
     *values = t->values + skip;
     *count = MIN(s->chunk_frames - skip, *count);

@@ -3,6 +3,7 @@
 #ifndef IO_RECORDING_TRACK_BUFFER_H
 #define IO_RECORDING_TRACK_BUFFER_H
 
+#include "core/spill/spill_file.h"
 #include "io/recording/parts.h"
 #include "io/writer.h"
 
@@ -29,7 +30,6 @@ typedef struct track {
 } track;
 
 typedef struct track_buffer {
-    const char *name; /* the output's */
     track *tracks;    /* part after part */
     int *first_track; /* of each part, and past the last */
     int n_tracks;
@@ -38,8 +38,8 @@ typedef struct track_buffer {
     hole *holes;
     int64_t n_holes;
     int64_t blank; /* the latest frames that were NaN in every channel */
-    int fd;        /* valid once the size is not 0 */
-    int64_t size;  /* bytes of the file that are spoken for */
+    spill_file file;
+    int64_t size; /* bytes of the file that are spoken for */
 } track_buffer;
 
 /* Start from zeros, and call track_buffer_close() even if this fails. */

@@ -59,7 +59,7 @@ static gsig_status start(gsig_op *op)
     TRY(history_start(&z->tail, op->ctx, op->out.dtype, op->out.channels, z->filter.padlen + 1));
     TRY(memory_alloc(op->ctx, MEMORY_DEVICE, (size_t)size, &z->work));
     TRY(op->ctx->backend->zero(op->ctx->queue, z->work, (size_t)size));
-    return chunk_store_start(&z->chunk_store, op->ctx, (size_t)size,
+    return chunk_store_start(&z->chunk_store, op->ctx, "zero phase", (size_t)size,
                              MIN(z->memory_limit / size, div_up(length, z->chunk)));
 }
 

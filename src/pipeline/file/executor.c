@@ -4,68 +4,13 @@
 #include "io/sink/sink.h"
 #include "io/source/source.h"
 
-#include <stdio.h>
-
-static slot *slot_at(gsig_pipeline *p, int64_t index)
-{
-    return &p->ring.slots[index % p->params.depth];
-}
-
-/* Records a failure and stops every thread, if it is the first. */
-static void stop(gsig_pipeline *p, gsig_status status, const char *message)
-{
-    pthread_mutex_lock(&p->lock);
-    if (!p->status) {
-        p->status = status;
-        snprintf(p->message, sizeof(p->message), "%s", message);
-    }
-    pthread_cond_broadcast(&p->changed);
-    pthread_mutex_unlock(&p->lock);
-    gsig_source_interrupt(p->params.source);
-}
-
-/* Waits until `*count` passes `index`. False if it never will: `*ended` is set, or the run has failed. */
-static bool await(gsig_pipeline *p, const int64_t *count, int64_t index, const bool *ended)
-{
-    pthread_mutex_lock(&p->lock);
-    while (!p->status && *count <= index && !(ended && *ended))
-        pthread_cond_wait(&p->changed, &p->lock);
-    const bool ready = !p->status && *count > index;
-    pthread_mutex_unlock(&p->lock);
-    return ready;
-}
-
-static bool await_free_slot(gsig_pipeline *p, int64_t index)
-{
-    return await(p, &p->written, index - p->params.depth, NULL);
-}
-
-static void pass_on(gsig_pipeline *p, int64_t *count)
-{
-    pthread_mutex_lock(&p->lock);
-    ++*count;
-    pthread_cond_broadcast(&p->changed);
-    pthread_mutex_unlock(&p->lock);
-}
-
-/* A thread's last act. */
-static void leave(gsig_pipeline *p, gsig_status status, bool *ended)
-{
-    if (status)
-        stop(p, status, gsig_last_error());
-    pthread_mutex_lock(&p->lock);
-    *ended = true;
-    pthread_cond_broadcast(&p->changed);
-    pthread_mutex_unlock(&p->lock);
-}
-
 static gsig_status read_source(gsig_pipeline *p, gsig_block *block)
 {
     gsig_block limited = GSIG_BLOCK(.data = block->data, .capacity = MIN(block->capacity, p->unread));
     if (limited.capacity && p->carrier)
         TRY(carrier_read(p->carrier, &limited));
     else if (limited.capacity)
-        TRY((p->ring.direct[IN] ? source_lend : gsig_source_read)(p->params.source, &limited));
+        TRY((p->direct[SIDE_IN] ? source_lend : gsig_source_read)(p->params.source, &limited));
     p->unread = limited.frames ? p->unread - limited.frames : 0;
     limited.capacity = block->capacity;
     *block = limited;
@@ -86,24 +31,26 @@ static gsig_status read_across_gaps(gsig_pipeline *p, gsig_block *block)
     return GSIG_OK;
 }
 
-static void *read_all(void *argument)
+static int slot_of(const gsig_pipeline *p, int64_t item)
 {
-    gsig_pipeline *p = argument;
-    gsig_status status = GSIG_OK;
-    for (int64_t i = 0; await_free_slot(p, i); i++) {
-        slot *s = slot_at(p, i);
-        const double began = clock_now();
-        s->in = GSIG_BLOCK(.data = s->host[IN], .capacity = p->ring.capacity[IN]);
-        p->ctx->backend->range_begin("gpusig read");
-        status = (p->gaps ? read_across_gaps : read_source)(p, &s->in);
-        p->ctx->backend->range_end();
-        p->busy_reading += clock_now() - began;
-        if (status || !s->in.frames)
-            break;
-        pass_on(p, &p->filled);
-    }
-    leave(p, status, &p->input_ended);
-    return NULL;
+    return (int)(item % p->params.depth);
+}
+
+/* Past the end of the input it gives empty blocks, which drain the operator. */
+static gsig_status read_item(void *user, int64_t item, bool *last)
+{
+    gsig_pipeline *p = user;
+    const int slot = slot_of(p, item);
+    gsig_block *in = &p->slots[slot].in;
+    *in = GSIG_BLOCK(.data = p->transfer.slots[slot].pinned[SIDE_IN], .capacity = p->capacity[SIDE_IN]);
+    *last = false;
+
+    const double began = clock_now();
+    p->ctx->backend->range_begin("gpusig read");
+    const gsig_status status = (p->gaps ? read_across_gaps : read_source)(p, in);
+    p->ctx->backend->range_end();
+    p->reading += clock_now() - began;
+    return status;
 }
 
 static gsig_status write_block(gsig_pipeline *p, gsig_block *block)
@@ -113,157 +60,112 @@ static gsig_status write_block(gsig_pipeline *p, gsig_block *block)
     return p->carrier ? carrier_write(p->carrier, block) : gsig_sink_write(p->params.sink, block);
 }
 
-static gsig_status write_slot(gsig_pipeline *p, slot *s)
+static gsig_status write_item(void *user, int64_t item)
 {
-    const backend *on = p->ctx->backend;
-    TRY(on->event_sync(s->ended[DOWNLOAD]));
-    for (int stage = 0; stage < STAGES; stage++) {
-        double seconds;
-        TRY(on->event_elapsed(s->began[stage], s->ended[stage], &seconds));
-        p->busy[stage] += seconds;
-    }
+    gsig_pipeline *p = user;
+    const int slot = slot_of(p, item);
+    gsig_block *out = &p->slots[slot].out;
+    TRY(transfer_wait(&p->transfer, slot));
+    TRY(transfer_add_times(&p->transfer, slot, p->busy));
+
     const double began = clock_now();
-    on->range_begin("gpusig write");
-    const gsig_status status = s->out.frames ? write_block(p, &s->out) : GSIG_OK;
-    on->range_end();
-    p->busy_writing += clock_now() - began;
+    p->ctx->backend->range_begin("gpusig write");
+    const gsig_status status = out->frames ? write_block(p, out) : GSIG_OK;
+    p->ctx->backend->range_end();
+    p->writing += clock_now() - began;
     return status;
 }
 
-static void *write_all(void *argument)
+static int describe_copy(const void *user, transfer_step step, int band, row_copy copies[TRANSFER_MAX_COPIES])
 {
-    gsig_pipeline *p = argument;
-    gsig_status status = GSIG_OK;
-    for (int64_t i = 0; !status && await(p, &p->queued, i, &p->output_ended); i++) {
-        status = write_slot(p, slot_at(p, i));
-        if (!status)
-            pass_on(p, &p->written);
-    }
-    if (status)
-        stop(p, status, gsig_last_error());
-    return NULL;
+    (void)band;
+    const block_slot *s = user;
+    const size_t *frame_size = s->pipeline->frame_size;
+    if (step == STEP_UPLOAD)
+        return transfer_dense_copy(copies, s->device[SIDE_IN], s->in.data, (size_t)s->in.frames * frame_size[SIDE_IN]);
+    return transfer_dense_copy(copies, s->out.data, s->device[SIDE_OUT], (size_t)s->out.frames * frame_size[SIDE_OUT]);
 }
 
-static gsig_status queue_copy(gsig_pipeline *p, int stage, void *to, const void *from, int64_t frames)
+static gsig_status compute(void *user, int band)
 {
-    const size_t size = (size_t)frames * p->ring.frame_size[stage == UPLOAD ? IN : OUT];
-    return size && to != from ? p->ctx->backend->copy(p->ring.streams[stage], to, from, size) : GSIG_OK;
+    (void)band;
+    block_slot *s = user;
+    gsig_pipeline *p = s->pipeline;
+    const gsig_block in = GSIG_BLOCK(.data = s->device[SIDE_IN], .frames = s->in.frames, .time = s->in.time);
+    gsig_block out = GSIG_BLOCK(.data = s->device[SIDE_OUT], .capacity = s->out.capacity);
+    TRY(in.frames ? gsig_op_process(p->params.op, &in, &out) : gsig_op_drain(p->params.op, &out));
+    s->out.frames = out.frames;
+    s->out.time = out.time;
+    return p->direct[SIDE_OUT] ? sink_take_room(&p->room, out.frames, p->frame_size[SIDE_OUT]) : GSIG_OK;
 }
 
-static void *input_on_device(const gsig_pipeline *p, const slot *s)
+static gsig_status submit(gsig_pipeline *p, int slot)
 {
-    return on_cpu(p) ? s->in.data : s->device[IN];
+    block_slot *s = &p->slots[slot];
+    const transfer_slot *buffers = &p->transfer.slots[slot];
+    const bool direct = p->direct[SIDE_OUT];
+    s->pipeline = p;
+    s->out = GSIG_BLOCK(.data = direct ? p->room.data : buffers->pinned[SIDE_OUT], .capacity = p->capacity[SIDE_OUT]);
+
+    /* The CPU writes straight into the caller's memory, while the most that a block can give still fits there. */
+    const bool in_place = on_cpu(p) && (!direct || p->room.capacity >= s->out.capacity);
+    s->device[SIDE_IN] = on_cpu(p) ? s->in.data : buffers->device[SIDE_IN];
+    s->device[SIDE_OUT] = in_place ? s->out.data : buffers->device[SIDE_OUT];
+    const transfer_job job = { .bands = 1,
+                               .upload = !on_cpu(p),
+                               .download = !in_place,
+                               .describe = describe_copy,
+                               .compute = compute,
+                               .user = s };
+    return transfer_submit(&p->transfer, slot, &job);
 }
 
-static gsig_status queue_upload(gsig_pipeline *p, slot *s)
+static gsig_status submit_all(void *user)
 {
-    return queue_copy(p, UPLOAD, input_on_device(p, s), s->in.data, s->in.frames);
-}
-
-/* A slot with no input drains the operator. */
-static gsig_status queue_compute(gsig_pipeline *p, slot *s)
-{
-    const int64_t capacity = p->ring.capacity[OUT];
-    const gsig_block in = GSIG_BLOCK(.data = input_on_device(p, s), .frames = s->in.frames, .time = s->in.time);
-    const bool in_place = on_cpu(p) && p->ring.direct[OUT] && p->room.capacity >= capacity;
-    s->out = GSIG_BLOCK(.data = in_place ? p->room.data : s->device[OUT], .capacity = capacity);
-    return in.frames ? gsig_op_process(p->params.op, &in, &s->out) : gsig_op_drain(p->params.op, &s->out);
-}
-
-static gsig_status queue_download(gsig_pipeline *p, slot *s)
-{
-    const void *result = s->out.data;
-    s->out.data = p->ring.direct[OUT] ? p->room.data : s->host[OUT];
-    if (p->ring.direct[OUT])
-        TRY(sink_take_room(&p->room, s->out.frames, p->ring.frame_size[OUT]));
-    return queue_copy(p, DOWNLOAD, s->out.data, result, s->out.frames);
-}
-
-static gsig_status queue_stage(gsig_pipeline *p, slot *s, int stage)
-{
-    static const char *const names[] = { "gpusig upload", "gpusig compute", "gpusig download" };
-    static gsig_status (*const work[])(gsig_pipeline *, slot *) = { queue_upload, queue_compute, queue_download };
-    const backend *on = p->ctx->backend;
-    if (stage != UPLOAD)
-        TRY(on->event_wait(s->ended[stage - 1], p->ring.streams[stage]));
-    TRY(on->event_record(s->began[stage], p->ring.streams[stage]));
-    on->range_begin(names[stage]);
-    const gsig_status status = work[stage](p, s);
-    on->range_end();
-    return status ? status : on->event_record(s->ended[stage], p->ring.streams[stage]);
-}
-
-static gsig_status queue_all(gsig_pipeline *p, double began)
-{
-    for (int64_t i = 0;; i++) {
-        slot *s = slot_at(p, i);
-        const bool draining = !await(p, &p->filled, i, &p->input_ended);
-        if (draining && !await_free_slot(p, i))
-            return GSIG_OK; /* another thread has failed */
-        if (draining)
-            s->in.frames = 0;
-        for (int stage = 0; stage < STAGES; stage++)
-            TRY(queue_stage(p, s, stage));
-        if (draining && !s->out.frames)
-            return GSIG_OK;
+    gsig_pipeline *p = user;
+    for (int64_t item = 0; ring_await(&p->ring, item); item++) {
+        const block_slot *s = &p->slots[slot_of(p, item)];
+        TRY(submit(p, slot_of(p, item)));
+        if (!s->in.frames && !s->out.frames)
+            break;
 
         p->stats.frames_in += s->in.frames;
         p->stats.frames_out += s->out.frames;
-        p->stats.seconds = clock_now() - began;
-        pass_on(p, &p->queued);
+        p->stats.seconds = clock_now() - p->began;
+        ring_pass(&p->ring);
         if (p->params.progress)
             p->params.progress(p->params.user, &p->stats);
     }
+    return GSIG_OK;
 }
 
-/* Returns with both threads ended and all three streams idle. */
-static void run_threads(gsig_pipeline *p, double began)
+static void interrupt(void *user)
 {
-    pthread_t read_thread, write_thread;
-    gsig_status status = thread_start(&read_thread, "gsig-reader", read_all, p);
-    const bool reading = !status;
-    status = status ? status : thread_start(&write_thread, "gsig-writer", write_all, p);
-    const bool writing = !status;
-
-    leave(p, status ? status : queue_all(p, began), &p->output_ended);
-    if (reading)
-        pthread_join(read_thread, NULL);
-    if (writing)
-        pthread_join(write_thread, NULL);
-    for (int stage = 0; stage < STAGES; stage++)
-        if ((status = p->ctx->backend->stream_sync(p->ring.streams[stage])))
-            stop(p, status, gsig_last_error());
+    gsig_source_interrupt(((gsig_pipeline *)user)->params.source);
 }
+
+const ring_class executor_ring = {
+    .producer_name = "gsig-reader",
+    .consumer_name = "gsig-writer",
+    .produce = read_item,
+    .process = submit_all,
+    .consume = write_item,
+    .interrupt = interrupt,
+};
 
 gsig_status executor_run(gsig_pipeline *p)
 {
     TRY(gsig_context_sync(p->ctx)); /* pooled buffers may still be in use on its stream, unknown to the other two */
     p->unread = p->params.max_frames == GSIG_UNKNOWN ? INT64_MAX : p->params.max_frames;
     p->room = sink_room(p->params.sink);
-    run_threads(p, clock_now());
+    const bool stopped = ring_run(&p->ring, (int)p->params.depth, 0);
+    const gsig_status idle = transfer_sync(&p->transfer);
 
     p->stats.gaps = p->gaps ? gsig_gaps_describe(p->gaps) : NULL;
-    p->stats.read = p->busy_reading;
-    p->stats.upload = p->busy[UPLOAD];
-    p->stats.compute = p->busy[COMPUTE];
-    p->stats.download = p->busy[DOWNLOAD];
-    p->stats.write = p->busy_writing;
-
-    pthread_mutex_lock(&p->lock);
-    const gsig_status status = p->status ? FAIL(p->status, "%s", p->message) : GSIG_OK;
-    pthread_mutex_unlock(&p->lock);
-    return status;
-}
-
-void gsig_pipeline_cancel(gsig_pipeline *p)
-{
-    stop(p, GSIG_ERROR_CANCELLED, "cancelled");
-}
-
-bool executor_has_stopped(gsig_pipeline *p)
-{
-    pthread_mutex_lock(&p->lock);
-    const bool stopped = p->status;
-    pthread_mutex_unlock(&p->lock);
-    return stopped;
+    p->stats.read = p->reading;
+    p->stats.upload = p->busy[STEP_UPLOAD];
+    p->stats.compute = p->busy[STEP_COMPUTE];
+    p->stats.download = p->busy[STEP_DOWNLOAD];
+    p->stats.write = p->writing;
+    return stopped ? ring_check(&p->ring) : idle;
 }

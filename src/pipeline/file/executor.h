@@ -1,57 +1,43 @@
-/* A pipeline, as its parts share it.
+/* The state of a gsig_pipeline, shared by the files that open and run one.
  *
- * A slot is a host and a device buffer each way. Slots go round a ring: the reader thread fills one; the running
- * thread queues its upload, compute and download on three streams, tied by events; the writer thread waits for the
- * download, writes it, and hands the slot back. A slot has one owner at a time, so nothing else needs ordering. */
+ * Blocks go round a ring: the reader thread fills a slot; the running thread submits the slot to the transfer unit;
+ * the writer thread waits for the result, and writes it. */
 #ifndef PIPELINE_FILE_EXECUTOR_H
 #define PIPELINE_FILE_EXECUTOR_H
 
-#include "core/context.h"
-#include "core/threads/thread.h"
-
+#include "core/threads/ring.h"
+#include "core/transfer.h"
 #include "pipeline/file/pipeline_open.h"
 #include "pipeline/stream/carrier.h"
 
-#define MAX_DEPTH 16
-
-enum { UPLOAD, COMPUTE, DOWNLOAD, STAGES };
-enum { IN, OUT };
-
-typedef struct slot {
-    void *host[2], *device[2]; /* by IN and OUT; on the CPU they are the same */
-    gsig_block in, out;        /* on the host */
-    backend_event *began[STAGES], *ended[STAGES];
-} slot;
-
-typedef struct ring {
-    size_t frame_size[2]; /* by IN and OUT */
-    int64_t capacity[2];
-    bool direct[2]; /* the device reaches the caller's memory, so that side has no host buffers */
-    kernel_queue *streams[STAGES];
-    void *memory[2]; /* of every slot, by memory_kind */
-    slot slots[MAX_DEPTH];
-} ring;
+/* The blocks of one slot. Its buffers are those of the transfer slot with the same index. */
+typedef struct block_slot {
+    gsig_pipeline *pipeline;
+    gsig_block in, out; /* on the host */
+    void *device[2];    /* where the operator reads and writes, by side */
+} block_slot;
 
 struct gsig_pipeline {
     gsig_context *ctx;           /* NULL until it is started */
-    gsig_pipeline_params params; /* with all three parts set; its strings are not kept */
+    gsig_pipeline_params params; /* with the source, op and sink set; its strings are not kept */
     own_parts own;
     const routing *route; /* NULL if the operator takes the source's frames, and the sink the operator's */
     carrier *carrier;     /* goes with a route */
     gsig_gaps *gaps;      /* NULL if the input is not searched */
-    ring ring;
-    int64_t unread;  /* the most frames that are still to be read */
-    gsig_block room; /* of a direct sink, past the output that has been queued */
-    gsig_pipeline_stats stats;
-    double busy_reading, busy[STAGES], busy_writing; /* seconds; the two threads' own until they end */
-    bool started, ran;
 
-    pthread_mutex_t lock; /* over the rest */
-    pthread_cond_t changed;
-    int64_t filled, queued, written; /* slots that each thread has passed on */
-    bool input_ended, output_ended;
-    gsig_status status; /* the first failure */
-    char message[MESSAGE_SIZE];
+    ring ring;
+    transfer transfer;
+    block_slot slots[TRANSFER_MAX_SLOTS];
+    size_t frame_size[2]; /* by side */
+    int64_t capacity[2];  /* frames in a block */
+    bool direct[2];       /* the device reaches the caller's memory, so that side needs no pinned buffers */
+
+    int64_t unread;  /* the most frames that are still to be read */
+    gsig_block room; /* in a direct sink, past the output that has been queued */
+    double began;
+    gsig_pipeline_stats stats;
+    double reading, busy[TRANSFER_STREAMS], writing; /* seconds; the two threads own these until the run ends */
+    bool started, ran;
 };
 
 static inline bool on_cpu(const gsig_pipeline *p)
@@ -59,18 +45,19 @@ static inline bool on_cpu(const gsig_pipeline *p)
     return p->ctx->device->kind == GSIG_DEVICE_CPU;
 }
 
-/* gsig_pipeline_create() for one part of several, whose channels take that route. */
+/* gsig_pipeline_create() for one part of a file, whose channels take that route. */
 gsig_status pipeline_create_routed(gsig_context *ctx, const gsig_pipeline_params *given, const routing *route,
                                    gsig_pipeline **pipeline);
 
-/* Sizes and allocates the ring on p->ctx. ring_destroy() frees it, however far that went. */
-gsig_status ring_create(gsig_pipeline *p);
-void ring_destroy(gsig_pipeline *p);
+/* Runs a pipeline that does some of the work of `outer`, and is cancelled with it. */
+gsig_status pipeline_run_nested(gsig_pipeline *outer, gsig_pipeline *inner);
+
+/* Chooses the size of the blocks, and opens the transfer unit on p->ctx. */
+gsig_status slots_create(gsig_pipeline *p);
+
+extern const ring_class executor_ring;
 
 /* Takes the whole input through the ring, and sets the stats of the stages. */
 gsig_status executor_run(gsig_pipeline *p);
-
-/* Whether the run has failed or been cancelled. */
-bool executor_has_stopped(gsig_pipeline *p);
 
 #endif

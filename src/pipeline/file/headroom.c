@@ -72,19 +72,6 @@ static gsig_status refuse(gsig_pipeline *p)
     return FAIL(GSIG_ERROR_DATA, "%s, or write .wav, which has floating point", gsig_last_error());
 }
 
-typedef struct second_run {
-    gsig_pipeline *first, *pipeline;
-} second_run;
-
-static void pass_progress(void *user, const gsig_pipeline_stats *stats)
-{
-    const second_run *run = user;
-    if (run->first->params.progress)
-        run->first->params.progress(run->first->params.user, stats);
-    if (executor_has_stopped(run->first))
-        gsig_pipeline_cancel(run->pipeline);
-}
-
 static gsig_status rewrite(gsig_pipeline *p)
 {
     const headroom *h = &p->own.headroom;
@@ -94,18 +81,16 @@ static gsig_status rewrite(gsig_pipeline *p)
     p->own.output = NULL;
     TRY(gsig_source_seek(p->params.source, h->start));
 
-    second_run run = { .first = p };
     gsig_pipeline_params params = p->params;
     params.op = NULL;
     params.input = NULL;
     params.output = h->output;
     params.container = h->container->extension;
     params.sample_type = floating_type(params.source);
-    params.progress = pass_progress;
-    params.user = &run;
-    TRY(gsig_pipeline_create(p->ctx, &params, &run.pipeline));
-    const gsig_status status = gsig_pipeline_run(run.pipeline);
-    gsig_pipeline_destroy(run.pipeline);
+    gsig_pipeline *second;
+    TRY(gsig_pipeline_create(p->ctx, &params, &second));
+    const gsig_status status = pipeline_run_nested(p, second);
+    gsig_pipeline_destroy(second);
     if (!status)
         source_warn(params.source, "the output is floating point, since %" PRId64 " sample%s would clip as integers",
                     p->stats.clipped, p->stats.clipped == 1 ? "" : "s");

@@ -179,13 +179,12 @@ gsig_status multirate_route(rates *r, const processing *done, const container *c
 }
 
 /* One part's run, within that of them all. */
-typedef struct turn {
+typedef struct group_run {
     rates *rates;
-    gsig_pipeline *all, *pipeline;
+    gsig_pipeline *all;
     gsig_sink *sink;
-    double began;
     double samples_before, samples; /* of the earlier parts, and of all */
-} turn;
+} group_run;
 
 static const gsig_format *input_of(const rates *r, int part)
 {
@@ -200,7 +199,7 @@ static double samples_in(const rates *r, int part)
 /* Reports the share of all samples that is done, as frames of the pipeline's source. */
 static void pass_progress(void *user, const gsig_pipeline_stats *stats)
 {
-    const turn *t = user;
+    const group_run *t = user;
     gsig_pipeline *p = t->all;
     const rates *r = t->rates;
     const gsig_format *in = input_of(r, r->running), *first = gsig_source_format(p->params.source);
@@ -210,12 +209,10 @@ static void pass_progress(void *user, const gsig_pipeline_stats *stats)
         .frames_in = llround((t->samples_before + (double)stats->frames_in * in->channels) * scale),
         .frames_out =
             llround((t->samples_before + written * in->channels) * scale * r->parts->format.rate / first->rate),
-        .seconds = clock_now() - t->began,
+        .seconds = clock_now() - p->began,
     };
     if (p->params.progress)
         p->params.progress(p->params.user, &all);
-    if (executor_has_stopped(p))
-        gsig_pipeline_cancel(t->pipeline);
 }
 
 static void add_gaps(rates *r, int part, const gsig_gaps_info *gaps)
@@ -257,23 +254,23 @@ static void add_stats(rates *r, gsig_pipeline *p, const gsig_pipeline_stats *sta
     }
 }
 
-static gsig_status run_part(turn *t)
+static gsig_status run_part(group_run *t)
 {
     gsig_pipeline *p = t->all;
     const rates *r = t->rates;
-    if (executor_has_stopped(p))
-        return FAIL(GSIG_ERROR_CANCELLED, "cancelled");
+    TRY(ring_check(&p->ring));
     if (t->sink == p->params.sink)
         sink_begin_part(t->sink, r->running);
+    gsig_pipeline *part;
     TRY(pipeline_create_routed(
         p->ctx,
         &GSIG_PIPELINE_PARAMS(.source = r->routes[r->running].source, .op = r->chains[r->running], .sink = t->sink,
                               .block_frames = p->params.block_frames, .depth = p->params.depth, .nan = p->params.nan,
                               .finish = false, .progress = pass_progress, .user = t),
-        &r->routes[r->running], &t->pipeline));
-    const gsig_status status = gsig_pipeline_run(t->pipeline);
-    add_stats(t->rates, p, gsig_pipeline_get_stats(t->pipeline));
-    gsig_pipeline_destroy(t->pipeline);
+        &r->routes[r->running], &part));
+    const gsig_status status = pipeline_run_nested(p, part);
+    add_stats(t->rates, p, gsig_pipeline_get_stats(part));
+    gsig_pipeline_destroy(part);
     return status;
 }
 
@@ -292,7 +289,7 @@ static gsig_status blame_part(const rates *r, int part, gsig_status status)
 
 gsig_status multirate_run(rates *r, gsig_pipeline *p, gsig_sink *sink)
 {
-    turn t = { .rates = r, .all = p, .sink = sink, .began = clock_now() };
+    group_run t = { .rates = r, .all = p, .sink = sink };
     for (int i = 0; i < r->count; i++)
         t.samples += samples_in(r, i);
     for (; r->running < r->count; r->running++) {

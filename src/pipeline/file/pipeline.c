@@ -14,8 +14,9 @@
 
 static gsig_status check_numbers(const gsig_pipeline_params *params)
 {
-    if (params->depth < 1 || params->depth > MAX_DEPTH)
-        return FAIL(GSIG_ERROR_INVALID, "depth is %" PRId64 "; the range is 1 to %d", params->depth, MAX_DEPTH);
+    if (params->depth < 1 || params->depth > TRANSFER_MAX_SLOTS)
+        return FAIL(GSIG_ERROR_INVALID, "depth is %" PRId64 "; the range is 1 to %d", params->depth,
+                    TRANSFER_MAX_SLOTS);
     if (params->block_frames != GSIG_AUTO && (params->block_frames < 1 || params->block_frames > INT32_MAX))
         return FAIL(GSIG_ERROR_INVALID, "block_frames is %" PRId64 "; the range is 1 to %d", params->block_frames,
                     INT32_MAX);
@@ -115,8 +116,7 @@ gsig_status pipeline_create_routed(gsig_context *ctx, const gsig_pipeline_params
     if (!p)
         return fail_memory();
     p->params = params;
-    pthread_mutex_init(&p->lock, NULL);
-    pthread_cond_init(&p->changed, NULL);
+    ring_init(&p->ring, &executor_ring, p);
 
     gsig_status status = assemble(p, route);
     if (!status && ctx)
@@ -135,7 +135,7 @@ gsig_status gsig_pipeline_start(gsig_pipeline *p, gsig_context *ctx)
     TRY(gsig_op_start(p->params.op, ctx));
     p->ctx = ctx;
     if (!has_parts(p))
-        TRY(ring_create(p));
+        TRY(slots_create(p));
     p->started = true;
     return GSIG_OK;
 }
@@ -169,7 +169,7 @@ gsig_status gsig_pipeline_run(gsig_pipeline *p)
         return FAIL(GSIG_ERROR_INVALID, "a pipeline runs only once");
     p->ran = true;
 
-    const double began = clock_now();
+    p->began = clock_now();
     gsig_status status = p->own.stitch  ? stitch_run(p->own.stitch, p)
                          : has_parts(p) ? multirate_run(&p->own.rates, p, p->params.sink)
                                         : executor_run(p);
@@ -184,8 +184,21 @@ gsig_status gsig_pipeline_run(gsig_pipeline *p)
         status = headroom_remedy(p);
     if (!status && p->params.sink && (p->params.finish || p->own.sink))
         status = finish_sink(p);
-    p->stats.seconds = clock_now() - began;
+    p->stats.seconds = clock_now() - p->began;
     return status && p->stats.frames_out ? output_keep_partial(p->own.output, status) : status;
+}
+
+gsig_status pipeline_run_nested(gsig_pipeline *outer, gsig_pipeline *inner)
+{
+    ring_nest(&outer->ring, &inner->ring);
+    const gsig_status status = gsig_pipeline_run(inner);
+    ring_nest(&outer->ring, NULL);
+    return status;
+}
+
+void gsig_pipeline_cancel(gsig_pipeline *p)
+{
+    ring_cancel(&p->ring);
 }
 
 const gsig_op *gsig_pipeline_get_op(const gsig_pipeline *p)
@@ -202,12 +215,10 @@ void gsig_pipeline_destroy(gsig_pipeline *p)
 {
     if (!p)
         return;
-    if (p->ctx)
-        ring_destroy(p);
+    transfer_close(&p->transfer);
     carrier_destroy(p->carrier);
     gsig_gaps_destroy(p->gaps);
     pipeline_close(&p->own);
-    pthread_cond_destroy(&p->changed);
-    pthread_mutex_destroy(&p->lock);
+    ring_destroy(&p->ring);
     free(p);
 }

@@ -1,13 +1,12 @@
 #include "pipeline/file/stitch.h"
 
-#include "core/file.h"
 #include "core/format.h"
+#include "core/spill/spill_file.h"
 #include "io/recording/parts.h"
 #include "io/sink/sink.h"
 #include "pipeline/file/executor.h"
 
 #include <math.h>
-#include <unistd.h>
 
 #define STEP_SAMPLES (1 << 17) /* that are merged at a time */
 #define ON_FRAME     0.03      /* of a period: how near a span must start to one of the output's frames */
@@ -15,7 +14,7 @@
 /* Channels that start and end together: a part in FRAMES_BY_SPAN. */
 typedef struct span {
     int64_t first, frames; /* of the output */
-    int64_t offset;        /* of its results, in the spool */
+    int64_t offset;        /* of its results, in the spill file */
 } span;
 
 struct stitch {
@@ -23,8 +22,8 @@ struct stitch {
     gsig_format format; /* the output's */
     rates parts;
     span *spans;
-    gsig_sink *spooler; /* it appends each part's results to the spool */
-    int fd;
+    gsig_sink *spooler; /* appends each part's results to the spill file */
+    spill_file file;
     int64_t size;
 };
 
@@ -40,8 +39,7 @@ static gsig_status spool_block(void *user, const gsig_block *block)
     const size_t size = (size_t)block->frames * frame_size_of(s, part);
     if (!s->spans[part].frames)
         s->spans[part].offset = s->size;
-    if (!file_write(s->fd, s->size, block->data, size))
-        return fail_spool(source_name(s->source));
+    TRY(spill_file_write(&s->file, s->size, block->data, size));
     s->spans[part].frames += block->frames;
     s->size += (int64_t)size;
     return GSIG_OK;
@@ -74,8 +72,7 @@ static gsig_status plan(stitch *s, const gsig_chain_params *chain, bool *suits)
         routing *route = &s->parts.routes[i];
         s->parts.parts[i].format = route->output = route->filtered = *gsig_op_output_format(s->parts.chains[i]);
     }
-    TRY(gsig_sink_from_callback(spool_block, s, &s->spooler));
-    return file_open_spool(source_name(s->source), &s->fd);
+    return gsig_sink_from_callback(spool_block, s, &s->spooler);
 }
 
 gsig_status stitch_create(const gsig_pipeline_params *p, const gsig_chain_params *chain, stitch **created)
@@ -87,7 +84,7 @@ gsig_status stitch_create(const gsig_pipeline_params *p, const gsig_chain_params
     stitch *s = malloc(sizeof(*s));
     if (!s)
         return fail_memory();
-    *s = (stitch){ .source = p->source, .format = *format, .fd = -1 };
+    *s = (stitch){ .source = p->source, .format = *format, .file.name = source_name(p->source) };
     bool suits = false;
     const gsig_status status = plan(s, chain, &suits);
     if (status || !suits)
@@ -105,8 +102,7 @@ void stitch_destroy(stitch *s)
         gsig_op_destroy(s->parts.chains[0]);
     multirate_free(&s->parts);
     gsig_sink_close(s->spooler);
-    if (s->fd >= 0)
-        close(s->fd);
+    spill_file_close(&s->file);
     free(s->spans);
     free(s);
 }
@@ -118,9 +114,8 @@ static gsig_status merge_part(const stitch *s, int part, int64_t first, const gs
     const int64_t begin = MAX(first, own->first), end = MIN(first + block->frames, own->first + own->frames);
     const size_t size = gsig_dtype_size(s->format.dtype), from_stride = frame_size_of(s, part);
     const size_t to_stride = gsig_format_frame_size(&s->format), count = (size_t)MAX(end - begin, 0);
-    if (count && pread(s->fd, scratch, count * from_stride,
-                       own->offset + (begin - own->first) * (int64_t)from_stride) != (ssize_t)(count * from_stride))
-        return fail_spool(source_name(s->source));
+    TRY(spill_file_read(&s->file, own->offset + (begin - own->first) * (int64_t)from_stride, scratch,
+                        count * from_stride));
 
     const file_signal *apart = source_signals(s->parts.routes[part].source), *together = source_signals(s->source);
     for (int i = 0; count && i < gsig_source_describe(s->source)->channels; i++) {
@@ -140,8 +135,7 @@ static gsig_status merge(const stitch *s, gsig_pipeline *p, gsig_block *block, c
     for (int i = 0; i < s->parts.count; i++)
         length = MAX(length, s->spans[i].first + s->spans[i].frames);
     for (int64_t first = 0; first < length; first += block->frames) {
-        if (executor_has_stopped(p))
-            return FAIL(GSIG_ERROR_CANCELLED, "cancelled");
+        TRY(ring_check(&p->ring));
         block->frames = MIN(block->capacity, length - first);
         block->time = (double)first / s->format.rate;
         for (size_t i = 0; i < (size_t)block->frames * gsig_format_frame_size(&s->format) / sizeof(double); i++)

@@ -126,7 +126,7 @@ gsig_status carrier_create(const routing *r, gsig_sink *sink, carrier **created)
     c->sink = sink;
     c->ratio = r->input.rate / r->output.rate;
     c->step = div_up(STEP_SAMPLES, r->all.format.channels);
-    c->filtered.name = c->nearest.name = c->resampled.name = source_name(r->source);
+    c->filtered.file.name = c->nearest.file.name = c->resampled.file.name = source_name(r->source);
     return start(c);
 }
 

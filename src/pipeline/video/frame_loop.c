@@ -18,78 +18,125 @@ static gsig_status locate(const gsig_video *v, const gsig_image *image, memory_p
     return GSIG_OK;
 }
 
-static gsig_status choose_route(const gsig_video *v, video_slot *slot, int way, const gsig_image *given)
+static gsig_status choose_buffers(gsig_video *v, int slot, int side, const gsig_image *given)
 {
-    const gsig_format *format = way == VIDEO_IN ? &v->chain->in : &v->chain->out;
-    frame_route *route = &slot->routes[way];
+    const gsig_format *format = side == SIDE_IN ? &v->chain->in : &v->chain->out;
+    const transfer_slot *own = &v->transfer.slots[slot];
+    frame_buffers *buffers = &v->frames[slot].sides[side];
     memory_place place = PLACE_DEVICE;
-    TRY(image_import(&route->given, given, format, way == VIDEO_IN ? "input" : "output"));
-    TRY(locate(v, &route->given, &place));
-    route->pinned = place == PLACE_PAGEABLE ? image_packed(format, slot->pinned[way]) : route->given;
-    route->device = place == PLACE_DEVICE ? route->given : image_packed(format, slot->device[way]);
+    TRY(image_import(&buffers->given, given, format, side == SIDE_IN ? "input" : "output"));
+    TRY(locate(v, &buffers->given, &place));
+    buffers->pinned = place == PLACE_PAGEABLE ? image_packed(format, own->pinned[side]) : buffers->given;
+    buffers->device = place == PLACE_DEVICE ? buffers->given : image_packed(format, own->device[side]);
     return GSIG_OK;
 }
 
-static gsig_status queue_frame(gsig_video *v, video_slot *slot)
+static bool is_staged(const frame_buffers *buffers)
 {
-    if (route_is_staged(&slot->routes[VIDEO_IN]))
-        return video_stage_in(v, slot);
-    for (int band = 0; band < v->bands; band += slot->step)
-        TRY(video_queue_band(v, slot, band));
-    return GSIG_OK;
+    return buffers->given.planes[0] != buffers->pinned.planes[0];
 }
 
-void video_settle(gsig_video *v)
+static bool crosses_bus(const frame_buffers *buffers)
 {
-    for (int step = 0; step < VIDEO_STEPS; step++)
-        if (v->streams[step])
-            v->ctx->backend->stream_sync(v->streams[step]);
+    return buffers->pinned.planes[0] != buffers->device.planes[0];
+}
+
+/* The rows of a stage's input that a band covers. The stage past the last stands for the chain's output. */
+static image_rows band_rows(const video_frame *frame, int band, int stage, const gsig_image *in, const gsig_image *out)
+{
+    const gsig_video *v = frame->video;
+    const ptrdiff_t pitch = (ptrdiff_t)frame->step * (v->stages + 1);
+    return (image_rows){ in, out, v->ready[band * pitch + stage], v->ready[(band + 1) * pitch + stage] };
+}
+
+/* One copy for each plane. */
+static int describe_band(const void *user, transfer_step step, int band, row_copy copies[TRANSFER_MAX_COPIES])
+{
+    const video_frame *frame = user;
+    const frame_buffers *in = &frame->sides[SIDE_IN], *out = &frame->sides[SIDE_OUT];
+    const int last = frame->video->stages;
+    const image_rows rows = step == STEP_STAGE_IN   ? band_rows(frame, band, 0, &in->given, &in->pinned)
+                            : step == STEP_UPLOAD   ? band_rows(frame, band, 0, &in->pinned, &in->device)
+                            : step == STEP_DOWNLOAD ? band_rows(frame, band, last, &out->device, &out->pinned)
+                                                    : band_rows(frame, band, last, &out->pinned, &out->given);
+    const pixel_layout *layout = pixel_layout_of(rows.in->pixels);
+    const int planes = rows.begin < rows.end ? layout_planes(layout) : 0;
+    for (int plane = 0; plane < planes; plane++) {
+        int64_t size;
+        gsig_image_plane_size(rows.in, plane, &size, &(int){ 0 });
+        const int begin = subsampled(rows.begin, plane, layout->shift_y);
+        const int64_t to_stride = rows.out->strides[plane], from_stride = rows.in->strides[plane];
+        copies[plane] = (row_copy){ .to = (char *)rows.out->planes[plane] + begin * to_stride,
+                                    .from = (const char *)rows.in->planes[plane] + begin * from_stride,
+                                    .to_stride = to_stride,
+                                    .from_stride = from_stride,
+                                    .size = (size_t)size,
+                                    .rows = subsampled(rows.end, plane, layout->shift_y) - begin };
+    }
+    return planes;
+}
+
+/* Each stage goes as far as its input allows, so no row is computed twice. */
+static gsig_status compute_band(void *user, int band)
+{
+    const video_frame *frame = user;
+    const gsig_video *v = frame->video;
+    for (int i = 0; i < v->stages; i++) {
+        gsig_op *stage = series_stage(v->chain, i);
+        const image_rows rows = band_rows(frame, band, i + 1, i ? &v->between[i - 1] : &frame->sides[SIDE_IN].device,
+                                          i < v->stages - 1 ? &v->between[i] : &frame->sides[SIDE_OUT].device);
+        if (rows.begin < rows.end)
+            TRY(stage->class->process_rows(stage, &rows));
+    }
+    return GSIG_OK;
 }
 
 gsig_status gsig_video_submit(gsig_video *v, const gsig_image *in, const gsig_image *out)
 {
     if (v->submitted - v->finished == v->depth)
         return FAIL(GSIG_ERROR_INVALID, "the depth is %d, and that many frames are in flight; wait for one", v->depth);
-    video_slot *slot = &v->slots[v->submitted % v->depth];
-    slot->submitted = clock_now();
-    TRY(choose_route(v, slot, VIDEO_IN, in));
-    TRY(choose_route(v, slot, VIDEO_OUT, out));
-    if (images_overlap(&slot->routes[VIDEO_IN].given, &slot->routes[VIDEO_OUT].given))
+    const int slot = (int)(v->submitted % v->depth);
+    video_frame *frame = &v->frames[slot];
+    frame->video = v;
+    frame->submitted = clock_now();
+    TRY(choose_buffers(v, slot, SIDE_IN, in));
+    TRY(choose_buffers(v, slot, SIDE_OUT, out));
+    if (images_overlap(&frame->sides[SIDE_IN].given, &frame->sides[SIDE_OUT].given))
         return FAIL(GSIG_ERROR_INVALID, "the input and the output overlap");
-    slot->step = v->whole_on_device && slot_first_step(slot) == slot_last_step(slot) ? v->bands : 1;
+
+    transfer_job job = { .stage_in = is_staged(&frame->sides[SIDE_IN]),
+                         .upload = crosses_bus(&frame->sides[SIDE_IN]),
+                         .download = crosses_bus(&frame->sides[SIDE_OUT]),
+                         .stage_out = is_staged(&frame->sides[SIDE_OUT]),
+                         .describe = describe_band,
+                         .compute = compute_band,
+                         .user = frame };
+    frame->step = v->whole_on_device && !job.upload && !job.download ? v->bands : 1;
+    job.bands = v->bands / frame->step;
 
     v->ctx->backend->range_begin("gpusig frame");
-    const gsig_status status = queue_frame(v, slot);
+    const gsig_status status = transfer_submit(&v->transfer, slot, &job);
     v->ctx->backend->range_end();
     if (status)
-        video_settle(v); /* the caller's images are its own again */
+        transfer_sync(&v->transfer); /* so that the caller may free its images */
     v->submitted += !status;
     return status;
-}
-
-static gsig_status add_times(gsig_video *v, const video_slot *slot)
-{
-    double *const sums[] = { &v->times.upload, &v->times.kernels, &v->times.download };
-    for (const band_events *e = slot->events; e < slot->events + v->bands; e += slot->step) {
-        for (int step = slot_first_step(slot); step <= slot_last_step(slot); step++) {
-            double seconds;
-            TRY(v->ctx->backend->event_elapsed(e->began[step], e->ended[step], &seconds));
-            *sums[step] += seconds;
-        }
-    }
-    return GSIG_OK;
 }
 
 gsig_status gsig_video_wait(gsig_video *v)
 {
     if (v->finished == v->submitted)
         return FAIL(GSIG_ERROR_INVALID, "no frame is in flight");
-    video_slot *slot = &v->slots[v->finished++ % v->depth];
-    if (route_is_staged(&slot->routes[VIDEO_OUT]))
-        video_stage_out(v, slot);
-    TRY(v->ctx->backend->event_sync(slot->events[v->bands - slot->step].ended[slot_last_step(slot)]));
-    v->times = (gsig_video_times){ .total = clock_now() - slot->submitted };
-    return v->timed ? add_times(v, slot) : GSIG_OK;
+    const int slot = (int)(v->finished++ % v->depth);
+    TRY(transfer_wait(&v->transfer, slot));
+    const double total = clock_now() - v->frames[slot].submitted;
+    double busy[TRANSFER_STREAMS] = { 0 };
+    if (v->transfer.params.timed)
+        TRY(transfer_add_times(&v->transfer, slot, busy));
+    v->times = (gsig_video_times){
+        .total = total, .upload = busy[STEP_UPLOAD], .kernels = busy[STEP_COMPUTE], .download = busy[STEP_DOWNLOAD]
+    };
+    return GSIG_OK;
 }
 
 static gsig_status check_idle(const gsig_video *v)

@@ -1,4 +1,4 @@
-/* The frame loop's life: its bands, buffers, streams and events. */
+/* Creates and destroys a frame loop, and schedules the rows of its bands. */
 #include "pipeline/video/frame_loop.h"
 #include "signal/op/series.h"
 
@@ -10,16 +10,15 @@
 
 /* Each band costs the time of about this many bytes on the bus, and the first and last cross it one way only. */
 #define BAND_COST_BYTES (400 << 10)
-#define MAX_STAGERS     8
 
 static gsig_status check_params(const gsig_context *ctx, const gsig_video_params *p)
 {
     if (!ctx)
         return FAIL(GSIG_ERROR_INVALID, "the context is NULL");
-    if (p->depth < 1 || p->depth > VIDEO_MAX_DEPTH)
-        return FAIL(GSIG_ERROR_INVALID, "depth is %" PRId64 "; the range is 1 to %d", p->depth, VIDEO_MAX_DEPTH);
-    if (p->bands != GSIG_AUTO && (p->bands < 1 || p->bands > VIDEO_MAX_BANDS))
-        return FAIL(GSIG_ERROR_INVALID, "bands is %" PRId64 "; the range is 1 to %d", p->bands, VIDEO_MAX_BANDS);
+    if (p->depth < 1 || p->depth > TRANSFER_MAX_SLOTS)
+        return FAIL(GSIG_ERROR_INVALID, "depth is %" PRId64 "; the range is 1 to %d", p->depth, TRANSFER_MAX_SLOTS);
+    if (p->bands != GSIG_AUTO && (p->bands < 1 || p->bands > TRANSFER_MAX_BANDS))
+        return FAIL(GSIG_ERROR_INVALID, "bands is %" PRId64 "; the range is 1 to %d", p->bands, TRANSFER_MAX_BANDS);
     return GSIG_OK;
 }
 
@@ -31,7 +30,8 @@ static bool has_bus(const gsig_video *v)
 static int choose_bands(const gsig_video *v)
 {
     const double bytes = (double)MIN(image_size(&v->chain->in), image_size(&v->chain->out));
-    return has_bus(v) && v->depth == 1 ? (int)fmin(fmax(round(sqrt(bytes / BAND_COST_BYTES)), 1), VIDEO_MAX_BANDS) : 1;
+    return has_bus(v) && v->depth == 1 ? (int)fmin(fmax(round(sqrt(bytes / BAND_COST_BYTES)), 1), TRANSFER_MAX_BANDS)
+                                       : 1;
 }
 
 /* The most rows that a stage can make from the top `rows` of its input: all of them, or an even number. */
@@ -65,11 +65,10 @@ static gsig_status schedule(gsig_video *v)
     return GSIG_OK;
 }
 
-/* Cleared, since a tile may read rows that its band does not need, before they are written. */
-static gsig_status allocate(gsig_video *v, memory_kind kind, const gsig_format *format, void **memory)
+/* A kernel's tile may read rows that its band does not need, before they are written. */
+static gsig_status clear(const gsig_video *v, void *image, const gsig_format *format)
 {
-    TRY(memory_alloc(v->ctx, kind, image_size(format), memory));
-    return v->ctx->backend->zero(v->ctx->queue, *memory, image_size(format));
+    return v->ctx->backend->zero(v->ctx->queue, image, image_size(format));
 }
 
 static gsig_status start_stages(gsig_video *v)
@@ -81,45 +80,30 @@ static gsig_status start_stages(gsig_video *v)
         gsig_op *stage = series_stage(v->chain, i);
         TRY(gsig_op_start(stage, v->ctx));
         if (i < v->stages - 1) {
-            TRY(allocate(v, MEMORY_DEVICE, &stage->out, &v->between[i].planes[0]));
+            TRY(memory_alloc(v->ctx, MEMORY_DEVICE, image_size(&stage->out), &v->between[i].planes[0]));
+            TRY(clear(v, v->between[i].planes[0], &stage->out));
             v->between[i] = image_packed(&stage->out, v->between[i].planes[0]);
         }
     }
     return GSIG_OK;
 }
 
-static gsig_status start_slot(gsig_video *v, video_slot *slot)
+static gsig_status start_transfer(gsig_video *v, bool timed)
 {
-    for (int way = VIDEO_IN; way <= VIDEO_OUT && has_bus(v); way++) {
-        const gsig_format *format = way == VIDEO_IN ? &v->chain->in : &v->chain->out;
-        TRY(allocate(v, MEMORY_DEVICE, format, &slot->device[way]));
-        TRY(memory_alloc(v->ctx, MEMORY_PINNED, image_size(format), &slot->pinned[way]));
-    }
-    slot->events = calloc((size_t)v->bands, sizeof(band_events));
-    if (!slot->events)
-        return fail_memory();
-    for (int i = 0; i < v->bands * VIDEO_STEPS; i++) {
-        TRY(v->ctx->backend->event_create(v->ctx->device->index,
-                                          &slot->events[i / VIDEO_STEPS].began[i % VIDEO_STEPS]));
-        TRY(v->ctx->backend->event_create(v->ctx->device->index,
-                                          &slot->events[i / VIDEO_STEPS].ended[i % VIDEO_STEPS]));
+    const transfer_params params = { .slots = v->depth, .bands = v->bands, .overlap = has_bus(v), .timed = timed };
+    TRY(transfer_open(&v->transfer, v->ctx, &params));
+    if (!has_bus(v))
+        return GSIG_OK;
+    TRY(transfer_allocate(&v->transfer, (size_t[]){ image_size(&v->chain->in), image_size(&v->chain->out) },
+                          (bool[]){ true, true }));
+    for (const transfer_slot *slot = v->transfer.slots; slot < v->transfer.slots + v->depth; slot++) {
+        TRY(clear(v, slot->device[SIDE_IN], &v->chain->in));
+        TRY(clear(v, slot->device[SIDE_OUT], &v->chain->out));
     }
     return GSIG_OK;
 }
 
-static gsig_status start_bus(gsig_video *v)
-{
-    const gsig_context *ctx = v->ctx;
-    const gsig_device_info *host;
-    TRY(backend_cpu.describe(0, &host));
-    v->stagers = thread_pool_create(MIN(host->processors, MAX_STAGERS));
-    if (!v->stagers)
-        return fail_memory();
-    TRY(ctx->backend->stream_create(ctx->device->index, 1, &v->streams[VIDEO_UPLOAD]));
-    return ctx->backend->stream_create(ctx->device->index, 1, &v->streams[VIDEO_DOWNLOAD]);
-}
-
-/* A frame in ordinary memory meets every kernel, thread and buffer. */
+/* Runs blank frames from pageable memory, which loads every kernel, starts every thread and touches every buffer. */
 static gsig_status warm_up(gsig_video *v)
 {
     void *from = calloc(1, image_size(&v->chain->in)), *to = malloc(image_size(&v->chain->out));
@@ -142,13 +126,9 @@ static gsig_status start(gsig_video *v, const gsig_video_params *p)
         v->stages++;
     v->whole_on_device = p->bands == GSIG_AUTO;
     v->bands = p->bands == GSIG_AUTO ? choose_bands(v) : (int)p->bands;
-    v->streams[VIDEO_KERNELS] = v->ctx->queue;
     TRY(schedule(v));
     TRY(start_stages(v));
-    for (int i = 0; i < v->depth; i++)
-        TRY(start_slot(v, &v->slots[i]));
-    if (has_bus(v))
-        TRY(start_bus(v));
+    TRY(start_transfer(v, p->timed));
     return warm_up(v);
 }
 
@@ -162,7 +142,7 @@ gsig_status gsig_video_create(gsig_context *ctx, const gsig_video_params *given,
     gsig_video *v = malloc(sizeof(*v));
     if (!v)
         return fail_memory();
-    *v = (gsig_video){ .ctx = ctx, .depth = (int)params.depth, .timed = params.timed };
+    *v = (gsig_video){ .ctx = ctx, .depth = (int)params.depth };
     const gsig_status status = start(v, &params);
     if (status)
         gsig_video_destroy(v);
@@ -171,35 +151,14 @@ gsig_status gsig_video_create(gsig_context *ctx, const gsig_video_params *given,
     return status;
 }
 
-static void destroy_slot(gsig_video *v, video_slot *slot)
-{
-    for (int i = 0; slot->events && i < v->bands * VIDEO_STEPS; i++) {
-        const band_events *e = &slot->events[i / VIDEO_STEPS];
-        if (e->began[i % VIDEO_STEPS])
-            v->ctx->backend->event_destroy(e->began[i % VIDEO_STEPS]);
-        if (e->ended[i % VIDEO_STEPS])
-            v->ctx->backend->event_destroy(e->ended[i % VIDEO_STEPS]);
-    }
-    free(slot->events);
-    for (int way = VIDEO_IN; way <= VIDEO_OUT; way++) {
-        memory_free(v->ctx, MEMORY_PINNED, slot->pinned[way]);
-        memory_free(v->ctx, MEMORY_DEVICE, slot->device[way]);
-    }
-}
-
 void gsig_video_destroy(gsig_video *v)
 {
     if (!v)
         return;
-    video_settle(v);
-    for (int i = 0; i < v->depth; i++)
-        destroy_slot(v, &v->slots[i]);
-    for (int step = 0; step < VIDEO_STEPS; step++)
-        if (v->streams[step] && step != VIDEO_KERNELS)
-            v->ctx->backend->stream_destroy(v->streams[step]);
+    transfer_sync(&v->transfer);
+    transfer_close(&v->transfer);
     for (int i = 0; v->between && i < v->stages; i++)
         memory_free(v->ctx, MEMORY_DEVICE, v->between[i].planes[0]);
-    thread_pool_destroy(v->stagers);
     gsig_op_destroy(v->chain);
     free(v->between);
     free(v->ready);

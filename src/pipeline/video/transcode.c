@@ -58,7 +58,7 @@ static gsig_status check_params(const gsig_transcode_params *p)
         return FAIL(GSIG_ERROR_INVALID, "quality is %g; the range is 0 to 255", p->quality);
     if (p->timeout != GSIG_AUTO && !(p->timeout > 0 && p->timeout <= MAX_TIMEOUT))
         return FAIL(GSIG_ERROR_INVALID, "timeout is %g; it is above 0, and at most %d", p->timeout, MAX_TIMEOUT);
-    TRY(check_range("depth", p->depth, 1, MAX_FRAME_DEPTH));
+    TRY(check_range("depth", p->depth, 1, TRANSFER_MAX_SLOTS));
     TRY(check_range("threads", p->threads, 1, MAX_THREADS));
     TRY(check_range("stream", p->stream, 0, INT32_MAX));
     TRY(check_conflicts(p));
@@ -130,12 +130,7 @@ gsig_status gsig_transcode_create(gsig_context *ctx, const gsig_transcode_params
         return fail_memory();
     t->params = params;
     t->ffmpeg = ffmpeg_video();
-    pthread_condattr_t steady;
-    pthread_condattr_init(&steady);
-    pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
-    pthread_cond_init(&t->changed, &steady);
-    pthread_condattr_destroy(&steady);
-    pthread_mutex_init(&t->lock, NULL);
+    ring_init(&t->ring, &transcode_ring, t);
 
     gsig_status status = assemble(t, &params);
     if (!status && ctx)
@@ -162,8 +157,8 @@ gsig_status gsig_transcode_start(gsig_transcode *t, gsig_context *ctx)
     t->stats.depth = choose_depth(&t->params, ctx);
     t->n_items = (int)t->stats.depth + SPARE_ITEMS;
     TRY(t->ffmpeg->source_start(t->source, ctx, t->n_items, &t->stats.decoder));
-    TRY(t->ffmpeg->source_read(t->source, &t->ring[0]));
-    TRY(transcode_plan_first(t, &t->ring[0]));
+    TRY(t->ffmpeg->source_read(t->source, &t->items[0]));
+    TRY(transcode_plan_first(t, &t->items[0]));
     t->started = true;
     return GSIG_OK;
 }
@@ -177,13 +172,20 @@ gsig_status gsig_transcode_run(gsig_transcode *t)
     t->ran = true;
 
     t->began = clock_now();
-    gsig_status status = transcode_run_threads(t);
+    gsig_status status = ring_run(&t->ring, t->n_items, 1);
+    t->stats.decode = t->decoding;
+    t->stats.encode = t->encoding;
     if (!status && t->output) {
         output_watch(t->output, &t->input.interrupted);
         status = gsig_output_commit(t->output);
     }
     t->stats.seconds = clock_now() - t->began;
     return status && t->stats.frames ? output_keep_partial(t->output, status) : status;
+}
+
+void gsig_transcode_cancel(gsig_transcode *t)
+{
+    ring_cancel(&t->ring);
 }
 
 const gsig_op *gsig_transcode_get_op(const gsig_transcode *t)
@@ -207,7 +209,7 @@ void gsig_transcode_destroy(gsig_transcode *t)
         return;
     gsig_video_destroy(t->video); /* first, as it may still be using items */
     for (int i = 0; i < t->n_items; i++)
-        t->ffmpeg->frame_item_free(&t->ring[i]);
+        t->ffmpeg->frame_item_free(&t->items[i]);
     t->ffmpeg->sink_close(t->sink);
     t->ffmpeg->source_close(t->source);
     gsig_output_close(t->output);
@@ -215,7 +217,6 @@ void gsig_transcode_destroy(gsig_transcode *t)
     gsig_op_destroy(t->promised);
     warnings_free(&t->warnings);
     free(t->chain);
-    pthread_cond_destroy(&t->changed);
-    pthread_mutex_destroy(&t->lock);
+    ring_destroy(&t->ring);
     free(t);
 }

@@ -1,17 +1,17 @@
-/* A transcoding job, as its parts share it.
+/* The state of a gsig_transcode, shared by the files that plan and run one.
  *
  * Items go round a ring: the decoding thread fills one; the running thread takes its picture through the chain; the
- * encoding thread writes it, and hands it back. An item has one owner at a time, so nothing else needs ordering. */
+ * encoding thread writes it, and hands it back. */
 #ifndef PIPELINE_VIDEO_TRANSCODE_H
 #define PIPELINE_VIDEO_TRANSCODE_H
 
-#include "core/threads/thread.h"
+#include "core/threads/ring.h"
+#include "core/transfer.h"
 #include "io/ffmpeg/seam_video.h"
 
 #include <gpusig/video.h>
 
-#define MAX_FRAME_DEPTH 16
-#define SPARE_ITEMS     3 /* beside those in flight: one being decoded, one ready, and one being encoded */
+#define SPARE_ITEMS 3 /* beside those in flight: one being decoded, one ready, and one being encoded */
 
 struct gsig_transcode {
     gsig_context *ctx;            /* NULL until it is started */
@@ -31,19 +31,14 @@ struct gsig_transcode {
     orientation orientation; /* that it undoes */
     bool told_of_change, told_of_aspect;
 
-    frame_item ring[MAX_FRAME_DEPTH + SPARE_ITEMS];
+    ring ring;
+    frame_item items[TRANSFER_MAX_SLOTS + SPARE_ITEMS];
     int n_items;
-    int64_t submitted;
-    double began, origin; /* on the steady clock: the run's start, and the input's time 0 */
+    int64_t submitted, filtered; /* items that have entered, and left, the frame loop */
+    double began, origin;        /* on the steady clock: the run's start, and the input's time 0 */
     gsig_transcode_stats stats;
     double decoding, encoding; /* seconds; the two threads' own until they end */
     bool started, ran;
-
-    pthread_mutex_t lock; /* over the rest */
-    pthread_cond_t changed;
-    int64_t decoded, filtered, written; /* items that each thread has passed on */
-    gsig_status status;                 /* the first failure */
-    char message[MESSAGE_SIZE];
 };
 
 /* Makes `promised`, from the format that the header gives. */
@@ -58,7 +53,6 @@ bool transcode_suits(const gsig_transcode *t, const frame_item *p);
 /* Makes `video` again, for a picture of another format. No frame is in flight. */
 gsig_status transcode_plan_again(gsig_transcode *t, const frame_item *p);
 
-/* Takes the whole input through the ring, whose first item is filled. */
-gsig_status transcode_run_threads(gsig_transcode *t);
+extern const ring_class transcode_ring;
 
 #endif

@@ -93,8 +93,7 @@ void gsig_op_destroy(gsig_op *op)
         return;
     if (op->class->destroy)
         op->class->destroy(op);
-    for (int i = 0; i < COUNT(op->staging); i++)
-        op_staging_free(op->ctx, &op->staging[i]);
+    op_free_transfer(op);
     free(op->description);
     free(op);
 }

@@ -75,12 +75,6 @@ typedef struct op_class {
 
 #define MAX_EFFICIENT_BYTES ((int64_t)48 << 20)
 
-/* Staging buffers for blocks on the host. */
-typedef struct op_staging {
-    void *pinned, *device;
-    size_t size;
-} op_staging;
-
 struct gsig_op {
     const op_class *class;
     gsig_context *ctx; /* NULL until start() */
@@ -103,8 +97,8 @@ struct gsig_op {
     bool draining; /* after the first drain() */
     bool broken;   /* a failure left the state unknown */
 
-    op_staging staging[2]; /* in and out */
-    char *description;     /* set only for a chain */
+    struct transfer *transfer; /* made by the first block on the host that goes to a GPU */
+    char *description;         /* set only for a chain */
 };
 
 extern const op_class op_bandpass, op_bandstop, op_copy, op_gain, op_highpass, op_lowpass, op_notch, op_resample,
@@ -123,7 +117,7 @@ gsig_status op_check_started(const gsig_op *op);
 gsig_status op_feed(gsig_op *op, const gsig_block *in, gsig_block *out);
 
 void op_respond(const gsig_op *op, tone *t);
-void op_staging_free(gsig_context *ctx, op_staging *staging);
+void op_free_transfer(gsig_op *op);
 
 /* Checks that a filter can have an edge at `hz`: above 0 and below Nyquist. */
 gsig_status op_check_frequency(double hz, double rate);

@@ -268,7 +268,7 @@ static gsig_status prepare(gsig_gaps *g, const gsig_gaps_params *params)
     g->info.nan = params->nan;
     g->floating = !dtype_is_pcm(g->format.dtype);
     g->frame_size = gsig_format_frame_size(&g->format);
-    g->held.name = g->blanks.name = g->name = strdup(params->name ? params->name : "input");
+    g->held.file.name = g->blanks.file.name = g->name = strdup(params->name ? params->name : "input");
     g->last_frame = calloc(1, g->frame_size);
     g->latest = calloc((size_t)g->format.channels, sizeof(*g->latest));
     if (!g->name || !g->last_frame || !g->latest)

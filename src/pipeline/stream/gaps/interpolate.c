@@ -6,7 +6,7 @@
 
 gsig_status interpolator_init(interpolator *p, const gsig_format *format, const char *name)
 {
-    *p = (interpolator){ .format = *format, .waiting.name = name };
+    *p = (interpolator){ .format = *format, .waiting.file.name = name };
     p->current = calloc((size_t)format->channels, sizeof(*p->current));
     return p->current ? GSIG_OK : fail_memory();
 }
