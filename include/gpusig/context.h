@@ -115,6 +115,10 @@ GSIG_API gsig_status gsig_context_wait(gsig_context *ctx, gsig_event *event);
 /* Waits for both events and gives the time between them. */
 GSIG_API gsig_status gsig_event_elapsed(gsig_event *start, gsig_event *end, double *seconds);
 
+/* Calls `task` once for each index below `count`, in any order, and returns when all are done. The calls share the
+ * caller's thread and others that last for this call: `threads` in all, or one for each core if that is fewer. */
+GSIG_API void gsig_parallel_for(int count, int threads, void (*task)(void *user, int index), void *user);
+
 GSIG_END_DECLS
 
 #endif

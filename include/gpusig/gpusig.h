@@ -50,6 +50,7 @@
 #include <gpusig/spectrogram.h>
 #include <gpusig/status.h>
 #include <gpusig/stft.h>
+#include <gpusig/stream.h>
 #include <gpusig/transcode.h>
 #include <gpusig/uneven.h>
 #include <gpusig/video.h>

@@ -4,6 +4,7 @@
 
 #define TOLERANCE    (GST_SECOND / 32) /* of timestamps, as in audioresample */
 #define DRAIN_FRAMES 8192
+#define PIECE_BYTES  (4 << 20) /* of input at a time, so that a buffer of any size needs little memory */
 
 gboolean gpusig_run_breaks_at(const GpusigRun *run, GstBuffer *buffer)
 {
@@ -38,7 +39,9 @@ gsig_status gpusig_sound_open(GpusigSound *s, const gsig_format *input)
     gpusig_sound_close(s);
     gsig_status status = gpusig_sound_plan(chain, input, &s->op);
     status = status ? status : gpusig_core_open(s->core, s->op);
-    status = status ? status : gsig_op_start(s->op, s->core->ctx);
+    status = status
+                 ? status
+                 : gsig_stream_create(s->core->ctx, &GSIG_STREAM_PARAMS(.op = s->op, .nan = GSIG_NAN_KEEP), &s->stream);
     if (status)
         gpusig_sound_close(s);
     return status;
@@ -46,9 +49,8 @@ gsig_status gpusig_sound_open(GpusigSound *s, const gsig_format *input)
 
 void gpusig_sound_close(GpusigSound *s)
 {
+    g_clear_pointer(&s->stream, gsig_stream_destroy);
     g_clear_pointer(&s->op, gsig_op_destroy);
-    g_clear_pointer(&s->gaps, gsig_gaps_destroy);
-    g_clear_pointer(&s->copy, g_byte_array_unref);
     s->running = FALSE;
 }
 
@@ -60,18 +62,13 @@ void gpusig_sound_flush(GpusigSound *s)
     s->in = s->out = (GpusigRun){ .start = GST_CLOCK_TIME_NONE };
 }
 
-/* A NaN would silence a recursive filter for good, so it is kept to a gap, as by the command. */
 static gsig_status begin_run(GpusigSound *s, GstClockTime time)
 {
     const gsig_format *in = gsig_op_input_format(s->op), *out = gsig_op_output_format(s->op);
     s->in = (GpusigRun){ .start = time, .rate = (gint)in->rate };
     s->out = (GpusigRun){ .start = time, .rate = (gint)round(out->rate) };
     s->running = TRUE;
-    g_clear_pointer(&s->gaps, gsig_gaps_destroy);
-    const gsig_status status = gsig_op_reset(s->op);
-    if (status || in->dtype == GSIG_INT16 || in->dtype == GSIG_INT32)
-        return status;
-    return gsig_gaps_create(&GSIG_GAPS_PARAMS(.input = in, .output = out), &s->gaps);
+    return gsig_stream_reset(s->stream);
 }
 
 static GstFlowReturn push(GpusigSound *s, GstBuffer *buffer, guint64 frames)
@@ -89,18 +86,18 @@ static GstFlowReturn push(GpusigSound *s, GstBuffer *buffer, guint64 frames)
     return gst_pad_push(s->pad, buffer);
 }
 
-/* Takes a block through the operator, or with none drains some, and says how many frames that gave. */
+/* Makes one call of the stream, and pushes its output on the pad. With no `in`, the call collects waiting output, or
+ * drains if the run has ended. */
 static GstFlowReturn run_block(GpusigSound *s, const gsig_block *in, int64_t *frames)
 {
     const GstClockTime began = gst_util_get_timestamp();
-    const gsize frame_size = gsig_format_frame_size(gsig_op_output_format(s->op));
-    gsig_block out = GSIG_BLOCK(.capacity = in ? gsig_op_max_output(s->op, in->frames) : DRAIN_FRAMES);
+    const gsize frame_size = gsig_format_frame_size(gsig_stream_output_format(s->stream));
+    const int64_t room = gsig_stream_max_output(s->stream, in ? in->frames : 1);
+    gsig_block out = GSIG_BLOCK(.capacity = MAX(room, in ? 1 : DRAIN_FRAMES));
     g_autofree gpointer data = out.data = g_try_malloc_n((gsize)out.capacity, frame_size);
-    gsig_status status = !data ? gsig_fail(GSIG_ERROR_MEMORY, "out of memory")
-                         : in  ? gsig_op_process_host(s->op, in, &out)
-                               : gsig_op_drain_host(s->op, &out);
-    if (!status && s->gaps)
-        status = gsig_gaps_restore(s->gaps, &out);
+    const gsig_status status = !data        ? gsig_fail(GSIG_ERROR_MEMORY, "out of memory")
+                               : s->running ? gsig_stream_push(s->stream, in, &out)
+                                            : gsig_stream_drain(s->stream, &out);
     *frames = out.frames;
     if (!gpusig_core_check(s->core, status))
         return GST_FLOW_ERROR;
@@ -111,43 +108,23 @@ static GstFlowReturn run_block(GpusigSound *s, const gsig_block *in, int64_t *fr
     return push(s, gst_buffer_new_wrapped(g_steal_pointer(&data), (gsize)out.frames * frame_size), (guint64)out.frames);
 }
 
-/* The block is in `copy`. Frames wait there until their gap has ended. */
-static GstFlowReturn run_across_gaps(GpusigSound *s, gsig_block block)
+/* With no `data`, the frames are silence. */
+static GstFlowReturn run_frames(GpusigSound *s, guint8 *data, int64_t frames)
 {
-    GstFlowReturn flow = GST_FLOW_OK;
-    for (int64_t given; flow == GST_FLOW_OK; block.frames = 0) {
-        if (!gpusig_core_check(s->core, gsig_gaps_fill(s->gaps, &block)))
-            return GST_FLOW_ERROR;
-        if (!block.frames)
-            break;
-        flow = run_block(s, &block, &given);
-    }
-    return flow;
-}
-
-/* An empty block, with room for at least that many frames. */
-static gsig_block room_for(GpusigSound *s, int64_t frames)
-{
-    const gsize frame_size = gsig_format_frame_size(gsig_op_input_format(s->op));
-    s->copy = s->copy ? s->copy : g_byte_array_new();
-    g_byte_array_set_size(s->copy, (guint)((gsize)frames * frame_size));
-    return GSIG_BLOCK(.data = s->copy->data, .capacity = frames);
-}
-
-/* In pieces, so that a buffer of any size needs little memory. With no `data`, silence. */
-static GstFlowReturn run_frames(GpusigSound *s, const guint8 *data, int64_t frames)
-{
-    const gsize frame_size = gsig_format_frame_size(gsig_op_input_format(s->op));
-    const int64_t most = (int64_t)((1 << 22) / frame_size + 1);
+    const gsig_format *format = gsig_op_input_format(s->op);
+    const gsize frame_size = gsig_format_frame_size(format);
+    const int64_t most = MIN((int64_t)(PIECE_BYTES / frame_size + 1), frames);
+    const gboolean aligned = (guintptr)data % gsig_dtype_size(format->dtype) == 0;
+    g_autofree guint8 *copy = data && aligned ? NULL : g_malloc0_n((gsize)most, frame_size);
     GstFlowReturn flow = GST_FLOW_OK;
     for (int64_t done = 0, given; done < frames && flow == GST_FLOW_OK; done += most) {
-        gsig_block block = room_for(s, MIN(frames - done, most));
-        block.frames = block.capacity;
-        if (data)
-            memcpy(block.data, data + (gsize)done * frame_size, (gsize)block.frames * frame_size);
-        else
-            memset(block.data, 0, (gsize)block.frames * frame_size);
-        flow = s->gaps ? run_across_gaps(s, block) : run_block(s, &block, &given);
+        const gsig_block block =
+            GSIG_BLOCK(.data = copy ? copy : data + (gsize)done * frame_size, .frames = MIN(frames - done, most));
+        if (data && copy)
+            memcpy(copy, data + (gsize)done * frame_size, (gsize)block.frames * frame_size);
+        flow = run_block(s, &block, &given);
+        while (flow == GST_FLOW_OK && gsig_stream_has_output(s->stream))
+            flow = run_block(s, NULL, &given);
     }
     return flow;
 }
@@ -175,29 +152,16 @@ GstFlowReturn gpusig_sound_feed(GpusigSound *s, GstBuffer *buffer)
     return flow;
 }
 
-static void warn_of_losses(GpusigSound *s)
-{
-    int64_t clipped = 0;
-    if (!gsig_chain_clipped(s->op, &clipped) && clipped)
-        GST_ELEMENT_WARNING(s->core->element, STREAM, FAILED,
-                            ("%" G_GINT64_FORMAT " sample(s) clipped; add gain=-DB to the chain", clipped), (NULL));
-    const gsig_gaps_info *gaps = s->gaps ? gsig_gaps_describe(s->gaps) : NULL;
-    if (gaps && gaps->count)
-        GST_ELEMENT_WARNING(s->core->element, STREAM, FAILED,
-                            ("%" G_GINT64_FORMAT " gap(s) of NaN or Inf, kept as NaN", gaps->count), (NULL));
-}
-
 GstFlowReturn gpusig_sound_drain(GpusigSound *s)
 {
     if (!s->running)
         return GST_FLOW_OK;
     s->running = FALSE;
     GstFlowReturn flow = GST_FLOW_OK;
-    if (s->gaps)
-        flow = gpusig_core_check(s->core, gsig_gaps_end(s->gaps)) ? run_across_gaps(s, room_for(s, DRAIN_FRAMES))
-                                                                  : GST_FLOW_ERROR;
     for (int64_t given = 1; flow == GST_FLOW_OK && given;)
         flow = run_block(s, NULL, &given);
-    warn_of_losses(s);
+    const char *warning;
+    for (int i = 0; (warning = gsig_stream_warning(s->stream, i)); i++)
+        GST_ELEMENT_WARNING(s->core->element, STREAM, FAILED, ("%s", warning), (NULL));
     return flow;
 }

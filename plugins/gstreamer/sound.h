@@ -23,10 +23,9 @@ gboolean gpusig_run_breaks_at(const GpusigRun *run, GstBuffer *buffer);
 
 typedef struct GpusigSound {
     GpusigCore *core;
-    GstPad *pad;     /* which results are pushed on */
-    gsig_op *op;     /* NULL until it is opened */
-    gsig_gaps *gaps; /* for floating point, during a run */
-    GByteArray *copy;
+    GstPad *pad;         /* which results are pushed on */
+    gsig_op *op;         /* NULL until it is opened */
+    gsig_stream *stream; /* runs `op` */
     GpusigRun in, out;
     gboolean running; /* the operator has had input since its last reset */
     gboolean discont; /* for the next buffer out */

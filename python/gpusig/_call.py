@@ -81,13 +81,13 @@ class Call:
                     raise ValueError("the arrays are on different GPUs, or of different libraries")
         self.origin = origin or NUMPY
         if self.origin.gpu is None:
-            self._device = _devices.device_for(sum(getattr(x, "nbytes", 0) for x in arrays), needs_gpu)
+            self.device = _devices.device_for(sum(getattr(x, "nbytes", 0) for x in arrays), needs_gpu)
         else:
-            self._device = f"gpu:{self.origin.gpu}"
+            self.device = f"gpu:{self.origin.gpu}"
         self._kept: list[object] = []
 
     def __enter__(self) -> "Call":
-        self._context = _devices.borrow(self._device, self.origin.stream, self.origin.owner)
+        self._context = _devices.borrow(self.device, self.origin.stream, self.origin.owner)
         self._context.blocks.allocate = getattr(self.origin, "allocate", None)
         self.context: Handle = self._context.handle
         self._scope = lib.gsig_scope_begin(self.context)
@@ -131,7 +131,7 @@ class Call:
         return array if dtype_of(array) == dtype else self.run(lib.gsig_array_astype, array, CODES[np.dtype(dtype)])
 
     def _from_host(self, x: NDArray[Any]) -> Handle:
-        if self._device != "cpu" or x.ctypes.data % x.itemsize or any(stride % x.itemsize for stride in x.strides):
+        if self.device != "cpu" or x.ctypes.data % x.itemsize or any(stride % x.itemsize for stride in x.strides):
             dense = ffi.from_buffer(np.asarray(x, order="C"))
             return self.run(lib.gsig_array_from_host, self.context, CODES[x.dtype], x.ndim, x.shape, dense)
         self._kept.append(x)

@@ -4,8 +4,9 @@ import math
 import operator
 import os
 import threading
+import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -13,12 +14,13 @@ from numpy.typing import DTypeLike
 from gpusig import _blocks, _devices
 from gpusig._blocks import Shape
 from gpusig._call import CODES, Array, Call, dtype_of, on_host, shape_of
-from gpusig._library import Handle, check, choose, ffi, lib, strides_of, struct, unsupported
+from gpusig._library import Handle, check, choose, ffi, lib, strides_of, struct, to_numpy, unsupported
 from gpusig._listing import enumerators
 from gpusig._origins import Origin
 from gpusig._stream import Stream
 
 _RANGES = {name: code for code, name in enumerators("gsig_range").items()}
+_NAN_POLICIES = {name: code for code, name in enumerators("gsig_nan_policy").items()}
 _MATRICES = {name: code for code, name in enumerators("gsig_matrix").items()}
 
 
@@ -40,11 +42,19 @@ def plan(params: Handle, of: Handle) -> Handle:
     return ffi.gc(op[0], lib.gsig_op_destroy)
 
 
+def _has_finite_sum(call: Call, x: Handle) -> bool:
+    """False if any element is NaN or infinite. It waits for the device, unless the elements are integers."""
+    if dtype_of(x).kind not in "fc":
+        return True
+    return bool(np.isfinite(to_numpy(call.run(lib.gsig_sum, x, lib.GSIG_ALL_AXES))))
+
+
 class Chain:
     """Operators in series, such as "highpass=20,resample=16k", which keep their state from block to block.
 
     A block holds samples at `rate` hertz along `axis`, and its other axes are channels; int16 and int32 are PCM.
     `dtype` is that of the output, `wide` works in double precision, and `zero_phase` runs recursive filters both ways.
+    A run of NaN or infinite samples stays one gap; `nan` chooses another treatment, as it does for filter_file().
     With `pixels`, a block is a picture in that format, or a stack of them. `size` is its width and height, for where
     the shape cannot tell, and `range` and `matrix` say what its levels mean.
 
@@ -60,6 +70,7 @@ class Chain:
         dtype: DTypeLike | None = None,
         wide: bool = False,
         zero_phase: bool = False,
+        nan: Literal["keep", "interp", "zero", "error", "pass"] | None = None,
         pixels: str | None = None,
         size: tuple[int, int] | None = None,
         range: str = "auto",
@@ -70,8 +81,9 @@ class Chain:
             raise TypeError("a chain needs a rate for samples, or pixels for pictures")
         if pixels is None and (size, range, matrix) != (None, "auto", "auto"):
             raise ValueError("size, range and matrix are for pictures, and need pixels")
-        if pixels is not None and (axis != -1 or dtype is not None or wide or zero_phase):
-            raise ValueError("axis, dtype, wide and zero_phase are not for pictures")
+        if pixels is not None and (axis != -1 or dtype is not None or wide or zero_phase or nan):
+            raise ValueError("axis, dtype, wide, zero_phase and nan are not for pictures")
+        self._nan = lib.GSIG_AUTO if nan is None else choose("nan", nan, _NAN_POLICIES)
         self._text, self._axis, self._pixels, self._size = text, operator.index(axis), pixels, size
         self._rate = 1.0 if rate is None else float(rate)
         if not 0 < self._rate < math.inf:
@@ -81,7 +93,7 @@ class Chain:
             "range": choose("range", range, _RANGES),
             "matrix": choose("matrix", matrix, _MATRICES),
         }
-        self._options = {"axis": axis, "dtype": dtype, "wide": wide, "zero_phase": zero_phase}
+        self._options = {"axis": axis, "dtype": dtype, "wide": wide, "zero_phase": zero_phase, "nan": nan}
         self._options |= {"pixels": pixels, "size": size, "range": range, "matrix": matrix}
         self._lock, self._closed = threading.Lock(), False
         self._stream: Stream | None = None
@@ -137,9 +149,17 @@ class Chain:
                 return np.empty(0, np.float32)
             call = Call(origin=self._last.renewed())
             if call.origin.gpu is None:
-                return call.host_result(self._stream.drain_host())
-            with call:
-                return call.result(self._stream.drain(call))
+                rest = call.host_result(self._stream.drain_host())
+            else:
+                with call:
+                    rest = call.result(self._stream.drain(call))
+            self._warn(self._stream)
+            return rest
+
+    def _warn(self, stream: Stream) -> None:
+        """Of gaps that the caller said nothing about."""
+        for warning in stream.gap_warnings() if self._nan == lib.GSIG_AUTO else []:
+            warnings.warn(warning, RuntimeWarning, stacklevel=3)
 
     def reset(self) -> None:
         """Forgets the stream, so that another can follow, of any shape and type."""
@@ -163,7 +183,20 @@ class Chain:
         with Call(x) as call:
             samples = call.array(x)
             axis = _blocks.axis_index(self._axis, lib.gsig_array_ndim(samples))
-            return call.result(call.run(lib.gsig_chain_apply, samples, self._rate, axis, self._params))
+            whole = call.run(lib.gsig_chain_apply, samples, self._rate, axis, self._params)
+            if self._nan == lib.GSIG_NAN_PASS or _has_finite_sum(call, samples):
+                return call.result(whole)
+
+            lib.gsig_array_destroy(whole)  # it has checked the arguments, but only a stream keeps gaps
+            shape = shape_of(samples)
+            parts = self._for_samples(dtype_of(samples), shape[:axis] + shape[axis + 1 :], strides_of(samples))
+            stream = Stream(*parts, self._nan, call.device, call.origin)
+            try:
+                whole = call.run(lib.gsig_concatenate, [stream.process(call, samples), stream.drain(call)], 2, axis)
+                self._warn(stream)
+            finally:
+                stream.close()
+            return call.result(whole)
 
     @property
     def output_rate(self) -> float:
@@ -234,7 +267,7 @@ class Chain:
                 self._drop()
                 parts = self._for_pictures(dtype, shape) if self._pixels else self._for_samples(dtype, frame, strides)
                 self._process = os.getpid()
-                stream = self._stream = Stream(*parts, device, origin)
+                stream = self._stream = Stream(*parts, self._nan, device, origin)
         self._last = origin
         return stream
 

@@ -44,10 +44,7 @@ gsig_status transfer_open(transfer *t, gsig_context *ctx, const transfer_params 
     }
     if (params->slots > 1 || params->overlap || params->timed)
         TRY(create_events(t));
-
-    const gsig_device_info *host;
-    TRY(backend_cpu.describe(0, &host));
-    t->stagers = thread_pool_create(MIN(host->processors, MAX_STAGERS));
+    t->stagers = thread_pool_create_up_to(MAX_STAGERS);
     return t->stagers ? GSIG_OK : fail_memory();
 }
 

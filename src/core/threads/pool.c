@@ -1,12 +1,13 @@
 /* A parallel for. Workers claim shares as they come free, and the caller never waits for one that has yet to wake. */
 #include "core/threads/pool.h"
+#include "core/backend.h"
 #include "core/threads/thread.h"
 
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* Loops often follow each other within the time of one share, and waking a thread pool takes about as long. So a thread
+/* Loops often follow each other within the time of one share, and waking the workers takes about as long. So a thread
  * with nothing to do looks again for this many seconds before it sleeps, and yields to any that has. */
 #define PATIENCE 200e-6
 
@@ -28,101 +29,108 @@ struct thread_pool {
     pthread_t threads[];
 };
 
-static void take_shares(thread_pool *c, int worker)
+static void take_shares(thread_pool *pool, int worker)
 {
-    for (int64_t begin; (begin = atomic_fetch_add_explicit(&c->next, c->grain, memory_order_relaxed)) < c->count;)
-        c->task(c->job, begin, MIN(begin + c->grain, c->count), worker);
-    c->seats &= VACANCY - 1; /* there is nothing left to join for */
+    for (int64_t begin;
+         (begin = atomic_fetch_add_explicit(&pool->next, pool->grain, memory_order_relaxed)) < pool->count;)
+        pool->task(pool->job, begin, MIN(begin + pool->grain, pool->count), worker);
+    pool->seats &= VACANCY - 1; /* there is nothing left to join for */
 }
 
 /* True also if there will be no more. */
-static bool take_seat(thread_pool *c)
+static bool take_seat(thread_pool *pool)
 {
-    for (int64_t seats = c->seats; seats >= VACANCY;)
-        if (atomic_compare_exchange_weak(&c->seats, &seats, seats - VACANCY + 1))
+    for (int64_t seats = pool->seats; seats >= VACANCY;)
+        if (atomic_compare_exchange_weak(&pool->seats, &seats, seats - VACANCY + 1))
             return true;
-    return c->stopping;
+    return pool->stopping;
 }
 
-static bool is_empty(thread_pool *c)
+static bool is_empty(thread_pool *pool)
 {
-    return !c->seats;
+    return !pool->seats;
 }
 
-static void await(thread_pool *c, bool (*done)(thread_pool *), pthread_cond_t *change)
+static void await(thread_pool *pool, bool (*done)(thread_pool *), pthread_cond_t *change)
 {
     for (const double end = clock_now() + PATIENCE; clock_now() < end; sched_yield())
-        if (done(c))
+        if (done(pool))
             return;
-    pthread_mutex_lock(&c->lock);
-    while (!done(c))
-        pthread_cond_wait(change, &c->lock);
-    pthread_mutex_unlock(&c->lock);
+    pthread_mutex_lock(&pool->lock);
+    while (!done(pool))
+        pthread_cond_wait(change, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
 }
 
 /* Whoever looked before the change is asleep once the lock is free. */
-static void announce(thread_pool *c, pthread_cond_t *change)
+static void announce(thread_pool *pool, pthread_cond_t *change)
 {
-    pthread_mutex_lock(&c->lock);
-    pthread_mutex_unlock(&c->lock);
+    pthread_mutex_lock(&pool->lock);
+    pthread_mutex_unlock(&pool->lock);
     pthread_cond_broadcast(change);
 }
 
 static void *work(void *argument)
 {
-    thread_pool *c = argument;
-    const int worker = ++c->named;
-    for (await(c, take_seat, &c->work); !c->stopping; await(c, take_seat, &c->work)) {
-        take_shares(c, worker);
-        if (!--c->seats)
-            announce(c, &c->idle);
+    thread_pool *pool = argument;
+    const int worker = ++pool->named;
+    for (await(pool, take_seat, &pool->work); !pool->stopping; await(pool, take_seat, &pool->work)) {
+        take_shares(pool, worker);
+        if (!--pool->seats)
+            announce(pool, &pool->idle);
     }
     return NULL;
 }
 
-void thread_pool_run(thread_pool *c, kernel_task task, const void *job, int64_t count, int64_t grain)
+void thread_pool_run(thread_pool *pool, kernel_task task, const void *job, int64_t count, int64_t grain)
 {
     /* If a thread cannot be started, the others do its share. */
-    const int helpers = (int)MIN(div_up(count, grain), c->size) - 1;
-    while (c->started < helpers && !thread_start(&c->threads[c->started], "gsig-worker", work, c))
-        c->started++;
+    const int helpers = (int)MIN(div_up(count, grain), pool->size) - 1;
+    while (pool->started < helpers && !thread_start(&pool->threads[pool->started], "gsig-worker", work, pool))
+        pool->started++;
 
-    c->task = task;
-    c->job = job;
-    c->count = count;
-    c->grain = grain;
-    c->next = 0;
+    pool->task = task;
+    pool->job = job;
+    pool->count = count;
+    pool->grain = grain;
+    pool->next = 0;
     if (helpers > 0) {
-        c->seats = helpers * VACANCY;
-        announce(c, &c->work);
+        pool->seats = helpers * VACANCY;
+        announce(pool, &pool->work);
     }
-    take_shares(c, 0);
-    if (!is_empty(c))
-        await(c, is_empty, &c->idle);
+    take_shares(pool, 0);
+    if (!is_empty(pool))
+        await(pool, is_empty, &pool->idle);
 }
 
 thread_pool *thread_pool_create(int size)
 {
-    thread_pool *c = calloc(1, sizeof(*c) + (size_t)size * sizeof(pthread_t));
-    if (c) {
-        c->size = size;
-        pthread_mutex_init(&c->lock, NULL);
-        pthread_cond_init(&c->work, NULL);
-        pthread_cond_init(&c->idle, NULL);
+    thread_pool *pool = calloc(1, sizeof(*pool) + (size_t)size * sizeof(pthread_t));
+    if (pool) {
+        pool->size = size;
+        pthread_mutex_init(&pool->lock, NULL);
+        pthread_cond_init(&pool->work, NULL);
+        pthread_cond_init(&pool->idle, NULL);
     }
-    return c;
+    return pool;
 }
 
-void thread_pool_destroy(thread_pool *c)
+thread_pool *thread_pool_create_up_to(int most)
 {
-    if (!c)
+    const gsig_device_info *host;
+    return backend_cpu.describe(0, &host) ? NULL : thread_pool_create(MIN(host->processors, most));
+}
+
+void thread_pool_destroy(thread_pool *pool)
+{
+    if (!pool)
         return;
-    c->stopping = true;
-    announce(c, &c->work);
-    for (int i = 0; i < c->started; i++)
-        pthread_join(c->threads[i], NULL);
-    pthread_cond_destroy(&c->idle);
-    pthread_cond_destroy(&c->work);
-    pthread_mutex_destroy(&c->lock);
-    free(c);
+    pool->stopping = true;
+    announce(pool, &pool->work);
+    for (int i = 0; i < pool->started; i++)
+        pthread_join(pool->threads[i], NULL);
+    pthread_cond_destroy(&pool->idle);
+    pthread_cond_destroy(&pool->work);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool);
 }

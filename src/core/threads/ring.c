@@ -1,7 +1,6 @@
 #include "core/threads/ring.h"
 
 #include <math.h>
-#include <stdio.h>
 
 void ring_init(ring *r, const ring_class *class, void *user)
 {
@@ -27,15 +26,13 @@ static void unlock_and_wake(ring *r)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): only as deep as rings are nested */
-static void stop(ring *r, gsig_status status, const char *message)
+static void stop(ring *r, const saved_failure *failure)
 {
     pthread_mutex_lock(&r->lock);
-    if (!r->status) {
-        r->status = status;
-        snprintf(r->message, sizeof(r->message), "%s", message);
-    }
+    if (!r->failure.status)
+        r->failure = *failure;
     if (r->nested)
-        stop(r->nested, status, message);
+        stop(r->nested, failure);
     unlock_and_wake(r);
     r->class->interrupt(r->user);
 }
@@ -43,20 +40,21 @@ static void stop(ring *r, gsig_status status, const char *message)
 /* Stops the ring if the calling thread has failed. Returns whether it has. */
 static bool stop_on_failure(ring *r, gsig_status status)
 {
-    if (status)
-        stop(r, status, gsig_last_error());
+    saved_failure failure;
+    if (status && failure_save(&failure, status))
+        stop(r, &failure);
     return status;
 }
 
 void ring_cancel(ring *r)
 {
-    stop(r, GSIG_ERROR_CANCELLED, "cancelled");
+    stop(r, &(saved_failure){ .status = GSIG_ERROR_CANCELLED, .message = "cancelled" });
 }
 
 gsig_status ring_check(ring *r)
 {
     pthread_mutex_lock(&r->lock);
-    const gsig_status status = r->status ? FAIL(r->status, "%s", r->message) : GSIG_OK;
+    const gsig_status status = failure_raise(&r->failure);
     pthread_mutex_unlock(&r->lock);
     return status;
 }
@@ -65,7 +63,7 @@ void ring_nest(ring *outer, ring *inner)
 {
     pthread_mutex_lock(&outer->lock);
     outer->nested = inner;
-    if (inner && outer->status)
+    if (inner && outer->failure.status)
         ring_cancel(inner);
     pthread_mutex_unlock(&outer->lock);
 }
@@ -74,9 +72,9 @@ void ring_nest(ring *outer, ring *inner)
 static bool await_count(ring *r, const int64_t *count, int64_t item)
 {
     pthread_mutex_lock(&r->lock);
-    while (!r->status && *count <= item && !r->processing_ended)
+    while (!r->failure.status && *count <= item && !r->processing_ended)
         pthread_cond_wait(&r->changed, &r->lock);
-    const bool reached = !r->status && *count > item;
+    const bool reached = !r->failure.status && *count > item;
     pthread_mutex_unlock(&r->lock);
     return reached;
 }
@@ -96,7 +94,7 @@ bool ring_await(ring *r, int64_t item)
 bool ring_is_ready(ring *r, int64_t item)
 {
     pthread_mutex_lock(&r->lock);
-    const bool ready = !r->status && r->produced > item;
+    const bool ready = !r->failure.status && r->produced > item;
     pthread_mutex_unlock(&r->lock);
     return ready;
 }
@@ -110,7 +108,7 @@ void ring_sleep_until(ring *r, double seconds)
 {
     const struct timespec deadline = { .tv_sec = (time_t)seconds, .tv_nsec = (long)(1e9 * (seconds - floor(seconds))) };
     pthread_mutex_lock(&r->lock);
-    while (!r->status && !pthread_cond_timedwait(&r->changed, &r->lock, &deadline))
+    while (!r->failure.status && !pthread_cond_timedwait(&r->changed, &r->lock, &deadline))
         continue;
     pthread_mutex_unlock(&r->lock);
 }

@@ -32,8 +32,7 @@ typedef struct ring {
     int64_t produced, processed, consumed; /* items */
     bool processing_ended;
     struct ring *nested;
-    gsig_status status; /* the first failure */
-    char message[MESSAGE_SIZE];
+    saved_failure failure; /* the first */
 } ring;
 
 void ring_init(ring *r, const ring_class *class, void *user);

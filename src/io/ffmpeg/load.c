@@ -36,9 +36,16 @@ static void load(void)
                                       .is_seekable = output_is_seekable,
                                       .is_partial = output_is_partial,
                                       .make_seekable = output_make_seekable,
-                                      .filter_create = sound_filter_create,
-                                      .filter_run = sound_filter_run,
-                                      .filter_destroy = sound_filter_destroy };
+                                      .context_create = gsig_context_create,
+                                      .context_destroy = gsig_context_destroy,
+                                      .stream_create = gsig_stream_create,
+                                      .stream_destroy = gsig_stream_destroy,
+                                      .stream_output_format = gsig_stream_output_format,
+                                      .stream_max_output = gsig_stream_max_output,
+                                      .stream_push = gsig_stream_push,
+                                      .stream_has_output = gsig_stream_has_output,
+                                      .stream_drain = gsig_stream_drain,
+                                      .stream_warning = gsig_stream_warning };
     Dl_info self;
     char library[PATH_MAX], path[PATH_MAX + 32];
     if (!dladdr(&host, &self) || !realpath(self.dli_fname, library)) {

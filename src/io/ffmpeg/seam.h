@@ -6,7 +6,8 @@
 #include "io/ffmpeg/seam_video.h"
 #include "io/reader.h"
 #include "io/sink/output.h"
-#include "pipeline/video/sound_filter.h"
+
+#include <gpusig/stream.h>
 
 #include <string.h>
 
@@ -29,9 +30,16 @@ typedef struct ffmpeg_host {
     __typeof__(output_is_seekable) *is_seekable;
     __typeof__(output_is_partial) *is_partial;
     __typeof__(output_make_seekable) *make_seekable;
-    __typeof__(sound_filter_create) *filter_create;
-    __typeof__(sound_filter_run) *filter_run;
-    __typeof__(sound_filter_destroy) *filter_destroy;
+    __typeof__(gsig_context_create) *context_create;
+    __typeof__(gsig_context_destroy) *context_destroy;
+    __typeof__(gsig_stream_create) *stream_create;
+    __typeof__(gsig_stream_destroy) *stream_destroy;
+    __typeof__(gsig_stream_output_format) *stream_output_format;
+    __typeof__(gsig_stream_max_output) *stream_max_output;
+    __typeof__(gsig_stream_push) *stream_push;
+    __typeof__(gsig_stream_has_output) *stream_has_output;
+    __typeof__(gsig_stream_drain) *stream_drain;
+    __typeof__(gsig_stream_warning) *stream_warning;
     const struct sound_host *sound; /* see seam_sound.h */
 } ffmpeg_host;
 

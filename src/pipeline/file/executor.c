@@ -4,8 +4,9 @@
 #include "io/sink/sink.h"
 #include "io/source/source.h"
 
-static gsig_status read_source(gsig_pipeline *p, gsig_block *block)
+static gsig_status read_source(void *user, gsig_block *block)
 {
+    gsig_pipeline *p = user;
     gsig_block limited = GSIG_BLOCK(.data = block->data, .capacity = MIN(block->capacity, p->unread));
     if (limited.capacity && p->carrier)
         TRY(carrier_read(p->carrier, &limited));
@@ -14,20 +15,6 @@ static gsig_status read_source(gsig_pipeline *p, gsig_block *block)
     p->unread = limited.frames ? p->unread - limited.frames : 0;
     limited.capacity = block->capacity;
     *block = limited;
-    return GSIG_OK;
-}
-
-/* Gives first the frames that were waiting for a gap to end. */
-static gsig_status read_across_gaps(gsig_pipeline *p, gsig_block *block)
-{
-    TRY(gsig_gaps_fill(p->gaps, block));
-    for (bool ended = false; !block->frames && !ended;) {
-        TRY(read_source(p, block));
-        ended = !block->frames;
-        if (ended)
-            TRY(gsig_gaps_end(p->gaps));
-        TRY(gsig_gaps_fill(p->gaps, block));
-    }
     return GSIG_OK;
 }
 
@@ -47,7 +34,7 @@ static gsig_status read_item(void *user, int64_t item, bool *last)
 
     const double began = clock_now();
     p->ctx->backend->range_begin("gpusig read");
-    const gsig_status status = (p->gaps ? read_across_gaps : read_source)(p, in);
+    const gsig_status status = stream_read(p->stream, read_source, p, in);
     p->ctx->backend->range_end();
     p->reading += clock_now() - began;
     return status;
@@ -55,8 +42,7 @@ static gsig_status read_item(void *user, int64_t item, bool *last)
 
 static gsig_status write_block(gsig_pipeline *p, gsig_block *block)
 {
-    if (p->gaps)
-        TRY(gsig_gaps_restore(p->gaps, block));
+    TRY(stream_restore(p->stream, block));
     return p->carrier ? carrier_write(p->carrier, block) : gsig_sink_write(p->params.sink, block);
 }
 
@@ -161,7 +147,7 @@ gsig_status executor_run(gsig_pipeline *p)
     const bool stopped = ring_run(&p->ring, (int)p->params.depth, 0);
     const gsig_status idle = transfer_sync(&p->transfer);
 
-    p->stats.gaps = p->gaps ? gsig_gaps_describe(p->gaps) : NULL;
+    p->stats.gaps = gsig_stream_gaps(p->stream);
     p->stats.read = p->reading;
     p->stats.upload = p->busy[STEP_UPLOAD];
     p->stats.compute = p->busy[STEP_COMPUTE];

@@ -9,6 +9,7 @@
 #include "core/transfer.h"
 #include "pipeline/file/pipeline_open.h"
 #include "pipeline/stream/carrier.h"
+#include "pipeline/stream/stream.h"
 
 /* The blocks of one slot. Its buffers are those of the transfer slot with the same index. */
 typedef struct block_slot {
@@ -23,7 +24,7 @@ struct gsig_pipeline {
     own_parts own;
     const routing *route; /* NULL if the operator takes the source's frames, and the sink the operator's */
     carrier *carrier;     /* goes with a route */
-    gsig_gaps *gaps;      /* NULL if the input is not searched */
+    gsig_stream *stream;
 
     ring ring;
     transfer transfer;

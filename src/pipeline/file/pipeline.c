@@ -58,19 +58,12 @@ static gsig_status check_apart(const gsig_source *source, const gsig_sink *sink)
     return GSIG_OK;
 }
 
-static gsig_status create_gaps(gsig_pipeline *p)
+static gsig_status create_stream(gsig_pipeline *p)
 {
     const gsig_pipeline_params *params = &p->params;
-    const gsig_format *in = gsig_op_input_format(params->op), *out = gsig_op_output_format(params->op);
-    gsig_nan_policy nan = (gsig_nan_policy)params->nan;
-    if (params->nan == GSIG_AUTO || dtype_is_pcm(in->dtype) || in->media == GSIG_MEDIA_IMAGES)
-        return GSIG_OK;
-    if (nan == GSIG_NAN_KEEP && out->media != GSIG_MEDIA_SAMPLES)
-        nan = params->op->recursive ? GSIG_NAN_INTERP : GSIG_NAN_PASS; /* which stays within its windows */
-    else if (nan == GSIG_NAN_KEEP && (dtype_is_pcm(out->dtype) || !sink_holds_nan(params->sink)))
-        nan = GSIG_NAN_INTERP;
-    return gsig_gaps_create(
-        &GSIG_GAPS_PARAMS(.nan = nan, .name = source_name(params->source), .input = in, .output = out), &p->gaps);
+    const int nan = params->nan == GSIG_AUTO ? STREAM_NOT_SEARCHED : params->nan;
+    return stream_open(&GSIG_STREAM_PARAMS(.op = params->op, .nan = nan, .name = source_name(params->source)),
+                       sink_holds_nan(params->sink), &p->stream);
 }
 
 static bool has_parts(const gsig_pipeline *p)
@@ -96,7 +89,7 @@ static gsig_status assemble(gsig_pipeline *p, const routing *route)
     route = p->own.rates.count ? p->own.rates.routes : route;
     p->route = route && !routing_is_direct(route) ? route : NULL;
     TRY(p->route ? carrier_create(p->route, p->params.sink, &p->carrier) : check_fit(&p->params));
-    return create_gaps(p);
+    return create_stream(p);
 }
 
 gsig_status gsig_pipeline_create(gsig_context *ctx, const gsig_pipeline_params *params, gsig_pipeline **pipeline)
@@ -217,7 +210,7 @@ void gsig_pipeline_destroy(gsig_pipeline *p)
         return;
     transfer_close(&p->transfer);
     carrier_destroy(p->carrier);
-    gsig_gaps_destroy(p->gaps);
+    gsig_stream_destroy(p->stream);
     pipeline_close(&p->own);
     ring_destroy(&p->ring);
     free(p);

@@ -73,7 +73,8 @@ static void choose_capacities(gsig_pipeline *p)
 gsig_status slots_create(gsig_pipeline *p)
 {
     bool *direct = p->direct;
-    direct[SIDE_IN] = can_reach(p, source_memory(p->params.source).data) && !p->gaps; /* gaps are filled in place */
+    direct[SIDE_IN] =
+        can_reach(p, source_memory(p->params.source).data) && !p->stream->gaps; /* gaps are filled in place */
     direct[SIDE_OUT] = can_reach(p, sink_room(p->params.sink).data);
     choose_capacities(p);
 

@@ -82,11 +82,16 @@ gsig_status convert_create(gsig_dtype dtype, double gain, const gsig_format *inp
     return op_create(NULL, &op_convert, &(convert_setup){ sizeof(convert_setup), dtype, gain }, input, op);
 }
 
+bool convert_is(const gsig_op *op)
+{
+    return op->class == &op_convert;
+}
+
 gsig_status convert_clipped(gsig_op *op, int64_t *count)
 {
     *count = 0;
     TRY(op_check_started(op));
-    if (op->class == &op_convert)
+    if (convert_is(op))
         TRY(op->ctx->backend->copy(op->ctx->queue, count, ((convert *)op)->clipped, sizeof(*count)));
     return op->ctx->backend->stream_sync(op->ctx->queue);
 }

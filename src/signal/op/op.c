@@ -130,6 +130,15 @@ gsig_status op_check_started(const gsig_op *op)
     return GSIG_OK;
 }
 
+gsig_status op_check_room(const gsig_op *op, int64_t frames, const gsig_block *out)
+{
+    const int64_t most = gsig_op_max_output(op, frames);
+    if (out->capacity < most)
+        return FAIL(GSIG_ERROR_INVALID, "%s: %" PRId64 " frames can give %" PRId64 ", and the output holds %" PRId64,
+                    op->class->info.name, frames, most, out->capacity);
+    return GSIG_OK;
+}
+
 static gsig_status begin_output(const gsig_op *op, gsig_block *out)
 {
     TRY(block_check_empty(out, &op->out));
@@ -156,9 +165,7 @@ gsig_status gsig_op_process(gsig_op *op, const gsig_block *in, gsig_block *out)
     TRY(begin_output(op, out));
     if (op->draining)
         return FAIL(GSIG_ERROR_INVALID, "%s: the operator was drained, and needs a reset", name);
-    if (out->capacity < gsig_op_max_output(op, in->frames))
-        return FAIL(GSIG_ERROR_INVALID, "%s: %" PRId64 " frames can give %" PRId64 ", and the output holds %" PRId64,
-                    name, in->frames, gsig_op_max_output(op, in->frames), out->capacity);
+    TRY(op_check_room(op, in->frames, out));
     if (!op->frames_in && !(fabs(in->time * op->in.rate) < 0x1p62))
         return FAIL(GSIG_ERROR_INVALID, "%s: a block's time cannot be %g", name, in->time);
     TRY(block_check_apart(op, in, out));

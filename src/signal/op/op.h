@@ -113,6 +113,9 @@ gsig_status op_plan(const op_class *class, void *params, const gsig_format *inpu
 
 gsig_status op_check_started(const gsig_op *op);
 
+/* Fails unless `out` can hold the most that `frames` of input can give. */
+gsig_status op_check_room(const gsig_op *op, int64_t frames, const gsig_block *out);
+
 /* gsig_op_process() for a caller that knows its blocks are valid, and how much will come out. */
 gsig_status op_feed(gsig_op *op, const gsig_block *in, gsig_block *out);
 

@@ -225,6 +225,25 @@ def test_filtered_sound_does_not_clip(gpusig, tmp_path, codec, output, piped):
         assert_allclose(abs(sound(tmp_path / output)).max(), expected, rtol=0.05 if codec == "mp2" else 1e-4)
 
 
+@pytest.mark.parametrize(("output", "outcome"), [("out.mkv", "kept as NaN"), ("out.ts", "filled by interpolation")])
+def test_a_nan_in_the_sound_stays_one_gap(gpusig, tmp_path, output, outcome):
+    x = (0.5 * np.sin(np.arange(48000) / 8)).astype("float32")
+    present = (np.arange(len(x)) < 5000) | (np.arange(len(x)) >= 9000)
+    np.where(present, x, np.float32("nan")).tofile(tmp_path / "in.f32")
+    track = ("-f", "f32le", "-ar", 48000, "-i", tmp_path / "in.f32")
+    source = make(tmp_path / "in.mkv", *pattern("64x48", 25), *track, "-c:a", "pcm_f32le")
+    said = gpusig("video", "copy", source, "-o", output, "--audio", "highpass=100").stderr
+    assert f"1 gap(s) of NaN or Inf, {outcome}" in said
+
+    bridged = np.interp(np.arange(len(x)), np.flatnonzero(present), x[present])
+    got, expected = sound(tmp_path / output), signal.sosfilt(butter("high", 100, 48000), bridged)
+    if output == "out.mkv":
+        assert_allclose(got, np.where(present, expected, np.nan), atol=1e-6)
+    else:
+        assert np.isfinite(got).all()
+        assert level(got[20000:40000]) == pytest.approx(level(expected[20000:40000]), abs=0.3)
+
+
 def test_a_time_code_is_kept_without_a_warning(gpusig, tmp_path):
     source = make(tmp_path / "in.mov", *pattern("64x48", 3), "-timecode", "01:02:03:04")
     assert not gpusig("video", "copy", source, "-o", "out.mov").stderr

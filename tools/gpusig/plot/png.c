@@ -5,7 +5,6 @@
 #include "plot/figure.h"
 
 #include "plot/common.h"
-#include "plot/parallel.h"
 #include "plot/signature.h"
 
 #include <png.h>
@@ -138,7 +137,7 @@ gsig_status plot_encode_png(const plot_item *image, const plot_palette *palette,
     e.bands = calloc((size_t)e.n_bands, sizeof(*e.bands));
     if (!e.bands)
         return plot_fail_memory();
-    plot_parallel(e.n_bands, compress_band, &e);
+    gsig_parallel_for(e.n_bands, PLOT_THREADS, compress_band, &e);
 
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &e, on_error, NULL);
     png_infop info = png_create_info_struct(png);

@@ -1,9 +1,10 @@
-/* Finding gaps. Each takes its place in the filler's queue when it opens, and is completed when it closes; until then
- * the frames from its beginning are held. As the filler draws it, it joins the restorer's queue, in output frames. */
+/* Finds gaps. A gap takes its place in the filler's queue when it opens, and is completed there when it closes; until
+ * then, the frames from its beginning on are held. When the filler interpolates a gap, it adds the gap to the
+ * restorer's queue, counted in output frames. */
+#include "pipeline/stream/gaps/gaps.h"
+
 #include "core/format.h"
 #include "pipeline/stream/gaps/interpolate.h"
-
-#include <gpusig/gaps.h>
 
 #include <inttypes.h>
 #include <math.h>
@@ -47,10 +48,17 @@ static bool interpolates(const gsig_gaps *g)
     return g->floating && (g->info.nan == GSIG_NAN_KEEP || g->info.nan == GSIG_NAN_INTERP);
 }
 
-/* Adding 1 to an exponent of all ones carries into the sign, and that vectorises where isfinite() does not. */
-static bool is_clean(const gsig_gaps *g, const char *data, size_t size)
+static bool restores(const gsig_gaps *g)
 {
-    const bool wide = dtype_is_double(g->format.dtype);
+    return g->floating && g->info.nan == GSIG_NAN_KEEP;
+}
+
+/* Adding 1 to an exponent of all ones carries into the sign, and that vectorises where isfinite() does not. */
+bool samples_are_finite(gsig_dtype dtype, const void *samples, int64_t count)
+{
+    const char *data = samples;
+    const size_t size = (size_t)count * gsig_dtype_size(dtype);
+    const bool wide = dtype_is_double(dtype);
     const uint64_t exponents = wide ? 0x7FF0000000000000 : 0x7F8000007F800000;
     const uint64_t ones = exponents & ~(exponents << 1), signs = exponents + ones;
     uint64_t carries = 0, word;
@@ -126,7 +134,7 @@ static gsig_status scan(gsig_gaps *g, gsig_block *block)
     for (int64_t first = 0; first < block->frames; first += run) {
         const int64_t frames = MIN(run, block->frames - first);
         char *begin = data + (size_t)first * size, *end = begin + (size_t)frames * size;
-        if (!g->n_open && is_clean(g, begin, (size_t)frames * size))
+        if (!g->n_open && samples_are_finite(g->format.dtype, begin, frames * g->format.channels))
             g->scanned += frames;
         else
             for (char *frame = begin; frame < end; frame += size)
@@ -137,8 +145,10 @@ static gsig_status scan(gsig_gaps *g, gsig_block *block)
     return GSIG_OK;
 }
 
-static int64_t frames_ready(const gsig_gaps *g)
+int64_t gaps_ready(const gsig_gaps *g)
 {
+    if (!interpolates(g))
+        return 0;
     int64_t end = g->scanned;
     for (int c = 0; g->n_open && c < g->format.channels; c++)
         if (g->latest[c].open)
@@ -146,7 +156,7 @@ static int64_t frames_ready(const gsig_gaps *g)
     return end - g->filler.position;
 }
 
-/* Fills the block with held frames. A blank's are left as they are, since the filler paints over them. */
+/* Fills the block with held frames. A blank's are left as they are, since the filler overwrites them. */
 static gsig_status take_held(gsig_gaps *g, gsig_block *block)
 {
     for (int64_t done = 0, count; done < block->frames; done += count) {
@@ -171,7 +181,7 @@ static gsig_status exchange(gsig_gaps *g, gsig_block *block, bool all_missing)
 {
     const int64_t first = g->scanned - block->frames;
     const bool in_place = g->filler.position == first;
-    const int64_t frames = MIN(frames_ready(g), MAX(block->capacity, block->frames));
+    const int64_t frames = MIN(gaps_ready(g), MAX(block->capacity, block->frames));
     const size_t stay = in_place ? (size_t)frames * g->frame_size : 0;
     if (block->frames && all_missing)
         TRY(spill_queue_push(&g->blanks, &(blank){ first, g->scanned }, sizeof(blank)));
@@ -228,13 +238,45 @@ gsig_status gsig_gaps_end(gsig_gaps *g)
 
 gsig_status gsig_gaps_restore(gsig_gaps *g, gsig_block *block)
 {
-    if (!g->floating || g->info.nan != GSIG_NAN_KEEP)
+    if (!restores(g))
         return GSIG_OK;
     TRY(block_check_full(block, &g->restorer.format));
     pthread_mutex_lock(&g->lock);
     const gsig_status status = interpolator_apply(&g->restorer, block, NULL, NULL);
     pthread_mutex_unlock(&g->lock);
     return status;
+}
+
+bool gaps_hold_nothing(const gsig_gaps *g)
+{
+    return !g->n_open && !gaps_ready(g);
+}
+
+void gaps_skip_input(gsig_gaps *g, const gsig_block *block, const void *last_frame)
+{
+    if (!g->scanned)
+        g->origin = block->time;
+    g->filler.position = g->scanned += block->frames;
+    memcpy(g->last_frame, last_frame, g->frame_size);
+}
+
+bool gaps_skip_output(gsig_gaps *g, int64_t frames)
+{
+    return !frames || !restores(g) || interpolator_skip(&g->restorer, frames);
+}
+
+void gaps_reset(gsig_gaps *g)
+{
+    g->info = (gsig_gaps_info){ .nan = g->info.nan };
+    g->ended = false;
+    g->scanned = g->n_open = 0;
+    memset(g->last_frame, 0, g->frame_size);
+    memset(g->latest, 0, (size_t)g->format.channels * sizeof(*g->latest));
+    g->held.begin = g->held.end;
+    g->blanks.begin = g->blanks.end;
+    interpolator_reset(&g->filler);
+    if (restores(g))
+        interpolator_reset(&g->restorer);
 }
 
 const gsig_gaps_info *gsig_gaps_describe(const gsig_gaps *g)
@@ -274,7 +316,7 @@ static gsig_status prepare(gsig_gaps *g, const gsig_gaps_params *params)
     if (!g->name || !g->last_frame || !g->latest)
         return fail_memory();
     TRY(interpolator_init(&g->filler, &g->format, g->name));
-    return g->floating && params->nan == GSIG_NAN_KEEP ? prepare_restorer(g, params->output) : GSIG_OK;
+    return restores(g) ? prepare_restorer(g, params->output) : GSIG_OK;
 }
 
 gsig_status gsig_gaps_create(const gsig_gaps_params *given, gsig_gaps **gaps)

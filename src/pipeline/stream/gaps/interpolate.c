@@ -17,6 +17,20 @@ void interpolator_free(interpolator *p)
     free(p->current);
 }
 
+void interpolator_reset(interpolator *p)
+{
+    p->waiting.begin = p->waiting.end;
+    p->position = p->busy_until = 0;
+    memset(p->current, 0, (size_t)p->format.channels * sizeof(*p->current));
+}
+
+bool interpolator_skip(interpolator *p, int64_t frames)
+{
+    const bool idle = p->busy_until <= p->position && p->waiting.begin == p->waiting.end;
+    p->position += idle ? frames : 0;
+    return idle;
+}
+
 static void draw(const interpolator *p, const gap_span *s, gsig_block *block)
 {
     const int parts = 1 + dtype_is_complex(p->format.dtype);
@@ -44,7 +58,7 @@ gsig_status interpolator_apply(interpolator *p, gsig_block *block, gap_span_fn b
         TRY(spill_queue_peek(&p->waiting, &s, sizeof(s)));
         if (s.begin >= p->position + block->frames)
             break;
-        s.end = MAX(s.end, p->position + 1); /* one that comes late must still show */
+        s.end = MAX(s.end, p->position + 1); /* a span that comes late must still show */
         draw(p, &s, block);
         p->current[s.channel] = s;
         p->busy_until = MAX(p->busy_until, s.end);

@@ -1,4 +1,4 @@
-/* Draws straight lines over runs of samples, as a stream's blocks go by. A line from NaN to NaN is a gap. */
+/* Overwrites runs of samples with straight lines, as a stream's blocks go by. A line from NaN to NaN restores a gap. */
 #ifndef PIPELINE_STREAM_GAPS_INTERPOLATE_H
 #define PIPELINE_STREAM_GAPS_INTERPOLATE_H
 
@@ -14,8 +14,8 @@ typedef struct gap_span {
 
 typedef struct interpolator {
     gsig_format format;  /* floating point, interleaved */
-    spill_queue waiting; /* spans, in the order of their beginnings; in a channel, their ends are in order too */
-    gap_span *current;   /* the latest begun in each channel */
+    spill_queue waiting; /* spans, in the order of their beginnings; within a channel, their ends are in order too */
+    gap_span *current;   /* the span that began last in each channel */
     int64_t position;    /* the next block's first frame */
     int64_t busy_until;  /* the latest end among `current` */
 } interpolator;
@@ -23,9 +23,13 @@ typedef struct interpolator {
 /* Call interpolator_free() even if this fails. */
 gsig_status interpolator_init(interpolator *p, const gsig_format *format, const char *name);
 void interpolator_free(interpolator *p);
+void interpolator_reset(interpolator *p);
 
-/* Paints the next block, and tells `begun`, if there is one, of each span that begins in it. */
-typedef gsig_status (*gap_span_fn)(void *user, const gap_span *s);
+/* Overwrites the spans in the next block. `begun`, which may be NULL, is called for each span that begins there. */
+typedef gsig_status (*gap_span_fn)(void *user, const gap_span *span);
 gsig_status interpolator_apply(interpolator *p, gsig_block *block, gap_span_fn begun, void *user);
+
+/* Moves past the next block and returns true, if no span is under way or waiting. */
+bool interpolator_skip(interpolator *p, int64_t frames);
 
 #endif

@@ -3,7 +3,6 @@
 
 #include "plot/common.h"
 #include "plot/heatmap.h"
-#include "plot/parallel.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -204,7 +203,8 @@ gsig_status spectrogram_picture_write(const spectrogram_picture *picture, gsig_o
     colouring c = { picture, ranges, malloc(picture->width * column_size(picture)) };
     if (!c.pixels)
         return plot_fail_memory();
-    plot_parallel((picture->width + TILE - 1) / TILE * gsig_op_output_format(picture->op)->channels, colour_strip, &c);
+    gsig_parallel_for((picture->width + TILE - 1) / TILE * gsig_op_output_format(picture->op)->channels, PLOT_THREADS,
+                      colour_strip, &c);
 
     plot_figure figure = { .palette = &picture->plan->palette, .fonts = picture->fonts };
     draw(&figure, &c, missing > 0);

@@ -1,5 +1,6 @@
-/* The chain works on interleaved doubles. A converter on each side of it changes only the samples' type, unless the
- * input's rate or channels change on the way. The second also gathers the encoder's frames. */
+/* Decodes, filters and encodes a video's sound. The chain works on interleaved doubles. A converter on each side of it
+ * changes only the samples' type, unless the input's rate or channels change on the way. The second also gathers the
+ * encoder's frames. */
 #include "io/ffmpeg/module/encode/sound.h"
 
 #include <libavutil/avstring.h>
@@ -9,6 +10,8 @@
 #include <math.h>
 
 #define FREE_FRAME_SIZE 1024 /* for an encoder that takes any */
+#define DRAIN_FRAMES    4096
+#define MAX_RATE        768000
 #define MIN_GAP         0.05 /* seconds between two frames' timestamps that mean missing sound, not jitter */
 
 struct sound {
@@ -17,13 +20,14 @@ struct sound {
     muxer *muxer;
     track *track; /* NULL until the sound is added to the output: nothing is encoded without one */
     AVCodecContext *decoder, *encoder;
-    sound_filter *filter;
+    gsig_context *cpu; /* the sound's own, so that its chain never delays a picture */
+    gsig_stream *stream;
     SwrContext *before, *after;
     AVFrame *frame;
     int rate;                                      /* into the chain */
     int given_rate, given_channels, given_samples; /* what `before` was made for */
-    void *buffer;
-    unsigned buffer_size;
+    void *buffer, *filtered;                       /* the chain's input and output */
+    unsigned buffer_size, filtered_size;
 
     double expected;   /* the time of the next decoded frame, or NaN */
     int64_t next_time; /* of the next encoded one */
@@ -122,16 +126,36 @@ static gsig_status open_encoder(sound *s, int rate)
                      s->muxer->name, s->decoder->ch_layout.nb_channels, rate, s->muxer->container->extension);
 }
 
-static gsig_status resample_for_encoder(sound *s, const char *chain)
+/* Replaces any stream that there was, and gives the rate of its output. */
+static gsig_status open_stream(sound *s, const char *chain, gsig_nan_policy nan, int *rate)
 {
-    int rate = s->rate;
-    char *longer = av_asprintf("%s,resample=%d", chain, s->encoder->sample_rate);
-    if (!longer)
-        return host_fail_memory();
-    host->filter_destroy(s->filter);
-    const gsig_status status = host->filter_create(longer, s->encoder->ch_layout.nb_channels, &rate, &s->filter);
-    av_free(longer);
-    s->resampled = true;
+    const gsig_format in =
+        GSIG_FORMAT(.dtype = GSIG_FLOAT64, .channels = s->decoder->ch_layout.nb_channels, .rate = s->rate);
+    host->stream_destroy(s->stream);
+    TRY(host->stream_create(s->cpu, &GSIG_STREAM_PARAMS(.chain = chain, .input = &in, .nan = (int)nan, .name = s->name),
+                            &s->stream));
+    const gsig_format *out = host->stream_output_format(s->stream);
+    if (out->media != GSIG_MEDIA_SAMPLES || out->dtype != GSIG_FLOAT64 || out->channels != in.channels)
+        return HOST_FAIL(GSIG_ERROR_INVALID, "a video's sound is real samples, which '%s' does not give", chain);
+    if (out->rate != floor(out->rate) || out->rate > MAX_RATE)
+        return HOST_FAIL(GSIG_ERROR_INVALID, "a video's sound has a whole number of hertz up to %d, not %.12g",
+                         MAX_RATE, out->rate);
+    *rate = (int)out->rate;
+    return GSIG_OK;
+}
+
+/* Opens the stream again if the encoder needs another rate, or cannot store a NaN, as only floating-point PCM can. */
+static gsig_status fit_stream_to_encoder(sound *s, const char *chain, int rate)
+{
+    const AVCodecContext *e = s->encoder;
+    const bool holds_nan = av_get_exact_bits_per_sample(e->codec_id) && !is_integer(e->sample_fmt);
+    s->resampled = e->sample_rate != rate;
+    if (holds_nan && !s->resampled)
+        return GSIG_OK;
+    char *whole = s->resampled ? av_asprintf("%s,resample=%d", chain, e->sample_rate) : av_strdup(chain);
+    const gsig_status status =
+        whole ? open_stream(s, whole, holds_nan ? GSIG_NAN_KEEP : GSIG_NAN_INTERP, &rate) : host_fail_memory();
+    av_free(whole);
     return status;
 }
 
@@ -152,11 +176,11 @@ static gsig_status prepare(const video_setup *setup, const demuxer *d, const AVS
 
     int rate = s->rate = from->codecpar->sample_rate;
     const char *chain = setup->params->audio_chain ? setup->params->audio_chain : "copy";
-    TRY(host->filter_create(chain, s->decoder->ch_layout.nb_channels, &rate, &s->filter));
+    TRY(host->context_create(&GSIG_CONTEXT_PARAMS(.device = "cpu", .threads = 1), &s->cpu));
+    TRY(open_stream(s, chain, GSIG_NAN_KEEP, &rate));
     TRY(open_encoder(s, rate));
+    TRY(fit_stream_to_encoder(s, chain, rate));
     AVCodecContext *e = s->encoder;
-    if (e->sample_rate != rate)
-        TRY(resample_for_encoder(s, chain));
     return make_converter(s, &s->after, &e->ch_layout, AV_SAMPLE_FMT_DBL, e->sample_rate, e->sample_fmt,
                           e->sample_rate);
 }
@@ -233,11 +257,13 @@ void sound_close(sound *s)
         return;
     avcodec_free_context(&s->decoder);
     avcodec_free_context(&s->encoder);
-    host->filter_destroy(s->filter);
+    host->stream_destroy(s->stream);
+    host->context_destroy(s->cpu);
     swr_free(&s->before);
     swr_free(&s->after);
     av_frame_free(&s->frame);
     av_free(s->buffer);
+    av_free(s->filtered);
     av_free(s);
 }
 
@@ -256,21 +282,42 @@ static gsig_status encode(sound *s, int frames)
     return muxer_encode(s->muxer, s->track, s->encoder, frame);
 }
 
-/* Gives the frames that the chain made. NULL samples drain it. */
-static gsig_status filter(sound *s, double *samples, int *frames)
+/* Encodes the chain's output; or, with no track yet, only looks for clipping in it. */
+static gsig_status take_filtered(sound *s, const double *samples, int frames)
 {
-    TRY(host->filter_run(s->filter, &samples, frames));
     if (!s->track) {
-        for (int64_t i = 0; i < (int64_t)*frames * s->encoder->ch_layout.nb_channels; i++)
+        for (int64_t i = 0; i < (int64_t)frames * s->encoder->ch_layout.nb_channels; i++)
             s->clips |= fabs(samples[i]) > 1;
         return GSIG_OK;
     }
-    if (swr_convert(s->after, NULL, 0, (const uint8_t *[]){ (uint8_t *)samples }, *frames) < 0)
+    if (swr_convert(s->after, NULL, 0, (const uint8_t *[]){ (const uint8_t *)samples }, frames) < 0)
         return host_fail_memory();
 
     const int size = s->encoder->frame_size ? s->encoder->frame_size : FREE_FRAME_SIZE;
     while (swr_get_out_samples(s->after, 0) >= size)
         TRY(encode(s, size));
+    return GSIG_OK;
+}
+
+/* An empty block with room for the output of that many frames. Its data is NULL if there is no memory. */
+static gsig_block output_block(sound *s, int frames)
+{
+    const int64_t capacity = MAX(host->stream_max_output(s->stream, frames), DRAIN_FRAMES);
+    av_fast_malloc(&s->filtered, &s->filtered_size,
+                   (size_t)capacity * (size_t)s->encoder->ch_layout.nb_channels * sizeof(double));
+    return GSIG_BLOCK(.data = s->filtered, .capacity = capacity);
+}
+
+static gsig_status filter(sound *s, int frames)
+{
+    gsig_block out = output_block(s, MAX(frames, 1));
+    if (!out.data)
+        return host_fail_memory();
+    const gsig_block first = GSIG_BLOCK(.data = s->buffer, .frames = frames);
+    for (const gsig_block *in = &first; in || host->stream_has_output(s->stream); in = NULL) {
+        TRY(host->stream_push(s->stream, in, &out));
+        TRY(take_filtered(s, out.data, (int)out.frames));
+    }
     return GSIG_OK;
 }
 
@@ -305,18 +352,24 @@ static gsig_status take_frame(sound *s, AVFrame *frame)
         return host_fail_memory();
     frames = swr_convert(s->before, (uint8_t *[]){ s->buffer }, frames, (const uint8_t **)frame->extended_data,
                          frame->nb_samples);
-    return frames < 0 ? fail_av(s, frames, "cannot be converted") : filter(s, s->buffer, &frames);
+    return frames < 0 ? fail_av(s, frames, "cannot be converted") : filter(s, frames);
 }
 
 static gsig_status finish(sound *s)
 {
-    for (int frames = 1; frames;)
-        TRY(filter(s, NULL, &frames));
+    gsig_block out = output_block(s, 1);
+    do {
+        TRY(out.data ? host->stream_drain(s->stream, &out) : host_fail_memory());
+        TRY(take_filtered(s, out.data, (int)out.frames));
+    } while (out.frames);
     if (!s->track)
         return GSIG_OK;
     const int rest = swr_get_out_samples(s->after, 0);
     if (rest > 0)
         TRY(encode(s, rest));
+    const char *warning;
+    for (int i = 0; (warning = host->stream_warning(s->stream, i)); i++)
+        host->note(s->warnings, "%s", warning);
     if (s->lost)
         host->note(s->warnings, "%s: damaged: %" PRId64 " packet(s) of sound could not be decoded, and were left out",
                    s->name, s->lost);

@@ -1,0 +1,157 @@
+/* Creates a stream, chooses what it does about gaps, and reports what it met. */
+#include "pipeline/stream/stream.h"
+
+#include "core/format.h"
+#include "pipeline/stream/gaps/gaps.h"
+#include "signal/op/convert.h"
+#include "signal/op/series.h"
+
+#include <gpusig/chain.h>
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static bool only_converts(const gsig_op *op)
+{
+    if (!series_last(op))
+        return convert_is(op);
+    for (int i = 0; series_stage(op, i); i++)
+        if (!convert_is(series_stage(op, i)))
+            return false;
+    return true;
+}
+
+static int choose_policy(const gsig_op *op, int asked, bool holds_nan)
+{
+    if (op->in.media != GSIG_MEDIA_SAMPLES || dtype_is_pcm(op->in.dtype) || (asked == GSIG_AUTO && only_converts(op)))
+        return STREAM_NOT_SEARCHED;
+    if (asked != GSIG_AUTO && asked != GSIG_NAN_KEEP)
+        return asked;
+    if (op->out.media != GSIG_MEDIA_SAMPLES) /* with no recursive filter, a NaN stays within its windows */
+        return op->recursive ? GSIG_NAN_INTERP : GSIG_NAN_PASS;
+    const bool has_place = op->out.channels % op->in.channels == 0;
+    return holds_nan && has_place && !dtype_is_pcm(op->out.dtype) ? GSIG_NAN_KEEP : GSIG_NAN_INTERP;
+}
+
+static gsig_status create_gaps(gsig_stream *s, int nan)
+{
+    if (nan == STREAM_NOT_SEARCHED)
+        return GSIG_OK;
+    gsig_format in = s->op->in, out = s->op->out;
+    in.layout = out.layout = GSIG_INTERLEAVED;
+    return gsig_gaps_create(
+        &GSIG_GAPS_PARAMS(.nan = (gsig_nan_policy)nan, .name = s->name, .input = &in, .output = &out), &s->gaps);
+}
+
+static gsig_status plan(gsig_stream *s, const gsig_stream_params *params, bool holds_nan)
+{
+    if (!params->chain == !params->op)
+        return FAIL(GSIG_ERROR_INVALID, "a stream needs either a chain or an operator");
+    if (!(s->name = strdup(params->name ? params->name : "input")))
+        return fail_memory();
+    s->op = params->op;
+    s->owns_op = !params->op;
+    if (s->owns_op)
+        TRY(gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.text = params->chain), params->input, &s->op));
+    return create_gaps(s, choose_policy(s->op, params->nan, holds_nan));
+}
+
+static gsig_status keep_unless_failed(gsig_stream **stream, gsig_status status)
+{
+    if (status) {
+        gsig_stream_destroy(*stream);
+        *stream = NULL;
+    }
+    return status;
+}
+
+gsig_status stream_open(const gsig_stream_params *params, bool holds_nan, gsig_stream **stream)
+{
+    *stream = calloc(1, sizeof(**stream));
+    return keep_unless_failed(stream, *stream ? plan(*stream, params, holds_nan) : fail_memory());
+}
+
+gsig_status gsig_stream_create(gsig_context *ctx, const gsig_stream_params *given, gsig_stream **stream)
+{
+    gsig_stream_params params = GSIG_STREAM_PARAMS();
+    *stream = NULL;
+    TRY(params_import(&params, given, "gsig_stream_params"));
+    if (params.nan < GSIG_AUTO || params.nan > GSIG_NAN_PASS)
+        return FAIL(GSIG_ERROR_INVALID, "unknown policy for NaN (%d)", params.nan);
+    TRY(stream_open(&params, true, stream));
+    return keep_unless_failed(stream, gsig_op_start((*stream)->op, ctx));
+}
+
+void gsig_stream_destroy(gsig_stream *s)
+{
+    if (!s)
+        return;
+    gsig_gaps_destroy(s->gaps);
+    if (s->owns_op)
+        gsig_op_destroy(s->op);
+    free(s->scratch);
+    free(s->name);
+    free(s);
+}
+
+gsig_status gsig_stream_reset(gsig_stream *s)
+{
+    s->drained = false;
+    if (s->gaps)
+        gaps_reset(s->gaps);
+    return gsig_op_reset(s->op);
+}
+
+gsig_status stream_read(gsig_stream *s, stream_reader read, void *user, gsig_block *block)
+{
+    if (!s->gaps)
+        return read(user, block);
+    for (bool ended = false; !block->frames && !ended;) {
+        if (!gaps_ready(s->gaps)) {
+            TRY(read(user, block));
+            ended = !block->frames;
+        }
+        if (ended)
+            TRY(gsig_gaps_end(s->gaps));
+        TRY(gsig_gaps_fill(s->gaps, block));
+    }
+    return GSIG_OK;
+}
+
+gsig_status stream_restore(gsig_stream *s, gsig_block *block)
+{
+    return s->gaps ? gsig_gaps_restore(s->gaps, block) : GSIG_OK;
+}
+
+const gsig_format *gsig_stream_output_format(const gsig_stream *s)
+{
+    return &s->op->out;
+}
+
+const gsig_gaps_info *gsig_stream_gaps(const gsig_stream *s)
+{
+    return s->gaps ? gsig_gaps_describe(s->gaps) : NULL;
+}
+
+const char *gsig_stream_warning(gsig_stream *s, int index)
+{
+    static const char *const outcomes[] = {
+        [GSIG_NAN_KEEP] = "kept as NaN",
+        [GSIG_NAN_INTERP] = "filled by interpolation",
+        [GSIG_NAN_ZERO] = "filled with zeros",
+        [GSIG_NAN_ERROR] = "refused",
+        [GSIG_NAN_PASS] = "passed through the chain",
+    };
+    const gsig_gaps_info *gaps = gsig_stream_gaps(s);
+    if (gaps && gaps->count && !index--) {
+        snprintf(s->gap_warning, sizeof(s->gap_warning), "%s: %" PRId64 " gap(s) of NaN or Inf, %s", s->name,
+                 gaps->count, outcomes[gaps->nan]);
+        return s->gap_warning;
+    }
+    int64_t clipped;
+    if (index || gsig_chain_clipped(s->op, &clipped) || !clipped)
+        return NULL;
+    snprintf(s->clip_warning, sizeof(s->clip_warning), "%s: %" PRId64 " sample(s) clipped; add gain=-DB to the chain",
+             s->name, clipped);
+    return s->clip_warning;
+}
