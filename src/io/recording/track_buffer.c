@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define HELD_SAMPLES     (1 << 19) /* in memory, over all tracks */
+#define HELD_SAMPLES     (1 << 19) /* samples in memory, over all tracks */
 #define MAX_CHUNK_FRAMES 32760     /* off a power of two, so that tracks do not compete for cache sets */
 #define MIN_HOLE         256       /* frames of NaN that are stored before the rest become a hole */
 
@@ -83,7 +83,7 @@ static gsig_status next_chunk(track_buffer *s, track *tracks, int channels)
         tracks[c].origin = s->size + c * size;
         tracks[c].stride = channels * size;
     }
-    s->size = tracks->origin + (tracks->chunk + 2) * tracks->stride; /* with room for the one that begins */
+    s->size = tracks->origin + (tracks->chunk + 2) * tracks->stride; /* with room for the new chunk */
     TRY(store(s, tracks, channels));
     for (int c = 0; c < channels; c++)
         tracks[c].chunk++;

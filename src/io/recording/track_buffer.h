@@ -1,5 +1,5 @@
-/* All that a writer is given, kept until the end and then read back a signal at a time. What does not fit a few
- * megabytes goes to an unlinked file in TMPDIR. */
+/* Buffers all the samples that a writer is given, to be read back one signal at a time at the end. Samples beyond a few
+ * megabytes go to an unlinked file in TMPDIR. */
 #ifndef IO_RECORDING_TRACK_BUFFER_H
 #define IO_RECORDING_TRACK_BUFFER_H
 
@@ -10,49 +10,49 @@
 /* Frames of a part that are not stored. */
 typedef struct hole {
     int64_t begin, end;
-    int64_t stored; /* frames before it */
+    int64_t stored; /* frames stored before the hole */
 } hole;
 
 /* One channel of a part. */
 typedef struct track {
-    double low, high; /* of its values but NaN */
+    double low, high; /* the range of the values, ignoring NaN */
     bool has_nan;
-    int64_t frames, stored;      /* with and without those in holes */
-    int64_t first_hole, n_holes; /* among the track buffer's */
+    int64_t frames, stored;      /* with and without the frames in holes */
+    int64_t first_hole, n_holes; /* in the track buffer's `holes` */
     const writer_part *part;
     writer_channel channel; /* a nameless signal, if the part has no channels */
-    double rest;            /* between events */
+    double rest;            /* the value between events */
 
-    double *values; /* a chunk of them */
-    int64_t chunk;  /* which */
-    int64_t origin; /* in the file, of its first chunk */
-    int64_t stride; /* bytes from there to its next */
+    double *values; /* one chunk of the track's values */
+    int64_t chunk;  /* which chunk `values` holds */
+    int64_t origin; /* the file offset of the track's first chunk */
+    int64_t stride; /* bytes from one chunk of the track to the next */
 } track;
 
 typedef struct track_buffer {
     track *tracks;    /* part after part */
-    int *first_track; /* of each part, and past the last */
+    int *first_track; /* the index of each part's first track, and then n_tracks */
     int n_tracks;
     double *values;
     int64_t chunk_frames;
     hole *holes;
     int64_t n_holes;
-    int64_t blank; /* the latest frames that were NaN in every channel */
+    int64_t blank; /* how many of the latest frames were NaN in every channel */
     spill_file file;
-    int64_t size; /* bytes of the file that are spoken for */
+    int64_t size; /* bytes of the file that are reserved */
 } track_buffer;
 
-/* Start from zeros, and call track_buffer_close() even if this fails. */
+/* Zero-initialise `s`, and call track_buffer_close() even if this fails. */
 gsig_status track_buffer_open(track_buffer *s, const writer *w);
 void track_buffer_close(track_buffer *s);
 
-/* Takes whole frames. A part is not written again after a later one. A long run of NaN becomes a hole. */
+/* Takes whole frames. Parts must be written in order. A long run of NaN becomes a hole. */
 gsig_status track_buffer_write(track_buffer *s, int part, const double *data, size_t count);
 
 /* Counts frames that will not be read back. */
 gsig_status track_buffer_skip(track_buffer *s, int part, int64_t frames);
 
-/* Comes between writing and reading. */
+/* Call after the last write and before the first read. */
 gsig_status track_buffer_end(track_buffer *s);
 
 static inline track *stored_track(const track_buffer *s, int part, int channel)
@@ -63,8 +63,8 @@ static inline track *stored_track(const track_buffer *s, int part, int channel)
 /* The track of one of the input's signals; NULL if the writer is not given that signal. */
 track *track_buffer_find(const track_buffer *s, const writer *w, const file_signal *signal);
 
-/* Points at one or more values from `frame`, which the track has, until that track is next read. In a hole the
- * values are NULL. */
+/* Points `values` at one or more values from `frame`, which must exist. They are valid until the track is next read. In
+ * a hole, `values` is NULL. */
 gsig_status track_buffer_read(const track_buffer *s, track *t, int64_t frame, const double **values, int64_t *count);
 
 #endif

@@ -87,7 +87,7 @@ static gsig_status run_on_gpu(gsig_op *op, const gsig_block *in, gsig_block *out
     TRY(block_check_empty(out, &op->out));
     if (in) {
         TRY(block_check_full(in, &op->in));
-        TRY(block_check_apart(op, in, out)); /* as on the CPU */
+        TRY(block_check_apart(op, in, out)); /* refused here too, as on the CPU */
     }
     const size_t frame_sizes[] = { gsig_format_frame_size(&op->in), gsig_format_frame_size(&op->out) };
     const int64_t most =

@@ -39,7 +39,8 @@ static void filter_row(const uint8_t *restrict row, size_t width, uint8_t *restr
         out[x] = (uint8_t)(row[x] - row[x - 1]);
 }
 
-/* Noise has no repeats worth a search: runs alone are faster than zlib's level 1, and give a smaller file. */
+/* Noise has no repeats worth a search: run-length coding alone is faster than zlib's level 1, and gives a smaller
+ * file. */
 static void deflate_band(const uint8_t *raw, bool last, band *b)
 {
     z_stream z = { .next_in = (Bytef *)raw, .avail_in = (uInt)b->raw_size };
@@ -124,7 +125,7 @@ static void write_chunks(png_structp png, png_infop info, encoder *e, const plot
                  PNG_COLOR_TYPE_PALETTE, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_write_info_before_PLTE(png, info);
     png_write_chunk(png, (png_const_bytep) "tEXt", (png_const_bytep)PLOT_PNG_SIGNATURE, sizeof(PLOT_PNG_SIGNATURE) - 1);
-    /* png_write_info() would make a write of each colour. */
+    /* png_write_info() would call the write function once for each colour. */
     png_write_chunk(png, (png_const_bytep) "PLTE", (png_const_bytep)palette->rgb, sizeof(palette->rgb));
     write_pixels(png, e);
     png_write_chunk(png, (png_const_bytep) "IEND", NULL, 0);

@@ -1,4 +1,4 @@
-/* From a sonogram's columns to its picture: the colours, the axes and the footer. */
+/* Draws a sonogram's columns as a picture, with its colours, axes and footer. */
 #include "verbs/spectrogram/spectrogram.h"
 
 #include "plot/common.h"
@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define TILE      64 /* pixels a side that are turned from columns into rows at a time: a cache line */
+#define TILE      64 /* the side, in pixels, of the tiles that are transposed: a cache line */
 #define HUGE_PAGE ((size_t)2 << 20)
 
 typedef struct colouring {

@@ -9,13 +9,13 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define FREE_FRAME_SIZE 1024 /* for an encoder that takes any */
+#define FREE_FRAME_SIZE 1024 /* for an encoder that takes any frame size */
 #define DRAIN_FRAMES    4096
 #define MAX_RATE        768000
 #define MIN_GAP         0.05 /* seconds between two frames' timestamps that mean missing sound, not jitter */
 
 struct sound {
-    const char *name; /* of the input */
+    const char *name; /* the input's name */
     warning_list *warnings;
     muxer *muxer;
     track *track; /* NULL until the sound is added to the output: nothing is encoded without one */
@@ -30,9 +30,9 @@ struct sound {
     unsigned buffer_size, filtered_size;
 
     double expected;   /* the time of the next decoded frame, or NaN */
-    int64_t next_time; /* of the next encoded one */
+    int64_t next_time; /* the time of the next encoded frame */
     int64_t lost;
-    bool floating;  /* only an encoder of floating point will do */
+    bool floating;  /* the encoder must take floating point */
     bool resampled; /* for the encoder */
     bool clips;
 };
@@ -52,7 +52,7 @@ static gsig_status make_converter(const sound *s, SwrContext **converter, AVChan
     return error < 0 ? fail_av(s, error, "cannot be converted") : GSIG_OK;
 }
 
-/* The lowest that loses nothing, or else the highest. */
+/* The codec's lowest rate that is at least `rate`, or else its highest. */
 static int nearest_rate(const AVCodec *codec, int rate)
 {
     int best = 0;
@@ -110,7 +110,8 @@ static int try_encoder(sound *s, enum AVCodecID id, int rate)
     return muxer_open_encoder(s->muxer, e, NULL);
 }
 
-/* The input's own encoding if that can be, or else the first of these that the container holds. */
+/* Opens an encoder for the input's own codec if possible, or else for the first fallback codec that the container
+ * holds. */
 static gsig_status open_encoder(sound *s, int rate)
 {
     const enum AVCodecID pcm = s->decoder->bits_per_raw_sample > 24 ? AV_CODEC_ID_PCM_F64LE : AV_CODEC_ID_PCM_F32LE;
@@ -159,7 +160,7 @@ static gsig_status fit_stream_to_encoder(sound *s, const char *chain, int rate)
     return status;
 }
 
-/* Makes the decoder, the chain and the encoder. The sound is to be closed whatever happens. */
+/* Makes the decoder, the chain and the encoder. Close `*made` even if this fails. */
 static gsig_status prepare(const video_setup *setup, const demuxer *d, const AVStream *from, muxer *m, bool floating,
                            sound **made)
 {
