@@ -36,7 +36,7 @@ typedef struct gsig_context gsig_context;
 typedef struct gsig_context_params {
     size_t struct_size;
     const char *device; /* "auto", "cpu", "gpu" or "gpu:N". A GPU that is asked for never falls back. */
-    /* for "auto": seconds of one CPU core that the job needs (gsig_op_work()); GSIG_UNKNOWN takes a GPU if there is
+    /* For "auto": seconds of one CPU core that the job needs (gsig_op_work()); GSIG_UNKNOWN takes a GPU if there is
      * one. Choosing the CPU does not start the driver. */
     double work;
     int64_t threads; /* of the CPU backend; GSIG_AUTO is every core that the process may use */
