@@ -27,7 +27,7 @@ def _release(stream: Handle, op: Handle, context: Handle, _stream_owner: object,
 
 
 def _order(first: Handle, then: Handle) -> None:
-    """Makes one context's later work wait for the other's so far."""
+    """Makes the later work of context `then` wait for the work queued so far on `first`."""
     event = ffi.new("gsig_event **")
     check(lib.gsig_event_create(first, event))
     try:
