@@ -1,11 +1,12 @@
 """Samples from a file of any format that the command reads."""
 
+import contextlib
 import math
 import operator
 import os
 import sys
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from gpusig import _devices
 from gpusig._call import CODES, DTYPES
 from gpusig._chain import chain_params, plan
-from gpusig._library import Handle, check, ffi, lib, struct, text
+from gpusig._library import Handle, check, ffi, lib, naming_keywords, struct, text
 from gpusig._listing import listed
 
 PIECE = 4 << 20  # bytes read at a time; Ctrl-C is noticed between reads
@@ -99,18 +100,15 @@ def read(
         iq=iq,
         track=track,
     )
-    source = _open(params)
-    try:
+    with _opened(params) as source:
         if start:
             check(lib.gsig_source_seek(source, start))
         samples = _samples(source, start, frames)
         samples = samples if pcm or samples.dtype.kind != "i" else _scaled(samples)
         recording = _describe(source, samples, start, frames)
         notes = [text(note) for note in listed(lib.gsig_source_warning, source)]
-    finally:
-        lib.gsig_source_close(source)
     if part is None and recording.parts > 1:
-        notes.append(f"{os.fsdecode(path)}: only the first of {recording.parts} parts was read; choose one with part")
+        notes.append(f"{os.fsdecode(path)}: only the first of {recording.parts} parts was read; choose one with part=")
     for note in notes:
         warnings.warn(note, stacklevel=2)
     return recording
@@ -142,10 +140,15 @@ def comma_list(items: object) -> str | None:
     return None if items is None else str(items)
 
 
-def _open(params: Handle) -> Handle:
+@contextlib.contextmanager
+def _opened(params: Handle) -> Iterator[Handle]:
     source = ffi.new("gsig_source **")
-    check(lib.gsig_source_open(params, source))
-    return source[0]
+    with naming_keywords():
+        check(lib.gsig_source_open(params, source))
+        try:
+            yield source[0]
+        finally:
+            lib.gsig_source_close(source[0])
 
 
 def _samples(source: Handle, start: int, most: int | None) -> NDArray[Any]:

@@ -61,7 +61,7 @@ static gsig_status describe(int index, const gsig_device_info **info)
 static gsig_status explain(int index, int code)
 {
     (void)index;
-    return FAIL(GSIG_ERROR_DEVICE, "a CPU kernel failed: %s", strerror(code));
+    return FAIL_ERRNO(GSIG_ERROR_DEVICE, code, "a CPU kernel failed: %s", strerror(code));
 }
 
 static gsig_status allocate(int index, memory_kind kind, size_t size, void **memory)

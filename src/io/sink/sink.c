@@ -69,7 +69,7 @@ static gsig_status take_range(writer *w, const gsig_sink_params *params, const c
     if (!w->range[0] && !w->range[1])
         return GSIG_OK;
     if (!(w->range[0] < w->range[1]))
-        return FAIL(GSIG_ERROR_INVALID, "%s: `range_low` must give a lower limit that is below the upper one", w->name);
+        return FAIL(GSIG_ERROR_INVALID, "%s: `range_low` must be below `range_high`", w->name);
     return c->ranged ? GSIG_OK : FAIL(GSIG_ERROR_INVALID, "%s: `range_low` is only for .edf and .bdf", w->name);
 }
 

@@ -52,7 +52,7 @@ static const filter_arguments defaults = {
     .sample_type = GSIG_SAMPLE_AUTO, .nan = GSIG_NAN_KEEP, .block = GSIG_AUTO, .jobs = GSIG_AUTO
 };
 
-/* NaN, which the library refuses, if the text is not two numbers in rising order. */
+/* NaN if the text is not two numbers in rising order. */
 static void parse_range(const char *text, double range[2])
 {
     char *middle, *end;
@@ -117,6 +117,8 @@ static cli_exit run(const cli_common *common, const void *given)
 {
     const filter_arguments *args = given;
     const gsig_pipeline_params pipeline = pipeline_params(common, args);
+    if (isnan(pipeline.range_low))
+        return cli_error(CLI_USAGE, "--range takes two numbers, LOW:HIGH, with the lower first, not '%s'", args->range);
     if (!args->out_dir) {
         const cli_exit code = check_single(common, args);
         return code ? code : filter_run_single(common, args, pipeline);
