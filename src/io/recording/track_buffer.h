@@ -43,28 +43,28 @@ typedef struct track_buffer {
 } track_buffer;
 
 /* Zero-initialise `s`, and call track_buffer_close() even if this fails. */
-gsig_status track_buffer_open(track_buffer *s, const writer *w);
-void track_buffer_close(track_buffer *s);
+gsig_status track_buffer_open(track_buffer *tb, const writer *w);
+void track_buffer_close(track_buffer *tb);
 
 /* Takes whole frames. Parts must be written in order. A long run of NaN becomes a hole. */
-gsig_status track_buffer_write(track_buffer *s, int part, const double *data, size_t count);
+gsig_status track_buffer_write(track_buffer *tb, int part, const double *data, size_t count);
 
 /* Counts frames that will not be read back. */
-gsig_status track_buffer_skip(track_buffer *s, int part, int64_t frames);
+gsig_status track_buffer_skip(track_buffer *tb, int part, int64_t frames);
 
 /* Call after the last write and before the first read. */
-gsig_status track_buffer_end(track_buffer *s);
+gsig_status track_buffer_end(track_buffer *tb);
 
-static inline track *stored_track(const track_buffer *s, int part, int channel)
+static inline track *stored_track(const track_buffer *tb, int part, int channel)
 {
-    return &s->tracks[s->first_track[part] + channel];
+    return &tb->tracks[tb->first_track[part] + channel];
 }
 
 /* The track of one of the input's signals; NULL if the writer is not given that signal. */
-track *track_buffer_find(const track_buffer *s, const writer *w, const file_signal *signal);
+track *track_buffer_find(const track_buffer *tb, const writer *w, const file_signal *signal);
 
 /* Points `values` at one or more values from `frame`, which must exist. They are valid until the track is next read. In
  * a hole, `values` is NULL. */
-gsig_status track_buffer_read(const track_buffer *s, track *t, int64_t frame, const double **values, int64_t *count);
+gsig_status track_buffer_read(const track_buffer *tb, track *t, int64_t frame, const double **values, int64_t *count);
 
 #endif

@@ -35,7 +35,7 @@ static gsig_status plan(const op_class *class, void *params, const gsig_format *
 }
 
 /* Puts the class's name before the error message, unless the message already starts with that name. */
-static gsig_status blame(const op_class *class, gsig_status status)
+static gsig_status prefix_error(const op_class *class, gsig_status status)
 {
     const char *name = class->info.name, *message = gsig_last_error();
     const size_t length = strlen(name);
@@ -50,7 +50,7 @@ gsig_status op_plan(const op_class *class, void *params, const gsig_format *inpu
         return GSIG_OK;
     gsig_op_destroy(*out);
     *out = NULL;
-    return blame(class, status);
+    return prefix_error(class, status);
 }
 
 gsig_status op_create(gsig_context *ctx, const op_class *class, const void *given, const gsig_format *input,
