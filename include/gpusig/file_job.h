@@ -57,7 +57,7 @@ GSIG_API const gsig_pipeline *gsig_file_job_get_pipeline(const gsig_file_job *jo
 GSIG_API gsig_context *gsig_file_job_get_context(const gsig_file_job *job);
 
 /* The `work` of gsig_context_params for running `frames` of a source through `op`. It is 0 for a compressed file or a
- * pipe, since a GPU cannot speed up a decoder or another process. */
+ * pipe, since a GPU cannot speed up a decoder or another process, unless `op` needs a GPU. */
 GSIG_API double gsig_source_work(const gsig_source *source, const gsig_op *op, int64_t frames);
 
 GSIG_END_DECLS

@@ -25,8 +25,8 @@ typedef struct gsig_gaps_params {
     size_t struct_size;
     gsig_nan_policy nan;
     const char *name; /* of the input, for messages */
-    /* The operator's formats. Only KEEP needs `output`, which must be floating-point samples with the input's channel
-     * count or a multiple of it. */
+    /* The operator's formats. Only KEEP needs `output`, which must be floating-point samples. Unless its channel
+     * count is a multiple of the input's, a gap in any channel is put back into all. */
     const gsig_format *input, *output;
 } gsig_gaps_params;
 

@@ -10,13 +10,13 @@ GSIG_BEGIN_DECLS
 /* An option, which the library parses, checks and stores in the operator's state. */
 typedef struct gsig_op_option {
     const char *name, *help;
-    gsig_option_type type;
     size_t offset; /* of its field: an int64_t (INT), double (REAL, HZ), bool, int (CHOICE) or const char * (TEXT) */
     const char *value;          /* the default, as a chain spells it; NULL makes it required, or a bool false */
     double min, max;            /* of a number; both 0 for no limits */
     const char *const *choices; /* ended by NULL; the field holds the index */
-    bool allows_auto;           /* a number that is never negative also takes "auto", as GSIG_AUTO */
-    bool is_file;               /* text that names a file which the operator reads, so no output may replace it */
+    gsig_option_type type;
+    bool allows_auto; /* a number that is never negative also takes "auto", as GSIG_AUTO */
+    bool is_file;     /* text that names a file which the operator reads, so no output may replace it */
 } gsig_op_option;
 
 /* The row for the field of the same name: GSIG_OP_OPTION(my_state, level, .type = GSIG_OPTION_REAL, .value = "1"). */
@@ -67,7 +67,6 @@ typedef struct gsig_op_descriptor {
     const gsig_op_option *options; /* up to 64, ended by a row with no name; NULL for none */
     size_t state_size;
     void *user;
-    unsigned traits; /* gsig_op_trait bits: each change that plan() may make to the format must be among them */
 
     /* For samples or for images, on one device or both. With no callback for the GPU, data goes to the host and back
      * around the CPU's. With none for the CPU, "auto" takes a GPU, and the CPU fails with GSIG_ERROR_NO_DEVICE. */
@@ -79,6 +78,8 @@ typedef struct gsig_op_descriptor {
     unsigned dtypes; /* a set of floating-point types, by GSIG_BIT() */
     unsigned pixels; /* a set of pixel formats; 0 for all */
     gsig_layout layout;
+
+    unsigned traits; /* gsig_op_trait bits: each change that plan() may make to the format must be among them */
 
     /* The rest may be NULL. */
     gsig_status (*plan)(gsig_op_instance *self);  /* checks the options against self->in, with no device */

@@ -17,6 +17,7 @@ from gpusig._call import CODES, Array, Call, dtype_of, on_host, shape_of
 from gpusig._library import Handle, check, choose, ffi, lib, strides_of, struct, to_numpy, unsupported
 from gpusig._listing import enumerators
 from gpusig._origins import Origin
+from gpusig._plugins import load_for, needs_of
 from gpusig._stream import Stream
 
 _RANGES = {name: code for code, name in enumerators("gsig_range").items()}
@@ -77,6 +78,7 @@ class Chain:
         matrix: str = "auto",
     ) -> None:
         self._params = chain_params(text, dtype, wide, zero_phase)
+        self._needs = needs_of(text)
         if pixels is None and rate is None:
             raise TypeError("a chain needs a rate for samples, or pixels for pictures")
         if pixels is None and (size, range, matrix) != (None, "auto", "auto"):
@@ -108,9 +110,10 @@ class Chain:
         self._check_open()
         if self._last:
             raise TypeError("a chain cannot be pickled or copied in mid-stream; reset() forgets the stream")
-        return {"text": self._text, "rate": self._rate, **self._options}
+        return {"text": self._text, "rate": self._rate, "plugins": self._needs.plugins, **self._options}
 
     def __setstate__(self, arguments: dict[str, Any]) -> None:
+        load_for(arguments["text"], arguments.pop("plugins", ()))
         Chain.__init__(self, **arguments)
 
     def __enter__(self) -> "Chain":
@@ -180,7 +183,7 @@ class Chain:
         self._check_open()
         if self._pixels:
             unsupported("apply() on pictures; process() takes a stack of them")
-        with Call(x) as call:
+        with Call(x, needs_gpu=self._needs.gpu) as call:
             samples = call.array(x)
             axis = _blocks.axis_index(self._axis, lib.gsig_array_ndim(samples))
             whole = call.run(lib.gsig_chain_apply, samples, self._rate, axis, self._params)
@@ -262,7 +265,7 @@ class Chain:
                 raise ValueError(f"the block is on gpu:{origin.gpu}, and the stream began on another device")
         else:
             size = math.prod(shape) * dtype.itemsize
-            device = _devices.device_for(size) if origin.gpu is None else f"gpu:{origin.gpu}"
+            device = _devices.device_for(size, self._needs.gpu) if origin.gpu is None else f"gpu:{origin.gpu}"
             if not stream or not fits or stream.place != (device, origin.stream):
                 self._drop()
                 parts = self._for_pictures(dtype, shape) if self._pixels else self._for_samples(dtype, frame, strides)

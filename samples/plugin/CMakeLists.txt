@@ -3,13 +3,13 @@ cmake_minimum_required(VERSION 3.22)
 project(softclip LANGUAGES C)
 find_package(gpusig REQUIRED)
 
-add_library(softclip MODULE softclip.c)
-target_link_libraries(softclip PRIVATE gpusig::gpusig m)
-
 include(CheckLanguage)
 check_language(CUDA)
 if(CMAKE_CUDA_COMPILER)
   enable_language(CUDA)
-  target_sources(softclip PRIVATE softclip.cu)
-  target_compile_definitions(softclip PRIVATE WITH_CUDA)
+  add_compile_definitions(WITH_CUDA)
+  set(kernels softclip.cu)
 endif()
+
+add_library(softclip MODULE softclip.c ${kernels})
+target_link_libraries(softclip PRIVATE gpusig::gpusig m)

@@ -1,6 +1,13 @@
 #include "op_text.h"
 
 #include <ctype.h>
+#include <math.h>
+
+/* A whole number with no limit has a bound of 2^53. */
+static bool is_limit(double bound)
+{
+    return isfinite(bound) && fabs(bound) != 0x1p53;
+}
 
 void op_print_values(FILE *to, const gsig_option_info *option, const char *between)
 {
@@ -12,8 +19,14 @@ void op_print_values(FILE *to, const gsig_option_info *option, const char *betwe
     } else if (option->type == GSIG_OPTION_TEXT) {
         fputs("text", to);
     } else {
-        fprintf(to, "%.10g to %.10g%s%s", option->min, option->max, option->type == GSIG_OPTION_HZ ? " Hz" : "",
-                option->allows_auto ? ", or auto" : "");
+        const char *unit = option->type == GSIG_OPTION_HZ ? " Hz" : "";
+        if (is_limit(option->max))
+            fprintf(to, "%.10g to %.10g%s", option->min, option->max, unit);
+        else if (is_limit(option->min))
+            fprintf(to, "%.10g%s or more", option->min, unit);
+        else
+            fprintf(to, "any number%s", *unit ? " of Hz" : "");
+        fputs(option->allows_auto ? ", or auto" : "", to);
     }
 }
 

@@ -12,6 +12,7 @@ from gpusig import __version__, _devices
 from gpusig._files import Options, Path, checked_options, file_fields
 from gpusig._library import DeviceError, Handle, c_string, check, ffi, lib, struct, text
 from gpusig._listing import listed
+from gpusig._plugins import load_for, needs_of
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -26,6 +27,7 @@ class _Settings(NamedTuple):
     out_dir: str
     resume: bool
     options: dict[str, Any]
+    plugins: tuple[str, ...] = ()  # the client's, for a worker that lacks their operators
 
 
 class _Task(NamedTuple):
@@ -70,6 +72,7 @@ def _filter(settings: _Settings, task: _Task) -> tuple[bytes, Exception | None]:
     """On a worker: the file's line of the report, and what should stop the batch."""
     if settings.version != __version__:
         raise RuntimeError(f"the client has gpusig {settings.version}, and a worker has {__version__}")
+    load_for(settings.chain, settings.plugins)
     strings = [c_string(value, "a task") for value in task]
     device, line, stop = settings.options["device"], ffi.new("const char **"), None
     with _created(settings) as batch:
@@ -176,7 +179,7 @@ def filter_files(
     report = None if report is None else os.fsdecode(report)
     with _created(settings, paths, recursive=bool(recursive), report=report) as handle:
         batch = _Batch(handle)
-        batch.run(client or get_client(), settings)
+        batch.run(client or get_client(), settings._replace(plugins=needs_of(chain).plugins))
 
     rows = [json.loads(batch.lines[index]) for index in range(batch.count)]
     if failed := [row for row in rows if row["status"] == "failed"]:

@@ -1,4 +1,4 @@
-/* A hash of all that decides a batch's results: the chain, the files that it reads, and the options.
+/* A hash of all that decides a batch's results: the chain, its plugins, the files that it reads, and the options.
  *
  * Journals store it, so the keys, their order and the spelling of values can never change. An option at its default
  * adds nothing, so a new option leaves the stored hashes valid. */
@@ -69,6 +69,50 @@ static void add_file(uint64_t *hash, const gsig_coefficient_file *file)
     *hash = hash_bytes(*hash, file->values, (size_t)file->count * sizeof(double));
 }
 
+/* For a plugin, or a file that a registered operator reads for itself. */
+static gsig_status add_contents(batch_plan *plan, const char *path)
+{
+    struct stat st;
+    if (stat(path, &st))
+        return fail_errno(path);
+    if (!S_ISREG(st.st_mode))
+        return FAIL(GSIG_ERROR_INVALID, "%s: a batch reads this for each input, so it must be a regular file", path);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return fail_errno(path);
+    char bytes[BUFSIZ];
+    add_count(&plan->config_hash, "size", st.st_size, -1);
+    while (!feof(file) && !ferror(file))
+        plan->config_hash = hash_bytes(plan->config_hash, bytes, fread(bytes, 1, sizeof(bytes), file));
+    const gsig_status status = ferror(file) ? fail_errno(path) : inputs_guard(plan, path, &st);
+    fclose(file);
+    return status;
+}
+
+static bool holds_coefficients(const gsig_coefficients *coefficients, const char *path)
+{
+    const gsig_coefficient_file *file;
+    for (int i = 0; (file = gsig_coefficients_file(coefficients, i)); i++)
+        if (!strcmp(file->path, path))
+            return true;
+    return false;
+}
+
+static gsig_status add_registered_operators(batch_plan *plan, const gsig_parsed_chain *chain)
+{
+    const gsig_stage *stage;
+    for (int i = 0; (stage = gsig_parsed_chain_stage(chain, i)); i++) {
+        plan->needs_gpu |= stage->op->needs_gpu;
+        if (stage->op->plugin)
+            TRY(add_contents(plan, stage->op->plugin));
+    }
+    const char *path;
+    for (int i = 0; (path = gsig_parsed_chain_file(chain, i)); i++)
+        if (!holds_coefficients(plan->options.pipeline.coefficients, path))
+            TRY(add_contents(plan, path));
+    return GSIG_OK;
+}
+
 gsig_status config_hash_make(batch_plan *plan)
 {
     gsig_pipeline_params *pipeline = &plan->options.pipeline;
@@ -88,5 +132,10 @@ gsig_status config_hash_make(batch_plan *plan)
         add_file(hash, file);
         TRY(stat(file->path, &st) ? fail_errno(file->path) : inputs_guard(plan, file->path, &st));
     }
-    return GSIG_OK;
+
+    gsig_parsed_chain *chain;
+    TRY(gsig_chain_parse(pipeline->chain, &chain));
+    const gsig_status status = add_registered_operators(plan, chain);
+    gsig_parsed_chain_destroy(chain);
+    return status;
 }

@@ -1,6 +1,7 @@
 /* The devices of a batch: a list, that of the run being resumed, or one chosen for all the files together. */
 #include "pipeline/batch/plan.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -109,7 +110,7 @@ gsig_status devices_estimate(const batch_plan *plan, double *work)
             samples[count++] = (sample){ task, plan->options.reading.format ? "" : name_extension(task->input) };
     qsort(samples, count, sizeof(*samples), compare_samples);
 
-    *work = 0;
+    *work = plan->needs_gpu ? INFINITY : 0;
     for (size_t first = 0, end = 1; end <= count; end++) {
         if (end < count && !strcasecmp(samples[first].extension, samples[end].extension))
             continue;

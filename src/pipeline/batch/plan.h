@@ -65,6 +65,7 @@ typedef struct batch_plan {
     int64_t ignored; /* entries of folders that were not taken */
     char *collisions[MAX_COLLISIONS];
 
+    bool needs_gpu;       /* an operator of the chain has no code for the CPU */
     uint64_t config_hash; /* of all that changes the results, except the input and the device */
     char *kept_device;    /* of the run being resumed, or NULL */
     char devices[MAX_DEVICES][DEVICE_SIZE];
@@ -140,7 +141,7 @@ void inputs_free_task(batch_task *task);
 gsig_status collisions_check(batch_plan *plan);
 batch_task *collisions_find(const batch_plan *plan, const char *name);
 
-/* config_hash.c: reads the chain's files, which nothing in the batch reads again. */
+/* config_hash.c: reads the chain's files. Only registered operators read theirs again. */
 gsig_status config_hash_make(batch_plan *plan);
 
 /* devices.c: devices_parse() leaves no devices for "auto", and devices_settle() then chooses. */

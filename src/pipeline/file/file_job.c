@@ -76,7 +76,8 @@ void gsig_file_job_destroy(gsig_file_job *j)
 double gsig_source_work(const gsig_source *source, const gsig_op *op, int64_t frames)
 {
     const bool fast = gsig_source_describe(source)->uncompressed && gsig_source_format(source)->length != GSIG_UNKNOWN;
-    return fast ? gsig_op_work(op, frames) : 0;
+    const double work = gsig_op_work(op, frames);
+    return fast || isinf(work) ? work : 0;
 }
 
 static gsig_status open_input(gsig_file_job *j)

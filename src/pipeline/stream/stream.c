@@ -29,8 +29,7 @@ static int choose_policy(const gsig_op *op, int asked, bool holds_nan)
         return asked;
     if (op->out.media != GSIG_MEDIA_SAMPLES) /* with no recursive filter, a NaN stays within its windows */
         return op->recursive ? GSIG_NAN_INTERP : GSIG_NAN_PASS;
-    const bool has_place = op->out.channels % op->in.channels == 0;
-    return holds_nan && has_place && !dtype_is_pcm(op->out.dtype) ? GSIG_NAN_KEEP : GSIG_NAN_INTERP;
+    return holds_nan && !dtype_is_pcm(op->out.dtype) ? GSIG_NAN_KEEP : GSIG_NAN_INTERP;
 }
 
 static gsig_status create_gaps(gsig_stream *s, int nan)

@@ -41,6 +41,7 @@ struct gsig_gaps {
     interpolator filler;
     pthread_mutex_t lock; /* over the restorer */
     interpolator restorer;
+    int64_t mixed_end; /* of the gaps so far, in output frames, if every channel gets them all */
 };
 
 static bool interpolates(const gsig_gaps *g)
@@ -195,10 +196,14 @@ static gsig_status pass_to_restorer(void *user, const gap_span *line)
 {
     gsig_gaps *g = user;
     const long double ratio = (long double)g->restorer.format.rate / g->format.rate;
-    const int spread = g->restorer.format.channels / g->format.channels; /* as by a channelizer */
-    gap_span gap = { .channel = line->channel * spread, .before = { NAN, NAN }, .after = { NAN, NAN } };
+    const int in = g->format.channels, out = g->restorer.format.channels;
+    const bool mixed = out % in;
+    const int spread = mixed ? out : out / in; /* as by a channelizer */
+    gap_span gap = { .channel = mixed ? 0 : line->channel * spread, .before = { NAN, NAN }, .after = { NAN, NAN } };
     gap.begin = (int64_t)(line->begin * ratio + SLACK);
     gap.end = MAX((int64_t)(line->end * ratio + 1 - SLACK), gap.begin + 1);
+    if (mixed) /* the restorer keeps only a channel's latest gap, which so must cover any that it overlaps */
+        gap.end = g->mixed_end = MAX(gap.end, g->mixed_end);
 
     gsig_status status = GSIG_OK;
     pthread_mutex_lock(&g->lock);
@@ -269,7 +274,7 @@ void gaps_reset(gsig_gaps *g)
 {
     g->info = (gsig_gaps_info){ .nan = g->info.nan };
     g->ended = false;
-    g->scanned = g->n_open = 0;
+    g->scanned = g->mixed_end = g->n_open = 0;
     memset(g->last_frame, 0, g->frame_size);
     memset(g->latest, 0, (size_t)g->format.channels * sizeof(*g->latest));
     g->held.begin = g->held.end;
@@ -296,9 +301,8 @@ static gsig_status prepare_restorer(gsig_gaps *g, const gsig_format *given)
 {
     gsig_format output;
     TRY(take_format(&output, given));
-    if (dtype_is_pcm(output.dtype) || output.channels % g->format.channels)
-        return FAIL(GSIG_ERROR_INVALID,
-                    "to keep gaps, the output must be floating point, with a multiple of the input's channels");
+    if (dtype_is_pcm(output.dtype))
+        return FAIL(GSIG_ERROR_INVALID, "to keep gaps, the output must be floating point");
     return interpolator_init(&g->restorer, &output, g->name);
 }
 
