@@ -147,7 +147,7 @@ static gsig_status keep(batch_plan *plan)
 {
     TRY(devices_parse(plan, plan->kept_device));
     const gsig_status status = plan->n_devices ? find_devices(plan) : choose(plan);
-    return status ? FAIL(status, "--resume keeps the first run's device, %s: %s; --device cpu does it all again",
+    return status ? FAIL(status, "`resume` keeps the first run's device, %s: %s; `device=cpu` does it all again",
                          plan->kept_device, gsig_last_error())
                   : GSIG_OK;
 }

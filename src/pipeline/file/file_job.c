@@ -169,14 +169,14 @@ static void warn_of_result(gsig_file_job *j)
         warnings_add(&j->warnings, "%s: %" PRId64 " sample%s clipped%s",
                      strcmp(params->output, "-") ? params->output : "standard output", stats->clipped,
                      plural(stats->clipped),
-                     params->range_low < params->range_high
-                         ? " to the --range"
-                         : "; add gain=-DB to the chain, or write floating point (--sample-type f32)");
+                     SPELL(params->range_low < params->range_high
+                               ? " to the given range"
+                               : "; add gain=-DB to the chain, or write floating point with `sample_type=f32`"));
     if (stats->frames_in && !stats->frames_out)
         warnings_add(&j->warnings, "%s: it is too short for the chain, so the output is empty", j->name);
     if (params->zero_phase && !isinf(gsig_op_latency(gsig_pipeline_get_op(j->pipeline))))
         warnings_add(&j->warnings,
-                     "--zero-phase changes only IIR filters other than deemphasis, and the chain has none");
+                     "`zero_phase` changes only IIR filters other than deemphasis, and the chain has none");
 }
 
 gsig_status gsig_file_job_run(gsig_file_job *j, gsig_context *ctx)
