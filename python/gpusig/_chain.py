@@ -99,7 +99,7 @@ class Chain:
         self._options |= {"pixels": pixels, "size": size, "range": range, "matrix": matrix}
         self._lock, self._closed = threading.Lock(), False
         self._stream: Stream | None = None
-        self._process = 0  # that made the stream
+        self._process = 0  # the id of the process that made the stream
         self._last: Origin | None = None  # of the last block since a reset
 
     def __repr__(self) -> str:
@@ -224,7 +224,7 @@ class Chain:
             return self._stream.clipped() if self._stream else 0
 
     def _planned(self) -> Handle:
-        """With no stream, for one channel that is real, or else complex."""
+        """The stream's operator; with no stream, a plan for one real channel, or else for one complex channel."""
         if self._stream:
             return self._stream.op
         try:
@@ -247,7 +247,7 @@ class Chain:
             stream.close()
 
     def _stream_for(self, origin: Origin, dtype: np.dtype[Any], shape: Shape, strides: Sequence[int]) -> Stream:
-        """The present one, or at the start a new one, if that does not suit the block."""
+        """The current stream; at the start of a signal, a new stream if the current stream does not suit the block."""
         stream = self._stream
         if self._pixels:
             frame = shape[1:] if stream and len(shape) > len(stream.given.frame) else shape
