@@ -49,6 +49,8 @@ def samples_in(dtype: np.dtype[Any], frame: Shape, strides: Sequence[int], time:
 
 def samples_out(given: Layout, made: Handle, axis: int) -> Layout:
     """The output layout. A channelizer's bands and a spectrum's bins are new axes, placed so that `axis` stays time."""
+    if made.channels % math.prod(given.frame):  # a mix of the channels, which has one axis in place of theirs
+        given, axis = given._replace(frame=(made.channels,)), min(max(axis, -2), 1)
     bands = made.channels // math.prod(given.frame)
     added = ([bands] if bands > 1 else []) + ([made.bins] if made.media == lib.GSIG_MEDIA_SPECTRA else [])
     old, planar = len(given.frame), made.layout == lib.GSIG_PLANAR

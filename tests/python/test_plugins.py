@@ -75,6 +75,11 @@ def use_the_operators(plugin, device):
     assert chain.latency == 0.01
     assert_allclose(chain.apply(x), expected, rtol=0, atol=1e-6)
 
+    cube = noise(2, 3, 30)
+    mix = cube[..., ::3].sum((0, 1))
+    assert_allclose(gpusig.Chain("thin", 1000).process(cube), mix[None], rtol=0, atol=1e-6)
+    assert_allclose(gpusig.Chain("thin", 1000, axis=0).process(cube.T.copy()), mix[:, None], rtol=0, atol=1e-6)
+
     picture = np.random.default_rng(1).integers(0, 256, (40, 30, 3), np.uint8)
     assert_array_equal(gpusig.Chain("mean_rows=2", pixels="bgr").process(picture), mean_rows(picture, 2))
 
