@@ -2,6 +2,7 @@
 #ifndef GPUSIG_VIDEO_H
 #define GPUSIG_VIDEO_H
 
+#include <gpusig/chain.h>
 #include <gpusig/image.h>
 #include <gpusig/op.h>
 
@@ -19,12 +20,13 @@ typedef struct gsig_video_params {
     int64_t depth; /* frames that may be submitted and not yet waited for, 1 to 16 */
     /* Strips of a frame whose upload, kernels and download overlap, 1 to 64. The result does not depend on it. */
     int64_t bands;
-    bool timed; /* time the stages, which costs a few microseconds per band */
+    bool timed;                            /* time the stages, which costs a few microseconds per band */
+    const gsig_parsed_chain *parsed_chain; /* in place of `chain`; it need only live for the call */
 } gsig_video_params;
 
 #define GSIG_VIDEO_DEFAULTS                                                                                            \
     .struct_size = sizeof(gsig_video_params), .chain = NULL, .input = NULL, .depth = 1, .bands = GSIG_AUTO,            \
-    .timed = false
+    .timed = false, .parsed_chain = NULL
 #define GSIG_VIDEO_PARAMS(...) ((gsig_video_params){ GSIG_VIDEO_DEFAULTS, __VA_ARGS__ })
 
 /* A frame's timings, in seconds. The stages overlap, so they may add up to more than the total; they are 0 unless

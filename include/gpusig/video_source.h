@@ -2,6 +2,7 @@
 #ifndef GPUSIG_VIDEO_SOURCE_H
 #define GPUSIG_VIDEO_SOURCE_H
 
+#include <gpusig/chain.h>
 #include <gpusig/image.h>
 #include <gpusig/transcode.h>
 
@@ -53,9 +54,10 @@ typedef struct gsig_picture {
     bool interlaced;
     bool padded; /* the format's alpha byte is only padding */
 
-    /* Stages to put before a chain so that the chain sees the picture as it is shown, upright and with no padding: for
-     * example "rotate=90,", or "". */
+    /* Stages to put before a chain so that the chain sees the picture as it is shown, upright and with no padding: as
+     * text with a comma after each stage, or ""; and parsed, for gsig_parsed_chain_extend(). */
     const char *upright;
+    const gsig_parsed_chain *upright_chain;
 } gsig_picture;
 
 /* Reads the header, with no device. */

@@ -96,31 +96,40 @@ static GstCaps *describe(const Pictures *p, const gsig_op *op, GstVideoInfo *inf
 }
 
 /* Ends the chain with a conversion if it gives a matrix or a siting that caps cannot name. */
-static gsig_status fit_to_caps(GString *chain, const gsig_format *in)
+static gsig_status fit_to_caps(gsig_parsed_chain *chain, const gsig_format *in)
 {
     gsig_op *op;
-    const gsig_status status = gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.text = chain->str), in, &op);
+    gsig_status status = gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.parsed_chain = chain), in, &op);
     if (status)
         return status;
     const gsig_format *out = gsig_op_output_format(op);
     const GstVideoFormatInfo *kind = gst_video_format_get_info(gpusig_video_format(out->pixels));
     const gboolean recolours = GST_VIDEO_FORMAT_INFO_IS_YUV(kind) && !gpusig_video_matrix(out->matrix);
     const gboolean resites = kind->w_sub[1] && !gpusig_chroma_site(out->siting);
+    const gsig_setting settings[] = { { "pixels", gsig_pixels_name(out->pixels) },
+                                      { "matrix", recolours ? "bt709" : "auto" },
+                                      { "siting", resites ? "left" : "auto" } };
     if (recolours || resites)
-        g_string_append_printf(chain, ",format=%s%s%s", gsig_pixels_name(out->pixels), recolours ? ":matrix=bt709" : "",
-                               resites ? ":siting=left" : "");
+        status = gsig_parsed_chain_append(chain, "format", settings, G_N_ELEMENTS(settings));
     gsig_op_destroy(op);
-    return GSIG_OK;
+    return status;
 }
 
 /* Creates the gsig_video for the current picture, which is turned upright before the chain. */
 static gsig_status make_video(const Pictures *p, const gchar *chain, gsig_video **video)
 {
     const gsig_format *in = p->picture->format;
-    g_autoptr(GString) text = g_string_append(g_string_new(p->picture->upright), chain);
-    const gsig_status status = fit_to_caps(text, in);
-    return status ? status
-                  : gsig_video_create(p->core->ctx, &GSIG_VIDEO_PARAMS(.chain = text->str, .input = in), video);
+    gsig_parsed_chain *own, *whole = NULL;
+    gsig_status status = gsig_chain_parse(chain, &own);
+    status = status ? status : gsig_parsed_chain_create_empty(&whole);
+    status = status ? status : gsig_parsed_chain_extend(whole, p->picture->upright_chain);
+    status = status ? status : gsig_parsed_chain_extend(whole, own);
+    status = status ? status : fit_to_caps(whole, in);
+    if (!status)
+        status = gsig_video_create(p->core->ctx, &GSIG_VIDEO_PARAMS(.parsed_chain = whole, .input = in), video);
+    gsig_parsed_chain_destroy(whole);
+    gsig_parsed_chain_destroy(own);
+    return status;
 }
 
 /* Replaces the current gsig_video, and returns whether the caps change. */

@@ -95,10 +95,4 @@ static inline bool pixels_are_yuv(gsig_pixels pixels)
     return pixels >= GSIG_PIXELS_NV12 && pixels <= GSIG_PIXELS_YUV444P10;
 }
 
-#define UPRIGHT_SIZE 80
-
-/* In the library: writes the chain stages, each followed by a comma, that repack `given` pixels as `wanted` and turn
- * them upright. */
-void upright_stages(char text[UPRIGHT_SIZE], gsig_pixels given, gsig_pixels wanted, orientation o);
-
 #endif

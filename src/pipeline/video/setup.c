@@ -119,7 +119,8 @@ static gsig_status warm_up(gsig_video *v)
 
 static gsig_status start(gsig_video *v, const gsig_video_params *p)
 {
-    TRY(gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.text = p->chain), p->input, &v->chain));
+    TRY(gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.text = p->chain, .parsed_chain = p->parsed_chain), p->input,
+                          &v->chain));
     if (v->chain->in.media != GSIG_MEDIA_IMAGES)
         return FAIL(GSIG_ERROR_INVALID, "the input's format is not that of images");
     while (series_stage(v->chain, v->stages))

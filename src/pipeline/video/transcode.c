@@ -61,9 +61,7 @@ static gsig_status check_params(const gsig_transcode_params *p)
     TRY(check_range("depth", p->depth, 1, TRANSFER_MAX_SLOTS));
     TRY(check_range("threads", p->threads, 1, MAX_THREADS));
     TRY(check_range("stream", p->stream, 0, INT32_MAX));
-    TRY(check_conflicts(p));
-    TRY(gsig_chain_check(p->chain));
-    return p->audio_chain ? gsig_chain_check(p->audio_chain) : GSIG_OK;
+    return check_conflicts(p);
 }
 
 static gsig_status open_input(input *in, const char *name, bool is_url)
@@ -74,16 +72,17 @@ static gsig_status open_input(input *in, const char *name, bool is_url)
     return status;
 }
 
-static gsig_status open_output(gsig_transcode *t, const gsig_transcode_params *p, bool is_url)
+/* The output must not replace a file that either chain reads. `sound` may be NULL. */
+static gsig_status open_output(gsig_transcode *t, const gsig_transcode_params *p, const gsig_parsed_chain *sound,
+                               bool is_url)
 {
-    gsig_parsed_chain *both, *sound = NULL; /* the output must not replace a file that either chain reads */
-    TRY(gsig_chain_parse(p->chain, &both));
-    gsig_status status = p->audio_chain ? gsig_chain_parse(p->audio_chain, &sound) : GSIG_OK;
+    gsig_parsed_chain *both;
+    TRY(gsig_parsed_chain_create_empty(&both));
+    gsig_status status = gsig_parsed_chain_extend(both, t->chain);
     status = status || !sound ? status : gsig_parsed_chain_extend(both, sound);
     const gsig_output_params params =
         GSIG_OUTPUT_PARAMS(.path = p->output, .overwrite = p->overwrite, .input = is_url ? NULL : p->input);
     status = status ? status : chain_open_output(both, &params, &t->input.live, &t->output);
-    gsig_parsed_chain_destroy(sound);
     gsig_parsed_chain_destroy(both);
     TRY(status);
     if (output_is_terminal(t->output))
@@ -91,7 +90,7 @@ static gsig_status open_output(gsig_transcode *t, const gsig_transcode_params *p
     return GSIG_OK;
 }
 
-static gsig_status assemble(gsig_transcode *t, const gsig_transcode_params *p)
+static gsig_status assemble(gsig_transcode *t, const gsig_transcode_params *p, const gsig_parsed_chain *sound)
 {
     video_setup setup = { .params = p,
                           .input = &t->input,
@@ -104,8 +103,6 @@ static gsig_status assemble(gsig_transcode *t, const gsig_transcode_params *p)
     }
     TRY(open_input(&t->input, p->input, setup.is_url));
     t->input.live.output = p->output;
-    if (!(t->chain = strdup(p->chain)))
-        return fail_memory();
 
     gsig_format format;
     TRY(t->ffmpeg->source_open(&setup, &t->source, &format));
@@ -113,7 +110,7 @@ static gsig_status assemble(gsig_transcode *t, const gsig_transcode_params *p)
     t->input.live.output = NULL;
     TRY(transcode_plan_promised(t, &format));
     TRY(t->ffmpeg->sink_open(&setup, t->source, &t->sink));
-    return p->output ? open_output(t, p, setup.is_url) : GSIG_OK;
+    return p->output ? open_output(t, p, sound, setup.is_url) : GSIG_OK;
 }
 
 gsig_status gsig_transcode_create(gsig_context *ctx, const gsig_transcode_params *given, gsig_transcode **transcode)
@@ -132,7 +129,11 @@ gsig_status gsig_transcode_create(gsig_context *ctx, const gsig_transcode_params
     t->ffmpeg = ffmpeg_video();
     ring_init(&t->ring, &transcode_ring, t);
 
-    gsig_status status = assemble(t, &params);
+    gsig_parsed_chain *sound = NULL;
+    gsig_status status = gsig_chain_parse(params.chain, &t->chain);
+    status = status || !params.audio_chain ? status : gsig_chain_parse(params.audio_chain, &sound);
+    status = status ? status : assemble(t, &params, sound);
+    gsig_parsed_chain_destroy(sound);
     if (!status && ctx)
         status = gsig_transcode_start(t, ctx);
     if (status)
@@ -216,7 +217,7 @@ void gsig_transcode_destroy(gsig_transcode *t)
     input_close(&t->input);
     gsig_op_destroy(t->promised);
     warnings_free(&t->warnings);
-    free(t->chain);
+    gsig_parsed_chain_destroy(t->chain);
     ring_destroy(&t->ring);
     free(t);
 }

@@ -16,7 +16,7 @@
 struct gsig_transcode {
     gsig_context *ctx;            /* NULL until it is started */
     gsig_transcode_params params; /* its strings are not kept */
-    char *chain;
+    gsig_parsed_chain *chain;
     gsig_op *promised; /* the chain, for the header's format */
 
     const video_module *ffmpeg;

@@ -3,31 +3,23 @@
 
 #include "core/format.h"
 #include "core/image.h"
-#include "util/text_stream.h"
-
-#include <gpusig/chain.h>
+#include "pipeline/video/upright.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
-/* What the stages that turn a stored picture upright make of it. */
-static gsig_status ask_upright(const gsig_format *stored, orientation o, gsig_format *upright)
-{
-    char stages[UPRIGHT_SIZE], text[UPRIGHT_SIZE + sizeof("copy")];
-    upright_stages(stages, stored->pixels, stored->pixels, o);
-    snprintf(text, sizeof(text), "%scopy", stages);
-    gsig_op *op;
-    TRY(gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.text = text), stored, &op));
-    *upright = *gsig_op_output_format(op);
-    gsig_op_destroy(op);
-    return GSIG_OK;
-}
-
+/* Plans the user's chain alone, for the upright form of a stored picture. */
 static gsig_status plan_chain(const gsig_transcode *t, const gsig_format *stored, orientation o, gsig_op **op)
 {
-    gsig_format upright;
-    TRY(ask_upright(stored, o, &upright));
-    return gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.text = t->chain), &upright, op);
+    gsig_parsed_chain *stages;
+    gsig_op *upright = NULL;
+    gsig_status status = upright_chain(stored->pixels, stored->pixels, o, &stages);
+    status = status ? status : gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.parsed_chain = stages), stored, &upright);
+    if (!status)
+        status =
+            gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.parsed_chain = t->chain), gsig_op_output_format(upright), op);
+    gsig_op_destroy(upright);
+    gsig_parsed_chain_destroy(stages);
+    return status;
 }
 
 gsig_status transcode_plan_promised(gsig_transcode *t, const gsig_format *stored)
@@ -59,43 +51,44 @@ static bool same_colours(const gsig_format *a, const gsig_format *b)
            (a->siting == b->siting || !pixel_layout_of(a->pixels)->shift_x);
 }
 
-static void print_chain(FILE *text, const gsig_transcode *t, const frame_item *p, const gsig_format *given)
+/* Appends the stages that take pictures from the format `given` to `wanted`. */
+static gsig_status append_conversion(gsig_parsed_chain *chain, const gsig_format *given, const gsig_format *wanted)
 {
-    char stages[UPRIGHT_SIZE];
-    upright_stages(stages, p->in.pixels, p->format.pixels, p->orientation);
-    fprintf(text, "%s%s", stages, t->chain);
-    if (!same_size(given, &t->out))
-        fprintf(text, ",scale=%dx%d", t->out.width, t->out.height);
-    if (same_colours(given, &t->out))
-        return;
-    fprintf(text, ",format=%s:range=%s", gsig_pixels_name(t->out.pixels), range_names[t->out.range]);
-    if (pixels_are_yuv(t->out.pixels) && (t->out.matrix != given->matrix || !pixels_are_yuv(given->pixels)))
-        fprintf(text, ":matrix=%s", gsig_matrix_name(t->out.matrix));
-    if (t->out.siting < GSIG_SITING_RIGHT)
-        fprintf(text, ":siting=%s", siting_names[t->out.siting]);
+    char size[32];
+    snprintf(size, sizeof(size), "%dx%d", wanted->width, wanted->height);
+    if (!same_size(given, wanted))
+        TRY(gsig_parsed_chain_append(chain, "scale", &(gsig_setting){ "size", size }, 1));
+    if (same_colours(given, wanted))
+        return GSIG_OK;
+    const bool recolours =
+        pixels_are_yuv(wanted->pixels) && (wanted->matrix != given->matrix || !pixels_are_yuv(given->pixels));
+    const gsig_setting settings[] = {
+        { "pixels", gsig_pixels_name(wanted->pixels) },
+        { "range", range_names[wanted->range] },
+        { "matrix", recolours ? gsig_matrix_name(wanted->matrix) : "auto" },
+        { "siting", wanted->siting < GSIG_SITING_RIGHT ? siting_names[wanted->siting] : "auto" },
+    };
+    return gsig_parsed_chain_append(chain, "format", settings, COUNT(settings));
 }
 
 /* `given` is what the chain alone would give. */
 static gsig_status make_video(gsig_transcode *t, const frame_item *p, const gsig_format *given)
 {
-    char *chain = NULL;
-    size_t size;
-    FILE *text = text_stream_open(&chain, &size);
-    if (!text)
-        return fail_memory();
-    print_chain(text, t, p, given);
-    gsig_status status = fclose(text) ? fail_memory() : GSIG_OK;
+    gsig_parsed_chain *chain;
+    gsig_status status = upright_chain(p->in.pixels, p->format.pixels, p->orientation, &chain);
+    status = status ? status : gsig_parsed_chain_extend(chain, t->chain);
+    status = status ? status : append_conversion(chain, given, &t->out);
 
     t->in = p->format;
     t->in.pixels = p->in.pixels;
     t->orientation = p->orientation;
     t->out.scan = given->scan;
     if (!status)
-        status = gsig_video_create(
-            t->ctx,
-            &GSIG_VIDEO_PARAMS(.chain = chain, .input = &t->in, .depth = t->stats.depth, .timed = t->params.timed),
-            &t->video);
-    free(chain);
+        status = gsig_video_create(t->ctx,
+                                   &GSIG_VIDEO_PARAMS(.parsed_chain = chain, .input = &t->in, .depth = t->stats.depth,
+                                                      .timed = t->params.timed),
+                                   &t->video);
+    gsig_parsed_chain_destroy(chain);
     return status;
 }
 

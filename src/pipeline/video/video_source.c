@@ -1,5 +1,8 @@
 /* A video's pictures, one at a time. It decodes one ahead, since only the next picture tells how long one lasts. */
 #include "io/ffmpeg/seam.h"
+#include "pipeline/chain/parse.h"
+#include "pipeline/video/upright.h"
+#include "util/text_stream.h"
 
 #include <gpusig/video_source.h>
 
@@ -10,6 +13,14 @@
 
 #define TOLERANCE 1e-6 /* seconds by which a caller may have rounded a picture's time */
 #define NEARBY    0.25 /* seconds ahead that are decoded rather than jumped; also the first step back */
+
+/* What turns the latest picture upright. */
+typedef struct upright_stages {
+    gsig_pixels given, wanted;
+    orientation orientation;
+    gsig_parsed_chain *chain;
+    char *text; /* NULL until they are made */
+} upright_stages;
 
 struct gsig_video_source {
     gsig_transcode_params params; /* for the module */
@@ -26,7 +37,7 @@ struct gsig_video_source {
     bool unread; /* `now` is yet to be given */
     bool jumps;  /* false once the file's times have proved no guide */
     gsig_format format;
-    char upright[UPRIGHT_SIZE];
+    upright_stages upright;
     gsig_picture picture;
 
     saved_failure failure;
@@ -109,6 +120,8 @@ void gsig_video_source_close(gsig_video_source *s)
     close_stream(s);
     input_close(&s->input);
     warnings_free(&s->warnings);
+    gsig_parsed_chain_destroy(s->upright.chain);
+    free(s->upright.text);
     free(s);
 }
 
@@ -151,6 +164,24 @@ static gsig_status advance(gsig_video_source *s)
     return GSIG_OK;
 }
 
+static gsig_status update_upright(upright_stages *u, gsig_pixels given, gsig_pixels wanted, orientation o)
+{
+    if (u->text && u->given == given && u->wanted == wanted && u->orientation.rotation == o.rotation &&
+        u->orientation.mirrored == o.mirrored)
+        return GSIG_OK;
+    gsig_parsed_chain_destroy(u->chain);
+    free(u->text);
+    *u = (upright_stages){ .given = given, .wanted = wanted, .orientation = o };
+    TRY(upright_chain(given, wanted, o, &u->chain));
+    size_t size;
+    FILE *text = text_stream_open(&u->text, &size);
+    for (int i = 0; text && i < u->chain->count; i++) {
+        chain_print_stage(text, u->chain->stages[i]->class, u->chain->stages[i]->params);
+        fputc(',', text);
+    }
+    return !text || fclose(text) ? fail_memory() : GSIG_OK;
+}
+
 gsig_status gsig_video_source_read(gsig_video_source *s, const gsig_picture **picture)
 {
     *picture = NULL;
@@ -164,14 +195,16 @@ gsig_status gsig_video_source_read(gsig_video_source *s, const gsig_picture **pi
     s->format = s->now.format;
     s->format.pixels = s->now.in.pixels;
     const bool padded = s->format.pixels != s->now.format.pixels && !pixels_are_yuv(s->format.pixels);
-    upright_stages(s->upright, s->format.pixels, padded ? s->now.format.pixels : s->format.pixels, s->now.orientation);
+    const gsig_pixels wanted = padded ? s->now.format.pixels : s->format.pixels;
+    TRY(failure_save(&s->failure, update_upright(&s->upright, s->format.pixels, wanted, s->now.orientation)));
     s->picture = (gsig_picture){ .format = &s->format,
                                  .image = &s->now.in,
                                  .time = s->now.time - s->origin,
                                  .duration = s->now.duration,
                                  .interlaced = s->format.scan != GSIG_SCAN_PROGRESSIVE,
                                  .padded = padded,
-                                 .upright = s->upright };
+                                 .upright = s->upright.text,
+                                 .upright_chain = s->upright.chain };
     *picture = &s->picture;
     return GSIG_OK;
 }
