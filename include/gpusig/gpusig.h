@@ -51,6 +51,7 @@
 #include <gpusig/status.h>
 #include <gpusig/stft.h>
 #include <gpusig/stream.h>
+#include <gpusig/tap.h>
 #include <gpusig/transcode.h>
 #include <gpusig/uneven.h>
 #include <gpusig/video.h>

@@ -7,6 +7,7 @@
 #include <gpusig/op.h>
 #include <gpusig/sink.h>
 #include <gpusig/source.h>
+#include <gpusig/tap.h>
 
 GSIG_BEGIN_DECLS
 
@@ -55,13 +56,14 @@ typedef struct gsig_pipeline_params {
     const gsig_coefficients *coefficients; /* NULL, or the coefficient files of `chain`; must outlive the pipeline */
     double range_low, range_high;          /* for `output`, as in gsig_sink_params */
     const gsig_parsed_chain *parsed_chain; /* in place of `chain`; borrowed until the pipeline is destroyed */
+    const gsig_tap *tap;                   /* or NULL; it is copied */
 } gsig_pipeline_params;
 
 #define GSIG_PIPELINE_DEFAULTS                                                                                         \
     .struct_size = sizeof(gsig_pipeline_params), .source = NULL, .op = NULL, .sink = NULL, .max_frames = GSIG_UNKNOWN, \
     .block_frames = GSIG_AUTO, .depth = 4, .finish = true, .nan = GSIG_AUTO, .input = NULL, .chain = NULL,             \
     .output = NULL, .zero_phase = false, .overwrite = false, .sample_type = GSIG_SAMPLE_AUTO, .container = NULL,       \
-    .coefficients = NULL, .range_low = 0, .range_high = 0, .parsed_chain = NULL
+    .coefficients = NULL, .range_low = 0, .range_high = 0, .parsed_chain = NULL, .tap = NULL
 #define GSIG_PIPELINE_PARAMS(...) ((gsig_pipeline_params){ GSIG_PIPELINE_DEFAULTS, __VA_ARGS__ })
 
 /* With a NULL context, everything is checked and opened, and the pipeline runs once gsig_pipeline_start() has given it

@@ -15,7 +15,7 @@ static gsig_status read_source(void *user, gsig_block *block)
     p->unread = limited.frames ? p->unread - limited.frames : 0;
     limited.capacity = block->capacity;
     *block = limited;
-    return GSIG_OK;
+    return p->params.tap && p->tap.input && block->frames ? p->tap.input(p->tap.user, block) : GSIG_OK;
 }
 
 static int slot_of(const gsig_pipeline *p, int64_t item)
@@ -43,6 +43,8 @@ static gsig_status read_item(void *user, int64_t item, bool *last)
 static gsig_status write_block(gsig_pipeline *p, gsig_block *block)
 {
     TRY(stream_restore(p->stream, block));
+    if (p->params.tap && p->tap.output)
+        TRY(p->tap.output(p->tap.user, block));
     return p->carrier ? carrier_write(p->carrier, block) : gsig_sink_write(p->params.sink, block);
 }
 

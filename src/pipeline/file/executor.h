@@ -21,6 +21,7 @@ typedef struct block_slot {
 struct gsig_pipeline {
     gsig_context *ctx;           /* NULL until it is started */
     gsig_pipeline_params params; /* with the source, op and sink set; its strings are not kept */
+    gsig_tap tap;                /* what params.tap points to, unless that is NULL */
     own_parts own;
     const routing *route; /* NULL if the operator takes the source's frames, and the sink the operator's */
     carrier *carrier;     /* goes with a route */

@@ -83,6 +83,7 @@ static gsig_status rewrite(gsig_pipeline *p)
 
     gsig_pipeline_params params = p->params;
     params.op = NULL;
+    params.tap = NULL; /* it has seen these samples */
     params.input = NULL;
     params.output = h->output;
     params.container = h->container->extension;

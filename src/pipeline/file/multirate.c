@@ -165,6 +165,14 @@ gsig_status multirate_plan(rates *r, const gsig_chain_params *params, gsig_op **
     return failure;
 }
 
+gsig_status multirate_plan_bare(rates *r, const gsig_chain_params *params)
+{
+    TRY(multirate_plan(r, params, &(gsig_op *){ NULL }));
+    for (int i = 0; i < r->count; i++)
+        r->parts[i].format = r->routes[i].output = r->routes[i].filtered = *gsig_op_output_format(r->chains[i]);
+    return GSIG_OK;
+}
+
 gsig_status multirate_route(rates *r, const processing *done, const container *c, const char *name)
 {
     if (r->routes->signalless && !done->copies)
@@ -266,7 +274,7 @@ static gsig_status run_part(group_run *t)
         p->ctx,
         &GSIG_PIPELINE_PARAMS(.source = r->routes[r->running].source, .op = r->chains[r->running], .sink = t->sink,
                               .block_frames = p->params.block_frames, .depth = p->params.depth, .nan = p->params.nan,
-                              .finish = false, .progress = pass_progress, .user = t),
+                              .finish = false, .tap = p->params.tap, .progress = pass_progress, .user = t),
         &r->routes[r->running], &part));
     const gsig_status status = pipeline_run_nested(p, part);
     add_stats(t->rates, p, gsig_pipeline_get_stats(part));

@@ -32,6 +32,9 @@ gsig_status rates_open_anew(rates *r, gsig_source *source, frame_layout layout, 
 /* Plans the chain for every part, and hands over the first. A failure names the signals that it does not suit. */
 gsig_status multirate_plan(rates *r, const gsig_chain_params *params, gsig_op **first);
 
+/* multirate_plan() for parts whose results go to no output: no channel is carried, and the first chain stays in `r`. */
+gsig_status multirate_plan_bare(rates *r, const gsig_chain_params *params);
+
 /* Lays out the output's channels, once the chains are complete. */
 gsig_status multirate_route(rates *r, const processing *done, const container *c, const char *name);
 

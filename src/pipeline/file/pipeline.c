@@ -5,6 +5,7 @@
 #include "io/source/input.h"
 #include "io/source/source.h"
 #include "pipeline/file/executor.h"
+#include "pipeline/file/tap.h"
 #include "signal/op/op.h"
 
 #include <gpusig/chain.h>
@@ -83,6 +84,9 @@ static gsig_status check_fit(const gsig_pipeline_params *params)
 
 static gsig_status assemble(gsig_pipeline *p, const routing *route)
 {
+    p->tap = GSIG_TAP();
+    TRY(params_import(&p->tap, p->params.tap, "gsig_tap"));
+    p->params.tap = p->params.tap ? &p->tap : NULL;
     TRY(pipeline_open(&p->params, &p->own));
     if (has_parts(p))
         return GSIG_OK;
@@ -148,9 +152,7 @@ static void renumber_first_gap(gsig_pipeline *p)
 {
     gsig_gaps_info *gaps = &p->own.rates.gaps;
     *gaps = *p->stats.gaps;
-    const int origin = p->route->signals[gaps->first_channel];
-    while (p->route->all.picks[gaps->first_channel] != origin)
-        gaps->first_channel++;
+    gaps->first_channel = routing_source_channel(p->route, gaps->first_channel);
     p->stats.gaps = gaps;
 }
 
@@ -165,7 +167,9 @@ gsig_status gsig_pipeline_run(gsig_pipeline *p)
     p->began = clock_now();
     gsig_status status = p->own.stitch  ? stitch_run(p->own.stitch, p)
                          : has_parts(p) ? multirate_run(&p->own.rates, p, p->params.sink)
-                                        : executor_run(p);
+                                        : tap_run_executor(p);
+    if (!status && p->own.tap_grid.count)
+        status = tap_run_grid(&p->own.tap_grid, p);
     if (!status && p->carrier)
         status = carrier_finish(p->carrier);
     if (p->route && p->own.chain && p->stats.gaps && p->stats.gaps->count)

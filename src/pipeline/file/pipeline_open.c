@@ -7,6 +7,7 @@
 #include "io/source/source.h"
 #include "io/writer.h"
 #include "pipeline/chain/parse.h"
+#include "pipeline/file/tap.h"
 #include "signal/op/convert.h"
 #include "signal/op/series.h"
 
@@ -98,7 +99,7 @@ static gsig_status make_chain(gsig_pipeline_params *p, target *t, own_parts *own
     TRY(own->rates.count ? multirate_plan(&own->rates, &t->chain, &own->chain)
                          : gsig_chain_create(NULL, &t->chain, gsig_source_format(p->source), &own->chain));
     p->op = own->chain;
-    if (own->headroom.remedy == CLIP_REFUSE) /* the sink must see the peak */
+    if (own->headroom.remedy == CLIP_REFUSE || p->tap) /* the sink must see the peak, and a tap the unrounded result */
         return GSIG_OK;
     return t->type == GSIG_SAMPLE_S16 && p->op->out.media == GSIG_MEDIA_SAMPLES ? round_on_device(p->op) : GSIG_OK;
 }
@@ -126,7 +127,12 @@ static gsig_status make_sink(gsig_pipeline_params *p, target *t, own_parts *own)
     if (output_processing(own->output)->copies && p->nan == GSIG_NAN_KEEP && sink_holds_nan(p->sink))
         p->nan = GSIG_NAN_PASS;
     const bool one_grid = own->rates.count == 1 && own->rates.layout == FRAMES_ON_GRID;
-    return one_grid ? stitch_create(p, &t->chain, &own->stitch) : GSIG_OK;
+    if (one_grid)
+        TRY(stitch_create(p, &t->chain, &own->stitch));
+    if (p->tap)
+        TRY(tap_plan_grid(&own->tap_grid, own->stitch ? stitch_parts(own->stitch) : &own->rates, p->source, &t->chain));
+    p->tap = own->tap_grid.count ? NULL : p->tap;
+    return GSIG_OK;
 }
 
 static gsig_status open_chain_and_sink(gsig_pipeline_params *p, target *t, own_parts *own)
@@ -166,6 +172,7 @@ void pipeline_close(own_parts *own)
     gsig_sink_close(own->sink);
     gsig_output_close(own->output);
     headroom_free(&own->headroom);
+    tap_free_grid(&own->tap_grid);
     stitch_destroy(own->stitch);
     multirate_free(&own->rates);
     gsig_op_destroy(own->chain);

@@ -17,6 +17,7 @@ typedef struct own_parts {
     headroom headroom;
     rates rates;    /* empty unless there is both a chain and an output */
     stitch *stitch; /* NULL, or what runs in place of `rates` */
+    rates tap_grid; /* empty, or the parts that run again for the tap */
 } own_parts;
 
 /* Completes the source, op, sink and nan of `params`, and replaces its chain's text by parsed_chain. The output is

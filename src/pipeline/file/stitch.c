@@ -67,11 +67,7 @@ static gsig_status plan(stitch *s, const gsig_chain_params *chain, bool *suits)
         return fail_memory();
     if (!(*suits = place_spans(s)))
         return GSIG_OK;
-    TRY(multirate_plan(&s->parts, chain, &(gsig_op *){ NULL }));
-    for (int i = 0; i < s->parts.count; i++) {
-        routing *route = &s->parts.routes[i];
-        s->parts.parts[i].format = route->output = route->filtered = *gsig_op_output_format(s->parts.chains[i]);
-    }
+    TRY(multirate_plan_bare(&s->parts, chain));
     return gsig_sink_from_callback(spool_block, s, &s->spooler);
 }
 
@@ -92,6 +88,11 @@ gsig_status stitch_create(const gsig_pipeline_params *p, const gsig_chain_params
     else
         *created = s;
     return status;
+}
+
+const rates *stitch_parts(const stitch *s)
+{
+    return &s->parts;
 }
 
 void stitch_destroy(stitch *s)

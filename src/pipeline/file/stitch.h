@@ -10,6 +10,7 @@ typedef struct stitch stitch;
 /* Once `p` has its sink. `created` is left NULL if the source has no such channels, or the result no place for them. */
 gsig_status stitch_create(const gsig_pipeline_params *p, const gsig_chain_params *chain, stitch **created);
 void stitch_destroy(stitch *s);
+const rates *stitch_parts(const stitch *s);
 
 /* In place of executor_run(). */
 gsig_status stitch_run(stitch *s, gsig_pipeline *p);

@@ -151,6 +151,14 @@ bool routing_is_direct(const routing *r)
            r->output.channels == r->filtered.channels;
 }
 
+int routing_source_channel(const routing *r, int signal)
+{
+    int channel = signal;
+    while (r->all.picks[channel] != r->signals[signal])
+        channel++;
+    return channel;
+}
+
 writer_part routing_part(const routing *r)
 {
     return (writer_part){ r->channels ? r->source : NULL, r->output, r->channels };

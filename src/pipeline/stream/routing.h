@@ -32,6 +32,9 @@ gsig_status routing_plan(routing *r, const gsig_format *filtered, const processi
 /* Whether the chain takes and gives whole frames, so that nothing need be split off or merged. */
 bool routing_is_direct(const routing *r);
 
+/* Which channel of the source's format a channel of the chain's input is. */
+int routing_source_channel(const routing *r, int signal);
+
 writer_part routing_part(const routing *r);
 void routing_free(routing *r);
 

@@ -277,8 +277,6 @@ def test_png_has_both_curves_and_the_output_is_unchanged(gpusig, plot, tmp_path)
     [
         ("in.wav", "out.wav", "plot.pdf", 2, "plot.pdf: the picture of --plot must end in .png or .svg"),
         ("in.wav", "out.wav", "-", 2, "must end in .png or .svg"),
-        ("-", "out.wav", "plot.png", 2, "standard input: --plot reads its input again"),
-        ("fifo", "out.wav", "plot.png", 2, "fifo: --plot reads its input again"),
         ("in.wav", "out.wav", "hard.png", 2, "hard.png: the picture is the same file as the input"),
         ("in.wav", "out.png", "./out.png", 2, "the same file as the output"),
         ("in.wav", "out.wav", "soft.png", 2, "soft.png: the picture is the same file as the output"),
@@ -290,12 +288,31 @@ def test_refusals_write_nothing(gpusig, tmp_path, source, output, picture, code,
     (tmp_path / "in.wav").write_bytes(wav_bytes(noise(100)))
     os.link(tmp_path / "in.wav", tmp_path / "hard.png")
     os.symlink("out.wav", tmp_path / "soft.png")
-    os.mkfifo(tmp_path / "fifo")
     assert (
         message in gpusig("filter", "copy", source, "-o", output, "--type", "wav", "--plot", picture, code=code).stderr
     )
-    assert sorted(os.listdir(tmp_path)) == ["fifo", "hard.png", "in.wav", "soft.png"]
+    assert sorted(os.listdir(tmp_path)) == ["hard.png", "in.wav", "soft.png"]
     assert (tmp_path / "in.wav").read_bytes() == wav_bytes(noise(100))
+
+
+@pytest.mark.parametrize("output", ["out.wav", "-"])
+def test_pipes_give_the_picture_of_a_file(gpusig, tmp_path, device, output):
+    sound = wav_bytes((noise(20000, 18) * 32768).round().astype(np.int16))
+    (tmp_path / "standard input").write_bytes(sound)
+    command = ("filter", "lowpass=500,resample=2k", "--device", device, "--block", 3000)
+    gpusig(*command, "standard input", "-o", "file.wav", "--plot", "file.svg")
+    piped = gpusig(*command, "-", "-o", output, "--plot", "pipe.svg", input=sound)
+    assert (tmp_path / "pipe.svg").read_text() == (tmp_path / "file.svg").read_text()
+    assert len(Plot((tmp_path / "pipe.svg").read_bytes()).strips) == 32
+    assert output != "-" or piped.stdout == gpusig(*command, "-", "-o", "-", input=sound).stdout
+
+
+def test_the_result_is_drawn_before_it_is_clipped(plot, tmp_path):
+    (tmp_path / "in.wav").write_bytes(wav_bytes((tone(1000, 1, 8000) * 32768).round().astype(np.int16)))
+    for flags in ((), ("--sample-type", "s16")):
+        strips = plot("gain=20", "in.wav", *flags, output="out.wav").strips
+        assert len(strips) == 2
+        assert strips[1].values.max() == pytest.approx(5, abs=strips[1].pixel)
 
 
 def test_a_picture_over_coefficients_writes_nothing(gpusig, tmp_path):

@@ -42,23 +42,25 @@ cli_exit filter_run_single(const cli_common *common, const filter_arguments *arg
 {
     cli_drain_on_signal();
     gsig_file_job *job = NULL;
-    gsig_coefficients *coefficients; /* for every part of the input, and the plot */
+    filter_plot *plot = NULL;
+    gsig_coefficients *coefficients; /* for every part of the input */
     gsig_status status = gsig_coefficients_read(pipeline.chain, &coefficients);
     pipeline.coefficients = coefficients;
     pipeline.input = common->operands[1];
     pipeline.output = args->output;
     if (!status && args->plot)
-        status = filter_plot_check(pipeline.input, args->output, &pipeline, args->plot);
+        status = filter_plot_create(args->plot, &pipeline, &plot);
     if (!status)
         status = run_job(common, &pipeline, &job);
     if (!status && args->plot)
-        status = filter_plot(common, gsig_file_job_get_context(job), &pipeline, pipeline.input, args->plot);
+        status = filter_plot_write(plot);
     const cli_exit code = cli_report(status);
     if (!code)
         cli_announce(common, args->output);
     if (!code && args->plot && strcmp(args->output, "-") != 0)
         cli_announce(common, args->plot);
     gsig_file_job_destroy(job);
+    filter_plot_destroy(plot);
     gsig_coefficients_destroy(coefficients);
     return code;
 }

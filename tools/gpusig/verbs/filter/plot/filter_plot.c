@@ -1,4 +1,4 @@
-/* filter --plot: checks the paths, then measures and draws. */
+/* filter --plot: checks the paths, taps the pipeline, and draws. */
 #include "verbs/filter/plot/filter_plot.h"
 #include "verbs/filter/plot/measurements.h"
 
@@ -58,24 +58,29 @@ static bool same_place(const char *one, const char *other)
            a.file.st_ino == b.file.st_ino && !strcmp(a.name, b.name);
 }
 
-static gsig_status open_picture(const char *path, const char *input, const gsig_pipeline_params *params,
-                                gsig_output **output)
+struct filter_plot {
+    const char *path, *input;
+    bool overwrite;
+    plot_recorder *recorder;
+    gsig_tap tap;
+    filter_picture picture;
+};
+
+static gsig_status open_picture(const filter_plot *plot, gsig_output **output)
 {
-    const bool overwrite = params->overwrite || plot_is_own_picture(path);
-    return gsig_output_open(
-        &GSIG_OUTPUT_PARAMS(.path = path, .overwrite = overwrite, .input = input, .chain = params->chain), output);
+    const bool overwrite = plot->overwrite || plot_is_own_picture(plot->path);
+    return gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = plot->path, .overwrite = overwrite, .input = plot->input,
+                                                .chain = plot->picture.chain),
+                            output);
 }
 
-gsig_status filter_plot_check(const char *input, const char *output, const gsig_pipeline_params *params,
-                              const char *path)
+static gsig_status check_path(const filter_plot *plot, const char *output)
 {
+    const char *path = plot->path;
     struct stat st;
     if (!has_extension(path, "png") && !has_extension(path, "svg"))
         return gsig_fail(GSIG_ERROR_INVALID, "%s: the picture of --plot must end in .png or .svg", path);
-    if (!strcmp(input, "-") || (!stat(input, &st) && !S_ISREG(st.st_mode)))
-        return gsig_fail(GSIG_ERROR_INVALID, "%s: --plot reads its input again, so that must be a file",
-                         strcmp(input, "-") ? input : "standard input");
-    if (same_place(path, input))
+    if (same_place(path, strcmp(plot->input, "-") ? plot->input : "/dev/stdin"))
         return gsig_fail(GSIG_ERROR_INVALID, "%s: the picture is the same file as the input", path);
     if (same_place(path, output))
         return gsig_fail(GSIG_ERROR_INVALID, "%s: the picture is the same file as the output", path);
@@ -83,35 +88,43 @@ gsig_status filter_plot_check(const char *input, const char *output, const gsig_
         return GSIG_OK; /* the FIFO's reader would take a trial open and close for the end of the file */
 
     gsig_output *trial;
-    const gsig_status status = open_picture(path, input, params, &trial);
+    const gsig_status status = open_picture(plot, &trial);
     gsig_output_close(trial);
     return status;
 }
 
-gsig_status filter_plot(const cli_common *common, gsig_context *ctx, const gsig_pipeline_params *params,
-                        const char *input, const char *path)
+gsig_status filter_plot_create(const char *path, gsig_pipeline_params *params, filter_plot **created)
 {
-    filter_picture *picture = calloc(1, sizeof(*picture));
-    if (!picture)
+    filter_plot *plot = *created = calloc(1, sizeof(*plot));
+    if (!plot)
         return plot_fail_memory();
-    picture->title = basename(input);
-    picture->chain = params->chain;
-    picture->zero_phase = params->zero_phase;
-    gsig_source_params reading = cli_source_params(common, input);
-    reading.rate_optional = true;
+    plot->path = path;
+    plot->input = params->input;
+    plot->overwrite = params->overwrite;
+    plot->picture.title = strcmp(params->input, "-") ? basename(params->input) : "standard input";
+    plot->picture.chain = params->chain;
+    plot->picture.zero_phase = params->zero_phase;
+    TRY(check_path(plot, params->output));
+    params->tap = &plot->tap;
+    return plot_recorder_create(&plot->picture, &plot->recorder, &plot->tap);
+}
 
+void filter_plot_destroy(filter_plot *plot)
+{
+    if (plot)
+        plot_recorder_destroy(plot->recorder);
+    free(plot);
+}
+
+gsig_status filter_plot_write(filter_plot *plot)
+{
+    filter_picture *picture = &plot->picture;
+    if (picture->channels > picture->rows)
+        cli_warn("%s: it shows the first %d of %" PRId64 " channels", plot->path, picture->rows, picture->channels);
     gsig_output *output;
-    gsig_status status = open_picture(path, input, params, &output);
-    if (!status)
-        status = filter_picture_measure(picture, ctx, params, reading);
-    if (!status && picture->channels > picture->rows)
-        cli_warn("%s: it shows the first %d of %s%" PRId64 " channels", path, picture->rows,
-                 picture->uncounted ? "over " : "", picture->channels);
-    if (!status)
-        status = filter_picture_write(picture, has_extension(path, "svg"), output);
-    if (!status)
-        status = gsig_output_commit(output);
+    gsig_status status = open_picture(plot, &output);
+    status = status ? status : filter_picture_write(picture, has_extension(plot->path, "svg"), output);
+    status = status ? status : gsig_output_commit(output);
     gsig_output_close(output);
-    free(picture);
     return status;
 }

@@ -4,12 +4,14 @@
 
 #include "cli.h"
 
-/* Runs the checks of --plot that can be made before anything is written. */
-gsig_status filter_plot_check(const char *input, const char *output, const gsig_pipeline_params *params,
-                              const char *path);
+typedef struct filter_plot filter_plot;
 
-/* Reads `input` again, through the chain of `params`, and draws the picture at `path`. */
-gsig_status filter_plot(const cli_common *common, gsig_context *ctx, const gsig_pipeline_params *params,
-                        const char *input, const char *path);
+/* Runs the checks that can be made before anything is written, and sets the tap of `params`, which has an `input`, an
+ * `output` and a `chain`. The strings must outlive the plot. Call filter_plot_destroy() even on failure. */
+gsig_status filter_plot_create(const char *path, gsig_pipeline_params *params, filter_plot **created);
+void filter_plot_destroy(filter_plot *plot);
+
+/* Draws the picture, once the pipeline has run. */
+gsig_status filter_plot_write(filter_plot *plot);
 
 #endif

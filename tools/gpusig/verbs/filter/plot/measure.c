@@ -1,15 +1,13 @@
-/* Reads one part of a recording into its traces: once through the chain, and once unfiltered. */
+/* Reduces the samples before and after a chain to traces, part by part. */
 #include "verbs/filter/plot/measurements.h"
 
 #include "plot/common.h"
+#include "verbs/filter/plot/sample_spool.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#define MOST_PARTS 64 /* the most parts that are opened only to count their channels */
-
-#define CHUNK      2048      /* frames that are converted to double at a time */
-#define READ_BYTES (1 << 18) /* read at a time */
+#define CHUNK 2048 /* frames that are converted to double at a time */
 
 /* Accumulates the traces of one stage from its stream. */
 typedef struct tracer {
@@ -101,151 +99,143 @@ static gsig_status tracer_begin(tracer *t, filter_picture *picture, plot_stage s
     return status ? status : welch_create(t->ctx, &wide, part->segments[stage], &t->welch);
 }
 
-/* Frees the tracer and returns `status`. Completes the traces only if `status` is success. */
-static gsig_status tracer_end(tracer *t, gsig_status status)
+static gsig_status tracer_end(tracer *t)
 {
     const plot_axis axis = filter_plot_frequency_axis(t->part);
-    status = status ? status : welch_end(t->welch);
-    for (int c = 0; !status && c < t->part->rows; c++)
+    TRY(welch_end(t->welch));
+    for (int c = 0; c < t->part->rows; c++)
         welch_finish(t->welch, c, &axis, &t->traces[c]);
-    welch_destroy(t->welch);
-    gsig_context_destroy(t->ctx);
-    free(t->wide);
-    return status;
-}
-
-static gsig_status read_all(gsig_source *source, gsig_sink_fn take, void *user)
-{
-    const size_t frame_size = gsig_format_frame_size(gsig_source_format(source)),
-                 capacity = READ_BYTES / frame_size + 1;
-    gsig_block block = GSIG_BLOCK(.data = malloc(capacity * frame_size), .capacity = (int64_t)capacity);
-    gsig_status status = block.data ? gsig_source_read(source, &block) : plot_fail_memory();
-    while (!status && block.frames) {
-        status = take(user, &block);
-        if (!status)
-            status = gsig_source_read(source, &block);
-    }
-    free(block.data);
-    return status;
-}
-
-static gsig_status reopen(const gsig_source_params *reading, gsig_source **source)
-{
-    gsig_source_close(*source);
-    *source = NULL;
-    return gsig_source_open(reading, source);
-}
-
-static gsig_status count_frames(void *frames, const gsig_block *block)
-{
-    *(int64_t *)frames += block->frames;
     return GSIG_OK;
 }
 
-/* The length sets the time scale and the segment size, so a length that is only declared is checked by reading. */
-static gsig_status find_length(const gsig_source_params *reading, gsig_source **source, int64_t *frames)
+static void tracer_free(tracer *t)
 {
-    const bool exact = gsig_source_describe(*source)->length_exact;
-    *frames = exact ? gsig_source_format(*source)->length : 0;
-    const gsig_status status = exact ? GSIG_OK : read_all(*source, count_frames, frames);
-    return status || exact ? status : reopen(reading, source);
+    welch_destroy(t->welch);
+    gsig_context_destroy(t->ctx);
+    free(t->wide);
+    *t = (tracer){ 0 };
 }
 
-static gsig_status trace_after(filter_picture *picture, gsig_context *ctx, const gsig_pipeline_params *given,
-                               gsig_source *source)
+/* A part's length sets the scale of time and the size of a segment. If it is known only at the end, the samples wait
+ * in spools until then. */
+struct plot_recorder {
+    filter_picture *picture;
+    int stages; /* of the present part that are drawn: none, only BEFORE, or both */
+    bool spooled;
+    tracer tracers[STAGES];
+    sample_spool spools[STAGES];
+};
+
+static void release_part(plot_recorder *r)
 {
-    plot_part *part = &picture->parts[picture->n_parts];
-    tracer t;
-    gsig_pipeline_params params =
-        GSIG_PIPELINE_PARAMS(.source = source, .chain = given->chain, .coefficients = given->coefficients,
-                             .zero_phase = given->zero_phase, .nan = given->nan);
-    gsig_pipeline *pipeline = NULL;
-    gsig_status status = gsig_sink_from_callback(tracer_add, &t, &params.sink);
-    if (!status)
-        status = gsig_pipeline_create(ctx, &params, &pipeline);
-    const gsig_format *format = status ? NULL : gsig_op_output_format(gsig_pipeline_get_op(pipeline));
-    const bool samples = format && format->media == GSIG_MEDIA_SAMPLES;
-    if (samples && format->channels == gsig_source_format(source)->channels) {
-        part->rates[AFTER] = format->rate;
-        part->two_sided |= is_complex(format->dtype);
-        welch_choose_segments(part);
-        status = tracer_begin(&t, picture, AFTER, format);
-        status = tracer_end(&t, status ? status : gsig_pipeline_run(pipeline));
-    } else if (format) {
-        cli_warn("the chain gives %s, so the picture has only its input", samples ? "other channels" : "spectra");
-        welch_choose_segments(part);
+    for (plot_stage s = BEFORE; s < STAGES; s++) {
+        tracer_free(&r->tracers[s]);
+        sample_spool_close(&r->spools[s]);
     }
-    gsig_pipeline_destroy(pipeline);
-    gsig_sink_close(params.sink);
-    return status;
+    r->stages = 0;
 }
 
-static gsig_status trace_before(filter_picture *picture, gsig_source *source)
+static void describe_part(filter_picture *picture, const gsig_tap_part *tapped, bool with_output)
 {
-    tracer t;
-    const gsig_status status = tracer_begin(&t, picture, BEFORE, gsig_source_format(source));
-    return tracer_end(&t, status ? status : read_all(source, tracer_add, &t));
-}
-
-static gsig_status add_part(filter_picture *picture, gsig_context *ctx, const gsig_pipeline_params *params,
-                            const gsig_source_params *reading, gsig_source **source)
-{
-    const gsig_format *format = gsig_source_format(*source);
-    const int room = FILTER_PLOT_ROWS - picture->rows;
+    const gsig_source_info *info = gsig_source_describe(tapped->source);
     plot_part *part = &picture->parts[picture->n_parts];
     *part = (plot_part){ .first_row = picture->rows,
-                         .rows = format->channels < room ? format->channels : room,
-                         .rates[BEFORE] = format->rate,
-                         .has_rate = gsig_source_describe(*source)->has_rate,
-                         .two_sided = is_complex(format->dtype),
-                         .center = gsig_source_describe(*source)->center_frequency };
+                         .rows = MIN(tapped->input->channels, FILTER_PLOT_ROWS - picture->rows),
+                         .frames = tapped->input->length,
+                         .rates = { tapped->input->rate, with_output ? tapped->output->rate : 0 },
+                         .has_rate = info->has_rate,
+                         .two_sided =
+                             is_complex(tapped->input->dtype) || (with_output && is_complex(tapped->output->dtype)),
+                         .center = info->center_frequency };
     for (int c = 0; c < part->rows; c++)
-        plot_channel_describe(*source, c, part->first_row + c + 1, &picture->names[part->first_row + c]);
-    picture->measured = gsig_source_describe(*source)->measured;
+        plot_channel_describe(tapped->source, tapped->channels[c], part->first_row + c + 1,
+                              &picture->names[part->first_row + c]);
+    picture->measured = info->measured;
+}
 
-    gsig_status status = find_length(reading, source, &part->frames);
-    if (!status)
-        status = trace_after(picture, ctx, params, *source);
-    if (!status)
-        status = reopen(reading, source);
-    if (!status)
-        status = trace_before(picture, *source);
+static gsig_status begin_part(void *user, const gsig_tap_part *tapped)
+{
+    plot_recorder *r = user;
+    filter_picture *picture = r->picture;
+    if (picture->n_parts && gsig_source_channel(tapped->source, *tapped->channels)->role != GSIG_ROLE_SIGNAL)
+        return GSIG_OK; /* a part of events alone */
+    picture->channels += tapped->input->channels;
+    if (picture->rows == FILTER_PLOT_ROWS)
+        return GSIG_OK;
+
+    const bool samples = tapped->output->media == GSIG_MEDIA_SAMPLES;
+    r->stages = samples && tapped->output->channels == tapped->input->channels ? STAGES : 1;
+    if (r->stages < STAGES)
+        cli_warn("the chain gives %s, so the picture has only its input", samples ? "other channels" : "spectra");
+    describe_part(picture, tapped, r->stages == STAGES);
+
+    plot_part *part = &picture->parts[picture->n_parts];
+    const gsig_source_info *info = gsig_source_describe(tapped->source);
+    r->spooled = !info->length_exact || !info->seekable;
+    if (!r->spooled)
+        welch_choose_segments(part);
+    for (int s = BEFORE; s < r->stages; s++) {
+        const gsig_format *format = s == BEFORE ? tapped->input : tapped->output;
+        TRY(r->spooled ? sample_spool_open(&r->spools[s], format, part->rows)
+                       : tracer_begin(&r->tracers[s], picture, s, format));
+    }
+    return GSIG_OK;
+}
+
+static gsig_status take(plot_recorder *r, plot_stage stage, const gsig_block *block)
+{
+    if ((int)stage >= r->stages)
+        return GSIG_OK;
+    return r->spooled ? sample_spool_write(&r->spools[stage], block) : tracer_add(&r->tracers[stage], block);
+}
+
+static gsig_status take_input(void *user, const gsig_block *block)
+{
+    return take(user, BEFORE, block);
+}
+
+static gsig_status take_output(void *user, const gsig_block *block)
+{
+    return take(user, AFTER, block);
+}
+
+static gsig_status end_part(void *user)
+{
+    plot_recorder *r = user;
+    filter_picture *picture = r->picture;
+    if (!r->stages)
+        return GSIG_OK;
+    plot_part *part = &picture->parts[picture->n_parts];
+    if (r->spooled) {
+        part->frames = r->spools[BEFORE].format.length;
+        welch_choose_segments(part);
+    }
+    for (int s = BEFORE; s < r->stages; s++) {
+        if (r->spooled) {
+            TRY(tracer_begin(&r->tracers[s], picture, s, &r->spools[s].format));
+            TRY(sample_spool_replay(&r->spools[s], tracer_add, &r->tracers[s]));
+        }
+        TRY(tracer_end(&r->tracers[s]));
+    }
     picture->rows += part->rows;
     picture->n_parts++;
-    return status;
+    release_part(r);
+    return GSIG_OK;
 }
 
-static int count_signals(const gsig_source *source)
+gsig_status plot_recorder_create(filter_picture *picture, plot_recorder **recorder, gsig_tap *tap)
 {
-    int count = 0;
-    for (int c = 0; gsig_source_channel(source, c); c++)
-        count += gsig_source_channel(source, c)->role == GSIG_ROLE_SIGNAL;
-    return count;
+    if (!(*recorder = calloc(1, sizeof(**recorder))))
+        return plot_fail_memory();
+    (*recorder)->picture = picture;
+    *tap =
+        GSIG_TAP(.begin = begin_part, .input = take_input, .output = take_output, .end = end_part, .user = *recorder);
+    return GSIG_OK;
 }
 
-gsig_status filter_picture_measure(filter_picture *picture, gsig_context *ctx, const gsig_pipeline_params *params,
-                                   gsig_source_params reading)
+void plot_recorder_destroy(plot_recorder *recorder)
 {
-    gsig_source *source = NULL;
-    gsig_status status = GSIG_OK;
-    for (int i = 0, parts = 1; !status && i < parts; i++) {
-        if ((picture->uncounted = i >= MOST_PARTS && picture->channels > picture->rows))
-            break;
-        reading.part = i;
-        reading.signals_only = false;
-        status = reopen(&reading, &source);
-        if (status)
-            break;
-        parts = gsig_source_describe(source)->parts;
-        const int signals = count_signals(source), channels = gsig_source_format(source)->channels;
-        picture->channels += signals || i ? signals : channels; /* a copy may have no signal at all */
-        if (picture->rows == FILTER_PLOT_ROWS || (!signals && i))
-            continue;
-        if ((reading.signals_only = signals && signals < channels))
-            status = reopen(&reading, &source);
-        if (!status)
-            status = add_part(picture, ctx, params, &reading, &source);
-    }
-    gsig_source_close(source);
-    return status;
+    if (recorder)
+        release_part(recorder);
+    free(recorder);
 }

@@ -66,15 +66,17 @@ typedef struct filter_picture {
     bool zero_phase, measured;
     plot_part parts[FILTER_PLOT_ROWS];
     int n_parts, rows;
-    bool uncounted;   /* there are more channels than `channels` says */
     int64_t channels; /* in the input, drawn or not */
     plot_channel names[FILTER_PLOT_ROWS];
     channel_trace traces[STAGES][FILTER_PLOT_ROWS];
 } filter_picture;
 
-/* Fills the parts, names and traces. */
-gsig_status filter_picture_measure(filter_picture *picture, gsig_context *ctx, const gsig_pipeline_params *params,
-                                   gsig_source_params reading);
+/* Fills a picture's parts, names and traces from a pipeline's tap. */
+typedef struct plot_recorder plot_recorder;
+
+/* `picture` must outlive the recorder, and the recorder the pipeline that is given `*tap`. */
+gsig_status plot_recorder_create(filter_picture *picture, plot_recorder **recorder, gsig_tap *tap);
+void plot_recorder_destroy(plot_recorder *recorder);
 
 /* Makes the line: each cell's two extremes, at their own times. Few samples are thus drawn just as they are. */
 void channel_trace_connect(channel_trace *trace, double rate);
