@@ -80,7 +80,7 @@ typedef struct video_module {
 
     /* Allocates an item's `out` image. May run concurrently with sink_write(). With no encoder, the format may change
      * between items. */
-    gsig_status (*sink_lend)(video_sink *sink, const gsig_format *format, frame_item *p);
+    gsig_status (*sink_get_buffer)(video_sink *sink, const gsig_format *format, frame_item *p);
 
     /* Writes an item. The last item ends the file. */
     gsig_status (*sink_write)(video_sink *sink, frame_item *p);

@@ -142,7 +142,7 @@ gsig_status gsig_source_seek(gsig_source *s, int64_t frame)
     return GSIG_OK;
 }
 
-gsig_status source_lend(gsig_source *s, gsig_block *block)
+gsig_status source_read_in_place(gsig_source *s, gsig_block *block)
 {
     const int64_t first = s->position;
     TRY(gsig_source_seek(s, first + block->capacity));

@@ -88,6 +88,6 @@ void source_warn(gsig_source *source, const char *format, ...) __attribute__((fo
 gsig_block source_memory(const gsig_source *source);
 
 /* gsig_source_read() for a memory source, which points the block at the frames and copies nothing. */
-gsig_status source_lend(gsig_source *source, gsig_block *block);
+gsig_status source_read_in_place(gsig_source *source, gsig_block *block);
 
 #endif

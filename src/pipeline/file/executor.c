@@ -11,7 +11,7 @@ static gsig_status read_source(void *user, gsig_block *block)
     if (limited.capacity && p->carrier)
         TRY(carrier_read(p->carrier, &limited));
     else if (limited.capacity)
-        TRY((p->direct[SIDE_IN] ? source_lend : gsig_source_read)(p->params.source, &limited));
+        TRY((p->direct[SIDE_IN] ? source_read_in_place : gsig_source_read)(p->params.source, &limited));
     p->unread = limited.frames ? p->unread - limited.frames : 0;
     limited.capacity = block->capacity;
     *block = limited;

@@ -79,7 +79,7 @@ static gsig_status submit(gsig_transcode *t, frame_item *p)
         TRY(collect(t, 0));
         TRY(transcode_plan_again(t, p));
     }
-    TRY(t->ffmpeg->sink_lend(t->sink, &t->out, p));
+    TRY(t->ffmpeg->sink_get_buffer(t->sink, &t->out, p));
     if (t->params.realtime)
         pause_until_due(t, p);
     return gsig_video_submit(t->video, &p->in, &p->out);

@@ -15,7 +15,7 @@ const ffmpeg_module *gsig_ffmpeg_module(const ffmpeg_host *library)
                                         .source_seek = video_source_seek,
                                         .sink_open = video_sink_open,
                                         .sink_start = video_sink_start,
-                                        .sink_lend = video_sink_lend,
+                                        .sink_get_buffer = video_sink_get_buffer,
                                         .sink_write = video_sink_write,
                                         .sink_close = video_sink_close,
                                         .frame_item_free = frame_item_free };

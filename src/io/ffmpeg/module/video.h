@@ -53,7 +53,7 @@ gsig_status video_source_check(const video_source *s, int width, int height, enu
 gsig_status video_sink_open(const video_setup *setup, video_source *source, video_sink **sink);
 gsig_status video_sink_start(video_sink *s, gsig_output *output, const frame_item *first, const gsig_format *in,
                              gsig_format *out, const char **encoder);
-gsig_status video_sink_lend(video_sink *s, const gsig_format *format, frame_item *p);
+gsig_status video_sink_get_buffer(video_sink *s, const gsig_format *format, frame_item *p);
 gsig_status video_sink_write(video_sink *s, frame_item *p);
 void video_sink_close(video_sink *s);
 

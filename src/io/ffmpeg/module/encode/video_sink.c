@@ -21,7 +21,7 @@ struct video_sink {
     gsig_hdr hdr;
     picture_pool pool;
     AVRational time_base; /* of the decoded frames */
-    bool reserved;        /* used only by sink_lend() */
+    bool reserved;        /* used only by sink_get_buffer() */
     double first_time;
     int64_t last_time;
 };
@@ -154,7 +154,7 @@ gsig_status video_sink_start(video_sink *s, gsig_output *output, const frame_ite
     return muxer_start(&s->muxer, output, source->demuxer.file);
 }
 
-gsig_status video_sink_lend(video_sink *s, const gsig_format *format, frame_item *p)
+gsig_status video_sink_get_buffer(video_sink *s, const gsig_format *format, frame_item *p)
 {
     AVFrame *frame = p->filtered = av_frame_alloc();
     if (!frame)
