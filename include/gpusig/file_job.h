@@ -21,7 +21,7 @@ typedef struct gsig_file_job_stats {
 
 typedef struct gsig_file_job_params {
     size_t struct_size;
-    const gsig_pipeline_params *pipeline; /* with an `input`, a `chain` and an `output`; its `progress` is not used */
+    const gsig_pipeline_params *pipeline; /* with an `input`, an `output` and a chain; its `progress` is not used */
     const gsig_source_params *reading;    /* how to read the input, or NULL; its `path` and `output` are not used */
     const char *device;                   /* as in gsig_context_params; "auto" chooses by the input and the chain */
     void (*progress)(void *user, const gsig_file_job_stats *stats); /* after each block, on the running thread */

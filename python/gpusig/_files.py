@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from gpusig._devices import get_device
-from gpusig._library import Handle, c_string, check, choose, ffi, lib, struct, text, unsupported
+from gpusig._library import Handle, c_string, check, choose, ffi, lib, naming_keywords, struct, text, unsupported
 from gpusig._listing import listed
 from gpusig._reading import LISTS, comma_list, source_params
 
@@ -119,7 +119,8 @@ class _Job:
 
     def run(self) -> None:
         try:
-            check(lib.gsig_file_job_run(self._handle, ffi.NULL))
+            with naming_keywords():
+                check(lib.gsig_file_job_run(self._handle, ffi.NULL))
         finally:
             self.warnings = [text(warning) for warning in listed(lib.gsig_file_job_warning, self._handle)]
             with self._lock:

@@ -83,8 +83,12 @@ _KEYWORDS = [
     _spelling("device", "device=", quoted=True),
     _spelling("iq", "iq=True"),
     _spelling("nan", "nan=", quoted=True),
+    _spelling("out_dir", "out_dir=", quoted=True),
     _spelling("overwrite", "overwrite=True"),
     _spelling("range_low", "range=", quoted=True),
+    _spelling("recursive", "recursive=True"),
+    _spelling("report", "report=", quoted=True),
+    _spelling("resume", "resume=True"),
     _spelling("uneven", "regrid=True"),
     _spelling("zero_phase", "zero_phase=True"),
 ]
@@ -93,7 +97,7 @@ _SPELLINGS = ffi.new("gsig_spelling[]", [*_KEYWORDS, {}])  # points to the strin
 
 @contextlib.contextmanager
 def naming_keywords() -> Iterator[None]:
-    """Meanwhile, the library's messages on this thread name the keywords of read() and filter_file()."""
+    """Meanwhile, the library's messages on this thread name the keywords of the functions on files."""
     previous = lib.gsig_use_spellings(_SPELLINGS)
     try:
         yield

@@ -165,6 +165,29 @@ static void a_cancelled_batch_resumes(void **state)
     assert_int_equal(count_outputs(100), FILES);
 }
 
+static void a_parsed_chain_resumes_by_its_values(void **state)
+{
+    (void)state;
+    const struct {
+        const char *chain;
+        int done;
+    } runs[] = { { "gain=20", FILES }, { "gain=2e1", 0 }, { "gain=40", FILES } };
+    for (int i = 0; i < COUNT(runs); i++) {
+        gsig_parsed_chain *chain;
+        gsig_batch *batch;
+        assert_ok(gsig_chain_parse(runs[i].chain, &chain));
+        assert_ok(
+            gsig_batch_create(&GSIG_BATCH_PARAMS(.inputs = inputs, .n_inputs = 1, .out_dir = "out", .resume = true,
+                                                 .pipeline = &GSIG_PIPELINE_PARAMS(.parsed_chain = chain)),
+                              &batch));
+        assert_ok(gsig_batch_run(batch));
+        assert_int_equal(gsig_batch_get_stats(batch)->done, runs[i].done);
+        gsig_batch_destroy(batch);
+        gsig_parsed_chain_destroy(chain);
+    }
+    assert_int_equal(count_outputs(100), FILES);
+}
+
 static gsig_status link_job(void *user, const char *input, const char *output)
 {
     ++*(atomic_int *)user;
@@ -243,6 +266,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_bad_file_fails_alone, enter_folder, leave_folder),
         cmocka_unit_test_setup_teardown(a_cancelled_batch_resumes, enter_folder, leave_folder),
+        cmocka_unit_test_setup_teardown(a_parsed_chain_resumes_by_its_values, enter_folder, leave_folder),
         cmocka_unit_test_setup_teardown(the_callers_own_job, enter_folder, leave_folder),
         cmocka_unit_test_setup_teardown(a_file_job_cancelled_before_its_run_writes_nothing, enter_folder, leave_folder),
         cmocka_unit_test(bad_params_are_refused),

@@ -1,5 +1,6 @@
 """gpusig.dask.filter_files on worker processes, against the command's batches."""
 
+import errno
 import json
 import os
 import resource
@@ -109,7 +110,7 @@ def test_each_resumes_the_other(batch, command, tmp_path):
 def test_a_file_in_the_way_is_kept(batch, tmp_path):
     write_arrays(tmp_path / "in", 2)
     batch()
-    with pytest.warns(RuntimeWarning, match="2 of 2 .* neither --overwrite nor --resume"):
+    with pytest.warns(RuntimeWarning, match="2 of 2 .* neither overwrite=True nor resume=True"):
         batch()
     (tmp_path / "out/r01.npy").write_text("mine")
     with pytest.warns(RuntimeWarning, match="1 of 2 .* not as a batch left it"):
@@ -156,8 +157,9 @@ def test_no_room_stops_the_batch(batch, client, tmp_path):
     soft, hard = resource.getrlimit(resource.RLIMIT_FSIZE)
     client.run(resource.setrlimit, resource.RLIMIT_FSIZE, (4096, hard))
     try:
-        with pytest.raises(OSError, match="no room"):
+        with pytest.raises(OSError, match="no room") as caught:
             batch(report="report.jsonl")
+        assert caught.value.errno == errno.EFBIG
         assert tree(tmp_path / "out") == {}
     finally:
         client.run(resource.setrlimit, resource.RLIMIT_FSIZE, (soft, hard))

@@ -104,7 +104,7 @@ def test_a_failure_writes_nothing(tmp_path, chain, name, options, kind, message)
 
 def test_overwriting(tmp_path):
     (tmp_path / "y.npy").write_text("mine")
-    with pytest.raises(OSError, match="exists"):
+    with pytest.raises(FileExistsError, match="exists; give overwrite=True"):
         filter_file("copy", "a.npy", "y.npy")
     with pytest.raises(OSError, match="same file"):
         filter_file("copy", "a.npy", "a.npy", overwrite=True)

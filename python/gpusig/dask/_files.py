@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gpusig import __version__, _devices
 from gpusig._files import Options, Path, checked_options, file_fields
-from gpusig._library import DeviceError, Handle, c_string, check, ffi, lib, struct, text
+from gpusig._library import DeviceError, Handle, c_string, check, ffi, lib, naming_keywords, struct, text
 from gpusig._listing import listed
 from gpusig._plugins import load_for, needs_of
 
@@ -52,11 +52,12 @@ def _created(settings: _Settings, inputs: Sequence[str] = (), **fields: object) 
         **fields,
     )
     made = ffi.new("gsig_batch **")
-    check(lib.gsig_batch_create(params, made))
-    try:
-        yield made[0]
-    finally:
-        lib.gsig_batch_destroy(made[0])
+    with naming_keywords():
+        check(lib.gsig_batch_create(params, made))
+        try:
+            yield made[0]
+        finally:
+            lib.gsig_batch_destroy(made[0])
 
 
 def _choose_device(wanted: str, work: float) -> str:

@@ -73,7 +73,7 @@ static gsig_status run(gsig_batch *b)
     TRY(report_open(&b->report));
     TRY(workers_run(b));
     if (b->stopped)
-        return FAIL((gsig_status)b->stopped, "the batch was stopped: %s", b->cause);
+        return failure_raise(&b->failure);
     return b->report.stats.stopped ? FAIL(GSIG_ERROR_CANCELLED, "cancelled") : GSIG_OK;
 }
 
@@ -88,10 +88,12 @@ gsig_status gsig_batch_run(gsig_batch *b)
     return status;
 }
 
-void batch_stop(gsig_batch *b, gsig_status status, const char *cause)
+void batch_stop(gsig_batch *b, gsig_status status, const char *cause, const char *detail)
 {
-    if (atomic_compare_exchange_strong(&b->stopped, &(int){ GSIG_OK }, (int)status))
-        snprintf(b->cause, sizeof(b->cause), "%s", cause);
+    if (atomic_exchange(&b->stopped, true))
+        return;
+    failure_save(&b->failure, status);
+    snprintf(b->failure.message, sizeof(b->failure.message), "the batch was stopped: %s: %s", cause, detail);
 }
 
 void gsig_batch_cancel(gsig_batch *b)

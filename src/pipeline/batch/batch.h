@@ -2,6 +2,7 @@
 #ifndef PIPELINE_BATCH_BATCH_H
 #define PIPELINE_BATCH_BATCH_H
 
+#include "core/status.h"
 #include "pipeline/batch/journal.h"
 #include "pipeline/batch/report.h"
 
@@ -18,8 +19,8 @@ struct gsig_batch {
     char *text;  /* the latest that remote.c returned */
 
     atomic_bool cancelled;
-    atomic_int stopped; /* the gsig_status of the first failure that stopped the run */
-    char cause[MESSAGE_SIZE];
+    atomic_bool stopped;
+    saved_failure failure; /* written only by the thread that set `stopped` */
 };
 
 /* Fails unless the batch is in that phase. `function` is the caller's name. */
@@ -28,8 +29,9 @@ gsig_status batch_require(const gsig_batch *b, batch_phase phase, const char *fu
 /* Creates the out-dir, and removes the temporary files of runs that were killed. */
 gsig_status batch_prepare_folder(const gsig_batch *b);
 
-/* From any thread: no more tasks begin, and those in progress are dropped. Only the first cause is kept. */
-void batch_stop(gsig_batch *b, gsig_status status, const char *cause);
+/* From any thread: no more tasks begin, and those in progress are dropped. The first call sets the
+ * batch's failure, with the errno of the thread's latest failure. */
+void batch_stop(gsig_batch *b, gsig_status status, const char *cause, const char *detail);
 
 static inline bool batch_is_stopping(const gsig_batch *b)
 {

@@ -4,6 +4,8 @@
  * adds nothing, so a new option leaves the stored hashes valid. */
 #include "core/text.h"
 #include "pipeline/batch/plan.h"
+#include "pipeline/chain/coefficient_files.h"
+#include "pipeline/chain/parse.h"
 
 /* Raise this when a release corrects what a batch writes, so that resuming redoes the outputs of earlier releases. */
 #define RESULTS_REVISION "2"
@@ -26,9 +28,21 @@ static void add_count(uint64_t *hash, const char *key, int64_t value, int64_t un
     add_number(hash, key, (double)value, (double)unset);
 }
 
+static void add_stages(uint64_t *hash, const gsig_parsed_chain *chain)
+{
+    const gsig_stage *stage;
+    for (int i = 0; (stage = gsig_parsed_chain_stage(chain, i)); i++) {
+        add_text(hash, "stage", stage->op->name);
+        for (int k = 0; k < stage->n_values; k++)
+            add_text(hash, "value", stage->values[k].text ? stage->values[k].text : "");
+    }
+}
+
 static void add_pipeline(uint64_t *hash, const gsig_pipeline_params *p)
 {
     add_text(hash, "chain", p->chain);
+    if (p->parsed_chain)
+        add_stages(hash, p->parsed_chain);
     add_count(hash, "zero-phase", p->zero_phase, false);
     add_count(hash, "nan", p->nan, GSIG_NAN_KEEP);
     add_count(hash, "sample-type", p->sample_type, GSIG_SAMPLE_AUTO);
@@ -113,11 +127,11 @@ static gsig_status add_registered_operators(batch_plan *plan, const gsig_parsed_
     return GSIG_OK;
 }
 
-gsig_status config_hash_make(batch_plan *plan)
+static gsig_status make_hash(batch_plan *plan, const gsig_parsed_chain *chain)
 {
     gsig_pipeline_params *pipeline = &plan->options.pipeline;
     if (!pipeline->coefficients) {
-        TRY(gsig_coefficients_read(pipeline->chain, &plan->coefficients));
+        TRY(coefficients_read(chain, &plan->coefficients));
         pipeline->coefficients = plan->coefficients;
     }
     uint64_t *hash = &plan->config_hash;
@@ -132,10 +146,15 @@ gsig_status config_hash_make(batch_plan *plan)
         add_file(hash, file);
         TRY(stat(file->path, &st) ? fail_errno(file->path) : inputs_guard(plan, file->path, &st));
     }
+    return add_registered_operators(plan, chain);
+}
 
-    gsig_parsed_chain *chain;
-    TRY(gsig_chain_parse(pipeline->chain, &chain));
-    const gsig_status status = add_registered_operators(plan, chain);
-    gsig_parsed_chain_destroy(chain);
+gsig_status config_hash_make(batch_plan *plan)
+{
+    const gsig_parsed_chain *chain = plan->options.pipeline.parsed_chain;
+    gsig_parsed_chain *own;
+    TRY(chain_parse_unless_given(plan->options.pipeline.chain, &chain, &own));
+    const gsig_status status = make_hash(plan, chain);
+    gsig_parsed_chain_destroy(own);
     return status;
 }

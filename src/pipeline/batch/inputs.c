@@ -188,14 +188,13 @@ static gsig_status add_input(batch_plan *plan, const char *path)
 {
     struct stat st;
     if (!strcmp(path, "-"))
-        return FAIL(
-            GSIG_ERROR_INVALID,
-            "a batch cannot name standard input's output; filter it by itself, or give a list as --files-from -");
+        return FAIL(GSIG_ERROR_INVALID, "a batch cannot name standard input's output; filter it by itself, or give a "
+                                        "list of files as `files_from=-`");
     if (stat(path, &st) || !S_ISDIR(st.st_mode))
         return add_file(plan, path, basename(path));
     const int depth = out_dir_depth(plan, &st);
     if (depth == 0 || (depth > 0 && plan->params.recursive))
-        return FAIL(GSIG_ERROR_INVALID, "--out-dir %s is %sthe input folder %s, so its outputs would be inputs too",
+        return FAIL(GSIG_ERROR_INVALID, "`out_dir=%s` is %sthe input folder %s, so its outputs would be inputs too",
                     plan->params.out_dir, depth ? "inside " : "", path);
     return walk(plan, path, strlen(path) + strlen(separator(path)));
 }

@@ -15,13 +15,13 @@ static bool is_list(const char *const *paths, int64_t count)
 static gsig_status check_params(const gsig_batch_params *p)
 {
     if (!is_list(p->inputs, p->n_inputs) || (p->job && !is_list(p->outputs, p->n_inputs)))
-        return FAIL(GSIG_ERROR_INVALID, "a batch needs n_inputs paths in inputs, and with a job, in outputs");
+        return FAIL(GSIG_ERROR_INVALID, "a batch needs `n_inputs` paths in `inputs`, and with a job, in `outputs`");
     if (p->job ? p->pipeline || p->out_dir : !p->pipeline || !p->out_dir || p->outputs)
-        return FAIL(GSIG_ERROR_INVALID, "a batch needs either a pipeline and an out_dir, or a job and outputs");
+        return FAIL(GSIG_ERROR_INVALID, "a batch needs either `pipeline` and `out_dir`, or `job` and `outputs`");
     if (p->job && (p->files_from || p->recursive || p->resume))
-        return FAIL(GSIG_ERROR_INVALID, "files_from, recursive and resume are not for a batch with its own job");
+        return FAIL(GSIG_ERROR_INVALID, "`files_from`, `recursive` and `resume` are not for a batch with its own job");
     if (p->jobs != GSIG_AUTO && (p->jobs < 1 || p->jobs > GSIG_BATCH_MAX_JOBS))
-        return FAIL(GSIG_ERROR_INVALID, "jobs is %" PRId64 "; the range is 1 to %d", p->jobs, GSIG_BATCH_MAX_JOBS);
+        return FAIL(GSIG_ERROR_INVALID, "`jobs` is %" PRId64 "; the range is 1 to %d", p->jobs, GSIG_BATCH_MAX_JOBS);
     if (p->shard < 1 || p->shard > p->shards || p->shards > GSIG_BATCH_MAX_SHARDS)
         return FAIL(GSIG_ERROR_INVALID, "there is no shard %" PRId64 "/%" PRId64 "; shards count from 1, up to %d",
                     p->shard, p->shards, GSIG_BATCH_MAX_SHARDS);
@@ -33,7 +33,7 @@ static gsig_status set_prefix(batch_plan *plan)
     const char *out_dir = plan->params.out_dir;
     struct stat st;
     if (!*out_dir || !strcmp(out_dir, "-") || (!stat(out_dir, &st) && !S_ISDIR(st.st_mode)))
-        return FAIL(GSIG_ERROR_INVALID, "--out-dir takes a folder, and '%s' is not one", out_dir);
+        return FAIL(GSIG_ERROR_INVALID, "`out_dir` takes a folder, and '%s' is not one", out_dir);
     char *prefix;
     if (asprintf(&prefix, "%s%s", out_dir, out_dir[strlen(out_dir) - 1] == '/' ? "" : "/") < 0)
         return fail_memory();
@@ -62,7 +62,7 @@ static gsig_status fail_empty(const batch_plan *plan)
         return FAIL(GSIG_ERROR_IO, "there are no recordings among the inputs");
     return FAIL(GSIG_ERROR_IO,
                 "there are no recordings among the inputs; %" PRId64
-                " skipped in folders (hidden, of no known type, or folders without --recursive)",
+                " skipped in folders (hidden, of no known type, or folders without `recursive`)",
                 plan->ignored);
 }
 

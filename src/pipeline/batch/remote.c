@@ -188,11 +188,9 @@ static gsig_status run_task(gsig_batch *b, gsig_context *gpu, const char **line)
     task_execute(&run, &worker);
     tasks_publish(&(task_run *){ &run }, 1);
     worker_free(&worker);
-    gsig_status status = return_line(&run, line);
-    if (b->stopped)
-        status = FAIL((gsig_status)b->stopped, "the batch was stopped: %s: %s", b->cause, run.result.error);
+    const gsig_status status = return_line(&run, line);
     task_free(&run);
-    return status;
+    return b->stopped ? failure_raise(&b->failure) : status;
 }
 
 gsig_status gsig_batch_run_task(gsig_batch *b, const gsig_batch_task *task, gsig_context *gpu, const char **line)

@@ -26,7 +26,7 @@ static gsig_status check_apart(const batch_plan *plan, const char *path, const s
         for (const batch_file *file = task->files; file < task->files + task->n_files; file++)
             if (!strcmp(basename(file->path), basename(path)) && !stat(file->path, &st) &&
                 same_file(id_of(&st), id_of(report)))
-                return FAIL(GSIG_ERROR_INVALID, "--report %s is also the output of %s", path, task->input);
+                return FAIL(GSIG_ERROR_INVALID, "`report=%s` is also the output of %s", path, task->input);
     return GSIG_OK;
 }
 
@@ -40,7 +40,8 @@ static gsig_status check_is_report(const char *path)
     gsig_status status = ferror(file) ? fail_errno(path) : GSIG_OK;
     fclose(file);
     if (!status && memcmp(opening, REPORT_OPENING, size) != 0)
-        status = FAIL(GSIG_ERROR_IO, "%s: the file exists, and is not a report; --overwrite replaces it", path);
+        status = FAIL_ERRNO(GSIG_ERROR_IO, EEXIST, "%s: the file exists, and is not a report; `overwrite` replaces it",
+                            path);
     return status;
 }
 
@@ -108,7 +109,7 @@ static gsig_status open_file(batch_report *r, const char *path)
         return GSIG_OK;
     }
     if (!strncmp(basename(path), JOURNAL_NAME, strlen(JOURNAL_NAME)))
-        return FAIL(GSIG_ERROR_INVALID, "--report %s has the name of a batch's journal", path);
+        return FAIL(GSIG_ERROR_INVALID, "`report=%s` has the name of a batch's journal", path);
     r->fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
     if (r->fd < 0)
         return fail_errno(path);

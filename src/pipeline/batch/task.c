@@ -80,8 +80,8 @@ static gsig_status warn_of_rate(task_run *run)
     if (own <= 0 || fabs(rate / own - 1) <= 0.05 || run->batch->plan.options.reading.uneven == GSIG_UNEVEN_REGRID)
         return GSIG_OK;
     char message[2 * PATH_MAX];
-    snprintf(message, sizeof(message), "%s: its own rate is %.9g Hz, but --rate has it read as %.9g Hz",
-             run->task->input, own, rate);
+    message_format(message, sizeof(message), "%s: its own rate is %.9g Hz, but `rate` has it read as %.9g Hz",
+                   run->task->input, own, rate);
     return keep_warning(run, message);
 }
 
@@ -138,12 +138,10 @@ static gsig_status filter(task_run *run, batch_worker *worker)
 }
 
 /* Why the other tasks would fail too, or NULL. */
-static const char *common_cause(gsig_status status, const char *message)
+static const char *common_cause(gsig_status status, int error)
 {
-    static const int full[] = { ENOSPC, EDQUOT, EFBIG };
-    for (int i = 0; status == GSIG_ERROR_IO && i < COUNT(full); i++)
-        if (strstr(message, strerror(full[i])))
-            return "there is no room to write";
+    if (error == ENOSPC || error == EDQUOT || error == EFBIG)
+        return "there is no room to write";
     return status == GSIG_ERROR_DEVICE || status == GSIG_ERROR_NO_DEVICE ? "the device failed" : NULL;
 }
 
@@ -161,11 +159,11 @@ static void check(task_run *run, gsig_status status)
     temp_output_discard(&run->output);
     if (result->status == GSIG_BATCH_STOPPED)
         return;
-    const char *cause = common_cause(status, gsig_last_error());
-    if (cause)
-        batch_stop(run->batch, status, cause);
     run->error = temp_output_reword(&run->output, gsig_last_error());
     result->error = run->error ? run->error : "out of memory";
+    const char *cause = common_cause(status, gsig_last_errno());
+    if (cause)
+        batch_stop(run->batch, status, cause, result->error);
 }
 
 void task_execute(task_run *run, batch_worker *worker)

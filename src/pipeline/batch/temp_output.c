@@ -38,11 +38,15 @@ void temp_output_discard(const temp_output *t)
 /* `recent` says that the file has appeared since the journal was read. */
 static gsig_status fail_exists(const batch_plan *plan, const batch_file *file, bool recent)
 {
-    const char *why = !plan->params.resume ? "and neither --overwrite nor --resume was given"
-                      : recent             ? "and was written after this batch began; is another batch running?"
-                      : file->foreign      ? "and was made from another recording; --overwrite replaces it"
-                                           : "and is not as a batch left it; --overwrite replaces it";
-    return FAIL(GSIG_ERROR_IO, "%s: the file exists, %s", file->path, why);
+    if (!plan->params.resume)
+        return FAIL_ERRNO(GSIG_ERROR_IO, EEXIST, "%s: the file exists, and neither `overwrite` nor `resume` was given",
+                          file->path);
+    if (recent)
+        return FAIL_ERRNO(GSIG_ERROR_IO, EEXIST,
+                          "%s: the file exists, and was written after this batch began; is another batch running?",
+                          file->path);
+    return FAIL_ERRNO(GSIG_ERROR_IO, EEXIST, "%s: the file exists, and %s; `overwrite` replaces it", file->path,
+                      file->foreign ? "was made from another recording" : "is not as a batch left it");
 }
 
 /* Sets `*old` to the file that is to be replaced, or its mode to 0 if there is none. */

@@ -36,7 +36,7 @@ static void publish(task_run *const *group, int count)
         const gsig_status status =
             report_add(&run->batch->report, run->task, &run->result, &run->stats, 1 - run->counted);
         if (status)
-            batch_stop(run->batch, status, gsig_last_error());
+            batch_stop(run->batch, status, "the report cannot be written", gsig_last_error());
         task_free(run);
         free(run);
     }
@@ -95,7 +95,7 @@ static void run_tasks(const void *argument, int64_t begin, int64_t end, int work
             continue;
         task_run *run = malloc(sizeof(*run));
         if (!run) {
-            batch_stop(b, GSIG_ERROR_MEMORY, "out of memory");
+            batch_stop(b, fail_memory(), task->input, "out of memory");
             continue;
         }
         task_init(run, b, task);
@@ -129,7 +129,8 @@ static void run_pool(thread_pool *pool, gsig_batch *b, batch_worker *workers, in
     const worker_job job = { b, workers, &q };
     pthread_t publisher;
     /* The caller's own job leaves nothing to flush. */
-    q.has_publisher = !b->plan.params.job && !thread_start(&publisher, "gsig-publisher", publish_all, &q);
+    const bool has_publisher = !b->plan.params.job && !thread_start(&publisher, "gsig-publisher", publish_all, &q);
+    q.has_publisher = has_publisher;
     thread_pool_run(pool, run_tasks, &job, (int64_t)b->plan.n_tasks, 1);
 
     pthread_mutex_lock(&q.lock);
@@ -137,7 +138,7 @@ static void run_pool(thread_pool *pool, gsig_batch *b, batch_worker *workers, in
     pthread_cond_broadcast(&q.changed);
     pthread_mutex_unlock(&q.lock);
     thread_pool_run(pool, free_workers, &job, count, 1);
-    if (q.has_publisher)
+    if (has_publisher)
         pthread_join(publisher, NULL);
     pthread_cond_destroy(&q.changed);
     pthread_mutex_destroy(&q.lock);

@@ -29,8 +29,11 @@ gsig_status file_options_import(file_options *options, const gsig_pipeline_param
     *options = (file_options){ GSIG_PIPELINE_PARAMS(), GSIG_SOURCE_PARAMS() };
     TRY(params_import(&options->pipeline, pipeline, "gsig_pipeline_params"));
     TRY(params_import(&options->reading, reading, "gsig_source_params"));
-    if (!options->pipeline.chain || options->pipeline.source || options->pipeline.op || options->pipeline.sink)
-        return FAIL(GSIG_ERROR_INVALID, "filtering files needs a pipeline with a chain, and no source, op or sink");
+    if (!options->pipeline.chain == !options->pipeline.parsed_chain || options->pipeline.source ||
+        options->pipeline.op || options->pipeline.sink)
+        return FAIL(
+            GSIG_ERROR_INVALID,
+            "filtering files needs a pipeline with either `chain` or `parsed_chain`, and no source, op or sink");
     if (options->pipeline.nan == GSIG_AUTO)
         options->pipeline.nan = GSIG_NAN_KEEP;
     options->reading.rate_optional = true;
@@ -47,7 +50,8 @@ gsig_status gsig_file_job_create(const gsig_file_job_params *given, gsig_file_jo
     const char *input = options.pipeline.input;
     if (!input || !options.pipeline.output)
         return FAIL(GSIG_ERROR_INVALID, "a file job needs a pipeline with an input and an output");
-    TRY(gsig_chain_check(options.pipeline.chain));
+    if (options.pipeline.chain)
+        TRY(gsig_chain_check(options.pipeline.chain));
 
     gsig_file_job *j = malloc(sizeof(*j));
     if (!j)

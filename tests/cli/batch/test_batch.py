@@ -238,6 +238,25 @@ def test_a_full_disk_stops_the_run(gpusig, tmp_path, device):
     assert "No space" in gpusig("filter", "copy", "in", "--out-dir", "b", "--report", "/dev/full", code=1).stderr
 
 
+@pytest.mark.parametrize("kind", ["wav", "flac", "aiff", "csv", "csv.gz", "edf", "mseed", "sigmf", "sigmf-meta", "f32"])
+def test_every_writer_tells_of_a_full_disk(gpusig, tmp_path, kind):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    (tmp_path / "a.wav").write_bytes(wav_bytes(noise(48000, dtype="int16")))
+    said = gpusig("filter", "copy", "a.wav", "--out-dir", "out", "--type", kind, code=1, preexec_fn=limit).stderr
+    assert "stopped: there is no room to write" in said
+
+
+def test_the_report_keeps_any_name(gpusig, tmp_path):
+    names = [b"\xff\\u0000.npy", b"\\\x1b\\u0000\xe9.npy", 'é\u202e"😀.npy'.encode()]
+    for name in names:
+        record(tmp_path / "in" / os.fsdecode(name))
+    text = gpusig("filter", "copy", "in", "--out-dir", "out", "--report", "-").stdout.decode()
+    assert sorted(map(os.fsencode, lines(text))) == sorted(b"in/" + name for name in names)
+    assert 'é\\u202e\\"😀' in text
+
+
 def start_held(tmp_path, stderr):
     """A batch that has begun, and cannot end until its paths are read, as they overflow the pipe."""
     out = "/".join(["o" * 250] * 8)

@@ -164,6 +164,16 @@ def test_outputs_of_the_first_release_are_known_and_redone(batch, tmp_path):
     assert len(having("skipped", batch("--resume"))) == 4
 
 
+def test_the_config_hash_is_as_documented(batch, tmp_path):
+    """Stored journals depend on these keys, their order, and the spelling of numbers."""
+    flags = "--track 1 --regrid --time-unit ms --rate 333.3 --block 100 --nan zero --zero-phase --time-axis 0"
+    batch(*flags.split())
+    keys = "zero-phase=1 nan=2 block=100 rate=333.30000000000001 time-unit=ms regrid=1 time-axis=0 track=1"
+    expected = fnv("".join(f"{pair}\0" for pair in ["revision=2", "chain=lowpass=100", *keys.split()]))
+    records = (tmp_path / "out/.gpusig-batch").read_text().splitlines()[1:]
+    assert [line.split()[2] for line in records] == [expected] * len(NAMES)
+
+
 def test_the_first_device_is_kept(batch, tmp_path):
     batch("--device", "cpu,cpu")
     (tmp_path / "out/r000.npy").unlink()
