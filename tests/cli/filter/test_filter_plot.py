@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
+import test_miniseed as miniseed
 from filter_support import butter, noise, notch
 from memory_support import resident, start_measured
 from spectrogram_support import SVG, Drawing, assert_text_is_apart, open_png, tone, wav_bytes, write_table
@@ -355,6 +356,16 @@ def test_signals_at_each_rate_are_drawn(plot, data):
     assert len(picture.strips) == 2 * 6  # the seventh channel is of events
     assert "EEG Fpz-Cz (uV)" in picture.words
     assert [c.hertz()[-1] for c in picture.spectra[::2]] == pytest.approx([50] * 3 + [0.5] * 3, rel=0.02)
+
+
+@pytest.mark.parametrize("output", ["out.mseed", "out.npy"])
+def test_a_long_break_and_a_late_channel_keep_their_places_in_time(plot, tmp_path, output):
+    x = np.arange(2000) % 100  # 100 s
+    pieces = [miniseed.records(name, x, start) for name, start in (("BHZ", 0), ("BHZ", 9900), ("BHN", 5000))]
+    (tmp_path / "in.mseed").write_bytes(b"".join(record for piece in pieces for record in piece))
+    strips = plot("gain=6", "in.mseed", output=output).strips
+    spans = sorted((strip.across.min() / TIME_WIDTH, strip.across.max() / TIME_WIDTH) for strip in strips)
+    assert np.array(spans) == pytest.approx(np.array([(0, 1)] * 2 + [(0.5, 0.51)] * 2), abs=0.002)
 
 
 def test_only_signals_are_drawn(gpusig, tmp_path):
