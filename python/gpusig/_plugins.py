@@ -17,7 +17,7 @@ def load_plugin(path: str | os.PathLike[str]) -> None:
 
 def cmake_prefix() -> str:
     """The CMAKE_PREFIX_PATH with which a plugin finds the headers and the library of the installed package."""
-    return os.path.dirname(native.__file__)
+    return os.path.dirname(str(native.__file__))
 
 
 class Needs(NamedTuple):
