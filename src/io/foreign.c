@@ -1,7 +1,6 @@
 /* Refuses, by name, the formats that no reader knows but that one could mistake for its own: libsndfile reads any MAT
  * file as audio, a WFDB header looks like a table, and FFmpeg finds frames in the middle of anything. */
-#include "io/reader.h"
-#include "io/writer.h"
+#include "io/formats.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -75,13 +74,24 @@ static bool is_wfdb(const input *in, const uint8_t head[HEAD_SIZE])
     return binary && !access(header, F_OK);
 }
 
+/* NULL if the input has none of these formats. */
+static const char *name_of(const input *in, const uint8_t head[HEAD_SIZE])
+{
+    return is_mat(head) ? "MATLAB's MAT" : is_wfdb(in, head) ? "WFDB" : name_by_signature(head);
+}
+
+probe_score foreign_probe(probe_data *p)
+{
+    return name_of(p->input, p->head) ? PROBE_FOREIGN : PROBE_NO;
+}
+
 static gsig_status foreign_open(reader *r)
 {
     uint8_t head[HEAD_SIZE];
     TRY(input_peek(&r->input, 0, head, sizeof(head)));
-    const char *name = is_mat(head) ? "MATLAB's MAT" : is_wfdb(&r->input, head) ? "WFDB" : name_by_signature(head);
+    const char *name = name_of(&r->input, head);
     if (!name)
-        return GSIG_OK;
+        return fail_changed(r->input.name);
     return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: gpusig does not read %s files; save the samples as .npy, .csv or .wav",
                 r->input.name, name);
 }

@@ -1,5 +1,4 @@
-/* The interface between a source and each format's reader. To add a format, write a reader_class and list it in
- * formats.c. */
+/* The interface between a source and each format's reader. formats.c lists the readers. */
 #ifndef IO_READER_H
 #define IO_READER_H
 
@@ -109,15 +108,15 @@ typedef struct reader {
 typedef struct reader_class {
     const char *name; /* the decoder's name, as in gsig_source_info.reader */
     size_t state_size;
-    bool may_be_wrong;  /* if this class finds the input damaged, later classes are still tried */
-    bool headerless;    /* only such a class is tried if the params name a format */
+    bool may_be_wrong;  /* if this class finds the input damaged, formats with lower scores are still tried */
+    bool headerless;    /* the class applies params.format and params.raw_channels */
     bool selects;       /* the class applies params.columns; else the source picks among its channels */
     bool holds_markers; /* any channel may hold events, which the source detects by reading the samples */
     bool tabular;       /* the class applies the params for tables */
     bool many_channels; /* allows up to GSIG_MAX_CHANNELS, since the format is not audio */
 
-    /* Called with the input at offset 0. A failure is final; to let the next class try, succeed and name no
-     * container. */
+    /* Called after the format's probe, with the input at offset 0. A failure is final; to let the next class try, succeed
+     * and name no container. */
     gsig_status (*open)(reader *r);
 
     /* Gives up to `frames` interleaved frames; 0 means the end, after which read() is not called again without a
@@ -136,8 +135,6 @@ typedef struct reader_class {
     void (*close)(reader *r);
 } reader_class;
 
-/* The reader classes, in the order in which they are tried, ended by NULL. */
-extern const reader_class *const reader_classes[];
 extern const reader_class reader_callback, reader_memory;
 
 /* Adds a warning, once, about a problem that does not stop the reading. The input's name is put before the text. */

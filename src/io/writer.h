@@ -1,4 +1,4 @@
-/* What a sink asks of each format that it writes. A new one is a file, and a line in formats.c. */
+/* What a sink asks of each format that it writes. formats.c lists the writers. */
 #ifndef IO_WRITER_H
 #define IO_WRITER_H
 
@@ -94,9 +94,6 @@ typedef struct container {
     /* Its writer's open is told the type asked for, or else `most`, or else AUTO, and sets the one to be given. */
     bool chooses;
 } container;
-
-/* The default first, and ended by a NULL extension. */
-extern const container containers[];
 
 /* By an extension, or else by that of `name`, the output's. */
 gsig_status container_find(const char *name, const char *extension, const container **found);

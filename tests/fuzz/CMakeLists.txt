@@ -11,7 +11,7 @@ foreach(source ${targets})
   string(REGEX REPLACE "fuzz_(.*)\\.c" "fuzz.\\1" name ${source})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE fuzz_support gpusig_objects)
-  target_link_options(${name} PRIVATE -fsanitize=fuzzer LINKER:--wrap=reader_classes) # see reading.c
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer LINKER:--wrap=format_probe) # see reading.c
 endforeach()
 
 # The FFmpeg module is looked for beside the program, so only this target can load it.

@@ -2,21 +2,17 @@
 #include "fuzz.h"
 
 #include "core/text.h"
-#include "io/array_formats.h"
 #include "io/audio/declared.h"
 #include "io/audio/metadata/metadata.h"
 #include "io/audio/ogg.h"
-#include "io/instrument_formats.h"
+#include "io/formats.h"
 #include "io/source/source.h"
-#include "io/table/formats.h"
 
 #include <math.h>
 #include <string.h>
 
 #define BLOCK_FRAMES 61
 #define MAX_BLOCKS   64 /* a regridded table can be far longer than its file */
-
-extern const reader_class reader_wav;
 
 /* Stands in for libsndfile and FFmpeg: it reads a sound file's metadata, and no samples. */
 static gsig_status open_metadata(reader *r)
@@ -41,11 +37,20 @@ static const reader_class reader_metadata = {
     .name = "gpusig", .state_size = 1, .open = open_metadata, .read = read_nothing
 };
 
-/* The linker puts this in place of the library's list, so that no input goes on to another project's parser. */
-const reader_class *const __wrap_reader_classes[] = {
-    &reader_raw, &reader_sigmf, &reader_wav,   &reader_npy,      &reader_sigmf_archive,
-    &reader_edf, &reader_mseed, &reader_table, &reader_metadata, NULL,
-};
+__typeof__(format_probe) __real_format_probe, __wrap_format_probe;
+
+/* The linker puts this in place of format_probe(), so that no input goes on to libsndfile or FFmpeg. */
+gsig_status __wrap_format_probe(input *in, const gsig_source_params *params, probe_score *score,
+                                const file_format **found)
+{
+    static const file_format metadata = { .name = "metadata", .reader = &reader_metadata };
+    TRY(__real_format_probe(in, params, score, found));
+    if (*found && *score <= PROBE_WEAK_SIGNATURE) {
+        *found = &metadata;
+        *score = PROBE_NO;
+    }
+    return GSIG_OK;
+}
 
 static bool is_utf8(const char *text)
 {

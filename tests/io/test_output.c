@@ -1,5 +1,6 @@
 /* Outputs on a real file system. Each test runs in an empty folder of its own. */
 #include "core/file.h"
+#include "io/formats.h"
 #include "io/writer.h"
 
 #include <fcntl.h>
@@ -198,13 +199,13 @@ static void wav_turns_rf64_past_4_gib(void **state)
     writer w = { .format = GSIG_FORMAT(.dtype = GSIG_INT16, .channels = 2, .rate = 48000),
                  .type = GSIG_SAMPLE_S16,
                  .frames = (1 << 30) + 9,
-                 .state = calloc(1, containers[0].writer->state_size) };
+                 .state = calloc(1, writer_wav.state_size) };
     assert_non_null(w.state);
     assert_int_equal(gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = "big.wav"), &w.output), GSIG_OK);
-    assert_int_equal(containers[0].writer->open(&w), GSIG_OK);
+    assert_int_equal(writer_wav.open(&w), GSIG_OK);
     assert_int_equal(output_write_at(w.output, output_size(w.output) + 4 * (w.frames - 1), last, 4), GSIG_OK);
-    assert_int_equal(containers[0].writer->finish(&w), GSIG_OK);
-    containers[0].writer->close(&w);
+    assert_int_equal(writer_wav.finish(&w), GSIG_OK);
+    writer_wav.close(&w);
     free(w.state);
     assert_int_equal(commit(w.output), GSIG_OK);
 

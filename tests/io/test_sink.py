@@ -116,7 +116,7 @@ def test_npy_on_a_pipe(tmp_path):
 @pytest.mark.parametrize(
     ("name", "x", "params", "cause"),
     [
-        ("out.xyz", X, {}, "the choices are .wav .flac .* .npy"),
+        ("out.xyz", X, {}, "the choices are .wav .w64 .flac .* .npy"),
         ("out.wav", X, {"rate": 0.8}, "whole number of hertz"),
         ("out.wav", X, {"rate": 3e9}, "whole number of hertz"),
         ("out.wav", X.astype(np.complex64), {}, "only real samples"),

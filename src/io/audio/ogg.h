@@ -30,7 +30,6 @@ uint32_t ogg_page_crc(const uint8_t *page, size_t size);
 bool ogg_take_packet(buffer *packet, const uint8_t *page, int *segment);
 
 typedef struct ogg_survey {
-    bool opus;
     bool several;            /* streams, together or one after another */
     bool damaged;            /* a page is missing or corrupt, and others follow it */
     bool cut;                /* no page ends the last stream */

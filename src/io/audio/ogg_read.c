@@ -90,7 +90,6 @@ static gsig_status survey_pages(input *in, uint8_t *room, ogg_survey *found)
     cursor page;
     TRY(read_page(in, 0, room, &page));
     cursor first = body_of(page);
-    found->opus = cursor_skip(&first, "OpusHead", 8);
     if (cursor_skip(&first, "\1vorbis", 7))
         found->vorbis_bit_rate = (int32_t)cursor_number_at(first, 13, 4);
     if (!page.left || input_is_pipe(in))

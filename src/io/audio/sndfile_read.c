@@ -6,6 +6,7 @@
 #include "io/audio/sndfile_common.h"
 #include "io/audio/wav.h"
 #include "io/ffmpeg/seam.h"
+#include "io/formats.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -231,6 +232,21 @@ static gsig_status describe(reader *r, const ogg_survey *ogg)
     return read_metadata(r);
 }
 
+/* libsndfile decodes Opus at a rate of its own, so Opus is left to FFmpeg. */
+probe_score sndfile_probe(probe_data *p)
+{
+    const bool opus =
+        !memcmp(p->head, "OggS", 4) && !memcmp(p->head + OGG_HEADER + p->head[OGG_SEGMENTS], "OpusHead", 8);
+    return has_signature(p->head) && !opus ? PROBE_WEAK_SIGNATURE : PROBE_NO;
+}
+
+/* Whatever the input is, this reader can at least say that FFmpeg's module is missing. */
+probe_score sndfile_last_probe(probe_data *p)
+{
+    (void)p;
+    return PROBE_LAST_RESORT;
+}
+
 static gsig_status sndfile_open_first(reader *r)
 {
     const sndfile_reader *s = r->state;
@@ -243,8 +259,8 @@ static gsig_status sndfile_open_first(reader *r)
     TRY(ogg_survey_input(&r->input, &ogg));
     TRY(declared_is_split_voc(&r->input, &split));
 
-    /* libsndfile decodes Opus at a rate of its own, reads only the first of Ogg's streams, and closes up lost pages. */
-    if (!mpeg && !split && !ogg.opus && !ogg.several && !ogg.damaged)
+    /* libsndfile reads only the first of Ogg's streams, and closes up lost pages. */
+    if (!mpeg && !split && !ogg.several && !ogg.damaged)
         TRY(open_file(r));
     /* "No frames" is also its answer to a size that was never filled in. */
     if (s->file && (s->info.frames || r->input.position >= r->input.size))

@@ -5,6 +5,7 @@
 #include "io/audio/form.h"
 #include "io/audio/metadata/metadata.h"
 #include "io/audio/wav.h"
+#include "io/formats.h"
 #include "io/pcm.h"
 
 #include <inttypes.h>
@@ -267,14 +268,25 @@ static gsig_status find_end_of_file(reader *r)
     return GSIG_OK;
 }
 
+/* NULL if the input is not WAV or one of its variants. */
+static const form_style *wav_style(const uint8_t head[FORM_HEAD])
+{
+    const form_style *style = form_style_of(head);
+    return style && (style->kind == CHUNK_RIFF || style->kind == CHUNK_RIFX) ? style : NULL;
+}
+
+probe_score wav_probe(probe_data *p)
+{
+    return wav_style(p->head) ? PROBE_SIGNATURE : PROBE_NO;
+}
+
 static gsig_status wav_open(reader *r)
 {
     wav_reader *w = r->state;
     uint8_t head[FORM_HEAD];
     TRY(input_peek(&r->input, 0, head, sizeof(head)));
-    w->style = form_style_of(head);
-    if (!w->style || (w->style->kind != CHUNK_RIFF && w->style->kind != CHUNK_RIFX))
-        return GSIG_OK;
+    if (!(w->style = wav_style(head)))
+        return fail_changed(r->input.name);
     w->encoding.big_endian = w->style->big_endian;
     TRY(form_spool_for_trailer(&r->input));
     TRY(read_chunks(r));

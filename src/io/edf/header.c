@@ -88,24 +88,21 @@ static bool take_triple(const char from[8], int numbers[3])
     return true;
 }
 
-gsig_status edf_detect(input *in, edf_header *h)
+int edf_width(const uint8_t head[EDF_BLOCK])
 {
     opening o;
-    TRY(input_peek(in, 0, o.version, sizeof(o.version)));
+    memcpy(&o, head, sizeof(o));
     if (!memcmp(o.version, bdf_version, sizeof(o.version)))
-        h->width = 3;
+        return 3;
     if (o.version[0] != '0' || take_count(o.version, sizeof(o.version)) || (o.version[1] && o.version[1] != ' '))
-        return GSIG_OK;
+        return 0;
 
     /* A table may begin in the same way. */
-    TRY(input_peek(in, 0, &o, sizeof(o)));
     int numbers[3];
     const bool dated = take_triple(o.date, numbers) && take_triple(o.time, numbers) &&
                        !isspace((unsigned char)o.date[2]) && !isspace((unsigned char)o.date[5]);
     const int64_t n_signals = take_count(o.signals, sizeof(o.signals));
-    if (dated || take_count(o.size, sizeof(o.size)) == (n_signals + 1) * EDF_BLOCK)
-        h->width = 2;
-    return GSIG_OK;
+    return dated || take_count(o.size, sizeof(o.size)) == (n_signals + 1) * EDF_BLOCK ? 2 : 0;
 }
 
 /* EDF+ repeats the date with the whole year, as "Startdate 02-MAR-2002". */

@@ -37,8 +37,8 @@ typedef struct edf_header {
     edf_signal *signals; /* the caller frees them */
 } edf_header;
 
-/* Sets the width, and leaves it 0 if the input is of another format. */
-gsig_status edf_detect(input *in, edf_header *h);
+/* The bytes in a sample, from a file's first block; 0 if the file is neither EDF nor BDF. */
+int edf_width(const uint8_t head[EDF_BLOCK]);
 gsig_status edf_read_header(reader *r, edf_header *h);
 gsig_status edf_write_header(gsig_output *output, const edf_header *h);
 

@@ -1,6 +1,6 @@
 #include "io/edf/plan.h"
 
-#include "io/instrument_formats.h"
+#include "io/formats.h"
 #include "io/source/source.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #include "io/edf/read.h"
 
 #include "io/edf/annotations.h"
-#include "io/instrument_formats.h"
+#include "io/formats.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -164,6 +164,10 @@ static gsig_status lay_out_natively(edf_file *f, int parts)
 
 static gsig_status open_file(reader *r, edf_file *f)
 {
+    uint8_t head[EDF_BLOCK];
+    TRY(input_peek(&r->input, 0, head, sizeof(head)));
+    if (!(f->header.width = edf_width(head)))
+        return fail_changed(r->input.name);
     TRY(input_spool(&r->input));
     f->view.input = &r->input;
     TRY(edf_read_header(r, &f->header));
@@ -191,15 +195,17 @@ static gsig_status read_description(reader *r, edf_file *f)
     return GSIG_OK;
 }
 
+probe_score edf_probe(probe_data *p)
+{
+    const int width = edf_width(p->head); /* only BDF has a signature */
+    return width == 3 ? PROBE_SIGNATURE : width ? PROBE_HEADER : PROBE_NO;
+}
+
 static gsig_status edf_open(reader *r)
 {
     edf_reader *e = r->state;
     edf_file *f = edf_file_of(r);
     const edf_header *h = &f->header;
-    if (!r->whole)
-        TRY(edf_detect(&r->input, &f->header));
-    if (!h->width)
-        return GSIG_OK;
     if (!r->whole)
         TRY(open_file(r, f));
     else if (r->layout == FRAMES_NATIVE)

@@ -1,7 +1,7 @@
 /* Writes EDF and BDF, once all samples are in, since their range comes first. EDFlib writes only to a path, and only
  * continuous EDF+ with a header of its own making. */
 #include "io/edf/plan.h"
-#include "io/instrument_formats.h"
+#include "io/formats.h"
 #include "io/source/source.h"
 
 #include <math.h>

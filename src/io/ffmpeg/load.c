@@ -2,6 +2,7 @@
 #include "io/ffmpeg/seam.h"
 
 #include "io/ffmpeg/seam_sound.h"
+#include "io/formats.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -74,6 +75,12 @@ const char *ffmpeg_missing(void)
 const video_module *ffmpeg_video(void)
 {
     return ffmpeg_missing() ? NULL : module->video;
+}
+
+probe_score ffmpeg_probe(probe_data *p)
+{
+    (void)p;
+    return PROBE_ANYTHING;
 }
 
 static gsig_status ffmpeg_open(reader *r)

@@ -1,5 +1,5 @@
 /* Reads miniSEED 2. Each channel has a cursor that walks its own records, and decodes one at a time. */
-#include "io/instrument_formats.h"
+#include "io/formats.h"
 #include "io/mseed/index.h"
 
 #include <ctype.h>
@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define VERSION_3 "MS\3"    /* miniSEED 3's signature */
 #define MAX_SLICE (1 << 14) /* frames of one channel at a time */
 #define MAX_NOISE (1 << 16) /* bytes of it before the first record */
 
@@ -61,18 +62,9 @@ static gsig_status detect_after_noise(input *in, bool *found)
     return GSIG_OK;
 }
 
-/* A file whose first record is damaged is known by its second. */
-static gsig_status detect(input *in, bool *found)
+static gsig_status detect_second_record(input *in, bool *found)
 {
     uint8_t bytes[MSEED_MIN_SIZE];
-    TRY(input_peek(in, 0, bytes, sizeof(bytes)));
-    if (!memcmp(bytes, "MS\3", 3))
-        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: this is miniSEED 3; only miniSEED 2 is read", in->name);
-    const char control = mseed_control_type(bytes);
-    const bool volume = control == 'V' && isdigit(bytes[10]) && isdigit(bytes[14]); /* a blockette's type and size */
-    *found = volume || mseed_has_signature(bytes);
-    if (control == ' ')
-        TRY(detect_after_noise(in, found));
     for (int size = 256; size <= 8192 && size < in->size && !*found; size *= 2) {
         mseed_record record;
         TRY(input_peek(in, size, bytes, sizeof(bytes)));
@@ -81,8 +73,26 @@ static gsig_status detect(input *in, bool *found)
     return GSIG_OK;
 }
 
+/* A file whose first record is damaged is known by its second. */
+probe_score mseed_probe(probe_data *p)
+{
+    const char control = mseed_control_type(p->head);
+    const bool volume =
+        control == 'V' && isdigit(p->head[10]) && isdigit(p->head[14]); /* a blockette's type and size */
+    bool found = volume || mseed_has_signature(p->head) || !memcmp(p->head, VERSION_3, strlen(VERSION_3));
+    if (control == ' ')
+        p->status = detect_after_noise(p->input, &found);
+    if (!p->status)
+        p->status = detect_second_record(p->input, &found);
+    return found ? PROBE_HEADER : PROBE_NO;
+}
+
 static gsig_status open_file(reader *r, mseed_file *f)
 {
+    char head[sizeof(VERSION_3) - 1];
+    TRY(input_peek(&r->input, 0, head, sizeof(head)));
+    if (!memcmp(head, VERSION_3, sizeof(head)))
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: this is miniSEED 3; only miniSEED 2 is read", r->input.name);
     TRY(input_spool(&r->input));
     TRY(mseed_index(r, f));
     for (const mseed_trace *t = f->traces; t < f->traces + f->n_traces; t++)
@@ -128,13 +138,8 @@ static gsig_status place_cursors(reader *r, const mseed_file *f)
 static gsig_status mseed_open(reader *r)
 {
     mseed_file *f = mseed_file_of(r);
-    if (!r->whole) {
-        bool found;
-        TRY(detect(&r->input, &found));
-        if (!found)
-            return GSIG_OK;
+    if (!r->whole)
         TRY(open_file(r, f));
-    }
     if (r->whole && r->layout != FRAMES_ON_GRID && !r->params.part)
         TRY(mseed_lay_out(r, f));
     TRY(signals_present(r, f->signals[r->layout], f->n_traces));

@@ -1,5 +1,5 @@
 /* Writes miniSEED 2, one trace after another. NaN becomes a gap between records. */
-#include "io/instrument_formats.h"
+#include "io/formats.h"
 #include "io/mseed/index.h"
 #include "io/recording/track_buffer.h"
 #include "io/source/source.h"

@@ -2,7 +2,7 @@
  * Integers are values, not PCM, and become floating point. */
 #include "io/numpy/npy_read.h"
 
-#include "io/array_formats.h"
+#include "io/formats.h"
 #include "io/numpy/npy_header.h"
 #include "io/source/source.h"
 
@@ -94,14 +94,14 @@ static gsig_status open_planar(reader *r)
     return n->tile ? GSIG_OK : fail_memory();
 }
 
+probe_score npy_probe(probe_data *p)
+{
+    return memcmp(p->head, NPY_MAGIC, strlen(NPY_MAGIC)) ? PROBE_NO : PROBE_SIGNATURE;
+}
+
 gsig_status npy_open(reader *r)
 {
     npy_reader *n = r->state;
-    char magic[sizeof(NPY_MAGIC) - 1];
-    TRY(input_peek(&r->input, 0, magic, sizeof(magic)));
-    if (memcmp(magic, NPY_MAGIC, sizeof(magic)) != 0)
-        return GSIG_OK;
-
     npy_header header;
     TRY(npy_read_input_header(&r->input, &header));
     TRY(set_type(r, header.descr));

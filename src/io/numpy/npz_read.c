@@ -2,6 +2,7 @@
  * before any of it is used, and it can be read in any order. */
 #include "core/file.h"
 #include "core/text.h"
+#include "io/formats.h"
 #include "io/numpy/npy_header.h"
 #include "io/numpy/npy_read.h"
 #include "io/numpy/zip_archive.h"
@@ -227,12 +228,13 @@ static gsig_status open_member(reader *r, contents *c)
     return take_rate(r, c);
 }
 
+probe_score npz_probe(probe_data *p)
+{
+    return !memcmp(p->head, "PK\3\4", 4) || !memcmp(p->head, "PK\5\6", 4) ? PROBE_SIGNATURE : PROBE_NO;
+}
+
 static gsig_status npz_open(reader *r)
 {
-    char magic[4];
-    TRY(input_peek(&r->input, 0, magic, sizeof(magic)));
-    if (memcmp(magic, "PK\3\4", sizeof(magic)) != 0 && memcmp(magic, "PK\5\6", sizeof(magic)) != 0)
-        return GSIG_OK;
     TRY(input_spool(&r->input)); /* the list of members is at the end */
 
     contents c = { 0 };

@@ -13,7 +13,11 @@ typedef struct raw_reader {
     int64_t position;   /* the next frame */
 } raw_reader;
 
-/* From a container's variant, which is not 0. */
+/* A container's variant is the element that its extension stands for, or 0 if the extension stands for none. */
+#define RAW_REAL(kind, width)    ((kind) << 8 | (width) << 1)
+#define RAW_COMPLEX(kind, width) (RAW_REAL(kind, width) | 1)
+
+/* From a variant that is not 0. */
 static inline element raw_element(int variant)
 {
     return (element){

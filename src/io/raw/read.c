@@ -1,12 +1,11 @@
 /* Reads samples with no header, as --format or the extension describes them. */
 #include "io/raw/raw.h"
 
-#include "io/array_formats.h"
+#include "io/formats.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 static gsig_status decide_scaling(reader *r, element e)
 {
@@ -46,29 +45,28 @@ void raw_check_remainder(reader *r, int64_t bytes)
                     size);
 }
 
-static bool find_by_extension(const reader *r, element *type)
+/* 0 unless the path's extension names an element. */
+static int variant_of(const char *path)
 {
-    const char *extension = extension_of(r->params.path);
-    for (const container *c = containers; extension && c->extension; c++) {
-        if (c->writer == &writer_raw && c->variant && !strcasecmp(extension, c->extension)) {
-            *type = raw_element(c->variant);
-            return true;
-        }
-    }
-    return false;
+    const char *extension = extension_of(path);
+    const container *c = extension ? format_container(extension) : NULL;
+    return c && c->writer == &writer_raw ? c->variant : 0;
+}
+
+probe_score raw_probe(probe_data *p)
+{
+    return p->params->format ? PROBE_ASKED : variant_of(p->params->path) ? PROBE_EXTENSION : PROBE_NO;
 }
 
 static gsig_status raw_open(reader *r)
 {
     const gsig_source_params *p = &r->params;
-    element type;
+    element type = raw_element(variant_of(p->path));
     if (p->format && !element_from_format(p->format, &type))
         return FAIL(GSIG_ERROR_INVALID,
                     "%s: --format: '%s' is none of u8, s8, u16, s16, u24, s24, u32, s32, f32 and f64, with c before "
                     "it for IQ and be after it for big-endian, as in cu8 and s16be",
                     r->input.name, p->format);
-    if (!p->format && !find_by_extension(r, &type))
-        return GSIG_OK;
 
     const bool counted = p->raw_channels != GSIG_AUTO;
     TRY(reader_decide(r, "format", p->format ? p->format : extension_of(p->path), "%s",

@@ -1,6 +1,6 @@
 /* Writes samples with no header. The sink rounds to 16 bits and more; 8 bits, signs and byte order are done here. */
 #include "core/format.h"
-#include "io/array_formats.h"
+#include "io/formats.h"
 #include "io/pcm.h"
 #include "io/raw/raw.h"
 #include "io/source/source.h"

@@ -1,6 +1,6 @@
 /* Reads SigMF, from either file of a pair or from an archive. */
 #include "core/format.h"
-#include "io/array_formats.h"
+#include "io/formats.h"
 #include "io/pcm.h"
 #include "io/sigmf/files.h"
 #include "io/sigmf/gaps.h"
@@ -125,12 +125,15 @@ static gsig_status open_other_half(reader *r)
     return FAIL(status, "%s: SigMF needs both files%s: %s", r->input.name, s->meta ? "" : ", or --format", cause);
 }
 
+probe_score sigmf_probe(probe_data *p)
+{
+    return sigmf_half_of(p->params->path) ? PROBE_EXTENSION : PROBE_NO;
+}
+
 static gsig_status pair_open(reader *r)
 {
     sigmf_reader *s = r->state;
     const sigmf_half half = sigmf_half_of(r->params.path);
-    if (!half)
-        return GSIG_OK;
     TRY(input_spool(&r->input));
     if (half == SIGMF_META) {
         TRY(sigmf_load(&r->input, 0, r->input.size, &s->meta));
@@ -158,14 +161,17 @@ static gsig_status find_member(const input *in, sigmf_half half, const char *nam
     }
 }
 
+/* POSIX's tar, or GNU's. */
+probe_score sigmf_archive_probe(probe_data *p)
+{
+    const uint8_t *magic = p->head + 257;
+    return !memcmp(magic, "ustar", 6) || !memcmp(magic, "ustar  ", 8) ? PROBE_SIGNATURE : PROBE_NO;
+}
+
 static gsig_status archive_open(reader *r)
 {
     sigmf_reader *s = r->state;
     input *in = &r->input;
-    bool is_tar;
-    TRY(tar_detect(in, &is_tar));
-    if (!is_tar)
-        return GSIG_OK;
     TRY(input_spool(in));
 
     tar_member m = { 0 };

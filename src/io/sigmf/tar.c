@@ -36,14 +36,6 @@ static bool is_header(const uint8_t *block)
     return get_number(block + CHECKSUM, TYPE - CHECKSUM) == checksum(block);
 }
 
-gsig_status tar_detect(input *in, bool *is_tar)
-{
-    uint8_t block[TAR_BLOCK];
-    TRY(input_peek(in, 0, block, sizeof(block)));
-    *is_tar = !memcmp(block + MAGIC, "ustar", 5) && is_header(block);
-    return GSIG_OK;
-}
-
 /* Takes the name and size that a header of type 'L' (GNU) or 'x' (POSIX) holds for the next member. */
 static gsig_status read_extension(const input *in, char type, int64_t begin, int64_t size, tar_member *next)
 {

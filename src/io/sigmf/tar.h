@@ -14,8 +14,6 @@ typedef struct tar_member {
     int64_t begin, size; /* of its bytes in the archive, which may end sooner */
 } tar_member;
 
-gsig_status tar_detect(input *in, bool *is_tar);
-
 /* Moves to the next regular file; start from zeros. `in` is a file, not a pipe. */
 gsig_status tar_next(const input *in, tar_member *member);
 

@@ -1,7 +1,7 @@
 /* Choosing a container, and asking what it can hold. */
 #include "core/format.h"
+#include "io/formats.h"
 #include "io/source/source.h"
-#include "io/writer.h"
 #include "util/extension.h"
 
 #include <gpusig/source.h>
@@ -17,17 +17,25 @@ const char *extension_of(const char *path)
     return dot ? dot + 1 : NULL;
 }
 
+const container *format_container(const char *extension)
+{
+    for (const file_format *f = file_formats; f->name; f++)
+        for (const container *c = f->extensions; c && c->extension; c++)
+            if (!strcasecmp(extension, c->extension))
+                return c;
+    return NULL;
+}
+
 gsig_status container_find(const char *name, const char *extension, const container **found)
 {
-    char known[320] = "";
     extension = extension ? extension : extension_of(name);
-    for (const container *c = containers; c->extension; c++) {
-        if (!extension || !strcasecmp(extension, c->extension)) {
-            *found = c;
-            return GSIG_OK;
-        }
-        snprintf(known + strlen(known), sizeof(known) - strlen(known), " .%s", c->extension);
-    }
+    *found = extension ? format_container(extension) : file_formats->extensions;
+    if (*found)
+        return GSIG_OK;
+    char known[400] = "";
+    for (const file_format *f = file_formats; f->name; f++)
+        for (const container *c = f->extensions; c && c->extension; c++)
+            snprintf(known + strlen(known), sizeof(known) - strlen(known), " .%s", c->extension);
     return FAIL(GSIG_ERROR_INVALID, "%s: cannot write .%s; the choices are%s, and 'gpusig video' writes video", name,
                 extension, known);
 }

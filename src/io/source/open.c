@@ -1,5 +1,6 @@
 /* Opening a source: choosing a reader, and checking what it found against the params. */
 #include "core/format.h"
+#include "io/formats.h"
 #include "io/source/state.h"
 
 #include <inttypes.h>
@@ -41,22 +42,19 @@ gsig_status source_open_reader(gsig_source *s, const reader_class *cls)
 static gsig_status choose_reader(gsig_source *s)
 {
     input *in = &s->reader.input;
-    size_t got;
-    TRY(input_read(in, &(char){ 0 }, 1, &got));
-    if (!got)
-        return FAIL(GSIG_ERROR_DATA, "%s: the input is empty", in->name);
-
-    for (const reader_class *const *each = reader_classes; *each; each++) {
-        if (s->reader.params.format && !(*each)->headerless)
-            continue;
-        const gsig_status status = source_open_reader(s, *each);
+    for (probe_score score = PROBE_LIMIT;;) {
+        const file_format *format;
+        TRY(format_probe(in, &s->reader.params, &score, &format));
+        if (!format)
+            break;
+        const gsig_status status = source_open_reader(s, format->reader);
         if (!status && s->reader.container[0]) {
             input_settle(in);
             return source_remember(s, GSIG_OK);
         }
         if (status && !s->failure)
             source_remember(s, status);
-        if (status && !(status == GSIG_ERROR_DATA && (*each)->may_be_wrong))
+        if (status && !(status == GSIG_ERROR_DATA && format->reader->may_be_wrong))
             break;
     }
     return s->failure

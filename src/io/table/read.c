@@ -1,6 +1,6 @@
 /* Reads the numbers of a text table, as doubles. */
+#include "io/formats.h"
 #include "io/table/detect/no_value.h"
-#include "io/table/formats.h"
 #include "io/table/groups.h"
 #include "io/table/row_parser.h"
 #include "io/table/text/words.h"

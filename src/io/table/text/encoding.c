@@ -1,5 +1,6 @@
 /* Telling text from other files, and bringing UTF-16 to UTF-8. */
 #include "core/file.h"
+#include "io/formats.h"
 #include "io/table/table.h"
 #include "io/table/text/gzip.h"
 
@@ -85,14 +86,20 @@ static gsig_status find_line_end(table *t)
     return GSIG_OK;
 }
 
-static bool is_text_head(table *t, const uint8_t *head, size_t size)
+static bool is_text_head(const char **encoding, const uint8_t *head, size_t size)
 {
     static const char *const text_headed[] = { "YUV4MPEG2", "NIST_1A", "PVF1" }; /* video and sound */
-    t->encoding = looks_like_utf16(head, size, 0) ? "UTF-16LE" : looks_like_utf16(head, size, 1) ? "UTF-16BE" : NULL;
-    bool is_text = t->encoding || looks_like_text(head, size);
+    *encoding = looks_like_utf16(head, size, 0) ? "UTF-16LE" : looks_like_utf16(head, size, 1) ? "UTF-16BE" : NULL;
+    bool is_text = *encoding || looks_like_text(head, size);
     for (int i = 0; i < COUNT(text_headed); i++)
         is_text &= !span_starts((span){ (const char *)head, (const char *)head + size }, text_headed[i]);
     return is_text;
+}
+
+probe_score table_probe(probe_data *p)
+{
+    const char *encoding;
+    return !memcmp(p->head, "\x1F\x8B", 2) || is_text_head(&encoding, p->head, p->size) ? PROBE_TEXT : PROBE_NO;
 }
 
 gsig_status table_decode(table *t, bool *is_text)
@@ -103,7 +110,7 @@ gsig_status table_decode(table *t, bool *is_text)
     TRY(input_read(in, head, sizeof(head), &size));
     TRY(gzip_peek(head, size, unpacked, sizeof(unpacked), &unpacked_size));
     t->gzip = unpacked_size > 0;
-    *is_text = t->gzip ? is_text_head(t, unpacked, unpacked_size) : is_text_head(t, head, size);
+    *is_text = t->gzip ? is_text_head(&t->encoding, unpacked, unpacked_size) : is_text_head(&t->encoding, head, size);
     if (!*is_text)
         return GSIG_OK;
 

@@ -1,7 +1,7 @@
 #include "io/table/write/fields.h"
 
+#include "io/formats.h"
 #include "io/source/source.h"
-#include "io/table/formats.h"
 #include "io/table/write/header.h"
 
 #define MOST_FRAMES ((int64_t)1 << 36) /* the frames that the time format leaves room for, if the length is unknown */

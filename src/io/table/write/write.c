@@ -1,6 +1,6 @@
 /* Writes a text table. If the samples came from one, it is read again beside them, for all that was not filtered. */
+#include "io/formats.h"
 #include "io/source/source.h"
-#include "io/table/formats.h"
 #include "io/table/write/fields.h"
 #include "io/table/write/header.h"
 #include "io/table/write/interleave.h"
