@@ -15,7 +15,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS gstreamer1.0-tools)
 
 # What dlopen() loads, which dpkg-shlibdeps cannot see. The toolkit's packages are in NVIDIA's repository.
-set(CPACK_GPUSIG_LOADED "libzip5 | libzip4" "libopenblas0 | libblas3")
+set(CPACK_GPUSIG_LOADED "libarchive13t64 | libarchive13" "libopenblas0 | libblas3")
 if(GPUSIG_HAVE_CUDA)
   set(toolkit ${CUDAToolkit_VERSION_MAJOR}-${CUDAToolkit_VERSION_MINOR})
   list(APPEND CPACK_GPUSIG_LOADED libcufft-${toolkit} libcublas-${toolkit} cuda-nvrtc-${toolkit})

@@ -11,13 +11,13 @@ build_needs=(
     fftw3.pc:libfftw3-dev fftw3f.pc:libfftw3-dev sndfile.pc:libsndfile1-dev
     libavformat.pc:libavformat-dev libavcodec.pc:libavcodec-dev libavutil.pc:libavutil-dev
     libswresample.pc:libswresample-dev
-    dlpack/dlpack.h:libdlpack-dev libzip.pc:libzip-dev jansson.pc:libjansson-dev mseed.pc:libmseed-dev
+    dlpack/dlpack.h:libdlpack-dev libarchive.pc:libarchive-dev jansson.pc:libjansson-dev mseed.pc:libmseed-dev
     zlib.pc:zlib1g-dev
     gstreamer-base-1.0.pc:libgstreamer1.0-dev gstreamer-video-1.0.pc:libgstreamer-plugins-base1.0-dev
     cairo.pc:libcairo2-dev fontconfig.pc:libfontconfig-dev libpng.pc:libpng-dev font:fontconfig:fonts-dejavu-core
 )
 test_needs=(
-    cmocka.pc:libcmocka-dev ffmpeg:ffmpeg sox:sox strace:strace openssl:openssl
+    cmocka.pc:libcmocka-dev ffmpeg:ffmpeg sox:sox strace:strace openssl:openssl zstd:zstd
     python-modules:python3-numpy:python3-scipy:python3-pytest:python3-pil
     python-modules:python3-pandas python-tools:python3-venv:python3-dev libopenblas.so.0:libopenblas0
     gst-launch-1.0:gstreamer1.0-tools gst-elements:gstreamer1.0-plugins-{base,good,ugly} gst-elements:gstreamer1.0-libav

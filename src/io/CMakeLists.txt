@@ -1,14 +1,14 @@
 pkg_check_modules(SNDFILE REQUIRED IMPORTED_TARGET GLOBAL sndfile>=1.1)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson>=2.13)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET GLOBAL zlib)
-pkg_check_modules(LIBZIP REQUIRED libzip>=1.7) # for its header; it is loaded on first use
+pkg_check_modules(LIBARCHIVE REQUIRED libarchive>=3.4) # for its header; it is loaded on first use
 # mseed/codec.c suits both libmseed 2 and libmseed 3, whose interfaces differ. With either, files are miniSEED 2.
 pkg_check_modules(MSEED REQUIRED IMPORTED_TARGET GLOBAL mseed>=2.19)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c *.cpp)
 list(FILTER sources EXCLUDE REGEX "^ffmpeg/module/")
 target_sources(gpusig_objects PRIVATE ${sources})
-target_include_directories(gpusig_objects SYSTEM PRIVATE ${LIBZIP_INCLUDE_DIRS})
+target_include_directories(gpusig_objects SYSTEM PRIVATE ${LIBARCHIVE_INCLUDE_DIRS})
 target_link_libraries(gpusig_objects PUBLIC PkgConfig::SNDFILE PkgConfig::JANSSON PkgConfig::MSEED PkgConfig::ZLIB)
 
 # GCC would move a span as one vector, and such a load waits for the two stores that made it.

@@ -88,6 +88,12 @@ static const container table[] = {
     { "csv.gz",  .writer = &writer_table, MEASUREMENTS, .variant = ',' },
     { "tsv.gz",  .writer = &writer_table, MEASUREMENTS, .variant = '\t' },
     { "txt.gz",  .writer = &writer_table, MEASUREMENTS },
+    { "csv.xz",  .writer = &writer_table, MEASUREMENTS, .variant = ',' },
+    { "tsv.xz",  .writer = &writer_table, MEASUREMENTS, .variant = '\t' },
+    { "txt.xz",  .writer = &writer_table, MEASUREMENTS },
+    { "csv.zst", .writer = &writer_table, MEASUREMENTS, .variant = ',' },
+    { "tsv.zst", .writer = &writer_table, MEASUREMENTS, .variant = '\t' },
+    { "txt.zst", .writer = &writer_table, MEASUREMENTS },
     { 0 },
 };
 

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import zipfile
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -113,7 +114,29 @@ def test_a_changed_bit_is_an_error(gpusig, path, save, verb):
 def test_a_changed_rate_is_an_error(gpusig, path):
     np.savez(path, x=X, fs=360.0)
     path.write_bytes(path.read_bytes().replace(np.float64(360).tobytes(), np.float64(361).tobytes()))
-    assert "fs.npy: CRC error" in gpusig("info", path, code=1).stderr
+    assert "fs.npy: ZIP bad CRC" in gpusig("info", path, code=1).stderr
+
+
+def test_names_outside_ascii(gpusig, path):
+    np.savez(path, 电压=X, Ström=X[:7])
+    assert (
+        b'"frames": 7,'
+        in gpusig("info", path, "--json", "--columns", "Ström", env={**os.environ, "LC_ALL": "C"}).stdout
+    )
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_an_archive_that_was_written_to_a_pipe(gpusig, path, method):
+    """Its members' sizes follow their data."""
+    with (
+        path.open("wb") as file,
+        zipfile.ZipFile(SimpleNamespace(write=file.write, flush=file.flush), "w", method) as archive,
+    ):
+        for name, value in {"fs": np.float64(360), "x": X}.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, value)
+    gpusig("filter", "copy", path, "-o", "out.npy")
+    assert np.array_equal(np.load(path.parent / "out.npy"), X)
 
 
 def test_truncated(gpusig, path):
@@ -150,8 +173,10 @@ def test_memory_is_flat(path):
     assert peaks[1] < peaks[0] + 20
 
 
-def test_libzip_is_not_linked():
-    assert b"libzip" not in subprocess.run(["ldd", BUILD / "lib/libgpusig.so"], capture_output=True, check=True).stdout
+def test_libarchive_is_not_linked():
+    assert (
+        b"libarchive" not in subprocess.run(["ldd", BUILD / "lib/libgpusig.so"], capture_output=True, check=True).stdout
+    )
 
 
 def test_the_ecg_recording(gpusig, data, device, tmp_path):

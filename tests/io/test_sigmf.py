@@ -296,7 +296,7 @@ def test_reads_the_archive_that_the_package_writes(gpusig, record, tmp_path):
 )
 def test_a_break_between_captures_is_reported(gpusig, record, fields, broken):
     record(captures=(CAPTURE, {"core:sample_start": 2, **fields}))
-    assert ("time breaks off" in gpusig("info", "in.sigmf-meta").stderr) == broken
+    assert ("between captures" in gpusig("info", "in.sigmf-meta").stderr) == broken
 
 
 @pytest.mark.parametrize("datatype", ["ci16_le", "ri16_le", "ri32_le"])

@@ -146,7 +146,7 @@ def test_the_deb_requires_what_is_linked_and_recommends_what_is_loaded(built):
     def names(field):
         return set(re.findall(r"(?:^|[,|] )([a-z]+)", run("dpkg-deb", "--field", built.deb, field)))
 
-    loaded = {"libavcodec", "libavformat", "libgstreamer", "libopenblas", "libzip"}
+    loaded = {"libavcodec", "libavformat", "libgstreamer", "libopenblas", "libarchive"}
     assert names("Depends") >= {"libc", "libcairo", "libfftw", "libjansson", "libmseed", "libsndfile"}
     assert names("Recommends") >= loaded
     assert not names("Depends") & {*loaded, "gpusig"}

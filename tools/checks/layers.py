@@ -40,7 +40,7 @@ CONFINED = {
     r"(kernels|src/core)/cpu/|fftw3\.h|cblas\.h": CPU,
     r"(kernels|src/core)/cuda/|cuda|cufft|cublas|cub/|thrust/|cooperative_groups|nvrtc|nvtx": CUDA,
     r"libav|libsw": ("src/io/ffmpeg/module/",),
-    r"sndfile\.h|zip\.h|libmseed\.h": ("src/io/",),
+    r"sndfile\.h|archive(_entry)?\.h|libmseed\.h": ("src/io/",),
     r"gst/|glib": ("plugins/gstreamer/",),
     r"cairo|png\.h|fontconfig/": ("tools/gpusig/",),
     r"include/gpusig/(gpusig|chain|gaps|output|pipeline|sink|source|transcode|video|video_source)\.h": ABOVE_OPERATORS,

@@ -79,14 +79,14 @@ static gsig_status parse(const char *name, const char *text, npy_header *h)
     return GSIG_OK;
 }
 
-static gsig_status read_whole(const char *name, npy_read_fn *read, void *from, void *data, size_t size)
+static gsig_status read_whole(const char *name, read_function *read, void *from, void *data, size_t size)
 {
     size_t got;
     TRY(read(from, data, size, &got));
     return got < size ? FAIL(GSIG_ERROR_DATA, "%s: damaged NPY: it ends inside its header", name) : GSIG_OK;
 }
 
-gsig_status npy_read_header(const char *name, npy_read_fn *read, void *from, npy_header *header)
+gsig_status npy_read_header(const char *name, read_function *read, void *from, npy_header *header)
 {
     uint8_t start[8];
     uint32_t size = 0;

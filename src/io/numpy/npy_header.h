@@ -15,11 +15,8 @@ typedef struct npy_header {
     int64_t shape[GSIG_MAX_DIMS]; /* the first GSIG_MAX_DIMS axes */
 } npy_header;
 
-/* Gives `size` bytes, or fewer at the end. */
-typedef gsig_status npy_read_fn(void *from, void *data, size_t size, size_t *got);
-
 /* Reads from the magic string to the first element. */
-gsig_status npy_read_header(const char *name, npy_read_fn *read, void *from, npy_header *header);
+gsig_status npy_read_header(const char *name, read_function *read, void *from, npy_header *header);
 gsig_status npy_read_input_header(input *in, npy_header *header);
 
 #define NPY_HEADER_ROOM 320

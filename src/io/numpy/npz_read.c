@@ -1,19 +1,18 @@
 /* Reads NumPy's .npz. One member is unpacked to a nameless file and read from there as NPY, so its CRC is checked
  * before any of it is used, and it can be read in any order. */
-#include "core/file.h"
 #include "core/text.h"
 #include "io/formats.h"
 #include "io/numpy/npy_header.h"
 #include "io/numpy/npy_read.h"
-#include "io/numpy/zip_archive.h"
+#include "io/archive/unpack.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
+#define EMPTY_ZIP "PK\5\6"
 #define SUFFIX      ".npy"
 #define MAX_MEMBERS (1 << 20)
 #define MAX_LISTED  20 /* members in a message */
@@ -24,7 +23,7 @@ typedef struct npz_reader {
 } npz_reader;
 
 typedef struct member {
-    int64_t index; /* in the archive */
+    int index; /* among the archive's files */
     npy_header header;
     bool is_signal; /* it holds numbers, and not just one */
     bool is_rate;   /* it is one real number, with a name that says so */
@@ -32,7 +31,8 @@ typedef struct member {
 } member;
 
 typedef struct contents {
-    zip_archive *zip;
+    unpacker *zip;
+    bool spreadsheet;
     int count;
     member *members;
     char **names; /* without the suffix */
@@ -56,16 +56,11 @@ static bool names_a_rate(const char *name)
     return false;
 }
 
-static gsig_status read_member(void *zip, void *data, size_t size, size_t *got)
-{
-    return zip_archive_read(zip, data, size, got);
-}
-
-static gsig_status read_scalar(zip_archive *zip, element type, double *value)
+static gsig_status read_scalar(unpacker *zip, element type, double *value)
 {
     uint8_t bytes[64]; /* more than there is, so that the CRC is reached */
     size_t got;
-    TRY(zip_archive_read(zip, bytes, sizeof(bytes), &got));
+    TRY(unpack_read(zip, bytes, sizeof(bytes), &got));
     float single = NAN;
     *value = NAN;
     const bool is_single = element_dtype(type) == GSIG_FLOAT32;
@@ -74,13 +69,12 @@ static gsig_status read_scalar(zip_archive *zip, element type, double *value)
     return GSIG_OK;
 }
 
-static gsig_status survey_member(const reader *r, zip_archive *zip, const char *name, member *m)
+static gsig_status survey_member(const reader *r, unpacker *zip, const char *name, member *m)
 {
     char label[MESSAGE_SIZE / 2];
     snprintf(label, sizeof(label), "%s: %s", r->input.name, name);
-    TRY(zip_archive_select(zip, m->index));
     const npy_header *h = &m->header;
-    const gsig_status status = npy_read_header(label, read_member, zip, &m->header);
+    const gsig_status status = npy_read_header(label, unpack_read, zip, &m->header);
     element type;
     if (status || !element_from_descr(h->descr, &type))
         return status == GSIG_ERROR_UNSUPPORTED ? GSIG_OK : status;
@@ -90,39 +84,47 @@ static gsig_status survey_member(const reader *r, zip_archive *zip, const char *
     return m->is_rate ? read_scalar(zip, type, &m->value) : GSIG_OK;
 }
 
-static gsig_status fail_other_zip(const reader *r, const zip_archive *zip)
+static gsig_status fail_other_zip(const reader *r, const contents *c)
 {
-    for (int64_t i = 0; i < zip_archive_count(zip); i++) {
-        const char *name = zip_archive_name(zip, i);
-        if (!strncmp(name, "xl/", 3) || !strcmp(name, "content.xml"))
-            return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: cannot read a spreadsheet; save the sheet as CSV", r->input.name);
-    }
+    if (c->spreadsheet)
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: cannot read a spreadsheet; save the sheet as CSV", r->input.name);
     return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: a zip archive with no NumPy array in it; unpack it, and name its files",
                 r->input.name);
 }
 
+static gsig_status add_member(const reader *r, contents *c, int index, const char *name, size_t length)
+{
+    member *members = grow(c->members, c->count, sizeof(*members));
+    c->members = members ? members : c->members;
+    char **names = members ? grow(c->names, c->count, sizeof(*names)) : NULL;
+    if (!names)
+        return fail_memory();
+    c->names = names;
+    const int n = c->count++;
+    c->members[n] = (member){ .index = index };
+    c->names[n] = text_to_utf8(name, length);
+    return c->names[n] ? survey_member(r, c->zip, c->names[n], &c->members[n]) : fail_memory();
+}
+
 static gsig_status survey(const reader *r, contents *c)
 {
-    const int64_t count = zip_archive_count(c->zip);
-    if (count > MAX_MEMBERS)
-        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: %" PRId64 " members; the limit is %d", r->input.name, count,
-                    MAX_MEMBERS);
-    c->members = calloc((size_t)count + 1, sizeof(*c->members));
-    c->names = calloc((size_t)count + 1, sizeof(*c->names));
-    c->chosen = calloc((size_t)count + 1, sizeof(*c->chosen));
-    if (!c->members || !c->names || !c->chosen)
-        return fail_memory();
-
-    for (int64_t i = 0; i < count; i++) {
-        const char *file = zip_archive_name(c->zip, i), *dot = strrchr(file, '.');
-        if (!dot || strcmp(dot, SUFFIX) != 0 || !strncmp(file, "__MACOSX/", 9))
-            continue;
-        const int n = c->count++;
-        c->members[n].index = i;
-        c->names[n] = text_to_utf8(file, (size_t)(dot - file));
-        TRY(c->names[n] ? survey_member(r, c->zip, c->names[n], &c->members[n]) : fail_memory());
+    TRY(unpack_open(&r->input, UNPACK_ZIP, &c->zip));
+    for (int i = 0;; i++) {
+        unpack_member file;
+        TRY(unpack_next(c->zip, &file));
+        if (!file.name)
+            break;
+        if (i == MAX_MEMBERS)
+            return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: more members than the limit of %d", r->input.name, MAX_MEMBERS);
+        c->spreadsheet |= !strncmp(file.name, "xl/", 3) || !strcmp(file.name, "content.xml");
+        const char *dot = strrchr(file.name, '.');
+        if (dot && !strcmp(dot, SUFFIX) && strncmp(file.name, "__MACOSX/", 9) != 0)
+            TRY(add_member(r, c, i, file.name, (size_t)(dot - file.name)));
     }
-    return c->count ? GSIG_OK : fail_other_zip(r, c->zip);
+    if (!c->count)
+        return fail_other_zip(r, c);
+    c->chosen = calloc((size_t)c->count, sizeof(*c->chosen));
+    return c->chosen ? GSIG_OK : fail_memory();
 }
 
 static void print_member(FILE *text, const char *name, const npy_header *h)
@@ -198,29 +200,30 @@ static gsig_status take_rate(reader *r, const contents *c)
                          "it is one number, and its name is that of a rate; taken as hertz");
 }
 
-static gsig_status unpack(const reader *r, zip_archive *zip, int spool, int64_t *size)
+/* libarchive reads members only in order, so the archive is opened again. */
+static gsig_status unpack(reader *r, contents *c, int index)
 {
-    char buffer[1 << 16];
-    for (size_t got = 1; got; *size += (int64_t)got) {
-        TRY(zip_archive_read(zip, buffer, sizeof(buffer), &got));
-        if (!file_write(spool, *size, buffer, got))
-            return fail_spool(r->input.name);
+    unpack_close(c->zip);
+    TRY(unpack_open(&r->input, UNPACK_ZIP, &c->zip));
+    for (unpack_member file; index >= 0; index--) {
+        TRY(unpack_next(c->zip, &file));
+        if (!file.name)
+            return fail_changed(r->input.name);
     }
-    return GSIG_OK;
+    return input_replace_by(&r->input, unpack_read, c->zip);
 }
 
 static gsig_status open_member(reader *r, contents *c)
 {
-    int choice = 0, spool;
-    TRY(zip_archive_open(&r->input, &c->zip));
+    char magic[4];
+    TRY(input_peek(&r->input, 0, magic, sizeof(magic)));
+    if (!memcmp(magic, EMPTY_ZIP, sizeof(magic))) /* which libarchive takes for a damaged one */
+        return fail_other_zip(r, c);
+    int choice = 0;
     TRY(survey(r, c));
     TRY(choose(r, c, &choice));
-    TRY(zip_archive_select(c->zip, c->members[choice].index));
-    TRY(file_open_spool(r->input.name, &spool));
-    int64_t size = 0;
-    const gsig_status status = unpack(r, c->zip, spool, &size);
-    input_replace(&r->input, spool, size);
-    TRY(status ? status : npy_open(r));
+    TRY(unpack(r, c, c->members[choice].index));
+    TRY(npy_open(r));
 
     snprintf(r->container, sizeof(r->container), "NPZ");
     if (r->format.channels == 1)
@@ -230,7 +233,7 @@ static gsig_status open_member(reader *r, contents *c)
 
 probe_score npz_probe(probe_data *p)
 {
-    return !memcmp(p->head, "PK\3\4", 4) || !memcmp(p->head, "PK\5\6", 4) ? PROBE_SIGNATURE : PROBE_NO;
+    return !memcmp(p->head, "PK\3\4", 4) || !memcmp(p->head, EMPTY_ZIP, 4) ? PROBE_SIGNATURE : PROBE_NO;
 }
 
 static gsig_status npz_open(reader *r)
@@ -239,7 +242,7 @@ static gsig_status npz_open(reader *r)
 
     contents c = { 0 };
     const gsig_status status = open_member(r, &c);
-    zip_archive_close(c.zip);
+    unpack_close(c.zip);
     for (int i = 0; i < c.count; i++)
         free(c.names[i]);
     free(c.names);
@@ -249,7 +252,7 @@ static gsig_status npz_open(reader *r)
 }
 
 const reader_class reader_npz = {
-    .name = "libzip",
+    .name = "libarchive",
     .selects = true,
     .state_size = sizeof(npz_reader),
     .many_channels = true,

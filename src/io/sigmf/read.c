@@ -5,8 +5,9 @@
 #include "io/sigmf/files.h"
 #include "io/sigmf/gaps.h"
 #include "io/sigmf/sha512.h"
-#include "io/sigmf/tar.h"
+#include "io/archive/unpack.h"
 #include "io/source/source.h"
+#include "io/archive/pack.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -145,20 +146,32 @@ static gsig_status pair_open(reader *r)
     return describe(r, &r->input, 0, r->input.size);
 }
 
-/* Counts the members that are this half, or else are called `name` if there is one, and gives the last. */
-static gsig_status find_member(const input *in, sigmf_half half, const char *name, tar_member *found, int *count)
+static gsig_status match_members(const input *in, unpacker *tar, sigmf_half half, const char *name, unpack_member *found,
+                                 int *count)
 {
-    *count = 0;
-    for (tar_member m = { 0 };;) {
-        TRY(tar_next(in, &m));
-        if (!m.name[0])
-            return GSIG_OK;
+    /* A truncated archive is read as far as it goes. */
+    for (unpack_member m = { 0 }; m.size < in->size - m.begin - TAR_BLOCK;) {
+        TRY(unpack_next(tar, &m));
+        if (!m.name)
+            break;
         const char *own = basename(m.name); /* macOS adds a ._NAME for each file */
         if (name ? !strcmp(own, name) : sigmf_half_of(own) == half && strncmp(own, "._", 2) != 0) {
-            *found = m;
+            *found = (unpack_member){ .begin = m.begin, .size = m.size };
             ++*count;
         }
     }
+    return GSIG_OK;
+}
+
+/* Counts the members that are this half, or else are called `name` if there is one, and gives the place of the last. */
+static gsig_status find_member(const input *in, sigmf_half half, const char *name, unpack_member *found, int *count)
+{
+    *count = 0;
+    unpacker *tar;
+    gsig_status status = unpack_open(in, UNPACK_TAR, &tar);
+    status = status ? status : match_members(in, tar, half, name, found, count);
+    unpack_close(tar);
+    return status;
 }
 
 /* POSIX's tar, or GNU's. */
@@ -174,7 +187,7 @@ static gsig_status archive_open(reader *r)
     input *in = &r->input;
     TRY(input_spool(in));
 
-    tar_member m = { 0 };
+    unpack_member m = { 0 };
     int count;
     TRY(find_member(in, SIGMF_META, NULL, &m, &count));
     if (count != 1)

@@ -2,7 +2,7 @@
  * known; but it leads an archive if it can, so that a truncated archive is still readable. */
 #include "io/sigmf/files.h"
 #include "io/sigmf/meta.h"
-#include "io/sigmf/tar.h"
+#include "io/archive/pack.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -89,9 +89,7 @@ static gsig_status write_header(writer *w, int64_t at, const char *extension, in
     }
     char name[2 * TAR_NAME_SIZE];
     snprintf(name, sizeof(name), "%.*s/%.*s.%s", length, stem, length, stem, extension);
-    uint8_t block[TAR_BLOCK];
-    tar_make_header(block, name, size);
-    return output_write_at(w->output, at, block, sizeof(block));
+    return pack_tar_header(w->output, at, name, size);
 }
 
 /* Pads with zeros to the end of this block, and then `blocks` more. */

@@ -210,20 +210,6 @@ void input_begin_backup(input *in)
     live_back_up(&in->live, in->head, in->kept);
 }
 
-static gsig_status copy_to_spool(input *in, int spool)
-{
-    char buffer[BUFFER_SIZE];
-    input_settle(in);
-    input_begin_backup(in);
-    in->position = 0;
-    for (size_t got = 1; got;) {
-        TRY(input_read_some(in, buffer, sizeof(buffer), &got));
-        if (!file_write(spool, in->position - (int64_t)got, buffer, got))
-            return fail_spool(in->name);
-    }
-    return GSIG_OK;
-}
-
 void input_replace(input *in, int fd, int64_t size)
 {
     close(in->fd);
@@ -232,13 +218,38 @@ void input_replace(input *in, int fd, int64_t size)
     in->origin = in->position = 0;
 }
 
+static gsig_status copy_to_spool(const input *in, read_function *read, void *from, int spool, int64_t *size)
+{
+    char buffer[BUFFER_SIZE];
+    for (size_t got = 1; got; *size += (int64_t)got) {
+        TRY(read(from, buffer, sizeof(buffer), &got));
+        if (!file_write(spool, *size, buffer, got))
+            return fail_spool(in->name);
+    }
+    return GSIG_OK;
+}
+
+gsig_status input_replace_by(input *in, read_function *read, void *from)
+{
+    int spool;
+    int64_t size = 0;
+    TRY(file_open_spool(in->name, &spool));
+    const gsig_status status = copy_to_spool(in, read, from, spool, &size);
+    input_replace(in, spool, size);
+    return status;
+}
+
+static gsig_status read_some(void *in, void *data, size_t size, size_t *got)
+{
+    return input_read_some(in, data, size, got);
+}
+
 gsig_status input_spool(input *in)
 {
     if (!input_is_pipe(in))
         return GSIG_OK;
-    int spool;
-    TRY(file_open_spool(in->name, &spool));
-    const gsig_status status = copy_to_spool(in, spool);
-    input_replace(in, spool, in->position);
-    return status;
+    input_settle(in);
+    input_begin_backup(in);
+    in->position = 0;
+    return input_replace_by(in, read_some, in);
 }

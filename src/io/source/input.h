@@ -12,6 +12,9 @@ static inline gsig_status fail_changed(const char *name)
     return FAIL(GSIG_ERROR_DATA, "%s: the file changed while it was being read", name);
 }
 
+/* Gives the next `size` bytes of `from`, or fewer at the end. */
+typedef gsig_status read_function(void *from, void *data, size_t size, size_t *got);
+
 typedef struct input {
     char *name; /* the path, or "standard input" */
     bool standard;
@@ -78,6 +81,9 @@ gsig_status input_spool(input *in);
 /* From now on the input is the `size` bytes of `fd`, such as a spool with its contents decoded. The input takes
  * ownership of `fd`. */
 void input_replace(input *in, int fd, int64_t size);
+
+/* The same for a temporary file of what `read` gives until it gives nothing. `read` may read the input. */
+gsig_status input_replace_by(input *in, read_function *read, void *from);
 
 /* From any thread. From then on, input_check() and every read fail with GSIG_ERROR_CANCELLED. */
 void input_interrupt(input *in);

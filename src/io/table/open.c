@@ -48,8 +48,8 @@ static void name_encoding(const table *t, const sample *s)
 {
     const size_t size = (size_t)(s->lines[s->count - 1].end - s->text);
     const char *code = t->encoding ? t->encoding : text_is_utf8(s->text, size) ? "UTF-8" : "Latin-1";
-    snprintf(t->reader->encoding, sizeof(t->reader->encoding), "%s text%s%s", code, t->bom ? " with a BOM" : "",
-             t->gzip ? ", in gzip" : "");
+    snprintf(t->reader->encoding, sizeof(t->reader->encoding), "%s text%s%s%s", code, t->bom ? " with a BOM" : "",
+             t->compression ? ", in " : "", t->compression ? t->compression : "");
 }
 
 /* In a table of one column, blank lines are gaps, unless a blank line stands between every two values. */

@@ -84,10 +84,10 @@ typedef struct table {
     struct grouping *groups; /* if the table is one group of the input's rows; the reader of the whole file owns it */
     char group_name[320];
     const char *encoding; /* iconv's name for the original encoding, if the input now holds a copy in UTF-8 */
+    const char *compression; /* its name, if the input now holds the unpacked contents */
     int bom;              /* bytes of the byte order mark */
     char eol, delimiter, mark;
     bool crlf, labview;
-    bool gzip;
     bool truncated;    /* the gzip stream ends early */
     bool blank_is_gap; /* the table has one column, so a blank line is an empty cell */
     bool fractions;    /* some of the first numbers have a fraction, which shows the decimal mark */

@@ -10,10 +10,10 @@
 typedef struct family {
     const char *extensions; /* each followed by a space */
     bool type;              /* `container` can name them */
-    bool table;
-    bool raw;           /* they have no header */
-    bool vague;         /* a file of any kind may have one, so it is taken from a folder only with a `format` */
-    const char *output; /* NULL keeps the extension */
+    bool table;             /* .gz, .xz or .zst may follow */
+    bool raw;               /* they have no header */
+    bool vague;             /* a file of any kind may have one, so it is taken from a folder only with a `format` */
+    const char *output;     /* NULL keeps the extension */
 } family;
 
 static const family families[] = {
@@ -24,9 +24,9 @@ static const family families[] = {
     { ".cu8 .cs8 ", .type = true, .raw = true, .output = ".cf32" },
     { ".u8 .s8 ", .type = true, .raw = true, .output = ".f32" },
     { ".raw .bin .iq ", .type = true, .raw = true, .vague = true },
-    { ".csv .tsv .txt .csv.gz .tsv.gz .txt.gz ", .type = true, .table = true },
-    { ".dat .log .asc .tab .dat.gz .log.gz .asc.gz .tab.gz ", .table = true },
-    { ".lvm .lvm.gz ", .table = true, .output = ".tsv" },
+    { ".csv .tsv .txt ", .type = true, .table = true },
+    { ".dat .log .asc .tab ", .table = true },
+    { ".lvm ", .table = true, .output = ".tsv" },
     { ".npz ", .output = ".npy" },
     { ".m4a .m4b .aac .ac3 .eac3 .wma .wv .ape .tta .mka .mp2 .oga .amr .aifc .snd .sph .voc .rf64 .bwf .wave "
       ".mp4 .mov .mkv .webm .avi ",
@@ -42,10 +42,11 @@ const char *name_extension(const char *path)
 /* `word` is an extension without its dot. */
 static const family *find_family(const char *word)
 {
-    const size_t length = strlen(word);
+    const char *compressed = compression_dot(word);
+    const size_t length = compressed ? (size_t)(compressed - word) : strlen(word);
     for (const family *f = families; f < families + COUNT(families); f++)
         for (const char *each = f->extensions; *each; each = strchr(each, ' ') + 1)
-            if (strcspn(each + 1, " ") == length && !strncasecmp(each + 1, word, length))
+            if (strcspn(each + 1, " ") == length && !strncasecmp(each + 1, word, length) && (f->table || !compressed))
                 return f;
     return NULL;
 }

@@ -2,6 +2,8 @@
 
 import gzip
 import io
+import lzma
+import subprocess
 
 import numpy as np
 import pandas as pd
@@ -17,20 +19,50 @@ X = np.round(np.random.default_rng(0).normal(0, 1, len(N)), 4)
 TEXT = timed(N / 100, values=X).encode()
 
 
-@pytest.mark.parametrize(
-    "packed",
-    [
-        gzip.compress(TEXT),
-        gzip.compress(TEXT[:999]) + gzip.compress(TEXT[999:]),
-        gzip.compress(TEXT) + bytes(100),
-        gzip.compress(TEXT.decode().encode("utf-16")),
-    ],
-    ids=["plain", "two streams", "padded", "UTF-16"],
-)
-def test_gzip(tables, gpusig, packed):
+def zstd(content, *flags):
+    return subprocess.run(["zstd", "-c", *flags], input=content, capture_output=True, check=True).stdout
+
+
+COMPRESSIONS = {
+    "gz": (gzip.compress, gzip.decompress),
+    "xz": (lzma.compress, lzma.decompress),
+    "zst": (zstd, lambda packed: zstd(packed, "-d")),
+}
+
+
+@pytest.mark.parametrize("suffix", COMPRESSIONS)
+@pytest.mark.parametrize("pieces", [[TEXT], [TEXT[:999], TEXT[999:]], [TEXT.decode().encode("utf-16")]], ids=["plain", "two streams", "UTF-16"])
+def test_compressed(tables, gpusig, suffix, pieces):
+    packed = b"".join(map(COMPRESSIONS[suffix][0], pieces))
     assert_array_equal(tables.values(packed)[:, 0], X)
     assert not tables.said
     assert '"frames": 3000' in str(gpusig("info", "-", "--json", input=packed).stdout)
+
+
+def test_zeros_after_gzip(tables):
+    assert_array_equal(tables.values(gzip.compress(TEXT) + bytes(100))[:, 0], X)
+
+
+@pytest.mark.parametrize("suffix", COMPRESSIONS)
+def test_a_changed_bit_is_an_error(tables, suffix):
+    packed = bytearray(COMPRESSIONS[suffix][0](TEXT))
+    packed[len(packed) // 2] ^= 4
+    assert "damaged" in tables.refusal(bytes(packed))
+
+
+@pytest.mark.parametrize("suffix", ["xz", "zst"])
+@pytest.mark.parametrize("copies", [1, 30])
+def test_truncated_xz_and_zstd_are_errors(tables, suffix, copies):
+    assert "truncated" in tables.refusal(COMPRESSIONS[suffix][0](TEXT * copies)[:-50])
+
+
+@pytest.mark.parametrize("suffix", COMPRESSIONS)
+def test_writes_compressed(tables, suffix):
+    tables.put(timed(np.arange(60_000) / 100, values=np.tile(X, 20)).encode(), "a.csv")
+    for name in ("b.tsv", f"b.tsv.{suffix}"):
+        tables.run("filter", "gain=20", "a.csv", "-o", name)
+    packed = (tables.folder / f"b.tsv.{suffix}").read_bytes()
+    assert COMPRESSIONS[suffix][1](packed) == (tables.folder / "b.tsv").read_bytes()
 
 
 def test_damaged_gzip(tables):
@@ -41,11 +73,14 @@ def test_damaged_gzip(tables):
     assert "damaged gzip data" in tables.refusal(packed[:-8] + bytes(8))
 
 
-def test_a_compressed_table_stays_compressed(tables):
+@pytest.mark.parametrize("suffix", COMPRESSIONS)
+def test_a_compressed_table_stays_compressed(tables, suffix):
+    compress, decompress = COMPRESSIONS[suffix]
     (tables.folder / "in").mkdir()
-    tables.put(gzip.compress(TEXT), "in/a.csv.gz")
+    tables.put(compress(TEXT), f"in/a.csv.{suffix}")
     tables.run("filter", "gain=20", "in", "--out-dir", "out")
-    assert_array_equal(pd.read_csv(tables.folder / "out/a.csv.gz", float_precision="round_trip")["x"], X * 10)
+    written = decompress((tables.folder / f"out/a.csv.{suffix}").read_bytes())
+    assert_array_equal(pd.read_csv(io.BytesIO(written), float_precision="round_trip")["x"], X * 10)
     tables.run("filter", "copy", "in", "--out-dir", "out", "--type", "npy")
     assert_array_equal(np.load(tables.folder / "out/a.npy")[:, 0], X)
     tables.run("filter", "copy", "out/a.npy", "--rate", 100, "-o", "b.tsv.gz")

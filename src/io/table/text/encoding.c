@@ -1,13 +1,10 @@
 /* Telling text from other files, and bringing UTF-16 to UTF-8. */
-#include "core/file.h"
 #include "io/formats.h"
 #include "io/table/table.h"
-#include "io/table/text/gzip.h"
+#include "io/archive/compressed.h"
 
 #include <iconv.h>
-#include <unistd.h>
 
-#define HEAD_SIZE 512
 #define CHUNK     (1 << 15)
 
 /* A serial port's log may start with a few stray bytes, and some loggers put a NUL after each line. */
@@ -23,7 +20,7 @@ static bool looks_like_text(const uint8_t *bytes, size_t size)
 /* `low` is the place of a character's low byte. */
 static bool looks_like_utf16(const uint8_t *bytes, size_t size, size_t low)
 {
-    uint8_t ascii[HEAD_SIZE / 2];
+    uint8_t ascii[PROBE_SIZE / 2];
     size_t count = 0;
     for (size_t i = 0; i + 1 < size; i += 2)
         if (!bytes[i + !low])
@@ -32,38 +29,35 @@ static bool looks_like_utf16(const uint8_t *bytes, size_t size, size_t low)
     return count > size / 2 * (marked ? 1 : 7) / 8 && looks_like_text(ascii, count);
 }
 
-static gsig_status transcode(const table *t, iconv_t converter, int spool, int64_t *size)
+typedef struct transcoder {
+    const table *table;
+    iconv_t converter;
+    int64_t offset; /* in the input */
+} transcoder;
+
+/* A read_function, for input_replace_by(). */
+static gsig_status transcode(void *user, void *data, size_t size, size_t *got)
 {
-    const input *in = &t->reader->input;
-    char from[CHUNK], to[2 * CHUNK];
-    for (int64_t offset = 0; offset < in->size;) {
-        size_t got, room = sizeof(to);
-        TRY(input_read_at(in, offset, from, sizeof(from), &got));
-        char *next = from, *end = to;
-        iconv(converter, &next, &got, &end, &room);
-        if (next == from)
-            return FAIL(GSIG_ERROR_DATA, "%s: damaged %s, at byte %lld", t->name, t->encoding, (long long)offset);
-        if (!file_write(spool, *size, to, (size_t)(end - to)))
-            return fail_spool(t->name);
-        offset += next - from;
-        *size += end - to;
-    }
+    transcoder *c = user;
+    char from[CHUNK], *next = from, *end = data;
+    size_t left;
+    TRY(input_read_at(c->table->input, c->offset, from, sizeof(from), &left));
+    iconv(c->converter, &next, &left, &end, &size);
+    if (left && next == from)
+        return FAIL(GSIG_ERROR_DATA, "%s: damaged %s, at byte %lld", c->table->name, c->table->encoding,
+                    (long long)c->offset);
+    c->offset += next - from;
+    *got = (size_t)(end - (char *)data);
     return GSIG_OK;
 }
 
 static gsig_status replace_with_utf8(const table *t)
 {
-    iconv_t converter = iconv_open("UTF-8", t->encoding);
-    if ((intptr_t)converter == -1)
+    transcoder c = { .table = t, .converter = iconv_open("UTF-8", t->encoding) };
+    if ((intptr_t)c.converter == -1)
         return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: this system cannot convert %s", t->name, t->encoding);
-    int spool;
-    int64_t size = 0;
-    gsig_status status = file_open_spool(t->name, &spool);
-    if (!status) {
-        status = transcode(t, converter, spool, &size);
-        input_replace(&t->reader->input, spool, size);
-    }
-    iconv_close(converter);
+    const gsig_status status = input_replace_by(&t->reader->input, transcode, &c);
+    iconv_close(c.converter);
     return status;
 }
 
@@ -99,24 +93,26 @@ static bool is_text_head(const char **encoding, const uint8_t *head, size_t size
 probe_score table_probe(probe_data *p)
 {
     const char *encoding;
-    return !memcmp(p->head, "\x1F\x8B", 2) || is_text_head(&encoding, p->head, p->size) ? PROBE_TEXT : PROBE_NO;
+    return compression_of(p->head) || is_text_head(&encoding, p->head, p->size) ? PROBE_TEXT : PROBE_NO;
 }
 
 gsig_status table_decode(table *t, bool *is_text)
 {
     input *in = &t->reader->input;
-    uint8_t head[HEAD_SIZE], unpacked[HEAD_SIZE];
-    size_t size, unpacked_size;
-    TRY(input_read(in, head, sizeof(head), &size));
-    TRY(gzip_peek(head, size, unpacked, sizeof(unpacked), &unpacked_size));
-    t->gzip = unpacked_size > 0;
-    *is_text = t->gzip ? is_text_head(&t->encoding, unpacked, unpacked_size) : is_text_head(&t->encoding, head, size);
+    uint8_t head[PROBE_SIZE] = { 0 };
+    size_t size;
+    TRY(input_spool(in));
+    TRY(input_read_at(in, 0, head, sizeof(head), &size));
+    const compression *packed = compression_of(head);
+    if (packed)
+        TRY(compressed_peek(in, packed, head, sizeof(head), &size));
+    *is_text = size && is_text_head(&t->encoding, head, size);
     if (!*is_text)
         return GSIG_OK;
 
-    TRY(input_spool(in));
-    if (t->gzip)
-        TRY(gzip_unpack(in, &t->truncated));
+    t->compression = packed ? packed->name : NULL;
+    if (packed)
+        TRY(compressed_unpack(in, packed, &t->truncated));
     if (t->truncated)
         reader_warn(t->reader, "truncated: the gzip stream breaks off");
     if (t->encoding)

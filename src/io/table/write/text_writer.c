@@ -9,8 +9,7 @@ gsig_status text_writer_start(text_writer *p, gsig_output *output, const char *e
     p->output = output;
     p->at = p->buffer;
     p->spool = -1;
-    if (is_gzip_name(output_name(output)))
-        TRY(gzip_start(&p->packer));
+    TRY(pack_open(output, &p->packer));
     if (!encoding)
         return GSIG_OK;
     p->converter = iconv_open(encoding, "UTF-8");
@@ -23,12 +22,12 @@ void text_writer_free(text_writer *p)
 {
     if (p->encodes)
         iconv_close(p->converter);
-    gzip_free(p->packer);
+    pack_close(p->packer);
 }
 
 static gsig_status write_bytes(text_writer *p, const char *bytes, size_t size)
 {
-    return p->packer ? gzip_write(p->packer, p->output, bytes, size, false) : gsig_output_write(p->output, bytes, size);
+    return p->packer ? pack_write(p->packer, bytes, size) : gsig_output_write(p->output, bytes, size);
 }
 
 /* Converts and writes the buffer. Leaves at the buffer's start the bytes of a character that is not yet complete. */
@@ -70,7 +69,7 @@ gsig_status text_writer_divert(text_writer *p, int spool)
 gsig_status text_writer_finish(text_writer *p)
 {
     TRY(text_writer_flush(p));
-    return p->packer ? gzip_write(p->packer, p->output, NULL, 0, true) : GSIG_OK;
+    return p->packer ? pack_finish(p->packer) : GSIG_OK;
 }
 
 void print_span(text_writer *p, span text)

@@ -3,7 +3,7 @@
 #define IO_TABLE_WRITE_TEXT_WRITER_H
 
 #include "io/table/text/cells.h"
-#include "io/table/text/gzip.h"
+#include "io/archive/pack.h"
 
 #include <iconv.h>
 
@@ -23,7 +23,7 @@ typedef struct text_writer {
     int64_t diverted; /* bytes written to the spool */
     bool encodes;
     iconv_t converter;
-    gzip_packer *packer; /* if the output is named *.gz */
+    packer *packer; /* NULL unless the output is compressed */
     char buffer[TEXT_WRITER_ROOM + MAX_PIECE];
 } text_writer;
 
@@ -40,7 +40,7 @@ static inline int64_t text_writer_diverted(const text_writer *p)
     return p->diverted + (p->at - p->buffer);
 }
 
-/* Flushes for the last time, and ends any gzip stream. */
+/* Flushes for the last time, and ends any compressed stream. */
 gsig_status text_writer_finish(text_writer *p);
 
 static inline char *text_writer_ready(text_writer *p)

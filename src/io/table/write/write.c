@@ -16,6 +16,14 @@ typedef struct table_writer {
     text_writer text_writer;
 } table_writer;
 
+/* The separator that a table's extension stands for, or 0. */
+static char separator_by_name(const char *path)
+{
+    const char *extension = extension_of(path);
+    const container *c = extension ? format_container(extension) : NULL;
+    return (char)(c && c->writer == &writer_table ? c->variant : 0);
+}
+
 /* The input's own, unless the output's extension is another and calls for another. */
 static char choose_delimiter(const writer *w, const table *t)
 {
