@@ -9,8 +9,8 @@
 
 typedef struct packer packer;
 
-/* Compresses to `output` as its name says: .gz, .xz or .zst. For any other name, `*p` is NULL. Call pack_close() even if
- * this fails. */
+/* Compresses to `output` as its name says: .gz, .xz or .zst. For any other name, `*p` is NULL. Call pack_close() even
+ * if this fails. */
 gsig_status pack_open(gsig_output *output, packer **p);
 gsig_status pack_write(packer *p, const void *data, size_t size);
 

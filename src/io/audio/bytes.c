@@ -145,10 +145,15 @@ gsig_status buffer_close(buffer *b, gsig_status status)
     return !status && failed ? fail_memory() : status;
 }
 
-void buffer_absorb(buffer *b, buffer *part)
+void buffer_release(buffer *b, buffer *part)
 {
-    buffer_put(b, part->data, part->size);
     b->failed |= part->failed;
     free(part->data);
     *part = (buffer){ 0 };
+}
+
+void buffer_absorb(buffer *b, buffer *part)
+{
+    buffer_put(b, part->data, part->size);
+    buffer_release(b, part);
 }

@@ -69,6 +69,9 @@ static inline cursor buffer_cursor(const buffer *b)
 /* Frees the buffer. Returns `status`, or if that is success, an error if memory ran out. */
 gsig_status buffer_close(buffer *b, gsig_status status);
 
+/* Frees `part`, which was used to build `b`. If memory ran out for `part`, `b` fails too. */
+void buffer_release(buffer *b, buffer *part);
+
 /* Appends `part`, and frees it. */
 void buffer_absorb(buffer *b, buffer *part);
 

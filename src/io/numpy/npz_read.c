@@ -1,10 +1,10 @@
 /* Reads NumPy's .npz. One member is unpacked to a nameless file and read from there as NPY, so its CRC is checked
  * before any of it is used, and it can be read in any order. */
 #include "core/text.h"
+#include "io/archive/unpack.h"
 #include "io/formats.h"
 #include "io/numpy/npy_header.h"
 #include "io/numpy/npy_read.h"
-#include "io/archive/unpack.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -12,7 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define EMPTY_ZIP "PK\5\6"
+#define EMPTY_ZIP   "PK\5\6"
 #define SUFFIX      ".npy"
 #define MAX_MEMBERS (1 << 20)
 #define MAX_LISTED  20 /* members in a message */

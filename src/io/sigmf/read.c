@@ -1,13 +1,13 @@
 /* Reads SigMF, from either file of a pair or from an archive. */
 #include "core/format.h"
+#include "io/archive/pack.h"
+#include "io/archive/unpack.h"
 #include "io/formats.h"
 #include "io/pcm.h"
 #include "io/sigmf/files.h"
 #include "io/sigmf/gaps.h"
 #include "io/sigmf/sha512.h"
-#include "io/archive/unpack.h"
 #include "io/source/source.h"
-#include "io/archive/pack.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -146,8 +146,8 @@ static gsig_status pair_open(reader *r)
     return describe(r, &r->input, 0, r->input.size);
 }
 
-static gsig_status match_members(const input *in, unpacker *tar, sigmf_half half, const char *name, unpack_member *found,
-                                 int *count)
+static gsig_status match_members(const input *in, unpacker *tar, sigmf_half half, const char *name,
+                                 unpack_member *found, int *count)
 {
     /* A truncated archive is read as far as it goes. */
     for (unpack_member m = { 0 }; m.size < in->size - m.begin - TAR_BLOCK;) {

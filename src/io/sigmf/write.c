@@ -1,8 +1,8 @@
 /* Writes SigMF, as a pair of files or as an archive. The metadata is made last, when all of a pipe's annotations are
  * known; but it leads an archive if it can, so that a truncated archive is still readable. */
+#include "io/archive/pack.h"
 #include "io/sigmf/files.h"
 #include "io/sigmf/meta.h"
-#include "io/archive/pack.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -25,8 +25,7 @@ static bool is_taken(const group_key *key, const cell *cells)
 {
     for (int k = 0; k < key->count; k++) {
         const span only = key->only[k], text = cells[key->columns[k]].text;
-        if (span_size(only) &&
-            (span_size(only) != span_size(text) || memcmp(only.begin, text.begin, span_size(only)) != 0))
+        if (span_size(only) && !span_equals(only, text))
             return false;
     }
     return true;

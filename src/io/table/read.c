@@ -33,7 +33,7 @@ static gsig_status describe_channel(reader *r, const column *c)
 {
     span bare;
     const span own = unit_of_name(span_of(c->name), &bare);
-    const bool has_unit = span_size(bare) && span_size(own) == strlen(c->unit) && span_starts(own, c->unit);
+    const bool has_unit = span_size(bare) && span_equals(own, span_of(c->unit));
     char *name = strndup(c->name, has_unit ? span_size(bare) : SIZE_MAX);
     const gsig_status status = name ? reader_name_channel(r, c->channel, name, c->unit) : fail_memory();
     free(name);

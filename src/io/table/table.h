@@ -83,9 +83,9 @@ typedef struct table {
     const char *name;        /* the input's name */
     struct grouping *groups; /* if the table is one group of the input's rows; the reader of the whole file owns it */
     char group_name[320];
-    const char *encoding; /* iconv's name for the original encoding, if the input now holds a copy in UTF-8 */
+    const char *encoding;    /* iconv's name for the original encoding, if the input now holds a copy in UTF-8 */
     const char *compression; /* its name, if the input now holds the unpacked contents */
-    int bom;              /* bytes of the byte order mark */
+    int bom;                 /* bytes of the byte order mark */
     char eol, delimiter, mark;
     bool crlf, labview;
     bool truncated;    /* the gzip stream ends early */

@@ -31,7 +31,11 @@ COMPRESSIONS = {
 
 
 @pytest.mark.parametrize("suffix", COMPRESSIONS)
-@pytest.mark.parametrize("pieces", [[TEXT], [TEXT[:999], TEXT[999:]], [TEXT.decode().encode("utf-16")]], ids=["plain", "two streams", "UTF-16"])
+@pytest.mark.parametrize(
+    "pieces",
+    [[TEXT], [TEXT[:999], TEXT[999:]], [TEXT.decode().encode("utf-16")]],
+    ids=["plain", "two streams", "UTF-16"],
+)
 def test_compressed(tables, gpusig, suffix, pieces):
     packed = b"".join(map(COMPRESSIONS[suffix][0], pieces))
     assert_array_equal(tables.values(packed)[:, 0], X)

@@ -68,7 +68,7 @@ static gsig_status add_items(reader *r, cursor items, uint64_t count)
         for (size_t i = 0; i < MIN(name.left, MAX_KEY - 1); i++)
             key[i] = (char)(name.at[i] >= 'A' && name.at[i] <= 'Z' ? name.at[i] | 0x20 : name.at[i]);
         if (kind != ITEM_BINARY)
-            TRY(add_text(r, key_of_name(names, key) ? key_of_name(names, key) : key, value, has_id3v2));
+            TRY(add_text(r, key_or_name(names, key), value, has_id3v2));
         else if (!strncmp(key, "cover art", 9))
             TRY(add_picture(r, key, value));
     }

@@ -73,7 +73,7 @@ gsig_status auxi_interpret_tag(reader *r, const char *value)
         return GSIG_OK;
     double center;
     r->params.iq = true;
-    r->center_frequency = text_to_real(value, &center) && isfinite(center) ? center : NAN;
+    r->center_frequency = text_to_real(value, &center) ? center : NAN;
     return reader_decide(r, "channels", "I and Q", "it has the tag " IQ_KEY);
 }
 

@@ -81,8 +81,8 @@ static gsig_status interpret_regions(reader *r, cursor c)
 static gsig_status interpret_info(reader *r, cursor c)
 {
     for (uint64_t count = cursor_number(&c, 4); count && c.left; count--) {
-        const char *name = (const char *)cursor_text(&c, 1).at, *key = key_of_name(apple_names, name);
-        TRY(metadata_tag(r, key ? key : name, cursor_text(&c, 1)));
+        const char *name = (const char *)cursor_text(&c, 1).at;
+        TRY(metadata_tag(r, key_or_name(apple_names, name), cursor_text(&c, 1)));
     }
     return GSIG_OK;
 }

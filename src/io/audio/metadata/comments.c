@@ -138,7 +138,7 @@ gsig_status comment_interpret(reader *r, const reader_chunk *comment)
         r->speakers = (uint32_t)strtoul((const char *)value.at, NULL, 0);
     if (!strcmp(key, "description") && !has_key(r, "comment=")) /* as FFmpeg writes a comment */
         return metadata_tag(r, "comment", value);
-    return metadata_tag(r, key_of_name(names, key) ? key_of_name(names, key) : key, value);
+    return metadata_tag(r, key_or_name(names, key), value);
 }
 
 typedef struct list {

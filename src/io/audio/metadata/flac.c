@@ -89,6 +89,5 @@ void flac_write(buffer *b, kept *k)
             put_block(b, k, PICTURE, art->data, art->size);
         put_block(b, k, LAST | PADDING, NULL, ROOM);
     }
-    b->failed |= comments.failed;
-    free(comments.data);
+    buffer_release(b, &comments);
 }

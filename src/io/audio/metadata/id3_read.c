@@ -203,8 +203,7 @@ static void complete_date(buffer *year, const reader *r)
         buffer_print(year, "-%.2s-%.2s", digits + 2, digits);
     if (rest.size == 8)
         buffer_print(year, "T%.2s:%.2s", digits + 4, digits + 6);
-    year->failed |= rest.failed;
-    free(rest.data);
+    buffer_release(year, &rest);
 }
 
 bool id3_has_text(const char *id)

@@ -38,6 +38,12 @@ const char *key_of_name(const key_name *list, const char *name)
     return list->key;
 }
 
+const char *key_or_name(const key_name *list, const char *name)
+{
+    const char *key = key_of_name(list, name);
+    return key ? key : name;
+}
+
 const char *name_of_key(const key_name *list, const char *key)
 {
     while (list->name && strcasecmp(list->key, key) != 0)
@@ -90,7 +96,7 @@ const reader_chunk *kept_next(const kept *k, chunk_kind kind, const reader_chunk
 
 static void add_tag(kept *k, const char *key, const char *value)
 {
-    gsig_tag *more = realloc(k->tags, (size_t)(k->n_tags + 1) * sizeof(*more));
+    gsig_tag *more = grow(k->tags, k->n_tags, sizeof(*more));
     const char *copy = more ? strdup(value) : NULL;
     k->tags = more ? more : k->tags;
     k->failed |= !copy;

@@ -86,8 +86,7 @@ static void put_labels(buffer *b, const kept *k, int count, const form_style *st
     }
     if (list.size > 4)
         form_put(b, style, "LIST", list.data, list.size);
-    b->failed |= list.failed;
-    free(list.data);
+    buffer_release(b, &list);
 }
 
 void cues_write(buffer *b, const kept *k, const form_style *style)

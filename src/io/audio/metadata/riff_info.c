@@ -13,12 +13,6 @@ static const key_name names[] = {
     { "ISMP", "timecode" },  { 0 },
 };
 
-static const char *key_of(const char *id)
-{
-    const char *key = key_of_name(names, id);
-    return key ? key : id;
-}
-
 /* The INFO id for a key; NULL if there is none. */
 static const char *id_of(const char *key)
 {
@@ -33,7 +27,7 @@ gsig_status info_interpret(reader *r, cursor list)
 {
     char id[5];
     for (cursor text; form_take(&list, id, &text);)
-        TRY(metadata_tag(r, key_of(id), text));
+        TRY(metadata_tag(r, key_or_name(names, id), text));
     return GSIG_OK;
 }
 
@@ -44,7 +38,7 @@ gsig_status info_interpret_summary(reader *r, cursor summary)
     for (cursor text; form_take(&summary, id, &text);) {
         buffer utf8 = { 0 };
         buffer_from_utf16(&utf8, text);
-        TRY(buffer_close(&utf8, metadata_tag(r, key_of(id), buffer_cursor(&utf8))));
+        TRY(buffer_close(&utf8, metadata_tag(r, key_or_name(names, id), buffer_cursor(&utf8))));
     }
     return GSIG_OK;
 }
@@ -79,8 +73,7 @@ static void copy_items(list *l, cursor items, bool wide)
         else
             buffer_put(&text, stored.at, stored.left);
         put_item(l, id, buffer_text(&text));
-        l->bytes.failed |= text.failed;
-        free(text.data);
+        buffer_release(&l->bytes, &text);
     }
 }
 
@@ -127,6 +120,5 @@ void info_write(buffer *b, kept *k, const form_style *style)
         buffer_set(&l.bytes, 0, l.count, 4);
     if (l.count)
         form_put(b, style, l.wide ? W64_SUMMARY : "LIST", l.bytes.data, l.bytes.size);
-    b->failed |= l.bytes.failed;
-    free(l.bytes.data);
+    buffer_release(b, &l.bytes);
 }

@@ -21,6 +21,9 @@ typedef struct key_name {
 const char *key_of_name(const key_name *list, const char *name);
 const char *name_of_key(const key_name *list, const char *key);
 
+/* As key_of_name(), but a name that the list lacks is its own key. */
+const char *key_or_name(const key_name *list, const char *name);
+
 /* WAV and W64 */
 gsig_status riff_interpret(reader *r, const reader_chunk *chunk);
 void riff_write(buffer *b, kept *k, const form_style *style);

@@ -179,11 +179,10 @@ static gsig_status find_range(no_value_codes *n, int index, double code)
     return n->complete ? GSIG_OK : widen_ranges(n, index, code);
 }
 
-static gsig_status replace_code(no_value_codes *n, int index, double *value)
+static gsig_status replace_code(no_value_codes *n, int index, int code, double *value)
 {
     const table *t = n->table;
-    const int code = find_code(n, *value);
-    if (code < 0 || t->columns[index].verdict.role != GSIG_ROLE_SIGNAL)
+    if (t->columns[index].verdict.role != GSIG_ROLE_SIGNAL)
         return GSIG_OK;
     if (code >= n->named) {
         TRY(find_range(n, index, *value));
@@ -206,12 +205,15 @@ gsig_status no_value_replace(no_value_codes *n, double *values, int64_t frames)
     const int64_t channels = t->reader->format.channels;
     const double smallest = n->smallest;
     for (int64_t i = 0; i < frames * channels; i++) {
-        if (!(fabs(values[i]) >= smallest) || !may_be_code(n, values[i]) || find_code(n, values[i]) < 0)
+        if (!(fabs(values[i]) >= smallest) || !may_be_code(n, values[i]))
+            continue;
+        const int code = find_code(n, values[i]);
+        if (code < 0)
             continue;
         int index = (int)(i % channels);
         while (t->columns[index].role != ROLE_CHANNEL || t->columns[index].channel != i % channels)
             index++;
-        TRY(replace_code(n, index, &values[i]));
+        TRY(replace_code(n, index, code, &values[i]));
     }
     return GSIG_OK;
 }

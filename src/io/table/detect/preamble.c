@@ -44,6 +44,7 @@ static int decimals_of(const table *t, span text)
 
 static spread spread_from(const table *t, const sample *s, int line, span model)
 {
+    const int decimals = decimals_of(t, model);
     spread r = { .low = INFINITY, .high = -INFINITY };
     for (int i = line; i < MIN(line + COMPARED_ROWS, s->count); i++) {
         for (const char *at = s->lines[i].begin; at;) {
@@ -53,7 +54,7 @@ static spread spread_from(const table *t, const sample *s, int line, span model)
             if (!number_read(c.text, t->mark, &value))
                 continue;
             r.count++;
-            r.like += decimals_of(t, c.text) == decimals_of(t, model);
+            r.like += decimals_of(t, c.text) == decimals;
             r.whole += value == floor(value);
             r.low = fmin(r.low, value);
             r.high = fmax(r.high, value);

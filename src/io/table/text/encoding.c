@@ -1,11 +1,11 @@
 /* Telling text from other files, and bringing UTF-16 to UTF-8. */
+#include "io/archive/compressed.h"
 #include "io/formats.h"
 #include "io/table/table.h"
-#include "io/archive/compressed.h"
 
 #include <iconv.h>
 
-#define CHUNK     (1 << 15)
+#define CHUNK (1 << 15)
 
 /* A serial port's log may start with a few stray bytes, and some loggers put a NUL after each line. */
 static bool looks_like_text(const uint8_t *bytes, size_t size)

@@ -2,12 +2,14 @@
  * own clock beside the host's, and an unnamed time that is not the first column. */
 #include "io/table/detect/trend.h"
 #include "io/table/rows.h"
+#include "io/table/text/number.h"
 #include "io/table/text/words.h"
 #include "io/table/time/time_parts.h"
 
 #include <math.h>
 
-#define MIN_EVEN_ROWS 16 /* even rows needed to take an unnamed column as time */
+#define MIN_TICKS     1e6 /* the least first value of a clock that is known only by its steps */
+#define MIN_EVEN_ROWS 16  /* even rows needed to take an unnamed column as time */
 
 #define SPREADSHEET_1970 25569 /* the day number of 1 January 1970 */
 #define MATLAB_1970      719529
@@ -121,7 +123,7 @@ static gsig_status find_day_numbers(table *t, const first_rows *rows, int index)
 /* Whether a column of large whole numbers ticks with `clock`, in a unit that is a power of 1000 from the clock's. */
 static bool ticks_with(const trend *r, const trend *clock, bool stamps)
 {
-    if (r->count < MIN_EVEN_ROWS || r->fractional || r->shortest <= 0 || r->first < 1e6)
+    if (r->count < MIN_EVEN_ROWS || r->fractional || r->shortest <= 0 || r->first < MIN_TICKS)
         return false;
     if (stamps)
         return r->longest < 1.5 * r->shortest && r->first > 1e9;
@@ -133,7 +135,9 @@ static gsig_status find_second_clocks(table *t, const first_rows *rows, int cloc
 {
     const trend lead = trend_of(t, rows, clock);
     for (int i = 0; i < t->width; i++) {
-        if (t->columns[i].role != ROLE_CHANNEL)
+        double first;
+        if (t->columns[i].role != ROLE_CHANNEL ||
+            (number_read(first_row(t, rows, 0)[i].text, t->mark, &first) && first < MIN_TICKS))
             continue;
         const trend r = trend_of(t, rows, i);
         if (!ticks_with(&r, &lead, t->columns[clock].stamps))

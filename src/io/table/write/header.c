@@ -173,8 +173,7 @@ static span relabel(const table *t, span line, const char *const *units, char *t
         if (name && changes)
             to = replace_unit(to, &line, (span){ name + (in_name.begin - c->name), name + (in_name.end - c->name) },
                               unit);
-        else if (ahead && changes && span_size(alone) == strlen(c->unit) &&
-                 !memcmp(alone.begin, c->unit, span_size(alone)))
+        else if (ahead && changes && span_equals(alone, span_of(c->unit)))
             to = replace_unit(to, &line, alone, unit);
         else if (ahead && t->labview && !name && *unit && c->role == ROLE_CHANNEL)
             to = stpcpy(stpcpy(replace_unit(to, &line, (span){ own.text.end, own.text.end }, " ("), unit), ")");

@@ -124,9 +124,11 @@ static void print_input_cell(const row_writer *rw, cell c)
         print_cell(rw->text_writer, rw->table, &c);
 }
 
-static void print_own_gap(row_writer *rw, int index)
+/* `split` counts the cells of the input's row that have been found. Those of signals are looked for only at a gap. */
+static void print_own_gap(row_writer *rw, int index, int *split)
 {
-    cells_split(rw->rows.line, rw->table->delimiter, rw->rows.cells, MAX(index + 1, rw->split));
+    if (index >= *split)
+        cells_split(rw->rows.line, rw->table->delimiter, rw->rows.cells, *split = rw->table->width);
     if (span_size(rw->rows.cells[index].text))
         print_cell(rw->text_writer, rw->table, &rw->rows.cells[index]);
     else
@@ -136,12 +138,12 @@ static void print_own_gap(row_writer *rw, int index)
 static void print_cells(row_writer *rw, const spelling *values, int count)
 {
     text_writer *p = rw->text_writer;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0, split = rw->split; i < count; i++) {
         const field *f = &rw->fields[i];
         if (i)
             print_char(p, p->delimiter);
         if (f->filling == FILL_SIGNAL && rw->copies && !values[f->channel].size)
-            print_own_gap(rw, i);
+            print_own_gap(rw, i, &split);
         else if (f->filling == FILL_SIGNAL || f->filling == FILL_TIME)
             print_generated(rw, f, f->counter ? values : values + f->channel);
         else if (f->filling == FILL_COPY)

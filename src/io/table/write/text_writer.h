@@ -2,8 +2,8 @@
 #ifndef IO_TABLE_WRITE_TEXT_WRITER_H
 #define IO_TABLE_WRITE_TEXT_WRITER_H
 
-#include "io/table/text/cells.h"
 #include "io/archive/pack.h"
+#include "io/table/text/cells.h"
 
 #include <iconv.h>
 
