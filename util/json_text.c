@@ -1,5 +1,5 @@
 /* Jansson cannot hold a lone surrogate, nor escape only some characters. So a character that needs an escape is stored
- * as a NUL, which no C string has, and four hex digits. json_line() joins each \u0000 to the digits that follow it. */
+ * as a NUL, which no C string has, and four hex digits. dump() joins each \u0000 to the digits that follow it. */
 #include "util/json_text.h"
 #include "util/utf8.h"
 
@@ -38,11 +38,11 @@ json_t *json_path(const char *path)
     return marked_string(path, true);
 }
 
-char *json_line(const json_t *value)
+static char *dump(const json_t *value, size_t flags, char ending)
 {
-    const size_t size = json_dumpb(value, NULL, 0, 0);
+    const size_t size = json_dumpb(value, NULL, 0, flags);
     char *line = size ? calloc(size + 2, 1) : NULL, *to = line;
-    if (!line || json_dumpb(value, line, size, 0) != size) {
+    if (!line || json_dumpb(value, line, size, flags) != size) {
         free(line);
         return NULL;
     }
@@ -53,6 +53,17 @@ char *json_line(const json_t *value)
         *to++ = *from++;
         from += mark ? 4 : 0;
     }
-    memcpy(to, "\n", 2);
+    to[0] = ending;
+    to[1] = 0;
     return line;
+}
+
+char *json_line(const json_t *value)
+{
+    return dump(value, 0, '\n');
+}
+
+char *json_piece(const json_t *value, size_t flags)
+{
+    return dump(value, flags, 0);
 }

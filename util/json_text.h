@@ -12,4 +12,7 @@ json_t *json_path(const char *path);
 /* A new string: `value` on one line, with a line end. NULL if memory ran out. */
 char *json_line(const json_t *value);
 
+/* The same with no line end, and with Jansson's `flags`, for a line that is printed in pieces. */
+char *json_piece(const json_t *value, size_t flags);
+
 #endif

@@ -39,18 +39,3 @@ void cli_printf(FILE *to, const char *format, ...)
     }
     va_end(args);
 }
-
-void cli_print_json(FILE *to, const char *before, const char *text)
-{
-    fprintf(to, "%s\"", before);
-    for (const char *c = text, *end = text + strlen(text); c < end;) {
-        const size_t length = utf8_length(c, (size_t)(end - c));
-        const unsigned code = length ? utf8_code(c, length) : 0xFFFD;
-        if (!length || is_control_code(code))
-            fprintf(to, "\\u%04x", code);
-        else
-            fprintf(to, "%s%.*s", *c == '"' || *c == '\\' ? "\\" : "", (int)length, c);
-        c += length ? length : 1;
-    }
-    fputc('"', to);
-}

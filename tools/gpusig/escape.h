@@ -8,7 +8,4 @@
  * \x1b, so that a name can neither command the terminal nor forge a line. A line end that ends `format` stays one. */
 void cli_printf(FILE *to, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* Prints `before`, then `text` as a JSON string. Bytes that are not UTF-8 become U+FFFD. */
-void cli_print_json(FILE *to, const char *before, const char *text);
-
 #endif

@@ -1,5 +1,6 @@
 /* gpusig info: what an input holds, and how each figure was decided. */
 #include "cli.h"
+#include "verbs/info/json.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -87,56 +88,6 @@ static void print_notes(const gsig_source *source)
         cli_printf(stdout, "  annotations  %-14d the first is '%.60s', at %.9g s\n", count, first->text, first->onset);
 }
 
-static void print_json_notes(const gsig_source *source)
-{
-    printf(", \"tags\": [");
-    const gsig_tag *tag;
-    for (int i = 0; (tag = gsig_source_tag(source, i)); i++) {
-        cli_print_json(stdout, i ? ", {\"key\": " : "{\"key\": ", tag->key);
-        cli_print_json(stdout, ", \"value\": ", tag->value);
-        putchar('}');
-    }
-    printf("], \"annotations\": [");
-    const gsig_annotation *note;
-    for (int i = 0; (note = gsig_source_annotation(source, i)); i++) {
-        printf("%s{\"onset\": %.15g, \"duration\": %.15g", i ? ", " : "", note->onset, note->duration);
-        cli_print_json(stdout, ", \"text\": ", note->text);
-        putchar('}');
-    }
-    putchar(']');
-}
-
-static void print_json_details(const gsig_source *source)
-{
-    const gsig_source_info *info = gsig_source_describe(source);
-    printf(isfinite(info->start_time) ? ", \"start_time\": %.16g" : ", \"start_time\": null", info->start_time);
-    printf(isfinite(info->center_frequency) ? ", \"center_frequency\": %.15g" : ", \"center_frequency\": null",
-           info->center_frequency);
-    printf(", \"signals\": [");
-    const gsig_channel_info *c;
-    for (int i = 0; info->measured && (c = gsig_source_channel(source, i)); i++) {
-        cli_print_json(stdout, i ? ", {\"name\": " : "{\"name\": ", c->name);
-        cli_print_json(stdout, ", \"unit\": ", c->unit);
-        putchar('}');
-    }
-    printf("], \"roles\": [");
-    for (int i = 0; (c = gsig_source_channel(source, i)); i++) {
-        cli_print_json(stdout, i ? ", {\"name\": " : "{\"name\": ", c->name);
-        cli_print_json(stdout, ", \"role\": ", gsig_role_name(c->role));
-        cli_print_json(stdout, ", \"reason\": ", c->reason);
-        putchar('}');
-    }
-    printf("], \"decisions\": [");
-    const gsig_decision *d;
-    for (int i = 0; (d = gsig_source_decision(source, i)); i++) {
-        cli_print_json(stdout, i ? ", {\"subject\": " : "{\"subject\": ", d->subject);
-        cli_print_json(stdout, ", \"choice\": ", d->choice);
-        cli_print_json(stdout, ", \"reason\": ", d->reason);
-        putchar('}');
-    }
-    putchar(']');
-}
-
 static void print_text(const facts *f)
 {
     const gsig_format *format = gsig_source_format(f->source);
@@ -159,53 +110,16 @@ static void print_text(const facts *f)
     print_decisions(f->source);
 }
 
-static void print_json(const facts *f)
-{
-    const gsig_format *format = gsig_source_format(f->source);
-    const gsig_source_info *info = gsig_source_describe(f->source);
-    cli_print_json(stdout, "{\"path\": ", f->path);
-    printf(", \"frames\": %" PRId64 ", \"channels\": %d", format->length, info->channels);
-    if (info->has_rate)
-        printf(", \"sample_rate\": %.15g, \"duration\": %.15g", format->rate, (double)format->length / format->rate);
-    else
-        printf(", \"sample_rate\": null, \"duration\": null");
-    printf(isfinite(f->first_value) ? ", \"first_value\": %.17g" : ", \"first_value\": null", f->first_value);
-    cli_print_json(stdout, ", \"container\": ", info->container);
-    cli_print_json(stdout, ", \"encoding\": ", info->encoding);
-    cli_print_json(stdout, ", \"reader\": ", info->reader);
-    cli_print_json(stdout, ", \"frames_from\": ", info->frames_from);
-    cli_print_json(stdout, ", \"channels_from\": ", info->channels_from);
-    cli_print_json(stdout, ", \"sample_rate_from\": ", info->rate_from);
-    print_json_details(f->source);
-    print_json_notes(f->source);
-    printf(", \"warnings\": [");
-    for (int i = 0; gsig_source_warning(f->source, i); i++)
-        cli_print_json(stdout, i ? ", " : "", gsig_source_warning(f->source, i));
-    printf("]}\n");
-}
-
-static void print_video(const char *path, gsig_transcode *job, bool json)
+static void print_video(const char *path, gsig_transcode *job)
 {
     const gsig_format *format = gsig_op_input_format(gsig_transcode_get_op(job));
     const gsig_transcode_stats *stats = gsig_transcode_get_stats(job);
-    if (!json) {
-        cli_printf(stdout, "%s\n", path);
-        puts("  sound        none that can be read");
-        printf("  video        %dx%d %s, read by FFmpeg's %s\n", format->width, format->height,
-               gsig_pixels_name(format->pixels), stats->decoder);
-        printf("  frame rate   %-14.6g from the header\n", format->rate);
-        printf("  frames       %-14" PRId64 " from decoding\n", stats->frames);
-        return;
-    }
-    cli_print_json(stdout, "{\"path\": ", path);
-    printf(", \"frames\": %" PRId64 ", \"width\": %d, \"height\": %d, \"frame_rate\": %.15g", stats->frames,
-           format->width, format->height, format->rate);
-    cli_print_json(stdout, ", \"pixels\": ", gsig_pixels_name(format->pixels));
-    cli_print_json(stdout, ", \"encoding\": ", stats->decoder);
-    printf(", \"warnings\": [");
-    for (int i = 0; gsig_transcode_warning(job, i); i++)
-        cli_print_json(stdout, i ? ", " : "", gsig_transcode_warning(job, i));
-    printf("]}\n");
+    cli_printf(stdout, "%s\n", path);
+    puts("  sound        none that can be read");
+    printf("  video        %dx%d %s, read by FFmpeg's %s\n", format->width, format->height,
+           gsig_pixels_name(format->pixels), stats->decoder);
+    printf("  frame rate   %-14.6g from the header\n", format->rate);
+    printf("  frames       %-14" PRId64 " from decoding\n", stats->frames);
 }
 
 static void show_progress(void *progress, const gsig_transcode_stats *stats)
@@ -234,8 +148,10 @@ static gsig_status describe_video(const cli_common *common, const info_args *arg
     cli_progress_end(&progress);
     for (int i = 0; gsig_transcode_warning(job, i); i++)
         cli_warn("%s", gsig_transcode_warning(job, i));
-    if (!status)
-        print_video(path, job, args->json);
+    if (!status && args->json)
+        status = info_print_video_json(path, job);
+    else if (!status)
+        print_video(path, job);
     gsig_transcode_destroy(job);
     gsig_context_destroy(ctx);
     return status;
@@ -269,8 +185,10 @@ static gsig_status describe(const cli_common *common, const info_args *args, con
         status = count_frames(common, source, block, path);
     free(block.data);
     cli_warn_about(source);
-    if (!status)
-        (args->json ? print_json : print_text)(&f);
+    if (!status && args->json)
+        status = info_print_json(path, source, f.first_value);
+    else if (!status)
+        print_text(&f);
     gsig_source_close(source);
     return status;
 }
