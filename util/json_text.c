@@ -16,8 +16,9 @@ static json_t *marked_string(const char *text, bool keep_bytes)
     if (!marked)
         return NULL;
     for (size_t length; text < end; text += length ? length : 1) {
-        length = utf8_length(text, (size_t)(end - text));
-        const unsigned code = length ? utf8_code(text, length) : keep_bytes ? 0xDC00U + (unsigned char)*text : 0xFFFD;
+        uint32_t code;
+        if (!(length = utf8_decode(text, (size_t)(end - text), &code)))
+            code = keep_bytes ? 0xDC00U + (unsigned char)*text : 0xFFFD;
         if (length && !is_control_code(code))
             to = mempcpy(to, text, length);
         else

@@ -116,34 +116,23 @@ const char *suggestion_hint(suggestion *s)
 
 bool text_is_utf8(const char *text, size_t size)
 {
-    unsigned char bits = 0;
-    for (size_t at = 0; at < size; at++)
-        bits |= (unsigned char)text[at];
-    for (size_t at = 0, length; bits >= 0x80 && at < size; at += length) {
-        length = utf8_length(text + at, size - at);
-        if (!length)
-            return false;
-    }
-    return true;
+    return utf8_prefix(text, size) == size;
 }
 
 char *text_to_utf8(const char *text, size_t size)
 {
-    const bool latin1 = !text_is_utf8(text, size);
-    char *copy = malloc(2 * size + 1), *to = copy;
+    const bool valid = text_is_utf8(text, size);
+    char *copy = valid ? malloc(size + 1) : text_convert("UTF-8", "CP1252", 1, text, &size);
     if (!copy)
         return NULL;
-    for (size_t i = 0; i < size; i++) {
-        const unsigned char c = (unsigned char)text[i];
-        if (c < ' ' || c == 0x7F || (latin1 && c >= 0x80 && c < 0xA0)) {
-            *to++ = ' ';
-        } else if (latin1 && c >= 0x80) {
-            *to++ = (char)(0xC0 | c >> 6);
-            *to++ = (char)(0x80 | (c & 0x3F));
-        } else {
-            *to++ = (char)c;
-        }
-    }
-    *to = 0;
+    const char *from = valid ? text : copy;
+    for (size_t i = 0; i < size; i++)
+        copy[i] = (char)((unsigned char)from[i] < ' ' || from[i] == 0x7F ? ' ' : from[i]);
+    copy[size] = 0;
     return copy;
+}
+
+char *text_copy_lines(const char *text)
+{
+    return text_is_utf8(text, strlen(text)) ? strdup(text) : text_to_utf8(text, strlen(text));
 }

@@ -15,8 +15,11 @@ void text_from_real_17(double value, char *text, size_t size);
 
 bool text_is_utf8(const char *text, size_t size);
 
-/* A copy to be freed, or NULL. What is not UTF-8 is taken as Latin-1, and control characters become spaces. */
+/* A copy to be freed, or NULL. What is not UTF-8 is taken as Windows-1252, and control characters become spaces. */
 char *text_to_utf8(const char *text, size_t size);
+
+/* The same, but UTF-8 keeps its control characters, such as line ends. */
+char *text_copy_lines(const char *text);
 
 /* Finds the name nearest to a misspelt one: set `typed`, offer each candidate, then ask for the hint. */
 typedef struct suggestion {

@@ -82,11 +82,6 @@ void channels_free(reader_channel *channels, int count)
     free(channels);
 }
 
-static char *copy_lines(const char *text)
-{
-    return text_is_utf8(text, strlen(text)) ? strdup(text) : text_to_utf8(text, strlen(text));
-}
-
 gsig_status reader_tag(reader *r, const char *key, const char *value)
 {
     if (!*value)
@@ -96,7 +91,7 @@ gsig_status reader_tag(reader *r, const char *key, const char *value)
         return fail_memory();
     r->tags = more;
     gsig_tag *tag = &r->tags[r->n_tags++];
-    *tag = (gsig_tag){ text_to_utf8(key, strlen(key)), copy_lines(value) };
+    *tag = (gsig_tag){ text_to_utf8(key, strlen(key)), text_copy_lines(value) };
     return tag->key && tag->value ? GSIG_OK : fail_memory();
 }
 
@@ -112,7 +107,7 @@ gsig_status reader_annotate(reader *r, double onset, double duration, const char
     /* An annotation stays on its frame when the params give another rate. */
     const double scale = r->params.rate > 0 ? (r->format.rate > 0 ? r->format.rate : 1) / r->params.rate : 1;
     gsig_annotation *note = &r->annotations[r->n_annotations++];
-    *note = (gsig_annotation){ onset * scale, duration * scale, copy_lines(text) };
+    *note = (gsig_annotation){ onset * scale, duration * scale, text_copy_lines(text) };
     return note->text ? GSIG_OK : fail_memory();
 }
 

@@ -115,8 +115,8 @@ typedef struct reader_class {
     bool tabular;       /* the class applies the params for tables */
     bool many_channels; /* allows up to GSIG_MAX_CHANNELS, since the format is not audio */
 
-    /* Called after the format's probe, with the input at offset 0. A failure is final; to let the next class try, succeed
-     * and name no container. */
+    /* Called after the format's probe, with the input at offset 0. A failure is final; to let the next class try,
+     * succeed and name no container. */
     gsig_status (*open)(reader *r);
 
     /* Gives up to `frames` interleaved frames; 0 means the end, after which read() is not called again without a
@@ -141,7 +141,8 @@ extern const reader_class reader_callback, reader_memory;
 void reader_warn(reader *r, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void reader_warn_truncated(reader *r, int64_t declared, int64_t frames);
 
-/* Names a channel, once format.channels is set. The texts are copied; text that is not UTF-8 is taken as Latin-1. */
+/* Names a channel, once format.channels is set. The texts are copied; text that is not UTF-8 is taken as Windows-1252.
+ */
 gsig_status reader_name_channel(reader *r, int channel, const char *name, const char *unit);
 
 /* Creates the list of channels, as unnamed signals, if there is none yet. */

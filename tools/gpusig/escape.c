@@ -11,11 +11,12 @@
 static void print_escaped(FILE *to, const char *text, const char *end)
 {
     for (size_t length; text < end; text += length ? length : 1) {
-        length = utf8_length(text, (size_t)(end - text));
-        if (length && !is_control_code(utf8_code(text, length)))
+        uint32_t code;
+        length = utf8_decode(text, (size_t)(end - text), &code);
+        if (length && !is_control_code(code))
             fwrite(text, 1, length, to);
         else if (length > 1)
-            fprintf(to, "\\u%04x", utf8_code(text, length));
+            fprintf(to, "\\u%04x", code);
         else if (*text == '\n' || *text == '\r' || *text == '\t')
             fprintf(to, "\\%c", *text == '\n' ? 'n' : *text == '\r' ? 'r' : 't');
         else

@@ -1,5 +1,6 @@
 #include "io/audio/bytes.h"
 
+#include "core/text.h"
 #include "util/utf8.h"
 
 #include <stdarg.h>
@@ -92,22 +93,27 @@ void buffer_print(buffer *b, const char *format, ...)
 
 void buffer_field(buffer *b, const char *text, size_t size)
 {
-    size_t length = strnlen(text, size);
-    while (length && (text[length] & 0xC0) == 0x80)
-        length--;
+    const size_t length = utf8_prefix(text, strnlen(text, size));
     buffer_put(b, text, length);
     buffer_put(b, NULL, size - length);
 }
 
+static void put_converted(buffer *b, const char *to, const char *from, size_t unit, cursor text)
+{
+    char *converted = text_convert(to, from, unit, text.at, &text.left);
+    b->failed |= !converted;
+    buffer_put(b, converted, text.left);
+    free(converted);
+}
+
 void buffer_character(buffer *b, uint32_t code)
 {
-    static const uint8_t leads[] = { 0, 0xC0, 0xE0, 0xF0 };
-    if (code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
-        code = 0xFFFD;
-    const int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    buffer_number(b, leads[more] | code >> 6 * more, 1);
-    for (int i = more - 1; i >= 0; i--)
-        buffer_number(b, 0x80 | (code >> 6 * i & 0x3F), 1);
+    put_converted(b, "UTF-8", "UTF-32LE", sizeof(code), (cursor){ .at = (uint8_t *)&code, .left = sizeof(code) });
+}
+
+void buffer_from_latin1(buffer *b, cursor text)
+{
+    put_converted(b, "UTF-8", "ISO-8859-1", 1, text);
 }
 
 void buffer_from_utf16(buffer *b, cursor text)
@@ -116,25 +122,16 @@ void buffer_from_utf16(buffer *b, cursor text)
         text.big_endian = false;
     else if (cursor_skip(&text, "\xFE\xFF", 2))
         text.big_endian = true;
-    while (text.left >= 2) {
-        uint32_t code = (uint32_t)cursor_number(&text, 2);
-        if (code >> 10 == 0x36 && cursor_number_at(text, 0, 2) >> 10 == 0x37) /* a pair of surrogates */
-            code = 0x10000 + ((code & 0x3FF) << 10 | (cursor_number(&text, 2) & 0x3FF));
-        buffer_character(b, code);
-    }
+    put_converted(b, "UTF-8", text.big_endian ? "UTF-16BE" : "UTF-16LE", 2, text);
 }
 
 void buffer_to_utf16(buffer *b, const char *text)
 {
-    for (const char *end = text + strlen(text); text < end;) {
-        const size_t length = MAX(utf8_length(text, (size_t)(end - text)), 1); /* other bytes are Latin-1 */
-        uint32_t code = (uint8_t)*text++ & (length > 1 ? 0x7FU >> length : 0xFF);
-        for (size_t i = 1; i < length; i++)
-            code = code << 6 | (*text++ & 0x3F);
-        if (code >= 0x10000)
-            buffer_number(b, 0xD800 | (code - 0x10000) >> 10, 2);
-        buffer_number(b, code >= 0x10000 ? 0xDC00 | (code & 0x3FF) : code, 2);
-    }
+    char *utf8 = text_copy_lines(text);
+    b->failed |= !utf8;
+    if (utf8)
+        put_converted(b, "UTF-16LE", "UTF-8", 1, cursor_of(utf8));
+    free(utf8);
 }
 
 gsig_status buffer_close(buffer *b, gsig_status status)

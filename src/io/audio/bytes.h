@@ -50,6 +50,9 @@ void buffer_field(buffer *b, const char *text, size_t size);
 void buffer_from_utf16(buffer *b, cursor text);
 void buffer_to_utf16(buffer *b, const char *text);
 
+/* Appends Latin-1 as UTF-8. */
+void buffer_from_latin1(buffer *b, cursor text);
+
 /* Appends a character in UTF-8. */
 void buffer_character(buffer *b, uint32_t code);
 

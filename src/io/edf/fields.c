@@ -1,6 +1,7 @@
 /* The texts in an output's header that have a syntax: the patient, the recording and each signal's prefiltering. */
 #include "core/text.h"
 #include "io/edf/plan.h"
+#include "util/utf8.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -14,9 +15,7 @@ static const char months[] = "JANFEBMARAPRMAYJUNJULAUGSEPOCTNOVDEC";
 
 void edf_copy_text(char *to, size_t size, const char *text)
 {
-    size_t length = strnlen(text, size - 1);
-    while (length && ((unsigned char)text[length] & 0xC0) == 0x80)
-        length--;
+    const size_t length = utf8_prefix(text, strnlen(text, size - 1));
     memcpy(to, text, length);
     to[length] = 0;
 }

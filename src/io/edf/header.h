@@ -8,7 +8,7 @@
 
 #define EDF_BLOCK      256              /* bytes of header for the file, and for each signal */
 #define EDF_MAX_NUMBER 99999999         /* in eight characters */
-#define EDF_TEXT(size) (2 * (size) + 1) /* holds a field as UTF-8 */
+#define EDF_TEXT(size) (3 * (size) + 1) /* holds a field of Windows-1252 as UTF-8 */
 
 enum { LOW, HIGH };
 typedef char edf_number[EDF_TEXT(8)];

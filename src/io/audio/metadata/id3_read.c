@@ -52,8 +52,8 @@ static void take_text(buffer *b, cursor *c, uint64_t encoding)
         buffer_from_utf16(b, text);
     else if (encoding == UTF8)
         buffer_put(b, text.at, text.left);
-    while (encoding == LATIN1 && text.left)
-        buffer_character(b, (uint32_t)cursor_number(&text, 1));
+    else if (encoding == LATIN1)
+        buffer_from_latin1(b, text);
 }
 
 typedef struct frame {

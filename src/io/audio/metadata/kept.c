@@ -143,9 +143,10 @@ static void add_chunk_as_tag(kept *k, const char *id, const char *key,
         return;
     buffer text = { 0 };
     update(&text, k, (const char *)chunk->data);
-    char *utf8 = text_is_utf8(buffer_text(&text), text.size) ? NULL : text_to_utf8(buffer_text(&text), text.size);
-    add_tag(k, key, utf8 ? utf8 : buffer_text(&text));
-    k->failed |= text.failed;
+    char *utf8 = text_copy_lines(buffer_text(&text));
+    if (utf8)
+        add_tag(k, key, utf8);
+    k->failed |= text.failed || !utf8;
     free(utf8);
     free(text.data);
 }
