@@ -1,5 +1,6 @@
 /* Outputs on a real file system. Each test runs in an empty folder of its own. */
 #include "core/file.h"
+#include "io/archive/pack.h"
 #include "io/formats.h"
 #include "io/writer.h"
 
@@ -220,6 +221,23 @@ static void wav_turns_rf64_past_4_gib(void **state)
     sf_close(file);
 }
 
+/* POSIX's header holds a size in octal, up to 8 GiB. Past that it is in base 256, and the header is still one block. */
+static void tar_header_holds_9_gib(void **state)
+{
+    (void)state;
+    gsig_output *output;
+    assert_int_equal(gsig_output_open(&GSIG_OUTPUT_PARAMS(.path = "big.tar"), &output), GSIG_OK);
+    assert_int_equal(pack_tar_header(output, 0, "big", INT64_C(9) << 30), GSIG_OK);
+    assert_int_equal(commit(output), GSIG_OK);
+
+    uint8_t header[TAR_BLOCK + 1];
+    FILE *file = fopen("big.tar", "rb");
+    assert_non_null(file);
+    assert_int_equal(fread(header, 1, sizeof(header), file), TAR_BLOCK);
+    fclose(file);
+    assert_memory_equal(header + 124, "\x80\0\0\0\0\0\0\x02\x40\0\0\0", 12);
+}
+
 static gsig_status take_ten_frames(void *user, const gsig_block *block)
 {
     *(int64_t *)user += block->frames;
@@ -252,6 +270,7 @@ int main(void)
         IN_FOLDER(closed_pipe_is_an_error_not_a_signal),
         IN_FOLDER(discard_all_removes_named_temporaries),
         IN_FOLDER(wav_turns_rf64_past_4_gib),
+        IN_FOLDER(tar_header_holds_9_gib),
         cmocka_unit_test(callback_sink),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

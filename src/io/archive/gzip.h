@@ -22,7 +22,7 @@ typedef struct gzip_reader {
 gsig_status gzip_open(gzip_reader *g, const input *in);
 void gzip_close(gzip_reader *g);
 
-/* A read_function. */
-gsig_status gzip_read(void *g, void *data, size_t size, size_t *got);
+/* A read_function, whose `user` is the gzip_reader. */
+gsig_status gzip_read(void *user, void *data, size_t size, size_t *got);
 
 #endif

@@ -15,14 +15,14 @@ typedef struct unpack_member {
 typedef struct unpacker unpacker;
 
 /* `in` is a file, not a pipe, and must outlive the unpacker. Call unpack_close() even if this fails. */
-gsig_status unpack_open(const input *in, unpack_kind kind, unpacker **u);
+gsig_status unpack_open(const input *in, unpack_kind kind, unpacker **opened);
 void unpack_close(unpacker *u);
 
 /* Moves to the next regular file. */
 gsig_status unpack_next(unpacker *u, unpack_member *member);
 
 /* Gives the member's next `size` bytes, or fewer at its end, which is where a wrong checksum is found. A
- * read_function. */
-gsig_status unpack_read(void *u, void *data, size_t size, size_t *got);
+ * read_function, whose `user` is the unpacker. */
+gsig_status unpack_read(void *user, void *data, size_t size, size_t *got);
 
 #endif

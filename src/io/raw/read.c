@@ -61,7 +61,10 @@ probe_score raw_probe(probe_data *p)
 static gsig_status raw_open(reader *r)
 {
     const gsig_source_params *p = &r->params;
-    element type = raw_element(variant_of(p->path));
+    const int variant = variant_of(p->path);
+    if (!p->format && !variant)
+        return GSIG_OK;
+    element type = raw_element(variant);
     if (p->format && !element_from_format(p->format, &type))
         return FAIL(GSIG_ERROR_INVALID,
                     "%s: --format: '%s' is none of u8, s8, u16, s16, u24, s24, u32, s32, f32 and f64, with c before "
