@@ -240,7 +240,7 @@ TARGETS = {
     chain: ["docs/operators.md", "src/signal/window/window.c"],
     table: ["src/io/table/**/*.c"],
     npy: ["src/io/numpy/npy_header.c"],
-    sigmf: ["src/io/sigmf/*read.c", "src/io/sigmf/tar.c"],
+    sigmf: ["src/io/sigmf/*read.c"],
     wav: ["src/io/audio/wav_read.c"],
     metadata: ["src/io/audio/**/*.c"],
     y4m: [],

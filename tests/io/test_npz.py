@@ -118,7 +118,7 @@ def test_a_changed_rate_is_an_error(gpusig, path):
 
 
 def test_names_outside_ascii(gpusig, path):
-    np.savez(path, **{"电压": X, "Ström": X[:7]})
+    np.savez(path, 电压=X, Ström=X[:7])
     assert (
         b'"frames": 7,'
         in gpusig("info", path, "--json", "--columns", "Ström", env={**os.environ, "LC_ALL": "C"}).stdout
@@ -128,11 +128,13 @@ def test_names_outside_ascii(gpusig, path):
 @pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
 def test_an_archive_that_was_written_to_a_pipe(gpusig, path, method):
     """Its members' sizes follow their data."""
-    with path.open("wb") as file:
-        with zipfile.ZipFile(SimpleNamespace(write=file.write, flush=file.flush), "w", method) as archive:
-            for name, value in {"fs": np.float64(360), "x": X}.items():
-                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                    np.save(member, value)
+    with (
+        path.open("wb") as file,
+        zipfile.ZipFile(SimpleNamespace(write=file.write, flush=file.flush), "w", method) as archive,
+    ):
+        for name, value in {"fs": np.float64(360), "x": X}.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, value)
     gpusig("filter", "copy", path, "-o", "out.npy")
     assert np.array_equal(np.load(path.parent / "out.npy"), X)
 
