@@ -54,7 +54,7 @@ void text_from_real_17(double value, char *text, size_t size)
     uselocale(callers);
 }
 
-/* The product that was meant, which for 1.1 x 1000 is not the one that multiplying gives. */
+/* value x unit, rounded to 15 digits, so that 1.1 x 1000 is exactly 1100. */
 static double times_unit(double value, double unit)
 {
     char text[32];

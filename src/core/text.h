@@ -21,7 +21,7 @@ char *text_to_utf8(const char *text, size_t size);
 /* The same, but UTF-8 keeps its control characters, such as line ends. */
 char *text_copy_lines(const char *text);
 
-/* Finds the name nearest to a misspelt one: set `typed`, offer each candidate, then ask for the hint. */
+/* Finds the name nearest to a misspelt name: set `typed`, offer each candidate, then ask for the hint. */
 typedef struct suggestion {
     const char *typed;
     const char *best;

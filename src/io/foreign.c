@@ -1,5 +1,5 @@
-/* Refuses, by name, the formats that no reader knows but that one could mistake for its own: libsndfile reads any MAT
- * file as audio, a WFDB header looks like a table, and FFmpeg finds frames in the middle of anything. */
+/* Refuses, by name, the formats that are not supported but that a reader could mistake for its own: libsndfile reads
+ * any MAT file as audio, a WFDB header looks like a table, and FFmpeg finds frames in the middle of anything. */
 #include "io/formats.h"
 
 #include <ctype.h>
@@ -41,7 +41,8 @@ static const char *name_by_signature(const uint8_t head[HEAD_SIZE])
     return NULL;
 }
 
-/* Version 4 has no signature. A matrix starts with its type, rows, columns, whether it is complex, and its name. */
+/* A MAT file of version 4 has no signature. A matrix starts with its type, rows, columns, whether it is complex, and
+ * its name. */
 static bool is_mat4(const uint8_t head[HEAD_SIZE], bool big_endian)
 {
     uint32_t fields[5];
@@ -56,11 +57,11 @@ static bool is_mat4(const uint8_t head[HEAD_SIZE], bool big_endian)
 
 static bool is_mat(const uint8_t head[HEAD_SIZE])
 {
-    const bool marked = !memcmp(head + 126, "IM", 2) || !memcmp(head + 126, "MI", 2); /* its byte order */
+    const bool marked = !memcmp(head + 126, "IM", 2) || !memcmp(head + 126, "MI", 2); /* the byte order mark */
     return (marked && !memcmp(head, "MATLAB ", 7)) || is_mat4(head, false) || is_mat4(head, true);
 }
 
-/* A record is NAME.hea, and samples in NAME.dat, which unlike a table of that name is not text. */
+/* A WFDB record is NAME.hea, with its samples in NAME.dat. Unlike a table named NAME.dat, that file is binary. */
 static bool is_wfdb(const input *in, const uint8_t head[HEAD_SIZE])
 {
     const char *extension = in->standard ? NULL : extension_of(in->name);

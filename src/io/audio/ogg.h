@@ -1,4 +1,4 @@
-/* Ogg's pages: surveying a file's, and editing the headers of a stream that an encoder is writing. */
+/* Ogg pages: scanning a file's pages, and editing the headers of a stream that an encoder is writing. */
 #ifndef IO_AUDIO_OGG_H
 #define IO_AUDIO_OGG_H
 
@@ -20,34 +20,34 @@ enum { OGG_CONTINUES = 1, OGG_BEGINS = 2, OGG_ENDS = 4 };
 #define OGG_FULL     255 /* the size of a segment that does not end its packet; also the most segments in a page */
 #define OGG_MAX_PAGE (OGG_HEADER + OGG_FULL + OGG_FULL * OGG_FULL)
 
-/* Of the page that starts `bytes`, or 0 if they hold no whole page. */
+/* The size of the page that starts `bytes`, or 0 if they hold no whole page. */
 size_t ogg_page_size(cursor bytes);
 
 /* What the page's CRC should be. */
 uint32_t ogg_page_crc(const uint8_t *page, size_t size);
 
-/* Appends a page's bytes of the packet at which `*segment` stands. Returns whether the packet ends in the page. */
+/* Appends this page's part of the packet that starts at `*segment`. Returns whether the packet ends in the page. */
 bool ogg_take_packet(buffer *packet, const uint8_t *page, int *segment);
 
 typedef struct ogg_survey {
-    bool several;            /* streams, together or one after another */
+    bool several;            /* several streams, multiplexed or chained */
     bool damaged;            /* a page is missing or corrupt, and others follow it */
     bool cut;                /* no page ends the last stream */
-    int32_t vorbis_bit_rate; /* the nominal one, or 0 */
+    int32_t vorbis_bit_rate; /* the nominal bit rate, or 0 */
 } ogg_survey;
 
-/* Of a pipe, looks only at the first page. Leaves `found` zeroed for another format. */
+/* For a pipe, looks only at the first page. Leaves `found` zeroed for another format. */
 gsig_status ogg_survey_input(input *in, ogg_survey *found);
 
-/* Passes a Vorbis or Opus stream to an output, with other headers. Starts zeroed, but for the first four fields. */
+/* Passes a Vorbis or Opus stream to an output, replacing its headers. Set the first four fields, and zero the rest. */
 typedef struct ogg_editor {
     gsig_output *output;
-    buffer comments; /* in place of the encoder's, unless it is empty */
-    uint32_t rate;   /* the same, for Vorbis, unless it is 0 */
-    int channels;    /* for Opus: leaves only so many of the channels, unless it is 0 */
+    buffer comments; /* replace the encoder's comments, unless empty */
+    uint32_t rate;   /* for Vorbis: replaces the header's rate, unless 0 */
+    int channels;    /* for Opus: keeps only this many channels, unless 0 */
 
     buffer pending, packet;
-    int headers; /* packets passed so far */
+    int headers; /* header packets passed so far */
     bool opus;
     uint32_t sequence; /* of the next page */
 } ogg_editor;

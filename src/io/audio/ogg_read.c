@@ -1,3 +1,4 @@
+/* Reads Ogg pages, to check a file for damage and to collect its comments. */
 #include "io/audio/metadata/schemes.h"
 #include "io/audio/ogg.h"
 
@@ -119,7 +120,8 @@ gsig_status ogg_survey_input(input *in, ogg_survey *found)
     return status;
 }
 
-/* The comments are the second packet, which starts the second page. Leaves them empty if that is another stream's. */
+/* The comments are the second packet, which starts the second page. Leaves `packet` empty if that page belongs to
+ * another stream. */
 static gsig_status read_comments(input *in, uint8_t *room, buffer *packet)
 {
     const int64_t limit = input_is_pipe(in) ? MAX_PIPE_HEADER : MAX_CHUNK;

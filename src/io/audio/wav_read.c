@@ -13,12 +13,12 @@
 #include <string.h>
 
 #define STAGE_SIZE (1 << 17) /* bytes converted at a time, within the L2 cache */
-#define MIN_SOUND  512       /* bytes after the samples that are enough to be judged as more of them */
-#define MAX_TAG    4096      /* bytes after the samples that pass for a tag or padding */
+#define MIN_SOUND  512       /* the fewest bytes after the samples that are tested for being more samples */
+#define MAX_TAG    4096      /* the most bytes after the samples that pass for a tag or padding */
 
 typedef struct extent {
     int64_t begin, end; /* in the input; the end of a stream is INT64_MAX */
-    int64_t frame;      /* the number of its first */
+    int64_t frame;      /* the number of the extent's first frame */
 } extent;
 
 typedef struct wav_reader {
@@ -27,7 +27,7 @@ typedef struct wav_reader {
     bool rf64;
     uint64_t data_size; /* as declared */
     int64_t frame_size; /* as stored */
-    extent first, now;  /* the data chunks: a KiwiSDR, for one, writes many */
+    extent first, now;  /* data chunks; some recorders, such as KiwiSDR, write many */
     bool several;
     uint8_t stage[STAGE_SIZE + 1];
 } wav_reader;
@@ -37,7 +37,7 @@ static uint64_t number(const wav_reader *w, const uint8_t *bytes, int size)
     return cursor_number_at((cursor){ bytes, (size_t)size, w->encoding.big_endian }, 0, (size_t)size);
 }
 
-/* What writers that cannot seek put for a size: nothing, or about the most that 31 or 32 bits hold. */
+/* Whether a size is the placeholder of a writer that could not seek: 0, or about the most that 31 or 32 bits hold. */
 static bool is_placeholder(const wav_reader *w, uint64_t size)
 {
     if (w->rf64 || w->style == &form_w64)
@@ -158,7 +158,7 @@ static gsig_status read_next_header(reader *r, form_chunk *chunk)
     const wav_reader *w = r->state;
     const bool pipe = input_is_pipe(&r->input);
     const int64_t end = chunk->body + chunk->size;
-    uint8_t padding = 0; /* which not every writer adds */
+    uint8_t padding = 0; /* not every writer adds the padding byte */
     if (!pipe && chunk->size % 2 && w->style != &form_w64)
         TRY(input_peek(&r->input, end, &padding, 1));
     r->input.position = padding ? end : form_next(w->style, chunk);
@@ -174,7 +174,7 @@ static int64_t frames_to_end(const wav_reader *w)
     return w->now.frame + (w->now.end - w->now.begin) / w->frame_size;
 }
 
-/* Moves to the next data chunk, and with `keep`, attaches the chunks before it. If there is none, reads a pipe out, so
+/* Moves to the next data chunk, and with `keep`, attaches the chunks before it. If there is none, drains a pipe, so
  * that its writer can finish. */
 static gsig_status find_more(reader *r, bool keep, bool *found)
 {
@@ -210,7 +210,7 @@ static void find_end_of_pipe(reader *r)
     }
 }
 
-/* A recorder that loses power leaves the size that it last wrote. */
+/* Extends the samples past a stale size: a recorder that loses power leaves the size that it last wrote. */
 static gsig_status extend_stale_size(reader *r)
 {
     wav_reader *w = r->state;

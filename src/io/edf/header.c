@@ -12,7 +12,7 @@
 #include <strings.h>
 #include <time.h>
 
-#define FIRST_YEAR 1985 /* of the hundred that two digits stand for */
+#define FIRST_YEAR 1985 /* the first of the hundred years that two digits stand for */
 
 static const char edf_version[] = "0       ", bdf_version[] = "\377BIOSEMI";
 
@@ -22,7 +22,7 @@ typedef struct opening {
 } opening;
 _Static_assert(sizeof(opening) == EDF_BLOCK, "it is read and written in place");
 
-/* The file has the first of these for every signal, then the second, and so on. */
+/* The signal fields. The file has the first field for every signal, then the second, and so on. */
 static const struct field {
     size_t offset, size;
     bool number;
@@ -34,7 +34,7 @@ static const struct field {
     { offsetof(edf_signal, samples_text), 8, true },   { offsetof(edf_signal, notes), 32, false },
 };
 
-/* Fields are also found padded with NUL, or on the left. */
+/* Reads a text field, which some files pad with NULs, or on the left. */
 static gsig_status take_text(char *to, const char *from, size_t size)
 {
     char *text = text_to_utf8(from, strnlen(from, size));
@@ -50,7 +50,7 @@ static gsig_status take_text(char *to, const char *from, size_t size)
     return GSIG_OK;
 }
 
-/* And numbers with a decimal comma. */
+/* Reads a number field, which some files write with a decimal comma. */
 static double take_number(edf_number to, const char *from, size_t size)
 {
     size_t first = 0, length = 0;
@@ -65,7 +65,7 @@ static double take_number(edf_number to, const char *from, size_t size)
     return edf_parse(to);
 }
 
-/* -1 if it is not one. */
+/* -1 if `value` is not a valid count. */
 static int64_t as_count(double value)
 {
     return value >= 0 && value <= EDF_MAX_NUMBER && value == floor(value) ? (int64_t)value : -1;
@@ -155,7 +155,7 @@ static gsig_status check_signal(const reader *r, edf_signal *s, int number)
     return GSIG_OK;
 }
 
-/* Unused channels are often saved with no range. */
+/* Calibrates every signal. Unused channels are often saved with no range. */
 static void calibrate_all(reader *r, edf_header *h)
 {
     const edf_signal *first = NULL;
@@ -195,7 +195,7 @@ static gsig_status read_signals(reader *r, edf_header *h)
     return status;
 }
 
-/* The count of signals decides it, unless the file's size bears out a larger one. */
+/* The header's size follows from the count of signals, unless the file's size confirms a larger declared size. */
 static void check_size(reader *r, edf_header *h, int64_t declared)
 {
     if (declared > h->size && h->records > 0 && (r->input.size - declared) % h->records == 0 &&
@@ -232,7 +232,7 @@ gsig_status edf_read_header(reader *r, edf_header *h)
     return GSIG_OK;
 }
 
-/* The header is ASCII. This spells the UTF-8 character at `c` in it. */
+/* The ASCII transliteration of the UTF-8 character at `c`, since the header is ASCII. */
 static const char *spell(const char *c)
 {
     static const char *const spellings[][2] = { { "µ", "u" },  { "μ", "u" },   { "°", "deg" }, { "²", "2" },
@@ -270,7 +270,7 @@ bool edf_holds_time(double start)
 
 static void put_start(opening *o, double start)
 {
-    struct tm t = { .tm_mday = 1, .tm_year = FIRST_YEAR - 1900 }; /* which EDF+ gives for an unknown date */
+    struct tm t = { .tm_mday = 1, .tm_year = FIRST_YEAR - 1900 }; /* EDF+'s value for an unknown date */
     if (!isnan(start))
         gmtime_r(&(time_t){ (time_t)start }, &t);
     char text[80];

@@ -1,5 +1,5 @@
-/* The header of EDF, EDF+, BDF and BDF+: fields of padded text. Data records follow it, each with so many little-endian
- * integers of one signal after another. */
+/* The header of EDF, EDF+, BDF and BDF+: fields of padded text. Data records follow it, each with a fixed count of
+ * little-endian integers for each signal in turn. */
 #ifndef IO_EDF_HEADER_H
 #define IO_EDF_HEADER_H
 
@@ -18,8 +18,8 @@ typedef struct edf_signal {
     edf_number physical[2], digital[2], samples_text;
 
     bool annotations;
-    int64_t samples;   /* in a record */
-    int64_t offset;    /* bytes into it */
+    int64_t samples;   /* samples per record */
+    int64_t offset;    /* the signal's byte offset in a record */
     double gain, base; /* a value is base + gain x its integer */
 } edf_signal;
 
@@ -30,11 +30,11 @@ typedef struct edf_header {
     edf_number duration_text;
     double duration; /* of a record, in seconds */
     double start;    /* whole Unix seconds, or NaN */
-    int64_t records; /* -1 if it does not say */
+    int64_t records; /* -1 if the header does not say */
     int64_t size;    /* bytes before the first record */
     int64_t record_size;
     int n_signals;
-    edf_signal *signals; /* the caller frees them */
+    edf_signal *signals; /* freed by the caller */
 } edf_header;
 
 /* The bytes in a sample, from a file's first block; 0 if the file is neither EDF nor BDF. */
@@ -45,17 +45,17 @@ gsig_status edf_write_header(gsig_output *output, const edf_header *h);
 /* Sets the offsets and the size of a record, from the signals' samples. */
 void edf_lay_out(edf_header *h);
 
-/* Sets the gain and base from the four limits. False if they give none. */
+/* Sets the gain and base from the four limits. False if the limits are unusable. */
 bool edf_calibrate(edf_signal *s);
 
 /* NaN if the text is not a number. */
 double edf_parse(const char *text);
 
-/* The nearest number of eight characters that is not on the wrong side of `value`, which is a LOW or a HIGH limit.
- * It has an exponent only if digits alone would be off by more than `slack`. */
+/* Prints the nearest number of eight characters that is not above a LOW limit `value`, or not below a HIGH one. The
+ * number has an exponent only if digits alone would be off by more than `slack`. */
 void edf_print_limit(edf_number text, double value, int side, double slack);
 
-/* The nearest with digits alone. Returns its value, or 0 if there is none. */
+/* Prints the nearest number of eight characters with no exponent. Returns its value, or 0 if there is none. */
 double edf_print_duration(edf_number text, double seconds);
 
 /* Whether the header's two digits can hold the year. */

@@ -11,15 +11,15 @@
 
 #define VERSION_3 "MS\3"    /* miniSEED 3's signature */
 #define MAX_SLICE (1 << 14) /* frames of one channel at a time */
-#define MAX_NOISE (1 << 16) /* bytes of it before the first record */
+#define MAX_NOISE (1 << 16) /* the most bytes of noise records before the first data record */
 
 /* Samples are numbered as in the trace. */
 typedef struct cursor {
     const mseed_trace *trace;
     const mseed_segment *segment;
     const mseed_run *run;
-    int64_t offset;     /* from which to look for its next record */
-    int64_t first, end; /* the samples that `values` holds; `end` is also where that record starts */
+    int64_t offset;     /* where to look for the run's next record */
+    int64_t first, end; /* the samples that `values` holds; `end` is also the next record's first sample */
     double *values;
     int capacity;
 } cursor;
@@ -175,7 +175,7 @@ static gsig_status advance(reader *r, cursor *c, int64_t sample)
     return GSIG_OK;
 }
 
-/* Finds what the trace has from `frame` on: `count` values, or with NULL for them, a gap. */
+/* Finds what the trace has from `frame` on: `count` values, or a gap of `count` frames if `values` is NULL. */
 static gsig_status look_up(reader *r, cursor *c, int64_t frame, const double **values, int64_t *count)
 {
     *values = NULL;

@@ -1,4 +1,4 @@
-/* Samples with no header. SigMF's are the same, with a description beside them. */
+/* Samples with no header. SigMF's samples are the same, with a metadata file beside them. */
 #ifndef IO_RAW_RAW_H
 #define IO_RAW_RAW_H
 
@@ -6,10 +6,10 @@
 #include "io/reader.h"
 #include "io/writer.h"
 
-/* The state of a reader of either kind starts with this. */
+/* The state of a raw or SigMF reader starts with this struct. */
 typedef struct raw_reader {
     element type;
-    int64_t frame_size; /* as stored */
+    int64_t frame_size; /* bytes, as stored */
     int64_t position;   /* the next frame */
 } raw_reader;
 
@@ -25,24 +25,24 @@ static inline element raw_element(int variant)
     };
 }
 
-/* Fills in the state, and what follows from it in the reader. */
+/* Fills in the state, and the reader's fields that follow from it. */
 gsig_status raw_describe(reader *r, element type, int64_t channels);
 
-/* Warns of what follows the last whole frame of `bytes`. */
+/* Warns of any bytes after the last whole frame of `bytes`. */
 void raw_check_remainder(reader *r, int64_t bytes);
 
 gsig_status raw_seek(reader *r, int64_t frame, int64_t *position);
 
-/* The state of a writer of either kind starts with this. */
+/* The state of a raw or SigMF writer starts with this struct. */
 typedef struct raw_writer {
     element type;
-    gsig_output *output; /* of the samples */
+    gsig_output *output; /* where the samples go */
 } raw_writer;
 
-/* What to store if the output's name does not say: the type asked for, or else the input's. */
+/* The element to store if the output's name does not say: the type asked for, or else the input's. */
 element raw_choose(const writer *w);
 
-/* Fills in the state, and tells the sink what to give. */
+/* Fills in the state, and tells the sink which type to give the writer. */
 gsig_status raw_start(writer *w, element type, gsig_output *output);
 
 gsig_status raw_write(writer *w, const void *data, size_t count);

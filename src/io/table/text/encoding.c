@@ -1,4 +1,4 @@
-/* Telling text from other files, and bringing UTF-16 to UTF-8. */
+/* Detecting whether an input is text, and converting UTF-16 to UTF-8. */
 #include "io/archive/compressed.h"
 #include "io/formats.h"
 #include "io/table/table.h"
@@ -17,7 +17,7 @@ static bool looks_like_text(const uint8_t *bytes, size_t size)
     return strange <= size / 128;
 }
 
-/* `low` is the place of a character's low byte. */
+/* `low` is the offset of a character's low byte: 0 or 1. */
 static bool looks_like_utf16(const uint8_t *bytes, size_t size, size_t low)
 {
     uint8_t ascii[PROBE_SIZE / 2];
@@ -61,7 +61,7 @@ static gsig_status replace_with_utf8(const table *t)
     return status;
 }
 
-/* The first line end decides. */
+/* Detects the table's line ending from its first line. */
 static gsig_status find_line_end(table *t)
 {
     char text[CHUNK + 2];
@@ -82,7 +82,8 @@ static gsig_status find_line_end(table *t)
 
 static bool is_text_head(const char **encoding, const uint8_t *head, size_t size)
 {
-    static const char *const text_headed[] = { "YUV4MPEG2", "NIST_1A", "PVF1" }; /* video and sound */
+    /* Video and audio formats with text headers. */
+    static const char *const text_headed[] = { "YUV4MPEG2", "NIST_1A", "PVF1" };
     *encoding = looks_like_utf16(head, size, 0) ? "UTF-16LE" : looks_like_utf16(head, size, 1) ? "UTF-16BE" : NULL;
     bool is_text = *encoding || looks_like_text(head, size);
     for (int i = 0; i < COUNT(text_headed); i++)
