@@ -233,14 +233,14 @@ gsig_status edf_read_header(reader *r, edf_header *h)
 }
 
 /* The ASCII transliteration of the UTF-8 character at `c`, since the header is ASCII. */
-static const char *spell(const char *c)
+static const char *transliterate(const char *c)
 {
-    static const char *const spellings[][2] = { { "µ", "u" },  { "μ", "u" },   { "°", "deg" }, { "²", "2" },
-                                                { "³", "3" },  { "Ω", "Ohm" }, { "ä", "ae" },  { "ö", "oe" },
-                                                { "ü", "ue" }, { "ß", "ss" },  { "é", "e" },   { "è", "e" } };
-    for (int i = 0; i < COUNT(spellings); i++)
-        if (!strncmp(c, spellings[i][0], strlen(spellings[i][0])))
-            return spellings[i][1];
+    static const char *const equivalents[][2] = { { "µ", "u" },  { "μ", "u" },   { "°", "deg" }, { "²", "2" },
+                                                  { "³", "3" },  { "Ω", "Ohm" }, { "ä", "ae" },  { "ö", "oe" },
+                                                  { "ü", "ue" }, { "ß", "ss" },  { "é", "e" },   { "è", "e" } };
+    for (int i = 0; i < COUNT(equivalents); i++)
+        if (!strncmp(c, equivalents[i][0], strlen(equivalents[i][0])))
+            return equivalents[i][1];
     return ((unsigned char)*c & 0xC0) == 0x80 ? "" : "_";
 }
 
@@ -250,7 +250,7 @@ static void put_text(char *to, size_t size, const char *text)
     memset(to, ' ', size);
     for (; *text; text++) {
         const char plain[] = { *text, 0 };
-        for (const char *c = *text >= ' ' && *text <= '~' ? plain : spell(text); *c && to < end; c++)
+        for (const char *c = *text >= ' ' && *text <= '~' ? plain : transliterate(text); *c && to < end; c++)
             *to++ = *c;
     }
 }

@@ -8,7 +8,7 @@
 #define LEFT_OUT (-2) /* as a row's group: the row's key is not a value that --by selects */
 
 /* Joins the row's key cells into x->name. False if they are all blank. */
-static bool spell_name(group_index *x, const cell *cells)
+static bool join_name(group_index *x, const cell *cells)
 {
     char *to = x->name;
     bool filled = false;
@@ -35,7 +35,7 @@ static bool is_taken(const group_key *key, const cell *cells)
 static void look_up(group_index *x, const cell *cells)
 {
     ENTRY *found;
-    if (!spell_name(x, cells) && x->latest != NO_GROUP)
+    if (!join_name(x, cells) && x->latest != NO_GROUP)
         return;
     if (x->latest >= 0 && !strcmp(x->groups[x->latest].name, x->name))
         return;

@@ -65,7 +65,7 @@ static void find_blank_cells(table *t, sample *s)
         t->body = s->places[--s->body];
 }
 
-static gsig_status study_first_rows(table *t, const sample *s)
+static gsig_status detect_from_first_rows(table *t, const sample *s)
 {
     first_rows rows;
     gsig_status status = sample_first_rows(t, s, &rows);
@@ -76,29 +76,29 @@ static gsig_status study_first_rows(table *t, const sample *s)
     return status;
 }
 
-static gsig_status study_sample(table *t, sample *s)
+static gsig_status detect_from_sample(table *t, sample *s)
 {
     TRY(find_rows(t, s));
     TRY(table_pass_preamble(t, s));
     find_blank_cells(t, s);
     TRY(table_find_roles(t, s));
-    TRY(study_first_rows(t, s));
+    TRY(detect_from_first_rows(t, s));
     table_find_statements(t, s);
     table_find_stated_start(t, s);
     return GSIG_OK;
 }
 
-static gsig_status study(table *t, sample *s)
+static gsig_status detect_format(table *t, sample *s)
 {
-    const table unstudied = *t;
+    const table initial = *t;
     bool unwrapped;
-    TRY(study_sample(t, s));
+    TRY(detect_from_sample(t, s));
     TRY(table_unwrap(t, s, &unwrapped));
     if (unwrapped) {
         sample_free(s);
         table_close(t);
-        *t = unstudied;
-        TRY(study_sample(t, s));
+        *t = initial;
+        TRY(detect_from_sample(t, s));
     }
     name_encoding(t, s);
     TRY(table_find_stated_tags(t, s));
@@ -145,7 +145,7 @@ gsig_status table_open(table *t, reader *r, bool *is_text)
     if (!*is_text)
         return GSIG_OK;
     sample s = { 0 };
-    gsig_status status = study(t, &s);
+    gsig_status status = detect_format(t, &s);
     sample_free(&s);
     TRY(status);
     TRY(measure(t));
