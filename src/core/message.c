@@ -148,13 +148,13 @@ static void put_advice(composer *w, const char *from, const char *end)
 {
     const char *joint = NEXT_ADVICE;
     for (size_t skip = strlen(NEXT_ADVICE); from < end; skip = strlen(ALTERNATIVE)) {
-        const char *alternative = from + skip;
-        from = find_or_end(alternative, end, ALTERNATIVE);
-        if (can_be_followed(alternative, from)) {
+        const char *next = find_or_end(from + skip, end, ALTERNATIVE);
+        if (can_be_followed(from + skip, next)) {
             put(w, joint, strlen(joint));
-            put_clause(w, alternative, from);
+            put_clause(w, from + skip, next);
             joint = ALTERNATIVE;
         }
+        from = next;
     }
 }
 

@@ -83,7 +83,8 @@ typedef struct reader {
     bool has_spans; /* the channels start or end at different times, so FRAMES_BY_SPAN has more parts */
     double start_time, center_frequency;
     const char *channels_from, *rate_from, *frames_from;
-    const char *rate_advice; /* if there is no rate: what is missing and which flag gives it, unless that is --rate */
+    const char *rate_fault;  /* why there is no rate, unless the format never has one */
+    const char *rate_advice; /* a constant text, in place of "; give `rate`" */
 
     const struct file_signal *signals;        /* an array of file_channels, in a format that has parts; see parts.h */
     const struct writer_class *native_writer; /* NULL, or the writer for which FRAMES_NATIVE is better than the grid */
@@ -176,12 +177,12 @@ typedef enum column_choice {
 } column_choice;
 
 /* Applies `list`, in the syntax of gsig_source_params.columns, to each of `count` names. A NULL list matches all, and a
- * name may be NULL. `flag` is what messages call the list. */
-gsig_status reader_choose(const reader *r, const char *flag, const char *list, int count, const char *const *names,
+ * name may be NULL. `param` names the list in messages, in backquotes. */
+gsig_status reader_choose(const reader *r, const char *param, const char *list, int count, const char *const *names,
                           column_choice *choices);
 
 /* As reader_choose(), where roles do not matter. Fails if nothing is chosen. */
-gsig_status reader_select(const reader *r, const char *flag, const char *list, int count, const char *const *names,
+gsig_status reader_select(const reader *r, const char *param, const char *list, int count, const char *const *names,
                           bool *chosen);
 
 #endif

@@ -55,3 +55,21 @@ def test_include(tmp_path, source, included, complaint):
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == bool(complaint)
     assert done.stderr.startswith(source + complaint) if complaint else not done.stderr
+
+
+@pytest.mark.parametrize(
+    ("source", "line", "refused"),
+    [
+        ("src/io/a.c", 'fail("no rate; give --rate");', True),
+        ("src/io/a.c", 'fail("%s", "--columns names it");', True),
+        ("src/io/a.c", "fail(\"see 'gpusig info'\");", True),
+        ("src/io/a.c", 'fail("give `rate`: %d", --count);', False),
+        ("tools/gpusig/a.c", 'fail("give --rate");', False),
+    ],
+)
+def test_the_library_names_no_flags(tmp_path, source, line, refused):
+    (tmp_path / source).parent.mkdir(parents=True)
+    (tmp_path / source).write_text(line)
+    command = [sys.executable, ROOT / "tools" / "checks" / "layers.py", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, "is the command's" in done.stderr) == (refused, refused)

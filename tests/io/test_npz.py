@@ -59,7 +59,7 @@ def test_seeks(path):
 
 def test_choosing_among_several(gpusig, path):
     np.savez(path, t=X[:, 0], volts=X, fs=250, rows=np.zeros(2, "f4,f4"))
-    listing = "--columns: t (30001), volts (30001 x 3), fs (scalar), rows (records)"
+    listing = "t (30001), volts (30001 x 3), fs (scalar), rows (records); name one with --columns"
     assert listing in gpusig("info", path, code=2).stderr
     assert listing in gpusig("info", path, "--columns", "t,volts", code=2).stderr
     assert "did you mean 'volts'" in gpusig("info", path, "--columns", "volt", code=2).stderr

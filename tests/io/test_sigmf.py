@@ -101,7 +101,7 @@ def test_headers_and_a_trailer_are_skipped(gpusig, record, tmp_path, offset):
     assert (tmp_path / "out.sigmf-data").read_bytes() == BYTES
     assert not any(word in str(written(tmp_path)) for word in ("_bytes", "dataset"))
     result = gpusig("filter", "copy", "in.sigmf-meta", "--type", "raw", "-o", "take.dat", "--overwrite", code=1)
-    assert "other half" in result.stderr and (tmp_path / "take.dat").read_bytes() == content
+    assert "other SigMF file" in result.stderr and (tmp_path / "take.dat").read_bytes() == content
 
 
 def test_metadata_follows_resampling(gpusig, record, tmp_path, device):
@@ -259,7 +259,7 @@ def test_a_missing_or_broken_half(gpusig, record, tmp_path):
     (tmp_path / "in.sigmf-meta").write_text('{\n"global": ]')
     assert "in.sigmf-meta: line 2" in gpusig("info", "in.sigmf-data", code=1).stderr
     os.unlink(tmp_path / "in.sigmf-meta")
-    assert "or --format: in.sigmf-meta: No such file" in gpusig("info", "in.sigmf-data", code=1).stderr
+    assert "in.sigmf-meta: No such file or directory; give --format" in gpusig("info", "in.sigmf-data", code=1).stderr
     assert_same(as_npy(gpusig, "in.sigmf-data", "--format", "cs16"), X)
 
 

@@ -1,6 +1,7 @@
 """Usage: layers.py [ROOT]
 
-Checks each #include against the layers of docs/architecture.md. Prints those that break them, and fails if any does.
+Checks each #include against the layers of docs/architecture.md, and that the library's messages name no flag or verb of
+the command. Prints the lines that break a rule, and fails if any does.
 """
 
 import os
@@ -51,6 +52,8 @@ CONFINED = {
 SEARCHED = ("include", "src", ".", "tools/gpusig", "plugins/gstreamer")
 SUFFIXES = {".c", ".h", ".cpp", ".cu", ".cuh"}
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
+STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+COMMAND_WORDS = re.compile(r"--[a-z][a-z-]+|'gpusig [a-z]+'")
 
 
 def resolve(root: Path, source: Path, name: str, quoted: bool) -> str | None:
@@ -81,6 +84,8 @@ def violations(root: Path, source: Path) -> Iterator[str]:
             reason = objection(path, layer, found[2], resolve(root, source, found[2], found[1] == '"'))
             if reason:
                 yield f"{path}:{number}: {reason}"
+        elif path.startswith("src/") and (found := COMMAND_WORDS.search("".join(STRING.findall(line)))):
+            yield f"{path}:{number}: {found[0]} is the command's; name the parameter, in backquotes"
 
 
 def main() -> None:

@@ -321,7 +321,7 @@ static gsig_status sndfile_read(reader *r, void *data, int64_t frames, int64_t *
     const int64_t unread = r->input.size - r->input.position;
     const bool whole = r->promised && s->position == r->promised;
     if (whole && unread > MAX_HEADER)
-        reader_warn(r, "more follows the samples that the header declares, and was not read");
+        reader_warn(r, "more data follows the samples that the header declares, and was not read");
     if (whole || !sf_error(s->file)) /* the next call would clear it */
         return GSIG_OK;
     if (unread > 0)

@@ -83,7 +83,8 @@ static gsig_status choose_timeline(edf_plan *p, const writer *w, frame_layout la
             continue;
         if (p->timeline->count > 1)
             return FAIL(GSIG_ERROR_UNSUPPORTED,
-                        "%s: %.12g Hz is no whole number of samples in the records of %g s between the input's breaks; "
+                        "%s: %.12g Hz does not give a whole number of samples in each record of %g s, which the "
+                        "input's breaks require; "
                         "resample to a multiple of %.12g Hz",
                         w->name, part->format.rate, duration, 1 / duration);
         p->timeline = NULL;
@@ -131,7 +132,8 @@ static void set_start(edf_plan *p, const writer *w)
         return;
     }
     if (!isnan(start))
-        source_warn(w->origin, "its start is left out of %s, whose years run from 1985 to 2084", w->name);
+        source_warn(w->origin, "the start time is left out of %s, whose format holds only the years from 1985 to 2084",
+                    w->name);
     h->start = NAN;
 }
 
@@ -158,8 +160,10 @@ static gsig_status start_afresh(edf_plan *p, const writer *w)
         edf_signal *s = add_signal(p, (edf_slot){ .track = t, .rate = w->format.rate });
         name_signal(s, &t->channel.info, i + 1);
         if (*s->transducer)
-            source_warn(w->like, "%s cuts names to 16 characters and units to 8, and has them whole as the transducer",
-                        w->name);
+            source_warn(
+                w->like,
+                "%s cuts names to 16 characters and units to 8, and keeps the full text in the transducer field",
+                w->name);
     }
     set_start(p, w);
     return GSIG_OK;
@@ -180,7 +184,7 @@ static gsig_status count_records(edf_plan *p, const writer *w)
     const int64_t frames = p->track_buffer.tracks->frames, samples = llround(rate * p->header.duration);
     const int64_t slack = 1 + (int64_t)(rate / gsig_source_format(w->parts->like)->rate);
     if (frames > edf_first_frame(p->timeline, p->header.records, samples) + slack)
-        return FAIL(GSIG_ERROR_INVALID, "%s: it was given more frames than its `like` has", w->name);
+        return FAIL(GSIG_ERROR_INVALID, "%s: it was given more frames than the source in `like` has", w->name);
     while (edf_first_frame(p->timeline, p->header.records - 1, samples) >= frames)
         p->header.records--;
     return p->header.records <= EDF_MAX_NUMBER

@@ -177,7 +177,7 @@ static gsig_status open_file(reader *r, edf_file *f)
     TRY(group_signals(r, f));
     if (isnan(f->header.start))
         reader_warn(r, "the header's date or time is not valid, so the start is unknown");
-    return isnan(f->header.start) ? GSIG_OK : reader_decide(r, "time zone", "UTC", "the header names none");
+    return isnan(f->header.start) ? GSIG_OK : reader_decide(r, "time zone", "UTC", "the header names no time zone");
 }
 
 static gsig_status read_description(reader *r, edf_file *f)
@@ -218,7 +218,7 @@ static gsig_status edf_open(reader *r)
     r->start_time = h->start + f->onset;
     r->uncompressed = true;
     r->extension = h->width == 3 ? "bdf" : "edf";
-    r->rate_from = "the header's samples in a record, over its duration";
+    r->rate_from = "the header's samples per record, divided by a record's duration";
     if (e->timeline->count > 1)
         r->frames_from = "the times of the records";
     snprintf(r->container, sizeof(r->container), "%s%s%c", h->width == 3 ? "BDF" : "EDF", h->kind ? "+" : "", h->kind);

@@ -14,7 +14,7 @@ static gsig_status edf_open(writer *w)
 {
     edf_plan *p = w->state;
     if (w->asked != GSIG_SAMPLE_AUTO && w->asked != (w->variant == 3 ? GSIG_SAMPLE_S24 : GSIG_SAMPLE_S16))
-        return FAIL(GSIG_ERROR_INVALID, "%s: .edf holds only s16 samples, and .bdf only s24; leave out --sample-type",
+        return FAIL(GSIG_ERROR_INVALID, "%s: .edf holds only s16 samples, and .bdf only s24; leave out `sample_type`",
                     w->name);
     p->coarse_allowed = w->asked != GSIG_SAMPLE_AUTO;
     TRY(track_buffer_open(&p->track_buffer, w));

@@ -24,7 +24,7 @@ static void load(void)
                                       .check_length = declared_check };
     static const ffmpeg_host host = { .version = GPUSIG_VERSION,
                                       .sound = &sound,
-                                      .fail = gsig_fail,
+                                      .fail = gsig_fail_errno,
                                       .warn = reader_warn,
                                       .read = input_read_some,
                                       .peek = input_peek,

@@ -17,7 +17,7 @@
 /* The library's internals that the module may call. */
 typedef struct ffmpeg_host {
     const char *version;
-    __typeof__(gsig_fail) *fail;
+    __typeof__(gsig_fail_errno) *fail;
     __typeof__(reader_warn) *warn;
     __typeof__(input_read_some) *read;
     __typeof__(input_peek) *peek;

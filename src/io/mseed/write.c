@@ -55,7 +55,7 @@ static gsig_status check_rate(const writer *w, const writer_part *part)
     TRY(encode(w, &record, &(double){ 0 }, bytes, &rate));
     const mseed_writer *m = w->state;
     if (!m->from && fabs(rate / record.rate - 1) > SAME_RATE)
-        source_warn(w->origin, "%s has the nearest rate that it can, %.12g Hz", w->name, rate);
+        source_warn(w->origin, "%s has the nearest rate that miniSEED can express, %.12g Hz", w->name, rate);
     return GSIG_OK;
 }
 
@@ -249,7 +249,8 @@ static gsig_status put_channel(writer *w, track *t, int number)
     const double start = origin ? gsig_source_describe(origin)->start_time : NAN;
     const bool dated = start >= EARLIEST && start < LATEST;
     if (!dated && !isnan(start))
-        source_warn(origin, "its start is left out of %s, whose years run from 1902 to 2100", w->name);
+        source_warn(origin, "the start time is left out of %s, whose format holds only the years from 1902 to 2100",
+                    w->name);
     const mseed_record head = { .id = make_id(t->channel.info.name, number),
                                 .quality = 'D',
                                 .start = dated ? llround(start * 1e6) : 0 };

@@ -92,7 +92,7 @@ gsig_status npy_read_header(const char *name, read_function *read, void *from, n
     uint32_t size = 0;
     TRY(read_whole(name, read, from, start, sizeof(start)));
     if (memcmp(start, NPY_MAGIC, strlen(NPY_MAGIC)) != 0)
-        return FAIL(GSIG_ERROR_DATA, "%s: damaged NPY: it does not start as one does", name);
+        return FAIL(GSIG_ERROR_DATA, "%s: damaged NPY: it does not start with the NPY signature", name);
     const int version = start[6];
     if (version < 1 || version > 3)
         return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: NPY version %d; the range is 1 to 3", name, version);

@@ -27,7 +27,7 @@ static gsig_status set_type(reader *r, const char *descr)
     element_name(n->type, r->encoding, sizeof(r->encoding));
     if (n->type.width > 8)
         return reader_decide(r, "long double", "this machine's, rounded to float64",
-                             "the file does not say which processor's it is");
+                             "the file does not say which processor's long double it holds");
     return GSIG_OK;
 }
 
@@ -41,8 +41,9 @@ static gsig_status set_shape(reader *r, const npy_header *h)
     if (h->ndim == 2 && r->params.time_axis == GSIG_AUTO && h->shape[0] && h->shape[0] < h->shape[1] &&
         h->shape[1] > FEW_CHANNELS)
         return FAIL(GSIG_ERROR_INVALID,
-                    "%s: its shape is (%" PRId64 ", %" PRId64 "), which would be more channels than frames; give "
-                    "--time-axis 1 if each row is a signal, or --time-axis 0 if each column is",
+                    "%s: its shape is (%" PRId64 ", %" PRId64
+                    "), which would be more channels than frames; give `time_axis=1` if each row is a signal, or "
+                    "`time_axis=0` if each column is",
                     name, h->shape[0], h->shape[1]);
     n->channels_first = h->ndim == 2 && r->params.time_axis == 1;
     const int64_t frames = h->shape[n->channels_first], channels = h->ndim == 2 ? h->shape[!n->channels_first] : 1;

@@ -148,14 +148,14 @@ static gsig_status fail_choice(const reader *r, const contents *c)
     if (c->count > MAX_LISTED)
         fprintf(text, " and %d more", c->count - MAX_LISTED);
     fclose(text);
-    return FAIL(GSIG_ERROR_INVALID, "%s: name one of its %d arrays with --columns: %s", r->input.name, c->count, list);
+    return FAIL(GSIG_ERROR_INVALID, "%s: it has %d arrays: %s; name one with `columns`", r->input.name, c->count, list);
 }
 
 static gsig_status choose(reader *r, const contents *c, int *choice)
 {
     const char *asked = r->params.columns;
     if (asked)
-        TRY(reader_select(r, "--columns", asked, c->count, (const char *const *)c->names, c->chosen));
+        TRY(reader_select(r, "`columns`", asked, c->count, (const char *const *)c->names, c->chosen));
     int found = 0;
     for (int i = 0; i < c->count; i++) {
         if (asked ? c->chosen[i] : c->members[i].is_signal || c->count == 1) {
@@ -166,7 +166,7 @@ static gsig_status choose(reader *r, const contents *c, int *choice)
     if (found != 1 || (asked && c->count > 1 && !c->members[*choice].header.ndim))
         return fail_choice(r, c);
     return reader_decide(r, "array", c->names[*choice], "%s",
-                         asked           ? "--columns names it"
+                         asked           ? SPELL(role_asked.reason)
                          : c->count == 1 ? "it is the only one"
                                          : "the others are single values, or not numbers");
 }
@@ -181,12 +181,12 @@ static gsig_status take_rate(reader *r, const contents *c)
             continue;
         first = first < 0 ? i : first;
         if (!(value > 0 && isfinite(value)))
-            snprintf(z->rate_text, sizeof(z->rate_text), "its '%.60s' is %g; give --rate", c->names[i], value);
+            snprintf(z->rate_text, sizeof(z->rate_text), "its '%.60s' is %g", c->names[i], value);
         else if (value != c->members[first].value)
-            snprintf(z->rate_text, sizeof(z->rate_text), "its '%.60s' and '%.60s' differ; give --rate", c->names[first],
+            snprintf(z->rate_text, sizeof(z->rate_text), "its '%.60s' and '%.60s' differ", c->names[first],
                      c->names[i]);
         if (z->rate_text[0]) {
-            r->rate_advice = z->rate_text;
+            r->rate_fault = z->rate_text;
             return GSIG_OK;
         }
     }
@@ -197,7 +197,7 @@ static gsig_status take_rate(reader *r, const contents *c)
     snprintf(z->rate_text, sizeof(z->rate_text), "the scalar '%.60s'", c->names[first]);
     r->rate_from = z->rate_text;
     return reader_decide(r, "rate", c->names[first],
-                         "it is one number, and its name is that of a rate; taken as hertz");
+                         "it is a single number that is named as a rate, and is taken as hertz");
 }
 
 /* libarchive reads members only in order, so the archive is opened again. */

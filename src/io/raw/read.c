@@ -67,17 +67,17 @@ static gsig_status raw_open(reader *r)
     element type = raw_element(variant);
     if (p->format && !element_from_format(p->format, &type))
         return FAIL(GSIG_ERROR_INVALID,
-                    "%s: --format: '%s' is none of u8, s8, u16, s16, u24, s24, u32, s32, f32 and f64, with c before "
+                    "%s: `format`: '%s' is none of u8, s8, u16, s16, u24, s24, u32, s32, f32 and f64, with c before "
                     "it for IQ and be after it for big-endian, as in cu8 and s16be",
                     r->input.name, p->format);
 
     const bool counted = p->raw_channels != GSIG_AUTO;
     TRY(reader_decide(r, "format", p->format ? p->format : extension_of(p->path), "%s",
-                      p->format ? "--format names it" : "the extension names it"));
+                      p->format ? SPELL("`format` names it") : "the extension names it"));
     TRY(raw_describe(r, type, counted ? p->raw_channels : 1));
     snprintf(r->container, sizeof(r->container), type.is_complex ? "raw IQ" : "raw");
     r->extension = "raw";
-    r->channels_from = counted ? "--raw-channels" : "the default; --raw-channels gives it";
+    r->channels_from = counted ? "`raw_channels`" : "the default; `raw_channels` sets it";
     if (input_is_pipe(&r->input))
         return GSIG_OK;
     r->format.length = r->input.size / ((raw_reader *)r->state)->frame_size;

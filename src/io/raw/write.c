@@ -59,8 +59,7 @@ static gsig_status raw_open(writer *w)
 
     const element e = raw_element(w->variant);
     if (w->type != sample_type_of(e))
-        return FAIL(GSIG_ERROR_INVALID, "%s: this format has a sample type of its own; leave out --sample-type",
-                    w->name);
+        return FAIL(GSIG_ERROR_INVALID, "%s: this format has a fixed sample type; leave out `sample_type`", w->name);
     TRY(raw_start(w, e, w->output));
     if (e.is_complex != dtype_is_complex(w->format.dtype))
         return FAIL(GSIG_ERROR_INVALID, "%s: this format holds %s samples, but these are %s; write .%s%c%d", w->name,

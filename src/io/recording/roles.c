@@ -27,7 +27,7 @@
     "adc|eeg|ecg|ekg|emg|eog|temp|temperature|count|counts|cps|cpm|photons|steps|rain|rainfall|precipitation"
 #define QUALIFIERS "channel|ch|chan|kanal|canal|value|code|id|type|number|num|no|nr|index|idx|in|input|digital|raw"
 
-const role_verdict role_asked = { .reason = "--columns names it" };
+const role_verdict role_asked = { .reason = "`columns` names it" };
 
 const char *gsig_role_name(gsig_role role)
 {
@@ -252,7 +252,7 @@ role_verdict role_judge_unnamed(const value_profile *p)
                                .rest = commonest(p)->value };
     if (has_held_codes(p))
         return (role_verdict){ GSIG_ROLE_EVENT, "it has integer codes with zeros between them", true, .rest = 0 };
-    return (role_verdict){ .reason = "its values vary as a measurement's do" };
+    return (role_verdict){ .reason = "its values vary like a measurement" };
 }
 
 role_verdict role_judge(const char *name, const char *unit, const value_profile *p)

@@ -73,7 +73,7 @@ static gsig_status insert(reader *r, json_t *meta, const sigmf_gaps *gaps)
         r->format.dtype = r->bits > 24 ? GSIG_FLOAT64 : GSIG_FLOAT32;
     r->uncompressed = false;
     r->frames_from = "the data's size and the gaps between captures";
-    reader_warn(r, "time breaks off between captures; each gap is read as NaN");
+    reader_warn(r, "time jumps between captures; each gap is read as NaN");
     return GSIG_OK;
 }
 

@@ -120,8 +120,7 @@ gsig_status sigmf_meta_describe(reader *r, const json_t *meta)
     r->rate_from = "core:sample_rate";
     if (json_number_value(rate) > 0)
         r->format.rate = json_number_value(rate);
-    r->rate_advice = rate ? "core:sample_rate is not a number above 0; give --rate"
-                          : "the metadata has no core:sample_rate; give --rate";
+    r->rate_fault = rate ? "core:sample_rate is not a number above 0" : "the metadata has no core:sample_rate";
     return read_captures(r, meta);
 }
 

@@ -114,16 +114,17 @@ static gsig_status describe(reader *r, input *data, int64_t begin, int64_t size)
 static gsig_status open_other_half(reader *r)
 {
     sigmf_reader *s = r->state;
-    char path[PATH_MAX], cause[MESSAGE_SIZE];
+    char path[PATH_MAX];
     TRY(sigmf_other_half(r->params.path, s->meta, path));
     struct stat st;
     if (!stat(path, &st) && !S_ISREG(st.st_mode)) /* a FIFO or a device might never end */
-        return FAIL(GSIG_ERROR_DATA, "%s: its other half, %s, is not a regular file", r->input.name, path);
+        return FAIL(GSIG_ERROR_DATA, "%s: the other file of the SigMF pair, %s, is not a regular file", r->input.name,
+                    path);
     const gsig_status status = input_open(&s->other, path);
     if (!status)
         return input_spool(&s->other);
-    snprintf(cause, sizeof(cause), "%s", gsig_last_error());
-    return FAIL(status, "%s: SigMF needs both files%s: %s", r->input.name, s->meta ? "" : ", or --format", cause);
+    gsig_fail(status, "%s: SigMF needs both files: %s", r->input.name, gsig_last_error());
+    return s->meta ? status : FAIL(status, "%s; give `format` to read the samples alone", gsig_last_error());
 }
 
 probe_score sigmf_probe(probe_data *p)

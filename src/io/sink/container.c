@@ -36,8 +36,8 @@ gsig_status container_find(const char *name, const char *extension, const contai
     for (const file_format *f = file_formats; f->name; f++)
         for (const container *c = f->extensions; c && c->extension; c++)
             snprintf(known + strlen(known), sizeof(known) - strlen(known), " .%s", c->extension);
-    return FAIL(GSIG_ERROR_INVALID, "%s: cannot write .%s; the choices are%s, and 'gpusig video' writes video", name,
-                extension, known);
+    return FAIL(GSIG_ERROR_INVALID, "%s: cannot write .%s; the choices are%s; `gsig_transcode_run()` writes video",
+                name, extension, known);
 }
 
 gsig_status container_check(const container *c, const char *name, const gsig_format *f, const gsig_source *origin)
@@ -52,7 +52,7 @@ gsig_status container_check(const container *c, const char *name, const gsig_for
     const bool paired = dtype_is_complex(f->dtype) && origin && source_params(origin)->iq;
     if (f->media != GSIG_MEDIA_SAMPLES || (dtype_is_complex(f->dtype) && !paired))
         return FAIL(GSIG_ERROR_INVALID, "%s: an audio file holds only real samples%s%s", name, advice,
-                    f->media == GSIG_MEDIA_SAMPLES ? ", or if the input is I and Q, give --iq" : "");
+                    failure_phrase(f->media == GSIG_MEDIA_SAMPLES ? "; if the input is I and Q, give `iq`" : ""));
     const int channels = f->channels * (1 + paired);
     if (channels > GSIG_MAX_FILE_CHANNELS)
         return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: %d channels; an audio file has at most %d", name, channels,

@@ -23,7 +23,7 @@ static gsig_status check_unread(const gsig_output *o, const struct stat *file)
     if (o->input && file_is_at(file, o->input))
         return FAIL(GSIG_ERROR_IO, "%s: the output is the same file as the input", o->name);
     if (o->input && sigmf_includes(o->input, file))
-        return FAIL(GSIG_ERROR_IO, "%s: the output is the same file as the input's other half", o->name);
+        return FAIL(GSIG_ERROR_IO, "%s: the output is the same file as the input's other SigMF file", o->name);
     const processing *done = output_processing(o);
     for (int i = 0; i < done->n_files; i++)
         if (file_is_at(file, done->files[i]))

@@ -147,5 +147,11 @@ gsig_status source_find_channels(gsig_source *s)
         TRY(apply_columns(s));
     if (s->cls->holds_markers)
         TRY(explain_roles(s));
-    return pick_channels(s);
+    TRY(pick_channels(s));
+
+    s->role_asked = message_phrase(role_asked.reason, NULL);
+    for (int c = 0; c < s->n_channels; c++)
+        if (s->channels[c].info.reason == role_asked.reason)
+            s->channels[c].info.reason = s->role_asked.text;
+    return GSIG_OK;
 }

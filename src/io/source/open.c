@@ -29,7 +29,8 @@ gsig_status source_open_reader(gsig_source *s, const reader_class *cls)
     r->promised = r->bits = r->file_channels = r->parts = r->tracks = 0;
     r->bit_rate = 0;
     r->start_time = r->center_frequency = NAN;
-    r->groups_by = r->group = r->extension = r->channels_from = r->rate_from = r->frames_from = r->rate_advice = NULL;
+    r->groups_by = r->group = r->extension = r->channels_from = r->rate_from = r->frames_from = NULL;
+    r->rate_fault = r->rate_advice = NULL;
     r->speakers = 0;
     r->signals = NULL;
     s->annotated = false;
@@ -50,16 +51,16 @@ static gsig_status choose_reader(gsig_source *s)
         const gsig_status status = source_open_reader(s, format->reader);
         if (!status && s->reader.container[0]) {
             input_settle(in);
-            return source_remember(s, GSIG_OK);
+            return failure_save(&s->failure, GSIG_OK);
         }
-        if (status && !s->failure)
-            source_remember(s, status);
+        if (status && !s->failure.status)
+            failure_save(&s->failure, status);
         if (status && !(status == GSIG_ERROR_DATA && format->reader->may_be_wrong))
             break;
     }
-    return s->failure
-               ? FAIL(s->failure, "%s", s->message)
-               : FAIL(GSIG_ERROR_DATA, "%s: not a known format; for samples with no header, give --format", in->name);
+    return s->failure.status
+               ? failure_raise(&s->failure)
+               : FAIL(GSIG_ERROR_DATA, "%s: not a known format; for samples with no header, give `format`", in->name);
 }
 
 static gsig_status set_rate(gsig_source *s, const gsig_source_params *params)
@@ -68,11 +69,12 @@ static gsig_status set_rate(gsig_source *s, const gsig_source_params *params)
     s->info.file_rate = fmax(s->reader.format.rate, 0);
     s->info.has_rate = rate != GSIG_UNKNOWN;
     s->format.rate = s->info.has_rate ? rate : 1;
+    s->rate_from = message_phrase("`rate`", NULL);
     if (params->rate != GSIG_AUTO || !s->info.has_rate)
-        s->info.rate_from = s->info.has_rate ? "--rate" : "nowhere";
+        s->info.rate_from = s->info.has_rate ? s->rate_from.text : "nowhere";
     if (!(s->format.rate > 0 && isfinite(s->format.rate)))
-        return FAIL(GSIG_ERROR_DATA, "%s: %s gives a sample rate of %g; give the right one", s->reader.input.name,
-                    s->info.rate_from, rate);
+        return FAIL(GSIG_ERROR_DATA, "%s: %s gives a sample rate of %g; give the right one with `rate`",
+                    s->reader.input.name, s->info.rate_from, rate);
     return params->rate_optional ? GSIG_OK : source_require_rate(s, "the job");
 }
 
@@ -85,6 +87,7 @@ static gsig_status set_format(gsig_source *s, const gsig_source_params *params)
                     r->input.name, channels, most);
 
     s->format = r->format;
+    s->channels_from = message_phrase(r->channels_from ? r->channels_from : "the header", NULL);
     s->info = (gsig_source_info){ .container = r->container,
                                   .encoding = r->encoding,
                                   .reader = s->cls->name,
@@ -96,7 +99,7 @@ static gsig_status set_format(gsig_source *s, const gsig_source_params *params)
                                   .parts = MAX(r->parts, 1),
                                   .start_time = r->start_time,
                                   .center_frequency = r->center_frequency,
-                                  .channels_from = r->channels_from ? r->channels_from : "the header",
+                                  .channels_from = s->channels_from.text,
                                   .rate_from = r->rate_from ? r->rate_from : "the header",
                                   .frames_from = r->frames_from    ? r->frames_from
                                                  : r->length_exact ? "the header and the file's size"
@@ -115,23 +118,23 @@ static gsig_status refuse_unused(const gsig_source *s, const gsig_source_params 
     const bool table = s->cls->tabular;
     const struct {
         bool unused;
-        const char *flag, *use;
-    } flags[] = {
-        { p->time_column && !table, "--time-column", "tables" },
-        { p->time_unit && !table, "--time-unit", "tables" },
-        { p->delimiter && !table, "--delimiter", "tables" },
-        { p->decimal && !table, "--decimal", "tables" },
-        { p->skip_rows && !table, "--skip-rows", "tables" },
-        { p->uneven == GSIG_UNEVEN_REGRID && !table, "--regrid", "tables" },
-        { p->by && !table, "--by", "tables" },
-        { p->missing && !table, "--missing", "tables" },
-        { p->raw_channels != GSIG_AUTO && !s->cls->headerless, "--raw-channels", "samples with no header" },
-        { p->time_axis != GSIG_AUTO && !s->cls->holds_markers, "--time-axis", "arrays" },
+        const char *param, *use;
+    } uses[] = {
+        { p->time_column && !table, "`time_column`", "tables" },
+        { p->time_unit && !table, "`time_unit`", "tables" },
+        { p->delimiter && !table, "`delimiter`", "tables" },
+        { p->decimal && !table, "`decimal`", "tables" },
+        { p->skip_rows && !table, "`skip_rows`", "tables" },
+        { p->uneven == GSIG_UNEVEN_REGRID && !table, "`uneven=regrid`", "tables" },
+        { p->by && !table, "`by`", "tables" },
+        { p->missing && !table, "`missing`", "tables" },
+        { p->raw_channels != GSIG_AUTO && !s->cls->headerless, "`raw_channels`", "samples with no header" },
+        { p->time_axis != GSIG_AUTO && !s->cls->holds_markers, "`time_axis`", "arrays" },
     };
-    for (int i = 0; i < COUNT(flags) && p->strict; i++)
-        if (flags[i].unused)
-            return FAIL(GSIG_ERROR_INVALID, "%s: %s is for %s, not for %s", s->reader.input.name, flags[i].flag,
-                        flags[i].use, s->reader.container);
+    for (int i = 0; i < COUNT(uses) && p->strict; i++)
+        if (uses[i].unused)
+            return FAIL(GSIG_ERROR_INVALID, "%s: %s is for %s, not for %s", s->reader.input.name,
+                        failure_phrase(uses[i].param), uses[i].use, s->reader.container);
     return GSIG_OK;
 }
 
@@ -242,9 +245,9 @@ gsig_status gsig_source_open(const gsig_source_params *params, gsig_source **sou
     if (p.channel < GSIG_AUTO)
         return FAIL(GSIG_ERROR_INVALID, "%s: there is no channel %" PRId64, p.path, p.channel);
     if (p.part < 0 || p.skip_rows < 0 || (unsigned)p.uneven > GSIG_UNEVEN_ACCEPT)
-        return FAIL(GSIG_ERROR_INVALID, "%s: part, skip_rows or uneven is out of range", p.path);
+        return FAIL(GSIG_ERROR_INVALID, "%s: `part`, `skip_rows` or `uneven` is out of range", p.path);
     if (p.time_axis < GSIG_AUTO || p.time_axis > 1 || p.track < GSIG_AUTO)
-        return FAIL(GSIG_ERROR_INVALID, "%s: time_axis or track is out of range", p.path);
+        return FAIL(GSIG_ERROR_INVALID, "%s: `time_axis` or `track` is out of range", p.path);
 
     gsig_source *s = calloc(1, sizeof(*s));
     return s ? hand_over(s, open_source(s, &p), source) : fail_memory();

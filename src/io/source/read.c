@@ -8,7 +8,7 @@
 static gsig_status check_usable(const gsig_source *s)
 {
     TRY(input_check(&s->reader.input));
-    return s->failure ? FAIL(s->failure, "%s", s->message) : GSIG_OK;
+    return failure_raise(&s->failure);
 }
 
 static void reach_end(gsig_source *s)
@@ -25,7 +25,7 @@ static gsig_status decode(gsig_source *s, char *data, int64_t frames)
     const int64_t most = data ? frames : s->scratch_frames;
     while (frames && !s->ended) {
         int64_t got = 0;
-        TRY(source_remember(s, source_call_read(s, data ? data : s->scratch, MIN(frames, most), &got)));
+        TRY(failure_save(&s->failure, source_call_read(s, data ? data : s->scratch, MIN(frames, most), &got)));
         if (data)
             data += (size_t)got * gsig_format_frame_size(&s->reader.format);
         s->decoded += got;
@@ -136,7 +136,7 @@ gsig_status gsig_source_seek(gsig_source *s, int64_t frame)
 
     if (frame < s->decoded - s->n_ahead || frame > s->decoded) {
         drop_ahead(s);
-        TRY(source_remember(s, move_reader(s, frame)));
+        TRY(failure_save(&s->failure, move_reader(s, frame)));
     }
     s->position = MIN(frame, s->decoded);
     return GSIG_OK;

@@ -9,14 +9,16 @@ gsig_status source_require_rate(const gsig_source *s, const char *user)
 {
     if (s->info.has_rate)
         return GSIG_OK;
-    if (s->reader.rate_advice && s->reader.groups_by)
-        return FAIL(GSIG_ERROR_INVALID, "%s: %s needs the sample rate, but in the rows whose %s is '%s', %s",
-                    s->reader.input.name, user, s->reader.groups_by, s->reader.group, s->reader.rate_advice);
-    if (s->reader.rate_advice)
-        return FAIL(GSIG_ERROR_INVALID, "%s: %s needs the sample rate, but %s", s->reader.input.name, user,
-                    s->reader.rate_advice);
-    return FAIL(GSIG_ERROR_INVALID, "%s: %s holds no sample rate, and %s needs one; give the rate (--rate)",
-                s->reader.input.name, s->reader.container, user);
+    const reader *r = &s->reader;
+    const char *advice = failure_phrase(r->rate_advice ? r->rate_advice : "; give `rate`");
+    if (r->rate_fault && r->groups_by)
+        return FAIL(GSIG_ERROR_INVALID, "%s: %s needs the sample rate, but in the rows whose %s is '%s', %s%s",
+                    r->input.name, user, r->groups_by, r->group, r->rate_fault, advice);
+    if (r->rate_fault)
+        return FAIL(GSIG_ERROR_INVALID, "%s: %s needs the sample rate, but %s%s", r->input.name, user, r->rate_fault,
+                    advice);
+    return FAIL(GSIG_ERROR_INVALID, "%s: %s holds no sample rate, and %s needs one%s", r->input.name, r->container,
+                user, advice);
 }
 
 const char *source_name(const gsig_source *s)
@@ -91,7 +93,7 @@ void source_warn(gsig_source *s, const char *format, ...)
     char cause[MESSAGE_SIZE];
     va_list args;
     va_start(args, format);
-    vsnprintf(cause, sizeof(cause), format, args);
+    message_vformat(cause, sizeof(cause), NULL, format, args);
     va_end(args);
     if (s)
         reader_warn(s->reader.whole ? s->reader.whole : &s->reader, "%s", cause);

@@ -26,19 +26,11 @@ struct gsig_source {
     char *scratch;
     int64_t scratch_frames; /* in the reader's format */
 
-    /* A reader is not asked to go on after it has failed. */
-    gsig_status failure;
-    char message[MESSAGE_SIZE];
-};
+    saved_failure failure; /* a reader is not asked to go on after it has failed */
 
-/* Keeps the status and its message as the source's failure, and returns the status. */
-static inline gsig_status source_remember(gsig_source *s, gsig_status status)
-{
-    s->failure = status;
-    if (status)
-        memcpy(s->message, gsig_last_error(), strlen(gsig_last_error()) + 1);
-    return status;
-}
+    /* The reasons that name parameters, as the caller spells them. */
+    phrase channels_from, rate_from, role_asked;
+};
 
 /* Closes the reader, if there is one, and opens a reader of class `cls` at the beginning of the input. */
 gsig_status source_open_reader(gsig_source *s, const reader_class *cls);

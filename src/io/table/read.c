@@ -72,8 +72,8 @@ static gsig_status prepare(reader *r)
     }
     if (!channels)
         return FAIL(GSIG_ERROR_DATA,
-                    "%s: no column is a signal; --columns names them, and --delimiter and --decimal say "
-                    "how numbers are written",
+                    "%s: no column is a signal; name the signals in `columns`, or give `delimiter` and `decimal` to "
+                    "say how numbers are written",
                     t->name);
     r->format.channels = channels;
     tr->parser.table = t;

@@ -122,7 +122,7 @@ typedef struct table {
     double spacing;   /* between most rows */
     double tolerance; /* a row this near to a frame counts as on the frame */
 
-    char rate_from[160], rate_advice[320];
+    char rate_from[160], rate_fault[320];
 } table;
 
 /* The first lines of the table. */

@@ -8,8 +8,15 @@
 extern const ffmpeg_host *host;
 extern const reader_class audio_reader;
 
-/* FAIL(), by way of the library. */
-#define HOST_FAIL(status, ...) (host->fail(status, __VA_ARGS__), status)
+/* FAIL() and FAIL_ERRNO(), by way of the library. */
+#define HOST_FAIL(status, ...)              (host->fail(status, 0, __VA_ARGS__), status)
+#define HOST_FAIL_ERRNO(status, error, ...) (host->fail(status, error, __VA_ARGS__), status)
+
+/* The errno in one of FFmpeg's error codes, or 0 for a code of FFmpeg's own, which is made of four letters. */
+static inline int errno_of(int error)
+{
+    return error < 0 && error > -4096 ? AVUNERROR(error) : 0;
+}
 
 static inline gsig_status host_fail_memory(void)
 {

@@ -21,12 +21,12 @@ static gsig_status explain_dialect(const table *t)
     TRY(reader_decide(r, "decimal mark", t->mark == '.' ? "point" : "comma", "%s",
                       r->params.decimal ? SPELL("`decimal` gives it")
                       : t->mark == '.'  ? "no number has a decimal comma"
-                                        : "the numbers have it"));
-    TRY(reader_decide(r, "line ends", t->crlf ? "CRLF" : t->eol == '\r' ? "CR" : "LF", "the first line has that"));
+                                        : "the numbers have decimal commas"));
+    TRY(reader_decide(r, "line ends", t->crlf ? "CRLF" : t->eol == '\r' ? "CR" : "LF", "the first line ends that way"));
     char line[32];
     snprintf(line, sizeof(line), "line %" PRId64, t->body.line);
     return reader_decide(r, "first row", line, "%s",
-                         t->body.line > 1 ? "those above are not like the rows below" : "there is no header");
+                         t->body.line > 1 ? "the lines above it are not rows of data" : "there is no header");
 }
 
 static const char *unit_name(double seconds)

@@ -143,7 +143,7 @@ static gsig_status find_second_clocks(table *t, const first_rows *rows, int cloc
         if (!ticks_with(&r, &lead, t->columns[clock].stamps))
             continue;
         t->columns[i].guessed = false;
-        TRY(column_make_ticking(t, &t->columns[i], ROLE_TIME, "it ticks with the time"));
+        TRY(column_make_ticking(t, &t->columns[i], ROLE_TIME, "it advances in step with the time column"));
     }
     return GSIG_OK;
 }

@@ -39,22 +39,23 @@ static void describe_fault(const table *t, int index, const timeline *line, char
                  step, s, usual, s, fmax(line->missing, 1), line->faults, line->faults == 1 ? "" : "s");
 }
 
-static void advise(table *t)
+static void explain_no_rate(table *t)
 {
-    char *text = t->rate_advice;
-    const size_t size = sizeof(t->rate_advice);
-    if (t->clock != NO_COLUMN && !t->columns[t->clock].seconds)
-        snprintf(text, size, "the unit of %s is not stated; give --time-unit (such as ms) or --rate",
-                 title_of(t, t->clock).text);
-    else if (t->clock != NO_COLUMN)
-        snprintf(text, size, "the time in %s advances too seldom to measure the rate; give --rate",
-                 title_of(t, t->clock).text);
-    else
-        snprintf(text, size, "%s and no column is known to be time; give --rate or --time-column",
+    char *text = t->rate_fault;
+    const size_t size = sizeof(t->rate_fault);
+    if (t->clock != NO_COLUMN && !t->columns[t->clock].seconds) {
+        snprintf(text, size, "the unit of %s is not stated", title_of(t, t->clock).text);
+        t->reader->rate_advice = "; give `time_unit` (such as ms), or give `rate`";
+    } else if (t->clock != NO_COLUMN) {
+        snprintf(text, size, "the time in %s advances too seldom to measure the rate", title_of(t, t->clock).text);
+    } else {
+        t->reader->rate_advice = "; give `rate`, or give `time_column`";
+        snprintf(text, size, "%s and no column is known to be time",
                  t->statements_differ   ? "the header states several"
                  : t->statement_unclear ? "the rate in the header is not a plain number with its unit,"
                                         : "the header states none");
-    t->reader->rate_advice = text;
+    }
+    t->reader->rate_fault = text;
 }
 
 /* A rate in hertz, or 0, and its relative uncertainty. */
@@ -119,7 +120,7 @@ static void choose_rate(table *t, const timeline *line, const timeline *by_index
                         t->rate_line, t->stated_rate, measured.rate);
     } else {
         r->format.rate = GSIG_UNKNOWN;
-        advise(t);
+        explain_no_rate(t);
     }
 }
 

@@ -67,7 +67,8 @@ static gsig_status open_table(writer *w)
         return w->n_parts > 1 && t->groups->sorted.size ? interleave_start(&tw->interleaver, t->groups, p) : GSIG_OK;
     }
     if (table_in(w->origin))
-        source_warn(w->origin, "%s has other channels, so it is a new table, and no column is copied", w->name);
+        source_warn(w->origin, "%s has different channels from the input, so no column is copied from the input",
+                    w->name);
     TRY(annotations_start(&tw->annotations, w));
     return print_preface(p, w, &tw->annotations);
 }

@@ -60,10 +60,12 @@ static gsig_status fail_open(const demuxer *d, int error)
     const bool tls = av_strstart(url, "https:", NULL) || av_strstart(url, "rtmps:", NULL) ||
                      av_strstart(url, "rtsps:", NULL) || av_strstart(url, "tls:", NULL);
     /* FFmpeg has no error code for a certificate. */
-    return HOST_FAIL(GSIG_ERROR_IO, "%s: cannot be opened (FFmpeg: %s)%s", url, av_err2str(error),
-                     tls && error == AVERROR(EIO)
-                         ? "; its certificate must be for this host, and from a CA that the system or --ca-file trusts"
-                         : "");
+    if (tls && error == AVERROR(EIO))
+        return HOST_FAIL_ERRNO(GSIG_ERROR_IO, EIO,
+                               "%s: cannot be opened (FFmpeg: %s); its certificate must be for this host, and from a "
+                               "CA that the system or `ca_file` trusts",
+                               url, av_err2str(error));
+    return HOST_FAIL_ERRNO(GSIG_ERROR_IO, errno_of(error), "%s: cannot be opened (FFmpeg: %s)", url, av_err2str(error));
 }
 
 gsig_status demuxer_open_url(demuxer *d, input *in, const gsig_transcode_params *params)
@@ -75,7 +77,7 @@ gsig_status demuxer_open_url(demuxer *d, input *in, const gsig_transcode_params 
         return HOST_FAIL(GSIG_ERROR_UNSUPPORTED,
                          "%s: this version of FFmpeg cannot verify an RTSPS server's certificate", in->name);
     if (params->ca_file && access(params->ca_file, R_OK))
-        return HOST_FAIL(GSIG_ERROR_IO, "%s: %s", params->ca_file, strerror(errno));
+        return HOST_FAIL_ERRNO(GSIG_ERROR_IO, errno, "%s: %s", params->ca_file, strerror(errno));
 
     u->timeout = (int64_t)(AV_TIME_BASE * (params->timeout == GSIG_AUTO ? DEFAULT_TIMEOUT : params->timeout));
     u->ca_file = av_strdup(params->ca_file);

@@ -36,8 +36,8 @@ static gsig_status check(const muxer *m, int error, const char *what)
     TRY(m->status);
     if (error >= 0)
         return GSIG_OK;
-    return HOST_FAIL(error == AVERROR(ENOMEM) ? GSIG_ERROR_MEMORY : GSIG_ERROR_IO, "%s: %s (FFmpeg: %s)", m->name, what,
-                     av_err2str(error));
+    return HOST_FAIL_ERRNO(error == AVERROR(ENOMEM) ? GSIG_ERROR_MEMORY : GSIG_ERROR_IO, errno_of(error),
+                           "%s: %s (FFmpeg: %s)", m->name, what, av_err2str(error));
 }
 
 static void remove_tags(AVDictionary **tags, const char *const *prefixes, int count)
