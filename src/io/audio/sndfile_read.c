@@ -24,7 +24,7 @@ typedef struct sndfile_reader {
     sndfile_error error;
     input *input;
     int64_t size;
-    gsig_status status; /* of the input: a callback cannot return it */
+    gsig_status status; /* the input's status, which a callback cannot return */
     int64_t position;
     bool cut_short;
     channel_order order;
@@ -73,8 +73,8 @@ static bool is_mpc2000(const uint8_t head[HEAD_SIZE])
     return head[0] == 1 && head[1] == 4 && named && head[STEREO] <= 1;
 }
 
-/* libsndfile is shown nothing else. It would take any MAT file for sound, and any file at all for Sound Designer's if
- * it found a resource fork in the working folder. */
+/* Whether the file has a signature that libsndfile knows. Other files are kept from libsndfile, which would take any
+ * MAT file for sound, and any file at all for Sound Designer's if it found a resource fork in the working folder. */
 static bool has_signature(const uint8_t head[HEAD_SIZE])
 {
     static const char *const signatures[] = {
@@ -106,7 +106,7 @@ static bool has_signature(const uint8_t head[HEAD_SIZE])
     return ircam || midi_dump || htk || is_mpc2000(head) || starts_like_mpeg(head);
 }
 
-/* Leaves `file` NULL if libsndfile refuses it. */
+/* Leaves `file` NULL if libsndfile refuses the input. */
 static gsig_status open_file(reader *r)
 {
     sndfile_reader *s = r->state;
@@ -124,7 +124,8 @@ static gsig_status open_file(reader *r)
     return s->status;
 }
 
-/* libsndfile's MPEG decoder prints its complaints, and stops at a length that may be only a guess. */
+/* MPEG audio is left to FFmpeg, since libsndfile's decoder prints its complaints, and stops at a length that may be
+ * only a guess. */
 static gsig_status is_mpeg(input *in, bool *mpeg)
 {
     uint8_t head[1024];
@@ -134,7 +135,8 @@ static gsig_status is_mpeg(input *in, bool *mpeg)
     return GSIG_OK;
 }
 
-/* libsndfile shortens a truncated file to what is there, and tells only its log, as "data : 900 (should be 100)". */
+/* libsndfile shortens a truncated file to what is there, and reports that only in its log, as "data : 900 (should be
+ * 100)". */
 static void check_log(reader *r)
 {
     static const char *const labels[] = { "data : ", "SSND : ", "BODY : ", "riff : ", "Data Size   : " };
@@ -199,7 +201,7 @@ static gsig_status read_metadata(reader *r)
     TRY(metadata_collect(r));
     TRY(metadata_interpret(r, &s->order));
 
-    /* These come out in the codec's order, whatever the container says. */
+    /* Vorbis, Opus and ALAC channels come out in the codec's order, whatever the container says. */
     if ((codec == SF_FORMAT_VORBIS || codec == SF_FORMAT_OPUS) && s->info.channels <= 8)
         r->speakers = speakers_of_vorbis(s->info.channels, &s->order);
     if (codec >= SF_FORMAT_ALAC_16 && codec <= SF_FORMAT_ALAC_32)
@@ -262,7 +264,7 @@ static gsig_status sndfile_open_first(reader *r)
     /* libsndfile reads only the first of Ogg's streams, and closes up lost pages. */
     if (!mpeg && !split && !ogg.several && !ogg.damaged)
         TRY(open_file(r));
-    /* "No frames" is also its answer to a size that was never filled in. */
+    /* "No frames" is also libsndfile's answer for a size that was never filled in. */
     if (s->file && (s->info.frames || r->input.position >= r->input.size))
         return describe(r, &ogg);
     return GSIG_OK;
@@ -303,7 +305,7 @@ static gsig_status sndfile_read(reader *r, void *data, int64_t frames, int64_t *
     const gsig_dtype dtype = r->format.dtype;
     if (s->cut_short)
         return GSIG_OK;
-    frames = MIN(frames, INT32_MAX / 8 / r->format.channels); /* its codecs count in int */
+    frames = MIN(frames, INT32_MAX / 8 / r->format.channels); /* libsndfile's codecs count in int */
     *got = dtype == GSIG_INT16     ? sf_readf_short(s->file, data, frames)
            : dtype == GSIG_INT32   ? sf_readf_int(s->file, data, frames)
            : dtype == GSIG_FLOAT32 ? sf_readf_float(s->file, data, frames)
@@ -322,7 +324,7 @@ static gsig_status sndfile_read(reader *r, void *data, int64_t frames, int64_t *
     const bool whole = r->promised && s->position == r->promised;
     if (whole && unread > MAX_HEADER)
         reader_warn(r, "more data follows the samples that the header declares, and was not read");
-    if (whole || !sf_error(s->file)) /* the next call would clear it */
+    if (whole || !sf_error(s->file)) /* the next call would clear the error */
         return GSIG_OK;
     if (unread > 0)
         return FAIL(GSIG_ERROR_DATA, "%s: damaged near byte %" PRId64 ": %s", r->input.name, r->input.position,

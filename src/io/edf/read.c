@@ -13,15 +13,15 @@
 
 #define READ_SIZE   (1 << 18) /* bytes */
 #define MAX_SLICE   (1 << 14) /* samples of one signal at a time */
-#define LONG_RECORD (1 << 13) /* bytes, from which a read for one signal beats reading whole records */
+#define LONG_RECORD (1 << 13) /* bytes per record, from which a read for one signal beats reading whole records */
 #define FINE_STEP   0.01
 
 typedef struct edf_reader {
     edf_file file; /* unused by a further part */
     const edf_timeline *timeline;
     int64_t position;
-    int64_t record;  /* the first that does not end before it */
-    int64_t samples; /* of this part, in a record */
+    int64_t record;  /* the first record that does not end before `position` */
+    int64_t samples; /* this part's samples per record */
 } edf_reader;
 
 edf_file *edf_file_of(const reader *r)
@@ -50,7 +50,7 @@ gsig_status edf_samples_alone(edf_file *f, int64_t record, const edf_signal *s, 
                         bytes);
 }
 
-/* A recorder that was stopped short leaves the count at -1, at 0 or behind. */
+/* A recorder that was stopped short leaves the header's record count at -1, at 0 or too low. */
 static gsig_status count_records(reader *r, edf_header *h)
 {
     const int64_t declared = h->records, size = r->input.size - h->size, spare = size % h->record_size;
@@ -71,7 +71,7 @@ static gsig_status count_records(reader *r, edf_header *h)
     return GSIG_OK;
 }
 
-/* A code is seldom exactly whole once it has been scaled by limits of eight characters. */
+/* Rounds a nearly whole value. A code is seldom exactly whole once it has been scaled by limits of eight characters. */
 static double snap(const edf_signal *s, double value)
 {
     const double step = fabs(s->gain);

@@ -71,7 +71,7 @@ static gsig_status put_track(writer *w, const edf_signal *s, const edf_slot *slo
     return GSIG_OK;
 }
 
-/* A signal of the input, as it is stored there. */
+/* Copies a signal of the input, as it is stored there. */
 static gsig_status put_kept(const edf_plan *p, const edf_signal *s, const edf_signal *from, int64_t record, uint8_t *to)
 {
     const edf_header *in = &p->from->header;
@@ -149,7 +149,7 @@ static void edf_close(writer *w)
     free(p->lists.text);
 }
 
-/* Signals in one file start and end together, as only those of another such file are known to. */
+/* All signals in a file must start and end together, which is known only for the parts of an EDF or BDF input. */
 static bool edf_takes_parts(gsig_source *like)
 {
     return source_reader(like, &reader_edf);

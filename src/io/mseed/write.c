@@ -29,7 +29,7 @@ typedef struct stretch {
     double rate;
 } stretch;
 
-/* Makes a record, and reads its header back, since libmseed puts in the nearest that it can without a word. */
+/* Makes a record, and reads its header back, since libmseed silently stores the nearest rate that it can. */
 static gsig_status encode(const writer *w, const mseed_record *record, const double *values, uint8_t *bytes,
                           double *rate)
 {
@@ -174,13 +174,14 @@ static int64_t frame_after(int64_t frame, double ratio)
     return (int64_t)ceil((double)frame * ratio - 1e-6);
 }
 
-/* A trace keeps its own start, end and segments, whatever the others of its part have. */
+/* A trace keeps its own start, end and segments, whatever the other traces of its part have. */
 static gsig_status put_trace(writer *w, const mseed_trace *trace, track *t)
 {
     const writer_part *part = t->part;
     const frame_layout layout = ((const mseed_writer *)w->state)->layout;
     const gsig_format *in = gsig_source_format(part->like);
-    const double ratio = part->format.rate / in->rate, speed = in->rate / trace->rate[layout]; /* 1 but for --rate */
+    /* `speed` is 1 unless --rate was given. */
+    const double ratio = part->format.rate / in->rate, speed = in->rate / trace->rate[layout];
     const int64_t lead = trace->lead[layout], end = lead + trace->frames[layout];
     for (const mseed_segment *s = trace->segments, *last = s + trace->n_segments - 1; s <= last; s++) {
         const mseed_place *place = &s->place[layout];
@@ -222,7 +223,8 @@ static const char *take_code(const char *name, char *code, size_t size, char aft
     return name && *name == after ? name + 1 : NULL;
 }
 
-/* Any other name gives the station its first letters, and the signal's number keeps ids apart. */
+/* Makes an id from a name. A name that is not "NET.STA.LOC.CHA" gives the station its first letters, and the signal's
+ * number keeps ids distinct. */
 static mseed_id make_id(const char *name, int number)
 {
     mseed_id id = { 0 };

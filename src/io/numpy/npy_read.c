@@ -13,7 +13,7 @@
 
 /* If channels are stored one after another, each takes a read of its own, so a tile has many frames even where they are
  * wide. */
-#define FEW_CHANNELS  8 /* a row of no more values is a frame, being too short for a signal */
+#define FEW_CHANNELS  8 /* a row of at most this many values is a frame, being too short for a signal */
 #define TILE_FRAMES   8192
 #define MAX_TILE_SIZE (16 << 20)
 
@@ -180,7 +180,7 @@ gsig_status npy_read(reader *r, void *data, int64_t frames, int64_t *got)
         TRY((n->tile ? read_planar : read_interleaved)(r, data, frames, got));
         n->position += *got;
     } else if (input_is_pipe(&r->input)) {
-        TRY(input_drain(&r->input)); /* so that its writer can finish */
+        TRY(input_drain(&r->input)); /* so that the pipe's writer can finish */
         check_remainder(r, r->input.position);
     }
     return GSIG_OK;

@@ -25,8 +25,8 @@ typedef struct npz_reader {
 typedef struct member {
     int index; /* among the archive's files */
     npy_header header;
-    bool is_signal; /* it holds numbers, and not just one */
-    bool is_rate;   /* it is one real number, with a name that says so */
+    bool is_signal; /* holds more than one number */
+    bool is_rate;   /* is one real number, named as a rate */
     double value;
 } member;
 
@@ -39,7 +39,7 @@ typedef struct contents {
     bool *chosen;
 } contents;
 
-/* Case does not count, nor does what joins words. */
+/* Ignores case and the separators between words. */
 static bool names_a_rate(const char *name)
 {
     static const char *const known[] = { "fs",           "fshz",           "sr",           "rate",
@@ -58,7 +58,7 @@ static bool names_a_rate(const char *name)
 
 static gsig_status read_scalar(unpacker *zip, element type, double *value)
 {
-    uint8_t bytes[64]; /* more than there is, so that the CRC is reached */
+    uint8_t bytes[64]; /* more than the member holds, so that the CRC is checked */
     size_t got;
     TRY(unpack_read(zip, bytes, sizeof(bytes), &got));
     float single = NAN;

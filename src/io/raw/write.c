@@ -15,7 +15,7 @@ static const element sample_types[] = {
     [GSIG_SAMPLE_F64] = { .kind = 'f', .width = 8 },
 };
 
-/* The one as wide as the element; AUTO for 8 bits. */
+/* The sample type as wide as the element; AUTO for 8 bits. */
 static gsig_sample_type sample_type_of(element e)
 {
     for (gsig_sample_type type = GSIG_SAMPLE_S16; type <= GSIG_SAMPLE_F64; type++)

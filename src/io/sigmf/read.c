@@ -17,15 +17,15 @@
 
 #define CHECKED_AT_ONCE (64 << 20) /* bytes; more data is checked as it is read */
 
-/* Frames that lie together; a capture with a header starts another run of them. */
+/* Frames that are contiguous in the file. A capture with a header starts another run. */
 typedef struct run {
-    int64_t frame, byte; /* of the first */
+    int64_t frame, byte; /* the run's first frame, and its byte offset */
 } run;
 
 typedef struct sigmf_reader {
     raw_reader raw;
     json_t *meta;
-    input other; /* the half that was not named, if it has a name */
+    input other; /* the file of the pair that the caller did not name, if any */
     input *data;
     run *runs;
     size_t n_runs;
@@ -208,7 +208,7 @@ static gsig_status archive_open(reader *r)
     return describe(r, in, m.begin, MIN(m.size, in->size - m.begin));
 }
 
-/* The last that starts at or before `frame`. */
+/* The last run that starts at or before `frame`. */
 static size_t find_run(const sigmf_reader *s, int64_t frame)
 {
     size_t low = 0;
