@@ -18,7 +18,7 @@
 static gsig_status open_metadata(reader *r)
 {
     r->format = GSIG_FORMAT(.channels = 6, .rate = 8000);
-    TRY(ogg_survey_input(&r->input, &(ogg_survey){ 0 }));
+    TRY(ogg_probe(&r->input, &(ogg_info){ 0 }));
     TRY(declared_check(r));
     TRY(metadata_collect(r));
     if (r->n_chunks)

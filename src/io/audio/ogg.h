@@ -29,15 +29,15 @@ uint32_t ogg_page_crc(const uint8_t *page, size_t size);
 /* Appends this page's part of the packet that starts at `*segment`. Returns whether the packet ends in the page. */
 bool ogg_take_packet(buffer *packet, const uint8_t *page, int *segment);
 
-typedef struct ogg_survey {
+typedef struct ogg_info {
     bool several;            /* several streams, multiplexed or chained */
     bool damaged;            /* a page is missing or corrupt, and others follow it */
     bool cut;                /* no page ends the last stream */
     int32_t vorbis_bit_rate; /* the nominal bit rate, or 0 */
-} ogg_survey;
+} ogg_info;
 
 /* For a pipe, looks only at the first page. Leaves `found` zeroed for another format. */
-gsig_status ogg_survey_input(input *in, ogg_survey *found);
+gsig_status ogg_probe(input *in, ogg_info *found);
 
 /* Passes a Vorbis or Opus stream to an output, replacing its headers. Set the first four fields, and zero the rest. */
 typedef struct ogg_editor {

@@ -71,7 +71,7 @@ static cursor body_of(cursor page)
 }
 
 /* After the pages have stopped at `offset`: looks for the last page in the rest of the file. */
-static gsig_status survey_rest(input *in, int64_t offset, uint8_t *room, ogg_survey *found)
+static gsig_status probe_rest(input *in, int64_t offset, uint8_t *room, ogg_info *found)
 {
     const size_t size = (size_t)MIN(in->size - offset, SEARCHED);
     TRY(input_peek(in, in->size - (int64_t)size, room, size));
@@ -86,7 +86,7 @@ static gsig_status survey_rest(input *in, int64_t offset, uint8_t *room, ogg_sur
     return GSIG_OK;
 }
 
-static gsig_status survey_pages(input *in, uint8_t *room, ogg_survey *found)
+static gsig_status probe_pages(input *in, uint8_t *room, ogg_info *found)
 {
     cursor page;
     TRY(read_page(in, 0, room, &page));
@@ -104,18 +104,18 @@ static gsig_status survey_pages(input *in, uint8_t *room, ogg_survey *found)
         offset += (int64_t)page.left;
         TRY(read_page(in, offset, room, &page));
     }
-    return offset < in->size ? survey_rest(in, offset, room, found) : GSIG_OK;
+    return offset < in->size ? probe_rest(in, offset, room, found) : GSIG_OK;
 }
 
-gsig_status ogg_survey_input(input *in, ogg_survey *found)
+gsig_status ogg_probe(input *in, ogg_info *found)
 {
-    *found = (ogg_survey){ 0 };
+    *found = (ogg_info){ 0 };
     char signature[4];
     TRY(input_peek(in, 0, signature, sizeof(signature)));
     if (memcmp(signature, "OggS", 4) != 0)
         return GSIG_OK;
     uint8_t *room = malloc(SEARCHED);
-    const gsig_status status = room ? survey_pages(in, room, found) : fail_memory();
+    const gsig_status status = room ? probe_pages(in, room, found) : fail_memory();
     free(room);
     return status;
 }

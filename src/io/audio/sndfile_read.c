@@ -209,7 +209,7 @@ static gsig_status read_metadata(reader *r)
     return GSIG_OK;
 }
 
-static gsig_status describe(reader *r, const ogg_survey *ogg)
+static gsig_status describe(reader *r, const ogg_info *ogg)
 {
     const SF_INFO *info = &((sndfile_reader *)r->state)->info;
     const int major = info->format & SF_FORMAT_TYPEMASK;
@@ -253,12 +253,12 @@ static gsig_status sndfile_open_first(reader *r)
 {
     const sndfile_reader *s = r->state;
     bool mpeg, split;
-    ogg_survey ogg;
+    ogg_info ogg;
     TRY(declared_spool(&r->input));
     if (input_is_pipe(&r->input))
         return GSIG_OK;
     TRY(is_mpeg(&r->input, &mpeg));
-    TRY(ogg_survey_input(&r->input, &ogg));
+    TRY(ogg_probe(&r->input, &ogg));
     TRY(declared_is_split_voc(&r->input, &split));
 
     /* libsndfile reads only the first of Ogg's streams, and closes up lost pages. */
@@ -275,7 +275,7 @@ static gsig_status sndfile_open_last(reader *r)
     const sndfile_reader *s = r->state;
     const char *no_ffmpeg = ffmpeg_missing();
     bool mpeg;
-    ogg_survey ogg;
+    ogg_info ogg;
     TRY(is_mpeg(&r->input, &mpeg));
     if (mpeg && !no_ffmpeg)
         return GSIG_OK;
@@ -291,7 +291,7 @@ static gsig_status sndfile_open_last(reader *r)
     }
     if (!s->file)
         return FAIL(GSIG_ERROR_DATA, "%s: damaged or unsupported: %s", r->input.name, s->error.text);
-    TRY(ogg_survey_input(&r->input, &ogg));
+    TRY(ogg_probe(&r->input, &ogg));
     if (ogg.several)
         reader_warn(r, "without FFmpeg, only the first of its Ogg streams is read");
     if (!s->info.frames && r->input.size > MAX_HEADER)

@@ -99,7 +99,7 @@ int64_t edf_lists_room(const edf_lists *lists, int64_t records)
     return EDF_TIME_SIZE + MIN(size, share + (int64_t)lists->longest);
 }
 
-void edf_lists_deal(edf_lists *lists, double seconds, char *to, size_t room)
+void edf_lists_fill(edf_lists *lists, double seconds, char *to, size_t room)
 {
     const char *end = to + room;
     to = print_seconds(to, lists->origin + seconds);

@@ -28,6 +28,6 @@ gsig_status edf_lists_print(edf_lists *lists, const gsig_source *source);
 int64_t edf_lists_room(const edf_lists *lists, int64_t records);
 
 /* Fills the next record's zeroed annotations. The record starts `seconds` after the first frame. */
-void edf_lists_deal(edf_lists *lists, double seconds, char *to, size_t room);
+void edf_lists_fill(edf_lists *lists, double seconds, char *to, size_t room);
 
 #endif

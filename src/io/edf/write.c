@@ -107,7 +107,7 @@ static gsig_status put_record(writer *w, int64_t record, uint8_t *to)
         else if (slot->from)
             TRY(put_kept(p, s, slot->from, record, to + s->offset));
         else
-            edf_lists_deal(&p->lists, (double)record * h->duration, (char *)to + s->offset,
+            edf_lists_fill(&p->lists, (double)record * h->duration, (char *)to + s->offset,
                            (size_t)(s->samples * h->width));
     }
     return GSIG_OK;

@@ -69,7 +69,7 @@ static gsig_status read_scalar(unpacker *zip, element type, double *value)
     return GSIG_OK;
 }
 
-static gsig_status survey_member(const reader *r, unpacker *zip, const char *name, member *m)
+static gsig_status read_member_header(const reader *r, unpacker *zip, const char *name, member *m)
 {
     char label[MESSAGE_SIZE / 2];
     snprintf(label, sizeof(label), "%s: %s", r->input.name, name);
@@ -103,10 +103,10 @@ static gsig_status add_member(const reader *r, contents *c, int index, const cha
     const int n = c->count++;
     c->members[n] = (member){ .index = index };
     c->names[n] = text_to_utf8(name, length);
-    return c->names[n] ? survey_member(r, c->zip, c->names[n], &c->members[n]) : fail_memory();
+    return c->names[n] ? read_member_header(r, c->zip, c->names[n], &c->members[n]) : fail_memory();
 }
 
-static gsig_status survey(const reader *r, contents *c)
+static gsig_status list_members(const reader *r, contents *c)
 {
     TRY(unpack_open(&r->input, UNPACK_ZIP, &c->zip));
     for (int i = 0;; i++) {
@@ -220,7 +220,7 @@ static gsig_status open_member(reader *r, contents *c)
     if (!memcmp(magic, EMPTY_ZIP, sizeof(magic))) /* which libarchive takes for a damaged one */
         return fail_other_zip(r, c);
     int choice = 0;
-    TRY(survey(r, c));
+    TRY(list_members(r, c));
     TRY(choose(r, c, &choice));
     TRY(unpack(r, c, c->members[choice].index));
     TRY(npy_open(r));

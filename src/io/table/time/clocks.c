@@ -160,7 +160,7 @@ static bool is_even(const trend *r)
 }
 
 /* Makes a named column a signal again if it was taken for time only because a slow signal starts with a rise. */
-static void doubt_rising_column(table *t, const first_rows *rows, int index)
+static void demote_rising_column(table *t, const first_rows *rows, int index)
 {
     column *c = &t->columns[index];
     if (c->role != ROLE_TIME || !c->guessed || !*c->name || unix_unit(c->first))
@@ -208,7 +208,7 @@ gsig_status table_find_clocks(table *t, const sample *s, const first_rows *rows)
     }
     int clock = NO_COLUMN;
     for (int i = 0; i < t->width; i++) {
-        doubt_rising_column(t, rows, i);
+        demote_rising_column(t, rows, i);
         if (clock == NO_COLUMN && t->columns[i].role == ROLE_TIME)
             clock = i;
     }
