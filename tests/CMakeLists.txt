@@ -14,6 +14,20 @@ foreach(source ${tests})
 endforeach()
 target_sources(plugins.register PRIVATE plugins/operators.c)
 
+# The FFmpeg module is looked for beside the program that holds the library's code.
+if(TARGET gpusig_ffmpeg)
+  set_target_properties(pipeline.transcode PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+  add_dependencies(pipeline.transcode gpusig_ffmpeg)
+else()
+  set_tests_properties(pipeline.transcode PROPERTIES DISABLED ON)
+endif()
+
+# It is preloaded into programs that have no sanitizer.
+add_library(fork_server MODULE support/preload/fork_server.c)
+target_compile_options(fork_server PRIVATE -fno-sanitize=all)
+target_link_options(fork_server PRIVATE -fno-sanitize=all)
+target_link_libraries(fork_server PRIVATE ${CMAKE_DL_LIBS})
+
 # tests/gstreamer/check_NAME.c is the test gstreamer.NAME. It loads the plugin, and sees only the public API.
 if(TARGET gstgpusig)
   pkg_check_modules(GSTCHECK REQUIRED IMPORTED_TARGET gstreamer-check-1.0)

@@ -17,10 +17,12 @@ import numpy as np
 import pytest
 from scipy.io import wavfile
 
+import forking
 from binding import BUILD, COMMAND
 from media import tool
 
 FAULTY = BUILD / "faults" / "faults.command"
+FFMPEG_MODULE = FAULTY.parent / "gpusig" / "ffmpeg.so"
 KINDS = ("memory", "read", "write")  # as in fault.h
 CAUSES = {"memory": ("memory", "thread"), "read": ("Input/output error",), "write": ("No space left",)}
 WORKERS = min(len(os.sched_getaffinity(0)), 8)
@@ -127,14 +129,11 @@ def attempt(job, inputs, parent, kind, nth):
     if job.replaces:
         (folder / job.replaces).write_bytes(OLD)
     words = [word.replace("@", str(inputs)) for word in job.words.split()]
-    result = subprocess.run(
+    result = forking.run(
         [FAULTY, *words, "--device", "cpu"],
         cwd=folder,
-        env={**os.environ, "FAULT": f"{KINDS.index(kind)} {nth} 0", "FAULT_MARK": str(mark)},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        timeout=60,
-        check=False,
+        variables={"FAULT": f"{KINDS.index(kind)} {nth} 0", "FAULT_MARK": str(mark)},
+        libraries=[FFMPEG_MODULE] if words[0] == "video" else [],
     )
     # A batch's state and report are logs, which hold times and outlast a failure.
     paths = [

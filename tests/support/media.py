@@ -5,12 +5,14 @@ import os
 import shutil
 import struct
 import subprocess
+import sys
 from ctypes import byref, c_int64
 
 import numpy as np
 import pytest
 
 import binding
+import forking
 from binding import BUILD, DTYPES, Block, Format, call
 
 SourceParams = binding.struct("source_params")
@@ -21,11 +23,14 @@ needs_module = pytest.mark.skipif(not (BUILD / "lib/gpusig/ffmpeg.so").exists(),
 
 
 def tool(name, *args, **options):
-    """The standard output of ffmpeg or sox."""
+    """The standard output of ffmpeg, ffprobe or sox."""
     if not shutil.which(name):
         pytest.skip(f"no {name}")
-    quiet = ("-v", "error", "-nostdin") if name == "ffmpeg" else ("-V1",)
-    return subprocess.run([name, *quiet, *map(str, args)], stdout=subprocess.PIPE, check=True, **options).stdout
+    quiet = {"ffmpeg": ("-v", "error", "-nostdin"), "ffprobe": ("-v", "error"), "sox": ("-V1",)}[name]
+    done = forking.run([name, *quiet, *args], **options)
+    print(done.stderr.decode(errors="replace"), end="", file=sys.stderr)
+    done.check_returncode()
+    return done.stdout
 
 
 def noise(frames, channels=2):

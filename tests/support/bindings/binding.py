@@ -5,6 +5,7 @@ GSIG_FFT_PARAMS(.norm = GSIG_NORM_ORTHO), and call("fft", ...) is gsig_fft(...),
 """
 
 import functools
+import itertools
 from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_int64, c_void_p
 
 import numpy as np
@@ -194,19 +195,24 @@ class Op(Handle):
         """The output for all of the NumPy array `x`, cut into blocks whose sizes cycle through `sizes`."""
         in_axis, out_axis = self.input.layout, self.output.layout
         ends = np.cumsum(np.resize(sizes, len(sizes) * (x.shape[in_axis] // sum(sizes) + 1)))
-        room = self.empty_output(max(1, self.max_output(max(sizes))))
-        target = block(room, self.output)
+        most = self.max_output(max(sizes))
+        # An operator that holds everything back is drained by a frame and by more, in turn.
+        rooms = [self.empty_output(frames) for frames in ([most] if most else [1, 1, 2, 97])]
+        targets = [(room, block(room, self.output)) for room in rooms]
 
-        def result():
+        def result(room, target):
             return room.numpy().take(range(target.frames), out_axis)
 
         parts = []
         for piece in np.split(x, ends[ends < x.shape[in_axis]], in_axis):
             source = self.context.array(piece)
-            self.process(block(source, self.input), target)
-            parts.append(result())
-        while self.drain(target) or target.frames:
-            parts.append(result())
+            self.process(block(source, self.input), targets[0][1])
+            parts.append(result(*targets[0]))
+        for room, target in itertools.cycle(targets):
+            self.drain(target)
+            if not target.frames:
+                break
+            parts.append(result(room, target))
         return np.concatenate(parts, out_axis)
 
 

@@ -2,7 +2,6 @@
 
 import json
 import struct
-import subprocess
 
 import numpy as np
 
@@ -63,8 +62,7 @@ def write_wav(path, before=b"", after=b"", frames=24000):
 
 def probe(path):
     """What ffprobe finds, with all the tags under "tags" and their keys in lower case."""
-    words = ["ffprobe", "-v", "error", "-show_format", "-show_streams", "-show_chapters", "-of", "json", path]
-    found = json.loads(subprocess.run(words, stdout=subprocess.PIPE, check=True).stdout)
+    found = json.loads(tool("ffprobe", "-show_format", "-show_streams", "-show_chapters", "-of", "json", path))
     found["sound"] = next(s for s in found["streams"] if s["codec_type"] == "audio")
     found["tags"] = {k.lower(): v for part in ("sound", "format") for k, v in found[part].get("tags", {}).items()}
     return found

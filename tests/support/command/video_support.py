@@ -2,11 +2,8 @@
 
 import json
 import re
-import shutil
-import subprocess
 
 import numpy as np
-import pytest
 
 from media import tool
 
@@ -36,10 +33,7 @@ def raw(path, pixels, *args):
 
 
 def probe(path, *args):
-    if not shutil.which("ffprobe"):
-        pytest.skip("no ffprobe")
-    command = ["ffprobe", "-v", "quiet", "-of", "json", *args, path]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    return json.loads(tool("ffprobe", "-of", "json", *args, path))
 
 
 def streams(path):
