@@ -3,6 +3,7 @@
 # Messages go to standard error, and nothing here reads standard input.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+export CCACHE_BASEDIR=$root # so that build folders and clones share objects
 
 # Each entry is THING:PACKAGE[:PACKAGE...]. A thing is a program, a pkg-config module ending in .pc, a header, a
 # shared library, or one of the special names in missing_packages().
@@ -21,8 +22,17 @@ test_needs=(
     python-modules:python3-numpy:python3-scipy:python3-pytest:python3-pil
     python-modules:python3-pandas python-tools:python3-venv:python3-dev libopenblas.so.0:libopenblas0
     gst-launch-1.0:gstreamer1.0-tools gst-elements:gstreamer1.0-plugins-{base,good,ugly} gst-elements:gstreamer1.0-libav
-    lexgrog:man-db zsh:zsh abidiff:abigail-tools
+    lexgrog:man-db zsh:zsh abidiff:abigail-tools ccache:ccache
 )
+# shellcheck disable=SC2034 # the scripts use them
+{
+    package_needs=(dpkg-shlibdeps:dpkg-dev fakeroot:fakeroot)
+    fuzz_needs=(clang:clang libfuzzer:libclang-rt-dev llvm-symbolizer:llvm python3:python3)
+    lint_needs=(
+        clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck cmocka.pc:libcmocka-dev python3:python3
+        python-tools:python3-venv:python3-dev
+    )
+}
 
 say() { echo "${0##*/}: $*" >&2; }
 die() { say "$@"; exit 1; }
@@ -84,7 +94,8 @@ need() {
     ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
 }
 
-need_for_packages() { need "${build_needs[@]}" dpkg-shlibdeps:dpkg-dev fakeroot:fakeroot; }
+# pip_install VENV ARGUMENT... Few of the modules are ever imported, so none is compiled beforehand.
+pip_install() { "$1/bin/pip" install --quiet --no-compile "${@:2}" </dev/null >&2; }
 
 # Makes an environment of the system's Python and tests/requirements.txt, and names it in $PYTHON.
 install_test_readers() {
@@ -93,7 +104,7 @@ install_test_readers() {
     if ! cmp -s "$root/tests/requirements.txt" "$venv/requirements.txt"; then
         say "installing tests/requirements.txt in $venv"
         /usr/bin/python3 -m venv --system-site-packages "$venv"
-        "$venv/bin/pip" install --quiet --requirement "$root/tests/requirements.txt" </dev/null >&2
+        pip_install "$venv" --requirement "$root/tests/requirements.txt"
         cp "$root/tests/requirements.txt" "$venv"
     fi
     PYTHON=$venv/bin/python
@@ -103,7 +114,8 @@ need_for_tests() {
     need "${build_needs[@]}" "${test_needs[@]}"
     [[ -n ${PYTHON:-} ]] || install_test_readers
     require_python
-    "$python" -c 'import cffi, mne, mutagen, obspy, pyedflib, sigmf' </dev/null || die "$python lacks tests/requirements.txt"
+    "$python" -c 'import cffi, mne, mutagen, obspy, pyedflib, sigmf' </dev/null ||
+        die "$python lacks tests/requirements.txt"
 }
 
 # The GPUs in this machine, or with none the oldest generation, whose PTX runs on all the later ones.
@@ -114,7 +126,7 @@ cuda_architectures() {
     echo "${found:-75}"
 }
 
-# configure FOLDER [CMAKE_OPTION...]
+# configure FOLDER [CMAKE_OPTION...]. It and build() lock the folder, which tools/lint and tools/test may share.
 configure() {
     local folder=$1 first_time=()
     shift
@@ -122,14 +134,16 @@ configure() {
         first_time=("-DCMAKE_CUDA_ARCHITECTURES=${CUDAARCHS:-$(cuda_architectures)}")
         have ninja && first_time+=(-G Ninja)
     fi
-    cmake -S "$root" -B "$folder" --no-warn-unused-cli "${first_time[@]}" "$@" </dev/null >&2
+    mkdir -p "$folder"
+    flock --close "$folder" cmake -S "$root" -B "$folder" --no-warn-unused-cli "${first_time[@]}" "$@" </dev/null >&2
 }
 
 # build FOLDER [TARGET...]
 build() {
     local folder=$1
     shift
-    cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" ${1:+--target "$@"} </dev/null >&2
+    flock --close "$folder" cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" \
+        ${1:+--target "$@"} </dev/null >&2
 }
 
 # run_ctest FOLDER [OPTION...]
@@ -137,13 +151,14 @@ run_ctest() {
     ctest --test-dir "$1" --parallel "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
 }
 
-# run_pytest FOLDER [OPTION...]. Each worker starts CUDA for itself, so a few are best.
+# run_pytest FOLDER [OPTION...]. Each worker starts CUDA for itself, so a few are best. The workers fill the
+# cores, and OpenBLAS would start threads that spin in each of them and in every ffmpeg.
 run_pytest() {
     local workers=()
     if "$python" -c 'import xdist' 2>/dev/null; then
         workers=(--numprocesses "$(($(nproc) < 8 ? $(nproc) : 8))")
     fi
-    (cd "$root" && GPUSIG_BUILD=$1 "$python" -m pytest -q "${workers[@]}" "${@:2}")
+    (cd "$root" && GPUSIG_BUILD=$1 OPENBLAS_NUM_THREADS=1 "$python" -m pytest -q "${workers[@]}" "${@:2}")
 }
 
 # usage WORD: prints the script's opening comment and exits, with an error unless the word asked for help.
@@ -165,16 +180,15 @@ choose_steps() {
 
 # Runs them all, even after one fails.
 run_steps() {
-    local step began failed=()
+    local step failed=() TIMEFORMAT
     for step in "${steps[@]}"; do
         say "== $step"
-        began=$SECONDS
+        TIMEFORMAT="${0##*/}: == $step took %0R s, with %0U s of user and %0S s of system time"
         set +e # so that errexit holds inside the step, which it would not under `if` or `||`
-        (set -e; "step_$step")
+        time (set -e; "step_$step")
         # shellcheck disable=SC2181
         (($? == 0)) || failed+=("$step")
         set -e
-        say "== $step took $((SECONDS - began)) s"
     done
     ((${#failed[@]} == 0)) || die "failed: ${failed[*]}"
     say "passed: ${steps[*]}"

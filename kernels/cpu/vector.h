@@ -8,9 +8,10 @@
 #include <string.h>
 
 /* Marks a function whose loops, inlined loops included, are worth a clone for each instruction set; the loader picks a
- * clone. ThreadSanitizer is not yet running at that point. Clang 14's clones do not link: an external function loses
- * its name, and static functions of the same name collide. */
-#if !defined(__x86_64__) || defined(__SANITIZE_THREAD__) || defined(__clang__)
+ * clone. ThreadSanitizer is not yet running at that point, and under AddressSanitizer the clones take minutes to
+ * compile. Clang 14's clones do not link: an external function loses its name, and static functions of the same name
+ * collide. */
+#if !defined(__x86_64__) || defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__) || defined(__clang__)
 #define CPU_DISPATCH
 #elif __GNUC__ < 12
 #define CPU_DISPATCH __attribute__((target_clones("avx2", "default")))

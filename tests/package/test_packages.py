@@ -1,6 +1,6 @@
 """The .deb and the tarball of the build folder, unpacked, and an install from a clone that has since been deleted.
 
-The clone is of HEAD. It builds through tools/package, without CUDA or optimisation so as to be quick.
+The clone is of HEAD. It builds through tools/package, without CUDA. Under tools/test, ccache has its objects.
 """
 
 import os
@@ -44,7 +44,7 @@ def cloned(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cloned")
     clone = folder / "clone"
     run("git", "clone", "--quiet", "--depth=1", ROOT.as_uri(), clone)
-    env = {"GPUSIG_BUILD": "", "GPUSIG_CMAKE_FLAGS": "-DGPUSIG_CUDA=OFF -DCMAKE_BUILD_TYPE=None"}
+    env = {"GPUSIG_BUILD": "", "GPUSIG_CMAKE_FLAGS": os.environ.get("GPUSIG_CMAKE_FLAGS", "") + " -DGPUSIG_CUDA=OFF"}
     made = run(clone / "tools" / "package", env=os.environ | env).splitlines()
     run("cmake", "--install", clone / "build-package", "--prefix", folder / "prefix")
     packages = Packages(*(Path(shutil.move(path, folder)) for path in made))
