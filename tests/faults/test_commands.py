@@ -7,6 +7,7 @@ nothing of its output. Under AddressSanitizer, a leak is exit code 99.
 import gzip
 import itertools
 import json
+import lzma
 import os
 import shutil
 import subprocess
@@ -45,6 +46,9 @@ JOBS = {
     "wrapped values": Job("filter lowpass=10 @/wrapped.txt -o out.txt"),
     "npy": Job("filter lowpass=10 @/a.npy --rate 100 -o out.npy"),
     "sigmf": Job("filter shift=100,resample=4k @/a.sigmf-meta -o out.sigmf-meta"),
+    "npz to zstd": Job("filter gain=0.5 @/a.npz -o out.csv.zst"),
+    "sigmf archive": Job("filter gain=0.5 @/a.sigmf -o out.sigmf"),
+    "xz in UTF-16": Job("filter gain=0.5 @/wide.csv.xz -o out.csv.xz"),
     "edf": Job("filter lowpass=10 @/a.edf -o out.edf"),
     "miniseed": Job("filter gain=0.5 @/a.mseed -o out.mseed"),
     "zero phase": Job("filter bandpass=100:900 @/a.wav --zero-phase -o out.wav"),
@@ -85,17 +89,19 @@ def inputs(tmp_path_factory):
     rng = np.random.default_rng(1)
     samples = rng.integers(-8000, 8000, (600, 2), "<i2")
     wavfile.write(folder / "a.wav", 8000, samples)
-    for name in ("a.flac", "a.mseed"):
+    for name in ("a.flac", "a.mseed", "a.sigmf"):
         subprocess.run([COMMAND, "filter", "gain=1", "a.wav", "-o", name, "--quiet"], cwd=folder, check=True)
     tags = ("-metadata", "title=one", "-metadata", "mood=two", "-metadata", "time_reference=8000")
     for name in ("tagged.wav", "tagged.flac"):
         tool("ffmpeg", "-i", "a.wav", *tags, *(("-write_bext", 1) if "wav" in name else ()), name, cwd=folder)
     np.save(folder / "a.npy", samples.astype("f4"))
+    np.savez_compressed(folder / "a.npz", x=samples.astype("f4"), fs=100.0)
     np.savetxt(folder / "taps.txt", [0.25, 0.5, 0.25])
     rows = "".join(f"{i / 100:.2f},{x},{y},note\n" for i, (x, y) in enumerate(samples))
     (folder / "a.csv").write_text("# a comment\ntime (s),x (V),y,label\n" + rows)
     rows = "".join(f"{i // 100},{i % 100 * 10**7},{x}\n" for i, (x, _) in enumerate(samples))
     (folder / "split.csv.gz").write_bytes(gzip.compress(f"sec,nanosec,x\n{rows}".encode()))
+    (folder / "wide.csv.xz").write_bytes(lzma.compress(f"sec,nanosec,x (µV)\n{rows}".encode("utf-16")))
     header = f"TIMESERIES A, {samples.size} samples, 100 sps, 2008-01-15T00:00:00, SLIST, FLOAT,"
     np.savetxt(folder / "wrapped.txt", samples, delimiter="\t", header=header, comments="")
     (folder / "a.edf").write_bytes(edf(samples))
