@@ -104,7 +104,7 @@ void gpusig_add_pad(GstElementClass *klass, GstPadDirection direction, const gch
     gst_caps_unref(parsed);
 }
 
-static GstResourceError resource_error_of(int error)
+static gint resource_error_of(int error)
 {
     switch (error) {
     case ENOENT:

@@ -55,7 +55,9 @@ static gsig_status check_rate(const writer *w, const writer_part *part)
     TRY(encode(w, &record, &(double){ 0 }, bytes, &rate));
     const mseed_writer *m = w->state;
     if (!m->from && fabs(rate / record.rate - 1) > SAME_RATE)
-        source_warn(w->origin, "%s has the nearest rate that miniSEED can express, %.12g Hz", w->name, rate);
+        source_warn(w->origin,
+                    "miniSEED cannot express the exact rate, so %s has the nearest rate that it can, %.12g Hz", w->name,
+                    rate);
     return GSIG_OK;
 }
 
