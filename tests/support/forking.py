@@ -22,10 +22,16 @@ SERVER = BUILD / "lib" / "libfork_server.so"
 idle = collections.defaultdict(list)  # of (process, socket), by command
 
 
+@functools.cache
+def linked(program):
+    """The paths of its shared libraries. A script or a static program has none, and cannot be preloaded."""
+    listing = subprocess.run(["ldd", program], capture_output=True, text=True, check=False).stdout
+    return [word for word in listing.split() if word.startswith("/")]
+
+
 def sanitizer_of(program):
     """AddressSanitizer's library, if the program links it, since it must be loaded before any other."""
-    linked = subprocess.run(["ldd", program], capture_output=True, text=True, check=False).stdout
-    return [word for word in linked.split() if word.startswith("/") and "libasan" in word]
+    return [path for path in linked(program) if "libasan" in path]
 
 
 def start(program, *libraries):
@@ -42,13 +48,6 @@ def stop_all():
         for process, connection in servers:
             connection.shutdown(socket.SHUT_RDWR)
             process.wait()
-
-
-@functools.cache
-def can_fork(program):
-    """Not a script, whose interpreter would take the server's place."""
-    with open(program, "rb") as file:
-        return SERVER.exists() and file.read(4) == b"\x7fELF"
 
 
 def feed(pipe, content):
@@ -75,7 +74,7 @@ def run(command, *, input=b"", cwd=".", variables=None, libraries=()):
     run, and `libraries` are those that the program would load for itself."""
     words, variables = [*map(str, command)], variables or {}
     program = os.path.abspath(shutil.which(words[0]) or words[0])
-    if not can_fork(program):
+    if not SERVER.exists() or not linked(program):
         env = os.environ | variables
         return subprocess.run(words, input=input, cwd=cwd, env=env, capture_output=True, timeout=120, check=False)
 
