@@ -10,8 +10,8 @@ from scipy import signal
 from scipy.io import wavfile
 
 from description_support import description_of
+from edf_files import Signal, annotations, make, mixed, parse, wave
 from filter_support import butter
-from test_edf import Signal, annotations, make, mixed, parse, wave
 
 mne = pytest.importorskip("mne")
 pyedflib = pytest.importorskip("pyedflib")

@@ -17,10 +17,10 @@ from numpy.testing import assert_array_equal
 from scipy.io import wavfile
 
 import binding
-import test_edf
+import edf_files
 from description_support import description_of
 from media import Source
-from test_raw import BYTES, as_npy, assert_same, values
+from raw_files import BYTES, as_npy, assert_same, values
 
 DATATYPES = [
     kind + name + order
@@ -371,7 +371,7 @@ def test_the_description_is_read(record, tmp_path):
 @pytest.mark.parametrize("name", ["in.edf", "-"])
 def test_annotations_come_from_another_format(gpusig, tmp_path, name, output):
     notes = {0: "+0.5\x152\x14Arousal\x14\0", 1: "+1.25\x14Ende ü\x14\0"}
-    raw = test_edf.make([test_edf.wave("a", 200, 4), test_edf.annotations(range(4), notes)], kind="EDF+C")
+    raw = edf_files.make([edf_files.wave("a", 200, 4), edf_files.annotations(range(4), notes)], kind="EDF+C")
     (tmp_path / "in.edf").write_bytes(raw)
     gpusig("filter", "resample=100", name, "-o", output, input=raw)
     recording = pytest.importorskip("sigmf.sigmffile").fromfile(str(tmp_path / output))

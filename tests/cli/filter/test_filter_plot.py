@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
-import test_miniseed as miniseed
+import miniseed_files as miniseed
 from filter_support import butter, noise, notch
 from memory_support import resident, start_measured
 from spectrogram_support import SVG, Drawing, assert_text_is_apart, open_png, tone, wav_bytes, write_table

@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal
 from scipy.io import wavfile
 
+import edf_files as edf
+import miniseed_files as miniseed
 import radio_binding as radio
-import test_edf as edf
-import test_miniseed as miniseed
 from reference import in_double, noise, relative_rms
 
 
