@@ -17,6 +17,7 @@ typedef struct reader_channel {
     double rest;   /* as in role_verdict */
     bool analog;   /* as in role_verdict */
     bool unchosen; /* not selected by params.columns, and so read only to be copied to an output */
+    bool picked;   /* set by the source: it is one of the channels of the source's format */
 } reader_channel;
 
 /* The kinds of container whose metadata is copied as it is from one file to another. */
@@ -61,12 +62,14 @@ typedef struct reader {
     struct reader *whole;
     frame_layout layout; /* FRAMES_ON_GRID, unless there is a `whole` */
     int64_t longest_gap; /* for part 0 of FRAMES_NATIVE: NATIVE_GAP, or more if the output is to fill its gaps */
+    bool reads_unchosen; /* else a class may give NaN for its unchosen channels, to save the work */
 
     /* Zeroed before a class's open(), which fills them. */
     void *state;        /* state_size bytes */
     gsig_format format; /* dtype, channels, rate (or GSIG_UNKNOWN) and length; the source checks them */
     bool length_exact;  /* else the length is a hint */
     bool uncompressed;
+    bool regridded;     /* the frames are interpolated between the input's rows */
     bool flat;          /* an array with no channel axis */
     int bits;           /* bits in an integer sample, if the file says */
     uint32_t speakers;  /* WAV's channel mask, or 0 */

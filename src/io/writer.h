@@ -18,6 +18,7 @@ typedef struct writer_part {
     gsig_source *like;
     gsig_format format;
     const writer_channel *channels; /* the format's; NULL, as `like` is, if they are not the source's */
+    bool remade; /* the chain changed the number of channels, so several, or none, may come from one of `like`'s */
 } writer_part;
 
 typedef struct writer {
@@ -30,7 +31,7 @@ typedef struct writer {
     double range[2];        /* the params' too: the lowest and the highest value, or zeros */
     gsig_source *origin; /* gsig_sink_params' `like`, for what holds of any channels: the start, and if it has a rate */
     gsig_source *like;   /* the same, if the format has its channels */
-    const writer_channel *channels; /* the format's, if there is a `like` */
+    const writer_channel *channels; /* the format's, if there is a `like` or the part is remade */
     int64_t frames;                 /* written so far */
     void *state;                    /* state_size bytes, zeroed */
 

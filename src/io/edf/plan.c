@@ -41,9 +41,39 @@ static edf_signal *find_lists(const edf_plan *p)
     return NULL;
 }
 
+/* A name or a unit that is too long for its field is given in full as the transducer. */
+static void name_signal(edf_signal *s, const gsig_channel_info *info, int number)
+{
+    edf_copy_text(s->label, sizeof(s->label), info->name);
+    edf_copy_text(s->unit, sizeof(s->unit), info->unit);
+    if (!*s->label || !strncasecmp(s->label + 1, "DF Annotations", 14))
+        snprintf(s->label, sizeof(s->label), "%d", number);
+    if (strlen(info->name) > 16 || strlen(info->unit) > 8) {
+        char whole[2 * sizeof(s->transducer)];
+        snprintf(whole, sizeof(whole), *info->unit ? "%s (%s)" : "%s", info->name, info->unit);
+        edf_copy_text(s->transducer, sizeof(s->transducer), whole);
+    }
+}
+
+/* Adds a signal for each band that the chain made of one, from the first band's track on. */
+static void add_bands(edf_plan *p, const edf_signal *from, track *first)
+{
+    const track *end = stored_track(&p->track_buffer, 1, 0);
+    for (track *t = first; t < end && t->channel.origin == first->channel.origin; t++) {
+        edf_signal *s = add_signal(p, (edf_slot){ .track = t, .rate = t->part->format.rate });
+        s->samples = llround(fmin(t->part->format.rate * p->header.duration, MAX_RECORD_SIZE));
+        memcpy(s->transducer, from->transducer, sizeof(s->transducer));
+        name_signal(s, &t->channel.info, p->header.n_signals);
+    }
+}
+
 static gsig_status keep_signal(edf_plan *p, const writer *w, const edf_signal *from, const file_signal *listed)
 {
     track *t = track_buffer_find(&p->track_buffer, w, listed);
+    if (w->parts->remade && t && t->channel.filtered) {
+        add_bands(p, from, t);
+        return GSIG_OK;
+    }
     const bool narrower = p->header.width < p->from->header.width;
     if (!t && narrower)
         return FAIL(GSIG_ERROR_INVALID,
@@ -94,7 +124,7 @@ static gsig_status choose_timeline(edf_plan *p, const writer *w, frame_layout la
 
 static gsig_status follow_input(edf_plan *p, const writer *w, const reader *r)
 {
-    if (gsig_source_format(w->like)->rate != r->format.rate)
+    if (gsig_source_format(w->parts->like)->rate != r->format.rate)
         return FAIL(GSIG_ERROR_INVALID,
                     "%s: the output keeps the input's records and times, so `rate` cannot change them", w->name);
     p->from = edf_file_of(r);
@@ -102,7 +132,7 @@ static gsig_status follow_input(edf_plan *p, const writer *w, const reader *r)
     const edf_header *from = &p->from->header;
     *h = *from;
     h->width = w->variant;
-    TRY(allocate(p, from->n_signals));
+    TRY(allocate(p, from->n_signals + w->format.channels));
     TRY(choose_timeline(p, w, r->layout));
     p->lists.origin = p->from->onset;
 
@@ -137,20 +167,6 @@ static void set_start(edf_plan *p, const writer *w)
     h->start = NAN;
 }
 
-/* A name or a unit that is too long for its field is given in full as the transducer. */
-static void name_signal(edf_signal *s, const gsig_channel_info *info, int number)
-{
-    edf_copy_text(s->label, sizeof(s->label), info->name);
-    edf_copy_text(s->unit, sizeof(s->unit), info->unit);
-    if (!*s->label || !strncasecmp(s->label + 1, "DF Annotations", 14))
-        snprintf(s->label, sizeof(s->label), "%d", number);
-    if (strlen(info->name) > 16 || strlen(info->unit) > 8) {
-        char whole[2 * sizeof(s->transducer)];
-        snprintf(whole, sizeof(whole), *info->unit ? "%s (%s)" : "%s", info->name, info->unit);
-        edf_copy_text(s->transducer, sizeof(s->transducer), whole);
-    }
-}
-
 static gsig_status start_afresh(edf_plan *p, const writer *w)
 {
     p->header.width = w->variant;
@@ -161,7 +177,7 @@ static gsig_status start_afresh(edf_plan *p, const writer *w)
         name_signal(s, &t->channel.info, i + 1);
         if (*s->transducer)
             source_warn(
-                w->like,
+                w->origin,
                 "%s cuts names to 16 characters and units to 8, and keeps the full text in the transducer field",
                 w->name);
     }
@@ -171,7 +187,7 @@ static gsig_status start_afresh(edf_plan *p, const writer *w)
 
 gsig_status edf_plan_begin(edf_plan *p, const writer *w)
 {
-    const reader *r = source_reader(w->like, &reader_edf);
+    const reader *r = source_reader(w->parts->like, &reader_edf);
     TRY(r && r->params.channel == GSIG_AUTO ? follow_input(p, w, r) : start_afresh(p, w));
     edf_describe_filters(p, w);
     return p->timeline ? check_size(p, w) : edf_choose_record(p, w);
@@ -234,7 +250,7 @@ gsig_status edf_plan_end(edf_plan *p, const writer *w)
 
     const int64_t padding = h->records * llround(w->parts->format.rate * h->duration) - frames;
     if (padding > 0)
-        source_warn(w->like,
+        source_warn(w->origin,
                     "%s holds whole records of %g s, so its last value is repeated for %" PRId64 " more frame%s",
                     w->name, h->duration, padding, padding > 1 ? "s" : "");
     for (int i = 0; i < h->n_signals; i++)

@@ -149,7 +149,7 @@ void sink_begin_part(gsig_sink *sink, int part)
 {
     writer *w = &sink->writer;
     w->part = part;
-    w->like = w->parts[part].like;
+    w->like = w->parts[part].remade ? NULL : w->parts[part].like;
     w->channels = w->parts[part].channels;
     w->format = w->parts[part].format;
 }

@@ -126,6 +126,8 @@ static gsig_status pick_channels(gsig_source *s)
         count = 1;
     }
     s->format.channels = count;
+    for (int i = 0; i < count; i++)
+        s->channels[s->picks[i]].picked = true;
     if (count != s->n_channels || params->channel != GSIG_AUTO)
         s->info.speakers = 0;
     return GSIG_OK;

@@ -25,7 +25,7 @@ gsig_status source_open_reader(gsig_source *s, const reader_class *cls)
     s->cls = cls;
     s->decoded = r->input.position = 0;
     r->format = GSIG_FORMAT();
-    r->length_exact = r->uncompressed = r->flat = r->measured = false;
+    r->length_exact = r->uncompressed = r->flat = r->regridded = r->measured = false;
     r->promised = r->bits = r->file_channels = r->parts = r->tracks = 0;
     r->bit_rate = 0;
     r->start_time = r->center_frequency = NAN;

@@ -68,9 +68,14 @@ reader *source_reader(gsig_source *s, const reader_class *cls)
 
 source_frames source_all_channels(const gsig_source *s)
 {
-    source_frames all = { s->format, s->channels, s->picks, s->reader.speakers };
+    source_frames all = { s->format, s->channels, s->picks, s->reader.speakers, s->reader.regridded };
     all.format.channels = s->n_channels;
     return all;
+}
+
+void source_read_unchosen(gsig_source *s)
+{
+    s->reader.reads_unchosen = true;
 }
 
 int64_t source_position(const gsig_source *s)

@@ -48,9 +48,13 @@ typedef struct source_frames {
     const struct reader_channel *channels;
     const int *picks; /* for each channel of the source's format, its index in `channels` */
     uint32_t speakers;
+    bool regridded; /* as in the reader */
 } source_frames;
 
 source_frames source_all_channels(const gsig_source *source);
+
+/* Call before source_read_all() if the channels that the params' columns leave out are needed. */
+void source_read_unchosen(gsig_source *source);
 
 /* gsig_source_read() for all of the reader's channels. */
 gsig_status source_read_all(gsig_source *source, void *data, int64_t frames, int64_t *got);

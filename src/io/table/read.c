@@ -67,10 +67,11 @@ static gsig_status prepare(reader *r)
     int channels = 0;
     for (int c = 0; c < t->width; c++) {
         t->columns[c].channel = channels;
-        channels += tr->is_channel[c] = t->columns[c].role == ROLE_CHANNEL;
+        channels += tr->is_channel[c] = column_is_read(&t->columns[c]);
+        tr->parser.required = t->columns[c].role == ROLE_CHANNEL ? c + 1 : tr->parser.required;
         tr->parser.needed = tr->is_channel[c] ? c + 1 : tr->parser.needed;
     }
-    if (!channels)
+    if (!tr->parser.required)
         return FAIL(GSIG_ERROR_DATA,
                     "%s: no column is a signal; name the signals in `columns`, or give `delimiter` and `decimal` to "
                     "say how numbers are written",
@@ -100,6 +101,7 @@ static gsig_status open_table(reader *r)
     r->format.dtype = GSIG_FLOAT64;
     r->format.length = t->frames;
     r->length_exact = r->measured = true;
+    r->regridded = t->regridded;
     r->extension = "txt";
     r->channels_from = "the columns of signals";
     return prepare(r);

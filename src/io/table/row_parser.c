@@ -26,7 +26,7 @@ gsig_status parse_cell(const row_parser *p, int64_t line, int index, span text, 
     if (number_read(text, t->mark, value))
         return GSIG_OK;
     *value = NAN;
-    if (number_is_missing(text))
+    if (number_is_missing(text) || t->columns[index].left_out)
         return GSIG_OK;
     const bool other_mark = number_read(text, (char)(t->mark ^ '.' ^ ','), &(double){ 0 });
     return FAIL(GSIG_ERROR_DATA, "%s: line %" PRId64 ", %s: '%.*s' is not a number%s", t->name, line,
@@ -52,23 +52,26 @@ static gsig_status parse_row(const row_parser *p, row_text row, double *values)
     const char *at = row.line.begin, *end = row.line.end;
     const char delimiter = t->delimiter, mark = t->mark;
     for (int index = 0; index < p->needed; index++) {
-        if (!at && line_kind_of(t, row.line) != LINE_EMPTY)
+        if (!at && index < p->required && line_kind_of(t, row.line) != LINE_EMPTY)
             return fail_width(p, row);
         at = at ? at : end;
-        const char *stop = p->is_channel[index] && p->plain ? number_scan(at, mark, values) : NULL;
+        const bool parsed = p->is_channel[index] && (!t->columns[index].left_out || t->reader->reads_unchosen);
+        if (p->is_channel[index] && !parsed)
+            *values++ = NAN;
+        const char *stop = parsed && p->plain ? number_scan(at, mark, values) : NULL;
         if (stop && (*stop == delimiter || stop == end)) {
             at = stop == end ? NULL : stop + 1;
             values++;
             continue;
         }
-        if (!p->is_channel[index] && p->plain && is_digit(*at)) { /* a cell that starts with a digit is not quoted */
+        if (!parsed && p->plain && is_digit(*at)) { /* a cell that starts with a digit is not quoted */
             stop = memchr(at, delimiter, (size_t)(end - at));
             at = stop ? stop + 1 : NULL;
             continue;
         }
         cell c;
         at = cell_read(at, end, delimiter, &c);
-        if (p->is_channel[index])
+        if (parsed)
             TRY(parse_cell(p, row.number, index, c.text, values++));
     }
     return at ? check_rest(p, row, at, p->needed) : GSIG_OK;

@@ -11,13 +11,14 @@ typedef struct row_text {
     int64_t number; /* the line number, for messages */
 } row_text;
 
-/* Zero-initialise it, and set the first five fields. */
+/* Zero-initialise it, and set the first six fields. */
 typedef struct row_parser {
     const table *table;
     const bool *is_channel; /* by column */
     int channels;
-    int needed; /* columns up to the last channel */
-    bool plain; /* a cell's number may start at its first byte, so the fast path applies */
+    int needed;   /* columns up to the last channel */
+    int required; /* columns that a row must have: a left-out signal may be missing from its end */
+    bool plain;   /* a cell's number may start at its first byte, so the fast path applies */
 
     thread_pool *pool;
     row_text *batch;

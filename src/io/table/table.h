@@ -38,6 +38,7 @@ typedef struct column {
     bool named;       /* named by --columns, and so a signal */
     bool unchosen;    /* not named by --columns */
     bool left_out;    /* a signal that --columns leaves out, which is copied through as text */
+    bool dense;       /* most of the first cells are numbers */
 
     /* For numbers. */
     role_verdict verdict;
@@ -60,6 +61,12 @@ typedef struct column {
     double span;              /* from the first row to the last, in the column's unit */
     double step;              /* from one frame to the next, in the column's unit */
 } column;
+
+/* Whether the column is a channel of the reader's frames. A left-out signal is, so that it can follow a new rate. */
+static inline bool column_is_read(const column *c)
+{
+    return c->role == ROLE_CHANNEL || (c->left_out && c->dense && c->varies && c->verdict.role == GSIG_ROLE_SIGNAL);
+}
 
 typedef enum statement_kind {
     STATES_RATE,     /* the rate is `factor` times the number */

@@ -96,7 +96,8 @@ gsig_status rates_open_anew(rates *r, gsig_source *source, frame_layout layout, 
 
 gsig_status multirate_open(rates *r, const gsig_pipeline_params *params, const container *c, const char *name)
 {
-    if (source_native_writer(params->source) == c->writer && rates_may_lay_out(params)) {
+    if (source_native_writer(params->source) == c->writer && rates_may_lay_out(params) &&
+        !(gsig_parsed_chain_traits(params->parsed_chain) & GSIG_OP_CHANGES_CHANNELS)) {
         const bool fills_gaps = params->nan == GSIG_NAN_INTERP || params->nan == GSIG_NAN_ZERO;
         return rates_open_anew(r, params->source, FRAMES_NATIVE, fills_gaps ? INT64_MAX : NATIVE_GAP);
     }
@@ -143,6 +144,12 @@ static gsig_status plan_part(rates *r, int part, const gsig_chain_params *params
     return status;
 }
 
+/* Parts that have signals come first. */
+static bool has_several_signal_parts(const rates *r)
+{
+    return r->count > 1 && (!r->routes[1].signalless || source_groups_by(r->routes->source));
+}
+
 gsig_status multirate_plan(rates *r, const gsig_chain_params *params, gsig_op **first)
 {
     bool *suits = calloc((size_t)r->count, sizeof(*suits));
@@ -159,7 +166,7 @@ gsig_status multirate_plan(rates *r, const gsig_chain_params *params, gsig_op **
     gsig_status failure = failure_raise(&cause);
     if (failure && r->count > 1)
         failure = fail_unsuited(r, suits, failure);
-    else if (r->count > 1 && gsig_op_output_format(*first)->channels != r->routes->input.channels)
+    else if (has_several_signal_parts(r) && gsig_op_output_format(*first)->channels != r->routes->input.channels)
         failure = fail_several(r->routes->source, "the chain changes the number of channels");
     free(suits);
     return failure;

@@ -9,11 +9,7 @@
 
 static bool is_chosen(const routing *r, int channel)
 {
-    const gsig_source_params *params = source_params(r->source);
-    const reader_channel *c = &r->all.channels[channel];
-    if (params->channel != GSIG_AUTO)
-        return channel == r->all.picks[0];
-    return !c->unchosen && (!params->signals_only || c->info.role == GSIG_ROLE_SIGNAL);
+    return r->all.channels[channel].picked;
 }
 
 /* A channel that is asked for alone is a signal, as one that --columns names is. */
@@ -50,18 +46,28 @@ static bool stays_in_its_kind(const routing *r, const container *c)
     return kind->writer == c->writer || (kind->writer->audio && c->writer->audio);
 }
 
+static bool makes_channels(const routing *r)
+{
+    return r->filtered.channels != r->input.channels;
+}
+
 static bool is_carried(const routing *r, int channel, const container *c, bool same_kind)
 {
     const gsig_source_params *params = source_params(r->source);
     if (r->filtered.media != GSIG_MEDIA_SAMPLES) /* spectra have no rows for events */
         return false;
-    if (is_signal(r, channel) || (same_kind && c->writer->copies_columns))
+    if (is_signal(r, channel))
+        return false;
+    const bool signal = r->all.channels[channel].info.role == GSIG_ROLE_SIGNAL;
+    if (same_kind && c->writer->copies_columns) /* which it cannot do for a signal whose rows move */
+        return signal && (r->filtered.rate != r->input.rate || r->all.regridded);
+    if (signal && makes_channels(r))
         return false;
     if (is_chosen(r, channel))
         return true;
     if (params->channel != GSIG_AUTO || params->signals_only || dtype_is_complex(r->all.format.dtype))
         return false;
-    return same_kind || (c->named && r->all.channels[channel].info.role != GSIG_ROLE_SIGNAL);
+    return same_kind || (c->named && !signal);
 }
 
 /* "m" over a second is "m/s", and that over another is "m/s^2". NULL is a lack of memory. */
@@ -85,11 +91,9 @@ static char *unit_after(const char *unit, const processing *done, bool has_rate)
 static gsig_status change_units(routing *r, const processing *done)
 {
     const bool has_rate = gsig_source_describe(r->source)->has_rate;
-    if (!(r->units = calloc((size_t)r->output.channels, sizeof(*r->units))))
-        return fail_memory();
     for (int c = 0; c < r->output.channels; c++) {
         gsig_channel_info *info = &r->channels[c].info;
-        if (r->channels[c].filtered && !(info->unit = r->units[c] = unit_after(info->unit, done, has_rate)))
+        if (r->channels[c].filtered && !(info->unit = r->texts[c] = unit_after(info->unit, done, has_rate)))
             return fail_memory();
     }
     return GSIG_OK;
@@ -111,21 +115,50 @@ static void warn_of_guesses(const routing *r)
                     SPELL(count > MOST_NAMED ? " and others; `gsig_source_decision()` lists them" : ""));
 }
 
+/* Adds the chain's channels that come from its input channel `index`. If the chain makes several of each, they are
+ * named as bands of their signal; if it mixes them, they are only shared out among the signals' places. */
+static gsig_status add_filtered(routing *r, int index)
+{
+    const int64_t in = r->input.channels, out = r->filtered.channels;
+    const gsig_channel_info *signal = &r->all.channels[r->signals[index]].info;
+    const int count = (int)(div_up((index + 1) * out, in) - div_up(index * out, in));
+    for (int band = 0; band < count; band++) {
+        const int at = r->output.channels++;
+        gsig_channel_info *info = &r->channels[at].info;
+        r->channels[at] = (writer_channel){ *signal, r->signals[index], true };
+        if (!makes_channels(r))
+            continue;
+        info->name = info->unit = "";
+        if (out % in || !*signal->name)
+            continue;
+        char *name;
+        if (asprintf(&name, "%s band %d", signal->name, band) < 0)
+            return fail_memory();
+        info->name = r->texts[at] = name;
+    }
+    return GSIG_OK;
+}
+
 static gsig_status list_channels(routing *r, const container *c, const char *name)
 {
-    if (!(r->channels = calloc((size_t)r->all.format.channels, sizeof(*r->channels))))
+    const size_t most = (size_t)r->all.format.channels + (size_t)r->filtered.channels;
+    if (!(r->channels = calloc(most, sizeof(*r->channels))) || !(r->texts = calloc(most, sizeof(*r->texts))))
         return fail_memory();
     const bool same_kind = stays_in_its_kind(r, c);
     r->output.channels = 0;
-    for (int i = 0; i < r->all.format.channels; i++) {
+    for (int i = 0, signals = 0; i < r->all.format.channels; i++) {
         const gsig_channel_info *info = &r->all.channels[i].info;
         const bool carried = is_carried(r, i, c, same_kind);
         if (carried && c->lossy && info->role != GSIG_ROLE_SIGNAL)
             return FAIL(GSIG_ERROR_INVALID,
                         "%s: lossy audio cannot hold the codes of %s; write .wav, or leave it out with `columns`", name,
                         channel_title_of(info, i).text);
-        if (carried || is_signal(r, i))
-            r->channels[r->output.channels++] = (writer_channel){ *info, i, !carried };
+        if (carried && !is_chosen(r, i))
+            source_read_unchosen(r->source);
+        if (carried)
+            r->channels[r->output.channels++] = (writer_channel){ *info, i, false };
+        else if (is_signal(r, i))
+            TRY(add_filtered(r, signals++));
     }
     if (!r->output.channels) { /* a table's copy, whose writer wants a channel to count rows by */
         r->channels[r->output.channels++] = (writer_channel){ r->all.channels[*r->signals].info, *r->signals, false };
@@ -139,10 +172,9 @@ gsig_status routing_plan(routing *r, const gsig_format *filtered, const processi
     r->output = r->filtered = *filtered;
     if (!done->copies)
         warn_of_guesses(r);
-    if (filtered->channels != r->input.channels)
-        return GSIG_OK;
     TRY(list_channels(r, c, name));
-    return done->derivative || done->traits & GSIG_OP_CHANGES_UNIT ? change_units(r, done) : GSIG_OK;
+    const bool other_units = done->derivative || done->traits & GSIG_OP_CHANGES_UNIT;
+    return other_units && !makes_channels(r) ? change_units(r, done) : GSIG_OK;
 }
 
 bool routing_is_direct(const routing *r)
@@ -161,14 +193,14 @@ int routing_source_channel(const routing *r, int signal)
 
 writer_part routing_part(const routing *r)
 {
-    return (writer_part){ r->channels ? r->source : NULL, r->output, r->channels };
+    return (writer_part){ r->source, r->output, r->channels, makes_channels(r) };
 }
 
 void routing_free(routing *r)
 {
-    for (int c = 0; r->units && c < r->output.channels; c++)
-        free(r->units[c]);
-    free(r->units);
+    for (int c = 0; r->texts && c < r->output.channels; c++)
+        free(r->texts[c]);
+    free(r->texts);
     free(r->channels);
     free(r->signals);
 }

@@ -19,8 +19,8 @@ typedef struct routing {
     /* Set by routing_plan(). */
     gsig_format filtered;     /* the chain's output */
     gsig_format output;       /* with the carried channels among those */
-    writer_channel *channels; /* of `output`; NULL if the chain makes other channels than it is given */
-    char **units;             /* those of their units that the chain changes */
+    writer_channel *channels; /* of `output` */
+    char **texts;             /* for each of those, the new name or unit that the chain gives it, or NULL */
 } routing;
 
 gsig_status routing_find_signals(routing *r, gsig_source *source);

@@ -82,7 +82,7 @@ gsig_status ixml_interpret(reader *r, const char *xml)
 
 static bool has_names(const writer *w)
 {
-    for (int c = 0; w->channels && audio_channels(w) == w->format.channels && c < w->format.channels; c++)
+    for (int c = 0; w->like && audio_channels(w) == w->format.channels && c < w->format.channels; c++)
         if (*w->channels[c].info.name)
             return true;
     return false;

@@ -156,7 +156,7 @@ static gsig_status widen_ranges(no_value_codes *n, int index, double code)
         cells_split(rows->line, t->delimiter, rows->cells, t->width);
         for (int c = 0; c < t->width; c++) {
             double value;
-            if (t->columns[c].role == ROLE_CHANNEL && number_read(rows->cells[c].text, t->mark, &value) &&
+            if (column_is_read(&t->columns[c]) && number_read(rows->cells[c].text, t->mark, &value) &&
                 isfinite(value) && find_code(n, value) < 0) {
                 n->ranges[c].least = fmin(n->ranges[c].least, value);
                 n->ranges[c].most = fmax(n->ranges[c].most, value);
@@ -211,7 +211,7 @@ gsig_status no_value_replace(no_value_codes *n, double *values, int64_t frames)
         if (code < 0)
             continue;
         int index = (int)(i % channels);
-        while (t->columns[index].role != ROLE_CHANNEL || t->columns[index].channel != i % channels)
+        while (!column_is_read(&t->columns[index]) || t->columns[index].channel != i % channels)
             index++;
         TRY(replace_code(n, index, code, &values[i]));
     }

@@ -6,8 +6,9 @@
 
 typedef struct column_stats {
     value_profile profile;
-    bool open;  /* further values may change the verdict */
-    bool texts; /* some cells are not numbers */
+    int64_t balance; /* cells that are numbers, less those that are not */
+    bool open;       /* further values may change the verdict */
+    bool texts;      /* some cells are not numbers */
 } column_stats;
 
 static void add_cell(const table *t, column_stats *s, span text)
@@ -17,6 +18,7 @@ static void add_cell(const table *t, column_stats *s, span text)
         s->texts |= !number_is_missing(text);
         value = NAN;
     }
+    s->balance += isnan(value) ? -1 : 1;
     s->open = profile_add(&s->profile, value);
 }
 
@@ -45,6 +47,7 @@ static void judge(table *t, const column_stats *stats)
         if (c->role == ROLE_CHANNEL)
             c->verdict = c->named ? role_asked : role_judge(c->name, c->unit, p);
         c->whole = p->samples && !p->fractional;
+        c->dense = stats[i].balance > 0;
         c->varies = p->changes;
         c->recurs = p->levels[0].runs > 1 || !p->busy;
     }

@@ -34,20 +34,39 @@ static gsig_status plan_field(const row_writer *rw, const writer *w, int index)
     return GSIG_OK;
 }
 
+/* Whether a rearranged table has no place for a column that is not given by the chain. */
+static bool is_dropped(const row_writer *rw, int index)
+{
+    const table *t = rw->table;
+    const column *c = &t->columns[index];
+    const bool of_clock =
+        index == t->clock || c->role == ROLE_TIME_PART || (c->role == ROLE_DATE && index + 1 == t->clock);
+    const bool mixed_away = c->role == ROLE_CHANNEL && c->verdict.role == GSIG_ROLE_SIGNAL;
+    const bool empty = c->role == ROLE_EMPTY && !(t->labview && index);
+    return (of_clock && rw->clock.counter) || mixed_away || empty || c->role == ROLE_SETTINGS;
+}
+
 static gsig_status plan_fields(row_writer *rw, const writer *w)
 {
     const table *t = rw->table;
     for (int i = 0, channel = 0; i < rw->width; i++) {
         const column *c = &t->columns[i];
-        rw->fields[i] = (field){ .padded = c->padded && rw->text_writer->delimiter == t->delimiter,
-                                 .quoted = c->quoted,
-                                 .sparse = c->sparse,
-                                 .channel = channel };
-        const bool given =
-            channel < w->format.channels && c->role == ROLE_CHANNEL && w->channels[channel].origin == c->channel;
-        if (!given || !w->channels[channel].filtered)
+        field *f = &rw->fields[i];
+        *f = (field){ .padded = c->padded && rw->text_writer->delimiter == t->delimiter && !rw->rearranged,
+                      .quoted = c->quoted,
+                      .sparse = c->sparse,
+                      .channel = channel,
+                      .cells = 1 };
+        while (channel < w->format.channels && column_is_read(c) && w->channels[channel].origin == c->channel)
+            channel++;
+        if (channel > f->channel && (w->channels[f->channel].filtered || c->left_out)) {
+            f->cells = channel - f->channel;
+        } else if (rw->rearranged && is_dropped(rw, i)) {
+            f->filling = FILL_NOTHING;
+            f->cells = 0;
+        } else {
             TRY(plan_field(rw, w, i));
-        channel += given;
+        }
     }
     return GSIG_OK;
 }
@@ -69,8 +88,8 @@ static gsig_status plan_runs(row_writer *rw)
 static gsig_status start_copy(row_writer *rw, const writer *w)
 {
     const table *t = rw->table;
-    rw->ratio = gsig_source_format(w->like)->rate / w->format.rate;
-    rw->aligned = rw->ratio == 1 && !t->regridded;
+    rw->ratio = gsig_source_format(w->parts[w->part].like)->rate / w->format.rate;
+    rw->aligned = rw->ratio == 1 && !t->regridded && !rw->rearranged;
     rw->copies = rw->aligned && output_processing(w->output)->copies;
     TRY(plan_fields(rw, w));
     TRY(plan_runs(rw));
@@ -118,18 +137,22 @@ gsig_status row_writer_start(row_writer *rw, const writer *w, const table *t, te
     *rw = (row_writer){
         .table = t, .format = &w->format, .text_writer = p, .width = t ? t->width : w->format.channels + timed
     };
-    if (rw->width > MAX_COLUMNS)
-        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: %d columns, and a table has at most %d; write .npy", w->name,
-                    rw->width, MAX_COLUMNS);
+    rw->rearranged = t && w->parts->remade;
+    const int columns = rw->width + (rw->rearranged ? w->format.channels : 0);
+    if (columns > MAX_COLUMNS)
+        return FAIL(GSIG_ERROR_UNSUPPORTED, "%s: %d columns, and a table has at most %d; write .npy", w->name, columns,
+                    MAX_COLUMNS);
     if (!(rw->fields = calloc((size_t)rw->width, sizeof(field))))
         return fail_memory();
+    const time_reader clock = new_clock(w);
+    if (rw->rearranged && timed)
+        TRY(add_counter(rw, &rw->clock, &clock, 1 / w->format.rate));
     if (t)
         return start_copy(rw, w);
     rw->needed = rw->width;
     rw->missing = timed ? "" : "NaN";
     for (int i = 0; i < rw->width; i++)
-        rw->fields[i].channel = i - timed;
-    const time_reader clock = new_clock(w);
+        rw->fields[i] = (field){ .channel = i - timed, .cells = 1 };
     return timed ? add_counter(rw, &rw->fields[0], &clock, 1 / w->format.rate) : GSIG_OK;
 }
 
@@ -140,6 +163,7 @@ void row_writer_free(row_writer *rw)
         free(rw->fields[i].nearest.text);
     }
     free(rw->fields);
+    free(rw->clock.counter);
     free(rw->restated);
     runs_free(rw->table, rw->runs);
     rows_free(&rw->rows);

@@ -22,7 +22,8 @@ typedef enum filling {
 
 typedef struct field {
     filling filling;
-    int channel; /* for a signal: its channel in the writer's frames */
+    int channel; /* for a signal: its first channel in the writer's frames */
+    int cells;   /* that the output has for it: 1, unless the table is rearranged */
     bool padded, quoted, sparse;
     counter *counter;
     cell_copy nearest;   /* empty if no row is near */
@@ -37,7 +38,9 @@ typedef struct row_writer {
     text_writer *text_writer;
     field *fields;
     int width;
-    int64_t frame; /* the next frame to write */
+    bool rearranged; /* the chain changes the number of channels, so the table has a new header and clock */
+    field clock;     /* if it is rearranged and has a rate: the first column */
+    int64_t frame;   /* the next frame to write */
     const char *missing;
 
     row_cursor rows, settings;
@@ -54,7 +57,8 @@ typedef struct row_writer {
 /* The table that a source reads, or NULL. */
 const table *table_in(gsig_source *source);
 
-/* fields.c. Starts on the writer's current part. Call row_writer_free() even if this fails. */
+/* fields.c. Starts on the writer's current part; `t` is the table that its channels come from, or NULL.
+ * Call row_writer_free() even if this fails. */
 gsig_status row_writer_start(row_writer *rw, const writer *w, const table *t, text_writer *p);
 void row_writer_free(row_writer *rw);
 

@@ -79,35 +79,29 @@ static gsig_status print_name(text_writer *p, const gsig_channel_info *info, int
     return GSIG_OK;
 }
 
-/* If the chain split each of the input's signals into bands, returns the bands per signal; else 0. */
-static int count_bands(const writer *w)
+static void separate_name(text_writer *p, int *printed)
 {
-    int signals = 0;
-    for (int c = 0; w->origin && c < gsig_source_format(w->origin)->channels; c++)
-        signals += gsig_source_channel(w->origin, c)->role == GSIG_ROLE_SIGNAL;
-    const bool split =
-        !w->channels && output_processing(w->output)->known && signals && w->format.channels % signals == 0;
-    return split ? w->format.channels / signals : 0;
+    if ((*printed)++)
+        print_char(p, p->delimiter);
 }
 
-/* A band is named after its signal, as "x band 0". `origin` is the signal's channel, and is advanced at each band 0. */
-static gsig_status print_band_name(text_writer *p, const writer *w, int channel, int band, int *origin)
+/* The names of a rearranged table's columns, after its clock. */
+static gsig_status print_field_names(text_writer *p, const writer *w, const row_writer *rw, int *printed)
 {
-    if (!band)
-        while (gsig_source_channel(w->origin, ++*origin)->role != GSIG_ROLE_SIGNAL)
-            continue;
-    const char *signal = gsig_source_channel(w->origin, *origin)->name;
-    char *name;
-    if (!*signal)
-        return print_name(p, NULL, channel);
-    if (asprintf(&name, "%s band %d", signal, band) < 0)
-        return fail_memory();
-    print_foreign_text(p, span_of(name));
-    free(name);
+    for (int i = 0; i < rw->width; i++) {
+        const field *f = &rw->fields[i];
+        const column *c = &rw->table->columns[i];
+        const gsig_channel_info own = { .name = c->name, .unit = strstr(c->name, c->unit) ? "" : c->unit };
+        for (int k = 0; k < f->cells; k++) {
+            separate_name(p, printed);
+            TRY(print_name(p, f->filling == FILL_SIGNAL ? &w->channels[f->channel + k].info : &own,
+                           *printed - 1 - writer_has_rate(w)));
+        }
+    }
     return GSIG_OK;
 }
 
-gsig_status print_preface(text_writer *p, const writer *w, const annotation_column *a)
+gsig_status print_preface(text_writer *p, const writer *w, const row_writer *rw, const annotation_column *a)
 {
     if (w->origin)
         print_start(p, gsig_source_describe(w->origin)->start_time);
@@ -115,14 +109,14 @@ gsig_status print_preface(text_writer *p, const writer *w, const annotation_colu
     for (int i = 0; w->origin && (tag = gsig_source_tag(w->origin, i)); i++)
         TRY(print_keyed(p, tag->key, tag->value));
 
-    if (writer_has_rate(w))
+    int printed = writer_has_rate(w);
+    if (printed)
         print_span(p, span_of("time (s)"));
-    const int bands = count_bands(w);
-    for (int c = 0, origin = -1; c < w->format.channels; c++) {
-        if (writer_has_rate(w) || c)
-            print_char(p, p->delimiter);
-        TRY(bands ? print_band_name(p, w, c, c % bands, &origin)
-                  : print_name(p, w->channels ? &w->channels[c].info : NULL, c));
+    if (rw->rearranged)
+        TRY(print_field_names(p, w, rw, &printed));
+    for (int c = 0; !rw->rearranged && c < w->format.channels; c++) {
+        separate_name(p, &printed);
+        TRY(print_name(p, w->channels ? &w->channels[c].info : NULL, c));
     }
     for (int i = 0; i < a->width; i++) {
         print_char(p, p->delimiter);

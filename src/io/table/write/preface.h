@@ -4,8 +4,7 @@
 #define IO_TABLE_WRITE_PREFACE_H
 
 #include "io/recording/events.h"
-#include "io/table/write/text_writer.h"
-#include "io/writer.h"
+#include "io/table/write/fields.h"
 
 /* Zero-initialise it. */
 typedef struct annotation_column {
@@ -20,7 +19,7 @@ gsig_status annotations_start(annotation_column *a, const writer *w);
 void annotations_free(annotation_column *a);
 
 /* Prints the comments, and then the line of names. */
-gsig_status print_preface(text_writer *p, const writer *w, const annotation_column *a);
+gsig_status print_preface(text_writer *p, const writer *w, const row_writer *rw, const annotation_column *a);
 
 /* Prints the next row's annotation cells, each after a delimiter. */
 void print_annotation_cells(text_writer *p, annotation_column *a);

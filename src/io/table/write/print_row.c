@@ -138,10 +138,16 @@ static void print_own_gap(row_writer *rw, int index, int *split)
 static void print_cells(row_writer *rw, const spelling *values, int count)
 {
     text_writer *p = rw->text_writer;
+    bool begun = rw->clock.counter;
+    if (begun)
+        print_generated(rw, &rw->clock, values);
     for (int i = 0, split = rw->split; i < count; i++) {
         const field *f = &rw->fields[i];
-        if (i)
+        if (!f->cells)
+            continue;
+        if (begun)
             print_char(p, p->delimiter);
+        begun = true;
         if (f->filling == FILL_SIGNAL && rw->copies && !values[f->channel].size)
             print_own_gap(rw, i, &split);
         else if (f->filling == FILL_SIGNAL || f->filling == FILL_TIME)
@@ -156,6 +162,10 @@ static void print_cells(row_writer *rw, const spelling *values, int count)
             print_input_cell(rw, runs_next(rw->table, &rw->runs[i]));
         else if (f->filling == FILL_NEAREST)
             print_input_cell(rw, cell_copy_get(&f->nearest, rw->table->delimiter));
+        for (int band = 1; band < f->cells; band++) {
+            print_char(p, p->delimiter);
+            print_generated(rw, f, values + f->channel + band);
+        }
     }
 }
 

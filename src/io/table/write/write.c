@@ -28,12 +28,11 @@ static char separator_by_name(const char *path)
 static char choose_delimiter(const writer *w, const table *t)
 {
     const char asked = (char)w->variant;
-    if (!t)
-        return (char)(asked ? asked : '\t');
-    if (!asked || asked == separator_by_name(t->name) || t->delimiter == ONE_COLUMN ||
-        (asked == ',' && t->delimiter == ';'))
+    if (t && !w->parts->remade &&
+        (!asked || asked == separator_by_name(t->name) || t->delimiter == ONE_COLUMN ||
+         (asked == ',' && t->delimiter == ';')))
         return t->delimiter;
-    return (char)(asked == ',' && t->mark == ',' ? ';' : asked);
+    return (char)(!asked ? '\t' : asked == ',' && t && t->mark == ',' ? ';' : asked);
 }
 
 static gsig_status print_own_header(const writer *w, const table *t)
@@ -54,7 +53,7 @@ static gsig_status print_own_header(const writer *w, const table *t)
 static gsig_status open_table(writer *w)
 {
     table_writer *tw = w->state;
-    const table *t = table_in(w->like);
+    const table *t = table_in(w->parts->like);
     text_writer *p = &tw->text_writer;
     tw->whole = t ? table_whole(t) : NULL;
     p->delimiter = choose_delimiter(w, tw->whole);
@@ -62,6 +61,8 @@ static gsig_status open_table(writer *w)
     p->eol = t && t->crlf ? "\r\n" : t && t->eol == '\r' ? "\r" : "\n";
     TRY(row_writer_start(&tw->rows, w, t, p));
     TRY(text_writer_start(p, w->output, t ? t->encoding : NULL));
+    if (tw->rows.rearranged)
+        return print_preface(p, w, &tw->rows, &tw->annotations);
     if (t) {
         TRY(print_own_header(w, t));
         return w->n_parts > 1 && t->groups->sorted.size ? interleave_start(&tw->interleaver, t->groups, p) : GSIG_OK;
@@ -70,7 +71,7 @@ static gsig_status open_table(writer *w)
         source_warn(w->origin, "%s has different channels from the input, so no column is copied from the input",
                     w->name);
     TRY(annotations_start(&tw->annotations, w));
-    return print_preface(p, w, &tw->annotations);
+    return print_preface(p, w, &tw->rows, &tw->annotations);
 }
 
 static gsig_status write_rows(const writer *w, const spelling *values, int64_t count)
@@ -113,7 +114,7 @@ static gsig_status finish_table(writer *w)
         TRY(interleave_finish(&tw->interleaver, &tw->text_writer));
     if (!t)
         TRY(print_other_annotations(&tw->text_writer, w, &tw->annotations));
-    else if (!t->labview)
+    else if (!t->labview && !tw->rows.rearranged)
         TRY(print_footer(&tw->text_writer, t));
     return text_writer_finish(&tw->text_writer);
 }
