@@ -15,6 +15,7 @@ HEADERS = [
     "src/core/text.h",
     "src/signal/op/op.h",
     "src/io/sink/sink.h",
+    "src/pipeline/chain/stages.h",
     "tools/gpusig/cli.h",
     "util/common.h",
 ]
@@ -34,6 +35,7 @@ HEADERS = [
         ("src/core/a.c", '"signal/op/op.h"', ":2: src/core/ may not include src/signal/op/op.h"),
         ("src/core/a.c", "<signal/op/op.h>", ":2: src/core/ may not include src/signal/op/op.h"),
         ("src/signal/a.h", '"../io/sink/sink.h"', ":2: src/signal/ may not include src/io/sink/sink.h"),
+        ("src/io/a.c", '"pipeline/chain/stages.h"', ":2: src/io/ may not include src/pipeline/chain/stages.h"),
         ("kernels/cuda/a.cu", '"src/core/text.h"', ":2: kernels/ may not include src/core/text.h"),
         ("tools/gpusig/a.c", '"core/text.h"', ":2: tools/gpusig/ may not include src/core/text.h"),
         ("plugins/gstreamer/a.c", '"cli.h"', ":2: plugins/gstreamer/ may not include tools/gpusig/cli.h"),

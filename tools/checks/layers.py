@@ -15,7 +15,7 @@ KERNELS = ("kernels/", *PUBLIC)
 UTIL = ("util/", *PUBLIC)
 CORE = ("src/core/", "util/", *KERNELS)
 SIGNAL = ("src/signal/", *CORE)
-IO = ("src/io/", "src/pipeline/", *SIGNAL)
+IO = ("src/io/", *SIGNAL)
 
 # The folders that each layer may include from.
 LAYERS = {
