@@ -61,7 +61,7 @@ typedef struct gsig_batch_params {
     const char *out_dir;    /* it is created if need be */
 
     /* For every file, as in gsig_file_job_params. `input` and `output` are not used, `container` also sets each
-     * output's extension, and the chain's coefficient files are read once. */
+     * output's extension, and the chain's coefficient files are read once. It has no tap. */
     const gsig_pipeline_params *pipeline;
     const gsig_source_params *reading;
 

@@ -151,10 +151,11 @@ static gsig_status make_hash(batch_plan *plan, const gsig_parsed_chain *chain)
 
 gsig_status config_hash_make(batch_plan *plan)
 {
-    const gsig_parsed_chain *chain = plan->options.pipeline.parsed_chain;
-    gsig_parsed_chain *own;
-    TRY(chain_parse_unless_given(plan->options.pipeline.chain, &chain, &own));
-    const gsig_status status = make_hash(plan, chain);
-    gsig_parsed_chain_destroy(own);
-    return status;
+    gsig_pipeline_params *pipeline = &plan->options.pipeline;
+    const gsig_parsed_chain *chain = pipeline->parsed_chain;
+    TRY(chain_parse_unless_given(pipeline->chain, &chain, &plan->parsed_chain));
+    TRY(make_hash(plan, chain));
+    pipeline->chain = NULL;
+    pipeline->parsed_chain = chain;
+    return GSIG_OK;
 }

@@ -75,8 +75,8 @@ static double estimate_file(const batch_plan *plan, const char *input)
     gsig_op *chain;
     const gsig_status status =
         gsig_chain_create(NULL,
-                          &GSIG_CHAIN_PARAMS(.text = p->chain, .parsed_chain = p->parsed_chain,
-                                             .zero_phase = p->zero_phase, .coefficients = p->coefficients),
+                          &GSIG_CHAIN_PARAMS(.parsed_chain = p->parsed_chain, .zero_phase = p->zero_phase,
+                                             .coefficients = p->coefficients),
                           format, &chain);
     const double work = status ? -1 : gsig_source_work(source, chain, format->length);
     gsig_op_destroy(chain);

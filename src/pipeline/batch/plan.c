@@ -49,6 +49,8 @@ gsig_status plan_init(batch_plan *plan, const gsig_batch_params *params)
     if (plan->params.job)
         return GSIG_OK;
     TRY(file_options_import(&plan->options, plan->params.pipeline, plan->params.reading));
+    if (plan->options.pipeline.tap)
+        return FAIL(GSIG_ERROR_INVALID, "a batch filters several files at once, so its pipeline cannot have a tap");
     TRY(set_prefix(plan));
     if (plan->options.pipeline.container)
         TRY(name_check_type(plan->options.pipeline.container));
@@ -83,6 +85,7 @@ void plan_free(batch_plan *plan)
     for (int i = 0; i < MAX_COLLISIONS; i++)
         free(plan->collisions[i]);
     gsig_coefficients_destroy(plan->coefficients);
+    gsig_parsed_chain_destroy(plan->parsed_chain);
     free(plan->kept_device);
     free(plan->prefix);
 }

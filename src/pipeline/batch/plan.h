@@ -55,6 +55,7 @@ typedef struct batch_plan {
     gsig_batch_params params; /* its `pipeline` and `reading` are copied to `options` */
     file_options options;
     gsig_coefficients *coefficients; /* NULL if they are the caller's */
+    gsig_parsed_chain *parsed_chain; /* the same */
     char *prefix;                    /* the out-dir and a slash; NULL with the caller's own job */
 
     /* In order of name, with those that have a problem last; with the caller's own job, in the order given. */
@@ -141,7 +142,7 @@ void inputs_free_task(batch_task *task);
 gsig_status collisions_check(batch_plan *plan);
 batch_task *collisions_find(const batch_plan *plan, const char *name);
 
-/* config_hash.c: reads the chain's files. Only registered operators read theirs again. */
+/* config_hash.c: parses the chain for all tasks, and reads its files. Only registered operators read theirs again. */
 gsig_status config_hash_make(batch_plan *plan);
 
 /* devices.c: devices_parse() leaves no devices for "auto", and devices_settle() then chooses. */

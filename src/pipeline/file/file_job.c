@@ -3,6 +3,8 @@
 
 #include "core/threads/thread.h"
 #include "io/warnings.h"
+#include "pipeline/chain/coefficient_files.h"
+#include "pipeline/chain/parse.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -11,7 +13,9 @@
 struct gsig_file_job {
     gsig_file_job_params params;
     file_options options;
-    const char *name; /* of the input, in messages */
+    const char *name;                    /* of the input, in messages */
+    gsig_parsed_chain *own_chain;        /* NULL if it is the caller's */
+    gsig_coefficients *own_coefficients; /* the same */
     gsig_source *source;
     gsig_context *ctx, *own_ctx;
     gsig_file_job_stats stats;
@@ -50,14 +54,18 @@ gsig_status gsig_file_job_create(const gsig_file_job_params *given, gsig_file_jo
     const char *input = options.pipeline.input;
     if (!input || !options.pipeline.output)
         return FAIL(GSIG_ERROR_INVALID, "a file job needs a pipeline with an input and an output");
-    if (options.pipeline.chain)
-        TRY(gsig_chain_check(options.pipeline.chain));
+    gsig_parsed_chain *own_chain;
+    TRY(chain_parse_unless_given(options.pipeline.chain, &options.pipeline.parsed_chain, &own_chain));
+    options.pipeline.chain = NULL;
 
     gsig_file_job *j = malloc(sizeof(*j));
-    if (!j)
+    if (!j) {
+        gsig_parsed_chain_destroy(own_chain);
         return fail_memory();
+    }
     *j = (gsig_file_job){ .params = params,
                           .options = options,
+                          .own_chain = own_chain,
                           .name = strcmp(input, "-") ? input : "standard input",
                           .stats.length = GSIG_UNKNOWN,
                           .lock = PTHREAD_MUTEX_INITIALIZER };
@@ -72,6 +80,8 @@ void gsig_file_job_destroy(gsig_file_job *j)
     gsig_pipeline_destroy(j->pipeline);
     gsig_source_close(j->source);
     gsig_context_destroy(j->own_ctx);
+    gsig_coefficients_destroy(j->own_coefficients);
+    gsig_parsed_chain_destroy(j->own_chain);
     warnings_free(&j->warnings);
     pthread_mutex_destroy(&j->lock);
     free(j);
@@ -82,6 +92,17 @@ double gsig_source_work(const gsig_source *source, const gsig_op *op, int64_t fr
     const bool fast = gsig_source_describe(source)->uncompressed && gsig_source_format(source)->length != GSIG_UNKNOWN;
     const double work = gsig_op_work(op, frames);
     return fast || isinf(work) ? work : 0;
+}
+
+/* The chain is planned for each part of the input, and a file of coefficients may be a pipe. */
+static gsig_status read_coefficients(gsig_file_job *j)
+{
+    gsig_pipeline_params *params = &j->options.pipeline;
+    if (params->coefficients)
+        return GSIG_OK;
+    TRY(coefficients_read(params->parsed_chain, &j->own_coefficients));
+    params->coefficients = j->own_coefficients;
+    return GSIG_OK;
 }
 
 static gsig_status open_input(gsig_file_job *j)
@@ -189,6 +210,7 @@ gsig_status gsig_file_job_run(gsig_file_job *j, gsig_context *ctx)
         return FAIL(GSIG_ERROR_INVALID, "a file job runs only once");
     j->ran = true;
     const double began = clock_now();
+    TRY(read_coefficients(j));
     TRY(open_input(j));
     TRY(create_pipeline(j));
     TRY(start_device(j, ctx));

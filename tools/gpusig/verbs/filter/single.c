@@ -43,13 +43,9 @@ cli_exit filter_run_single(const cli_common *common, const filter_arguments *arg
     cli_drain_on_signal();
     gsig_file_job *job = NULL;
     filter_plot *plot = NULL;
-    gsig_coefficients *coefficients; /* for every part of the input */
-    gsig_status status = gsig_coefficients_read(pipeline.chain, &coefficients);
-    pipeline.coefficients = coefficients;
     pipeline.input = common->operands[1];
     pipeline.output = args->output;
-    if (!status && args->plot)
-        status = filter_plot_create(args->plot, &pipeline, &plot);
+    gsig_status status = args->plot ? filter_plot_create(args->plot, &pipeline, &plot) : GSIG_OK;
     if (!status)
         status = run_job(common, &pipeline, &job);
     if (!status && args->plot)
@@ -61,6 +57,5 @@ cli_exit filter_run_single(const cli_common *common, const filter_arguments *arg
         cli_announce(common, args->plot);
     gsig_file_job_destroy(job);
     filter_plot_destroy(plot);
-    gsig_coefficients_destroy(coefficients);
     return code;
 }
