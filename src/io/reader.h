@@ -61,8 +61,8 @@ typedef struct reader {
     /* For a further part of an open file: the reader whose input, state and warnings are shared. */
     struct reader *whole;
     frame_layout layout; /* FRAMES_ON_GRID, unless there is a `whole` */
-    int64_t longest_gap; /* for part 0 of FRAMES_NATIVE: NATIVE_GAP, or more if the output is to fill its gaps */
     bool reads_unchosen; /* else a class may give NaN for its unchosen channels, to save the work */
+    int64_t longest_gap; /* for part 0 of FRAMES_NATIVE: NATIVE_GAP, or more if the output is to fill its gaps */
 
     /* Zeroed before a class's open(), which fills them. */
     void *state;        /* state_size bytes */

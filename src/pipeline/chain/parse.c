@@ -132,9 +132,8 @@ static gsig_status read_stage(parser *p)
     return status;
 }
 
-static gsig_status read_stages(gsig_parsed_chain *chain, char *words)
+static gsig_status read_stages(parser p)
 {
-    parser p = { chain, chain->text, words };
     do
         TRY(read_stage(&p));
     while (*p.at++);
@@ -148,7 +147,9 @@ gsig_status gsig_chain_parse(const char *text, gsig_parsed_chain **chain)
         return FAIL(GSIG_ERROR_INVALID, "the chain is NULL");
     TRY(gsig_parsed_chain_create_empty(chain));
     char *words = malloc(strlen(text) + 1); /* a word's end takes the place of its separator */
-    const gsig_status status = words && ((*chain)->text = strdup(text)) ? read_stages(*chain, words) : fail_memory();
+    const gsig_status status = words && ((*chain)->text = strdup(text))
+                                   ? read_stages((parser){ *chain, (*chain)->text, words })
+                                   : fail_memory();
     free(words);
     if (status) {
         gsig_parsed_chain_destroy(*chain);
