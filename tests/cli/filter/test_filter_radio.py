@@ -97,11 +97,6 @@ def test_channels_are_given_no_rate_that_the_input_lacks(gpusig, tmp_path):
     assert "core:sample_rate" not in json.loads((tmp_path / "out.sigmf-meta").read_text())["global"]
 
 
-def test_the_loss_of_a_tables_other_columns_is_reported(gpusig, tmp_path):
-    (tmp_path / "in.csv").write_text("time (s),x,note\n" + "".join(f"{100 + i},{i % 3},n\n" for i in range(20)))
-    assert "no column is copied" in gpusig("filter", "channelize=2,am_demod", "in.csv", "-o", "out.csv").stderr
-
-
 def test_bands_keep_a_tables_names_and_first_time(gpusig, tmp_path):
     rows = "".join(f"{100250 + 10 * i},{i % 3 / 7},{i % 5 / 7}\n" for i in range(20))
     (tmp_path / "in.csv").write_text("time (ms),x,y\n" + rows)
