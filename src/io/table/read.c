@@ -16,12 +16,12 @@ typedef struct table_reader {
     row_cursor rows;
     bool *is_channel; /* by column */
     row_parser parser;
-    int64_t frame; /* the next */
+    int64_t frame; /* the next frame to read */
     no_value_codes codes;
 
-    /* For regridding: the rows on each side of that frame. */
+    /* For regridding: the rows on each side of the next frame. */
     double *values[2], positions[2];
-    column_runs *runs; /* of the channels that are no signals */
+    column_runs *runs; /* of the channels that are not signals */
 } table_reader;
 
 const table *table_of(const reader *r)
@@ -43,7 +43,7 @@ static gsig_status describe_channel(reader *r, const column *c)
     return GSIG_OK;
 }
 
-/* Codes are not interpolated. Where a table has only edges, every level is held anyway. */
+/* Event and label codes are held, not interpolated. A table of edges holds every level anyway. */
 static gsig_status prepare_regridding(table_reader *tr, int channels)
 {
     const table *t = &tr->table;
@@ -144,7 +144,7 @@ static gsig_status read_table(reader *r, void *data, int64_t frames, int64_t *go
     table_reader *tr = r->state;
     const int channels = r->format.channels;
     *got = MIN(frames, tr->table.frames - tr->frame);
-    if (!*got) /* a table may have thousands of groups open */
+    if (!*got) /* free the buffer at the end, since a table may have thousands of groups open */
         lines_free(&tr->rows.lines);
     for (int64_t i = 0; tr->table.regridded && i < *got; i++, tr->frame++)
         TRY(read_regridded(tr, (double *)data + i * channels, channels));

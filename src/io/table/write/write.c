@@ -1,4 +1,5 @@
-/* Writes a text table. If the samples came from one, it is read again beside them, for all that was not filtered. */
+/* Writes a text table. If the samples came from a table, that table is read again alongside, for the cells that were
+ * not filtered. */
 #include "io/formats.h"
 #include "io/source/source.h"
 #include "io/table/write/fields.h"
@@ -8,9 +9,9 @@
 
 typedef struct table_writer {
     const table *whole; /* the input with all its groups, or NULL */
-    int part;           /* that `rows` is for */
+    int part;           /* the part that `rows` is writing */
     row_writer rows;
-    annotation_column annotations; /* if there is no such input */
+    annotation_column annotations; /* used if the input is not a table */
     interleaver interleaver;
     number_format number_format;
     text_writer text_writer;
@@ -24,7 +25,7 @@ static char separator_by_name(const char *path)
     return (char)(c && c->writer == &writer_table ? c->variant : 0);
 }
 
-/* The input's own, unless the output's extension is another and calls for another. */
+/* The input's delimiter, unless the output has another extension that calls for another delimiter. */
 static char choose_delimiter(const writer *w, const table *t)
 {
     const char asked = (char)w->variant;
