@@ -58,7 +58,7 @@ static void name_signal(edf_signal *s, const gsig_channel_info *info, int number
 /* Adds a signal for each band that the chain made of one, from the first band's track on. */
 static void add_bands(edf_plan *p, const edf_signal *from, track *first)
 {
-    const track *end = stored_track(&p->track_buffer, 1, 0);
+    const track *end = track_buffer_track(&p->track_buffer, 1, 0);
     for (track *t = first; t < end && t->channel.origin == first->channel.origin; t++) {
         edf_signal *s = add_signal(p, (edf_slot){ .track = t, .rate = t->part->format.rate });
         s->samples = llround(fmin(t->part->format.rate * p->header.duration, MAX_RECORD_SIZE));
@@ -172,7 +172,7 @@ static gsig_status start_afresh(edf_plan *p, const writer *w)
     p->header.width = w->variant;
     TRY(allocate(p, w->format.channels));
     for (int i = 0; i < w->format.channels; i++) {
-        track *t = stored_track(&p->track_buffer, 0, i);
+        track *t = track_buffer_track(&p->track_buffer, 0, i);
         edf_signal *s = add_signal(p, (edf_slot){ .track = t, .rate = w->format.rate });
         name_signal(s, &t->channel.info, i + 1);
         if (*s->transducer)

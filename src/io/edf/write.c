@@ -27,7 +27,7 @@ static gsig_status edf_write(writer *w, const void *data, size_t count)
     edf_plan *p = w->state;
     if (!p->timeline)
         return track_buffer_write(&p->track_buffer, w->part, data, count);
-    const track *t = stored_track(&p->track_buffer, w->part, 0);
+    const track *t = track_buffer_track(&p->track_buffer, w->part, 0);
     const int64_t samples = llround(w->format.rate * p->header.duration), channels = w->format.channels;
     const double *values = data;
     for (int64_t left = (int64_t)count / channels, frames; left; left -= frames, values += frames * channels) {

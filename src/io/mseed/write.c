@@ -266,7 +266,7 @@ static gsig_status start_afresh(writer *w)
     const mseed_writer *m = w->state;
     if (w->n_parts == 1) {
         for (int channel = 0; channel < w->format.channels; channel++)
-            TRY(put_channel(w, stored_track(&m->track_buffer, 0, channel), channel + 1));
+            TRY(put_channel(w, track_buffer_track(&m->track_buffer, 0, channel), channel + 1));
         return GSIG_OK;
     }
     const file_signal *signals = source_signals(w->like);

@@ -45,7 +45,7 @@ gsig_status track_buffer_open(track_buffer *tb, const writer *w)
     if (!tb->tracks || !tb->values)
         return fail_memory();
     for (int part = 0; part < w->n_parts; part++)
-        describe_tracks(tb, &w->parts[part], stored_track(tb, part, 0));
+        describe_tracks(tb, &w->parts[part], track_buffer_track(tb, part, 0));
     return GSIG_OK;
 }
 
@@ -63,7 +63,7 @@ track *track_buffer_find(const track_buffer *tb, const writer *w, const file_sig
     const int part = signal->part - source_params(w->parts->like)->part;
     if (signal->part == NO_PART || part < 0 || part >= w->n_parts)
         return NULL;
-    for (track *t = stored_track(tb, part, 0); t < stored_track(tb, part + 1, 0); t++)
+    for (track *t = track_buffer_track(tb, part, 0); t < track_buffer_track(tb, part + 1, 0); t++)
         if (t->channel.origin == signal->channel)
             return t;
     return NULL;
@@ -125,7 +125,7 @@ static gsig_status keep(track_buffer *tb, track *tracks, int channels, const dou
 
 gsig_status track_buffer_skip(track_buffer *tb, int part, int64_t frames)
 {
-    track *const first = stored_track(tb, part, 0), *const end = stored_track(tb, part + 1, 0);
+    track *const first = track_buffer_track(tb, part, 0), *const end = track_buffer_track(tb, part + 1, 0);
     const bool fresh = !first->n_holes || tb->holes[tb->n_holes - 1].end != first->frames;
     if (fresh) {
         hole *more = grow(tb->holes, tb->n_holes, sizeof(*more));
@@ -153,7 +153,7 @@ static bool is_blank(const double *frame, int channels)
 
 gsig_status track_buffer_write(track_buffer *tb, int part, const double *data, size_t count)
 {
-    track *tracks = stored_track(tb, part, 0);
+    track *tracks = track_buffer_track(tb, part, 0);
     const int channels = tb->first_track[part + 1] - tb->first_track[part];
     if (!tracks->frames)
         tb->blank = 0;

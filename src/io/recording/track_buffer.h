@@ -55,7 +55,7 @@ gsig_status track_buffer_skip(track_buffer *tb, int part, int64_t frames);
 /* Call after the last write and before the first read. */
 gsig_status track_buffer_end(track_buffer *tb);
 
-static inline track *stored_track(const track_buffer *tb, int part, int channel)
+static inline track *track_buffer_track(const track_buffer *tb, int part, int channel)
 {
     return &tb->tracks[tb->first_track[part] + channel];
 }

@@ -46,7 +46,7 @@ typedef struct column {
     bool recurs; /* values repeat, as measured fractions seldom do */
     int channel; /* the column's channel in the reader's frames */
 
-    bool stamps;         /* the cells are dates or times of day */
+    bool datetimes;      /* the cells are dates or times of day */
     double first, usual; /* the first number, and the mean step within the sample */
 
     /* For a time or an index. */

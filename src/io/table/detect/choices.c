@@ -117,7 +117,7 @@ static bool may_be_days(const column *c)
 
 static void guess_unit(const table *t, column *c)
 {
-    if (c->seconds || c->stamps || (c->guessed && *c->unit))
+    if (c->seconds || c->datetimes || (c->guessed && *c->unit))
         return;
     const bool bare = !*c->unit && !(c->guessed && *c->name);
     if ((c->seconds = t->stated_unit)) {
@@ -171,7 +171,7 @@ static gsig_status take_time_unit(table *t)
         TRY(column_make_ticking(t, &t->columns[t->clock], ROLE_TIME, "it is the first column, and rises steadily"));
     }
     column *c = t->clock == NO_COLUMN ? NULL : &t->columns[t->clock];
-    if (c && !(c->stamps && c->seconds) && !c->split.count) {
+    if (c && !(c->datetimes && c->seconds) && !c->split.count) {
         c->value_at_1970 *= seconds == c->seconds;
         c->seconds = seconds;
         c->unit_why = "`time_unit` gives it";

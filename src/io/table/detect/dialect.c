@@ -21,7 +21,7 @@ typedef struct trial {
 
 bool table_is_value(const table *t, span text)
 {
-    return number_read(text, t->mark, &(double){ 0 }) || datetime_read(text, &(stamp){ 0 });
+    return number_read(text, t->mark, &(double){ 0 }) || datetime_read(text, &(datetime){ 0 });
 }
 
 static int count_digits(span s)
@@ -74,7 +74,7 @@ static trial try_delimiter(const picks *p, char delimiter)
             at = cell_read(at, line->end, delimiter, &c);
             const int digits = count_digits(c.text);
             const bool value =
-                digits && (is_number(c.text, '.') || is_number(c.text, ',') || datetime_read(c.text, &(stamp){ 0 }));
+                digits && (is_number(c.text, '.') || is_number(c.text, ',') || datetime_read(c.text, &(datetime){ 0 }));
             result.values += value;
             result.digits += digits;
             result.stray_digits += value ? 0 : digits;

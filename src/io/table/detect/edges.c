@@ -28,7 +28,7 @@ static bool is_digital(const table *t, const first_rows *rows, int index)
 static bool holds_levels(const table *t, int index)
 {
     const column *c = &t->columns[index];
-    return !c->time_reader && !c->stamps && c->role != ROLE_EMPTY && c->role != ROLE_SETTINGS;
+    return !c->time_reader && !c->datetimes && c->role != ROLE_EMPTY && c->role != ROLE_SETTINGS;
 }
 
 static bool changes(const table *t, const first_rows *rows, int row)

@@ -90,7 +90,7 @@ static void state_in_each_cell(table *t, const sample *s, int line, statement_ki
 static double start_in(const table *t, span text)
 {
     double value;
-    stamp when;
+    datetime when;
     date_order order;
     if (number_read(text, t->mark, &value))
         return value > 1e9 && value < 2.1e9 ? value : NAN; /* below 2^31 - 1, which stands for no value */

@@ -12,10 +12,10 @@
 #define MOST_CELLS (1 << 18)
 
 typedef struct profile {
-    int numbers, stamps, texts, named_gaps;
+    int numbers, datetimes, texts, named_gaps;
     int measured;    /* texts that are measurements, such as "12 V" */
     int last_filled; /* the last row with a cell, from 1 */
-    stamp stamp;
+    datetime datetime;
     span opening, previous; /* the first cell and the latest */
     int changes, returns;   /* changes to another text, and those that return to the first text */
 
@@ -69,7 +69,7 @@ static bool is_measurement(span text, char mark)
 static void add_cell(table *t, column *c, profile *p, span text, int row)
 {
     double value;
-    stamp s;
+    datetime s;
     if (number_read(text, t->mark, &value)) {
         add_number(p, value);
     } else if (number_is_missing(text)) {
@@ -79,9 +79,9 @@ static void add_cell(table *t, column *c, profile *p, span text, int row)
             memcpy(t->missing, text.begin, span_size(text));
         return;
     } else if (datetime_read(text, &s)) {
-        p->repeats += p->stamps++ && s.seconds == p->stamp.seconds && s.fraction == p->stamp.fraction &&
-                      !memcmp(s.date, p->stamp.date, sizeof(s.date));
-        p->stamp = s;
+        p->repeats += p->datetimes++ && s.seconds == p->last_datetime.seconds &&
+                      s.fraction == p->last_datetime.fraction && !memcmp(s.date, p->last_datetime.date, sizeof(s.date));
+        p->last_datetime = s;
     } else {
         p->texts++;
         p->measured += is_measurement(text, t->mark);
@@ -116,7 +116,7 @@ gsig_status column_make_ticking(const table *t, column *c, column_role role, con
     if (!c->time_reader && !(c->time_reader = malloc(sizeof(time_reader))))
         return fail_memory();
     *c->time_reader = (time_reader){
-        .stamps = c->stamps, .counts = role == ROLE_INDEX, .mark = t->mark, .split = c->split, .barred = c->barred
+        .datetimes = c->datetimes, .counts = role == ROLE_INDEX, .mark = t->mark, .split = c->split, .barred = c->barred
     };
     return GSIG_OK;
 }
@@ -145,7 +145,7 @@ static void set_role(column *c, column_role role, const char *why)
  * whose first bad cell stops the reading. A label such as "10 mg" changes too seldom to count. */
 static bool has_measurements(const profile *p, int rows)
 {
-    if (2 * (p->numbers + p->measured) > p->numbers + p->texts + p->stamps)
+    if (2 * (p->numbers + p->measured) > p->numbers + p->texts + p->datetimes)
         return 4 * p->changes > rows;
     return p->fractional && 8 * p->numbers > p->texts && p->numbers - p->repeats > 8;
 }
@@ -156,24 +156,25 @@ static gsig_status sort_by_cells(table *t, const profile *profiles, int index, i
     column *c = &t->columns[index];
     c->first = p->first;
     c->usual = p->numbers > 1 ? (p->last - p->first) / (p->numbers - 1) : 0;
-    c->repeats = (double)p->repeats / MAX(p->numbers + p->stamps - 1, 1);
+    c->repeats = (double)p->repeats / MAX(p->numbers + p->datetimes - 1, 1);
     if (!p->last_filled && !p->named_gaps) {
         set_role(c, ROLE_EMPTY, "it has no cells");
     } else if (holds_settings(t, profiles, index, rows)) {
         set_role(c, ROLE_SETTINGS, "it has labels and values in the first rows only");
-    } else if (p->stamps > p->numbers + p->texts) {
-        c->stamps = true;
-        c->seconds = !p->stamp.vague;
+    } else if (p->datetimes > p->numbers + p->texts) {
+        c->datetimes = true;
+        c->seconds = !p->last_datetime.vague;
         c->unit_why = "it has dates or times of day";
         const profile *before = index ? p - 1 : p;
-        if (!p->stamp.n_date && before->stamp.n_date && !before->stamp.has_clock && c[-1].role == ROLE_TIME) {
+        if (!p->last_datetime.n_date && before->last_datetime.n_date && !before->last_datetime.has_clock &&
+            c[-1].role == ROLE_TIME) {
             set_role(c - 1, ROLE_DATE, "it has the dates of the times beside it");
             c->seconds = 1;
         }
         return column_make_ticking(t, c, ROLE_TIME, c->unit_why);
     } else if (t->labview && !strcmp(c->name, "Comment")) {
         set_role(c, ROLE_TEXT, "it has comments");
-    } else if (p->texts + p->stamps > p->numbers && !has_measurements(p, rows)) {
+    } else if (p->texts + p->datetimes > p->numbers && !has_measurements(p, rows)) {
         set_role(c, ROLE_TEXT, "its cells are not numbers");
     } else {
         set_role(c, ROLE_CHANNEL, "its cells are numbers");

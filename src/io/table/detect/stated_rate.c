@@ -187,7 +187,7 @@ static bool read_duration(table *t, const sample *s, int line, const char *key_e
 {
     const char *end = s->lines[line].end, *at = skip(key_end, end, " \t:=\",;|([])hHmMsS");
     const span text = { at, skip(at, end, "0123456789:.") };
-    stamp clock;
+    datetime clock;
     if (!datetime_read(text, &clock) || !datetime_has_field(&clock, FIELD_HOUR))
         return false;
     table_add_statement(t, s, line, text, STATES_DURATION, 1);

@@ -7,12 +7,12 @@
 #define MAX_SEARCHED 256 /* the most bytes searched in a line */
 
 typedef struct start {
-    stamp date, clock;
+    datetime date, clock;
     unsigned orders; /* a bit for each date_order that the header allows */
 } start;
 
 /* Finds the longest date or time that starts at a number, or at a month's name before it. */
-static bool find_stamp(span text, stamp *s)
+static bool find_datetime(span text, datetime *s)
 {
     for (const char *at = text.begin; at < text.end; at++) {
         if ((at > text.begin && (is_digit(at[-1]) || is_letter(at[-1]))) || !(is_digit(*at) || is_letter(*at)))
@@ -55,10 +55,10 @@ static unsigned orders_named(span line)
 /* The first start time counts, except in a LabVIEW file, where the segment's time follows the file's creation time. */
 static void read_line(const table *t, span line, start *found)
 {
-    stamp s;
+    datetime s;
     const unsigned named = orders_named(line);
     found->orders = named ? named : found->orders;
-    if (!states_start(t, line) || !find_stamp(line, &s))
+    if (!states_start(t, line) || !find_datetime(line, &s))
         return;
     if (s.n_date && (!found->date.n_date || t->labview))
         found->date = s;
@@ -75,7 +75,7 @@ void table_find_stated_start(table *t, const sample *s)
     found.date.orders &= __builtin_popcount(found.date.orders) > 1 ? found.orders : ~0U;
     if (!isnan(t->stated_start) || !datetime_only_order(&found.date, &order) || !found.clock.has_clock)
         return;
-    const stamp *clock = &found.clock;
+    const datetime *clock = &found.clock;
     const int64_t seconds = clock->vague ? 60 * clock->seconds : clock->seconds; /* 11:27 is a time of day here */
     t->stated_start = (double)(datetime_days(&found.date, order) * DAY + seconds - clock->zone) + clock->fraction;
 }

@@ -6,7 +6,7 @@
 
 static bool read_statement(const table *t, span number, statement *s, double *value)
 {
-    stamp clock;
+    datetime clock;
     if (s->kind != STATES_DURATION)
         return number_read(number, s->mark = t->mark, value) || number_read(number, s->mark ^= '.' ^ ',', value);
     s->mark = '.';

@@ -19,7 +19,7 @@ static int64_t longest_step(const table *t, const first_rows *rows, int index, d
 {
     int64_t longest = 0, previous = INT64_MIN;
     for (int row = 0; row < rows->count; row++) {
-        stamp s;
+        datetime s;
         if (!datetime_read(time_text(t, first_row(t, rows, row), index), &s))
             continue;
         if (!(s.orders & 1U << order))
@@ -72,17 +72,17 @@ static gsig_status make_time(const table *t, column *c, double seconds, const ch
 static gsig_status find_digit_dates(table *t, const first_rows *rows, int index)
 {
     column *c = &t->columns[index];
-    if (c->stamps || !(c->role == ROLE_TIME || c->role == ROLE_INDEX || is_named_date(c)) ||
+    if (c->datetimes || !(c->role == ROLE_TIME || c->role == ROLE_INDEX || is_named_date(c)) ||
         (c->seconds && c->seconds != DAY) || rows->count < 3)
         return GSIG_OK;
     for (int row = 0; row < rows->count; row++) {
-        stamp s;
+        datetime s;
         const span text = first_row(t, rows, row)[index].text;
         if (span_size(text) && !(datetime_read(text, &s) && s.only_digits && s.date[0] >= 1850 && s.date[0] < 2100))
             return GSIG_OK;
     }
-    c->stamps = trend_of(t, rows, index).longest > 0;
-    return c->stamps ? make_time(t, c, 1, "its digits are dates") : GSIG_OK;
+    c->datetimes = trend_of(t, rows, index).longest > 0;
+    return c->datetimes ? make_time(t, c, 1, "its digits are dates") : GSIG_OK;
 }
 
 /* Windows counts ticks of 100 ns, from the year 1 in .NET and from 1601 in files. */
@@ -103,7 +103,7 @@ static gsig_status find_day_numbers(table *t, const first_rows *rows, int index)
 {
     column *c = &t->columns[index];
     const bool named = is_named_date(c);
-    if (c->stamps || c->role == ROLE_TIME_PART || c->split.count || !(named || c->role == ROLE_TIME) ||
+    if (c->datetimes || c->role == ROLE_TIME_PART || c->split.count || !(named || c->role == ROLE_TIME) ||
         (c->seconds && c->seconds != DAY) ||
         (is_unit(span_of(c->unit)) && !c->seconds && !span_is(span_of(c->unit), "ts")))
         return GSIG_OK;
@@ -121,11 +121,11 @@ static gsig_status find_day_numbers(table *t, const first_rows *rows, int index)
 /* ---- Clocks that are known by their steps ---- */
 
 /* Whether a column of large whole numbers ticks with `clock`, in a unit that is a power of 1000 from the clock's. */
-static bool ticks_with(const trend *r, const trend *clock, bool stamps)
+static bool ticks_with(const trend *r, const trend *clock, bool datetimes)
 {
     if (r->count < MIN_EVEN_ROWS || r->fractional || r->shortest <= 0 || r->first < MIN_TICKS)
         return false;
-    if (stamps)
+    if (datetimes)
         return r->longest < 1.5 * r->shortest && r->first > 1e9;
     const double ratio = trend_step(r) / trend_step(clock);
     return ratio > 0 && fabs(ratio / pow(1000, round(log10(ratio) / 3)) - 1) < 0.01;
@@ -140,7 +140,7 @@ static gsig_status find_second_clocks(table *t, const first_rows *rows, int cloc
             (number_read(first_row(t, rows, 0)[i].text, t->mark, &first) && first < MIN_TICKS))
             continue;
         const trend r = trend_of(t, rows, i);
-        if (!ticks_with(&r, &lead, t->columns[clock].stamps))
+        if (!ticks_with(&r, &lead, t->columns[clock].datetimes))
             continue;
         t->columns[i].guessed = false;
         TRY(column_make_ticking(t, &t->columns[i], ROLE_TIME, "it advances in step with the time column"));
@@ -199,7 +199,7 @@ gsig_status table_find_clocks(table *t, const sample *s, const first_rows *rows)
     if (t->width < 2 || !rows->count)
         return GSIG_OK;
     for (int i = 0; i < t->width; i++) {
-        if (t->columns[i].stamps && t->columns[i].role == ROLE_TIME)
+        if (t->columns[i].datetimes && t->columns[i].role == ROLE_TIME)
             bar_date_order(t, rows, i);
         TRY(find_digit_dates(t, rows, i));
         TRY(table_join_time_parts(t, rows, i));

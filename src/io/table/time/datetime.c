@@ -8,7 +8,7 @@
 
 typedef struct parser {
     const char *begin, *at, *end;
-    stamp *s;
+    datetime *s;
     int sizes[3]; /* digits in each of the date's numbers; 0 for a month's name */
 } parser;
 
@@ -38,7 +38,7 @@ static span word_at(const parser *p)
 
 static void mark_field(parser *p, field_kind kind, int size)
 {
-    stamp *s = p->s;
+    datetime *s = p->s;
     s->fields[s->n_fields++] = (struct datetime_field){ (uint8_t)kind, (uint8_t)(p->at - p->begin), (uint8_t)size };
     p->at += size;
 }
@@ -74,7 +74,7 @@ static void take_date_number(parser *p, int size)
 /* Reads up to three parts of a date, or two if the year follows the clock. */
 static void read_date(parser *p)
 {
-    stamp *s = p->s;
+    datetime *s = p->s;
     if (find_name(word_at(p), weekdays, COUNT(weekdays)) >= 0)
         mark_field(p, FIELD_WEEKDAY, run_of(p, is_letter));
     skip(p, ", ");
@@ -157,7 +157,7 @@ static int read_clock_numbers(parser *p, int numbers[3])
 
 static bool read_clock(parser *p)
 {
-    stamp *s = p->s;
+    datetime *s = p->s;
     const int first_field = s->n_fields;
     int n[3] = { 0 };
     const int count = read_clock_numbers(p, n);
@@ -225,7 +225,7 @@ static bool looks_like_date(const parser *p)
 /* YYYYMMDD, and then as many of the hours, minutes and seconds as there are digits for. */
 static bool read_digits(parser *p)
 {
-    stamp *s = p->s;
+    datetime *s = p->s;
     const int count = (run_of(p, is_digit) - 8) / 2;
     for (int i = 0; i < 3; i++)
         take_date_number(p, i ? 2 : 4);
@@ -243,7 +243,7 @@ static bool read_digits(parser *p)
 
 static bool read_fields(parser *p)
 {
-    stamp *s = p->s;
+    datetime *s = p->s;
     const int digits = run_of(p, is_digit);
     if (digits >= 8 && digits <= 14 && digits % 2 == 0 && !is_among(peek(p, digits), "T _-"))
         return read_digits(p);
@@ -263,11 +263,11 @@ static bool read_fields(parser *p)
     return true;
 }
 
-bool datetime_read(span text, stamp *s)
+bool datetime_read(span text, datetime *s)
 {
     if (span_size(text) < 4 || span_size(text) > MAX_DATETIME)
         return false;
-    *s = (stamp){ 0 };
+    *s = (datetime){ 0 };
     parser p = { text.begin, text.begin, text.end, s, { 0 } };
     skip(&p, "'[");
     while (p.end > p.at && is_among(p.end[-1], "']"))
@@ -290,13 +290,13 @@ int64_t days_since_1970(int year, int month, int day)
     return 365 * ((int64_t)year - 1970) + leaps - leaps_by_1970 + before[month - 1] + day - 1;
 }
 
-int64_t datetime_days(const stamp *s, date_order order)
+int64_t datetime_days(const datetime *s, date_order order)
 {
     const int *at = positions[order];
     return s->n_date ? days_since_1970(full_year(s->date[at[YEAR]]), s->date[at[MONTH]], s->date[at[MONTH_DAY]]) : 0;
 }
 
-bool datetime_only_order(const stamp *s, date_order *order)
+bool datetime_only_order(const datetime *s, date_order *order)
 {
     if (!s->orders)
         return false;
@@ -307,7 +307,7 @@ bool datetime_only_order(const stamp *s, date_order *order)
     return true;
 }
 
-bool datetime_has_field(const stamp *s, field_kind kind)
+bool datetime_has_field(const datetime *s, field_kind kind)
 {
     for (int i = 0; i < s->n_fields; i++)
         if (s->fields[i].kind == kind)

@@ -22,7 +22,7 @@ typedef enum field_kind {
 
 typedef enum date_order { ORDER_MDY, ORDER_DMY, ORDER_YMD, DATE_ORDERS } date_order;
 
-typedef struct stamp {
+typedef struct datetime {
     int date[3], n_date; /* the date's numbers in written order; n_date is 0 or 3 */
     unsigned orders;     /* a bit for each date_order that makes the numbers a valid date */
     int64_t seconds;     /* since midnight; may exceed a day if there is no date */
@@ -38,29 +38,29 @@ typedef struct stamp {
         uint8_t kind, at, size;
     } fields[MAX_FIELDS];
     int n_fields;
-} stamp;
+} datetime;
 
 /* A date and a time in neighbouring cells are read as one text, with the delimiter and quotes between. */
-bool datetime_read(span text, stamp *s);
+bool datetime_read(span text, datetime *s);
 
 /* Days since 1970, or 0 if `s` has no date. */
-int64_t datetime_days(const stamp *s, date_order order);
+int64_t datetime_days(const datetime *s, date_order order);
 
 /* Gives the likeliest order of a date. False if there is no date, or if another order would give another day. */
-bool datetime_only_order(const stamp *s, date_order *order);
+bool datetime_only_order(const datetime *s, date_order *order);
 
 int64_t days_since_1970(int year, int month, int day);
 
 /* A year of two digits is from 1969 to 2068. */
 int full_year(int year);
 
-bool datetime_has_field(const stamp *s, field_kind kind);
+bool datetime_has_field(const datetime *s, field_kind kind);
 
 /* How to write times in the format of an example, the model. */
 typedef struct datetime_style {
     char text[MAX_DATETIME];
     int size;
-    stamp model;
+    datetime model;
     date_order order;
     int places;
     char mark;

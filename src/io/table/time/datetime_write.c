@@ -77,7 +77,7 @@ static char *write_finer(char *to, const datetime_style *style, const moment *m,
 
 char *datetime_write(char *to, const datetime_style *style, int64_t seconds, int64_t fraction)
 {
-    const stamp *model = &style->model;
+    const datetime *model = &style->model;
     moment m = { .seconds = seconds, .fraction = fraction };
     gmtime_r(&(time_t){ seconds }, &m.civil);
     int finest = model->n_fields - 1, copied = 0;

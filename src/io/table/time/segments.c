@@ -11,7 +11,7 @@
 void segments_read(segments *s, const table *t, span line)
 {
     cell cells[2];
-    stamp when;
+    datetime when;
     double value;
     cells_split(line, t->delimiter, cells, 2);
     const span key = cells[0].text, text = cells[1].text;

@@ -41,7 +41,7 @@ static time_part part_by_name(const column *c)
 /* The finest part that a column of dates or times has. */
 static time_part finest_of_stamps(const table *t, const first_rows *rows, int index)
 {
-    stamp s;
+    datetime s;
     if (!datetime_read(time_text(t, first_row(t, rows, 0), index), &s) || s.places)
         return PART_NANO;
     return !s.has_clock ? PART_DAY : datetime_has_field(&s, FIELD_SECOND) ? PART_SECOND : PART_MINUTE;
@@ -79,7 +79,7 @@ static bool adds_to_time(const table *t, const first_rows *rows, int coarser, in
 {
     const column *c = &t->columns[coarser];
     return !trend_of(t, rows, coarser).fractional &&
-           (ever_repeats(t, rows, coarser) || (!c->stamps && are_named_alike(c, &t->columns[index])));
+           (ever_repeats(t, rows, coarser) || (!c->datetimes && are_named_alike(c, &t->columns[index])));
 }
 
 /* Whether each part refines the next larger part. The parts may come in any order. */
@@ -103,7 +103,7 @@ static split_time split_by_names(const table *t, int index)
     const column *first = &t->columns[index];
     split_time s = { 0 };
     for (const column *c = first; c < t->columns + t->width && s.count < MAX_TIME_PARTS; c++) {
-        time_part part = c == first && c->stamps ? PART_DATETIME : c->stamps ? TIME_PARTS : part_by_name(c);
+        time_part part = c == first && c->datetimes ? PART_DATETIME : c->datetimes ? TIME_PARTS : part_by_name(c);
         if (c == first && part == TIME_PARTS && c->role == ROLE_TIME && !c->guessed)
             part = PART_SECOND;
         if (c > first && s.parts[s.count - 1] == PART_HOUR && span_is(span_of(c->name), "mm"))
@@ -118,7 +118,7 @@ static split_time split_by_names(const table *t, int index)
 /* Whether the parts make a time that moves forward in the first rows. Their names may also be those of measurements. */
 static bool split_advances(const table *t, const first_rows *rows, int index, const split_time *s)
 {
-    time_reader k = { .stamps = t->columns[index].stamps, .mark = t->mark, .split = *s };
+    time_reader k = { .datetimes = t->columns[index].datetimes, .mark = t->mark, .split = *s };
     double elapsed = 0, previous = 0;
     int faults = 0, repeats = 0;
     for (int row = 0; row < rows->count; row++) {
@@ -132,7 +132,7 @@ static bool split_advances(const table *t, const first_rows *rows, int index, co
 gsig_status table_join_time_parts(table *t, const first_rows *rows, int index)
 {
     column *c = &t->columns[index];
-    if (c->role == ROLE_DATE || c->role == ROLE_TIME_PART || (c->stamps && c->role != ROLE_TIME))
+    if (c->role == ROLE_DATE || c->role == ROLE_TIME_PART || (c->datetimes && c->role != ROLE_TIME))
         return GSIG_OK;
     split_time s = split_by_names(t, index);
     while (s.count > 1 && !(parts_nest(t, rows, index, &s) && split_advances(t, rows, index, &s)))

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-static void start_stamps(time_reader *tr, span text, const stamp *s)
+static void start_datetimes(time_reader *tr, span text, const datetime *s)
 {
     tr->style = (datetime_style){ .size = (int)span_size(text), .model = *s, .mark = '.' };
     memcpy(tr->style.text, text.begin, span_size(text));
@@ -15,9 +15,9 @@ static void start_stamps(time_reader *tr, span text, const stamp *s)
 
 /* Whether 01/02 is in January matters only once the date changes. The order that then gives the shortest step forward
  * is chosen. */
-static void choose_order(time_reader *tr, const stamp *s)
+static void choose_order(time_reader *tr, const datetime *s)
 {
-    const stamp *first = &tr->style.model;
+    const datetime *first = &tr->style.model;
     int64_t least = INT64_MAX;
     for (date_order order = 0; order < DATE_ORDERS; order++) {
         const int64_t days =
@@ -30,15 +30,15 @@ static void choose_order(time_reader *tr, const stamp *s)
     tr->order_known = true;
 }
 
-static bool read_stamp(time_reader *tr, span text, long double *value, int *exponent)
+static bool read_datetime(time_reader *tr, span text, long double *value, int *exponent)
 {
-    stamp s;
+    datetime s;
     if (!datetime_read(text, &s))
         return false;
     s.orders &= ~tr->barred;
     if (!tr->started)
-        start_stamps(tr, text, &s);
-    const stamp *first = &tr->style.model;
+        start_datetimes(tr, text, &s);
+    const datetime *first = &tr->style.model;
     if (!tr->order_known && memcmp(s.date, first->date, sizeof(s.date)) != 0)
         choose_order(tr, &s);
     if (s.n_date != first->n_date || (s.n_date && !(s.orders & 1U << tr->style.order)))
@@ -53,9 +53,9 @@ static bool read_stamp(time_reader *tr, span text, long double *value, int *expo
 static double period_of(const time_reader *tr, double value)
 {
     const double previous = (double)tr->previous;
-    if (tr->stamps && tr->style.model.n_date)
+    if (tr->datetimes && tr->style.model.n_date)
         return 0;
-    if (tr->stamps) {
+    if (tr->datetimes) {
         const double period = tr->style.model.fields[0].kind == FIELD_MINUTE ? 3600 : DAY;
         return previous < period && previous - value > period / 2 ? period : 0;
     }
@@ -97,7 +97,8 @@ bool time_reader_read(time_reader *tr, span text, double *elapsed)
 {
     long double value;
     int exponent;
-    if (!(tr->stamps ? read_stamp(tr, text, &value, &exponent) : number_read_long(text, tr->mark, &value, &exponent)))
+    if (!(tr->datetimes ? read_datetime(tr, text, &value, &exponent)
+                        : number_read_long(text, tr->mark, &value, &exponent)))
         return false;
     *elapsed = advance(tr, value, exponent);
     return true;
@@ -107,7 +108,7 @@ bool time_reader_read_split(time_reader *tr, span text, const cell *parts, doubl
 {
     long double whole = 0, rest;
     int exponent;
-    if ((tr->stamps && !read_stamp(tr, text, &whole, &exponent)) ||
+    if ((tr->datetimes && !read_datetime(tr, text, &whole, &exponent)) ||
         !split_time_read(&tr->split, parts, tr->mark, &rest, &exponent))
         return false;
     *elapsed = advance(tr, whole + rest, exponent);
@@ -118,7 +119,7 @@ bool time_reader_read_plain(time_reader *tr, span row, char delimiter, double *e
 {
     decimal d;
     const char *stop =
-        tr->stamps || tr->split.count || tr->mark == delimiter ? NULL : decimal_scan(row.begin, tr->mark, &d);
+        tr->datetimes || tr->split.count || tr->mark == delimiter ? NULL : decimal_scan(row.begin, tr->mark, &d);
     if (!stop || (*stop != delimiter && stop != row.end) || d.negative || d.count >= MAX_DIGITS || d.exponent > 0 ||
         d.exponent < -MAX_EXACT_POWER)
         return false;
@@ -132,6 +133,6 @@ double time_reader_resolution(const time_reader *tr)
      * grow. */
     const double last = (double)power_of_ten(tr->last_exponent), size = fabs((double)tr->previous);
     const double digit =
-        size >= 1e5 * last && !tr->stamps && tr->last_exponent ? last : (double)power_of_ten(tr->finest);
-    return tr->finest < 0 && !tr->stamps ? fmax(digit, 0x1p-51 * size) : digit;
+        size >= 1e5 * last && !tr->datetimes && tr->last_exponent ? last : (double)power_of_ten(tr->finest);
+    return tr->finest < 0 && !tr->datetimes ? fmax(digit, 0x1p-51 * size) : digit;
 }

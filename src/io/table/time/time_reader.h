@@ -7,8 +7,8 @@
 
 /* Initialise the first group of fields, and zero the rest. */
 typedef struct time_reader {
-    bool stamps; /* the cells are dates or times of day, not numbers */
-    bool counts; /* the column is an index, which may wrap around */
+    bool datetimes; /* the cells are dates or times of day, not numbers */
+    bool counts;    /* the column is an index, which may wrap around */
     char mark;
     split_time split;
     unsigned barred; /* a bit for each date_order that is known to be wrong */
@@ -33,7 +33,7 @@ typedef struct time_reader {
 static inline time_reader time_reader_restarted(const time_reader *tr)
 {
     return (time_reader){
-        .stamps = tr->stamps, .counts = tr->counts, .mark = tr->mark, .split = tr->split, .barred = tr->barred
+        .datetimes = tr->datetimes, .counts = tr->counts, .mark = tr->mark, .split = tr->split, .barred = tr->barred
     };
 }
 

@@ -60,35 +60,37 @@ static double start_of(const column *c)
     const datetime_style *style = &c->time_reader->style;
     const double first = (double)c->time_reader->first;
     date_order order = style->order;
-    if (c->stamps && style->model.n_date && (c->time_reader->order_known || datetime_only_order(&style->model, &order)))
+    if (c->datetimes && style->model.n_date &&
+        (c->time_reader->order_known || datetime_only_order(&style->model, &order)))
         return (double)(datetime_days(&style->model, order) * DAY - style->model.zone) + first;
     if (split_time_has(&c->split, PART_YEAR))
         return split_time_to_unix(&c->split, first);
     if (c->value_at_1970) /* a double holds a day number only to some microseconds */
         return round((double)(c->time_reader->first - c->value_at_1970) * c->seconds * 1e3) / 1e3;
-    return !c->stamps && c->seconds == unix_unit(first) && c->seconds && first * c->seconds < 2.5e9 ? first * c->seconds
-                                                                                                    : NAN;
+    return !c->datetimes && c->seconds == unix_unit(first) && c->seconds && first * c->seconds < 2.5e9
+               ? first * c->seconds
+               : NAN;
 }
 
 static bool is_time_of_day(const column *c)
 {
-    const stamp *model = &c->time_reader->style.model;
-    return c->stamps && c->seconds && !model->n_date && model->fields[0].kind == FIELD_HOUR;
+    const datetime *model = &c->time_reader->style.model;
+    return c->datetimes && c->seconds && !model->n_date && model->fields[0].kind == FIELD_HOUR;
 }
 
 static bool is_bare_date(const column *c)
 {
     if (c->role != ROLE_TIME || c->split.count)
         return false;
-    return c->stamps ? !c->time_reader->style.model.has_clock
-                     : c->value_at_1970 && c->seconds == DAY && c->time_reader->finest >= 0;
+    return c->datetimes ? !c->time_reader->style.model.has_clock
+                        : c->value_at_1970 && c->seconds == DAY && c->time_reader->finest >= 0;
 }
 
 /* Ties to the clock any date column that does not stand just before it, so that the date changes at the clock's
  * midnight. */
 static gsig_status attach_dates(table *t, const column *clock, const timeline *line)
 {
-    if (!clock->stamps || !clock->seconds || !clock->time_reader->style.model.has_clock)
+    if (!clock->datetimes || !clock->seconds || !clock->time_reader->style.model.has_clock)
         return GSIG_OK;
     for (column *c = t->columns; c < t->columns + t->width; c++) {
         if (!is_bare_date(c) || !c->time_reader->started)
@@ -128,12 +130,12 @@ static void follow_clock(const table *t, column *c, const column *lead, double s
         pass_through(t, c, "its times change much less often than once a row");
         return;
     }
-    const bool keeps_up = comparable && (c->stamps || c->time_reader->whole_days ||
+    const bool keeps_up = comparable && (c->datetimes || c->time_reader->whole_days ||
                                          agree(c->span * c->seconds, lead->span * lead->seconds));
     c->step = keeps_up ? lead->step * lead->seconds / c->seconds : step_by_rate(t, c, steps, 0);
     if (c->step)
         return;
-    if (comparable || (c->seconds && !c->stamps && fabs(c->usual) > 4 * fabs(c->span) / steps))
+    if (comparable || (c->seconds && !c->datetimes && fabs(c->usual) > 4 * fabs(c->span) / steps))
         pass_through(t, c, "its times do not advance in step with the rows");
     else
         c->step = c->span / steps;

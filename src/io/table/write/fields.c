@@ -6,13 +6,13 @@
 
 #define MOST_FRAMES ((int64_t)1 << 36) /* the frames that the time format leaves room for, if the length is unknown */
 
-static gsig_status add_counter(const row_writer *rw, field *f, const time_reader *like, double step)
+static gsig_status add_time_writer(const row_writer *rw, field *f, const time_reader *like, double step)
 {
     f->filling = FILL_TIME;
-    if (!(f->counter = malloc(sizeof(counter))))
+    if (!(f->times = malloc(sizeof(time_writer))))
         return fail_memory();
     const int64_t count = rw->format->length == GSIG_UNKNOWN ? MOST_FRAMES : rw->format->length;
-    time_writer_start(f->counter, like, step, count, rw->text_writer->mark);
+    time_writer_start(f->times, like, step, count, rw->text_writer->mark);
     return GSIG_OK;
 }
 
@@ -23,9 +23,9 @@ static gsig_status plan_field(const row_writer *rw, const writer *w, int index)
     field *f = &rw->fields[index];
     /* The input's rate was only in its header. */
     if (t->labview && !index && c->role == ROLE_EMPTY && writer_has_rate(w))
-        return add_counter(rw, f, NULL, 1 / w->format.rate);
+        return add_time_writer(rw, f, NULL, 1 / w->format.rate);
     if (!rw->aligned && (c->role == ROLE_TIME || c->role == ROLE_TIME_PART || c->role == ROLE_INDEX))
-        return add_counter(rw, f, c->time_reader, c->role == ROLE_INDEX ? 1 : c->step * rw->ratio);
+        return add_time_writer(rw, f, c->time_reader, c->role == ROLE_INDEX ? 1 : c->step * rw->ratio);
     f->filling = rw->aligned                                       ? FILL_COPY
                  : c->role == ROLE_DATE                            ? FILL_NEXT
                  : c->role == ROLE_SETTINGS                        ? FILL_SETTINGS
@@ -43,7 +43,7 @@ static bool is_dropped(const row_writer *rw, int index)
         index == t->clock || c->role == ROLE_TIME_PART || (c->role == ROLE_DATE && index + 1 == t->clock);
     const bool mixed_away = c->role == ROLE_CHANNEL && c->verdict.role == GSIG_ROLE_SIGNAL;
     const bool empty = c->role == ROLE_EMPTY && !(t->labview && index);
-    return (of_clock && rw->clock.counter) || mixed_away || empty || c->role == ROLE_SETTINGS;
+    return (of_clock && rw->clock.times) || mixed_away || empty || c->role == ROLE_SETTINGS;
 }
 
 static gsig_status plan_fields(row_writer *rw, const writer *w)
@@ -131,11 +131,11 @@ static time_reader new_clock(const writer *w)
     return (time_reader){ .first = c->time_reader->first * c->seconds, .first_exponent = exponent, .finest = exponent };
 }
 
-gsig_status row_writer_start(row_writer *rw, const writer *w, const table *t, text_writer *p)
+gsig_status row_writer_start(row_writer *rw, const writer *w, const table *t, text_writer *out)
 {
     const bool timed = writer_has_rate(w);
     *rw = (row_writer){
-        .table = t, .format = &w->format, .text_writer = p, .width = t ? t->width : w->format.channels + timed
+        .table = t, .format = &w->format, .text_writer = out, .width = t ? t->width : w->format.channels + timed
     };
     rw->rearranged = t && w->parts->remade;
     const int columns = rw->width + (rw->rearranged ? w->format.channels : 0);
@@ -146,24 +146,24 @@ gsig_status row_writer_start(row_writer *rw, const writer *w, const table *t, te
         return fail_memory();
     const time_reader clock = new_clock(w);
     if (rw->rearranged && timed)
-        TRY(add_counter(rw, &rw->clock, &clock, 1 / w->format.rate));
+        TRY(add_time_writer(rw, &rw->clock, &clock, 1 / w->format.rate));
     if (t)
         return start_copy(rw, w);
     rw->needed = rw->width;
     rw->missing = timed ? "" : "NaN";
     for (int i = 0; i < rw->width; i++)
         rw->fields[i] = (field){ .channel = i - timed, .cells = 1 };
-    return timed ? add_counter(rw, &rw->fields[0], &clock, 1 / w->format.rate) : GSIG_OK;
+    return timed ? add_time_writer(rw, &rw->fields[0], &clock, 1 / w->format.rate) : GSIG_OK;
 }
 
 void row_writer_free(row_writer *rw)
 {
     for (int i = 0; rw->fields && i < rw->width; i++) {
-        free(rw->fields[i].counter);
+        free(rw->fields[i].times);
         free(rw->fields[i].nearest.text);
     }
     free(rw->fields);
-    free(rw->clock.counter);
+    free(rw->clock.times);
     free(rw->restated);
     runs_free(rw->table, rw->runs);
     rows_free(&rw->rows);

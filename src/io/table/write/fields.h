@@ -25,7 +25,7 @@ typedef struct field {
     int channel; /* for a signal: its first channel in the writer's frames */
     int cells;   /* that the output has for it: 1, unless the table is rearranged */
     bool padded, quoted, sparse;
-    counter *counter;
+    time_writer *times;
     cell_copy nearest;   /* empty if no row is near */
     bool gap;            /* `nearest` is a missing value */
     pulse_keeper pulses; /* if the column is an analog trigger line */
@@ -59,11 +59,11 @@ const table *table_in(gsig_source *source);
 
 /* fields.c. Starts on the writer's current part; `t` is the table that its channels come from, or NULL.
  * Call row_writer_free() even if this fails. */
-gsig_status row_writer_start(row_writer *rw, const writer *w, const table *t, text_writer *p);
+gsig_status row_writer_start(row_writer *rw, const writer *w, const table *t, text_writer *out);
 void row_writer_free(row_writer *rw);
 
 /* print_row.c: prints the comments above the next row, and the row's cells with a frame of `values`, but no line
  * end. */
-gsig_status print_row(row_writer *rw, const spelling *values);
+gsig_status print_row(row_writer *rw, const number_text *values);
 
 #endif

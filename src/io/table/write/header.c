@@ -16,37 +16,37 @@ static bool is_formula(span text)
            !number_read(text, ',', &(double){ 0 });
 }
 
-static bool is_requoted(const text_writer *p, const table *t, const cell *c)
+static bool is_requoted(const text_writer *out, const table *t, const cell *c)
 {
-    return p->delimiter != t->delimiter && !cell_is_quoted(c);
+    return out->delimiter != t->delimiter && !cell_is_quoted(c);
 }
 
-void print_cell(text_writer *p, const table *t, const cell *c)
+void print_cell(text_writer *out, const table *t, const cell *c)
 {
-    if (is_requoted(p, t, c))
-        print_quoted(p, "", c->text);
+    if (is_requoted(out, t, c))
+        print_quoted(out, "", c->text);
     else
-        print_span(p, p->delimiter == t->delimiter ? c->raw : span_trim(c->raw));
+        print_span(out, out->delimiter == t->delimiter ? c->raw : span_trim(c->raw));
 }
 
-static void print_guarded(text_writer *p, const table *t, const cell *c)
+static void print_guarded(text_writer *out, const table *t, const cell *c)
 {
-    const bool quoted = is_requoted(p, t, c) && memchr(c->text.begin, p->delimiter, span_size(c->text));
-    const span raw = p->delimiter == t->delimiter ? c->raw : span_trim(c->raw);
+    const bool quoted = is_requoted(out, t, c) && memchr(c->text.begin, out->delimiter, span_size(c->text));
+    const span raw = out->delimiter == t->delimiter ? c->raw : span_trim(c->raw);
     if (quoted)
-        print_char(p, '"');
-    print_span(p, (span){ raw.begin, c->text.begin });
-    print_char(p, '\'');
+        print_char(out, '"');
+    print_span(out, (span){ raw.begin, c->text.begin });
+    print_char(out, '\'');
     for (const char *at = c->text.begin; at < raw.end; at++) {
-        print_char(p, *at);
+        print_char(out, *at);
         if (quoted && *at == '"')
-            print_char(p, '"');
+            print_char(out, '"');
     }
     if (quoted)
-        print_char(p, '"');
+        print_char(out, '"');
 }
 
-void print_aside(text_writer *p, const table *t, span line)
+void print_aside(text_writer *out, const table *t, span line)
 {
     /* Blanks in a comment or a title do not separate cells. */
     const bool prose = t->delimiter == BLANKS && (comment_of(line).begin || cells_count(line, BLANKS) != t->width);
@@ -54,13 +54,13 @@ void print_aside(text_writer *p, const table *t, span line)
         cell c;
         at = cell_read(at, line.end, (char)(prose ? ONE_COLUMN : t->delimiter), &c);
         if (is_formula(c.text))
-            print_guarded(p, t, &c);
+            print_guarded(out, t, &c);
         else
-            print_cell(p, t, &c);
+            print_cell(out, t, &c);
         if (at)
-            print_char(p, (char)(p->delimiter == t->delimiter ? at[-1] : p->delimiter));
+            print_char(out, (char)(out->delimiter == t->delimiter ? at[-1] : out->delimiter));
     }
-    print_eol(p);
+    print_eol(out);
 }
 
 static char *write_duration(char *to, double seconds)
@@ -113,25 +113,25 @@ span restate(const table *t, span line, int64_t offset, const gsig_format *outpu
     return (span){ begin, to };
 }
 
-void print_foreign_text(text_writer *p, span text)
+void print_foreign_text(text_writer *out, span text)
 {
-    print_quoted(p, is_formula(text) ? "'" : "", text);
+    print_quoted(out, is_formula(text) ? "'" : "", text);
 }
 
-void print_comment(text_writer *p, span text)
+void print_comment(text_writer *out, span text)
 {
-    print_span(p, span_of("# "));
+    print_span(out, span_of("# "));
     for (const char *at = text.begin; at < text.end; at++) {
-        print_char(p, *at);
+        print_char(out, *at);
         const char *next = at + 1 + (at + 1 < text.end && at[1] == '"');
         const char *end = is_among(*at, ",;\t") ? memchr(next, *at, (size_t)(text.end - next)) : at;
         if (end != at && is_formula((span){ next, end ? end : text.end }))
-            print_char(p, '\'');
+            print_char(out, '\'');
     }
-    print_eol(p);
+    print_eol(out);
 }
 
-void print_start(text_writer *p, double start)
+void print_start(text_writer *out, double start)
 {
     char time[ISO_TIME_SIZE], text[64];
     if (!iso_time_print(start, time))
@@ -139,7 +139,7 @@ void print_start(text_writer *p, double start)
     const char *fraction = strchr(time, '.');
     snprintf(text, sizeof(text), "start: %.*s%s", (int)(fraction - time), time,
              strcmp(fraction, ".000000Z") ? fraction : "Z");
-    print_comment(p, span_of(text));
+    print_comment(out, span_of(text));
 }
 
 /* Copies a line of the header up to `old`, a unit within it, and then writes `unit`. If `unit` is empty, the brackets
@@ -225,17 +225,17 @@ static gsig_status print_lines(header_printer h, place from, int64_t limit)
     return status;
 }
 
-gsig_status print_header(text_writer *p, const table *t, const gsig_format *output, const char *const *units)
+gsig_status print_header(text_writer *out, const table *t, const gsig_format *output, const char *const *units)
 {
     if (t->bom)
-        print_span(p, span_of("\xEF\xBB\xBF"));
+        print_span(out, span_of("\xEF\xBB\xBF"));
     if (t->labview)
-        print_start(p, t->reader->start_time);
-    const header_printer h = { .text_writer = p, .table = t, .output = output, .units = units };
+        print_start(out, t->reader->start_time);
+    const header_printer h = { .text_writer = out, .table = t, .output = output, .units = units };
     return print_lines(h, t->labview ? (place){ t->bom, 1 } : t->header, t->body.offset);
 }
 
-gsig_status print_footer(text_writer *p, const table *t)
+gsig_status print_footer(text_writer *out, const table *t)
 {
-    return print_lines((header_printer){ .text_writer = p, .table = t }, t->footer, t->end);
+    return print_lines((header_printer){ .text_writer = out, .table = t }, t->footer, t->end);
 }

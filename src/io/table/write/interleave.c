@@ -14,19 +14,19 @@ typedef struct spooled_group {
     int64_t passed;        /* input rows passed so far */
 } spooled_group;
 
-gsig_status interleave_start(interleaver *v, grouping *groups, text_writer *p)
+gsig_status interleave_start(interleaver *v, grouping *groups, text_writer *out)
 {
     if (!(v->spooled = calloc((size_t)groups->index.count, sizeof(*v->spooled))))
         return fail_memory();
     TRY(file_open_spool(groups->whole.name, &v->spool));
     v->groups = groups;
-    return text_writer_divert(p, v->spool);
+    return text_writer_divert(out, v->spool);
 }
 
-void interleave_end_row(interleaver *v, int group, text_writer *p)
+void interleave_end_row(interleaver *v, int group, text_writer *out)
 {
-    print_char(p, 0);
-    v->spooled[group].end = text_writer_diverted(p);
+    print_char(out, 0);
+    v->spooled[group].end = text_writer_diverted(out);
     v->spooled[group].rows++;
 }
 
@@ -40,18 +40,18 @@ static span spooled_row(const char *begin)
     return (span){ begin, end };
 }
 
-static void print_due_rows(spooled_group *g, int64_t input_rows, const char *text, text_writer *p)
+static void print_due_rows(spooled_group *g, int64_t input_rows, const char *text, text_writer *out)
 {
     const bool last = ++g->passed >= input_rows;
     while (g->next < g->end && (last || (long double)g->printed * input_rows < (long double)g->passed * g->rows)) {
         const span row = spooled_row(text + g->next);
-        print_span(p, row);
+        print_span(out, row);
         g->next += (int64_t)span_size(row) + 1;
         g->printed++;
     }
 }
 
-static gsig_status merge(const interleaver *v, row_cursor *rows, const char *text, text_writer *p)
+static gsig_status merge(const interleaver *v, row_cursor *rows, const char *text, text_writer *out)
 {
     group_index *x = &v->groups->index;
     const table *t = rows->table;
@@ -66,14 +66,14 @@ static gsig_status merge(const interleaver *v, row_cursor *rows, const char *tex
         cells_split(rows->line, t->delimiter, rows->cells, t->width);
         const int group = group_index_find(x, rows->cells);
         if (group != NO_GROUP)
-            print_due_rows(&v->spooled[group], x->groups[group].rows, text, p);
+            print_due_rows(&v->spooled[group], x->groups[group].rows, text, out);
     }
 }
 
-gsig_status interleave_finish(interleaver *v, text_writer *p)
+gsig_status interleave_finish(interleaver *v, text_writer *out)
 {
-    const size_t size = (size_t)text_writer_diverted(p);
-    TRY(text_writer_divert(p, -1));
+    const size_t size = (size_t)text_writer_diverted(out);
+    TRY(text_writer_divert(out, -1));
     if (!size)
         return GSIG_OK;
     char *text = mmap(NULL, size, PROT_READ, MAP_SHARED, v->spool, 0);
@@ -82,7 +82,7 @@ gsig_status interleave_finish(interleaver *v, text_writer *p)
     row_cursor rows;
     gsig_status status = rows_start(&rows, &v->groups->whole);
     if (!status)
-        status = merge(v, &rows, text, p);
+        status = merge(v, &rows, text, out);
     rows_free(&rows);
     munmap(text, size);
     return status;

@@ -10,18 +10,18 @@
 #define MAX_THREADS 4     /* with more threads, assembling the rows becomes the bottleneck */
 #define SHARE       512
 
-typedef struct spelling_job {
+typedef struct format_job {
     const double *values;
-    spelling *spellings;
+    number_text *texts;
     char mark;
-} spelling_job;
+} format_job;
 
-static void spell_task(const void *arguments, int64_t begin, int64_t end, int worker)
+static void format_task(const void *arguments, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
-    const spelling_job *job = arguments;
+    const format_job *job = arguments;
     for (int64_t i = begin; i < end; i++) {
-        spelling *s = &job->spellings[i];
+        number_text *s = &job->texts[i];
         s->size = isnan(job->values[i]) ? 0 : (uint8_t)(number_write(s->text, job->values[i], job->mark) - s->text);
     }
 }
@@ -33,17 +33,17 @@ gsig_status number_format_batch(number_format *s, const double *values, int64_t 
         TRY(backend_cpu.describe(0, &host));
         s->pool = thread_pool_create(MIN(host->processors, MAX_THREADS));
     }
-    s->spellings = s->spellings ? s->spellings : malloc(NUMBER_FORMAT_BATCH * sizeof(spelling));
-    if (!s->pool || !s->spellings)
+    s->texts = s->texts ? s->texts : malloc(NUMBER_FORMAT_BATCH * sizeof(number_text));
+    if (!s->pool || !s->texts)
         return fail_memory();
-    s->spelt += count;
-    thread_pool_run(s->pool, spell_task, &(spelling_job){ values, s->spellings, mark }, count,
-                    s->spelt > MOST_ALONE ? SHARE : count);
+    s->formatted += count;
+    thread_pool_run(s->pool, format_task, &(format_job){ values, s->texts, mark }, count,
+                    s->formatted > MOST_ALONE ? SHARE : count);
     return GSIG_OK;
 }
 
 void number_format_free(number_format *s)
 {
     thread_pool_destroy(s->pool);
-    free(s->spellings);
+    free(s->texts);
 }

@@ -9,15 +9,15 @@
 
 #define NUMBER_FORMAT_BATCH 16384 /* numbers in a batch */
 
-typedef struct spelling {
+typedef struct number_text {
     char text[CHARCONV_SIZE];
     uint8_t size; /* 0 for NaN */
-} spelling;
+} number_text;
 
 /* Zero-initialise it. */
 typedef struct number_format {
-    spelling *spellings; /* the texts of the last batch */
-    int64_t spelt;       /* numbers formatted so far */
+    number_text *texts; /* the texts of the last batch */
+    int64_t formatted;  /* numbers formatted so far */
     thread_pool *pool;
 } number_format;
 

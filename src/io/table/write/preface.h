@@ -19,12 +19,12 @@ gsig_status annotations_start(annotation_column *a, const writer *w);
 void annotations_free(annotation_column *a);
 
 /* Prints the comments, and then the line of names. */
-gsig_status print_preface(text_writer *p, const writer *w, const row_writer *rw, const annotation_column *a);
+gsig_status print_preface(text_writer *out, const writer *w, const row_writer *rw, const annotation_column *a);
 
 /* Prints the next row's annotation cells, each after a delimiter. */
-void print_annotation_cells(text_writer *p, annotation_column *a);
+void print_annotation_cells(text_writer *out, annotation_column *a);
 
 /* Prints as comments the annotations that found no row, or that a pipe gave only at its end. */
-gsig_status print_other_annotations(text_writer *p, const writer *w, const annotation_column *a);
+gsig_status print_other_annotations(text_writer *out, const writer *w, const annotation_column *a);
 
 #endif

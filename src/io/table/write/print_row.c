@@ -83,36 +83,36 @@ static gsig_status take_settings(row_writer *rw)
     return GSIG_OK;
 }
 
-static void print_generated(row_writer *rw, const field *f, const spelling *value)
+static void print_generated(row_writer *rw, const field *f, const number_text *value)
 {
-    text_writer *p = rw->text_writer;
-    const bool stamped = f->counter && f->counter->stamps;
-    const bool quoted = f->quoted || (p->mark == p->delimiter && !stamped);
-    char *to = text_writer_ready(p);
+    text_writer *out = rw->text_writer;
+    const bool is_datetime = f->times && f->times->datetimes;
+    const bool quoted = f->quoted || (out->mark == out->delimiter && !is_datetime);
+    char *to = text_writer_ready(out);
     if (f->padded)
         *to++ = ' ';
     if (quoted)
         *to++ = '"';
-    if (f->counter)
-        to = time_writer_write(f->counter, rw->frame, to);
+    if (f->times)
+        to = time_writer_write(f->times, rw->frame, to);
     else
         to = value->size ? (char *)memcpy(to, value->text, sizeof(value->text)) + value->size : stpcpy(to, rw->missing);
     if (quoted)
         *to++ = '"';
-    p->at = to;
+    out->at = to;
 }
 
 /* Prints a date column and a time column, which are generated as one text with the input's delimiter between them. */
 static void print_date_and_time(row_writer *rw, const field *f)
 {
-    text_writer *p = rw->text_writer;
+    text_writer *out = rw->text_writer;
     field both = f[1];
     both.padded = f->padded;
-    char *at = text_writer_ready(p);
-    print_generated(rw, &both, &(spelling){ 0 });
-    for (; at < p->at; at++)
+    char *at = text_writer_ready(out);
+    print_generated(rw, &both, &(number_text){ 0 });
+    for (; at < out->at; at++)
         if (*at == rw->table->delimiter)
-            *at = p->delimiter;
+            *at = out->delimiter;
 }
 
 /* With blanks as the delimiter an empty cell would vanish, so it is printed as a missing value. */
@@ -132,13 +132,13 @@ static void print_own_gap(row_writer *rw, int index, int *split)
     if (span_size(rw->rows.cells[index].text))
         print_cell(rw->text_writer, rw->table, &rw->rows.cells[index]);
     else
-        print_generated(rw, &rw->fields[index], &(spelling){ 0 });
+        print_generated(rw, &rw->fields[index], &(number_text){ 0 });
 }
 
-static void print_cells(row_writer *rw, const spelling *values, int count)
+static void print_cells(row_writer *rw, const number_text *values, int count)
 {
-    text_writer *p = rw->text_writer;
-    bool begun = rw->clock.counter;
+    text_writer *out = rw->text_writer;
+    bool begun = rw->clock.times;
     if (begun)
         print_generated(rw, &rw->clock, values);
     for (int i = 0, split = rw->split; i < count; i++) {
@@ -146,30 +146,30 @@ static void print_cells(row_writer *rw, const spelling *values, int count)
         if (!f->cells)
             continue;
         if (begun)
-            print_char(p, p->delimiter);
+            print_char(out, out->delimiter);
         begun = true;
         if (f->filling == FILL_SIGNAL && rw->copies && !values[f->channel].size)
             print_own_gap(rw, i, &split);
         else if (f->filling == FILL_SIGNAL || f->filling == FILL_TIME)
-            print_generated(rw, f, f->counter ? values : values + f->channel);
+            print_generated(rw, f, f->times ? values : values + f->channel);
         else if (f->filling == FILL_COPY)
-            print_cell(p, rw->table, &rw->rows.cells[i]);
+            print_cell(out, rw->table, &rw->rows.cells[i]);
         else if (f->filling == FILL_NEXT)
             print_date_and_time(rw, &rw->fields[i++]);
         else if (f->filling == FILL_SETTINGS)
-            print_cell(p, rw->table, &rw->settings.cells[i]);
+            print_cell(out, rw->table, &rw->settings.cells[i]);
         else if (f->filling == FILL_RUNS)
             print_input_cell(rw, runs_next(rw->table, &rw->runs[i]));
         else if (f->filling == FILL_NEAREST)
             print_input_cell(rw, cell_copy_get(&f->nearest, rw->table->delimiter));
         for (int band = 1; band < f->cells; band++) {
-            print_char(p, p->delimiter);
+            print_char(out, out->delimiter);
             print_generated(rw, f, values + f->channel + band);
         }
     }
 }
 
-gsig_status print_row(row_writer *rw, const spelling *values)
+gsig_status print_row(row_writer *rw, const number_text *values)
 {
     int cells = 0;
     if (rw->aligned)

@@ -28,43 +28,43 @@ typedef struct text_writer {
 } text_writer;
 
 /* `encoding` is iconv's name for the output's encoding, or NULL. */
-gsig_status text_writer_start(text_writer *p, gsig_output *output, const char *encoding);
-void text_writer_free(text_writer *p);
-gsig_status text_writer_flush(text_writer *p);
+gsig_status text_writer_start(text_writer *out, gsig_output *output, const char *encoding);
+void text_writer_free(text_writer *out);
+gsig_status text_writer_flush(text_writer *out);
 
 /* Flushes, and from then on sends the text to a temporary file, as UTF-8; or with -1, to the output again. */
-gsig_status text_writer_divert(text_writer *p, int spool);
+gsig_status text_writer_divert(text_writer *out, int spool);
 
-static inline int64_t text_writer_diverted(const text_writer *p)
+static inline int64_t text_writer_diverted(const text_writer *out)
 {
-    return p->diverted + (p->at - p->buffer);
+    return out->diverted + (out->at - out->buffer);
 }
 
 /* Flushes for the last time, and ends any compressed stream. */
-gsig_status text_writer_finish(text_writer *p);
+gsig_status text_writer_finish(text_writer *out);
 
-static inline char *text_writer_ready(text_writer *p)
+static inline char *text_writer_ready(text_writer *out)
 {
-    if (p->at > p->buffer + TEXT_WRITER_ROOM)
-        text_writer_flush(p);
-    return p->at;
+    if (out->at > out->buffer + TEXT_WRITER_ROOM)
+        text_writer_flush(out);
+    return out->at;
 }
 
-static inline void print_char(text_writer *p, char c)
+static inline void print_char(text_writer *out, char c)
 {
-    *text_writer_ready(p) = c;
-    p->at++;
+    *text_writer_ready(out) = c;
+    out->at++;
 }
 
-void print_span(text_writer *p, span text);
+void print_span(text_writer *out, span text);
 
-static inline void print_eol(text_writer *p)
+static inline void print_eol(text_writer *out)
 {
-    for (const char *c = p->eol; *c; c++)
-        print_char(p, *c);
+    for (const char *c = out->eol; *c; c++)
+        print_char(out, *c);
 }
 
 /* Prints text as a cell, in quotes if the output's delimiter requires them. `prefix` goes within the quotes. */
-void print_quoted(text_writer *p, const char *prefix, span text);
+void print_quoted(text_writer *out, const char *prefix, span text);
 
 #endif

@@ -29,12 +29,12 @@ static int places_kept(const time_reader *like)
     return MAX(-(like->finest >= -9 ? like->finest : like->first_exponent), 0);
 }
 
-static void start_stamps(counter *tw, const time_reader *like, double step)
+static void start_datetimes(time_writer *tw, const time_reader *like, double step)
 {
-    tw->stamps = true;
+    tw->datetimes = true;
     tw->style = like->style;
     tw->style.places = tw->places;
-    const stamp *model = &like->style.model;
+    const datetime *model = &like->style.model;
     tw->style.needs_seconds = fmod(step, !model->has_clock                         ? DAY
                                          : datetime_has_field(model, FIELD_MINUTE) ? 60
                                                                                    : 3600) != 0;
@@ -42,24 +42,24 @@ static void start_stamps(counter *tw, const time_reader *like, double step)
     tw->midnight = datetime_days(&like->style.model, like->style.order) * DAY;
 }
 
-static void start_split(counter *tw, const time_reader *like)
+static void start_split(time_writer *tw, const time_reader *like)
 {
     tw->split = like->split;
     tw->part = like->part;
-    if (!like->stamps && like->period && tw->places <= 9)
+    if (!like->datetimes && like->period && tw->places <= 9)
         tw->period = (int64_t)(like->period * power_of_ten(tw->places));
 }
 
-void time_writer_start(counter *tw, const time_reader *like, double step, int64_t count, char mark)
+void time_writer_start(time_writer *tw, const time_reader *like, double step, int64_t count, char mark)
 {
     const time_reader none = { 0 };
     like = like ? like : &none;
     const long double size = fabsl(like->first) + fabs(step) * (double)(count + 1);
-    const int kept = like->whole_days && !like->stamps ? 12 : places_kept(like);
-    int places = MIN(MAX(places_of_step(fabs(step)), kept), like->stamps || like->split.count ? 9 : MAX_PLACES);
+    const int kept = like->whole_days && !like->datetimes ? 12 : places_kept(like);
+    int places = MIN(MAX(places_of_step(fabs(step)), kept), like->datetimes || like->split.count ? 9 : MAX_PLACES);
     while (places >= 0 && !(size * power_of_ten(places) <= MAX_COUNT))
         places--;
-    *tw = (counter){ .places = places, .mark = mark, .plain_first = (double)like->first, .plain_step = step };
+    *tw = (time_writer){ .places = places, .mark = mark, .plain_first = (double)like->first, .plain_step = step };
     if (places < 0)
         return;
     tw->first = llroundl(like->first * power_of_ten(places));
@@ -68,8 +68,8 @@ void time_writer_start(counter *tw, const time_reader *like, double step, int64_
         tw->period = (int64_t)like->period;
         tw->least = (int64_t)like->least;
     }
-    if (like->stamps && !like->part)
-        start_stamps(tw, like, step);
+    if (like->datetimes && !like->part)
+        start_datetimes(tw, like, step);
     if (like->split.count)
         start_split(tw, like);
     tw->whole_days = like->whole_days;
@@ -80,18 +80,18 @@ void time_writer_start(counter *tw, const time_reader *like, double step, int64_
     }
 }
 
-char *time_writer_write(const counter *tw, int64_t index, char *to)
+char *time_writer_write(const time_writer *tw, int64_t index, char *to)
 {
     if (tw->places < 0)
         return number_write(to, tw->plain_first + (double)index * tw->plain_step, tw->mark);
     int64_t count = tw->first + llrintl(index * tw->step);
     if (tw->period)
         count = (count - tw->least) % tw->period + tw->least;
-    if (tw->split.count && !tw->stamps)
+    if (tw->split.count && !tw->datetimes)
         return split_time_write(to, &tw->split, tw->part, count * power_of_ten(9 - tw->places), tw->mark);
-    if (!tw->stamps && tw->whole_days) /* rounding may leave midnight a count short */
+    if (!tw->datetimes && tw->whole_days) /* rounding may leave midnight a count short */
         return number_write_fixed(to, (int64_t)floorl((count + 1) / power_of_ten(tw->places)), 0, tw->mark);
-    if (!tw->stamps)
+    if (!tw->datetimes)
         return number_write_fixed(to, count, tw->places, tw->mark);
     const int64_t second = (int64_t)powers_of_ten[tw->places];
     const int64_t whole = count / second - (count % second < 0);

@@ -5,7 +5,7 @@
 #include "io/table/time/time_reader.h"
 
 /* Times are integer counts of 10^-places. */
-typedef struct counter {
+typedef struct time_writer {
     int64_t first, period; /* `period` is 0 if the values never wrap around */
     int64_t least;         /* the value to which they wrap */
     long double step;
@@ -17,15 +17,15 @@ typedef struct counter {
     int part;         /* which column of the split time */
 
     bool whole_days;
-    bool stamps;
+    bool datetimes;
     int64_t midnight; /* seconds */
     datetime_style style;
-} counter;
+} time_writer;
 
 /* Starts from the first value of `like`, or from 0 if `like` is NULL, for about `count` steps in that column's unit. */
-void time_writer_start(counter *tw, const time_reader *like, double step, int64_t count, char mark);
+void time_writer_start(time_writer *tw, const time_reader *like, double step, int64_t count, char mark);
 
 /* Writes at most MAX_DATETIME + 24 bytes, and returns their end. */
-char *time_writer_write(const counter *tw, int64_t index, char *to);
+char *time_writer_write(const time_writer *tw, int64_t index, char *to);
 
 #endif

@@ -55,30 +55,30 @@ static gsig_status open_table(writer *w)
 {
     table_writer *tw = w->state;
     const table *t = table_in(w->parts->like);
-    text_writer *p = &tw->text_writer;
+    text_writer *out = &tw->text_writer;
     tw->whole = t ? table_whole(t) : NULL;
-    p->delimiter = choose_delimiter(w, tw->whole);
-    p->mark = (char)(t ? t->mark : '.');
-    p->eol = t && t->crlf ? "\r\n" : t && t->eol == '\r' ? "\r" : "\n";
-    TRY(row_writer_start(&tw->rows, w, t, p));
-    TRY(text_writer_start(p, w->output, t ? t->encoding : NULL));
+    out->delimiter = choose_delimiter(w, tw->whole);
+    out->mark = (char)(t ? t->mark : '.');
+    out->eol = t && t->crlf ? "\r\n" : t && t->eol == '\r' ? "\r" : "\n";
+    TRY(row_writer_start(&tw->rows, w, t, out));
+    TRY(text_writer_start(out, w->output, t ? t->encoding : NULL));
     if (tw->rows.rearranged)
-        return print_preface(p, w, &tw->rows, &tw->annotations);
+        return print_preface(out, w, &tw->rows, &tw->annotations);
     if (t) {
         TRY(print_own_header(w, t));
-        return w->n_parts > 1 && t->groups->sorted.size ? interleave_start(&tw->interleaver, t->groups, p) : GSIG_OK;
+        return w->n_parts > 1 && t->groups->sorted.size ? interleave_start(&tw->interleaver, t->groups, out) : GSIG_OK;
     }
     if (table_in(w->origin))
         source_warn(w->origin, "%s has different channels from the input, so no column is copied from the input",
                     w->name);
     TRY(annotations_start(&tw->annotations, w));
-    return print_preface(p, w, &tw->rows, &tw->annotations);
+    return print_preface(out, w, &tw->rows, &tw->annotations);
 }
 
-static gsig_status write_rows(const writer *w, const spelling *values, int64_t count)
+static gsig_status write_rows(const writer *w, const number_text *values, int64_t count)
 {
     table_writer *tw = w->state;
-    for (const spelling *end = values + count; values < end; values += w->format.channels) {
+    for (const number_text *end = values + count; values < end; values += w->format.channels) {
         TRY(print_row(&tw->rows, values));
         if (tw->annotations.width)
             print_annotation_cells(&tw->text_writer, &tw->annotations);
@@ -102,7 +102,7 @@ static gsig_status write_table(writer *w, const void *data, size_t count)
     for (int64_t done = 0; done < (int64_t)count; done += batch) {
         const int64_t n = MIN((int64_t)count - done, batch);
         TRY(number_format_batch(&tw->number_format, (const double *)data + done, n, tw->text_writer.mark));
-        TRY(write_rows(w, tw->number_format.spellings, n));
+        TRY(write_rows(w, tw->number_format.texts, n));
     }
     return text_writer_flush(&tw->text_writer);
 }
