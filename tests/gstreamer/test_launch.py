@@ -18,7 +18,8 @@ from reference import in_double, noise
 
 pytestmark = pytest.mark.skipif(not PLUGIN.exists(), reason="the plugin was not built")
 
-PAGES = (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))
+# The line in plugins.md needs the sample plugin, which tests/install/test_plugin_sample.py builds and launches.
+PAGES = (ROOT / "README.md", *sorted(page for page in (ROOT / "docs").glob("*.md") if page.name != "plugins.md"))
 LINES = sorted({line for page in PAGES for line in re.findall(r"^ *gst-launch-1\.0 (.*)", page.read_text(), re.M)})
 HARDWARE = {"autovideosink": "fakesink", "autoaudiosink": "fakesink", "autoaudiosrc": "audiotestsrc num-buffers=40"}
 
