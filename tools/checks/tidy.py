@@ -37,7 +37,7 @@ def check(folder: str, source: str, record: Path) -> bool:
         return True
     digest(str(ROOT / source))  # as it was before the check, in case it is edited meanwhile
     scratch = record.with_suffix(".new")
-    command = ["clang-tidy", "--quiet", f"-p={folder}", f"--extra-arg=-Wp,-MD,{scratch}", str(ROOT / source)]
+    command = ["clang-tidy", "--quiet", f"-p={folder}", f"--extra-arg-before=-Wp,-MD,{scratch}", str(ROOT / source)]
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     print(re.sub(r"(?m)^\d+ warnings? generated\.\n", "", done.stdout), end="", flush=True)
     if done.returncode == 0:
