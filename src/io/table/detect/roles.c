@@ -15,7 +15,7 @@ typedef struct profile {
     int numbers, datetimes, texts, named_gaps;
     int measured;    /* texts that are measurements, such as "12 V" */
     int last_filled; /* the last row with a cell, from 1 */
-    datetime datetime;
+    datetime last_datetime;
     span opening, previous; /* the first cell and the latest */
     int changes, returns;   /* changes to another text, and those that return to the first text */
 
