@@ -4,6 +4,7 @@
 
 #include <gpusig/gaps.h>
 #include <gpusig/op.h>
+#include <gpusig/source.h>
 
 GSIG_BEGIN_DECLS
 
@@ -15,7 +16,12 @@ typedef struct gsig_stream_params {
     size_t struct_size;
     const char *chain;        /* a chain's text */
     gsig_op *op;              /* in place of `chain`, an operator that is borrowed until the stream is destroyed */
-    const gsig_format *input; /* of the blocks; for a `chain` */
+    const gsig_format *input; /* of the blocks; needed for a `chain` or for `roles` */
+
+    /* NULL, or the role of each channel of `input`. Only the signals are filtered, so an `op` is made for that many
+     * channels. The others keep their places, and follow a change of rate without losing an event; events rest at 0.
+     * Blocks with such channels are real, interleaved and in host memory, and the chain gives samples. */
+    const gsig_role *roles;
 
     /* A gsig_nan_policy. KEEP becomes INTERP for integer output, and for spectra after an IIR filter.
      * GSIG_AUTO is KEEP, except that a chain of only copy and gain, which spreads no NaN, is not searched. */
@@ -24,8 +30,8 @@ typedef struct gsig_stream_params {
 } gsig_stream_params;
 
 #define GSIG_STREAM_DEFAULTS                                                                                           \
-    .struct_size = sizeof(gsig_stream_params), .chain = NULL, .op = NULL, .input = NULL, .nan = GSIG_AUTO,             \
-    .name = "input"
+    .struct_size = sizeof(gsig_stream_params), .chain = NULL, .op = NULL, .input = NULL, .roles = NULL,                \
+    .nan = GSIG_AUTO, .name = "input"
 #define GSIG_STREAM_PARAMS(...) ((gsig_stream_params){ GSIG_STREAM_DEFAULTS, __VA_ARGS__ })
 
 /* Starts the operator on `ctx`, which must outlive the stream. `params` need only live for the call. */

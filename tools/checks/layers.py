@@ -45,7 +45,7 @@ CONFINED = {
     r"gst/|glib": ("plugins/gstreamer/",),
     r"cairo|png\.h|fontconfig/": ("tools/gpusig/",),
     r"include/gpusig/(gpusig|chain|gaps|output|pipeline|sink|source|transcode|video|video_source)\.h": ABOVE_OPERATORS,
-    r"include/gpusig/(batch|file_job)\.h": ABOVE_OPERATORS,
+    r"include/gpusig/(batch|file_job|stream)\.h": ABOVE_OPERATORS,
     r"include/gpusig/(array\w*|context|op)\.h": ("src/", *ABOVE_OPERATORS),
 }
 

@@ -8,8 +8,8 @@ static gsig_status read_source(void *user, gsig_block *block)
 {
     gsig_pipeline *p = user;
     gsig_block limited = GSIG_BLOCK(.data = block->data, .capacity = MIN(block->capacity, p->unread));
-    if (limited.capacity && p->carrier)
-        TRY(carrier_read(p->carrier, &limited));
+    if (limited.capacity && p->carry.route)
+        TRY(carry_read(&p->carry, &limited));
     else if (limited.capacity)
         TRY((p->direct[SIDE_IN] ? source_read_in_place : gsig_source_read)(p->params.source, &limited));
     p->unread = limited.frames ? p->unread - limited.frames : 0;
@@ -45,7 +45,7 @@ static gsig_status write_block(gsig_pipeline *p, gsig_block *block)
     TRY(stream_restore(p->stream, block));
     if (p->params.tap && p->tap.output)
         TRY(p->tap.output(p->tap.user, block));
-    return p->carrier ? carrier_write(p->carrier, block) : gsig_sink_write(p->params.sink, block);
+    return p->carry.route ? carry_write(&p->carry, block) : gsig_sink_write(p->params.sink, block);
 }
 
 static gsig_status write_item(void *user, int64_t item)

@@ -7,8 +7,8 @@
 
 #include "core/threads/ring.h"
 #include "core/transfer.h"
+#include "pipeline/file/carry.h"
 #include "pipeline/file/pipeline_open.h"
-#include "pipeline/stream/carrier.h"
 #include "pipeline/stream/stream.h"
 
 /* The blocks of one slot. Its buffers are those of the transfer slot with the same index. */
@@ -23,8 +23,7 @@ struct gsig_pipeline {
     gsig_pipeline_params params; /* with the source, op and sink set; its strings are not kept */
     gsig_tap tap;                /* what params.tap points to, unless that is NULL */
     own_parts own;
-    const routing *route; /* NULL if the operator takes the source's frames, and the sink the operator's */
-    carrier *carrier;     /* goes with a route */
+    carry carry;
     gsig_stream *stream;
 
     ring ring;

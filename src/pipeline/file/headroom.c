@@ -66,7 +66,7 @@ static gsig_status refuse(gsig_pipeline *p)
               "the chain%s",
               output_name(p->own.output), p->stats.clipped, p->stats.clipped == 1 ? "" : "s", peak,
               ceil(200 * log10(peak) + 0.01) / 10,
-              failure_phrase(p->carrier ? " and leave out events and labels with `columns`" : ""));
+              failure_phrase(p->carry.route ? " and leave out events and labels with `columns`" : ""));
     if (p->own.headroom.container->headerless)
         return FAIL(GSIG_ERROR_DATA, "%s, or give `sample_type=f32`", gsig_last_error());
     return FAIL(GSIG_ERROR_DATA, "%s, or write .wav, which has floating point", gsig_last_error());

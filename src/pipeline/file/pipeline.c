@@ -91,8 +91,7 @@ static gsig_status assemble(gsig_pipeline *p, const routing *route)
     if (has_parts(p))
         return GSIG_OK;
     route = p->own.rates.count ? p->own.rates.routes : route;
-    p->route = route && !routing_is_direct(route) ? route : NULL;
-    TRY(p->route ? carrier_create(p->route, p->params.sink, &p->carrier) : check_fit(&p->params));
+    TRY(route && !routing_is_direct(route) ? carry_open(&p->carry, route, p->params.sink) : check_fit(&p->params));
     return create_stream(p);
 }
 
@@ -152,7 +151,7 @@ static void renumber_first_gap(gsig_pipeline *p)
 {
     gsig_gaps_info *gaps = &p->own.rates.gaps;
     *gaps = *p->stats.gaps;
-    gaps->first_channel = routing_source_channel(p->route, gaps->first_channel);
+    gaps->first_channel = routing_source_channel(p->carry.route, gaps->first_channel);
     p->stats.gaps = gaps;
 }
 
@@ -170,9 +169,9 @@ gsig_status gsig_pipeline_run(gsig_pipeline *p)
                                         : tap_run_executor(p);
     if (!status && p->own.tap_grid.count)
         status = tap_run_grid(&p->own.tap_grid, p);
-    if (!status && p->carrier)
-        status = carrier_finish(p->carrier);
-    if (p->route && p->own.chain && p->stats.gaps && p->stats.gaps->count)
+    if (!status && p->carry.route)
+        status = carry_finish(&p->carry);
+    if (p->carry.route && p->own.chain && p->stats.gaps && p->stats.gaps->count)
         renumber_first_gap(p);
     if (!status && p->own.chain)
         status = gsig_chain_clipped(p->own.chain, &p->stats.clipped);
@@ -213,7 +212,7 @@ void gsig_pipeline_destroy(gsig_pipeline *p)
     if (!p)
         return;
     transfer_close(&p->transfer);
-    carrier_destroy(p->carrier);
+    carry_close(&p->carry);
     gsig_stream_destroy(p->stream);
     pipeline_close(&p->own);
     ring_destroy(&p->ring);

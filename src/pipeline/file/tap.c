@@ -12,7 +12,7 @@ static gsig_status run_tapped(gsig_pipeline *p, const gsig_tap *tap, int *channe
                                  .output = gsig_op_output_format(p->params.op),
                                  .channels = channels };
     for (int c = 0; c < part.input->channels; c++)
-        channels[c] = p->route ? routing_source_channel(p->route, c) : c;
+        channels[c] = p->carry.route ? routing_source_channel(p->carry.route, c) : c;
     if (tap->begin)
         TRY(tap->begin(tap->user, &part));
     TRY(executor_run(p));

@@ -5,7 +5,6 @@
 #include "io/pcm.h"
 #include "io/reader.h"
 #include "io/recording/events.h"
-#include "io/sink/sink.h"
 #include "signal/op/op.h"
 
 #include <gpusig/resample.h>
@@ -23,28 +22,29 @@
 
 struct carrier {
     const routing *routing;
-    gsig_sink *sink;
+    carrier_params params;
     int count;    /* of the carried channels */
     int *origins; /* which of the source's channels each is */
     double ratio; /* frames read to a frame written */
     int64_t step; /* frames */
     int64_t held; /* that are kept back */
 
-    /* The reading thread's. */
-    char *frames, *gathered; /* a step of the source's channels, and of the carried ones as they are stored */
-    double *values;          /* the same as doubles */
-    int64_t read, rows;      /* frames so far, and the output's rows that have their nearest frame */
-    pulse_keeper *pulses;    /* by carried channel, if the rate changes */
-    gsig_context *cpu;       /* NULL unless signals that are not filtered must follow a new rate */
+    /* The splitting thread's. */
+    char *gathered;       /* a step of the carried channels, as they are stored */
+    double *values;       /* the same as doubles */
+    int64_t read, rows;   /* frames so far, and the output's rows that have their nearest frame */
+    pulse_keeper *pulses; /* by carried channel, if the rate changes */
+    gsig_context *cpu;    /* NULL unless signals that are not filtered must follow a new rate */
     gsig_op *resampler;
     double *finite;    /* the latest finite value of each channel, which stands in for a gap */
     gsig_block output; /* the resampler's */
 
-    /* The writing thread's. */
+    /* The merging thread's. */
     spill_queue filtered;
-    char *signals, *stored, *merged; /* a step of the chain's output, of the carried channels in its type, of both */
-    double *carried, *smooth;        /* a step from `nearest`, and from `resampled` */
-    int64_t written, last_row;       /* frames so far, and the last of those two steps */
+    char *signals, *stored;    /* a step of the chain's output, and of the carried channels in its type */
+    double *carried, *smooth;  /* a step from `nearest`, and from `resampled` */
+    int64_t written, last_row; /* frames so far, and the last of those two steps */
+    bool ended;
 
     pthread_mutex_t lock;           /* over the rest */
     spill_queue nearest, resampled; /* the carried channels as doubles, at the output's rate */
@@ -85,7 +85,7 @@ static gsig_status follow_rate(carrier *c)
         c->tracks[i] = (event_track){ .rest = channel->rest, .spaced = true };
         any_signal |= channel->info.role == GSIG_ROLE_SIGNAL;
         if (channel->info.role == GSIG_ROLE_EVENT && c->ratio > 1)
-            c->held = sink_is_stream(c->sink) ? HELD_FOR_STREAM : HELD_FOR_FILE;
+            c->held = c->params.live ? HELD_FOR_STREAM : HELD_FOR_FILE;
     }
     return any_signal ? start_resampler(c) : GSIG_OK;
 }
@@ -95,38 +95,35 @@ static gsig_status start(carrier *c)
     const routing *r = c->routing;
     if (!(c->origins = calloc((size_t)r->output.channels, sizeof(*c->origins))))
         return fail_memory();
-    for (int i = 0; r->channels && i < r->output.channels; i++)
+    for (int i = 0; i < r->output.channels; i++)
         if (!r->channels[i].filtered)
             c->origins[c->count++] = r->channels[i].origin;
 
     const size_t step = (size_t)c->step, rows = step * row_size(c);
-    if (!(c->frames = malloc(step * gsig_format_frame_size(&r->all.format))))
-        return fail_memory();
     if (!c->count)
         return GSIG_OK;
     c->gathered = malloc(rows);
     c->values = malloc(rows);
     c->signals = malloc(step * gsig_format_frame_size(&r->filtered));
     c->stored = malloc(rows);
-    c->merged = calloc(step, gsig_format_frame_size(&r->output));
     c->carried = malloc(rows);
     c->smooth = malloc(rows);
-    if (!c->gathered || !c->values || !c->signals || !c->stored || !c->merged || !c->carried || !c->smooth)
+    if (!c->gathered || !c->values || !c->signals || !c->stored || !c->carried || !c->smooth)
         return fail_memory();
     return c->ratio == 1 ? GSIG_OK : follow_rate(c);
 }
 
-gsig_status carrier_create(const routing *r, gsig_sink *sink, carrier **created)
+gsig_status carrier_create(const carrier_params *params, carrier **created)
 {
     carrier *c = *created = calloc(1, sizeof(*c));
     if (!c)
         return fail_memory();
     pthread_mutex_init(&c->lock, NULL);
-    c->routing = r;
-    c->sink = sink;
+    const routing *r = c->routing = params->routing;
+    c->params = *params;
     c->ratio = r->input.rate / r->output.rate;
     c->step = div_up(STEP_SAMPLES, r->all.format.channels);
-    c->filtered.file.name = c->nearest.file.name = c->resampled.file.name = source_name(r->source);
+    c->filtered.file.name = c->nearest.file.name = c->resampled.file.name = c->params.name;
     return start(c);
 }
 
@@ -141,30 +138,33 @@ void carrier_destroy(carrier *c)
     spill_queue_free(&c->filtered);
     spill_queue_free(&c->nearest);
     spill_queue_free(&c->resampled);
-    void *const buffers[] = { c->origins, c->frames, c->gathered, c->values, c->finite, c->output.data, c->signals,
-                              c->stored,  c->merged, c->carried,  c->smooth, c->tracks, c->pulses };
+    void *const buffers[] = { c->origins, c->gathered, c->values, c->finite, c->output.data, c->signals,
+                              c->stored,  c->carried,  c->smooth, c->tracks, c->pulses };
     for (int i = 0; i < COUNT(buffers); i++)
         free(buffers[i]);
     pthread_mutex_destroy(&c->lock);
     free(c);
 }
 
+bool carrier_is_empty(const carrier *c)
+{
+    return !c->count;
+}
+
 static gsig_status fail_events(const carrier *c, int index)
 {
-    return fail_crowded(source_name(c->routing->source),
-                        channel_title_of(&channel_at(c, index)->info, c->origins[index]).text);
+    return fail_crowded(c->params.name, channel_title_of(&channel_at(c, index)->info, c->origins[index]).text);
 }
 
 static gsig_status track_events(carrier *c, int64_t frames)
 {
-    const int64_t length = c->routing->output.length;
-    const bool exact = gsig_source_describe(c->routing->source)->length_exact && length != GSIG_UNKNOWN;
+    const int64_t most = c->params.length == GSIG_UNKNOWN ? MOST_WAITING : c->params.length;
     for (int i = 0; i < c->count; i++) {
         if (channel_at(c, i)->info.role != GSIG_ROLE_EVENT)
             continue;
         for (int64_t k = 0; k < frames; k++)
             TRY(events_sample(&c->tracks[i], (double)(c->read + k) / c->ratio, c->values[k * c->count + i]));
-        if (events_waiting(&c->tracks[i]) > (exact ? length : MOST_WAITING))
+        if (events_waiting(&c->tracks[i]) > most)
             return fail_events(c, i);
     }
     return GSIG_OK;
@@ -210,10 +210,10 @@ static gsig_status resample(carrier *c, int64_t frames)
     return status;
 }
 
-static gsig_status split_off(carrier *c, int64_t frames)
+static gsig_status split_off(carrier *c, const void *data, int64_t frames)
 {
     const gsig_format *all = &c->routing->all.format;
-    pcm_gather(c->gathered, c->frames, all, frames, c->origins, c->count);
+    pcm_gather(c->gathered, data, all, frames, c->origins, c->count);
     pcm_encode(GSIG_SAMPLE_F64, c->values, all->dtype, c->gathered, (size_t)(frames * c->count));
     pthread_mutex_lock(&c->lock);
     const gsig_status status = queue_values(c, frames);
@@ -222,19 +222,13 @@ static gsig_status split_off(carrier *c, int64_t frames)
     return status || !c->resampler ? status : resample(c, frames);
 }
 
-gsig_status carrier_read(carrier *c, gsig_block *block)
+gsig_status carrier_split(carrier *c, const gsig_block *all, void *signals)
 {
     const routing *r = c->routing;
-    const size_t size = gsig_format_frame_size(&r->input);
-    block->time = (double)source_position(r->source) / r->input.rate;
-    block->frames = 0;
-    for (int64_t got = 1; got && block->frames < block->capacity; block->frames += got) {
-        TRY(source_read_all(r->source, c->frames, MIN(block->capacity - block->frames, c->step), &got));
-        pcm_gather((char *)block->data + (size_t)block->frames * size, c->frames, &r->all.format, got, r->signals,
-                   r->input.channels);
-        if (got && c->count)
-            TRY(split_off(c, got));
-    }
+    const size_t size = gsig_format_frame_size(&r->all.format);
+    pcm_gather(signals, all->data, &r->all.format, all->frames, r->signals, r->input.channels);
+    for (int64_t done = 0; c->count && done < all->frames; done += c->step)
+        TRY(split_off(c, (const char *)all->data + (size_t)done * size, MIN(all->frames - done, c->step)));
     return GSIG_OK;
 }
 
@@ -273,14 +267,14 @@ static gsig_status take_carried(carrier *c, int64_t rows)
 }
 
 /* In complex frames, a carried value is the real part, and the other stays zero. */
-static void merge(carrier *c, int64_t rows)
+static void interleave(carrier *c, int64_t rows, char *to)
 {
     const routing *r = c->routing;
     const gsig_sample_type type = pcm_sample_type(r->output.dtype);
     const size_t size = gsig_dtype_size(r->output.dtype), real = gsig_dtype_size(pcm_holder(type));
     pcm_encode(type, c->stored, GSIG_FLOAT64, c->carried, (size_t)(rows * c->count));
     const char *signal = c->signals, *carried = c->stored;
-    char *to = c->merged;
+    memset(to, 0, (size_t)rows * gsig_format_frame_size(&r->output));
     for (int64_t k = 0; k < rows; k++) {
         for (int i = 0; i < r->output.channels; i++, to += size) {
             const char **from = r->channels[i].filtered ? &signal : &carried;
@@ -291,44 +285,52 @@ static void merge(carrier *c, int64_t rows)
     }
 }
 
-static gsig_status write_rows(carrier *c, int64_t rows)
+gsig_status carrier_add(carrier *c, const gsig_block *filtered)
 {
     const size_t size = gsig_format_frame_size(&c->routing->filtered);
-    for (int64_t n; rows > 0; rows -= n, c->written += n) {
-        n = MIN(rows, c->step);
-        TRY(take_rows(&c->filtered, size, c->signals, n, c->signals));
+    return spill_queue_push(&c->filtered, filtered->data, (size_t)filtered->frames * size);
+}
+
+int64_t carrier_ready(carrier *c)
+{
+    int64_t rows = rows_in(&c->filtered, gsig_format_frame_size(&c->routing->filtered));
+    if (c->ended || !rows)
+        return rows;
+    pthread_mutex_lock(&c->lock);
+    rows = MIN(rows - c->held, rows_in(&c->nearest, row_size(c)));
+    rows = c->resampler ? MIN(rows, rows_in(&c->resampled, row_size(c))) : rows;
+    pthread_mutex_unlock(&c->lock);
+    return MAX(rows, 0);
+}
+
+gsig_status carrier_merge(carrier *c, gsig_block *out)
+{
+    const routing *r = c->routing;
+    const int64_t rows = MIN(carrier_ready(c), out->capacity);
+    out->time = (double)c->written / r->output.rate;
+    for (out->frames = 0; out->frames < rows;) {
+        const int64_t step = MIN(rows - out->frames, c->step);
+        TRY(take_rows(&c->filtered, gsig_format_frame_size(&r->filtered), c->signals, step, c->signals));
         pthread_mutex_lock(&c->lock);
-        const gsig_status status = take_carried(c, n);
+        const gsig_status status = take_carried(c, step);
         pthread_mutex_unlock(&c->lock);
         TRY(status);
-        merge(c, n);
-        TRY(gsig_sink_write(c->sink, &GSIG_BLOCK(.data = c->merged, .frames = n,
-                                                 .time = (double)c->written / c->routing->output.rate)));
+        interleave(c, step, (char *)out->data + (size_t)out->frames * gsig_format_frame_size(&r->output));
+        out->frames += step;
+        c->written += step;
     }
     return GSIG_OK;
 }
 
-gsig_status carrier_write(carrier *c, const gsig_block *block)
+gsig_status carrier_end(carrier *c)
 {
-    if (!c->count)
-        return gsig_sink_write(c->sink, block);
-    const size_t size = gsig_format_frame_size(&c->routing->filtered);
-    TRY(spill_queue_push(&c->filtered, block->data, (size_t)block->frames * size));
-    int64_t rows = rows_in(&c->filtered, size) - c->held;
-    pthread_mutex_lock(&c->lock);
-    rows = MIN(rows, rows_in(&c->nearest, row_size(c)));
-    rows = c->resampler ? MIN(rows, rows_in(&c->resampled, row_size(c))) : rows;
-    pthread_mutex_unlock(&c->lock);
-    return write_rows(c, rows);
-}
-
-gsig_status carrier_finish(carrier *c)
-{
+    if (c->ended)
+        return GSIG_OK;
+    c->ended = true;
     for (bool more = c->resampler; more; more = c->output.frames)
         TRY(resample(c, 0));
-    const int64_t rows = rows_in(&c->filtered, gsig_format_frame_size(&c->routing->filtered));
     for (int i = 0; c->tracks && i < c->count; i++)
-        if (!events_end(&c->tracks[i], c->written + rows))
+        if (!events_end(&c->tracks[i], c->written + carrier_ready(c)))
             return fail_events(c, i);
-    return write_rows(c, rows);
+    return GSIG_OK;
 }

@@ -18,16 +18,16 @@ typedef struct call {
     bool on_gpu; /* where the caller's blocks are */
 } call;
 
-static gsig_status scratch_block(gsig_stream *s, const gsig_format *format, int64_t frames, gsig_block *block)
+static gsig_status scratch_block(stream_scratch *memory, const gsig_format *format, int64_t frames, gsig_block *block)
 {
     const size_t size = (size_t)frames * gsig_format_frame_size(format);
-    if (size > s->scratch_size) {
-        free(s->scratch);
-        s->scratch = malloc(size);
-        s->scratch_size = s->scratch ? size : 0;
+    if (size > memory->size) {
+        free(memory->data);
+        memory->data = malloc(size);
+        memory->size = memory->data ? size : 0;
     }
-    *block = GSIG_BLOCK(.data = s->scratch, .capacity = frames);
-    return s->scratch_size >= size ? GSIG_OK : fail_memory();
+    *block = GSIG_BLOCK(.data = memory->data, .capacity = frames, .pitch = frames);
+    return memory->size >= size ? GSIG_OK : fail_memory();
 }
 
 static bool is_planar(const gsig_format *format)
@@ -107,7 +107,7 @@ static gsig_status restore(const call *c, gsig_block *out)
     if (!s->gaps || gaps_skip_output(s->gaps, out->frames))
         return GSIG_OK;
     gsig_block copy;
-    TRY(scratch_block(s, &c->op->out, out->frames, &copy));
+    TRY(scratch_block(&s->interleaved, &c->op->out, out->frames, &copy));
     copy.frames = out->frames;
     TRY(copy_frames(c, GATHER, out, &c->op->out, copy.data));
     TRY(stream_restore(s, &copy));
@@ -162,7 +162,7 @@ static gsig_status take(const call *c, const gsig_block *in, gsig_block *out)
     /* A gap at the start of the next block is interpolated from this block's last frame. */
     const gsig_block needed = finite ? block_from(in, format, in->frames - 1) : *in;
     gsig_block copy;
-    TRY(scratch_block(s, format, needed.frames, &copy));
+    TRY(scratch_block(&s->interleaved, format, needed.frames, &copy));
     TRY(copy_frames(c, GATHER, &needed, format, copy.data));
     if (finite) {
         gaps_skip_input(s->gaps, in, copy.data);
@@ -177,16 +177,51 @@ static gsig_status take(const call *c, const gsig_block *in, gsig_block *out)
 static gsig_status release(const call *c, gsig_block *out)
 {
     gsig_stream *s = c->stream;
-    while (!out->frames && gsig_stream_has_output(s)) {
+    while (!out->frames && s->gaps && gaps_ready(s->gaps)) {
         int64_t frames =
             MIN(gaps_ready(s->gaps), div_up(MAX_RELEASE_BYTES, (int64_t)gsig_format_frame_size(&c->op->in)));
         while (frames > 1 && gsig_op_max_output(c->op, frames) > out->capacity)
             frames /= 2;
+        if (gsig_op_max_output(c->op, frames) > out->capacity) /* the frames can wait for a call with more room */
+            return s->drained ? op_check_room(c->op, frames, out) : GSIG_OK;
         gsig_block block;
-        TRY(op_check_room(c->op, frames, out));
-        TRY(scratch_block(s, &c->op->in, frames, &block));
+        TRY(scratch_block(&s->interleaved, &c->op->in, frames, &block));
         TRY(fill_and_process(c, &block, out));
     }
+    return GSIG_OK;
+}
+
+/* One call on the signals alone. With no `in` it releases held frames, and after the end it drains the operator. */
+static gsig_status run_signals(const call *c, const gsig_block *in, gsig_block *out)
+{
+    gsig_stream *s = c->stream;
+    if (in)
+        return take(c, in, out);
+    if (s->drained && s->gaps)
+        TRY(gsig_gaps_end(s->gaps));
+    TRY(release(c, out));
+    return s->drained && !out->frames ? process(c, NULL, out) : GSIG_OK;
+}
+
+/* The same for blocks that also have channels to carry. */
+static gsig_status run_carrying(const call *c, const gsig_block *in, gsig_block *out)
+{
+    gsig_stream *s = c->stream;
+    gsig_block signals, filtered;
+    if (in) {
+        TRY(scratch_block(&s->signals, &c->op->in, in->frames, &signals));
+        TRY(carrier_split(s->carrier, in, signals.data));
+        signals.frames = in->frames;
+        signals.time = in->time;
+    }
+    for (bool more = in || !carrier_ready(s->carrier); more;) {
+        TRY(scratch_block(&s->filtered, &c->op->out, out->capacity, &filtered));
+        TRY(run_signals(c, in ? &signals : NULL, &filtered));
+        TRY(s->drained && !filtered.frames ? carrier_end(s->carrier) : carrier_add(s->carrier, &filtered));
+        more = !in && filtered.frames && !carrier_ready(s->carrier);
+    }
+    TRY(carrier_merge(s->carrier, out));
+    out->time += c->op->origin + c->op->offset;
     return GSIG_OK;
 }
 
@@ -199,47 +234,57 @@ static gsig_status locate(const gsig_context *ctx, const void *memory, bool *on_
     return GSIG_OK;
 }
 
-/* `in` is NULL, or has frames. */
+/* Checks a call's blocks, and finds where they are. `in` is NULL, or has frames. */
 static gsig_status begin_call(gsig_stream *s, const gsig_block *in, gsig_block *out, call *c)
 {
     *c = (call){ .stream = s, .op = s->op };
-    TRY(block_check_empty(out, &s->op->out));
+    TRY(block_check_empty(out, gsig_stream_output_format(s)));
     out->frames = 0;
+    if (s->failed)
+        return FAIL(GSIG_ERROR_INVALID, "%s: the stream failed before, and needs a reset", s->name);
     TRY(locate(s->op->ctx, in ? in->data : out->data, &c->on_gpu));
     bool out_on_gpu = c->on_gpu;
     if (in && out->capacity)
         TRY(locate(s->op->ctx, out->data, &out_on_gpu));
     if (out_on_gpu != c->on_gpu)
         return FAIL(GSIG_ERROR_INVALID, "%s: one block is on the GPU, and the other on the host", s->name);
+    if (c->on_gpu && s->roles)
+        return FAIL(GSIG_ERROR_INVALID, "%s: blocks with `roles` must be in host memory", s->name);
     return in ? op_check_room(s->op, in->frames, out) : GSIG_OK;
+}
+
+static gsig_status run(const call *c, const gsig_block *in, gsig_block *out)
+{
+    const gsig_status status = (c->stream->roles ? run_carrying : run_signals)(c, in, out);
+    c->stream->failed = status;
+    return status;
 }
 
 gsig_status gsig_stream_push(gsig_stream *s, const gsig_block *in, gsig_block *out)
 {
     if (in)
-        TRY(block_check_full(in, &s->op->in));
+        TRY(block_check_full(in, s->roles ? &s->routing.all.format : &s->op->in));
     if (s->drained)
         return FAIL(GSIG_ERROR_INVALID, "%s: the stream was drained, and needs a reset", s->name);
     in = in && in->frames ? in : NULL;
     call c;
     TRY(begin_call(s, in, out, &c));
-    return in ? take(&c, in, out) : release(&c, out);
+    return run(&c, in, out);
 }
 
 gsig_status gsig_stream_drain(gsig_stream *s, gsig_block *out)
 {
     call c;
     TRY(begin_call(s, NULL, out, &c));
+    if (!out->capacity)
+        return FAIL(GSIG_ERROR_INVALID, "%s: draining needs room for at least one frame", s->name);
     s->drained = true;
-    if (s->gaps)
-        TRY(gsig_gaps_end(s->gaps));
-    TRY(release(&c, out));
-    return out->frames ? GSIG_OK : process(&c, NULL, out);
+    return run(&c, NULL, out);
 }
 
 bool gsig_stream_has_output(gsig_stream *s)
 {
-    return s->gaps && gaps_ready(s->gaps);
+    return !s->failed && ((s->gaps && gaps_ready(s->gaps)) || (s->roles && carrier_ready(s->carrier)));
 }
 
 int64_t gsig_stream_max_output(const gsig_stream *s, int64_t frames)

@@ -12,17 +12,15 @@ static bool is_chosen(const routing *r, int channel)
     return r->all.channels[channel].picked;
 }
 
-/* A channel that is asked for alone is a signal, as one that --columns names is. */
+/* A channel that is asked for alone is a signal, as one that `columns` names is. */
 static bool is_signal(const routing *r, int channel)
 {
-    return is_chosen(r, channel) &&
-           (r->all.channels[channel].info.role == GSIG_ROLE_SIGNAL || source_params(r->source)->channel != GSIG_AUTO);
+    const bool alone = r->source && source_params(r->source)->channel != GSIG_AUTO;
+    return is_chosen(r, channel) && (alone || r->all.channels[channel].info.role == GSIG_ROLE_SIGNAL);
 }
 
-gsig_status routing_find_signals(routing *r, gsig_source *source)
+static gsig_status list_signals(routing *r)
 {
-    r->source = source;
-    r->all = source_all_channels(source);
     if (!(r->signals = calloc((size_t)r->all.format.channels, sizeof(*r->signals))))
         return fail_memory();
     r->input = r->all.format;
@@ -30,6 +28,20 @@ gsig_status routing_find_signals(routing *r, gsig_source *source)
     for (int c = 0; c < r->all.format.channels; c++)
         if (is_signal(r, c))
             r->signals[r->input.channels++] = c;
+    return GSIG_OK;
+}
+
+gsig_status routing_from_roles(routing *r, const gsig_format *all, const reader_channel *channels)
+{
+    r->all = (source_frames){ .format = *all, .channels = channels };
+    return list_signals(r);
+}
+
+gsig_status routing_find_signals(routing *r, gsig_source *source)
+{
+    r->source = source;
+    r->all = source_all_channels(source);
+    TRY(list_signals(r));
     r->signalless = !r->input.channels;
     if (r->signalless)
         r->signals[r->input.channels++] = r->all.picks[0];
@@ -139,13 +151,37 @@ static gsig_status add_filtered(routing *r, int index)
     return GSIG_OK;
 }
 
+static gsig_status begin_output(routing *r, const gsig_format *filtered)
+{
+    const size_t most = (size_t)r->all.format.channels + (size_t)filtered->channels;
+    r->output = r->filtered = *filtered;
+    r->output.channels = 0;
+    r->channels = calloc(most, sizeof(*r->channels));
+    r->texts = calloc(most, sizeof(*r->texts));
+    return r->channels && r->texts ? GSIG_OK : fail_memory();
+}
+
+static void add_carried(routing *r, int channel)
+{
+    r->channels[r->output.channels++] = (writer_channel){ r->all.channels[channel].info, channel, false };
+}
+
+gsig_status routing_carry_rest(routing *r, const gsig_format *filtered)
+{
+    TRY(begin_output(r, filtered));
+    r->output.layout = GSIG_INTERLEAVED;
+    for (int i = 0, signals = 0; i < r->all.format.channels; i++) {
+        if (is_signal(r, i))
+            TRY(add_filtered(r, signals++));
+        else
+            add_carried(r, i);
+    }
+    return GSIG_OK;
+}
+
 static gsig_status list_channels(routing *r, const container *c, const char *name)
 {
-    const size_t most = (size_t)r->all.format.channels + (size_t)r->filtered.channels;
-    if (!(r->channels = calloc(most, sizeof(*r->channels))) || !(r->texts = calloc(most, sizeof(*r->texts))))
-        return fail_memory();
     const bool same_kind = stays_in_its_kind(r, c);
-    r->output.channels = 0;
     for (int i = 0, signals = 0; i < r->all.format.channels; i++) {
         const gsig_channel_info *info = &r->all.channels[i].info;
         const bool carried = is_carried(r, i, c, same_kind);
@@ -156,20 +192,19 @@ static gsig_status list_channels(routing *r, const container *c, const char *nam
         if (carried && !is_chosen(r, i))
             source_read_unchosen(r->source);
         if (carried)
-            r->channels[r->output.channels++] = (writer_channel){ *info, i, false };
+            add_carried(r, i);
         else if (is_signal(r, i))
             TRY(add_filtered(r, signals++));
     }
-    if (!r->output.channels) { /* a table's copy, whose writer wants a channel to count rows by */
-        r->channels[r->output.channels++] = (writer_channel){ r->all.channels[*r->signals].info, *r->signals, false };
-    }
+    if (!r->output.channels) /* a table's copy, whose writer wants a channel to count rows by */
+        add_carried(r, *r->signals);
     return GSIG_OK;
 }
 
 gsig_status routing_plan(routing *r, const gsig_format *filtered, const processing *done, const container *c,
                          const char *name)
 {
-    r->output = r->filtered = *filtered;
+    TRY(begin_output(r, filtered));
     if (!done->copies)
         warn_of_guesses(r);
     TRY(list_channels(r, c, name));

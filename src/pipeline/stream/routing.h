@@ -8,7 +8,7 @@
 
 /* Start from zeros, and call routing_free() even after a failure. */
 typedef struct routing {
-    gsig_source *source;
+    gsig_source *source; /* NULL for a gsig_stream */
     source_frames all;
 
     /* Set by routing_find_signals(). */
@@ -28,6 +28,11 @@ gsig_status routing_find_signals(routing *r, gsig_source *source);
 /* Once the chain is planned. `name` is the output's. */
 gsig_status routing_plan(routing *r, const gsig_format *filtered, const processing *done, const container *c,
                          const char *name);
+
+/* The same two steps for a gsig_stream, which has no source and carries every channel that is not a signal. `channels`
+ * are borrowed. */
+gsig_status routing_from_roles(routing *r, const gsig_format *all, const struct reader_channel *channels);
+gsig_status routing_carry_rest(routing *r, const gsig_format *filtered);
 
 /* Whether the chain takes and gives whole frames, so that nothing need be split off or merged. */
 bool routing_is_direct(const routing *r);

@@ -2,6 +2,7 @@
 #include "pipeline/stream/stream.h"
 
 #include "core/format.h"
+#include "io/reader.h"
 #include "pipeline/stream/gaps/gaps.h"
 #include "signal/op/convert.h"
 #include "signal/op/series.h"
@@ -42,16 +43,66 @@ static gsig_status create_gaps(gsig_stream *s, int nan)
         &GSIG_GAPS_PARAMS(.nan = (gsig_nan_policy)nan, .name = s->name, .input = &in, .output = &out), &s->gaps);
 }
 
+/* Leaves the stream with no roles if every channel is a signal. */
+static gsig_status find_signals(gsig_stream *s, const gsig_stream_params *params)
+{
+    gsig_format all;
+    TRY(format_import(&all, params->input));
+    bool carries = false;
+    for (int c = 0; c < all.channels; c++) {
+        if ((unsigned)params->roles[c] > GSIG_ROLE_LABEL)
+            return FAIL(GSIG_ERROR_INVALID, "channel %d has an unknown role (%d)", c + 1, params->roles[c]);
+        carries |= params->roles[c] != GSIG_ROLE_SIGNAL;
+    }
+    if (!carries)
+        return GSIG_OK;
+    if (all.media != GSIG_MEDIA_SAMPLES || all.layout != GSIG_INTERLEAVED || dtype_is_complex(all.dtype))
+        return FAIL(GSIG_ERROR_INVALID, "channels with `roles` must be real, interleaved samples");
+    if (!(s->roles = calloc((size_t)all.channels, sizeof(*s->roles))))
+        return fail_memory();
+    for (int c = 0; c < all.channels; c++)
+        s->roles[c] = (reader_channel){ .info = { .name = "", .unit = "", .role = params->roles[c] }, .picked = true };
+    TRY(routing_from_roles(&s->routing, &all, s->roles));
+    return s->routing.input.channels ? GSIG_OK : FAIL(GSIG_ERROR_INVALID, "none of the `roles` is that of a signal");
+}
+
+static gsig_status restart_carrier(gsig_stream *s)
+{
+    carrier_destroy(s->carrier);
+    const carrier_params params = { .routing = &s->routing, .name = s->name, .length = GSIG_UNKNOWN, .live = true };
+    const gsig_status status = carrier_create(&params, &s->carrier);
+    s->failed = status;
+    return status;
+}
+
+static gsig_status plan_carrier(gsig_stream *s)
+{
+    const gsig_format *signals = &s->routing.input, *in = &s->op->in;
+    if (in->channels != signals->channels || in->dtype != signals->dtype || in->rate != signals->rate ||
+        (in->layout != GSIG_INTERLEAVED && in->channels > 1))
+        return FAIL(GSIG_ERROR_INVALID, "the operator was made for another format than that of the %d signal(s)",
+                    signals->channels);
+    if (s->op->out.media != GSIG_MEDIA_SAMPLES)
+        return FAIL(GSIG_ERROR_INVALID, "spectra have no place for channels that are not signals");
+    TRY(routing_carry_rest(&s->routing, &s->op->out));
+    return restart_carrier(s);
+}
+
 static gsig_status plan(gsig_stream *s, const gsig_stream_params *params, bool holds_nan)
 {
     if (!params->chain == !params->op)
         return FAIL(GSIG_ERROR_INVALID, "a stream needs either a chain or an operator");
     if (!(s->name = strdup(params->name ? params->name : "input")))
         return fail_memory();
+    if (params->roles)
+        TRY(find_signals(s, params));
     s->op = params->op;
     s->owns_op = !params->op;
     if (s->owns_op)
-        TRY(gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.text = params->chain), params->input, &s->op));
+        TRY(gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.text = params->chain),
+                              s->roles ? &s->routing.input : params->input, &s->op));
+    if (s->roles)
+        TRY(plan_carrier(s));
     return create_gaps(s, choose_policy(s->op, params->nan, holds_nan));
 }
 
@@ -88,14 +139,21 @@ void gsig_stream_destroy(gsig_stream *s)
     gsig_gaps_destroy(s->gaps);
     if (s->owns_op)
         gsig_op_destroy(s->op);
-    free(s->scratch);
+    carrier_destroy(s->carrier);
+    routing_free(&s->routing);
+    free(s->roles);
+    free(s->interleaved.data);
+    free(s->signals.data);
+    free(s->filtered.data);
     free(s->name);
     free(s);
 }
 
 gsig_status gsig_stream_reset(gsig_stream *s)
 {
-    s->drained = false;
+    s->drained = s->failed = false;
+    if (s->roles)
+        TRY(restart_carrier(s));
     if (s->gaps)
         gaps_reset(s->gaps);
     return gsig_op_reset(s->op);
@@ -124,7 +182,7 @@ gsig_status stream_restore(gsig_stream *s, gsig_block *block)
 
 const gsig_format *gsig_stream_output_format(const gsig_stream *s)
 {
-    return &s->op->out;
+    return s->roles ? &s->routing.output : &s->op->out;
 }
 
 const gsig_gaps_info *gsig_stream_gaps(const gsig_stream *s)

@@ -3,12 +3,18 @@
 #ifndef PIPELINE_STREAM_STREAM_H
 #define PIPELINE_STREAM_STREAM_H
 
-#include "core/common.h"
+#include "pipeline/stream/carrier.h"
 
 #include <gpusig/stream.h>
 
 /* Beside the values of gsig_nan_policy, and GSIG_AUTO: the input is not searched for gaps. */
 #define STREAM_NOT_SEARCHED (GSIG_AUTO - 1)
+
+/* Host memory that is reused from block to block. */
+typedef struct stream_scratch {
+    void *data;
+    size_t size;
+} stream_scratch;
 
 struct gsig_stream {
     gsig_op *op;
@@ -16,9 +22,14 @@ struct gsig_stream {
     char *name;
     gsig_gaps *gaps; /* NULL if the input is not searched */
 
-    void *scratch; /* interleaved frames on the host, for blocks with gaps */
-    size_t scratch_size;
-    bool drained;
+    /* Only for a caller's `roles` with some that are not signals. A pipeline has a carrier of its own. */
+    struct reader_channel *roles;
+    routing routing;
+    carrier *carrier;
+
+    stream_scratch interleaved;       /* for blocks with gaps */
+    stream_scratch signals, filtered; /* the operator's input and output, with a carrier */
+    bool drained, failed;             /* either needs a reset */
     char gap_warning[MESSAGE_SIZE], clip_warning[MESSAGE_SIZE];
 };
 
