@@ -42,6 +42,7 @@ JOBS = {
     "tags to flac": Job("filter resample=4k @/tagged.wav -o out.flac"),
     "tags to wav": Job("filter gain=0.5 @/tagged.flac -o out.wav"),
     "csv": Job("filter lowpass=10 @/a.csv -o out.csv"),
+    "bands beside a left-out signal": Job("filter channelize=2,am_demod @/a.csv --columns x -o out.csv"),
     "gzip with a split time": Job("filter resample=50 @/split.csv.gz -o out.csv.gz"),
     "wrapped values": Job("filter lowpass=10 @/wrapped.txt -o out.txt"),
     "npy": Job("filter lowpass=10 @/a.npy --rate 100 -o out.npy"),
