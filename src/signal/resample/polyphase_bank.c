@@ -50,11 +50,13 @@ gsig_status phase_filter_check(const phase_filter *f)
 static void deal_row(const phase_filter *f, int64_t phase, double *row)
 {
     const int64_t length = row_length(f), density = phase_filter_density(f);
+    const int64_t count = MIN(phase_filter_reach(f), div_up(MAX(f->n_taps - phase, 0), density));
     double sum = 0;
-    for (int64_t age = 0; age < phase_filter_reach(f) && phase + age * density < f->n_taps; age++)
+    for (int64_t age = 0; age < count; age++)
         sum += row[length - 1 - age] = f->taps[phase + age * density];
+    const double gain = f->unit_rows ? 1 / sum : f->gain;
     for (int64_t i = 0; i < length; i++)
-        row[i] *= f->unit_rows ? 1 / sum : f->gain;
+        row[i] *= gain;
 }
 
 /* From a cubic's values at 0, 1/3, 2/3 and 1 to its coefficients. */

@@ -105,40 +105,45 @@ double window_tukey(const window_shape *shape, int64_t i)
     return from_end < alpha ? 0.5 - 0.5 * cos(M_PI * from_end / alpha) : 1;
 }
 
-/* The modified Bessel function I0 by its power series, whose terms are all positive. Overflows past 713. */
-static double bessel_i0(double x)
-{
-    double sum = 1, term = 1;
-    for (int k = 1; term > sum * (DBL_EPSILON / 4); k++) {
-        term *= x * x / (4.0 * k * k);
-        sum += term;
-    }
-    return sum;
-}
+#define KAISER_MAX_TERMS 512 /* enough for KAISER_MAX_BETA */
+#define KAISER_BATCH     16  /* samples that are computed side by side, which is several times faster */
 
-/* Sample `i` of a Kaiser window whose last sample is `last`, times I0(beta). */
-static double kaiser_point(double beta, int64_t i, int64_t last)
+/* The first `count` samples of a Kaiser window whose last sample is `last`. Each is I0(beta sqrt(u)) / I0(beta), and
+ * the Bessel function I0 is a power series in u whose terms are all positive. */
+static void kaiser_samples(double beta, int64_t last, int64_t count, double *w)
 {
-    return bessel_i0(2 * beta * sqrt((double)i * (double)(last - i)) / (double)last);
+    double terms[KAISER_MAX_TERMS] = { 1 }, peak = 0;
+    int n = 1;
+    for (double sum = 1; n < KAISER_MAX_TERMS && terms[n - 1] > sum * (DBL_EPSILON / 4); sum += terms[n++])
+        terms[n] = terms[n - 1] * (beta * beta / (4.0 * n * n));
+    for (int k = n - 1; k >= 0; k--)
+        peak += terms[k];
+
+    for (int64_t first = 0; first < count; first += KAISER_BATCH) {
+        double u[KAISER_BATCH], sums[KAISER_BATCH] = { 0 };
+        for (int i = 0; i < KAISER_BATCH; i++)
+            u[i] = 4 * ((double)first + i) * ((double)(last - first) - i) / ((double)last * (double)last);
+        for (int k = n - 1; k >= 0; k--)
+#pragma GCC unroll 16
+            for (int i = 0; i < KAISER_BATCH; i++)
+                sums[i] = sums[i] * u[i] + terms[k];
+        for (int i = 0; i < KAISER_BATCH && first + i < count; i++)
+            w[first + i] = sums[i] / peak;
+    }
 }
 
 void window_kaiser(const window_shape *shape, double *w)
 {
-    const double beta = shape->params[0], peak = bessel_i0(beta);
-    for (int64_t i = 0; i < window_half(shape); i++)
-        w[i] = kaiser_point(beta, i, shape->length - 1) / peak;
+    kaiser_samples(shape->params[0], shape->length - 1, window_half(shape), w);
 }
 
 void window_kaiser_bessel_derived(const window_shape *shape, double *w)
 {
     const int64_t half = window_half(shape);
-    const double beta = shape->params[0], peak = bessel_i0(beta);
-    double sum = 0;
-    for (int64_t i = 0; i < half; i++) {
-        sum += kaiser_point(beta, i, half) / peak;
-        w[i] = sum;
-    }
-    sum += 1 / peak;
+    kaiser_samples(shape->params[0], half, half, w);
+    for (int64_t i = 1; i < half; i++)
+        w[i] += w[i - 1];
+    const double sum = w[half - 1] + w[0]; /* the Kaiser window's last sample equals its first */
     for (int64_t i = 0; i < half; i++)
         w[i] = sqrt(w[i] / sum);
 }

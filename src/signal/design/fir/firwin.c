@@ -3,6 +3,7 @@
 #include "signal/window/shapes.h"
 
 #include <math.h>
+#include <string.h>
 
 static gsig_status check(const gsig_firwin_params *params, int64_t n_taps)
 {
@@ -48,18 +49,40 @@ static double edge_at(const gsig_firwin_params *params, int64_t i)
     return i < params->n_cutoffs ? params->cutoffs[i] / (params->rate / 2) : 1;
 }
 
-/* `t` is in samples from the middle. */
-static double ideal_lowpass(double edge, double t)
+#define SINE_RUN 64
+
+/* Adds sign x sin(pi edge (start + i)) to sums[i] for each i < count. The formula for a sum of angles saves all but two
+ * calls of sin() in each run, which matters in a resampler's filter of 100,000 taps. */
+static void add_sines(double *sums, int64_t count, double edge, double start, double sign)
 {
-    return t == 0 || edge == 0 ? edge : sin(M_PI * (edge * t)) / (M_PI * t);
+    double sines[SINE_RUN], cosines[SINE_RUN];
+    for (int i = 0; i < MIN(count, SINE_RUN); i++)
+        sincos(M_PI * (edge * i), &sines[i], &cosines[i]);
+    for (int64_t first = 0; first < count; first += SINE_RUN) {
+        double sine, cosine;
+        sincos(M_PI * (edge * (start + (double)first)), &sine, &cosine);
+        for (int i = 0; i < MIN(count - first, SINE_RUN); i++)
+            sums[first + i] += sign * (sine * cosines[i] + cosine * sines[i]);
+    }
 }
 
-static double ideal_response(const gsig_firwin_params *params, double t)
+/* Multiplies the first half of the window by the ideal response. The second half is used as scratch. */
+static void apply_ideal_response(const gsig_firwin_params *params, int64_t n_taps, double *taps)
 {
-    double sum = 0;
-    for (int64_t i = 0; i < params->n_cutoffs + params->pass_zero; i += 2)
-        sum += ideal_lowpass(edge_at(params, i + 1), t) - ideal_lowpass(edge_at(params, i), t);
-    return sum;
+    const int64_t half = n_taps / 2;
+    const double start = n_taps % 2 ? 1 : 0.5; /* samples from the middle to the nearest tap beside it */
+    double *sums = taps + (n_taps - half), width = 0;
+    memset(sums, 0, (size_t)half * sizeof(double));
+    for (int64_t i = 0; i < params->n_cutoffs + params->pass_zero; i += 2) {
+        add_sines(sums, half, edge_at(params, i + 1), start, 1);
+        if (edge_at(params, i) > 0)
+            add_sines(sums, half, edge_at(params, i), start, -1);
+        width += edge_at(params, i + 1) - edge_at(params, i);
+    }
+    for (int64_t i = 0; i < half; i++)
+        taps[half - 1 - i] *= sums[i] / (M_PI * (start + (double)i));
+    if (n_taps % 2)
+        taps[half] *= width;
 }
 
 /* The gain at 0 or Nyquist if the first passband reaches there, else in its middle. */
@@ -69,7 +92,7 @@ static double passband_gain(const gsig_firwin_params *params, int64_t n_taps, co
     const double freq = params->pass_zero ? 0 : middle;
     double gain = n_taps % 2 ? taps[n_taps / 2] : 0;
     for (int64_t i = 0; i < n_taps / 2; i++)
-        gain += 2 * taps[i] * cos(M_PI * freq * ((double)(n_taps - 1) / 2 - (double)i));
+        gain += 2 * taps[i] * (freq > 0 ? cos(M_PI * freq * ((double)(n_taps - 1) / 2 - (double)i)) : 1);
     return gain;
 }
 
@@ -81,8 +104,7 @@ gsig_status gsig_firwin(const gsig_firwin_params *given, int64_t n_taps, double 
     REQUIRE(taps);
     TRY(make_window(&params, n_taps, taps));
 
-    for (int64_t i = 0; 2 * i < n_taps; i++)
-        taps[i] *= ideal_response(&params, (double)(n_taps - 1) / 2 - (double)i);
+    apply_ideal_response(&params, n_taps, taps);
     const double gain = params.scale ? passband_gain(&params, n_taps, taps) : 1;
     for (int64_t i = 0; 2 * i < n_taps; i++)
         taps[n_taps - 1 - i] = taps[i] = taps[i] / gain;
