@@ -7,10 +7,11 @@
 
 #include "kernels/signal.h"
 
-#define POLYPHASE_TAP_UNIT 8 /* `taps` is a multiple of this; the oldest weights are zeros to make it so */
-#define POLYPHASE_CUBIC    4 /* rows to a cell */
-#define BAND_STRIP         32
-#define BAND_GROUP         8
+#define POLYPHASE_TAP_UNIT   8  /* `taps` is a multiple of this; the oldest weights are zeros to make it so */
+#define POLYPHASE_CUBIC      4  /* rows to a cell */
+#define POLYPHASE_SHORT_TAPS 24 /* rows of this length have faster kernels on a GPU */
+#define BAND_STRIP           32
+#define BAND_GROUP           8
 
 /* The same weights as a banded matrix, for `outputs` outputs that start at phase 0 and take `inputs` frames; the
  * next such period has the same matrix. It is cut into strips of BAND_STRIP outputs, each stored as

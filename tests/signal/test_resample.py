@@ -16,7 +16,8 @@ from reference import assert_filtered, in_double, noise
 OLD_SCIPY = np.lib.NumpyVersion(scipy.__version__) < "1.16.0"
 RATIOS = [(160, 147), (147, 160), (1, 3), (2, 1), (400, 1333), (1, 200), (37, 1), (6, 4), (5, 5)]
 RATES = [(48000, 16000), (44100, 48000), (96000, 44102), (8000, 44100), (1000, 1000 * math.pi), (44100, 250)]
-STAGED = [(33, 1), (1000, 7.7), (30000, 1)]
+RATES += [(48000, 44102), (44100, 48001)]
+STAGED = [(33, 1), (1000, 7.7), (30000, 1), (1000, math.pi)]
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
@@ -170,6 +171,30 @@ def test_an_awkward_ratio_a_sample_at_a_time(context, quality):
     np.testing.assert_allclose(y, op.stream(x, [700]), atol=1e-7)
 
 
+@pytest.mark.parametrize(("old", "new"), [(4801, 4410), (4410, 4801), (4801, 1000), (4801, 2300), (441, 160)])
+@pytest.mark.parametrize(("shape", "axis"), [((1, 9), 1), ((2, 20_000), 1), ((3001, 11), 0)])
+def test_high_quality_is_one_filter_of_the_mirrored_signal(context, shape, axis, old, new):
+    x, half = noise(shape, "float32"), -(-77 * max(old, new) // new) * new
+    taps = signal.firwin(2 * half + 1, 0.9465 / max(old, new), window=("kaiser", 12.75))
+    padded = np.pad(in_double(x), [(old, old) if d == axis else (0, 0) for d in range(2)], "reflect")
+    expected = signal.resample_poly(padded, new, old, axis, taps).take(
+        new + np.arange(-(-shape[axis] * new // old)), axis
+    )
+    assert_filtered(resample_rate(context.array(x), old, rate=new, axis=axis).numpy(), expected, x)
+
+
+@pytest.mark.parametrize(("dtype", "channels"), [("float32", 1), ("float64", 2), ("float32", 3), ("int16", 9)])
+def test_a_long_signal_through_a_long_filter(context, dtype, channels):
+    x, h = noise(((6_000_000 if context.device == "gpu" else 6000) // channels, channels), dtype), noise(500, "float64")
+    x[len(x) // 2] = 0 if dtype == "int16" else np.nan
+    y, expected = (
+        apply("upfirdn", context.array(x), taps=h, up=5, down=7, axis=0).numpy(),
+        signal.upfirdn(h, in_double(x), 5, 7, 0),
+    )
+    np.testing.assert_array_equal(np.isnan(y), np.isnan(expected))
+    assert_filtered(np.nan_to_num(y), np.nan_to_num(expected), x)
+
+
 def test_an_awkward_ratio_in_double(context):
     y = resample_rate(context.array(tones([1000, 19000], 96000, 4000)), 96000, rate=44102).numpy()
     gains = middle(y / tones([1000, 19000], 44102, y.shape[1]))
@@ -177,7 +202,9 @@ def test_an_awkward_ratio_in_double(context):
     assert gains.std(1).max() <= 1e-6
 
 
-@pytest.mark.parametrize(("old", "new"), [(33, 1), (1000, 3), (30000, 1.3), (48000, 48000 / math.pi**6)])
+@pytest.mark.parametrize(
+    ("old", "new"), [(33, 1), (1000, 3), (30000, 1.3), (48000, 48000 / math.pi**6), (48000, 44102), (1, math.pi)]
+)
 def test_stages_give_one_length_and_result_for_any_blocks(context, old, new):
     op = Filter(context, "resample_rate", Format(channels=2, rate=old), rate=new)
     for periods in (0.01, 1, 3, 9.99):

@@ -1,5 +1,5 @@
-/* Polyphase resampling, in two kernels. Decimation by a small factor goes to the direct FIR instead, and long runs
- * through a short filter to polyphase_short.cu.
+/* Polyphase resampling, in two kernels. Decimation by a small factor goes to the direct FIR instead, and a short
+ * filter to polyphase_short.cu or polyphase_cubic.cu.
  *
  * The banded one treats it as a matrix product. Its rows are periods of the ratio, of some neighbouring lanes; a block
  * takes one strip of outputs for a tile of rows, and a thread BAND_GROUP outputs of a few rows. Weights are the same
@@ -213,7 +213,8 @@ int run_as(const polyphase_job *job, kernel_queue *queue)
     const int abreast = lanes_abreast(job->in.now), groups = int(blocks_for(signal_lanes(&job->out), abreast));
     const int64_t periods = blocks_for(job->band_skip + job->count, band.outputs), tile = ROWS_EACH<T> * WARP / abreast;
     const int64_t blocks = blocks_for(periods, tile) * groups * blocks_for(band.outputs, BAND_STRIP);
-    if (8 * periods < tile || 8 * blocks < queue->processors) /* it would mostly idle */
+    const int least_blocks = abreast <= 2 && band.taps > 8 * CHUNK ? queue->processors : queue->processors / 8;
+    if (8 * periods < tile || blocks < least_blocks) /* the device would mostly idle */
         return run_teams<T>(job, queue);
     const auto kernel = abreast == 1   ? band_kernel<T, 1>
                         : abreast == 2 ? band_kernel<T, 2>
@@ -234,6 +235,8 @@ int run(const polyphase_job *job, kernel_queue *queue)
         };
         return fir_decimate(&fir, int(job->down), queue);
     }
+    if (polyphase_cubic_takes(job))
+        return polyphase_cubic(job, queue);
     if (polyphase_short_takes(job, queue))
         return polyphase_short(job, queue);
     return dtype_is_double(job->out.dtype) ? run_as<double>(job, queue) : run_as<float>(job, queue);

@@ -25,4 +25,8 @@ __device__ inline void polyphase_mend(const polyphase_job &job, int lane, int64_
 bool polyphase_short_takes(const polyphase_job *job, const kernel_queue *queue);
 int polyphase_short(const polyphase_job *job, kernel_queue *queue);
 
+/* The same for the kernel for a short filter of cubics. */
+bool polyphase_cubic_takes(const polyphase_job *job);
+int polyphase_cubic(const polyphase_job *job, kernel_queue *queue);
+
 #endif

@@ -9,7 +9,7 @@
 namespace
 {
 
-constexpr int TAPS = 24;
+constexpr int TAPS = POLYPHASE_SHORT_TAPS;
 constexpr int THREADS = 128, RESIDENT_BLOCKS = 3;
 constexpr int WINDOW = 32; /* frames that a thread reads */
 

@@ -44,9 +44,12 @@ static int64_t outputs_in_all(const resampler *r, int64_t frames)
 /* The outputs of a whole stream whose first stage takes `frames`. */
 static int64_t outputs_at_end(const resampler *r, int64_t frames)
 {
-    const int64_t factor = r->setup.earlier_factor;
-    return r->setup.first_stage ? outputs_before(r, ((int128)frames * r->setup.filter.up + factor - 1) / factor)
-                                : outputs_in_all(r, frames);
+    const resampler_setup *s = &r->setup;
+    const int64_t outputs =
+        s->first_stage
+            ? outputs_before(r, ((int128)frames * s->earlier_up * s->filter.up + s->earlier_down - 1) / s->earlier_down)
+            : outputs_in_all(r, frames);
+    return saturated((int128)outputs + (frames ? s->run_on : 0));
 }
 
 static const gsig_op *first_stage(const resampler *r)

@@ -25,10 +25,17 @@
 #define EARLY_WINDOW    "kaiser(14.5)"
 #define EARLY_CROSSINGS 10
 
+/* At an awkward ratio there are too many phases to keep the weights of each, and computing a long filter's weights is
+ * slow. So the sharp filter goes by a simple ratio, SIMPLE_UP over a whole number, to at least OVERSAMPLING times the
+ * lower rate. That leaves room for a short filter to do the rest, with weights that are cubics in the phase. */
+#define MAX_EXACT    ((int64_t)1 << 18) /* weights of the sharp filter, past which a ratio is awkward */
+#define SIMPLE_UP    8
+#define OVERSAMPLING 1.6
+#define SHORT_WINDOW "kaiser(14.1)"
+#define SHORT_CELLS  24 /* to a frame, which keeps the cubics' error under -140 dB */
+
 #define MAX_RISE       65536.0
 #define MAX_FALL       1e15
-#define CELLS          32 /* to a frame of the lower rate, which keeps the cubics' error under -140 dB */
-#define MAX_EXACT      ((int64_t)1 << 18) /* weights, past which cubics are used if they are fewer */
 #define MAX_SCIPY_TERM ((int64_t)1 << 20)
 
 /* The first convergent of its continued fraction that equals `ratio` to rounding, or else the last within `most`.
@@ -68,22 +75,65 @@ static gsig_status build_windowed(resampler_setup setup, double cutoff, const ch
     return status;
 }
 
-/* The sharp filter. `setup` tells of any stages before it. */
-static gsig_status build_high(long double ratio, resampler_setup setup, const gsig_format *input, gsig_op **op)
+/* Frames of input on each side of the sharp filter's middle. `lower` is the lower rate over the input's. */
+static int64_t sharp_half(double lower)
 {
-    int64_t up = 1, down = 1;
-    find_fraction(ratio, INT32_MAX, &up, &down);
-    if (up == down)
-        return gsig_resample_poly_create(NULL, NULL, input, op);
+    return (int64_t)ceil(CROSSINGS / lower / 2);
+}
 
-    const double lower = MIN((double)up / (double)down, 1);
-    const int64_t half = (int64_t)ceil(CROSSINGS / lower / 2);
-    const int cells = (int)ceil(CELLS * lower);
+/* `setup` has the ratio, and tells of any stages before it. */
+static gsig_status build_sharp(resampler_setup setup, double lower, const gsig_format *input, gsig_op **op)
+{
     phase_filter *f = &setup.filter;
-    *f = (phase_filter){ .up = up, .down = down, .offset = half * up, .unit_rows = true };
-    f->cells = 2 * half * up > MAX_EXACT && up > (int64_t)POLYPHASE_CUBIC * cells ? cells : 0;
+    f->offset = sharp_half(lower) * f->up;
+    f->n_taps = 2 * f->offset + 1;
+    f->unit_rows = true;
+    return build_windowed(setup, CUTOFF * lower / (double)f->up, WINDOW, input, op);
+}
+
+/* A setup with only the ratio of whole numbers. */
+static resampler_setup setup_for(long double ratio)
+{
+    resampler_setup setup = { .filter = { .up = 1, .down = 1 } };
+    find_fraction(ratio, INT32_MAX, &setup.filter.up, &setup.filter.down);
+    return setup;
+}
+
+static double lower_rate(const phase_filter *f)
+{
+    return MIN((double)f->up / (double)f->down, 1);
+}
+
+static bool is_awkward(const phase_filter *f)
+{
+    return 2 * sharp_half(lower_rate(f)) * f->up > MAX_EXACT;
+}
+
+/* The sharp filter and the short one. `fall` is that of the stages that the series has already. */
+static gsig_status append_awkward(gsig_op *series, long double ratio, int64_t fall)
+{
+    const int64_t half = POLYPHASE_SHORT_TAPS / 2;
+    const double lower = (double)fminl(ratio, 1);
+    resampler_setup sharp = setup_for(SIMPLE_UP / floorl(SIMPLE_UP / OVERSAMPLING / lower));
+    sharp.first_stage = series_stage(series, 0);
+    sharp.earlier_up = 1;
+    sharp.earlier_down = fall;
+    sharp.run_on = half - 1; /* any more, and the short filter could make outputs that lie past the end */
+    gsig_op *stage;
+    TRY(build_sharp(sharp, lower, &series->out, &stage));
+    TRY(series_append(series, stage));
+
+    resampler_setup rest = setup_for(ratio * sharp.filter.down / sharp.filter.up);
+    phase_filter *f = &rest.filter;
+    f->offset = half * f->up;
+    f->unit_rows = true;
+    f->cells = SHORT_CELLS;
     f->n_taps = 2 * half * phase_filter_density(f) + 1;
-    return build_windowed(setup, CUTOFF * lower / (double)phase_filter_density(f), WINDOW, input, op);
+    rest.first_stage = series_stage(series, 0);
+    rest.earlier_up = sharp.filter.up;
+    rest.earlier_down = sharp.filter.down * fall;
+    TRY(build_windowed(rest, 1 / (double)phase_filter_density(f), SHORT_WINDOW, &series->out, &stage));
+    return series_append(series, stage);
 }
 
 static gsig_status append_early_stage(gsig_op *series, int64_t factor)
@@ -95,19 +145,37 @@ static gsig_status append_early_stage(gsig_op *series, int64_t factor)
     return series_append(series, stage);
 }
 
+static gsig_status append_last_stages(gsig_op *series, long double ratio, int64_t fall)
+{
+    resampler_setup last = setup_for(ratio);
+    if (is_awkward(&last.filter))
+        return append_awkward(series, ratio, fall);
+    gsig_op *stage;
+    last.first_stage = series_stage(series, 0);
+    last.earlier_up = 1;
+    last.earlier_down = fall;
+    TRY(build_sharp(last, lower_rate(&last.filter), &series->out, &stage));
+    return series_append(series, stage);
+}
+
 static gsig_status build_stages(long double ratio, double rate, const gsig_format *input, gsig_op **op)
 {
-    resampler_setup last = { .earlier_factor = 1 };
+    int64_t fall = 1;
     TRY(series_create(input, op));
-    for (int64_t factor; (factor = (int64_t)fminl(1 / (ratio * last.earlier_factor * LAST_RATIO), EARLY_FACTOR)) > 1;) {
+    for (int64_t factor; (factor = (int64_t)fminl(1 / (ratio * fall * LAST_RATIO), EARLY_FACTOR)) > 1; fall *= factor)
         TRY(append_early_stage(*op, factor));
-        last.earlier_factor *= factor;
-    }
-    gsig_op *stage;
-    last.first_stage = series_stage(*op, 0);
-    TRY(build_high(ratio * last.earlier_factor, last, &(*op)->out, &stage));
-    stage->out.rate = rate;
-    return series_append(*op, stage);
+    TRY(append_last_stages(*op, ratio * fall, fall));
+    series_last(*op)->out.rate = rate;
+    return GSIG_OK;
+}
+
+static gsig_status build_high(long double ratio, double rate, const gsig_format *input, gsig_op **op)
+{
+    const resampler_setup alone = setup_for(ratio);
+    if (ratio * 2 * LAST_RATIO < 1 || is_awkward(&alone.filter))
+        return build_stages(ratio, rate, input, op);
+    return alone.filter.up == alone.filter.down ? gsig_resample_poly_create(NULL, NULL, input, op)
+                                                : build_sharp(alone, lower_rate(&alone.filter), input, op);
 }
 
 static gsig_status build_scipy(long double ratio, double rate, const gsig_format *input, gsig_op **op)
@@ -130,10 +198,8 @@ static gsig_status build(void *params, const gsig_format *input, gsig_op **op)
                     p->rate, ratio > 1 ? MAX_RISE : MAX_FALL);
     if (p->quality == GSIG_QUALITY_SCIPY)
         TRY(build_scipy(ratio, p->rate, input, op));
-    else if (ratio * 2 * LAST_RATIO < 1)
-        TRY(build_stages(ratio, p->rate, input, op));
     else
-        TRY(build_high(ratio, (resampler_setup){ 0 }, input, op));
+        TRY(build_high(ratio, p->rate, input, op));
     (*op)->out.rate = p->rate;
     return GSIG_OK;
 }
