@@ -178,6 +178,35 @@ def test_lfilter_with_state(context, name, frames, dtype):
     assert_filtered(zf.astype(y.dtype), expected_zf, x)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex64", "int16"])
+@pytest.mark.parametrize("name", POLYNOMIALS)
+def test_lfilter_from_rest(context, name, dtype):
+    b, a = POLYNOMIALS[name]
+    x = noise((5000, 3), dtype)
+    assert_filtered(
+        apply("lfilter", context.array(x), b=b, a=a, axis=0).numpy(), signal.lfilter(b, a, in_double(x), 0), x
+    )
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    ("b", "a"),
+    [
+        signal.butter(4, 0.02, "highpass"),
+        signal.butter(5, 0.05),
+        signal.butter(3, [0.1, 0.2], "bandstop"),
+        signal.ellip(8, 0.5, 80, 0.3),
+        signal.cheby2(4, 60, [0.2, 0.5], "bandpass"),
+        ([0, 0, 1, 0.5], [1, -0.5, 0.2, 0.1]),
+        ([1, 0.5, 0, 0], [3, -0.5, 0.2, 0.1, 0]),
+        ([1, 2, 3, 4], np.poly([1, 0.5, 0.25])),
+    ],
+)
+def test_lfilter_of_an_offset_and_a_tone(context, b, a, dtype):
+    x = (noise(20_000, dtype) + 3 + 3 * np.sin(np.arange(20_000))).astype(dtype)
+    assert_filtered(apply("lfilter", context.array(x), b=b, a=a).numpy(), signal.lfilter(b, a, in_double(x)), x)
+
+
 @pytest.mark.parametrize("name", POLYNOMIALS)
 def test_lfilter_streams(context, name):
     b, a = POLYNOMIALS[name]

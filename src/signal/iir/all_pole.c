@@ -61,13 +61,12 @@ static bool divide_exactly(double *a, int64_t n, double root)
     return rest == 0;
 }
 
-/* A root finder would scatter the repeated roots of an integrator to both sides of the unit circle. */
-static gsig_status find_roots(const double *a, int64_t n, double *roots)
+gsig_status filter_roots(const double *c, int64_t n, double *roots)
 {
     double *rest = malloc((size_t)n * sizeof(double));
     if (!rest)
         return fail_memory();
-    memcpy(rest, a, (size_t)n * sizeof(double));
+    memcpy(rest, c, (size_t)n * sizeof(double));
     for (int root = -1; root <= 1; root += 2) {
         for (; n > 1 && divide_exactly(rest, n, root); n--) {
             *roots++ = root;
@@ -83,7 +82,7 @@ gsig_status all_pole_sections(const double *a, int64_t n, double *sos, int64_t *
 {
     double *roots = calloc((size_t)n * 2, sizeof(double));
     factor *factors = malloc((size_t)n * sizeof(factor));
-    const gsig_status status = roots && factors ? find_roots(a, n, roots) : fail_memory();
+    const gsig_status status = roots && factors ? filter_roots(a, n, roots) : fail_memory();
     *n_sections = status ? 0 : pair_roots(roots, n - 1, factors);
     spread_out(factors, *n_sections);
     for (int64_t k = 0; k < *n_sections; k++)

@@ -4,6 +4,10 @@
 
 #include "core/common.h"
 
+/* As gsig_roots(), but repeated roots at 1 and -1 are exact. A root finder would scatter those of an integrator to both
+ * sides of the unit circle. */
+gsig_status filter_roots(const double *c, int64_t n, double *roots);
+
 /* Sections whose product is 1 / a, where a[0] is 1. `sos` has room for n / 2 of them, and n is at least 2. */
 gsig_status all_pole_sections(const double *a, int64_t n, double *sos, int64_t *n_sections);
 

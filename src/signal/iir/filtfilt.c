@@ -1,4 +1,5 @@
 /* Zero-phase filtering of arrays. */
+#include "signal/iir/factor.h"
 #include "signal/iir/forward_backward.h"
 #include "signal/iir/iir.h"
 
@@ -47,21 +48,26 @@ static gsig_status run_sections(forward_backward *t, const job *j, kernel_signal
                        signal_reversed(block_signal(&j->y.block, &j->y.format), frames), frames);
 }
 
+static gsig_status filter_by_sections(const job *j, const double *sos, int64_t n_sections)
+{
+    array_block forward = { 0 };
+    forward_backward t = { .padtype = j->params.padtype, .padlen = j->params.padlen };
+    gsig_status status = forward_backward_plan(&t, sos, n_sections, &j->x.format);
+    status = status ? status : forward_backward_check_length(t.padlen, j->x.format.length);
+    status = status ? status : array_block_like(&j->x, j->params.axis, &j->y.format, &forward);
+    if (!status && j->x.block.frames)
+        status = run_sections(&t, j, block_signal(&forward.block, &forward.format));
+    gsig_array_destroy(forward.array);
+    forward_backward_destroy(&t);
+    return status;
+}
+
 gsig_status gsig_sosfiltfilt(const gsig_array *x, const double *sos, int64_t n_sections,
                              const gsig_filtfilt_params *params, gsig_array **y)
 {
     job j;
-    array_block forward = { 0 };
-    gsig_status status = begin(&j, x, params);
-    forward_backward t = { .padtype = j.params.padtype, .padlen = j.params.padlen };
-    status = status ? status : forward_backward_plan(&t, sos, n_sections, &j.x.format);
-    status = status ? status : forward_backward_check_length(t.padlen, j.x.format.length);
-    status = status ? status : array_block_like(&j.x, j.params.axis, &j.y.format, &forward);
-    if (!status && j.x.block.frames)
-        status = run_sections(&t, &j, block_signal(&forward.block, &forward.format));
-    gsig_array_destroy(forward.array);
-    forward_backward_destroy(&t);
-    return end(&j, status, y);
+    const gsig_status status = begin(&j, x, params);
+    return end(&j, status ? status : filter_by_sections(&j, sos, n_sections), y);
 }
 
 /* One run, from the state that the input's first frame would lead to. `unit` is that for a level of 1. */
@@ -104,27 +110,35 @@ static gsig_status run_polynomials(iir_op *iir, const double *unit, const job *j
     return status;
 }
 
+static gsig_status filter_by_polynomials(const job *j, const gsig_lfilter_params *p)
+{
+    gsig_op *op;
+    gsig_format padded = j->y.format;
+    padded.layout = GSIG_PLANAR;
+    TRY(gsig_lfilter_create(NULL, p, &padded, &op));
+
+    double *unit = malloc((size_t)MAX(p->n_b, p->n_a) * sizeof(double));
+    gsig_status status = unit ? forward_backward_check_length(j->params.padlen, j->x.format.length) : fail_memory();
+    status = status ? status : gsig_lfilter_zi(p->b, p->n_b, p->a, p->n_a, unit);
+    if (!status && j->x.block.frames)
+        status = run_polynomials((iir_op *)op, unit, j, j->params.padlen);
+    free(unit);
+    gsig_op_destroy(op);
+    return status;
+}
+
 gsig_status gsig_filtfilt(const gsig_array *x, const double *b, int64_t n_b, const double *a, int64_t n_a,
                           const gsig_filtfilt_params *params, gsig_array **y)
 {
     job j;
-    gsig_op *op = NULL;
+    factored f;
     gsig_status status = begin(&j, x, params);
-    gsig_format padded = j.y.format;
-    padded.layout = GSIG_PLANAR;
-    status =
-        status ? status
-               : gsig_lfilter_create(NULL, &GSIG_LFILTER_PARAMS(.b = b, .a = a, .n_b = n_b, .n_a = n_a), &padded, &op);
+    status = status ? status : factor_filter(b, n_b, a, n_a, j.x.format.dtype, &f);
     if (status)
         return end(&j, status, y);
-
-    const int64_t n = MAX(n_b, n_a), padlen = j.params.padlen == GSIG_AUTO ? 3 * n : j.params.padlen;
-    double *unit = malloc((size_t)n * sizeof(double));
-    status = unit ? forward_backward_check_length(padlen, j.x.format.length) : fail_memory();
-    status = status ? status : gsig_lfilter_zi(b, n_b, a, n_a, unit);
-    if (!status && j.x.block.frames)
-        status = run_polynomials((iir_op *)op, unit, &j, padlen);
-    free(unit);
-    gsig_op_destroy(op);
+    if (j.params.padlen == GSIG_AUTO)
+        j.params.padlen = 3 * MIN(MAX(MAX(n_b, n_a), 0), INT64_MAX / 3); /* the counts have yet to be checked */
+    status = f.n_sections ? filter_by_sections(&j, f.sos, f.n_sections)
+                          : filter_by_polynomials(&j, &GSIG_LFILTER_PARAMS(.b = b, .a = a, .n_b = n_b, .n_a = n_a));
     return end(&j, status, y);
 }

@@ -1,5 +1,6 @@
 /* The public calls of both IIR operators, and their states in SciPy's shapes. */
 #include "signal/iir/iir.h"
+#include "signal/iir/factor.h"
 
 #include <stdlib.h>
 
@@ -115,6 +116,13 @@ gsig_status gsig_lfilter(const gsig_array *x, const gsig_lfilter_params *params,
     gsig_lfilter_params p = GSIG_LFILTER_PARAMS();
     *y = NULL;
     TRY(params_import(&p, params, "gsig_lfilter_params"));
+    TRY(array_given(x));
+
+    factored f = { .n_sections = 0 };
+    if (!p.zi && !p.zf)
+        TRY(factor_filter(p.b, p.n_b, p.a, p.n_a, x->view.dtype, &f));
+    if (f.n_sections)
+        return gsig_sosfilt(x, &GSIG_SOSFILT_PARAMS(.sos = f.sos, .n_sections = f.n_sections, .axis = p.axis), y);
     return apply((iir_call){ &op_lfilter, &p, .zi = p.zi, .zf = p.zf }, x, p.axis, y);
 }
 
