@@ -17,7 +17,7 @@ typedef struct fir_job {
     void *taps;          /* real, for direct(); a spectrum, for the other two */
     int64_t tap_pitch;   /* elements from one channel's to the next; 0 if they share */
     int size;            /* of the fused transform */
-    const void *roots;   /* exp(-2 pi i k / size) for k < size, as complex64 */
+    const void *roots;   /* exp(-2 pi i k / size) for k < size, in the precision of `out` */
     kernel_signal plain; /* for fused(): the taps themselves, as fir_weight() reads them */
 } fir_job;
 
@@ -25,10 +25,10 @@ typedef struct fir_kernels {
     int (*direct)(const fir_job *job, kernel_queue *queue);
     int64_t direct_taps[2]; /* the most taps for which direct() is fastest, in single and in double precision */
 
-    /* Single precision only; all three are NULL if the backend has no such kernel.
+    /* All three are NULL if the backend has no such kernel.
      * fused_size() is 0 for too many taps, and sets `*planar` if input of this breadth is better transposed.
-     * fused_prepare() turns the taps, given as `in`, into their spectrum. */
-    int (*fused_size)(int64_t n_taps, int breadth, kernel_queue *queue, bool *planar);
+     * fused_prepare() turns the taps, given as `in` in the precision of the output, into their spectrum. */
+    int (*fused_size)(int64_t n_taps, bool doubles, int breadth, kernel_queue *queue, bool *planar);
     int (*fused_prepare)(const fir_job *job, kernel_queue *queue);
     int (*fused)(const fir_job *job, kernel_queue *queue);
 } fir_kernels;

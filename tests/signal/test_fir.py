@@ -9,7 +9,7 @@ from filter_binding import MODES, Filter, convolve, format_of
 from reference import assert_filtered, in_double, noise, relative_rms, tolerance
 
 # On each side of every change of method or size.
-LENGTHS = [1, 2, 16, 17, 31, 64, 65, 97, 255, 449, 450, 1281, 1282, 4095, 6145, 6146, 16385]
+LENGTHS = [1, 2, 16, 17, 31, 64, 65, 97, 385, 386, 449, 450, 1281, 1282, 3329, 3330, 3585, 3586, 14337, 14338, 16385]
 
 
 def taps(count, dtype="float64", *shape):

@@ -1,27 +1,32 @@
 /* Overlap-save in one kernel: load, transform, multiply, transform back, store.
  *
- * A transform of N = 32 x 32 x LAST points belongs to N / 32 threads, each with every (N / 32)th point in its
- * registers, before and after. The stages meet in shared memory. A real signal has two consecutive segments of one
- * channel as the two parts, so that no channel's rounding or NaN reaches another. ABREAST transforms share a block, in
- * alternate threads, which makes the accesses to interleaved channels contiguous. */
+ * A transform of N = R x R x LAST points belongs to N / R threads, each with every (N / R)th point in its registers,
+ * before and after. The radix R is 32, or 16 in double precision, which takes as many registers. The stages meet in
+ * shared memory. A real signal has two consecutive segments of one channel as the two parts, so that no channel's
+ * rounding or NaN reaches another. ABREAST transforms share a block, in alternate threads, which makes the accesses to
+ * interleaved channels contiguous. */
 #include "kernels/cuda/filter/fir.cuh"
 #include "kernels/cuda/spectral/fft.cuh"
 
 namespace
 {
 
-constexpr int RADIX = 32, RADIX_BITS = 5;
-constexpr int PLANE = RADIX * RADIX;
 constexpr int PREFETCH_SAMPLES = 1 << 20;
+constexpr int NAN_CHECK_TAPS = 64; /* a direct sum stops this soon after it becomes NaN */
+constexpr int RESIDENT = 512;      /* threads on a multiprocessor, at 128 registers each */
 
-/* The most taps for each size: from there the next one, which overlaps less, is faster. */
-constexpr struct {
-    int size, taps;
-} SIZES[] = { { 1024, 449 }, { 4096, 1281 }, { 8192, 6145 } };
+template <class Real>
+constexpr int RADIX_OF = 128 / sizeof(Real);
 
-constexpr size_t shared_size(int size, int abreast)
+__host__ __device__ constexpr int log2_of(int n)
 {
-    return (size + RADIX) * abreast * sizeof(float2);
+    return n > 1 ? 1 + log2_of(n / 2) : 0;
+}
+
+constexpr size_t shared_size(int size, bool doubles, int abreast)
+{
+    return doubles ? (size + RADIX_OF<double>)*abreast * sizeof(double2)
+                   : (size + RADIX_OF<float>)*abreast * sizeof(float2);
 }
 
 template <int THREADS>
@@ -34,8 +39,8 @@ __device__ inline void barrier()
 }
 
 /* squares[s] = W(N)^(k 2^s) */
-template <int N, int BITS>
-__device__ __forceinline__ void load_squares(float2 (&squares)[BITS], const float2 *roots, int k)
+template <int N, int BITS, class V>
+__device__ __forceinline__ void load_squares(V (&squares)[BITS], const V *roots, int k)
 {
 #pragma unroll
     for (int s = 0; s < BITS; s++)
@@ -43,11 +48,11 @@ __device__ __forceinline__ void load_squares(float2 (&squares)[BITS], const floa
 }
 
 /* `t` is the thread's index in its transform, whose shared elements are ABREAST apart. */
-template <int LAST, int ABREAST>
-__device__ __forceinline__ void transform(float2 (&x)[RADIX], float2 *shared, const float2 *roots, int t)
+template <int LAST, int ABREAST, class V, int RADIX>
+__device__ __forceinline__ void transform(V (&x)[RADIX], V *shared, const V *roots, int t)
 {
-    constexpr int N = PLANE * LAST, T = N / RADIX;
-    float2 y[RADIX], squares[RADIX_BITS];
+    constexpr int PLANE = RADIX * RADIX, N = PLANE * LAST, T = N / RADIX;
+    V y[RADIX], squares[log2_of(RADIX)];
     fft<RADIX>(x, y);
     barrier<T * ABREAST>();
 #pragma unroll
@@ -68,7 +73,7 @@ __device__ __forceinline__ void transform(float2 (&x)[RADIX], float2 *shared, co
         barrier<T * ABREAST>();
 #pragma unroll
         for (int q = 0; q < RADIX / LAST; q++) {
-            float2 in[LAST], out[LAST], turns[LAST == 4 ? 2 : 3];
+            V in[LAST], out[LAST], turns[log2_of(LAST)];
             load_squares<N>(turns, roots, t + q * T);
 #pragma unroll
             for (int i = 0; i < LAST; i++)
@@ -87,16 +92,16 @@ struct part_place {
     int64_t frame;
 };
 
-template <int STEP>
-__device__ __forceinline__ void load(float (&x)[RADIX], const kernel_stream &in, part_place from)
+template <int STEP, class Real, int RADIX>
+__device__ __forceinline__ void load(Real (&x)[RADIX], const kernel_stream &in, part_place from)
 {
-    with_lane<float>(in, max(from.lane, 0), [&](auto reader) {
+    with_lane<Real>(in, max(from.lane, 0), [&](auto reader) {
         if (from.lane >= 0 && reader.in_block(from.frame, from.frame + (RADIX - 1) * STEP)) {
             const auto *at = reader.at(from.frame);
             const int64_t stride = STEP * lane_stride(&in.now);
 #pragma unroll
             for (int i = 0; i < RADIX; i++, at += stride)
-                x[i] = sample_value<float>(*at);
+                x[i] = sample_value<Real>(*at);
         } else {
 #pragma unroll
             for (int i = 0; i < RADIX; i++)
@@ -106,10 +111,11 @@ __device__ __forceinline__ void load(float (&x)[RADIX], const kernel_stream &in,
 }
 
 /* Stores the points from index `skip` on that fall before the job's end. */
-template <int STEP, class Part>
+template <int STEP, class Real, class Part>
 __device__ __forceinline__ void store(const fir_job &job, part_place place, int skip, Part part)
 {
-    float *to = lane_at<float>(job.out, place.lane, place.frame);
+    constexpr int RADIX = RADIX_OF<Real>;
+    Real *to = lane_at<Real>(job.out, place.lane, place.frame);
     const int64_t stride = STEP * lane_stride(&job.out);
     const int left = int(max(min(job.count - place.frame, int64_t(RADIX * STEP)), int64_t(0)));
     const unsigned begin = (max(skip, 0) + STEP - 1) / STEP, end = (left + STEP - 1) / STEP;
@@ -121,25 +127,27 @@ __device__ __forceinline__ void store(const fir_job &job, part_place place, int 
 }
 
 /* Makes the outputs that store() wrote again, by the direct method. */
-template <int STEP>
+template <int STEP, class Real>
 __device__ void store_direct(const fir_job &job, part_place place, int skip)
 {
     const int parts = dtype_parts(job.out.dtype), in_parts = dtype_parts(job.in.now.dtype);
     const int channel = place.lane / parts, part = place.lane % parts;
 #pragma unroll 1
-    for (int i = (max(skip, 0) + STEP - 1) / STEP; i < RADIX && place.frame + i * STEP < job.count; i++) {
+    for (int i = (max(skip, 0) + STEP - 1) / STEP; i < RADIX_OF<Real> && place.frame + i * STEP < job.count; i++) {
         const int64_t n = place.frame + i * STEP;
-        float sum = 0;
+        Real sum = 0;
         for (int from = 0; from < in_parts; from++) {
             if (!fir_joins(&job.plain, from, part))
                 continue;
-            with_lane<float>(job.in, channel * in_parts + from, [&](auto reader) {
+            with_lane<Real>(job.in, channel * in_parts + from, [&](auto reader) {
+                for (int k = 0; k < job.n_taps && !isnan(sum);) {
 #pragma unroll 4
-                for (int k = 0; k < job.n_taps; k++)
-                    sum = fma(float(fir_weight(&job.plain, channel, k, from, part)), reader[job.first + n - k], sum);
+                    for (const int end = min(k + NAN_CHECK_TAPS, int(job.n_taps)); k < end; k++)
+                        sum = fma(Real(fir_weight(&job.plain, channel, k, from, part)), reader[job.first + n - k], sum);
+                }
             });
         }
-        *lane_at<float>(job.out, place.lane, n) = sum;
+        *lane_at<Real>(job.out, place.lane, n) = sum;
     }
 }
 
@@ -150,28 +158,30 @@ struct tiling {
     bool prepare;
 };
 
-template <int LAST, int ABREAST>
-__global__ void __launch_bounds__(RADIX *LAST *ABREAST, 512 / (RADIX * LAST * ABREAST))
+template <class Real, int N, int ABREAST, int THREADS = N / RADIX_OF<Real> *ABREAST>
+__global__ void __launch_bounds__(THREADS, RESIDENT / THREADS)
     fused_kernel(const __grid_constant__ fir_job job, tiling tiles)
 {
-    constexpr int N = PLANE * LAST, T = N / RADIX;
+    using V = pair_of<Real>;
+    constexpr int RADIX = RADIX_OF<Real>, T = N / RADIX, LAST = T / RADIX,
+                  LINE = LINE_FLOATS * sizeof(float) / sizeof(Real);
     extern __shared__ __align__(16) char memory[];
-    float2 *shared = reinterpret_cast<float2 *>(memory) + threadIdx.x % ABREAST;
-    const float2 *roots = static_cast<const float2 *>(job.roots);
+    V *shared = reinterpret_cast<V *>(memory) + threadIdx.x % ABREAST;
+    const V *roots = static_cast<const V *>(job.roots);
     const int t = threadIdx.x / ABREAST, hop = N - tiles.overlap;
     const int wanted = blockIdx.x % tiles.groups * ABREAST + threadIdx.x % ABREAST;
     const int channel = min(wanted, job.out.channels - 1);
-    float2 *spectrum = static_cast<float2 *>(job.taps) + channel * job.tap_pitch + t;
+    V *spectrum = static_cast<V *>(job.taps) + channel * job.tap_pitch + t;
 
     const bool paired = !dtype_is_complex(job.out.dtype), real_input = !dtype_is_complex(job.in.now.dtype);
     const int64_t frame = int64_t(blockIdx.x / tiles.groups) * (paired ? 2 * hop : hop) - tiles.overlap + t;
-    float re[RADIX], im[RADIX];
+    Real re[RADIX], im[RADIX];
     load<T>(re, job.in, { real_input ? channel : 2 * channel, job.first + frame });
     load<T>(im, job.in, { paired ? channel : real_input ? -1 : 2 * channel + 1, job.first + frame + paired * hop });
     if constexpr (ABREAST <= 2)
-        for (int i = t * (LINE_FLOATS / ABREAST); i < (paired ? 2 * hop : hop); i += T * (LINE_FLOATS / ABREAST))
+        for (int i = t * (LINE / ABREAST); i < (paired ? 2 * hop : hop); i += T * (LINE / ABREAST))
             prefetch_frame(job.in, real_input ? channel : 2 * channel, job.first + frame - t + tiles.ahead + i);
-    float2 x[RADIX];
+    V x[RADIX];
 #pragma unroll
     for (int i = 0; i < RADIX; i++)
         x[i] = { re[i], im[i] };
@@ -187,7 +197,7 @@ __global__ void __launch_bounds__(RADIX *LAST *ABREAST, 512 / (RADIX * LAST * AB
     /* With the parts exchanged on both sides, the same transform is the inverse. */
 #pragma unroll
     for (int i = 0; i < RADIX; i++) {
-        const float2 product = x[i] * spectrum[i * T];
+        const V product = x[i] * spectrum[i * T];
         x[i] = { product.y, product.x };
     }
     transform<LAST, ABREAST>(x, shared, roots, t);
@@ -196,58 +206,80 @@ __global__ void __launch_bounds__(RADIX *LAST *ABREAST, 512 / (RADIX * LAST * AB
     const auto place = [&](int part) {
         return part_place{ paired ? channel : 2 * channel + part, frame + part * paired * hop };
     };
-    store<T>(job, place(0), tiles.overlap - t, [&](int i) { return x[i].y; });
-    store<T>(job, place(1), tiles.overlap - t, [&](int i) { return x[i].x; });
+    store<T, Real>(job, place(0), tiles.overlap - t, [&](int i) { return x[i].y; });
+    store<T, Real>(job, place(1), tiles.overlap - t, [&](int i) { return x[i].x; });
 #pragma unroll 1
     for (int part = 0; part < 2 && !isfinite(x[0].x + x[0].y); part++)
-        store_direct<T>(job, place(part), tiles.overlap - t);
+        store_direct<T, Real>(job, place(part), tiles.overlap - t);
 }
 
-bool fits(int size, int abreast, kernel_queue *queue)
-{
-    return shared_size(size, abreast) <= queue->shared;
-}
-
-template <int LAST, int ABREAST>
+template <class Real, int N, int ABREAST>
 int launch_as(const fir_job *job, bool prepare, kernel_queue *queue)
 {
-    constexpr int N = PLANE * LAST;
     const tiling tiles = { prepare ? 0 : int(blocks_for(job->n_taps - 1, WARP) * WARP),
                            int(blocks_for(job->out.channels, ABREAST)), PREFETCH_SAMPLES / job->out.channels, prepare };
     const int64_t outputs = (N - tiles.overlap) * (dtype_is_complex(job->out.dtype) ? 1 : 2);
-    return launch(fused_kernel<LAST, ABREAST>, tiles.groups * blocks_for(job->count, outputs), RADIX * LAST * ABREAST,
-                  shared_size(N, ABREAST), queue, *job, tiles);
+    return launch(fused_kernel<Real, N, ABREAST>, tiles.groups * blocks_for(job->count, outputs),
+                  N / RADIX_OF<Real> * ABREAST, shared_size(N, std::is_same_v<Real, double>, ABREAST), queue, *job,
+                  tiles);
 }
+
+/* Only the smallest size takes several channels to a block. */
+constexpr int SMALLEST = 1024;
+
+template <class Real>
+int launch_smallest(const fir_job *job, bool prepare, kernel_queue *queue)
+{
+    constexpr int SECTOR = 32 / sizeof(Real);
+    const int breadth = prepare ? 1 : signal_breadth(&job->in.now) / dtype_parts(job->in.now.dtype);
+    if (breadth > SECTOR / 2 && shared_size(SMALLEST, std::is_same_v<Real, double>, SECTOR) <= queue->shared)
+        return launch_as<Real, SMALLEST, SECTOR>(job, prepare, queue);
+    return breadth > 1 ? launch_as<Real, SMALLEST, 2>(job, prepare, queue)
+                       : launch_as<Real, SMALLEST, 1>(job, prepare, queue);
+}
+
+constexpr struct {
+    bool doubles;
+    int size;
+    int best_taps; /* past this many, the next size, which overlaps less, is faster */
+    int most_taps; /* past this many, cuFFT is faster, if there is no next size that fits */
+    int (*launch)(const fir_job *job, bool prepare, kernel_queue *queue);
+} SIZES[] = {
+    { false, SMALLEST, 449, 449, launch_smallest<float> },  { false, 4096, 1281, 3073, launch_as<float, 4096, 1> },
+    { false, 8192, 3585, 6145, launch_as<float, 8192, 1> }, { false, 16384, 14337, 14337, launch_as<float, 16384, 1> },
+    { true, SMALLEST, 385, 833, launch_smallest<double> },  { true, 4096, 3329, 3329, launch_as<double, 4096, 1> },
+};
 
 int launch_fused(const fir_job *job, bool prepare, kernel_queue *queue)
 {
-    const int breadth = prepare ? 1 : signal_breadth(&job->in.now) / dtype_parts(job->in.now.dtype);
-    if (job->size == 8192)
-        return launch_as<8, 1>(job, prepare, queue);
-    if (job->size == 4096)
-        return launch_as<4, 1>(job, prepare, queue);
-    if (breadth > 4 && fits(job->size, 8, queue))
-        return launch_as<1, 8>(job, prepare, queue);
-    return breadth > 1 ? launch_as<1, 2>(job, prepare, queue) : launch_as<1, 1>(job, prepare, queue);
+    for (const auto &choice : SIZES)
+        if (choice.size == job->size && choice.doubles == dtype_is_double(job->out.dtype))
+            return choice.launch(job, prepare, queue);
+    return cudaErrorInvalidValue;
 }
 
 } // namespace
 
-int fir_fused_size(int64_t n_taps, int breadth, kernel_queue *queue, bool *planar)
+int fir_fused_size(int64_t n_taps, bool doubles, int breadth, kernel_queue *queue, bool *planar)
 {
+    int size = 0;
     for (const auto &choice : SIZES) {
-        *planar = choice.size > PLANE && breadth > 4;
-        if (n_taps <= choice.taps)
-            return fits(choice.size, 1, queue) ? choice.size : 0;
+        if (choice.doubles != doubles || n_taps > choice.most_taps ||
+            shared_size(choice.size, doubles, 1) > queue->shared)
+            continue;
+        size = choice.size;
+        if (n_taps <= choice.best_taps)
+            break;
     }
-    return 0;
+    *planar = size > SMALLEST && breadth > 4;
+    return size;
 }
 
 int fir_fused_prepare(const fir_job *job, kernel_queue *queue)
 {
     fir_job whole = *job;
     whole.out = job->in.now;
-    whole.out.dtype = GSIG_COMPLEX64;
+    whole.out.dtype = dtype_floating(dtype_is_double(whole.out.dtype), true);
     whole.first = 0;
     whole.count = 1;
     return launch_fused(&whole, true, queue);

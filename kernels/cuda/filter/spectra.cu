@@ -4,26 +4,27 @@
 namespace
 {
 
-constexpr int PIECE = 4 * EACH_THREADS; /* elements of a row to a block */
+/* Elements of a row to a block. Finding a row's place in a signal takes divisions, which a longer piece spreads out. */
+constexpr int PIECE = 4 * EACH_THREADS, SIGNAL_PIECE = 16 * EACH_THREADS;
 
 /* The block's row, and the thread's first element in it. */
 struct row_place {
     int64_t row, first, end;
 
-    __device__ explicit row_place(int64_t length)
+    __device__ explicit row_place(int64_t length, int piece = PIECE)
     {
-        const unsigned pieces = unsigned((length + PIECE - 1) / PIECE);
+        const unsigned pieces = unsigned((length + piece - 1) / piece);
         row = blockIdx.x / pieces;
-        first = int64_t(blockIdx.x % pieces) * PIECE;
-        end = min(first + PIECE, length);
+        first = int64_t(blockIdx.x % pieces) * piece;
+        end = min(first + piece, length);
         first += threadIdx.x;
     }
 };
 
 template <class Job>
-int launch_rows(void (*kernel)(Job), const Job *job, int64_t length, kernel_queue *queue)
+int launch_rows(void (*kernel)(Job), const Job *job, int64_t length, kernel_queue *queue, int piece = PIECE)
 {
-    return launch(kernel, job->rows * blocks_for(length, PIECE), EACH_THREADS, 0, queue, *job);
+    return launch(kernel, job->rows * blocks_for(length, piece), EACH_THREADS, 0, queue, *job);
 }
 
 int transform(const transform_job *job, kernel_queue *)
@@ -37,20 +38,33 @@ int transform(const transform_job *job, kernel_queue *)
 template <class T>
 __global__ void gather_kernel(const __grid_constant__ overlap_job job)
 {
-    const row_place place(job.shape.size);
+    const row_place place(job.shape.size, SIGNAL_PIECE);
     const int channels = job.in.now.channels, channel = int((job.first_row + place.row) % channels);
     const int parts = dtype_parts(job.shape.dtype), in_parts = dtype_parts(job.in.now.dtype);
     const int64_t frame = job.origin + (job.first_row + place.row) / channels * job.hop;
     T *row = static_cast<T *>(job.samples) + place.row * job.shape.sample_pitch * parts;
     bool dropped = false;
+    const auto gather = [&](int part, auto sample) {
+        constexpr int BATCH = 8; /* loads that are under way at once */
+        for (int64_t first = place.first; first < place.end; first += BATCH * EACH_THREADS) {
+            T x[BATCH];
+#pragma unroll
+            for (int i = 0; i < BATCH; i++)
+                x[i] = first + i * EACH_THREADS < place.end ? sample(frame + first + i * EACH_THREADS) : 0;
+#pragma unroll
+            for (int i = 0; i < BATCH; i++) {
+                dropped |= !isfinite(x[i]);
+                if (first + i * EACH_THREADS < place.end)
+                    row[(first + i * EACH_THREADS) * parts + part] = isfinite(x[i]) ? x[i] : 0;
+            }
+        }
+    };
     for (int part = 0; part < parts; part++) {
         with_lane<T>(job.in, channel * in_parts + part % in_parts, [&](auto reader) {
-#pragma unroll 4
-            for (int64_t i = place.first; i < place.end; i += EACH_THREADS) {
-                const T x = part < in_parts ? reader[frame + i] : 0;
-                dropped |= !isfinite(x);
-                row[i * parts + part] = isfinite(x) ? x : 0;
-            }
+            if (part < in_parts && reader.in_block(frame + place.first, frame + place.end - 1))
+                gather(part, [&](int64_t n) { return sample_value<T>(*reader.at(n)); });
+            else
+                gather(part, [&](int64_t n) { return part < in_parts ? reader[n] : 0; });
         });
     }
     if (dropped)
@@ -103,15 +117,22 @@ __device__ void add_dropped(const overlap_job &job, int channel, int64_t begin, 
 template <class T>
 __global__ void scatter_kernel(const __grid_constant__ overlap_job job)
 {
-    const row_place place(job.hop);
+    const row_place place(job.hop, SIGNAL_PIECE);
     const int channels = job.out.channels, channel = int((job.first_row + place.row) % channels);
     const int parts = dtype_parts(job.shape.dtype);
     const int64_t overlap = job.shape.size - job.hop;
     const int64_t frame = job.origin + (job.first_row + place.row) / channels * job.hop + overlap - job.first;
     const T *row = static_cast<const T *>(job.samples) + (place.row * job.shape.sample_pitch + overlap) * parts;
-    for (int64_t i = place.first; i < place.end; i += EACH_THREADS)
-        for (int part = 0; part < parts && frame + i >= 0 && frame + i < job.count; part++)
-            *lane_at<T>(job.out, channel * parts + part, frame + i) = row[i * parts + part];
+    const int64_t end = min(place.end, job.count - frame), stride = lane_stride(&job.out);
+    for (int part = 0; part < parts; part++) {
+        T *out = lane_at<T>(job.out, channel * parts + part, frame);
+#pragma unroll 4
+        for (int64_t i = place.first; i < end; i += EACH_THREADS) {
+            const T y = __ldg(row + i * parts + part);
+            if (frame + i >= 0)
+                out[i * stride] = y;
+        }
+    }
 
     const int64_t begin = frame + place.first - threadIdx.x;
     if (job.position + job.first + max(begin, int64_t(0)) < job.clean_from[channel])
@@ -160,7 +181,7 @@ __global__ void resize_kernel(const __grid_constant__ resize_job job)
 int gather(const overlap_job *job, kernel_queue *queue)
 {
     const auto kernel = dtype_is_double(job->shape.dtype) ? gather_kernel<double> : gather_kernel<float>;
-    return launch_rows(kernel, job, job->shape.size, queue);
+    return launch_rows(kernel, job, job->shape.size, queue, SIGNAL_PIECE);
 }
 
 int multiply(const multiply_job *job, kernel_queue *queue)
@@ -172,7 +193,7 @@ int multiply(const multiply_job *job, kernel_queue *queue)
 int scatter(const overlap_job *job, kernel_queue *queue)
 {
     const auto kernel = dtype_is_double(job->shape.dtype) ? scatter_kernel<double> : scatter_kernel<float>;
-    return launch_rows(kernel, job, job->hop, queue);
+    return launch_rows(kernel, job, job->hop, queue, SIGNAL_PIECE);
 }
 
 int resize(const resize_job *job, kernel_queue *queue)

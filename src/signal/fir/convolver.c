@@ -3,18 +3,25 @@
 #include <math.h>
 #include <stdlib.h>
 
-static gsig_status upload_roots(convolver *c, int size)
+static gsig_status upload_roots(convolver *c, int size, bool doubles)
 {
-    float *roots = malloc(2 * (size_t)size * sizeof(float));
+    const size_t bytes = (size_t)size * gsig_dtype_size(dtype_floating(doubles, true));
+    void *roots = malloc(bytes);
     if (!roots)
         return fail_memory();
-    for (int64_t k = 0; k < size / 2; k++) {
+    for (int k = 0; k < size / 4; k++) {
         double sine, cosine;
-        sincos(-2 * M_PI * (double)k / size, &sine, &cosine);
-        roots[size + 2 * k] = -(roots[2 * k] = (float)cosine);
-        roots[size + 2 * k + 1] = -(roots[2 * k + 1] = (float)sine);
+        sincos(-2 * M_PI * k / size, &sine, &cosine);
+        const double quarters[4][2] = { { cosine, sine }, { sine, -cosine }, { -cosine, -sine }, { -sine, cosine } };
+        for (int i = 0; i < 8; i++) {
+            const int at = 2 * (i / 2 * (size / 4) + k) + i % 2;
+            if (doubles)
+                ((double *)roots)[at] = quarters[i / 2][i % 2];
+            else
+                ((float *)roots)[at] = (float)quarters[i / 2][i % 2];
+        }
     }
-    const gsig_status status = memory_from_host(c->ctx, roots, 2 * (size_t)size * sizeof(float), &c->roots);
+    const gsig_status status = memory_from_host(c->ctx, roots, bytes, &c->roots);
     free(roots);
     return status;
 }
@@ -23,8 +30,10 @@ static gsig_status start_fused(convolver *c, kernel_signal taps)
 {
     const fir_kernels *kernels = CONTEXT_KERNELS(c->ctx, fir);
     fir_job *job = &c->job;
-    TRY(upload_roots(c, job->size));
-    TRY(memory_alloc(c->ctx, MEMORY_DEVICE, (size_t)taps.channels * (size_t)job->size * 2 * sizeof(float),
+    const bool doubles = dtype_is_double(taps.dtype);
+    TRY(upload_roots(c, job->size, doubles));
+    TRY(memory_alloc(c->ctx, MEMORY_DEVICE,
+                     (size_t)taps.channels * (size_t)job->size * gsig_dtype_size(dtype_floating(doubles, true)),
                      &c->spectrum));
     job->taps = c->spectrum;
     job->roots = c->roots;
@@ -39,9 +48,9 @@ static gsig_status start_transforms(convolver *c, kernel_signal taps, const gsig
 {
     const fir_kernels *kernels = CONTEXT_KERNELS(c->ctx, fir);
     bool transpose = false;
-    if (kernels->fused && !dtype_is_double(out->dtype) && (c->partition == GSIG_AUTO || c->partition >= c->n_taps))
-        c->job.size =
-            kernels->fused_size(c->n_taps, in->layout == GSIG_PLANAR ? 1 : in->channels, c->ctx->queue, &transpose);
+    if (kernels->fused && (c->partition == GSIG_AUTO || c->partition >= c->n_taps))
+        c->job.size = kernels->fused_size(c->n_taps, dtype_is_double(out->dtype),
+                                          in->layout == GSIG_PLANAR ? 1 : in->channels, c->ctx->queue, &transpose);
     if (!c->job.size)
         return overlap_save_start(&c->overlap, c->ctx, taps, c->n_taps, c->partition, out);
 
