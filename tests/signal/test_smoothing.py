@@ -77,6 +77,15 @@ def test_medians_of_ties_infinities_and_nan(context, dtype, sizes):
     np.testing.assert_array_equal(smooth("medfilt_nd", context.array(x), kernel_size=sizes).numpy(), median(x, sizes))
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("size", [27, 201, 1001, 3839, 3841])
+def test_wide_medians(context, dtype, size):
+    x = noise((3, 5000), dtype)
+    x[1], x[2] = x[1].round(), 1000 + np.arange(5000) / 7
+    x[0, 4800] = np.nan
+    np.testing.assert_array_equal(smooth("medfilt", context.array(x), kernel_size=size).numpy(), median(x, [1, size]))
+
+
 def test_windows_span_every_axis_by_default(context):
     x = noise((5, 6, 7), "float64")
     view, expected = context.array(x).transpose()[::-1], x.T[::-1]

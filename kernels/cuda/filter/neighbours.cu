@@ -221,7 +221,7 @@ int sort_medians(const neighbours_job *job, kernel_queue *queue)
     return launch_pieces<OUTPUTS>(sorted_median_kernel<T, N, OUTPUTS>, job, queue);
 }
 
-/* Along one axis selection takes a single pass, so it overtakes sorting sooner. */
+/* Sorting suits small windows, and selection those that neither it nor wide_median() takes. */
 template <class T>
 int median_as(const neighbours_job *job, kernel_queue *queue)
 {
@@ -230,10 +230,12 @@ int median_as(const neighbours_job *job, kernel_queue *queue)
         return sort_medians<T, 9, EACH>(job, queue);
     if (size <= 25)
         return sort_medians<T, 25>(job, queue);
-    if (size <= 49 && job->size[0] > 1)
+    if (wide_median_takes(job))
+        return wide_median(job, queue);
+    if (size <= 49)
         return sort_medians<T, 49>(job, queue);
     if constexpr (sizeof(T) == 4)
-        if (size <= 81 && job->size[0] > 1)
+        if (size <= 81)
             return sort_medians<T, 81>(job, queue);
     return launch_pieces<STRETCH>(selected_median_kernel<T>, job, queue);
 }

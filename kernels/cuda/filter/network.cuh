@@ -9,6 +9,10 @@
 
 int neighbours_running_median(const running_median_job *job, kernel_queue *queue);
 
+/* Medians along one axis, of windows up to a few thousand wide. */
+bool wide_median_takes(const neighbours_job *job);
+int wide_median(const neighbours_job *job, kernel_queue *queue);
+
 /* If either is NaN, both become NaN. */
 template <class T>
 __device__ __forceinline__ void exchange(T &low, T &high)
