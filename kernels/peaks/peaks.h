@@ -161,6 +161,69 @@ KERNEL_INLINE void width_item(const width_job *job, int64_t i)
     job->widths[i] = right - left;
 }
 
+/* Keeping the highest of the peaks that are nearer together than `distance`; of equals, the later. A leader is a peak
+ * that outranks all those near it. Leaders are kept whatever happens elsewhere, so the stretches between them can be
+ * thinned out apart. An item is a peak. */
+typedef struct distance_job {
+    const int64_t *peaks;
+    const double *heights;
+    int64_t count, distance;
+    bool *leaders, *marks;
+    int64_t longest; /* peaks in a stretch that an item takes on */
+    bool *given_up;  /* set if a stretch is longer; the marks are then incomplete */
+} distance_job;
+
+KERNEL_INLINE void leader_item(const distance_job *job, int64_t i)
+{
+    const int64_t peak = job->peaks[i];
+    const double height = job->heights[i];
+    bool leads = true;
+    for (int64_t k = 1; leads; k++) {
+        const bool left = k <= i && peak - job->peaks[i - k] < job->distance;
+        const bool right = i + k < job->count && job->peaks[i + k] - peak < job->distance;
+        if (!left && !right)
+            break;
+        leads =
+            k <= job->longest && !(left && job->heights[i - k] > height) && !(right && job->heights[i + k] >= height);
+    }
+    job->leaders[i] = leads;
+}
+
+/* Marks which of peaks [begin, end) are kept, as taking them from the highest down would, but with no sort. Peaks
+ * `begin` and `end` are leaders or the ends of the list. Going forward, a peak that is near the last survivor and lower
+ * is lost for certain: whatever removes that survivor is higher and later, and so is nearer still. Of two near
+ * survivors the later is now the higher, so going back meets them in order of priority. */
+KERNEL_INLINE void thin_out(const distance_job *job, int64_t begin, int64_t end)
+{
+    int64_t last = job->peaks[begin], next = end < job->count ? job->peaks[end] : INT64_MAX;
+    double last_height = job->heights[begin];
+    for (int64_t i = begin; i < end; i++) {
+        const bool kept = (job->peaks[i] - last >= job->distance) | (job->heights[i] >= last_height);
+        job->marks[i] = kept;
+        last = kept ? job->peaks[i] : last;
+        last_height = kept ? job->heights[i] : last_height;
+    }
+    for (int64_t i = end - 1; i >= begin; i--) {
+        const bool kept = job->marks[i] & (next - job->peaks[i] >= job->distance);
+        job->marks[i] = kept;
+        next = kept ? job->peaks[i] : next;
+    }
+}
+
+/* The first peak and each leader thin out the stretch that they begin. */
+KERNEL_INLINE void stretch_item(const distance_job *job, int64_t i)
+{
+    if (i && !job->leaders[i])
+        return;
+    int64_t end = i + 1;
+    while (end < job->count && end - i <= job->longest && !job->leaders[end])
+        end++;
+    if (end - i > job->longest)
+        *job->given_up = true;
+    else
+        thin_out(job, i, end);
+}
+
 #define MARK_GROUP 16
 
 /* An item is a group of marks. One pass counts those that are set, and given the running totals of the counts, another
@@ -213,6 +276,10 @@ typedef struct peaks_kernels {
     int (*widths)(const width_job *job, int64_t count, kernel_queue *queue);
     int (*tally)(const marks_job *job, int64_t count, kernel_queue *queue);
     int (*list)(const marks_job *job, int64_t count, kernel_queue *queue);
+
+    /* Both NULL if one thin_out() on the host is as fast. */
+    int (*leaders)(const distance_job *job, int64_t count, kernel_queue *queue);
+    int (*stretches)(const distance_job *job, int64_t count, kernel_queue *queue);
 } peaks_kernels;
 
 GSIG_BEGIN_DECLS

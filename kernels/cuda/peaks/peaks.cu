@@ -48,4 +48,5 @@ const peaks_kernels peaks_kernels_cuda = {
     items<maximum_job, maximum_item>,       items<plateau_job, plateau_item>,
     items<prominence_job, prominence_item>, items<width_job, width_item>,
     items<marks_job, tally_item>,           items<marks_job, list_item>,
+    items<distance_job, leader_item>,       items<distance_job, stretch_item>,
 };

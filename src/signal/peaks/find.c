@@ -1,6 +1,10 @@
 /* find_peaks: all local maxima, then each condition on those that are left. */
 #include "signal/peaks/peak_set.h"
 
+/* A GPU thread takes on a stretch of peaks as long as that costs well under a trip to the host. */
+#define HOST_PEAKS_PER_STEP 256
+#define LEAST_STRETCH       256
+
 typedef gsig_status comparison(gsig_operand a, gsig_operand b, gsig_array *out, gsig_array **result);
 
 /* No operand's maker leaves the kind zero. */
@@ -96,48 +100,64 @@ static gsig_status keep_by_threshold(peak_survey *s, const gsig_peak_range *thre
     return keep_within(s, "threshold", threshold, p->left_thresholds, p->right_thresholds);
 }
 
-/* Gives what taking the peaks from the highest down would, with no sort. Going forward, a peak that is near the last
- * survivor and lower is lost for certain: whatever removes that survivor is higher and later, and so is nearer still.
- * Of two near survivors the later is now the higher, so going back meets them in order of priority. */
-static void thin_out(const int64_t *peaks, const double *heights, int64_t count, int64_t distance, bool *marks)
-{
-    for (int64_t i = 0, last = 0; i < count; i++) {
-        marks[i] = (peaks[i] - peaks[last] >= distance) | (heights[i] >= heights[last]);
-        last = marks[i] ? i : last;
-    }
-    for (int64_t i = count - 1, next = INT64_MAX; i >= 0; i--) {
-        marks[i] &= next - peaks[i] >= distance;
-        next = marks[i] ? peaks[i] : next;
-    }
-}
-
 /* `host` has room for the peaks, their heights and their marks. */
-static gsig_status thin_out_on(peak_survey *s, void *host, int64_t distance)
+static gsig_status thin_out_in(const peak_survey *s, const gsig_array *tops, distance_job job, void *host,
+                               gsig_array **marks)
 {
-    const int64_t count = array_length(s->peaks);
     int64_t *peaks = host;
-    double *heights = (double *)(peaks + count);
-    bool *kept = (bool *)(heights + count);
-    gsig_array *tops, *marks;
-    TRY(peaks_samples(s, 0, &tops));
+    double *heights = (double *)(peaks + job.count);
+    job.peaks = peaks;
+    job.heights = heights;
+    job.marks = (bool *)(heights + job.count);
     TRY(gsig_array_to_host(s->peaks, peaks));
     TRY(gsig_array_to_host(tops, heights));
-    thin_out(peaks, heights, count, distance, kept);
-    TRY(gsig_array_from_host(s->ctx, GSIG_BOOL, 1, &count, kept, &marks));
-    return peaks_keep(s, marks);
+    thin_out(&job, 0, job.count);
+    return gsig_array_from_host(s->ctx, GSIG_BOOL, 1, &job.count, job.marks, marks);
 }
 
-/* On the host, since each peak's fate can hang on the next one's, from one end of the signal to the other. */
-static gsig_status keep_by_distance(peak_survey *s, double distance)
+static gsig_status thin_out_on_host(const peak_survey *s, const gsig_array *tops, distance_job job, gsig_array **marks)
 {
-    const size_t count = (size_t)array_length(s->peaks);
-    if (count < 2 || distance <= 2) /* no maxima are nearer than that */
-        return GSIG_OK;
-    void *host = malloc(count * (sizeof(int64_t) + sizeof(double) + sizeof(bool)));
-    const gsig_status status =
-        host ? thin_out_on(s, host, (int64_t)fmin(ceil(distance), (double)s->sky.length)) : fail_memory();
+    void *host = malloc((size_t)job.count * (sizeof(int64_t) + sizeof(double) + sizeof(bool)));
+    const gsig_status status = host ? thin_out_in(s, tops, job, host, marks) : fail_memory();
     free(host);
     return status;
+}
+
+/* Leaves *marks NULL if a stretch is too long for one thread, as when the peaks rise from one end to the other. */
+static gsig_status thin_out_on_device(const peak_survey *s, const gsig_array *tops, distance_job job,
+                                      gsig_array **marks)
+{
+    gsig_array *leaders, *kept, *flag;
+    bool given_up;
+    TRY(peaks_column(s, GSIG_BOOL, &leaders));
+    TRY(peaks_column(s, GSIG_BOOL, &kept));
+    TRY(gsig_array_zeros(s->ctx, GSIG_BOOL, 0, NULL, &flag));
+    job.peaks = gsig_array_data(s->peaks);
+    job.heights = gsig_array_data(tops);
+    job.leaders = gsig_array_data(leaders);
+    job.marks = gsig_array_data(kept);
+    job.longest = MAX(job.count / HOST_PEAKS_PER_STEP, LEAST_STRETCH);
+    job.given_up = gsig_array_data(flag);
+    TRY(RUN_ITEMS(s->ctx, leaders, &job, job.count));
+    TRY(RUN_ITEMS(s->ctx, stretches, &job, job.count));
+    TRY(gsig_array_to_host(flag, &given_up));
+    *marks = given_up ? NULL : kept;
+    return GSIG_OK;
+}
+
+static gsig_status keep_by_distance(peak_survey *s, double distance)
+{
+    const distance_job job = { .count = array_length(s->peaks),
+                               .distance = (int64_t)fmin(ceil(distance), (double)s->sky.length) };
+    if (job.count < 2 || distance <= 2) /* no maxima are nearer than that */
+        return GSIG_OK;
+    gsig_array *tops, *marks = NULL;
+    TRY(peaks_samples(s, 0, &tops));
+    if (CONTEXT_KERNELS(s->ctx, peaks)->stretches)
+        TRY(thin_out_on_device(s, tops, job, &marks));
+    if (!marks)
+        TRY(thin_out_on_host(s, tops, job, &marks));
+    return peaks_keep(s, marks);
 }
 
 static gsig_status find(peak_survey *s, const gsig_array *x, const gsig_find_peaks_params *params)
