@@ -31,7 +31,7 @@ typedef struct mel_strip {
 /* A small matrix as the fused kernel reads it. No strip reaches past the quad that holds the last column. */
 typedef struct mel_strips {
     const mel_strip *strips;
-    const float *weights;
+    const void *weights; /* of the type that is computed in */
     int rows;
 } mel_strips;
 

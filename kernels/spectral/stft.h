@@ -10,7 +10,8 @@ typedef enum stft_values {
     STFT_POWER,
     STFT_COMPLEX,
     STFT_MAGNITUDE,
-    STFT_BANDS, /* the power through a bank of filters, if the table's takes_bands() says so */
+    STFT_BANDS, /* the power through a bank of filters, if the table's takes() says so */
+    STFT_CROSS, /* sums of conj(X) Y for two signals, if takes() says so; the pooling is POOLING_SUM */
 } stft_values;
 
 typedef struct stft_shape {
@@ -18,6 +19,7 @@ typedef struct stft_shape {
     int64_t nperseg, hop, nfft;
     int64_t bins;
     stft_values values;
+    int64_t items; /* about how many windows x channels the whole input has; 0 if that is not known */
 } stft_shape;
 
 /* What a backend wants for a shape. */
@@ -28,6 +30,13 @@ typedef struct stft_needs {
     bool pools;         /* whether it takes a pooling other than POOLING_NONE */
     int64_t breadth;    /* if so, the rows x channels that keep it busy when summing */
 } stft_needs;
+
+/* The sums behind a cross spectrum. They are double, since a float can overflow or underflow where the mean does not.
+ */
+typedef struct cross_sums {
+    double *cross;  /* the real and imaginary parts of conj(X) Y, for each bin */
+    double *powers; /* |X|^2 and |Y|^2, for each bin; NULL if they are not wanted */
+} cross_sums;
 
 typedef struct stft_job {
     stft_shape shape;
@@ -46,6 +55,12 @@ typedef struct stft_job {
 
     mel_strips filters; /* for STFT_BANDS */
     mel_law law;
+
+    /* For STFT_CROSS. `out` and `powers` are (rows, channels, bins, 2), ordered as in cross_sums. Products that are out
+     * of a float's range are left out of them, and added to `outliers`, which are (channels, bins, 2). */
+    const void *second; /* Y's samples, which have the type and the strides of `in` */
+    void *powers;       /* NULL if outliers.powers is */
+    cross_sums outliers;
 } stft_job;
 
 /* Rescales a window so that the powers of this single-precision input neither overflow nor underflow. */
@@ -68,15 +83,24 @@ typedef struct stft_mean_job {
     double windows; /* that have been added */
 } stft_mean_job;
 
-/* The sums behind a cross spectrum, in double, since a float can overflow or underflow where their average does not. As
- * for Welch's mean, row r is added to row r % depth. */
+/* Adds the products of two signals' spectra to the sums. As for Welch's mean, row r is added to row r % depth. */
 typedef struct stft_cross_job {
     const void *x, *y; /* complex spectra, as (rows, width) */
     bool doubles;
     int64_t rows, width, depth;
-    double *xy;      /* of conj(x) y, as (depth, width) complex numbers */
-    double *xx, *yy; /* of the powers, as (depth, width); or both NULL */
+    cross_sums sums; /* (depth, width, 2) */
 } stft_cross_job;
+
+/* The inverse transform's last step: adds up weighted, overlapping pieces, and divides by the sum of the squared
+ * windows. Piece j starts at sample j * hop - margin of its signal. */
+typedef struct stft_overlap_job {
+    gsig_dtype dtype;    /* of the pieces and the output; floating point */
+    const void *pieces;  /* (signals, count, pitch), of which the first `size` in each row are used */
+    const void *weights; /* (size, 2) real numbers: the weight of each sample of a piece, and the window's square */
+    void *out;           /* (signals, length) */
+    int64_t signals, count, length;
+    int size, pitch, hop, margin;
+} stft_overlap_job;
 
 typedef struct stft_kernels {
     stft_needs (*needs)(const stft_shape *shape, const kernel_queue *queue);
@@ -85,8 +109,11 @@ typedef struct stft_kernels {
     int (*average)(const stft_mean_job *job, kernel_queue *queue);    /* writes one row of `power` */
     int (*fit_range)(const stft_range_job *job, kernel_queue *queue); /* NULL if the backend takes `wide_sums` */
     int (*cross)(const stft_cross_job *job, kernel_queue *queue);
-    int (*prepare)(const stft_job *job, kernel_queue *queue);                /* NULL if there is always a plan */
-    bool (*takes_bands)(const stft_shape *shape, const kernel_queue *queue); /* NULL if never */
+    int (*overlap_add)(const stft_overlap_job *job, kernel_queue *queue);
+    int (*prepare)(const stft_job *job, kernel_queue *queue); /* NULL if there is always a plan */
+
+    /* Whether run() can make these values, STFT_BANDS or STFT_CROSS, at this shape. NULL if it never can. */
+    bool (*takes)(const stft_shape *shape, stft_values values, const kernel_queue *queue);
 } stft_kernels;
 
 GSIG_BEGIN_DECLS
@@ -154,12 +181,46 @@ KERNEL_INLINE void stft_cross_one(const stft_cross_job *job, int64_t at, bool do
         xx += x[0] * x[0] + x[1] * x[1];
         yy += y[0] * y[0] + y[1] * y[1];
     }
-    job->xy[2 * at] += real;
-    job->xy[2 * at + 1] += imaginary;
-    if (job->xx) {
-        job->xx[at] += xx;
-        job->yy[at] += yy;
+    job->sums.cross[2 * at] += real;
+    job->sums.cross[2 * at + 1] += imaginary;
+    if (job->sums.powers) {
+        job->sums.powers[2 * at] += xx;
+        job->sums.powers[2 * at + 1] += yy;
     }
+}
+
+#define STFT_LEAST_COVER 1e-10 /* as in SciPy, a smaller sum of squared windows is not divided by */
+
+/* Defines NAME(job, signal, piece, offset, parts), which makes the output sample that lies `offset` < hop samples past
+ * the start of that piece, if there is one. The piece may be past the last. */
+#define DEFINE_OVERLAP_ONE(name, real)                                                                                 \
+    KERNEL_INLINE void name(const stft_overlap_job *job, int64_t signal, int64_t piece, int offset, int parts)         \
+    {                                                                                                                  \
+        const int64_t n = piece * job->hop + offset - job->margin,                                                     \
+                      absent = piece < job->count ? 0 : piece - job->count + 1;                                        \
+        if (n < 0 || n >= job->length)                                                                                 \
+            return;                                                                                                    \
+        const real *weights = (const real *)job->weights, *pieces = (const real *)job->pieces;                         \
+        real sums[2] = { 0, 0 }, cover = 0;                                                                            \
+        piece -= absent;                                                                                               \
+        for (int i = offset + (int)absent * job->hop; i < job->size && piece >= 0; i += job->hop, piece--) {           \
+            const int64_t at = ((signal * job->count + piece) * job->pitch + i) * parts;                               \
+            for (int part = 0; part < parts; part++)                                                                   \
+                sums[part] += pieces[at + part] * weights[2 * (int64_t)i];                                             \
+            cover += weights[2 * (int64_t)i + 1];                                                                      \
+        }                                                                                                              \
+        for (int part = 0; part < parts; part++)                                                                       \
+            ((real *)job->out)[(signal * job->length + n) * parts + part] =                                            \
+                cover > (real)STFT_LEAST_COVER ? sums[part] / cover : sums[part];                                      \
+    }
+
+DEFINE_OVERLAP_ONE(stft_overlap_narrow, float)
+DEFINE_OVERLAP_ONE(stft_overlap_wide, double)
+
+/* The hops that the pieces of one signal span. */
+KERNEL_INLINE int64_t stft_overlap_hops(const stft_overlap_job *job)
+{
+    return job->count + (job->size - 1) / job->hop;
 }
 
 #endif

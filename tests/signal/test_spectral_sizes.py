@@ -15,7 +15,7 @@ CALLS = [("spectrogram", {}), ("spectrogram", {"mode": "magnitude"}), ("stft", {
 
 
 def compare(context, name, x, **fields):
-    inputs = [x, np.roll(x, 3)] if name == "csd" else [x]
+    inputs = [x, np.roll(x, 3)] if name in ("csd", "coherence") else [x]
     check(estimate(name, *map(context.array, inputs), **fields), scipy_estimate(name, *inputs, **fields)[-1], x)
 
 
@@ -57,12 +57,55 @@ def test_welch_sums_long_runs_of_windows(context, nperseg, channels):
     check(estimate("welch", context.array(x), **fields), expected, x)
 
 
-@pytest.mark.parametrize("nperseg", [63, 1000])
+@pytest.mark.parametrize("name", ["csd", "coherence"])
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex64", "int16"])
+@pytest.mark.parametrize(("shape", "axis"), [((40_001,), 0), ((3, 20_001), 1), ((20_000, 2), 0), ((20_000, 19), 0)])
+def test_cross_spectra_of_signals_with_one_layout(context, shape, axis, dtype, name):
+    for nperseg, detrend in ((16, "none"), (63, "linear"), (250, "constant"), (6000, "none")):
+        compare(context, name, noise(shape, dtype), nperseg=nperseg, hop=nperseg // 2, axis=axis, detrend=detrend)
+
+
+def test_cross_spectra_sum_several_runs_of_windows(context):
+    x = noise((4000 if context.device == "gpu" else 4, 512 + 70), "float32")
+    actual = estimate("coherence", context.array(x), context.array(x[::-1].copy()), nperseg=512, hop=1)
+    check(actual[:4], scipy_estimate("coherence", x[:4], x[:-5:-1], nperseg=512, hop=1)[1], x)
+
+
+@pytest.mark.parametrize("nperseg", [100, 75])
+def test_coherence_of_levels_whose_powers_are_out_of_range(context, nperseg):
+    levels = np.float32([[1e25, 1e-28, 1, 1e25, 1e-18], [1e25, 1e-28, 1, 1e-28, 1e-18]])[..., None]
+    x = noise((5, 3000), "float32")
+    pair = np.array([x, x + noise(x.shape, "float32", 1)]) * levels
+    pair[..., :1000] = 0
+    actual = estimate("coherence", *map(context.array, pair), nperseg=nperseg).numpy()
+    np.testing.assert_allclose(actual, scipy_estimate("coherence", *pair, nperseg=nperseg)[1], atol=1e-5)
+
+
+@pytest.mark.parametrize("detrend", ["none", "constant", "linear"])
+@pytest.mark.parametrize(
+    ("dtype", "nfft"), [("float32", 7203), ("int16", 14406), ("int32", 7203), ("complex64", 13720), ("float64", 13122)]
+)
+def test_sizes_with_more_columns_than_a_block_has_threads(context, dtype, nfft, detrend):
+    x = noise((4 * nfft, 2), dtype)
+    for name, nperseg in (("stft", nfft), ("welch", nfft - 101), ("csd", nfft), ("coherence", nfft - 100)):
+        compare(context, name, x, nperseg=nperseg, nfft=nfft, axis=0, detrend=detrend)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128", "int16"])
+@pytest.mark.parametrize("detrend", ["none", "constant", "linear"])
+@pytest.mark.parametrize(("nperseg", "nfft"), [(34, 34), (4097, 4097), (30_000, 65536)])
+def test_sizes_that_no_one_kernel_takes(context, nperseg, nfft, detrend, dtype):
+    x = noise((nperseg + 3000, 3), dtype)
+    for name in ("stft", "spectrogram"):
+        compare(context, name, x, nperseg=nperseg, nfft=nfft, hop=nperseg // 30, axis=0, detrend=detrend)
+
+
+@pytest.mark.parametrize("nperseg", [63, 1000, 7203])
 @pytest.mark.parametrize(
     ("dtype", "offset"), [("float32", 1e5), ("complex64", 1e5 - 3e4j), ("int16", 3e4), ("int32", -2e9)]
 )
 def test_a_small_signal_on_a_large_offset(context, dtype, offset, nperseg):
-    x = (5 * noise(4000, "float64") + offset).astype(dtype)
+    x = (5 * noise(8000, "float64") + offset).astype(dtype)
     compare(context, "spectrogram", x, nperseg=nperseg, hop=50, detrend="constant")
 
 
@@ -101,8 +144,10 @@ def test_blocks_that_are_aligned_only_for_one_part(context, dtype):
     assert relative_rms(actual, expected) <= tolerance(dtype)
 
 
-@pytest.mark.parametrize(("dtype", "axis"), [("float32", 1), ("int16", 0)])
-@pytest.mark.parametrize(("nfft", "n_mels"), [(30, 3), (441, 33), (800, 80), (1102, 40), (4096, 229), (16384, 1)])
+@pytest.mark.parametrize(("dtype", "axis"), [("float32", 1), ("int16", 0), ("float64", 1)])
+@pytest.mark.parametrize(
+    ("nfft", "n_mels"), [(30, 3), (441, 33), (800, 80), (1102, 40), (4096, 229), (7203, 64), (16384, 1)]
+)
 def test_mel_bands(context, nfft, n_mels, dtype, axis):
     x, fields = noise((3, 3 * nfft), dtype), {"nfft": nfft, "hop": nfft // 3, "n_mels": n_mels}
     actual = melspectrogram(context.array(x if axis else x.T.copy()), 16000, axis=axis, **fields)

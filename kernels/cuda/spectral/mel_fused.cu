@@ -156,7 +156,7 @@ __device__ __forceinline__ void strip_sums(const mel_strips &matrix, int index, 
     const int4 loaded = __ldg(reinterpret_cast<const int4 *>(matrix.strips) + index);
     mel_strip strip;
     memcpy(&strip, &loaded, sizeof(strip));
-    const float4 *weights = reinterpret_cast<const float4 *>(matrix.weights) + strip.start * MEL_QUAD;
+    const float4 *weights = static_cast<const float4 *>(matrix.weights) + strip.start * MEL_QUAD;
 #pragma unroll 1
     for (int step = 0; step < strip.steps; step++, weights += MEL_QUAD, in += MEL_QUAD) {
 #pragma unroll

@@ -27,7 +27,7 @@ void search(int points, factors chosen, factors *best)
 {
     if (points == 1 && (!best->count || chosen.cost() < best->cost()))
         *best = chosen;
-    if (chosen.count == (best->count ? best->count : MIXED_MAX_PASSES))
+    if (chosen.count == (best->count ? best->count : MIXED_MAX_PASSES - 1))
         return;
     const int largest = chosen.count ? chosen.radix[chosen.count - 1] : points;
     chosen.count++;
@@ -41,13 +41,18 @@ void search(int points, factors chosen, factors *best)
 
 } // namespace
 
-mixed_plan mixed_plan_for(int64_t points)
+mixed_plan mixed_plan_for(int64_t points, bool staged)
 {
     factors best = {};
     if (points <= MIXED_MAX_POINTS)
         search(int(points), {}, &best);
     if (!best.count)
         return {};
+    if (staged) {
+        std::copy_backward(best.radix, best.radix + best.count, best.radix + best.count + 1);
+        best.radix[0] = 1;
+        best.count++;
+    }
 
     mixed_plan plan = { int(points), best.count, divider(best.radix[0]), divider(int(points) / best.radix[0]) };
     plan.pitch = plan.columns.value | 1;

@@ -14,7 +14,7 @@
 /* Largest first. Radices of 25 and 32 would need twice the registers, and on an H200 lose as often as they gain. */
 #define MIXED_RADICES(X) X(20) X(18) X(16) X(15) X(14) X(12) X(10) X(9) X(8) X(7) X(6) X(5) X(4) X(3) X(2)
 
-constexpr int MIXED_MAX_RADIX = 20, MIXED_MAX_POINTS = 1 << 14, MIXED_MAX_PASSES = 5;
+constexpr int MIXED_MAX_RADIX = 20, MIXED_MAX_POINTS = 1 << 14, MIXED_MAX_PASSES = 7;
 
 /* Divides by a multiplication. The dividend times the divisor must be under 2^31. */
 struct divider {
@@ -53,8 +53,9 @@ struct mixed_plan {
     }
 };
 
-/* The plan has no passes if `points` is too large or has another factor. */
-mixed_plan mixed_plan_for(int64_t points);
+/* The plan has no passes if `points` is too large or has another factor. A `staged` plan has a first
+ * radix of 1: the caller puts the points into shared memory in their natural order, and calls only mixed_finish(). */
+mixed_plan mixed_plan_for(int64_t points, bool staged);
 
 /* W(n)^k at run time. */
 template <class V>

@@ -12,18 +12,19 @@ struct tile_column {
     int64_t at;          /* where the window starts in the input, in real numbers */
 };
 
-/* A window past the end of its row, or of the job, is all padding. */
-__device__ __forceinline__ tile_column column_of(const stft_job &job, const stft_tile &tile, int round)
+/* A window past the end of its row, or of the job, is all padding. Only if PAIRED can the tile hold two signals. */
+template <bool PAIRED>
+__device__ __forceinline__ tile_column column_at(const stft_job &job, const stft_tile &tile, int round, int group,
+                                                 int window, int index)
 {
-    const int rest = threadIdx.x >> tile.abreast_log2, group = tile.fft.columns.quotient(rest);
-    const int window = group << tile.abreast_log2 | (threadIdx.x & (tile.abreast() - 1));
-    const int index = rest - group * tile.fft.columns.value;
     const unsigned item = tile.first_item() + (window & (tile.items() - 1)), channels = job.in.channels;
     const unsigned row = channels == 1 ? item : item / channels;
     bool present = item < tile.all_items && window < tile.windows();
-    int64_t start = row;
+    int64_t start = row, signal = 0;
     if (job.pool) {
-        start = grid_edge(&job.grid, row) + (((round << tile.windows_log2) + window) >> tile.items_log2);
+        const int own = PAIRED ? window & (tile.own_windows() - 1) : window;
+        start = grid_edge(&job.grid, row) + (((round << tile.own_log2) + own) >> tile.items_log2);
+        signal = own != window ? tile.second_signal : 0;
         present = present && start < grid_edge(&job.grid, row + 1);
     }
     return { group,
@@ -31,7 +32,16 @@ __device__ __forceinline__ tile_column column_of(const stft_job &job, const stft
              index,
              present ? tile.firsts - index : 0,
              present ? tile.seconds - index : 0,
-             start * tile.window_step + (item - row * channels) * tile.channel_step };
+             signal + start * tile.window_step + (item - row * channels) * tile.channel_step };
+}
+
+/* The calling thread's column. */
+template <bool PAIRED>
+__device__ __forceinline__ tile_column column_of(const stft_job &job, const stft_tile &tile, int round)
+{
+    const int rest = threadIdx.x >> tile.abreast_log2, group = tile.fft.columns.quotient(rest);
+    return column_at<PAIRED>(job, tile, round, group, group << tile.abreast_log2 | (threadIdx.x & (tile.abreast() - 1)),
+                             rest - group * tile.fft.columns.value);
 }
 
 /* Calls body(r, n) for each row r, and for a few past the last. The column's point in row r is its point n. */
@@ -159,8 +169,35 @@ __device__ __forceinline__ V window_sum(const stft_tile &tile, const tile_column
     return tile.folded ? V{ sum.x + sum.y, sum.x + sum.y } : sum;
 }
 
-/* In double, so that a small signal on a steep line survives. The column waits in its place in the tile, `top`, since
- * unrolled loops in double would take more registers than the rest of the kernel. */
+/* Subtracts the window's least-squares line, in double so that a small signal on a steep line survives. The thread has
+ * `count` points: own[r * pitch] is point first + r * spacing of the window. total() sums over the window's threads. */
+template <class V, class Total>
+__device__ __forceinline__ void subtract_line(const stft_job &job, const stft_tile &tile, V *own, int pitch, int count,
+                                              int first, int spacing, Total total)
+{
+    const double n = double(job.shape.nperseg), step = spacing << tile.folded;
+    const double start = (first << tile.folded) - (n - 1) / 2;
+    double2 sum = {}, moment = {};
+#pragma unroll 1
+    for (int r = 0; r < count; r++) {
+        const double2 point = { own[r * pitch].x, own[r * pitch].y };
+        sum = sum + point;
+        moment = moment + (start + r * step) * point;
+    }
+    moment.y += tile.folded ? sum.y : 0;
+    const double2 slope = stft_slope_weight(job.shape.nperseg) * total(moment);
+    __syncthreads();
+    sum = total(sum);
+    const double2 mean = { sum.x / n, sum.y / n + (tile.folded ? slope.y : 0) };
+#pragma unroll 1
+    for (int r = 0; r < count; r++) {
+        const double2 line = mean + (start + r * step) * slope;
+        own[r * pitch] = { real_of<V>(own[r * pitch].x - line.x), real_of<V>(own[r * pitch].y - line.y) };
+    }
+}
+
+/* The same for a column in registers. It waits in its place in the tile, `top`, since unrolled loops in double would
+ * take more registers than the rest of the kernel. */
 template <class V>
 __device__ __forceinline__ void remove_line(const stft_job &job, const stft_tile &tile, const tile_column &own, V *z,
                                             V *top, double2 *sums)
@@ -170,25 +207,8 @@ __device__ __forceinline__ void remove_line(const stft_job &job, const stft_tile
         if (r < rows)
             top[r * pitch] = z[r];
     });
-    const double n = double(job.shape.nperseg), step = tile.fft.columns.value << tile.folded;
-    const double start = (own.index << tile.folded) - (n - 1) / 2;
-    double2 sum = {}, moment = {};
-#pragma unroll 1
-    for (int r = 0; r < rows; r++) {
-        const double2 point = { top[r * pitch].x, top[r * pitch].y };
-        sum = sum + point;
-        moment = moment + (start + r * step) * point;
-    }
-    moment.y += tile.folded ? sum.y : 0;
-    const double2 slope = stft_slope_weight(job.shape.nperseg) * window_sum(tile, own, moment, sums);
-    __syncthreads();
-    sum = window_sum(tile, own, sum, sums);
-    const double2 mean = { sum.x / n, sum.y / n + (tile.folded ? slope.y : 0) };
-#pragma unroll 1
-    for (int r = 0; r < rows; r++) {
-        const double2 line = mean + (start + r * step) * slope;
-        top[r * pitch] = { real_of<V>(top[r * pitch].x - line.x), real_of<V>(top[r * pitch].y - line.y) };
-    }
+    subtract_line(job, tile, top, pitch, rows, own.index, tile.fft.columns.value,
+                  [&](double2 sum) { return window_sum(tile, own, sum, sums); });
 #pragma unroll
     for (int r = 0; r < MIXED_MAX_RADIX; r++)
         z[r] = r < rows ? top[r * pitch] : V();
@@ -214,12 +234,12 @@ __device__ __forceinline__ void weigh_column(const stft_job &job, const stft_til
 }
 
 /* `sums` is as for window_sum(). */
-template <class V>
+template <bool PAIRED, class V>
 __device__ __forceinline__ void fill_tile(const stft_job &job, const stft_tile &tile, int round, V *shared,
                                           double2 *sums)
 {
     using Real = real_of<V>;
-    const tile_column own = column_of(job, tile, round);
+    const tile_column own = column_of<PAIRED>(job, tile, round);
     V *top = shared + (own.window * tile.pitch + own.index);
     V z[MIXED_MAX_RADIX], mean = {};
     const V sum = load_column(job, tile, own, z);

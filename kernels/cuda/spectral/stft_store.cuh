@@ -124,52 +124,165 @@ __device__ __forceinline__ void store_pooled(const stft_job &job, const stft_til
     each_entry<FOLDED, 1>(tile, shared, block_rows<Real>(job, tile, bins), bins, pool);
 }
 
+/* Sums of the products of two signals' bins, ordered as in cross_sums. */
+template <class V>
+struct bin_products {
+    V cross = {}, powers = {};
+
+    __device__ void add(V x, V y)
+    {
+        cross = { fma(x.x, y.x, fma(x.y, y.y, cross.x)), fma(x.x, y.y, fma(-x.y, y.x, cross.y)) };
+        powers = { fma(x.x, x.x, fma(x.y, x.y, powers.x)), fma(y.x, y.x, fma(y.y, y.y, powers.y)) };
+    }
+
+    /* Whether no product lost digits to underflow, and a whole row's sum cannot overflow. False for a NaN. */
+    __device__ bool in_range() const
+    {
+        if constexpr (std::is_same_v<V, float2>)
+            return fminf(powers.x, powers.y) > 0x1p-100F && powers.x + powers.y < 0x1p120F;
+        else
+            return true;
+    }
+};
+
+/* Sums bin `b` of the reader again in double, and adds the sums to element `at` of the job's outliers. */
+template <bool FOLDED, class V>
+__device__ __forceinline__ void add_outlier(const stft_job &job, const stft_tile &tile, bin_reader<V, FOLDED> reader,
+                                            const V *points, int b, int64_t at)
+{
+    bin_products<double2> sums;
+#pragma unroll 1
+    for (int window = 0; window < tile.own_windows(); window += tile.items()) {
+        V x[2] = {}, y[2] = {};
+        reader.read(points + window * tile.pitch, x);
+        reader.read(points + (window + tile.own_windows()) * tile.pitch, y);
+        sums.add(b ? double2{ x[1].x, -x[1].y } : double2{ x[0].x, x[0].y },
+                 b ? double2{ y[1].x, -y[1].y } : double2{ y[0].x, y[0].y });
+    }
+    if (sums.powers.x + sums.powers.y == 0) /* silence, or windows past the end of a row */
+        return;
+    atomicAdd(job.outliers.cross + 2 * at, sums.cross.x);
+    atomicAdd(job.outliers.cross + 2 * at + 1, sums.cross.y);
+    if (job.outliers.powers) {
+        atomicAdd(job.outliers.powers + 2 * at, sums.powers.x);
+        atomicAdd(job.outliers.powers + 2 * at + 1, sums.powers.y);
+    }
+}
+
+/* One thread owns each sum, so the order is fixed. An atomic addition only saves waiting for the old value. */
+template <class V>
+__device__ __forceinline__ void add_to_row(V *sum, V value, bool first)
+{
+    if (first) {
+        *sum = value;
+        return;
+    }
+#if __CUDA_ARCH__ >= 900
+    if constexpr (std::is_same_v<V, float2>) {
+        atomicAdd(sum, value);
+    } else
+#endif
+    {
+        atomicAdd(&sum->x, value.x);
+        atomicAdd(&sum->y, value.y);
+    }
+}
+
+/* As store_pooled(), for the products of X's and Y's bins. */
+template <bool FOLDED, class V>
+__device__ __forceinline__ void store_cross(const stft_job &job, const stft_tile &tile, int round, const V *shared)
+{
+    const int bins = int(job.shape.bins);
+    V *const rows = static_cast<V *>(job.out), *const powers = static_cast<V *>(job.powers);
+    const auto pool = [&](auto reader, const V *points, int k, V **out) {
+        bin_products<V> sums[2];
+#pragma unroll 1
+        for (int window = 0; window < tile.own_windows(); window += tile.items()) {
+            V x[2], y[2];
+            reader.read(points + window * tile.pitch, x);
+            reader.read(points + (window + tile.own_windows()) * tile.pitch, y);
+            for (int b = 0; b <= FOLDED; b++)
+                sums[b].add(b ? conj(x[b]) : x[b], b ? conj(y[b]) : y[b]);
+        }
+        int outliers = 0; /* a bit for each bin */
+#pragma unroll
+        for (int b = 0; b <= FOLDED; b++) {
+            if (b && 2 * k == tile.fft.points) /* the middle bin is its own mirror image */
+                break;
+            if (!sums[b].in_range()) {
+                outliers |= 1 << b;
+                sums[b] = {};
+            }
+            add_to_row(out[b], sums[b].cross, !round);
+            if (powers)
+                add_to_row(powers + (out[b] - rows), sums[b].powers, !round);
+        }
+#pragma unroll 1
+        for (int b = 0; outliers >> b; b++)
+            if (outliers >> b & 1)
+                add_outlier(job, tile, reader, points, b,
+                            unsigned((b ? out[1] : out[0]) - rows) % unsigned(job.in.channels * bins));
+    };
+    each_entry<FOLDED, 1>(tile, shared, block_rows<V>(job, tile, bins), bins, pool);
+}
+
 /* One row of the matrix times `powers`. */
-__device__ __forceinline__ float band_sum(const mel_strips &matrix, int band, const float *powers)
+template <class Real>
+__device__ __forceinline__ Real band_sum(const mel_strips &matrix, int band, const Real *powers)
 {
     const mel_strip *strip = matrix.strips + band / MEL_QUAD;
     const int2 span = __ldg(reinterpret_cast<const int2 *>(&strip->start));
-    const float4 *weights = reinterpret_cast<const float4 *>(matrix.weights) + (span.x * MEL_QUAD + band % MEL_QUAD);
-    const float4 *in = reinterpret_cast<const float4 *>(powers + __ldg(strip->first + band % MEL_QUAD));
-    float sum = 0;
+    const Real *weights = static_cast<const Real *>(matrix.weights) + (span.x * MEL_QUAD + band % MEL_QUAD) * MEL_QUAD;
+    const Real *in = powers + __ldg(strip->first + band % MEL_QUAD);
+    Real sum = 0;
 #pragma unroll 2
     for (int step = 0; step < span.y; step++)
-        sum = add_products(sum, __ldg(weights + step * MEL_QUAD), in[step]);
+        sum = add_products(sum, weights + step * MEL_STEP, in + step * MEL_QUAD);
     return sum;
+}
+
+template <class Real>
+__device__ __forceinline__ mel_curve<Real> curve_of(const stft_job &job, const stft_tile &tile)
+{
+    if constexpr (std::is_same_v<Real, float>)
+        return tile.curve;
+    else
+        return mel_curve<double>(job.law);
 }
 
 /* The spectra go through `powers`, in shared memory. Then adjacent threads take a few adjacent bands, which are about
  * equally wide and fill a sector of the output, of each item in turn. */
-template <bool FOLDED>
-__device__ __forceinline__ void store_bands(const stft_job &job, const stft_tile &tile, const float2 *shared,
-                                            float *powers)
+template <bool FOLDED, class V>
+__device__ __forceinline__ void store_bands(const stft_job &job, const stft_tile &tile, const V *shared,
+                                            real_of<V> *powers)
 {
+    using Real = real_of<V>;
     constexpr int RUN = 8;
     const int bins = int(job.shape.bins), pitch = tile.power_pitch, bands = job.filters.rows;
-    if (tile.curve.exponent == 1)
-        map_bins<FOLDED, 4>(tile, shared, powers, pitch, [](float2 z, int, int) { return power_of(z); });
+    const mel_curve<Real> curve = curve_of<Real>(job, tile);
+    if (curve.exponent == 1)
+        map_bins<FOLDED, 4>(tile, shared, powers, pitch, [](V z, int, int) { return power_of(z); });
     else
-        map_bins<FOLDED, 1>(tile, shared, powers, pitch,
-                            [&](float2 z, int, int) { return tile.curve.raised(power_of(z)); });
+        map_bins<FOLDED, 1>(tile, shared, powers, pitch, [&](V z, int, int) { return curve.raised(power_of(z)); });
     for (int i = threadIdx.x; i < tile.items() * MEL_QUAD; i += blockDim.x)
         if (bins + i % MEL_QUAD < pitch) /* the rest of the last quad */
             powers[i / MEL_QUAD * pitch + bins + i % MEL_QUAD] = 0;
     __syncthreads();
 
-    float *out = block_rows<float>(job, tile, bands);
+    Real *out = block_rows<Real>(job, tile, bands);
     for (unsigned i = threadIdx.x; i < unsigned(bands + RUN - 1) / RUN * RUN << tile.items_log2; i += blockDim.x) {
         const int item = i / RUN & (tile.items() - 1), band = (i / RUN >> tile.items_log2) * RUN + i % RUN;
         if (item >= tile.block_items() || band >= bands)
             continue;
-        const float sum = band_sum(job.filters, band, powers + item * pitch);
-        out[item * bands + band] = tile.curve.gain == 0 ? sum : tile.curve.level(sum);
+        const Real sum = band_sum(job.filters, band, powers + item * pitch);
+        out[item * bands + band] = curve.gain == 0 ? sum : curve.level(sum);
     }
 }
 
 /* `spare` is the shared memory for mel bands. */
-template <bool FOLDED, class V>
+template <bool FOLDED, bool PAIRED, class V>
 __device__ __forceinline__ void store_tile(const stft_job &job, const stft_tile &tile, int round, const V *shared,
-                                           float *spare)
+                                           real_of<V> *spare)
 {
     using Real = real_of<V>;
     struct parts { /* for an output that is aligned only for a Real */
@@ -177,7 +290,9 @@ __device__ __forceinline__ void store_tile(const stft_job &job, const stft_tile 
     };
     const auto power = [&](V z, int k, int) { return k ? power_of(z) : power_of(z) * tile.edge_gain; };
     const stft_values values = job.shape.values;
-    if (job.pool == POOLING_SUM)
+    if (PAIRED && values == STFT_CROSS)
+        store_cross<FOLDED>(job, tile, round, shared);
+    else if (job.pool == POOLING_SUM)
         store_pooled<FOLDED, POOLING_SUM>(job, tile, round, shared);
     else if (job.pool)
         store_pooled<FOLDED, POOLING_MAX>(job, tile, round, shared);
@@ -192,7 +307,7 @@ __device__ __forceinline__ void store_tile(const stft_job &job, const stft_tile 
         store_complex<FOLDED, parts, 1>(job, tile, shared);
     else if (values == STFT_COMPLEX)
         store_complex<FOLDED, V, 4>(job, tile, shared);
-    else if constexpr (std::is_same_v<Real, float>)
+    else
         store_bands<FOLDED>(job, tile, shared, spare);
 }
 

@@ -36,6 +36,11 @@ static void *host_weights(const mel_bank *bank)
     return (char *)bank->host + bands_size(bank);
 }
 
+static size_t weight_size(const mel_bank *bank)
+{
+    return bank->doubles ? sizeof(double) : sizeof(float);
+}
+
 static gsig_status make_bands(mel_bank *bank, int64_t rows, int64_t columns, bool doubles)
 {
     *bank = (mel_bank){ .matrix = { .rows = (int)rows, .columns = (int)columns }, .doubles = doubles };
@@ -51,7 +56,7 @@ static gsig_status make_weights(mel_bank *bank)
         band->start = used;
         used += band->count;
     }
-    bank->size = bands_size(bank) + (size_t)used * (bank->doubles ? sizeof(double) : sizeof(float));
+    bank->size = bands_size(bank) + (size_t)used * weight_size(bank);
     mel_band *whole = realloc(bank->host, bank->size);
     if (!whole)
         return fail_memory();
@@ -142,35 +147,37 @@ gsig_status mel_bank_upload(mel_bank *bank, gsig_context *ctx)
 }
 
 /* Lays out the quad of rows that starts at `bands`, among weights that are zero. */
-static mel_strip pack_strip(const mel_bank *bank, const mel_band *bands, int32_t start, float *weights)
+static mel_strip pack_strip(const mel_bank *bank, const mel_band *bands, int32_t start, char *weights)
 {
+    const size_t size = weight_size(bank);
     mel_strip strip = { .start = start };
     for (int i = 0; i < MEL_QUAD; i++)
         strip.steps = MAX(strip.steps, (int32_t)div_up(bands[i].first % MEL_QUAD + bands[i].count, MEL_QUAD));
     const int latest = (int)div_up(bank->matrix.columns, MEL_QUAD) - strip.steps;
     for (int i = 0; i < MEL_QUAD; i++) {
-        const float *from = (const float *)host_weights(bank) + bands[i].start;
+        const char *from = (const char *)host_weights(bank) + (size_t)bands[i].start * size;
         strip.first[i] = (uint16_t)(MIN(bands[i].first / MEL_QUAD, latest) * MEL_QUAD);
-        for (int k = 0, at = bands[i].first - strip.first[i]; k < bands[i].count; k++, at++)
-            weights[(start + at / MEL_QUAD) * MEL_STEP + i * MEL_QUAD + at % MEL_QUAD] = from[k];
+        for (int k = 0, at = bands[i].first - strip.first[i]; k < bands[i].count; k++, at++, from += size)
+            memcpy(weights + (size_t)((start + at / MEL_QUAD) * MEL_STEP + i * MEL_QUAD + at % MEL_QUAD) * size, from,
+                   size);
     }
     return strip;
 }
 
 gsig_status mel_bank_pack(mel_bank *bank, gsig_context *ctx)
 {
-    const size_t count = (size_t)div_up(bank->matrix.rows, MEL_QUAD), step_size = sizeof(float[MEL_STEP]);
+    const size_t count = (size_t)div_up(bank->matrix.rows, MEL_QUAD), step_size = MEL_STEP * weight_size(bank);
     mel_strip *strips = calloc(count, sizeof(mel_strip) + (size_t)div_up(bank->matrix.columns, MEL_QUAD) * step_size);
     if (!strips)
         return fail_memory();
     int32_t steps = 0;
     for (size_t s = 0; s < count; steps += strips[s++].steps)
-        strips[s] = pack_strip(bank, bank->host + s * MEL_QUAD, steps, (float *)(strips + count));
+        strips[s] = pack_strip(bank, bank->host + s * MEL_QUAD, steps, (char *)(strips + count));
     const gsig_status status =
         memory_from_host(ctx, strips, count * sizeof(mel_strip) + (size_t)steps * step_size, &bank->memory);
     free(strips);
     if (!status)
-        bank->strips = (mel_strips){ bank->memory, (float *)((mel_strip *)bank->memory + count), bank->matrix.rows };
+        bank->strips = (mel_strips){ bank->memory, (mel_strip *)bank->memory + count, bank->matrix.rows };
     return status;
 }
 

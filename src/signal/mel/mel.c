@@ -176,7 +176,7 @@ static gsig_status start(gsig_op *op)
     const bool fused = CONTEXT_KERNELS(op->ctx, mel)->fused && m->nfft == MEL_FUSED_SIZE &&
                        m->filters.matrix.rows <= MEL_FUSED_BANDS && !dtype_is_double(op->in.dtype);
     const stft_kernels *kernels = CONTEXT_KERNELS(op->ctx, stft);
-    const bool banded = kernels->takes_bands && kernels->takes_bands(&m->stft.job.shape, op->ctx->queue);
+    const bool banded = kernels->takes && kernels->takes(&m->stft.job.shape, STFT_BANDS, op->ctx->queue);
     m->stft.job.shape.values = banded ? STFT_BANDS : STFT_POWER;
     TRY((fused || banded ? mel_bank_pack : mel_bank_upload)(&m->filters, op->ctx));
     if (m->dct.matrix.rows)

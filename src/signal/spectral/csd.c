@@ -1,6 +1,7 @@
-/* welch, csd and coherence on arrays. Cross spectra are made a slice at a time by two `stft` operators. */
+/* welch, csd and coherence on arrays. Cross spectra are summed by one kernel if it can (see cross.c), and otherwise
+ * a slice at a time from two `stft` operators. */
 #include "core/format.h"
-#include "signal/spectral/segments.h"
+#include "signal/spectral/cross.h"
 
 /* Points of transform in a slice: enough to hide a GPU's launches, and few enough for a CPU's cache. */
 #define GPU_SLICE ((int64_t)1 << 24)
@@ -10,7 +11,7 @@
 
 typedef enum estimate { POWER, CROSS, COHERENCE } estimate;
 enum { X, Y };
-enum { XY, XX, YY, PRODUCTS };
+enum { XY, POWERS, TOTALS }; /* the two arrays of cross_sums */
 
 typedef struct job {
     fourier_call call;
@@ -20,6 +21,7 @@ typedef struct job {
     gsig_array *signals[2]; /* time is last */
     array_block blocks[2];
     int64_t length;
+    bool fused; /* whether cross_sum() does the work, and there are no operators */
 } job;
 
 static gsig_status check_params(const job *j)
@@ -82,19 +84,23 @@ static bool is_streamed_power(const job *j)
     return j->kind == POWER && j->params.average == GSIG_AVERAGE_MEAN;
 }
 
+static gsig_scaling spectra_scaling(const gsig_welch_params *p)
+{
+    return p->scaling == GSIG_SCALING_FULLSCALE ? GSIG_SCALING_SPECTRUM : p->scaling;
+}
+
 static gsig_status create_op(job *j, int i)
 {
     gsig_welch_params p = j->params;
     gsig_context *ctx = j->signals[i]->ctx;
-    TRY(array_as_block(j->signals[i], j->signals[i]->view.ndim - 1, j->call.rate, &j->blocks[i]));
     p.onesided = p.wide = true;
     if (is_streamed_power(j))
         return gsig_welch_create(ctx, &p, &j->blocks[i].format, &j->call.ops[i]);
-    const gsig_scaling scaling = p.scaling == GSIG_SCALING_FULLSCALE ? GSIG_SCALING_SPECTRUM : p.scaling;
     return gsig_stft_create(ctx,
                             &GSIG_STFT_PARAMS(.window = p.window, .window_values = p.window_values,
                                               .nperseg = p.nperseg, .hop = p.hop, .nfft = p.nfft, .detrend = p.detrend,
-                                              .scaling = scaling, .boundary = GSIG_PAD_NONE, .padded = false),
+                                              .scaling = spectra_scaling(&p), .boundary = GSIG_PAD_NONE,
+                                              .padded = false),
                             &j->blocks[i].format, &j->call.ops[i]);
 }
 
@@ -135,8 +141,13 @@ static gsig_status all_products(const job *j, gsig_array **products)
     return gsig_multiply(gsig_of(spectra[X]), gsig_of(spectra[Y]), NULL, products);
 }
 
+static cross_sums sums_of(gsig_array *const totals[TOTALS])
+{
+    return (cross_sums){ (double *)totals[XY]->view.data, totals[POWERS] ? (double *)totals[POWERS]->view.data : NULL };
+}
+
 /* Adds the products of the next slice to `totals`, which are (some rows, the other axes, bins). */
-static gsig_status add_slice(const job *j, int64_t frames, gsig_array *const totals[PRODUCTS])
+static gsig_status add_slice(const job *j, int64_t frames, gsig_array *const totals[TOTALS])
 {
     gsig_context *ctx = totals[XY]->ctx;
     gsig_array *spectra[2] = { NULL };
@@ -154,41 +165,65 @@ static gsig_status add_slice(const job *j, int64_t frames, gsig_array *const tot
                                    .rows = shape.shape[0],
                                    .width = width,
                                    .depth = MIN(depth, shape.shape[0]),
-                                   .xy = (double *)totals[XY]->view.data,
-                                   .xx = totals[XX] ? (double *)totals[XX]->view.data : NULL,
-                                   .yy = totals[YY] ? (double *)totals[YY]->view.data : NULL };
+                                   .sums = sums_of(totals) };
     return cross.rows ? context_check(ctx, CONTEXT_KERNELS(ctx, stft)->cross(&cross, ctx->queue)) : GSIG_OK;
 }
 
-/* The cross spectrum or the coherence, in double. `signals` is their shape after broadcasting. */
-static gsig_status mean_of_slices(const job *j, const strided *signals, gsig_array **result)
+static gsig_status add_slices(const job *j, int64_t channels, gsig_array *const totals[TOTALS])
 {
     const gsig_op *op = j->call.ops[X];
-    const bool gpu = op->ctx->device->kind == GSIG_DEVICE_GPU;
-    const int64_t channels = strided_size(signals) / j->length;
-    const int64_t windows = div_up((gpu ? GPU_SLICE : CPU_SLICE) / channels + 1, j->call.nfft);
-    const int64_t depth = gpu ? MIN(div_up(GPU_SUMS, channels * op->out.bins), op->out.length) : 1;
-    const int products = j->kind == CROSS ? 1 : PRODUCTS;
-    strided shape = strided_with(*signals, 0, depth, 0);
-    shape.shape[shape.ndim - 1] = op->out.bins;
-
-    gsig_array *totals[PRODUCTS] = { NULL };
-    for (int i = 0; i < products; i++)
-        TRY(gsig_array_zeros(op->ctx, dtype_floating(true, i == XY), shape.ndim, shape.shape, &totals[i]));
+    const int64_t points = op->ctx->device->kind == GSIG_DEVICE_GPU ? GPU_SLICE : CPU_SLICE;
+    const int64_t windows = div_up(points / channels + 1, j->call.nfft);
     do {
         const gsig_scope scope = gsig_scope_begin(op->ctx);
         const gsig_status status = add_slice(j, windows * fourier_hop(j->params.hop, j->params.nperseg), totals);
         gsig_scope_end(scope, NULL, 0);
         TRY(status);
     } while (op->frames_in < j->length);
-    for (int i = 0; i < products; i++)
-        TRY(gsig_sum(totals[i], 0, &totals[i]));
+    return GSIG_OK;
+}
 
-    if (j->kind == CROSS)
-        return gsig_divide(gsig_of(totals[XY]), gsig_int(op->frames_out), NULL, result);
+static gsig_status add_all(const job *j, gsig_array *const totals[TOTALS])
+{
+    const gsig_welch_params *p = &j->params;
+    return cross_sum(j->blocks,
+                     &GSIG_SPECTROGRAM_PARAMS(.window = p->window, .window_values = p->window_values,
+                                              .nperseg = p->nperseg, .hop = fourier_hop(p->hop, p->nperseg),
+                                              .nfft = p->nfft, .detrend = p->detrend, .scaling = spectra_scaling(p),
+                                              .mode = GSIG_SPECTROGRAM_COMPLEX),
+                     sums_of(totals), totals[XY]->view.shape[0]);
+}
+
+static gsig_status coherence_of(gsig_array *const totals[TOTALS], gsig_array **result)
+{
+    gsig_array *xx, *yy;
+    TRY(gsig_array_real(totals[POWERS], &xx));
+    TRY(gsig_array_imag(totals[POWERS], &yy));
     TRY(power_of(totals[XY], result));
-    TRY(gsig_divide(gsig_of(*result), gsig_of(totals[XX]), *result, NULL));
-    return gsig_divide(gsig_of(*result), gsig_of(totals[YY]), *result, NULL);
+    TRY(gsig_divide(gsig_of(*result), gsig_of(xx), *result, NULL));
+    return gsig_divide(gsig_of(*result), gsig_of(yy), *result, NULL);
+}
+
+/* The cross spectrum or the coherence, in double. `signals` is their shape after broadcasting. */
+static gsig_status mean_of_products(const job *j, const strided *signals, gsig_array **result)
+{
+    gsig_context *ctx = j->call.ctx;
+    const int64_t channels = strided_size(signals) / j->length;
+    const int64_t windows = (j->length - j->params.nperseg) / fourier_hop(j->params.hop, j->params.nperseg) + 1;
+    const int64_t bins = dtype_is_complex(signals->dtype) ? j->call.nfft : j->call.nfft / 2 + 1;
+    const int64_t depth = ctx->device->kind == GSIG_DEVICE_GPU ? MIN(div_up(GPU_SUMS, channels * bins), windows) : 1;
+    const int count = j->kind == CROSS ? 1 : TOTALS;
+    strided shape = strided_with(*signals, 0, depth, 0);
+    shape.shape[shape.ndim - 1] = bins;
+
+    gsig_array *totals[TOTALS] = { NULL };
+    for (int i = 0; i < count; i++)
+        TRY(gsig_array_zeros(ctx, GSIG_COMPLEX128, shape.ndim, shape.shape, &totals[i]));
+    TRY(j->fused ? add_all(j, totals) : add_slices(j, channels, totals));
+    for (int i = 0; i < count; i++)
+        TRY(depth > 1 ? gsig_sum(totals[i], 0, &totals[i]) : gsig_array_index(totals[i], 0, 0, &totals[i]));
+    return j->kind == CROSS ? gsig_divide(gsig_of(totals[XY]), gsig_int(windows), NULL, result)
+                            : coherence_of(totals, result);
 }
 
 /* The expected median of n exponentially distributed values whose mean is 1. */
@@ -235,7 +270,7 @@ static gsig_status average(const job *j, const strided *shape, gsig_array **resu
     if (j->params.average == GSIG_AVERAGE_MEDIAN)
         return median_of_all(j, result);
     if (!is_streamed_power(j))
-        return mean_of_slices(j, shape, result);
+        return mean_of_products(j, shape, result);
     TRY(stft_apply(j->call.ops[X], &j->blocks[X], shape->ndim - 1, result));
     return gsig_array_index(*result, -1, 0, result);
 }
@@ -258,13 +293,17 @@ static gsig_status run(job *j, const gsig_array *x, const gsig_array *y, const g
     TRY(check_params(j));
     TRY(take_signals(j, x, y, &shape));
     TRY(fourier_fit_window(j->params.window_values, j->length, &j->params.nperseg));
+    const int64_t nfft = j->params.nfft == GSIG_AUTO ? j->params.nperseg : j->params.nfft;
     for (int i = 0; i < j->count; i++)
+        TRY(array_as_block(j->signals[i], j->signals[i]->view.ndim - 1, j->call.rate, &j->blocks[i]));
+    j->fused =
+        j->count == 2 && j->params.average == GSIG_AVERAGE_MEAN && strided_size(&shape) && cross_takes(j->blocks, nfft);
+    for (int i = 0; i < j->count && !j->fused; i++)
         TRY(create_op(j, i));
 
     const gsig_dtype dtype = dtype_floating(dtype_is_double(shape.dtype), j->kind == CROSS);
     if (j->length)
-        fourier_set_bins(&j->call, j->params.nfft == GSIG_AUTO ? j->params.nperseg : j->params.nfft, shape.dtype,
-                         j->params.onesided);
+        fourier_set_bins(&j->call, nfft, shape.dtype, j->params.onesided);
     if (j->length && strided_size(&shape)) {
         TRY(average(j, &shape, &spectrum));
         if (!dtype_is_complex(shape.dtype))

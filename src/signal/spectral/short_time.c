@@ -35,6 +35,8 @@ static gsig_status choose_shape(stft_shape *shape, const gsig_spectrogram_params
                            .hop = params->hop != GSIG_AUTO ? params->hop : MAX(nperseg / STFT_OVERLAP, 1),
                            .nfft = nfft,
                            .bins = dtype_is_complex(input->dtype) ? nfft : nfft / 2 + 1 };
+    if (input->length != GSIG_UNKNOWN)
+        shape->items = (MIN(input->length / shape->hop, MAX_POINTS) + 2) * input->channels;
     return GSIG_OK;
 }
 

@@ -10,7 +10,8 @@
 #include <gpusig/spectrogram.h>
 
 #define STFT_DEFAULT_SIZE 1024
-#define STFT_OVERLAP      4 /* by default, windows over each sample */
+#define STFT_LONGEST_RUN  64 /* windows that are summed in single precision */
+#define STFT_OVERLAP      4  /* by default, windows over each sample */
 
 extern const char *const stft_detrend_names[], *const stft_scaling_names[], *const stft_units_names[];
 

@@ -6,10 +6,9 @@
 
 #include <inttypes.h>
 
-#define ROWS_BYTES  ((int64_t)8 << 20) /* of single spectra, from a kernel that cannot sum them: they stay in L2 */
-#define LONGEST_RUN 64                 /* windows that are summed in single precision */
-#define MAX_DEPTH   128                /* rows of sums on a GPU, as far as they hold no more than... */
-#define SUMS        65536              /* ...this many, with a thread for each */
+#define ROWS_BYTES ((int64_t)8 << 20) /* of single spectra, from a kernel that cannot sum them: they stay in L2 */
+#define MAX_DEPTH  128                /* rows of sums on a GPU, as far as they hold no more than... */
+#define SUMS       65536              /* ...this many, with a thread for each */
 
 typedef struct welch {
     gsig_op op;
@@ -143,7 +142,7 @@ static gsig_status fit_range(welch *w, const kernel_signal *in, int64_t count)
 static gsig_status take_windows(void *user, const kernel_signal *in, int64_t count)
 {
     welch *w = user;
-    const int64_t most = w->max_rows * (w->stft.needs.pools ? LONGEST_RUN : 1);
+    const int64_t most = w->max_rows * (w->stft.needs.pools ? STFT_LONGEST_RUN : 1);
     if (w->range.shift && count)
         TRY(fit_range(w, in, count));
     for (int64_t done = 0, now; done < count; done += now) {
