@@ -10,123 +10,22 @@ import json
 import secrets
 import statistics
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 sys.path += [str(Path(__file__).resolve().parents[1] / d) for d in ("bench/groups", "support", "support/bindings")]
 
-import mel_binding
 import reference
 from kernel_rows import SAMPLES, copy_rate, median_seconds, time_cupy, time_torch
 from rows import Bench, checked_error
 from run import as_json, duration, measure
-from spectral_binding import SMOOTH_SIZES, estimate, scipy_estimate
+from sweep_families import FAMILIES
 
-DTYPES = ("float32", "float64", "complex64", "int16")
-MOST_SIGNALS, RUNS, RATE = 100_000, 5, 16000
+MOST_SIGNALS, RUNS = 100_000, 5
 CHECKED = 32  # spans that SciPy is given, at most
 PEERS = ("torch", "CuPy")
 COLUMNS = "{:<72} {:>9} {:>7} {:>9} {:>9} {:>7} {:>8}"
-
-
-@dataclass
-class Job:
-    """A function and its options. Each callable takes the input arrays with time last, but `ours` takes time's axis."""
-
-    name: str
-    span: int  # the fewest samples that a signal may have
-    ours: Callable
-    expected: Callable
-    peers: dict = field(default_factory=dict)
-    inputs: int = 1
-    dtypes: tuple = DTYPES
-    averages: bool = False  # whether each value of the result depends on the whole signal
-
-
-def draw_size(rng, least, most):
-    """Evenly on a logarithmic scale, among those with no prime factor above 7."""
-    aim = np.exp(rng.uniform(np.log(least), np.log(most)))
-    return min(SMOOTH_SIZES, key=lambda size: abs(size - aim))
-
-
-def torch_spectra(x, nperseg, hop, detrend="none"):
-    import torch
-
-    frames = (x if x.is_complex() or x.is_floating_point() else x.float()).unfold(-1, nperseg, hop)
-    if detrend != "none":
-        frames = frames - frames.mean(-1, keepdim=True)
-    frames = frames * torch.hann_window(nperseg, dtype=frames.real.dtype, device=x.device)
-    return (torch.fft.fft if x.is_complex() else torch.fft.rfft)(frames)
-
-
-def torch_estimate(name, *signals, **fields):
-    """Without the scale, which a user would fold into the window, or the padding at the ends."""
-    x, *others = (torch_spectra(signal, **fields) for signal in signals)
-    if name == "stft":
-        return x
-    if name in ("spectrogram", "welch"):
-        return x.abs().square() if name == "spectrogram" else x.abs().square().mean(-2)
-    cross = (x.conj() * others[0]).mean(-2)
-    if name == "csd":
-        return cross
-    return cross.abs().square() / x.abs().square().mean(-2) / others[0].abs().square().mean(-2)
-
-
-def cupy_estimate(name, *signals, nperseg, hop, detrend):
-    import cupyx.scipy.signal
-
-    options = {"window": "hann", "nperseg": nperseg, "noverlap": nperseg - hop}
-    if name != "coherence":
-        options["return_onesided"] = signals[0].dtype.kind != "c"
-    return getattr(cupyx.scipy.signal, name)(*signals, detrend=detrend != "none" and detrend, **options)
-
-
-def fourier(name, rng):
-    nperseg = draw_size(rng, 16, 16384)
-    hop, detrend = nperseg // int(rng.choice([2, 4])), str(rng.choice(["none", "constant"]))
-    fields = {"nperseg": nperseg, "hop": hop, "detrend": detrend}
-    return Job(
-        f"{name} {nperseg}/{hop}{', detrended' * (detrend != 'none')}",
-        8 * nperseg,
-        functools.partial(estimate, name, **fields),
-        lambda *signals: scipy_estimate(name, *signals, **fields)[-1],
-        {
-            "torch": functools.partial(torch_estimate, name, **fields),
-            "CuPy": functools.partial(cupy_estimate, name, **fields),
-        },
-        inputs=2 if name in ("csd", "coherence") else 1,
-        averages=name not in ("spectrogram", "stft"),
-    )
-
-
-def mel(rng):
-    nfft = draw_size(rng, 256, 4096)
-    fields = {"nfft": nfft, "hop": nfft // 4, "n_mels": int(rng.choice([40, 64, 80, 128])), "units": "db"}
-
-    @functools.cache
-    def filters(dtype):
-        import torch
-
-        return torch.from_numpy(mel_binding.mel_filters(RATE, **fields).T).to("cuda", dtype)
-
-    def with_torch(x):
-        power = torch_spectra(x, nfft, fields["hop"]).abs().square()
-        return 10 * (power @ filters(power.dtype)).clamp(min=1e-10).log10()
-
-    return Job(
-        f"mel {nfft}/{fields['hop']}, {fields['n_mels']} bands",
-        8 * nfft,
-        functools.partial(mel_binding.melspectrogram, rate=RATE, **fields),
-        functools.partial(mel_binding.mel_formula, rate=RATE, **fields),
-        {"torch": with_torch},
-        dtypes=("float32", "float64", "int16"),
-    )
-
-
-FAMILIES = [*(functools.partial(fourier, name) for name in ("spectrogram", "stft", "welch", "csd", "coherence")), mel]
 
 
 @functools.cache
@@ -144,7 +43,8 @@ def error_of(job, result, signals, axis):
     result, expected = result[-1:] if axis else result[:, -1:], job.expected(*parts)
     if not job.averages and not whole:
         expected = expected[..., : expected.shape[-1] // 2]
-        result = result[:, :, : expected.shape[-1]]
+        time = (slice(None),) * (axis if job.in_time else 2)
+        result = result[(*time, slice(expected.shape[-1]))]
     return checked_error([(np.moveaxis(result.numpy(), 1 - axis, 0), expected)])
 
 
@@ -200,7 +100,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="auto", help="auto, cpu, gpu or gpu:N")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="to repeat an earlier run's cases")
-    parser.add_argument("--cases", type=int, default=60, help="how many to draw, from each family in turn")
+    parser.add_argument("--cases", type=int, default=100, help="how many to draw, from each family in turn")
+    parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES), help="which to draw from")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the rows here")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of samples")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="which to time, on a GPU")
@@ -211,9 +112,8 @@ def main():
     print("; ".join(f"{key}: {value}" for key, value in machine.items()))
     print(COLUMNS.format("", "gpusig", "x floor", "torch", "CuPy", "x peer", "error"))
     for index in range(args.cases):
-        rows.append(
-            measure(*draw_case(rng, FAMILIES[index % len(FAMILIES)], int(SAMPLES * args.scale), args.peers), bench)
-        )
+        family = FAMILIES[args.families[index % len(args.families)]]
+        rows.append(measure(*draw_case(rng, family, int(SAMPLES * args.scale), args.peers), bench))
         print_row(rows[-1])
         if args.json:
             args.json.write_text(json.dumps(machine | {"rows": list(map(as_json, rows))}, indent=1) + "\n")

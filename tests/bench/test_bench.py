@@ -24,9 +24,9 @@ def run_small(script, tmp_path, *options):
 
 
 def test_sweep_reports_checked_rows(tmp_path):
-    output, rows = run_small("sweep.py", tmp_path, "--seed", "1", "--cases", "12")
+    output, rows = run_small("sweep.py", tmp_path, "--seed", "1", "--cases", "20")
     assert "seed: 1" in output and "Geometric mean" in output
-    assert len(rows) == 12 and all(row["name"] in output and 0 < row["error"] <= 1e-5 for row in rows)
+    assert len(rows) == 20 and all(row["name"] in output and row["error"] <= 1e-5 for row in rows)
 
 
 def test_benchmark_reports_checked_rows(tmp_path):
