@@ -29,6 +29,7 @@ typedef struct stft_needs {
     double window_gain; /* to be multiplied into the window */
     bool pools;         /* whether it takes a pooling other than POOLING_NONE */
     int64_t breadth;    /* if so, the rows x channels that keep it busy when summing */
+    int abreast;        /* the most interleaved channels that it loads together; 0 if the layout matters little */
 } stft_needs;
 
 /* The sums behind a cross spectrum. They are double, since a float can overflow or underflow where the mean does not.
@@ -136,6 +137,14 @@ KERNEL_INLINE size_t stft_windows_size(const stft_shape *shape, int64_t batch)
 KERNEL_INLINE size_t stft_spectra_size(const stft_shape *shape, int64_t batch)
 {
     return ((size_t)(batch * shape->bins) * stft_real_size(shape) * 2 + 255) & ~(size_t)255;
+}
+
+/* Bytes in a row of the output, if the job does not pool. */
+KERNEL_INLINE int64_t stft_row_size(const stft_job *job)
+{
+    const stft_values values = job->shape.values;
+    const int64_t width = values == STFT_BANDS ? job->filters.rows : job->shape.bins * (values == STFT_COMPLEX ? 2 : 1);
+    return job->in.channels * width * (int64_t)stft_real_size(&job->shape);
 }
 
 /* The least-squares slope of n samples is this times the sum of x[i] * (i - (n - 1) / 2). */

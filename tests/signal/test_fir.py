@@ -9,7 +9,7 @@ from filter_binding import MODES, Filter, convolve, format_of
 from reference import assert_filtered, in_double, noise, relative_rms, tolerance
 
 # On each side of every change of method or size.
-LENGTHS = [1, 2, 16, 17, 31, 64, 65, 97, 385, 386, 449, 450, 1281, 1282, 3329, 3330, 3585, 3586, 14337, 14338, 16385]
+LENGTHS = [1, 2, 16, 17, 31, 64, 65, 97, 385, 386, 449, 450, 1281, 1282, 3329, 3330, 4609, 4610, 14337, 14338, 16385]
 
 
 def taps(count, dtype="float64", *shape):
@@ -84,6 +84,13 @@ def test_arrays_along_any_axis(context, axis, method):
     for h, given in ((own, own), (shared, shared.ravel())):
         y = convolve("convolve", context.array(x), context.array(given), axis=axis, method=method).numpy()
         assert_filtered(y, signal.fftconvolve(in_double(x), in_double(h), axes=axis), x)
+
+
+@pytest.mark.parametrize(("dtype", "shape"), [("float32", (90_001, 1)), ("complex128", (70_000, 3))])
+def test_a_long_filter_on_a_longer_array(context, dtype, shape):
+    x, h = noise(shape, dtype), taps(17_000).astype("float32")
+    y = convolve("convolve", context.array(x), context.array(h), axis=0).numpy()
+    assert_filtered(y, signal.fftconvolve(in_double(x), in_double(h)[:, None], axes=0), x)
 
 
 def test_empty_arrays(context):

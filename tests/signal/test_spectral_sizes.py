@@ -65,6 +65,20 @@ def test_cross_spectra_of_signals_with_one_layout(context, shape, axis, dtype, n
         compare(context, name, noise(shape, dtype), nperseg=nperseg, hop=nperseg // 2, axis=axis, detrend=detrend)
 
 
+@pytest.mark.parametrize("name", ["spectrogram", "stft", "welch", "coherence"])
+@pytest.mark.parametrize(("dtype", "nperseg"), [("int16", 3125), ("complex64", 6000), ("float32", 5002)])
+def test_long_windows_of_many_interleaved_channels(context, dtype, nperseg, name):
+    """On a GPU, more than one slice of them."""
+    size = (70 << 20 if context.device == "gpu" else 1 << 20) // np.dtype(dtype).itemsize
+    x = noise((size // 4 // nperseg, 4 * nperseg + 1), dtype).T.copy()
+    inputs, fields = (
+        [x, np.roll(x, 3, 0)][: 1 + (name == "coherence")],
+        {"nperseg": nperseg, "hop": nperseg // 2, "axis": 0},
+    )
+    actual = estimate(name, *map(context.array, inputs), **fields)[:, -3:]
+    check(actual, scipy_estimate(name, *(z[:, -3:] for z in inputs), **fields)[-1], x)
+
+
 def test_cross_spectra_sum_several_runs_of_windows(context):
     x = noise((4000 if context.device == "gpu" else 4, 512 + 70), "float32")
     actual = estimate("coherence", context.array(x), context.array(x[::-1].copy()), nperseg=512, hop=1)

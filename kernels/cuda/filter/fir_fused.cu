@@ -246,7 +246,7 @@ constexpr struct {
     int (*launch)(const fir_job *job, bool prepare, kernel_queue *queue);
 } SIZES[] = {
     { false, SMALLEST, 449, 449, launch_smallest<float> },  { false, 4096, 1281, 3073, launch_as<float, 4096, 1> },
-    { false, 8192, 3585, 6145, launch_as<float, 8192, 1> }, { false, 16384, 14337, 14337, launch_as<float, 16384, 1> },
+    { false, 8192, 4609, 6145, launch_as<float, 8192, 1> }, { false, 16384, 14337, 14337, launch_as<float, 16384, 1> },
     { true, SMALLEST, 385, 833, launch_smallest<double> },  { true, 4096, 3329, 3329, launch_as<double, 4096, 1> },
 };
 

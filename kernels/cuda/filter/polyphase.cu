@@ -1,11 +1,11 @@
 /* Polyphase resampling, in two kernels. Decimation by a small factor goes to the direct FIR instead, and a short
  * filter to polyphase_short.cu or polyphase_cubic.cu.
  *
- * The banded one treats it as a matrix product. Its rows are periods of the ratio, of some neighbouring lanes; a block
- * takes one strip of outputs for a tile of rows, and a thread BAND_GROUP outputs of a few rows. Weights are the same
- * across a warp, and each staged sample feeds BAND_GROUP multiply-adds.
+ * band_kernel() treats resampling as a matrix product. The rows are periods of the ratio, of some neighbouring lanes; a
+ * block takes one strip of outputs for a tile of rows, and a thread BAND_GROUP outputs of a few rows. Weights are the
+ * same across a warp, and each staged sample feeds BAND_GROUP multiply-adds.
  *
- * The other gives each output to a team of threads, and serves any ratio and the smallest blocks. */
+ * team_kernel() gives each output to a team of threads, and serves any ratio and the smallest blocks. */
 #include "kernels/cuda/filter/fir.cuh"
 #include "kernels/cuda/filter/polyphase.cuh"
 

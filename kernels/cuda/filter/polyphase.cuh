@@ -1,4 +1,4 @@
-/* What the resampling kernels' files give each other. */
+/* Declarations that the resampling kernels share. */
 #ifndef KERNELS_CUDA_FILTER_POLYPHASE_CUH
 #define KERNELS_CUDA_FILTER_POLYPHASE_CUH
 
@@ -25,7 +25,7 @@ __device__ inline void polyphase_mend(const polyphase_job &job, int lane, int64_
 bool polyphase_short_takes(const polyphase_job *job, const kernel_queue *queue);
 int polyphase_short(const polyphase_job *job, kernel_queue *queue);
 
-/* The same for the kernel for a short filter of cubics. */
+/* Whether the job has a short filter of cubics, which polyphase_cubic() can run. */
 bool polyphase_cubic_takes(const polyphase_job *job);
 int polyphase_cubic(const polyphase_job *job, kernel_queue *queue);
 

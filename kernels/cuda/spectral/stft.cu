@@ -1,5 +1,5 @@
-/* Chooses a way to the spectra. The sizes that no single kernel takes are gathered, transformed by cuFFT and squared,
- * a batch at a time. */
+/* Chooses the kernel for a spectrum. The sizes that no single kernel takes are gathered, transformed by cuFFT and
+ * squared, a batch at a time. */
 #include "kernels/cuda/spectral/stft.cuh"
 
 namespace
@@ -144,7 +144,7 @@ stft_needs needs(const stft_shape *shape, const kernel_queue *queue)
     if (stft_mixed_takes(shape, queue))
         return stft_mixed_needs(shape, queue);
     const int64_t batch = batch_for(shape);
-    return { batch, stft_windows_size(shape, batch) + stft_spectra_size(shape, batch), 1, false, 0 };
+    return { batch, stft_windows_size(shape, batch) + stft_spectra_size(shape, batch), 1, false, 0, 1 };
 }
 
 /* `spectra` is free until the transform, and holds the chunks' moments meanwhile. */

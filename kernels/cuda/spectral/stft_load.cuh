@@ -108,7 +108,8 @@ __device__ __forceinline__ V load_strided(const stft_job &job, const stft_tile &
     return sum;
 }
 
-/* The same for R adjacent points with no padding, in fewer operations. The sum is only made for detrending. */
+/* As load_strided(), for R adjacent points with no padding, in fewer operations. The sum is only made for detrending.
+ */
 template <int R, class V>
 __device__ __forceinline__ V load_adjacent(const stft_job &job, const stft_tile &tile, const tile_column &own, V level,
                                            V *z)
@@ -196,8 +197,8 @@ __device__ __forceinline__ void subtract_line(const stft_job &job, const stft_ti
     }
 }
 
-/* The same for a column in registers. It waits in its place in the tile, `top`, since unrolled loops in double would
- * take more registers than the rest of the kernel. */
+/* subtract_line() for a column in registers. The column waits in its place in the tile, `top`, since unrolled loops in
+ * double would take more registers than the rest of the kernel. */
 template <class V>
 __device__ __forceinline__ void remove_line(const stft_job &job, const stft_tile &tile, const tile_column &own, V *z,
                                             V *top, double2 *sums)

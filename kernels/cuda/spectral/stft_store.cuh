@@ -73,7 +73,7 @@ __device__ __forceinline__ void map_bins(const stft_tile &tile, const V *shared,
     });
 }
 
-/* The same into the output. Runs of 4 items are up to 10% faster on an H200 than single ones. */
+/* map_bins() into the output. Runs of 4 items are up to 10% faster on an H200 than single ones. */
 template <bool FOLDED, class T, int RUN = 4, class V, class Finish>
 __device__ __forceinline__ void store_bins(const stft_job &job, const stft_tile &tile, const V *shared, Finish finish)
 {

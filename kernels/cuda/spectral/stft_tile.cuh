@@ -30,7 +30,7 @@ struct stft_tile {
     int64_t point_step, second_part; /* from a point's first part to the next point's, and to its own second */
     int64_t middle;                  /* from a window's start to its middle sample */
     int64_t second_signal;           /* from a sample of X to the same sample of Y */
-    int firsts, seconds;             /* points of a window that have such a part; the rest is padding */
+    int firsts, seconds;             /* points of a window that have a first part, and a second; the rest is padding */
     bool adjacent;                   /* whether each point can be loaded whole, and there is no padding */
 
     /* The job's scratch. */

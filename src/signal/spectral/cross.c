@@ -39,7 +39,7 @@ static gsig_status sum_runs(stft *s, const array_block signals[2], int64_t depth
 
     for (int64_t done = 0, count; done < windows; done += count) {
         const kernel_signal rest = signal_from(x, done * job->shape.hop);
-        count = MIN(windows - done, max_rows * STFT_LONGEST_RUN);
+        count = MIN(windows - done, MIN(max_rows * STFT_LONGEST_RUN, s->slice));
         mean.rows = MIN(count, max_rows);
         job->second = signal_from(y, done * job->shape.hop).data;
         job->grid = (run_grid){ .step = div_up(count * GRID_ONE, mean.rows), .items = count };

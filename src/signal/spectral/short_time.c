@@ -1,4 +1,5 @@
 #include "signal/spectral/short_time.h"
+#include "signal/op/history.h"
 
 #include <gpusig/window.h>
 
@@ -6,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_POINTS ((int64_t)1 << 28) /* nfft x channels */
+#define PLANAR_SLICES 4                  /* a planar slice is this many of the usual, so that its windows fill a GPU */
+#define MAX_POINTS    ((int64_t)1 << 28) /* nfft x channels */
 
 /* One core's time for one point of one pass of FFTW, with the window and the squares; see docs/performance.md. */
 #define SECONDS_PER_POINT_PASS 0.2e-9
@@ -122,6 +124,25 @@ static gsig_status upload_window(stft *s)
     return GSIG_OK;
 }
 
+/* Windows so long that a block holds only one or two use a small part of each sector that they load from interleaved
+ * channels. A slice must span several windows, or most of it would be copied again for the next. */
+static gsig_status start_slices(stft *s, const gsig_format *input)
+{
+    const stft_shape *shape = &s->job.shape;
+    const int abreast = s->needs.abreast;
+    s->slice = INT64_MAX;
+    if (input->layout != GSIG_INTERLEAVED || input->length == GSIG_UNKNOWN || !abreast || abreast > 2 ||
+        input->channels < 4 * abreast || shape->hop > shape->nperseg)
+        return GSIG_OK;
+    const int64_t frames = MIN(PLANAR_SLICES * slice_frames(s->ctx, gsig_format_frame_size(input)), input->length);
+    if (frames < 2 * shape->nperseg)
+        return GSIG_OK;
+    s->slice = framer_windows(&s->framer, frames);
+    for (int i = 0; i <= (shape->values == STFT_CROSS); i++) /* an even pitch keeps pairs of samples aligned */
+        TRY(signal_alloc(s->ctx, input->dtype, input->channels, frames + frames % 2, &s->planar[i]));
+    return GSIG_OK;
+}
+
 gsig_status stft_start(stft *s, gsig_context *ctx, const gsig_format *input)
 {
     const stft_shape *shape = &s->job.shape;
@@ -139,6 +160,7 @@ gsig_status stft_start(stft *s, gsig_context *ctx, const gsig_format *input)
     } else if (s->needs.scratch) {
         TRY(context_check(ctx, CONTEXT_KERNELS(ctx, stft)->prepare(&s->job, ctx->queue)));
     }
+    TRY(start_slices(s, input));
     return framer_start(&s->framer, ctx, input);
 }
 
@@ -148,6 +170,8 @@ void stft_destroy(stft *s)
     framer_destroy(&s->framer);
     memory_free(s->ctx, MEMORY_DEVICE, s->window);
     memory_free(s->ctx, MEMORY_DEVICE, s->job.scratch);
+    for (int i = 0; i < COUNT(s->planar); i++)
+        memory_free(s->ctx, MEMORY_DEVICE, s->planar[i].data);
     if (s->job.fft)
         fft_release(s->ctx, s->job.fft);
 }
@@ -161,12 +185,32 @@ double stft_work(const stft *s, const gsig_format *input)
     return SECONDS_PER_POINT_PASS / gain * width * points * log2((double)shape->nfft + 1);
 }
 
-gsig_status stft_run(stft *s, const kernel_signal *in, int64_t rows, void *out)
+/* Runs a job of `windows` windows, by way of the planar slices if they hold it. */
+static gsig_status run_windows(const stft *s, stft_job job, int64_t windows)
 {
-    s->job.in = *in;
-    s->job.rows = rows;
-    s->job.out = out;
-    return context_check(s->ctx, CONTEXT_KERNELS(s->ctx, stft)->run(&s->job, s->ctx->queue));
+    if (s->planar[0].data && job.in.channel_stride == 1 && windows > 0 && windows <= s->slice) {
+        const int64_t frames = (windows - 1) * job.shape.hop + job.shape.nperseg;
+        TRY(signal_copy(s->ctx, s->planar[0], job.in, frames));
+        if (job.second) {
+            job.in.data = (void *)job.second;
+            job.second = s->planar[1].data;
+            TRY(signal_copy(s->ctx, s->planar[1], job.in, frames));
+        }
+        job.in = s->planar[0];
+    }
+    return context_check(s->ctx, CONTEXT_KERNELS(s->ctx, stft)->run(&job, s->ctx->queue));
+}
+
+gsig_status stft_run(const stft *s, const kernel_signal *in, int64_t rows, void *out)
+{
+    stft_job job = s->job;
+    for (int64_t done = 0; done < rows; done += job.rows) {
+        job.in = signal_from(*in, done * job.shape.hop);
+        job.rows = job.pool ? rows : MIN(rows - done, s->slice);
+        job.out = (char *)out + done * stft_row_size(&job);
+        TRY(run_windows(s, job, job.pool ? job.grid.items : job.rows));
+    }
+    return GSIG_OK;
 }
 
 gsig_status stft_apply(gsig_op *op, const array_block *in, int axis, gsig_array **result)

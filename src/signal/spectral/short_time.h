@@ -38,6 +38,10 @@ typedef struct stft {
     double *weights; /* nfft of them on the host, scaled, until they are uploaded */
     void *window;
     gsig_context *ctx;
+
+    /* Interleaved input that the kernel would read slowly is first copied to a planar slice, one for each signal. */
+    kernel_signal planar[2];
+    int64_t slice; /* windows in one; INT64_MAX if there is none. A pooled job is only copied if it has no more. */
 } stft;
 
 /* With no device. Fills in any size that is GSIG_AUTO; the results are in s->job.shape. */
@@ -62,7 +66,7 @@ static inline double stft_sides(gsig_scaling scaling)
 double stft_work(const stft *s, const gsig_format *input);
 
 /* Queues s->job, with `rows` rows from `in` to `out`. */
-gsig_status stft_run(stft *s, const kernel_signal *in, int64_t rows, void *out);
+gsig_status stft_run(const stft *s, const kernel_signal *in, int64_t rows, void *out);
 
 /* Runs an operator that gives out.length spectra over an array, which it drains. As in SciPy, frequency takes the place
  * of `axis` and a last axis counts the spectra. */

@@ -142,7 +142,7 @@ static gsig_status fit_range(welch *w, const kernel_signal *in, int64_t count)
 static gsig_status take_windows(void *user, const kernel_signal *in, int64_t count)
 {
     welch *w = user;
-    const int64_t most = w->max_rows * (w->stft.needs.pools ? STFT_LONGEST_RUN : 1);
+    const int64_t most = MIN(w->max_rows * (w->stft.needs.pools ? STFT_LONGEST_RUN : 1), w->stft.slice);
     if (w->range.shift && count)
         TRY(fit_range(w, in, count));
     for (int64_t done = 0, now; done < count; done += now) {

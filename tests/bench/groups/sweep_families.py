@@ -169,7 +169,7 @@ def resample(rng):
     up, down = Fraction(new, old).as_integer_ratio()
 
     def expected(x):
-        """With the filter that docs/resampling.md describes."""
+        """With a filter of the default quality's design, in one stage."""
         half = -(-77 * max(up, down) // up) * up
         taps = signal.firwin(2 * half + 1, 0.9465 / max(up, down), window=("kaiser", 12.75))
         return signal.resample_poly(in_double(x), up, down, axis=-1, window=taps, padtype="reflect")
