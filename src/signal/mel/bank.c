@@ -166,7 +166,8 @@ static mel_strip pack_strip(const mel_bank *bank, const mel_band *bands, int32_t
 
 gsig_status mel_bank_pack(mel_bank *bank, gsig_context *ctx)
 {
-    const size_t count = (size_t)div_up(bank->matrix.rows, MEL_QUAD), step_size = MEL_STEP * weight_size(bank);
+    const size_t count = (size_t)div_up(bank->matrix.rows, MEL_QUAD),
+                 step_size = weight_size(bank) * MEL_QUAD * MEL_QUAD;
     mel_strip *strips = calloc(count, sizeof(mel_strip) + (size_t)div_up(bank->matrix.columns, MEL_QUAD) * step_size);
     if (!strips)
         return fail_memory();

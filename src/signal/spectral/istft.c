@@ -64,7 +64,7 @@ static gsig_status synthesise(const gsig_array *rows, const gsig_istft_params *p
     strided shape = strided_without(rows->view, last);
     const int64_t length = shape.shape[last - 1] = count ? p->nperseg + (count - 1) * p->hop - 2 * margin : 0;
     TRY(array_like(ctx, dtype_floating(dtype_is_double(shape.dtype), !p->onesided), &shape, x));
-    if (!gsig_array_size(*x))
+    if (!length || !gsig_array_size(*x))
         return GSIG_OK;
 
     gsig_array *pieces;

@@ -112,11 +112,13 @@ double window_tukey(const window_shape *shape, int64_t i)
  * the Bessel function I0 is a power series in u whose terms are all positive. */
 static void kaiser_samples(double beta, int64_t last, int64_t count, double *w)
 {
-    double terms[KAISER_MAX_TERMS] = { 1 }, peak = 0;
+    double terms[KAISER_MAX_TERMS] = { 1 }, sum = 1, peak = 0;
     int n = 1;
-    for (double sum = 1; n < KAISER_MAX_TERMS && terms[n - 1] > sum * (DBL_EPSILON / 4); sum += terms[n++])
+    for (; n < KAISER_MAX_TERMS && terms[n - 1] > sum * (DBL_EPSILON / 4); n++) {
         terms[n] = terms[n - 1] * (beta * beta / (4.0 * n * n));
-    for (int k = n - 1; k >= 0; k--)
+        sum += terms[n];
+    }
+    for (int k = n - 1; k >= 0; k--) /* in the samples' order of rounding, so that the middle one is exactly 1 */
         peak += terms[k];
 
     for (int64_t first = 0; first < count; first += KAISER_BATCH) {
