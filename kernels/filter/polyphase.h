@@ -17,7 +17,7 @@
  * next such period has the same matrix. It is cut into strips of BAND_STRIP outputs, each stored as
  * [columns][BAND_STRIP], where column 0 is the oldest frame that the strip's first output reads. */
 typedef struct polyphase_band {
-    const void *weights; /* NULL if there is no such matrix */
+    const void *weights; /* NULL if the job has no banded matrix */
     int outputs, inputs;
     int columns, taps; /* these taps do not count the zeros that round up the job's */
 } polyphase_band;
@@ -27,7 +27,7 @@ typedef struct polyphase_job {
     kernel_signal out; /* its precision is that of the weights and the arithmetic */
     int64_t count;     /* under 2^31, as are up and down */
     int64_t up, down, base, phase;
-    int64_t taps, reach; /* in a row; and of those, the newest, which alone may carry a NaN to the output */
+    int64_t taps, reach; /* weights in a row; how many of the newest can carry a NaN to the output */
 
     /* If `cells` is 0, a row for each remainder. Otherwise the remainders are split into that many cells, each with
      * the coefficients of a cubic in the place within the cell, lowest power first. */
@@ -38,7 +38,8 @@ typedef struct polyphase_job {
     int band_skip;     /* outputs of the first period that come before output 0 */
     int64_t band_base; /* the `base` of that period's start */
 
-    const void *planes; /* NULL, or if `up` is 1, the row's newest `plane_taps` as kernels/filter/fir.h deals them */
+    /* NULL, or if `up` is 1, the row's newest `plane_taps`, split into planes as in kernels/filter/fir.h. */
+    const void *planes;
     int plane_taps;
 
     void *scratch; /* on the CPU, polyphase_scratch() values for each worker */
@@ -46,7 +47,7 @@ typedef struct polyphase_job {
 
 typedef struct polyphase_kernels {
     int (*run)(const polyphase_job *job, kernel_queue *queue);
-    bool banded; /* it can use a band or planes, and needs no scratch */
+    bool banded; /* run() can use a band or planes, and needs no scratch */
 } polyphase_kernels;
 
 GSIG_BEGIN_DECLS

@@ -34,7 +34,7 @@ typedef struct extremum_job {
     bool *marks;
 } extremum_job;
 
-/* Whether element `i` relates so to both of two others, at these offsets. */
+/* Whether element `i` has the relation `how` to both of the elements at these offsets. */
 KERNEL_INLINE bool relates_to_both(real_samples x, relation how, int64_t i, int64_t before, int64_t after)
 {
     if (x.is_double) {
@@ -110,7 +110,8 @@ KERNEL_INLINE void plateau_item(const plateau_job *job, int64_t i)
     job->edges[1][i] = right;
 }
 
-/* An item is a peak. Its base on one side is the nearest of the lowest samples before a higher one, within `reach`. */
+/* An item is a peak. Its base on one side is the nearest of the lowest samples before a sample higher than the peak,
+ * within `reach`. */
 typedef struct prominence_job {
     minmax_pyramid sky;
     const int64_t *peaks;
@@ -226,8 +227,8 @@ KERNEL_INLINE void stretch_item(const distance_job *job, int64_t i)
 
 #define MARK_GROUP 16
 
-/* An item is a group of marks. One pass counts those that are set, and given the running totals of the counts, another
- * lists their positions. */
+/* An item is a group of marks. One pass counts the marks that are set, and given the running totals of the counts,
+ * another lists their positions. */
 typedef struct marks_job {
     const bool *marks;
     int64_t length;

@@ -15,7 +15,7 @@ typedef struct mel_band {
 } mel_band;
 
 typedef struct mel_matrix {
-    const mel_band *bands; /* empty ones follow, up to a multiple of MEL_QUAD */
+    const mel_band *bands; /* empty bands follow, up to a multiple of MEL_QUAD */
     const void *weights;   /* of the type that is computed in */
     int rows, columns;
 } mel_matrix;
@@ -55,9 +55,9 @@ typedef struct mel_fused_job {
     kernel_signal in;    /* real, and not double; frame j starts at sample j * hop; integers are read unscaled */
     const float *window; /* MEL_FUSED_SIZE weights */
     int64_t hop, frames;
-    mel_strips filters; /* of the power spectrum */
+    mel_strips filters; /* applied to the power spectrum */
     mel_law law;
-    mel_strips dct; /* of that; with no rows, it is left out */
+    mel_strips dct; /* applied to the bands; skipped if it has no rows */
     float *out;     /* (frames, channels, rows) */
 } mel_fused_job;
 

@@ -28,7 +28,7 @@ typedef struct stft_needs {
     size_t scratch;     /* bytes; zeroed once if there is a plan, and otherwise filled by prepare() */
     double window_gain; /* to be multiplied into the window */
     bool pools;         /* whether it takes a pooling other than POOLING_NONE */
-    int64_t breadth;    /* if so, the rows x channels that keep it busy when summing */
+    int64_t breadth;    /* if `pools`, the rows x channels that keep the backend busy when summing */
     int abreast;        /* the most interleaved channels that it loads together; 0 if the layout matters little */
 } stft_needs;
 
@@ -77,11 +77,11 @@ typedef struct stft_range_job {
 typedef struct stft_mean_job {
     void *power; /* (rows, width) */
     bool doubles;
-    const int *shift; /* that of an stft_range_job, to be undone; may be NULL */
+    const int *shift; /* the shift of an stft_range_job, to be undone; may be NULL */
     int64_t rows, width;
     double *sums; /* (depth, width) */
     int depth;
-    double windows; /* that have been added */
+    double windows; /* how many windows have been added */
 } stft_mean_job;
 
 /* Adds the products of two signals' spectra to the sums. As for Welch's mean, row r is added to row r % depth. */
@@ -153,7 +153,7 @@ KERNEL_INLINE double stft_slope_weight(int64_t n)
     return n > 1 ? 12 / ((double)n * ((double)n * (double)n - 1)) : 0;
 }
 
-/* Element `at` of the sums. */
+/* Adds the job's rows to element `at` of the sums. */
 KERNEL_INLINE void stft_accumulate_one(const stft_mean_job *job, int64_t at)
 {
     double sum = 0;
@@ -175,7 +175,7 @@ KERNEL_INLINE void stft_average_one(const stft_mean_job *job, int64_t at)
         ((float *)job->power)[at] = (float)(sum / job->windows);
 }
 
-/* Element `at` of the sums. */
+/* Adds the job's rows to element `at` of the sums. */
 KERNEL_INLINE void stft_cross_one(const stft_cross_job *job, int64_t at, bool doubles)
 {
     double real = 0, imaginary = 0, xx = 0, yy = 0;

@@ -1,3 +1,4 @@
+/* Peak finding on the CPU: runs the item functions of kernels/peaks/peaks.h. */
 #include "kernels/peaks/peaks.h"
 #include "kernels/cpu/vector.h"
 

@@ -29,7 +29,8 @@ KERNEL_INLINE void weigh(void *restrict y, int y_stride, const void *x, int64_t 
     }
 }
 
-/* The same less a fitted line, in double, so that a small signal on a large offset survives. */
+/* As weigh(), after subtracting a fitted line. It works in double, so that a small signal on a large offset
+ * survives. */
 KERNEL_INLINE void weigh_detrended(const stft_job *job, void *restrict y, int y_stride, const void *x, int64_t stride,
                                    gsig_dtype part)
 {
@@ -93,7 +94,8 @@ CPU_DISPATCH static void gather(const stft_job *job, char *y, int64_t at)
     }
 }
 
-/* Of eight bins. Left to itself, the compiler parts them with four shuffles across the vectors' halves, not one. */
+/* The powers of eight bins. Left to itself, the compiler separates their parts with four shuffles across the vectors'
+ * halves instead of one. */
 KERNEL_INLINE void square_eight(float *restrict out, const floats *z, pooling pool)
 {
     const floats real = SHUFFLE(z[0], z[1], 0, 2, 8, 10, 4, 6, 12, 14);
@@ -206,7 +208,7 @@ static size_t worker_scratch(const stft_shape *shape)
     return stft_windows_size(shape, 1) + stft_spectra_size(shape, 1);
 }
 
-/* Workers past this many would take too much scratch for a large transform. */
+/* The number of workers to use; more would take too much scratch for a large transform. */
 static int64_t most_workers(const stft_shape *shape, const kernel_queue *queue)
 {
     const int64_t fit = 1 + (int64_t)((48 << 20) / worker_scratch(shape));

@@ -11,7 +11,7 @@
 typedef struct factor {
     double a1, a2;
     double complex pole;
-    double distance; /* the logarithm of its distances from the factors before it, multiplied */
+    double distance; /* the logarithm of the product of its distances from the earlier factors */
 } factor;
 
 /* Real roots are paired as they come. */
@@ -34,7 +34,8 @@ static int64_t pair_roots(const double *roots, int64_t count, factor *factors)
     return n;
 }
 
-/* Leja's order, each as far as can be from those before it, keeps the gain of every part of a long cascade modest. */
+/* Sorts the factors in Leja's order, each as far as possible from those before it, which keeps the gain of every part
+ * of a long cascade modest. */
 static void spread_out(factor *factors, int64_t n)
 {
     for (int64_t placed = 1; placed < n; placed++) {
@@ -92,7 +93,7 @@ gsig_status all_pole_sections(const double *a, int64_t n, double *sos, int64_t *
     return status;
 }
 
-/* As polynomials, that state is the sum of each section's times the denominators before it: Horner's rule. */
+/* As polynomials, the state is the sum of each section's state times the denominators before it: Horner's rule. */
 gsig_status all_pole_add_state(const double *sos, int64_t n_sections, const double *states, double *z, int64_t order)
 {
     double *sum = calloc(2 * (size_t)n_sections, sizeof(double));

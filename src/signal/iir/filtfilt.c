@@ -70,7 +70,7 @@ gsig_status gsig_sosfiltfilt(const gsig_array *x, const double *sos, int64_t n_s
     return end(&j, status ? status : filter_by_sections(&j, sos, n_sections), y);
 }
 
-/* One run, from the state that the input's first frame would lead to. `unit` is that for a level of 1. */
+/* One run, from the state that the input's first frame would lead to. `unit` is the steady state for a level of 1. */
 static gsig_status run_settled(iir_op *iir, const double *unit, kernel_signal in, kernel_signal out, int64_t frames)
 {
     const int64_t lanes = signal_lanes(&in), order = iir->order;

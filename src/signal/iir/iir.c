@@ -10,7 +10,8 @@ gsig_status iir_process(gsig_op *op, const gsig_block *in, gsig_block *out)
     return ((iir_op *)op)->run((iir_op *)op, block_signal(in, &op->in), block_signal(out, &op->out), in->frames);
 }
 
-/* Where value `index` of the library's state is in the caller's, whose axes after time make `inner` channels. */
+/* The position in the caller's state of value `index` of the library's state. The caller's axes after time make `inner`
+ * channels. */
 static int64_t callers_index(const iir_op *iir, int64_t inner, int64_t index)
 {
     const int64_t parts = dtype_parts(iir->op.in.dtype), outer = iir->op.in.channels / inner;
@@ -20,7 +21,7 @@ static int64_t callers_index(const iir_op *iir, int64_t inner, int64_t index)
     return (((s * outer + channel / inner) * iir->order + k) * inner + channel % inner) * parts + lane % parts;
 }
 
-/* Sets the state from `zi`, or if that is NULL reads it into `zf`. */
+/* Sets the state from `zi`, or if `zi` is NULL, reads the state into `zf`. */
 static gsig_status exchange(gsig_op *op, int64_t inner, const double *zi, double *zf)
 {
     iir_op *iir = (iir_op *)op;

@@ -1,7 +1,7 @@
 /* A ratio of polynomials. Up to order 2 it is one section. Past that, the numerator is an FIR filter and the
  * denominator a cascade, in double, as the direct form cannot be carried across time with any accuracy.
  *
- * A state in SciPy's form is what gets added to the numerator's next outputs, and is applied as just that. */
+ * A state in SciPy's form is what gets added to the numerator's next outputs, and is applied in that way. */
 #include "signal/fir/convolver.h"
 #include "signal/fir/taps.h"
 #include "signal/iir/all_pole.h"
@@ -16,15 +16,15 @@
 
 typedef struct lfilter {
     iir_op iir;
-    double *b;           /* over a[0] */
+    double *b;           /* divided by a[0] */
     convolver numerator; /* has no taps if the filter is one section */
-    cascade poles;       /* has no sections if there are none */
+    cascade poles;       /* has no sections if the filter has no poles */
     gsig_format between;
     kernel_signal relay;
     int64_t relay_frames;
     int64_t lanes;
     double *pending; /* [lanes][order], the state that was set */
-    int64_t applied; /* of each lane's values */
+    int64_t applied; /* how many of each lane's pending values have been applied */
 } lfilter;
 
 static gsig_status set_state(iir_op *iir, double *state)
@@ -45,14 +45,14 @@ static gsig_status set_state(iir_op *iir, double *state)
     return f->poles.n_sections ? cascade_reset(&f->poles) : GSIG_OK;
 }
 
-/* In what signal_download() gives, where sample `frame` of a lane is. */
+/* The index of a lane's sample `frame` in the result of signal_download(). */
 static int64_t host_index(const lfilter *f, int64_t lane, int64_t frame, int64_t frames)
 {
     const int parts = dtype_parts(f->between.dtype);
     return (lane / parts * frames + frame) * parts + lane % parts;
 }
 
-/* What the inputs so far have yet to give the numerator's output. */
+/* Adds what the inputs so far will still contribute to the numerator's output. */
 static gsig_status add_numerator_state(lfilter *f, double *state, double *x)
 {
     const int64_t n = f->numerator.n_taps - 1, order = f->iir.order, held = MIN(f->numerator.position, n);
@@ -126,7 +126,7 @@ static gsig_status run(iir_op *iir, kernel_signal in, kernel_signal out, int64_t
     return GSIG_OK;
 }
 
-/* `a` is over a[0], and `sos` is scratch. */
+/* `a` has been divided by a[0], and `sos` is scratch. */
 static gsig_status plan_parts(lfilter *f, int64_t n_b, const double *a, int64_t n_a, double *sos)
 {
     if (n_a > 1 && f->iir.order <= 2) {

@@ -1,5 +1,5 @@
-/* The mel spectrogram and MFCC of a stream. Frames that lie within a block are read in place; those that reach into
- * the block before, or past an end of the stream, are first put together in a seam. */
+/* The mel spectrogram and MFCC of a stream. Frames that lie within a block are read in place; those that reach into the
+ * block before, or past an end of the stream, are first put together in a seam buffer. */
 #include "signal/mel/mel.h"
 #include "signal/op/history.h"
 #include "signal/spectral/short_time.h"
@@ -17,14 +17,14 @@ typedef struct mel {
     int64_t margin; /* samples of padding at each end */
     gsig_pad pad;
     stft stft;
-    mel_bank filters, dct; /* the second has no rows unless this is MFCC */
+    mel_bank filters, dct; /* `dct` has no rows unless this is MFCC */
     mel_law law;
 
     history history;
     kernel_signal seam;
     void *window; /* for the fused kernel; NULL if the steps are separate */
 
-    /* Between separate steps. */
+    /* Buffers between the separate steps. */
     int64_t slice; /* frames */
     void *spectra; /* NULL if the transform applies the filters too */
     void *levels;  /* for MFCC */
@@ -49,7 +49,7 @@ double mel_units_per_db(gsig_mel_units units)
     return units == GSIG_MEL_DB ? 1 : units == GSIG_MEL_LOG ? M_LN10 / 10 : units == GSIG_MEL_LOG10 ? 0.1 : 0;
 }
 
-/* Replaces the transform's window, and with it the spectrogram's scaling, by one in the middle of the frame. */
+/* Replaces the transform's window, and with it the spectrogram's scaling, by a window in the middle of the frame. */
 static gsig_status place_window(mel *m, const gsig_mel_params *params, int64_t nperseg)
 {
     memset(m->stft.weights, 0, (size_t)m->nfft * sizeof(double));
@@ -208,7 +208,7 @@ static gsig_status run_fused(const mel *m, const kernel_signal *in, int64_t fram
     return context_check(ctx, CONTEXT_KERNELS(ctx, mel)->fused(&job, ctx->queue));
 }
 
-/* Appends `frames` to `out`, of which the first starts where `in` does. */
+/* Appends `frames` to `out`, the first of which starts where `in` does. */
 static gsig_status analyse(mel *m, kernel_signal in, int64_t frames, gsig_block *out)
 {
     for (int64_t done = 0, count; done < frames; done += count, out->frames += count) {
@@ -220,14 +220,15 @@ static gsig_status analyse(mel *m, kernel_signal in, int64_t frames, gsig_block 
     return GSIG_OK;
 }
 
-/* Where the next frame starts, counted from the first sample that the history lacks. It is at least -nfft. */
+/* Where the next frame starts, counted from the first sample that the history lacks. The result is at least -nfft. */
 static int64_t next_start(const mel *m, const gsig_block *out)
 {
     return (m->op.frames_out + out->frames) * m->hop - m->margin - m->op.frames_in;
 }
 
-/* The same by way of the seam, for frames that start no later than the history ends. One that reaches before the
- * stream comes while the history still holds all of it, so the padding falls in the right place. */
+/* As analyse(), through the seam buffer, for frames that start no later than the history ends. A frame that reaches
+ * before the stream's start comes while the history still holds the whole stream, so the padding falls in the right
+ * place. */
 static gsig_status analyse_seam(mel *m, const kernel_stream *stream, int64_t frames, gsig_block *out)
 {
     if (!frames)

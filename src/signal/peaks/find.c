@@ -1,4 +1,4 @@
-/* find_peaks: all local maxima, then each condition on those that are left. */
+/* find_peaks: all local maxima, then each condition on the peaks that are left. */
 #include "signal/peaks/peak_set.h"
 
 /* A GPU thread takes on a stretch of peaks as long as that costs well under a trip to the host. */
@@ -7,7 +7,7 @@
 
 typedef gsig_status comparison(gsig_operand a, gsig_operand b, gsig_array *out, gsig_array **result);
 
-/* No operand's maker leaves the kind zero. */
+/* Whether a limit is set. No gsig_operand constructor leaves both `array` and `kind` zero. */
 static bool is_limit(gsig_operand limit)
 {
     return limit.array || limit.kind;
@@ -149,7 +149,7 @@ static gsig_status keep_by_distance(peak_survey *s, double distance)
 {
     const distance_job job = { .count = array_length(s->peaks),
                                .distance = (int64_t)fmin(ceil(distance), (double)s->sky.length) };
-    if (job.count < 2 || distance <= 2) /* no maxima are nearer than that */
+    if (job.count < 2 || distance <= 2) /* two maxima are never nearer than 2 samples */
         return GSIG_OK;
     gsig_array *tops, *marks = NULL;
     TRY(peaks_samples(s, 0, &tops));

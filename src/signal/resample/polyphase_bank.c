@@ -7,12 +7,12 @@
 
 #define MAX_WEIGHTS ((int64_t)1 << 26)
 
-/* Past these, a band is mostly zeros, leaves the cache, or sums too many terms in one thread. */
+/* Past these limits, a band is mostly zeros, leaves the cache, or sums too many terms in one thread. */
 #define MAX_BAND_WEIGHTS ((int64_t)1 << 21)
 #define MAX_BAND_COLUMNS 4096
 #define MAX_BAND_PERIOD  32768
 
-#define MAX_PLANES 8 /* past this, the frames of one lie too far apart in memory */
+#define MAX_PLANES 8 /* past this, the frames of a plane lie too far apart in memory */
 
 int64_t phase_filter_density(const phase_filter *f)
 {
@@ -59,7 +59,7 @@ static void deal_row(const phase_filter *f, int64_t phase, double *row)
         row[i] *= gain;
 }
 
-/* From a cubic's values at 0, 1/3, 2/3 and 1 to its coefficients. */
+/* Converts a cubic's values at 0, 1/3, 2/3 and 1 to its coefficients. */
 static void fit_cubics(double *rows, int64_t length)
 {
     for (double *v = rows; v < rows + length; v++) {
@@ -79,7 +79,8 @@ static void deal_rows(const phase_filter *f, double *rows)
         fit_cubics(rows + cell * POLYPHASE_CUBIC * length, length);
 }
 
-/* The fewest whole cycles of the phases that nearly fill their strips; no outputs if a band does not suit. */
+/* The fewest whole cycles of the phases that nearly fill their strips; zero outputs if the banded kernel does not
+ * suit. */
 static polyphase_band band_shape(const phase_filter *f)
 {
     const int64_t taps = phase_filter_reach(f), columns = taps + div_up((BAND_STRIP - 1) * f->down, f->up);

@@ -10,16 +10,17 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The high quality filter is a sinc under a Kaiser window. Frequencies are in the lower Nyquist, and its length in
- * frames of the lower rate: the shortest that keeps the documented bounds, with a margin for float32. */
+/* The high quality filter is a sinc under a Kaiser window. Frequencies are fractions of the lower Nyquist frequency,
+ * and the length is in frames of the lower rate: the shortest that keeps the documented bounds, with a margin for
+ * float32. */
 #define CUTOFF    0.9465
 #define WINDOW    "kaiser(12.75)"
 #define CROSSINGS 154
 
-/* That filter's memory grows with the ratio. So a rate that falls by much is first lowered by whole factors, until the
- * ratio is between LAST_RATIO and twice that. The filters of those early stages are short, as they need only keep
- * aliases, by 135 dB, out of the band that is left in the end. A lower LAST_RATIO would round the place where the end
- * of the input is mirrored more coarsely. */
+/* The high quality filter's memory grows with the ratio. So a rate that falls by much is first lowered by whole
+ * factors, until the ratio is between LAST_RATIO and twice that. The filters of those early stages are short, as they
+ * need only keep aliases, by 135 dB, out of the band that is left in the end. A lower LAST_RATIO would round the place
+ * where the end of the input is mirrored more coarsely. */
 #define LAST_RATIO      16
 #define EARLY_FACTOR    8 /* the most that a GPU's fastest kernel takes */
 #define EARLY_WINDOW    "kaiser(14.5)"
@@ -38,8 +39,8 @@
 #define MAX_FALL       1e15
 #define MAX_SCIPY_TERM ((int64_t)1 << 20)
 
-/* The first convergent of its continued fraction that equals `ratio` to rounding, or else the last within `most`.
- * Returns whether it does. */
+/* Finds the first convergent of `ratio`'s continued fraction that equals it to rounding, or else the last with terms up
+ * to `most`. Returns whether the fraction equals `ratio`. */
 static bool find_fraction(long double ratio, int64_t most, int64_t *up, int64_t *down)
 {
     long double rest = ratio, top[] = { 0, 1 }, bottom[] = { 1, 0 };
@@ -58,7 +59,8 @@ static bool find_fraction(long double ratio, int64_t most, int64_t *up, int64_t 
     }
 }
 
-/* Designs the setup's filter, which has all but its taps. `cutoff` is in the Nyquist frequency of those. */
+/* Designs the taps of the setup's filter, whose other fields are set. `cutoff` is a fraction of the taps' Nyquist
+ * frequency. */
 static gsig_status build_windowed(resampler_setup setup, double cutoff, const char *window, const gsig_format *input,
                                   gsig_op **op)
 {

@@ -7,7 +7,7 @@
 #define GPU_SLICE ((int64_t)1 << 24)
 #define CPU_SLICE ((int64_t)1 << 18)
 
-#define GPU_SUMS ((int64_t)1 << 18) /* of each product, at least, with a thread for each */
+#define GPU_SUMS ((int64_t)1 << 18) /* the fewest partial sums of each product, with a thread for each */
 
 typedef enum estimate { POWER, CROSS, COHERENCE } estimate;
 enum { X, Y };
@@ -17,7 +17,7 @@ typedef struct job {
     fourier_call call;
     estimate kind;
     gsig_welch_params params;
-    int count;              /* of signals */
+    int count;              /* how many signals: 1 or 2 */
     gsig_array *signals[2]; /* time is last */
     array_block blocks[2];
     int64_t length;
@@ -38,7 +38,7 @@ static gsig_status check_params(const job *j)
     return fourier_check_rate(j->call.rate);
 }
 
-/* Gives two signals one length, one number of axes, and one type of result. */
+/* Gives two signals the same length, number of axes and type of result. */
 static gsig_status match_signals(job *j)
 {
     gsig_array **s = j->signals;
@@ -104,7 +104,7 @@ static gsig_status create_op(job *j, int i)
                             &j->blocks[i].format, &j->call.ops[i]);
 }
 
-/* The spectra that some more of a signal completes, as (windows, the other axes, bins). */
+/* The spectra that the next `frames` of signal `i` complete, as (windows, the other axes, bins). */
 static gsig_status next_spectra(const job *j, int i, int64_t frames, gsig_array **spectra)
 {
     gsig_op *op = j->call.ops[i];
@@ -235,7 +235,7 @@ static double median_bias(int64_t n)
     return bias;
 }
 
-/* Along the first axis, unbiased. It is NaN if any value is. */
+/* The median along the first axis, corrected for its bias. NaN if any value is NaN. */
 static gsig_status median_into(const gsig_array *values, gsig_array *median)
 {
     const int64_t n = values->view.shape[0];
@@ -250,7 +250,7 @@ static gsig_status median_into(const gsig_array *values, gsig_array *median)
     return gsig_divide(gsig_of(median), gsig_float(2 * median_bias(n)), median, NULL);
 }
 
-/* Of real and imaginary parts apart, as in SciPy. */
+/* Takes the medians of the real and imaginary parts separately, as in SciPy. */
 static gsig_status median_of_all(const job *j, gsig_array **result)
 {
     gsig_array *values, *from, *to;
@@ -275,7 +275,8 @@ static gsig_status average(const job *j, const strided *shape, gsig_array **resu
     return gsig_array_index(*result, -1, 0, result);
 }
 
-/* Of real input. Only the `welch` operator has counted the negative frequencies in the positive ones. */
+/* Makes the spectrum of real input one-sided or two-sided. Only the `welch` operator has already folded the negative
+ * frequencies into the positive. */
 static gsig_status settle_sides(const job *j, gsig_array **spectrum)
 {
     const double sides = j->kind == COHERENCE ? 1 : stft_sides(j->params.scaling);

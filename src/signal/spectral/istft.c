@@ -1,4 +1,4 @@
-/* The inverse short-time Fourier transform: weighted overlap-add, over the sum of the squared windows. */
+/* The inverse short-time Fourier transform: weighted overlap-add, divided by the sum of the squared windows. */
 #include "signal/spectral/segments.h"
 
 #include <inttypes.h>

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define PLANAR_SLICES 4                  /* a planar slice is this many of the usual, so that its windows fill a GPU */
-#define MAX_POINTS    ((int64_t)1 << 28) /* nfft x channels */
+#define MAX_POINTS    ((int64_t)1 << 28) /* the limit on nfft x channels */
 
 /* One core's time for one point of one pass of FFTW, with the window and the squares; see docs/performance.md. */
 #define SECONDS_PER_POINT_PASS 0.2e-9
@@ -71,8 +71,8 @@ gsig_status stft_power_scale(const char *name, const double *weights, int64_t n,
     return GSIG_OK;
 }
 
-/* Folds the whole scale into the window, so that a kernel has only to square. A one-sided spectrum counts the
- * negative frequencies in the positive ones, except at its two edges, which have no partner. */
+/* Folds the whole scale into the window, so that a kernel has only to square. A one-sided spectrum folds the negative
+ * frequencies into the positive, except at its two edges, which have no partner. */
 static gsig_status scale_window(stft *s, const gsig_spectrogram_params *params, const gsig_format *input)
 {
     const int64_t n = s->job.shape.nperseg;
@@ -107,7 +107,7 @@ gsig_status stft_plan(stft *s, const gsig_spectrogram_params *params, const gsig
     return scale_window(s, params, input);
 }
 
-/* Narrows the weights in place, which a float never overtakes. */
+/* Narrows the weights to float in place; each float is written behind the doubles that are still to be read. */
 static gsig_status upload_window(stft *s)
 {
     const stft_shape *shape = &s->job.shape;
@@ -226,7 +226,7 @@ gsig_status stft_apply(gsig_op *op, const array_block *in, int axis, gsig_array 
 
     gsig_array *spectra;
     TRY(gsig_array_empty(op->ctx, op->out.dtype, x->ndim + 1, shape, &spectra));
-    /* From rest, a block gives at most out.length frames, though max_output() allows for more. */
+    /* From a reset state, a block gives at most out.length frames, though max_output() allows for more. */
     gsig_block out = GSIG_BLOCK(.data = spectra->view.data, .capacity = op->out.length);
     gsig_status status = gsig_array_size(spectra) ? op_feed(op, &in->block, &out) : GSIG_OK;
     if (!status && gsig_array_size(spectra) && out.frames < out.capacity) {

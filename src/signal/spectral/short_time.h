@@ -15,7 +15,7 @@
 
 extern const char *const stft_detrend_names[], *const stft_scaling_names[], *const stft_units_names[];
 
-/* The rows for the fields that every params struct of this kind has. */
+/* The option table rows for the fields that every short-time params struct has. */
 #define STFT_OPTIONS(params)                                                                                           \
     OPTION(params, window, .type = GSIG_OPTION_TEXT, .help = "Window, by SciPy's name, such as hann or kaiser(8.6)"),  \
         OPTION(params, nperseg, .type = GSIG_OPTION_INT, .allows_auto = true, .min = 1, .max = GSIG_MAX_NFFT,          \
@@ -32,10 +32,10 @@ extern const char *const stft_detrend_names[], *const stft_scaling_names[], *con
                .help = "Power, or 10 log10 of it")
 
 typedef struct stft {
-    stft_job job; /* all but what changes from call to call */
+    stft_job job; /* the fields that are the same for every call */
     stft_needs needs;
     framer framer;
-    double *weights; /* nfft of them on the host, scaled, until they are uploaded */
+    double *weights; /* nfft weights on the host, scaled, until they are uploaded */
     void *window;
     gsig_context *ctx;
 
@@ -44,7 +44,7 @@ typedef struct stft {
     int64_t slice; /* windows in one; INT64_MAX if there is none. A pooled job is only copied if it has no more. */
 } stft;
 
-/* With no device. Fills in any size that is GSIG_AUTO; the results are in s->job.shape. */
+/* Plans without a device. Fills in any size that is GSIG_AUTO; the results are in s->job.shape. */
 gsig_status stft_plan(stft *s, const gsig_spectrogram_params *params, const gsig_format *input);
 gsig_status stft_start(stft *s, gsig_context *ctx, const gsig_format *input);
 void stft_destroy(stft *s);
@@ -52,17 +52,18 @@ void stft_destroy(stft *s);
 /* Writes a periodic window, or copies `values` if they are not NULL. */
 gsig_status stft_window(const char *name, const double *values, int64_t n, double *weights);
 
-/* What turns the square of a spectrum under these weights into two-sided power. `name` is NULL for given values. */
+/* The scale that turns the square of a spectrum under these weights into two-sided power. `name` is NULL for given
+ * values. */
 gsig_status stft_power_scale(const char *name, const double *weights, int64_t n, gsig_scaling scaling, double rate,
                              double *scale);
 
-/* What a one-sided spectrum has over that, between its edges. */
+/* The factor from two-sided to one-sided power, for the bins between 0 Hz and Nyquist. */
 static inline double stft_sides(gsig_scaling scaling)
 {
     return scaling == GSIG_SCALING_FULLSCALE ? 4 : 2;
 }
 
-/* Seconds of one CPU core for a frame of input. */
+/* Seconds of one CPU core per frame of input. */
 double stft_work(const stft *s, const gsig_format *input);
 
 /* Queues s->job, with `rows` rows from `in` to `out`. */

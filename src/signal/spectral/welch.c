@@ -6,9 +6,10 @@
 
 #include <inttypes.h>
 
-#define ROWS_BYTES ((int64_t)8 << 20) /* of single spectra, from a kernel that cannot sum them: they stay in L2 */
-#define MAX_DEPTH  128                /* rows of sums on a GPU, as far as they hold no more than... */
-#define SUMS       65536              /* ...this many, with a thread for each */
+/* Bytes of single spectra, from a kernel that cannot sum them; they stay in the L2 cache. */
+#define ROWS_BYTES ((int64_t)8 << 20)
+#define MAX_DEPTH  128   /* the most rows of partial sums on a GPU */
+#define SUMS       65536 /* the most partial sums on a GPU, with a thread for each */
 
 typedef struct welch {
     gsig_op op;
@@ -17,8 +18,8 @@ typedef struct welch {
     stft_range_job range; /* has no shift unless the window is rescaled */
     void *rows;
     int64_t max_rows;
-    int64_t wanted, summed; /* windows in a mean; so far in this one */
-    gsig_block *out;        /* of the call in progress */
+    int64_t wanted, summed; /* windows in each mean, and so far in the current mean */
+    gsig_block *out;        /* the output of the call in progress */
 } welch;
 
 static gsig_status plan(gsig_op *op, const void *given)

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdbool.h>
 
-/* In samples. */
+/* The distance of sample `i` from the middle, in samples. */
 static double from_middle(const window_shape *shape, int64_t i)
 {
     return fabs((double)(shape->length - 1) / 2 - (double)i);

@@ -19,7 +19,7 @@ static gsig_status check(const gsig_firwin_params *params, int64_t n_taps)
     return design_check_symmetry(n_taps, false, 0, params->pass_zero != (params->n_cutoffs % 2 == 1));
 }
 
-/* Writes at least the first half. */
+/* Writes at least the first half of the window. */
 static gsig_status make_window(const gsig_firwin_params *params, int64_t n_taps, double *taps)
 {
     if (params->width == GSIG_AUTO)
@@ -40,7 +40,7 @@ static gsig_status make_window(const gsig_firwin_params *params, int64_t n_taps,
     return GSIG_OK;
 }
 
-/* The edges of the passbands, as fractions of Nyquist: even ones open a band, and odd ones close it. */
+/* The edges of the passbands, as fractions of Nyquist: an even `i` opens a band, and an odd `i` closes it. */
 static double edge_at(const gsig_firwin_params *params, int64_t i)
 {
     i -= params->pass_zero;
