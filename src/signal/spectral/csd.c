@@ -34,7 +34,7 @@ static gsig_status check_params(const job *j)
     if (p->wide)
         return FAIL(GSIG_ERROR_INVALID, "wide is for the operator");
     if (p->windows != GSIG_AUTO)
-        return FAIL(GSIG_ERROR_INVALID, "windows is for the operator; an array has one average of all");
+        return FAIL(GSIG_ERROR_INVALID, "windows is for the operator; a call on an array averages all the windows");
     return fourier_check_rate(j->call.rate);
 }
 
