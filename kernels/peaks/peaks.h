@@ -7,13 +7,13 @@
 
 /* An item is a block of the level. */
 typedef struct level_job {
-    minmax_pyramid sky;
+    minmax_pyramid pyramid;
     int level;
 } level_job;
 
 KERNEL_INLINE void level_item(const level_job *job, int64_t i)
 {
-    minmax_pyramid_merge(&job->sky, job->level, i);
+    minmax_pyramid_merge(&job->pyramid, job->level, i);
 }
 
 typedef enum relation { IS_GREATER, IS_GREATER_EQUAL, IS_LESS, IS_LESS_EQUAL, IS_EQUAL, IS_NOT_EQUAL } relation;
@@ -80,13 +80,13 @@ KERNEL_INLINE int64_t plateau_end(const minmax_pyramid *s, int64_t i)
 
 /* An item is a sample, which is marked if it is the left edge of a local maximum. */
 typedef struct maximum_job {
-    minmax_pyramid sky;
+    minmax_pyramid pyramid;
     bool *marks;
 } maximum_job;
 
 KERNEL_INLINE void maximum_item(const maximum_job *job, int64_t i)
 {
-    const minmax_pyramid *s = &job->sky;
+    const minmax_pyramid *s = &job->pyramid;
     const double top = real_sample(s->x, i);
     job->marks[i] =
         i > 0 && i < s->length - 1 && real_sample(s->x, i - 1) < top && real_sample(s->x, plateau_end(s, i)) < top;
@@ -94,14 +94,14 @@ KERNEL_INLINE void maximum_item(const maximum_job *job, int64_t i)
 
 /* An item is a left edge, which is replaced with the middle of its plateau. */
 typedef struct plateau_job {
-    minmax_pyramid sky;
+    minmax_pyramid pyramid;
     int64_t *peaks;
     int64_t *sizes, *edges[2]; /* all three or none */
 } plateau_job;
 
 KERNEL_INLINE void plateau_item(const plateau_job *job, int64_t i)
 {
-    const int64_t left = job->peaks[i], right = plateau_end(&job->sky, left) - 1;
+    const int64_t left = job->peaks[i], right = plateau_end(&job->pyramid, left) - 1;
     job->peaks[i] = (left + right) / 2;
     if (!job->sizes)
         return;
@@ -113,7 +113,7 @@ KERNEL_INLINE void plateau_item(const plateau_job *job, int64_t i)
 /* An item is a peak. Its base on one side is the nearest of the lowest samples before a sample higher than the peak,
  * within `reach`. */
 typedef struct prominence_job {
-    minmax_pyramid sky;
+    minmax_pyramid pyramid;
     const int64_t *peaks;
     int64_t reach;
     double *prominences;
@@ -122,7 +122,7 @@ typedef struct prominence_job {
 
 KERNEL_INLINE void prominence_item(const prominence_job *job, int64_t i)
 {
-    const minmax_pyramid *s = &job->sky;
+    const minmax_pyramid *s = &job->pyramid;
     const int64_t peak = job->peaks[i];
     const double top = real_sample(s->x, peak);
     double higher_base = -INFINITY;
@@ -138,7 +138,7 @@ KERNEL_INLINE void prominence_item(const prominence_job *job, int64_t i)
 
 /* An item is a peak. Its width ends where the signal, joined by lines, falls to the height, or else at the bases. */
 typedef struct width_job {
-    minmax_pyramid sky;
+    minmax_pyramid pyramid;
     const int64_t *peaks, *bases[2];
     const double *heights;
     double *widths, *ends[2];
@@ -155,8 +155,8 @@ KERNEL_INLINE double width_end(const minmax_pyramid *s, int64_t peak, int64_t ba
 
 KERNEL_INLINE void width_item(const width_job *job, int64_t i)
 {
-    const double left = width_end(&job->sky, job->peaks[i], job->bases[0][i], -1, job->heights[i]),
-                 right = width_end(&job->sky, job->peaks[i], job->bases[1][i], 1, job->heights[i]);
+    const double left = width_end(&job->pyramid, job->peaks[i], job->bases[0][i], -1, job->heights[i]),
+                 right = width_end(&job->pyramid, job->peaks[i], job->bases[1][i], 1, job->heights[i]);
     job->ends[0][i] = left;
     job->ends[1][i] = right;
     job->widths[i] = right - left;

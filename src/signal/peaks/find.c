@@ -18,7 +18,7 @@ static bool is_wanted(const gsig_peak_range *range)
     return range->measure || is_limit(range->min) || is_limit(range->max);
 }
 
-static gsig_status check_limit(const peak_survey *s, const char *name, const char *end, gsig_operand limit)
+static gsig_status check_limit(const peak_set *s, const char *name, const char *end, gsig_operand limit)
 {
     if (dtype_is_complex(limit.array ? limit.array->view.dtype : limit.kind))
         return FAIL(GSIG_ERROR_INVALID, "find_peaks: %s.%s is complex", name, end);
@@ -29,7 +29,7 @@ static gsig_status check_limit(const peak_survey *s, const char *name, const cha
 }
 
 /* Clears the marks of the peaks whose values are past a limit. *marks is NULL while all are set. */
-static gsig_status apply_limit(const peak_survey *s, const gsig_array *values, comparison *compare, gsig_operand limit,
+static gsig_status apply_limit(const peak_set *s, const gsig_array *values, comparison *compare, gsig_operand limit,
                                gsig_array **marks)
 {
     gsig_array *at_peaks, *within;
@@ -46,7 +46,7 @@ static gsig_status apply_limit(const peak_survey *s, const gsig_array *values, c
 }
 
 /* Keeps the peaks whose values, and whose `others` unless NULL, are in the range. */
-static gsig_status keep_within(peak_survey *s, const char *name, const gsig_peak_range *range, const gsig_array *values,
+static gsig_status keep_within(peak_set *s, const char *name, const gsig_peak_range *range, const gsig_array *values,
                                const gsig_array *others)
 {
     const gsig_array *columns[] = { values, others };
@@ -60,16 +60,16 @@ static gsig_status keep_within(peak_survey *s, const char *name, const gsig_peak
     return marks ? peaks_keep(s, marks) : GSIG_OK;
 }
 
-static gsig_status find_maxima(peak_survey *s, const gsig_peak_range *plateau_size)
+static gsig_status find_maxima(peak_set *s, const gsig_peak_range *plateau_size)
 {
     gsig_peak_properties *p = &s->columns.named;
     gsig_array *marks;
     TRY(array_like(s->ctx, GSIG_BOOL, &s->x->view, &marks));
-    const maximum_job edges = { s->sky, gsig_array_data(marks) };
-    TRY(RUN_ITEMS(s->ctx, maxima, &edges, s->sky.length));
+    const maximum_job edges = { s->pyramid, gsig_array_data(marks) };
+    TRY(RUN_ITEMS(s->ctx, maxima, &edges, s->pyramid.length));
     TRY(marked_positions(marks, &s->peaks));
 
-    plateau_job job = { .sky = s->sky, .peaks = gsig_array_data(s->peaks) };
+    plateau_job job = { .pyramid = s->pyramid, .peaks = gsig_array_data(s->peaks) };
     if (is_wanted(plateau_size)) {
         TRY(peaks_column(s, GSIG_INT64, &p->plateau_sizes));
         TRY(peaks_column(s, GSIG_INT64, &p->left_edges));
@@ -82,13 +82,13 @@ static gsig_status find_maxima(peak_survey *s, const gsig_peak_range *plateau_si
     return keep_within(s, "plateau_size", plateau_size, p->plateau_sizes, NULL);
 }
 
-static gsig_status keep_by_height(peak_survey *s, const gsig_peak_range *height)
+static gsig_status keep_by_height(peak_set *s, const gsig_peak_range *height)
 {
     TRY(peaks_samples(s, 0, &s->columns.named.peak_heights));
     return keep_within(s, "height", height, s->columns.named.peak_heights, NULL);
 }
 
-static gsig_status keep_by_threshold(peak_survey *s, const gsig_peak_range *threshold)
+static gsig_status keep_by_threshold(peak_set *s, const gsig_peak_range *threshold)
 {
     gsig_peak_properties *p = &s->columns.named;
     gsig_array *tops;
@@ -101,7 +101,7 @@ static gsig_status keep_by_threshold(peak_survey *s, const gsig_peak_range *thre
 }
 
 /* `host` has room for the peaks, their heights and their marks. */
-static gsig_status thin_out_in(const peak_survey *s, const gsig_array *tops, distance_job job, void *host,
+static gsig_status thin_out_in(const peak_set *s, const gsig_array *tops, distance_job job, void *host,
                                gsig_array **marks)
 {
     int64_t *peaks = host;
@@ -115,7 +115,7 @@ static gsig_status thin_out_in(const peak_survey *s, const gsig_array *tops, dis
     return gsig_array_from_host(s->ctx, GSIG_BOOL, 1, &job.count, job.marks, marks);
 }
 
-static gsig_status thin_out_on_host(const peak_survey *s, const gsig_array *tops, distance_job job, gsig_array **marks)
+static gsig_status thin_out_on_host(const peak_set *s, const gsig_array *tops, distance_job job, gsig_array **marks)
 {
     void *host = malloc((size_t)job.count * (sizeof(int64_t) + sizeof(double) + sizeof(bool)));
     const gsig_status status = host ? thin_out_in(s, tops, job, host, marks) : fail_memory();
@@ -124,8 +124,7 @@ static gsig_status thin_out_on_host(const peak_survey *s, const gsig_array *tops
 }
 
 /* Leaves *marks NULL if a stretch is too long for one thread, as when the peaks rise from one end to the other. */
-static gsig_status thin_out_on_device(const peak_survey *s, const gsig_array *tops, distance_job job,
-                                      gsig_array **marks)
+static gsig_status thin_out_on_device(const peak_set *s, const gsig_array *tops, distance_job job, gsig_array **marks)
 {
     gsig_array *leaders, *kept, *flag;
     bool given_up;
@@ -145,10 +144,10 @@ static gsig_status thin_out_on_device(const peak_survey *s, const gsig_array *to
     return GSIG_OK;
 }
 
-static gsig_status keep_by_distance(peak_survey *s, double distance)
+static gsig_status keep_by_distance(peak_set *s, double distance)
 {
     const distance_job job = { .count = array_length(s->peaks),
-                               .distance = (int64_t)fmin(ceil(distance), (double)s->sky.length) };
+                               .distance = (int64_t)fmin(ceil(distance), (double)s->pyramid.length) };
     if (job.count < 2 || distance <= 2) /* two maxima are never nearer than 2 samples */
         return GSIG_OK;
     gsig_array *tops, *marks = NULL;
@@ -160,7 +159,7 @@ static gsig_status keep_by_distance(peak_survey *s, double distance)
     return peaks_keep(s, marks);
 }
 
-static gsig_status find(peak_survey *s, const gsig_array *x, const gsig_find_peaks_params *params)
+static gsig_status find(peak_set *s, const gsig_array *x, const gsig_find_peaks_params *params)
 {
     gsig_find_peaks_params p = GSIG_FIND_PEAKS_PARAMS();
     TRY(params_import(&p, params, "gsig_find_peaks_params"));
@@ -186,7 +185,7 @@ static gsig_status find(peak_survey *s, const gsig_array *x, const gsig_find_pea
 gsig_status gsig_find_peaks(const gsig_array *x, const gsig_find_peaks_params *params, gsig_array **peaks,
                             gsig_peak_properties *properties)
 {
-    peak_survey s = { .name = "find_peaks" };
+    peak_set s = { .name = "find_peaks" };
     const gsig_scope scope = array_scope(x);
     return peaks_finish(&s, scope, find(&s, x, params), peaks, properties);
 }

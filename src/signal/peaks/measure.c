@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-gsig_status peaks_check_settings(const peak_survey *s, double wlen, double rel_height)
+gsig_status peaks_check_settings(const peak_set *s, double wlen, double rel_height)
 {
     if (!(wlen > 1))
         return FAIL(GSIG_ERROR_INVALID, "%s: wlen must be above 1, not %g", s->name, wlen);
@@ -12,13 +12,13 @@ gsig_status peaks_check_settings(const peak_survey *s, double wlen, double rel_h
     return GSIG_OK;
 }
 
-gsig_status peaks_measure_prominences(peak_survey *s, double wlen)
+gsig_status peaks_measure_prominences(peak_set *s, double wlen)
 {
     gsig_peak_properties *p = &s->columns.named;
     TRY(peaks_column(s, GSIG_FLOAT64, &p->prominences));
     TRY(peaks_column(s, GSIG_INT64, &p->left_bases));
     TRY(peaks_column(s, GSIG_INT64, &p->right_bases));
-    const prominence_job job = { .sky = s->sky,
+    const prominence_job job = { .pyramid = s->pyramid,
                                  .peaks = gsig_array_data(s->peaks),
                                  .reach = truncated(ceil(wlen)) / 2,
                                  .prominences = gsig_array_data(p->prominences),
@@ -26,7 +26,7 @@ gsig_status peaks_measure_prominences(peak_survey *s, double wlen)
     return RUN_ITEMS(s->ctx, prominences, &job, array_length(s->peaks));
 }
 
-gsig_status peaks_measure_widths(peak_survey *s, double rel_height)
+gsig_status peaks_measure_widths(peak_set *s, double rel_height)
 {
     /* Rounded twice, as in SciPy: a fused product could fall on the other side of a flat stretch at that height. */
     gsig_peak_properties *p = &s->columns.named;
@@ -38,7 +38,7 @@ gsig_status peaks_measure_widths(peak_survey *s, double rel_height)
     TRY(peaks_column(s, GSIG_FLOAT64, &p->widths));
     TRY(peaks_column(s, GSIG_FLOAT64, &p->left_ips));
     TRY(peaks_column(s, GSIG_FLOAT64, &p->right_ips));
-    const width_job job = { .sky = s->sky,
+    const width_job job = { .pyramid = s->pyramid,
                             .peaks = gsig_array_data(s->peaks),
                             .bases = { gsig_array_data(p->left_bases), gsig_array_data(p->right_bases) },
                             .heights = gsig_array_data(p->width_heights),
@@ -48,7 +48,7 @@ gsig_status peaks_measure_widths(peak_survey *s, double rel_height)
 }
 
 /* Reads a caller's array as a dense column. An empty array may be of any real type. */
-static gsig_status read_column(const peak_survey *s, const char *name, const gsig_array *given, gsig_dtype dtype,
+static gsig_status read_column(const peak_set *s, const char *name, const gsig_array *given, gsig_dtype dtype,
                                gsig_array **column)
 {
     if (!given)
@@ -69,7 +69,7 @@ static gsig_status read_column(const peak_survey *s, const char *name, const gsi
 
 /* As read_column() for positions, which the kernels trust to lie between `low` and `high`; `range` names those bounds
  * in the message. */
-static gsig_status read_positions(const peak_survey *s, const char *name, const gsig_array *given, gsig_operand low,
+static gsig_status read_positions(const peak_set *s, const char *name, const gsig_array *given, gsig_operand low,
                                   gsig_operand high, const char *range, gsig_array **column)
 {
     gsig_array *under, *over, *outside;
@@ -87,13 +87,13 @@ static gsig_status read_positions(const peak_survey *s, const char *name, const 
                 name, index, value, range, SHAPE_OF(&s->x->view));
 }
 
-static gsig_status begin_at(peak_survey *s, const gsig_array *x, const gsig_array *peaks)
+static gsig_status begin_at(peak_set *s, const gsig_array *x, const gsig_array *peaks)
 {
     TRY(peaks_begin(s, x));
-    return read_positions(s, "peaks", peaks, gsig_int(0), gsig_int(s->sky.length - 1), "for", &s->peaks);
+    return read_positions(s, "peaks", peaks, gsig_int(0), gsig_int(s->pyramid.length - 1), "for", &s->peaks);
 }
 
-static gsig_status prominences(peak_survey *s, const gsig_array *x, const gsig_array *peaks, double wlen)
+static gsig_status prominences(peak_set *s, const gsig_array *x, const gsig_array *peaks, double wlen)
 {
     TRY(peaks_check_settings(s, wlen, 0));
     TRY(begin_at(s, x, peaks));
@@ -103,23 +103,23 @@ static gsig_status prominences(peak_survey *s, const gsig_array *x, const gsig_a
 gsig_status gsig_peak_prominences(const gsig_array *x, const gsig_array *peaks, double wlen,
                                   gsig_peak_properties *properties)
 {
-    peak_survey s = { .name = "peak_prominences" };
+    peak_set s = { .name = "peak_prominences" };
     const gsig_scope scope = array_scope(x);
     return peaks_finish(&s, scope, prominences(&s, x, peaks, wlen), NULL, properties);
 }
 
-static gsig_status read_prominences(peak_survey *s, const gsig_peak_properties *data)
+static gsig_status read_prominences(peak_set *s, const gsig_peak_properties *data)
 {
     gsig_peak_properties given = GSIG_PEAK_PROPERTIES(), *p = &s->columns.named;
     TRY(params_import(&given, data, "gsig_peak_properties"));
     TRY(read_column(s, "prominences", given.prominences, GSIG_FLOAT64, &p->prominences));
     TRY(read_positions(s, "left_bases", given.left_bases, gsig_int(0), gsig_of(s->peaks), "up to its peak in",
                        &p->left_bases));
-    return read_positions(s, "right_bases", given.right_bases, gsig_of(s->peaks), gsig_int(s->sky.length - 1),
+    return read_positions(s, "right_bases", given.right_bases, gsig_of(s->peaks), gsig_int(s->pyramid.length - 1),
                           "from its peak on in", &p->right_bases);
 }
 
-static gsig_status widths(peak_survey *s, const gsig_array *x, const gsig_array *peaks,
+static gsig_status widths(peak_set *s, const gsig_array *x, const gsig_array *peaks,
                           const gsig_peak_widths_params *params)
 {
     gsig_peak_widths_params p = GSIG_PEAK_WIDTHS_PARAMS();
@@ -133,7 +133,7 @@ static gsig_status widths(peak_survey *s, const gsig_array *x, const gsig_array 
 gsig_status gsig_peak_widths(const gsig_array *x, const gsig_array *peaks, const gsig_peak_widths_params *params,
                              gsig_peak_properties *properties)
 {
-    peak_survey s = { .name = "peak_widths" };
+    peak_set s = { .name = "peak_widths" };
     const gsig_scope scope = array_scope(x);
     return peaks_finish(&s, scope, widths(&s, x, peaks, params), NULL, properties);
 }

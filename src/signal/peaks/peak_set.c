@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* Converts the signal exactly: in float32, 32-bit PCM would have plateaus that are not there. */
-static gsig_status read_signal(peak_survey *s, const gsig_array *x)
+static gsig_status read_signal(peak_set *s, const gsig_array *x)
 {
     TRY(array_check_real(x, s->name));
     if (x->view.ndim != 1)
@@ -12,23 +12,23 @@ static gsig_status read_signal(peak_survey *s, const gsig_array *x)
     return gsig_array_contiguous(s->x, &s->x);
 }
 
-gsig_status peaks_begin(peak_survey *s, const gsig_array *x)
+gsig_status peaks_begin(peak_set *s, const gsig_array *x)
 {
     TRY(array_given(x));
     s->ctx = x->ctx;
     TRY(read_signal(s, x));
-    level_job job = { .sky = { .x = samples_of(s->x), .length = array_length(x) } };
-    for (int64_t blocks = job.sky.length >> PYRAMID_SHIFT; blocks; blocks >>= PYRAMID_SHIFT) {
+    level_job job = { .pyramid = { .x = samples_of(s->x), .length = array_length(x) } };
+    for (int64_t blocks = job.pyramid.length >> PYRAMID_SHIFT; blocks; blocks >>= PYRAMID_SHIFT) {
         gsig_array *level;
         TRY(gsig_array_empty(s->ctx, GSIG_FLOAT64, 2, (int64_t[]){ blocks, 2 }, &level));
-        job.sky.levels[++job.level] = gsig_array_data(level);
+        job.pyramid.levels[++job.level] = gsig_array_data(level);
         TRY(RUN_ITEMS(s->ctx, level, &job, blocks));
     }
-    s->sky = job.sky;
+    s->pyramid = job.pyramid;
     return GSIG_OK;
 }
 
-gsig_status peaks_finish(peak_survey *s, gsig_scope scope, gsig_status status, gsig_array **peaks,
+gsig_status peaks_finish(peak_set *s, gsig_scope scope, gsig_status status, gsig_array **peaks,
                          gsig_peak_properties *properties)
 {
     gsig_array *kept[PEAK_PROPERTIES + 1] = { NULL };
@@ -57,7 +57,7 @@ void gsig_peak_properties_destroy(gsig_peak_properties *properties)
     memset((size_t *)properties + 1, 0, properties->struct_size - sizeof(size_t));
 }
 
-gsig_status peaks_column(const peak_survey *s, gsig_dtype dtype, gsig_array **column)
+gsig_status peaks_column(const peak_set *s, gsig_dtype dtype, gsig_array **column)
 {
     return array_like(s->ctx, dtype, &s->peaks->view, column);
 }
@@ -69,9 +69,9 @@ static gsig_status gather(const strided *from, const gsig_array *positions, gsig
     return strided_gather(positions->ctx, &(*picked)->view, from, 0, gsig_array_data(positions));
 }
 
-gsig_status peaks_samples(const peak_survey *s, int offset, gsig_array **values)
+gsig_status peaks_samples(const peak_set *s, int offset, gsig_array **values)
 {
-    const strided shifted = strided_part(s->x->view, 0, offset, s->sky.length);
+    const strided shifted = strided_part(s->x->view, 0, offset, s->pyramid.length);
     TRY(gather(&shifted, s->peaks, values));
     return array_as(*values, GSIG_FLOAT64, values);
 }
@@ -84,7 +84,7 @@ static gsig_status narrow(gsig_array **column, const gsig_array *positions)
     return status;
 }
 
-gsig_status peaks_keep(peak_survey *s, const gsig_array *marks)
+gsig_status peaks_keep(peak_set *s, const gsig_array *marks)
 {
     gsig_array *positions;
     TRY(marked_positions(marks, &positions));

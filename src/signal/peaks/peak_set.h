@@ -16,33 +16,33 @@ typedef union peak_columns {
     };
 } peak_columns;
 
-typedef struct peak_survey {
+typedef struct peak_set {
     const char *name; /* the public function's name */
     gsig_context *ctx;
     gsig_array *x; /* dense, in floating point */
-    minmax_pyramid sky;
+    minmax_pyramid pyramid;
     gsig_array *peaks;
     peak_columns columns; /* dense, or NULL */
-} peak_survey;
+} peak_set;
 
 /* Checks `x` and builds its min-max pyramid. On entry, `s` has only its name set. */
-gsig_status peaks_begin(peak_survey *s, const gsig_array *x);
+gsig_status peaks_begin(peak_set *s, const gsig_array *x);
 
 /* Ends the scope and passes the status on, as scope_finish() does. `peaks` and `properties` may be NULL. */
-gsig_status peaks_finish(peak_survey *s, gsig_scope scope, gsig_status status, gsig_array **peaks,
+gsig_status peaks_finish(peak_set *s, gsig_scope scope, gsig_status status, gsig_array **peaks,
                          gsig_peak_properties *properties);
 
 /* A new array with an element for each peak. */
-gsig_status peaks_column(const peak_survey *s, gsig_dtype dtype, gsig_array **column);
+gsig_status peaks_column(const peak_set *s, gsig_dtype dtype, gsig_array **column);
 
 /* The samples `offset` after the peaks, as a new float64 array. */
-gsig_status peaks_samples(const peak_survey *s, int offset, gsig_array **values);
+gsig_status peaks_samples(const peak_set *s, int offset, gsig_array **values);
 
 /* Keeps the peaks whose mark is set, in every column. */
-gsig_status peaks_keep(peak_survey *s, const gsig_array *marks);
+gsig_status peaks_keep(peak_set *s, const gsig_array *marks);
 
-gsig_status peaks_check_settings(const peak_survey *s, double wlen, double rel_height);
-gsig_status peaks_measure_prominences(peak_survey *s, double wlen);
-gsig_status peaks_measure_widths(peak_survey *s, double rel_height); /* from the prominences and bases */
+gsig_status peaks_check_settings(const peak_set *s, double wlen, double rel_height);
+gsig_status peaks_measure_prominences(peak_set *s, double wlen);
+gsig_status peaks_measure_widths(peak_set *s, double rel_height); /* from the prominences and bases */
 
 #endif

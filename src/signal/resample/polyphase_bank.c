@@ -47,7 +47,7 @@ gsig_status phase_filter_check(const phase_filter *f)
 }
 
 /* The weights for an output `phase` taps past a frame, oldest frame first. */
-static void deal_row(const phase_filter *f, int64_t phase, double *row)
+static void fill_row(const phase_filter *f, int64_t phase, double *row)
 {
     const int64_t length = row_length(f), density = phase_filter_density(f);
     const int64_t count = MIN(phase_filter_reach(f), div_up(MAX(f->n_taps - phase, 0), density));
@@ -70,11 +70,11 @@ static void fit_cubics(double *rows, int64_t length)
     }
 }
 
-static void deal_rows(const phase_filter *f, double *rows)
+static void fill_rows(const phase_filter *f, double *rows)
 {
     const int64_t length = row_length(f);
     for (int64_t r = 0; r < count_rows(f); r++)
-        deal_row(f, f->cells ? r - r / POLYPHASE_CUBIC : r, rows + r * length);
+        fill_row(f, f->cells ? r - r / POLYPHASE_CUBIC : r, rows + r * length);
     for (int64_t cell = 0; cell < f->cells; cell++)
         fit_cubics(rows + cell * POLYPHASE_CUBIC * length, length);
 }
@@ -94,7 +94,7 @@ static polyphase_band band_shape(const phase_filter *f)
     return (polyphase_band){ NULL, (int)outputs, (int)inputs, (int)columns, (int)taps };
 }
 
-static void deal_band(const phase_filter *f, const double *rows, const polyphase_band *band, double *weights)
+static void fill_band(const phase_filter *f, const double *rows, const polyphase_band *band, double *weights)
 {
     const int64_t length = row_length(f);
     for (int64_t n = 0; n < band->outputs; n++) {
@@ -105,7 +105,7 @@ static void deal_band(const phase_filter *f, const double *rows, const polyphase
     }
 }
 
-static void deal_planes(const phase_filter *f, const double *row, int taps, double *planes)
+static void fill_planes(const phase_filter *f, const double *row, int taps, double *planes)
 {
     for (int k = 0; k < taps; k++)
         planes[k % f->down * fir_plane_pitch(taps, f->down) + k / f->down] = row[row_length(f) - 1 - k];
@@ -151,9 +151,9 @@ gsig_status phase_tables_upload(gsig_context *ctx, const phase_filter *f, bool w
     double *host = calloc((size_t)all, sizeof(double));
     if (!host)
         return fail_memory();
-    deal_rows(f, host);
-    deal_band(f, host, &job->band, host + in_rows);
-    deal_planes(f, host, job->plane_taps, host + in_rows);
+    fill_rows(f, host);
+    fill_band(f, host, &job->band, host + in_rows);
+    fill_planes(f, host, job->plane_taps, host + in_rows);
     void *device = NULL;
     const gsig_status status = upload(ctx, host, all, wide, &device);
     free(host);
