@@ -111,6 +111,47 @@ static void events_and_labels_follow_a_change_of_rate(void **state)
     free(x);
 }
 
+/* Pushes a block that queued work is still making, and checks the output against the input. */
+static void push_array(gsig_context *ctx, gsig_stream *stream, const float *x, int64_t frames, bool settled)
+{
+    gsig_array *host, *in, *out;
+    assert_ok(gsig_array_from_host(ctx, GSIG_FLOAT32, 2, (int64_t[]){ frames, 2 }, x, &host));
+    assert_ok(gsig_array_moveaxis(host, 0, 1, &in));
+    assert_ok(gsig_array_contiguous(in, &in));
+    assert_ok(gsig_array_empty(ctx, GSIG_FLOAT32, 2, (int64_t[]){ 2, frames }, &out));
+    gsig_block made = GSIG_BLOCK(.data = gsig_array_data(out), .capacity = frames, .pitch = frames);
+    assert_ok(
+        gsig_stream_push(stream, &GSIG_BLOCK(.data = gsig_array_data(in), .frames = frames, .pitch = frames), &made));
+    assert_int_equal(made.frames, frames);
+
+    float *y = must_alloc(2 * frames, sizeof(float));
+    assert_ok(gsig_array_to_host(out, y));
+    for (int64_t i = settled ? 0 : 2000; i < 2 * frames; i++) {
+        const float got = y[i % 2 * frames + i / 2];
+        assert_true(isnan(x[i]) ? isnan(got) : fabsf(got - x[i]) < 1e-4F);
+    }
+    free(y);
+}
+
+static void planar_blocks_on_the_device_keep_their_gaps(void **state)
+{
+    enum { LENGTH = 200000 };
+    const gsig_format input = GSIG_FORMAT(.channels = 2, .rate = RATE, .layout = GSIG_PLANAR);
+    const gsig_scope scope = gsig_scope_begin(*state);
+    gsig_stream *stream;
+    assert_ok(gsig_stream_create(*state, &GSIG_STREAM_PARAMS(.chain = "lowpass=100", .input = &input), &stream));
+    float *x = must_alloc(LENGTH, 2 * sizeof(float));
+    for (int block = 0; block < 4; block++) {
+        for (int i = 0; i < 2 * LENGTH; i++)
+            x[i] = block == 2 && (i == 1 || i == 2 * LENGTH - 10) ? NAN : (float)(1 + i % 2);
+        push_array(*state, stream, x, LENGTH, block);
+    }
+    assert_int_equal(gsig_stream_gaps(stream)->count, 2);
+    gsig_stream_destroy(stream);
+    gsig_scope_end(scope, NULL, 0);
+    free(x);
+}
+
 static void mistakes_are_refused(void **state)
 {
     const gsig_format input = GSIG_FORMAT(.dtype = GSIG_FLOAT64, .channels = 2, .rate = RATE);
@@ -144,6 +185,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_nan_stays_one_gap),
         cmocka_unit_test(events_and_labels_follow_a_change_of_rate),
+        cmocka_unit_test(planar_blocks_on_the_device_keep_their_gaps),
         cmocka_unit_test(mistakes_are_refused),
     };
     return run_on_backends(tests, COUNT(tests));

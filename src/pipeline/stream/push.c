@@ -46,18 +46,28 @@ static gsig_status wrap(const call *c, void *data, gsig_dtype dtype, const int64
 
 typedef enum direction { GATHER, SCATTER } direction;
 
-/* Copies a block's frames to interleaved host memory, or from it. */
+/* The caller's scope frees the arrays. */
+static gsig_status copy_over_bus(const call *c, direction way, const gsig_block *block, const gsig_format *format,
+                                 char *interleaved)
+{
+    const kernel_signal signal = block_signal(block, format);
+    const int64_t shape[] = { block->frames, format->channels };
+    gsig_array *own, *uploaded;
+    TRY(wrap(c, block->data, format->dtype, shape, (int64_t[]){ signal.frame_stride, signal.channel_stride }, &own));
+    if (way == GATHER)
+        return gsig_array_to_host(own, interleaved);
+    TRY(gsig_array_from_host(c->op->ctx, format->dtype, 2, shape, interleaved, &uploaded));
+    return gsig_array_copy(own, uploaded);
+}
+
+/* Copies a block's frames to interleaved host memory, or from it. That memory is free for use on return. */
 static gsig_status copy_frames(const call *c, direction way, const gsig_block *block, const gsig_format *format,
                                char *interleaved)
 {
-    const kernel_signal signal = block_signal(block, format);
-    const int64_t strides[] = { signal.frame_stride, signal.channel_stride };
     if (c->on_gpu) {
-        gsig_array *array;
-        TRY(wrap(c, block->data, format->dtype, (int64_t[]){ block->frames, format->channels }, strides, &array));
-        const gsig_status status =
-            way == GATHER ? gsig_array_download(array, interleaved) : gsig_array_upload(array, interleaved);
-        gsig_array_destroy(array);
+        const gsig_scope scope = gsig_scope_begin(c->op->ctx);
+        const gsig_status status = copy_over_bus(c, way, block, format, interleaved);
+        gsig_scope_end(scope, NULL, 0);
         return status;
     }
     const int64_t sample = (int64_t)gsig_dtype_size(format->dtype);
@@ -65,7 +75,7 @@ static gsig_status copy_frames(const call *c, direction way, const gsig_block *b
     const size_t size = is_planar(format) ? (size_t)sample : (size_t)(block->frames * format->channels * sample);
     for (int64_t row = 0; row < rows; row++) {
         for (int64_t column = 0; column < columns; column++, interleaved += size) {
-            char *own = (char *)block->data + (row + column * strides[1]) * sample;
+            char *own = (char *)block->data + (row + column * block->pitch) * sample;
             memcpy(way == GATHER ? interleaved : own, way == GATHER ? own : interleaved, size);
         }
     }
@@ -79,7 +89,7 @@ static gsig_status has_finite_sum(const call *c, const gsig_block *block, const 
     TRY(wrap(c, block->data, c->op->in.dtype, shape, shape[0] > 1 ? (int64_t[]){ block->pitch, 1 } : NULL, &x));
     TRY(gsig_sum(x, GSIG_ALL_AXES, &x));
     double sum[2] = { 0 };
-    TRY(gsig_array_download(x, sum));
+    TRY(gsig_array_to_host(x, sum));
     *finite = samples_are_finite(gsig_array_dtype(x), sum, 1);
     return GSIG_OK;
 }
@@ -250,6 +260,10 @@ static gsig_status begin_call(gsig_stream *s, const gsig_block *in, gsig_block *
         return FAIL(GSIG_ERROR_INVALID, "%s: one block is on the GPU, and the other on the host", s->name);
     if (c->on_gpu && s->roles)
         return FAIL(GSIG_ERROR_INVALID, "%s: blocks with `roles` must be in host memory", s->name);
+
+    /* This thread reads the block itself, and on the CPU queued work may still be writing it. */
+    if (in && s->op->ctx->device->kind == GSIG_DEVICE_CPU)
+        TRY(gsig_context_sync(s->op->ctx));
     return in ? op_check_room(s->op, in->frames, out) : GSIG_OK;
 }
 
