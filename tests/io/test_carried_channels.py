@@ -6,8 +6,8 @@ import pandas as pd
 import pyedflib
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from test_edf_description import CODES, ONSETS, assert_same_events, events, status
 
+from edf_events import CODES, ONSETS, assert_same_events, events, status
 from edf_files import make, wave
 
 BANDS = "channelize=4,am_demod"
