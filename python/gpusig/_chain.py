@@ -186,11 +186,12 @@ class Chain:
         with Call(x, needs_gpu=self._needs.gpu) as call:
             samples = call.array(x)
             axis = _blocks.axis_index(self._axis, lib.gsig_array_ndim(samples))
-            whole = call.run(lib.gsig_chain_apply, samples, self._rate, axis, self._params)
             if self._nan == lib.GSIG_NAN_PASS or _has_finite_sum(call, samples):
-                return call.result(whole)
+                return call.result(call.run(lib.gsig_chain_apply, samples, self._rate, axis, self._params))
 
-            lib.gsig_array_destroy(whole)  # it has checked the arguments, but only a stream keeps gaps
+            # Only a stream keeps gaps. A call on no frames refuses what it would refuse without them.
+            no_frames = call.run(lib.gsig_array_slice, samples, axis, 0, 0, 1)
+            call.run(lib.gsig_chain_apply, no_frames, self._rate, axis, self._params)
             shape = shape_of(samples)
             parts = self._for_samples(dtype_of(samples), shape[:axis] + shape[axis + 1 :], strides_of(samples))
             stream = Stream(*parts, self._nan, call.device, call.origin)
