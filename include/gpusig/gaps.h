@@ -25,13 +25,17 @@ typedef struct gsig_gaps_params {
     size_t struct_size;
     gsig_nan_policy nan;
     const char *name; /* of the input, for messages */
-    /* The operator's formats. Only KEEP needs `output`, which must be floating-point samples. Unless its channel
-     * count is a multiple of the input's, a gap in any channel is put back into all. */
+    /* The operator's formats. Only KEEP needs `output`, which must be floating-point samples. */
     const gsig_format *input, *output;
+
+    /* The operator mixes channels, so a gap in any is put back into all. That is implied unless the output's channel
+     * count is a multiple of the input's. */
+    bool mixed;
 } gsig_gaps_params;
 
 #define GSIG_GAPS_DEFAULTS                                                                                             \
-    .struct_size = sizeof(gsig_gaps_params), .nan = GSIG_NAN_KEEP, .name = "input", .input = NULL, .output = NULL
+    .struct_size = sizeof(gsig_gaps_params), .nan = GSIG_NAN_KEEP, .name = "input", .input = NULL, .output = NULL,     \
+    .mixed = false
 #define GSIG_GAPS_PARAMS(...) ((gsig_gaps_params){ GSIG_GAPS_DEFAULTS, __VA_ARGS__ })
 
 typedef struct gsig_gaps_info {

@@ -44,6 +44,7 @@ typedef enum gsig_op_trait {
     GSIG_OP_CHANGES_SIZE = 1 << 5,     /* an image's width, height or pixel aspect */
     GSIG_OP_CHANGES_COLOURS = 1 << 6,  /* the pixel format, range, matrix or chroma siting */
     GSIG_OP_CHANGES_SCAN = 1 << 7,     /* the interlacing or the order of the fields */
+    GSIG_OP_MIXES_CHANNELS = 1 << 8,   /* a channel of its output may depend on several of its input */
 } gsig_op_trait;
 
 /* Look up an operator by index, in order of name, or by name. NULL past the last index; NULL and an error message for

@@ -81,6 +81,10 @@ typedef struct gsig_op_descriptor {
 
     unsigned traits; /* gsig_op_trait bits: each change that plan() may make to the format must be among them */
 
+    /* For samples: each channel of the output depends on one of the input, the same one or, if it makes k channels of
+     * each, channel / k. Without this promise it has GSIG_OP_MIXES_CHANNELS, and a gap in one channel shows in all. */
+    bool per_channel;
+
     /* The rest may be NULL. */
     gsig_status (*plan)(gsig_op_instance *self);  /* checks the options against self->in, with no device */
     gsig_status (*start)(gsig_op_instance *self); /* allocates; a reset follows */

@@ -25,15 +25,17 @@ class Needs(NamedTuple):
 
     plugins: tuple[str, ...]
     gpu: bool
+    all_channels: bool  # together, since it may mix them
 
 
 def needs_of(chain: str) -> Needs:
     parsed = ffi.new("gsig_parsed_chain **")
     check(lib.gsig_chain_parse(c_string(chain, "the chain"), parsed))
     infos = [stage.op for stage in listed(lib.gsig_parsed_chain_stage, parsed[0])]
+    mixes = bool(lib.gsig_parsed_chain_traits(parsed[0]) & lib.GSIG_OP_MIXES_CHANNELS)
     lib.gsig_parsed_chain_destroy(parsed[0])
     plugins = dict.fromkeys(text(info.plugin) for info in infos if info.plugin)
-    return Needs(tuple(plugins), any(info.needs_gpu for info in infos))
+    return Needs(tuple(plugins), any(info.needs_gpu for info in infos), mixes)
 
 
 def load_for(chain: str, plugins: Iterable[str]) -> None:

@@ -21,8 +21,9 @@ static const gsig_op_option options[] = {
 
 static gsig_status init(void)
 {
-    gsig_op_descriptor op = GSIG_OP_DESCRIPTOR(.name = "softclip", .summary = "Round off the peaks", .options = options,
-                                               .state_size = sizeof(softclip), .process_cpu = softclip_cpu);
+    gsig_op_descriptor op =
+        GSIG_OP_DESCRIPTOR(.name = "softclip", .summary = "Round off the peaks", .options = options,
+                           .state_size = sizeof(softclip), .per_channel = true, .process_cpu = softclip_cpu);
 #ifdef WITH_CUDA
     op.process_gpu = softclip_gpu;
 #endif

@@ -1,6 +1,7 @@
 /* A plugin with an operator of each kind that the API allows. WITH_CUDA adds the kernels of operators.cu. */
 #include "operators.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,6 +102,17 @@ static gsig_status thin_cpu(gsig_op_instance *self, const gsig_block *in, gsig_b
     return GSIG_OK;
 }
 
+/* reverse: the channels in the opposite order. */
+
+static gsig_status reverse_cpu(gsig_op_instance *self, const gsig_block *in, gsig_block *out)
+{
+    const int channels = self->in->channels;
+    for (int64_t i = 0; i < in->frames * channels; i += channels)
+        for (int c = 0; c < channels; c++)
+            ((float *)out->data)[i + c] = ((const float *)in->data)[i + channels - 1 - c];
+    return GSIG_OK;
+}
+
 /* affine: has an option of every type, and fails on request. */
 
 typedef struct affine {
@@ -132,8 +144,12 @@ static gsig_status affine_cpu(gsig_op_instance *self, const gsig_block *in, gsig
     const affine *a = self->state;
     if (a->fail_at != GSIG_AUTO && self->position + in->frames > a->fail_at)
         return gsig_fail(GSIG_ERROR_DATA, "it was told to fail");
-    for (int64_t i = 0; i < in->frames * self->in->channels; i++)
-        ((float *)out->data)[i] = (float)(a->factor * ((const float *)in->data)[i] + a->offset / self->in->rate);
+    const float *x = in->data;
+    for (int64_t i = 0; i < in->frames * self->in->channels; i++) {
+        if (!isfinite(x[i]))
+            return gsig_fail(GSIG_ERROR_DATA, "it was given a NaN");
+        ((float *)out->data)[i] = (float)(a->factor * x[i] + a->offset / self->in->rate);
+    }
     return GSIG_OK;
 }
 
@@ -193,7 +209,7 @@ static gsig_status bottom_cpu(gsig_op_instance *self, const gsig_image *in, cons
 
 #define SMOOTH(...)                                                                                                    \
     GSIG_OP_DESCRIPTOR(.options = smooth_options, .state_size = sizeof(smooth), .dtypes = GSIG_BIT(GSIG_FLOAT64),      \
-                       .layout = GSIG_PLANAR, .start = smooth_start, __VA_ARGS__)
+                       .layout = GSIG_PLANAR, .per_channel = true, .start = smooth_start, __VA_ARGS__)
 #define MEAN_ROWS(...)                                                                                                 \
     GSIG_OP_DESCRIPTOR(.options = mean_rows_options, .state_size = sizeof(mean_rows), .plan = mean_rows_plan,          \
                        .pixels = GSIG_BIT(GSIG_PIXELS_GRAY8) | GSIG_BIT(GSIG_PIXELS_RGB), .rows_cpu = mean_rows_cpu,   \
@@ -211,6 +227,7 @@ static gsig_status init(void)
                            .process_cpu = advance_cpu, .drain = advance_drain),
         GSIG_OP_DESCRIPTOR(.name = "thin", .traits = GSIG_OP_CHANGES_RATE | GSIG_OP_CHANGES_CHANNELS, .plan = thin_plan,
                            .process_cpu = thin_cpu),
+        GSIG_OP_DESCRIPTOR(.name = "reverse", .process_cpu = reverse_cpu),
         GSIG_OP_DESCRIPTOR(.name = "affine", .summary = "Scale and offset", .options = affine_options,
                            .state_size = sizeof(affine), .plan = affine_plan, .process_cpu = affine_cpu),
         MEAN_ROWS(.name = "mean_rows", .rows_gpu = KERNEL(mean_rows_gpu)),

@@ -52,6 +52,13 @@ def test_a_gap_in_any_channel_shows_in_a_mix_of_them(filtered):
     assert_allclose(y, x[::3].sum(1), rtol=0, atol=1e-6)
 
 
+def test_a_gap_shows_in_every_channel_unless_the_operator_keeps_them_apart(filtered):
+    x = noise(9000, 3)
+    x[3000:3900, 0] = x[3300:3306, 2] = np.nan
+    expected = np.where(np.isnan(x).any(1, keepdims=True), np.nan, x[:, ::-1])
+    assert_allclose(filtered("gain=20,reverse,gain=-20", x, "--block", 500)[1], expected, rtol=0, atol=1e-6)
+
+
 def test_latency_among_built_in_stages(filtered):
     x = noise(5000, 2, dtype=np.float64)
     expected = np.concatenate([x[123:], np.zeros((123, 2))])

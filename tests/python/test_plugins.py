@@ -88,6 +88,37 @@ def test_streams_and_pictures_after_loading_by_path(plugin, device):
     apart(use_the_operators, plugin, device)
 
 
+def apply_to_a_gap(plugin, device):
+    gpusig.load_plugin(plugin)
+    gpusig.set_device(device)
+    x = noise(3000)
+    x[100:200] = np.nan
+    assert_array_equal(gpusig.Chain("affine=sign=minus", 1000, nan="keep").apply(x), -x)
+
+
+def test_apply_gives_no_nan_to_an_operator(plugin, device):
+    apart(apply_to_a_gap, plugin, device)
+
+
+def apply_to_chunks(plugin):
+    import dask.array
+
+    from gpusig.dask import apply_chain
+
+    gpusig.load_plugin(plugin)
+    x = noise(4, 100)
+    chunked = dask.array.from_array(x, chunks=(2, -1))
+    assert_allclose(apply_chain("smooth", chunked, 1).compute(), smoothed(x, axis=1), rtol=0, atol=1e-6)
+    assert_array_equal(apply_chain("reverse", chunked.rechunk(-1), 1).compute(), x[::-1])
+    with pytest.raises(ValueError, match="may mix channels"):
+        apply_chain("reverse", chunked, 1)
+
+
+def test_channels_that_may_be_mixed_are_never_split_among_tasks(plugin):
+    pytest.importorskip("dask.array")
+    apart(apply_to_chunks, plugin)
+
+
 def test_a_plugin_that_cannot_be_loaded(tmp_path, monkeypatch):
     with pytest.raises(FileNotFoundError, match=r"absent\.so"):
         gpusig.load_plugin(tmp_path / "absent.so")

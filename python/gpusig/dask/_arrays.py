@@ -10,6 +10,7 @@ from gpusig._blocks import axis_index, sample_format
 from gpusig._call import DTYPES, Array, on_host
 from gpusig._chain import Chain, chain_params, plan
 from gpusig._library import lib, unsupported
+from gpusig._plugins import needs_of
 
 __all__ = ["apply_chain"]
 
@@ -33,6 +34,8 @@ def apply_chain(
         raise ValueError(f"time is in {len(x.chunks[axis])} chunks, and must be in one: x.rechunk({{{axis}: -1}})")
 
     chain = Chain(text, rate, axis=axis, dtype=dtype, wide=wide, zero_phase=zero_phase)
+    if needs_of(text).all_channels and x.npartitions > 1:
+        raise ValueError("an operator of the chain may mix channels, so they must be in one chunk: x.rechunk(-1)")
     params, given = chain_params(text, dtype, wide, zero_phase), on_host(np.empty(0, x.dtype)).dtype
     length = lib.GSIG_UNKNOWN if math.isnan(x.shape[axis]) else int(x.shape[axis])
     for shape in (x.shape, x.chunksize):  # a file with taps for each channel must suit both

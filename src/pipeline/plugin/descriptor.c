@@ -122,7 +122,7 @@ static gsig_status fill_class(plugin_class *c, const gsig_op_descriptor *d)
                                      .output = media,
                                      .plugin = plugin_being_loaded(),
                                      .needs_gpu = !d->process_cpu && !d->rows_cpu };
-    c->listed.traits = d->traits;
+    c->listed.traits = d->traits | (images || d->per_channel ? 0 : GSIG_OP_MIXES_CHANNELS);
     c->listed.options = c->options;
     c->listed.defaults = defaults;
     for (const gsig_op_option *o = d->options; o && o->name; o++)

@@ -39,6 +39,9 @@ static gsig_status check_plan(plugin_op *p)
     TRY(format_import(&p->out, &planned));
     if (dtype_is_integer(p->out.dtype) || p->out.rate > MAX_RATIO * p->in.rate)
         return FAIL(GSIG_ERROR_INVALID, "its output must be floating point, at up to %.0f times the rate", MAX_RATIO);
+    if (p->descriptor->per_channel && p->out.channels % p->in.channels)
+        return FAIL(GSIG_ERROR_INVALID, "it is per_channel, so it cannot make %d channel(s) of %d", p->out.channels,
+                    p->in.channels);
     if (latency < GSIG_UNKNOWN || latency > MAX_LATENCY)
         return FAIL(GSIG_ERROR_INVALID, "its latency is %" PRId64 "; the range is 0 to %d", latency, MAX_LATENCY);
     if (latency && !p->descriptor->drain)
@@ -62,6 +65,7 @@ static gsig_status plan(gsig_op *op, const void *given)
     op->out.length = p->out.length = op->in.length == GSIG_UNKNOWN ? GSIG_UNKNOWN : frames_due(op, op->in.length);
     op->latency = p->self.latency == GSIG_UNKNOWN ? INFINITY : (double)p->self.latency / op->in.rate;
     op->recursive = true; /* nothing says that it is not */
+    op->mixes = op->class->traits & GSIG_OP_MIXES_CHANNELS;
     return GSIG_OK;
 }
 

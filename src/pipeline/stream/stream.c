@@ -39,8 +39,9 @@ static gsig_status create_gaps(gsig_stream *s, int nan)
         return GSIG_OK;
     gsig_format in = s->op->in, out = s->op->out;
     in.layout = out.layout = GSIG_INTERLEAVED;
-    return gsig_gaps_create(
-        &GSIG_GAPS_PARAMS(.nan = (gsig_nan_policy)nan, .name = s->name, .input = &in, .output = &out), &s->gaps);
+    return gsig_gaps_create(&GSIG_GAPS_PARAMS(.nan = (gsig_nan_policy)nan, .name = s->name, .input = &in,
+                                              .output = &out, .mixed = s->op->mixes),
+                            &s->gaps);
 }
 
 /* Leaves the stream with no roles if every channel is a signal. */

@@ -194,6 +194,7 @@ static gsig_status plan(gsig_op *op, const void *params)
         op->latency += s->stages[i]->latency;
         op->offset += s->stages[i]->offset;
         op->recursive |= s->stages[i]->recursive;
+        op->mixes |= s->stages[i]->mixes;
         op->work += s->stages[i]->work * s->stages[i]->in.rate / op->in.rate;
     }
     return GSIG_OK;

@@ -41,7 +41,8 @@ struct gsig_gaps {
     interpolator filler;
     pthread_mutex_t lock; /* over the restorer */
     interpolator restorer;
-    int64_t mixed_end; /* of the gaps so far, in output frames, if every channel gets them all */
+    bool mixed;        /* every channel of the output gets every gap */
+    int64_t mixed_end; /* of the gaps so far, in output frames, if so */
 };
 
 static bool interpolates(const gsig_gaps *g)
@@ -197,7 +198,7 @@ static gsig_status pass_to_restorer(void *user, const gap_span *line)
     gsig_gaps *g = user;
     const long double ratio = (long double)g->restorer.format.rate / g->format.rate;
     const int in = g->format.channels, out = g->restorer.format.channels;
-    const bool mixed = out % in;
+    const bool mixed = g->mixed || out % in;
     const int spread = mixed ? out : out / in; /* as by a channelizer */
     gap_span gap = { .channel = mixed ? 0 : line->channel * spread, .before = { NAN, NAN }, .after = { NAN, NAN } };
     gap.begin = (int64_t)(line->begin * ratio + SLACK);
@@ -312,6 +313,7 @@ static gsig_status prepare(gsig_gaps *g, const gsig_gaps_params *params)
         return FAIL(GSIG_ERROR_INVALID, "unknown policy for NaN (%d)", params->nan);
     TRY(take_format(&g->format, params->input));
     g->info.nan = params->nan;
+    g->mixed = params->mixed;
     g->floating = !dtype_is_pcm(g->format.dtype);
     g->frame_size = gsig_format_frame_size(&g->format);
     g->held.file.name = g->blanks.file.name = g->name = strdup(params->name ? params->name : "input");
