@@ -230,6 +230,7 @@ static void pass_progress(void *user, const gsig_pipeline_stats *stats)
         p->params.progress(p->params.user, &all);
 }
 
+/* A part's pipeline counts that part's channels. If the parts are sets of a file's signals, the total counts those. */
 static void add_gaps(rates *r, int part, const gsig_gaps_info *gaps)
 {
     const gsig_source *source = r->routes[0].source;
@@ -239,7 +240,7 @@ static void add_gaps(rates *r, int part, const gsig_gaps_info *gaps)
         r->gaps.first_frame = frame;
         r->gaps.first_channel = gaps->first_channel;
         for (int i = 0; signals && i < gsig_source_describe(source)->channels; i++)
-            if (signals[i].part == part && signals[i].channel == r->routes[part].signals[gaps->first_channel])
+            if (signals[i].part == part && signals[i].channel == r->routes[part].all.picks[gaps->first_channel])
                 r->gaps.first_channel = i;
     }
     r->gaps.nan = gaps->nan;

@@ -171,7 +171,7 @@ gsig_status gsig_pipeline_run(gsig_pipeline *p)
         status = tap_run_grid(&p->own.tap_grid, p);
     if (!status && p->carry.route)
         status = carry_finish(&p->carry);
-    if (p->carry.route && p->own.chain && p->stats.gaps && p->stats.gaps->count)
+    if (p->carry.route && p->stats.gaps && p->stats.gaps->count)
         renumber_first_gap(p);
     if (!status && p->own.chain)
         status = gsig_chain_clipped(p->own.chain, &p->stats.clipped);

@@ -143,3 +143,12 @@ def test_a_nul_in_a_cell_does_not_end_its_row(tables):
 def test_a_group_too_short_to_have_a_rate_is_named(tables):
     text = by_time(SENSORS).to_csv(index=False).replace("A", "a.", 1)
     assert "the rows whose sensor is 'a.'" in tables.refusal(text, code=2)
+
+
+@pytest.mark.parametrize("sensors", ["A", "AB"])
+def test_a_gap_is_numbered_among_all_channels(tables, sensors):
+    frame = recordings([{"sensor": name, "marker": 0} for name in sensors])
+    frame.loc[frame.index % 100 == 7, "marker"] = 1
+    frame.loc[len(frame) - 50, "value"] = np.nan
+    filtered(tables, frame, "lowpass=20")
+    assert "the first in channel 2 at frame 250" in tables.said
