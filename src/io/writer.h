@@ -26,6 +26,7 @@ typedef struct writer {
     gsig_output *output;
     const char *name;       /* the output's name */
     int variant;            /* the container's variant */
+    const char *extension;  /* the container's, which the name need not have */
     gsig_format format;     /* of the caller's blocks */
     gsig_sample_type type;  /* never AUTO; open() refuses a type that it cannot store */
     gsig_sample_type asked; /* the type in gsig_sink_params, which a `wide` container's writer must store or refuse */

@@ -67,10 +67,10 @@ static gsig_status begin_member(packer *p, const char *name, int64_t size)
     return check(p, failed);
 }
 
-gsig_status pack_open(gsig_output *output, packer **p)
+gsig_status pack_open(gsig_output *output, const char *extension, packer **p)
 {
     *p = NULL;
-    const char *suffix = compression_dot(output_name(output));
+    const char *suffix = compression_dot(compression_dot(extension) ? extension : output_name(output));
     for (const struct compressor *c = compressors; suffix && c < compressors + COUNT(compressors); c++) {
         if (strcasecmp(suffix, c->suffix) != 0)
             continue;

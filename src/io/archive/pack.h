@@ -9,9 +9,9 @@
 
 typedef struct packer packer;
 
-/* Compresses to `output` as its name says: .gz, .xz or .zst. For any other name, `*p` is NULL. Call pack_close() even
- * if this fails. */
-gsig_status pack_open(gsig_output *output, packer **p);
+/* Compresses to `output` if the container's `extension`, or else the output's name, ends in .gz, .xz or .zst. If
+ * neither does, `*p` is NULL. Call pack_close() even if this fails. */
+gsig_status pack_open(gsig_output *output, const char *extension, packer **p);
 gsig_status pack_write(packer *p, const void *data, size_t size);
 
 /* Ends the compressed stream. */

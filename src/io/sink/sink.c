@@ -94,6 +94,7 @@ static gsig_status open_writer(gsig_sink *s, const gsig_sink_params *params, con
     s->cls = c->writer;
     s->finite = c->lossy || c->finite;
     w->variant = c->variant;
+    w->extension = c->extension;
     w->type = container_choose(c, w->type, pcm_sample_type(w->format.dtype));
 
     if (w->origin && !(w->like && s->cls->copies_columns))

@@ -69,6 +69,18 @@ def test_writes_compressed(tables, suffix):
     assert COMPRESSIONS[suffix][1](packed) == (tables.folder / "b.tsv").read_bytes()
 
 
+@pytest.mark.parametrize("suffix", COMPRESSIONS)
+def test_the_type_compresses_whatever_the_name(tables, gpusig, suffix):
+    plain = gpusig("filter", "copy", "-", "-o", "-", input=COMPRESSIONS[suffix][0](TEXT)).stdout
+    assert_array_equal(pd.read_csv(io.BytesIO(plain), float_precision="round_trip")["x"], X)
+    piped = gpusig("filter", "copy", "-", "-o", "-", "--type", f"csv.{suffix}", input=TEXT).stdout
+    assert COMPRESSIONS[suffix][1](piped) == plain
+    tables.put(TEXT, "a.csv")
+    for name in ("b", "b.gz"):
+        tables.run("filter", "copy", "a.csv", "-o", name, "--type", f"csv.{suffix}")
+        assert COMPRESSIONS[suffix][1]((tables.folder / name).read_bytes()) == plain
+
+
 def test_damaged_gzip(tables):
     packed = gzip.compress(TEXT)
     values = tables.values(packed[: len(packed) // 2])[:, 0]

@@ -4,12 +4,12 @@
 
 #include <string.h>
 
-gsig_status text_writer_start(text_writer *out, gsig_output *output, const char *encoding)
+gsig_status text_writer_start(text_writer *out, gsig_output *output, const char *extension, const char *encoding)
 {
     out->output = output;
     out->at = out->buffer;
     out->spool = -1;
-    TRY(pack_open(output, &out->packer));
+    TRY(pack_open(output, extension, &out->packer));
     if (!encoding)
         return GSIG_OK;
     out->converter = iconv_open(encoding, "UTF-8");

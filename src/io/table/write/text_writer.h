@@ -27,8 +27,8 @@ typedef struct text_writer {
     char buffer[TEXT_WRITER_ROOM + MAX_PIECE];
 } text_writer;
 
-/* `encoding` is iconv's name for the output's encoding, or NULL. */
-gsig_status text_writer_start(text_writer *out, gsig_output *output, const char *encoding);
+/* `extension` is the container's. `encoding` is iconv's name for the output's encoding, or NULL. */
+gsig_status text_writer_start(text_writer *out, gsig_output *output, const char *extension, const char *encoding);
 void text_writer_free(text_writer *out);
 gsig_status text_writer_flush(text_writer *out);
 

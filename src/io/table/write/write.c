@@ -61,7 +61,7 @@ static gsig_status open_table(writer *w)
     out->mark = (char)(t ? t->mark : '.');
     out->eol = t && t->crlf ? "\r\n" : t && t->eol == '\r' ? "\r" : "\n";
     TRY(row_writer_start(&tw->rows, w, t, out));
-    TRY(text_writer_start(out, w->output, t ? t->encoding : NULL));
+    TRY(text_writer_start(out, w->output, w->extension, t ? t->encoding : NULL));
     if (tw->rows.rearranged)
         return print_preface(out, w, &tw->rows, &tw->annotations);
     if (t) {
