@@ -86,6 +86,20 @@ static gsig_status read_samples(number_table *t, gsig_source *source, const char
     return status;
 }
 
+/* The caller's reading params do not apply to coefficients, so messages must not advise them. */
+static gsig_status read_recording(number_table *t, const char *path)
+{
+    static const gsig_spelling no_params[] = { { 0 } };
+    const gsig_spelling *callers = gsig_use_spellings(no_params);
+    gsig_source *source;
+    gsig_status status =
+        gsig_source_open(&GSIG_SOURCE_PARAMS(.path = path, .rate_optional = true, .time_axis = 0), &source);
+    status = status ? status : read_samples(t, source, path);
+    gsig_source_close(source);
+    gsig_use_spellings(callers);
+    return status;
+}
+
 /* No binary format that a source reads starts as a number or a comment does. A pipe is always taken for text. */
 static bool looks_like_text(FILE *file)
 {
@@ -108,12 +122,8 @@ gsig_status number_table_read(number_table *t, const char *path)
     const bool is_text = looks_like_text(file);
     gsig_status status = ferror(file) ? fail_errno(path) : is_text ? read_text(t, file, path) : GSIG_OK;
     fclose(file);
-    if (!status && !is_text) {
-        gsig_source *source;
-        status = gsig_source_open(&GSIG_SOURCE_PARAMS(.path = path, .rate_optional = true, .time_axis = 0), &source);
-        status = status ? status : read_samples(t, source, path);
-        gsig_source_close(source);
-    }
+    if (!status && !is_text)
+        status = read_recording(t, path);
     return !status && !t->count ? FAIL(GSIG_ERROR_DATA, "%s: it has no coefficients", path) : status;
 }
 

@@ -139,6 +139,16 @@ def test_nothing_that_is_read_is_written(gpusig, tmp_path, source):
     assert np.load(tmp_path / "a:b.npy").tolist() == [0.5, 0.5]
 
 
+def test_no_reading_flag_is_advised_for_coefficients(gpusig, tmp_path, source):
+    np.savez(tmp_path / "taps.npz", a=[0.5, 0.5], b=[1.0, 0.0])
+    said = gpusig("filter", "fir=taps.npz", source, "-o", "out.wav", code=2).stderr
+    assert "2 arrays" in said and "columns" not in said
+    np.save(tmp_path / "taps.npy", [0.5, 0.5])
+    assert (
+        "give --overwrite" in gpusig("filter", "fir=taps.npy", source, "-o", "taps.npz", "--type", "wav", code=1).stderr
+    )
+
+
 def test_a_full_disk_leaves_the_old_output(gpusig, tmp_path, device):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
