@@ -130,3 +130,9 @@ def test_the_rate_comes_from_the_caller(gpusig, save):
     assert json.loads(gpusig("info", path, "--json", "--rate", "1k").stdout)["duration"] == 20.001
     assert "--rate" in gpusig("spectrogram", path, code=2).stderr
     gpusig("spectrogram", path, "--rate", "1k")
+
+
+@pytest.mark.parametrize(("param", "value"), [("part", -1), ("skip_rows", -1), ("track", -2), ("time_axis", 2)])
+def test_only_the_wrong_param_is_named(save, param, value):
+    with pytest.raises(Error, match=f": `{param}` is [^`]*$"):
+        read(save(npy_bytes(X)), False, rate=1, **{param: value})

@@ -244,10 +244,14 @@ gsig_status gsig_source_open(const gsig_source_params *params, gsig_source **sou
         return FAIL(GSIG_ERROR_INVALID, "%s: the rate must be above 0, not %g", p.path, p.rate);
     if (p.channel < GSIG_AUTO)
         return FAIL(GSIG_ERROR_INVALID, "%s: there is no channel %" PRId64, p.path, p.channel);
-    if (p.part < 0 || p.skip_rows < 0 || (unsigned)p.uneven > GSIG_UNEVEN_ACCEPT)
-        return FAIL(GSIG_ERROR_INVALID, "%s: `part`, `skip_rows` or `uneven` is out of range", p.path);
-    if (p.time_axis < GSIG_AUTO || p.time_axis > 1 || p.track < GSIG_AUTO)
-        return FAIL(GSIG_ERROR_INVALID, "%s: `time_axis` or `track` is out of range", p.path);
+    const char *wrong = p.part < 0                                   ? "`part` is negative"
+                        : p.skip_rows < 0                            ? "`skip_rows` is negative"
+                        : p.track < GSIG_AUTO                        ? "`track` is negative"
+                        : p.time_axis < GSIG_AUTO || p.time_axis > 1 ? "`time_axis` is neither 0 nor 1"
+                        : (unsigned)p.uneven > GSIG_UNEVEN_ACCEPT    ? "`uneven` is not a known policy"
+                                                                     : NULL;
+    if (wrong)
+        return FAIL(GSIG_ERROR_INVALID, "%s: %s", p.path, failure_phrase(wrong));
 
     gsig_source *s = calloc(1, sizeof(*s));
     return s ? hand_over(s, open_source(s, &p), source) : fail_memory();
