@@ -1,4 +1,5 @@
 /* Which files of a folder are recordings, and what their outputs are called. */
+#include "io/formats.h"
 #include "pipeline/batch/plan.h"
 #include "util/extension.h"
 
@@ -7,30 +8,31 @@
 #include <stdlib.h>
 #include <strings.h>
 
-typedef struct family {
-    const char *extensions; /* each followed by a space */
-    bool type;              /* `container` can name them */
-    bool table;             /* .gz, .xz or .zst may follow */
-    bool raw;               /* they have no header */
-    bool vague;             /* a file of any kind may have one, so it is taken from a folder only with a `format` */
-    const char *output;     /* NULL keeps the extension */
-} family;
+/* What an extension says of a file. */
+typedef struct file_kind {
+    bool known;
+    bool written;       /* io/formats.c has a writer for it */
+    bool table;         /* .gz, .xz or .zst may follow */
+    bool raw;           /* it has no header */
+    bool vague;         /* a file of any kind may have it, so it is taken from a folder only with a `format` */
+    const char *output; /* NULL keeps the extension */
+} file_kind;
 
-static const family families[] = {
-    { ".wav .flac .aiff .aif .au .caf .w64 .ogg .opus .mp3 .npy .edf .bdf .mseed .miniseed .sigmf-meta .sigmf ",
-      .type = true },
-    { ".sigmf-data .cu16 .cs16 .cs32 .cf32 .cfile .cf64 .u16 .s16 .s24 .s32 .f32 .f64 ", .type = true, .raw = true },
+/* What io/formats.c does not say: the extensions that are only read, and those whose outputs get another. */
+static const struct family {
+    const char *extensions; /* each followed by a space */
+    file_kind kind;
+} families[] = {
+    { ".sigmf-data ", { .raw = true } },
     /* 8 bits cannot hold a filter's result. */
-    { ".cu8 .cs8 ", .type = true, .raw = true, .output = ".cf32" },
-    { ".u8 .s8 ", .type = true, .raw = true, .output = ".f32" },
-    { ".raw .bin .iq ", .type = true, .raw = true, .vague = true },
-    { ".csv .tsv .txt ", .type = true, .table = true },
-    { ".dat .log .asc .tab ", .table = true },
-    { ".lvm ", .table = true, .output = ".tsv" },
-    { ".npz ", .output = ".npy" },
+    { ".cu8 .cs8 ", { .output = ".cf32" } },
+    { ".u8 .s8 ", { .output = ".f32" } },
+    { ".dat .log .asc .tab ", { .table = true } },
+    { ".lvm ", { .table = true, .output = ".tsv" } },
+    { ".npz ", { .output = ".npy" } },
     { ".m4a .m4b .aac .ac3 .eac3 .wma .wv .ape .tta .mka .mp2 .oga .amr .aifc .snd .sph .voc .rf64 .bwf .wave "
       ".mp4 .mov .mkv .webm .avi ",
-      .output = ".wav" },
+      { .output = ".wav" } },
 };
 
 const char *name_extension(const char *path)
@@ -39,51 +41,48 @@ const char *name_extension(const char *path)
     return dot ? dot : path + strlen(path);
 }
 
-/* `word` is an extension without its dot. */
-static const family *find_family(const char *word)
+static const struct family *find_family(const char *extension)
 {
-    const char *compressed = compression_dot(word);
-    const size_t length = compressed ? (size_t)(compressed - word) : strlen(word);
-    for (const family *f = families; f < families + COUNT(families); f++)
+    const char *compressed = compression_dot(extension);
+    const size_t length = compressed ? (size_t)(compressed - extension) : strlen(extension);
+    for (const struct family *f = families; f < families + COUNT(families); f++)
         for (const char *each = f->extensions; *each; each = strchr(each, ' ') + 1)
-            if (strcspn(each + 1, " ") == length && !strncasecmp(each + 1, word, length) && (f->table || !compressed))
+            if (strcspn(each, " ") == length && !strncasecmp(each, extension, length) && (f->kind.table || !compressed))
                 return f;
     return NULL;
 }
 
-static const family *family_of(const char *path)
+static file_kind kind_of(const char *path)
 {
     const char *extension = name_extension(path);
-    return *extension ? find_family(extension + 1) : NULL;
+    const struct family *f = find_family(extension);
+    const container *c = *extension ? format_container(extension + 1) : NULL;
+    file_kind kind = f ? f->kind : (file_kind){ 0 };
+    kind.known = f || c;
+    if (c) {
+        kind.written = true;
+        kind.table = c->writer == &writer_table;
+        kind.raw |= c->headerless;
+        kind.vague = c->headerless && !c->variant;
+    }
+    return kind;
 }
 
 bool name_is_recording(const char *path)
 {
-    const family *f = family_of(path);
-    return f && !f->vague;
+    const file_kind kind = kind_of(path);
+    return kind.known && !kind.vague;
 }
 
 bool name_is_table(const char *path)
 {
-    const family *f = family_of(path);
-    return f && f->table;
+    return kind_of(path).table;
 }
 
 bool name_has_header(const char *path)
 {
-    const family *f = family_of(path);
-    return f && !f->raw && !f->table; /* a .dat may be anything */
-}
-
-gsig_status name_check_type(const char *type)
-{
-    const family *f = find_family(type);
-    if (f && f->type)
-        return GSIG_OK;
-    char choices[512] = "";
-    for (f = families; f < families + COUNT(families) && f->type; f++)
-        snprintf(choices + strlen(choices), sizeof(choices) - strlen(choices), "%s", f->extensions);
-    return FAIL(GSIG_ERROR_INVALID, "cannot write .%s; the choices are %s", type, choices);
+    const file_kind kind = kind_of(path);
+    return kind.known && !kind.raw && !kind.table; /* a .dat may be anything */
 }
 
 gsig_status name_files(const char *path, char *paths[MAX_FILES])
@@ -101,12 +100,12 @@ gsig_status name_files(const char *path, char *paths[MAX_FILES])
     return paths[0] && (paths[1] || !paired) ? GSIG_OK : fail_memory();
 }
 
-static const char *output_extension(const batch_plan *plan, const char *input)
+static const char *output_extension(const batch_plan *plan, const char *path)
 {
-    const family *f = family_of(input);
-    if (plan->options.reading.format && !(f && f->type && !f->table))
+    const file_kind kind = kind_of(path);
+    if (plan->options.reading.format && (!kind.written || kind.table))
         return ".npy"; /* raw samples cannot be written under this one */
-    return f && f->output ? f->output : name_extension(input);
+    return kind.output ? kind.output : name_extension(path);
 }
 
 gsig_status name_set_output(const batch_plan *plan, const char *path, batch_task *task)

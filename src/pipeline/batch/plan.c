@@ -1,5 +1,6 @@
 /* From the params to a checked list of tasks. */
 #include "pipeline/batch/plan.h"
+#include "io/writer.h"
 #include "pipeline/batch/journal.h"
 
 #include <inttypes.h>
@@ -53,7 +54,7 @@ gsig_status plan_init(batch_plan *plan, const gsig_batch_params *params)
         return FAIL(GSIG_ERROR_INVALID, "a batch filters several files at once, so its pipeline cannot have a tap");
     TRY(set_prefix(plan));
     if (plan->options.pipeline.container)
-        TRY(name_check_type(plan->options.pipeline.container));
+        TRY(container_find(plan->params.out_dir, plan->options.pipeline.container, &(const container *){ NULL }));
     TRY(devices_parse(plan, plan->params.device ? plan->params.device : "auto"));
     return config_hash_make(plan);
 }

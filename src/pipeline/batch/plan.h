@@ -116,7 +116,6 @@ const char *name_extension(const char *path); /* with its dot, or empty */
 bool name_is_recording(const char *path);
 bool name_is_table(const char *path);
 bool name_has_header(const char *path);
-gsig_status name_check_type(const char *type);
 
 /* Sets `paths` to new strings: the main file of the recording at `path`, and its SigMF data file or NULL. */
 gsig_status name_files(const char *path, char *paths[MAX_FILES]);
