@@ -1,5 +1,6 @@
 """`gpusig filter` from Python: keywords become the params of a gsig_file_job."""
 
+import contextlib
 import math
 import os
 import threading
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict
 from gpusig._devices import get_device
 from gpusig._library import Handle, c_string, check, choose, ffi, lib, naming_keywords, struct, text, unsupported
 from gpusig._listing import listed
-from gpusig._reading import LISTS, comma_list, source_params
+from gpusig._reading import LISTS, RANGES, check_range, comma_list, source_params
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -22,7 +23,6 @@ _NAN = {name: getattr(lib, f"GSIG_NAN_{name.upper()}") for name in ("keep", "int
 _SAMPLE_TYPES = {
     name: getattr(lib, f"GSIG_SAMPLE_{name.upper()}") for name in ("auto", "s16", "s24", "s32", "f32", "f64")
 }
-_MAX_BLOCK = 1 << 24
 
 
 class Options(TypedDict, total=False):
@@ -76,6 +76,14 @@ def _range(span: str) -> tuple[float, float]:
     return low, high
 
 
+def _whole(name: str, value: object) -> int:
+    """Reads the value as its flag would, so "4096" and 4096.0 serve too."""
+    with contextlib.suppress(ValueError):
+        if (number := float(str(value))).is_integer():
+            return int(number)
+    raise ValueError(f"{name} takes a whole number, not {value!r}")
+
+
 def _hertz(rate: str) -> float:
     parsed = ffi.new("double *")
     check(lib.gsig_parse_hz(c_string(rate, "rate"), parsed))
@@ -86,8 +94,8 @@ def file_fields(chain: str, options: Mapping[str, Any], **paths: str) -> dict[st
     """The fields that gsig_file_job_params and gsig_batch_params share, from checked options."""
     rest = dict(options)
     low, high = _range(rest.pop("range")) if "range" in rest else (None, None)
-    if not 1 <= rest.get("block", 1) <= _MAX_BLOCK:
-        raise ValueError(f"block is {rest['block']}; the range is 1 to {_MAX_BLOCK}")
+    rest |= {name: _whole(name, rest[name]) for name in RANGES if name in rest}
+    check_range("block", rest.get("block"))
     if isinstance(rest.get("rate"), str):
         rest["rate"] = _hertz(rest["rate"])
     pipeline = struct(

@@ -22,6 +22,15 @@ from gpusig._listing import listed
 PIECE = 4 << 20  # bytes read at a time; Ctrl-C is noticed between reads
 LISTS = ("columns", "time_column", "by", "missing")  # keywords that the library takes as text with commas
 
+# The keywords that take a whole number. They are checked here, since the library would take -1 for GSIG_AUTO.
+RANGES = {
+    "block": (1, 1 << 24),
+    "raw_channels": (1, lib.GSIG_MAX_CHANNELS),
+    "skip_rows": (0, 10**15),
+    "time_axis": (0, 1),
+    "track": (1, 10**6),
+}
+
 
 class Annotation(NamedTuple):
     """A note on a moment or a stretch of a recording, such as an EDF+ annotation, a WAV cue or a chapter."""
@@ -115,13 +124,14 @@ def read(
 
 
 def source_params(
-    *, rate: float | None = None, track: int | None = None, regrid: bool = False, iq: bool = False, **fields: object
+    *, rate: float | None = None, track: int | None = None, regrid: bool = False, iq: bool = False, **fields: Any
 ) -> Handle:
     """A gsig_source_params from the keywords of read() and filter_file()."""
-    if rate is not None and not rate > 0:
+    if rate is not None and not 0 < rate < math.inf:
         raise ValueError(f"the rate must be above 0, not {rate}")
-    if track is not None and operator.index(track) < 1:
-        raise ValueError(f"tracks count from 1, not {track}")
+    check_range("track", track)
+    for name in ("skip_rows", "raw_channels", "time_axis"):
+        check_range(name, fields.get(name))
     lists = {name: comma_list(fields.get(name)) for name in LISTS}
     return struct(
         "source_params",
@@ -131,6 +141,12 @@ def source_params(
         iq=bool(iq),
         **{**fields, **lists},
     )
+
+
+def check_range(name: str, value: int | None) -> None:
+    low, high = RANGES[name]
+    if value is not None and not low <= operator.index(value) <= high:
+        raise ValueError(f"{name} is {value}; the range is {low} to {high}")
 
 
 def comma_list(items: object) -> str | None:

@@ -40,6 +40,8 @@ CASES = [
         "--skip-rows 9 --time-column 1 --time-unit s",
     ),
     ("c.cf32", "y.npy", {"format": "f32", "raw_channels": 4, "rate": 1e3}, "--format f32 --raw-channels 4 --rate 1k"),
+    ("c.cf32", "y.npy", {"format": "f32", "raw_channels": "4", "rate": 1e3}, "--format f32 --raw-channels 4 --rate 1k"),
+    ("f.csv", "y.csv", {"skip_rows": "9", "block": 1e2}, "--skip-rows 9 --block 100"),
 ]
 
 
@@ -90,6 +92,11 @@ def test_every_flag_for_one_file_is_a_keyword(gpusig):
         ("copy", "f.csv", {"nan": "error"}, ValueError, "NaN"),
         ("copy", "d.wav", {"nan": "drop"}, ValueError, "^nan must be one of .* not 'drop'$"),
         ("copy", "d.wav", {"block": 0}, ValueError, "range"),
+        ("copy", "d.wav", {"block": "4k"}, ValueError, "^block takes a whole number, not '4k'$"),
+        ("copy", "f.csv", {"skip_rows": 1.5}, ValueError, "^skip_rows takes a whole number"),
+        ("copy", "f.csv", {"skip_rows": -1}, ValueError, "^skip_rows is -1"),
+        ("copy", "c.cf32", {"raw_channels": -1}, ValueError, "^raw_channels is -1"),
+        ("copy", "a.npy", {"time_axis": -1}, ValueError, "^time_axis is -1; the range is 0 to 1$"),
         ("copy", "d.wav", {"device": "gpu:99"}, DeviceError, "."),
         ("copy", "d.wav", {"resume": True}, TypeError, "resume"),
         ("copy", "d.wav", {"plot": "y.png"}, NotImplementedError, "plot"),
