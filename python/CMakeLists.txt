@@ -7,6 +7,7 @@ add_custom_command(OUTPUT native.c DEPENDS declare.py ${headers} VERBATIM
                    COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/declare.py ${CMAKE_C_COMPILER} native.c)
 
 Python_add_library(gpusig_python MODULE ${CMAKE_CURRENT_BINARY_DIR}/native.c)
+target_include_directories(gpusig_python SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 target_link_libraries(gpusig_python PRIVATE gpusig)
 target_compile_options(gpusig_python PRIVATE -O1 -Wno-missing-prototypes -Wno-unused-parameter
                                              -Wno-missing-field-initializers)
