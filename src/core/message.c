@@ -99,6 +99,16 @@ static void put_printed(composer *w, const char *from, const char *end)
     put(w, text, (size_t)(printed_at(w, end) - text));
 }
 
+/* An apostrophe goes in double quotes between two single-quoted pieces, which a shell and Python both join. */
+static void put_quoted(composer *w, const char *text, size_t length)
+{
+    static const char apostrophe[] = "'\"'\"'";
+    put(w, "'", 1);
+    for (const char *c = text; c < text + length; c++)
+        put(w, *c == '\'' ? apostrophe : c, *c == '\'' ? strlen(apostrophe) : 1);
+    put(w, "'", 1);
+}
+
 static void put_mention(composer *w, const mention *m)
 {
     if (w->named && m->name_end[-1] != ')') /* a function is spelled too, but is not a parameter */
@@ -115,9 +125,7 @@ static void put_mention(composer *w, const mention *m)
     const size_t length = (size_t)(printed_at(w, m->close) - value);
     const bool quoted = s->quoted || !length || strcspn(value, SHELL_SPECIAL) < length;
     put(w, s->assign, strlen(s->assign));
-    put(w, "'", quoted);
-    put(w, value, length);
-    put(w, "'", quoted);
+    (quoted ? put_quoted : put)(w, value, length);
 }
 
 static void put_clause(composer *w, const char *from, const char *end)

@@ -1,6 +1,8 @@
 """Tables whose rows belong to several recordings."""
 
 import io
+import re
+import shlex
 
 import numpy as np
 import pandas as pd
@@ -152,3 +154,12 @@ def test_a_gap_is_numbered_among_all_channels(tables, sensors):
     frame.loc[len(frame) - 50, "value"] = np.nan
     filtered(tables, frame, "lowpass=20")
     assert "the first in channel 2 at frame 250" in tables.said
+
+
+def test_advice_with_an_apostrophe_can_be_pasted(tables, gpusig):
+    frame = recordings([{"subject": name} for name in ("O'Brien", "Smith")])
+    tables.put(frame.to_csv(index=False).encode(), "a.csv")
+    words = ("filter", "copy", tables.folder / "a.csv", "-o", tables.folder / "b.npy")
+    advice = re.search("as in (.*), or", gpusig(*words, code=2).stderr)[1]
+    gpusig(*words, *shlex.split(advice))
+    assert_allclose(np.load(tables.folder / "b.npy").ravel(), frame["value"][:300])
