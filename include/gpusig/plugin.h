@@ -34,6 +34,7 @@ typedef struct gsig_op_instance {
     /* For plan() to change. */
     gsig_format *out; /* a copy of `in`: the rate, channels and dtype of samples, or the size and pixels of images */
     int64_t latency;  /* the most frames of samples that it holds back; GSIG_UNKNOWN gives nothing before the drain */
+    int64_t tail;     /* frames of samples that it adds to the end of its output, as a reverb does */
     int halo;         /* rows below an output row that decide it, or GSIG_WHOLE_FRAME; the rows above are all there */
     double work;      /* seconds of one CPU core for a frame of input, by which "auto" chooses a device */
 
@@ -92,7 +93,8 @@ typedef struct gsig_op_descriptor {
     /* Forgets the stream. Without it, the state is put back as start() left it. */
     gsig_status (*reset)(gsig_op_instance *self);
 
-    /* After the last block, makes the next out->frames of those that were held back, on either device. */
+    /* After the last block, makes the next out->frames of those that were held back and then of the tail, on either
+     * device. */
     gsig_status (*drain)(gsig_op_instance *self, gsig_block *out);
 
     /* Frees what plan() and start() got, however far they went. All queued work is done by then. */

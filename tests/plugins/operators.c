@@ -80,6 +80,27 @@ static const gsig_op_option advance_options[] = {
     { 0 },
 };
 
+/* pad: the input, and then a tail of `frames` that are 0.25. */
+
+static gsig_status pad_plan(gsig_op_instance *self)
+{
+    self->tail = ((const advance *)self->state)->frames;
+    return GSIG_OK;
+}
+
+static gsig_status pad_cpu(gsig_op_instance *self, const gsig_block *in, gsig_block *out)
+{
+    memcpy(out->data, in->data, (size_t)in->frames * gsig_format_frame_size(self->in));
+    return GSIG_OK;
+}
+
+static gsig_status pad_drain(gsig_op_instance *self, gsig_block *out)
+{
+    for (int64_t i = 0; i < out->frames * self->out->channels; i++)
+        ((float *)out->data)[i] = 0.25F;
+    return GSIG_OK;
+}
+
 /* thin: the sum of the channels in every third frame. */
 
 static gsig_status thin_plan(gsig_op_instance *self)
@@ -225,6 +246,8 @@ static gsig_status init(void)
         GSIG_OP_DESCRIPTOR(.name = "advance", .options = advance_options, .state_size = sizeof(advance),
                            .dtypes = GSIG_BIT(GSIG_FLOAT32) | GSIG_BIT(GSIG_COMPLEX64), .plan = advance_plan,
                            .process_cpu = advance_cpu, .drain = advance_drain),
+        GSIG_OP_DESCRIPTOR(.name = "pad", .options = advance_options, .state_size = sizeof(advance),
+                           .per_channel = true, .plan = pad_plan, .process_cpu = pad_cpu, .drain = pad_drain),
         GSIG_OP_DESCRIPTOR(.name = "thin", .traits = GSIG_OP_CHANGES_RATE | GSIG_OP_CHANGES_CHANNELS, .plan = thin_plan,
                            .process_cpu = thin_cpu),
         GSIG_OP_DESCRIPTOR(.name = "reverse", .process_cpu = reverse_cpu),

@@ -65,6 +65,33 @@ def test_latency_among_built_in_stages(filtered):
     assert_allclose(filtered("gain=20,advance=123,gain=-20", x, "--block", 50)[1], expected, rtol=0, atol=1e-6)
 
 
+def test_a_tail_passes_through_the_later_stages(filtered):
+    x = noise(5000, 2, dtype=np.float64)
+    expected = smoothed(np.pad(x, ((0, 100_000), (0, 0)), constant_values=0.25))
+    assert_allclose(filtered("pad=100000,smooth", x, "--block", 500)[1], expected, rtol=0, atol=1e-6)
+
+
+def test_a_tail_invents_no_events(gpusig, tmp_path):
+    x = noise(100)
+    table = np.c_[np.arange(100), x, np.arange(100) % 50 == 49]
+    np.savetxt(tmp_path / "in.csv", table, "%.9g", ",", header="time,x,trigger", comments="")
+    said = gpusig("filter", "pad=5", "in.csv", "-o", "out.edf", "--time-unit", "s", code=2).stderr
+    assert "adds a tail" in said and "trigger" in said and "--columns" in said
+    assert os.listdir(tmp_path) == ["in.csv"]
+    gpusig("filter", "pad=5", "in.csv", "-o", "out.npy", "--columns", "x")
+    assert_allclose(np.load(tmp_path / "out.npy").ravel(), np.r_[x, [0.25] * 5], rtol=0, atol=1e-6)
+
+
+def test_signals_at_several_rates_cannot_be_mixed(gpusig, tmp_path):
+    highlevel = pytest.importorskip("pyedflib.highlevel")
+    headers = [highlevel.make_signal_header(name, sample_frequency=rate) for name, rate in (("Fz", 200), ("Cz", 100))]
+    highlevel.write_edf(str(tmp_path / "in.edf"), [50 * noise(n, dtype=float) for n in (400, 200)], headers)
+    said = gpusig("filter", "reverse", "in.edf", "-o", "out.edf", code=2).stderr
+    assert "may mix channels" in said and "--columns 2 for Cz" in said
+    assert os.listdir(tmp_path) == ["in.edf"]
+    gpusig("filter", "smooth", "in.edf", "-o", "out.edf")
+
+
 def test_every_type_of_option(filtered, gpusig, tmp_path):
     (tmp_path / "factor.txt").write_text("0.125")
     x = noise(1000)

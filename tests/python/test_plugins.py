@@ -75,6 +75,11 @@ def use_the_operators(plugin, device):
     assert chain.latency == 0.01
     assert_allclose(chain.apply(x), expected, rtol=0, atol=1e-6)
 
+    chain, expected = gpusig.Chain("pad=40", 1000), np.pad(x, ((0, 0), (0, 40)), constant_values=0.25)
+    assert_array_equal(np.concatenate([chain.process(x), chain.flush()], 1), expected)
+    assert_array_equal(chain.apply(x), expected)
+    assert chain.apply(x[:, :0]).shape == (2, 0)
+
     cube = noise(2, 3, 30)
     mix = cube[..., ::3].sum((0, 1))
     assert_allclose(gpusig.Chain("thin", 1000).process(cube), mix[None], rtol=0, atol=1e-6)

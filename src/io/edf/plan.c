@@ -200,7 +200,8 @@ static gsig_status count_records(edf_plan *p, const writer *w)
     const int64_t frames = p->track_buffer.tracks->frames, samples = llround(rate * p->header.duration);
     const int64_t slack = 1 + (int64_t)(rate / gsig_source_format(w->parts->like)->rate);
     if (frames > edf_first_frame(p->timeline, p->header.records, samples) + slack)
-        return FAIL(GSIG_ERROR_INVALID, "%s: it was given more frames than the source in `like` has", w->name);
+        return FAIL(GSIG_ERROR_INVALID, "%s: there are more frames to write than the records of %s hold", w->name,
+                    source_name(w->parts->like));
     while (edf_first_frame(p->timeline, p->header.records - 1, samples) >= frames)
         p->header.records--;
     return p->header.records <= EDF_MAX_NUMBER

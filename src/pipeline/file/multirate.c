@@ -168,6 +168,8 @@ gsig_status multirate_plan(rates *r, const gsig_chain_params *params, gsig_op **
         failure = fail_unsuited(r, suits, failure);
     else if (has_several_signal_parts(r) && gsig_op_output_format(*first)->channels != r->routes->input.channels)
         failure = fail_several(r->routes->source, "the chain changes the number of channels");
+    else if (has_several_signal_parts(r) && (*first)->mixes && !source_groups_by(r->routes->source))
+        failure = fail_several(r->routes->source, "the chain may mix channels");
     free(suits);
     return failure;
 }
@@ -188,6 +190,7 @@ gsig_status multirate_route(rates *r, const processing *done, const container *c
                     source_name(r->routes->source));
     for (int i = 0; i < r->count; i++) {
         TRY(routing_plan(&r->routes[i], gsig_op_output_format(r->chains[i]), done, c, name));
+        TRY(routing_check_tail(&r->routes[i], r->chains[i]));
         r->parts[i] = routing_part(&r->routes[i]);
     }
     return GSIG_OK;

@@ -10,8 +10,8 @@ static gsig_status plan(gsig_op *op, const void *params)
     plugin_op *p = (plugin_op *)op;
     p->in = op->in;
     TRY(plugin_plan(p, params, image_work(&op->in, DEFAULT_WORK)));
-    if (p->out.rate != p->in.rate || p->self.latency || p->self.halo < 0)
-        return FAIL(GSIG_ERROR_INVALID, "an operator on images keeps the rate, with no latency or negative halo");
+    if (p->out.rate != p->in.rate || p->self.latency || p->self.tail || p->self.halo < 0)
+        return FAIL(GSIG_ERROR_INVALID, "an operator on images keeps the rate, with no latency, tail or negative halo");
     if (gsig_pixels_name(p->out.pixels) && pixel_layout_of(p->out.pixels)->model != op_layout(op)->model)
         p->out.range = p->out.range == p->in.range ? GSIG_RANGE_AUTO : p->out.range;
     TRY(image_format_settle(&p->out));

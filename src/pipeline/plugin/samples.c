@@ -32,10 +32,16 @@ static int64_t frames_due(const gsig_op *op, int64_t frames)
     return (int64_t)fminl(ceill((long double)frames * op->out.rate / op->in.rate * (1 - 0x1p-50L)), 0x1p62L);
 }
 
+/* The length of the whole output. With no input there is no tail. */
+static int64_t output_length(const plugin_op *p, int64_t input_length)
+{
+    return input_length > 0 ? frames_due(&p->op, input_length) + p->self.tail : input_length;
+}
+
 static gsig_status check_plan(plugin_op *p)
 {
     const gsig_format planned = p->out;
-    const int64_t latency = p->self.latency;
+    const int64_t latency = p->self.latency, tail = p->self.tail;
     TRY(format_import(&p->out, &planned));
     if (dtype_is_integer(p->out.dtype) || p->out.rate > MAX_RATIO * p->in.rate)
         return FAIL(GSIG_ERROR_INVALID, "its output must be floating point, at up to %.0f times the rate", MAX_RATIO);
@@ -44,8 +50,10 @@ static gsig_status check_plan(plugin_op *p)
                     p->in.channels);
     if (latency < GSIG_UNKNOWN || latency > MAX_LATENCY)
         return FAIL(GSIG_ERROR_INVALID, "its latency is %" PRId64 "; the range is 0 to %d", latency, MAX_LATENCY);
-    if (latency && !p->descriptor->drain)
-        return FAIL(GSIG_ERROR_INVALID, "it has a latency, so it needs a drain");
+    if (tail < 0 || tail > MAX_LATENCY)
+        return FAIL(GSIG_ERROR_INVALID, "its tail is %" PRId64 "; the range is 0 to %d", tail, MAX_LATENCY);
+    if ((latency || tail) && !p->descriptor->drain)
+        return FAIL(GSIG_ERROR_INVALID, "it has a latency or a tail, so it needs a drain");
     return GSIG_OK;
 }
 
@@ -62,10 +70,11 @@ static gsig_status plan(gsig_op *op, const void *given)
     op->out.rate = p->out.rate;
     op->out.channels = p->out.channels;
     op->out.dtype = dtype_floating(dtype_is_double(op->in.dtype), dtype_is_complex(p->out.dtype));
-    op->out.length = p->out.length = op->in.length == GSIG_UNKNOWN ? GSIG_UNKNOWN : frames_due(op, op->in.length);
+    op->out.length = p->out.length = output_length(p, op->in.length);
     op->latency = p->self.latency == GSIG_UNKNOWN ? INFINITY : (double)p->self.latency / op->in.rate;
     op->recursive = true; /* nothing says that it is not */
     op->mixes = op->class->traits & GSIG_OP_MIXES_CHANNELS;
+    op->has_tail = p->self.tail;
     return GSIG_OK;
 }
 
@@ -155,7 +164,7 @@ static gsig_status process(gsig_op *op, const gsig_block *in, gsig_block *out)
 static gsig_status drain(gsig_op *op, gsig_block *out)
 {
     plugin_op *p = (plugin_op *)op;
-    const int64_t due = MIN(frames_due(op, op->frames_in) - op->frames_out, MIN(out->capacity, p->room));
+    const int64_t due = MIN(output_length(p, op->frames_in) - op->frames_out, MIN(out->capacity, p->room));
     return due ? make_frames(p, NULL, due, out) : GSIG_OK;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/format.h"
 #include "io/reader.h"
+#include "signal/op/op.h"
 
 #include <stdio.h>
 
@@ -210,6 +211,16 @@ gsig_status routing_plan(routing *r, const gsig_format *filtered, const processi
     TRY(list_channels(r, c, name));
     const bool other_units = done->derivative || done->traits & GSIG_OP_CHANGES_UNIT;
     return other_units && !makes_channels(r) ? change_units(r, done) : GSIG_OK;
+}
+
+gsig_status routing_check_tail(const routing *r, const gsig_op *chain)
+{
+    for (const writer_channel *c = r->channels; chain->has_tail && c < r->channels + r->output.channels; c++)
+        if (!c->filtered)
+            return FAIL(
+                GSIG_ERROR_INVALID, "the chain adds a tail, for which %s has no values, as it is not filtered%s",
+                channel_title_of(&c->info, c->origin).text, r->source ? SPELL("; leave it out with `columns`") : "");
+    return GSIG_OK;
 }
 
 bool routing_is_direct(const routing *r)

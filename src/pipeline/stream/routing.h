@@ -41,6 +41,9 @@ bool routing_is_direct(const routing *r);
 int routing_source_channel(const routing *r, int signal);
 
 writer_part routing_part(const routing *r);
+/* Once the output is planned: fails if the chain makes it outlast a channel that is carried. */
+gsig_status routing_check_tail(const routing *r, const gsig_op *chain);
+
 void routing_free(routing *r);
 
 #endif

@@ -86,6 +86,7 @@ static gsig_status plan_carrier(gsig_stream *s)
     if (s->op->out.media != GSIG_MEDIA_SAMPLES)
         return FAIL(GSIG_ERROR_INVALID, "spectra have no place for channels that are not signals");
     TRY(routing_carry_rest(&s->routing, &s->op->out));
+    TRY(routing_check_tail(&s->routing, s->op));
     return restart_carrier(s);
 }
 

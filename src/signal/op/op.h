@@ -85,6 +85,7 @@ struct gsig_op {
     image_field field; /* set before plan(); `halo` then counts the field's rows */
     bool recursive;    /* a NaN in the input lasts to the end */
     bool mixes;        /* a channel of the output may depend on several of the input */
+    bool has_tail;     /* the output lasts longer than the input */
     bool causal;       /* IIR sections that undo an analogue filter, and so run once even with zero phase */
     double offset;     /* seconds from the first input's time to the first output's */
 

@@ -195,6 +195,7 @@ static gsig_status plan(gsig_op *op, const void *params)
         op->offset += s->stages[i]->offset;
         op->recursive |= s->stages[i]->recursive;
         op->mixes |= s->stages[i]->mixes;
+        op->has_tail |= s->stages[i]->has_tail;
         op->work += s->stages[i]->work * s->stages[i]->in.rate / op->in.rate;
     }
     return GSIG_OK;
