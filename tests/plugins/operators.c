@@ -123,9 +123,9 @@ static gsig_status thin_cpu(gsig_op_instance *self, const gsig_block *in, gsig_b
     return GSIG_OK;
 }
 
-/* reverse: the channels in the opposite order. */
+/* mirror: the channels in the opposite order. */
 
-static gsig_status reverse_cpu(gsig_op_instance *self, const gsig_block *in, gsig_block *out)
+static gsig_status mirror_cpu(gsig_op_instance *self, const gsig_block *in, gsig_block *out)
 {
     const int channels = self->in->channels;
     for (int64_t i = 0; i < in->frames * channels; i += channels)
@@ -250,7 +250,7 @@ static gsig_status init(void)
                            .per_channel = true, .plan = pad_plan, .process_cpu = pad_cpu, .drain = pad_drain),
         GSIG_OP_DESCRIPTOR(.name = "thin", .traits = GSIG_OP_CHANGES_RATE | GSIG_OP_CHANGES_CHANNELS, .plan = thin_plan,
                            .process_cpu = thin_cpu),
-        GSIG_OP_DESCRIPTOR(.name = "reverse", .process_cpu = reverse_cpu),
+        GSIG_OP_DESCRIPTOR(.name = "mirror", .process_cpu = mirror_cpu),
         GSIG_OP_DESCRIPTOR(.name = "affine", .summary = "Scale and offset", .options = affine_options,
                            .state_size = sizeof(affine), .plan = affine_plan, .process_cpu = affine_cpu),
         MEAN_ROWS(.name = "mean_rows", .rows_gpu = KERNEL(mean_rows_gpu)),

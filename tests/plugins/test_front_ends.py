@@ -56,7 +56,7 @@ def test_a_gap_shows_in_every_channel_unless_the_operator_keeps_them_apart(filte
     x = noise(9000, 3)
     x[3000:3900, 0] = x[3300:3306, 2] = np.nan
     expected = np.where(np.isnan(x).any(1, keepdims=True), np.nan, x[:, ::-1])
-    assert_allclose(filtered("gain=20,reverse,gain=-20", x, "--block", 500)[1], expected, rtol=0, atol=1e-6)
+    assert_allclose(filtered("gain=20,mirror,gain=-20", x, "--block", 500)[1], expected, rtol=0, atol=1e-6)
 
 
 def test_latency_among_built_in_stages(filtered):
@@ -86,7 +86,7 @@ def test_signals_at_several_rates_cannot_be_mixed(gpusig, tmp_path):
     highlevel = pytest.importorskip("pyedflib.highlevel")
     headers = [highlevel.make_signal_header(name, sample_frequency=rate) for name, rate in (("Fz", 200), ("Cz", 100))]
     highlevel.write_edf(str(tmp_path / "in.edf"), [50 * noise(n, dtype=float) for n in (400, 200)], headers)
-    said = gpusig("filter", "reverse", "in.edf", "-o", "out.edf", code=2).stderr
+    said = gpusig("filter", "mirror", "in.edf", "-o", "out.edf", code=2).stderr
     assert "may mix channels" in said and "--columns 2 for Cz" in said
     assert os.listdir(tmp_path) == ["in.edf"]
     gpusig("filter", "smooth", "in.edf", "-o", "out.edf")
@@ -162,6 +162,16 @@ def test_in_the_verb_video(gpusig, device, tmp_path, name):
     written = (tmp_path / "out.y4m").read_bytes().partition(b"\n")[2]
     y = np.frombuffer(written, np.uint8).reshape(3, -1)[:, len("FRAME\n") :].reshape(3, 24, 64)
     assert_array_equal(y, mean_rows(x, 4, axis=1)[:, 24:] + np.arange(3)[:, None, None])
+
+
+def test_a_video_s_sound_keeps_its_channels(gpusig, tmp_path):
+    if not shutil.which("ffmpeg"):
+        pytest.skip("there is no ffmpeg to make the input")
+    wavfile.write(tmp_path / "in.wav", 24_000, noise(2400, 2))
+    line = "ffmpeg -f lavfi -i color=s=64x48:d=0.1 -i in.wav -c:v ffv1 -c:a copy in.mkv"
+    run(*line.split(), cwd=tmp_path)
+    said = gpusig("video", "copy", "in.mkv", "--audio", "thin", "-o", "out.mkv", code=2).stderr
+    assert "keeps its 2 channel(s), but 'thin' gives 1" in said
 
 
 @pytest.mark.parametrize("name", ["mean_rows", "mean_rows_on_cpu"])

@@ -114,9 +114,9 @@ def apply_to_chunks(plugin):
     x = noise(4, 100)
     chunked = dask.array.from_array(x, chunks=(2, -1))
     assert_allclose(apply_chain("smooth", chunked, 1).compute(), smoothed(x, axis=1), rtol=0, atol=1e-6)
-    assert_array_equal(apply_chain("reverse", chunked.rechunk(-1), 1).compute(), x[::-1])
+    assert_array_equal(apply_chain("mirror", chunked.rechunk(-1), 1).compute(), x[::-1])
     with pytest.raises(ValueError, match="may mix channels"):
-        apply_chain("reverse", chunked, 1)
+        apply_chain("mirror", chunked, 1)
 
 
 def test_channels_that_may_be_mixed_are_never_split_among_tasks(plugin):

@@ -136,8 +136,11 @@ static gsig_status open_stream(sound *s, const char *chain, gsig_nan_policy nan,
     TRY(host->stream_create(s->cpu, &GSIG_STREAM_PARAMS(.chain = chain, .input = &in, .nan = (int)nan, .name = s->name),
                             &s->stream));
     const gsig_format *out = host->stream_output_format(s->stream);
-    if (out->media != GSIG_MEDIA_SAMPLES || out->dtype != GSIG_FLOAT64 || out->channels != in.channels)
+    if (out->media != GSIG_MEDIA_SAMPLES || out->dtype != GSIG_FLOAT64)
         return HOST_FAIL(GSIG_ERROR_INVALID, "a video's sound is real samples, which '%s' does not give", chain);
+    if (out->channels != in.channels)
+        return HOST_FAIL(GSIG_ERROR_INVALID, "a video's sound keeps its %d channel(s), but '%s' gives %d", in.channels,
+                         chain, out->channels);
     if (out->rate != floor(out->rate) || out->rate > MAX_RATE)
         return HOST_FAIL(GSIG_ERROR_INVALID, "a video's sound has a whole number of hertz up to %d, not %.12g",
                          MAX_RATE, out->rate);
