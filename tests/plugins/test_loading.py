@@ -73,7 +73,8 @@ def test_a_bad_plugin_is_named_and_nothing_is_written(gpusig, tmp_path, kind):
     gpusig("generate", "noise", "-o", "in.wav")
     env, expected = having(tmp_path / "bad.so"), f"GPUSIG_PLUGIN_PATH: {tmp_path / 'bad.so'}: {cause}"
     assert expected in gpusig("ops", env=env, code=2 if kind in ("name in use", "ignored failure") else 1).stderr
-    assert expected in gpusig("filter", "gain=1", "in.wav", "-o", "out.wav", env=env, code=2).stderr
+    said = gpusig("filter", "gain=1", "in.wav", "-o", "out.wav", env=env, code=2).stderr
+    assert expected in said and "gain=1" not in said
     assert not (tmp_path / "out.wav").exists()
 
 

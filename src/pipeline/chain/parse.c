@@ -1,6 +1,8 @@
 #include "pipeline/chain/parse.h"
 #include "pipeline/chain/registry.h"
 
+#include <gpusig/plugin.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -145,6 +147,8 @@ gsig_status gsig_chain_parse(const char *text, gsig_parsed_chain **chain)
     *chain = NULL;
     if (!text)
         return FAIL(GSIG_ERROR_INVALID, "the chain is NULL");
+    if (gsig_plugin_load(NULL)) /* no stage is to blame for that */
+        return FAIL(GSIG_ERROR_INVALID, "%s", gsig_last_error());
     TRY(gsig_parsed_chain_create_empty(chain));
     char *words = malloc(strlen(text) + 1); /* a word's end takes the place of its separator */
     const gsig_status status = words && ((*chain)->text = strdup(text))
