@@ -38,7 +38,8 @@ typedef struct gsig_pipeline_params {
     bool finish; /* finish the sink when the run succeeds; an `output` is always finished */
 
     /* A gsig_nan_policy. KEEP becomes INTERP where the sink cannot hold NaN, and for spectra after an IIR filter.
-     * GSIG_AUTO is KEEP for an `input`, and does not look at a `source`. */
+     * GSIG_AUTO is KEEP, except that a `source` is not searched if it is in memory, or if it feeds an `op` that
+     * gives spectra with no IIR filter. */
     int nan;
 
     /* In place of `source`, `op` or `sink`, the pipeline makes its own from `input`, `chain` or `output`. With a

@@ -106,6 +106,35 @@ static void a_failure_reaches_the_caller_and_leaves_no_file(void **state)
     }
 }
 
+static gsig_status read_ones_with_a_gap(void *user, void *data, int64_t frames, int64_t *got)
+{
+    int64_t *position = user;
+    *got = MIN(frames, FRAMES - *position);
+    for (int64_t i = 0; i < *got; i++)
+        ((float *)data)[i] = (*position)++ == FRAMES / 2 ? NAN : 1;
+    return GSIG_OK;
+}
+
+static void a_nan_stays_one_gap(void **state)
+{
+    static float y[FRAMES];
+    int64_t position = 0;
+    const output o = new_output();
+    const gsig_format format = GSIG_FORMAT(.rate = 8000);
+    gsig_source *source, *written;
+    assert_ok(gsig_source_from_callback(
+        &GSIG_CALLBACK_SOURCE_PARAMS(.format = &format, .read = read_ones_with_a_gap, .user = &position), &source));
+    assert_ok(run_pipeline(*state, &GSIG_PIPELINE_PARAMS(.source = source, .chain = "lowpass=1k", .output = o.path)));
+
+    assert_ok(gsig_source_open(&GSIG_SOURCE_PARAMS(.path = o.path), &written));
+    assert_ok(gsig_source_read(written, &GSIG_BLOCK(.data = y, .capacity = FRAMES)));
+    for (int i = 1000; i < FRAMES; i++)
+        assert_true(i == FRAMES / 2 ? isnan(y[i]) : fabsf(y[i] - 1) < 1e-5F);
+    gsig_source_close(written);
+    gsig_source_close(source);
+    assert_int_equal(unlink(o.path) | rmdir(o.folder), 0);
+}
+
 typedef struct canceller {
     ramp ramp;
     gsig_pipeline *pipeline;
@@ -153,6 +182,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(all_frames_reach_a_file_whatever_length_was_given),
         cmocka_unit_test(a_failure_reaches_the_caller_and_leaves_no_file),
+        cmocka_unit_test(a_nan_stays_one_gap),
         cmocka_unit_test(cancelling_wakes_a_read_that_waits),
         cmocka_unit_test(params_are_checked),
     };

@@ -148,6 +148,13 @@ static gsig_status open_chain_and_sink(gsig_pipeline_params *p, target *t, own_p
     return t->container ? make_sink(p, t, own) : GSIG_OK;
 }
 
+/* Memory goes to the device unread, and in spectra with no recursive filter a NaN stays within its windows anyway. */
+static bool keeps_gaps_by_default(const gsig_pipeline_params *p)
+{
+    const bool stays_local = p->op && p->op->out.media != GSIG_MEDIA_SAMPLES && !p->op->recursive;
+    return p->input || (!source_memory(p->source).data && !stays_local);
+}
+
 gsig_status pipeline_open(gsig_pipeline_params *p, own_parts *own)
 {
     TRY(check_choices(p));
@@ -159,8 +166,9 @@ gsig_status pipeline_open(gsig_pipeline_params *p, own_parts *own)
             &GSIG_SOURCE_PARAMS(.path = p->input, .rate_optional = p->parsed_chain, .output = p->output),
             &own->source));
         p->source = own->source;
-        p->nan = p->nan == GSIG_AUTO ? GSIG_NAN_KEEP : p->nan;
     }
+    if (p->nan == GSIG_AUTO && keeps_gaps_by_default(p))
+        p->nan = GSIG_NAN_KEEP;
     target t = { .type = GSIG_SAMPLE_AUTO };
     const gsig_status status = open_chain_and_sink(p, &t, own);
     processing_free(&t.processing);
