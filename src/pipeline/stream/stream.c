@@ -98,11 +98,12 @@ static gsig_status plan(gsig_stream *s, const gsig_stream_params *params, bool h
         return fail_memory();
     if (params->roles)
         TRY(find_signals(s, params));
-    s->op = params->op;
-    s->owns_op = !params->op;
-    if (s->owns_op)
+    gsig_op *op = params->op;
+    if (!op)
         TRY(gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.text = params->chain),
-                              s->roles ? &s->routing.input : params->input, &s->op));
+                              s->roles ? &s->routing.input : params->input, &op));
+    s->op = op;
+    s->owns_op = !params->op;
     if (s->roles)
         TRY(plan_carrier(s));
     return create_gaps(s, choose_policy(s->op, params->nan, holds_nan));
