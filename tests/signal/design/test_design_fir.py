@@ -167,7 +167,7 @@ LOWPASS = [0, 0.2, 0.3, 1]
         (lambda: design.firwin2(11, [0, 1], [1, 0], n_grid=11), "n_grid must be at least 12"),
         (lambda: design.firwin2(10, [0, 1], [1, 1]), "n_taps must be odd"),
         (lambda: design.firwin2(11, [0, 1], [0, 1], antisymmetric=True), "n_taps must be even"),
-        (lambda: design.firwin2(10, [0, 1], [1, 1], antisymmetric=True), "none at frequency 0"),
+        (lambda: design.firwin2(10, [0, 1], [1, 1], antisymmetric=True), "no gain at frequency 0"),
         (lambda: design.firls(10, LOWPASS, [1, 1, 0, 0]), "n_taps must be odd"),
         (lambda: design.firls(11, [0, 0.3, 0.2, 1], [1, 1, 0, 0]), "edges must rise"),
         (lambda: design.firls(11, [0, 0, 0.2, 1], [1, 1, 0, 0]), "no width"),
