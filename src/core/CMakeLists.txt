@@ -3,7 +3,7 @@ find_library(FFTW_THREADS_LIBRARY fftw3_threads HINTS ${FFTW_LIBRARY_DIRS} REQUI
 find_library(FFTWF_THREADS_LIBRARY fftw3f_threads HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c array/*.c cpu/*.c spill/*.c threads/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c array/*.c cpu/*.c error/*.c params/*.c spill/*.c threads/*.c)
 target_sources(gpusig_objects PRIVATE ${sources})
 target_compile_definitions(gpusig_objects PRIVATE GPUSIG_VERSION="${PROJECT_VERSION}")
 target_include_directories(gpusig_objects SYSTEM PUBLIC ${DLPACK_INCLUDE_DIR})

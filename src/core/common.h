@@ -2,7 +2,7 @@
 #ifndef CORE_COMMON_H
 #define CORE_COMMON_H
 
-#include "core/status.h"
+#include "core/error/status.h"
 #include "util/common.h"
 
 /* Checks that a caller's struct_size is from this version of the headers or an older version. */

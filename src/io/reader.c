@@ -1,6 +1,6 @@
 #include "io/reader.h"
 
-#include "core/text.h"
+#include "core/params/text.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

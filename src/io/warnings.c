@@ -1,6 +1,6 @@
 #include "io/warnings.h"
 
-#include "core/message.h"
+#include "core/error/message.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -30,7 +30,7 @@ class Kernel(Handle):
         call(
             "kernel_launch",
             self,
-            byref(LaunchParams(**params)),
+            byref(LaunchParams(**{"grid": (1,), "block": (1,)} | params)),
             vector(Operand, [*map(operand, arguments)]),
             len(arguments),
         )

@@ -278,6 +278,8 @@ static void *run_errand(void *argument)
         !gsig_abs(x, NULL, &x) && !gsig_rint(x, x, NULL) && !gsig_array_astype(x, GSIG_INT64, &x) &&
         !gsig_sort(x, 0, &x))
         e->total = total(x);
+    if (e->total != e->length)
+        print_error("the latest failure was: %s\n", gsig_last_error());
     gsig_scope_end(scope, NULL, 0);
     return NULL;
 }

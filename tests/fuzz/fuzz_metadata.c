@@ -1,7 +1,7 @@
 /* The input is a sound file of any container. Its metadata is read, and written again in every scheme. */
 #include "fuzz.h"
 
-#include "core/text.h"
+#include "core/params/text.h"
 #include "io/audio/metadata/schemes.h"
 
 static void put_wav(buffer *b, kept *k)

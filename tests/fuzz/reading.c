@@ -1,7 +1,7 @@
 /* Uses a source as a job would, and holds it to what source.h promises. */
 #include "fuzz.h"
 
-#include "core/text.h"
+#include "core/params/text.h"
 #include "io/audio/declared.h"
 #include "io/audio/metadata/metadata.h"
 #include "io/audio/ogg.h"

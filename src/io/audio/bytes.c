@@ -1,6 +1,6 @@
 #include "io/audio/bytes.h"
 
-#include "core/text.h"
+#include "core/params/text.h"
 #include "util/utf8.h"
 
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 #include "io/edf/annotations.h"
 
-#include "core/text.h"
+#include "core/params/text.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* The texts in an output's header that have a syntax: the patient, the recording and each signal's prefiltering. */
-#include "core/text.h"
+#include "core/params/text.h"
 #include "io/edf/plan.h"
 #include "util/utf8.h"
 

@@ -1,6 +1,6 @@
 #include "io/edf/header.h"
 
-#include "core/text.h"
+#include "core/params/text.h"
 #include "io/recording/parts.h"
 
 #include <ctype.h>

@@ -1,5 +1,5 @@
 /* Numbers in EDF's eight characters, the same in every locale. */
-#include "core/text.h"
+#include "core/params/text.h"
 #include "io/edf/header.h"
 
 #include <inttypes.h>

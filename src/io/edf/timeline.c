@@ -1,5 +1,5 @@
 /* Finds when each record of an EDF or BDF file starts. The records of EDF+D may have breaks between them. */
-#include "core/text.h"
+#include "core/params/text.h"
 #include "io/edf/annotations.h"
 #include "io/edf/read.h"
 

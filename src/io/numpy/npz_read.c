@@ -1,6 +1,6 @@
 /* Reads NumPy's .npz. One member is unpacked to a nameless file and read from there as NPY, so its CRC is checked
  * before any of it is used, and it can be read in any order. */
-#include "core/text.h"
+#include "core/params/text.h"
 #include "io/archive/unpack.h"
 #include "io/formats.h"
 #include "io/numpy/npy_header.h"

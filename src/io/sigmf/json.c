@@ -1,6 +1,6 @@
 #include "io/sigmf/json.h"
 
-#include "core/text.h"
+#include "core/params/text.h"
 
 #define MARK   "\"\xef\xb7\x90" /* a quote, and U+FDD0, which Unicode sets aside for a program's own use */
 #define DIGITS "0123456789"

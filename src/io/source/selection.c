@@ -1,5 +1,5 @@
 /* Lists such as "ECG,4-6" or "EEG*,!EEG Ref", which choose among a file's channels. */
-#include "core/text.h"
+#include "core/params/text.h"
 #include "io/reader.h"
 
 #include <ctype.h>

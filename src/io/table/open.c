@@ -1,5 +1,5 @@
 /* Opening a table: runs the detection steps in order. */
-#include "core/text.h"
+#include "core/params/text.h"
 #include "io/table/groups.h"
 
 #include <math.h>

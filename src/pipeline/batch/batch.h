@@ -2,7 +2,7 @@
 #ifndef PIPELINE_BATCH_BATCH_H
 #define PIPELINE_BATCH_BATCH_H
 
-#include "core/status.h"
+#include "core/error/status.h"
 #include "pipeline/batch/journal.h"
 #include "pipeline/batch/report.h"
 

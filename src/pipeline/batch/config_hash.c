@@ -2,7 +2,7 @@
  *
  * Journals store it, so the keys, their order and the spelling of values can never change. An option at its default
  * adds nothing, so a new option leaves the stored hashes valid. */
-#include "core/text.h"
+#include "core/params/text.h"
 #include "pipeline/batch/plan.h"
 #include "pipeline/chain/coefficient_files.h"
 #include "pipeline/chain/parse.h"

@@ -1,6 +1,6 @@
 #include "pipeline/chain/number_table.h"
 #include "core/file.h"
-#include "core/text.h"
+#include "core/params/text.h"
 #include "kernels/signal.h"
 
 #include <gpusig/fir.h>

@@ -1,6 +1,6 @@
 /* The list of operators, and creating one from text. */
 #include "pipeline/chain/registry.h"
-#include "core/text.h"
+#include "core/params/text.h"
 #include "signal/image/image_op.h"
 #include "signal/mel/mel.h"
 #include "signal/radio/radio.h"

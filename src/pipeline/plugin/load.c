@@ -1,5 +1,5 @@
 /* Loading plugins: one by its path, a folder of them, or those of GPUSIG_PLUGIN_PATH. */
-#include "core/status.h"
+#include "core/error/status.h"
 #include "pipeline/plugin/plugin.h"
 
 #include <dirent.h>

@@ -4,7 +4,7 @@
 #define SIGNAL_OP_OP_H
 
 #include "core/array.h"
-#include "core/options.h"
+#include "core/params/options.h"
 #include "kernels/signal.h"
 #include "signal/op/effects.h"
 

@@ -3,7 +3,7 @@
  * as false bands. */
 #include <gpusig/colormap.h>
 
-#include "core/text.h"
+#include "core/params/text.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef SIGNAL_SPECTRAL_SHORT_TIME_H
 #define SIGNAL_SPECTRAL_SHORT_TIME_H
 
-#include "core/options.h"
+#include "core/params/options.h"
 #include "kernels/spectral/stft.h"
 #include "signal/op/framer.h"
 #include "signal/op/op.h"

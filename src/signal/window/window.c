@@ -1,7 +1,7 @@
 /* Windows by name: the table of them, and the parser of "kaiser(8.6)". */
 #include <gpusig/window.h>
 
-#include "core/text.h"
+#include "core/params/text.h"
 #include "signal/window/shapes.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The auxi chunk, with which a software-defined radio marks a WAV as I and Q and gives its start and centre frequency.
  * It is SpectraVue's structure, or from SDR Console, XML in UTF-16. */
 #include "core/format.h"
-#include "core/text.h"
+#include "core/params/text.h"
 #include "io/audio/metadata/schemes.h"
 #include "io/recording/iso_time.h"
 #include "io/source/source.h"

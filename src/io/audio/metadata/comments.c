@@ -1,5 +1,5 @@
 /* Vorbis comments, the tags of FLAC, Vorbis and Opus. They also hold chapters, pictures and a channel mask. */
-#include "core/text.h"
+#include "core/params/text.h"
 #include "io/audio/metadata/schemes.h"
 
 #include <ctype.h>

@@ -1,7 +1,7 @@
 #include "io/audio/metadata/kept.h"
 
 #include "core/format.h"
-#include "core/text.h"
+#include "core/params/text.h"
 #include "io/audio/metadata/schemes.h"
 #include "io/recording/iso_time.h"
 #include "io/source/source.h"

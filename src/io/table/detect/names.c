@@ -1,5 +1,5 @@
 /* The names and units of a table's columns, from the last lines of its header. */
-#include "core/text.h"
+#include "core/params/text.h"
 #include "io/table/table.h"
 #include "io/table/text/number.h"
 #include "io/table/text/words.h"

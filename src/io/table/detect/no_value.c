@@ -1,6 +1,6 @@
 #include "io/table/detect/no_value.h"
 
-#include "core/text.h"
+#include "core/params/text.h"
 #include "io/table/text/number.h"
 
 #include <float.h>

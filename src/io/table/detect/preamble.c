@@ -4,7 +4,7 @@
 #include "io/table/text/number.h"
 #include "io/table/text/words.h"
 
-#include "core/text.h"
+#include "core/params/text.h"
 
 #include <inttypes.h>
 #include <math.h>

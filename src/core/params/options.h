@@ -1,6 +1,6 @@
 /* Option tables: one row gives a params field its name, range and help, and reads and writes it as text. */
-#ifndef CORE_OPTIONS_H
-#define CORE_OPTIONS_H
+#ifndef CORE_PARAMS_OPTIONS_H
+#define CORE_PARAMS_OPTIONS_H
 
 #include "core/common.h"
 

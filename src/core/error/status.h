@@ -1,8 +1,8 @@
 /* A whole failure, to be kept for later or carried from one thread to another. */
-#ifndef CORE_STATUS_H
-#define CORE_STATUS_H
+#ifndef CORE_ERROR_STATUS_H
+#define CORE_ERROR_STATUS_H
 
-#include "core/message.h"
+#include "core/error/message.h"
 
 /* Zeroed, it is no failure. Plain data: the owner does any locking. */
 typedef struct saved_failure {

@@ -1,6 +1,6 @@
 /* The text of errors, warnings and reasons: printf, with parameters spelled as gsig_use_spellings() says. */
-#ifndef CORE_MESSAGE_H
-#define CORE_MESSAGE_H
+#ifndef CORE_ERROR_MESSAGE_H
+#define CORE_ERROR_MESSAGE_H
 
 #include <gpusig/status.h>
 

@@ -1,6 +1,6 @@
 /* Only the format is searched for parameters and advice. The text that a piece of the format became is found by
  * measuring the format up to each end of that piece, so nothing in an argument can be taken for markup. */
-#include "core/message.h"
+#include "core/error/message.h"
 
 #include "util/common.h"
 

@@ -1,5 +1,5 @@
-#include "core/options.h"
-#include "core/text.h"
+#include "core/params/options.h"
+#include "core/params/text.h"
 
 #include <math.h>
 #include <stdio.h>

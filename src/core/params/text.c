@@ -1,4 +1,4 @@
-#include "core/text.h"
+#include "core/params/text.h"
 #include "util/utf8.h"
 
 #include <gpusig/op.h>

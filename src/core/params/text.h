@@ -1,6 +1,6 @@
 /* Numbers and names in text, the same in every locale. */
-#ifndef CORE_TEXT_H
-#define CORE_TEXT_H
+#ifndef CORE_PARAMS_TEXT_H
+#define CORE_PARAMS_TEXT_H
 
 #include "core/common.h"
 
