@@ -48,8 +48,7 @@ os.wait()
 
 
 def run_script(script, *arguments, **variables):
-    folders = os.pathsep.join(str(binding.ROOT / folder) for folder in ("tests/support/bindings", "tests/core"))
-    environment = {**os.environ, "PYTHONPATH": folders, **variables}
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **variables}
     command = [sys.executable, "-c", script, *arguments]
     return subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, timeout=120, check=True).stdout
 

@@ -1,14 +1,14 @@
 """Channels that go round the chain when it makes bands, and a table's left-out signals at a new rate."""
 
-import mne
 import numpy as np
 import pandas as pd
-import pyedflib
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from edf_events import CODES, ONSETS, assert_same_events, events, status
 from edf_files import make, wave
+
+mne, pyedflib = pytest.importorskip("mne"), pytest.importorskip("pyedflib")
 
 BANDS = "channelize=4,am_demod"
 RATE, ROWS = 1000, 4000
