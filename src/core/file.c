@@ -10,8 +10,10 @@
 #include <time.h>
 #include <unistd.h>
 
-/* A signal handler walks this list, so it takes no lock, and its slots are reused but never freed.
- * Whoever takes a path out of its slot owns it. */
+/*
+ * A signal handler walks this list, so the list has no lock, and its slots are reused but never freed. Whoever takes a
+ * path out of its slot owns the path.
+ */
 typedef struct temp_slot {
     _Atomic(char *) path;
     struct temp_slot *next;

@@ -18,7 +18,7 @@ bool file_write(int fd, int64_t offset, const void *data, size_t size);
 /* Opens a nameless file in $TMPDIR or /tmp, to hold the bytes of the pipe `name`. */
 gsig_status file_open_spool(const char *name, int *fd);
 
-/* Fails as fail_errno() does, for a write to that file. */
+/* Fails as fail_errno() does, for a write to a file from file_open_spool(). */
 gsig_status fail_spool(const char *name);
 
 /* Creates NAME.partial.EXT beside the `path` NAME.EXT, or if that exists, NAME.2.partial.EXT and so on. `extension`,
@@ -26,7 +26,7 @@ gsig_status fail_spool(const char *name);
  * and sets errno. */
 int file_create_partial(const char *path, const char *extension, mode_t mode, char **made);
 
-/* An unused name that temp_names_remove_all() knows of, until it is released. */
+/* An unused file name, which temp_names_remove_all() covers until temp_name_release(). */
 typedef struct temp_name {
     char *path; /* NULL if there is none */
     struct temp_slot *slot;

@@ -4,7 +4,7 @@
 
 #include "core/spill/spill_file.h"
 
-/* Start from zeros, with `file.name` set. Positions count every byte that was ever pushed. */
+/* Zero-initialise, with `file.name` set. Positions count every byte that was ever pushed. */
 typedef struct spill_queue {
     int64_t begin, end; /* positions of the queued bytes; add to `begin` to drop bytes */
     spill_file file;

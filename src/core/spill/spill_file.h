@@ -4,9 +4,9 @@
 
 #include "core/common.h"
 
-/* Start from zeros, with `name` set. */
+/* Zero-initialise, with `name` set. */
 typedef struct spill_file {
-    const char *name; /* of what is being spilled, for messages */
+    const char *name; /* names the spilled data in messages */
     int fd;
     bool is_open;
 } spill_file;

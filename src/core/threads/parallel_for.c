@@ -1,4 +1,4 @@
-/* The thread pool, lent to a caller for one loop. */
+/* gsig_parallel_for(): runs a caller's loop on a thread pool. */
 #include "core/threads/pool.h"
 
 #include <gpusig/context.h>

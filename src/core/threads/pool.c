@@ -1,4 +1,6 @@
-/* A parallel for. Workers claim shares as they come free, and the caller never waits for one that has yet to wake. */
+/*
+ * A parallel for. Workers claim shares as they come free, and the caller never waits for a worker that has yet to wake.
+ */
 #include "core/threads/pool.h"
 #include "core/backend.h"
 #include "core/threads/thread.h"
@@ -7,8 +9,10 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* Loops often follow each other within the time of one share, and waking the workers takes about as long. So a thread
- * with nothing to do looks again for this many seconds before it sleeps, and yields to any that has. */
+/*
+ * Loops often follow each other within the time of one share, and waking the workers takes about as long. So a thread
+ * with nothing to do polls for this many seconds before it sleeps, and yields to any thread that has work.
+ */
 #define PATIENCE 200e-6
 
 #define VACANCY ((int64_t)1 << 32)
@@ -16,8 +20,8 @@
 struct thread_pool {
     pthread_mutex_t lock;
     pthread_cond_t work, idle;
-    int size, started;     /* threads wanted, with the caller; made */
-    atomic_int named;      /* that have taken their number */
+    int size, started;     /* threads wanted, including the caller; threads started */
+    atomic_int named;      /* workers that have taken their index */
     _Atomic int64_t seats; /* VACANCY for each worker that may yet join the loop, and 1 for each that is in it */
     atomic_bool stopping;
 
@@ -34,10 +38,10 @@ static void take_shares(thread_pool *pool, int worker)
     for (int64_t begin;
          (begin = atomic_fetch_add_explicit(&pool->next, pool->grain, memory_order_relaxed)) < pool->count;)
         pool->task(pool->job, begin, MIN(begin + pool->grain, pool->count), worker);
-    pool->seats &= VACANCY - 1; /* there is nothing left to join for */
+    pool->seats &= VACANCY - 1; /* no shares are left, so no more workers may join */
 }
 
-/* True also if there will be no more. */
+/* Joins the current loop if it has a vacancy. Also returns true if the pool is stopping. */
 static bool take_seat(thread_pool *pool)
 {
     for (int64_t seats = pool->seats; seats >= VACANCY;)
@@ -62,7 +66,7 @@ static void await(thread_pool *pool, bool (*done)(thread_pool *), pthread_cond_t
     pthread_mutex_unlock(&pool->lock);
 }
 
-/* Whoever looked before the change is asleep once the lock is free. */
+/* Wakes the waiters. Taking the lock first ensures that a thread which saw the old state is already waiting. */
 static void announce(thread_pool *pool, pthread_cond_t *change)
 {
     pthread_mutex_lock(&pool->lock);

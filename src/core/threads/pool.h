@@ -10,7 +10,7 @@ typedef struct thread_pool thread_pool;
  * that its caller has. */
 thread_pool *thread_pool_create(int size);
 
-/* The same with a thread for each core that the process may use, but no more than `most`. */
+/* thread_pool_create() with a thread for each core that the process may use, but no more than `most`. */
 thread_pool *thread_pool_create_up_to(int most);
 void thread_pool_destroy(thread_pool *pool);
 

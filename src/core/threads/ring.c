@@ -37,7 +37,7 @@ static void stop(ring *r, const saved_failure *failure)
     r->class->interrupt(r->user);
 }
 
-/* Stops the ring if the calling thread has failed. Returns whether it has. */
+/* Stops the ring if `status` is a failure, and returns true if so. */
 static bool stop_on_failure(ring *r, gsig_status status)
 {
     saved_failure failure;
@@ -113,7 +113,7 @@ void ring_sleep_until(ring *r, double seconds)
     pthread_mutex_unlock(&r->lock);
 }
 
-/* Only this thread changes `produced`, so it reads that without the lock. */
+/* Only this thread changes `produced`, so it reads the count without the lock. */
 static void *produce_all(void *argument)
 {
     ring *r = argument;

@@ -27,12 +27,12 @@ typedef struct ring {
     void *user;
     int slots;
 
-    pthread_mutex_t lock; /* over the rest */
+    pthread_mutex_t lock; /* guards the fields below */
     pthread_cond_t changed;
     int64_t produced, processed, consumed; /* items */
     bool processing_ended;
     struct ring *nested;
-    saved_failure failure; /* the first */
+    saved_failure failure; /* the first failure */
 } ring;
 
 void ring_init(ring *r, const ring_class *class, void *user);
@@ -45,20 +45,20 @@ gsig_status ring_run(ring *r, int slots, int filled);
 /* For process(). Waits until an item has been produced, and returns false if the ring has stopped instead. */
 bool ring_await(ring *r, int64_t item);
 
-/* The same without waiting. */
+/* ring_await() without waiting. */
 bool ring_is_ready(ring *r, int64_t item);
 void ring_pass(ring *r);
 
 /* Sleeps until `seconds` on clock_now()'s clock, or until the ring stops. */
 void ring_sleep_until(ring *r, double seconds);
 
-/* From any thread, at any time between ring_init() and ring_destroy(). */
+/* Cancels the ring. Callable from any thread, at any time between ring_init() and ring_destroy(). */
 void ring_cancel(ring *r);
 
 /* The failure or cancellation that has stopped the ring, or GSIG_OK. */
 gsig_status ring_check(ring *r);
 
-/* Until it is called again with NULL, cancelling `outer` cancels `inner` too, as does a cancellation before now. */
+/* Makes cancelling `outer` cancel `inner` too, even if `outer` was cancelled earlier. A NULL `inner` undoes this. */
 void ring_nest(ring *outer, ring *inner);
 
 #endif

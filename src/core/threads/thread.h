@@ -6,8 +6,10 @@
 
 #include <pthread.h>
 
-/* Starts a thread that takes none of the signals sent to the process, which are the application's.
- * It spells parameters as its starter does. `name` has at most 15 characters. */
+/*
+ * Starts a thread that takes none of the signals sent to the process, which are the application's. The thread's
+ * messages spell parameters as the calling thread's do. `name` has at most 15 characters.
+ */
 gsig_status thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
 
 /* Seconds on a steady clock. */

@@ -1,4 +1,4 @@
-/* The life of a batch: plan it, refuse what can be refused, and only then write. */
+/* Creates, plans and runs a batch. Every check that can refuse the batch comes before the first write. */
 #include "pipeline/batch/batch.h"
 #include "pipeline/batch/temp_output.h"
 
@@ -22,7 +22,7 @@ void gsig_batch_destroy(gsig_batch *b)
     if (!b)
         return;
     if (b->remote)
-        temp_list_sweep(&b->plan); /* after workers that died */
+        temp_list_sweep(&b->plan); /* removes the files of workers that died */
     report_free(&b->report);
     plan_free(&b->plan);
     free(b->text);

@@ -1,4 +1,4 @@
-/* A batch, as its parts share it. */
+/* The state of a gsig_batch, shared by the files of this folder. */
 #ifndef PIPELINE_BATCH_BATCH_H
 #define PIPELINE_BATCH_BATCH_H
 
@@ -16,14 +16,14 @@ struct gsig_batch {
     batch_report report;
     batch_phase phase;
     bool remote; /* its tasks run in other processes */
-    char *text;  /* the latest that remote.c returned */
+    char *text;  /* the latest string that remote.c returned */
 
     atomic_bool cancelled;
     atomic_bool stopped;
     saved_failure failure; /* written only by the thread that set `stopped` */
 };
 
-/* Fails unless the batch is in that phase. `function` is the caller's name. */
+/* Fails unless the batch is in `phase`. `function` is the caller's name. */
 gsig_status batch_require(const gsig_batch *b, batch_phase phase, const char *function);
 
 /* Creates the out-dir, and removes the temporary files of runs that were killed. */

@@ -1,4 +1,4 @@
-/* Outputs that would replace each other, or something that the batch reads. Every shard checks the whole list. */
+/* Finds outputs that would replace each other, or a file that the batch reads. Every shard checks the whole list. */
 #include "pipeline/batch/plan.h"
 
 #include <limits.h>
@@ -89,7 +89,7 @@ static gsig_status check_tasks(batch_plan *plan)
                  : GSIG_OK;
 }
 
-/* The tasks of the caller's own job keep their order, so a copy of them is sorted. */
+/* With the caller's own job the tasks must keep their order, so this sorts a copy of the list. */
 static gsig_status check_in_order(batch_plan *plan)
 {
     batch_task *given = plan->tasks, *sorted = malloc(plan->n_tasks * sizeof(*sorted));

@@ -83,7 +83,7 @@ static void add_file(uint64_t *hash, const gsig_coefficient_file *file)
     *hash = hash_bytes(*hash, file->values, (size_t)file->count * sizeof(double));
 }
 
-/* For a plugin, or a file that a registered operator reads for itself. */
+/* Hashes the contents of a plugin, or of a file that a registered operator opens itself. */
 static gsig_status add_contents(batch_plan *plan, const char *path)
 {
     struct stat st;

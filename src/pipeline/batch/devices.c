@@ -1,11 +1,11 @@
-/* The devices of a batch: a list, that of the run being resumed, or one chosen for all the files together. */
+/* Chooses a batch's devices: the given list, the resumed run's list, or one device chosen for all the files. */
 #include "pipeline/batch/plan.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#define MAX_PROBES 4 /* files of a kind that may fail to open before the kind is given up */
+#define MAX_PROBES 4 /* files of one extension that may fail to open before the estimate skips them all */
 
 static bool is_number(const char *text)
 {
@@ -13,7 +13,7 @@ static bool is_number(const char *text)
     return digits && digits <= 6 && !text[digits];
 }
 
-/* Spells an item of a list in full. After a GPU, a number alone is another GPU. */
+/* Expands an item of a device list to "cpu" or "gpu:N". After a GPU, a bare number is another GPU. */
 static bool read_device(const char *item, bool after_gpu, char name[DEVICE_SIZE])
 {
     const bool prefixed = !strncmp(item, "gpu:", 4);
@@ -84,7 +84,7 @@ static double estimate_file(const batch_plan *plan, const char *input)
     return work;
 }
 
-/* Of files with one extension, in order of size: the work of the median file, scaled to all their bytes. */
+/* Estimates the work for files of one extension, sorted by size: the median file's work, scaled to their total size. */
 static double estimate_kind(const batch_plan *plan, const sample *samples, size_t count)
 {
     double bytes = 0;

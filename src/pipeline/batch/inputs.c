@@ -113,7 +113,7 @@ static gsig_status add_file(batch_plan *plan, const char *path, const char *rela
     return status;
 }
 
-/* How many folders lie between `folder` and the out-dir, which may not be there yet; -1 if it is not inside. */
+/* How many folders lie between `folder` and the out-dir, which may not be there yet; -1 if it is outside `folder`. */
 static int out_dir_depth(const batch_plan *plan, const struct stat *folder)
 {
     char path[PATH_MAX], real[PATH_MAX];

@@ -94,7 +94,7 @@ static gsig_status apply_record(batch_plan *plan, const record *r)
             file->foreign = true;
             continue;
         }
-        /* With a coarse clock, two versions can have one stamp. Which of them is there is then not known. */
+        /* With a coarse clock, two versions of a file can share a stamp; the version on disk is then unknown. */
         const bool from_gpu = *r->device == 'g',
                    current = r->config_hash == plan->config_hash && r->input_hash == task->input_hash;
         file->current = current && (!file->ours || (file->current && file->from_gpu == from_gpu));
@@ -153,7 +153,7 @@ void journal_look(batch_task *task)
 
 gsig_status journal_load(batch_plan *plan)
 {
-    /* The files first: another run may be in progress, and it records a file before renaming it. */
+    /* Stamp the files first: another run may be in progress, and it records a file before renaming it. */
     for (size_t i = 0; i < plan->n_tasks; i++)
         journal_look(&plan->tasks[i]);
 
@@ -230,7 +230,7 @@ void journal_close(batch_journal *journal)
     *journal = (batch_journal){ 0 };
 }
 
-/* Leaves room for the checksum. */
+/* Prints a task's journal record, leaving room for the checksum. */
 static void print_record(FILE *to, const batch_plan *plan, const batch_task *task, char stamps[][STAMP_SIZE])
 {
     fprintf(to, "\n%*s %s", DIGITS, "", plan->device_list);

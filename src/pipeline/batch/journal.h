@@ -1,4 +1,4 @@
-/* The record of what was written, which resuming reads. docs/batch.md has its format. */
+/* The journal of a batch's finished outputs, read on resume. docs/batch.md has its format. */
 #ifndef PIPELINE_BATCH_JOURNAL_H
 #define PIPELINE_BATCH_JOURNAL_H
 
@@ -17,7 +17,7 @@ typedef struct batch_journal {
 /* A file's size and mtime, which tell one version of an output from another, and survive renaming it. */
 void journal_stamp(const struct stat *st, char stamp[STAMP_SIZE]);
 
-/* Notes the stamps of the files that are now at the task's output paths, and forgets what was known of them. */
+/* Notes the stamps of the files that are now at the task's output paths, and forgets their journal matches. */
 void journal_look(batch_task *task);
 
 /* Matches the records of every shard with the files in the out-dir, and notes the findings in the plan. */
@@ -37,7 +37,7 @@ void journal_unlock(const batch_journal *journal);
 /* With the journal locked: records the stamps of the task's files. */
 gsig_status journal_add(batch_journal *journal, const batch_task *task, char stamps[][STAMP_SIZE]);
 
-/* Sends the records to the disk. */
+/* Flushes the journal's records to disk. */
 gsig_status journal_flush(const batch_journal *journal);
 
 #endif

@@ -13,8 +13,8 @@ typedef struct file_kind {
     bool known;
     bool written;       /* io/formats.c has a writer for it */
     bool table;         /* .gz, .xz or .zst may follow */
-    bool raw;           /* it has no header */
-    bool vague;         /* a file of any kind may have it, so it is taken from a folder only with a `format` */
+    bool raw;           /* the file has no header */
+    bool vague;         /* any kind of file may have this extension, so a folder's are taken only with a `format` */
     const char *output; /* NULL keeps the extension */
 } file_kind;
 
@@ -104,7 +104,7 @@ static const char *output_extension(const batch_plan *plan, const char *path)
 {
     const file_kind kind = kind_of(path);
     if (plan->options.reading.format && (!kind.written || kind.table))
-        return ".npy"; /* raw samples cannot be written under this one */
+        return ".npy"; /* raw samples cannot be written under the input's extension */
     return kind.output ? kind.output : name_extension(path);
 }
 

@@ -1,4 +1,4 @@
-/* From the params to a checked list of tasks. */
+/* Builds a checked list of tasks from a batch's params. */
 #include "pipeline/batch/plan.h"
 #include "io/writer.h"
 #include "pipeline/batch/journal.h"

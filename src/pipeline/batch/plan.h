@@ -10,9 +10,9 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#define MAX_FILES      2 /* that make one recording: a SigMF pair */
+#define MAX_FILES      2 /* files in one recording: a SigMF pair */
 #define MAX_DEVICES    32
-#define MAX_COLLISIONS 10 /* that are described */
+#define MAX_COLLISIONS 10 /* collisions that are described */
 #define DEVICE_SIZE    16 /* "gpu:999999" */
 #define STAMP_SIZE     56
 
@@ -27,7 +27,7 @@ typedef struct batch_file {
     char stamp[STAMP_SIZE]; /* of the existing file; empty if there is none */
     bool foreign;           /* a batch made it from another recording */
     bool ours;              /* a batch made it from this recording */
-    bool current;           /* and neither the recording nor the config has changed since */
+    bool current;           /* `ours`, and neither the recording nor the config has changed since */
     bool from_gpu;
 } batch_file;
 
@@ -40,7 +40,7 @@ typedef struct batch_task {
     uint64_t path_hash;  /* changes when the input moves */
 
     const char *name;            /* the output's path within the out-dir, or the input if there is no output */
-    batch_file files[MAX_FILES]; /* the first has that name */
+    batch_file files[MAX_FILES]; /* files[0] is the file called `name` */
     int n_files;
     bool in_shard;
 } batch_task;
@@ -55,7 +55,7 @@ typedef struct batch_plan {
     gsig_batch_params params; /* its `pipeline` and `reading` are copied to `options` */
     file_options options;
     gsig_coefficients *coefficients; /* NULL if they are the caller's */
-    gsig_parsed_chain *parsed_chain; /* the same */
+    gsig_parsed_chain *parsed_chain; /* NULL if it is the caller's */
     char *prefix;                    /* the out-dir and a slash; NULL with the caller's own job */
 
     /* In order of name, with those that have a problem last; with the caller's own job, in the order given. */
@@ -67,12 +67,12 @@ typedef struct batch_plan {
     char *collisions[MAX_COLLISIONS];
 
     bool needs_gpu;       /* an operator of the chain has no code for the CPU */
-    uint64_t config_hash; /* of all that changes the results, except the input and the device */
-    char *kept_device;    /* of the run being resumed, or NULL */
+    uint64_t config_hash; /* hash of all that changes the results, except the input and the device */
+    char *kept_device;    /* the device list of the run being resumed, or NULL */
     char devices[MAX_DEVICES][DEVICE_SIZE];
     int n_devices;
-    char device_list[MAX_DEVICES * DEVICE_SIZE]; /* the same, joined by commas */
-    bool mixed_models;                           /* of GPU, which round differently */
+    char device_list[MAX_DEVICES * DEVICE_SIZE]; /* `devices`, joined by commas */
+    bool mixed_models;                           /* the GPUs differ in model, and so round differently */
 } batch_plan;
 
 static inline bool plan_on_gpu(const batch_plan *plan)
@@ -147,6 +147,6 @@ gsig_status config_hash_make(batch_plan *plan);
 /* devices.c: devices_parse() leaves no devices for "auto", and devices_settle() then chooses. */
 gsig_status devices_parse(batch_plan *plan, const char *list);
 gsig_status devices_settle(batch_plan *plan);
-gsig_status devices_estimate(const batch_plan *plan, double *work); /* by which "auto" chooses */
+gsig_status devices_estimate(const batch_plan *plan, double *work); /* the work by which "auto" chooses */
 
 #endif

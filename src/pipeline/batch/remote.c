@@ -67,7 +67,7 @@ static gsig_status find_task(gsig_batch *b, int64_t index, const char *function,
     return GSIG_OK;
 }
 
-/* Makes `text` the batch's to free. */
+/* Gives the batch ownership of `text`, and frees the previous string. */
 static const char *keep_text(gsig_batch *b, char *text)
 {
     free(b->text);
@@ -159,9 +159,11 @@ static gsig_status import_task(batch_plan *plan, const gsig_batch_task *given)
     return read_state(plan, given->state, task);
 }
 
-/* A worker can be lost after it has published a file and before it has said so. A file that has appeared since the plan
- * was made, and is recorded as made from this input with this config, may therefore be replaced. It is not skipped,
- * since its figures and warnings were lost too. */
+/*
+ * A worker can be lost after it has published a file and before it has reported the result. A file that has appeared
+ * since the plan was made, and is recorded as made from this input with this config, may therefore be replaced. The
+ * task is not skipped, since its figures and warnings were lost too.
+ */
 static gsig_status claim_earlier_try(batch_plan *plan)
 {
     batch_task *task = plan->tasks;

@@ -12,7 +12,7 @@
 
 #define REPORT_OPENING "{\"input\": "
 #define SHARD_FIELD    ", \"shard\": \""
-#define FILE_WEIGHT    (64 << 10) /* in the progress, each file counts for this many bytes beside its own */
+#define FILE_WEIGHT    (64 << 10) /* for progress, each file counts as this many bytes more than its size */
 
 static double weight_of(const batch_task *task)
 {
@@ -147,7 +147,7 @@ void report_free(batch_report *r)
     pthread_mutex_destroy(&r->lock);
 }
 
-/* Each of these returns false if memory ran out. */
+/* The set functions below return false if memory ran out. */
 static bool set(json_t *object, const char *key, json_t *value)
 {
     return !json_object_set_new(object, key, value);

@@ -9,12 +9,12 @@
 typedef struct batch_report {
     const batch_plan *plan;
     int fd;       /* -1 if there is no report */
-    bool owns_fd; /* else it is standard output */
+    bool owns_fd; /* false for standard output */
 
-    pthread_mutex_t lock; /* over the rest, the writing and the caller's callbacks */
+    pthread_mutex_t lock; /* guards the fields below, the report's writes and the caller's callbacks */
     bool broken;          /* a write has failed, so no more are tried */
     gsig_batch_stats stats;
-    double weight, weight_done; /* of the tasks that are to run */
+    double weight, weight_done; /* total and finished weight of the tasks to run */
 } batch_report;
 
 void report_init(batch_report *r, const batch_plan *plan);

@@ -3,9 +3,11 @@
 #include <math.h>
 #include <unistd.h>
 
-/* A CPU context splits its work by its number of threads, and the rounding follows the split. So that number depends on
- * the file alone, never on the workers or the machine. Small files keep the cores busy by being many; large files may
- * be few. */
+/*
+ * A CPU context splits its work by its number of threads, and the rounding follows the split. So the thread count
+ * depends on the file alone, never on the workers or the machine. Many small files fill the cores at one thread each;
+ * large files may be too few for that.
+ */
 #define LARGE_FILE    ((int64_t)32 << 20)
 #define LARGE_THREADS 4
 
@@ -38,7 +40,7 @@ void task_free(task_run *run)
     free(run->error);
 }
 
-/* Among GPUs of different models the task's name decides, so that timing does not. */
+/* With mixed GPU models the task's name picks the GPU, so that results do not depend on timing. */
 static gsig_status find_context(task_run *run, batch_worker *worker, gsig_context **ctx)
 {
     const batch_plan *plan = &run->batch->plan;
@@ -124,7 +126,7 @@ static gsig_status filter(task_run *run, batch_worker *worker)
     file_options options = run->batch->plan.options;
     options.pipeline.input = run->task->input;
     options.pipeline.output = run->output.paths[0];
-    options.pipeline.overwrite = false; /* of the temporary output */
+    options.pipeline.overwrite = false; /* applies to the temporary output */
     TRY(gsig_file_job_create(&GSIG_FILE_JOB_PARAMS(.pipeline = &options.pipeline, .reading = &options.reading,
                                                    .progress = pass_progress, .user = run),
                              &run->job));
@@ -145,7 +147,7 @@ static const char *common_cause(gsig_status status, int error)
     return status == GSIG_ERROR_DEVICE || status == GSIG_ERROR_NO_DEVICE ? "the device failed" : NULL;
 }
 
-/* Ends the run if `status` is a failure. */
+/* If `status` is a failure, records it in the task's result and discards the temporary output. */
 static void check(task_run *run, gsig_status status)
 {
     if (!status)

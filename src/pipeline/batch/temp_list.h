@@ -6,7 +6,7 @@
 #include "pipeline/batch/plan.h"
 
 typedef struct temp_list {
-    char *path;     /* NULL unless it is open */
+    char *path;     /* NULL unless the list is open */
     const char *id; /* the random end of `path`, which is in the name of each of the run's temporary outputs */
     int fd;
 } temp_list;

@@ -84,7 +84,7 @@ gsig_status temp_output_begin(temp_output *t, const batch_journal *journal, cons
     return strchr(task->name, '/') ? make_folders(t->paths[0]) : GSIG_OK;
 }
 
-/* The kernel stamps files by a clock that ticks every few milliseconds, so two runs' outputs could have one stamp. */
+/* The kernel stamps files by a clock that ticks every few milliseconds, so two runs' outputs could share a stamp. */
 void temp_output_stamp(const temp_output *t)
 {
     struct timespec times[2] = { { .tv_nsec = UTIME_OMIT } };
@@ -115,7 +115,7 @@ static void inherit_permissions(const char *path, const struct stat *old)
     chmod(path, old->st_mode & (same_group ? 0777 : 0707));
 }
 
-/* Never replaces a file, even one that appeared a moment ago, on file systems that have either way to promise it. */
+/* Renames without replacing a file, even a brand-new one, if the file system has RENAME_NOREPLACE or hard links. */
 static int rename_new(const char *from, const char *to)
 {
     if (!renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE))

@@ -1,4 +1,4 @@
-/* A batch's output is finished under a hidden name, so that it can be flushed and recorded before it takes its own. */
+/* A batch's output is finished under a hidden name, then flushed, recorded and renamed to its final name. */
 #ifndef PIPELINE_BATCH_TEMP_OUTPUT_H
 #define PIPELINE_BATCH_TEMP_OUTPUT_H
 
@@ -22,7 +22,7 @@ gsig_status temp_output_begin(temp_output *t, const batch_journal *journal, cons
 /* Gives the finished files the modification time by which the journal tells them from any other version. */
 void temp_output_stamp(const temp_output *t);
 
-/* Sends the files to the disk, except those on `flushed`: NULL, or a file system that has just been flushed whole. */
+/* Flushes the files to disk, except those on `flushed`: NULL, or a file system that has just been flushed whole. */
 gsig_status temp_output_flush(const temp_output *t, const dev_t *flushed);
 
 /* With the journal locked: temp_output_record() adds the files' record, and temp_output_publish() renames them. */

@@ -14,8 +14,8 @@
 
 /* Finished runs, on their way from the workers to the publisher, which frees them. */
 typedef struct publish_queue {
-    bool has_publisher;   /* else each worker publishes its own runs */
-    pthread_mutex_t lock; /* over the rest */
+    bool has_publisher;   /* if false, each worker publishes its own runs */
+    pthread_mutex_t lock; /* guards the fields below */
     pthread_cond_t changed;
     task_run *finished[MAX_GROUP];
     int n_finished;
@@ -118,7 +118,7 @@ static int count_workers(const batch_plan *plan)
     if (count == GSIG_AUTO) {
         const int devices = MAX(plan->n_devices, 1);
         count = gsig_device_describe("cpu", &cpu) ? 1 : cpu->processors;
-        count = div_up(count, devices) * devices; /* as many for each device */
+        count = div_up(count, devices) * devices; /* the same number of workers for each device */
     }
     return (int)MIN(MIN(count, GSIG_BATCH_MAX_JOBS), (int64_t)plan->n_tasks);
 }

@@ -1,4 +1,4 @@
-/* From a chain's stages to a series of operators. */
+/* Builds a series of operators from a chain's stages. */
 #include "pipeline/chain/coefficient_files.h"
 #include "pipeline/chain/parse.h"
 #include "pipeline/chain/registry.h"
@@ -35,13 +35,13 @@ static gsig_status merge(gsig_op *chain, gsig_op **next)
     return status;
 }
 
-/* Whether it is an IIR stage that runs as one with its neighbours. `op` may be NULL. */
+/* Whether `op` is an IIR stage that can be merged with its neighbours. `op` may be NULL. */
 static bool is_in_run(const gsig_op *op, const gsig_chain_params *params)
 {
     return op && sosfilt_cascade(op) && !(params->zero_phase && op->causal);
 }
 
-/* A run of IIR stages is over. With zero phase, each run takes half of the memory that the ones before it left. */
+/* Ends a run of IIR stages. With zero phase, each run takes half of the memory that the earlier runs left. */
 static gsig_status end_run(gsig_op *chain, gsig_chain_params *params)
 {
     if (!params->zero_phase || !is_in_run(series_last(chain), params))
@@ -54,7 +54,7 @@ static gsig_status end_run(gsig_op *chain, gsig_chain_params *params)
     return status ? status : series_append(chain, forward_backward);
 }
 
-/* Planning fills in params, so it gets a copy, which is then printed to the chain's description. */
+/* Planning fills in params, so the stage is planned on a copy, which is then printed to the chain's description. */
 static gsig_status plan_stage(const chain_stage *stage, const gsig_coefficients *coefficients, const gsig_format *input,
                               FILE *description, gsig_op **op)
 {

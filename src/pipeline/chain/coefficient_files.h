@@ -7,7 +7,7 @@
 
 #include <gpusig/chain.h>
 
-/* The params of fir, sos and convolve start with this. */
+/* The params of fir, sos and convolve start with these fields. */
 typedef struct coefficient_params {
     size_t struct_size;
     const char *file;

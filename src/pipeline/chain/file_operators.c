@@ -16,7 +16,7 @@ typedef struct file_params {
     int64_t partition;
 } file_params;
 
-/* The caller frees the values, and may change them. */
+/* Reads `file` into `t`, or copies `held` if it is set. The caller frees the values, and may change them. */
 static gsig_status load(number_table *t, const char *file, const number_table *held)
 {
     if (!held)

@@ -81,7 +81,7 @@ static gsig_status read_samples(number_table *t, gsig_source *source, const char
         for (int64_t i = 0; !status && i < block.frames * t->columns * dtype_parts(format->dtype); i++)
             status = append(t, sample_at(block.data, dtype_real(format->dtype), i), path);
     free(block.data);
-    if (!status && gsig_source_warning(source, 0)) /* part of a filter is another filter */
+    if (!status && gsig_source_warning(source, 0)) /* truncated coefficients would be a different filter */
         return FAIL(GSIG_ERROR_DATA, "%s", gsig_source_warning(source, 0));
     return status;
 }
@@ -107,7 +107,7 @@ static bool looks_like_text(FILE *file)
     if (fseek(file, 0, SEEK_SET))
         return true;
     const size_t size = fread(head, 1, sizeof(head), file);
-    fseek(file, 0, SEEK_SET); /* which, unlike rewind(), keeps an error */
+    fseek(file, 0, SEEK_SET); /* fseek(), unlike rewind(), keeps the error flag */
     for (size_t i = 0; i < size; i++)
         if (head[i] < ' ' && !isspace(head[i]))
             return false;

@@ -12,13 +12,13 @@ typedef struct number_table {
     double rate; /* 0 if the file has none */
 } number_table;
 
-/* From text, NPY or audio. `t` starts zeroed, and the caller frees its values whatever happens. */
+/* Reads a table from a text, NPY or audio file. `t` starts zeroed, and the caller frees its values even on failure. */
 gsig_status number_table_read(number_table *t, const char *path);
 
-/* The same from `text` itself, with rows such as "1 2 1;2 4 2;1 2 1". */
+/* Parses a table from `text`, as number_table_read() does from a file, with rows such as "1 2 1;2 4 2;1 2 1". */
 gsig_status number_table_parse(number_table *t, const char *text);
 
-/* Whether it has nothing that such rows would not. */
+/* Whether `text` has only the characters of such inline rows. */
 bool number_table_is_inline(const char *text);
 
 #endif

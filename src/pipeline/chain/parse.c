@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define SPACE   " \t\r\n"
-#define CONTEXT 100 /* bytes of a long text that a message shows on each side of the place */
+#define CONTEXT 100 /* bytes of a long chain that a message shows on each side of the error */
 
 typedef struct parser {
     gsig_parsed_chain *chain;
@@ -54,7 +54,7 @@ static gsig_status read_quoted(parser *p)
     return *p->at && !strchr(":,", *p->at) ? MISTAKE(p, p->at, "a ':' or ',' must follow a quoted value") : GSIG_OK;
 }
 
-/* Reads up to one of `ends`, less the space around it. */
+/* Reads a word up to a character of `ends`, and trims the space around the word. */
 static gsig_status read_word(parser *p, const char *ends, const char **word)
 {
     *word = p->next_word;
@@ -147,10 +147,10 @@ gsig_status gsig_chain_parse(const char *text, gsig_parsed_chain **chain)
     *chain = NULL;
     if (!text)
         return FAIL(GSIG_ERROR_INVALID, "the chain is NULL");
-    if (gsig_plugin_load(NULL)) /* no stage is to blame for that */
+    if (gsig_plugin_load(NULL)) /* a plugin's failure points at no stage */
         return FAIL(GSIG_ERROR_INVALID, "%s", gsig_last_error());
     TRY(gsig_parsed_chain_create_empty(chain));
-    char *words = malloc(strlen(text) + 1); /* a word's end takes the place of its separator */
+    char *words = malloc(strlen(text) + 1); /* each word's NUL replaces its separator */
     const gsig_status status = words && ((*chain)->text = strdup(text))
                                    ? read_stages((parser){ *chain, (*chain)->text, words })
                                    : fail_memory();
@@ -203,7 +203,7 @@ void chain_print_stage(FILE *to, const op_class *class, const void *params)
         option_print(opt, params, number, sizeof(number));
         keyed |= !opt->info.required;
         if (class->build && opt->info.allows_auto && !strcmp(number, "auto"))
-            continue; /* building fills in those that apply */
+            continue; /* building fills in the auto options that apply */
         if (!*number)
             continue; /* an empty text, which only a default can be */
         fputc(separator, to);

@@ -28,7 +28,10 @@ static const op_class *class_of(const gsig_op_info *info)
     return (const op_class *)info;
 }
 
-/* In order of name. The first registration moves the list to the heap. A class is never removed or freed. */
+/*
+ * The operator classes, sorted by name. The first registration moves the list to the heap. A class is never removed or
+ * freed.
+ */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const op_class *const *classes = built_in;
 static int n_classes = COUNT(built_in);
@@ -68,14 +71,14 @@ gsig_status registry_add(const op_class *class)
 
 const gsig_op_info *gsig_op_info_at(int index)
 {
-    gsig_plugin_load(NULL); /* the list is still of use if that fails */
+    gsig_plugin_load(NULL); /* the list is still useful if a plugin fails to load */
     pthread_mutex_lock(&lock);
     const gsig_op_info *info = index >= 0 && index < n_classes ? &classes[index]->info : NULL;
     pthread_mutex_unlock(&lock);
     return info;
 }
 
-/* A plugin that failed may be the one that was meant to give this name, so no name is found then. */
+/* Finds no operator if a plugin failed to load, since that plugin may have been meant to provide the name. */
 const gsig_op_info *gsig_op_info_find(const char *name)
 {
     if (gsig_plugin_load(NULL))

@@ -1,4 +1,4 @@
-/* The operators that have names. */
+/* The registry of named operators. */
 #ifndef PIPELINE_CHAIN_REGISTRY_H
 #define PIPELINE_CHAIN_REGISTRY_H
 

@@ -1,4 +1,4 @@
-/* The inside of a gsig_parsed_chain. */
+/* The private layout of gsig_parsed_chain. */
 #ifndef PIPELINE_CHAIN_STAGES_H
 #define PIPELINE_CHAIN_STAGES_H
 
@@ -12,14 +12,14 @@
 typedef struct chain_stage {
     gsig_stage info;
     const op_class *class;
-    void *params; /* whose strings are those of `values` */
+    void *params; /* its strings point into `values` */
     op_effects effects;
     int64_t place; /* its offset in the chain's text, or -1 if it was not parsed from text */
     gsig_option_value values[];
 } chain_stage;
 
 struct gsig_parsed_chain {
-    char *text; /* what the stages were parsed from, for messages; NULL if none was */
+    char *text; /* the text that was parsed, for messages; NULL if there was none */
     chain_stage *stages[CHAIN_MAX_STAGES];
     int count;
 };

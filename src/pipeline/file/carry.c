@@ -2,7 +2,7 @@
 
 #include "io/sink/sink.h"
 
-#define STEP_SAMPLES (1 << 14) /* that are read or written at a time */
+#define STEP_SAMPLES (1 << 14) /* samples read or written at a time */
 
 static gsig_status allocate(gsig_block *block, const gsig_format *format)
 {

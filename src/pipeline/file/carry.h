@@ -6,9 +6,9 @@
 
 #include <gpusig/sink.h>
 
-/* Start from zeros, and call carry_close() even after a failure. */
+/* Zero-initialise, and call carry_close() even after a failure. */
 typedef struct carry {
-    const routing *route; /* NULL if the operator takes the source's frames, and the sink the operator's */
+    const routing *route; /* NULL if whole frames go from source to operator to sink */
     gsig_sink *sink;
     carrier *carrier;
     gsig_block all, merged; /* a few frames of the source's channels, and of the sink's */

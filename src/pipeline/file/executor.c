@@ -1,4 +1,4 @@
-/* The executor's three threads. They count in frames and bytes alone, and let the operator say how many come out. */
+/* The executor's three threads. They handle only frames and bytes; the operator decides how many frames come out. */
 #include "pipeline/file/executor.h"
 
 #include "io/sink/sink.h"
@@ -23,7 +23,7 @@ static int slot_of(const gsig_pipeline *p, int64_t item)
     return (int)(item % p->params.depth);
 }
 
-/* Past the end of the input it gives empty blocks, which drain the operator. */
+/* Reads a block into its slot. Past the end of the input it gives empty blocks, which drain the operator. */
 static gsig_status read_item(void *user, int64_t item, bool *last)
 {
     gsig_pipeline *p = user;
@@ -95,7 +95,7 @@ static gsig_status submit(gsig_pipeline *p, int slot)
     s->pipeline = p;
     s->out = GSIG_BLOCK(.data = direct ? p->room.data : buffers->pinned[SIDE_OUT], .capacity = p->capacity[SIDE_OUT]);
 
-    /* The CPU writes straight into the caller's memory, while the most that a block can give still fits there. */
+    /* The CPU writes straight into the caller's memory, while a block's largest output still fits there. */
     const bool in_place = on_cpu(p) && (!direct || p->room.capacity >= s->out.capacity);
     s->device[SIDE_IN] = on_cpu(p) ? s->in.data : buffers->device[SIDE_IN];
     s->device[SIDE_OUT] = in_place ? s->out.data : buffers->device[SIDE_OUT];

@@ -19,7 +19,7 @@ typedef struct block_slot {
 } block_slot;
 
 struct gsig_pipeline {
-    gsig_context *ctx;           /* NULL until it is started */
+    gsig_context *ctx;           /* NULL until the pipeline is started */
     gsig_pipeline_params params; /* with the source, op and sink set; its strings are not kept */
     gsig_tap tap;                /* what params.tap points to, unless that is NULL */
     own_parts own;
@@ -37,7 +37,7 @@ struct gsig_pipeline {
     gsig_block room; /* in a direct sink, past the output that has been queued */
     double began;
     gsig_pipeline_stats stats;
-    double reading, busy[TRANSFER_STREAMS], writing; /* seconds; the two threads own these until the run ends */
+    double reading, busy[TRANSFER_STREAMS], writing; /* seconds; the reader and writer own theirs until the run ends */
     bool started, ran;
 };
 
@@ -46,7 +46,7 @@ static inline bool on_cpu(const gsig_pipeline *p)
     return p->ctx->device->kind == GSIG_DEVICE_CPU;
 }
 
-/* gsig_pipeline_create() for one part of a file, whose channels take that route. */
+/* gsig_pipeline_create() for one part of a file, whose channels follow `route`. */
 gsig_status pipeline_create_routed(gsig_context *ctx, const gsig_pipeline_params *given, const routing *route,
                                    gsig_pipeline **pipeline);
 

@@ -1,4 +1,7 @@
-/* One input through a chain into one output. Everything that can be checked is checked before a device starts. */
+/*
+ * A file job: one input through a chain into one output. Everything that can be checked is checked before a device
+ * starts.
+ */
 #include "pipeline/file/file_job.h"
 
 #include "core/threads/thread.h"
@@ -15,14 +18,14 @@ struct gsig_file_job {
     file_options options;
     const char *name;                    /* of the input, in messages */
     gsig_parsed_chain *own_chain;        /* NULL if it is the caller's */
-    gsig_coefficients *own_coefficients; /* the same */
+    gsig_coefficients *own_coefficients; /* NULL if they are the caller's */
     gsig_source *source;
     gsig_context *ctx, *own_ctx;
     gsig_file_job_stats stats;
     warning_list warnings; /* other than the source's */
     bool ran;
 
-    pthread_mutex_t lock; /* held to change the next two, and to read them from another thread */
+    pthread_mutex_t lock; /* held to change `pipeline` and `cancelled`, and to read them from another thread */
     gsig_pipeline *pipeline;
     bool cancelled;
 };
@@ -94,7 +97,7 @@ double gsig_source_work(const gsig_source *source, const gsig_op *op, int64_t fr
     return fast || isinf(work) ? work : 0;
 }
 
-/* The chain is planned for each part of the input, and a file of coefficients may be a pipe. */
+/* Reads the coefficients once, since the chain is planned for each part of the input and their file may be a pipe. */
 static gsig_status read_coefficients(gsig_file_job *j)
 {
     gsig_pipeline_params *params = &j->options.pipeline;

@@ -14,7 +14,7 @@ static bool is_stream(const char *output)
     return !strcmp(output, "-") || (!stat(output, &file) && !S_ISREG(file.st_mode));
 }
 
-/* float32 holds 24 bits. */
+/* The floating-point type that holds the source's samples; float32 has only 24 bits of precision. */
 static gsig_sample_type floating_type(const gsig_source *source)
 {
     const gsig_sample_type own = source_sample_type(source);
@@ -83,7 +83,7 @@ static gsig_status rewrite(gsig_pipeline *p)
 
     gsig_pipeline_params params = p->params;
     params.op = NULL;
-    params.tap = NULL; /* it has seen these samples */
+    params.tap = NULL; /* the tap saw these samples in the first run */
     params.input = NULL;
     params.output = h->output;
     params.container = h->container->extension;

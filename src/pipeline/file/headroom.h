@@ -1,4 +1,4 @@
-/* Keeps a result from being clipped or crushed by an integer type that nobody asked for. */
+/* Keeps a result from being clipped or coarsely quantised by an integer type that nobody asked for. */
 #ifndef PIPELINE_FILE_HEADROOM_H
 #define PIPELINE_FILE_HEADROOM_H
 
@@ -6,14 +6,14 @@
 
 #include <gpusig/pipeline.h>
 
-/* What follows if samples clip. */
+/* What to do if samples clip. */
 typedef enum clip_remedy {
-    CLIP_COUNT,   /* the type was asked for */
+    CLIP_COUNT,   /* only count them, since the caller chose the type */
     CLIP_REWRITE, /* the job runs again, into floating point */
-    CLIP_REFUSE,  /* the container has no such type, so the job fails and gives the gain that fits */
+    CLIP_REFUSE,  /* the container has no floating point, so the job fails and gives the gain that fits */
 } clip_remedy;
 
-/* Start from zeros. */
+/* Zero-initialise before use. */
 typedef struct headroom {
     clip_remedy remedy;
     const container *container;

@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PARTS_SHOWN 4 /* in a message */
+#define PARTS_SHOWN 4 /* parts listed in a message */
 
 static signal_list list_parts(const gsig_source *source, const bool *parts, int part)
 {
@@ -57,7 +57,7 @@ static gsig_status check_all_can_run(const gsig_pipeline_params *p, const contai
     return GSIG_OK;
 }
 
-/* The routes after the first get their sources. */
+/* Allocates `count` routes, and opens a source for each route after the first. */
 static gsig_status open_parts(rates *r, gsig_source *whole, gsig_source *first, int count)
 {
     r->routes = calloc((size_t)count, sizeof(*r->routes));
@@ -108,7 +108,7 @@ gsig_status multirate_open(rates *r, const gsig_pipeline_params *params, const c
     return params->parsed_chain ? open_parts(r, params->source, params->source, count) : GSIG_OK;
 }
 
-/* Adds to the latest failure. `suits` marks the parts that the chain can run on. */
+/* Adds the unsuited signals to the latest error message. `suits` marks the parts that the chain can run on. */
 static gsig_status fail_unsuited(const rates *r, bool *suits, gsig_status status)
 {
     const gsig_source *source = r->routes[0].source;
@@ -126,7 +126,9 @@ static gsig_status fail_unsuited(const rates *r, bool *suits, gsig_status status
                 source_name(source), list_parts(source, suits, 0).names, good.columns, gsig_last_error());
 }
 
-/* A part with no signal keeps its rate, unless the chain changes that of the first part: then it takes the new one. */
+/*
+ * A part with no signal keeps its rate, unless the chain changes the first part's rate: then it is resampled to match.
+ */
 static gsig_status plan_part(rates *r, int part, const gsig_chain_params *params)
 {
     if (!r->routes[part].signalless || !part)
@@ -196,12 +198,12 @@ gsig_status multirate_route(rates *r, const processing *done, const container *c
     return GSIG_OK;
 }
 
-/* One part's run, within that of them all. */
+/* The run of one part, within the run of all parts. */
 typedef struct group_run {
     rates *rates;
     gsig_pipeline *all;
     gsig_sink *sink;
-    double samples_before, samples; /* of the earlier parts, and of all */
+    double samples_before, samples; /* in the earlier parts, and in all parts */
 } group_run;
 
 static const gsig_format *input_of(const rates *r, int part)
@@ -233,7 +235,10 @@ static void pass_progress(void *user, const gsig_pipeline_stats *stats)
         p->params.progress(p->params.user, &all);
 }
 
-/* A part's pipeline counts that part's channels. If the parts are sets of a file's signals, the total counts those. */
+/*
+ * A part's pipeline counts that part's channels. If the parts are sets of a file's signals, the total counts the file's
+ * signals.
+ */
 static void add_gaps(rates *r, int part, const gsig_gaps_info *gaps)
 {
     const gsig_source *source = r->routes[0].source;
@@ -315,7 +320,7 @@ gsig_status multirate_run(rates *r, gsig_pipeline *p, gsig_sink *sink)
         TRY(blame_part(r, r->running, run_part(&t)));
         t.samples_before += samples_in(r, r->running);
         if (r->running) {
-            gsig_op_destroy(r->chains[r->running]); /* with all that zero phase held */
+            gsig_op_destroy(r->chains[r->running]); /* frees what zero phase stored */
             r->chains[r->running] = NULL;
         }
     }

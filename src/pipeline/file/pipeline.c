@@ -1,4 +1,4 @@
-/* The life of a pipeline, and the checks that its parts fit together. */
+/* Creates, runs and destroys a pipeline, and checks that its source, operator and sink fit together. */
 #include "core/format.h"
 #include "core/image.h"
 #include "io/sink/sink.h"

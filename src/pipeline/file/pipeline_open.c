@@ -21,7 +21,7 @@ typedef struct target {
     const char *name;
     const container *container;
     gsig_sample_type type; /* AUTO if there is no `output`, or if its writer chooses */
-    processing processing; /* until the output takes it over */
+    processing processing; /* held until the output takes ownership */
     gsig_chain_params chain;
 } target;
 
@@ -40,7 +40,10 @@ static gsig_status check_choices(const gsig_pipeline_params *p)
     return GSIG_OK;
 }
 
-/* An output with no extension stays in the input's format, and a table stays one under its own, such as .dat. */
+/*
+ * An output with no extension stays in the input's format, and a table stays a table under the input's extension, such
+ * as .dat.
+ */
 static const char *choose_extension(const gsig_pipeline_params *p)
 {
     const char *named = extension_of(p->output), *path = source_path(p->source);
@@ -64,13 +67,13 @@ static gsig_status choose_target(const gsig_pipeline_params *p, target *t, own_p
     return GSIG_OK;
 }
 
-/* float32 holds 24 bits. */
+/* Whether the chain must run in double precision; float32 has only 24 bits. */
 static bool needs_double(gsig_sample_type from, gsig_sample_type to)
 {
     return from == GSIG_SAMPLE_S32 || to == GSIG_SAMPLE_S32 || to == GSIG_SAMPLE_F64;
 }
 
-/* Rounding on the device halves the download. It is added to a planned chain, since that may turn out complex. */
+/* Rounding on the device halves the download. The stage is added after planning, as the result may be complex. */
 static gsig_status round_on_device(gsig_op *chain)
 {
     if (chain->out.dtype == GSIG_INT16 || dtype_is_complex(chain->out.dtype) || !dtype_is_pcm(chain->in.dtype))
@@ -148,7 +151,10 @@ static gsig_status open_chain_and_sink(gsig_pipeline_params *p, target *t, own_p
     return t->container ? make_sink(p, t, own) : GSIG_OK;
 }
 
-/* Memory goes to the device unread, and in spectra with no recursive filter a NaN stays within its windows anyway. */
+/*
+ * A source in memory goes to the device unscanned, and in spectra with no recursive filter a NaN stays within its
+ * windows anyway.
+ */
 static bool keeps_gaps_by_default(const gsig_pipeline_params *p)
 {
     const bool stays_local = p->op && p->op->out.media != GSIG_MEDIA_SAMPLES && !p->op->recursive;

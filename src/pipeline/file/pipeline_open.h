@@ -7,7 +7,7 @@
 
 #include <gpusig/pipeline.h>
 
-/* Start from zeros. What the caller supplied stays NULL. */
+/* Zero-initialise. Parts that the caller supplied stay NULL. */
 typedef struct own_parts {
     gsig_source *source;
     gsig_parsed_chain *parsed_chain;

@@ -6,16 +6,20 @@
 
 #include <math.h>
 
-/* A block of input is large enough to hide the cost of handing it on, and small enough to stay in cache. A CPU's
- * workers wait for each other several times in a block, so each takes twice what one alone would. */
+/*
+ * A block of input is large enough to hide the cost of handing it on, and small enough to stay in cache. A CPU's
+ * workers wait for each other several times in a block, so each gets twice a lone core's bytes.
+ */
 #define BLOCK_BYTES_PER_CORE ((int64_t)256 << 10)
 #define MAX_BLOCK_BYTES      ((int64_t)4 << 20)
 #define MAX_OUTPUT_BYTES     ((int64_t)8 << 20)
 #define MIN_OUTPUT_BYTES     ((int64_t)256 << 10) /* for draining */
 
-/* From pinned to pinned memory, only the bus counts. It rests for a few microseconds after each block, which is the
- * time of BUS_PAUSE_BYTES, and runs one way for the first and last. The geometric mean of that and the total loses
- * least to both. */
+/*
+ * From pinned to pinned memory, only the bus counts. The bus idles for a few microseconds after each block, which is
+ * the time of BUS_PAUSE_BYTES, and runs one way for the first and last blocks. A block size at the geometric mean of
+ * BUS_PAUSE_BYTES and the total size minimises both losses.
+ */
 #define BUS_PAUSE_BYTES     ((int64_t)256 << 10)
 #define MAX_BUS_BLOCK_BYTES ((int64_t)32 << 20)
 

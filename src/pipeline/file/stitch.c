@@ -8,13 +8,13 @@
 
 #include <math.h>
 
-#define STEP_SAMPLES (1 << 17) /* that are merged at a time */
-#define ON_FRAME     0.03      /* of a period: how near a span must start to one of the output's frames */
+#define STEP_SAMPLES (1 << 17) /* samples merged at a time */
+#define ON_FRAME     0.03      /* in periods: how near a span must start to an output frame */
 
 /* Channels that start and end together: a part in FRAMES_BY_SPAN. */
 typedef struct span {
-    int64_t first, frames; /* of the output */
-    int64_t offset;        /* of its results, in the spill file */
+    int64_t first, frames; /* in output frames */
+    int64_t offset;        /* of the span's results in the spill file */
 } span;
 
 struct stitch {
@@ -129,7 +129,7 @@ static gsig_status merge_part(const stitch *s, int part, int64_t first, const gs
     return GSIG_OK;
 }
 
-/* The sources of such formats give doubles, so every number of a frame is one. */
+/* Merges the spans into the sink. Sources with spans give doubles, so every value in a frame is a double. */
 static gsig_status merge(const stitch *s, gsig_pipeline *p, gsig_block *block, char *scratch)
 {
     int64_t length = 0;

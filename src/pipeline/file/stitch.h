@@ -7,12 +7,15 @@
 
 typedef struct stitch stitch;
 
-/* Once `p` has its sink. `created` is left NULL if the source has no such channels, or the result no place for them. */
+/*
+ * Call once `p` has its sink. `created` is left NULL if the source has no channels that start or end apart, or the
+ * output has no place for them.
+ */
 gsig_status stitch_create(const gsig_pipeline_params *p, const gsig_chain_params *chain, stitch **created);
 void stitch_destroy(stitch *s);
 const rates *stitch_parts(const stitch *s);
 
-/* In place of executor_run(). */
+/* Replaces executor_run() for a pipeline with a stitch. */
 gsig_status stitch_run(stitch *s, gsig_pipeline *p);
 
 #endif

@@ -80,7 +80,7 @@ gsig_status tap_run_grid(rates *grid, gsig_pipeline *p)
                                         &grid->routes[i], &part);
         status = status ? status : pipeline_run_nested(p, part);
         gsig_pipeline_destroy(part);
-        gsig_op_destroy(grid->chains[i]); /* with all that zero phase held */
+        gsig_op_destroy(grid->chains[i]); /* frees what zero phase stored */
         grid->chains[i] = NULL;
     }
     gsig_sink_close(sink);

@@ -10,7 +10,7 @@
 
 #define FLOATING_DTYPES (GSIG_BIT(GSIG_COMPLEX128 + 1) - 1)
 
-/* Such a word needs no quotes in a chain or in a shell. */
+/* Checks that `word` needs no quotes in a chain or in a shell. */
 static gsig_status check_word(const char *what, const char *word)
 {
     const size_t length = word ? strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") : 0;

@@ -1,4 +1,4 @@
-/* An outside operator on images, with the stages that convert frames to and from a pixel format that it takes. */
+/* A plugin operator on images, with the stages that convert frames to and from a pixel format that it takes. */
 #include "pipeline/plugin/plugin.h"
 #include "signal/image/image_op.h"
 #include "signal/op/series.h"

@@ -1,4 +1,4 @@
-/* The life of an outside operator's instance: its state, its memory, and the conditions in which callbacks run. */
+/* Manages a plugin operator's instance: its state, its memory, and the conditions in which its callbacks run. */
 #include "pipeline/plugin/plugin.h"
 
 #include <math.h>
@@ -65,7 +65,7 @@ gsig_status plugin_plan(plugin_op *p, const plugin_params *params, double work)
         TRY(d->plan(&p->self));
     TRY(check_traits(p));
 
-    /* A GPU cannot hurry an operator that has no callback for it. */
+    /* A GPU cannot speed up an operator that has no GPU callback. */
     p->op.work = p->op.class->info.needs_gpu ? INFINITY : d->process_gpu || d->rows_gpu ? fmax(p->self.work, 0) : 0;
     return GSIG_OK;
 }
@@ -159,7 +159,7 @@ void plugin_destroy(gsig_op *op)
     free(p->self.state);
 }
 
-/* Zeros if `data` is NULL. */
+/* Allocates memory for the instance, holding a copy of `data`, or zeros if `data` is NULL. */
 static gsig_status add_memory(gsig_op_instance *self, const void *data, size_t size, void **memory)
 {
     plugin_op *p = (plugin_op *)((char *)self - offsetof(plugin_op, self));

@@ -15,7 +15,7 @@ typedef struct loaded_plugin {
     struct loaded_plugin *next;
     const gsig_plugin *entry;
     int operators;
-    saved_failure result; /* which later calls repeat */
+    saved_failure result; /* returned again by later loads */
     char path[PATH_MAX];
 } loaded_plugin;
 

@@ -20,7 +20,7 @@ typedef struct plugin_params {
 } plugin_params;
 
 struct plugin_class {
-    op_class listed; /* in the registry. For images it builds `inner` between conversions of the pixel format. */
+    op_class listed; /* the class in the registry; for images it builds `inner` between pixel format conversions */
     op_class inner;
     gsig_op_descriptor descriptor;
     option options[PLUGIN_MAX_OPTIONS];
@@ -37,7 +37,7 @@ typedef struct plugin_op {
     char *texts[PLUGIN_MAX_OPTIONS];
     plugin_memory *memory;
 
-    /* What the callbacks read and write where the stream's own memory does not suit them; else NULL. */
+    /* The callbacks' input and output buffers; NULL where the stream's own memory suits the callbacks. */
     void *buffers[2];
     int64_t slice; /* samples: frames of input at a time */
     int64_t room;  /* samples: frames in the output's buffer */
@@ -64,8 +64,10 @@ static inline bool plugin_is_off_device(const plugin_op *p)
 /* Off the device, the buffers are pinned, so that the library's kernels and the callbacks both reach them. */
 gsig_status plugin_alloc_buffer(plugin_op *p, int index, size_t size);
 
-/* These stand around each callback. The CPU's run on the caller's thread, so plugin_enter() first waits for the
- * stream; for the GPU's it makes the device current. plugin_leave() names the operator in a failure. */
+/*
+ * Call these before and after each callback. CPU callbacks run on the caller's thread, so plugin_enter() first waits
+ * for the stream; for GPU callbacks it makes the device current. plugin_leave() names the operator in a failure.
+ */
 gsig_status plugin_enter(plugin_op *p, void **previous);
 gsig_status plugin_leave(plugin_op *p, void *previous, gsig_status status);
 

@@ -1,4 +1,4 @@
-/* An outside operator on samples: converts blocks to and from what its callbacks take, and counts the frames due. */
+/* A plugin operator on samples: converts blocks to and from what its callbacks take, and counts the frames due. */
 #include "core/format.h"
 #include "pipeline/plugin/plugin.h"
 #include "signal/op/history.h"
@@ -8,10 +8,10 @@
 
 #define DEFAULT_WORK 2e-9 /* seconds for a sample */
 #define MAX_LATENCY  INT32_MAX
-#define MAX_RATIO    0x1p20 /* of the rates */
+#define MAX_RATIO    0x1p20 /* of the output rate to the input rate */
 #define MIN_SLICE    4096   /* frames, however short the stream claims to be */
 
-/* The type that the input has as a filter's result if that is allowed; else another precision, and then complex. */
+/* Chooses an allowed type: that of a filter's result for this input, else the other precision, else complex. */
 static gsig_status choose_dtype(unsigned allowed, gsig_dtype given, gsig_dtype *dtype)
 {
     for (int is_complex = dtype_is_complex(given); is_complex < 2; is_complex++) {
@@ -24,7 +24,7 @@ static gsig_status choose_dtype(unsigned allowed, gsig_dtype given, gsig_dtype *
     return FAIL(GSIG_ERROR_INVALID, "takes real samples, not complex ones");
 }
 
-/* Frames of output for that many of input, rounded up, but not for an error in the last bits of a rate. */
+/* Output frames for `frames` of input, rounded up, but not for an error in the last bits of a rate. */
 static int64_t frames_due(const gsig_op *op, int64_t frames)
 {
     if (op->in.rate == op->out.rate)
@@ -72,7 +72,7 @@ static gsig_status plan(gsig_op *op, const void *given)
     op->out.dtype = dtype_floating(dtype_is_double(op->in.dtype), dtype_is_complex(p->out.dtype));
     op->out.length = p->out.length = output_length(p, op->in.length);
     op->latency = p->self.latency == GSIG_UNKNOWN ? INFINITY : (double)p->self.latency / op->in.rate;
-    op->recursive = true; /* nothing says that it is not */
+    op->recursive = true; /* assumed, since a descriptor cannot say otherwise */
     op->mixes = op->class->traits & GSIG_OP_MIXES_CHANNELS;
     op->has_tail = p->self.tail;
     return GSIG_OK;

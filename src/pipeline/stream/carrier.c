@@ -12,41 +12,41 @@
 #include <math.h>
 #include <pthread.h>
 
-#define STEP_SAMPLES (1 << 14) /* that are split or merged at a time */
+#define STEP_SAMPLES (1 << 14) /* samples split or merged at a time */
 
 /* Frames that wait, so that events which crowd the end of the output can move back into them. */
 #define HELD_FOR_FILE   (1 << 16)
 #define HELD_FOR_STREAM 16
 
-#define MOST_WAITING (1 << 24) /* events of a channel, if the output's length is not known */
+#define MOST_WAITING (1 << 24) /* events queued in a channel, if the output's length is not known */
 
 struct carrier {
     const routing *routing;
     carrier_params params;
-    int count;    /* of the carried channels */
-    int *origins; /* which of the source's channels each is */
-    double ratio; /* frames read to a frame written */
+    int count;    /* carried channels */
+    int *origins; /* each carried channel's index in the source */
+    double ratio; /* input frames per output frame */
     int64_t step; /* frames */
-    int64_t held; /* that are kept back */
+    int64_t held; /* frames kept back */
 
-    /* The splitting thread's. */
+    /* Owned by the splitting thread. */
     char *gathered;       /* a step of the carried channels, as they are stored */
-    double *values;       /* the same as doubles */
+    double *values;       /* `gathered` as doubles */
     int64_t read, rows;   /* frames so far, and the output's rows that have their nearest frame */
     pulse_keeper *pulses; /* by carried channel, if the rate changes */
     gsig_context *cpu;    /* NULL unless signals that are not filtered must follow a new rate */
     gsig_op *resampler;
     double *finite;    /* the latest finite value of each channel, which stands in for a gap */
-    gsig_block output; /* the resampler's */
+    gsig_block output; /* the resampler's output */
 
-    /* The merging thread's. */
+    /* Owned by the merging thread. */
     spill_queue filtered;
     char *signals, *stored;    /* a step of the chain's output, and of the carried channels in its type */
     double *carried, *smooth;  /* a step from `nearest`, and from `resampled` */
-    int64_t written, last_row; /* frames so far, and the last of those two steps */
+    int64_t written, last_row; /* frames so far, and the last row of `carried` and `smooth` */
     bool ended;
 
-    pthread_mutex_t lock;           /* over the rest */
+    pthread_mutex_t lock;           /* guards the fields below */
     spill_queue nearest, resampled; /* the carried channels as doubles, at the output's rate */
     event_track *tracks;            /* by carried channel; NULL if the rate stays */
 };
@@ -195,7 +195,7 @@ static gsig_status queue_values(carrier *c, int64_t frames)
     return track_events(c, frames);
 }
 
-/* No frames drain the resampler. */
+/* Resamples `frames` of the carried values. Zero frames drains the resampler. */
 static gsig_status resample(carrier *c, int64_t frames)
 {
     for (int64_t i = 0; i < frames * c->count; i++) {
@@ -266,7 +266,7 @@ static gsig_status take_carried(carrier *c, int64_t rows)
     return GSIG_OK;
 }
 
-/* In complex frames, a carried value is the real part, and the other stays zero. */
+/* In complex frames, a carried value is the real part, and the imaginary part stays zero. */
 static void interleave(carrier *c, int64_t rows, char *to)
 {
     const routing *r = c->routing;

@@ -9,13 +9,13 @@
 #include <gpusig/array_exchange.h>
 #include <gpusig/array_reduce.h>
 
-#define MAX_RELEASE_BYTES (4 << 20) /* of frames that waited for a gap, given to the operator at a time */
+#define MAX_RELEASE_BYTES (4 << 20) /* of frames held for a gap, passed to the operator at a time */
 
 /* One call's view of a stream. */
 typedef struct call {
     gsig_stream *stream;
     gsig_op *op;
-    bool on_gpu; /* where the caller's blocks are */
+    bool on_gpu; /* the caller's blocks are in GPU memory */
 } call;
 
 static gsig_status scratch_block(stream_scratch *memory, const gsig_format *format, int64_t frames, gsig_block *block)
@@ -82,7 +82,7 @@ static gsig_status copy_frames(const call *c, direction way, const gsig_block *b
     return GSIG_OK;
 }
 
-/* A sum is finite only if all of its terms are. One that overflows merely sends the block the slow way. */
+/* A sum is finite only if all of its terms are. A sum that overflows only sends the block down the slow path. */
 static gsig_status has_finite_sum(const call *c, const gsig_block *block, const int64_t shape[2], bool *finite)
 {
     gsig_array *x;
@@ -213,7 +213,7 @@ static gsig_status run_signals(const call *c, const gsig_block *in, gsig_block *
     return s->drained && !out->frames ? process(c, NULL, out) : GSIG_OK;
 }
 
-/* The same for blocks that also have channels to carry. */
+/* run_signals() for blocks that also have channels to carry. */
 static gsig_status run_carrying(const call *c, const gsig_block *in, gsig_block *out)
 {
     gsig_stream *s = c->stream;

@@ -6,14 +6,14 @@
 
 #include <stdio.h>
 
-#define MOST_NAMED 4 /* channels in a warning */
+#define MOST_NAMED 4 /* channels named in a warning */
 
 static bool is_chosen(const routing *r, int channel)
 {
     return r->all.channels[channel].picked;
 }
 
-/* A channel that is asked for alone is a signal, as one that `columns` names is. */
+/* A channel selected with `channel` is a signal, like a channel named in `columns`. */
 static bool is_signal(const routing *r, int channel)
 {
     const bool alone = r->source && source_params(r->source)->channel != GSIG_AUTO;
@@ -49,7 +49,7 @@ gsig_status routing_find_signals(routing *r, gsig_source *source)
     return GSIG_OK;
 }
 
-/* Audio stays audio, and an array an array. */
+/* Whether the output is the same kind of file as the source: audio to audio, or array to array. */
 static bool stays_in_its_kind(const routing *r, const container *c)
 {
     const char *own = source_extension(r->source);
@@ -72,7 +72,7 @@ static bool is_carried(const routing *r, int channel, const container *c, bool s
     if (is_signal(r, channel))
         return false;
     const bool signal = r->all.channels[channel].info.role == GSIG_ROLE_SIGNAL;
-    if (same_kind && c->writer->copies_columns) /* which it cannot do for a signal whose rows move */
+    if (same_kind && c->writer->copies_columns) /* the writer cannot copy a signal whose rows move */
         return signal && (r->filtered.rate != r->input.rate || r->all.regridded);
     if (signal && makes_channels(r))
         return false;
@@ -83,7 +83,7 @@ static bool is_carried(const routing *r, int channel, const container *c, bool s
     return same_kind || (c->named && !signal);
 }
 
-/* "m" over a second is "m/s", and that over another is "m/s^2". NULL is a lack of memory. */
+/* The unit after the chain: a derivative makes "m" into "m/s", and "m/s" into "m/s^2". NULL if memory ran out. */
 static char *unit_after(const char *unit, const processing *done, bool has_rate)
 {
     if (done->traits & GSIG_OP_CHANGES_UNIT || !has_rate || !*unit)

@@ -1,4 +1,4 @@
-/* Creates a stream, chooses what it does about gaps, and reports what it met. */
+/* Creates a stream, chooses its NaN policy, and reports its gaps and clipping. */
 #include "pipeline/stream/stream.h"
 
 #include "core/format.h"

@@ -1,5 +1,7 @@
-/* The steps of a gsig_stream. gsig_stream_push() takes them one after another. The executor takes each on a thread of
- * its own: stream_read(), then the operator, then stream_restore(). */
+/*
+ * The steps of a gsig_stream. gsig_stream_push() runs them one after another. The executor runs each on a thread of its
+ * own: stream_read(), then the operator, then stream_restore().
+ */
 #ifndef PIPELINE_STREAM_STREAM_H
 #define PIPELINE_STREAM_STREAM_H
 
@@ -7,7 +9,7 @@
 
 #include <gpusig/stream.h>
 
-/* Beside the values of gsig_nan_policy, and GSIG_AUTO: the input is not searched for gaps. */
+/* A NaN policy besides gsig_nan_policy and GSIG_AUTO: the input is not searched for gaps. */
 #define STREAM_NOT_SEARCHED (GSIG_AUTO - 1)
 
 /* Host memory that is reused from block to block. */
@@ -22,7 +24,7 @@ struct gsig_stream {
     char *name;
     gsig_gaps *gaps; /* NULL if the input is not searched */
 
-    /* Only for a caller's `roles` with some that are not signals. A pipeline has a carrier of its own. */
+    /* Used only if the caller's `roles` include channels that are not signals. A pipeline has a carrier of its own. */
     struct reader_channel *roles;
     routing routing;
     carrier *carrier;

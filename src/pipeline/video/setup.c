@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Each band costs the time of about this many bytes on the bus, and the first and last cross it one way only. */
+/* Each band costs the time of about this many bytes on the bus, and the first and last bands cross one way only. */
 #define BAND_COST_BYTES (400 << 10)
 
 static gsig_status check_params(const gsig_context *ctx, const gsig_video_params *p)

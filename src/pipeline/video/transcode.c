@@ -1,4 +1,4 @@
-/* The life of a transcoding job. */
+/* Creates, runs and destroys a transcoding job. */
 #include "pipeline/video/transcode.h"
 
 #include "io/ffmpeg/seam.h"
@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 #define GPU_DEPTH   3 /* a frame each for upload, kernels and download */
-#define NVDEC_DEPTH 4 /* every item holds one of its 32 surfaces */
+#define NVDEC_DEPTH 4 /* every item holds one of NVDEC's 32 surfaces */
 #define MAX_THREADS 128
 #define MAX_TIMEOUT 86400 /* seconds */
 
@@ -208,7 +208,7 @@ void gsig_transcode_destroy(gsig_transcode *t)
 {
     if (!t)
         return;
-    gsig_video_destroy(t->video); /* first, as it may still be using items */
+    gsig_video_destroy(t->video); /* first, as the frame loop may still be using items */
     for (int i = 0; i < t->n_items; i++)
         t->ffmpeg->frame_item_free(&t->items[i]);
     t->ffmpeg->sink_close(t->sink);

@@ -11,13 +11,13 @@
 
 #include <gpusig/video.h>
 
-#define SPARE_ITEMS 3 /* beside those in flight: one being decoded, one ready, and one being encoded */
+#define SPARE_ITEMS 3 /* besides the items in flight: one being decoded, one ready, and one being encoded */
 
 struct gsig_transcode {
-    gsig_context *ctx;            /* NULL until it is started */
+    gsig_context *ctx;            /* NULL until the job is started */
     gsig_transcode_params params; /* its strings are not kept */
     gsig_parsed_chain *chain;
-    gsig_op *promised; /* the chain, for the header's format */
+    gsig_op *promised; /* the chain, planned for the format in the file's header */
 
     const video_module *ffmpeg;
     input input;
@@ -27,8 +27,8 @@ struct gsig_transcode {
     warning_list warnings;
 
     gsig_video *video;
-    gsig_format in, out;     /* what `video` was made for, and gives */
-    orientation orientation; /* that it undoes */
+    gsig_format in, out;     /* the input and output formats of `video` */
+    orientation orientation; /* the orientation that `video` undoes */
     bool told_of_change, told_of_aspect;
 
     ring ring;
@@ -37,7 +37,7 @@ struct gsig_transcode {
     int64_t submitted, filtered; /* items that have entered, and left, the frame loop */
     double began, origin;        /* on the steady clock: the run's start, and the input's time 0 */
     gsig_transcode_stats stats;
-    double decoding, encoding; /* seconds; the two threads' own until they end */
+    double decoding, encoding; /* seconds; owned by the decoding and encoding threads until they end */
     bool started, ran;
 };
 

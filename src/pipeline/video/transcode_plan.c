@@ -1,4 +1,4 @@
-/* Fitting the chain between a decoder's pictures and an encoder's, by stages put before and after it. */
+/* Fits the chain between the decoder's and the encoder's formats, by adding stages before and after it. */
 #include "pipeline/video/transcode.h"
 
 #include "core/format.h"
@@ -71,7 +71,7 @@ static gsig_status append_conversion(gsig_parsed_chain *chain, const gsig_format
     return gsig_parsed_chain_append(chain, "format", settings, COUNT(settings));
 }
 
-/* `given` is what the chain alone would give. */
+/* Creates the frame loop. `given` is the output format of the user's chain alone. */
 static gsig_status make_video(gsig_transcode *t, const frame_item *p, const gsig_format *given)
 {
     gsig_parsed_chain *chain;

@@ -85,7 +85,7 @@ static gsig_status submit(gsig_transcode *t, frame_item *p)
     return gsig_video_submit(t->video, &p->in, &p->out);
 }
 
-/* No frame stays in flight while the next is waited for: that would delay a live stream, and count in its time. */
+/* No frame stays in flight while waiting for the next: that would delay a live stream, and inflate the frame's time. */
 static gsig_status filter_all(void *user)
 {
     gsig_transcode *t = user;

@@ -1,4 +1,4 @@
-/* A video's pictures, one at a time. It decodes one ahead, since only the next picture tells how long one lasts. */
+/* A video's pictures, one at a time. Decodes one picture ahead, since the next picture's time gives the duration. */
 #include "io/ffmpeg/seam.h"
 #include "pipeline/chain/parse.h"
 #include "pipeline/video/upright.h"
@@ -12,18 +12,18 @@
 #include <stdlib.h>
 
 #define TOLERANCE 1e-6 /* seconds by which a caller may have rounded a picture's time */
-#define NEARBY    0.25 /* seconds ahead that are decoded rather than jumped; also the first step back */
+#define NEARBY    0.25 /* seconds ahead to decode rather than seek; also the first step back */
 
-/* What turns the latest picture upright. */
+/* The stages that turn the latest picture upright. */
 typedef struct upright_stages {
     gsig_pixels given, wanted;
     orientation orientation;
     gsig_parsed_chain *chain;
-    char *text; /* NULL until they are made */
+    char *text; /* NULL until the stages are made */
 } upright_stages;
 
 struct gsig_video_source {
-    gsig_transcode_params params; /* for the module */
+    gsig_transcode_params params; /* for the FFmpeg module */
     const video_module *ffmpeg;
     input input;
     video_source *source;
@@ -31,11 +31,11 @@ struct gsig_video_source {
     gsig_format promised;
     gsig_video_source_info info;
 
-    gsig_context *ctx; /* NULL until it is started */
+    gsig_context *ctx; /* NULL until the source is started */
     double origin;     /* the first picture's time on the file's clock */
     frame_item now, next;
-    bool unread; /* `now` is yet to be given */
-    bool jumps;  /* false once the file's times have proved no guide */
+    bool unread; /* `now` has not been returned yet */
+    bool jumps;  /* false once the file's timestamps prove useless for seeking */
     gsig_format format;
     upright_stages upright;
     gsig_picture picture;
@@ -125,7 +125,7 @@ void gsig_video_source_close(gsig_video_source *s)
     free(s);
 }
 
-/* Reads `next` from wherever the module is, with nothing before it. */
+/* Drops `now`, and reads `next` from the decoder's current position. */
 static gsig_status prime(gsig_video_source *s)
 {
     s->unread = false;
@@ -209,14 +209,14 @@ gsig_status gsig_video_source_read(gsig_video_source *s, const gsig_picture **pi
     return GSIG_OK;
 }
 
-/* From here on, times are on the file's clock. Whether decoding on would come to the picture at `goal`. */
+/* From here on, times are on the file's clock. Whether decoding forward would reach the picture at `goal`. */
 static bool is_before(const gsig_video_source *s, double goal)
 {
     const frame_item *held = s->now.has_picture ? &s->now : &s->next;
     return held->has_picture && held->time <= goal;
 }
 
-/* An index may go by decoding order, or be absent, so a jump can land late. Then it is tried from further back. */
+/* An index may go by decoding order, or be absent, so a seek can land late. It is then retried from further back. */
 static gsig_status jump_before(gsig_video_source *s, double goal)
 {
     double time = s->info.duration > 0 ? fmin(goal, s->origin + s->info.duration) : goal, step = NEARBY;

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define RUN   1024  /* numbers that are found clean at a time */
+#define RUN   1024  /* values checked for NaN and Inf at a time */
 #define SLACK 1e-6L /* of a frame, for rates that are not exact in binary */
 
 typedef struct open_gap {
@@ -34,15 +34,15 @@ struct gsig_gaps {
     bool floating, ended;
     double origin;    /* the first frame's time */
     int64_t scanned;  /* frames */
-    char *last_frame; /* of those */
-    open_gap *latest; /* in each channel */
+    char *last_frame; /* the last frame scanned */
+    open_gap *latest; /* the latest gap in each channel */
     int n_open;
     spill_queue held, blanks; /* frames, and the blanks among them */
     interpolator filler;
-    pthread_mutex_t lock; /* over the restorer */
+    pthread_mutex_t lock; /* guards the restorer */
     interpolator restorer;
     bool mixed;        /* every channel of the output gets every gap */
-    int64_t mixed_end; /* of the gaps so far, in output frames, if so */
+    int64_t mixed_end; /* if `mixed`, the end of the gaps so far, in output frames */
 };
 
 static bool interpolates(const gsig_gaps *g)
@@ -158,7 +158,7 @@ int64_t gaps_ready(const gsig_gaps *g)
     return end - g->filler.position;
 }
 
-/* Fills the block with held frames. A blank's are left as they are, since the filler overwrites them. */
+/* Fills the block with held frames. A blank's frames are left unwritten, since the filler overwrites them. */
 static gsig_status take_held(gsig_gaps *g, gsig_block *block)
 {
     for (int64_t done = 0, count; done < block->frames; done += count) {
@@ -199,11 +199,11 @@ static gsig_status pass_to_restorer(void *user, const gap_span *line)
     const long double ratio = (long double)g->restorer.format.rate / g->format.rate;
     const int in = g->format.channels, out = g->restorer.format.channels;
     const bool mixed = g->mixed || out % in;
-    const int spread = mixed ? out : out / in; /* as by a channelizer */
+    const int spread = mixed ? out : out / in; /* output channels per input channel, as from a channelizer */
     gap_span gap = { .channel = mixed ? 0 : line->channel * spread, .before = { NAN, NAN }, .after = { NAN, NAN } };
     gap.begin = (int64_t)(line->begin * ratio + SLACK);
     gap.end = MAX((int64_t)(line->end * ratio + 1 - SLACK), gap.begin + 1);
-    if (mixed) /* the restorer keeps only a channel's latest gap, which so must cover any that it overlaps */
+    if (mixed) /* the restorer keeps only a channel's latest gap, so it must cover the gaps it overlaps */
         gap.end = g->mixed_end = MAX(gap.end, g->mixed_end);
 
     gsig_status status = GSIG_OK;

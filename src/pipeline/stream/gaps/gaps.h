@@ -14,11 +14,10 @@ int64_t gaps_ready(const gsig_gaps *g);
 /* Whether no gap is open and no frame is held. */
 bool gaps_hold_nothing(const gsig_gaps *g);
 
-/* Stands for gsig_gaps_fill() on a finite block, when gaps_hold_nothing(). Only the block's length and time are read.
- */
+/* Replaces gsig_gaps_fill() on a finite block, when gaps_hold_nothing(). Only the block's length and time are read. */
 void gaps_skip_input(gsig_gaps *g, const gsig_block *block, const void *last_frame);
 
-/* Stands for gsig_gaps_restore() if no gap lies in the next `frames` of output. Returns false if one may. */
+/* Replaces gsig_gaps_restore() if no gap lies in the next `frames` of output. Returns false if a gap may lie there. */
 bool gaps_skip_output(gsig_gaps *g, int64_t frames);
 
 /* Forgets the input so far. */

@@ -39,7 +39,7 @@ static void draw(const interpolator *p, const gap_span *s, gsig_block *block)
         const double t = (double)(frame - s->begin + 1) / (double)(s->end - s->begin + 1);
         const int64_t index = ((frame - p->position) * p->format.channels + s->channel) * parts;
         for (int part = 0; part < parts; part++) {
-            /* The difference of the two could overflow. */
+            /* Weights both ends, since their difference could overflow. */
             const double a = s->before[part], b = s->after[part], value = a == b ? a : (1 - t) * a + t * b;
             if (dtype_is_double(p->format.dtype))
                 ((double *)block->data)[index + part] = value;
