@@ -92,7 +92,7 @@ __device__ inline void stage_one(T *to, const T *from)
 #endif
 }
 
-/* The same for four floats, which leave no copy in L1. */
+/* stage_one() for four floats, leaving no copy in L1. */
 __device__ inline void stage_one(quad<float> *to, const quad<float> *from)
 {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800

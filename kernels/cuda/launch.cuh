@@ -10,7 +10,7 @@
 constexpr int EACH_SHIFT = 8, EACH_THREADS = 1 << EACH_SHIFT;
 constexpr size_t PLAIN_SHARED = 48 << 10; /* bytes that a block may have without asking */
 
-/* That a multiprocessor can hold, at least. */
+/* Threads that a multiprocessor can hold, at least. */
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
 constexpr int RESIDENT_THREADS = 1536;
 #else
@@ -22,7 +22,7 @@ constexpr int64_t blocks_for(int64_t items, int64_t per_block)
     return (items + per_block - 1) / per_block;
 }
 
-/* While it lives, the queue's device is current on this thread. Every call of the CUDA runtime needs one. */
+/* Makes the queue's device current on this thread for a scope. Every CUDA runtime call needs such a scope. */
 class on_device
 {
     void *(*const swap)(void *);
@@ -34,7 +34,7 @@ class on_device
     ~on_device() { swap(callers); }
 };
 
-/* 0, or why the kernel cannot be launched now on that device, which is current. */
+/* Returns 0, or the error that bars launching the kernel now on `device`, which must be current. */
 int launch_allowed(const void *kernel, int device);
 
 /* Returns this launch's own error: cudaGetLastError() could give an earlier call's, which was already handled. */
@@ -46,7 +46,7 @@ int launch(void (*kernel)(Params...), int64_t blocks, int threads, size_t shared
     const on_device current(queue);
     if (const int error = launch_allowed(reinterpret_cast<const void *>(kernel), queue->device))
         return error;
-    if (shared > PLAIN_SHARED) /* always to the same value, since other threads may be launching it too */
+    if (shared > PLAIN_SHARED) /* always the same value, since other threads may be launching this kernel too */
         cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(queue->shared));
     cudaLaunchConfig_t config = {};
     config.gridDim = dim3(unsigned(blocks));

@@ -1,4 +1,4 @@
-/* Whole complex samples. A caller's block need only be aligned for one part, so each access asks. */
+/* Loads and stores of complex samples. A caller's block need only be aligned for one part, so each access checks. */
 #ifndef KERNELS_CUDA_PAIRS_CUH
 #define KERNELS_CUDA_PAIRS_CUH
 
@@ -15,7 +15,7 @@ __device__ inline int64_t sample_index(const kernel_signal &s, int channel, int6
     return frame * s.frame_stride + channel * s.channel_stride;
 }
 
-/* From a real signal of any type, or a complex one with parts of type T. */
+/* Loads a sample from a real signal of any type, or a complex signal with parts of type T. */
 template <class T>
 __device__ __forceinline__ pair_of<T> pair_load(const kernel_signal &s, int64_t index)
 {

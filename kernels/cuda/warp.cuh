@@ -23,14 +23,14 @@ __device__ inline T warp_read(T value, int lane)
     return __shfl_sync(WHOLE_WARP, value, lane, LANES);
 }
 
-/* The value in the lane `distance` before the caller's, or its own if there is none. */
+/* The value in the lane `distance` before the caller's, or the caller's own value if there is none. */
 template <class T>
 __device__ inline T warp_earlier(T value, int distance)
 {
     return __shfl_up_sync(WHOLE_WARP, value, distance);
 }
 
-/* The same for the lane `distance` after the caller's. */
+/* warp_earlier() for the lane `distance` after the caller's. */
 template <class T>
 __device__ inline T warp_later(T value, int distance)
 {

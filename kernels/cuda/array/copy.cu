@@ -1,5 +1,7 @@
-/* Strided copies. Where the two arrays run along different axes, square tiles are turned in shared memory, so that
- * both are still accessed in whole lines. */
+/*
+ * Strided copies. Where the two arrays run along different axes, square tiles are transposed in shared memory, so that
+ * both are still accessed in whole lines.
+ */
 #include "kernels/array/copy.h"
 #include "kernels/cuda/launch.cuh"
 

@@ -1,5 +1,7 @@
-/* A thread's few array elements, converted to and from the type that it computes in. The branch on the stored type is
- * the same for every thread, and is taken once for all of them, so their loads are in flight together. */
+/*
+ * A thread's few array elements, converted to and from the type that it computes in. The branch on the stored type is
+ * the same for every thread, and is taken once for all its elements, so their loads are in flight together.
+ */
 #ifndef KERNELS_CUDA_ARRAY_ELEMENTS_CUH
 #define KERNELS_CUDA_ARRAY_ELEMENTS_CUH
 
@@ -64,7 +66,7 @@ __device__ inline void store_as(const element_run &to, const T (&from)[N])
     if (to.dtype == type_name)                                                                                         \
         return store_as<type>(to, from);
 
-/* Only what T can stand for: integers for int64_t, and real numbers for float and double. */
+/* Loads only the types that T can represent: integers for int64_t, and real numbers for float and double. */
 template <class T, int N>
 __device__ inline void load(T (&to)[N], const element_run &from)
 {

@@ -1,3 +1,4 @@
+/* Real FFTs of odd size through a complex FFT: widens the input to whole complex rows, and narrows the result. */
 #include "kernels/array/odd_fft.h"
 #include "kernels/cuda/lanes.cuh"
 

@@ -13,7 +13,7 @@ struct sort_plan {
     int64_t count;
     int key_bits, row_bits;
     bool twice, pairs, narrow;
-    size_t keys_size, indices_size; /* of one of the two buffers of each */
+    size_t keys_size, indices_size; /* of one keys buffer and one indices buffer; there are two of each */
 };
 
 sort_plan plan_sort(const sort_job &job)
@@ -62,10 +62,10 @@ struct sorter {
     cub::DoubleBuffer<Key> keys;
     cub::DoubleBuffer<int64_t> indices;
 
-    /* With no `work`, it only sets `size`. */
+    /* Sorts, or with no `work` only sets `size`. */
     int run(void *work, size_t &size, int bits, cudaStream_t stream)
     {
-        cudaGetLastError(); /* CUB would take an earlier call's error, which was handled, for its own */
+        cudaGetLastError(); /* CUB would report an earlier, already handled error as its own */
         if constexpr (sizeof(Key) == 8)
             if (plan.pairs)
                 return cub::DeviceRadixSort::SortPairs(work, size, keys, indices, plan.count, 0, bits, stream);
@@ -73,7 +73,7 @@ struct sorter {
     }
 };
 
-/* CUB keeps for good any failure of its first call, which loads this file's kernels. */
+/* CUB caches for ever any failure of its first call, which loads this file's kernels. */
 int sort_scratch(sort_job *job, kernel_queue *queue)
 {
     const on_device current(queue);
@@ -121,7 +121,7 @@ int sort(const sort_job *job, kernel_queue *queue)
 
 constexpr int SHARED_BINS = PLAIN_SHARED / sizeof(unsigned);
 constexpr int N = 8;                   /* elements that a thread loads at once */
-constexpr int64_t MAX_SHARE = 1 << 30; /* of a block, lest its counts overflow */
+constexpr int64_t MAX_SHARE = 1 << 30; /* most elements for a block, so that its counts cannot overflow */
 
 __global__ void histogram_kernel(const __grid_constant__ histogram_job job, int64_t share)
 {

@@ -1,3 +1,4 @@
+/* Uniform and normal random numbers from Philox. A thread draws one counter's block of values at a time. */
 #include "kernels/array/random.h"
 #include "kernels/cuda/launch.cuh"
 

@@ -51,7 +51,7 @@ __device__ inline void walk(const kernel_rows &in, member me, int shift, Use use
     }
 }
 
-/* Lane 0 gets the result. */
+/* Merges the values of a team's lanes. Lane 0 gets the result. */
 template <class Value, class Merge>
 __device__ inline Value combine(Value value, member me, team_shape team, Merge merge)
 {
@@ -138,7 +138,7 @@ int64_t blocks_of(const kernel_rows &in, team_shape team)
     return blocks_for(in.count, EACH_THREADS >> team.lane_shift) * in.parts;
 }
 
-/* Lanes are few if there is work for every block without them, but enough to read whole sectors. */
+/* Uses few lanes to a row if the rows alone fill the GPU, but enough to read whole sectors. */
 int reduce(const reduce_job *job, kernel_queue *queue)
 {
     const kernel_rows &in = job->in;
@@ -171,7 +171,7 @@ __device__ inline void store_sums(const scan_job &job, member me, int64_t at, in
           x);
 }
 
-/* A thread for each part: for rows that are short or side by side. */
+/* Running sum with a thread for each part: for rows that are short or side by side. */
 template <class T>
 __global__ void __launch_bounds__(EACH_THREADS) scan_alone_kernel(const __grid_constant__ scan_job job)
 {
@@ -185,7 +185,7 @@ __global__ void __launch_bounds__(EACH_THREADS) scan_alone_kernel(const __grid_c
     });
 }
 
-/* A block for each part. */
+/* Running sum with a block for each part. */
 template <class T>
 __global__ void __launch_bounds__(EACH_THREADS) scan_together_kernel(const __grid_constant__ scan_job job)
 {

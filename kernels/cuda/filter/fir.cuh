@@ -1,4 +1,4 @@
-/* What the FIR kernels' files give each other, and the resampler. */
+/* Declarations shared by the FIR kernels and the resampler. */
 #ifndef KERNELS_CUDA_FILTER_FIR_CUH
 #define KERNELS_CUDA_FILTER_FIR_CUH
 

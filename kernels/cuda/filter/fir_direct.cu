@@ -17,7 +17,7 @@ constexpr int PREFETCH_SAMPLES = 1 << 18;
 template <class T>
 constexpr int RESIDENT_BLOCKS = 24 / sizeof(T);
 
-/* Adds `count` <= RUN taps. window[RUN + i] is the frame that output i weighs by the first of them. */
+/* Adds `count` <= RUN taps. window[RUN + i] is the frame that output i weighs by the first tap. */
 template <bool WHOLE, class T>
 __device__ __forceinline__ void add_taps(T (&sums)[RUN], const T (&window)[2 * RUN], const T *taps, int count)
 {
@@ -54,16 +54,18 @@ __device__ __forceinline__ void convolve(T (&sums)[RUN], const T *run, const T *
 }
 
 struct tiling {
-    int groups;          /* of ABREAST lanes */
-    int down, planes;    /* there are `down` planes, and room for this many at once */
+    int groups;          /* groups of ABREAST lanes */
+    int down, planes;    /* `down` planes in all, of which `planes` fit at once */
     int plane_size;      /* in shared memory */
     int64_t longest;     /* taps in plane 0 */
-    int longest_planes;  /* how many have that many; the others have one less */
+    int longest_planes;  /* planes with `longest` taps; the others have one less */
     int64_t plane_pitch; /* of the taps */
     int ahead;           /* frames from a tile to the one that it fetches for a later block */
 };
 
-/* In a staged plane, frame f of column c is at (f + f / RUN) * ABREAST + c, which keeps both walks free of conflicts.
+/*
+ * In a staged plane, frame f of column c is at (f + f / RUN) * ABREAST + c, which keeps both walks free of bank
+ * conflicts.
  */
 template <class T, int ABREAST, bool DECIMATING>
 __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS<T>)

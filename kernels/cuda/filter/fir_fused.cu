@@ -86,7 +86,7 @@ __device__ __forceinline__ void transform(V (&x)[RADIX], V *shared, const V *roo
     }
 }
 
-/* Where one part of a transform comes from or goes to. A lane of -1 is none. */
+/* Where one part of a transform comes from or goes to. A lane of -1 means no part. */
 struct part_place {
     int lane;
     int64_t frame;
@@ -126,7 +126,7 @@ __device__ __forceinline__ void store(const fir_job &job, part_place place, int 
             *to = part(i);
 }
 
-/* Makes the outputs that store() wrote again, by the direct method. */
+/* Recomputes by the direct method the outputs that store() wrote. */
 template <int STEP, class Real>
 __device__ void store_direct(const fir_job &job, part_place place, int skip)
 {
@@ -153,7 +153,7 @@ __device__ void store_direct(const fir_job &job, part_place place, int skip)
 
 struct tiling {
     int overlap; /* frames before a segment's first output */
-    int groups;  /* of ABREAST channels */
+    int groups;  /* groups of ABREAST channels */
     int ahead;   /* frames from a segment to the one that it fetches for a later block */
     bool prepare;
 };
@@ -194,7 +194,7 @@ __global__ void __launch_bounds__(THREADS, RESIDENT / THREADS)
         return;
     }
 
-    /* With the parts exchanged on both sides, the same transform is the inverse. */
+    /* With real and imaginary parts swapped before and after, the same transform is the inverse. */
 #pragma unroll
     for (int i = 0; i < RADIX; i++) {
         const V product = x[i] * spectrum[i * T];

@@ -1,10 +1,11 @@
-/* The cascade, over one segment of some neighbouring lanes a block.
+/*
+ * The IIR cascade. Each block filters one segment of some neighbouring lanes.
  *
  * The block goes through its segment a tile at a time, with IIR_RUN frames of one lane in each thread's registers. For
  * each section, a thread weighs its frames into the state that they would leave from rest; a scan over the block turns
- * those into the state before each run; and the thread then filters its run. So no recurrence in float32 is longer
- * than a run. What lasts longer, the state from tile to tile, is carried in double.
- * Per sample and section: about 11 instructions. */
+ * those into the state before each run; and the thread then filters its run. So no recurrence in float32 is longer than
+ * a run. The state from tile to tile is carried in double. Per sample and section: about 11 instructions.
+ */
 #include "kernels/cuda/filter/iir_staging.cuh"
 
 namespace
@@ -13,7 +14,7 @@ namespace
 /* A warp's runs fill 4 KB of shared memory in single precision. */
 template <class T>
 constexpr int MAX_WARPS = 32 / sizeof(T);
-constexpr int RESIDENT_BLOCKS = 2; /* of that size */
+constexpr int RESIDENT_BLOCKS = 2; /* blocks of MAX_WARPS on a multiprocessor */
 
 constexpr int MIN_TILE = 128; /* frames */
 constexpr int MAX_WAVES = 8;  /* several short segments for each resident block even out the finish */
@@ -21,11 +22,11 @@ constexpr int JOIN_TILES = 2; /* the time of the launches between two passes */
 
 struct tiling {
     iir_split split;
-    int groups; /* of ABREAST lanes, which a block takes together */
+    int groups; /* groups of ABREAST lanes; a block takes one group */
     bool probe;
 };
 
-/* m s + add */
+/* Returns the matrix product m s, plus `add`. */
 template <class T, class Pair>
 __device__ inline Pair advance(const quad<T> &m, Pair s, Pair add)
 {
@@ -91,11 +92,14 @@ struct scanner {
     static constexpr int RUNS = WARP / ABREAST; /* of each lane in a warp */
     int warp, run;                              /* this thread's; the run is within the warp */
     pair_of<T> *totals;                         /* [2][MAX_WARPS], ABREAST apart: what each warp leaves from rest */
-    int turn;                                   /* which half of those is in use */
+    int turn;                                   /* which half of `totals` is in use */
 
     __device__ pair_of<T> &total(int w) const { return totals[(turn * MAX_WARPS<T> + w) * ABREAST]; }
 
-    /* From what this thread's run leaves, to what the warp's runs before it leave. Every warp's total follows. */
+    /*
+     * Scans the warp: from the state that this thread's run leaves, returns the state that the earlier runs leave. Also
+     * stores the warp's total.
+     */
     __device__ pair_of<T> scan(pair_of<T> s, const T *table)
     {
 #pragma unroll
@@ -113,7 +117,7 @@ struct scanner {
         return run ? s : pair_of<T>{};
     }
 
-    /* Takes the state at the tile's start over its first `warps`, each of which is `power`. */
+    /* Advances the tile's starting state over its first `warps`. `power` is the transition matrix for one warp. */
     template <class U>
     __device__ pair_of<U> across(double2 start, int warps, const quad<U> power) const
     {
@@ -128,7 +132,7 @@ struct scanner {
     }
 };
 
-/* What a block keeps of a section in shared memory. */
+/* A section's tables, as a block keeps them in shared memory. */
 template <class T>
 struct resident_table {
     T table[IIR_TABLE];
@@ -145,7 +149,7 @@ __device__ __forceinline__ void filter_tile(T (&x)[IIR_RUN], scanner<T, ABREAST>
     const pair_of<T> before = place.scan(weigh(x, table), table);
     const int warps = blockDim.x / WARP, mine = frames - (place.warp * place.RUNS + place.run) * IIR_RUN;
     if (frames == warps * place.RUNS * IIR_RUN) {
-        if (!place.warp && !place.run) /* which has no warps before it to cross */
+        if (!place.warp && !place.run) /* the first thread has no earlier warps to cross */
             *end = place.across(*start, warps, resident.over_warp);
     } else if (mine > 0 && mine <= IIR_RUN) {
         double2 s =
@@ -271,9 +275,11 @@ int run_abreast(const iir_job *job, kernel_queue *queue)
                warps * staging<T, ABREAST>::SIZE * sizeof(T);
     };
 
-    /* Small blocks wait least at their barriers, but they need more segments, and each segment repeats some work.
-     * `affordable` is how many blocks keep that under a 32nd of the whole. On an H100, blocks under half the full size
-     * gain only if there are lanes enough for them. */
+    /*
+     * Small blocks wait least at their barriers, but they need more segments, and each segment repeats some work.
+     * `affordable` is how many blocks keep the repeated work under a 32nd of the whole. On an H100, blocks under half
+     * the full size gain only if there are lanes enough for them.
+     */
     const int64_t affordable = job->frames * t.groups / (32 * iir_round_up(job->memory, per_warp));
     int64_t resident = RESIDENT_BLOCKS * queue->processors;
     int warps = MAX_WARPS<T>;

@@ -5,7 +5,7 @@
 #include "kernels/cuda/lanes.cuh"
 #include "kernels/filter/iir.h"
 
-/* Turns the state that each segment but the last leaves from rest into the one that it really leaves. */
+/* Turns the state that each segment but the last leaves from rest into its true final state. */
 int iir_carry(const iir_job *job, const iir_split &split, kernel_queue *queue);
 
 /* Keeps the last segment's state, and spreads a NaN to the segments that started after it. */

@@ -1,13 +1,15 @@
-/* A warp's way between memory and its threads' runs, through one area of shared memory.
+/*
+ * Moves a warp's samples between global memory and its threads' runs, through one area of shared memory.
  *
  * The area holds the warp's part of a tile in the order of memory, a row of WARP elements at a time. While one tile is
- * filtered in registers, the next arrives there. The two then change places, and the results leave. */
+ * filtered in registers, the next arrives there. The two then change places, and the results leave.
+ */
 #ifndef KERNELS_CUDA_FILTER_IIR_STAGING_CUH
 #define KERNELS_CUDA_FILTER_IIR_STAGING_CUH
 
 #include "kernels/cuda/filter/iir.cuh"
 
-/* A thread's elements of a tile, one to a row: the first `count` of some that are WARP / ABREAST frames apart. */
+/* A thread's elements of a tile, one to a row: `count` elements, WARP / ABREAST frames apart. */
 struct column_of_tile {
     int lane;
     int64_t frame;
@@ -20,7 +22,7 @@ template <class T, int ABREAST>
 struct staging {
     static constexpr int STEP = WARP / ABREAST;
     static constexpr bool QUADS = ABREAST == 1 && sizeof(T) == 4;
-    static constexpr int PITCH = WARP + (QUADS ? 4 : 1); /* of a row, which keeps every walk free of conflicts */
+    static constexpr int PITCH = WARP + (QUADS ? 4 : 1); /* of a row; the padding avoids bank conflicts */
     static constexpr int SIZE = IIR_RUN * PITCH;
 
     T *area;
@@ -48,7 +50,7 @@ struct staging {
         }
     }
 
-    /* The same, four at a time, if the elements are whole aligned lines. */
+    /* for_elements(), four at a time, if the elements are whole aligned lines. */
     template <class Float, class Access>
     __device__ __forceinline__ bool for_quads(Float *at, int64_t stride, const column_of_tile &c, Access access) const
     {
@@ -61,7 +63,7 @@ struct staging {
         return true;
     }
 
-    /* Starts to bring a tile in. Zeros follow its end. */
+    /* Starts copying a tile to shared memory. Elements past the end are zero. */
     __device__ __forceinline__ void fetch(const kernel_signal &in, const column_of_tile &c) const
     {
         const int64_t stride = STEP * lane_stride(&in);
@@ -79,7 +81,7 @@ struct staging {
             area[i * PITCH + thread()] = 0;
     }
 
-    /* Waits for that tile, and exchanges the thread's run of it with `x`. */
+    /* Waits for the fetched tile, and exchanges the thread's run of it with `x`. */
     __device__ __forceinline__ void exchange(T (&x)[IIR_RUN]) const
     {
         T *run = area + thread() / ABREAST * ABREAST * PITCH + thread() % ABREAST;

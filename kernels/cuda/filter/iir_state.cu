@@ -1,3 +1,4 @@
+/* IIR state kernels: carrying states across segments, saving the final state, and the steady state. */
 #include "kernels/cuda/filter/iir.cuh"
 
 namespace
@@ -45,8 +46,10 @@ __device__ double advance(const matrix &m, int n, double s, double add)
     return add;
 }
 
-/* A block a lane. Each warp sums a stretch of segments from rest, crosses the stretches before its own, and goes over
- * its own again. */
+/*
+ * One block for each lane. Each warp sums a stretch of segments from rest, crosses the stretches before its own, and
+ * goes over its own stretch again.
+ */
 __global__ void __launch_bounds__(CARRY_WARPS *WARP) carry_kernel(const __grid_constant__ iir_job job, iir_split split)
 {
     __shared__ matrix over_segment, over_stretch;
@@ -76,7 +79,7 @@ __global__ void __launch_bounds__(CARRY_WARPS *WARP) carry_kernel(const __grid_c
     }
 }
 
-/* A block a lane. */
+/* The kernel of iir_finish(), with one block for each lane. */
 __global__ void __launch_bounds__(1024) finish_kernel(const __grid_constant__ iir_job job, iir_split split)
 {
     __shared__ int spoilt; /* the first segment to end on NaN or infinity, or else the last */

@@ -1,4 +1,7 @@
-/* Position and speed in one, two or three dimensions fit a thread's registers. Other sizes work in device memory. */
+/*
+ * Kalman filters, one to a thread. Position and speed in one, two or three dimensions fit a thread's registers. Other
+ * sizes work in device memory.
+ */
 #include "kernels/cuda/launch.cuh"
 #include "kernels/filter/kalman.h"
 

@@ -1,5 +1,8 @@
-/* A warp makes a piece of one row, and a block's warps take the same piece of neighbouring rows, so the windows that
- * overlap meet in the L1 cache. That leaves no limit on a window's size. */
+/*
+ * Sliding-window filters: correlation, median and Wiener. A warp makes a piece of one row, and a block's warps take the
+ * same piece of neighbouring rows, so the windows that overlap meet in the L1 cache. That leaves no limit on a window's
+ * size.
+ */
 #include "kernels/cuda/filter/network.cuh"
 #include "kernels/cuda/lanes.cuh"
 
@@ -8,21 +11,21 @@ namespace
 
 constexpr int WARPS = EACH_THREADS / WARP;
 constexpr int EACH = 4;      /* outputs to a thread, a warp apart */
-constexpr int STRETCH = 15;  /* consecutive ones, for selection; odd, to spread a warp over the cache's banks */
+constexpr int STRETCH = 15;  /* consecutive outputs, for selection; odd, to spread a warp over the cache's banks */
 constexpr int CHUNK = 64;    /* terms to a partial sum, which keeps float32 accurate in a large window */
 constexpr int ONE_PASS = 32; /* the largest window whose moments are taken just once */
 
 struct tiling {
-    int band_shift;  /* a block has 2^this rows */
+    int band_shift;  /* log2 of the rows in a block */
     unsigned across; /* blocks in a band */
 };
 
-/* A thread's first output and its window. Those of a warp are LANE_STEP apart, and together make OUTPUTS each. */
+/* A thread's first output and its window. A warp's threads start LANE_STEP apart, and make OUTPUTS each. */
 template <class T, int OUTPUTS = EACH, int LANE_STEP = 1>
 struct place {
     const T *in;
     T *out;
-    int left; /* of the row from there, up to what the warp makes */
+    int left; /* outputs left in the row, at most the warp's share */
 
     __device__ place(const neighbours_job &job, tiling t)
     {
@@ -131,8 +134,10 @@ __device__ __forceinline__ void take_moments(const neighbours_job &job, const pl
         });
 }
 
-/* The moments are taken about the window's own sample, so an offset costs no precision. That sample can still be far
- * from the mean of a large window, so in float32 they are then taken again, about the mean. */
+/*
+ * The moments are taken about the window's own sample, so an offset costs no precision. That sample can still be far
+ * from the mean of a large window, so in float32 the moments are then taken again, about the mean.
+ */
 template <class T>
 __global__ void wiener_kernel(const neighbours_job job, tiling t)
 {
@@ -221,7 +226,7 @@ int sort_medians(const neighbours_job *job, kernel_queue *queue)
     return launch_pieces<OUTPUTS>(sorted_median_kernel<T, N, OUTPUTS>, job, queue);
 }
 
-/* Sorting suits small windows, and selection those that neither it nor wide_median() takes. */
+/* Sorting suits small windows, and selection the windows that neither sorting nor wide_median() takes. */
 template <class T>
 int median_as(const neighbours_job *job, kernel_queue *queue)
 {

@@ -13,7 +13,7 @@ int neighbours_running_median(const running_median_job *job, kernel_queue *queue
 bool wide_median_takes(const neighbours_job *job);
 int wide_median(const neighbours_job *job, kernel_queue *queue);
 
-/* If either is NaN, both become NaN. */
+/* Compare and exchange. If either value is NaN, both become NaN. */
 template <class T>
 __device__ __forceinline__ void exchange(T &low, T &high)
 {

@@ -24,14 +24,16 @@ struct band_shared {
     T samples[ROWS_EACH<T> * WARP * (CHUNK + 1)]; /* [period][CHUNK + 1][ABREAST], and later [BAND_STRIP + 1] */
 };
 
-/* Frames from a period's base to the newest that one of its outputs reads. */
+/* Frames from a period's base to the newest frame that one of its outputs reads. */
 __device__ inline int newest(const polyphase_job &job, int output)
 {
     return unsigned(output) * unsigned(job.down) / unsigned(job.up);
 }
 
-/* The block's threads walk a [PERIODS][WIDTH][ABREAST] tile in the order of memory. Each calls
- * body(period, column, periods) for some columns, to cover that many periods from that one. */
+/*
+ * The block's threads walk a [PERIODS][WIDTH][ABREAST] tile in the order of memory. Each calls body(period, column,
+ * periods) for some columns, to cover `periods` periods from `period` on.
+ */
 template <int PERIODS, int WIDTH, int ABREAST, class Body>
 __device__ __forceinline__ void for_columns(int columns, Body body)
 {
@@ -91,7 +93,7 @@ __device__ __forceinline__ void store(const T (&sums)[ROWS_EACH<T>][BAND_GROUP],
     });
 }
 
-/* Goes over the same outputs as store(), in the same threads. */
+/* Calls polyphase_mend() on the outputs that store() wrote, in the same threads. */
 template <int ABREAST, class T>
 __device__ __noinline__ void mend(const polyphase_job &job, int lane, int64_t first, int width)
 {
@@ -223,7 +225,7 @@ int run_as(const polyphase_job *job, kernel_queue *queue)
     return launch(kernel, blocks, BAND_THREADS, sizeof(band_shared<T>), queue, *job, groups);
 }
 
-/* With fewer outputs than these, teams finish sooner. */
+/* With fewer outputs than these, team_kernel() is faster than the direct FIR. */
 constexpr int MIN_PLANE_FRAMES = 128, MIN_PLANE_SAMPLES = 16384;
 
 int run(const polyphase_job *job, kernel_queue *queue)

@@ -5,8 +5,10 @@
 #include "kernels/cuda/lanes.cuh"
 #include "kernels/filter/polyphase.h"
 
-/* The fast kernels weigh some frames beside an output's taps by zero, which carries a NaN further than the filter
- * does. The thread that stored output n calls this, which makes it again if it is NaN. The job has no cells. */
+/*
+ * The fast kernels weigh some frames beside an output's taps by zero, which carries a NaN further than the filter does.
+ * The thread that stored output n calls this, which recomputes the output if it is NaN. The job has no cells.
+ */
 template <class T>
 __device__ inline void polyphase_mend(const polyphase_job &job, int lane, int64_t n)
 {

@@ -23,7 +23,7 @@ __device__ __forceinline__ T interpolate(const T *cubics, T within, Sample sampl
     return fma(fma(fma(sums[3], within, sums[2]), within, sums[1]), within, sums[0]);
 }
 
-/* A block takes 2^abreast_log2 adjacent lanes, of which there are `groups`. */
+/* A block takes a group of 2^abreast_log2 adjacent lanes; there are `groups` groups. */
 template <class T>
 __global__ void __launch_bounds__(THREADS)
     cubic_kernel(const __grid_constant__ polyphase_job job, int abreast_log2, int groups, T cells_per_phase)

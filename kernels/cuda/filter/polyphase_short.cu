@@ -13,7 +13,7 @@ constexpr int TAPS = POLYPHASE_SHORT_TAPS;
 constexpr int THREADS = 128, RESIDENT_BLOCKS = 3;
 constexpr int WINDOW = 32; /* frames that a thread reads */
 
-/* At most 4 inputs to 3 outputs keep a thread's taps within its window, and a strip's inputs within this. */
+/* At most 4 inputs to 3 outputs keep a thread's taps within its window, and a strip's inputs within STRIP_QUADS. */
 constexpr int STRIP_QUADS = THREADS * 4 / 3 + 1 + WINDOW / 4;
 constexpr int MAX_UP = 2048;
 
@@ -48,7 +48,10 @@ struct output_place {
     }
 };
 
-/* A row, moved `shift` < 8 columns along. Registers cannot be indexed, so it moves by each bit in turn. */
+/*
+ * Loads a row of weights, shifted `shift` < 8 columns along. Registers cannot be indexed, so it moves by each bit in
+ * turn.
+ */
 __device__ __forceinline__ void load_weights(float (&w)[WINDOW], const quad<float> *row, int shift)
 {
 #pragma unroll
@@ -144,7 +147,7 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
 
     bool spoilt = false;
 
-    /* What is being filled was last read two periods ago, so one barrier a period is enough. */
+    /* The ring slot being filled was last read two periods ago, so one barrier a period is enough. */
 #pragma unroll 1
     for (int p = 0; p < periods; p++, n += outputs) {
         fetch_period(p + RING - 2);
@@ -153,7 +156,7 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
         filter(sums, weights, ring[p % unsigned(RING)] + window);
         if (int(threadIdx.x) < working)
             store(sums, out, n, job.count);
-        spoilt |= !isfinite(sums[3]); /* it reads every frame that the others do */
+        spoilt |= !isfinite(sums[3]); /* the last output reads every frame that the others do */
     }
 #pragma unroll 1
     for (int i = 0; spoilt && int(threadIdx.x) < working && i < 4 * periods; i++) {

@@ -11,7 +11,7 @@ constexpr int RUN = 16, THREADS = 128;
 constexpr int PREFETCH_SAMPLES = 1 << 18;
 static_assert(RUNNING_MEDIAN_MOST <= RUN + 1, "a window reaches into one earlier run");
 
-/* `run` is the staged run of the thread's own frames; the earlier one lies before it. */
+/* `run` is the staged run of the thread's own frames; the previous run lies before it. */
 template <int SIZE, int ABREAST, class T>
 __device__ __forceinline__ void medians(T (&out)[RUN], const T *run, int size)
 {

@@ -1,3 +1,4 @@
+/* Sample conversion: changes type and layout, applies gain, and pads the ends of a signal. */
 #include "kernels/cuda/lanes.cuh"
 #include "kernels/filter/samples.h"
 
@@ -16,7 +17,7 @@ __device__ T read_padded(const convert_job &job, int lane, int64_t frame)
     return job.pad == GSIG_PAD_ODD && from != frame ? 2 * stream_read<T>(job.in, lane, pivot) - value : value;
 }
 
-/* Puts what becomes frame first + i * step of an output lane at to[i * step]. */
+/* Reads the input for frame first + i * step of an output lane into to[i * step]. */
 template <class T>
 __device__ void read_lane(T *to, const convert_job &job, int lane, int64_t first, int step)
 {

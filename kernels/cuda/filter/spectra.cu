@@ -1,3 +1,4 @@
+/* The kernels around cuFFT for block convolution (gather, multiply and scatter), and for resizing spectra. */
 #include "kernels/cuda/lanes.cuh"
 #include "kernels/filter/spectra.h"
 
@@ -99,7 +100,9 @@ __device__ T dropped_terms(const overlap_job &job, int channel, int part, int64_
     return sum;
 }
 
-/* To the outputs from `begin` to `end` that the block has just stored, each by the thread that adds to it here. */
+/*
+ * Adds the dropped terms to the outputs from `begin` to `end`. Each thread must have just stored those that it adds to.
+ */
 template <class T>
 __device__ void add_dropped(const overlap_job &job, int channel, int64_t begin, int64_t end)
 {

@@ -16,7 +16,7 @@ constexpr int MAX_THREADS = 512, MAX_TILE = EACH * MAX_THREADS;
 template <class T>
 using key_of = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
 
-/* Unsigned integers in the order of the numbers. */
+/* Maps a float to an unsigned key that sorts in the same order. */
 template <class T, class Key = key_of<T>>
 __device__ inline Key to_key(T value)
 {
@@ -71,7 +71,7 @@ struct flag_counts {
     }
 };
 
-/* Where a key is kept: the gaps put adjacent threads' keys in different banks. */
+/* A key's index in shared memory; the padding puts adjacent threads' keys in different banks. */
 __device__ inline int slot_of(unsigned position)
 {
     return int(position + position / WARP);
@@ -85,7 +85,7 @@ __global__ void __launch_bounds__(MAX_THREADS, 2)
     using Key = key_of<T>;
     extern __shared__ __align__(16) char memory[];
     __shared__ flag_counts counts;
-    __shared__ Key used_bits; /* those that are set in any sample; PCM leaves the lowest clear */
+    __shared__ Key used_bits; /* bits set in any sample; PCM leaves the lowest clear */
     Key *keys = reinterpret_cast<Key *>(memory), *own = keys + slot_of(EACH * threadIdx.x);
     const int64_t row = blockIdx.x / tiles, first = int64_t(blockIdx.x % tiles) * outputs;
     const int size = int(job.size[1]), count = int(min(job.width - first, int64_t(outputs))), tile = EACH * blockDim.x;

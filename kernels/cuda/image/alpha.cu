@@ -1,4 +1,7 @@
-/* A thread has a column of whole pixels. A tile is passed over if the alpha under all of its windows is the same. */
+/*
+ * Refilters pixels where alpha varies. A thread has a column of whole pixels. A tile is skipped if the alpha under all
+ * of its windows is the same.
+ */
 #include "kernels/cuda/image/planes.cuh"
 #include "kernels/image/alpha_filters.h"
 

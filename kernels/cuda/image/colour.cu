@@ -25,7 +25,7 @@ __device__ __forceinline__ float read(const colour_job &job, const component &c,
 template <class Sample>
 __device__ __forceinline__ void write(const colour_job &job, const component &c, int x, int y, float value)
 {
-    if (y < c.plane.height) /* which is 0 if the image has no such component */
+    if (y < c.plane.height) /* the height is 0 if the image has no such component */
         plane_view<Sample>(c.plane, job.to).put(x * c.plane.channels, y, value);
 }
 

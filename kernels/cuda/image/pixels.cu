@@ -1,3 +1,4 @@
+/* Per-pixel image kernels: copying, histogram equalisation, and converting planes to and from floats. */
 #include "kernels/cuda/image/planes.cuh"
 #include "kernels/image/pixels.h"
 
@@ -95,7 +96,7 @@ __device__ float &unfolded(const unfold_job &job, const strip<Sample> &s, int y)
     return job.values[(int64_t(s.channel) * job.rows + y) * job.pitch + s.x];
 }
 
-/* Its pass has the floats' shape in place of the output's. */
+/* The job's pass has the shape of the float plane in place of the output's. */
 template <class Sample>
 __global__ void unfold_kernel(const __grid_constant__ unfold_job job, const __grid_constant__ tile_grid grid)
 {

@@ -9,7 +9,7 @@
 constexpr int TILE_COLUMNS = 128, TILE_ROWS = 4;
 
 struct tile_place {
-    int plane, column, row; /* the tile's first, of the output */
+    int plane, column, row; /* the tile's first, in the output */
 };
 
 struct tile_grid {
@@ -42,7 +42,7 @@ struct tile_grid {
     }
 };
 
-/* Of the kernel's two instances, the one for the depth of a job, which starts with its pass. */
+/* Launches a kernel's 8-bit or 16-bit instance, as the job's depth needs. The job must start with its image_pass. */
 template <class Job>
 int launch_tiles(void (*bytes)(Job, tile_grid), void (*words)(Job, tile_grid), const Job &job, kernel_queue *queue,
                  int rows = TILE_ROWS)
@@ -65,7 +65,9 @@ struct plane_view {
     __device__ int column(int x, int channel) const { return clamp_index(x, plane.width) * plane.channels + channel; }
     __device__ int operator()(int column, int y) const { return inside(column, clamp_index(y, plane.height)); }
 
-    /* These trust `y` to be a row. Hiding the terms keeps an address to one multiply-add, not four steps. */
+    /*
+     * `y` must be a valid row. Hiding the terms from the compiler keeps an address to one multiply-add, not four steps.
+     */
     __device__ Sample &at(int column, int y) const
     {
         uint8_t *top = plane.data + column * sizeof(Sample);
@@ -109,7 +111,9 @@ struct strip {
         return channels == 3 ? column / 3 : column >> (channels / 2);
     }
 
-    /* Calls body(i) for each of its rows, of which a tile has ROWS. A whole tile, the usual case, tests none. */
+    /*
+     * Calls body(i) for each of the thread's rows; a tile has ROWS. A whole tile, the usual case, has no bounds checks.
+     */
     template <int ROWS, class Body>
     __device__ __forceinline__ void for_rows(Body body) const
     {

@@ -12,7 +12,7 @@ constexpr int RUN = 16, THREADS = RUN * RUN;
 constexpr int PITCH = THREADS + 1;
 constexpr int MAX_RADIUS = 16;
 
-/* On an H100, 5 are a tenth faster than 4, and 6 spill. */
+/* On an H100, 5 resident blocks are a tenth faster than 4, and 6 spill registers. */
 constexpr int RESIDENT_BLOCKS = std::min(5, RESIDENT_THREADS / THREADS);
 
 /* The radius is rounded up to 4, 8 or 16, with weights of zero. */
@@ -57,13 +57,18 @@ __device__ __forceinline__ void filter_rows(float *tile, const axis_filter &f, i
         own[i * CHANNELS] = sums[i];
 }
 
-/* Four neighbouring threads hold a pixel's channels. Those of a warp that have not returned must all call this. */
+/*
+ * Four neighbouring threads hold a pixel's channels. The threads of a warp that have not returned must all call this.
+ */
 __device__ __forceinline__ float alpha_of_pixel(float own)
 {
     return warp_read<4>(own, IMAGE_ALPHA);
 }
 
-/* A sample as it is filtered: with WEIGHTED, its pixel's weight if it is alpha, and otherwise multiplied by that. */
+/*
+ * A sample as it is filtered: with WEIGHTED, its pixel's weight if it is alpha, and otherwise multiplied by that
+ * weight.
+ */
 template <bool WEIGHTED>
 __device__ __forceinline__ float weighed(int level)
 {
@@ -104,7 +109,7 @@ __device__ __forceinline__ void blur_tile(float *tile, const separable_plane &p,
     case 2:
         return filter_rows<REACH, 2>(tile, p.across, columns);
     }
-    if constexpr (sizeof(Sample) == 1) /* no format has more channels of words */
+    if constexpr (sizeof(Sample) == 1) /* no 16-bit format has more channels */
         s.in.plane.channels == 3 ? filter_rows<REACH, 3>(tile, p.across, columns)
                                  : filter_rows<REACH, 4>(tile, p.across, columns);
 }
@@ -144,7 +149,7 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     s.template for_rows<RUN>([&](int i) { s.out.put(s.column, s.begin + i, values[i]); });
 }
 
-/* Its pass has the floats' shape in place of the output's. */
+/* The job's pass has the shape of the float plane in place of the output's. */
 template <class Sample, bool WEIGHTED = false>
 __global__ void down_kernel(const __grid_constant__ separable_job job, const __grid_constant__ tile_grid grid)
 {

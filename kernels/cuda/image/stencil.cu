@@ -1,4 +1,4 @@
-/* Each thread reads its windows through the L1 cache. */
+/* Stencil filters: bilateral, Sobel, convolution and denoising. Each thread reads its windows through the L1 cache. */
 #include "kernels/cuda/image/planes.cuh"
 #include "kernels/image/stencil.h"
 

@@ -1,4 +1,7 @@
-/* A thread makes a run of one column. In a quarter turn that is a run of one of the input's rows, which L1 holds. */
+/*
+ * Rotates and mirrors images. A thread makes a run of one column. In a quarter turn that is a run of one of the input's
+ * rows, which L1 holds.
+ */
 #include "kernels/cuda/image/planes.cuh"
 #include "kernels/image/turn.h"
 

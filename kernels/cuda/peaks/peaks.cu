@@ -1,4 +1,4 @@
-/* A thread for each item. */
+/* Peak finding: kernels that give each item of a job to one thread. */
 #include "kernels/cuda/launch.cuh"
 #include "kernels/peaks/peaks.h"
 
@@ -18,7 +18,7 @@ int items(const Job *job, int64_t count, kernel_queue *queue)
     return launch_each(items_kernel<Job, item>, count, queue, *job, count);
 }
 
-/* The comparison is most of the work, so each has a kernel in which it is one instruction. */
+/* The comparison is most of the work, so each relation has a kernel in which it is one instruction. */
 template <bool IS_DOUBLE, relation HOW>
 __global__ void extrema_kernel(extremum_job job, int64_t count)
 {

@@ -16,12 +16,14 @@ namespace
 constexpr int RUN_BITS = 4, RUN = 1 << RUN_BITS;
 constexpr int TILE_BITS = EACH_SHIFT + RUN_BITS, TILE = 1 << TILE_BITS;
 constexpr int ROWS = CHANNELIZER_ROW_UNIT;
-constexpr int MAX_FUSED_ROWS = 4 * CHANNELIZER_RUN; /* they make one sum */
+constexpr int MAX_FUSED_ROWS = 4 * CHANNELIZER_RUN; /* the fused kernel adds all rows in one sum */
 constexpr int FOLDED = 4;                           /* frames to a thread when not fused, whose windows overlap in L1 */
 constexpr int64_t SLICE_BYTES = 16 << 20;
 
-/* All as powers of two. With a hop of M / P, the frames fall into P phases, each of which advances by M. A tile holds
- * the same stretch of as many phases as it has room for. */
+/*
+ * Sizes are given as log2. With a hop of M / P, the frames fall into P phases, each of which advances by M. A tile
+ * holds the same stretch of as many phases as it has room for.
+ */
 struct tiling {
     int band_bits, phase_bits, held_bits;
 
@@ -62,7 +64,7 @@ __device__ __forceinline__ void add_rows(float2 *sums, const float *taps, int ba
     }
 }
 
-/* The same, from frame `first` of a channel on. */
+/* add_rows(), from frame `first` of a channel on. */
 __device__ __forceinline__ void add_stretch(float2 *sums, const float *taps, int bands, const kernel_stream &in,
                                             int channel, int64_t first)
 {
@@ -111,7 +113,7 @@ __device__ __forceinline__ void fold_tile(float2 *tile, const channelizer_job &j
         to[q << shape.held_bits] = sums[q];
 }
 
-/* In place, over each RADIX rows that are M / RADIX apart. */
+/* The FFT's first pass, in place, over each set of RADIX rows that are M / RADIX apart. */
 template <int RADIX>
 __device__ __forceinline__ void first_pass(float2 *tile, tiling shape)
 {
@@ -130,7 +132,7 @@ __device__ __forceinline__ void first_pass(float2 *tile, tiling shape)
     }
 }
 
-/* Over each RUN neighbouring rows; it leaves band k in row k. */
+/* The FFT's second pass, over each set of RUN neighbouring rows; it leaves band k in row k. */
 __device__ __forceinline__ void second_pass(float2 *tile, tiling shape)
 {
     const int low = threadIdx.x >> shape.slot_bits(), slot = threadIdx.x & ((1 << shape.slot_bits()) - 1);

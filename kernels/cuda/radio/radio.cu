@@ -72,7 +72,7 @@ __global__ void __launch_bounds__(EACH_THREADS) shift_kernel(const __grid_consta
         });
 }
 
-/* The same direction, exactly, at a length whose products neither overflow nor vanish. */
+/* Scales `x` exactly, keeping its angle, to a length whose products neither overflow nor underflow. */
 template <class T>
 __device__ inline pair_of<T> direction(pair_of<T> x)
 {
@@ -81,7 +81,9 @@ __device__ inline pair_of<T> direction(pair_of<T> x)
     return { size == 0 ? 1 : x.x * scale, x.y * scale };
 }
 
-/* The angle is small where the two cross products nearly cancel, so the rounding of one is carried. */
+/*
+ * The angle is small where the two cross products nearly cancel, so the rounding error of one product is compensated.
+ */
 template <class T>
 __device__ inline T angle_between(pair_of<T> from, pair_of<T> to)
 {

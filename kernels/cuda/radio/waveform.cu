@@ -1,4 +1,7 @@
-/* A thread loads its few times, a block's width apart, before it uses any, so that the loads are in flight together. */
+/*
+ * Waveform generators. A thread loads its few times, a block's width apart, before it uses any, so that the loads are
+ * in flight together.
+ */
 #include "kernels/cuda/launch.cuh"
 #include "kernels/radio/waveform.h"
 

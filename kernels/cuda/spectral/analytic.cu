@@ -1,4 +1,7 @@
-/* Both steps are bound by memory, so a thread loads all of its EACH elements before it stores any. */
+/*
+ * The analytic signal's quadrature and join steps. Both are bound by memory, so a thread loads all of its EACH elements
+ * before it stores any.
+ */
 #include "kernels/cuda/lanes.cuh"
 #include "kernels/spectral/analytic.h"
 
@@ -41,7 +44,7 @@ __global__ void quadrature_kernel(const quadrature_job job, int shift, unsigned 
     }
 }
 
-/* cuFFT's rows have no gaps, so they are one. */
+/* Joins real and imaginary parts. cuFFT's rows are contiguous, so they are treated as one row. */
 template <class T>
 __global__ void join_kernel(const join_job job)
 {

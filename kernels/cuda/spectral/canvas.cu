@@ -1,4 +1,6 @@
-/* The canvas on the GPU: a thread an element. Spectra arrive mostly pooled, so there is little left to do here. */
+/*
+ * The canvas on the GPU: one thread for each element. Spectra arrive mostly pooled, so there is little left to do here.
+ */
 #include "kernels/cuda/launch.cuh"
 #include "kernels/spectral/canvas.h"
 

@@ -174,7 +174,7 @@ __host__ __device__ constexpr int twiddle_count(int radix)
     return twos + radix - 1;
 }
 
-/* The exponent of twiddle `index` of those. */
+/* The exponent of w in twiddle `index` of fft_twiddled(). */
 __host__ __device__ constexpr int twiddle_exponent(int radix, int index)
 {
     int exponent = 1;

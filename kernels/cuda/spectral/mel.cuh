@@ -22,7 +22,7 @@ struct mel_curve {
         return exponent == 1 ? x : exponent == Real(0.5) ? sqrt(x) : pow(x, exponent);
     }
 
-    /* For a gain that is not 0. */
+    /* Converts a band's sum to a level in decibels. The gain must not be 0. */
     __device__ Real level(Real sum) const
     {
         const Real value = sum + offset;

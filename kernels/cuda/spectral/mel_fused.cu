@@ -15,7 +15,7 @@ namespace
 constexpr int N = MEL_FUSED_SIZE, LANES = 16, POINTS = N / LANES, ROWS = POINTS / 2 + 1, STAGES = 4;
 constexpr int TILE = WARP, WARPS = 4, GROUPS = WARPS * WARP / LANES, BLOCKS = 5; /* that fit Hopper's shared memory */
 
-/* Each pitch is an odd number of float4, so that lanes that read one from each row meet in no bank. */
+/* Each pitch is an odd number of float4, so lanes that read one float4 from each row have no bank conflicts. */
 constexpr int ROW_PITCH = LANES + 2;                    /* float2 */
 constexpr int POWER_PITCH = N / 2 + MEL_QUAD;           /* float */
 constexpr int LEVEL_PITCH = MEL_FUSED_BANDS + MEL_QUAD; /* float */
@@ -116,7 +116,7 @@ __device__ __forceinline__ void finish_row(const float2 *row, const float2 *squa
             power[i < LANES / 2 ? lane + POINTS * i : N - lane - POINTS * i] = power_of(out[i]);
 }
 
-/* Fills in the power of the tile's frames. `at` is where the frame starts whose index is the caller's in its warp. */
+/* Fills in the power of the tile's frames. `at` is where frame i starts, in lane i of a warp. */
 template <bool PLAIN>
 __device__ __forceinline__ void transform(const mel_fused_job &job, int64_t at, tile &shared)
 {
@@ -179,8 +179,7 @@ __device__ __forceinline__ void multiply(const mel_strips &matrix, const float *
     __syncthreads();
 }
 
-/* Copies `width` values of each of the tile's frames. `row` is where the frame goes whose index is the caller's in its
- * warp. */
+/* Copies `width` values of each of the tile's frames. `row` is where frame i goes, in lane i of a warp. */
 template <class Unit>
 __device__ __forceinline__ void store(const float *from, int pitch, int frames, int width, int64_t row, float *out)
 {
@@ -213,14 +212,14 @@ __device__ __forceinline__ place place_of(const mel_fused_job &job, int64_t item
              frame * job.in.channels + channel };
 }
 
-/* Asks for all of the tile's samples at once, since the turns would each wait for theirs. */
+/* Prefetches all of the tile's samples at once; otherwise each turn would wait for its own loads. */
 __device__ __forceinline__ void prefetch_hop(const mel_fused_job &job, int64_t at)
 {
     for (int i = threadIdx.x / WARP * LINE_FLOATS; i < min(job.hop, int64_t(N)); i += WARPS * LINE_FLOATS)
         prefetch(static_cast<const float *>(job.in.data) + at + i);
 }
 
-/* Frames past the last repeat it, and are not stored. */
+/* Frames past the end repeat the last frame, and are not stored. */
 template <bool PLAIN>
 __global__ void __launch_bounds__(WARPS *WARP, BLOCKS)
     mel_kernel(const __grid_constant__ mel_fused_job job, const mel_curve<float> curve, int64_t items)

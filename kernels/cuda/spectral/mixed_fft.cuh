@@ -43,7 +43,7 @@ struct mixed_plan {
     /* Points that a transform takes in shared memory. */
     int span() const { return rows.value * pitch; }
 
-    /* Slow: for filling a table. */
+    /* Where bin k ends up. Slow, so only for filling a table. */
     __device__ int place_of_bin(int k) const
     {
         int place = 0;
@@ -83,7 +83,7 @@ __device__ V mixed_twiddle(const mixed_plan &plan, int index)
     return computed_root<V>(pass.done * pass.radix, bin * twiddle_exponent(pass.radix, index / pass.done));
 }
 
-/* Calls `body` with the radix, which is one of those above, as a constant. */
+/* Calls `body` with the radix, which is one of MIXED_RADICES, as a constant. */
 template <class Body>
 __device__ __forceinline__ auto with_radix(int radix, Body body)
 {

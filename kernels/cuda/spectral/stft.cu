@@ -5,8 +5,10 @@
 namespace
 {
 
-/* Bytes of windows in a batch; the spectra take about as many. cuFFT does a whole batch however few windows it holds,
- * so a stream of unknown length gets the smaller. On an H200 the larger is 1.7 times as fast. */
+/*
+ * Bytes of windows in a batch; the spectra take about as many. cuFFT does a whole batch however few windows it holds,
+ * so a stream of unknown length gets the smaller batch. On an H200 the larger batch is 1.7 times as fast.
+ */
 constexpr int64_t BATCH_BYTES = 32 << 20, STREAM_BATCH_BYTES = 8 << 20;
 constexpr int FFT_ALIGNMENT = 64;                          /* bytes, as kernel_fft needs */
 constexpr int MAX_THREADS = 256, CHUNK = 16 * MAX_THREADS; /* samples of a window that one block gathers */

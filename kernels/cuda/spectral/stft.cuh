@@ -11,8 +11,10 @@ stft_needs stft_mixed_needs(const stft_shape *shape, const kernel_queue *queue);
 int stft_mixed_prepare(const stft_job *job, kernel_queue *queue);
 int stft_mixed(const stft_job *job, kernel_queue *queue);
 
-/* A faster kernel, for the power of real single-precision input at powers of two from 256 to 4096. The window must
- * be halved. */
+/*
+ * A faster kernel, for power spectra of real single-precision input at powers of two from 256 to 4096. The window must
+ * be halved.
+ */
 bool stft_fused_takes(const stft_shape *shape);
 int stft_fused_breadth(const stft_shape *shape); /* rows x channels that a multiprocessor sums at once */
 int stft_fused(const stft_job *job, kernel_queue *queue);

@@ -112,7 +112,7 @@ __device__ __forceinline__ void detrend(const stft_job &job, int lane, float2 *z
                  z[i].y - level - slope * float(2 * G::LANES * i + 1) };
 }
 
-/* The same for the mean of a whole window, in a third of the operations. */
+/* Removes the mean of a whole window, in a third of the operations of detrend(). */
 template <int N>
 __device__ __forceinline__ void remove_mean(float2 *z)
 {
@@ -160,7 +160,7 @@ __device__ __forceinline__ void load(const stft_job &job, int64_t at, int lane, 
     }
 }
 
-/* Gives a column of ROWS values, and takes PAIRS rows of LANES. */
+/* Transposes through shared memory: a lane writes a column of ROWS values, and reads PAIRS rows of LANES. */
 template <int N>
 __device__ __forceinline__ void exchange(float2 *shared, int lane, const float2 *column, float2 *rows)
 {
@@ -233,7 +233,7 @@ __device__ __forceinline__ lane_bins<N> power_spectrum(const stft_job &job, int6
     return bins;
 }
 
-/* Joins the windows of row `row`. The warp stays together until its longest row is done. */
+/* Pools the spectra of the windows of row `row`. The warp stays together until its longest row is done. */
 template <int N, variant VARIANT>
 __device__ __forceinline__ lane_bins<N> pooled_spectrum(const stft_job &job, int64_t row, int64_t at, int lane,
                                                         float2 *shared)
@@ -307,7 +307,9 @@ constexpr int resident_blocks(variant kind)
     return kind == PLAIN ? 65536 / (G::REGISTERS * G::WARPS * WARP) : kind == SUMMED ? G::SUMMING_BLOCKS : 1;
 }
 
-/* An item is one channel of one row, and a group of lanes does one. Groups past the last repeat it, and store nothing.
+/*
+ * An item is one channel of one row, and a group of lanes does one item. Groups past the end repeat the last item, and
+ * store nothing.
  */
 template <int N, variant VARIANT>
 __global__ void __launch_bounds__(geometry<N>::WARPS *WARP, resident_blocks<N>(VARIANT))

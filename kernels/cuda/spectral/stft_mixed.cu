@@ -87,9 +87,11 @@ int log2_up(int64_t n)
     return n > 1 ? 64 - __builtin_clzll(n - 1) : 0;
 }
 
-/* In the later passes, adjacent threads take adjacent windows, and meet in no bank if the pitch is an odd multiple of
- * `unit`. Of those, the pitch is the nearest to `run`, modulo the banks: in the first pass, `run` threads take adjacent
- * points of one window. */
+/*
+ * In the later passes, adjacent threads take adjacent windows, and have no bank conflicts if the pitch is an odd
+ * multiple of `unit`. Of those multiples, the pitch is the nearest to `run`, modulo the banks: in the first pass, `run`
+ * threads take adjacent points of one window.
+ */
 int pitch_for(const stft_tile &tile)
 {
     const int unit = std::max(BANKS >> tile.windows_log2, 1);
@@ -230,7 +232,7 @@ int stft_mixed(const stft_job *job, kernel_queue *queue)
     tile.edge_gain = dtype_is_complex(job->shape.dtype) ? 1 : float(job->edge_gain);
     tile.curve = mel_curve<float>(job->law);
 
-    /* Rows that are pooled are few, so only the others can take several launches. */
+    /* Pooled rows are few, so only jobs with no pooling can take several launches. */
     stft_job part = *job;
     const int64_t most = MAX_ITEMS / job->in.channels;
     const int64_t step = job->shape.hop * job->in.frame_stride * int64_t(gsig_dtype_size(job->shape.dtype));

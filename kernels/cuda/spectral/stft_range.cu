@@ -11,10 +11,10 @@ namespace
 
 constexpr int WARPS = 32, MAX_CHANNELS = 1024; /* a warp samples a channel, once in each lane */
 
-/* Of the largest finite sample that the warp reads; INT_MIN if those are all zero. */
+/* The exponent of the largest finite sample that the warp reads; INT_MIN if all such samples are zero. */
 __device__ int peak_exponent(const stft_range_job &job, int channel)
 {
-    const uint64_t scattered = threadIdx.x * 2654435769U; /* the golden ratio, with which no tone keeps step */
+    const uint64_t scattered = threadIdx.x * 2654435769U; /* the golden ratio, so that no tone aliases */
     const int64_t frame = int64_t(__umul64hi(scattered << 32, uint64_t(job.frames)));
     const float *x =
         static_cast<const float *>(job.in.data) + lane_index(&job.in, channel * dtype_parts(job.in.dtype), frame);

@@ -27,9 +27,11 @@ struct bin_reader {
     }
 };
 
-/* Calls body(reader, points, k, out) for each entry k of each of the block's items. `points` is the item's first
+/*
+ * Calls body(reader, points, k, out) for each entry k of each of the block's items. `points` is the item's first
  * window, and out[b] is the place of the reader's bin b in the item's row of `rows`. A thread does up to RUN items with
- * each entry that it reads, and meanwhile reads its next. */
+ * each entry that it reads, and meanwhile loads the next entry.
+ */
 template <bool FOLDED, int RUN, class T, class V, class Body>
 __device__ __forceinline__ void each_entry(const stft_tile &tile, const V *shared, T *rows, int pitch, Body body)
 {

@@ -6,9 +6,11 @@
 #include "kernels/cuda/spectral/mixed_fft.cuh"
 #include "kernels/spectral/stft.h"
 
-/* A block holds a tile of windows in shared memory. An item is one channel of one row, and window w of the tile belongs
- * to item w % items() of the block. A row that pools more windows than that takes several rounds. For a cross
- * spectrum, the first half of the windows are X's, and the second half are the same windows of Y. */
+/*
+ * A block holds a tile of windows in shared memory. An item is one channel of one row, and window w of the tile belongs
+ * to item w % items() of the block. A row that pools more windows than the tile holds for it takes several rounds. For
+ * a cross spectrum, the first half of the windows are X's, and the second half are the same windows of Y.
+ */
 struct stft_tile {
     mixed_plan fft;
     bool folded; /* whether a point is two real samples */
@@ -34,7 +36,7 @@ struct stft_tile {
     bool adjacent;                   /* whether each point can be loaded whole, and there is no padding */
 
     /* The job's scratch. */
-    divider entries; /* in the last two tables: one for each bin, or if `folded` for each pair */
+    divider entries; /* in `unfolding` and `places`: one for each bin, or if `folded` for each pair */
     void *twiddles;
     void *unfolding; /* W(N)^k */
     ushort2 *places; /* of bins k and M - k in a transformed window */
