@@ -143,6 +143,9 @@ gsig_status cuda_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_
                     "cuFFT could not plan %" PRId64 " transforms of %" PRId64 " points: %s %d", shape->batch,
                     shape->size, no_memory ? "out of GPU memory, error" : "error", result);
     }
+    /* cuFFT may still be setting the plan up on the default stream, for which a non-blocking stream does not wait. On a
+     * busy GPU, a transform that ran at once could then fault. */
+    cudaStreamSynchronize(cudaStreamLegacy);
     fft->base.work_size += fft->whole_size;
     *out = &fft->base;
     *size = plan_size(shape);
