@@ -115,7 +115,7 @@ static GstFlowReturn run_frames(GpusigSound *s, guint8 *data, int64_t frames)
     const gsize frame_size = gsig_format_frame_size(format);
     const int64_t most = MIN((int64_t)(PIECE_BYTES / frame_size + 1), frames);
     const gboolean aligned = (guintptr)data % gsig_dtype_size(format->dtype) == 0;
-    g_autofree guint8 *copy = data && aligned ? NULL : g_malloc0_n((gsize)most, frame_size);
+    guint8 *copy = data && aligned ? NULL : g_malloc0_n((gsize)most, frame_size);
     GstFlowReturn flow = GST_FLOW_OK;
     for (int64_t done = 0, given; done < frames && flow == GST_FLOW_OK; done += most) {
         const gsig_block block =
@@ -126,6 +126,7 @@ static GstFlowReturn run_frames(GpusigSound *s, guint8 *data, int64_t frames)
         while (flow == GST_FLOW_OK && gsig_stream_has_output(s->stream))
             flow = run_block(s, NULL, &given);
     }
+    g_free(copy);
     return flow;
 }
 

@@ -138,7 +138,7 @@ def test_every_kernel_file_has_code_for_each_generation(libdir, tmp_path):
     names = cached("CMAKE_CUDA_ARCHITECTURES").split(";")
     asked = {name if "-" in name else f"{name}-{kind}" for name in names for kind in FATBIN_KINDS.values()}
     run("objcopy", "-O", "binary", "--only-section=.nv_fatbin", libdir / "libgpusig.so", tmp_path / "section")
-    sources = list((ROOT / "kernels" / "cuda").glob("*.cu"))
+    sources = list((ROOT / "kernels" / "cuda").rglob("*.cu"))
     assert list(gpu_code((tmp_path / "section").read_bytes())) == [asked] * len(sources)
 
 

@@ -24,12 +24,15 @@ struct packer {
     bool closing;        /* what libarchive still writes is refused */
 };
 
+/* libarchive is not told that the output failed, since 3.6 would then leak its buffer. check() reports it. */
 static la_ssize_t write_output(struct archive *archive, void *user, const void *data, size_t size)
 {
     (void)archive;
     packer *p = user;
-    if (p->closing || p->failure || (p->failure = output_write_at(p->output, p->offset, data, size)))
+    if (p->closing)
         return -1;
+    if (!p->failure)
+        p->failure = output_write_at(p->output, p->offset, data, size);
     p->offset += (int64_t)size;
     return (la_ssize_t)size;
 }

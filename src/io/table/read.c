@@ -47,8 +47,8 @@ static gsig_status describe_channel(reader *r, const column *c)
 static gsig_status prepare_regridding(table_reader *tr, int channels)
 {
     const table *t = &tr->table;
-    tr->values[0] = calloc((size_t)channels, sizeof(double));
-    tr->values[1] = calloc((size_t)channels, sizeof(double));
+    tr->values[0] = calloc((size_t)MAX(channels, 1), sizeof(double));
+    tr->values[1] = calloc((size_t)MAX(channels, 1), sizeof(double));
     tr->runs = calloc((size_t)t->width, sizeof(*tr->runs));
     if (!tr->values[0] || !tr->values[1] || !tr->runs)
         return fail_memory();

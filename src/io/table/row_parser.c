@@ -46,6 +46,15 @@ static gsig_status check_rest(const row_parser *p, row_text row, const char *at,
     return GSIG_OK;
 }
 
+/* Returns the start of the next cell, or NULL after the last. */
+static const char *skip_cell(const row_parser *p, const char *at, const char *end)
+{
+    if (!p->plain || !is_digit(*at))
+        return cell_read(at, end, p->table->delimiter, &(cell){ 0 });
+    const char *stop = memchr(at, p->table->delimiter, (size_t)(end - at)); /* such a cell is not quoted */
+    return stop ? stop + 1 : NULL;
+}
+
 static gsig_status parse_row(const row_parser *p, row_text row, double *values)
 {
     const table *t = p->table;
@@ -55,24 +64,21 @@ static gsig_status parse_row(const row_parser *p, row_text row, double *values)
         if (!at && index < p->required && line_kind_of(t, row.line) != LINE_EMPTY)
             return fail_width(p, row);
         at = at ? at : end;
-        const bool parsed = p->is_channel[index] && (!t->columns[index].left_out || t->reader->reads_unchosen);
-        if (p->is_channel[index] && !parsed)
-            *values++ = NAN;
-        const char *stop = parsed && p->plain ? number_scan(at, mark, values) : NULL;
+        if (!p->is_channel[index] || (t->columns[index].left_out && !t->reader->reads_unchosen)) {
+            if (p->is_channel[index])
+                *values++ = NAN;
+            at = skip_cell(p, at, end);
+            continue;
+        }
+        const char *stop = p->plain ? number_scan(at, mark, values) : NULL;
         if (stop && (*stop == delimiter || stop == end)) {
             at = stop == end ? NULL : stop + 1;
             values++;
             continue;
         }
-        if (!parsed && p->plain && is_digit(*at)) { /* a cell that starts with a digit is not quoted */
-            stop = memchr(at, delimiter, (size_t)(end - at));
-            at = stop ? stop + 1 : NULL;
-            continue;
-        }
         cell c;
         at = cell_read(at, end, delimiter, &c);
-        if (parsed)
-            TRY(parse_cell(p, row.number, index, c.text, values++));
+        TRY(parse_cell(p, row.number, index, c.text, values++));
     }
     return at ? check_rest(p, row, at, p->needed) : GSIG_OK;
 }

@@ -213,7 +213,7 @@ gsig_status table_choose_columns(table *t);
 void table_guess_group_unit(table *t, const timeline *by_clock);
 
 /* Marks the columns that a flag's list names. */
-gsig_status table_select(const table *t, const char *flag, const char *list, bool *chosen);
+gsig_status table_select(const table *t, const char *param, const char *list, bool *chosen);
 
 /* stated_rate.c: the rate and the length that the header states. */
 void table_find_statements(table *t, const sample *s);
