@@ -196,15 +196,8 @@ static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuer
 {
     if (!PARENT->query(base, direction, query))
         return FALSE;
-    if (direction == GST_PAD_SRC && GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {
-        gboolean live;
-        GstClockTime min, max;
-        GST_OBJECT_LOCK(base);
-        const GstClockTime own = ((GpusigAudio *)base)->latency;
-        GST_OBJECT_UNLOCK(base);
-        gst_query_parse_latency(query, &live, &min, &max);
-        gst_query_set_latency(query, live, min + own, GST_CLOCK_TIME_IS_VALID(max) ? max + own : max);
-    }
+    if (direction == GST_PAD_SRC && GST_QUERY_TYPE(query) == GST_QUERY_LATENCY)
+        gpusig_add_latency(GST_OBJECT(base), query, &((GpusigAudio *)base)->latency);
     return TRUE;
 }
 

@@ -283,3 +283,14 @@ void gpusig_core_count(GpusigCore *core, GstClockTime began)
     gpusig_timings_add(&core->timings, time);
     GST_OBJECT_UNLOCK(core->element);
 }
+
+void gpusig_add_latency(GstObject *element, GstQuery *query, const GstClockTime *latency)
+{
+    GST_OBJECT_LOCK(element);
+    const GstClockTime own = *latency;
+    GST_OBJECT_UNLOCK(element);
+    gboolean live;
+    GstClockTime min, max;
+    gst_query_parse_latency(query, &live, &min, &max);
+    gst_query_set_latency(query, live, min + own, GST_CLOCK_TIME_IS_VALID(max) ? max + own : max);
+}

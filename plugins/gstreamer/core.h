@@ -51,6 +51,9 @@ void gpusig_core_clear(GpusigCore *core);
 /* Adds the pad template "sink" or "src". */
 void gpusig_add_pad(GstElementClass *klass, GstPadDirection direction, const gchar *caps);
 
+/* Adds an element's own latency to upstream's answer to a latency query. `latency` is read under the element's lock. */
+void gpusig_add_latency(GstObject *element, GstQuery *query, const GstClockTime *latency);
+
 /* Posts a failure, with gsig_last_error() as its text. Returns whether `status` is GSIG_OK. */
 gboolean gpusig_core_check(GpusigCore *core, gsig_status status);
 

@@ -12,6 +12,12 @@ static inline bool dtype_is_pcm(gsig_dtype dtype)
     return dtype == GSIG_INT16 || dtype == GSIG_INT32;
 }
 
+/* Whether the channels lie apart. A single channel is the same in either layout. */
+static inline bool format_is_planar(const gsig_format *format)
+{
+    return format->layout == GSIG_PLANAR && format->channels > 1;
+}
+
 gsig_status dtype_check_samples(gsig_dtype dtype);
 
 /* Copies the caller's format, and checks it. */

@@ -183,15 +183,8 @@ static gboolean src_query(GstPad *pad, GstObject *parent, GstQuery *query)
 {
     if (!gst_pad_query_default(pad, parent, query))
         return FALSE;
-    if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {
-        gboolean live;
-        GstClockTime min, max;
-        GST_OBJECT_LOCK(parent);
-        const GstClockTime own = ((GpusigSpectrogram *)parent)->latency;
-        GST_OBJECT_UNLOCK(parent);
-        gst_query_parse_latency(query, &live, &min, &max);
-        gst_query_set_latency(query, live, min + own, GST_CLOCK_TIME_IS_VALID(max) ? max + own : max);
-    }
+    if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY)
+        gpusig_add_latency(GST_OBJECT(parent), query, &((GpusigSpectrogram *)parent)->latency);
     return TRUE;
 }
 

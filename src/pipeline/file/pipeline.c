@@ -21,8 +21,7 @@ static gsig_status check_numbers(const gsig_pipeline_params *params)
     if (params->block_frames != GSIG_AUTO && (params->block_frames < 1 || params->block_frames > INT32_MAX))
         return FAIL(GSIG_ERROR_INVALID, "block_frames is %" PRId64 "; the range is 1 to %d", params->block_frames,
                     INT32_MAX);
-    if (params->nan < GSIG_AUTO || params->nan > GSIG_NAN_PASS)
-        return FAIL(GSIG_ERROR_INVALID, "unknown policy for NaN (%d)", params->nan);
+    TRY(stream_check_nan(params->nan));
     if (params->max_frames < GSIG_UNKNOWN)
         return FAIL(GSIG_ERROR_INVALID, "max_frames is %" PRId64, params->max_frames);
     return GSIG_OK;

@@ -30,11 +30,6 @@ static gsig_status scratch_block(stream_scratch *memory, const gsig_format *form
     return memory->size >= size ? GSIG_OK : fail_memory();
 }
 
-static bool is_planar(const gsig_format *format)
-{
-    return format->layout == GSIG_PLANAR && format->channels > 1;
-}
-
 static gsig_status wrap(const call *c, void *data, gsig_dtype dtype, const int64_t shape[2], const int64_t strides[2],
                         gsig_array **array)
 {
@@ -71,8 +66,9 @@ static gsig_status copy_frames(const call *c, direction way, const gsig_block *b
         return status;
     }
     const int64_t sample = (int64_t)gsig_dtype_size(format->dtype);
-    const int64_t rows = is_planar(format) ? block->frames : 1, columns = is_planar(format) ? format->channels : 1;
-    const size_t size = is_planar(format) ? (size_t)sample : (size_t)(block->frames * format->channels * sample);
+    const int64_t rows = format_is_planar(format) ? block->frames : 1,
+                  columns = format_is_planar(format) ? format->channels : 1;
+    const size_t size = format_is_planar(format) ? (size_t)sample : (size_t)(block->frames * format->channels * sample);
     for (int64_t row = 0; row < rows; row++) {
         for (int64_t column = 0; column < columns; column++, interleaved += size) {
             char *own = (char *)block->data + (row + column * block->pitch) * sample;
@@ -97,7 +93,8 @@ static gsig_status has_finite_sum(const call *c, const gsig_block *block, const 
 static gsig_status check_finite(const call *c, const gsig_block *block, bool *finite)
 {
     const gsig_format *format = &c->op->in;
-    const int64_t rows = is_planar(format) ? format->channels : 1, count = block->frames * format->channels / rows;
+    const int64_t rows = format_is_planar(format) ? format->channels : 1,
+                  count = block->frames * format->channels / rows;
     if (c->on_gpu) {
         const gsig_scope scope = gsig_scope_begin(c->op->ctx);
         const gsig_status status = has_finite_sum(c, block, (int64_t[]){ rows, count }, finite);
@@ -141,7 +138,7 @@ static gsig_status fill_and_process(const call *c, gsig_block *block, gsig_block
     TRY(gsig_gaps_fill(c->stream->gaps, block));
     if (!block->frames)
         return GSIG_OK;
-    if (!c->on_gpu && !is_planar(format))
+    if (!c->on_gpu && !format_is_planar(format))
         return process(c, block, out);
 
     gsig_block copy = GSIG_BLOCK(.frames = block->frames, .pitch = block->frames, .time = block->time);

@@ -22,6 +22,13 @@ static bool only_converts(const gsig_op *op)
     return true;
 }
 
+gsig_status stream_check_nan(int nan)
+{
+    if (nan < GSIG_AUTO || nan > GSIG_NAN_PASS)
+        return FAIL(GSIG_ERROR_INVALID, "unknown policy for NaN (%d)", nan);
+    return GSIG_OK;
+}
+
 static int choose_policy(const gsig_op *op, int asked, bool holds_nan)
 {
     if (op->in.media != GSIG_MEDIA_SAMPLES || dtype_is_pcm(op->in.dtype) || (asked == GSIG_AUTO && only_converts(op)))
@@ -80,7 +87,7 @@ static gsig_status plan_carrier(gsig_stream *s)
 {
     const gsig_format *signals = &s->routing.input, *in = &s->op->in;
     if (in->channels != signals->channels || in->dtype != signals->dtype || in->rate != signals->rate ||
-        (in->layout != GSIG_INTERLEAVED && in->channels > 1))
+        format_is_planar(in))
         return FAIL(GSIG_ERROR_INVALID, "the operator was made for another format than that of the %d signal(s)",
                     signals->channels);
     if (s->op->out.media != GSIG_MEDIA_SAMPLES)
@@ -129,8 +136,7 @@ gsig_status gsig_stream_create(gsig_context *ctx, const gsig_stream_params *give
     gsig_stream_params params = GSIG_STREAM_PARAMS();
     *stream = NULL;
     TRY(params_import(&params, given, "gsig_stream_params"));
-    if (params.nan < GSIG_AUTO || params.nan > GSIG_NAN_PASS)
-        return FAIL(GSIG_ERROR_INVALID, "unknown policy for NaN (%d)", params.nan);
+    TRY(stream_check_nan(params.nan));
     TRY(stream_open(&params, true, stream));
     return keep_unless_failed(stream, gsig_op_start((*stream)->op, ctx));
 }

@@ -35,6 +35,9 @@ struct gsig_stream {
     char gap_warning[MESSAGE_SIZE], clip_warning[MESSAGE_SIZE];
 };
 
+/* Checks a caller's `nan`, which is a gsig_nan_policy or GSIG_AUTO. */
+gsig_status stream_check_nan(int nan);
+
 /* gsig_stream_create() with no device. `holds_nan` is whether the output's destination can store a NaN. */
 gsig_status stream_open(const gsig_stream_params *params, bool holds_nan, gsig_stream **stream);
 

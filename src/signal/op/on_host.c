@@ -17,7 +17,7 @@ typedef struct host_call {
 static int describe_frames(row_copy *copy, const gsig_block *to, const gsig_block *from, const gsig_format *format,
                            int64_t frames)
 {
-    if (format->layout != GSIG_PLANAR || format->channels == 1)
+    if (!format_is_planar(format))
         return transfer_dense_copy(copy, to->data, from->data, (size_t)frames * gsig_format_frame_size(format));
     const int64_t size = (int64_t)gsig_dtype_size(format->dtype);
     *copy = (row_copy){ to->data,        from->data, to->pitch * size, from->pitch * size, (size_t)(frames * size),

@@ -293,7 +293,7 @@ const gsig_gaps_info *gsig_gaps_describe(const gsig_gaps *g)
 static gsig_status take_format(gsig_format *format, const gsig_format *given)
 {
     TRY(format_import(format, given));
-    if (format->media != GSIG_MEDIA_SAMPLES || (format->layout == GSIG_PLANAR && format->channels > 1))
+    if (format->media != GSIG_MEDIA_SAMPLES || format_is_planar(format))
         return FAIL(GSIG_ERROR_INVALID, "gaps are found in, and put back into, interleaved samples only");
     return GSIG_OK;
 }
