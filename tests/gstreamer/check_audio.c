@@ -264,7 +264,7 @@ static void a_nan_stays_a_gap(void **state)
     assert_int_equal(h.frames, 3000);
     for (gsize i = 500; i < h.frames; i++)
         assert_true(i % 1000 == 999 ? isnan(h.samples[i]) : fabsf(h.samples[i] - 1) < 1e-5);
-    assert_message(r.bus, GST_MESSAGE_WARNING, "3 gap(s)");
+    assert_message(r.bus, GST_MESSAGE_WARNING, "3 gaps");
     rig_free(r);
 }
 

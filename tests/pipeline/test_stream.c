@@ -68,7 +68,8 @@ static void a_nan_stays_one_gap(void **state)
         for (int i = 1000; i < FRAMES; i++)
             assert_true(isnan(x[i]) ? isnan(r.data[i]) : fabs(r.data[i] - 1) < 1e-9);
         assert_int_equal(gsig_stream_gaps(stream)->first_frame, 3000);
-        assert_string_equal(gsig_stream_warning(stream, 0), "input: 3 gap(s) of NaN or Inf, kept as NaN");
+        assert_string_equal(gsig_stream_warning(stream, 0), "input: 3 gaps of NaN or Inf, 6008 samples in all, the "
+                                                            "first in channel 1 at frame 3000 (3 s): kept as NaN");
         assert_null(gsig_stream_warning(stream, 1));
         assert_ok(gsig_stream_reset(stream));
         assert_null(gsig_stream_warning(stream, 0));

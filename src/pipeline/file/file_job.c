@@ -8,10 +8,9 @@
 #include "io/warnings.h"
 #include "pipeline/chain/coefficient_files.h"
 #include "pipeline/chain/parse.h"
+#include "pipeline/stream/warnings.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 struct gsig_file_job {
     gsig_file_job_params params;
@@ -161,30 +160,24 @@ static gsig_status start_device(gsig_file_job *j, gsig_context *ctx)
     return GSIG_OK;
 }
 
-static const char *plural(int64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void warn_of_gaps(gsig_file_job *j, const gsig_gaps_info *gaps)
 {
-    static const char *const treatments[] = {
-        [GSIG_NAN_KEEP] = "kept as NaN",
-        [GSIG_NAN_INTERP] = "interpolated",
-        [GSIG_NAN_ZERO] = "set to zero",
-        [GSIG_NAN_PASS] = "left in place",
-    };
     const bool forced = gaps->nan == GSIG_NAN_INTERP && j->options.pipeline.nan == GSIG_NAN_KEEP;
     const bool spectra = gsig_op_output_format(gsig_pipeline_get_op(j->pipeline))->media == GSIG_MEDIA_SPECTRA;
     const char *reason = spectra ? ", since the chain would spread it" : ", since the output cannot hold NaN";
-    char time[48] = "";
-    if (j->stats.rate > 0)
-        snprintf(time, sizeof(time), " (%.9g s)", (double)gaps->first_frame / j->stats.rate);
-    warnings_add(&j->warnings,
-                 "%s: %" PRId64 " gap%s of NaN or Inf, %" PRId64
-                 " sample%s in all, the first in channel %d at frame %" PRId64 "%s: %s%s",
-                 j->name, gaps->count, plural(gaps->count), gaps->samples, plural(gaps->samples),
-                 gaps->first_channel + 1, gaps->first_frame, time, treatments[gaps->nan], forced ? reason : "");
+    char text[MESSAGE_SIZE];
+    warnings_add(&j->warnings, "%s%s", gaps_warning(text, j->name, gaps, j->stats.rate), forced ? reason : "");
+}
+
+static void warn_of_clipping(gsig_file_job *j, int64_t clipped)
+{
+    const gsig_pipeline_params *params = &j->options.pipeline;
+    const char *name = strcmp(params->output, "-") ? params->output : "standard output";
+    const char *advice = params->range_low < params->range_high
+                             ? " to the given range"
+                             : "; add gain=-DB to the chain, or write floating point with `sample_type=f32`";
+    char text[MESSAGE_SIZE];
+    warnings_add(&j->warnings, "%s", clipping_warning(text, name, clipped, SPELL(advice)));
 }
 
 static void warn_of_result(gsig_file_job *j)
@@ -194,12 +187,7 @@ static void warn_of_result(gsig_file_job *j)
     if (stats->gaps && stats->gaps->count)
         warn_of_gaps(j, stats->gaps);
     if (stats->clipped)
-        warnings_add(&j->warnings, "%s: %" PRId64 " sample%s clipped%s",
-                     strcmp(params->output, "-") ? params->output : "standard output", stats->clipped,
-                     plural(stats->clipped),
-                     SPELL(params->range_low < params->range_high
-                               ? " to the given range"
-                               : "; add gain=-DB to the chain, or write floating point with `sample_type=f32`"));
+        warn_of_clipping(j, stats->clipped);
     if (stats->frames_in && !stats->frames_out)
         warnings_add(&j->warnings, "%s: it is too short for the chain, so the output is empty", j->name);
     if (params->zero_phase && !isinf(gsig_op_latency(gsig_pipeline_get_op(j->pipeline))))

@@ -4,13 +4,11 @@
 #include "core/format.h"
 #include "io/reader.h"
 #include "pipeline/stream/gaps/gaps.h"
+#include "pipeline/stream/warnings.h"
 #include "signal/op/convert.h"
 #include "signal/op/series.h"
 
 #include <gpusig/chain.h>
-
-#include <inttypes.h>
-#include <stdio.h>
 
 static bool only_converts(const gsig_op *op)
 {
@@ -201,23 +199,15 @@ const gsig_gaps_info *gsig_stream_gaps(const gsig_stream *s)
 
 const char *gsig_stream_warning(gsig_stream *s, int index)
 {
-    static const char *const outcomes[] = {
-        [GSIG_NAN_KEEP] = "kept as NaN",
-        [GSIG_NAN_INTERP] = "filled by interpolation",
-        [GSIG_NAN_ZERO] = "filled with zeros",
-        [GSIG_NAN_ERROR] = "refused",
-        [GSIG_NAN_PASS] = "passed through the chain",
-    };
-    const gsig_gaps_info *gaps = gsig_stream_gaps(s);
-    if (gaps && gaps->count && !index--) {
-        snprintf(s->gap_warning, sizeof(s->gap_warning), "%s: %" PRId64 " gap(s) of NaN or Inf, %s", s->name,
-                 gaps->count, outcomes[gaps->nan]);
-        return s->gap_warning;
+    const gsig_gaps_info *found = gsig_stream_gaps(s);
+    if (found && found->count && !index--) {
+        gsig_gaps_info gaps = *found;
+        if (s->roles)
+            gaps.first_channel = routing_source_channel(&s->routing, gaps.first_channel);
+        return gaps_warning(s->gap_warning, s->name, &gaps, s->op->in.rate);
     }
     int64_t clipped;
     if (index || gsig_chain_clipped(s->op, &clipped) || !clipped)
         return NULL;
-    snprintf(s->clip_warning, sizeof(s->clip_warning), "%s: %" PRId64 " sample(s) clipped; add gain=-DB to the chain",
-             s->name, clipped);
-    return s->clip_warning;
+    return clipping_warning(s->clip_warning, s->name, clipped, "; add gain=-DB to the chain");
 }

@@ -225,7 +225,7 @@ def test_filtered_sound_does_not_clip(gpusig, tmp_path, codec, output, piped):
         assert_allclose(abs(sound(tmp_path / output)).max(), expected, rtol=0.05 if codec == "mp2" else 1e-4)
 
 
-@pytest.mark.parametrize(("output", "outcome"), [("out.mkv", "kept as NaN"), ("out.ts", "filled by interpolation")])
+@pytest.mark.parametrize(("output", "outcome"), [("out.mkv", "kept as NaN"), ("out.ts", "interpolated")])
 def test_a_nan_in_the_sound_stays_one_gap(gpusig, tmp_path, output, outcome):
     x = (0.5 * np.sin(np.arange(48000) / 8)).astype("float32")
     present = (np.arange(len(x)) < 5000) | (np.arange(len(x)) >= 9000)
@@ -233,7 +233,10 @@ def test_a_nan_in_the_sound_stays_one_gap(gpusig, tmp_path, output, outcome):
     track = ("-f", "f32le", "-ar", 48000, "-i", tmp_path / "in.f32")
     source = make(tmp_path / "in.mkv", *pattern("64x48", 25), *track, "-c:a", "pcm_f32le")
     said = gpusig("video", "copy", source, "-o", output, "--audio", "highpass=100").stderr
-    assert f"1 gap(s) of NaN or Inf, {outcome}" in said
+    assert (
+        f"1 gap of NaN or Inf, 4000 samples in all, the first in channel 1 at frame 5000 (0.104166667 s): {outcome}"
+        in said
+    )
 
     bridged = np.interp(np.arange(len(x)), np.flatnonzero(present), x[present])
     got, expected = sound(tmp_path / output), signal.sosfilt(butter("high", 100, 48000), bridged)
