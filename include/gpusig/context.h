@@ -72,11 +72,12 @@ GSIG_API void *gsig_context_stream(const gsig_context *ctx);
 GSIG_API void *gsig_context_enter(const gsig_context *ctx);
 GSIG_API void gsig_context_leave(const gsig_context *ctx, void *previous);
 
-/* Bytes of device memory. Freed memory stays in the context's pool, for later allocations. */
+/* Bytes of device memory. Freed memory stays in the context's pool, for later allocations. Windows and filters
+ * that are cached for later calls count as idle, and give way to any allocation. */
 typedef struct gsig_pool_stats {
     size_t struct_size;
     size_t used, idle;
-    size_t peak;  /* the maximum of `used` */
+    size_t peak;  /* the maximum of `used`, with what was cached at the time */
     size_t limit; /* the limit on used + idle; SIZE_MAX by default */
     size_t plans; /* in cached FFT plans, by estimate; they are outside the pool */
 } gsig_pool_stats;

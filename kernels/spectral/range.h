@@ -6,8 +6,6 @@
 
 #include "kernels/queue.h"
 
-#include <math.h>
-
 /* Amplitudes in a spectrum, as powers of two. The highest leaves room for a tone's gain, a peak that was not sampled,
  * and a sum; the lowest for bins that are 170 dB down. */
 #define RANGE_HIGHEST   45
@@ -15,21 +13,12 @@
 #define RANGE_MAX_SHIFT 32
 
 /* The power of two for a window, which is 0 for any ordinary signal. The arguments are exponents: those of the largest
- * and the smallest of the channels' peaks, each plus range_window_exponent(). */
+ * and the smallest of the channels' peaks, each plus log2 of the window's norm. */
 KERNEL_INLINE int range_shift(int loudest, int quietest)
 {
     const int raised = quietest < RANGE_LOWEST ? RANGE_LOWEST - quietest : 0;
     const int shift = raised < RANGE_HIGHEST - loudest ? raised : RANGE_HIGHEST - loudest;
     return shift < -RANGE_MAX_SHIFT ? -RANGE_MAX_SHIFT : shift > RANGE_MAX_SHIFT ? RANGE_MAX_SHIFT : shift;
-}
-
-/* log2 of the window's norm, roughly. */
-KERNEL_INLINE int range_window_exponent(const double *weights, int64_t n)
-{
-    double squares = 0;
-    for (int64_t i = 0; i < n; i++)
-        squares += weights[i] * weights[i];
-    return squares > 0 && isfinite(squares) ? ilogb(squares) / 2 : 0;
 }
 
 #endif

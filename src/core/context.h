@@ -6,6 +6,7 @@
 
 typedef struct pool_block pool_block;
 typedef struct fft_entry fft_entry;
+typedef struct table_entry table_entry;
 typedef struct array_storage array_storage;
 typedef struct array_export array_export;
 typedef struct expression_kernel expression_kernel;
@@ -29,6 +30,7 @@ struct gsig_context {
     memory_pool pools[2]; /* by memory_kind */
     fft_entry *plans;     /* the most recently used first */
     size_t plan_limit;
+    table_entry *tables; /* the most recently acquired first */
     gsig_pool_stats stats;
     char *stage;   /* pinned: copies of small uploads, which the stream may not have reached */
     size_t staged; /* bytes of `stage` in use */
@@ -72,6 +74,9 @@ void expressions_destroy(gsig_context *ctx);
  * queues behind that work. Pinned memory, and memory used on another stream, must be idle. */
 gsig_status memory_alloc(gsig_context *ctx, memory_kind kind, size_t size, void **memory);
 void memory_free(gsig_context *ctx, memory_kind kind, void *memory);
+
+/* The bytes of the pool that an allocation of device memory takes; 0 for NULL. */
+size_t memory_size(const gsig_context *ctx, const void *memory);
 
 /* As memory_alloc(), for an array's device memory, which comes from the caller's allocator if the context has one. */
 gsig_status memory_alloc_array(gsig_context *ctx, size_t size, void **memory);

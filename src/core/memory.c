@@ -1,6 +1,6 @@
 /* Pools of device and pinned memory. The system's allocators synchronise the device, and pinning is slow, so freed
  * blocks are kept for the next request of about their size. */
-#include "core/context.h"
+#include "core/table.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -62,17 +62,26 @@ void memory_trim(gsig_context *ctx, memory_kind kind, size_t keep)
     }
 }
 
+/* Gives back all that is kept for later calls, when the system is short of memory of this kind. */
+static void drop_caches(gsig_context *ctx, memory_kind kind)
+{
+    table_trim(ctx, 0);
+    memory_trim(ctx, kind, 0);
+    fft_trim(ctx, 0);
+}
+
 static gsig_status new_block(gsig_context *ctx, memory_kind kind, size_t size, pool_block **block)
 {
     void *memory;
     const memory_pool *pool = &ctx->pools[kind];
     if (pool->used_size + size > pool->limit)
+        table_trim(ctx, 0);
+    if (pool->used_size + size > pool->limit)
         return FAIL(GSIG_ERROR_MEMORY, "out of memory: %zu bytes were asked for, with %zu in use and a limit of %zu",
                     size, pool->used_size, pool->limit);
     memory_trim(ctx, kind, MIN(MAX(MIN_IDLE_SIZE, pool->peak_size), pool->limit - pool->used_size - size));
     if (ctx->backend->allocate(ctx->device->index, kind, size, &memory)) {
-        memory_trim(ctx, kind, 0);
-        fft_trim(ctx, 0);
+        drop_caches(ctx, kind);
         TRY(ctx->backend->allocate(ctx->device->index, kind, size, &memory));
     }
     *block = malloc(sizeof(**block));
@@ -126,6 +135,14 @@ void memory_free(gsig_context *ctx, memory_kind kind, void *memory)
     push(&pool->idle, unlink_block(link));
 }
 
+size_t memory_size(const gsig_context *ctx, const void *memory)
+{
+    const pool_block *block = ctx->pools[MEMORY_DEVICE].used;
+    while (block && block->memory != memory)
+        block = block->next;
+    return block ? block->size : 0;
+}
+
 gsig_status memory_alloc_array(gsig_context *ctx, size_t size, void **memory)
 {
     const array_allocator *from = &ctx->allocator;
@@ -134,8 +151,7 @@ gsig_status memory_alloc_array(gsig_context *ctx, size_t size, void **memory)
     exports_collect(ctx);
     *memory = from->allocate(from->user, in_granules(size));
     if (!*memory) {
-        memory_trim(ctx, MEMORY_DEVICE, 0);
-        fft_trim(ctx, 0);
+        drop_caches(ctx, MEMORY_DEVICE);
         *memory = from->allocate(from->user, in_granules(size));
     }
     if ((uintptr_t)*memory % GRANULE == 0)
@@ -165,9 +181,10 @@ const gsig_pool_stats *gsig_pool_get_stats(gsig_context *ctx)
 {
     const memory_pool *pool = &ctx->pools[MEMORY_DEVICE];
     exports_collect(ctx);
+    const size_t tables = table_idle_size(ctx);
     ctx->stats = (gsig_pool_stats){ .struct_size = sizeof(ctx->stats),
-                                    .used = pool->used_size,
-                                    .idle = pool->idle_size,
+                                    .used = pool->used_size - tables,
+                                    .idle = pool->idle_size + tables,
                                     .peak = pool->peak_size,
                                     .limit = pool->limit,
                                     .plans = fft_trim(ctx, SIZE_MAX) };
@@ -179,6 +196,8 @@ gsig_status gsig_pool_set_limit(gsig_context *ctx, size_t bytes)
     memory_pool *pool = &ctx->pools[MEMORY_DEVICE];
     exports_collect(ctx);
     if (bytes < pool->used_size)
+        table_trim(ctx, 0);
+    if (bytes < pool->used_size)
         return FAIL(GSIG_ERROR_INVALID, "a limit of %zu bytes is under the %zu in use", bytes, pool->used_size);
     pool->limit = bytes;
     memory_trim(ctx, MEMORY_DEVICE, bytes - pool->used_size);
@@ -189,8 +208,7 @@ gsig_status gsig_pool_trim(gsig_context *ctx)
 {
     exports_collect(ctx);
     const gsig_status status = gsig_context_sync(ctx);
-    fft_trim(ctx, 0);
-    memory_trim(ctx, MEMORY_DEVICE, 0);
+    drop_caches(ctx, MEMORY_DEVICE);
     memory_trim(ctx, MEMORY_PINNED, 0);
     if (ctx->stage)
         ctx->backend->release(ctx->device->index, MEMORY_PINNED, ctx->stage);

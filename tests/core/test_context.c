@@ -1,5 +1,5 @@
-/* Choosing devices, params from other versions, running out of memory, and the plan cache. */
-#include "core/context.h"
+/* Choosing devices, params from other versions, running out of memory, and the caches. */
+#include "core/table.h"
 #include "support/support.h"
 
 static void devices_are_chosen_as_asked(void **state)
@@ -68,6 +68,60 @@ static void plans_are_shared_and_the_cache_is_bounded(void **state)
     fft_release(*state, held);
 }
 
+/* The table is its key, and `user` counts the designs. */
+static gsig_status copy_key(gsig_context *ctx, const table_key *key, const void *user, device_table *table)
+{
+    ++*(int *)user;
+    TRY(table_note(table, key->params, key->params_size));
+    return table_upload(ctx, table, key->values, key->values_size);
+}
+
+static const device_table *table_of(gsig_context *ctx, int number, const char *text, int *designs)
+{
+    const device_table *table;
+    const table_key key = { &number, sizeof(number), text, strlen(text) + 1 };
+    assert_ok(table_acquire(ctx, copy_key, &key, designs, &table));
+    assert_int_equal(*(int *)table->notes, number);
+    return table;
+}
+
+static void tables_are_shared_and_a_held_table_outlives_eviction(void **state)
+{
+    gsig_context *ctx = *state;
+    int designs = 0;
+    const device_table *held = table_of(ctx, 0, "hann", &designs);
+    for (int i = 0; i < 2 * TABLE_CACHE_COUNT; i++)
+        table_release(ctx, table_of(ctx, i, "ham", &designs));
+    table_release(ctx, table_of(ctx, 2 * TABLE_CACHE_COUNT - 1, "ham", &designs));
+    assert_int_equal(designs, 1 + 2 * TABLE_CACHE_COUNT);
+    table_release(ctx, table_of(ctx, 0, "ham", &designs));
+    assert_int_equal(designs, 2 + 2 * TABLE_CACHE_COUNT);
+
+    char text[5];
+    assert_ok(gsig_pool_trim(ctx));
+    assert_ptr_equal(table_of(ctx, 0, "hann", &designs), held);
+    assert_ok(ctx->backend->copy(ctx->queue, text, held->data, sizeof(text)));
+    assert_ok(gsig_context_sync(ctx));
+    assert_string_equal(text, "hann");
+    table_release(ctx, held);
+    table_release(ctx, held);
+}
+
+static void idle_tables_give_way_to_an_allocation(void **state)
+{
+    gsig_context *ctx = *state;
+    int designs = 0;
+    void *memory;
+    assert_ok(gsig_pool_trim(ctx));
+    assert_ok(gsig_pool_set_limit(ctx, 1024));
+    table_release(ctx, table_of(ctx, 0, "hann", &designs));
+    assert_int_equal(gsig_pool_get_stats(ctx)->used, 0);
+    assert_int_equal(gsig_pool_get_stats(ctx)->idle, 256);
+    assert_ok(memory_alloc(ctx, MEMORY_DEVICE, 1024, &memory));
+    memory_free(ctx, MEMORY_DEVICE, memory);
+    assert_ok(gsig_pool_set_limit(ctx, SIZE_MAX));
+}
+
 static void frequencies_are_read_with_their_units(void **state)
 {
     (void)state;
@@ -92,6 +146,8 @@ int main(void)
         cmocka_unit_test(fields_past_struct_size_take_their_defaults),
         cmocka_unit_test(the_context_survives_running_out_of_memory),
         cmocka_unit_test(plans_are_shared_and_the_cache_is_bounded),
+        cmocka_unit_test(tables_are_shared_and_a_held_table_outlives_eviction),
+        cmocka_unit_test(idle_tables_give_way_to_an_allocation),
         cmocka_unit_test(frequencies_are_read_with_their_units),
     };
     return run_on_backends(tests, COUNT(tests));

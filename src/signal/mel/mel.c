@@ -4,8 +4,6 @@
 #include "signal/op/history.h"
 #include "signal/spectral/short_time.h"
 
-#include <gpusig/window.h>
-
 #include <inttypes.h>
 #include <string.h>
 
@@ -22,7 +20,7 @@ typedef struct mel {
 
     history history;
     kernel_signal seam;
-    void *window; /* for the fused kernel; NULL if the steps are separate */
+    const void *window; /* for the fused kernel; NULL if the steps are separate */
 
     /* Buffers between the separate steps. */
     int64_t slice; /* frames */
@@ -52,27 +50,15 @@ double mel_units_per_db(gsig_mel_units units)
 /* Replaces the transform's window, and with it the spectrogram's scaling, by a window in the middle of the frame. */
 static gsig_status place_window(mel *m, const gsig_mel_params *params, int64_t nperseg)
 {
-    memset(m->stft.weights, 0, (size_t)m->nfft * sizeof(double));
-    double *window = m->stft.weights + (m->nfft - nperseg) / 2, squares = 0;
-    if (params->window_values)
-        memcpy(window, params->window_values, (size_t)nperseg * sizeof(double));
-    else
-        TRY(gsig_get_window(params->window, nperseg, GSIG_WINDOW_PERIODIC, window));
-    for (int64_t i = 0; i < nperseg; i++)
-        squares += window[i] * window[i];
-    if (!isfinite(squares))
-        return FAIL(GSIG_ERROR_INVALID, "the window's values must be finite");
-
-    const double divisor = params->normalized == GSIG_MEL_NORMALIZED_WINDOW         ? squares
-                           : params->normalized == GSIG_MEL_NORMALIZED_FRAME_LENGTH ? (double)m->nfft
-                                                                                    : 1;
-    if (!(divisor > 0))
-        return FAIL(GSIG_ERROR_INVALID, "the window is zero, so it cannot be normalized");
-    const double gain = dtype_sample_scale(m->op.in.dtype) / sqrt(divisor);
-    for (int64_t i = 0; i < nperseg; i++)
-        window[i] *= gain;
+    const double divisor = params->normalized == GSIG_MEL_NORMALIZED_FRAME_LENGTH ? (double)m->nfft : 1;
+    window_layout layout = m->stft.weights.layout;
+    layout.size = nperseg;
+    layout.offset = (m->nfft - nperseg) / 2;
+    layout.gain = dtype_sample_scale(m->op.in.dtype) / sqrt(divisor);
+    layout.norm = params->normalized == GSIG_MEL_NORMALIZED_WINDOW ? WINDOW_NORM_L2 : WINDOW_NORM_NONE;
     m->stft.job.edge_gain = 1;
-    return GSIG_OK;
+    window_weights_destroy(&m->stft.weights, NULL);
+    return window_weights_plan(&m->stft.weights, params->window, params->window_values, &layout);
 }
 
 static gsig_status plan_frames(mel *m, const gsig_mel_params *params)
@@ -142,10 +128,9 @@ static int64_t max_output(const gsig_op *op, int64_t frames)
 
 static gsig_status start_fused(mel *m)
 {
-    float window[MEL_FUSED_SIZE];
-    for (int i = 0; i < MEL_FUSED_SIZE; i++)
-        window[i] = (float)m->stft.weights[i];
-    return memory_from_host(m->op.ctx, window, sizeof(window), &m->window);
+    TRY(window_weights_start(&m->stft.weights, m->op.ctx));
+    m->window = m->stft.weights.table->data;
+    return GSIG_OK;
 }
 
 static gsig_status start_steps(mel *m)
@@ -269,7 +254,7 @@ static void destroy(gsig_op *op)
     mel_bank_destroy(&m->filters, op->ctx);
     mel_bank_destroy(&m->dct, op->ctx);
     history_destroy(&m->history);
-    void *buffers[] = { m->seam.data, m->window, m->spectra, m->levels };
+    void *buffers[] = { m->seam.data, m->spectra, m->levels };
     for (int i = 0; i < COUNT(buffers); i++)
         memory_free(op->ctx, MEMORY_DEVICE, buffers[i]);
 }

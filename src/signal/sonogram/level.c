@@ -21,7 +21,7 @@ static gsig_status set_shift(sonogram *s, int shift)
 {
     const stft_shape *shape = &s->stft.job.shape;
     const int64_t drawn = columns_used(s) * s->canvas.channels * s->canvas.bands;
-    TRY(scale(s, s->stft.window, dtype_real(shape->dtype), shape->nfft, shift - s->shift));
+    TRY(scale(s, s->stft.own_window, dtype_real(shape->dtype), shape->nfft, shift - s->shift));
     TRY(scale(s, s->canvas.values, GSIG_FLOAT32, drawn, 2 * (shift - s->shift)));
     s->shift = shift;
     s->info.silence = 10 * log10((double)FLT_MIN) + sonogram_correction(s);
@@ -53,12 +53,13 @@ gsig_status sonogram_level(sonogram *s, kernel_signal in, int64_t frames)
     const kernel_stream sampled = signal_alone(in, count);
     TRY(signal_download(s->op.ctx, values, &sampled, 0, count));
 
+    const int window_exponent = window_weights_notes(&s->stft.weights)->exponent;
     int loudest = INT_MIN, quietest = INT_MAX;
     for (int c = 0; c < in.channels; c++) {
         const double peak = peak_of(values + c * each, each);
         if (peak > 0) {
-            loudest = MAX(loudest, ilogb(peak) + s->window_exponent);
-            quietest = MIN(quietest, ilogb(peak) + s->window_exponent);
+            loudest = MAX(loudest, ilogb(peak) + window_exponent);
+            quietest = MIN(quietest, ilogb(peak) + window_exponent);
         }
     }
     s->levelled = loudest != INT_MIN;

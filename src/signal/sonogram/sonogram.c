@@ -2,7 +2,6 @@
  *
  * Time is pooled in two steps. The transform kernel joins a few windows into a cell, which keeps its work in many
  * even pieces however wide a column is; the canvas then joins a whole number of cells into a column. */
-#include "kernels/spectral/range.h"
 #include "signal/sonogram/state.h"
 
 #include <inttypes.h>
@@ -50,7 +49,6 @@ static gsig_status plan(gsig_op *op, const void *given)
                                            .nfft = s->info.nfft, .detrend = params->detrend,
                                            .scaling = params->scaling),
                   &op->in));
-    s->window_exponent = range_window_exponent(s->stft.weights, s->info.nfft);
     s->params = *params;
     s->params.window = NULL; /* the string lives only for the call */
 
@@ -92,6 +90,7 @@ static gsig_status start(gsig_op *op)
 {
     sonogram *s = (sonogram *)op;
     TRY(stft_start(&s->stft, op->ctx, &op->in));
+    TRY(stft_own_window(&s->stft));
     s->canvas.pool = s->params.pool == GSIG_POOL_MAX ? POOLING_MAX : POOLING_SUM;
     s->canvas.channels = op->in.channels;
     s->host_taps = malloc((size_t)MAX(s->params.width, s->params.height) * sizeof(canvas_tap));

@@ -16,7 +16,6 @@ typedef struct sonogram {
     gsig_sonogram_params params;
     gsig_sonogram_info info;
     sonogram_span span;
-    int window_exponent;
 
     canvas canvas;
     int64_t capacity; /* columns */

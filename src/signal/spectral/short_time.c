@@ -73,20 +73,19 @@ gsig_status stft_power_scale(const char *name, const double *weights, int64_t n,
 
 /* Folds the whole scale into the window, so that a kernel has only to square. A one-sided spectrum folds the negative
  * frequencies into the positive, except at its two edges, which have no partner. */
-static gsig_status scale_window(stft *s, const gsig_spectrogram_params *params, const gsig_format *input)
+static gsig_status plan_window(stft *s, const gsig_spectrogram_params *params, const gsig_format *input)
 {
-    const int64_t n = s->job.shape.nperseg;
-    const bool folded = params->onesided && !dtype_is_complex(input->dtype) && s->job.shape.values == STFT_POWER;
+    const stft_shape *shape = &s->job.shape;
+    const bool folded = params->onesided && !dtype_is_complex(input->dtype) && shape->values == STFT_POWER;
     const double sides = folded ? stft_sides(params->scaling) : 1;
-    double scale;
-    TRY(stft_power_scale(params->window_values ? NULL : params->window, s->weights, n, params->scaling, input->rate,
-                         &scale));
-
-    const double gain = sqrt(sides * scale) * dtype_sample_scale(input->dtype);
-    for (int64_t i = 0; i < n; i++)
-        s->weights[i] *= gain;
+    const bool density = params->scaling == GSIG_SCALING_DENSITY;
+    const window_layout layout = { .size = shape->nperseg,
+                                   .length = shape->nfft,
+                                   .gain = sqrt(sides / (density ? input->rate : 1)) * dtype_sample_scale(input->dtype),
+                                   .norm = density ? WINDOW_NORM_L2 : WINDOW_NORM_SUM,
+                                   .dtype = dtype_floating(dtype_is_double(input->dtype), false) };
     s->job.edge_gain = 1 / sides;
-    return GSIG_OK;
+    return window_weights_plan(&s->weights, params->window, params->window_values, &layout);
 }
 
 gsig_status stft_plan(stft *s, const gsig_spectrogram_params *params, const gsig_format *input)
@@ -99,29 +98,7 @@ gsig_status stft_plan(stft *s, const gsig_spectrogram_params *params, const gsig
     s->framer = (framer){ .size = shape->nperseg, .hop = shape->hop };
     s->job.detrend = (int)params->detrend;
     s->job.decibels = params->units == GSIG_UNITS_DB;
-
-    s->weights = calloc((size_t)shape->nfft, sizeof(double));
-    if (!s->weights)
-        return fail_memory();
-    TRY(stft_window(params->window, params->window_values, shape->nperseg, s->weights));
-    return scale_window(s, params, input);
-}
-
-/* Narrows the weights to float in place; each float is written behind the doubles that are still to be read. */
-static gsig_status upload_window(stft *s)
-{
-    const stft_shape *shape = &s->job.shape;
-    for (int64_t i = 0; i < shape->nfft; i++) {
-        s->weights[i] *= s->needs.window_gain;
-        const float narrow = (float)s->weights[i];
-        if (!dtype_is_double(shape->dtype))
-            memcpy((char *)s->weights + (size_t)i * sizeof(narrow), &narrow, sizeof(narrow));
-    }
-    TRY(memory_from_host(s->ctx, s->weights, (size_t)shape->nfft * stft_real_size(shape), &s->window));
-    s->job.window = s->window;
-    free(s->weights);
-    s->weights = NULL;
-    return GSIG_OK;
+    return plan_window(s, params, input);
 }
 
 /* Windows so long that a block holds only one or two use a small part of each sector that they load from interleaved
@@ -148,7 +125,9 @@ gsig_status stft_start(stft *s, gsig_context *ctx, const gsig_format *input)
     const stft_shape *shape = &s->job.shape;
     s->ctx = ctx;
     s->needs = CONTEXT_KERNELS(ctx, stft)->needs(shape, ctx->queue);
-    TRY(upload_window(s));
+    s->weights.layout.gain *= s->needs.window_gain;
+    TRY(window_weights_start(&s->weights, ctx));
+    s->job.window = s->weights.table->data;
     if (s->needs.scratch)
         TRY(memory_alloc(ctx, MEMORY_DEVICE, s->needs.scratch, &s->job.scratch));
     if (s->needs.fft_batch) {
@@ -164,11 +143,19 @@ gsig_status stft_start(stft *s, gsig_context *ctx, const gsig_format *input)
     return framer_start(&s->framer, ctx, input);
 }
 
+gsig_status stft_own_window(stft *s)
+{
+    const size_t size = (size_t)s->job.shape.nfft * stft_real_size(&s->job.shape);
+    TRY(memory_alloc(s->ctx, MEMORY_DEVICE, size, &s->own_window));
+    s->job.window = s->own_window;
+    return s->ctx->backend->copy(s->ctx->queue, s->own_window, s->weights.table->data, size);
+}
+
 void stft_destroy(stft *s)
 {
-    free(s->weights);
+    window_weights_destroy(&s->weights, s->ctx);
     framer_destroy(&s->framer);
-    memory_free(s->ctx, MEMORY_DEVICE, s->window);
+    memory_free(s->ctx, MEMORY_DEVICE, s->own_window);
     memory_free(s->ctx, MEMORY_DEVICE, s->job.scratch);
     for (int i = 0; i < COUNT(s->planar); i++)
         memory_free(s->ctx, MEMORY_DEVICE, s->planar[i].data);

@@ -6,6 +6,7 @@
 #include "kernels/spectral/stft.h"
 #include "signal/op/framer.h"
 #include "signal/op/op.h"
+#include "signal/window/weights.h"
 
 #include <gpusig/spectrogram.h>
 
@@ -35,8 +36,8 @@ typedef struct stft {
     stft_job job; /* the fields that are the same for every call */
     stft_needs needs;
     framer framer;
-    double *weights; /* nfft weights on the host, scaled, until they are uploaded */
-    void *window;
+    window_weights weights;
+    void *own_window; /* see stft_own_window() */
     gsig_context *ctx;
 
     /* Interleaved input that the kernel would read slowly is first copied to a planar slice, one for each signal. */
@@ -48,6 +49,9 @@ typedef struct stft {
 gsig_status stft_plan(stft *s, const gsig_spectrogram_params *params, const gsig_format *input);
 gsig_status stft_start(stft *s, gsig_context *ctx, const gsig_format *input);
 void stft_destroy(stft *s);
+
+/* After the start: replaces the shared weights by a copy, s->own_window, which the caller may rescale. */
+gsig_status stft_own_window(stft *s);
 
 /* Writes a periodic window, or copies `values` if they are not NULL. */
 gsig_status stft_window(const char *name, const double *values, int64_t n, double *weights);

@@ -1,7 +1,6 @@
 /* Welch's estimate. The STFT kernel sums short runs of windows as it makes them, and those sums are added in double, so
  * neither memory nor error grows with the length. A run can overflow or underflow a float where the mean does not, so
  * the CPU squares in double too, and a GPU rescales the window to suit each block. */
-#include "kernels/spectral/range.h"
 #include "signal/spectral/segments.h"
 
 #include <inttypes.h>
@@ -69,12 +68,13 @@ static gsig_status start_windows(welch *w)
     const stft_shape *shape = &w->stft.job.shape;
     const bool rescales = CONTEXT_KERNELS(ctx, stft)->fit_range;
     w->stft.job.wide_sums = !rescales;
-    w->range =
-        (stft_range_job){ .nfft = shape->nfft, .window_exponent = range_window_exponent(w->stft.weights, shape->nfft) };
     TRY(stft_start(&w->stft, ctx, &w->op.in));
     if (!rescales || dtype_real(shape->dtype) != GSIG_FLOAT32)
         return GSIG_OK;
-    w->range.window = w->stft.window;
+    TRY(stft_own_window(&w->stft));
+    w->range = (stft_range_job){ .nfft = shape->nfft,
+                                 .window = w->stft.own_window,
+                                 .window_exponent = window_weights_notes(&w->stft.weights)->exponent };
     TRY(memory_alloc(ctx, MEMORY_DEVICE, sizeof(int), (void **)&w->range.shift));
     return ctx->backend->zero(ctx->queue, w->range.shift, sizeof(int));
 }

@@ -4,6 +4,8 @@
 #include "core/params/text.h"
 #include "signal/window/shapes.h"
 
+#include <gpusig/context.h>
+
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -12,7 +14,9 @@
 #define MAX_NAMED       3 /* the most parameters that have a name and a range */
 #define MAX_DEFAULTS    5
 #define NAME_SIZE       48
-#define SIDELOBE_MAX    1000 /* dB */
+#define SIDELOBE_MAX    1000  /* dB */
+#define SHARE           32768 /* samples: the fewest that are worth a thread */
+#define MAX_THREADS     8
 #define LARGE           1e100
 #define POSITIVE        .min = 0, .max = LARGE, .above_min = true
 #define WITHIN(x)       .min = -(x), .max = (x)
@@ -201,15 +205,31 @@ static gsig_status parse_params(const window_class *class, const char *text, win
     return GSIG_OK;
 }
 
+typedef struct point_loop {
+    window_point_fn *point;
+    const window_shape *shape;
+    int64_t count;
+    int shares;
+    double *values;
+} point_loop;
+
+static void fill_share(void *user, int index)
+{
+    const point_loop *loop = user;
+    const int64_t each = div_up(loop->count, loop->shares), end = MIN((index + 1) * each, loop->count);
+    for (int64_t i = index * each; i < end; i++)
+        loop->values[i] = loop->point(loop->shape, i);
+}
+
 static void fill(const window_class *class, const window_shape *shape, int64_t n, double *values)
 {
     const bool off_centre = class->point == window_exponential && !isnan(shape->params[0]);
     const int64_t computed = off_centre ? n : window_half(shape);
+    point_loop loop = { class->point, shape, computed, (int)MIN(div_up(computed, SHARE), MAX_THREADS), values };
     if (class->half)
         class->half(shape, values);
     else
-        for (int64_t i = 0; i < computed; i++)
-            values[i] = class->point(shape, i);
+        gsig_parallel_for(loop.shares, loop.shares, fill_share, &loop);
     for (int64_t i = computed; i < n; i++)
         values[i] = values[shape->length - 1 - i];
 }
