@@ -16,6 +16,12 @@ __device__ inline bool warp_any(bool condition)
     return __any_sync(WHOLE_WARP, condition);
 }
 
+/* Bit i is the condition in lane i. */
+__device__ inline unsigned warp_ballot(bool condition)
+{
+    return __ballot_sync(WHOLE_WARP, condition);
+}
+
 /* The value in lane `lane` of the caller's group of LANES. */
 template <int LANES = WARP, class T>
 __device__ inline T warp_read(T value, int lane)
