@@ -57,7 +57,7 @@ static gsig_status place_window(mel *m, const gsig_mel_params *params, int64_t n
     layout.gain = dtype_sample_scale(m->op.in.dtype) / sqrt(divisor);
     layout.norm = params->normalized == GSIG_MEL_NORMALIZED_WINDOW ? WINDOW_NORM_L2 : WINDOW_NORM_NONE;
     m->stft.job.edge_gain = 1;
-    window_weights_destroy(&m->stft.weights, NULL);
+    window_weights_destroy(&m->stft.weights);
     return window_weights_plan(&m->stft.weights, params->window, params->window_values, &layout);
 }
 

@@ -153,7 +153,7 @@ gsig_status stft_own_window(stft *s)
 
 void stft_destroy(stft *s)
 {
-    window_weights_destroy(&s->weights, s->ctx);
+    window_weights_destroy(&s->weights);
     framer_destroy(&s->framer);
     memory_free(s->ctx, MEMORY_DEVICE, s->own_window);
     memory_free(s->ctx, MEMORY_DEVICE, s->job.scratch);

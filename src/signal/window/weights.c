@@ -91,15 +91,16 @@ gsig_status window_weights_start(window_weights *w, gsig_context *ctx)
     } params = { w->layout, !w->values };
     const table_key key = { &params, sizeof(params), w->values ? (const void *)w->values : w->name,
                             w->values ? (size_t)w->layout.size * sizeof(double) : strlen(w->name) };
+    w->ctx = ctx;
     TRY(table_acquire(ctx, make_table, &key, w, &w->table));
     free(w->values);
     w->values = NULL;
     return GSIG_OK;
 }
 
-void window_weights_destroy(window_weights *w, gsig_context *ctx)
+void window_weights_destroy(window_weights *w)
 {
-    table_release(ctx, w->table);
+    table_release(w->ctx, w->table);
     free(w->name);
     free(w->values);
 }

@@ -27,6 +27,7 @@ typedef struct window_weights {
     window_layout layout; /* may be changed until the start, except for its size and norm */
     char *name;           /* NULL for given values */
     double *values;       /* until the start: the values, if they were given or the window is short */
+    gsig_context *ctx;
     const device_table *table;
 } window_weights;
 
@@ -35,7 +36,7 @@ gsig_status window_weights_plan(window_weights *w, const char *name, const doubl
 
 /* Sets w->table. */
 gsig_status window_weights_start(window_weights *w, gsig_context *ctx);
-void window_weights_destroy(window_weights *w, gsig_context *ctx);
+void window_weights_destroy(window_weights *w);
 
 static inline const window_notes *window_weights_notes(const window_weights *w)
 {
