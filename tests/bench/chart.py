@@ -33,9 +33,9 @@ def place(ratio):
     return LEFT + (RIGHT - LEFT) * math.log(min(max(ratio, LEAST), MOST) / LEAST) / math.log(MOST / LEAST)
 
 
-def mark(name, x, y):
-    colour, path = MARKS[name]
-    return f'<path class="{name}" transform="translate({x:.1f} {y})" fill="{colour}" d="{path}"/>'
+def mark(name, x, y, small=False):
+    (colour, path), scale = MARKS[name], " scale(.55)" * small
+    return f'<path class="{name}" transform="translate({x:.1f} {y}){scale}" fill="{colour}" d="{path}"/>'
 
 
 def text(words, x, y, anchor="start"):

@@ -1,131 +1,97 @@
 #!/usr/bin/env python3
-"""Times calls whose size, type and layout are drawn at random, so that no shape can be tuned for alone.
+"""Times calls from Python whose size, type and layout are drawn at random, so that no shape can be tuned for alone.
 
-Each is set beside the floor, PyTorch and CuPy, and checked against SciPy. Exits with 1 if a result is wrong.
+Each is set beside the floor, PyTorch and CuPy, and checked against SciPy. Exits with 1 if a result is wrong or a call
+fails. A missed target is only reported. It needs the Python package, and on a GPU, CuPy.
 """
 
 import argparse
-import functools
+import collections
+import contextlib
+import dataclasses
 import json
 import secrets
-import statistics
 import sys
+import time
+import warnings
 from pathlib import Path
 
-import numpy as np
+sys.path += [str(Path(__file__).resolve().parents[1] / folder) for folder in ("support", "support/bindings")]
 
-sys.path += [str(Path(__file__).resolve().parents[1] / d) for d in ("bench/groups", "support", "support/bindings")]
-
-import reference
-from kernel_rows import SAMPLES, copy_rate, median_seconds, time_cupy, time_torch
-from rows import Bench, checked_error
-from run import as_json, duration, measure
-from sweep_families import FAMILIES
-
-MOST_SIGNALS, RUNS = 100_000, 5
-CHECKED = 32  # spans that SciPy is given, at most
-PEERS = ("torch", "CuPy")
-COLUMNS = "{:<72} {:>9} {:>7} {:>9} {:>9} {:>7} {:>8}"
+from shapes import report
+from shapes.checking import Checker
+from shapes.families import FAMILIES, drawn_cases, series_cases
+from shapes.job import SAMPLES
+from shapes.timing import Machine, Row
 
 
-@functools.cache
-def samples(bench, dtype, index):
-    """A later input is the first, delayed, so that the two are coherent."""
-    return np.roll(samples(bench, dtype, 0), 3) if index else reference.noise(int(SAMPLES * bench.scale), dtype)
+def finished(row, check):
+    """Waits for a row's check, and prints the row."""
+    try:
+        row.error = check and check.get()
+    except Exception as error:
+        row.failure = repr(error)
+    print(report.line(row), flush=True)
+    return row
 
 
-def error_of(job, result, signals, axis):
-    """Of the last signal. If that is long, only its start is compared, and an average is made again of that part."""
-    parts = [x[-1:, : CHECKED * job.span] for x in signals]
-    whole = parts[0].shape[1] == signals[0].shape[1]
-    if job.averages and not whole:
-        result = job.ours(*(result.context.array(x if axis else x.T.copy()) for x in parts), axis=axis)
-    result, expected = result[-1:] if axis else result[:, -1:], job.expected(*parts)
-    if not job.averages and not whole:
-        expected = expected[..., : expected.shape[-1] // 2]
-        time = (slice(None),) * (axis if job.in_time else 2)
-        result = result[(*time, slice(expected.shape[-1]))]
-    return checked_error([(np.moveaxis(result.numpy(), 1 - axis, 0), expected)])
+def run(machine, checker, numbered_cases):
+    """Yields each case's row, in order, once it is checked."""
+    waiting = collections.deque()
+    for index, case in numbered_cases:
+        row, check = Row(case.name, case.family, case.signals * case.length, case.size, case.job.must.text), None
+        try:
+            check = checker.submit(index, *machine.measure(case, row))
+        except Exception as error:
+            row.failure = repr(error)
+        machine.tidy()
+        waiting.append((row, check))
+        while waiting and (not waiting[0][1] or waiting[0][1].ready()):
+            yield finished(*waiting.popleft())
+    yield from (finished(*each) for each in waiting)
 
 
-def time_peer(bench, name, peer, stored, axis):
-    if name == "torch":
-        import torch
-
-        arrays, timer = [torch.from_numpy(x).cuda() for x in stored], time_torch
-    else:
-        import cupy
-
-        arrays, timer = [cupy.asarray(x) for x in stored], time_cupy
-    return timer(bench, functools.partial(peer, *(x if axis else x.T for x in arrays)), runs=RUNS)
-
-
-def run_job(job, dtype, count, axis, peers, bench, row):
-    """Time is `axis` of the arrays as they are stored."""
-    flat = [samples(bench, dtype, index) for index in range(job.inputs)]
-    stored = [x[: len(x) // count * count].reshape((count, -1) if axis else (-1, count)) for x in flat]
-    work = functools.partial(job.ours, *map(bench.context.array, stored), axis=axis)
-    row.seconds, result = median_seconds(bench, work, runs=RUNS), work()
-    row.floor = (sum(x.nbytes for x in stored) + result.nbytes) / copy_rate(bench)
-    row.error = error_of(job, result, [x if axis else x.T for x in stored], axis)
-    for name, peer in job.peers.items():
-        if bench.on_gpu and name in peers:
-            bench.time_peer(row, name, functools.partial(time_peer, bench, name, peer, stored, axis))
-
-
-def draw_case(rng, family, length, peers):
-    job = family(rng)
-    dtype, axis = str(rng.choice(job.dtypes)), int(rng.integers(2))
-    count = int(np.exp(rng.uniform(0, np.log(max(min(MOST_SIGNALS, length // job.span), 1)))))
-    name = f"{job.name}, {dtype}, {count} {'planar' if axis else 'interleaved'}"
-    return name, functools.partial(run_job, job, dtype, count, axis, peers)
-
-
-def speedup(row):
-    """Over the better peer, if there is one."""
-    times = [seconds for seconds in row.peers.values() if isinstance(seconds, float)]
-    return min(times) / row.seconds if times else None
-
-
-def print_row(row):
-    if row.failure:
-        print(f"{row.name} FAILED: {row.failure}", flush=True)
-        return
-    peers = (duration(row.peers.get(name)) for name in PEERS)
-    ratios = f"{row.seconds / row.floor:.1f}", f"{speedup(row):.1f}" if speedup(row) else "-"
-    print(COLUMNS.format(row.name, duration(row.seconds), ratios[0], *peers, ratios[1], f"{row.error:.1e}"), flush=True)
+def arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="gpu", help="cpu, gpu or gpu:N")
+    parser.add_argument("--seed", type=int, nargs="*", help="one run for each; by default, one new seed")
+    parser.add_argument("--series", action="store_true", help="time the fixed series of sizes, after any seeds given")
+    parser.add_argument("--cases", type=int, default=96, help="how many to draw, from each family in turn")
+    parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES), help="which to draw from")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the runs here")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the number of samples; targets hold at 1")
+    parser.add_argument("--peers", nargs="*", choices=report.PEERS, help="which to time; by default, both on a GPU")
+    args = parser.parse_args()
+    args.seed = args.seed or ([] if args.series else [secrets.randbelow(10**6)])
+    if args.peers is None:
+        args.peers = () if args.device == "cpu" else report.PEERS
+    return args
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", default="auto", help="auto, cpu, gpu or gpu:N")
-    parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="to repeat an earlier run's cases")
-    parser.add_argument("--cases", type=int, default=100, help="how many to draw, from each family in turn")
-    parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES), help="which to draw from")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the rows here")
-    parser.add_argument("--scale", type=float, default=1, help="multiplies the number of samples")
-    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="which to time, on a GPU")
-    args = parser.parse_args()
+    args, began = arguments(), time.perf_counter()
+    warnings.filterwarnings("ignore", "Input data is complex")
+    samples = int(SAMPLES * args.scale)
+    runs = {f"seed: {seed}": drawn_cases(seed, args.families, args.cases, samples) for seed in args.seed}
+    runs |= {"series": series_cases(samples)} if args.series else {}
+    cases = [case for run_cases in runs.values() for case in run_cases]
 
-    bench, rng, rows = Bench(args.device, args.scale, True, None), np.random.default_rng(args.seed), []
-    machine = bench.describe() | {"seed": args.seed}
-    print("; ".join(f"{key}: {value}" for key, value in machine.items()))
-    print(COLUMNS.format("", "gpusig", "x floor", "torch", "CuPy", "x peer", "error"))
-    for index in range(args.cases):
-        family = FAMILIES[args.families[index % len(args.families)]]
-        rows.append(measure(*draw_case(rng, family, int(SAMPLES * args.scale), args.peers), bench))
-        print_row(rows[-1])
-        if args.json:
-            args.json.write_text(json.dumps(machine | {"rows": list(map(as_json, rows))}, indent=1) + "\n")
-
-    timed = [row for row in rows if not row.failure]
-    if timed:
-        print(f"Geometric mean: {statistics.geometric_mean(row.seconds / row.floor for row in timed):.2f} x floor")
-    if speedups := list(filter(None, map(speedup, timed))):
-        print(
-            f"Speed over the better peer: {statistics.geometric_mean(speedups):.2f}, and at least {min(speedups):.2f}"
-        )
-    return len(timed) < len(rows)
+    with contextlib.closing(Checker(cases)) as checker:
+        machine, numbers, failed = Machine(args.device, samples, args.peers), iter(range(len(cases))), False
+        machine.warm_up(cases)
+        results = {"device": machine.name, "samples": samples, "copy_rate": machine.copy_rate, "runs": {}}
+        for title, run_cases in runs.items():
+            print(f"{title}; {machine.name}; {samples} samples; copies at {machine.copy_rate / 1e9:.0f} GB/s", end="")
+            print(f"; after {time.perf_counter() - began:.1f} s", report.heading(), sep="\n", flush=True)
+            rows = []
+            for row in run(machine, checker, [(next(numbers), case) for case in run_cases]):
+                rows.append(row)
+                results["runs"].setdefault(title, []).append(dataclasses.asdict(row))
+                if args.json:  # after each row, so that a peer that crashes loses none
+                    args.json.write_text(json.dumps(results) + "\n")
+            print(*report.summary(rows), f"Done after {time.perf_counter() - began:.1f} s\n", sep="\n", flush=True)
+            failed |= any(row.failure for row in rows)
+    return failed
 
 
 if __name__ == "__main__":

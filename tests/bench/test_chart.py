@@ -7,6 +7,7 @@ import xml.etree.ElementTree as ET
 import pytest
 
 import chart
+import size_chart
 from binding import ROOT
 
 
@@ -21,6 +22,21 @@ def test_marks_stand_on_the_ticks_of_their_ratios():
     expected = {"floor": "0.5×", "gpusig": "1×", "PyTorch": "10×", "CuPy": "100×"}
     assert shown == pytest.approx({name: texts[tick] for name, tick in expected.items()})
     assert "a < b" in texts and "2.000 ms" in texts and "failed" not in texts
+
+
+def test_a_series_stands_on_the_ticks_of_its_sizes_and_times():
+    row = {"family": "Median: width", "failure": None, "scaled": []}
+    rows = [
+        row | {"size": 10, "seconds": 1e-3, "floor": 1e-4, "peers": {"CuPy": 0.1}},
+        row | {"size": 100, "seconds": 1e-2, "floor": 1e-4, "peers": {"CuPy": 1e3}},
+        row | {"size": 1000, "failure": "wrong"},
+    ]
+    svg = ET.fromstring("".join(size_chart.draw({"device": "GPU", "samples": 1 << 26, "runs": {"series": rows}})))
+    x, y = ({each.text: float(each.get(axis)) - 4 * (axis == "y") for each in svg if each.text} for axis in "xy")
+    lines = {each.get("class"): list(map(float, each.get("points").split())) for each in svg if each.get("points")}
+    assert lines["gpusig"] == pytest.approx([x["10"], y["1 ms"], x["100"], y["10 ms"]], abs=0.1)
+    assert lines["floor"] == pytest.approx([x["10"], y["0.1 ms"], x["100"], y["0.1 ms"]], abs=0.1)
+    assert lines["CuPy"][:2] == pytest.approx([x["10"], y["100 ms"]], abs=0.1) and lines["CuPy"][3] < y["100 ms"]
 
 
 def test_the_manual_has_the_chart_of_its_figures():
