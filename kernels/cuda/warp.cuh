@@ -43,6 +43,13 @@ __device__ inline T warp_later(T value, int distance)
     return __shfl_down_sync(WHOLE_WARP, value, distance);
 }
 
+/* The value in the lane whose number differs from the caller's in the bits of `mask`. */
+template <class T>
+__device__ inline T warp_partner(T value, int mask)
+{
+    return __shfl_xor_sync(WHOLE_WARP, value, mask);
+}
+
 /* The sum over the caller's group of LANES, with the same bits in each. */
 template <int LANES = WARP, class T>
 __device__ inline T warp_sum(T value)
