@@ -207,6 +207,34 @@ def test_lfilter_of_an_offset_and_a_tone(context, b, a, dtype):
     assert_filtered(apply("lfilter", context.array(x), b=b, a=a).numpy(), signal.lfilter(b, a, in_double(x)), x)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    ("b", "a"),
+    [
+        signal.butter(8, 0.3),
+        signal.butter(11, 0.4, "highpass"),
+        signal.ellip(7, 0.5, 60, 0.3),
+        ([1], np.poly([0.5, -0.3, 0.8])),
+        (np.poly([0.9, 0.5, 0.2, -0.7]), np.poly([0.9, 0.5 + 1e-9, 0.3, 0.4])),
+    ],
+    ids=["low-pass", "odd high-pass", "elliptic", "only poles", "cancelled poles"],
+)
+def test_lfilter_carries_its_state_between_calls(context, b, a, dtype):
+    x, state = noise((2, 900), dtype) + 2, state_like((2, len(a) - 1), dtype) / 100
+    expected = signal.lfilter(b, a, in_double(x), zi=state)[0]
+    parts = [apply("lfilter", context.array(part), b=b, a=a, zi=state, zf=state).numpy() for part in np.split(x, 9, 1)]
+    assert_filtered(np.hstack(parts), expected, x)
+
+
+@pytest.mark.parametrize("design", [signal.butter(32, 0.1, output="sos"), signal.cheby1(32, 1, 0.3, output="sos")])
+def test_a_high_order_in_single_precision(context, design):
+    """In SciPy's order of sections, rounding errors grow 100 and 10^7 times. Neither may reach the output."""
+    x = noise(9000, "float32")
+    given, wide = context.array(x), in_double(x)
+    assert relative_rms(apply("sosfilt", given, sos=design).numpy(), signal.sosfilt(design, wide)) < 1e-6
+    assert relative_rms(filtfilt("sosfiltfilt", given, design).numpy(), signal.sosfiltfilt(design, wide)) < 2e-6
+
+
 @pytest.mark.parametrize("name", POLYNOMIALS)
 def test_lfilter_streams(context, name):
     b, a = POLYNOMIALS[name]

@@ -6,9 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Up to this sections_condition(), float32 arithmetic stays within a few millionths. */
-#define MAX_NARROW_CONDITION 12
-
 /* The error allowed from truncating the filter's memory, relative to the signal: about one rounding of the output. */
 #define NARROW_TOLERANCE 5e-8
 #define WIDE_TOLERANCE   1e-16
@@ -78,38 +75,65 @@ gsig_status cascade_check_steady(const cascade *c)
                                  : FAIL(GSIG_ERROR_INVALID, "the filter has a pole at 0 Hz, and so no steady state");
 }
 
-/* One block of doubles: the sections' tables, the same as floats, the steady state, and each job's leap. */
-static gsig_status upload_tables(cascade *c, double tolerance)
+/* Offsets in one block of doubles, which starts with the sections' tables. */
+typedef struct table_layout {
+    int64_t narrow;           /* the same tables as floats */
+    int64_t unit;             /* the steady state */
+    int64_t leaps, leap_size; /* each job's leap */
+} table_layout;
+
+static table_layout layout_of(int64_t n_sections)
 {
-    const int64_t n = c->n_sections, narrow = n * IIR_TABLE, unit = narrow + n * IIR_TABLE / 2, leaps = unit + 2 * n;
-    const int64_t most = MIN(n, IIR_MAX_SECTIONS), leap = 4 * most * most;
-    const size_t size = (size_t)(leaps + count_jobs(c) * leap) * sizeof(double);
-    TRY(memory_alloc(c->ctx, MEMORY_DEVICE, size, &c->tables));
-    double *host = calloc(1, size), *device = c->tables;
+    const int64_t narrow = n_sections * IIR_TABLE, unit = narrow + narrow / 2, most = MIN(n_sections, IIR_MAX_SECTIONS);
+    return (table_layout){ narrow, unit, unit + 2 * n_sections, 4 * most * most };
+}
+
+/* The key is the tolerance and the sections. The notes are each job's `memory`. */
+static gsig_status make_tables(gsig_context *ctx, const table_key *key, const void *user, device_table *table)
+{
+    const cascade *c = user;
+    const table_layout at = layout_of(c->n_sections);
+    const size_t size = (size_t)(at.leaps + count_jobs(c) * at.leap_size) * sizeof(double);
+    const size_t notes_size = (size_t)count_jobs(c) * sizeof(int64_t);
+    double *host = calloc(1, size + notes_size);
     if (!host)
         return fail_memory();
+    int64_t *memories = (int64_t *)((char *)host + size);
 
-    for (int64_t k = 0; k < n; k++)
+    for (int64_t k = 0; k < c->n_sections; k++)
         section_table(&c->sections[k], host + k * IIR_TABLE);
-    for (int64_t i = 0; i < narrow; i++)
-        memcpy((char *)(host + narrow) + i * (int64_t)sizeof(float), &(float){ (float)host[i] }, sizeof(float));
-    c->unit = steady_state(c, host + unit) ? device + unit : NULL;
-    for (int64_t j = 0, first = 0; first < n; j++, first += IIR_MAX_SECTIONS) {
-        const int count = (int)MIN(n - first, IIR_MAX_SECTIONS);
-        sections_leap(c->sections + first, count, host + leaps + j * leap);
-        c->jobs[j] = (iir_job){ .sections = count,
-                                .wide = c->wide,
-                                .memory = sections_memory(c->sections + first, count, tolerance),
+    for (int64_t i = 0; i < at.narrow; i++)
+        memcpy((char *)(host + at.narrow) + i * (int64_t)sizeof(float), &(float){ (float)host[i] }, sizeof(float));
+    steady_state(c, host + at.unit);
+    for (int64_t j = 0, first = 0; first < c->n_sections; j++, first += IIR_MAX_SECTIONS) {
+        const int count = (int)MIN(c->n_sections - first, IIR_MAX_SECTIONS);
+        sections_leap(c->sections + first, count, host + at.leaps + j * at.leap_size);
+        memories[j] = sections_memory(c->sections + first, count, *(const double *)key->params);
+    }
+    gsig_status status = table_upload(ctx, table, host, size);
+    status = status ? status : table_note(table, memories, notes_size);
+    free(host);
+    return status;
+}
+
+static gsig_status start_jobs(cascade *c, double tolerance)
+{
+    const int64_t n = c->n_sections;
+    const table_key key = { &tolerance, sizeof(tolerance), c->sections, (size_t)n * sizeof(section) };
+    TRY(table_acquire(c->ctx, make_tables, &key, c, &c->tables));
+    const table_layout at = layout_of(n);
+    const double *device = c->tables->data;
+    c->unit = steady_state(c, NULL) ? device + at.unit : NULL;
+    for (int64_t j = 0, first = 0; first < n; j++, first += IIR_MAX_SECTIONS)
+        c->jobs[j] = (iir_job){ .sections = (int)MIN(n - first, IIR_MAX_SECTIONS),
+                                .memory = ((const int64_t *)c->tables->notes)[j],
                                 .tables = device + first * IIR_TABLE,
-                                .narrow = (const float *)(device + narrow),
-                                .leap = device + leaps + j * leap,
+                                .narrow = (const float *)(device + at.narrow),
+                                .leap = device + at.leaps + j * at.leap_size,
                                 .state = c->state + 2 * first,
                                 .state_pitch = 2 * n,
                                 .ends = c->ends };
-    }
-    const gsig_status status = memory_upload(c->ctx, device, host, size);
-    free(host);
-    return status;
+    return GSIG_OK;
 }
 
 static size_t state_size(const cascade *c)
@@ -130,14 +154,15 @@ gsig_status cascade_start(cascade *c, gsig_context *ctx, const gsig_format *form
     c->relay_frames = count_jobs(c) > 1 ? slice_frames(ctx, (size_t)c->lanes * sizeof(double)) : INT64_MAX;
     for (int i = 0; i < MIN(count_jobs(c) - 1, 2); i++)
         TRY(signal_alloc(ctx, between, format->channels, c->relay_frames, &c->relay[i]));
-    return upload_tables(c, dtype_is_double(format->dtype) || count_jobs(c) > 1 ? WIDE_TOLERANCE : NARROW_TOLERANCE);
+    return start_jobs(c, dtype_is_double(format->dtype) || count_jobs(c) > 1 ? WIDE_TOLERANCE : NARROW_TOLERANCE);
 }
 
 void cascade_destroy(cascade *c)
 {
-    void *const memory[] = { c->tables, c->ends, c->state, c->relay[0].data, c->relay[1].data };
+    void *const memory[] = { c->ends, c->state, c->relay[0].data, c->relay[1].data };
     for (int i = 0; i < COUNT(memory); i++)
         memory_free(c->ctx, MEMORY_DEVICE, memory[i]);
+    table_release(c->ctx, c->tables);
     free(c->sos);
     free(c->sections);
     free(c->jobs);
@@ -168,17 +193,24 @@ gsig_status cascade_settle(cascade *c, kernel_signal level)
     return context_check(c->ctx, CONTEXT_KERNELS(c->ctx, iir)->steady(&job, c->ctx->queue));
 }
 
+void cascade_widen_start(cascade *c)
+{
+    c->wide_frames = c->wide ? 0 : iir_round_up(c->jobs[0].memory, IIR_RUN);
+}
+
 gsig_status cascade_run(cascade *c, kernel_signal in, kernel_signal out, int64_t frames)
 {
     for (int64_t done = 0, count; done < frames; done += count) {
-        count = MIN(frames - done, c->relay_frames);
+        count = MIN(frames - done, c->wide_frames ? c->wide_frames : c->relay_frames);
         for (int64_t j = 0; j < count_jobs(c); j++) {
             iir_job *job = &c->jobs[j];
             job->in = j ? c->relay[(j - 1) % 2] : signal_from(in, done);
             job->out = j < count_jobs(c) - 1 ? c->relay[j % 2] : signal_from(out, done);
             job->frames = count;
+            job->wide = c->wide || c->wide_frames;
             TRY(context_check(c->ctx, CONTEXT_KERNELS(c->ctx, iir)->run(job, c->ctx->queue)));
         }
+        c->wide_frames = MAX(c->wide_frames - count, 0);
     }
     return GSIG_OK;
 }

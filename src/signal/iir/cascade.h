@@ -2,6 +2,7 @@
 #ifndef SIGNAL_IIR_CASCADE_H
 #define SIGNAL_IIR_CASCADE_H
 
+#include "core/table.h"
 #include "kernels/filter/iir.h"
 #include "signal/iir/section.h"
 #include "signal/op/history.h"
@@ -16,10 +17,12 @@ typedef struct cascade {
     double scales[IIR_MAX_SECTIONS]; /* scales of each section's output and state, which keep float32 in range */
     int lanes;
     bool wide;
+    int64_t wide_frames; /* the next frames that are filtered in double, even if not `wide` */
 
     gsig_context *ctx;
     iir_job *jobs; /* one job for every IIR_MAX_SECTIONS sections */
-    void *tables, *ends;
+    const device_table *tables;
+    void *ends;
     double *state;          /* [lanes][n_sections][2] */
     const double *unit;     /* a lane's state after an endless input of 1; NULL if there is none */
     kernel_signal relay[2]; /* buffers from one job to the next */
@@ -42,6 +45,9 @@ gsig_status cascade_check_steady(const cascade *c);
 
 /* Sets the steady state for a constant input equal to the first frame of `level`. */
 gsig_status cascade_settle(cascade *c, kernel_signal level);
+
+/* Filters in double until the present state has died away, for a state whose parts may be large and cancel. */
+void cascade_widen_start(cascade *c);
 
 /* `in` and `out` must not overlap. */
 gsig_status cascade_run(cascade *c, kernel_signal in, kernel_signal out, int64_t frames);

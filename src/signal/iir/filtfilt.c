@@ -2,6 +2,7 @@
 #include "signal/iir/factor.h"
 #include "signal/iir/forward_backward.h"
 #include "signal/iir/iir.h"
+#include "signal/iir/sos_order.h"
 
 #include <gpusig/design.h>
 
@@ -66,7 +67,9 @@ gsig_status gsig_sosfiltfilt(const gsig_array *x, const double *sos, int64_t n_s
                              const gsig_filtfilt_params *params, gsig_array **y)
 {
     job j;
-    const gsig_status status = begin(&j, x, params);
+    double ordered[IIR_MAX_SECTIONS * 6];
+    gsig_status status = begin(&j, x, params);
+    status = status ? status : sos_order_copy(&sos, n_sections, ordered);
     return end(&j, status ? status : filter_by_sections(&j, sos, n_sections), y);
 }
 
@@ -133,7 +136,7 @@ gsig_status gsig_filtfilt(const gsig_array *x, const double *b, int64_t n_b, con
     job j;
     factored f;
     gsig_status status = begin(&j, x, params);
-    status = status ? status : factor_filter(b, n_b, a, n_a, j.x.format.dtype, &f);
+    status = status ? status : factor_filter(x->ctx, b, n_b, a, n_a, j.x.format.dtype, &f);
     if (status)
         return end(&j, status, y);
     if (j.params.padlen == GSIG_AUTO)

@@ -1,6 +1,7 @@
 /* The public calls of both IIR operators, and their states in SciPy's shapes. */
 #include "signal/iir/iir.h"
 #include "signal/iir/factor.h"
+#include "signal/iir/sos_order.h"
 
 #include <stdlib.h>
 
@@ -67,12 +68,15 @@ typedef struct iir_call {
     int64_t inner;
     const double *zi;
     double *zf;
+    bool converted; /* `zi` comes from the direct form */
 } iir_call;
 
 static gsig_status create(const void *user, const gsig_format *input, gsig_op **op)
 {
     const iir_call *call = user;
     TRY(op_create(call->ctx, call->class, call->params, input, op));
+    if (call->converted)
+        sosfilt_widen_start(*op);
     return call->zi ? exchange(*op, call->inner, call->zi, NULL) : GSIG_OK;
 }
 
@@ -82,16 +86,23 @@ static gsig_status finish(const void *user, gsig_op *op)
     return call->zf ? exchange(op, call->inner, NULL, call->zf) : GSIG_OK;
 }
 
+/* The elements of `x` for each frame that lie after `axis`. */
+static int64_t inner_channels(const gsig_array *x, int axis)
+{
+    int64_t inner = 1;
+    for (int d = axis + 1; d < x->view.ndim; d++)
+        inner *= x->view.shape[d];
+    return inner;
+}
+
 static gsig_status apply(iir_call call, const gsig_array *x, int axis, gsig_array **y)
 {
     TRY(array_axis(x, &axis));
     call.ctx = x->ctx;
-    call.inner = 1;
-    for (int d = 0; d < x->view.ndim; d++) {
-        call.inner *= d > axis ? x->view.shape[d] : 1;
+    call.inner = inner_channels(x, axis);
+    for (int d = 0; d < x->view.ndim; d++)
         if (d != axis && !x->view.shape[d])
             call.zi = call.zf = NULL; /* no channels, so no state */
-    }
     return op_apply(&(op_maker){ create, finish, &call }, x, axis, 1, y);
 }
 
@@ -109,7 +120,31 @@ gsig_status gsig_sosfilt(const gsig_array *x, const gsig_sosfilt_params *params,
     gsig_sosfilt_params p = GSIG_SOSFILT_PARAMS();
     *y = NULL;
     TRY(params_import(&p, params, "gsig_sosfilt_params"));
+    double ordered[IIR_MAX_SECTIONS * 6];
+    if (!p.zi && !p.zf)
+        TRY(sos_order_copy(&p.sos, p.n_sections, ordered));
     return apply((iir_call){ &op_sosfilt, &p, .zi = p.zi, .zf = p.zf }, x, p.axis, y);
+}
+
+/* lfilter through the sections of `f`, on an array that is not empty. */
+static gsig_status apply_factored(const factored *f, const gsig_array *x, const gsig_lfilter_params *p, gsig_array **y)
+{
+    const int parts = dtype_parts(x->view.dtype);
+    const int64_t lanes = gsig_array_size(x) / x->view.shape[p->axis] * parts,
+                  inner = inner_channels(x, p->axis) * parts;
+    double *state = NULL;
+    if ((p->zi || p->zf) && !(state = calloc((size_t)lanes, (size_t)f->n_sections * 2 * sizeof(double))))
+        return fail_memory();
+    if (p->zi)
+        factor_state_to_sections(f, p->zi, state, lanes, inner);
+    const gsig_sosfilt_params sections = GSIG_SOSFILT_PARAMS(.sos = f->sos, .n_sections = f->n_sections);
+    const gsig_status status = apply((iir_call){ &op_sosfilt, &sections, .zi = p->zi ? state : NULL,
+                                                 .zf = p->zf ? state : NULL, .converted = p->zi },
+                                     x, p->axis, y);
+    if (!status && p->zf)
+        factor_state_to_direct(f, state, p->zf, lanes, inner);
+    free(state);
+    return status;
 }
 
 gsig_status gsig_lfilter(const gsig_array *x, const gsig_lfilter_params *params, gsig_array **y)
@@ -117,13 +152,12 @@ gsig_status gsig_lfilter(const gsig_array *x, const gsig_lfilter_params *params,
     gsig_lfilter_params p = GSIG_LFILTER_PARAMS();
     *y = NULL;
     TRY(params_import(&p, params, "gsig_lfilter_params"));
-    TRY(array_given(x));
+    TRY(array_axis(x, &p.axis));
 
-    factored f = { .n_sections = 0 };
-    if (!p.zi && !p.zf)
-        TRY(factor_filter(p.b, p.n_b, p.a, p.n_a, x->view.dtype, &f));
-    if (f.n_sections)
-        return gsig_sosfilt(x, &GSIG_SOSFILT_PARAMS(.sos = f.sos, .n_sections = f.n_sections, .axis = p.axis), y);
+    factored f;
+    TRY(factor_filter(x->ctx, p.b, p.n_b, p.a, p.n_a, x->view.dtype, &f));
+    if (gsig_array_size(x) && (p.zi || p.zf ? f.takes_state : f.n_sections > 0))
+        return apply_factored(&f, x, &p, y);
     return apply((iir_call){ &op_lfilter, &p, .zi = p.zi, .zf = p.zf }, x, p.axis, y);
 }
 

@@ -25,4 +25,7 @@ gsig_status iir_process(gsig_op *op, const gsig_block *in, gsig_block *out);
 /* The cascade of an op_sosfilt, or NULL for any other operator. */
 const cascade *sosfilt_cascade(const gsig_op *op);
 
+/* cascade_widen_start() for an op_sosfilt. */
+void sosfilt_widen_start(gsig_op *op);
+
 #endif

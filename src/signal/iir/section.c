@@ -54,6 +54,17 @@ double complex section_at(const section *s, double complex z)
     return numerator(s, z) / denominator(s, z);
 }
 
+/* Squares in long double have the range of cabs(), at a fraction of its cost. */
+static long double squared(double complex z)
+{
+    return (long double)creal(z) * creal(z) + (long double)cimag(z) * cimag(z);
+}
+
+double section_gain(const section *s, double complex z)
+{
+    return (double)sqrtl(squared(numerator(s, z)) / squared(denominator(s, z)));
+}
+
 double section_delay(const section *s, double complex z)
 {
     const double complex slope = 2 * z - s->alpha - s->beta, top = numerator(s, z);
@@ -129,8 +140,7 @@ void sections_leap(const section *s, int count, double *leap)
 #define EVEN_ANGLES 16
 #define MAX_ANGLES  (EVEN_ANGLES + 1 + 3 * IIR_MAX_SECTIONS)
 
-/* The peak gains on the circle of this radius: to each section's output, and from there to the end. */
-static void peak_gains(const section *s, int count, double radius, double *to, double *from)
+void sections_peak_gains(const section *s, int count, double radius, double *to, double *from)
 {
     double angles[MAX_ANGLES];
     int n = 0;
@@ -146,7 +156,7 @@ static void peak_gains(const section *s, int count, double radius, double *to, d
         const double complex z = radius * (cos(angles[n]) + I * sin(angles[n]));
         double gains[IIR_MAX_SECTIONS], before = 1, after = 1;
         for (int k = 0; k < count; k++) {
-            before *= gains[k] = cabs(numerator(&s[k], z)) / cabs(denominator(&s[k], z));
+            before *= gains[k] = section_gain(&s[k], z);
             to[k] = before <= to[k] ? to[k] : before;
         }
         for (int k = count - 1; k >= 0; k--) {
@@ -171,8 +181,8 @@ int64_t sections_memory(const section *s, int count, double tolerance)
     if (slowest > 1 - 1e-9)
         return INT32_MAX;
     double level[IIR_MAX_SECTIONS], bound[IIR_MAX_SECTIONS], unused[IIR_MAX_SECTIONS], excess = 1;
-    peak_gains(s, count, 1, level, unused);
-    peak_gains(s, count, radius, bound, unused);
+    sections_peak_gains(s, count, 1, level, unused);
+    sections_peak_gains(s, count, radius, bound, unused);
     for (int k = 0; k < count; k++)
         excess = fmax(excess, bound[k] / level[k]);
     const double frames = 2 * count + log(tolerance / excess) / log(radius);
@@ -182,7 +192,7 @@ int64_t sections_memory(const section *s, int count, double tolerance)
 double sections_condition(const section *s, int count, double *scales)
 {
     double to[IIR_MAX_SECTIONS], from[IIR_MAX_SECTIONS], worst = 0;
-    peak_gains(s, count, 1, to, from);
+    sections_peak_gains(s, count, 1, to, from);
     for (int k = 0; k < count; k++) {
         if (!isnormal(to[k]) || largest_radius(s, count) > 1 - 1e-9)
             return INFINITY;

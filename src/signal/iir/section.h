@@ -10,11 +10,18 @@ typedef struct section {
     double radius; /* of the larger pole */
 } section;
 
+/* Up to this sections_condition(), float32 arithmetic stays within a few millionths. At 50, a tone at the edge of a
+ * Chebyshev filter's band is off by 2e-5. */
+#define MAX_NARROW_CONDITION 16
+
 /* Makes a section from b0 b1 b2 a0 a1 a2. `index` is for the message. */
 gsig_status section_from_sos(section *s, const double *sos, int64_t index);
 
 /* The transfer function at z. */
 double _Complex section_at(const section *s, double _Complex z);
+
+/* The magnitude of section_at(). */
+double section_gain(const section *s, double _Complex z);
 
 /* The group delay in frames, at `z` on the unit circle. */
 double section_delay(const section *s, double _Complex z);
@@ -29,6 +36,9 @@ void section_table(const section *s, double *table);
 
 /* The matrix that advances the sections' state over IIR_RUN frames of silence. */
 void sections_leap(const section *s, int count, double *leap);
+
+/* The peak gains on the circle of this radius: to each section's output, and from there to the end. */
+void sections_peak_gains(const section *s, int count, double radius, double *to, double *from);
 
 /* Frames until an input's remnant in every section falls under `tolerance` of its level; at most INT32_MAX. */
 int64_t sections_memory(const section *s, int count, double tolerance);

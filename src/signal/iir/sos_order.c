@@ -1,4 +1,5 @@
 #include "signal/iir/sos_order.h"
+#include "kernels/filter/iir.h"
 #include "signal/iir/section.h"
 
 #include <complex.h>
@@ -9,13 +10,12 @@
 #define MAX_SECTIONS 128 /* the search is cubic in the number of sections */
 #define EVEN_ANGLES  16
 #define MAX_ANGLES   (EVEN_ANGLES + 3 * MAX_SECTIONS)
-#define HARMLESS     1e3 /* a growth of rounding errors that needs no reordering */
 
 /* Gains are logarithms here, at angles that find any peak to within a small factor. */
 typedef struct section_gains {
     int sections, angles;
-    double gains[MAX_SECTIONS][MAX_ANGLES], total[MAX_ANGLES];
-    double sos[MAX_SECTIONS][6];
+    double total[MAX_ANGLES], sos[MAX_SECTIONS][6];
+    double gains[][MAX_ANGLES];
 } section_gains;
 
 /* False if a section is invalid, or has a pole on the unit circle. */
@@ -31,9 +31,11 @@ static bool measure(section_gains *s)
         for (int side = -1; side <= 1; side++)
             angles[s->angles++] = section_angle(&sections[k], side);
     }
-    for (int k = 0; k < s->sections; k++)
-        for (int i = 0; i < s->angles; i++)
-            s->total[i] += s->gains[k][i] = log(fmax(cabs(section_at(&sections[k], cexp(I * angles[i]))), 1e-300));
+    for (int i = 0; i < s->angles; i++) {
+        const double complex z = cexp(I * angles[i]);
+        for (int k = 0; k < s->sections; k++)
+            s->total[i] += s->gains[k][i] = log(fmax(section_gain(&sections[k], z), 1e-300));
+    }
     return true;
 }
 
@@ -75,7 +77,7 @@ gsig_status sos_order(double *sos, int64_t n_sections)
 {
     if (n_sections < 2 || n_sections > MAX_SECTIONS)
         return GSIG_OK;
-    section_gains *s = calloc(1, sizeof(*s));
+    section_gains *s = calloc(1, sizeof(*s) + (size_t)n_sections * sizeof(s->gains[0]));
     if (!s)
         return fail_memory();
     s->sections = (int)n_sections;
@@ -85,9 +87,17 @@ gsig_status sos_order(double *sos, int64_t n_sections)
     for (int k = 0; k < MAX_SECTIONS; k++)
         order[k] = k;
     const double given = measure(s) ? walk(s, order, false) : 0;
-    if (given > HARMLESS && walk(s, order, true) < given)
+    if (given > MAX_NARROW_CONDITION && walk(s, order, true) < given)
         for (int64_t k = 0; k < n_sections; k++)
             memcpy(sos + 6 * k, s->sos[order[k]], sizeof(s->sos[0]));
     free(s);
     return GSIG_OK;
+}
+
+gsig_status sos_order_copy(const double **sos, int64_t n_sections, double *copy)
+{
+    if (!*sos || n_sections < 2 || n_sections > IIR_MAX_SECTIONS)
+        return GSIG_OK;
+    *sos = memcpy(copy, *sos, (size_t)n_sections * 6 * sizeof(double));
+    return sos_order(copy, n_sections);
 }

@@ -69,3 +69,8 @@ const cascade *sosfilt_cascade(const gsig_op *op)
 {
     return op->class == &op_sosfilt ? &((const sosfilt *)op)->cascade : NULL;
 }
+
+void sosfilt_widen_start(gsig_op *op)
+{
+    cascade_widen_start(&((sosfilt *)op)->cascade);
+}
