@@ -26,7 +26,7 @@ def pytest_configure(config):
         return
     if "libasan" in os.environ.get("LD_PRELOAD", ""):
         del os.environ["LD_PRELOAD"]
-        os.environ["ASAN_OPTIONS"] = "allocator_may_return_null=1"
+        os.environ["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=1"
     for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
         os.environ[variable] = os.environ.get(variable, "") + ":exitcode=99"
     os.environ["LSAN_OPTIONS"] = f"suppressions='{ROOT}/tests/support/leaks.supp':print_suppressions=0"
