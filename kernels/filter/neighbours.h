@@ -44,7 +44,7 @@ typedef struct neighbours_kernels {
     int (*running_median)(const running_median_job *job, kernel_queue *queue); /* may be NULL */
 } neighbours_kernels;
 
-#define RUNNING_MEDIAN_MOST 15 /* running_median() takes the odd sizes from 3 to this */
+#define RUNNING_MEDIAN_MOST 1023 /* running_median() takes the odd sizes from 3 to this */
 
 GSIG_BEGIN_DECLS
 extern const neighbours_kernels neighbours_kernels_cpu;

@@ -78,12 +78,21 @@ def test_medians_of_ties_infinities_and_nan(context, dtype, sizes):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-@pytest.mark.parametrize("size", [27, 201, 1001, 3839, 3841])
+@pytest.mark.parametrize("size", [31, 33, 63, 65, 201, 257, 1023, 1025, 3839, 3841])
 def test_wide_medians(context, dtype, size):
     x = noise((3, 5000), dtype)
     x[1], x[2] = x[1].round(), 1000 + np.arange(5000) / 7
     x[0, 4800] = np.nan
     np.testing.assert_array_equal(smooth("medfilt", context.array(x), kernel_size=size).numpy(), median(x, [1, size]))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(("shape", "axis"), [((2, 17000), 1), ((9, 600), 1), ((1100, 9), 0), ((2500, 3), 0)])
+def test_medians_in_every_tiling(context, dtype, shape, axis):
+    x = noise(shape, dtype)
+    for size in (19, 121, 777):
+        actual = smooth("medfilt", context.array(x), kernel_size=size, axis=axis).numpy()
+        np.testing.assert_array_equal(actual, ndimage.median_filter(x, along(axis, size, 2), mode="constant"))
 
 
 def test_windows_span_every_axis_by_default(context):

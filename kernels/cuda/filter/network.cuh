@@ -5,21 +5,51 @@
 
 #include "kernels/filter/median_select.h"
 
+#include <type_traits>
 #include <utility>
 
 int neighbours_running_median(const running_median_job *job, kernel_queue *queue);
+int merged_median(const running_median_job *job, kernel_queue *queue); /* for sizes from 17 */
 
 /* Medians along one axis, of windows up to a few thousand wide. */
 bool wide_median_takes(const neighbours_job *job);
 int wide_median(const neighbours_job *job, kernel_queue *queue);
+
+template <class T>
+using key_of = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
+
+/* Maps a float to an unsigned key that sorts in the same order. */
+template <class T, class Key = key_of<T>>
+__device__ inline Key to_key(T value)
+{
+    constexpr Key SIGN = Key(1) << (8 * sizeof(Key) - 1);
+    Key bits;
+    memcpy(&bits, &value, sizeof(bits));
+    return bits & SIGN ? ~bits : bits | SIGN;
+}
+
+template <class T, class Key>
+__device__ inline T from_key(Key key)
+{
+    constexpr Key SIGN = Key(1) << (8 * sizeof(Key) - 1);
+    const Key bits = key & SIGN ? key ^ SIGN : ~key;
+    T value;
+    memcpy(&value, &bits, sizeof(value));
+    return value;
+}
 
 /* Compare and exchange. If either value is NaN, both become NaN. */
 template <class T>
 __device__ __forceinline__ void exchange(T &low, T &high)
 {
     const T a = low, b = high;
+    if constexpr (std::is_integral_v<T>) {
+        low = min(a, b);
+        high = max(a, b);
+        return;
+    }
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-    if constexpr (sizeof(T) == 4) {
+    if constexpr (std::is_same_v<T, float>) {
         asm("min.NaN.f32 %0, %1, %2;" : "=f"(low) : "f"(a), "f"(b));
         asm("max.NaN.f32 %0, %1, %2;" : "=f"(high) : "f"(a), "f"(b));
         return;

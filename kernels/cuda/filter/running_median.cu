@@ -8,14 +8,15 @@ namespace
 {
 
 constexpr int RUN = 16, THREADS = 128;
+constexpr int MOST_SIZE = 15; /* merged_median() takes the rest */
 constexpr int PREFETCH_SAMPLES = 1 << 18;
-static_assert(RUNNING_MEDIAN_MOST <= RUN + 1, "a window reaches into one earlier run");
+static_assert(MOST_SIZE <= RUN + 1, "a window reaches into one earlier run");
 
 /* `run` is the staged run of the thread's own frames; the previous run lies before it. */
 template <int SIZE, int ABREAST, class T>
 __device__ __forceinline__ void medians(T (&out)[RUN], const T *run, int size)
 {
-    if constexpr (SIZE < RUNNING_MEDIAN_MOST)
+    if constexpr (SIZE < MOST_SIZE)
         if (size > SIZE)
             return medians<SIZE + 2, ABREAST>(out, run, size);
 
@@ -87,5 +88,7 @@ int launch_as(const running_median_job *job, kernel_queue *queue)
 
 int neighbours_running_median(const running_median_job *job, kernel_queue *queue)
 {
+    if (job->size > MOST_SIZE)
+        return merged_median(job, queue);
     return dtype_is_double(job->out.dtype) ? launch_as<double>(job, queue) : launch_as<float>(job, queue);
 }

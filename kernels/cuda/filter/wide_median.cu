@@ -1,4 +1,4 @@
-/* Medians of wide windows along one axis, at a cost that does not grow with the width.
+/* Medians of windows too wide for merged_median.cu, at a cost that does not grow with the width.
  *
  * A block holds a tile of samples as integer keys, and finds the medians of all the windows within it by a wavelet
  * matrix. For each bit in turn, from the highest, it moves the keys whose bit is 0 before the others, keeping their
@@ -12,29 +12,6 @@ namespace
 
 constexpr int EACH = 8; /* keys and windows to a thread */
 constexpr int MAX_THREADS = 512, MAX_TILE = EACH * MAX_THREADS;
-
-template <class T>
-using key_of = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
-
-/* Maps a float to an unsigned key that sorts in the same order. */
-template <class T, class Key = key_of<T>>
-__device__ inline Key to_key(T value)
-{
-    constexpr Key SIGN = Key(1) << (8 * sizeof(Key) - 1);
-    Key bits;
-    memcpy(&bits, &value, sizeof(bits));
-    return bits & SIGN ? ~bits : bits | SIGN;
-}
-
-template <class T, class Key>
-__device__ inline T from_key(Key key)
-{
-    constexpr Key SIGN = Key(1) << (8 * sizeof(Key) - 1);
-    const Key bits = key & SIGN ? key ^ SIGN : ~key;
-    T value;
-    memcpy(&value, &bits, sizeof(value));
-    return value;
-}
 
 /* One flag for each position of the tile. Thread t owns positions EACH * t and the next few. */
 struct flag_counts {
