@@ -6,6 +6,7 @@
 #include "kernels/array/elements.h"
 
 #define PYRAMID_SHIFT  4
+#define PYRAMID_GROUP  (1 << PYRAMID_SHIFT)
 #define PYRAMID_LEVELS (64 / PYRAMID_SHIFT)
 
 /* Adjacent floats or doubles. */
@@ -17,6 +18,22 @@ typedef struct real_samples {
 KERNEL_INLINE double real_sample(real_samples x, int64_t i)
 {
     return x.is_double ? ((const double *)x.data)[i] : ((const float *)x.data)[i];
+}
+
+#define GROUP_ALIGNMENT 16 /* bytes; real_group() needs samples that start on a multiple of this */
+
+/* Samples PYRAMID_GROUP * i and on, in wide loads. */
+KERNEL_INLINE void real_group(real_samples x, int64_t i, double values[PYRAMID_GROUP])
+{
+    if (x.is_double) {
+        const double *from = (const double *)__builtin_assume_aligned(x.data, GROUP_ALIGNMENT) + i * PYRAMID_GROUP;
+        for (int k = 0; k < PYRAMID_GROUP; k++)
+            values[k] = from[k];
+    } else {
+        const float *from = (const float *)__builtin_assume_aligned(x.data, GROUP_ALIGNMENT) + i * PYRAMID_GROUP;
+        for (int k = 0; k < PYRAMID_GROUP; k++)
+            values[k] = from[k];
+    }
 }
 
 typedef struct __attribute__((aligned(16))) extremes {
@@ -38,14 +55,26 @@ KERNEL_INLINE extremes minmax_pyramid_block(const minmax_pyramid *pyramid, int l
     return sample;
 }
 
+KERNEL_INLINE void extremes_widen(extremes *all, double least, double most)
+{
+    all->least = least < all->least ? least : all->least;
+    all->most = most > all->most || isnan(most) ? most : all->most;
+}
+
 /* Makes block `i` of a level from the level below. */
 KERNEL_INLINE void minmax_pyramid_merge(const minmax_pyramid *pyramid, int level, int64_t i)
 {
     extremes all = { INFINITY, -INFINITY };
-    for (int k = 0; k < 1 << PYRAMID_SHIFT; k++) {
-        const extremes part = minmax_pyramid_block(pyramid, level - 1, (i << PYRAMID_SHIFT) + k);
-        all.least = part.least < all.least ? part.least : all.least;
-        all.most = part.most > all.most || isnan(part.most) ? part.most : all.most;
+    if (level == 1) {
+        double values[PYRAMID_GROUP];
+        real_group(pyramid->x, i, values);
+        for (int k = 0; k < PYRAMID_GROUP; k++)
+            extremes_widen(&all, values[k], values[k]);
+    } else {
+        for (int k = 0; k < PYRAMID_GROUP; k++) {
+            const extremes part = pyramid->levels[level - 1][i * PYRAMID_GROUP + k];
+            extremes_widen(&all, part.least, part.most);
+        }
     }
     pyramid->levels[level][i] = all;
 }
@@ -69,7 +98,7 @@ KERNEL_INLINE walk minmax_pyramid_walk(const minmax_pyramid *pyramid, int64_t at
             if (block.most <= ceiling && !(block.least <= floor)) {
                 least = block.least < least ? block.least : least;
                 at += step * size;
-                level += !((at + (step < 0)) >> shift & ((1 << PYRAMID_SHIFT) - 1));
+                level += !((at + (step < 0)) >> shift & (PYRAMID_GROUP - 1));
                 continue;
             }
         }

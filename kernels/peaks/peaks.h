@@ -3,7 +3,7 @@
 #ifndef KERNELS_PEAKS_PEAKS_H
 #define KERNELS_PEAKS_PEAKS_H
 
-#include "kernels/peaks/minmax_pyramid.h"
+#include "kernels/peaks/distance.h"
 
 /* An item is a block of the level. */
 typedef struct level_job {
@@ -69,42 +69,61 @@ KERNEL_INLINE void extremum_item(const extremum_job *job, int64_t i)
     job->marks[i] = holds;
 }
 
-/* The first sample after `i` that differs from it, or else the signal's last. */
-KERNEL_INLINE int64_t plateau_end(const minmax_pyramid *s, int64_t i)
+/* Going from `i` in steps of 1 or -1, the first sample that differs from it, or else the signal's end. */
+KERNEL_INLINE int64_t plateau_end(const minmax_pyramid *s, int64_t i, int step)
 {
     const double top = real_sample(s->x, i);
-    if (real_sample(s->x, i + 1) != top)
-        return i + 1;
-    return minmax_pyramid_walk(s, i + 1, s->length - 1, 1, nextafter(top, -(double)INFINITY), top).stop;
+    if (real_sample(s->x, i + step) != top)
+        return i + step;
+    const int64_t end = step > 0 ? s->length - 1 : 0;
+    return minmax_pyramid_walk(s, i + step, end, step, nextafter(top, -(double)INFINITY), top).stop;
 }
 
-/* An item is a sample, which is marked if it is the left edge of a local maximum. */
+/* An item is a group of samples. For each local maximum whose left edge is there, it sets the bit of the middle. */
 typedef struct maximum_job {
     minmax_pyramid pyramid;
-    bool *marks;
+    uint32_t *bits; /* cleared beforehand */
 } maximum_job;
 
 KERNEL_INLINE void maximum_item(const maximum_job *job, int64_t i)
 {
     const minmax_pyramid *s = &job->pyramid;
-    const double top = real_sample(s->x, i);
-    job->marks[i] =
-        i > 0 && i < s->length - 1 && real_sample(s->x, i - 1) < top && real_sample(s->x, plateau_end(s, i)) < top;
+    const int64_t first = i * PYRAMID_GROUP;
+    double x[PYRAMID_GROUP + 2]; /* with the sample on each side; NaN past the ends */
+    x[0] = first ? real_sample(s->x, first - 1) : NAN;
+    if (first + PYRAMID_GROUP < s->length) {
+        real_group(s->x, i, x + 1);
+        x[PYRAMID_GROUP + 1] = real_sample(s->x, first + PYRAMID_GROUP);
+    } else {
+        for (int k = 0; k <= PYRAMID_GROUP; k++)
+            x[k + 1] = first + k < s->length ? real_sample(s->x, first + k) : NAN;
+    }
+
+    uint32_t sharp = 0, flat = 0;
+    for (int k = 0; k < PYRAMID_GROUP; k++) {
+        sharp |= (uint32_t)((x[k] < x[k + 1]) & (x[k + 1] > x[k + 2])) << k;
+        flat |= (uint32_t)((x[k] < x[k + 1]) & (x[k + 1] == x[k + 2])) << k;
+    }
+    if (sharp)
+        set_bits(job->bits, first, sharp);
+    for (; flat; flat &= flat - 1) {
+        const int64_t left = first + lowest_bit(flat), end = plateau_end(s, left, 1);
+        if (real_sample(s->x, end) < real_sample(s->x, left))
+            set_bits(job->bits, (left + end - 1) / 2, 1);
+    }
 }
 
-/* An item is a left edge, which is replaced with the middle of its plateau. */
+/* An item is a peak, whose plateau it measures. */
 typedef struct plateau_job {
     minmax_pyramid pyramid;
-    int64_t *peaks;
-    int64_t *sizes, *edges[2]; /* all three or none */
+    const int64_t *peaks;
+    int64_t *sizes, *edges[2];
 } plateau_job;
 
 KERNEL_INLINE void plateau_item(const plateau_job *job, int64_t i)
 {
-    const int64_t left = job->peaks[i], right = plateau_end(&job->pyramid, left) - 1;
-    job->peaks[i] = (left + right) / 2;
-    if (!job->sizes)
-        return;
+    const int64_t left = plateau_end(&job->pyramid, job->peaks[i], -1) + 1;
+    const int64_t right = plateau_end(&job->pyramid, job->peaks[i], 1) - 1;
     job->sizes[i] = right - left + 1;
     job->edges[0][i] = left;
     job->edges[1][i] = right;
@@ -162,112 +181,6 @@ KERNEL_INLINE void width_item(const width_job *job, int64_t i)
     job->widths[i] = right - left;
 }
 
-/* Keeping the highest of the peaks that are nearer together than `distance`; of equals, the later. A leader is a peak
- * that outranks all those near it. Leaders are kept whatever happens elsewhere, so the stretches between them can be
- * thinned out apart. An item is a peak. */
-typedef struct distance_job {
-    const int64_t *peaks;
-    const double *heights;
-    int64_t count, distance;
-    bool *leaders, *marks;
-    int64_t longest; /* peaks in a stretch that an item takes on */
-    bool *given_up;  /* set if a stretch is longer; the marks are then incomplete */
-} distance_job;
-
-KERNEL_INLINE void leader_item(const distance_job *job, int64_t i)
-{
-    const int64_t peak = job->peaks[i];
-    const double height = job->heights[i];
-    bool leads = true;
-    for (int64_t k = 1; leads; k++) {
-        const bool left = k <= i && peak - job->peaks[i - k] < job->distance;
-        const bool right = i + k < job->count && job->peaks[i + k] - peak < job->distance;
-        if (!left && !right)
-            break;
-        leads =
-            k <= job->longest && !(left && job->heights[i - k] > height) && !(right && job->heights[i + k] >= height);
-    }
-    job->leaders[i] = leads;
-}
-
-/* Marks which of peaks [begin, end) are kept, as taking them from the highest down would, but with no sort. Peaks
- * `begin` and `end` are leaders or the ends of the list. Going forward, a peak that is near the last survivor and lower
- * is lost for certain: whatever removes that survivor is higher and later, and so is nearer still. Of two near
- * survivors the later is now the higher, so going back meets them in order of priority. */
-KERNEL_INLINE void thin_out(const distance_job *job, int64_t begin, int64_t end)
-{
-    int64_t last = job->peaks[begin], next = end < job->count ? job->peaks[end] : INT64_MAX;
-    double last_height = job->heights[begin];
-    for (int64_t i = begin; i < end; i++) {
-        const bool kept = (job->peaks[i] - last >= job->distance) | (job->heights[i] >= last_height);
-        job->marks[i] = kept;
-        last = kept ? job->peaks[i] : last;
-        last_height = kept ? job->heights[i] : last_height;
-    }
-    for (int64_t i = end - 1; i >= begin; i--) {
-        const bool kept = job->marks[i] & (next - job->peaks[i] >= job->distance);
-        job->marks[i] = kept;
-        next = kept ? job->peaks[i] : next;
-    }
-}
-
-/* The first peak and each leader thin out the stretch that they begin. */
-KERNEL_INLINE void stretch_item(const distance_job *job, int64_t i)
-{
-    if (i && !job->leaders[i])
-        return;
-    int64_t end = i + 1;
-    while (end < job->count && end - i <= job->longest && !job->leaders[end])
-        end++;
-    if (end - i > job->longest)
-        *job->given_up = true;
-    else
-        thin_out(job, i, end);
-}
-
-#define MARK_GROUP 16
-
-/* An item is a group of marks. One pass counts the marks that are set, and given the running totals of the counts,
- * another lists their positions. */
-typedef struct marks_job {
-    const bool *marks;
-    int64_t length;
-    uint8_t *counts;
-    const int64_t *totals;
-    int64_t *positions;
-} marks_job;
-
-KERNEL_INLINE unsigned group_bits(const marks_job *job, int64_t i)
-{
-    const int64_t left = job->length - i * MARK_GROUP;
-    unsigned bits = 0;
-    for (int k = 0; k < MARK_GROUP; k++)
-        if (k < left)
-            bits |= (unsigned)job->marks[i * MARK_GROUP + k] << k;
-    return bits;
-}
-
-KERNEL_INLINE int count_bits(unsigned bits)
-{
-#ifdef __CUDA_ARCH__
-    return __popc(bits);
-#else
-    return __builtin_popcount(bits);
-#endif
-}
-
-KERNEL_INLINE void tally_item(const marks_job *job, int64_t i)
-{
-    job->counts[i] = (uint8_t)count_bits(group_bits(job, i));
-}
-
-KERNEL_INLINE void list_item(const marks_job *job, int64_t i)
-{
-    int64_t *next = job->positions + job->totals[i] - job->counts[i];
-    for (unsigned bits = group_bits(job, i); bits; bits &= bits - 1)
-        *next++ = i * MARK_GROUP + count_bits((bits - 1) & ~bits);
-}
-
 typedef struct peaks_kernels {
     int (*level)(const level_job *job, int64_t count, kernel_queue *queue);
     int (*extrema)(const extremum_job *job, int64_t count, kernel_queue *queue);
@@ -278,9 +191,10 @@ typedef struct peaks_kernels {
     int (*tally)(const marks_job *job, int64_t count, kernel_queue *queue);
     int (*list)(const marks_job *job, int64_t count, kernel_queue *queue);
 
-    /* Both NULL if one thin_out() on the host is as fast. */
-    int (*leaders)(const distance_job *job, int64_t count, kernel_queue *queue);
-    int (*stretches)(const distance_job *job, int64_t count, kernel_queue *queue);
+    /* All NULL if thinning peaks out in one pass on the host is as fast. */
+    int (*listed)(const listed_job *job, int64_t count, kernel_queue *queue);
+    int (*summits)(const summit_job *job, int64_t count, kernel_queue *queue);
+    int (*thin)(const thin_job *job, int64_t count, kernel_queue *queue);
 } peaks_kernels;
 
 GSIG_BEGIN_DECLS

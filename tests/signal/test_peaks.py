@@ -1,5 +1,6 @@
 """Peaks against SciPy: the same positions, and the same properties to the bit."""
 
+import itertools
 import subprocess
 from ctypes import byref, c_void_p
 
@@ -97,6 +98,19 @@ def test_distance(context, kind, sign):
     x = sign * SIGNALS[kind](np.random.default_rng(3), 70_000)
     for distance in (3, 4, 7.5, 100, 5000, 1e9):
         assert_found(find_peaks(context.array(x), distance=distance), signal.find_peaks(x, distance=distance))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_distance_between_bursts_of_equal_and_flat_peaks(context, dtype):
+    """Each peak's rank stands for its height, so that SciPy too keeps the later of equals."""
+    rng = np.random.default_rng(4)
+    x = np.repeat(rng.integers(0, 200, 9000), rng.choice([1, 2, 40, 3000], 9000, p=[0.9, 0.09, 0.009, 0.001]))
+    for distance, height in itertools.product((3, 33, 130, 1100, 20000), (None, 190)):
+        peaks, ranks = signal.find_peaks(x, height)[0], np.zeros(len(x))
+        ranks[peaks[np.argsort(x[peaks], kind="stable")]] = np.arange(len(peaks)) + 1
+        unaligned = context.array(np.r_[0, x].astype(dtype))[1:]
+        actual = find_peaks(unaligned, distance=distance, **({"height": height} if height else {}))[0]
+        assert_same(actual, signal.find_peaks(ranks, distance=distance)[0])
 
 
 def test_the_later_of_equal_peaks_stays(context):

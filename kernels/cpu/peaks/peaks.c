@@ -28,6 +28,5 @@ ITEMS(widths, width_job, width_item)
 ITEMS(tally, marks_job, tally_item)
 ITEMS(list, marks_job, list_item)
 
-const peaks_kernels peaks_kernels_cpu = {
-    level, extrema, maxima, plateaus, prominences, widths, tally, list, NULL, NULL
-};
+const peaks_kernels peaks_kernels_cpu = { level, extrema, maxima, plateaus, prominences, widths,
+                                          tally, list,    NULL,   NULL,     NULL };

@@ -44,9 +44,15 @@ int extrema(const extremum_job *job, int64_t count, kernel_queue *queue)
 } // namespace
 
 const peaks_kernels peaks_kernels_cuda = {
-    items<level_job, level_item>,           extrema,
-    items<maximum_job, maximum_item>,       items<plateau_job, plateau_item>,
-    items<prominence_job, prominence_item>, items<width_job, width_item>,
-    items<marks_job, tally_item>,           items<marks_job, list_item>,
-    items<distance_job, leader_item>,       items<distance_job, stretch_item>,
+    items<level_job, level_item>,
+    extrema,
+    items<maximum_job, maximum_item>,
+    items<plateau_job, plateau_item>,
+    items<prominence_job, prominence_item>,
+    items<width_job, width_item>,
+    items<marks_job, tally_item>,
+    items<marks_job, list_item>,
+    items<listed_job, listed_item>,
+    items<summit_job, summit_item>,
+    items<thin_job, thin_item>,
 };

@@ -1,10 +1,6 @@
 /* find_peaks: all local maxima, then each condition on the peaks that are left. */
 #include "signal/peaks/peak_set.h"
 
-/* A GPU thread takes on a stretch of peaks as long as that costs well under a trip to the host. */
-#define HOST_PEAKS_PER_STEP 256
-#define LEAST_STRETCH       256
-
 typedef gsig_status comparison(gsig_operand a, gsig_operand b, gsig_array *out, gsig_array **result);
 
 /* Whether a limit is set. No gsig_operand constructor leaves both `array` and `kind` zero. */
@@ -60,24 +56,29 @@ static gsig_status keep_within(peak_set *s, const char *name, const gsig_peak_ra
     return marks ? peaks_keep(s, marks) : GSIG_OK;
 }
 
-static gsig_status find_maxima(peak_set *s, const gsig_peak_range *plateau_size)
+/* Lists the local maxima. A `distance` other than 0 thins them out first, so that the list can be short. */
+static gsig_status find_maxima(peak_set *s, int64_t distance)
+{
+    gsig_array *bits, *kept = NULL;
+    TRY(cleared_bits(s->ctx, s->pyramid.length, &bits));
+    const maximum_job job = { s->pyramid, gsig_array_data(bits) };
+    TRY(RUN_ITEMS(s->ctx, maxima, &job, div_up(s->pyramid.length, PYRAMID_GROUP)));
+    if (distance)
+        TRY(peaks_thin_bits(s, bits, distance, &kept));
+    TRY(bit_positions(kept ? kept : bits, &s->peaks));
+    return distance && !kept ? peaks_thin_on_host(s, distance) : GSIG_OK;
+}
+
+static gsig_status keep_by_plateau(peak_set *s, const gsig_peak_range *plateau_size)
 {
     gsig_peak_properties *p = &s->columns.named;
-    gsig_array *marks;
-    TRY(array_like(s->ctx, GSIG_BOOL, &s->x->view, &marks));
-    const maximum_job edges = { s->pyramid, gsig_array_data(marks) };
-    TRY(RUN_ITEMS(s->ctx, maxima, &edges, s->pyramid.length));
-    TRY(marked_positions(marks, &s->peaks));
-
-    plateau_job job = { .pyramid = s->pyramid, .peaks = gsig_array_data(s->peaks) };
-    if (is_wanted(plateau_size)) {
-        TRY(peaks_column(s, GSIG_INT64, &p->plateau_sizes));
-        TRY(peaks_column(s, GSIG_INT64, &p->left_edges));
-        TRY(peaks_column(s, GSIG_INT64, &p->right_edges));
-        job.sizes = gsig_array_data(p->plateau_sizes);
-        job.edges[0] = gsig_array_data(p->left_edges);
-        job.edges[1] = gsig_array_data(p->right_edges);
-    }
+    TRY(peaks_column(s, GSIG_INT64, &p->plateau_sizes));
+    TRY(peaks_column(s, GSIG_INT64, &p->left_edges));
+    TRY(peaks_column(s, GSIG_INT64, &p->right_edges));
+    const plateau_job job = { .pyramid = s->pyramid,
+                              .peaks = gsig_array_data(s->peaks),
+                              .sizes = gsig_array_data(p->plateau_sizes),
+                              .edges = { gsig_array_data(p->left_edges), gsig_array_data(p->right_edges) } };
     TRY(RUN_ITEMS(s->ctx, plateaus, &job, array_length(s->peaks)));
     return keep_within(s, "plateau_size", plateau_size, p->plateau_sizes, NULL);
 }
@@ -100,65 +101,6 @@ static gsig_status keep_by_threshold(peak_set *s, const gsig_peak_range *thresho
     return keep_within(s, "threshold", threshold, p->left_thresholds, p->right_thresholds);
 }
 
-/* `host` has room for the peaks, their heights and their marks. */
-static gsig_status thin_out_in(const peak_set *s, const gsig_array *tops, distance_job job, void *host,
-                               gsig_array **marks)
-{
-    int64_t *peaks = host;
-    double *heights = (double *)(peaks + job.count);
-    job.peaks = peaks;
-    job.heights = heights;
-    job.marks = (bool *)(heights + job.count);
-    TRY(gsig_array_to_host(s->peaks, peaks));
-    TRY(gsig_array_to_host(tops, heights));
-    thin_out(&job, 0, job.count);
-    return gsig_array_from_host(s->ctx, GSIG_BOOL, 1, &job.count, job.marks, marks);
-}
-
-static gsig_status thin_out_on_host(const peak_set *s, const gsig_array *tops, distance_job job, gsig_array **marks)
-{
-    void *host = malloc((size_t)job.count * (sizeof(int64_t) + sizeof(double) + sizeof(bool)));
-    const gsig_status status = host ? thin_out_in(s, tops, job, host, marks) : fail_memory();
-    free(host);
-    return status;
-}
-
-/* Leaves *marks NULL if a stretch is too long for one thread, as when the peaks rise from one end to the other. */
-static gsig_status thin_out_on_device(const peak_set *s, const gsig_array *tops, distance_job job, gsig_array **marks)
-{
-    gsig_array *leaders, *kept, *flag;
-    bool given_up;
-    TRY(peaks_column(s, GSIG_BOOL, &leaders));
-    TRY(peaks_column(s, GSIG_BOOL, &kept));
-    TRY(gsig_array_zeros(s->ctx, GSIG_BOOL, 0, NULL, &flag));
-    job.peaks = gsig_array_data(s->peaks);
-    job.heights = gsig_array_data(tops);
-    job.leaders = gsig_array_data(leaders);
-    job.marks = gsig_array_data(kept);
-    job.longest = MAX(job.count / HOST_PEAKS_PER_STEP, LEAST_STRETCH);
-    job.given_up = gsig_array_data(flag);
-    TRY(RUN_ITEMS(s->ctx, leaders, &job, job.count));
-    TRY(RUN_ITEMS(s->ctx, stretches, &job, job.count));
-    TRY(gsig_array_to_host(flag, &given_up));
-    *marks = given_up ? NULL : kept;
-    return GSIG_OK;
-}
-
-static gsig_status keep_by_distance(peak_set *s, double distance)
-{
-    const distance_job job = { .count = array_length(s->peaks),
-                               .distance = (int64_t)fmin(ceil(distance), (double)s->pyramid.length) };
-    if (job.count < 2 || distance <= 2) /* two maxima are never nearer than 2 samples */
-        return GSIG_OK;
-    gsig_array *tops, *marks = NULL;
-    TRY(peaks_samples(s, 0, &tops));
-    if (CONTEXT_KERNELS(s->ctx, peaks)->stretches)
-        TRY(thin_out_on_device(s, tops, job, &marks));
-    if (!marks)
-        TRY(thin_out_on_host(s, tops, job, &marks));
-    return peaks_keep(s, marks);
-}
-
 static gsig_status find(peak_set *s, const gsig_array *x, const gsig_find_peaks_params *params)
 {
     gsig_find_peaks_params p = GSIG_FIND_PEAKS_PARAMS();
@@ -168,12 +110,18 @@ static gsig_status find(peak_set *s, const gsig_array *x, const gsig_find_peaks_
         return FAIL(GSIG_ERROR_INVALID, "find_peaks: the distance must be at least 1, not %g", p.distance);
     TRY(peaks_begin(s, x));
 
-    TRY(find_maxima(s, &p.plateau_size));
+    /* Two maxima are never nearer than 2 samples. */
+    const int64_t distance = p.distance > 2 ? (int64_t)fmin(ceil(p.distance), (double)s->pyramid.length) : 0;
+    const bool distance_is_first = !is_wanted(&p.plateau_size) && !is_wanted(&p.height) && !is_wanted(&p.threshold);
+    TRY(find_maxima(s, distance_is_first ? distance : 0));
+    if (is_wanted(&p.plateau_size))
+        TRY(keep_by_plateau(s, &p.plateau_size));
     if (is_wanted(&p.height))
         TRY(keep_by_height(s, &p.height));
     if (is_wanted(&p.threshold))
         TRY(keep_by_threshold(s, &p.threshold));
-    TRY(keep_by_distance(s, p.distance));
+    if (distance && !distance_is_first)
+        TRY(peaks_thin(s, distance));
     if (is_wanted(&p.prominence) || is_wanted(&p.width))
         TRY(peaks_measure_prominences(s, p.wlen));
     TRY(keep_within(s, "prominence", &p.prominence, s->columns.named.prominences, NULL));

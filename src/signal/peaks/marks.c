@@ -7,10 +7,13 @@ gsig_status position_at(const gsig_array *positions, int64_t index, int64_t *pos
     return gsig_array_to_host(element, position);
 }
 
-gsig_status marked_positions(const gsig_array *marks, gsig_array **positions)
+gsig_status cleared_bits(gsig_context *ctx, int64_t length, gsig_array **bits)
 {
-    gsig_context *ctx = marks->ctx;
-    marks_job job = { .marks = gsig_array_data(marks), .length = gsig_array_size(marks) };
+    return gsig_array_zeros(ctx, GSIG_UINT32, 1, (int64_t[]){ div_up(length, WORD_BITS) }, bits);
+}
+
+static gsig_status list_positions(gsig_context *ctx, marks_job job, gsig_array **positions)
+{
     const int64_t groups = div_up(job.length, MARK_GROUP);
     int64_t count = 0;
     gsig_array *counts, *totals;
@@ -25,4 +28,16 @@ gsig_status marked_positions(const gsig_array *marks, gsig_array **positions)
     job.totals = gsig_array_data(totals);
     job.positions = gsig_array_data(*positions);
     return count ? RUN_ITEMS(ctx, list, &job, groups) : GSIG_OK;
+}
+
+gsig_status marked_positions(const gsig_array *marks, gsig_array **positions)
+{
+    const marks_job job = { .marks = gsig_array_data(marks), .length = gsig_array_size(marks) };
+    return list_positions(marks->ctx, job, positions);
+}
+
+gsig_status bit_positions(const gsig_array *bits, gsig_array **positions)
+{
+    const marks_job job = { .bits = gsig_array_data(bits), .length = array_length(bits) * WORD_BITS };
+    return list_positions(bits->ctx, job, positions);
 }

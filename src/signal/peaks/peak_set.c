@@ -9,7 +9,8 @@ static gsig_status read_signal(peak_set *s, const gsig_array *x)
     if (x->view.ndim != 1)
         return FAIL(GSIG_ERROR_INVALID, "%s: x must have one axis, and is %s", s->name, SHAPE_OF(&x->view));
     TRY(samples_as(x, dtype_floating(x->view.dtype == GSIG_INT32 || dtype_is_double(x->view.dtype), false), &s->x));
-    return gsig_array_contiguous(s->x, &s->x);
+    TRY(gsig_array_contiguous(s->x, &s->x));
+    return (uintptr_t)s->x->view.data % GROUP_ALIGNMENT ? gsig_array_astype(s->x, s->x->view.dtype, &s->x) : GSIG_OK;
 }
 
 gsig_status peaks_begin(peak_set *s, const gsig_array *x)

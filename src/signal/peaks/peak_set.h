@@ -19,7 +19,7 @@ typedef union peak_columns {
 typedef struct peak_set {
     const char *name; /* the public function's name */
     gsig_context *ctx;
-    gsig_array *x; /* dense, in floating point */
+    gsig_array *x; /* dense and aligned, in floating point */
     minmax_pyramid pyramid;
     gsig_array *peaks;
     peak_columns columns; /* dense, or NULL */
@@ -40,6 +40,14 @@ gsig_status peaks_samples(const peak_set *s, int offset, gsig_array **values);
 
 /* Keeps the peaks whose mark is set, in every column. */
 gsig_status peaks_keep(peak_set *s, const gsig_array *marks);
+
+/* Of peaks that are nearer together than `distance`, these keep the highest. */
+gsig_status peaks_thin(peak_set *s, int64_t distance);
+gsig_status peaks_thin_on_host(peak_set *s, int64_t distance);
+
+/* The same for peaks that are bits. *kept is NULL if the device has no such kernel or would be slow, as when the peaks
+ * rise from one end to the other. */
+gsig_status peaks_thin_bits(const peak_set *s, const gsig_array *bits, int64_t distance, gsig_array **kept);
 
 gsig_status peaks_check_settings(const peak_set *s, double wlen, double rel_height);
 gsig_status peaks_measure_prominences(peak_set *s, double wlen);
