@@ -14,7 +14,7 @@ from chart import MARKS, line, mark, peers_of, text
 WIDTH, TOP, ACROSS = 920, 44, 2
 PANEL_WIDTH, PANEL_HEIGHT, LEFT, RIGHT, ABOVE, BELOW = WIDTH // ACROSS, 250, 62, 22, 30, 30
 LEAST, MOST = 5e-5, 0.4  # seconds; a longer time is drawn on the top edge, with no mark
-TIMES = {1e-4: "0.1 ms", 1e-3: "1 ms", 1e-2: "10 ms", 1e-1: "100 ms"}
+TIMES = {1e-4: "0.1 ms", 1e-3: "1 ms", 1e-2: "10 ms", 1e-1: "100 ms", MOST: "longer"}
 NAMES = ("floor", "CuPy", "PyTorch", "gpusig")
 
 

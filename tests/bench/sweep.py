@@ -22,7 +22,7 @@ from shapes import report
 from shapes.checking import Checker
 from shapes.families import FAMILIES, drawn_cases, series_cases
 from shapes.job import SAMPLES
-from shapes.timing import Machine, Row
+from shapes.timing import Machine, Row, compiling_cupy
 
 
 def finished(row, check):
@@ -40,11 +40,13 @@ def run(machine, checker, numbered_cases):
     waiting = collections.deque()
     for index, case in numbered_cases:
         row, check = Row(case.name, case.family, case.signals * case.length, case.size, case.job.must.text), None
+        began = time.perf_counter()
         try:
             check = checker.submit(index, *machine.measure(case, row))
         except Exception as error:
             row.failure = repr(error)
         machine.tidy()
+        row.took = time.perf_counter() - began
         waiting.append((row, check))
         while waiting and (not waiting[0][1] or waiting[0][1].ready()):
             yield finished(*waiting.popleft())
@@ -61,6 +63,7 @@ def arguments():
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the runs here")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of samples; targets hold at 1")
     parser.add_argument("--peers", nargs="*", choices=report.PEERS, help="which to time; by default, both on a GPU")
+    parser.add_argument("--compile", type=float, default=12, metavar="S", help="most seconds to precompile CuPy for")
     args = parser.parse_args()
     args.seed = args.seed or ([] if args.series else [secrets.randbelow(10**6)])
     if args.peers is None:
@@ -70,15 +73,16 @@ def arguments():
 
 def main():
     args, began = arguments(), time.perf_counter()
-    warnings.filterwarnings("ignore", "Input data is complex")
+    warnings.filterwarnings("ignore", "Input data is complex|cupyx.jit.rawkernel is experimental")
     samples = int(SAMPLES * args.scale)
     runs = {f"seed: {seed}": drawn_cases(seed, args.families, args.cases, samples) for seed in args.seed}
     runs |= {"series": series_cases(samples)} if args.series else {}
     cases = [case for run_cases in runs.values() for case in run_cases]
 
     with contextlib.closing(Checker(cases)) as checker:
-        machine, numbers, failed = Machine(args.device, samples, args.peers), iter(range(len(cases))), False
-        machine.warm_up(cases)
+        with compiling_cupy(args.device, samples, cases if "CuPy" in args.peers else [], args.compile):
+            machine, numbers, failed = Machine(args.device, samples, args.peers), iter(range(len(cases))), False
+            machine.import_peers()
         results = {"device": machine.name, "samples": samples, "copy_rate": machine.copy_rate, "runs": {}}
         for title, run_cases in runs.items():
             print(f"{title}; {machine.name}; {samples} samples; copies at {machine.copy_rate / 1e9:.0f} GB/s", end="")

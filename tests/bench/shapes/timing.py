@@ -3,10 +3,11 @@
 import contextlib
 import functools
 import importlib
+import itertools
+import multiprocessing
 import os
 import statistics
 import time
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,6 +18,7 @@ from shapes.checking import compare_with_peer
 RUNS, BUDGET = 15, 0.02  # a time is the median of this many runs, or of those that start within so many seconds
 WHOLE_UNDER = 0.06  # seconds; a peer that its part shows to be slower than this is not run on the whole input
 MOST_CACHED = 24 << 30  # bytes of the device that may stay in use between cases
+MOST_COMPILERS = 6  # processes; each takes GPU memory, and time to start CUDA
 DELAY = 3  # samples by which a second input follows the first, so that the two are coherent
 
 
@@ -31,6 +33,7 @@ class Row:
     floor: float | None = None
     beside: dict = field(default_factory=dict)  # seconds of gpusig's calls that the Must needs
     peers: dict = field(default_factory=dict)  # seconds of each library's fastest way
+    took: float | None = None  # seconds that the sweep spent on the case
     scaled: list = field(default_factory=list)  # the peers whose time is scaled up from a part of the input
     notes: list = field(default_factory=list)  # why a peer's way has no time
     excess: float | None = None  # the time over what the Must allows
@@ -106,21 +109,18 @@ class Machine:
     def ways(self, case):
         return [peer for peer in case.job.peers if peer.library in self.peers]
 
-    def warm_up(self, cases):
-        """CuPy and PyTorch compile kernels at first use. This runs the peers on small inputs, on every core."""
-
-        def run(case, peer, inputs):
+    def import_peers(self):
+        for library in self.peers:
             with contextlib.suppress(Exception):  # it is reported when the peer is timed
-                self.peer_work(case, peer, inputs, "float64" if case.dtype == "int16" else "float32")()
+                importlib.import_module({"CuPy": "cupyx.scipy.signal", "torch": "torchaudio"}[library])
 
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            for library in sorted(self.peers):  # CuPy compiles while PyTorch is imported
-                with contextlib.suppress(Exception):
-                    importlib.import_module({"CuPy": "cupyx.scipy.signal", "torch": "torchaudio"}[library])
-                for case in cases:
-                    for peer in (peer for peer in case.job.peers if peer.library == library):
-                        length = min(case.length, max(case.job.span, 512) // case.job.period * case.job.period or 512)
-                        pool.submit(run, case, peer, self.inputs(case, min(case.signals, 2), length))
+    def try_peers(self, case):
+        """Runs a case's peers on a small input."""
+        length = min(case.length, -(-max(case.job.span, 512) // case.job.period) * case.job.period)
+        inputs = self.inputs(case, min(case.signals, 2), length)
+        for peer, precision in itertools.product(self.ways(case), ("float32", "float64")):
+            if precision == "float32" or case.dtype == "int16":
+                self.peer_work(case, peer, inputs, precision)()
 
     def time_way(self, case, peer, inputs, precision):
         """Returns the seconds, and whether they are scaled up from a part."""
@@ -172,3 +172,31 @@ class Machine:
             if "torch" in self.peers:
                 with contextlib.suppress(ImportError):
                     importlib.import_module("torch").cuda.empty_cache()
+
+
+def compile_share(device, samples, cases, taken):
+    machine = Machine(device, samples, ["CuPy"])
+    while True:
+        with taken.get_lock():
+            index, taken.value = taken.value, taken.value + 1
+        if index >= len(cases):
+            return
+        with contextlib.suppress(Exception):  # it is reported when the peer is timed
+            machine.try_peers(cases[index])
+
+
+@contextlib.contextmanager
+def compiling_cupy(device, samples, cases, seconds):
+    """CuPy compiles each kernel at first use, and keeps it on disk. Meanwhile, other processes try the cases, so that
+    the kernels compile in parallel. Enter it before anything starts CUDA, since it forks."""
+    forking, deadline = multiprocessing.get_context("fork"), time.monotonic() + seconds
+    share = device, samples, cases, forking.Value("i")
+    count = min(len(os.sched_getaffinity(0)) // 2, MOST_COMPILERS, len(cases)) if seconds else 0
+    processes = [forking.Process(target=compile_share, args=share, daemon=True) for _ in range(count)]
+    for process in processes:
+        process.start()
+    yield
+    for process in processes:
+        process.join(max(deadline - time.monotonic(), 0))
+        process.kill()
+        process.join()
