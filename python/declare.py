@@ -26,7 +26,16 @@ struct DLManagedTensor { DLTensor dl_tensor; ...; };
 extern "Python" void *allocate_block(void *user, size_t size);
 extern "Python" void release_block(void *user, void *memory);
 """
-HELPERS = "static inline void delete_tensor(struct DLManagedTensor *tensor) { tensor->deleter(tensor); }\n"
+HELPERS = """
+static inline void delete_tensor(struct DLManagedTensor *tensor) { tensor->deleter(tensor); }
+
+static inline gsig_status wrap_on_stream(gsig_context *ctx, uintptr_t stream, uintptr_t data, gsig_dtype dtype,
+                                         int ndim, const int64_t *shape, const int64_t *strides, gsig_array **array)
+{
+    return gsig_array_wrap(ctx, &GSIG_WRAP_PARAMS(.data = (void *)data, .dtype = dtype, .ndim = ndim, .shape = shape,
+                                                  .strides = strides, .stream = (void *)stream), array);
+}
+"""
 
 
 def preprocessed(compiler: str) -> str:

@@ -15,6 +15,7 @@ class Blocks:
     def __init__(self) -> None:
         self.allocate: Allocate | None = None
         self.held: dict[int, tuple[int, Any]] = {}  # the size and the owner, by address
+        self.lent: list[object] = []  # arrays of the caller's that the call reads in place
         self.failure: BaseException | None = None
         self._user = ffi.new_handle(self)
 
@@ -34,6 +35,7 @@ class Blocks:
         """Call after the last array is freed. Returns any exception of the allocator, which could not cross C."""
         failure, self.failure, self.allocate = self.failure, None, None
         self.held.clear()
+        self.lent.clear()
         return failure
 
 

@@ -1,6 +1,7 @@
 """One call on arrays: it finds the device, brings the arguments there, and gives results in the caller's kind."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -70,12 +71,15 @@ class Call:
     An `origin` stands for the arrays of a call that has none."""
 
     def __init__(self, *arrays: Array, origin: Origin | None = None, needs_gpu: bool = False) -> None:
+        self._on_gpu: dict[int, Array] = {}  # those of the arrays that are on the GPU, by id()
         for x in arrays:
             if _dlpack.is_foreign(x):
                 its = origin_of(x)
                 if its.gpu is None:
                     origin = origin or its
-                elif not origin or origin.gpu is None:
+                    continue
+                self._on_gpu[id(x)] = x
+                if not origin or origin.gpu is None:
                     origin = its
                 elif (its.module, its.gpu) != (origin.module, origin.gpu):
                     raise ValueError("the arrays are on different GPUs, or of different libraries")
@@ -84,7 +88,6 @@ class Call:
             self.device = _devices.device_for(sum(getattr(x, "nbytes", 0) for x in arrays), needs_gpu)
         else:
             self.device = f"gpu:{self.origin.gpu}"
-        self._kept: list[object] = []
 
     def __enter__(self) -> "Call":
         self._context = _devices.borrow(self.device, self.origin.stream, self.origin.owner)
@@ -114,8 +117,8 @@ class Call:
 
     def array(self, x: Array, dtype: DTypeLike | None = None) -> Handle:
         """Puts one of the call's arrays, or any host array, on the call's device, with no copy if it is there."""
-        if self.origin.gpu is not None and _on_gpu(x):
-            array = _dlpack.take(self._context, self.origin.export(x, self._context))
+        if id(x) in self._on_gpu or (self.origin.gpu is not None and _on_gpu(x)):
+            array = self.origin.take(x, self._context)
         else:
             array = self._from_host(on_host(x))
         return array if dtype is None else self.astype(array, dtype)
@@ -134,11 +137,32 @@ class Call:
         if self.device != "cpu" or x.ctypes.data % x.itemsize or any(stride % x.itemsize for stride in x.strides):
             dense = ffi.from_buffer(np.asarray(x, order="C"))
             return self.run(lib.gsig_array_from_host, self.context, CODES[x.dtype], x.ndim, x.shape, dense)
-        self._kept.append(x)
+        self._context.blocks.lent.append(x)
         shape, strides = (ffi.new("int64_t[]", v) for v in (x.shape, [stride // x.itemsize for stride in x.strides]))
         data = ffi.cast("void *", x.ctypes.data)
         params = struct("wrap_params", data=data, dtype=CODES[x.dtype], ndim=x.ndim, shape=shape, strides=strides)
         return self.run(lib.gsig_array_wrap, self.context, params)
+
+    @contextlib.contextmanager
+    def downloading(self, array: Handle) -> Iterator[NDArray[Any]]:
+        """Gives a NumPy array, which holds a copy of the dense `array` once the block has ended. The end waits for that
+        copy, but not for the work that was queued within the block."""
+        host = np.empty(shape_of(array), dtype_of(array))
+        pinned, event = ffi.new("void **"), ffi.new("gsig_event **")
+        check(lib.gsig_event_create(self.context, event))
+        try:
+            check(lib.gsig_host_alloc(self.context, host.nbytes, pinned))
+            check(lib.gsig_array_download(array, pinned[0]))
+            check(lib.gsig_event_record(event[0]))
+            yield host
+            check(lib.gsig_event_sync(event[0]))
+            ffi.memmove(host, pinned[0], host.nbytes)
+        except BaseException:
+            lib.gsig_context_sync(self.context)  # the copy may still be queued
+            raise
+        finally:
+            lib.gsig_host_free(self.context, pinned[0])
+            lib.gsig_event_destroy(event[0])
 
     def result(self, array: Handle) -> Array:
         """Converts a result to the caller's kind of array; for NumPy, to a scalar if it has no axes."""

@@ -1,11 +1,12 @@
 """Chains of operators, on blocks of samples and on pictures."""
 
+import functools
 import math
 import operator
 import os
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -14,7 +15,7 @@ from numpy.typing import DTypeLike
 from gpusig import _blocks, _devices
 from gpusig._blocks import Shape
 from gpusig._call import CODES, Array, Call, dtype_of, on_host, shape_of
-from gpusig._library import Handle, check, choose, ffi, lib, strides_of, struct, to_numpy, unsupported
+from gpusig._library import Handle, check, choose, ffi, lib, strides_of, struct, unsupported
 from gpusig._listing import enumerators
 from gpusig._origins import Origin
 from gpusig._plugins import load_for, needs_of
@@ -43,11 +44,15 @@ def plan(params: Handle, of: Handle) -> Handle:
     return ffi.gc(op[0], lib.gsig_op_destroy)
 
 
-def _has_finite_sum(call: Call, x: Handle) -> bool:
-    """False if any element is NaN or infinite. It waits for the device, unless the elements are integers."""
-    if dtype_of(x).kind not in "fc":
-        return True
-    return bool(np.isfinite(to_numpy(call.run(lib.gsig_sum, x, lib.GSIG_ALL_AXES))))
+def _unless_gaps(call: Call, x: Handle, work: Callable[[], Handle]) -> Handle | None:
+    """What work() gives, or None if the sum of `x` is NaN or infinite. A GPU is given the work while it adds up, so
+    that it never waits for the host."""
+    with call.downloading(call.run(lib.gsig_sum, x, lib.GSIG_ALL_AXES)) as total:
+        early = ffi.NULL if call.device == "cpu" else work()
+    if np.isfinite(total):
+        return early or work()
+    lib.gsig_array_destroy(early)
+    return None
 
 
 class Chain:
@@ -186,8 +191,10 @@ class Chain:
         with Call(x, needs_gpu=self._needs.gpu) as call:
             samples = call.array(x)
             axis = _blocks.axis_index(self._axis, lib.gsig_array_ndim(samples))
-            if self._nan == lib.GSIG_NAN_PASS or _has_finite_sum(call, samples):
-                return call.result(call.run(lib.gsig_chain_apply, samples, self._rate, axis, self._params))
+            at_once = functools.partial(call.run, lib.gsig_chain_apply, samples, self._rate, axis, self._params)
+            may_have_gaps = self._nan != lib.GSIG_NAN_PASS and dtype_of(samples).kind in "fc"
+            if whole := _unless_gaps(call, samples, at_once) if may_have_gaps else at_once():
+                return call.result(whole)
 
             # Only a stream keeps gaps. A call on no frames refuses what it would refuse without them.
             no_frames = call.run(lib.gsig_array_slice, samples, axis, 0, 0, 1)

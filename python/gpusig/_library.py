@@ -127,7 +127,7 @@ def strides_of(array: Handle) -> list[int]:
 
 
 def dtype_of(array: Handle) -> np.dtype[Any]:
-    return DTYPES[int(lib.gsig_array_dtype(array))]
+    return DTYPES[lib.gsig_array_dtype(array)]
 
 
 def to_numpy(array: Handle) -> NDArray[Any]:
@@ -159,14 +159,14 @@ def pointer(array: NDArray[Any]) -> Handle:
 
 
 @functools.cache
-def _defaults(name: str) -> Handle:
-    return ffi.new(f"gsig_{name} *", getattr(lib, f"gsig_{name}_defaults")())
+def _defaults(name: str) -> tuple[Handle, Handle]:
+    """The arguments of ffi.new() for a gsig_NAME with its defaults."""
+    return ffi.typeof(f"gsig_{name} *"), getattr(lib, f"gsig_{name}_defaults")()
 
 
 def struct(name: str, /, **fields: object) -> Handle:
     """A new gsig_NAME. A field that is absent or None keeps its default. The struct keeps its text and arrays alive."""
-    defaults = _defaults(name)
-    made = ffi.new(ffi.typeof(defaults), defaults[0])
+    made = ffi.new(*_defaults(name))
     kept = []
     for key, given in fields.items():
         if given is None:
@@ -181,10 +181,15 @@ def struct(name: str, /, **fields: object) -> Handle:
     return ffi.gc(made, lambda _: kept) if kept else made
 
 
+_shared_string = functools.lru_cache(c_string)  # the library never writes to a field's text
+
+
 def _field(key: str, value: object) -> object:
     """cffi would cut a NumPy float to fit an integer field, where it refuses Python's."""
-    if isinstance(value, str | os.PathLike):
-        return c_string(value, key)
+    if isinstance(value, str):
+        return _shared_string(value, key)
     if isinstance(value, np.ndarray) and value.ndim:
         return pointer(value)
+    if isinstance(value, os.PathLike):
+        return c_string(value, key)
     return value.item() if isinstance(value, np.ndarray | np.generic) else value

@@ -2,6 +2,7 @@
 
 import functools
 import sys
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from gpusig import _dlpack
 from gpusig._devices import NO_STREAM, Context
-from gpusig._library import WIDER, Handle, dtype_of, ffi, lib, made_by, shape_of, strides_of
+from gpusig._library import CODES, WIDER, Handle, dtype_of, ffi, lib, made_by, shape_of, strides_of, unsupported
 
 LEGACY_STREAM, PER_THREAD_STREAM = 0, 2  # CUDA's special stream handles
 
@@ -31,9 +32,10 @@ class Origin:
         """Converts an array in host memory to NumPy."""
         return np.asarray(x) if str(getattr(x, "dtype", "")) == "bfloat16" else np.from_dlpack(x)
 
-    def export(self, x: Any, context: Context) -> object:
-        """A DLPack capsule that the context's stream may read."""
-        return x.__dlpack__(stream=int(ffi.cast("intptr_t", lib.gsig_context_stream(context.handle))))
+    def take(self, x: Any, context: Context) -> Handle:
+        """An array over the memory of `x`, which is on the GPU, for the context's stream to read during this call."""
+        stream = int(ffi.cast("intptr_t", lib.gsig_context_stream(context.handle)))
+        return _dlpack.take(context, x.__dlpack__(stream=stream))
 
     def adopt(self, array: Handle, context: Context) -> Any:
         """Converts a GPU result to this library's array. Such a library cannot lend memory to write in, and a copy
@@ -54,6 +56,13 @@ class _Lender(Origin):
         """An array over a block from allocate(). `offset` is in bytes, and `strides` in elements."""
         raise NotImplementedError
 
+    def wrap(self, x: Any, context: Context, address: int, code: int | None, strides: Sequence[int]) -> Handle:
+        """take(), for an array's address, type and strides. It costs less than DLPack does."""
+        if code is None:
+            unsupported(f"arrays of {x.dtype}")
+        context.blocks.lent.append(x)
+        return made_by(lib.wrap_on_stream, context.handle, self.stream, address, code, x.ndim, x.shape, strides)
+
     def adopt(self, array: Handle, context: Context) -> Any:
         strides, place = strides_of(array), context.blocks.find(lib.gsig_array_data(array))
         if not place or min(strides, default=1) < 1:  # it is a view of an argument, or PyTorch cannot hold it
@@ -63,11 +72,6 @@ class _Lender(Origin):
         return self.view(*place, dtype_of(array), shape_of(array), strides)
 
 
-@functools.cache
-def _wider_in_cupy(dtype: np.dtype[Any]) -> str | None:
-    return WIDER.get(dtype.name)
-
-
 class _CuPy(_Lender):
     def __init__(self, module: Any, gpu: int) -> None:
         self.module, self.gpu = module, gpu
@@ -75,9 +79,11 @@ class _CuPy(_Lender):
         # A context may change threads, so it takes the legacy stream, which CUDA orders with each thread's own.
         self.stream = LEGACY_STREAM if stream.ptr == PER_THREAD_STREAM else stream.ptr
 
-    def export(self, x: Any, _: Context) -> object:
-        wider = _wider_in_cupy(x.dtype)
-        return (x.astype(wider) if wider else x).__dlpack__(stream=NO_STREAM)
+    def take(self, x: Any, context: Context) -> Handle:
+        if x.dtype not in CODES and x.dtype.name in WIDER:
+            x = x.astype(WIDER[x.dtype.name])
+        size = x.itemsize
+        return self.wrap(x, context, x.data.ptr, CODES.get(x.dtype), [stride // size for stride in x.strides])
 
     def allocate(self, size: int) -> tuple[int, Any]:
         block = self.module.cuda.alloc(size)
@@ -95,19 +101,30 @@ def _wider_in_torch(torch: Any, dtype: Any) -> Any:
 
 
 @functools.cache
+def _code_in_torch(dtype: Any) -> int | None:
+    return {f"torch.{ours}": code for ours, code in CODES.items()}.get(str(dtype))
+
+
+@functools.cache
 def _in_torch(torch: Any, dtype: np.dtype[Any]) -> Any:
     return getattr(torch, dtype.name)
+
+
+@functools.cache
+def _stream_getter(torch: Any) -> Callable[[int], int]:
+    """The public way makes a Stream object, which takes several microseconds. Triton uses the same shortcut."""
+    return getattr(torch._C, "_cuda_getCurrentRawStream", lambda gpu: torch.cuda.current_stream(gpu).cuda_stream)
 
 
 class _Torch(_Lender):
     def __init__(self, module: Any, gpu: int | None) -> None:
         self.module, self.gpu = module, gpu
         if gpu is not None:
-            self.stream = module.cuda.current_stream(gpu).cuda_stream
+            self.stream = _stream_getter(module)(gpu)
 
     def _resolved(self, x: Any) -> Any:
         """The tensor with its values stored, in a type that the library has. A view may only be marked as negated or
-        conjugated, and DLPack has no such marks."""
+        conjugated, which its memory does not show."""
         if x.requires_grad:
             raise BufferError("gpusig is not differentiable, so a tensor cannot require a gradient; use its detach()")
         if wider := _wider_in_torch(self.module, x.dtype):
@@ -117,8 +134,9 @@ class _Torch(_Lender):
     def to_numpy(self, x: Any) -> NDArray[Any]:
         return np.from_dlpack(self._resolved(x))
 
-    def export(self, x: Any, _: Context) -> object:
-        return self.module.utils.dlpack.to_dlpack(self._resolved(x))
+    def take(self, x: Any, context: Context) -> Handle:
+        x = self._resolved(x)
+        return self.wrap(x, context, x.data_ptr(), _code_in_torch(x.dtype), x.stride())
 
     def allocate(self, size: int) -> tuple[int, Any]:
         try:

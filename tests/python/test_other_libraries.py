@@ -212,8 +212,13 @@ class Lender(_origins._Lender):
     stream = 0
     blocks = None  # all are kept, since NumPy knows nothing of a stream's order
 
-    def export(self, x, _):
-        return x.__dlpack__()
+    def take(self, x, context):
+        values = np.from_dlpack(x)
+        if (code := gpusig._library.CODES.get(values.dtype)) is None:
+            return gpusig._dlpack.take(context, x.__dlpack__())
+        return self.wrap(
+            values, context, values.ctypes.data, code, [step // values.itemsize for step in values.strides]
+        )
 
     def allocate(self, size):
         room = np.empty(size + 256, np.uint8)
@@ -244,6 +249,7 @@ def lent(monkeypatch):
 def test_results_lie_in_a_lenders_blocks():
     for name in ("spectrogram", "hilbert", "argrelmax"):
         assert_close(getattr(signal, name)(Bare(X)), getattr(scipy.signal, name)(X.astype(float)), 1e-5, 0)
+    np.testing.assert_array_equal(signal.sosfilt(SAME, Bare(X[::-1, ::3])), X[::-1, ::3])
     assert Lender.blocks and not gpusig._library.lib.gsig_pool_get_stats(gpusig._devices._idle[0].handle).used
     for dtype, (values, wider) in WIDE.items():
         x = np.array(values, dtype)

@@ -11,6 +11,7 @@ from gpusig._call import Array, Call, dtype_of, shape_of
 from gpusig._library import Handle, check, choose, ffi, lib, struct, unsupported
 from gpusig.signal._arguments import axis_of, operand_of
 from gpusig.signal._ranks import needs_ranks, ranked
+from gpusig.signal._segments import samples_of
 
 __all__ = ["argrelextrema", "argrelmax", "argrelmin", "find_peaks", "peak_prominences", "peak_widths"]
 
@@ -119,7 +120,7 @@ def find_peaks(
 
 
 def _line(call: Call, x: Array) -> Handle:
-    samples = call.signal(x)
+    samples = samples_of(call, x)  # whose precision holds integers exactly
     if lib.gsig_array_ndim(samples) != 1:
         raise ValueError(f"x must be a 1-D array, and is {shape_of(samples)}")
     return samples

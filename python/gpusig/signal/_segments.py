@@ -22,7 +22,10 @@ def count(argument: str, value: Any) -> int | None:
 
 def samples_of(call: Call, x: Array) -> Handle:
     """The signal in floating point. In SciPy's spectra, integers of up to 16 bits give single precision."""
-    array = call.array(x)
+    return floating(call, call.array(x))
+
+
+def floating(call: Call, array: Handle) -> Handle:
     dtype = dtype_of(array)
     return array if dtype.kind in "fc" else call.astype(array, np.promote_types(dtype, np.float32))
 

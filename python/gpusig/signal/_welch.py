@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gpusig._call import Array, Call, shape_of
+from gpusig._call import Array, Call, dtype_of, shape_of
 from gpusig._library import choose, lib, struct, unsupported
 from gpusig.signal._arguments import axis_of
 from gpusig.signal._segments import (
@@ -13,6 +13,7 @@ from gpusig.signal._segments import (
     count,
     detrend_of,
     empty_results,
+    floating,
     samples_of,
     segment_fields,
     window_fields,
@@ -20,6 +21,7 @@ from gpusig.signal._segments import (
 
 __all__ = ["coherence", "csd", "periodogram", "welch"]
 
+_FULL_SCALE = 32768  # what the library divides int16 samples by
 _AVERAGES = {"mean": lib.GSIG_AVERAGE_MEAN, "median": lib.GSIG_AVERAGE_MEDIAN}
 
 
@@ -75,7 +77,9 @@ def _estimate(
     average: str = "mean",
 ) -> tuple[Array, ...]:
     with Call(*signals) as call:
-        arrays = [samples_of(call, x) for x in signals]
+        arrays = [call.array(x) for x in signals]
+        as_pcm = all(dtype_of(array) == np.int16 for array in arrays)  # which saves a pass to convert them
+        arrays = arrays if as_pcm else [floating(call, array) for array in arrays]
         shapes = [shape_of(array) for array in arrays]
         if any(0 in shape for shape in shapes):
             return empty_results(call, _empty_shape(shapes, axis), 2)
@@ -92,6 +96,8 @@ def _estimate(
             axis=axis,
         )
         spectrum, freqs = call.run_many(2, function, *arrays, float(fs), params)
+        if as_pcm and function is not lib.gsig_coherence:
+            call.run(lib.gsig_multiply, lib.gsig_of(spectrum), lib.gsig_float(_FULL_SCALE**2), spectrum)
         return call.result(freqs), call.result(spectrum)
 
 

@@ -140,6 +140,15 @@ def test_types(backend, name, dtype):
     assert_close(actual, theirs(x.astype(complex), return_onesided=False), tolerance(actual[-1].dtype), 0)
 
 
+@pytest.mark.parametrize("other", ["int16", "float32"])
+@pytest.mark.parametrize("name", ["csd", "coherence"])
+def test_int16_is_plain_numbers_in_a_pair(backend, name, other):
+    x = noise((2, 900), "int16")
+    y = (np.roll(x, 3) // 2).astype(other)
+    expected = getattr(scipy.signal, name)(x.astype(float), y.astype(float))
+    assert_close(getattr(gpusig.signal, name)(x, y), expected, 1e-5, 0)
+
+
 @pytest.mark.parametrize("shape", [(0,), (3, 0), (0, 5)])
 def test_no_samples(backend, shape):
     x = np.empty(shape)
