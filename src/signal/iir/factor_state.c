@@ -12,10 +12,10 @@
 /* Where later sections nearly cancel a pole, a state can need large values that cancel too. */
 #define MAX_LOSS 1e4
 
-static double gain_after(const section *s, int from, int count, double complex z)
+static double gain_after(const section *s, int64_t from, int count, double complex z)
 {
     double gain = 1;
-    for (int k = from; k < count; k++)
+    for (int64_t k = from; k < count; k++)
         gain *= section_gain(&s[k], z);
     return gain;
 }
@@ -26,11 +26,11 @@ static double cancellation_loss(const factored *f)
     const int count = (int)f->n_sections;
     section s[IIR_MAX_SECTIONS] = { 0 };
     double peaks[IIR_MAX_SECTIONS], unused[IIR_MAX_SECTIONS], worst = 0;
-    for (int k = 0; k < count; k++)
+    for (int64_t k = 0; k < count; k++)
         if (section_from_sos(&s[k], f->sos + 6 * k, k))
             return INFINITY;
     sections_peak_gains(s, count, 1, unused, peaks);
-    for (int k = 0; k < count; k++) {
+    for (int64_t k = 0; k < count; k++) {
         const double complex first = CMPLX(s[k].beta, sqrt(fmax(-s[k].cross, 0)));
         worst = fmax(worst, peaks[k] / gain_after(s, k + 1, count, first));
         if (s[k].alpha != s[k].beta && f->sos[6 * k + 5] != 0)
@@ -93,7 +93,7 @@ void factor_state(factored *f, int order)
 }
 
 /* Where value `i` of a lane's sections is, in an array of (sections, outer, 2, inner). */
-static int64_t section_index(int i, int64_t lane, int64_t lanes, int64_t inner)
+static int64_t section_index(int64_t i, int64_t lane, int64_t lanes, int64_t inner)
 {
     return i / 2 * 2 * lanes + (lane / inner * 2 + i % 2) * inner + lane % inner;
 }

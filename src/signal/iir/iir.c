@@ -3,6 +3,9 @@
 #include "signal/iir/factor.h"
 #include "signal/iir/sos_order.h"
 
+#include <gpusig/fir.h>
+
+#include <math.h>
 #include <stdlib.h>
 
 gsig_status iir_process(gsig_op *op, const gsig_block *in, gsig_block *out)
@@ -147,12 +150,54 @@ static gsig_status apply_factored(const factored *f, const gsig_array *x, const 
     return status;
 }
 
+/* Uploads b / a[0] in the precision of `x`. Leaves `*taps` NULL if one is not finite, for op_lfilter to report. */
+static gsig_status upload_taps(const gsig_array *x, const gsig_lfilter_params *p, gsig_array **taps)
+{
+    const gsig_dtype dtype = dtype_floating(dtype_is_double(x->view.dtype), false);
+    const size_t size = (size_t)p->n_b * gsig_dtype_size(dtype);
+    const double scale = 1 / p->a[0];
+    void *host = malloc(size);
+    if (!host)
+        return fail_memory();
+    bool finite = isnormal(scale);
+    for (int64_t i = 0; i < p->n_b; i++) {
+        const double tap = p->b[i] * scale;
+        finite &= isfinite(tap);
+        if (dtype == GSIG_FLOAT64)
+            ((double *)host)[i] = tap;
+        else
+            ((float *)host)[i] = (float)tap;
+    }
+    gsig_status status = finite ? gsig_array_empty(x->ctx, dtype, 1, &p->n_b, taps) : GSIG_OK;
+    if (*taps)
+        status = memory_upload(x->ctx, (*taps)->view.data, host, size);
+    free(host);
+    return status;
+}
+
+/* lfilter with no poles and no state, as a convolution, which keeps no history. `*y` stays NULL if it does not apply.
+ */
+static gsig_status try_convolution(const gsig_array *x, const gsig_lfilter_params *p, gsig_array **y)
+{
+    if (p->zi || p->zf || !p->a || !p->b || p->n_a != 1 || p->n_b < 1 || p->n_b > GSIG_MAX_TAPS)
+        return GSIG_OK;
+    gsig_array *taps = NULL;
+    gsig_status status = upload_taps(x, p, &taps);
+    if (!status && taps)
+        status = gsig_convolve(x, taps, &GSIG_CONVOLVE_PARAMS(.mode = GSIG_MODE_CAUSAL, .axis = p->axis), y);
+    gsig_array_destroy(taps);
+    return status;
+}
+
 gsig_status gsig_lfilter(const gsig_array *x, const gsig_lfilter_params *params, gsig_array **y)
 {
     gsig_lfilter_params p = GSIG_LFILTER_PARAMS();
     *y = NULL;
     TRY(params_import(&p, params, "gsig_lfilter_params"));
     TRY(array_axis(x, &p.axis));
+    TRY(try_convolution(x, &p, y));
+    if (*y)
+        return GSIG_OK;
 
     factored f;
     TRY(factor_filter(x->ctx, p.b, p.n_b, p.a, p.n_a, x->view.dtype, &f));

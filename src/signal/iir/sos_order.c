@@ -23,7 +23,7 @@ static bool measure(section_gains *s)
 {
     section sections[MAX_SECTIONS];
     double angles[MAX_ANGLES];
-    for (; s->angles < EVEN_ANGLES; s->angles++)
+    for (s->angles = 0; s->angles < EVEN_ANGLES; s->angles++)
         angles[s->angles] = M_PI * (s->angles + 0.5) / EVEN_ANGLES;
     for (int k = 0; k < s->sections; k++) {
         if (section_from_sos(&sections[k], s->sos[k], k) || sections[k].radius >= 1)
