@@ -23,7 +23,7 @@ typedef enum gsig_mode {
 typedef enum gsig_method {
     GSIG_METHOD_AUTO,
     GSIG_METHOD_DIRECT, /* for real taps */
-    GSIG_METHOD_FFT,    /* overlap-save, with long taps in partitions */
+    GSIG_METHOD_FFT,    /* overlap-save */
 } gsig_method;
 
 typedef struct gsig_fir_params {
@@ -34,7 +34,8 @@ typedef struct gsig_fir_params {
     bool complex_taps; /* each tap is two doubles, and the output is complex */
     gsig_mode mode;
     gsig_method method;
-    /* Taps per FFT partition. Each block costs at least one transform, so small blocks want fewer taps. */
+    /* Taps per FFT partition. Each block costs at least one transform, so small blocks want fewer taps. By default, a
+     * GPU uses partitions only for over 16384 taps on a stream of unknown length. */
     int64_t partition;
 } gsig_fir_params;
 

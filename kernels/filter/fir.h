@@ -1,5 +1,5 @@
-/* FIR filters in one kernel: direct, and by overlap-save. kernels/filter/spectra.h has the steps for every other case.
- */
+/* FIR filters: direct, and by overlap-save with the backend's own transforms. kernels/filter/spectra.h has the steps
+ * of overlap-save through a library's FFT. */
 #ifndef KERNELS_FILTER_FIR_H
 #define KERNELS_FILTER_FIR_H
 
@@ -7,30 +7,53 @@
 
 #define FIR_TAP_UNIT 16 /* a channel's direct taps are followed by room up to a multiple of this */
 
-/* out[n] = sum over k of taps[k] * in[first + n - k], in the precision of `out`. One NaN or infinity spoils a whole
- * transform, so fused() makes the outputs of such a transform again, directly. */
+/* The calls that a plan is made for. A plan gives the right result for any other call too, unless `once` is set. */
+typedef struct fir_usage {
+    gsig_dtype out;
+    int channels, tap_channels;
+    bool interleaved;
+    bool once; /* there is one call, with no past frames */
+    int64_t n_taps;
+    int64_t first, count, frames; /* as in the job; `frames` is the end of its input */
+} fir_usage;
+
+#define FIR_MAX_LEVELS 2
+
+/* How overlap-save makes its transforms. */
+typedef struct fir_plan {
+    int64_t size;                /* complex points in a transform */
+    int row;                     /* points that one block transforms; less than `size` if there are levels */
+    int abreast;                 /* with no levels: channels to a block */
+    int heights[FIR_MAX_LEVELS]; /* threads to a column in each level of column transforms; 0 for no such level */
+    int64_t slots;               /* transforms that the scratch memory holds */
+    int64_t hop;                 /* the frames of output that one transform gives */
+    size_t memory;               /* bytes for tables, spectra and scratch */
+} fir_plan;
+
+/* out[n] = sum over k of taps[k] * in[first + n - k], in the precision of `out`. */
 typedef struct fir_job {
     kernel_stream in;
     kernel_signal out;
     int64_t first, count;
     int64_t n_taps;
-    void *taps;          /* real, for direct(); a spectrum, for the other two */
-    int64_t tap_pitch;   /* elements from one channel's to the next; 0 if they share */
-    int size;            /* of the fused transform */
-    const void *roots;   /* exp(-2 pi i k / size) for k < size, in the precision of `out` */
-    kernel_signal plain; /* for fused(): the taps themselves, as fir_weight() reads them */
+    void *taps;        /* for direct(): real taps */
+    int64_t tap_pitch; /* elements from one channel's `taps` to the next; 0 if they share */
+
+    /* For overlap-save. */
+    kernel_signal plain; /* the taps, as fir_weight() reads them */
+    fir_plan plan;
+    void *memory; /* plan.memory bytes */
 } fir_job;
 
 typedef struct fir_kernels {
     int (*direct)(const fir_job *job, kernel_queue *queue);
     int64_t direct_taps[2]; /* the most taps for which direct() is fastest, in single and in double precision */
 
-    /* All three are NULL if the backend has no such kernel.
-     * fused_size() is 0 for too many taps, and sets `*planar` if input of this breadth is better transposed.
-     * fused_prepare() turns the taps, given as `in` in the precision of the output, into their spectrum. */
-    int (*fused_size)(int64_t n_taps, bool doubles, int breadth, kernel_queue *queue, bool *planar);
-    int (*fused_prepare)(const fir_job *job, kernel_queue *queue);
-    int (*fused)(const fir_job *job, kernel_queue *queue);
+    /* Overlap-save; all three are NULL if the backend has no transforms of its own. plan() returns false if there are
+     * too many taps. prepare() fills the job's memory, and needs only the type and channels of its `out`. */
+    bool (*plan)(const fir_usage *usage, const kernel_queue *queue, fir_plan *plan);
+    int (*prepare)(const fir_job *job, kernel_queue *queue);
+    int (*overlap_save)(const fir_job *job, kernel_queue *queue);
 } fir_kernels;
 
 GSIG_BEGIN_DECLS

@@ -8,8 +8,8 @@ from binding import DTYPES, Error
 from filter_binding import MODES, Filter, convolve, format_of
 from reference import assert_filtered, in_double, noise, relative_rms, tolerance
 
-# On each side of every change of method or size.
-LENGTHS = [1, 2, 16, 17, 31, 64, 65, 97, 385, 386, 449, 450, 1281, 1282, 3329, 3330, 4609, 4610, 14337, 14338, 16385]
+# From the direct method to transforms that take several passes.
+LENGTHS = [1, 2, 16, 17, 31, 64, 65, 97, 385, 1281, 3330, 8191, 16385]
 
 
 def taps(count, dtype="float64", *shape):
@@ -86,11 +86,47 @@ def test_arrays_along_any_axis(context, axis, method):
         assert_filtered(y, signal.fftconvolve(in_double(x), in_double(h), axes=axis), x)
 
 
-@pytest.mark.parametrize(("dtype", "shape"), [("float32", (90_001, 1)), ("complex128", (70_000, 3))])
-def test_a_long_filter_on_a_longer_array(context, dtype, shape):
-    x, h = noise(shape, dtype), taps(17_000).astype("float32")
+@pytest.mark.parametrize(
+    ("dtype", "shape", "count"),
+    [
+        ("float32", (5_001, 1), 2_000),
+        ("float32", (90_001, 1), 7_000),
+        ("float32", (250_001, 1), 40_000),
+        ("float32", (30_000, 8), 1_500),
+        ("int16", (40_000, 11), 17_000),
+        ("complex64", (420_000, 1), 60_000),
+        ("float64", (5_000, 16), 200),
+        ("float64", (16_000, 4), 6_000),
+        ("complex128", (70_000, 3), 17_000),
+    ],
+)
+def test_a_long_filter_on_a_longer_array(context, dtype, shape, count):
+    x, h = noise(shape, dtype), taps(count).astype("float32")
     y = convolve("convolve", context.array(x), context.array(h), axis=0).numpy()
     assert_filtered(y, signal.fftconvolve(in_double(x), in_double(h)[:, None], axes=0), x)
+
+
+@pytest.mark.parametrize(("dtype", "frames"), [("complex64", 650_000), ("complex128", 2_100_000)])
+@pytest.mark.parametrize("device", ["gpu"], indirect=True)
+def test_two_long_signals(context, dtype, frames):
+    """These take the longest rows, and two levels of columns, of the GPU's transforms."""
+    x, h = noise(frames, dtype), noise(frames, dtype, 1) / frames**0.5
+    y = convolve("correlate", context.array(x), context.array(h)).numpy()
+    assert_filtered(y, signal.correlate(in_double(x), in_double(h), method="fft"), x)
+
+
+@pytest.mark.parametrize("mode", MODES[:3])
+@pytest.mark.parametrize(("frames", "count"), [(1025, 1024), (1025, 1025), (32_769, 32_768), (32_769, 32_769)])
+def test_signals_that_just_fill_a_transform(context, frames, count, mode):
+    x, h = noise((2, frames), "float32"), taps(2, "float32", count) / count**0.5
+    y = convolve("correlate", context.array(x), context.array(h), mode=mode).numpy()
+    assert_filtered(y, signal.fftconvolve(in_double(x), in_double(h)[:, ::-1], mode, axes=1), x)
+
+
+def test_a_quiet_channel_beside_a_loud_one(context):
+    x, h = noise((50_000, 2), "float32") * np.float32([1e9, 1]), taps(20_000, "float32")
+    y = convolve("convolve", context.array(x), context.array(h), axis=0).numpy()
+    assert relative_rms(y[:, 1], signal.fftconvolve(in_double(x[:, 1]), in_double(h))) < 1e-6
 
 
 def test_empty_arrays(context):

@@ -63,6 +63,19 @@ def test_complex_values_and_taps_for_each_channel(context, channels, dtype, tap_
     assert_same_gaps(y, np.hstack([direct(x[:, [c]], h[:, c]) for c in range(channels)]))
 
 
+@pytest.mark.parametrize(("dtype", "channels"), [("float32", 1), ("float64", 1), ("float32", 9)])
+def test_gaps_in_a_long_filter(context, dtype, channels):
+    """With positive taps, an infinity keeps its sign for as long as the taps cover it."""
+    count, x = 33_000, noise((150_000, channels), dtype)
+    h = abs(taps(count, dtype))
+    x[[10, 50_000, 100_000, 120_000], 0] = 0
+    expected = signal.fftconvolve(in_double(x), in_double(h)[:, None], axes=0)
+    for at, value in ((10, np.nan), (50_000, np.inf), (100_000, -np.inf), (120_000, np.inf)):
+        x[at, 0] = value
+        expected[at : at + count, 0] += value
+    assert_same_gaps(convolve("convolve", context.array(x), context.array(h), axis=0).numpy(), expected)
+
+
 def test_a_long_gap_in_a_long_filter(context):
     x, h = noise(900_000, "float32"), taps(200_000, "float32")
     expected = signal.fftconvolve(np.r_[x[:300_000], np.zeros(250_000), x[550_000:]], in_double(h))

@@ -8,8 +8,8 @@
 /* out[n] = sum over k of taps[k] * in[first + n * down - k], with the taps in planes. */
 int fir_decimate(const fir_job *job, int down, kernel_queue *queue);
 
-int fir_fused_size(int64_t n_taps, bool doubles, int breadth, kernel_queue *queue, bool *planar);
-int fir_fused_prepare(const fir_job *job, kernel_queue *queue);
-int fir_fused(const fir_job *job, kernel_queue *queue);
+bool fir_choose_plan(const fir_usage *usage, const kernel_queue *queue, fir_plan *plan);
+int fir_prepare(const fir_job *job, kernel_queue *queue);
+int fir_overlap_save(const fir_job *job, kernel_queue *queue);
 
 #endif

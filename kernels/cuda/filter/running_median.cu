@@ -1,4 +1,4 @@
-/* Medians of short windows, in one pass over a stream. The tile is staged as in fir_direct.cu, and a thread makes RUN
+/* Medians of short windows, in one pass over a stream. The tile is staged as in fir/direct.cu, and a thread makes RUN
  * consecutive outputs in pairs: two windows share all but one sample each, and the median of either is its own sample,
  * clamped to the middle two of those shared. */
 #include "kernels/cuda/filter/network.cuh"

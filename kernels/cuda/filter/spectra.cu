@@ -1,5 +1,5 @@
 /* The kernels around cuFFT for block convolution (gather, multiply and scatter), and for resizing spectra. */
-#include "kernels/cuda/lanes.cuh"
+#include "kernels/cuda/filter/fir/mend.cuh"
 #include "kernels/filter/spectra.h"
 
 namespace
@@ -54,9 +54,9 @@ __global__ void gather_kernel(const __grid_constant__ overlap_job job)
                 x[i] = first + i * EACH_THREADS < place.end ? sample(frame + first + i * EACH_THREADS) : 0;
 #pragma unroll
             for (int i = 0; i < BATCH; i++) {
-                dropped |= !isfinite(x[i]);
+                dropped |= is_dropped(x[i]);
                 if (first + i * EACH_THREADS < place.end)
-                    row[(first + i * EACH_THREADS) * parts + part] = isfinite(x[i]) ? x[i] : 0;
+                    row[(first + i * EACH_THREADS) * parts + part] = is_dropped(x[i]) ? 0 : x[i];
             }
         }
     };
@@ -70,51 +70,6 @@ __global__ void gather_kernel(const __grid_constant__ overlap_job job)
     }
     if (dropped)
         job.clean_from[channel] = overlap_save_horizon(&job);
-}
-
-/* The sum of the terms that gather() left out of one part of an output. The block's threads call it together, for the
- * frames of the input from `first` on. */
-template <class T>
-__device__ T dropped_terms(const overlap_job &job, int channel, int part, int64_t first)
-{
-    __shared__ T staged[EACH_THREADS];
-    const int in_parts = dtype_parts(job.in.now.dtype);
-    T sum = 0;
-    for (int from = 0; from < in_parts; from++) {
-        if (!fir_joins(&job.taps, from, part))
-            continue;
-        for (int64_t frame = first - (job.n_taps - 1); frame < first + EACH_THREADS; frame += EACH_THREADS) {
-            if (__syncthreads_and(isnan(sum)))
-                return sum;
-            staged[threadIdx.x] = stream_read<T>(job.in, channel * in_parts + from, frame + threadIdx.x);
-            if (__syncthreads_and(isfinite(staged[threadIdx.x])))
-                continue;
-#pragma unroll 1
-            for (int i = 0; i < EACH_THREADS && !isnan(sum); i++) {
-                const int64_t k = first + threadIdx.x - (frame + i);
-                if (!isfinite(staged[i]) && k >= 0 && k < job.n_taps)
-                    sum += T(fir_weight(&job.taps, channel, k, from, part)) * staged[i];
-            }
-        }
-    }
-    return sum;
-}
-
-/*
- * Adds the dropped terms to the outputs from `begin` to `end`. Each thread must have just stored those that it adds to.
- */
-template <class T>
-__device__ void add_dropped(const overlap_job &job, int channel, int64_t begin, int64_t end)
-{
-    const int parts = dtype_parts(job.shape.dtype);
-    for (int64_t first = begin; first < min(end, job.count); first += EACH_THREADS) {
-        const int64_t n = first + threadIdx.x;
-        for (int part = 0; part < parts && first + EACH_THREADS > 0; part++) {
-            const T terms = dropped_terms<T>(job, channel, part, job.first + first);
-            if (n >= 0 && n < min(end, job.count))
-                *lane_at<T>(job.out, channel * parts + part, n) += terms;
-        }
-    }
 }
 
 template <class T>
@@ -137,9 +92,11 @@ __global__ void scatter_kernel(const __grid_constant__ overlap_job job)
         }
     }
 
-    const int64_t begin = frame + place.first - threadIdx.x;
-    if (job.position + job.first + max(begin, int64_t(0)) < job.clean_from[channel])
-        add_dropped<T>(job, channel, begin, frame + place.end);
+    const int64_t begin = max(frame + place.first - threadIdx.x, int64_t(0));
+    if (job.position + job.first + begin < job.clean_from[channel]) {
+        __syncthreads();
+        mend_in_block<T>(job, job.taps, channel, begin, frame + end);
+    }
 }
 
 template <class T>

@@ -4,8 +4,6 @@
 
 #include <inttypes.h>
 
-#define MAX_UNPARTITIONED ((int64_t)1 << 20) /* taps; the transforms take 4 to 8 times as many points */
-
 typedef struct convolution {
     const gsig_array *x, *h;
     gsig_convolve_params params;
@@ -31,13 +29,10 @@ static gsig_status create(const void *user, const gsig_format *input, gsig_op **
     array_block h;
     TRY(array_as_block(c->h, axis, 1, &h));
 
-    fir_setup setup = { .struct_size = sizeof(setup), .conjugate = c->correlate, .commutes = true };
+    fir_setup setup = { .struct_size = sizeof(setup), .conjugate = c->correlate, .on_array = true };
     setup.params = GSIG_FIR_PARAMS(.n_taps = h.format.length, .tap_channels = h.format.channels,
                                    .complex_taps = dtype_is_complex(h.format.dtype), .mode = c->params.mode,
                                    .method = c->params.method);
-    /* Partitions suit short blocks and a CPU's cache. For a long array, a GPU moves less data without them. */
-    if (c->x->ctx->device->kind == GSIG_DEVICE_GPU && h.format.length <= MIN(input->length / 4, MAX_UNPARTITIONED))
-        setup.params.partition = MAX_UNPARTITIONED;
     setup.taps = block_signal(&h.block, &h.format);
     if (!h.block.frames) /* with no channels, there is only the shape to work out */
         setup.taps = (kernel_signal){ .data = c->h->view.data, .dtype = h.format.dtype, .channels = 1 };

@@ -1,65 +1,40 @@
 #include "signal/fir/convolver.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-static gsig_status upload_roots(convolver *c, int size, bool doubles)
+/* A stream of unknown length may come in small blocks, for which more taps than this are cheaper in partitions. */
+#define MAX_LIVE_TAPS 16384
+#define LIVE_SAMPLES  ((int64_t)1 << 24) /* the block that such a stream is planned for, or 16 times the taps */
+
+static bool plan_transforms(convolver *c, const gsig_format *in, const gsig_format *out)
 {
-    const size_t bytes = (size_t)size * gsig_dtype_size(dtype_floating(doubles, true));
-    void *roots = malloc(bytes);
-    if (!roots)
-        return fail_memory();
-    for (int k = 0; k < size / 4; k++) {
-        double sine, cosine;
-        sincos(-2 * M_PI * k / size, &sine, &cosine);
-        const double quarters[4][2] = { { cosine, sine }, { sine, -cosine }, { -cosine, -sine }, { -sine, cosine } };
-        for (int i = 0; i < 8; i++) {
-            const int at = 2 * (i / 2 * (size / 4) + k) + i % 2;
-            if (doubles)
-                ((double *)roots)[at] = quarters[i / 2][i % 2];
-            else
-                ((float *)roots)[at] = (float)quarters[i / 2][i % 2];
-        }
-    }
-    const gsig_status status = memory_from_host(c->ctx, roots, bytes, &c->roots);
-    free(roots);
-    return status;
+    const fir_kernels *kernels = CONTEXT_KERNELS(c->ctx, fir);
+    const bool live = in->length == GSIG_UNKNOWN;
+    if (!kernels->plan || (c->partition == GSIG_AUTO ? live && c->n_taps > MAX_LIVE_TAPS : c->partition < c->n_taps))
+        return false;
+    const int64_t frames = live ? MAX(LIVE_SAMPLES / in->channels, 16 * c->n_taps) : MAX(in->length, 1);
+    const fir_usage usage = { .out = out->dtype,
+                              .channels = out->channels,
+                              .tap_channels = c->job.plain.channels,
+                              .interleaved = in->layout != GSIG_PLANAR,
+                              .once = c->once,
+                              .n_taps = c->n_taps,
+                              .first = c->first,
+                              .count = c->once ? MAX(out->length, 1) : frames,
+                              .frames = frames };
+    return kernels->plan(&usage, c->ctx->queue, &c->job.plan);
 }
 
-static gsig_status start_fused(convolver *c, kernel_signal taps)
+static gsig_status start_transforms(convolver *c, const gsig_format *in, const gsig_format *out)
 {
     const fir_kernels *kernels = CONTEXT_KERNELS(c->ctx, fir);
     fir_job *job = &c->job;
-    const bool doubles = dtype_is_double(taps.dtype);
-    TRY(upload_roots(c, job->size, doubles));
-    TRY(memory_alloc(c->ctx, MEMORY_DEVICE,
-                     (size_t)taps.channels * (size_t)job->size * gsig_dtype_size(dtype_floating(doubles, true)),
-                     &c->spectrum));
-    job->taps = c->spectrum;
-    job->roots = c->roots;
-    job->tap_pitch = taps.channels > 1 ? job->size : 0;
-    job->in = signal_alone(taps, c->n_taps);
-    c->kernel = kernels->fused;
-    return context_check(c->ctx, kernels->fused_prepare(job, c->ctx->queue));
-}
-
-/* `taps` are planar and of the output's precision. */
-static gsig_status start_transforms(convolver *c, kernel_signal taps, const gsig_format *in, const gsig_format *out)
-{
-    const fir_kernels *kernels = CONTEXT_KERNELS(c->ctx, fir);
-    bool transpose = false;
-    if (kernels->fused && (c->partition == GSIG_AUTO || c->partition >= c->n_taps))
-        c->job.size = kernels->fused_size(c->n_taps, dtype_is_double(out->dtype),
-                                          in->layout == GSIG_PLANAR ? 1 : in->channels, c->ctx->queue, &transpose);
-    if (!c->job.size)
-        return overlap_save_start(&c->overlap, c->ctx, taps, c->n_taps, c->partition, out);
-
-    if (transpose) {
-        c->slice = MAX(2 * slice_frames(c->ctx, gsig_format_frame_size(out)), c->job.size);
-        TRY(signal_alloc(c->ctx, in->dtype, in->channels, c->slice, &c->planar[0]));
-        TRY(signal_alloc(c->ctx, out->dtype, out->channels, c->slice, &c->planar[1]));
-    }
-    return start_fused(c, taps);
+    if (!plan_transforms(c, in, out))
+        return overlap_save_start(&c->overlap, c->ctx, job->plain, c->n_taps, c->partition, out);
+    TRY(memory_alloc(c->ctx, MEMORY_DEVICE, job->plan.memory, &job->memory));
+    job->out = (kernel_signal){ .dtype = out->dtype, .channels = out->channels };
+    c->kernel = kernels->overlap_save;
+    return context_check(c->ctx, kernels->prepare(job, c->ctx->queue));
 }
 
 gsig_status convolver_start(convolver *c, gsig_context *ctx, kernel_signal taps, bool conjugate, const gsig_format *in,
@@ -84,7 +59,9 @@ gsig_status convolver_start(convolver *c, gsig_context *ctx, kernel_signal taps,
     if (direct)
         c->kernel = kernels->direct;
     else
-        TRY(start_transforms(c, dense.out, in, out));
+        TRY(start_transforms(c, in, out));
+    if (c->once)
+        return GSIG_OK;
     return history_start(&c->history, ctx, in->dtype, in->channels,
                          c->kernel ? c->n_taps - 1 : overlap_save_reach(&c->overlap));
 }
@@ -104,9 +81,8 @@ gsig_status convolver_start_from_host(convolver *c, gsig_context *ctx, const dou
 
 void convolver_destroy(convolver *c)
 {
-    void *const memory[] = { c->job.plain.data, c->spectrum, c->roots, c->planar[0].data, c->planar[1].data };
-    for (int i = 0; i < COUNT(memory); i++)
-        memory_free(c->ctx, MEMORY_DEVICE, memory[i]);
+    memory_free(c->ctx, MEMORY_DEVICE, c->job.plain.data);
+    memory_free(c->ctx, MEMORY_DEVICE, c->job.memory);
     overlap_save_destroy(&c->overlap);
     history_destroy(&c->history);
 }
@@ -135,7 +111,9 @@ double convolver_work(const convolver *c, const gsig_format *out)
 
 int64_t convolver_efficient_block(const convolver *c)
 {
-    return c->kernel ? HISTORY_BLOCK : c->overlap.hop;
+    if (!c->kernel)
+        return c->overlap.hop;
+    return c->job.plan.heights[0] ? c->job.plan.hop : HISTORY_BLOCK;
 }
 
 /* Whether a short block is cheaper by the direct method, since any block costs a whole transform. A partitioned filter
@@ -148,33 +126,28 @@ static bool is_faster_directly(const convolver *c, int64_t count)
            direct_work(c) * (double)count < transformed_work(c) * (double)c->overlap.hop / 2;
 }
 
-static gsig_status run_block(convolver *c, const kernel_signal *in, int64_t frames, int64_t skip, kernel_signal out)
+/* Gives the output for frames `skip` to `frames` of the stream. */
+static gsig_status filter(convolver *c, kernel_stream in, int64_t frames, int64_t skip, kernel_signal out)
 {
-    c->job.in = history_stream(&c->history, in, frames);
+    c->job.in = in;
     c->job.out = out;
     c->job.first = skip;
     c->job.count = frames - skip;
     const fir_kernel kernel =
         !c->kernel && is_faster_directly(c, c->job.count) ? CONTEXT_KERNELS(c->ctx, fir)->direct : c->kernel;
     if (!kernel)
-        TRY(overlap_save_run(&c->overlap, &c->job.in, c->position, frames, skip, out));
-    else if (c->job.count)
-        TRY(context_check(c->ctx, kernel(&c->job, c->ctx->queue)));
-    c->position += frames;
-    return history_push(&c->history, in, frames);
+        return overlap_save_run(&c->overlap, &in, c->position, frames, skip, out);
+    return c->job.count ? context_check(c->ctx, kernel(&c->job, c->ctx->queue)) : GSIG_OK;
 }
 
 gsig_status convolver_run(convolver *c, const kernel_signal *in, int64_t frames, int64_t skip, kernel_signal out)
 {
-    if (!c->slice || !in)
-        return run_block(c, in, frames, skip, out);
-    for (int64_t done = 0, count; done < frames; done += count) {
-        count = MIN(frames - done, c->slice);
-        const int64_t skipped = MIN(MAX(skip - done, 0), count);
-        TRY(signal_copy(c->ctx, c->planar[0], signal_from(*in, done), count));
-        TRY(run_block(c, &c->planar[0], count, skipped, c->planar[1]));
-        TRY(signal_copy(c->ctx, out, c->planar[1], count - skipped));
-        out = signal_from(out, count - skipped);
-    }
-    return GSIG_OK;
+    TRY(filter(c, history_stream(&c->history, in, frames), frames, skip, out));
+    c->position += frames;
+    return history_push(&c->history, in, frames);
+}
+
+gsig_status convolver_run_once(convolver *c, kernel_signal in, int64_t frames, kernel_signal out, int64_t count)
+{
+    return filter(c, signal_alone(in, frames), c->first + count, c->first, out);
 }

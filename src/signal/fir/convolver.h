@@ -14,16 +14,15 @@ typedef struct convolver {
     /* Set before convolver_start(). */
     int64_t n_taps, partition;
     gsig_method method;
+    bool once;     /* keep no history: the one call will be convolver_run_once(), on the formats' whole lengths */
+    int64_t first; /* the frame at which the output of that call starts */
 
     gsig_context *ctx;
     history history;
     int64_t position;
     fir_kernel kernel; /* NULL if `overlap` does the work */
     fir_job job;       /* its `plain` taps serve every method */
-    void *roots, *spectrum;
     overlap overlap;
-    kernel_signal planar[2]; /* the input and output of a slice, where transposing them pays */
-    int64_t slice;
 } convolver;
 
 /* `taps` are on the device, of any type, and are not kept. Complex taps need complex output. */
@@ -44,5 +43,8 @@ int64_t convolver_efficient_block(const convolver *c);
 
 /* Takes `frames` of `in`, or of silence if `in` is NULL, and gives the output for all but the first `skip`. */
 gsig_status convolver_run(convolver *c, const kernel_signal *in, int64_t frames, int64_t skip, kernel_signal out);
+
+/* Gives `count` frames of the output for `frames` of `in`, with silence before and after. */
+gsig_status convolver_run_once(convolver *c, kernel_signal in, int64_t frames, kernel_signal out, int64_t count);
 
 #endif

@@ -39,7 +39,7 @@ static void choose_stretch(fir *f)
     const int64_t reach = f->setup.params.n_taps - 1, length = f->op.in.length;
     f->delay = mode == GSIG_MODE_SAME ? reach / 2 : mode == GSIG_MODE_VALID ? reach : 0;
     f->tail = mode == GSIG_MODE_SAME ? reach / 2 : mode == GSIG_MODE_FULL ? reach : 0;
-    if (mode == GSIG_MODE_VALID && f->setup.commutes && length > 0 && length <= reach) {
+    if (mode == GSIG_MODE_VALID && f->setup.on_array && length > 0 && length <= reach) {
         f->delay = length - 1;
         f->tail = reach + 1 - length;
     }
@@ -53,8 +53,12 @@ static gsig_status plan(gsig_op *op, const void *params)
     TRY(check(p, op->in.channels));
     if (!f->setup.taps.data)
         TRY(taps_copy(p->taps, p->n_taps * p->tap_channels * (1 + p->complex_taps), "taps", &f->taps));
-    f->convolver = (convolver){ .n_taps = p->n_taps, .partition = p->partition, .method = p->method };
     choose_stretch(f);
+    f->convolver = (convolver){ .n_taps = p->n_taps,
+                                .partition = p->partition,
+                                .method = p->method,
+                                .once = f->setup.on_array,
+                                .first = f->delay };
 
     op->out.dtype = dtype_floating(dtype_is_double(op->in.dtype) || dtype_is_double(f->setup.taps.dtype),
                                    dtype_is_complex(op->in.dtype) || p->complex_taps);
@@ -109,6 +113,14 @@ static gsig_status drain(gsig_op *op, gsig_block *out)
     return advance(f, NULL, MIN(left, still_to_drop(f) + out->capacity), out);
 }
 
+static gsig_status whole(gsig_op *op, const gsig_block *in, const gsig_block *out)
+{
+    convolver *c = &((fir *)op)->convolver;
+    if (!out->capacity)
+        return GSIG_OK;
+    return convolver_run_once(c, block_signal(in, &op->in), in->frames, block_signal(out, &op->out), out->capacity);
+}
+
 static void respond(const gsig_op *op, tone *t)
 {
     const fir *f = (const fir *)op;
@@ -133,6 +145,7 @@ const op_class op_convolver = {
     .reset = reset,
     .process = process,
     .drain = drain,
+    .whole = whole,
     .respond = respond,
     .destroy = destroy,
 };

@@ -11,7 +11,7 @@ typedef struct fir_setup {
     gsig_fir_params params; /* params.taps may be NULL */
     kernel_signal taps;     /* used in place of params.taps; must stay valid until the operator has started */
     bool conjugate;
-    bool commutes; /* taps longer than the input's exact length swap roles with the input, for GSIG_MODE_VALID */
+    bool on_array; /* the operator runs once, and for GSIG_MODE_VALID, taps longer than the input swap roles with it */
 } fir_setup;
 
 extern const op_class op_convolver;

@@ -157,4 +157,4 @@ int fir_decimate(const fir_job *job, int down, kernel_queue *queue)
     return direct_by<true>(job, down, queue);
 }
 
-const fir_kernels fir_kernels_cuda = { direct, { 40, 96 }, fir_fused_size, fir_fused_prepare, fir_fused };
+const fir_kernels fir_kernels_cuda = { direct, { 40, 96 }, fir_choose_plan, fir_prepare, fir_overlap_save };
