@@ -96,7 +96,9 @@ GSIG_API const char *gsig_chain_describe(const gsig_op *chain);
  * since the last reset. */
 GSIG_API gsig_status gsig_chain_clipped(gsig_op *chain, int64_t *count);
 
-/* Runs a chain of sample operators along `axis` of `x`, sampled at `rate` hertz. The chain must not add channels. */
+/* Runs a chain of sample operators along `axis` of `x`, sampled at `rate` hertz. The chain must not add channels.
+ * On a GPU, what lies between two stages takes up to 1/64 of its memory and at most 1 GiB, or less if memory is short.
+ */
 GSIG_API gsig_status gsig_chain_apply(const gsig_array *x, double rate, int axis, const gsig_chain_params *params,
                                       gsig_array **result);
 

@@ -9,7 +9,7 @@ import pytest
 from scipy import signal
 from scipy.io import wavfile
 
-from binding import DTYPES, Block, Error, Format, block, call
+from binding import DTYPES, Block, Context, Error, Format, block, call
 from filter_binding import Chain, chain_apply, format_of
 from reference import assert_filtered, in_double, noise, spectrogram
 
@@ -125,6 +125,15 @@ def test_copy_keeps_every_bit(context, dtype):
 def test_an_array_has_no_room_for_more_channels(context):
     with pytest.raises(Error, match="must keep the number of channels"):
         chain_apply(context.array(noise((2, 4000), "complex64")), RATE, "channelize=4")
+
+
+@pytest.mark.parametrize("limit", [128 << 20, 1 << 30])
+def test_an_array_goes_in_slices_when_memory_is_short(device, limit):
+    """On a GPU, the input, the output and what lies between the stages take 24, 48 and 96 MB."""
+    context, x = Context(device), noise((2, 6_000_000 if device == "gpu" else 6000), "int16")
+    call("pool_set_limit", context, limit)
+    y = chain_apply(context.array(x), RATE, "gain=-6", wide=True, dtype=DTYPES.index("float32")).numpy()
+    assert_filtered(y, in_double(x) * 10 ** (-6 / 20), x)
 
 
 def test_wide_keeps_a_small_signal_on_a_large_offset(context):

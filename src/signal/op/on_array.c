@@ -3,10 +3,8 @@
 
 #include <gpusig/array_arrange.h>
 
-static gsig_status run_once(gsig_op *op, const gsig_block *in, const gsig_block *out)
+gsig_status op_stream_whole(gsig_op *op, const gsig_block *in, const gsig_block *out)
 {
-    if (op->class->whole)
-        return op->class->whole(op, in, out);
     gsig_block rest = *out;
     TRY(op_feed(op, in, &rest));
     while (rest.frames < rest.capacity) {
@@ -15,6 +13,13 @@ static gsig_status run_once(gsig_op *op, const gsig_block *in, const gsig_block 
         if (!rest.frames)
             return FAIL(GSIG_ERROR_DEVICE, "%s gave fewer frames than its format declares", op->class->info.name);
     }
+    return GSIG_OK;
+}
+
+gsig_status op_run_whole(gsig_op *op, const gsig_block *in, const gsig_block *out)
+{
+    TRY(op->class->whole ? op->class->whole(op, in, out) : op_stream_whole(op, in, out));
+    op->frames_in = in->frames; /* a later stage may count its outputs from these */
     return GSIG_OK;
 }
 
@@ -34,7 +39,7 @@ gsig_status op_apply(const op_maker *maker, const gsig_array *x, int axis, doubl
                       op->class->info.name);
     status = status ? status : array_block_like(&in, axis, &op->out, &out);
     if (!status && in.block.frames)
-        status = run_once(op, &in.block, &out.block);
+        status = op_run_whole(op, &in.block, &out.block);
     if (!status && maker->finish)
         status = maker->finish(maker->user, op);
 

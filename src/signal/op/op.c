@@ -220,6 +220,7 @@ gsig_status gsig_op_response(const gsig_op *op, const double *hz, int64_t n, dou
         if (!isfinite(t.hz))
             return FAIL(GSIG_ERROR_INVALID, "frequency %" PRId64 " is not finite", i);
         op_respond(op, &t);
+        TRY(t.status);
         if (t.barred)
             return FAIL(GSIG_ERROR_INVALID, "%s is not a linear filter, so it has no frequency response", t.barred);
         if (gain)

@@ -16,6 +16,7 @@ typedef struct tone {
     double _Complex gain;
     double delay;       /* seconds */
     const char *barred; /* the name of an operator on the way that is not a linear filter */
+    gsig_status status; /* of an operator on the way that failed to design its filter */
 } tone;
 
 /* Some rows of a frame, counted in pixels of `out`. Both bounds are even, unless `end` is the height. */
@@ -120,6 +121,11 @@ gsig_status op_check_room(const gsig_op *op, int64_t frames, const gsig_block *o
 
 /* gsig_op_process() for a caller that knows its blocks are valid, and how much will come out. */
 gsig_status op_feed(gsig_op *op, const gsig_block *in, gsig_block *out);
+
+/* Takes a new operator through a whole signal, which is not empty, and fills `out` to its capacity. op_stream_whole()
+ * does that by process() and drain(), even if the class has whole(). */
+gsig_status op_run_whole(gsig_op *op, const gsig_block *in, const gsig_block *out);
+gsig_status op_stream_whole(gsig_op *op, const gsig_block *in, const gsig_block *out);
 
 void op_respond(const gsig_op *op, tone *t);
 void op_free_transfer(gsig_op *op);

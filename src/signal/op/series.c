@@ -1,10 +1,21 @@
-/* A block goes through all the stages a slice at a time, by way of two buffers that stay in cache. */
+/* A block goes through all the stages a slice at a time, by way of two buffers that stay in cache. On a GPU,
+ * short kernels cost more than the cache saves, so a call on an array takes larger slices, or the whole array. */
 #include "signal/op/series.h"
 #include "signal/op/history.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define MIN_SLICE 4096 /* frames, however short the stream claims to be */
+
+/* Limits on what lies between two stages in a call on an array: in bytes, and as a share of the GPU's memory. */
+#define MAX_WHOLE_BYTES ((int64_t)1 << 30)
+#define WHOLE_SHARE     64
+#define LARGE_SLICES    4 /* slices to that limit, for an array that exceeds it */
+
+/* In frames. Channels that are at least MIN_ALIGNED long start a multiple of PITCH_UNIT apart. */
+#define PITCH_UNIT  32
+#define MIN_ALIGNED 1024
 
 typedef struct series {
     gsig_op op;
@@ -51,10 +62,20 @@ static int64_t halved_to_fit(const series *s, int64_t slice, int64_t budget)
     return slice;
 }
 
-static gsig_status allocate(series *s)
+static void free_buffers(series *s)
+{
+    void **const all[] = { &s->buffers[0], &s->buffers[1], &s->excess.data };
+    for (size_t i = 0; i < COUNT(all); i++) {
+        memory_free(s->op.ctx, MEMORY_DEVICE, *all[i]);
+        *all[i] = NULL;
+    }
+}
+
+/* `budget` is the bytes of a buffer. */
+static gsig_status allocate(series *s, int64_t budget)
 {
     gsig_op *op = &s->op;
-    const int64_t budget = slice_frames(op->ctx, 1);
+    free_buffers(s);
     s->slice = op->in.length == GSIG_UNKNOWN ? budget : MIN(budget, MAX(op->in.length, MIN_SLICE));
     const int64_t efficient = MIN(s->slice, op->efficient_block);
     s->slice = MAX(halved_to_fit(s, s->slice, budget), halved_to_fit(s, efficient, MAX_EFFICIENT_BYTES));
@@ -83,7 +104,7 @@ static gsig_status start(gsig_op *op)
         op->efficient_block = MAX(op->efficient_block, s->stages[i]->efficient_block);
     }
     s->slice = INT64_MAX;
-    return s->count > 1 ? allocate(s) : GSIG_OK;
+    return s->count > 1 ? allocate(s, slice_frames(op->ctx, 1)) : GSIG_OK;
 }
 
 static gsig_status reset(gsig_op *op)
@@ -157,6 +178,74 @@ static gsig_status drain(gsig_op *op, gsig_block *out)
     return block_copy(op->ctx, out, &rest, &op->out, out->frames);
 }
 
+static bool fits_whole(const series *s, int64_t budget)
+{
+    for (int i = 0; i < s->count - 1; i++) {
+        const gsig_format *made = &s->stages[i]->out;
+        if (made->length == GSIG_UNKNOWN || !made->length ||
+            made->length > budget / (int64_t)gsig_format_frame_size(made))
+            return false;
+    }
+    return true;
+}
+
+/* Allocates a block for all of a stage's output. */
+static gsig_status allocate_whole(const gsig_op *stage, gsig_block *block)
+{
+    const int64_t frames = stage->out.length;
+    *block = GSIG_BLOCK(.capacity = frames,
+                        .pitch = frames < MIN_ALIGNED ? frames : div_up(frames, PITCH_UNIT) * PITCH_UNIT);
+    return memory_alloc(stage->ctx, MEMORY_DEVICE, (size_t)block->pitch * gsig_format_frame_size(&stage->out),
+                        &block->data);
+}
+
+/* Takes the whole of `in` through each stage in turn. */
+static gsig_status run_stages(series *s, const gsig_block *in, const gsig_block *out)
+{
+    gsig_block block = *in;
+    void *owned = NULL;
+    gsig_status status = GSIG_OK;
+    for (int i = 0; i < s->count - 1 && !status; i++) {
+        gsig_block next;
+        status = allocate_whole(s->stages[i], &next);
+        status = status ? status : op_run_whole(s->stages[i], &block, &next);
+        memory_free(s->op.ctx, MEMORY_DEVICE, owned);
+        owned = next.data;
+        next.frames = next.capacity;
+        next.time = block.time + s->stages[i]->offset;
+        block = next;
+    }
+    status = status ? status : op_run_whole(s->stages[s->count - 1], &block, out);
+    memory_free(s->op.ctx, MEMORY_DEVICE, owned);
+    return status;
+}
+
+/* Gives the series, and those among its stages, buffers of `budget` bytes, or their usual ones if memory is short. */
+static gsig_status enlarge(series *s, int64_t budget)
+{
+    for (int i = 0; i < s->count; i++)
+        if (series_last(s->stages[i]))
+            TRY(enlarge((series *)s->stages[i], budget));
+    const int64_t usual = slice_frames(s->op.ctx, 1);
+    return s->count > 1 && budget > usual && allocate(s, budget) ? allocate(s, usual) : GSIG_OK;
+}
+
+static gsig_status whole(gsig_op *op, const gsig_block *in, const gsig_block *out)
+{
+    series *s = (series *)op;
+    const gsig_device_info *device = op->ctx->device;
+    const int64_t budget = device->kind == GSIG_DEVICE_GPU ? MIN(device->memory / WHOLE_SHARE, MAX_WHOLE_BYTES) : 0;
+    if (fits_whole(s, budget)) {
+        const gsig_status status = run_stages(s, in, out);
+        if (status != GSIG_ERROR_MEMORY || s->count == 1)
+            return status;
+        TRY(gsig_op_reset(op));
+    } else {
+        TRY(enlarge(s, budget / LARGE_SLICES));
+    }
+    return op_stream_whole(op, in, out);
+}
+
 static int rows_needed(const gsig_op *op, int rows)
 {
     const series *s = (const series *)op;
@@ -178,9 +267,7 @@ static void destroy(gsig_op *op)
     for (int i = 0; i < s->count; i++)
         gsig_op_destroy(s->stages[i]);
     free(s->stages);
-    memory_free(op->ctx, MEMORY_DEVICE, s->buffers[0]);
-    memory_free(op->ctx, MEMORY_DEVICE, s->buffers[1]);
-    memory_free(op->ctx, MEMORY_DEVICE, s->excess.data);
+    free_buffers(s);
 }
 
 /* Derives the series' format, latency and work from those of its stages. */
@@ -212,6 +299,7 @@ static const op_class op_series = {
     .reset = reset,
     .process = process,
     .drain = drain,
+    .whole = whole,
     .rows_needed = rows_needed,
     .respond = respond,
     .destroy = destroy,
