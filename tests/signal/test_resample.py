@@ -171,16 +171,69 @@ def test_an_awkward_ratio_a_sample_at_a_time(context, quality):
     np.testing.assert_allclose(y, op.stream(x, [700]), atol=1e-7)
 
 
+def one_filter_of_the_mirrored(x, old, new, axis):
+    half = -(-77 * max(old, new) // new) * new
+    taps = signal.firwin(2 * half + 1, 0.9465 / max(old, new), window=("kaiser", 12.75))
+    periods = -(-half // new // old) + 1
+    padded = np.pad(in_double(x), [(periods * old,) * 2 if d == axis else (0, 0) for d in range(2)], "reflect")
+    kept = periods * new + np.arange(-(-x.shape[axis] * new // old))
+    return signal.resample_poly(padded, new, old, axis, taps).take(kept, axis)
+
+
 @pytest.mark.parametrize(("old", "new"), [(4801, 4410), (4410, 4801), (4801, 1000), (4801, 2300), (441, 160)])
 @pytest.mark.parametrize(("shape", "axis"), [((1, 9), 1), ((2, 20_000), 1), ((3001, 11), 0)])
 def test_high_quality_is_one_filter_of_the_mirrored_signal(context, shape, axis, old, new):
-    x, half = noise(shape, "float32"), -(-77 * max(old, new) // new) * new
-    taps = signal.firwin(2 * half + 1, 0.9465 / max(old, new), window=("kaiser", 12.75))
-    padded = np.pad(in_double(x), [(old, old) if d == axis else (0, 0) for d in range(2)], "reflect")
-    expected = signal.resample_poly(padded, new, old, axis, taps).take(
-        new + np.arange(-(-shape[axis] * new // old)), axis
-    )
-    assert_filtered(resample_rate(context.array(x), old, rate=new, axis=axis).numpy(), expected, x)
+    x = noise(shape, "float32")
+    y = resample_rate(context.array(x), old, rate=new, axis=axis).numpy()
+    assert_filtered(y, one_filter_of_the_mirrored(x, old, new, axis), x)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "dtype", "channels", "layout"),
+    [
+        (441, 160, "float32", 1, "planar"),
+        (441, 160, "int16", 701, "planar"),
+        (147, 160, "int16", 3, "interleaved"),
+        (3, 1, "int32", 2, "interleaved"),
+        (1, 2, "complex64", 5, "planar"),
+        (24, 1, "float32", 37, "interleaved"),
+        (2, 3, "float64", 1, "planar"),
+        (320, 147, "complex128", 150, "interleaved"),
+    ],
+)
+def test_high_quality_of_large_blocks(context, old, new, dtype, channels, layout):
+    """A GPU does these on its tensor cores."""
+    frames = (600_000 if context.device == "gpu" else 30_000) * old // max(old, new) // channels | 1
+    axis = int(layout == "planar")
+    x = np.ascontiguousarray(np.moveaxis(noise((frames, channels), dtype), 0, axis))
+    expected = one_filter_of_the_mirrored(x, old, new, axis)
+    op = Filter(context, "resample_rate", format_of(x, layout, old), rate=new)
+    whole = resample_rate(context.array(x), old, rate=new, axis=axis).numpy()
+    for y in whole, op.stream(x, [frames // 2, 3, frames]):
+        assert np.abs(y - expected).max() <= (1e-7 if y.real.itemsize == 8 else 1e-6) * np.abs(expected).max()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(("old", "new", "reach"), [(147, 160, 78), (4801, 4410, 92)])
+def test_a_nan_reaches_only_as_far_as_the_filter(context, old, new, reach, dtype):
+    """`reach` is in frames of the lower rate."""
+    x = noise((64, 6000) if context.device == "gpu" else (2, 3000), dtype)
+    expected, gaps = one_filter_of_the_mirrored(x, old, new, 1), np.array([3, 2000, x.shape[1] - 100])
+    x[0, gaps] = np.nan, np.inf, np.nan
+    y = resample_rate(context.array(x), old, rate=new).numpy()
+    away = np.abs(np.arange(y.shape[1]) * old / new - gaps[:, None]).min(0) * min(new / old, 1)
+    assert not np.isfinite(y[0, away < 70]).any()
+    assert np.abs(y[0] - expected[0])[away > reach].max() <= 5e-6
+    assert np.abs(y[1:] - expected[1:]).max() <= 5e-6
+
+
+@pytest.mark.parametrize("level", [1e-30, 1e30])
+def test_quiet_samples_keep_their_precision_beside_loud_ones(context, level):
+    x = noise((1, 200_000), "float32") * np.float32(level)
+    x[0, 1000::2000] *= 1e6
+    y, expected = resample_rate(context.array(x), 2, rate=3).numpy(), one_filter_of_the_mirrored(x, 2, 3, 1)
+    quiet = np.abs(np.arange(y.shape[1]) % 3000 - 1500) > 1.5 * 78
+    assert np.abs(y - expected)[0, quiet].max() <= 5e-6 * level
 
 
 @pytest.mark.parametrize(("dtype", "channels"), [("float32", 1), ("float64", 2), ("float32", 3), ("int16", 9)])

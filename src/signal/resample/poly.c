@@ -1,11 +1,9 @@
 /* upfirdn and resample_poly. */
 #include "signal/op/convert.h"
 #include "signal/resample/resampler.h"
+#include "signal/window/shapes.h"
 
-#include <gpusig/design.h>
 #include <gpusig/resample.h>
-
-#include <stdlib.h>
 
 #define HALF_CROSSINGS 10 /* zero crossings on each side of resample_poly's filter */
 
@@ -16,14 +14,14 @@ static gsig_status build_upfirdn(void *params, const gsig_format *input, gsig_op
     return resampler_create(NULL, (resampler_setup){ .filter = filter, .full = true }, input, op);
 }
 
-static gsig_status design(const char *window, phase_filter *f, double **taps)
+/* Only checks the window, since the context may have cached the design. */
+static gsig_status choose_design(const char *window, phase_filter *f)
 {
-    const double cutoff = 1 / (double)MAX(f->up, f->down);
+    f->window = window;
+    f->cutoff = 1 / (double)MAX(f->up, f->down);
     f->n_taps = 2 * MAX(f->up, f->down) * HALF_CROSSINGS + 1;
     TRY(phase_filter_check(f));
-    f->taps = *taps = malloc((size_t)f->n_taps * sizeof(double));
-    return *taps ? gsig_firwin(&GSIG_FIRWIN_PARAMS(.cutoffs = &cutoff, .window = window), f->n_taps, *taps)
-                 : fail_memory();
+    return window_for_taps(window, f->n_taps, NULL);
 }
 
 static gsig_status build_poly(void *params, const gsig_format *input, gsig_op **op)
@@ -38,13 +36,10 @@ static gsig_status build_poly(void *params, const gsig_format *input, gsig_op **
 
     const int64_t divisor = common_divisor(p->up, p->down);
     phase_filter f = { .taps = p->taps, .n_taps = p->n_taps, .up = p->up / divisor, .down = p->down / divisor };
-    double *designed = NULL;
-    gsig_status status = p->taps ? GSIG_OK : design(p->window, &f, &designed);
+    if (!p->taps)
+        TRY(choose_design(p->window, &f));
     f.gain = (double)f.up;
-    const resampler_setup setup = { .filter = f, .pad = p->padtype, .centred = true };
-    status = status ? status : resampler_create(NULL, setup, input, op);
-    free(designed);
-    return status;
+    return resampler_create(NULL, (resampler_setup){ .filter = f, .pad = p->padtype, .centred = true }, input, op);
 }
 
 static const op_class op_upfirdn = {

@@ -2,17 +2,22 @@
 
 #include "kernels/filter/fir.h"
 
+#include <gpusig/design.h>
+
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define MAX_WEIGHTS ((int64_t)1 << 26)
 
-/* Past these limits, a band is mostly zeros, leaves the cache, or sums too many terms in one thread. */
-#define MAX_BAND_WEIGHTS ((int64_t)1 << 21)
-#define MAX_BAND_COLUMNS 4096
-#define MAX_BAND_PERIOD  32768
+#define MAX_PLANES     8    /* past this, the frames of a plane lie too far apart in memory */
+#define MAX_PLANE_TAPS 4096 /* in all planes, which one thread sums */
 
-#define MAX_PLANES 8 /* past this, the frames of a plane lie too far apart in memory */
+/* In bytes. An awkward ratio's band can be large, and is then made only for an input that is known to be larger. */
+#define MAX_BAND       ((size_t)16 << 20)
+#define MAX_LARGE_BAND ((size_t)64 << 20)
+#define BAND_ALIGNMENT 256
 
 int64_t phase_filter_density(const phase_filter *f)
 {
@@ -44,6 +49,20 @@ gsig_status phase_filter_check(const phase_filter *f)
                     "a ratio of %" PRId64 "/%" PRId64 " needs a filter of %" PRId64 " taps, which is too long", f->up,
                     f->down, f->n_taps);
     return GSIG_OK;
+}
+
+gsig_status phase_filter_design(const phase_filter *f, double **taps)
+{
+    *taps = calloc((size_t)f->n_taps, sizeof(double));
+    if (!*taps)
+        return fail_memory();
+    const gsig_status status = gsig_firwin(&GSIG_FIRWIN_PARAMS(.cutoffs = &f->cutoff, .window = f->window),
+                                           f->n_taps - f->zeros, *taps + f->zeros);
+    if (status) {
+        free(*taps);
+        *taps = NULL;
+    }
+    return status;
 }
 
 /* The weights for an output `phase` taps past a frame, oldest frame first. */
@@ -79,93 +98,108 @@ static void fill_rows(const phase_filter *f, double *rows)
         fit_cubics(rows + cell * POLYPHASE_CUBIC * length, length);
 }
 
-/* The fewest whole cycles of the phases that nearly fill their strips; zero outputs if the banded kernel does not
- * suit. */
-static polyphase_band band_shape(const phase_filter *f)
-{
-    const int64_t taps = phase_filter_reach(f), columns = taps + div_up((BAND_STRIP - 1) * f->down, f->up);
-    int64_t cycles = 1;
-    while (div_up(cycles * f->up, BAND_STRIP) * BAND_STRIP * 10 > cycles * f->up * 11)
-        cycles++;
-    const int64_t outputs = cycles * f->up, inputs = cycles * f->down;
-    if (f->cells || outputs > MAX_BAND_PERIOD || inputs > MAX_BAND_PERIOD || columns > MAX_BAND_COLUMNS ||
-        outputs * columns > MAX_BAND_WEIGHTS || f->down > taps * f->up)
-        return (polyphase_band){ 0 };
-    return (polyphase_band){ NULL, (int)outputs, (int)inputs, (int)columns, (int)taps };
-}
-
-static void fill_band(const phase_filter *f, const double *rows, const polyphase_band *band, double *weights)
-{
-    const int64_t length = row_length(f);
-    for (int64_t n = 0; n < band->outputs; n++) {
-        const int64_t strip = n / BAND_STRIP, column = n * f->down / f->up - strip * BAND_STRIP * f->down / f->up;
-        const double *row = rows + (n * f->down % f->up + 1) * length - band->taps;
-        for (int k = 0; k < band->taps; k++)
-            weights[(strip * band->columns + column + k) * BAND_STRIP + n % BAND_STRIP] = row[k];
-    }
-}
-
 static void fill_planes(const phase_filter *f, const double *row, int taps, double *planes)
 {
     for (int k = 0; k < taps; k++)
         planes[k % f->down * fir_plane_pitch(taps, f->down) + k / f->down] = row[row_length(f) - 1 - k];
 }
 
-static void choose_tables(const phase_filter *f, polyphase_job *job)
+static double largest_of(const double *values, int64_t count)
 {
-    if (f->up == 1 && !f->cells && f->down <= MAX_PLANES && phase_filter_reach(f) <= MAX_BAND_COLUMNS)
-        job->plane_taps = (int)phase_filter_reach(f);
-    else
-        job->band = band_shape(f);
-}
-
-static gsig_status upload(gsig_context *ctx, const double *values, int64_t count, bool wide, void **device)
-{
-    if (wide)
-        return memory_from_host(ctx, values, (size_t)count * sizeof(double), device);
-    float *narrow = malloc((size_t)count * sizeof(float));
-    if (!narrow)
-        return fail_memory();
+    double largest = 0;
     for (int64_t i = 0; i < count; i++)
-        narrow[i] = (float)values[i];
-    const gsig_status status = memory_from_host(ctx, narrow, (size_t)count * sizeof(float), device);
-    free(narrow);
-    return status;
+        largest = MAX(largest, fabs(values[i]));
+    return largest;
 }
 
-gsig_status phase_tables_upload(gsig_context *ctx, const phase_filter *f, bool wide, polyphase_job *job)
+/* Each float is written behind the doubles that are still to be read. */
+static void narrow_in_place(double *values, int64_t count)
 {
-    const size_t real_size = wide ? sizeof(double) : sizeof(float);
-    *job = (polyphase_job){
-        .up = f->up, .down = f->down, .taps = row_length(f), .reach = phase_filter_reach(f), .cells = f->cells
-    };
-    if (CONTEXT_KERNELS(ctx, polyphase)->banded)
-        choose_tables(f, job);
-    else
-        TRY(memory_alloc(ctx, MEMORY_DEVICE,
-                         (size_t)(ctx->queue->processors * polyphase_scratch(job->taps)) * real_size, &job->scratch));
+    for (int64_t i = 0; i < count; i++) {
+        const float narrow = (float)values[i];
+        memcpy((char *)values + (size_t)i * sizeof(narrow), &narrow, sizeof(narrow));
+    }
+}
 
+typedef struct table_order {
+    const phase_filter *filter;
+    gsig_dtype dtype;
+    size_t max_band;
+} table_order;
+
+/* The table holds the rows, the planes and the band. Its notes are a job that points to them. `host` is zeros,
+ * with room for `count` values. */
+static gsig_status upload(gsig_context *ctx, const phase_filter *f, size_t max_band, polyphase_job *job, double *host,
+                          int64_t count, device_table *table)
+{
+    const polyphase_kernels *kernels = CONTEXT_KERNELS(ctx, polyphase);
     const int64_t in_rows = count_rows(f) * job->taps;
-    const int64_t in_band = div_up(job->band.outputs, BAND_STRIP) * BAND_STRIP * job->band.columns;
-    const int64_t in_planes = f->down * fir_plane_pitch(job->plane_taps, f->down), all = in_rows + in_band + in_planes;
-    double *host = calloc((size_t)all, sizeof(double));
-    if (!host)
-        return fail_memory();
+    const size_t real_size = gsig_dtype_size(job->out.dtype), size = (size_t)count * real_size;
     fill_rows(f, host);
-    fill_band(f, host, &job->band, host + in_rows);
     fill_planes(f, host, job->plane_taps, host + in_rows);
-    void *device = NULL;
-    const gsig_status status = upload(ctx, host, all, wide, &device);
+    const size_t wanted = kernels->band_plan ? kernels->band_plan(job, largest_of(host, in_rows)) : 0;
+    const size_t band_size = wanted <= max_band ? wanted : 0;
+    const size_t band_start = (size_t)div_up((int64_t)size, BAND_ALIGNMENT) * BAND_ALIGNMENT;
+    if (job->out.dtype == GSIG_FLOAT32)
+        narrow_in_place(host, count);
+    TRY(table_alloc(ctx, table, band_start + band_size));
+    TRY(memory_upload(ctx, table->data, host, size));
+
+    job->weights = table->data;
+    job->planes = job->plane_taps ? (char *)table->data + (size_t)in_rows * real_size : NULL;
+    job->band.weights = band_size ? (char *)table->data + band_start : NULL;
+    TRY(table_note(table, job, sizeof(*job)));
+    return band_size ? context_check(ctx, kernels->band_fill(job, ctx->queue)) : GSIG_OK;
+}
+
+static gsig_status make_table(gsig_context *ctx, const table_key *key, const void *user, device_table *table)
+{
+    (void)key;
+    const table_order *order = user;
+    phase_filter f = *order->filter;
+    polyphase_job job = { .out.dtype = order->dtype,
+                          .up = f.up,
+                          .down = f.down,
+                          .taps = row_length(&f),
+                          .reach = phase_filter_reach(&f),
+                          .cells = f.cells,
+                          .band.phase = f.offset % f.up };
+    if (CONTEXT_KERNELS(ctx, polyphase)->band_plan && f.up == 1 && !f.cells && f.down <= MAX_PLANES &&
+        job.reach <= MAX_PLANE_TAPS)
+        job.plane_taps = (int)job.reach;
+
+    double *designed = NULL;
+    if (f.window) {
+        TRY(phase_filter_design(&f, &designed));
+        f.taps = designed;
+    }
+    const int64_t count = count_rows(&f) * job.taps + f.down * fir_plane_pitch(job.plane_taps, f.down);
+    double *host = calloc((size_t)count, sizeof(double));
+    const gsig_status status = host ? upload(ctx, &f, order->max_band, &job, host, count, table) : fail_memory();
     free(host);
-    job->weights = device;
-    const void *after_rows = device ? (char *)device + (size_t)in_rows * real_size : NULL;
-    job->band.weights = in_band ? after_rows : NULL;
-    job->planes = in_planes ? after_rows : NULL;
+    free(designed);
     return status;
 }
 
-void phase_tables_free(gsig_context *ctx, polyphase_job *job)
+gsig_status phase_tables_acquire(gsig_context *ctx, const phase_filter *f, const gsig_format *input, polyphase_job *job,
+                                 const device_table **table)
 {
-    memory_free(ctx, MEMORY_DEVICE, (void *)job->weights);
-    memory_free(ctx, MEMORY_DEVICE, job->scratch);
+    const bool large = input->length >= (int64_t)(MAX_LARGE_BAND / gsig_format_frame_size(input));
+    const table_order order = { f, dtype_real(dtype_of_results(input->dtype)), large ? MAX_LARGE_BAND : MAX_BAND };
+    const struct {
+        int64_t shape[5], flags[3], dtype, max_band;
+        double gain, cutoff;
+    } params = {
+        .shape = { f->n_taps, f->zeros, f->up, f->down, f->offset },
+        .flags = { f->cells, f->unit_rows, !f->window },
+        .dtype = order.dtype,
+        .max_band = (int64_t)order.max_band,
+        .gain = f->gain,
+        .cutoff = f->cutoff,
+    };
+    const table_key key = { &params, sizeof(params), f->window ? (const void *)f->window : f->taps,
+                            f->window ? strlen(f->window) : (size_t)f->n_taps * sizeof(double) };
+    TRY(table_acquire(ctx, make_table, &key, &order, table));
+    *job = *(const polyphase_job *)(*table)->notes;
+    return GSIG_OK;
 }

@@ -4,6 +4,7 @@
 #include "signal/op/history.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,10 +15,11 @@ __extension__ typedef __int128 int128;
 typedef struct resampler {
     gsig_op op;
     resampler_setup setup;
-    double *taps;
+    double *_Atomic taps; /* a filter with a window has none here until its response is wanted */
+    char *window;
     int64_t lead; /* frames of padding that the first output reads; 0 if they are zeros */
     polyphase_job job;
-    int64_t aligned; /* an output at phase 0 */
+    const device_table *table;
     history history;
     kernel_signal padding; /* the padding past the end */
     int64_t padding_frames;
@@ -65,6 +67,10 @@ static gsig_status centre_taps(resampler *r)
     f->offset = half + zeros;
     f->n_taps += zeros;
     TRY(phase_filter_check(f));
+    if (f->window) {
+        f->zeros = zeros;
+        return GSIG_OK;
+    }
     double *taps = calloc((size_t)f->n_taps, sizeof(double));
     if (!taps)
         return fail_memory();
@@ -74,13 +80,26 @@ static gsig_status centre_taps(resampler *r)
     return GSIG_OK;
 }
 
+/* Copies the filter's taps, or else the name of its window. */
+static gsig_status keep_filter(resampler *r)
+{
+    phase_filter *f = &r->setup.filter;
+    if (f->window) {
+        f->window = r->window = strdup(f->window);
+        return f->window ? GSIG_OK : fail_memory();
+    }
+    double *taps = NULL;
+    const gsig_status status = taps_copy(f->taps, f->n_taps, "taps", &taps);
+    f->taps = r->taps = taps;
+    return status;
+}
+
 static gsig_status plan(gsig_op *op, const void *params)
 {
     resampler *r = (resampler *)op;
     r->setup = *(const resampler_setup *)params;
     phase_filter *f = &r->setup.filter;
-    TRY(taps_copy(f->taps, f->n_taps, "taps", &r->taps));
-    f->taps = r->taps;
+    TRY(keep_filter(r));
     TRY(phase_filter_check(f));
     if (r->setup.centred)
         TRY(centre_taps(r));
@@ -108,9 +127,11 @@ static gsig_status start(gsig_op *op)
 {
     resampler *r = (resampler *)op;
     const phase_filter *f = &r->setup.filter;
-    TRY(phase_tables_upload(op->ctx, f, dtype_is_double(op->out.dtype), &r->job));
-    while (r->job.band.weights && (f->offset + r->aligned * f->down) % f->up)
-        r->aligned++;
+    TRY(phase_tables_acquire(op->ctx, f, &op->in, &r->job, &r->table));
+    if (!CONTEXT_KERNELS(op->ctx, polyphase)->band_plan) {
+        const int64_t values = op->ctx->queue->processors * polyphase_scratch(r->job.taps);
+        TRY(memory_alloc(op->ctx, MEMORY_DEVICE, (size_t)values * gsig_dtype_size(r->job.out.dtype), &r->job.scratch));
+    }
     op->efficient_block = MIN(MAX(phase_filter_reach(f), HISTORY_BLOCK), 4 * HISTORY_BLOCK);
     TRY(signal_alloc(op->ctx, op->in.dtype, op->in.channels, r->padding_frames, &r->padding));
     const int64_t size =
@@ -136,7 +157,7 @@ static gsig_status emit(resampler *r, const kernel_stream *in, int64_t count, gs
         job->count = MIN(count - out->frames, MAX_JOB);
         job->base = (int64_t)(position / job->up - op->frames_in);
         job->phase = (int64_t)(position % job->up);
-        job->band_skip = (int)((first + period - r->aligned) % period);
+        job->band_skip = (int)(first % period);
         job->band_base = (int64_t)((position - (int128)job->band_skip * job->down) / job->up - op->frames_in);
         TRY(context_check(op->ctx, CONTEXT_KERNELS(op->ctx, polyphase)->run(job, op->ctx->queue)));
     }
@@ -191,13 +212,45 @@ static gsig_status drain(gsig_op *op, gsig_block *out)
     return emit(r, &r->tail, MIN(outputs_at_end(r, first_stage(r)->frames_in) - op->frames_out, out->capacity), out);
 }
 
+/* On a GPU, the kernels for all but short filters can pad the input as they read it. */
+static gsig_status whole(gsig_op *op, const gsig_block *in, const gsig_block *out)
+{
+    resampler *r = (resampler *)op;
+    const bool pads = r->job.cells ? !r->job.scratch : r->job.band.weights && r->job.taps > POLYPHASE_SHORT_TAPS;
+    if (r->setup.pad != GSIG_PAD_ZERO && !pads)
+        return op_stream_whole(op, in, out);
+    const kernel_stream signal = signal_alone(block_signal(in, &op->in), in->frames);
+    gsig_block made = *out;
+    made.frames = 0;
+    r->job.pad = r->setup.pad;
+    const gsig_status status = emit(r, &signal, out->capacity, &made);
+    r->job.pad = GSIG_PAD_ZERO;
+    return status;
+}
+
+/* Several threads may ask one operator for its response at once. */
+static gsig_status design_once(resampler *r)
+{
+    double *taps, *none = NULL;
+    if (r->taps)
+        return GSIG_OK;
+    TRY(phase_filter_design(&r->setup.filter, &taps));
+    if (!atomic_compare_exchange_strong(&r->taps, &none, taps))
+        free(taps);
+    return GSIG_OK;
+}
+
 static void respond(const gsig_op *op, tone *t)
 {
-    const phase_filter *f = &((const resampler *)op)->setup.filter;
+    resampler *r = (resampler *)op;
+    const phase_filter *f = &r->setup.filter;
+    t->status = t->status ? t->status : design_once(r);
+    if (t->status)
+        return;
     const double density = (double)phase_filter_density(f);
     t->hz = remainder(t->hz, op->in.rate);
     t->gain *= f->unit_rows ? 1 : f->gain / density;
-    taps_respond(&(taps_view){ f->taps, f->n_taps, 1, false, op->in.rate * density,
+    taps_respond(&(taps_view){ r->taps, f->n_taps, 1, false, op->in.rate * density,
                                (double)f->offset / (double)f->up * density },
                  t);
 }
@@ -205,10 +258,12 @@ static void respond(const gsig_op *op, tone *t)
 static void destroy(gsig_op *op)
 {
     resampler *r = (resampler *)op;
-    phase_tables_free(op->ctx, &r->job);
+    table_release(op->ctx, r->table);
+    memory_free(op->ctx, MEMORY_DEVICE, r->job.scratch);
     history_destroy(&r->history);
     memory_free(op->ctx, MEMORY_DEVICE, r->padding.data);
     free(r->taps);
+    free(r->window);
 }
 
 static const op_class op_resampler = {
@@ -221,6 +276,7 @@ static const op_class op_resampler = {
     .reset = reset,
     .process = process,
     .drain = drain,
+    .whole = whole,
     .respond = respond,
     .destroy = destroy,
 };

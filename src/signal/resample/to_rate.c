@@ -2,13 +2,11 @@
 #include "signal/op/series.h"
 #include "signal/resample/resampler.h"
 
-#include <gpusig/design.h>
 #include <gpusig/resample.h>
 
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 /* The high quality filter is a sinc under a Kaiser window. Frequencies are fractions of the lower Nyquist frequency,
  * and the length is in frames of the lower rate: the shortest that keeps the documented bounds, with a margin for
@@ -59,22 +57,14 @@ static bool find_fraction(long double ratio, int64_t most, int64_t *up, int64_t 
     }
 }
 
-/* Designs the taps of the setup's filter, whose other fields are set. `cutoff` is a fraction of the taps' Nyquist
- * frequency. */
+/* The setup's filter has all but its design. `cutoff` is a fraction of the taps' Nyquist frequency. */
 static gsig_status build_windowed(resampler_setup setup, double cutoff, const char *window, const gsig_format *input,
                                   gsig_op **op)
 {
-    TRY(phase_filter_check(&setup.filter));
-    double *taps = malloc((size_t)setup.filter.n_taps * sizeof(double));
-    if (!taps)
-        return fail_memory();
-    setup.filter.taps = taps;
+    setup.filter.window = window;
+    setup.filter.cutoff = cutoff;
     setup.pad = GSIG_PAD_EVEN;
-    gsig_status status =
-        gsig_firwin(&GSIG_FIRWIN_PARAMS(.cutoffs = &cutoff, .window = window), setup.filter.n_taps, taps);
-    status = status ? status : resampler_create(NULL, setup, input, op);
-    free(taps);
-    return status;
+    return resampler_create(NULL, setup, input, op);
 }
 
 /* Frames of input on each side of the sharp filter's middle. `lower` is the lower rate over the input's. */

@@ -1,6 +1,6 @@
 /* Resampling by any ratio through a short filter whose weights are cubics. A thread makes whole outputs. The
  * coefficients are in shared memory, with a bank for each cell, so that threads at any phases read them at once. */
-#include "kernels/cuda/filter/polyphase.cuh"
+#include "kernels/cuda/filter/polyphase/polyphase.cuh"
 
 namespace
 {
@@ -9,11 +9,11 @@ constexpr int TAPS = POLYPHASE_SHORT_TAPS, MAX_CELLS = WARP;
 constexpr int THREADS = 256, RUN = 8; /* outputs to a thread */
 
 /* `cubics` is the cell's first coefficient, and `within` the place in the cell. */
-template <class T, class Sample>
+template <int UNROLL, class T, class Sample>
 __device__ __forceinline__ T interpolate(const T *cubics, T within, Sample sample)
 {
     T sums[POLYPHASE_CUBIC] = {};
-#pragma unroll
+#pragma unroll UNROLL
     for (int k = 0; k < TAPS; k++) {
         const T x = sample(k);
 #pragma unroll
@@ -52,8 +52,9 @@ __global__ void __launch_bounds__(THREADS)
         const T *from = in.at(oldest);
         *lane_at<T>(job.out, lane, n) =
             in.in_block(oldest, oldest + TAPS - 1)
-                ? interpolate(&cubics[0][cell], place - T(cell), [&](int k) { return __ldg(from + k * stride); })
-                : interpolate(&cubics[0][cell], place - T(cell), [&](int k) { return in[oldest + k]; });
+                ? interpolate<TAPS>(&cubics[0][cell], place - T(cell), [&](int k) { return __ldg(from + k * stride); })
+                : interpolate<1>(&cubics[0][cell], place - T(cell),
+                                 [&](int k) { return in[polyphase_source(job, oldest + k)]; });
         phase += phase_step;
         oldest += frame_step + (phase >= up);
         phase -= phase >= up ? up : 0;
@@ -69,11 +70,6 @@ int launch_as(const polyphase_job *job, kernel_queue *queue)
 }
 
 } // namespace
-
-bool polyphase_cubic_takes(const polyphase_job *job)
-{
-    return job->cells && job->cells <= MAX_CELLS && job->reach == TAPS && job->in.now.dtype == job->out.dtype;
-}
 
 int polyphase_cubic(const polyphase_job *job, kernel_queue *queue)
 {

@@ -4,7 +4,7 @@
  * makes those four of period after period. A block's threads make one strip of each period, from a ring of the
  * strip's inputs that is filled several periods ahead. Strips are placed so that every access is an aligned quad.
  * Per output: 29 multiply-adds and 8 words of shared memory. */
-#include "kernels/cuda/filter/polyphase.cuh"
+#include "kernels/cuda/filter/polyphase/polyphase.cuh"
 
 namespace
 {
@@ -192,8 +192,8 @@ bool is_adjacent_floats(const kernel_signal &s)
 
 bool polyphase_short_takes(const polyphase_job *job, const kernel_queue *queue)
 {
-    if (job->taps != TAPS || job->cells || job->up > MAX_UP || 3 * job->down > 4 * job->up ||
-        !is_adjacent_floats(job->in.now) || !is_adjacent_floats(job->out))
+    if (job->taps != TAPS || job->cells || job->pad != GSIG_PAD_ZERO || job->up > MAX_UP ||
+        3 * job->down > 4 * job->up || !is_adjacent_floats(job->in.now) || !is_adjacent_floats(job->out))
         return false;
     const tiling t = choose_tiling(job, queue);
     return t.periods >= MIN_PERIODS && t.blocks >= queue->processors;
