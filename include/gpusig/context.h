@@ -77,7 +77,7 @@ GSIG_API void gsig_context_leave(const gsig_context *ctx, void *previous);
 typedef struct gsig_pool_stats {
     size_t struct_size;
     size_t used, idle;
-    size_t peak;  /* the maximum of `used`, with what was cached at the time */
+    size_t peak;  /* the maximum of `used` */
     size_t limit; /* the limit on used + idle; SIZE_MAX by default */
     size_t plans; /* in cached FFT plans, by estimate; they are outside the pool */
 } gsig_pool_stats;

@@ -14,6 +14,7 @@ typedef struct expression_kernel expression_kernel;
 typedef struct memory_pool {
     pool_block *used, *idle; /* the most recent block first */
     size_t used_size, idle_size, peak_size, limit;
+    size_t cached_size; /* the part of `used_size` that is in idle tables; see table.h */
 } memory_pool;
 
 /* As in gsig_context_params. */
@@ -75,7 +76,7 @@ void expressions_destroy(gsig_context *ctx);
 gsig_status memory_alloc(gsig_context *ctx, memory_kind kind, size_t size, void **memory);
 void memory_free(gsig_context *ctx, memory_kind kind, void *memory);
 
-/* The bytes of the pool that an allocation of device memory takes; 0 for NULL. */
+/* The bytes of the pool that an allocation of device memory takes. */
 size_t memory_size(const gsig_context *ctx, const void *memory);
 
 /* As memory_alloc(), for an array's device memory, which comes from the caller's allocator if the context has one. */

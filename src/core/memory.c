@@ -117,7 +117,7 @@ gsig_status memory_alloc(gsig_context *ctx, memory_kind kind, size_t size, void 
         TRY(new_block(ctx, kind, rounded, &block));
     push(&pool->used, block);
     pool->used_size += block->size;
-    pool->peak_size = MAX(pool->peak_size, pool->used_size);
+    pool->peak_size = MAX(pool->peak_size, pool->used_size - pool->cached_size);
     *memory = block->memory;
     return GSIG_OK;
 }
@@ -138,9 +138,9 @@ void memory_free(gsig_context *ctx, memory_kind kind, void *memory)
 size_t memory_size(const gsig_context *ctx, const void *memory)
 {
     const pool_block *block = ctx->pools[MEMORY_DEVICE].used;
-    while (block && block->memory != memory)
+    while (block->memory != memory)
         block = block->next;
-    return block ? block->size : 0;
+    return block->size;
 }
 
 gsig_status memory_alloc_array(gsig_context *ctx, size_t size, void **memory)
@@ -181,10 +181,9 @@ const gsig_pool_stats *gsig_pool_get_stats(gsig_context *ctx)
 {
     const memory_pool *pool = &ctx->pools[MEMORY_DEVICE];
     exports_collect(ctx);
-    const size_t tables = table_idle_size(ctx);
     ctx->stats = (gsig_pool_stats){ .struct_size = sizeof(ctx->stats),
-                                    .used = pool->used_size - tables,
-                                    .idle = pool->idle_size + tables,
+                                    .used = pool->used_size - pool->cached_size,
+                                    .idle = pool->idle_size + pool->cached_size,
                                     .peak = pool->peak_size,
                                     .limit = pool->limit,
                                     .plans = fft_trim(ctx, SIZE_MAX) };

@@ -8,7 +8,8 @@ struct table_entry {
     table_entry *next;
     table_maker *make;
     size_t params_size, values_size;
-    size_t size; /* all that the entry takes, on the device and the host */
+    size_t pooled; /* bytes of the pool */
+    size_t size;   /* all that the entry takes, on the device and the host */
     int users;
     char key[];
 };
@@ -57,10 +58,12 @@ gsig_status table_acquire(gsig_context *ctx, table_maker *make, const table_key 
 
     table_entry *entry = *link;
     *table = NULL;
-    if (entry)
+    if (entry) {
         *link = entry->next;
-    else
+        ctx->pools[MEMORY_DEVICE].cached_size -= entry->users ? 0 : entry->pooled;
+    } else {
         TRY(create(ctx, make, key, user, &entry));
+    }
     entry->next = ctx->tables;
     ctx->tables = entry;
     entry->users++;
@@ -70,14 +73,21 @@ gsig_status table_acquire(gsig_context *ctx, table_maker *make, const table_key 
 
 void table_release(gsig_context *ctx, const device_table *table)
 {
-    if (table && !--((table_entry *)table)->users)
-        table_trim(ctx, TABLE_CACHE_SIZE);
+    table_entry *entry = (table_entry *)table;
+    if (!entry || --entry->users)
+        return;
+    memory_pool *pool = &ctx->pools[MEMORY_DEVICE];
+    pool->cached_size += entry->pooled;
+    table_trim(ctx, MAX(TABLE_CACHE_SIZE, pool->peak_size));
 }
 
 gsig_status table_alloc(gsig_context *ctx, device_table *table, size_t size)
 {
-    ((table_entry *)table)->size += size;
-    return memory_alloc(ctx, MEMORY_DEVICE, size, &table->data);
+    table_entry *entry = (table_entry *)table;
+    TRY(memory_alloc(ctx, MEMORY_DEVICE, size, &table->data));
+    entry->pooled = memory_size(ctx, table->data);
+    entry->size += size;
+    return GSIG_OK;
 }
 
 gsig_status table_upload(gsig_context *ctx, device_table *table, const void *host, size_t size)
@@ -110,15 +120,8 @@ void table_trim(gsig_context *ctx, size_t keep)
             link = &entry->next;
         } else {
             *link = entry->next;
+            ctx->pools[MEMORY_DEVICE].cached_size -= entry->pooled;
             destroy(ctx, entry);
         }
     }
-}
-
-size_t table_idle_size(const gsig_context *ctx)
-{
-    size_t size = 0;
-    for (const table_entry *entry = ctx->tables; entry; entry = entry->next)
-        size += entry->users ? 0 : memory_size(ctx, entry->table.data);
-    return size;
 }

@@ -9,7 +9,9 @@
 
 #include "core/context.h"
 
-#define TABLE_CACHE_SIZE  ((size_t)128 << 20) /* bytes in idle tables, with their keys and notes */
+/* Bytes in idle tables, with their keys and notes. The pool would keep their memory anyway, so they may also take as
+ * much as its peak use. */
+#define TABLE_CACHE_SIZE  ((size_t)64 << 20)
 #define TABLE_CACHE_COUNT 64
 
 typedef struct device_table {
@@ -41,8 +43,5 @@ gsig_status table_note(device_table *table, const void *notes, size_t size);
 
 /* Returns idle tables to the pool until at most `keep` bytes of them remain. */
 void table_trim(gsig_context *ctx, size_t keep);
-
-/* The bytes of the pool that idle tables take. */
-size_t table_idle_size(const gsig_context *ctx);
 
 #endif
