@@ -1,4 +1,4 @@
-/* numpy.fft, on cuFFT or FFTW. A result has its input's precision; integers count as float32 up to 16 bits, and wider
+/* numpy.fft, at any length. A result has its input's precision; integers count as float32 up to 16 bits, and wider
  * ones as float64. Along any axis but the last, the result need not be in C order. */
 #ifndef GPUSIG_ARRAY_FFT_H
 #define GPUSIG_ARRAY_FFT_H

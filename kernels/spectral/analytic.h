@@ -1,4 +1,5 @@
-/* The steps of the Hilbert transform around a library's FFT, on rows whose pitches count their own elements. */
+/* The steps of the Hilbert transform around FFTW, on rows whose pitches count their own elements. A GPU uses
+ * tiled_fft.h. */
 #ifndef KERNELS_SPECTRAL_ANALYTIC_H
 #define KERNELS_SPECTRAL_ANALYTIC_H
 
@@ -13,7 +14,7 @@ typedef struct quadrature_job {
     int64_t rows, bins, pitch;
 } quadrature_job;
 
-/* out = real + i imag. Only the rows of `imag` may have gaps between them, and only on the CPU. */
+/* out = real + i imag. Only the rows of `imag` may have gaps between them. */
 typedef struct join_job {
     const void *real, *imag;
     void *out;
@@ -28,7 +29,6 @@ typedef struct analytic_kernels {
 
 GSIG_BEGIN_DECLS
 extern const analytic_kernels analytic_kernels_cpu;
-extern const analytic_kernels analytic_kernels_cuda KERNEL_OPTIONAL;
 GSIG_END_DECLS
 
 #endif

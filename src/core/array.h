@@ -104,7 +104,7 @@ gsig_status array_as(const gsig_array *array, gsig_dtype dtype, gsig_array **res
 /* A view with `axis` last, or for GSIG_ALL_AXES the array flattened. */
 gsig_status array_rows(const gsig_array *array, int axis, gsig_array **rows);
 
-/* An unscaled FFT of `n` points along the last axis. On the CPU, the result's rows may have gaps between them. */
+/* An unscaled FFT of `n` points along the last axis. The result's rows may have gaps between them. */
 gsig_status array_transform(const gsig_array *rows, bool real, bool inverse, int64_t n, gsig_array **result);
 
 /* A floating-point matrix, contiguous and not empty, times its conjugate transpose. Call it in a scope. */

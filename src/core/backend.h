@@ -28,12 +28,24 @@ typedef struct row_copy {
 
 typedef struct backend_event backend_event;
 
+/* cuFFT packs real rows of an odd size in pairs, so that each takes the other's rounding errors and NaNs. Such rows
+ * need a batch of 1. */
 typedef struct fft_shape {
     gsig_dtype dtype; /* of the samples, floating point; real samples have size / 2 + 1 bins */
     int64_t size, batch;
-    bool inverse; /* unscaled, and free to overwrite its input */
-    bool columns; /* for complex samples on a GPU: transform the columns of a (size, batch) matrix, not rows */
+    bool inverse;   /* unscaled, and free to overwrite its input */
+    bool columns;   /* for complex samples on a GPU: transform the columns of a (size, batch) matrix, not rows */
+    int64_t height; /* on a GPU, if not 0: transform planes of this many rows, along both axes */
 } fft_shape;
+
+/* Whether a size has a prime factor for which cuFFT has no radix, so that it takes Bluestein's method. */
+static inline bool fft_has_large_factor(int64_t size)
+{
+    for (int factor = 2; factor <= 127; factor++)
+        while (size % factor == 0)
+            size /= factor;
+    return size > 1;
+}
 
 /* `batch` products of row-major matrices: c (m, n), which is dense, = a (m, k) b (k, n). None is empty. */
 typedef struct matrix_product {

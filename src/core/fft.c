@@ -16,7 +16,7 @@ struct fft_entry {
 static bool same_shape(const fft_shape *a, const fft_shape *b)
 {
     return a->dtype == b->dtype && a->size == b->size && a->batch == b->batch && a->inverse == b->inverse &&
-           a->columns == b->columns;
+           a->columns == b->columns && a->height == b->height;
 }
 
 gsig_status fft_acquire(gsig_context *ctx, const fft_shape *shape, const kernel_fft **fft)

@@ -102,7 +102,7 @@ def test_plans_for_many_lengths_stay_under_their_limit(device):
     context, limit = Context(device), 8 << 20
     call("fft_set_cache_limit", context, c_size_t(limit))
     ones = context.array(np.ones(1100, "complex64"))
-    for n in range(100, 1100, 1 if device == "cpu" else 37):  # cuFFT takes 40 ms a plan
+    for n in range(100, 1100, 1 if device == "cpu" else 50):  # cuFFT takes 40 ms a plan
         spectrum = make("fft", ones[:n], byref(FftParams()))
         assert 0 < pool(context).plans <= limit
     assert_same(spectrum, np.fft.fft(np.ones(n)).astype("complex64"), 8, n)

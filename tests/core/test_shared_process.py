@@ -86,12 +86,13 @@ def test_another_thread_may_plan_with_fftw(library, prefix, dtype):
 
 
 def use_each_part_of_the_backend():
-    context, x, sos = Context("gpu"), noise((4, 999), "float32"), signal.butter(4, 0.1, output="sos")
+    context, x, sos = Context("gpu"), noise((4, 1000), "float32"), signal.butter(4, 0.1, output="sos")
     start, end, ours = Event(context), Event(context), context.array(x)
     start.record()
     results = [
         (apply("sosfilt", ours, sos=sos), signal.sosfilt(sos, x)),
         (make("rfft", ours, c.byref(FftParams())), np.fft.rfft(x)),
+        (make("rfft", ours[:, 1:], c.byref(FftParams())), np.fft.rfft(x[:, 1:])),
         (make("sort", ours, 1), np.sort(x)),
         (make("matmul", ours, ours.transpose(), c.byref(MatmulParams())), x @ x.T),
         (doubled(ours), 2 * x),

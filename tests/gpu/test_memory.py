@@ -39,7 +39,8 @@ CALLS = {
         lambda x: binding.spectrogram(x, nperseg=1000, hop=500),
         lambda x: reference.spectrogram(x, nperseg=1000, hop=500),
     ),
-    "rfft": (lambda x: make("rfft", x, c.byref(FftParams(n=4099))), lambda x: np.fft.rfft(x, 4099)),
+    "rfft": (lambda x: make("rfft", x, c.byref(FftParams())), np.fft.rfft),
+    "rfft of a prime size": (lambda x: make("rfft", x, c.byref(FftParams(n=4099))), lambda x: np.fft.rfft(x, 4099)),
     "sort": (lambda x: make("sort", x, 1), np.sort),
     "matmul": (lambda x: make("matmul", x, x.transpose(), c.byref(MatmulParams())), lambda x: x @ x.T),
 }

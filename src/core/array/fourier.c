@@ -1,4 +1,6 @@
-/* numpy.fft. Most transforms are of adjacent rows, so another axis is first moved last. */
+/* numpy.fft, by cuFFT or FFTW, or by a GPU's tiled transforms. Most are of rows, so another axis is first moved last.
+ */
+#include "core/array/fourier.h"
 #include "core/array/operands.h"
 #include "kernels/filter/spectra.h"
 
@@ -8,34 +10,51 @@
 
 #include <inttypes.h>
 
-#define MAX_COLUMN 4096 /* points; longer columns are transposed */
+#define MAX_COLUMN 4096      /* points; longer columns are transposed */
+#define LONG_ROW   (1 << 22) /* points with which one row keeps a GPU busy */
 
 enum { INVERSE = 1, REAL = 2 };
 
-/* Rows of `length`, each aligned as the backend's plans want. */
-static gsig_status new_rows(const gsig_array *like, gsig_dtype dtype, int64_t length, gsig_array **rows)
+static bool is_odd_real(gsig_dtype dtype, int64_t size)
 {
-    const int64_t unit = like->ctx->device->kind == GSIG_DEVICE_GPU ? 1 : FFT_ROW_UNIT;
+    return !dtype_is_complex(dtype) && size % 2;
+}
+
+/* Whether the library's FFT takes all the rows in one batch. If not, each row must be aligned. */
+static bool is_batched(const gsig_context *ctx, gsig_dtype dtype, int64_t size)
+{
+    return ctx->device->kind == GSIG_DEVICE_GPU && !is_odd_real(dtype, size);
+}
+
+static int64_t row_pitch(int64_t length, bool batched)
+{
+    return batched ? length : div_up(length, FFT_ROW_UNIT) * FFT_ROW_UNIT;
+}
+
+static gsig_status new_rows(const gsig_array *like, gsig_dtype dtype, int64_t length, bool batched, gsig_array **rows)
+{
     strided shape = like->view;
-    shape.shape[shape.ndim - 1] = div_up(length, unit) * unit;
+    shape.shape[shape.ndim - 1] = row_pitch(length, batched);
     TRY(array_like(like->ctx, dtype, &shape, rows));
     (*rows)->view.shape[shape.ndim - 1] = length;
     return GSIG_OK;
 }
 
-static bool can_read(const gsig_array *rows, gsig_dtype dtype, int64_t length)
+static bool can_read(const gsig_array *rows, gsig_dtype dtype, int64_t length, bool batched)
 {
-    const strided *s = &rows->view;
-    return s->dtype == dtype && s->shape[s->ndim - 1] == length && strided_is_contiguous(s) &&
-           !((uintptr_t)s->data % 64) && (rows->ctx->device->kind == GSIG_DEVICE_GPU || !(length % FFT_ROW_UNIT));
+    strided padded = rows->view;
+    if (padded.dtype != dtype || padded.shape[padded.ndim - 1] != length || (uintptr_t)padded.data % 64)
+        return false;
+    padded.shape[padded.ndim - 1] = row_pitch(length, batched);
+    return strided_is_contiguous(&padded);
 }
 
 /* Copies the rows, cropped or padded with zeros. */
-static gsig_status stage(const gsig_array *rows, gsig_dtype dtype, int64_t length, gsig_array **staged)
+static gsig_status stage(const gsig_array *rows, gsig_dtype dtype, int64_t length, bool batched, gsig_array **staged)
 {
     const int64_t kept = MIN(length, rows->view.shape[rows->view.ndim - 1]);
     gsig_array *from, *to;
-    TRY(new_rows(rows, dtype, length, staged));
+    TRY(new_rows(rows, dtype, length, batched, staged));
     TRY(gsig_array_slice(rows, -1, 0, kept, 1, &from));
     TRY(gsig_array_slice(*staged, -1, 0, kept, 1, &to));
     TRY(gsig_array_assign(to, gsig_of(from)));
@@ -52,25 +71,32 @@ static gsig_status make_hermitian(gsig_array *spectra, int64_t n)
     return gsig_array_assign(ends, gsig_int(0));
 }
 
-static int64_t row_bytes(const strided *rows)
+static int64_t row_bytes(const strided *rows, bool batched)
 {
-    return rows->ndim > 1 ? rows->strides[rows->ndim - 2] * (int64_t)gsig_dtype_size(rows->dtype) : 0;
+    return row_pitch(rows->shape[rows->ndim - 1], batched) * (int64_t)gsig_dtype_size(rows->dtype);
+}
+
+static gsig_status run_plan(gsig_context *ctx, const fft_shape *shape, transform_job *job)
+{
+    TRY(fft_acquire(ctx, shape, &job->fft));
+    const gsig_status status = context_check(ctx, CONTEXT_KERNELS(ctx, spectra)->transform(job, ctx->queue));
+    fft_release(ctx, job->fft);
+    return status;
 }
 
 static gsig_status run(gsig_context *ctx, fft_shape shape, const strided *in, const strided *out)
 {
-    const int64_t length = in->shape[in->ndim - 1];
-    const int64_t dense = length * (int64_t)gsig_dtype_size(in->dtype);
-    transform_job job = { NULL,           in->data,
-                          out->data,      strided_is_contiguous(in) ? dense : row_bytes(in),
-                          row_bytes(out), strided_size(in) / length };
+    const bool batched = is_batched(ctx, shape.dtype, shape.size);
+    transform_job job = { NULL,
+                          in->data,
+                          out->data,
+                          row_bytes(in, batched),
+                          row_bytes(out, batched),
+                          strided_size(in) / in->shape[in->ndim - 1] };
     if (!job.rows)
         return GSIG_OK;
-    shape.batch = ctx->device->kind == GSIG_DEVICE_GPU ? job.rows : 1;
-    TRY(fft_acquire(ctx, &shape, &job.fft));
-    const gsig_status status = context_check(ctx, CONTEXT_KERNELS(ctx, spectra)->transform(&job, ctx->queue));
-    fft_release(ctx, job.fft);
-    return status;
+    shape.batch = batched ? job.rows : 1;
+    return run_plan(ctx, &shape, &job);
 }
 
 static gsig_status check(const char *name, const gsig_array *rows, int kind, gsig_fft_params *p)
@@ -85,25 +111,59 @@ static gsig_status check(const char *name, const gsig_array *rows, int kind, gsi
     return kind == REAL ? array_check_real(rows, name) : GSIG_OK;
 }
 
-/* Transforms along the last axis. */
-static gsig_status transform_rows(const gsig_array *rows, int kind, int64_t n, gsig_array **out)
+/* At the sizes that it has radices for, cuFFT is the faster, unless the rows would have to be copied for it, or taken
+ * one at a time. */
+bool fourier_is_for_tiles(const gsig_array *rows, const tiled_shape *shape, bool readable)
 {
-    const bool wide = dtype_is_double(dtype_inexact(rows->view.dtype)), inverse = kind & INVERSE;
-    const gsig_dtype dtypes[] = { dtype_floating(wide, !(kind & REAL)), dtype_floating(wide, true) };
-    const int64_t lengths[] = { n, kind & REAL ? n / 2 + 1 : n };
-    gsig_array *staged = NULL;
-    if (kind == (REAL | INVERSE) || !can_read(rows, dtypes[inverse], lengths[inverse]))
-        TRY(stage(rows, dtypes[inverse], lengths[inverse], &staged));
-    if (kind == (REAL | INVERSE))
-        TRY(make_hermitian(staged, n));
-    TRY(new_rows(rows, dtypes[!inverse], lengths[!inverse], out));
-    return run(rows->ctx, (fft_shape){ .dtype = dtypes[0], .size = n, .inverse = inverse },
-               staged ? &staged->view : &rows->view, &(*out)->view);
+    const strided *s = &rows->view;
+    const bool odd = is_odd_real(shape->dtype, shape->size), awkward = fft_has_large_factor(shape->size);
+    if (!s->shape[s->ndim - 1] || (readable && !odd && !awkward))
+        return false;
+    const tiled_needs needs = fourier_tiled_needs(rows->ctx, shape);
+    if (!needs.sweeps || awkward)
+        return needs.sweeps;
+    if (odd)
+        return !needs.padded || shape->size < LONG_ROW;
+    return !(needs.padded && needs.sweeps > 1) && (s->strides[s->ndim - 1] == 1 || needs.abreast >= TILED_SECTOR);
+}
+
+gsig_status fourier_transform(const gsig_array *rows, const tiled_shape *shape, bool yields, gsig_array **result)
+{
+    const bool real = !dtype_is_complex(shape->dtype), inverse = shape->kind == TILED_INVERSE;
+    const gsig_dtype dtypes[] = { shape->dtype, dtype_floating(dtype_is_double(shape->dtype), true) };
+    const int64_t n = shape->size, lengths[] = { n, real ? n / 2 + 1 : n };
+    const bool batched = is_batched(rows->ctx, shape->dtype, n);
+    const bool readable = can_read(rows, dtypes[inverse], lengths[inverse], batched) && (yields || !(real && inverse));
+    if (fourier_is_for_tiles(rows, shape, readable))
+        return fourier_tiled(rows, shape, 1, result);
+
+    gsig_array *in;
+    TRY(readable ? array_view(rows, &rows->view, &in) : stage(rows, dtypes[inverse], lengths[inverse], batched, &in));
+    if (real && inverse)
+        TRY(make_hermitian(in, n));
+    TRY(new_rows(rows, dtypes[!inverse], lengths[!inverse], batched, result));
+    return run(rows->ctx, (fft_shape){ .dtype = dtypes[0], .size = n, .inverse = inverse }, &in->view,
+               &(*result)->view);
+}
+
+gsig_status fourier_new_bins(const gsig_array *like, const tiled_shape *shape, gsig_array **bins)
+{
+    const int64_t all = dtype_is_complex(shape->dtype) ? shape->size : shape->size / 2 + 1;
+    const bool tiled = fourier_is_for_tiles(like, shape, true);
+    return new_rows(like, dtype_floating(dtype_is_double(shape->dtype), true), tiled ? shape->bins : all,
+                    tiled || is_batched(like->ctx, shape->dtype, shape->size), bins);
+}
+
+static gsig_status transform_rows(const gsig_array *rows, bool real, bool inverse, int64_t n, gsig_array **result)
+{
+    const gsig_dtype dtype = dtype_floating(dtype_is_double(dtype_inexact(rows->view.dtype)), !real);
+    const tiled_shape shape = { n, real ? n / 2 + 1 : n, dtype, inverse ? TILED_INVERSE : TILED_FORWARD };
+    return fourier_transform(rows, &shape, false, result);
 }
 
 gsig_status array_transform(const gsig_array *rows, bool real, bool inverse, int64_t n, gsig_array **result)
 {
-    RETURN_SCOPED(rows, transform_rows(rows, (real ? REAL : 0) | (inverse ? INVERSE : 0), n, result), result);
+    RETURN_SCOPED(rows, transform_rows(rows, real, inverse, n, result), result);
 }
 
 /* cuFFT reads the columns of a complex matrix where they lie, which saves a pass. */
@@ -123,6 +183,14 @@ static gsig_status transform_columns(const gsig_array *rows, bool inverse, gsig_
     return run(rows->ctx, (fft_shape){ s->dtype, s->shape[1], .inverse = inverse, .columns = true }, s, &(*out)->view);
 }
 
+/* The factor that `norm` asks of a transform of `points`. */
+static double gain_of(gsig_fft_norm norm, int kind, double points)
+{
+    return norm == GSIG_NORM_ORTHO                                             ? 1 / sqrt(points)
+           : norm == (kind & INVERSE ? GSIG_NORM_BACKWARD : GSIG_NORM_FORWARD) ? 1 / points
+                                                                               : 1;
+}
+
 static gsig_status transform(const char *name, const gsig_array *x, int kind, const gsig_fft_params *given,
                              gsig_array **result)
 {
@@ -135,12 +203,44 @@ static gsig_status transform(const char *name, const gsig_array *x, int kind, co
     TRY(columns ? transform_columns(rows, kind & INVERSE, &out)
                 : array_transform(rows, kind & REAL, kind & INVERSE, p.n, &out));
 
-    const bool divided = p.norm == (kind & INVERSE ? GSIG_NORM_BACKWARD : GSIG_NORM_FORWARD);
-    if (divided || p.norm == GSIG_NORM_ORTHO)
-        TRY(gsig_multiply(gsig_of(out), gsig_float(1 / (divided ? (double)p.n : sqrt((double)p.n))),
-                          gsig_array_is_contiguous(out) ? out : NULL, &out));
+    const double gain = gain_of(p.norm, kind, (double)p.n);
+    if (gain != 1)
+        TRY(gsig_multiply(gsig_of(out), gsig_float(gain), gsig_array_is_contiguous(out) ? out : NULL, &out));
     TRY(gsig_array_contiguous(out, &out));
     return gsig_array_moveaxis(out, columns ? 0 : -1, p.axis, result);
+}
+
+/* cuFFT transforms contiguous planes along both axes in one plan. Real rows of an odd size are left out, since a pair
+ * of them could span two planes. */
+static bool are_planes(const gsig_array *x, int kind, const gsig_fft2_params *p)
+{
+    const strided *s = &x->view;
+    if (x->ctx->device->kind != GSIG_DEVICE_GPU || s->ndim < 2 || !strided_is_contiguous(s) || !strided_size(s) ||
+        (uintptr_t)s->data % 64)
+        return false;
+    for (int i = 0, d = s->ndim - 2; i < 2; i++, d++)
+        if ((p->axes[i] != d && p->axes[i] != d - s->ndim) || (p->s[i] != GSIG_AUTO && p->s[i] != s->shape[d]) ||
+            s->shape[d] < 2)
+            return false;
+    return (unsigned)p->norm <= GSIG_NORM_FORWARD && kind != (REAL | INVERSE) &&
+           dtype_is_complex(s->dtype) == (kind != REAL) && !is_odd_real(s->dtype, s->shape[s->ndim - 1]);
+}
+
+static gsig_status transform_planes(const gsig_array *x, int kind, gsig_fft_norm norm, gsig_array **result)
+{
+    gsig_array *in;
+    TRY(array_as(x, dtype_inexact(x->view.dtype), &in));
+    strided shape = in->view;
+    const int64_t height = shape.shape[shape.ndim - 2], width = shape.shape[shape.ndim - 1];
+    const int64_t planes = strided_size(&shape) / (height * width);
+    shape.shape[shape.ndim - 1] = kind == REAL ? width / 2 + 1 : width;
+    TRY(array_like(x->ctx, dtype_floating(dtype_is_double(shape.dtype), true), &shape, result));
+
+    transform_job job = { .in = in->view.data, .out = (*result)->view.data, .rows = planes };
+    TRY(run_plan(x->ctx, &(fft_shape){ shape.dtype, width, planes, .inverse = kind & INVERSE, .height = height },
+                 &job));
+    const double gain = gain_of(norm, kind, (double)height * (double)width);
+    return gain == 1 ? GSIG_OK : gsig_multiply(gsig_of(*result), gsig_float(gain), *result, NULL);
 }
 
 /* A real inverse comes last, and any other transform of the second axis first. */
@@ -149,6 +249,8 @@ static gsig_status transform2(const char *name, const gsig_array *x, int kind, c
 {
     gsig_fft2_params p = GSIG_FFT2_PARAMS();
     TRY(params_import(&p, given, "gsig_fft2_params"));
+    if (are_planes(x, kind, &p))
+        return transform_planes(x, kind, p.norm, result);
     for (int step = 0; step < 2; step++) {
         const int i = step == (kind == (REAL | INVERSE));
         TRY(transform(name, x, i ? kind : kind & INVERSE,

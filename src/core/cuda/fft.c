@@ -1,14 +1,11 @@
 /* cuFFT plans, each bound to its stream. */
 #include "core/cuda/cuda.h"
-#include "kernels/array/odd_fft.h"
 
 #include <cufft.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
 #define PLAN_OVERHEAD ((size_t)2 << 20) /* twiddles and code */
-#define WORK_UNIT     256               /* bytes, to which cuFFT wants its work area aligned */
-#define MAX_RADIX     127
 
 #define CUFFT_FUNCTIONS(X)                                                                                             \
     X(Create)                                                                                                          \
@@ -32,10 +29,7 @@ typedef struct cuda_fft {
     cufftType type;
     int direction;
     cufftHandle plan;
-
     kernel_queue *queue;
-    odd_fft_job odd;
-    size_t whole_size; /* of the odd job's complex rows, with which the work area starts; 0 if there is none */
 } cuda_fft;
 
 static cufftResult execute(const cuda_fft *fft, void *in, void *out)
@@ -61,32 +55,10 @@ static int run(const kernel_fft *fft, void *in, void *out)
     const cuda_fft *own = (const cuda_fft *)fft;
     ON_DEVICE(own->queue->device);
     cufftResult result = CUFFT_SUCCESS;
-    if (fft->work_size > own->whole_size)
-        result = cufft.SetWorkArea(own->plan, (char *)fft->work + own->whole_size);
+    if (fft->work_size)
+        result = cufft.SetWorkArea(own->plan, fft->work);
     result = result ? result : execute(own, in, out);
     return result ? CUFFT_ERROR_BASE + (int)result : 0;
-}
-
-static int run_odd(const kernel_fft *fft, void *in, void *out)
-{
-    const cuda_fft *own = (const cuda_fft *)fft;
-    odd_fft_job job = own->odd;
-    job.in = in;
-    job.whole = fft->work;
-    job.out = out;
-    int error = odd_fft_kernels_cuda.widen(&job, own->queue);
-    error = error ? error : run(fft, job.whole, job.whole);
-    return error ? error : odd_fft_kernels_cuda.narrow(&job, own->queue);
-}
-
-static void make_odd(cuda_fft *fft, const fft_shape *shape)
-{
-    const bool is_double = shape->dtype == GSIG_FLOAT64;
-    const size_t size = 2 * gsig_dtype_size(shape->dtype) * (size_t)(shape->batch * shape->size);
-    fft->base.run = run_odd;
-    fft->type = is_double ? CUFFT_Z2Z : CUFFT_C2C;
-    fft->odd = (odd_fft_job){ shape->batch, shape->size, is_double, .inverse = shape->inverse };
-    fft->whole_size = (size + WORK_UNIT - 1) / WORK_UNIT * WORK_UNIT;
 }
 
 static cufftResult make_plan(cuda_fft *fft, const fft_shape *shape, cudaStream_t stream)
@@ -94,12 +66,13 @@ static cufftResult make_plan(cuda_fft *fft, const fft_shape *shape, cudaStream_t
     cufftResult result = cufft.Create(&fft->plan);
     if (result)
         return result;
-    long long n = shape->size, *layout = shape->columns ? &n : NULL;
+    long long sizes[] = { shape->height, shape->size }, *n = sizes + !shape->height,
+              *layout = shape->columns ? n : NULL;
     const long long stride = shape->columns ? shape->batch : 1, distance = shape->columns;
     result = cufft.SetAutoAllocation(fft->plan, 0);
     result = result ? result
-                    : cufft.MakePlanMany64(fft->plan, 1, &n, layout, stride, distance, layout, stride, distance,
-                                           fft->type, shape->batch, &fft->base.work_size);
+                    : cufft.MakePlanMany64(fft->plan, shape->height ? 2 : 1, n, layout, stride, distance, layout,
+                                           stride, distance, fft->type, shape->batch, &fft->base.work_size);
     result = result ? result : cufft.SetStream(fft->plan, stream);
     if (result)
         cufft.Destroy(fft->plan);
@@ -110,11 +83,8 @@ static cufftResult make_plan(cuda_fft *fft, const fft_shape *shape, cudaStream_t
  * Bluestein's chirp and its spectrum. */
 static size_t plan_size(const fft_shape *shape)
 {
-    int64_t rest = shape->size;
-    for (int factor = 2; factor <= MAX_RADIX; factor++)
-        while (rest % factor == 0)
-            rest /= factor;
-    return PLAN_OVERHEAD + (rest > 1 ? 8 * (size_t)shape->size * gsig_dtype_size(shape->dtype) : 0);
+    return PLAN_OVERHEAD +
+           (fft_has_large_factor(shape->size) ? 8 * (size_t)shape->size * gsig_dtype_size(shape->dtype) : 0);
 }
 
 gsig_status cuda_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_fft **out, size_t *size)
@@ -133,8 +103,6 @@ gsig_status cuda_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_
                        .type = types[shape->dtype][shape->inverse],
                        .direction = shape->inverse ? CUFFT_INVERSE : CUFFT_FORWARD,
                        .queue = queue };
-    if ((shape->dtype == GSIG_FLOAT32 || shape->dtype == GSIG_FLOAT64) && shape->size % 2 && shape->batch > 1)
-        make_odd(fft, shape);
     const cufftResult result = make_plan(fft, shape, queue->stream);
     if (result) {
         free(fft);
@@ -146,7 +114,6 @@ gsig_status cuda_fft_create(kernel_queue *queue, const fft_shape *shape, kernel_
     /* cuFFT may still be setting the plan up on the default stream, for which a non-blocking stream does not wait. On a
      * busy GPU, a transform that ran at once could then fault. */
     cudaStreamSynchronize(cudaStreamLegacy);
-    fft->base.work_size += fft->whole_size;
     *out = &fft->base;
     *size = plan_size(shape);
     return GSIG_OK;

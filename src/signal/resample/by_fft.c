@@ -1,5 +1,7 @@
 /* Resampling of a whole array through its spectrum. */
-#include "signal/fir/fft_rows.h"
+#include "core/array/fourier.h"
+#include "kernels/filter/spectra.h"
+#include "signal/op/compose.h"
 #include "signal/op/history.h"
 #include "signal/op/op.h"
 
@@ -10,7 +12,7 @@
 #include <stdlib.h>
 
 /* The window's middle goes to 0 Hz. A real signal's bin stands for two, and takes the mean of their weights. */
-static gsig_status upload_window(gsig_context *ctx, const char *spec, const spectra_shape *shape, void **device)
+static gsig_status make_window(gsig_context *ctx, const char *spec, const spectra_shape *shape, gsig_array **weights)
 {
     const int64_t n = shape->size;
     double *window = malloc((size_t)(n + shape->bins) * sizeof(double));
@@ -19,40 +21,83 @@ static gsig_status upload_window(gsig_context *ctx, const char *spec, const spec
         const double own = window[(k + n - n / 2) % n], mirrored = window[(2 * n - k - n / 2) % n];
         window[n + k] = dtype_is_complex(shape->dtype) ? own : (own + mirrored) / 2;
     }
-    status = status ? status : memory_from_host(ctx, window + n, (size_t)shape->bins * sizeof(double), device);
+    status = status ? status : gsig_array_from_host(ctx, GSIG_FLOAT64, 1, &shape->bins, window + n, weights);
     free(window);
     return status;
 }
 
-typedef struct workspace {
-    transform from, to;
-    void *window;
-} workspace;
-
-static gsig_status run(workspace *w, const array_block *x, const array_block *y, const char *window)
+/* Of spectra whose rows are evenly spaced. */
+static spectra_shape shape_of(const gsig_array *spectra, const tiled_shape *transform)
 {
-    gsig_context *ctx = x->array->ctx;
-    const int channels = y->format.channels;
-    const int64_t frames = x->format.length, num = y->format.length;
-    TRY(transform_start(&w->from, ctx, y->format.dtype, frames, channels, TRANSFORM_FORWARD));
-    TRY(transform_start(&w->to, ctx, y->format.dtype, num, channels, TRANSFORM_INVERSE));
-    if (window)
-        TRY(upload_window(ctx, window, &w->from.shape, &w->window));
-
-    const resize_job job = { w->from.shape, w->to.shape, channels,          w->from.spectra,
-                             w->to.spectra, w->window,   1 / (double)frames };
-    TRY(signal_copy(ctx, transform_signal(&w->from, channels), block_signal(&x->block, &x->format), frames));
-    TRY(transform_forward(&w->from, channels));
-    TRY(context_check(ctx, CONTEXT_KERNELS(ctx, spectra)->resize(&job, ctx->queue)));
-    TRY(transform_inverse(&w->to, w->to.spectra, channels));
-    return signal_copy(ctx, block_signal(&y->block, &y->format), transform_signal(&w->to, channels), num);
+    const strided *view = &spectra->view;
+    const int64_t pitch = view->ndim > 1 ? view->strides[view->ndim - 2] : 0;
+    return (spectra_shape){ transform->dtype, transform->size, array_length(spectra), .bin_pitch = pitch };
 }
 
-gsig_status gsig_resample(const gsig_array *x, const gsig_resample_params *params, gsig_array **y)
+/* Crops or pads the spectra, weighs them and scales them, into new rows. */
+static gsig_status resize(gsig_array **spectra, const tiled_shape *forward, const tiled_shape *inverse,
+                          const char *window)
+{
+    gsig_array *from = *spectra, *weights = NULL;
+    gsig_context *ctx = from->ctx;
+    TRY(fourier_new_bins(from, inverse, spectra));
+    resize_job job = { shape_of(from, forward), shape_of(*spectra, inverse), gsig_array_size(from) / array_length(from),
+                       from->view.data,         (*spectra)->view.data,       .gain = 1 / (double)forward->size };
+    if (window)
+        TRY(make_window(ctx, window, &job.from, &weights));
+    job.window = weights ? (const double *)weights->view.data : NULL;
+    TRY(context_check(ctx, CONTEXT_KERNELS(ctx, spectra)->resize(&job, ctx->queue)));
+    gsig_array_destroy(from);
+    return GSIG_OK;
+}
+
+/* If the shorter length is even, its Nyquist bin stands for two bins of the longer. */
+static gsig_status share_nyquist(const gsig_array *spectra, int64_t from, int64_t to)
+{
+    gsig_array *bin;
+    if (from == to || MIN(from, to) % 2)
+        return GSIG_OK;
+    TRY(gsig_array_index(spectra, -1, MIN(from, to) / 2, &bin));
+    return gsig_multiply(gsig_of(bin), gsig_float(to > from ? 0.5 : 2), bin, NULL);
+}
+
+/* The result has the input's layout. */
+static gsig_status run(const array_block *in, const gsig_resample_params *p, const gsig_format *format, gsig_array **y)
+{
+    gsig_context *ctx = in->array->ctx;
+    const bool real = !dtype_is_complex(format->dtype), planar = format->layout == GSIG_PLANAR;
+    const int64_t frames = in->block.frames, shared = MIN(frames, p->num) / 2 + 1;
+    const tiled_shape forward = { frames, real ? shared : frames, format->dtype, TILED_FORWARD };
+    const tiled_shape inverse = { p->num, real ? shared : p->num, format->dtype, TILED_INVERSE };
+    gsig_array *rows;
+    array_block out;
+    TRY(samples_along(in->array, -1, &rows));
+    TRY(fourier_transform(rows, &forward, false, &rows));
+
+    /* A tiled inverse crops, pads and scales a real signal's spectrum by itself. */
+    const bool tiled = fourier_is_for_tiles(rows, &inverse, !real), as_it_is = tiled && real && !p->window;
+    const double gain = as_it_is ? 1 / (double)frames : 1;
+    TRY(as_it_is ? share_nyquist(rows, frames, p->num) : resize(&rows, &forward, &inverse, p->window));
+    if (tiled && !planar && fourier_tiled_needs(ctx, &inverse).abreast >= TILED_SECTOR) {
+        TRY(array_block_like(in, p->axis, format, &out));
+        *y = out.array;
+        TRY(gsig_array_moveaxis(*y, p->axis, -1, &out.array));
+        return fourier_tiled_into(rows, &inverse, gain, out.array);
+    }
+    TRY(tiled ? fourier_tiled(rows, &inverse, gain, &rows) : fourier_transform(rows, &inverse, true, &rows));
+    TRY(gsig_array_contiguous(rows, &rows));
+    if (planar)
+        return gsig_array_moveaxis(rows, -1, p->axis, y);
+    TRY(array_block_like(in, p->axis, format, &out));
+    *y = out.array;
+    return signal_copy(ctx, block_signal(&out.block, format),
+                       signal_planar(rows->view.data, format->dtype, format->channels, p->num), p->num);
+}
+
+static gsig_status resample(const gsig_array *x, const gsig_resample_params *params, gsig_array **y)
 {
     gsig_resample_params p = GSIG_RESAMPLE_PARAMS();
-    array_block in, out = { 0 };
-    *y = NULL;
+    array_block in, out;
     TRY(params_import(&p, params, "gsig_resample_params"));
     TRY(array_axis(x, &p.axis));
     if (p.num < 1 || !x->view.shape[p.axis])
@@ -63,17 +108,14 @@ gsig_status gsig_resample(const gsig_array *x, const gsig_resample_params *param
     gsig_format format = in.format;
     format.dtype = dtype_of_results(format.dtype);
     format.length = p.num;
-    workspace w = { 0 };
-    gsig_status status = array_block_like(&in, p.axis, &format, &out);
-    if (!status && in.block.frames)
-        status = run(&w, &in, &out, p.window);
-    memory_free(x->ctx, MEMORY_DEVICE, w.window);
-    transform_destroy(&w.from);
-    transform_destroy(&w.to);
-    gsig_array_destroy(in.array);
-    if (status)
-        gsig_array_destroy(out.array);
-    else
-        *y = out.array;
-    return status;
+    if (in.block.frames)
+        return run(&in, &p, &format, y);
+    TRY(array_block_like(&in, p.axis, &format, &out));
+    *y = out.array;
+    return GSIG_OK;
+}
+
+gsig_status gsig_resample(const gsig_array *x, const gsig_resample_params *params, gsig_array **y)
+{
+    RETURN_SCOPED(x, resample(x, params, y), y);
 }

@@ -1,4 +1,6 @@
 /* Analytic signals in one and two dimensions. */
+#include "core/array/fourier.h"
+#include "core/format.h"
 #include "kernels/spectral/analytic.h"
 #include "signal/op/compose.h"
 #include "signal/op/history.h"
@@ -6,8 +8,6 @@
 #include <gpusig/hilbert.h>
 
 #include <inttypes.h>
-
-#define GPU_BATCH_BYTES ((int64_t)256 << 20)
 
 static gsig_status settle_points(const char *name, int64_t length, int64_t *n)
 {
@@ -30,12 +30,12 @@ static gsig_status transform_even(const gsig_array *rows, gsig_array **result)
     TRY(array_view(rows, &paired, &spectra));
     TRY(array_transform(spectra, false, false, bins, &spectra));
     const quadrature_job job = { spectra->view.data, wide, count, bins, spectra->view.strides[0] };
-    TRY(context_check(ctx, CONTEXT_KERNELS(ctx, analytic)->quadrature(&job, ctx->queue)));
+    TRY(context_check(ctx, analytic_kernels_cpu.quadrature(&job, ctx->queue)));
     return array_transform(spectra, false, true, bins, result);
 }
 
-/* The inverse ignores the imaginary part at 0 Hz, which is all that is left there. */
-static gsig_status transform_odd(const gsig_array *rows, gsig_array **result)
+/* The inverse ignores the imaginary parts at 0 Hz and at Nyquist, which are all that is left there. */
+static gsig_status transform_any(const gsig_array *rows, gsig_array **result)
 {
     const int64_t n = rows->view.shape[1];
     gsig_array *spectra;
@@ -50,7 +50,17 @@ static gsig_status make_rows(const gsig_array *all, int64_t first, int64_t count
     const int64_t n = all->view.shape[1];
     gsig_array *rows, *imag;
     TRY(gsig_array_slice(all, 0, first, count, 1, &rows));
-    TRY(n % 2 ? transform_odd(rows, &imag) : transform_even(rows, &imag));
+    const bool on_gpu = ctx->device->kind == GSIG_DEVICE_GPU;
+    TRY(n % 2 || on_gpu ? transform_any(rows, &imag) : transform_even(rows, &imag));
+    if (on_gpu) {
+        gsig_array *own, *part;
+        TRY(gsig_array_reshape(out, 2, all->view.shape, &own));
+        TRY(gsig_array_slice(own, 0, first, count, 1, &own));
+        TRY(gsig_array_real(own, &part));
+        TRY(gsig_array_assign(part, gsig_of(rows)));
+        TRY(gsig_array_imag(own, &part));
+        return gsig_array_assign(part, gsig_of(imag));
+    }
     const join_job job = { .real = rows->view.data,
                            .imag = imag->view.data,
                            .out = out->view.data + first * n * (int64_t)gsig_dtype_size(out->view.dtype),
@@ -58,7 +68,7 @@ static gsig_status make_rows(const gsig_array *all, int64_t first, int64_t count
                            .rows = count,
                            .length = n,
                            .imag_pitch = imag->view.strides[0] * dtype_parts(imag->view.dtype) };
-    return context_check(ctx, CONTEXT_KERNELS(ctx, analytic)->join(&job, ctx->queue));
+    return context_check(ctx, analytic_kernels_cpu.join(&job, ctx->queue));
 }
 
 /* Contiguous rows of `n`, which can be read in pairs as complex numbers. */
@@ -72,25 +82,33 @@ static gsig_status dense_rows(const gsig_array *x, int64_t n, gsig_array **rows)
     return gsig_array_reshape(*rows, 2, (int64_t[]){ -1, n }, rows);
 }
 
-/* Rows to take at once, which bounds the scratch. On the CPU they stay in the cache. On an H100, batches that fit in
- * the L2 cache are 6% slower than large ones. */
-static int64_t batch_of(const gsig_context *ctx, size_t row_size)
-{
-    if (ctx->device->kind == GSIG_DEVICE_GPU)
-        return div_up(GPU_BATCH_BYTES, (int64_t)row_size);
-    return MAX(slice_frames(ctx, row_size), ctx->queue->processors);
-}
-
+/* Takes a few rows at a time, which stay in a CPU's cache. */
 static gsig_status make_analytic(const gsig_array *rows, const gsig_array *out)
 {
     gsig_context *ctx = rows->ctx;
     const int64_t count = rows->view.shape[0];
-    const int64_t batch = batch_of(ctx, (size_t)array_length(rows) * gsig_dtype_size(rows->view.dtype));
+    const size_t row_size = (size_t)array_length(rows) * gsig_dtype_size(rows->view.dtype);
+    const int64_t batch =
+        ctx->device->kind == GSIG_DEVICE_GPU ? 1 : MAX(slice_frames(ctx, row_size), ctx->queue->processors);
     for (int64_t first = 0; first < count; first += batch) {
         const gsig_scope scope = gsig_scope_begin(ctx);
         TRY(scope_finish(scope, make_rows(rows, first, MIN(count - first, batch), out), NULL));
     }
     return GSIG_OK;
+}
+
+/* For the CPU, and for rows that are too long for tiled transforms. */
+static gsig_status by_library(const gsig_array *x, int64_t n, gsig_array **out)
+{
+    gsig_array *rows;
+    TRY(samples_along(x, -1, &rows));
+    strided shape = rows->view;
+    shape.shape[shape.ndim - 1] = n;
+    TRY(array_like(x->ctx, dtype_floating(dtype_is_double(shape.dtype), true), &shape, out));
+    if (!gsig_array_size(*out))
+        return GSIG_OK;
+    TRY(dense_rows(rows, n, &rows));
+    return make_analytic(rows, *out);
 }
 
 static gsig_status hilbert(const gsig_array *x, const gsig_hilbert_params *params, gsig_array **result)
@@ -99,15 +117,12 @@ static gsig_status hilbert(const gsig_array *x, const gsig_hilbert_params *param
     gsig_array *rows, *out;
     TRY(params_import(&p, params, "gsig_hilbert_params"));
     TRY(array_check_real(x, "hilbert"));
-    TRY(samples_along(x, p.axis, &rows));
-    strided shape = rows->view;
-    TRY(settle_points("hilbert", shape.shape[shape.ndim - 1], &p.n));
-    shape.shape[shape.ndim - 1] = p.n;
-    TRY(array_like(x->ctx, dtype_floating(dtype_is_double(shape.dtype), true), &shape, &out));
-    if (gsig_array_size(out)) {
-        TRY(dense_rows(rows, p.n, &rows));
-        TRY(make_analytic(rows, out));
-    }
+    TRY(gsig_array_moveaxis(x, p.axis, -1, &rows));
+    TRY(dtype_check_samples(x->view.dtype));
+    TRY(settle_points("hilbert", array_length(rows), &p.n));
+    const tiled_shape shape = { p.n, p.n, dtype_of_results(x->view.dtype), TILED_ANALYTIC };
+    const bool tiled = gsig_array_size(rows) && fourier_tiled_needs(x->ctx, &shape).sweeps;
+    TRY(tiled ? fourier_tiled(rows, &shape, dtype_sample_scale(x->view.dtype), &out) : by_library(rows, p.n, &out));
     return gsig_array_moveaxis(out, -1, p.axis, result);
 }
 

@@ -1,7 +1,10 @@
 /* The inverse short-time Fourier transform: weighted overlap-add, divided by the sum of the squared windows. */
+#include "core/array/fourier.h"
 #include "signal/spectral/segments.h"
 
 #include <inttypes.h>
+
+#define LEAST_COVER 1e-10 /* as in SciPy, a smaller sum of squared windows is not divided by */
 
 static gsig_status settle_sizes(gsig_istft_params *p, int64_t bins)
 {
@@ -37,23 +40,7 @@ static gsig_status arrange(const gsig_array *spectra, gsig_istft_params *p, gsig
     return gsig_array_moveaxis(*rows, p->time_axis, -2, rows);
 }
 
-/* For each sample of a window: its weight, times what undoes the scale of both transforms, and its plain square.
- * `host` has room for them. */
-static gsig_status make_weights(const gsig_array *rows, double rate, const gsig_istft_params *p, double *host,
-                                gsig_array **weights)
-{
-    const int64_t n = p->nperseg;
-    double scale;
-    TRY(stft_window(p->window, p->window_values, n, host));
-    TRY(stft_power_scale(p->window_values ? NULL : p->window, host, n, p->scaling, rate, &scale));
-    for (int64_t i = n - 1; i >= 0; i--) {
-        host[2 * i + 1] = host[i] * host[i];
-        host[2 * i] = host[i] / (sqrt(scale) * (double)p->nfft);
-    }
-    return values_like(rows, host, 2 * n, false, weights);
-}
-
-static gsig_status synthesise(const gsig_array *rows, const gsig_istft_params *p, const gsig_array *weights,
+static gsig_status synthesise(const gsig_array *rows, const gsig_istft_params *p, const window_weights *weights,
                               gsig_array **x)
 {
     gsig_context *ctx = rows->ctx;
@@ -67,37 +54,54 @@ static gsig_status synthesise(const gsig_array *rows, const gsig_istft_params *p
     if (!length || !gsig_array_size(*x))
         return GSIG_OK;
 
-    gsig_array *pieces;
-    TRY(array_transform(rows, p->onesided, true, p->nfft, &pieces));
-    TRY(gsig_array_contiguous(pieces, &pieces));
-    const stft_overlap_job job = { .dtype = pieces->view.dtype,
-                                   .pieces = pieces->view.data,
-                                   .weights = weights->view.data,
-                                   .out = (*x)->view.data,
-                                   .signals = gsig_array_size(*x) / length,
-                                   .count = count,
-                                   .length = length,
-                                   .size = (int)p->nperseg,
-                                   .pitch = (int)p->nfft,
-                                   .hop = (int)p->hop,
-                                   .margin = (int)margin };
-    return context_check(ctx, CONTEXT_KERNELS(ctx, stft)->overlap_add(&job, ctx->queue));
+    const double gain = window_weights_notes(weights)->gain;
+    const gsig_dtype dtype = (*x)->view.dtype;
+    synthesis_job job = { .dtype = dtype,
+                          .window = weights->table->data,
+                          .out = (*x)->view.data,
+                          .signals = gsig_array_size(*x) / length,
+                          .count = count,
+                          .length = length,
+                          .size = (int)p->nperseg,
+                          .hop = (int)p->hop,
+                          .margin = (int)margin,
+                          .gain = 1 / (double)p->nfft,
+                          .least_cover = LEAST_COVER * gain * gain,
+                          .usual_cover = fmax(gain * gain, dtype_is_double(dtype) ? DBL_MIN : FLT_MIN) };
+    gsig_array *spectra;
+    TRY(gsig_array_reshape(rows, 3, (int64_t[]){ job.signals, count, array_length(rows) }, &spectra));
+    return fourier_synthesise(
+        spectra, &(tiled_shape){ p->nfft, p->onesided ? p->nfft / 2 + 1 : p->nfft, dtype, TILED_INVERSE }, &job);
+}
+
+/* The weights are the forward transform's, so their squares undo its scale. */
+static gsig_status start_weights(const gsig_array *rows, double rate, const gsig_istft_params *p,
+                                 window_weights *weights)
+{
+    const bool density = p->scaling == GSIG_SCALING_DENSITY;
+    const window_layout layout = { .size = p->nperseg,
+                                   .length = p->nperseg,
+                                   .gain = density ? 1 / sqrt(rate) : 1,
+                                   .norm = density ? WINDOW_NORM_L2 : WINDOW_NORM_SUM,
+                                   .dtype = dtype_real(rows->view.dtype) };
+    TRY(window_weights_plan(weights, p->window, p->window_values, &layout));
+    return window_weights_start(weights, rows->ctx);
 }
 
 static gsig_status invert(fourier_call *call, const gsig_array *spectra, const gsig_istft_params *given)
 {
     gsig_istft_params p = GSIG_ISTFT_PARAMS();
-    gsig_array *rows, *weights, *x;
+    gsig_array *rows, *x;
     TRY(params_import(&p, given, "gsig_istft_params"));
     TRY(fourier_check_rate(call->rate));
     TRY(arrange(spectra, &p, &rows));
     TRY(settle_sizes(&p, spectra->view.shape[p.freq_axis]));
 
-    double *host = malloc(2 * (size_t)p.nperseg * sizeof(*host));
-    const gsig_status status = host ? make_weights(rows, call->rate, &p, host, &weights) : fail_memory();
-    free(host);
+    window_weights weights;
+    gsig_status status = start_weights(rows, call->rate, &p, &weights);
+    status = status ? status : synthesise(rows, &p, &weights, &x);
+    window_weights_destroy(&weights);
     TRY(status);
-    TRY(synthesise(rows, &p, weights, &x));
     call->times = array_length(x);
     call->hop = 1;
     return gsig_array_moveaxis(x, -1, p.time_axis, &call->result);

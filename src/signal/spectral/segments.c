@@ -84,10 +84,8 @@ static gsig_status make_freqs(const fourier_call *call, gsig_array **freqs)
 
 static gsig_status make_times(const fourier_call *call, gsig_array **times)
 {
-    const double hop = (double)call->hop;
-    TRY(gsig_array_arange(call->ctx, GSIG_FLOAT64, 0, (double)call->times * hop, hop, times));
-    TRY(gsig_divide(gsig_of(*times), gsig_float(call->rate), *times, NULL));
-    return gsig_add(gsig_of(*times), gsig_float(call->first_time), *times, NULL);
+    const double end = call->first_time + (double)call->times * (double)call->hop / call->rate;
+    return gsig_array_linspace(call->ctx, GSIG_FLOAT64, call->first_time, end, call->times, false, times);
 }
 
 /* Puts the call's name before the error message, in place of the name of the operator that did the work. */
