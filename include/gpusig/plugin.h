@@ -129,7 +129,7 @@ typedef struct gsig_plugin {
     GSIG_END_DECLS
 
 /* Loads a plugin, or each *.so in a folder. Plugins are never unloaded, and loading one again only repeats its first
- * result. Thread-safe.
+ * result. A plugin that fails adds no operators. Thread-safe.
  *
  * NULL stands for the absolute paths, parted by colons, in GPUSIG_PLUGIN_PATH. The library loads those itself when it
  * first looks for an operator, and if one of them fails, so does every search by name. */

@@ -14,7 +14,7 @@ from scipy.io import wavfile
 import gpusig
 from binding import BUILD
 from installing import run
-from plugin_support import NVCC, build_operators, build_sample, mean_rows, noise, smoothed, soft_clipped
+from plugin_support import NVCC, build_operators, build_sample, link, mean_rows, noise, smoothed, soft_clipped
 
 
 def apart(function, *arguments):
@@ -130,6 +130,32 @@ def test_a_plugin_that_cannot_be_loaded(tmp_path, monkeypatch):
     monkeypatch.setenv("GPUSIG_PLUGIN_PATH", str(tmp_path / "absent.so"))
     with pytest.raises(FileNotFoundError, match=r"GPUSIG_PLUGIN_PATH: .*absent\.so"):
         apart(gpusig.operators)
+
+
+FAILING_PLUGIN = """#include <gpusig/plugin.h>
+static gsig_status process(gsig_op_instance *self, const gsig_block *in, gsig_block *out) { return GSIG_OK; }
+static gsig_status init(void) {
+    gsig_op_register(&GSIG_OP_DESCRIPTOR(.name = "smooth", .process_cpu = process));
+    gsig_op_register(&GSIG_OP_DESCRIPTOR(.name = "other", .process_cpu = process));
+    return gsig_fail(GSIG_ERROR_IO, "no dongle");
+}
+GSIG_PLUGIN(init)
+"""
+
+
+def load_after_a_failure(failing, plugin, x):
+    before = list(gpusig.operators())
+    with pytest.raises(OSError, match="no dongle"):
+        gpusig.load_plugin(failing)
+    assert list(gpusig.operators()) == before
+    gpusig.load_plugin(plugin)
+    return gpusig.Chain("smooth=0.5", 1000).apply(x)
+
+
+def test_a_plugin_that_fails_leaves_no_operators(plugin, tmp_path):
+    (tmp_path / "failing.c").write_text(FAILING_PLUGIN)
+    failing, x = link(BUILD, tmp_path / "failing.so", tmp_path / "failing.c"), noise(500)
+    assert_allclose(apart(load_after_a_failure, failing, plugin, x), smoothed(x, 0.5), rtol=0, atol=1e-6)
 
 
 def pickled_chain(plugin):

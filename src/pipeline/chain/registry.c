@@ -29,8 +29,8 @@ static const op_class *class_of(const gsig_op_info *info)
 }
 
 /*
- * The operator classes, sorted by name. The first registration moves the list to the heap. A class is never removed or
- * freed.
+ * The operator classes, sorted by name. The first registration moves the list to the heap. A class is never freed,
+ * even once it is removed.
  */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const op_class *const *classes = built_in;
@@ -67,6 +67,17 @@ gsig_status registry_add(const op_class *class)
     const gsig_status status = insert(class);
     pthread_mutex_unlock(&lock);
     return status;
+}
+
+void registry_remove(const op_class *class)
+{
+    pthread_mutex_lock(&lock);
+    int kept = 0;
+    for (int i = 0; i < n_classes; i++)
+        if (classes[i] != class)
+            ((const op_class **)classes)[kept++] = classes[i];
+    n_classes = kept;
+    pthread_mutex_unlock(&lock);
 }
 
 const gsig_op_info *gsig_op_info_at(int index)

@@ -8,6 +8,7 @@ extern const op_class op_convolve_file, op_fir_file, op_sos_file;
 
 /* Thread-safe. The class must live as long as the process. */
 gsig_status registry_add(const op_class *class);
+void registry_remove(const op_class *class); /* one that was added */
 
 /* NULL, with a message, for an unknown name. */
 const op_class *registry_find(const char *name);

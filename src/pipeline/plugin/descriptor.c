@@ -132,7 +132,7 @@ static gsig_status fill_class(plugin_class *c, const gsig_op_descriptor *d)
     return GSIG_OK;
 }
 
-static gsig_status register_operator(const gsig_op_descriptor *given)
+static gsig_status register_operator(const gsig_op_descriptor *given, plugin_class **added)
 {
     gsig_op_descriptor d = GSIG_OP_DESCRIPTOR();
     TRY(params_import(&d, given, "gsig_op_descriptor"));
@@ -146,11 +146,15 @@ static gsig_status register_operator(const gsig_op_descriptor *given)
     if (status) {
         free((void *)c->listed.defaults);
         free(c);
+    } else {
+        *added = c;
     }
     return status;
 }
 
 gsig_status gsig_op_register(const gsig_op_descriptor *descriptor)
 {
-    return plugin_note_registration(register_operator(descriptor));
+    plugin_class *added = NULL;
+    const gsig_status status = register_operator(descriptor, &added);
+    return plugin_note_registration(status, added);
 }

@@ -1,5 +1,6 @@
 /* Loading plugins: one by its path, a folder of them, or those of GPUSIG_PLUGIN_PATH. */
 #include "core/error/status.h"
+#include "pipeline/chain/registry.h"
 #include "pipeline/plugin/plugin.h"
 
 #include <dirent.h>
@@ -14,7 +15,7 @@
 typedef struct loaded_plugin {
     struct loaded_plugin *next;
     const gsig_plugin *entry;
-    int operators;
+    plugin_class *operators;
     saved_failure result; /* returned again by later loads */
     char path[PATH_MAX];
 } loaded_plugin;
@@ -36,11 +37,14 @@ const char *plugin_being_loaded(void)
     return loading ? loading->path : NULL;
 }
 
-gsig_status plugin_note_registration(gsig_status status)
+gsig_status plugin_note_registration(gsig_status status, plugin_class *added)
 {
-    if (loading) {
-        loading->operators++;
-        record(&loading->result, status);
+    if (!loading)
+        return status;
+    record(&loading->result, status);
+    if (added) {
+        added->next = loading->operators;
+        loading->operators = added;
     }
     return status;
 }
@@ -53,6 +57,10 @@ static void run_init(loaded_plugin *p)
     loading = outer;
     if (!p->result.status && !p->operators)
         record(&p->result, FAIL(GSIG_ERROR_DATA, "it registered no operator with this copy of the library"));
+
+    /* A failed plugin's operators may not be ready to run, and would keep their names from a corrected one. */
+    for (const plugin_class *c = p->operators; c && p->result.status; c = c->next)
+        registry_remove(&c->listed);
 }
 
 /* dlerror() starts with the path, which the caller's message has already. */

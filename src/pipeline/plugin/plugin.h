@@ -24,6 +24,7 @@ struct plugin_class {
     op_class inner;
     gsig_op_descriptor descriptor;
     option options[PLUGIN_MAX_OPTIONS];
+    plugin_class *next; /* of the same plugin */
 };
 
 typedef struct plugin_memory plugin_memory;
@@ -74,7 +75,8 @@ gsig_status plugin_leave(plugin_op *p, void *previous, gsig_status status);
 /* The file whose init function is running on this thread, or NULL. It lives as long as the process. */
 const char *plugin_being_loaded(void);
 
-/* Records the result of gsig_op_register(), which an init function may have ignored, and passes it on. */
-gsig_status plugin_note_registration(gsig_status status);
+/* Records the result of gsig_op_register(), which an init function may have ignored, and passes it on.
+ * `added` is the new class, or NULL after a failure. */
+gsig_status plugin_note_registration(gsig_status status, plugin_class *added);
 
 #endif
