@@ -105,6 +105,8 @@ static void events_and_labels_follow_a_change_of_rate(void **state)
             assert_true(row[2] == (i < 1000 ? 7 : 9));
         }
         assert_int_equal(found, events);
+        assert_string_equal(gsig_stream_warning(stream, 0), "input: 1 gap of NaN or Inf, 1000 samples in all, the "
+                                                            "first in channel 2 at frame 5000 (5 s): kept as NaN");
         assert_ok(gsig_stream_reset(stream));
         free(r.data);
     }

@@ -39,7 +39,7 @@ gsig_status routing_carry_rest(routing *r, const gsig_format *filtered);
 /* Whether the chain takes and gives whole frames, so that nothing need be split off or merged. */
 bool routing_is_direct(const routing *r);
 
-/* Maps a channel of the chain's input to its index in the source's format. */
+/* Maps a channel of the chain's input to its index in the source's format. Not for a gsig_stream. */
 int routing_source_channel(const routing *r, int signal);
 
 writer_part routing_part(const routing *r);

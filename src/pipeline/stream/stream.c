@@ -203,7 +203,7 @@ const char *gsig_stream_warning(gsig_stream *s, int index)
     if (found && found->count && !index--) {
         gsig_gaps_info gaps = *found;
         if (s->roles)
-            gaps.first_channel = routing_source_channel(&s->routing, gaps.first_channel);
+            gaps.first_channel = s->routing.signals[gaps.first_channel];
         return gaps_warning(s->gap_warning, s->name, &gaps, s->op->in.rate);
     }
     int64_t clipped;
