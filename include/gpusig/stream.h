@@ -20,7 +20,8 @@ typedef struct gsig_stream_params {
 
     /* NULL, or the role of each channel of `input`. Only the signals are filtered, so an `op` is made for that many
      * channels. The others keep their places, and follow a change of rate without losing an event; events rest at 0.
-     * Blocks with such channels are real, interleaved and in host memory, and the chain gives samples. */
+     * Blocks with such channels are real, interleaved and in host memory, and the chain gives samples. They come
+     * out in the signals' type, so with int32 input a `chain` gives float64, and an `op` should too. */
     const gsig_role *roles;
 
     /* A gsig_nan_policy. KEEP becomes INTERP for integer output, and for spectra after an IIR filter.

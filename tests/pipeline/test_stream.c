@@ -114,6 +114,23 @@ static void events_and_labels_follow_a_change_of_rate(void **state)
     free(x);
 }
 
+static void a_clock_in_int32_keeps_every_bit(void **state)
+{
+    const gsig_format input = GSIG_FORMAT(.dtype = GSIG_INT32, .channels = 2, .rate = RATE);
+    const gsig_role roles[] = { GSIG_ROLE_SIGNAL, GSIG_ROLE_CLOCK };
+    gsig_stream *stream;
+    assert_ok(gsig_stream_create(*state, &GSIG_STREAM_PARAMS(.chain = "lowpass=100", .input = &input, .roles = roles),
+                                 &stream));
+    assert_int_equal(gsig_stream_output_format(stream)->dtype, GSIG_FLOAT64);
+    int32_t x[4] = { 0, 1700000001, 0, 1700000002 };
+    double y[4];
+    gsig_block out = GSIG_BLOCK(.data = y, .capacity = 2);
+    assert_ok(gsig_stream_push(stream, &GSIG_BLOCK(.data = x, .frames = 2), &out));
+    assert_int_equal(out.frames, 2);
+    assert_true(y[1] * 0x1p31 == x[1] && y[3] * 0x1p31 == x[3]);
+    gsig_stream_destroy(stream);
+}
+
 /* Pushes a block that queued work is still making, and checks the output against the input. */
 static void push_array(gsig_context *ctx, gsig_stream *stream, const float *x, int64_t frames, bool settled)
 {
@@ -188,6 +205,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_nan_stays_one_gap),
         cmocka_unit_test(events_and_labels_follow_a_change_of_rate),
+        cmocka_unit_test(a_clock_in_int32_keeps_every_bit),
         cmocka_unit_test(planar_blocks_on_the_device_keep_their_gaps),
         cmocka_unit_test(mistakes_are_refused),
     };

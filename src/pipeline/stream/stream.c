@@ -103,9 +103,10 @@ static gsig_status plan(gsig_stream *s, const gsig_stream_params *params, bool h
         return fail_memory();
     if (params->roles)
         TRY(find_signals(s, params));
+    const bool wide = s->roles && s->routing.input.dtype == GSIG_INT32; /* float32 would round the carried values */
     gsig_op *op = params->op;
     if (!op)
-        TRY(gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.text = params->chain),
+        TRY(gsig_chain_create(NULL, &GSIG_CHAIN_PARAMS(.text = params->chain, .wide = wide),
                               s->roles ? &s->routing.input : params->input, &op));
     s->op = op;
     s->owns_op = !params->op;
