@@ -37,14 +37,14 @@ static gsig_status info_after(const gchar *chain, const gsig_format *input, GstA
 static gsig_status caps_after(const gchar *chain, const GstCaps *in, GstCaps **out)
 {
     GstAudioInfo info;
-    if (!gst_audio_info_from_caps(&info, in))
+    if (!gpusig_audio_info(&info, in))
         return gsig_fail(GSIG_ERROR_INVALID, "the caps are not those of raw audio");
     const gsig_format input = gpusig_sample_format(&info);
     const gsig_status status = info_after(chain, &input, &info);
     if (!status) {
         *out = gst_caps_copy(in);
         gst_caps_set_simple(*out, "rate", G_TYPE_INT, info.rate, NULL);
-        if (info.channels != input.channels)
+        if (info.channels != input.channels || (info.channels > 2 && GST_AUDIO_INFO_IS_UNPOSITIONED(&info)))
             gst_caps_set_simple(*out, "channels", G_TYPE_INT, info.channels, "channel-mask", GST_TYPE_BITMASK,
                                 (guint64)0, NULL);
     }
@@ -101,7 +101,7 @@ static gboolean set_caps(GstBaseTransform *base, GstCaps *in, GstCaps *out)
     (void)out;
     GpusigAudio *self = (GpusigAudio *)base;
     GstAudioInfo info;
-    if (!gst_audio_info_from_caps(&info, in))
+    if (!gpusig_audio_info(&info, in))
         return FALSE;
     const gsig_format old = self->input, new = self->input = gpusig_sample_format(&info);
     if (self->sound.op && old.dtype == new.dtype &&old.channels == new.channels &&old.rate == new.rate)

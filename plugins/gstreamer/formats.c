@@ -126,6 +126,14 @@ gsig_format gpusig_image_format(const GstVideoInfo *info)
     return format;
 }
 
+gboolean gpusig_audio_info(GstAudioInfo *info, const GstCaps *caps)
+{
+    g_autoptr(GstCaps) masked = gst_caps_copy(caps);
+    if (!gst_structure_has_field(gst_caps_get_structure(caps, 0), "channel-mask"))
+        gst_caps_set_simple(masked, "channel-mask", GST_TYPE_BITMASK, (guint64)0, NULL);
+    return gst_audio_info_from_caps(info, masked);
+}
+
 gsig_format gpusig_sample_format(const GstAudioInfo *info)
 {
     const gboolean wide = GST_AUDIO_INFO_WIDTH(info) == (GST_AUDIO_INFO_IS_FLOAT(info) ? 64 : 32);

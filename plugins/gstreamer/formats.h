@@ -18,6 +18,10 @@
  * H.264. */
 gboolean gpusig_video_info(GstVideoInfo *info, const GstCaps *caps);
 
+/* gst_audio_info_from_caps(), but over two channels with no mask, as wavparse gives for a plain WAV file, are
+ * unpositioned and not an error. */
+gboolean gpusig_audio_info(GstAudioInfo *info, const GstCaps *caps);
+
 /* Both take caps within the templates above. If each buffer flags its own interlacing, the format is progressive. */
 gsig_format gpusig_image_format(const GstVideoInfo *info);
 gsig_format gpusig_sample_format(const GstAudioInfo *info);

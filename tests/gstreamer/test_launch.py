@@ -86,6 +86,16 @@ def test_sound_is_the_commands_and_scipys(launch, gpusig, tmp_path, device, dtyp
     assert_allclose(y, wavfile.read(tmp_path / "out.wav")[1].reshape(y.shape) / full, rtol=0, atol=rounding)
 
 
+def test_a_wav_file_of_three_channels_needs_no_mask(launch, tmp_path):
+    x = np.random.default_rng(0).uniform(-0.5, 0.5, (2000, 3)).astype("f4")
+    wavfile.write(tmp_path / "in.wav", 8000, x)
+    source = "filesrc location=in.wav ! wavparse"
+    launch(f"{source} ! gpusigaudio chain=lowpass=500 ! wavenc ! filesink location=out.wav")
+    expected = signal.sosfilt(signal.butter(4, 500, fs=8000, output="sos"), x, 0)
+    assert_allclose(wavfile.read(tmp_path / "out.wav")[1], expected, rtol=0, atol=1e-6)
+    launch(f"{source} ! gpusigspectrogram ! video/x-raw,width=64,height=48 ! fakesink")
+
+
 def test_video_is_the_commands(launch, gpusig, tmp_path, device):
     chain = "median,denoise,blur=2,scale=200x120,sharpen=0.8"
     tool("ffmpeg", "-f", "lavfi", "-i", "testsrc2=s=322x182:d=0.6", "-pix_fmt", "yuv420p", tmp_path / "in.mp4")

@@ -107,7 +107,7 @@ static gboolean set_input(GpusigSpectrogram *self, GstEvent *event)
     GstCaps *caps;
     GstAudioInfo info;
     gst_event_parse_caps(event, &caps);
-    const gboolean read = gst_audio_info_from_caps(&info, caps);
+    const gboolean read = gpusig_audio_info(&info, caps);
     gst_event_unref(event);
     if (!read)
         return FALSE;
