@@ -60,6 +60,14 @@ def test_padding(context, ours, theirs, frames, sizes):
     assert_filtered(y, signal.resample_poly(in_double(x), 2, 5, padtype=theirs), x)
 
 
+@pytest.mark.parametrize(("ours", "theirs"), [("zero", "constant"), ("edge", "edge"), ("even", "reflect")])
+@pytest.mark.parametrize(("frames", "dtype"), [(21, "float32"), (211, "int16")])
+def test_padding_of_many_short_signals(context, ours, theirs, frames, dtype):
+    x = noise(((500_000 if context.device == "gpu" else 5000) // frames, frames), dtype)
+    y = apply("resample_poly", context.array(x), up=4, down=15, padtype=ours).numpy()
+    assert_filtered(y, signal.resample_poly(in_double(x), 4, 15, 1, padtype=theirs), x)
+
+
 @pytest.mark.parametrize("count", [1, 10, 51])
 def test_resample_poly_with_given_taps_or_window(context, count):
     x, h = noise(500, "float64"), signal.firwin(count, 0.2)

@@ -221,6 +221,7 @@ static gsig_status run_stages(series *s, const gsig_block *in, const gsig_block 
 }
 
 /* Gives the series, and those among its stages, buffers of `budget` bytes, or their usual ones if memory is short. */
+/* NOLINTNEXTLINE(misc-no-recursion): only as deep as series are nested */
 static gsig_status enlarge(series *s, int64_t budget)
 {
     for (int i = 0; i < s->count; i++)

@@ -76,7 +76,8 @@ static gsig_status centre_taps(resampler *r)
         return fail_memory();
     memcpy(taps + zeros, r->taps, (size_t)(f->n_taps - zeros) * sizeof(double));
     free(r->taps);
-    f->taps = r->taps = taps;
+    r->taps = taps;
+    f->taps = taps;
     return GSIG_OK;
 }
 
@@ -90,7 +91,8 @@ static gsig_status keep_filter(resampler *r)
     }
     double *taps = NULL;
     const gsig_status status = taps_copy(f->taps, f->n_taps, "taps", &taps);
-    f->taps = r->taps = taps;
+    r->taps = taps;
+    f->taps = taps;
     return status;
 }
 
