@@ -131,11 +131,32 @@ __global__ void multiply_kernel(const __grid_constant__ multiply_job job)
             static_cast<pair *>(job.products)[place.row * pitch + place.first + j * EACH_THREADS] = sums[j];
 }
 
+/* With no window, nearly all bins are only moved and scaled, which needs no double precision. */
+template <class T>
 __global__ void resize_kernel(const __grid_constant__ resize_job job)
 {
+    constexpr int EACH = PIECE / EACH_THREADS;
     const row_place place(job.to.bins);
-    for (int64_t i = place.first; i < place.end; i += EACH_THREADS)
-        resize_bin(&job, place.row, i);
+    const int64_t shorter = min(job.from.size, job.to.size);
+    const auto *in = static_cast<const pair_of<T> *>(job.in) + place.row * job.from.bin_pitch;
+    auto *out = static_cast<pair_of<T> *>(job.out) + place.row * job.to.bin_pitch;
+    const auto away = [&](int64_t bin) { return min(bin, job.to.size - bin); };
+    pair_of<T> values[EACH] = {};
+#pragma unroll
+    for (int i = 0; i < EACH; i++)
+        if (const int64_t bin = place.first + i * EACH_THREADS; bin < place.end && 2 * away(bin) < shorter)
+            values[i] = in[away(bin) == bin ? bin : job.from.size - away(bin)];
+    const T gain = T(job.gain);
+#pragma unroll
+    for (int i = 0; i < EACH; i++) {
+        const int64_t bin = place.first + i * EACH_THREADS;
+        if (bin >= place.end)
+            break;
+        if (job.window || 2 * away(bin) == shorter)
+            resize_bin(&job, place.row, bin);
+        else
+            out[bin] = { values[i].x * gain, values[i].y * gain };
+    }
 }
 
 int gather(const overlap_job *job, kernel_queue *queue)
@@ -158,7 +179,8 @@ int scatter(const overlap_job *job, kernel_queue *queue)
 
 int resize(const resize_job *job, kernel_queue *queue)
 {
-    return launch_rows(resize_kernel, job, job->to.bins, queue);
+    const auto kernel = dtype_is_double(job->to.dtype) ? resize_kernel<double> : resize_kernel<float>;
+    return launch_rows(kernel, job, job->to.bins, queue);
 }
 
 } // namespace
