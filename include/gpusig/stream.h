@@ -8,7 +8,7 @@
 
 GSIG_BEGIN_DECLS
 
-/* A stream gives the same samples as a gsig_pipeline does for a file, however the input is cut into blocks.
+/* A stream gives the same samples as a gsig_pipeline with the same operator, however the input is cut into blocks.
  * It is used by its context's thread. */
 typedef struct gsig_stream gsig_stream;
 
