@@ -44,11 +44,11 @@ def plan(params: Handle, of: Handle) -> Handle:
     return ffi.gc(op[0], lib.gsig_op_destroy)
 
 
-def _unless_gaps(call: Call, x: Handle, work: Callable[[], Handle]) -> Handle | None:
-    """What work() gives, or None if the sum of `x` is NaN or infinite. A GPU is given the work while it adds up, so
-    that it never waits for the host."""
+def _unless_gaps(call: Call, x: Handle, work: Callable[[], Handle], *, eager: bool) -> Handle | None:
+    """What work() gives, or None if the sum of `x` is NaN or infinite. If `eager`, the work is queued before the sum is
+    known, so that a GPU never waits for the host."""
     with call.downloading(call.run(lib.gsig_sum, x, lib.GSIG_ALL_AXES)) as total:
-        early = ffi.NULL if call.device == "cpu" else work()
+        early = work() if eager else ffi.NULL
     if np.isfinite(total):
         return early or work()
     lib.gsig_array_destroy(early)
@@ -193,7 +193,8 @@ class Chain:
             axis = _blocks.axis_index(self._axis, lib.gsig_array_ndim(samples))
             at_once = functools.partial(call.run, lib.gsig_chain_apply, samples, self._rate, axis, self._params)
             may_have_gaps = self._nan != lib.GSIG_NAN_PASS and dtype_of(samples).kind in "fc"
-            if whole := _unless_gaps(call, samples, at_once) if may_have_gaps else at_once():
+            eager = call.device != "cpu" and not self._needs.plugins  # a plugin must never be given a gap
+            if whole := _unless_gaps(call, samples, at_once, eager=eager) if may_have_gaps else at_once():
                 return call.result(whole)
 
             # Only a stream keeps gaps. A call on no frames refuses what it would refuse without them.
