@@ -112,7 +112,7 @@ static gsig_status check(const char *name, const gsig_array *rows, int kind, gsi
 }
 
 /* At the sizes that it has radices for, cuFFT is the faster, unless the rows would have to be copied for it, or taken
- * one at a time. */
+ * one at a time. For the longest rows it is the faster even with the copy. */
 bool fourier_is_for_tiles(const gsig_array *rows, const tiled_shape *shape, bool readable)
 {
     const strided *s = &rows->view;
@@ -124,6 +124,8 @@ bool fourier_is_for_tiles(const gsig_array *rows, const tiled_shape *shape, bool
         return needs.sweeps;
     if (odd)
         return !needs.padded || shape->size < LONG_ROW;
+    if (shape->size >= LONG_ROW)
+        return false;
     return !(needs.padded && needs.sweeps > 1) && (s->strides[s->ndim - 1] == 1 || needs.abreast >= TILED_SECTOR);
 }
 
