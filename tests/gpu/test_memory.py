@@ -6,6 +6,7 @@ import ctypes as c
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -86,7 +87,9 @@ def context_size():
     """What CUDA takes of the device for any process, before gpusig asks for anything."""
     code = "import binding; binding.Context('gpu'); print(flush=True); input()"
     before, pipe = free_memory(), subprocess.PIPE
-    with subprocess.Popen([sys.executable, "-c", code], cwd=binding.ROOT / "tests", stdin=pipe, stdout=pipe) as child:
+    with subprocess.Popen(
+        [sys.executable, "-c", code], cwd=Path(binding.__file__).parent, stdin=pipe, stdout=pipe
+    ) as child:
         child.stdout.readline()
         size = before - free_memory()
         child.communicate(b"\n")
@@ -162,5 +165,5 @@ def test_a_command_with_no_room_says_so_and_leaves_nothing(gpusig, tmp_path):
 def test_auto_takes_the_cpu_when_the_gpu_has_no_room():
     code = "import binding; print(binding.Context('auto').device)"
     with leaving(0):
-        chosen = subprocess.check_output([sys.executable, "-c", code], cwd=binding.ROOT / "tests", text=True)
+        chosen = subprocess.check_output([sys.executable, "-c", code], cwd=Path(binding.__file__).parent, text=True)
     assert chosen == "cpu\n"
