@@ -63,8 +63,8 @@ KERNEL_INLINE void tally_item(const marks_job *job, int64_t i)
 
 KERNEL_INLINE void list_item(const marks_job *job, int64_t i)
 {
-    uint32_t bits = group_bits(job, i);
-    for (int64_t *next = bits ? job->positions + job->totals[i] - job->counts[i] : NULL; bits; bits &= bits - 1)
+    int64_t *next = job->positions + job->totals[i] - job->counts[i];
+    for (uint32_t bits = group_bits(job, i); bits; bits &= bits - 1)
         *next++ = i * MARK_GROUP + lowest_bit(bits);
 }
 
