@@ -4,7 +4,6 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 export CCACHE_BASEDIR=$root # so that build folders and clones share objects
-export CCACHE_DEPEND=1      # so that a file that is not in the cache is preprocessed only once
 
 # Each entry is THING:PACKAGE[:PACKAGE...]. A thing is a program, a pkg-config module ending in .pc, a header, a
 # shared library, or one of the special names in missing_packages().
