@@ -92,17 +92,6 @@ typedef struct stft_cross_job {
     cross_sums sums; /* (depth, width, 2) */
 } stft_cross_job;
 
-/* The inverse transform's last step: adds up weighted, overlapping pieces, and divides by the sum of the squared
- * windows. Piece j starts at sample j * hop - margin of its signal. */
-typedef struct stft_overlap_job {
-    gsig_dtype dtype;    /* of the pieces and the output; floating point */
-    const void *pieces;  /* (signals, count, pitch), of which the first `size` in each row are used */
-    const void *weights; /* (size, 2) real numbers: the weight of each sample of a piece, and the window's square */
-    void *out;           /* (signals, length) */
-    int64_t signals, count, length;
-    int size, pitch, hop, margin;
-} stft_overlap_job;
-
 typedef struct stft_kernels {
     stft_needs (*needs)(const stft_shape *shape, const kernel_queue *queue);
     int (*run)(const stft_job *job, kernel_queue *queue);
@@ -110,7 +99,6 @@ typedef struct stft_kernels {
     int (*average)(const stft_mean_job *job, kernel_queue *queue);    /* writes one row of `power` */
     int (*fit_range)(const stft_range_job *job, kernel_queue *queue); /* NULL if the backend takes `wide_sums` */
     int (*cross)(const stft_cross_job *job, kernel_queue *queue);
-    int (*overlap_add)(const stft_overlap_job *job, kernel_queue *queue);
     int (*prepare)(const stft_job *job, kernel_queue *queue); /* NULL if there is always a plan */
 
     /* Whether run() can make these values, STFT_BANDS or STFT_CROSS, at this shape. NULL if it never can. */
@@ -196,40 +184,6 @@ KERNEL_INLINE void stft_cross_one(const stft_cross_job *job, int64_t at, bool do
         job->sums.powers[2 * at] += xx;
         job->sums.powers[2 * at + 1] += yy;
     }
-}
-
-#define STFT_LEAST_COVER 1e-10 /* as in SciPy, a smaller sum of squared windows is not divided by */
-
-/* Defines NAME(job, signal, piece, offset, parts), which makes the output sample that lies `offset` < hop samples past
- * the start of that piece, if there is one. The piece may be past the last. */
-#define DEFINE_OVERLAP_ONE(name, real)                                                                                 \
-    KERNEL_INLINE void name(const stft_overlap_job *job, int64_t signal, int64_t piece, int offset, int parts)         \
-    {                                                                                                                  \
-        const int64_t n = piece * job->hop + offset - job->margin,                                                     \
-                      absent = piece < job->count ? 0 : piece - job->count + 1;                                        \
-        if (n < 0 || n >= job->length)                                                                                 \
-            return;                                                                                                    \
-        const real *weights = (const real *)job->weights, *pieces = (const real *)job->pieces;                         \
-        real sums[2] = { 0, 0 }, cover = 0;                                                                            \
-        piece -= absent;                                                                                               \
-        for (int i = offset + (int)absent * job->hop; i < job->size && piece >= 0; i += job->hop, piece--) {           \
-            const int64_t at = ((signal * job->count + piece) * job->pitch + i) * parts;                               \
-            for (int part = 0; part < parts; part++)                                                                   \
-                sums[part] += pieces[at + part] * weights[2 * (int64_t)i];                                             \
-            cover += weights[2 * (int64_t)i + 1];                                                                      \
-        }                                                                                                              \
-        for (int part = 0; part < parts; part++)                                                                       \
-            ((real *)job->out)[(signal * job->length + n) * parts + part] =                                            \
-                cover > (real)STFT_LEAST_COVER ? sums[part] / cover : sums[part];                                      \
-    }
-
-DEFINE_OVERLAP_ONE(stft_overlap_narrow, float)
-DEFINE_OVERLAP_ONE(stft_overlap_wide, double)
-
-/* The hops that the pieces of one signal span. */
-KERNEL_INLINE int64_t stft_overlap_hops(const stft_overlap_job *job)
-{
-    return job->count + (job->size - 1) / job->hop;
 }
 
 #endif

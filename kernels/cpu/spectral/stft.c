@@ -316,38 +316,10 @@ static int cross(const stft_cross_job *job, kernel_queue *queue)
     return 0;
 }
 
-/* An item is one hop of one signal. */
-static void overlap_task(const void *arguments, int64_t begin, int64_t end, int worker)
-{
-    const stft_overlap_job job = *(const stft_overlap_job *)arguments;
-    const int64_t hops = stft_overlap_hops(&job);
-    (void)worker;
-    for (int64_t item = begin; item < end; item++) {
-        const int64_t signal = item / hops, piece = item % hops;
-        for (int offset = 0; offset < job.hop; offset++) {
-            if (job.dtype == GSIG_FLOAT32)
-                stft_overlap_narrow(&job, signal, piece, offset, 1);
-            else if (job.dtype == GSIG_FLOAT64)
-                stft_overlap_wide(&job, signal, piece, offset, 1);
-            else if (job.dtype == GSIG_COMPLEX64)
-                stft_overlap_narrow(&job, signal, piece, offset, 2);
-            else
-                stft_overlap_wide(&job, signal, piece, offset, 2);
-        }
-    }
-}
-
-static int overlap_add(const stft_overlap_job *job, kernel_queue *queue)
-{
-    CPU_ENQUEUE(queue, overlap_task, job, job->signals * stft_overlap_hops(job), cpu_grain(job->size));
-    return 0;
-}
-
 const stft_kernels stft_kernels_cpu = {
     .needs = stft_needs_cpu,
     .run = stft_run_cpu,
     .accumulate = accumulate,
     .average = average,
     .cross = cross,
-    .overlap_add = overlap_add,
 };

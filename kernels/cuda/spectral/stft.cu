@@ -67,6 +67,4 @@ bool takes(const stft_shape *shape, stft_values values, const kernel_queue *queu
 
 } // namespace
 
-const stft_kernels stft_kernels_cuda = {
-    needs, run, accumulate, average, stft_fit_range, cross, nullptr, prepare, takes
-};
+const stft_kernels stft_kernels_cuda = { needs, run, accumulate, average, stft_fit_range, cross, prepare, takes };
