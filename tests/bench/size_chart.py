@@ -62,7 +62,8 @@ def draw(results):
     yield f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" font-family="sans-serif"'
     yield f' font-size="13"><rect width="{WIDTH}" height="{height}" fill="#fff"/>'
     yield text(f"{results['device']}: one call from Python on {results['samples']:,} float32 samples", 12, 20)
-    for i, name in enumerate(reversed(NAMES)):
+    drawn = {"floor", "gpusig"}.union(*map(peers_of, rows))
+    for i, name in enumerate(name for name in reversed(NAMES) if name in drawn):
         yield mark(name, WIDTH - 320 + 82 * i, 20)
         yield text(name, WIDTH - 309 + 82 * i, 20)
     for i, title in enumerate(titles):

@@ -39,6 +39,7 @@ def test_a_series_stands_on_the_ticks_of_its_sizes_and_times():
     assert lines["CuPy"][:2] == pytest.approx([x["10"], y["100 ms"]], abs=0.1) and lines["CuPy"][3] < y["100 ms"]
 
 
-def test_the_manual_has_the_chart_of_its_figures():
-    results = json.loads((ROOT / "docs/performance.json").read_text())
-    assert (ROOT / "docs/performance.svg").read_text().splitlines() == list(chart.draw(results))
+@pytest.mark.parametrize(("name", "draw"), [("performance", chart.draw), ("sizes", size_chart.draw)])
+def test_the_manual_has_the_chart_of_its_figures(name, draw):
+    results = json.loads((ROOT / f"docs/{name}.json").read_text())
+    assert (ROOT / f"docs/{name}.svg").read_text().splitlines() == list(draw(results))
