@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -110,17 +110,11 @@ def _in_torch(torch: Any, dtype: np.dtype[Any]) -> Any:
     return getattr(torch, dtype.name)
 
 
-@functools.cache
-def _stream_getter(torch: Any) -> Callable[[int], int]:
-    """The public way makes a Stream object, which takes several microseconds. Triton uses the same shortcut."""
-    return getattr(torch._C, "_cuda_getCurrentRawStream", lambda gpu: torch.cuda.current_stream(gpu).cuda_stream)
-
-
 class _Torch(_Lender):
     def __init__(self, module: Any, gpu: int | None) -> None:
         self.module, self.gpu = module, gpu
         if gpu is not None:
-            self.stream = _stream_getter(module)(gpu)
+            self.stream = module.cuda.current_stream(gpu).cuda_stream
 
     def _resolved(self, x: Any) -> Any:
         """The tensor with its values stored, in a type that the library has. A view may only be marked as negated or
