@@ -31,7 +31,8 @@ typedef struct tiled_needs {
 } tiled_needs;
 
 #define TILED_MAX_STRIDE (1 << 26)
-#define TILED_SECTOR     4 /* with fewer rows abreast, it is quicker to copy rows that lie side by side first */
+#define TILED_MAX_ROWS   (1 << 30) /* that the kernels can count in 32 bits */
+#define TILED_SECTOR     4         /* with fewer rows abreast, it is quicker to copy rows that lie side by side first */
 
 /* Element n of row r is at r / breadth * outer + r % breadth * inner + n * stride. */
 typedef struct tiled_rows {
@@ -50,7 +51,7 @@ typedef struct tiled_job {
     tiled_shape shape;
     gsig_dtype dtype; /* of `in`; in place of float32 it may be int16 or int32, which are read unscaled */
     tiled_rows in, out;
-    int64_t first, count, breadth; /* rows; `breadth` is at most 2^30 */
+    int64_t first, count, breadth; /* rows; `breadth` is at most TILED_MAX_ROWS */
     int64_t length;                /* of a row of `in`, which is padded with zeros */
     double gain;
 
@@ -66,8 +67,8 @@ typedef struct tiled_job {
     double edge_gain;
     bool decibels;
 
-    /* For an inverse; may be NULL. The rows, of which there are at most 2^30, are its pieces, and `breadth` is its
-     * count. They are added up in place of being written to `out`. */
+    /* For an inverse; may be NULL. The rows, of which there are at most TILED_MAX_ROWS, are its pieces, and
+     * `breadth` is its count. They are added up in place of being written to `out`. */
     const synthesis_job *synthesis;
 } tiled_job;
 

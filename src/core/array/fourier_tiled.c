@@ -18,18 +18,24 @@ static gsig_status make_tables(gsig_context *ctx, const table_key *key, const vo
     return context_check(ctx, tiled_kernels_cuda.prepare(key->params, table->data, ctx->queue));
 }
 
+/* `others` has the one or two axes of the rows. A single axis is cut into runs of `breadth`. */
+static tiled_rows rows_of(const strided *others, int64_t breadth, int64_t stride)
+{
+    const int64_t inner = others->strides[others->ndim - 1];
+    return (tiled_rows){ others->data, others->ndim > 1 ? others->strides[0] : breadth * inner, inner, (int)stride };
+}
+
 /* Sets the job's rows, if the other axes can be merged into two. The inner of those is the closer in the input. */
 static bool describe(const strided *in, const strided *out, tiled_job *job)
 {
     const int last = in->ndim - 1;
     strided views[] = { strided_without(*in, last), strided_without(*out, last) };
     strided_simplify(views, COUNT(views), true);
-    const int inner = views->ndim - 1;
-    job->in = (tiled_rows){ in->data, views[0].strides[0], views[0].strides[inner], (int)in->strides[last] };
-    job->out = (tiled_rows){ out->data, views[1].strides[0], views[1].strides[inner], (int)out->strides[last] };
-    job->breadth = views->shape[inner];
+    job->breadth = views->ndim > 1 ? views->shape[1] : MIN(views->shape[0], TILED_MAX_ROWS);
+    job->in = rows_of(&views[0], job->breadth, in->strides[last]);
+    job->out = rows_of(&views[1], job->breadth, out->strides[last]);
     job->count = strided_size(views);
-    return views->ndim <= 2 && (uint64_t)in->strides[last] <= TILED_MAX_STRIDE && job->breadth <= 1 << 30;
+    return views->ndim <= 2 && (uint64_t)in->strides[last] <= TILED_MAX_STRIDE && job->breadth <= TILED_MAX_ROWS;
 }
 
 static gsig_status run(gsig_context *ctx, tiled_job *job, const tiled_needs *needs)
@@ -87,7 +93,7 @@ gsig_status fourier_synthesise(const gsig_array *spectra, const tiled_shape *sha
     const bool readable =
         dtype_is_complex(in->dtype) &&
         (in->strides[2] == 1 || (needs.abreast >= TILED_SECTOR && (uint64_t)in->strides[2] <= TILED_MAX_STRIDE));
-    if (needs.sweeps && synthesis_halo(job) <= needs.halo && readable && job->signals * job->count <= 1 << 30) {
+    if (needs.sweeps && synthesis_halo(job) <= needs.halo && readable && job->signals * job->count <= TILED_MAX_ROWS) {
         tiled_job whole = { *shape,
                             in->dtype,
                             { in->data, in->strides[0], in->strides[1], (int)in->strides[2] },
