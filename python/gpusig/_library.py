@@ -105,7 +105,7 @@ def naming_keywords() -> Iterator[None]:
         lib.gsig_use_spellings(previous)
 
 
-DTYPES: list[np.dtype[Any]] = [np.dtype(text(lib.gsig_dtype_name(code))) for code in range(lib.GSIG_UINT32 + 1)]
+DTYPES = [np.dtype(text(lib.gsig_dtype_name(code))) for code in range(lib.GSIG_UINT32 + 1)]
 CODES = {dtype: code for code, dtype in enumerate(DTYPES)}
 WIDER = {"float16": "float32", "bfloat16": "float32", "complex32": "complex64", "uint64": "float64"}  # for other types
 
@@ -127,7 +127,7 @@ def strides_of(array: Handle) -> list[int]:
 
 
 def dtype_of(array: Handle) -> np.dtype[Any]:
-    return DTYPES[lib.gsig_array_dtype(array)]
+    return DTYPES[int(lib.gsig_array_dtype(array))]
 
 
 def to_numpy(array: Handle) -> NDArray[Any]:
