@@ -204,6 +204,7 @@ typedef struct group_run {
     gsig_pipeline *all;
     gsig_sink *sink;
     double samples_before, samples; /* in the earlier parts, and in all parts */
+    double length;                  /* of the pipeline's source, whose reader thread writes it again at the end */
 } group_run;
 
 static const gsig_format *input_of(const rates *r, int part)
@@ -223,7 +224,7 @@ static void pass_progress(void *user, const gsig_pipeline_stats *stats)
     gsig_pipeline *p = t->all;
     const rates *r = t->rates;
     const gsig_format *in = input_of(r, r->running), *first = gsig_source_format(p->params.source);
-    const double scale = (double)first->length / t->samples;
+    const double scale = t->length / t->samples;
     const double written = (double)stats->frames_out * in->rate / r->parts[r->running].format.rate;
     gsig_pipeline_stats all = {
         .frames_in = llround((t->samples_before + (double)stats->frames_in * in->channels) * scale),
@@ -314,6 +315,7 @@ static gsig_status blame_part(const rates *r, int part, gsig_status status)
 gsig_status multirate_run(rates *r, gsig_pipeline *p, gsig_sink *sink)
 {
     group_run t = { .rates = r, .all = p, .sink = sink };
+    t.length = (double)gsig_source_format(p->params.source)->length;
     for (int i = 0; i < r->count; i++)
         t.samples += samples_in(r, i);
     for (; r->running < r->count; r->running++) {
