@@ -2,6 +2,7 @@
 #include "signal/iir/iir.h"
 #include "signal/iir/factor.h"
 #include "signal/iir/sos_order.h"
+#include "signal/op/convert.h"
 
 #include <gpusig/fir.h>
 
@@ -156,18 +157,16 @@ static gsig_status upload_taps(const gsig_array *x, const gsig_lfilter_params *p
     const gsig_dtype dtype = dtype_floating(dtype_is_double(x->view.dtype), false);
     const size_t size = (size_t)p->n_b * gsig_dtype_size(dtype);
     const double scale = 1 / p->a[0];
-    void *host = malloc(size);
+    double *host = malloc((size_t)p->n_b * sizeof(*host));
     if (!host)
         return fail_memory();
     bool finite = isnormal(scale);
     for (int64_t i = 0; i < p->n_b; i++) {
-        const double tap = p->b[i] * scale;
-        finite &= isfinite(tap);
-        if (dtype == GSIG_FLOAT64)
-            ((double *)host)[i] = tap;
-        else
-            ((float *)host)[i] = (float)tap;
+        host[i] = p->b[i] * scale;
+        finite &= isfinite(host[i]);
     }
+    if (dtype == GSIG_FLOAT32)
+        narrow_in_place(host, p->n_b);
     gsig_status status = finite ? gsig_array_empty(x->ctx, dtype, 1, &p->n_b, taps) : GSIG_OK;
     if (*taps)
         status = memory_upload(x->ctx, (*taps)->view.data, host, size);

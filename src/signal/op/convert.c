@@ -4,6 +4,7 @@
 #include "signal/op/history.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct convert_setup {
     size_t struct_size;
@@ -144,3 +145,12 @@ const op_class op_copy = {
     .effects = copy_effects,
     .build = build_copy,
 };
+
+/* Each float is written behind the doubles that are still to be read. */
+void narrow_in_place(double *values, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        const float narrow = (float)values[i];
+        memcpy((char *)values + (size_t)i * sizeof(narrow), &narrow, sizeof(narrow));
+    }
+}

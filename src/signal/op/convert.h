@@ -13,4 +13,7 @@ bool convert_is(const gsig_op *op);
 /* Waits for `op`, and gives the count of samples that it has saturated; 0 for any operator but convert. */
 gsig_status convert_clipped(gsig_op *op, int64_t *count);
 
+/* Turns `count` doubles on the host into floats, at the start of the same memory. */
+void narrow_in_place(double *values, int64_t count);
+
 #endif

@@ -1,6 +1,7 @@
 #include "signal/resample/polyphase_bank.h"
 
 #include "kernels/filter/fir.h"
+#include "signal/op/convert.h"
 
 #include <gpusig/design.h>
 
@@ -110,15 +111,6 @@ static double largest_of(const double *values, int64_t count)
     for (int64_t i = 0; i < count; i++)
         largest = MAX(largest, fabs(values[i]));
     return largest;
-}
-
-/* Each float is written behind the doubles that are still to be read. */
-static void narrow_in_place(double *values, int64_t count)
-{
-    for (int64_t i = 0; i < count; i++) {
-        const float narrow = (float)values[i];
-        memcpy((char *)values + (size_t)i * sizeof(narrow), &narrow, sizeof(narrow));
-    }
 }
 
 typedef struct table_order {

@@ -1,4 +1,5 @@
 #include "signal/window/weights.h"
+#include "signal/op/convert.h"
 
 #include <gpusig/window.h>
 
@@ -54,7 +55,7 @@ gsig_status window_weights_plan(window_weights *w, const char *name, const doubl
     return measure(w, w->values, &(window_notes){ 0 });
 }
 
-/* `frame` is zeros. A float is written behind the doubles that are still to be read. */
+/* `frame` is zeros. */
 static gsig_status fill_frame(gsig_context *ctx, const window_weights *w, double *frame, device_table *table)
 {
     const window_layout *layout = &w->layout;
@@ -64,12 +65,10 @@ static gsig_status fill_frame(gsig_context *ctx, const window_weights *w, double
     else
         TRY(design(w, frame + layout->offset));
     TRY(measure(w, frame + layout->offset, &notes));
-    for (int64_t i = 0; i < layout->length; i++) {
+    for (int64_t i = 0; i < layout->length; i++)
         frame[i] *= notes.gain;
-        const float narrow = (float)frame[i];
-        if (layout->dtype == GSIG_FLOAT32)
-            memcpy((char *)frame + (size_t)i * sizeof(narrow), &narrow, sizeof(narrow));
-    }
+    if (layout->dtype == GSIG_FLOAT32)
+        narrow_in_place(frame, layout->length);
     TRY(table_note(table, &notes, sizeof(notes)));
     return table_upload(ctx, table, frame, (size_t)layout->length * gsig_dtype_size(layout->dtype));
 }
