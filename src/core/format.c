@@ -100,7 +100,7 @@ static gsig_status block_check(const gsig_block *block, const gsig_format *forma
     if (frames && (!block->data || ((uintptr_t)block->data & (alignment - 1))))
         return FAIL(GSIG_ERROR_INVALID, "a block's data is NULL, or not aligned for %s",
                     images ? pixels_names[format->pixels] : gsig_dtype_name(format->dtype));
-    if (format->layout == GSIG_PLANAR && format->channels > 1 && block->pitch < frames)
+    if (format_is_planar(format) && block->pitch < frames)
         return FAIL(GSIG_ERROR_INVALID, "a planar block of %" PRId64 " frames has a pitch of only %" PRId64, frames,
                     block->pitch);
     return GSIG_OK;

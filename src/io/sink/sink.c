@@ -32,7 +32,7 @@ struct gsig_sink {
 static gsig_status take_format(writer *w, const gsig_format *format)
 {
     TRY(format_import(&w->format, format));
-    if (w->format.layout == GSIG_PLANAR && w->format.channels > 1)
+    if (format_is_planar(&w->format))
         return FAIL(GSIG_ERROR_INVALID, "%s: a sink takes interleaved blocks, not planar ones", w->name);
     return GSIG_OK;
 }

@@ -181,7 +181,7 @@ static gsig_status take_format(gsig_source *s, const reader_class *cls, const ch
     s->stored = r->format;
     snprintf(r->container, sizeof(r->container), "%s", cls == &reader_memory ? "memory" : "callback");
     snprintf(r->encoding, sizeof(r->encoding), "%s", gsig_dtype_name(r->format.dtype));
-    if (r->format.layout == GSIG_PLANAR && r->format.channels > 1)
+    if (format_is_planar(&r->format))
         return FAIL(GSIG_ERROR_INVALID, "%s: a source is interleaved, not planar", name);
     return GSIG_OK;
 }
