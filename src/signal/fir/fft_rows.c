@@ -11,8 +11,7 @@ static size_t samples_size(const transform *t)
 }
 
 /* A GPU does all the rows in one plan, for which they are adjacent. On the CPU each worker does one row at a time. */
-gsig_status transform_start(transform *t, gsig_context *ctx, gsig_dtype dtype, int64_t size, int64_t rows,
-                            transform_directions directions)
+gsig_status transform_start(transform *t, gsig_context *ctx, gsig_dtype dtype, int64_t size, int64_t rows)
 {
     const bool together = ctx->device->kind == GSIG_DEVICE_GPU;
     const int64_t bins = dtype_is_complex(dtype) ? size : size / 2 + 1, unit = together ? 1 : FFT_ROW_UNIT;
@@ -22,9 +21,7 @@ gsig_status transform_start(transform *t, gsig_context *ctx, gsig_dtype dtype, i
     TRY(memory_alloc(ctx, MEMORY_DEVICE, (size_t)rows * samples_size(t), &t->samples));
     TRY(memory_alloc(ctx, MEMORY_DEVICE, (size_t)rows * transform_spectrum_size(t), &t->spectra));
     for (int inverse = 0; inverse < 2; inverse++)
-        if (directions & (inverse ? TRANSFORM_INVERSE : TRANSFORM_FORWARD))
-            TRY(fft_acquire(ctx, &(fft_shape){ dtype, size, together ? rows : 1, .inverse = inverse },
-                            &t->plans[inverse]));
+        TRY(fft_acquire(ctx, &(fft_shape){ dtype, size, together ? rows : 1, .inverse = inverse }, &t->plans[inverse]));
     return GSIG_OK;
 }
 

@@ -13,14 +13,7 @@ typedef struct transform {
     const kernel_fft *plans[2]; /* forward and inverse */
 } transform;
 
-typedef enum transform_directions {
-    TRANSFORM_FORWARD = 1,
-    TRANSFORM_INVERSE = 2,
-    TRANSFORM_BOTH = 3
-} transform_directions;
-
-gsig_status transform_start(transform *t, gsig_context *ctx, gsig_dtype dtype, int64_t size, int64_t rows,
-                            transform_directions directions);
+gsig_status transform_start(transform *t, gsig_context *ctx, gsig_dtype dtype, int64_t size, int64_t rows);
 void transform_destroy(transform *t);
 
 /* Bytes from one spectrum to the next. */

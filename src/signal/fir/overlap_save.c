@@ -69,7 +69,7 @@ gsig_status overlap_save_start(overlap *o, gsig_context *ctx, kernel_signal taps
 
     transform *t = &o->transform;
     multiply_job *m = &o->multiply;
-    TRY(transform_start(t, ctx, out->dtype, size, rows, TRANSFORM_BOTH));
+    TRY(transform_start(t, ctx, out->dtype, size, rows));
     const size_t spectrum_size = transform_spectrum_size(t);
     TRY(memory_alloc(ctx, MEMORY_DEVICE, (size_t)rows * spectrum_size, &m->products));
     TRY(memory_alloc(ctx, MEMORY_DEVICE, (size_t)m->partitions * (size_t)taps.channels * spectrum_size, &o->taps));
